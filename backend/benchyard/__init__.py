@@ -1,0 +1,1 @@
+"""Benchyard's server, its command line and the vocabulary they share with workers."""

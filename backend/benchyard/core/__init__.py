@@ -1,0 +1,1 @@
+"""The vocabulary of server and worker: workloads, cases, measurements and their statistics."""

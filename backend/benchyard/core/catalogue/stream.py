@@ -1,0 +1,111 @@
+"""Memory bandwidth, after BabelStream."""
+
+from typing import Annotated, Literal, NamedTuple, Self, get_args
+
+from pydantic import Field, field_validator
+
+from benchyard.core.machine import Capacity
+from benchyard.core.parameters import (
+    ITEM_BYTES,
+    NUMBER,
+    PROCESS_OVERHEAD_BYTES,
+    Dtype,
+    Parameters,
+    Work,
+)
+from benchyard.core.workload import Workload
+
+KernelName = Literal["copy", "mul", "add", "triad", "dot", "nstream"]
+
+
+class Kernel(NamedTuple):
+    reads: str  # One letter for each array.
+    writes: str
+    flops: int  # For each element.
+
+    @property
+    def arrays(self) -> set[str]:
+        return set(self.reads + self.writes)
+
+
+KERNELS: dict[str, Kernel] = {
+    "copy": Kernel(reads="a", writes="c", flops=0),
+    "mul": Kernel(reads="c", writes="b", flops=1),
+    "add": Kernel(reads="ab", writes="c", flops=1),
+    "triad": Kernel(reads="bc", writes="a", flops=2),
+    "dot": Kernel(reads="ab", writes="", flops=2),
+    "nstream": Kernel(reads="abc", writes="a", flops=3),
+}
+
+_USUAL_ELEMENTS = 2**25
+_FEWEST_AUTO_ELEMENTS = 2**16
+
+
+class StreamParameters(Parameters):
+    elements: Annotated[int, Field(ge=1, le=2**40), NUMBER] | Literal["auto"] = Field(
+        "auto",
+        description="Length of each array, such as 1000000 or 2^25. "
+        "'auto' is well beyond the node's caches.",
+    )
+    kernels: tuple[KernelName, ...] = Field(get_args(KernelName), min_length=1)
+    dtype: Dtype = Field("float64", title="Precision")
+
+    @field_validator("kernels", mode="before")
+    @classmethod
+    def _read_names(cls, value: object) -> object:
+        if value in ("all", ["all"]):
+            return tuple(KERNELS)
+        return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+    @field_validator("kernels")
+    @classmethod
+    def _in_running_order(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in KERNELS if name in names)
+
+    @property
+    def arrays(self) -> list[str]:
+        """The arrays that the chosen kernels touch; no other is allocated."""
+        return sorted({array for name in self.kernels for array in KERNELS[name].arrays})
+
+    def resolve(self, capacity: Capacity) -> Self:
+        resolved = super().resolve(capacity)
+        if self.elements != "auto":
+            return resolved
+        return resolved.model_copy(update={"elements": self._auto_elements(capacity)})
+
+    def _auto_elements(self, capacity: Capacity) -> int:
+        item_bytes = ITEM_BYTES[self.dtype]
+        beyond_cache = 4 * (capacity.last_level_cache_bytes or 0) // item_bytes
+        elements = max(_USUAL_ELEMENTS, beyond_cache)
+        # Halving, not filling the memory exactly, keeps the size (and so the series) the same
+        # when a reboot changes the total by a few pages. A quarter is left for the system.
+        room = capacity.memory_bytes * 3 // 4 - PROCESS_OVERHEAD_BYTES
+        while elements > _FEWEST_AUTO_ELEMENTS and len(self.arrays) * elements * item_bytes > room:
+            elements //= 2
+        return elements
+
+    def array_bytes(self) -> int:
+        return len(self.arrays) * int(self.elements) * ITEM_BYTES[self.dtype]
+
+    def work(self) -> dict[str, Work]:
+        elements = int(self.elements)
+        one_array = elements * ITEM_BYTES[self.dtype]
+        return {
+            name: Work(
+                bytes=len(kernel.reads + kernel.writes) * one_array,
+                flops=kernel.flops * elements,
+                footprint_bytes=len(kernel.arrays) * one_array,
+            )
+            for name, kernel in KERNELS.items()
+            if name in self.kernels
+        }
+
+
+STREAM = Workload(
+    name="stream",
+    title="STREAM",
+    description="Memory bandwidth, after BabelStream: copy, mul, add, triad, dot and nstream.",
+    parameters=StreamParameters,
+    backends=("numba", "numpy"),
+    headline="min",
+)

@@ -1,0 +1,53 @@
+"""What a node is (hardware), what it may use (capacity) and what it runs (environment)."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from benchyard.core.text import Label
+
+Size = Annotated[int, Field(gt=0, lt=2**63)]
+Count = Annotated[int, Field(gt=0, lt=2**31)]
+Environment = Annotated[dict[Label, Label | None], Field(max_length=64)]
+
+
+class Probed(BaseModel):
+    """Facts read from a machine. A probe that failed leaves None: unknown, and never a change."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def filled_from(self, earlier: Self) -> Self:
+        return earlier.model_copy(update=self.model_dump(exclude_none=True))
+
+    def contradicts(self, earlier: Self) -> bool:
+        return self.filled_from(earlier) != earlier.filled_from(self)
+
+
+class Hardware(Probed):
+    """A class of nodes."""
+
+    architecture: Label | None = None
+    cpu_model: Label | None = None
+    # Hypervisors give several generations one name, such as "AMD EPYC"; this tells them apart.
+    cpu_signature: Label | None = None
+    sockets: Count | None = None
+    cores: Count | None = None
+
+    @property
+    def name(self) -> str:
+        name = self.cpu_model or f"Unknown {self.architecture or ''}".strip() + " CPU"
+        if self.cpu_signature:
+            name += f" ({self.cpu_signature})"
+        if self.sockets and self.sockets > 1:
+            name += f", {self.sockets} sockets"
+        if self.cores:
+            name += f", {self.cores} core{'s' * (self.cores > 1)}"
+        return name
+
+
+class Capacity(Probed):
+    """What a job may use, within the worker's affinity and its container's limits."""
+
+    threads: Count
+    memory_bytes: Size
+    last_level_cache_bytes: Size | None = None

@@ -1,0 +1,80 @@
+"""What measuring yields: raw samples by process, the verdict of the check, and the context."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+from benchyard.core.machine import Count, Environment
+from benchyard.core.text import Label, Log
+
+Flag = Literal["in-cache", "noisy", "contended", "throttled"]
+FLAG_MEANINGS: dict[Flag, str] = {
+    "in-cache": "The data is under four times the size of the caches, "
+    "so this is not the speed of main memory.",
+    "noisy": "Samples or processes disagree by more than 5%.",
+    "contended": "Other programs or virtual machines took CPU time during the measurement.",
+    "throttled": "The CPU was held back by heat or by its container's quota.",
+}
+
+StopReason = Literal["repeats", "steady", "budget", "sample-limit"]
+# The bounds keep every derived rate finite.
+Duration = Annotated[float, Field(gt=1e-15, lt=1e9)]
+
+
+class ProcessSamples(BaseModel):
+    """One kernel in one process. Times are seconds for one call."""
+
+    seconds: list[Duration] = Field(min_length=1)
+    first_pass: Duration = Field(description="Kept apart, and left out of every statistic.")
+    calls_per_sample: Count
+    clock: Label
+    stop_reason: StopReason
+
+
+class Check(BaseModel):
+    """The timed kernel's output against the reference."""
+
+    error: float | None = Field(
+        allow_inf_nan=False, description="The largest relative error; null if it is not finite."
+    )
+    tolerance: float = Field(allow_inf_nan=False)
+    problem: Log | None = Field(None, description="What was wrong, if anything.")
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None and self.error is not None and self.error <= self.tolerance
+
+    def worse(self, other: "Check") -> "Check":
+        """The first of the two to fail, or else the one that came closer to its tolerance."""
+        if not (self.passed and other.passed):
+            return other if self.passed else self
+        return max(self, other, key=lambda check: (check.error or 0) / (check.tolerance or 1))
+
+
+class Measurement(BaseModel):
+    name: Label
+    samples: list[ProcessSamples] = Field(min_length=1)
+    check: Check
+    flags: list[Flag] = []
+    details: Environment = Field({}, description="Choices that the kernel made for this case.")
+
+
+class Outcome(BaseModel):
+    """All that came of trying a case."""
+
+    measured_at: AwareDatetime
+    measurements: list[Measurement] = []
+    environment: Environment = {}
+    peak_memory_bytes: int | None = Field(None, ge=0, lt=2**63)
+    error: Log | None = None
+    log: Log = ""
+
+    @property
+    def failure(self) -> str | None:
+        """Why the job fails; None if it succeeds."""
+        wrong = dict.fromkeys(
+            each.check.problem or f"{each.name} is outside its tolerance"
+            for each in self.measurements
+            if not each.check.passed
+        )
+        return self.error or (f"Wrong result: {'; '.join(wrong)}" if wrong else None)

@@ -1,0 +1,87 @@
+"""The parameters that every workload has, and the base of each workload's own model."""
+
+import re
+from abc import abstractmethod
+from decimal import Decimal
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from benchyard.core.machine import Capacity
+
+# What a measuring process needs beside its arrays: Python, numpy, the compiler, check buffers.
+PROCESS_OVERHEAD_BYTES = 300_000_000
+# These steer how long and how often a case is measured, not what is measured.
+CONTROLS = ("repeats", "processes", "budget")
+
+_POWER = re.compile(r"(\d{1,2})(?:\^|\*\*)(\d{1,2})")
+_EXPONENT = re.compile(r"\d{1,20}(\.\d{1,20})?[eE]\+?\d{1,2}")
+
+
+def _read_number(value: object) -> object:
+    """Accept sizes as people type them (2^25, 1e6), and refuse booleans, which pass for 0 and 1."""
+    if isinstance(value, bool):
+        raise ValueError("not a number")
+    if isinstance(value, str):
+        if power := _POWER.fullmatch(value.strip()):
+            return int(power[1]) ** int(power[2])
+        if _EXPONENT.fullmatch(value.strip()):
+            return Decimal(value)
+    return value
+
+
+NUMBER = BeforeValidator(_read_number)
+Dtype = Literal["float32", "float64"]
+ITEM_BYTES: dict[Dtype, int] = {"float32": 4, "float64": 8}
+
+
+class Work(NamedTuple):
+    """The useful work of one call, by formula, whatever a backend really moves."""
+
+    bytes: int | None
+    flops: int | None
+    footprint_bytes: int
+
+
+class Parameters(BaseModel):
+    """Declared once: the form, the OpenAPI schema, the CLI's help and validation derive from it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    dtype: Dtype = Field("float32", title="Precision")
+    threads: Annotated[int, Field(ge=1, le=4096), NUMBER] | Literal["all"] = Field(
+        "all",
+        description="Each is pinned to one CPU. 'all' respects affinity and container limits.",
+    )
+    repeats: Annotated[int, Field(ge=2, le=10_000), NUMBER] | Literal["auto"] = Field(
+        "auto",
+        description="Passes in each process; the first is left out. "
+        "'auto' stops when the median is steady.",
+    )
+    processes: Annotated[int, Field(ge=1, le=20), NUMBER] = Field(
+        3, description="Fresh processes, one after another. Error bars need two or more."
+    )
+    budget: Annotated[float, Field(ge=0.01, le=600), NUMBER] = Field(
+        3.0,
+        title="Time budget",
+        description="Seconds after which 'auto' repeats end, for each group of kernels "
+        "in each process.",
+    )
+
+    def resolve(self, capacity: Capacity) -> Self:
+        """Replace every value that depends on the node, such as 'all', by a number."""
+        if self.threads == "all":
+            return self.model_copy(update={"threads": capacity.threads})
+        return self
+
+    @abstractmethod
+    def array_bytes(self) -> int:
+        """The memory that the resolved case allocates."""
+
+    @abstractmethod
+    def work(self) -> dict[str, Work]:
+        """Each result of the resolved case, in order."""
+
+    def problem(self) -> dict[str, Any]:
+        """The values that say what is measured."""
+        return self.model_dump(mode="json", exclude=set(CONTROLS))

@@ -1,0 +1,86 @@
+"""The messages between a worker and the server."""
+
+import hashlib
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, Field
+
+from benchyard.core.cases import Case
+from benchyard.core.machine import Capacity, Hardware
+from benchyard.core.measurements import Outcome
+from benchyard.core.text import Label
+
+# Raise this when a worker and a server from either side of a change cannot work together.
+PROTOCOL = 1
+# Names the running worker, so that a copy of a node's folder cannot pass for the node.
+HOLDER_HEADER = "Benchyard-Holder"
+
+
+def node_id_of(key: str) -> str:
+    """A node's public id. Only the machine that keeps the key can join under it."""
+    return hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+class NodeProfile(BaseModel):
+    protocol: int = PROTOCOL
+    hostname: Label
+    version: Label
+    hardware: Hardware
+    capacity: Capacity
+    backends: dict[Label, Annotated[list[Label], Field(max_length=16)]] = Field(
+        max_length=200, description="For each workload, the backends that this node has."
+    )
+
+
+class JoinRequest(BaseModel):
+    key: Label = Field(min_length=32)
+    profile: NodeProfile
+
+
+class Joined(BaseModel):
+    node_id: str
+    token: str
+
+
+class Registered(BaseModel):
+    lease_seconds: float
+
+
+class CaseSpec(BaseModel):
+    """A case in transit."""
+
+    workload: str
+    params: dict[str, Any]
+    backend: str
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        params = case.params.model_dump(mode="json")
+        return cls(workload=case.workload.name, params=params, backend=case.backend)
+
+    def parse(self) -> Case:
+        return Case.parse(self.workload, self.params, self.backend)
+
+
+class Assignment(BaseModel):
+    job_id: int
+    attempt_token: str
+    case: CaseSpec
+    lease_seconds: float
+    time_limit_seconds: float
+
+
+class Attempt(BaseModel):
+    attempt_token: Label
+
+
+class Renewal(Attempt):
+    processes_done: int = Field(0, ge=0, le=1000)
+
+
+class Renewed(BaseModel):
+    proceed: bool = Field(description="False once the job is cancelled or claimed again.")
+
+
+class Report(Attempt):
+    outcome: Outcome

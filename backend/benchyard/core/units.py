@@ -1,0 +1,44 @@
+"""Scaling for displays. Stored and transmitted values are always in base units."""
+
+from typing import Literal
+
+ByteUnits = Literal["MB", "MiB"]
+
+_DECIMAL = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")]
+_BINARY = [(2.0**50, "Pi"), (2.0**40, "Ti"), (2.0**30, "Gi"), (2.0**20, "Mi"), (2.0**10, "Ki")]
+_BYTE_PREFIXES = {"MB": _DECIMAL, "MiB": [*_BINARY, (1.0, "")]}
+_TIME_PREFIXES = [(1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")]
+UNKNOWN = "–"
+
+
+def _prefix(value: float, prefixes: list[tuple[float, str]]) -> tuple[float, str]:
+    return next((step for step in prefixes if value >= step[0]), prefixes[-1])
+
+
+def _scaled(value: float | None, prefixes: list[tuple[float, str]], unit: str) -> str:
+    if value is None:
+        return UNKNOWN
+    divisor, prefix = _prefix(value, prefixes)
+    return f"{value / divisor:.4g} {prefix}{unit}"
+
+
+def rate_scale(bytes_per_second: float, units: ByteUnits) -> tuple[float, str]:
+    """The divisor and unit that suit an axis reaching this rate."""
+    divisor, prefix = _prefix(bytes_per_second, _BYTE_PREFIXES[units])
+    return divisor, f"{prefix}B/s"
+
+
+def format_bytes(count: float | None, units: ByteUnits = "MB") -> str:
+    return _scaled(count, _BYTE_PREFIXES[units], "B")
+
+
+def format_rate(bytes_per_second: float | None, units: ByteUnits = "MB") -> str:
+    return _scaled(bytes_per_second, _BYTE_PREFIXES[units], "B/s")
+
+
+def format_seconds(seconds: float | None) -> str:
+    return _scaled(seconds, _TIME_PREFIXES, "s")
+
+
+def format_share(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}"
