@@ -1,0 +1,1 @@
+"""What runs on a node: the agent, the measuring harness and the kernels."""

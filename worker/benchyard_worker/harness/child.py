@@ -1,0 +1,38 @@
+"""A measuring process: a case on standard input, its outcome on standard output."""
+
+import gc
+import os
+import sys
+import traceback
+from datetime import UTC, datetime
+
+from benchyard_worker.harness.lifeline import die_with_parent
+
+
+def main() -> None:
+    die_with_parent()
+    # Whatever a library prints goes to the log, and cannot corrupt the outcome.
+    channel = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    gc.disable()  # A collection could land inside a sample, and would slow the imports.
+
+    from benchyard.core.errors import UserError
+    from benchyard.core.measurements import Outcome
+    from benchyard.core.protocol import CaseSpec
+    from benchyard_worker.harness.measuring import measure
+
+    try:
+        outcome = measure(CaseSpec.model_validate_json(sys.stdin.buffer.read()).parse())
+    except UserError as error:
+        outcome = Outcome(measured_at=datetime.now(UTC), error=str(error))
+    except Exception as error:
+        traceback.print_exc()
+        outcome = Outcome(measured_at=datetime.now(UTC), error=f"{type(error).__name__}: {error}")
+    channel.write(outcome.model_dump_json())
+    channel.close()
+    sys.stdout.flush()
+    os._exit(0)  # Taking the interpreter and LLVM apart would only delay the result.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Notices what else happened on the machine while a kernel was timed."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import psutil
+
+from benchyard.core.measurements import Flag
+from benchyard_worker.harness.cgroups import Cgroups
+from benchyard_worker.harness.topology import SYSFS_CPUS, read_text
+
+# Other load counts wherever it runs, because all cores share the memory bus.
+_CONTENDED_SHARE = 0.05
+# The system counts CPU time in ticks of 10 ms, so less than a few of them proves nothing.
+_SMALLEST_EVIDENCE_SECONDS = 0.04
+_BUSY_STATES = ("user", "nice", "system", "irq", "softirq", "steal")
+
+
+@dataclass(frozen=True)
+class Counters:
+    wall_seconds: float
+    foreign_seconds: float  # CPU time of other processes, and time stolen by the hypervisor.
+    throttle_events: int
+
+    @classmethod
+    def read(cls, cpus: Sequence[int | None]) -> Self:
+        thermal = (
+            read_text(SYSFS_CPUS / f"cpu{cpu}/thermal_throttle/{scope}_throttle_count")
+            for cpu in cpus
+            for scope in ("core", "package")
+        )
+        events = Cgroups().times_throttled() + sum(int(count or 0) for count in thermal)
+        times = psutil.cpu_times()
+        busy = sum(getattr(times, state, 0.0) for state in _BUSY_STATES)
+        return cls(time.monotonic(), busy - time.process_time(), events)
+
+
+def disturbances(before: Counters, after: Counters, threads: int) -> list[Flag]:
+    flags: list[Flag] = []
+    ours = threads * (after.wall_seconds - before.wall_seconds)
+    foreign = after.foreign_seconds - before.foreign_seconds
+    if foreign > max(_CONTENDED_SHARE * ours, _SMALLEST_EVIDENCE_SECONDS):
+        flags.append("contended")
+    if after.throttle_events > before.throttle_events:
+        flags.append("throttled")
+    return flags

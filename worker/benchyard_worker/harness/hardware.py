@@ -1,0 +1,53 @@
+"""Probes what this machine is and what a job may use of it."""
+
+import platform
+import sys
+
+import psutil
+
+from benchyard.core.machine import Capacity, Hardware
+from benchyard_worker.harness.cgroups import Cgroups
+from benchyard_worker.harness.topology import (
+    SYSFS_CPUS,
+    last_level_cache_bytes,
+    read_report,
+    read_text,
+    usable_cpus,
+)
+
+
+def probe_hardware() -> Hardware:
+    """The whole machine, whatever part of it the worker may use."""
+    if sys.platform == "linux":
+        report = read_report("lscpu")
+        model, family, number = (report.get(key) for key in ("Model name", "CPU family", "Model"))
+        packages = SYSFS_CPUS.glob("cpu[0-9]*/topology/physical_package_id")
+        sockets = len({read_text(package) for package in packages} - {None})
+    else:
+        report = read_report("/usr/sbin/sysctl", "machdep.cpu", "hw.packages")
+        model, family, number = report.get("machdep.cpu.brand_string"), None, None
+        sockets = int(report.get("hw.packages") or 0)
+    return Hardware(
+        architecture=platform.machine() or None,
+        cpu_model=" ".join((model or "").strip("-").split()) or None,
+        cpu_signature=f"family {family} model {number}" if family and number else None,
+        sockets=sockets or None,
+        cores=psutil.cpu_count(logical=False) or None,
+    )
+
+
+def probe_capacity() -> Capacity:
+    cpus, limits = usable_cpus(), Cgroups()
+    return Capacity(
+        threads=_within(len(cpus), limits.cpu_limit()),
+        memory_bytes=_within(psutil.virtual_memory().total, limits.memory_limit()),
+        last_level_cache_bytes=last_level_cache_bytes(cpus),
+    )
+
+
+def free_memory() -> int:
+    return _within(psutil.virtual_memory().available, Cgroups().memory_left())
+
+
+def _within(amount: int, limit: int | None) -> int:
+    return amount if limit is None else max(1, min(amount, limit))

@@ -1,0 +1,78 @@
+"""Calibrates and samples a group of kernels."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from benchyard.core.measurements import ProcessSamples
+from benchyard_worker.harness.stopping import StoppingRule
+from benchyard_worker.kernels.benchmark import Timeable
+
+# Reading the clock and entering a kernel take a few microseconds: about 0.1% of this.
+SHORTEST_SAMPLE_SECONDS = 0.002
+_MOST_CALLS = 2**20
+# No interruption makes a too-short sample look this long, so one reading settles it.
+_SURELY_LONG_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Clock:
+    name: str
+    nanoseconds: Callable[[], int]
+
+
+WALL_CLOCK = Clock(time.get_clock_info("perf_counter").implementation, time.perf_counter_ns)
+
+
+def time_calls(benchmark: Timeable, name: str, calls: int, clock: Clock = WALL_CLOCK) -> float:
+    """Seconds for all the calls together."""
+    now = clock.nanoseconds
+    with benchmark.staged(name, calls) as run:
+        start = now()
+        run()
+        end = now()
+    return max(end - start, 1) / 1e9
+
+
+def calibrate(time_of: Callable[[int], float]) -> int:
+    """The calls that make a sample long enough. This also warms the kernel up."""
+    calls = 1
+    while calls < _MOST_CALLS:
+        seconds = time_of(calls)
+        if SHORTEST_SAMPLE_SECONDS <= seconds < _SURELY_LONG_SECONDS:
+            # A cold start or an interruption must not pass for a long kernel.
+            seconds = min(seconds, time_of(calls), time_of(calls))
+        if seconds >= SHORTEST_SAMPLE_SECONDS:
+            break
+        calls = min(_MOST_CALLS, math.ceil(calls * 1.1 * SHORTEST_SAMPLE_SECONDS / seconds))
+    return calls
+
+
+def sample_group(
+    benchmark: Timeable, names: Sequence[str], rule: StoppingRule, clock: Clock = WALL_CLOCK
+) -> dict[str, ProcessSamples]:
+    calls = {
+        name: calibrate(lambda count: time_calls(benchmark, name, count, clock))  # noqa: B023
+        for name in names
+    }
+
+    def one_pass(name: str) -> float:
+        return time_calls(benchmark, name, calls[name], clock) / calls[name]
+
+    start = clock.nanoseconds()
+    first = {name: one_pass(name) for name in names}
+    samples: dict[str, list[float]] = {name: [] for name in names}
+    while not (reason := rule.reason(samples.values(), (clock.nanoseconds() - start) / 1e9)):
+        for name in names:
+            samples[name].append(one_pass(name))
+    return {
+        name: ProcessSamples(
+            seconds=samples[name],
+            first_pass=first[name],
+            calls_per_sample=calls[name],
+            clock=clock.name,
+            stop_reason=reason,
+        )
+        for name in names
+    }

@@ -1,0 +1,107 @@
+"""Which CPUs this process may use, how they are arranged, and their caches."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+SYSFS_CPUS = Path("/sys/devices/system/cpu")
+# For choosing stores and flags on a machine that does not tell. It is never recorded as a fact.
+_ASSUMED_CACHE_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Cache:
+    level: int
+    size: int
+    cpus: str  # Those that share it, which tells one instance from another.
+
+
+@dataclass(frozen=True)
+class Cpu:
+    number: int | None  # None where threads cannot be pinned.
+    socket: str | None = None
+    core: str | None = None
+    caches: tuple[Cache, ...] = ()
+
+
+def read_text(path: Path) -> str | None:
+    """A system file, or None where this system lacks it."""
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return None
+
+
+def read_report(*command: str) -> dict[str, str]:
+    """The `name: value` lines of a program such as lscpu; nothing if it cannot run."""
+    try:
+        output = subprocess.run(
+            command, capture_output=True, text=True, timeout=10, env=os.environ | {"LC_ALL": "C"}
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    pairs = (line.partition(":") for line in reversed(output.splitlines()))
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def read_cpu(number: int, sysfs: Path = SYSFS_CPUS) -> Cpu:
+    folder = sysfs / f"cpu{number}"
+    caches = []
+    for index in sorted(folder.glob("cache/index*")):
+        kind, level, size, cpus = (
+            read_text(index / name) for name in ("type", "level", "size", "shared_cpu_list")
+        )
+        if kind != "Instruction" and level and size and cpus:
+            caches.append(Cache(int(level), int(size.removesuffix("K")) * 1024, cpus))
+    socket = read_text(folder / "topology/physical_package_id")
+    return Cpu(number, socket, read_text(folder / "topology/thread_siblings_list"), tuple(caches))
+
+
+def mac_cpus(report: dict[str, str], count: int) -> list[Cpu]:
+    """Apple silicon has one L2 for each cluster and tells no L3; Intel Macs have one L3."""
+    if size := int(report.get("hw.l3cachesize") or 0):
+        return [Cpu(None, caches=(Cache(3, size, "all"),))] * count
+    cpus = []
+    for kind in range(int(report.get("hw.nperflevels") or 0)):
+        cores, size, cluster = (
+            int(report.get(f"hw.perflevel{kind}.{name}") or 0)
+            for name in ("logicalcpu", "l2cachesize", "cpusperl2")
+        )
+        if size and cluster:
+            caches = [Cache(2, size, f"{kind}.{core // cluster}") for core in range(cores)]
+            cpus += [Cpu(None, caches=(cache,)) for cache in caches]
+    return cpus if len(cpus) == count else [Cpu(None)] * count
+
+
+def usable_cpus() -> list[Cpu]:
+    """In the order in which threads take them."""
+    if sys.platform != "linux":
+        return mac_cpus(read_report("/usr/sbin/sysctl", "hw"), os.cpu_count() or 1)
+    return cores_first(read_cpu(number) for number in sorted(os.sched_getaffinity(0)))
+
+
+def cores_first(cpus: Iterable[Cpu]) -> list[Cpu]:
+    """Every core gets a thread before any core gets its second."""
+    taken: Counter[object] = Counter()
+
+    def turn(cpu: Cpu) -> int:
+        core = cpu.core or cpu
+        taken[core] += 1
+        return taken[core]
+
+    return sorted(cpus, key=turn)
+
+
+def last_level_cache_bytes(cpus: Iterable[Cpu]) -> int | None:
+    last = {max(cpu.caches, key=lambda cache: cache.level) for cpu in cpus if cpu.caches}
+    return sum(cache.size for cache in last) or None
+
+
+def reachable_cache_bytes(cpus: Iterable[Cpu]) -> int:
+    """How much data these CPUs can hold. L2 counts, as server CPUs do not repeat it in L3."""
+    caches = {cache for cpu in cpus for cache in cpu.caches if cache.level > 1}
+    return sum(cache.size for cache in caches) or _ASSUMED_CACHE_BYTES

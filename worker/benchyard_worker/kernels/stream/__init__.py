@@ -1,0 +1,49 @@
+"""STREAM: the order of the kernels and the upkeep of their arrays, the same on every backend."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from benchyard.core.catalogue.stream import StreamParameters
+from benchyard.core.measurements import Check
+from benchyard_worker.kernels.benchmark import Timeable
+from benchyard_worker.kernels.stream.arrays import Arrays
+from benchyard_worker.kernels.stream.random_pass import check_on_random_arrays
+from benchyard_worker.kernels.stream.replay import Replay
+from benchyard_worker.kernels.team import Team
+
+
+class Stream:
+    def __init__(self, params: StreamParameters, arrays: Arrays, backend: Timeable) -> None:
+        self._arrays = arrays
+        self._backend = backend
+        in_turn = [name for name in params.kernels if name != "nstream"]
+        apart = [name for name in params.kernels if name == "nstream"]
+        self.groups = [group for group in (in_turn, apart) if group]
+        self._replay = Replay(arrays)
+
+    @contextmanager
+    def staged(self, name: str, calls: int) -> Iterator[Callable[[], object]]:
+        # Restarting in mid-round would feed the next kernel zeros.
+        if any(name == group[0] for group in self.groups):
+            self._replay.begin_round(name, calls)
+        with self._backend.staged(name, calls) as run:
+            yield run
+        self._replay.follow(name, calls)
+
+    def check(self) -> dict[str, Check]:
+        self._replay.compare_arrays()
+        checks: dict[str, Check] = {}
+        for name in (name for group in self.groups for name in group):
+            direct = check_on_random_arrays(name, self._arrays, self._backend)
+            checks[name] = direct.worse(self._replay.checks[name])
+        return checks
+
+    def details(self, name: str) -> dict[str, str | None]:
+        return self._backend.details(name)
+
+
+def prepare(params: StreamParameters, backend: str, team: Team) -> Stream:
+    arrays = Arrays(params, team)
+    module = import_module(f"{__name__}.on_{backend}")
+    return Stream(params, arrays, module.Kernels(arrays))

@@ -1,0 +1,191 @@
+"""STREAM, tuned.
+
+Each thread owns one cache-line-aligned share of the arrays. Beyond the caches it does two things
+that a plain loop does not. It writes with streaming stores, which skip reading each output line
+before overwriting it. And it walks both halves of its share at once, which gives the hardware
+prefetchers twice as many streams and keeps more lines in flight; software prefetch only hurt.
+nstream has read its output line already, so it keeps ordinary stores.
+"""
+
+from typing import Any
+
+from benchyard.core.catalogue.stream import KERNELS
+from benchyard_worker.kernels.benchmark import Staged
+from benchyard_worker.kernels.compiler import CPU_NAME, inlined, kernel
+from benchyard_worker.kernels.gate import enter, gated, leave
+from benchyard_worker.kernels.memory import Array
+from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays
+from benchyard_worker.kernels.vectors import (
+    VECTOR_BYTES,
+    fence,
+    forget_memory,
+    lanes,
+    load,
+    splat,
+    store,
+    store_streaming,
+    total,
+)
+
+COPY, MUL, ADD, TRIAD, DOT, NSTREAM = range(6)
+_OPERATIONS = dict(zip(KERNELS, (COPY, MUL, ADD, TRIAD, DOT, NSTREAM), strict=True))
+_UNROLL = 4  # Vectors in a row: at least one whole cache line, even on NEON.
+
+
+@inlined
+def _formula(operation: int, a: Any, b: Any, c: Any, s: Any) -> Any:
+    """For vectors and scalars. The compiler drops the loads of inputs that go unused."""
+    if operation == COPY:
+        return a
+    if operation == MUL:
+        return s * c
+    if operation == ADD:
+        return a + b
+    if operation == TRIAD:
+        return b + s * c
+    return a + (b + s * c)
+
+
+@inlined
+def _vectors(
+    operation: int, streaming: bool, at: int, count: int, out: Array, x: Any, s: Any
+) -> None:
+    a, b, c = x
+    for vector in range(count):
+        i = at + vector * lanes(out)
+        result = _formula(operation, load(a, i), load(b, i), load(c, i), splat(s))
+        if streaming:
+            store_streaming(out, i, result)
+        else:
+            store(out, i, result)
+
+
+@inlined
+def _sweep(operation: int, streaming: bool, out: Array, x: Any, s: Any) -> None:
+    a, b, c = x
+    step = _UNROLL * lanes(out)
+    i = 0
+    if streaming:
+        half = len(out) // (2 * step) * step
+        while i < half:
+            _vectors(operation, True, i, _UNROLL, out, x, s)
+            _vectors(operation, True, half + i, _UNROLL, out, x, s)
+            i += step
+        fence()
+        i += half
+    while i + 2 * step <= len(out):
+        _vectors(operation, False, i, 2 * _UNROLL, out, x, s)
+        i += 2 * step
+    while i + lanes(out) <= len(out):
+        _vectors(operation, False, i, 1, out, x, s)
+        forget_memory()  # Here and below: too few turns to be worth the compiler's unrolling.
+        i += lanes(out)
+    while i < len(out):
+        out[i] = _formula(operation, a[i], b[i], c[i], s)
+        forget_memory()
+        i += 1
+
+
+@inlined
+def _add_products(sums: Any, a: Array, b: Array, i: int) -> Any:
+    """Four sums, so that no multiply-add waits for the one before."""
+    j, k, m = i + lanes(a), i + 2 * lanes(a), i + 3 * lanes(a)
+    return (
+        sums[0] + load(a, i) * load(b, i),
+        sums[1] + load(a, j) * load(b, j),
+        sums[2] + load(a, k) * load(b, k),
+        sums[3] + load(a, m) * load(b, m),
+    )
+
+
+@inlined
+def _dot(a: Array, b: Array) -> float:
+    zero = splat(a.dtype.type(0))
+    step = _UNROLL * lanes(a)
+    half = len(a) // (2 * step) * step
+    result = 0.0
+    i = 0
+    while i < half:
+        # A turn adds 2 * _UNROLL terms to each lane of what `total` is given.
+        end_of_run = min(half, i + DOT_RUN // (2 * _UNROLL) * step)
+        x = y = (zero, zero, zero, zero)
+        while i < end_of_run:
+            x = _add_products(x, a, b, i)
+            y = _add_products(y, a, b, half + i)
+            i += step
+        result += total(((x[0] + x[1]) + (x[2] + x[3])) + ((y[0] + y[1]) + (y[2] + y[3])))
+    i += half
+    rest = zero
+    while i + lanes(a) <= len(a):
+        rest += load(a, i) * load(b, i)
+        forget_memory()
+        i += lanes(a)
+    while i < len(a):
+        result += a[i] * b[i]
+        forget_memory()
+        i += 1
+    return result + total(rest)  # type: ignore[no-any-return]
+
+
+@inlined
+def _repeat(operation: int, streaming: bool, calls: int, out: Array, x: Any, s: Any) -> None:
+    for _ in range(calls):
+        _sweep(operation, streaming, out, x, s)
+        forget_memory()
+
+
+@kernel
+def _run(
+    gate: Array,
+    rank: int,
+    operation: int,
+    streaming: bool,
+    calls: int,
+    s: Any,
+    a: Array,
+    b: Array,
+    c: Array,
+    dot: Array,
+) -> None:
+    enter(gate, rank)
+    x = (a, b, c)
+    # Each branch passes a constant, and so gets a loop compiled for its operation alone.
+    if operation == COPY:
+        _repeat(COPY, streaming, calls, c, x, s)
+    elif operation == MUL:
+        _repeat(MUL, streaming, calls, b, x, s)
+    elif operation == ADD:
+        _repeat(ADD, streaming, calls, c, x, s)
+    elif operation == TRIAD:
+        _repeat(TRIAD, streaming, calls, a, x, s)
+    elif operation == NSTREAM:
+        _repeat(NSTREAM, False, calls, a, x, s)
+    else:
+        for _ in range(calls):
+            dot[0] = _dot(a, b)
+            forget_memory()
+    leave(gate, rank)
+
+
+class Kernels:
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        with self.staged("copy", 0) as run:  # Compiles, or loads from the cache.
+            run()
+
+    def _streams(self, name: str) -> bool:
+        """Streaming stores go to memory even when the data would have stayed in the caches."""
+        kernel, arrays = KERNELS[name], self._arrays
+        footprint = len(kernel.arrays) * arrays.length * arrays.dtype.itemsize
+        overwrites = bool(kernel.arrays - set(kernel.reads))
+        return overwrites and footprint > arrays.team.cache_bytes
+
+    def staged(self, name: str, calls: int) -> Staged:
+        common = (_OPERATIONS[name], self._streams(name), calls, self._arrays.scalar)
+        return gated(self._arrays.team, _run, [(*common, *share) for share in self._arrays.shares])
+
+    def details(self, name: str) -> dict[str, str | None]:
+        details: dict[str, str | None] = {"target": CPU_NAME, "vectors": f"{8 * VECTOR_BYTES}-bit"}
+        if KERNELS[name].writes:
+            details["stores"] = "streaming" if self._streams(name) else "cached"
+        return details

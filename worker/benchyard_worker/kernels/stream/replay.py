@@ -1,0 +1,82 @@
+"""Checks the timed passes: every element must equal the same steps replayed on scalars."""
+
+from typing import Any
+
+import numpy as np
+
+from benchyard.core.catalogue.stream import KERNELS
+from benchyard.core.measurements import Check
+from benchyard_worker.kernels.checks import compare, epsilon
+from benchyard_worker.kernels.stream.arrays import DOT_RUN, START, Arrays
+from benchyard_worker.kernels.stream.reference import FORMULAS
+
+# A round shrinks the values by 4% (some subsets grow them by 15%) and nstream adds to them without
+# end. Starting over keeps them far from subnormal numbers, which are slow, and from overflow.
+_ROUNDS_BETWEEN_RESTARTS = 100
+
+
+class Replay:
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = arrays
+        rounding = epsilon(arrays.dtype)
+        # A fused multiply-add may differ from the replay by one rounding in each round.
+        self._tolerance = 2 * _ROUNDS_BETWEEN_RESTARTS * rounding
+        # The worst case of adding up each run, and then the runs in float64.
+        runs = arrays.length / DOT_RUN
+        summing = DOT_RUN / 2 * rounding + runs * epsilon(np.dtype(np.float64))
+        self._dot_tolerance = 2 * self._tolerance + summing
+        self.checks: dict[str, Check] = {}
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._values: dict[str, Any] = {
+            name: self._arrays.dtype.type(value) for name, value in START.items()
+        }
+        self._rounds = 0
+        self._followed: set[str] = set()
+
+    def begin_round(self, first_kernel: str, calls: int) -> None:
+        new_group = self._followed and first_kernel not in self._followed
+        if new_group or self._rounds >= _ROUNDS_BETWEEN_RESTARTS:
+            self.compare_arrays()
+            self._arrays.fill(START)
+            self._start_over()
+        self._rounds += calls if first_kernel == "nstream" else 1
+
+    def follow(self, name: str, calls: int) -> None:
+        """Do to the scalars what `calls` calls did to the arrays."""
+        self._followed.add(name)
+        values, scalar = self._values, self._arrays.scalar
+        if name == "dot":
+            expected = self._arrays.length * float(values["a"]) * float(values["b"])
+            found = self._arrays.take_dot()
+            self._record(name, compare("a timed dot", found, expected, self._dot_tolerance))
+        elif name == "nstream":
+            # One addition for each call, rounded as the arrays round, so no call can be skipped.
+            terms = np.full(calls + 1, values["b"] + scalar * values["c"])
+            terms[0] = values["a"]
+            values["a"] = np.add.accumulate(terms)[-1]
+        else:  # Repeating any of the others changes nothing.
+            values[KERNELS[name].writes] = FORMULAS[name](scalar, **values)
+
+    def compare_arrays(self) -> None:
+        """Values flow from kernel to kernel, so a wrong array counts against all that ran."""
+        for checks in self._arrays.team.each(self._compare_share):
+            for check in checks:
+                for name in self._followed:
+                    self._record(name, check)
+
+    def _compare_share(self, rank: int) -> list[Check]:
+        part = self._arrays.parts[rank]
+        if part.start == part.stop:
+            return []
+        checks = []
+        for name, array in self._arrays.whole.items():
+            # The extremes bound every element, and the first NaN counts as both.
+            for index in (array[part].argmin() + part.start, array[part].argmax() + part.start):
+                subject = f"after the timed passes, {name}[{index}]"
+                checks.append(compare(subject, array[index], self._values[name], self._tolerance))
+        return checks
+
+    def _record(self, name: str, check: Check) -> None:
+        self.checks[name] = self.checks.get(name, check).worse(check)
