@@ -1,0 +1,29 @@
+PYTHON ?= python3
+# uv is brought into .tools if this machine has none.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+
+.PHONY: run test lint install
+
+run: install
+	.venv/bin/benchyard up --suite quick $(if $(PORT),--port $(PORT))
+
+test: install
+	.venv/bin/pytest
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+install: | $(UV)
+	$(UV) sync --frozen $(if $(filter-out python3,$(PYTHON)),--python $(PYTHON))
+
+.tools/bin/uv:
+	$(PYTHON) tools/get_uv.py .tools
+
+# Secrets for Docker Compose.
+.env:
+	umask 077 && $(PYTHON) -c "import secrets, sys; \
+	print(*(f'{name}={secrets.token_hex(24)}' for name in sys.argv[1:]), sep='\n')" \
+	POSTGRES_PASSWORD REDIS_PASSWORD BENCHYARD_ADMIN_TOKEN BENCHYARD_JOIN_TOKEN > $@

@@ -1,0 +1,3 @@
+from benchyard.cli.main import main
+
+main()

@@ -1,0 +1,91 @@
+"""Who is calling, and whether they may. Every route that is not open depends on one of these."""
+
+from collections.abc import Callable
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from benchyard.access import signin, tokens
+from benchyard.access.tables import Role, Token
+from benchyard.core.errors import Forbidden, Unauthenticated
+from benchyard.web.context import Config, Database
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+SUBMITTERS: tuple[Role, ...] = ("submitter", "admin")
+READERS: tuple[Role, ...] = ("viewer", *SUBMITTERS)
+
+
+def cookie_name(request: Request) -> str:
+    # Browsers share cookies between ports, and two servers must not displace each other.
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"benchyard_{port}" if port.isdigit() else "benchyard"
+
+
+def refuse_cross_site(request: Request) -> None:
+    """SameSite alone would trust other ports and sibling hosts."""
+    if site := request.headers.get("sec-fetch-site"):
+        is_ours = site in ("same-origin", "none")
+    else:
+        origin = request.headers.get("origin")
+        is_ours = origin is None or urlsplit(origin).netloc == request.headers.get("host")
+    if not is_ours:
+        raise Forbidden("This request came from another site, so it was refused.")
+
+
+def _identify(request: Request, session: Database, bearer: Bearer) -> Token | None:
+    token = None
+    if bearer:
+        token = tokens.find(session, bearer.credentials)
+        if token is None:
+            raise Unauthenticated("The token is unknown or was revoked.")
+    elif cookie := request.cookies.get(cookie_name(request)):
+        if request.method not in ("GET", "HEAD"):
+            refuse_cross_site(request)
+        token = signin.token_behind(session, cookie, "cookie")
+    request.state.caller = token
+    return token
+
+
+Caller = Annotated[Token | None, Depends(_identify)]
+
+
+def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
+    if token is None:
+        raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+    if token.role not in roles:
+        raise Forbidden(f"This needs the role {' or '.join(roles)}; the token's is {token.role}.")
+    return token
+
+
+def _role(*roles: Role) -> Callable[..., object]:
+    async def check(token: Caller) -> Token:
+        return _require(token, roles)
+
+    return check
+
+
+async def _reader(token: Caller, settings: Config) -> None:
+    if not settings.anonymous_read:
+        _require(token, READERS)
+
+
+async def _joiner(token: Caller) -> None:
+    if _require(token, ("node", "admin")).node_id:
+        raise Forbidden("A node's own token cannot join other nodes; use a join token.")
+
+
+async def _calling_node(token: Caller) -> str:
+    if node_id := _require(token, ("node",)).node_id:
+        return node_id
+    raise Forbidden("A join token can only join; exchange it for the node's own token.")
+
+
+MAY_READ = Depends(_reader)
+MAY_JOIN = Depends(_joiner)
+MAY_ADMINISTER = Depends(_role("admin"))
+MAY_SUBMIT = Depends(_role(*SUBMITTERS))
+Person = Annotated[Token, Depends(_role(*READERS))]
+Submitter = Annotated[Token, MAY_SUBMIT]
+CallingNode = Annotated[str, Depends(_calling_node)]

@@ -1,0 +1,52 @@
+"""The `benchyard` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from benchyard.cli import fleet, measuring, services
+from benchyard.cli.options import EXIT_BAD_INPUT, WithParameters
+from benchyard.core.errors import UserError
+
+app = typer.Typer(
+    help="Validated numeric benchmarks on a fleet of nodes, with every result kept and charted.",
+    epilog="Exit status: 0 success, 1 a failed job, 2 bad input or set-up.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Rich's help takes longer to import than all the rest.
+    pretty_exceptions_enable=False,
+)
+app.command()(services.up)
+app.command(cls=WithParameters)(measuring.bench)
+app.command(cls=WithParameters)(measuring.submit)
+app.command()(fleet.nodes)
+app.command()(services.serve)
+app.command()(services.worker)
+app.command()(services.migrate)
+app.add_typer(fleet.token, name="token")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"benchyard {version('benchyard')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="benchyard")
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(EXIT_BAD_INPUT)

@@ -1,0 +1,39 @@
+"""Options and help that several commands share."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+from typer.core import TyperCommand
+
+EXIT_FAILED = 1
+EXIT_BAD_INPUT = 2
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, in base units.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, in base units.")]
+Units = Annotated[
+    Literal["MB", "MiB"], typer.Option(help="Decimal (MB, GB) or binary (MiB, GiB) in tables.")
+]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Backend = Annotated[str, typer.Option(help="'auto' is the node's fastest.")]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter, as listed below."),
+]
+
+
+class WithParameters(TyperCommand):
+    """Ends its help with every workload's parameters, from the catalogue."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from benchyard.core.catalogue import WORKLOADS
+
+        for workload in WORKLOADS.values():
+            with formatter.section(f"Workload {workload.name}"):
+                backends = ", ".join(workload.backends)
+                formatter.write_text(f"{workload.description} Backends: {backends}.")
+                formatter.write_paragraph()
+                rows = []
+                for name, field in workload.fields.items():
+                    limits = f"[{field.allowed}; default: {field.default_text}]"
+                    rows.append((name, f"{field.description} {limits}".strip()))
+                formatter.write_dl(rows)

@@ -1,0 +1,90 @@
+"""Data goes to standard output; progress and notes go to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from benchyard.core.cases import describe_params
+from benchyard.core.measurements import FLAG_MEANINGS
+from benchyard.core.units import ByteUnits, format_rate, format_seconds, format_share
+
+_RESULT_COLUMNS = ("Result", "Rate", "Min", "Median", "Mean", "Max", "Spread", "Flags")
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[str]], numeric: Collection[str] = ()
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        is_numeric = column in numeric
+        justify: Any = "right" if is_numeric else "left"
+        table.add_column(column, justify=justify, no_wrap=is_numeric, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    # No markup or emoji: names are users' text. A pipe has no width to wrap to.
+    width = None if sys.stdout.isatty() else 1000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def print_results(jobs: Sequence[Any], units: ByteUnits) -> None:
+    measured = [job for job in jobs if job["results"]]
+    for job in measured:
+        params = describe_params(job["workload"], job["resolved_params"])
+        print(f"{job['workload']} on {job['resolved_backend']}: {params}")
+        print(f"{job['hostname']}: {job['hardware_name']}")
+        rows = [_result_row(result, units) for result in job["results"]]
+        print_table(_RESULT_COLUMNS, rows, numeric=_RESULT_COLUMNS[1:-1])
+        print()
+    raised = {flag for job in measured for result in job["results"] for flag in result["flags"]}
+    for flag in sorted(raised):
+        print(f"{flag}: {FLAG_MEANINGS[flag]}")
+
+
+def _result_row(result: Any, units: ByteUnits) -> list[str]:
+    return [
+        result["name"],
+        format_rate(result["bytes_per_second"], units) if result["valid"] else "WRONG",
+        *(format_seconds(result["seconds"][name]) for name in ("min", "median", "mean", "max")),
+        format_share(result["spread"]),
+        " ".join(result["flags"]),
+    ]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yield `show(text, share done)`. Off a terminal, each new text is one line."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    # Drawn once a second: more would take CPU time from the measurement.
+    bar = Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=1,
+        disable=not console.is_terminal,
+    )
+    task = bar.add_task("", total=1)
+
+    def show(text: str, share: float) -> None:
+        is_new = text != bar.tasks[0].description
+        if is_new and not console.is_terminal:
+            note(text)
+        bar.update(task, description=text, completed=share, refresh=is_new)
+
+    with bar:
+        yield show

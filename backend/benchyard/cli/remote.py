@@ -1,0 +1,43 @@
+"""The CLI's side of the API."""
+
+import time
+from typing import Any
+
+from benchyard.cli.output import note, progress_bar
+from benchyard.settings import load_settings
+from benchyard_worker.agent.api_client import ApiClient, Unavailable
+
+# Polling slows down, because the server may share its machine with the measurement.
+_FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.1, 1.0
+# Long enough for a server to restart; the run goes on meanwhile.
+_PATIENCE_SECONDS = 120
+
+
+def connect() -> ApiClient:
+    return ApiClient(*load_settings().server_access())
+
+
+def wait_for(api: ApiClient, run: dict[str, Any]) -> Any:
+    """The finished run."""
+    started = answered = time.monotonic()
+    summary, total = run, len(run["jobs"])
+    try:
+        with progress_bar() as show:
+            while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
+                text = f"{total - unfinished} of {total} jobs finished"
+                show(
+                    run["jobs"][0]["waiting"] or text if summary["state"] == "queued" else text,
+                    summary["progress"],
+                )
+                waited = time.monotonic() - started
+                time.sleep(min(_SLOWEST_POLL_SECONDS, max(_FIRST_POLL_SECONDS, waited / 10)))
+                try:
+                    summary = api.call("GET", f"/runs/{run['id']}/summary")
+                    answered = time.monotonic()
+                except Unavailable:
+                    if time.monotonic() - answered > _PATIENCE_SECONDS:
+                        raise
+    except KeyboardInterrupt:
+        note(f"No longer waiting. Run {run['id']} goes on, and can be cancelled on its page.")
+        raise
+    return api.call("GET", f"/runs/{run['id']}")

@@ -1,0 +1,119 @@
+"""The engine, and the base and column types of every table, for Postgres and SQLite alike."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import DeclarativeBase, Session, mapped_column, sessionmaker
+
+from benchyard.core.errors import BadInput, NotFound
+from benchyard.settings import Settings, prepare_folder
+
+_SQLITE_PRAGMAS = ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcDateTime(sa.TypeDecorator[datetime]):
+    """SQLite drops the zone and Postgres answers in the session's; this is UTC on both."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+# SQLite numbers rows only in a column called INTEGER, which has 64 bits there anyway.
+Serial = Annotated[
+    int, mapped_column(sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True)
+]
+
+
+class Table(DeclarativeBase):
+    # SQLite can alter only constraints that have names.
+    metadata = sa.MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: sa.BigInteger,
+        float: sa.Double,
+        str: sa.Text,
+        datetime: UtcDateTime,
+        dict[str, Any]: sa.JSON(none_as_null=True),
+        list[Any]: sa.JSON,
+    }
+
+
+T = TypeVar("T", bound=Table)
+
+
+def create_engine(url: str) -> sa.Engine:
+    scheme, _, rest = url.partition("://")
+    try:
+        if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+            return sa.create_engine(
+                f"postgresql+psycopg://{rest}",
+                pool_pre_ping=True,
+                max_overflow=35,  # With the pool's five, one for each of the server's threads.
+                connect_args={"connect_timeout": 5},
+            )
+        if scheme == "sqlite":
+            engine = sa.create_engine(url, max_overflow=-1)
+            sa.event.listen(engine, "connect", _configure_sqlite)
+            return engine
+    except (sa.exc.ArgumentError, ValueError):
+        pass  # Its message would repeat the URL, with the password.
+    raise BadInput.at(
+        "BENCHYARD_DATABASE_URL", "must look like postgresql://USER:PASSWORD@HOST/NAME"
+    )
+
+
+def open_database(settings: Settings) -> sa.Engine:
+    if settings.database_url is None:
+        prepare_folder(settings.data)
+    return create_engine(settings.database)
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    for pragma in _SQLITE_PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def session_factory(engine: sa.Engine) -> sessionmaker[Session]:
+    return sessionmaker(engine, expire_on_commit=False)
+
+
+def fetch(session: Session, table: type[T], key: object) -> T:
+    row = session.get(table, key)
+    if row is None:
+        raise NotFound(f"There is no {table.__name__.lower()} {key}.")
+    return row
+
+
+def get_or_create(session: Session, table: type[T], unique: dict[str, Any], **rest: Any) -> T:
+    """Safe when several requests create the same row at once."""
+    query = sa.select(table).filter_by(**unique)
+    if row := session.scalar(query):
+        return row
+    dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
+    session.execute(dialect.insert(table).values(**unique, **rest).on_conflict_do_nothing())
+    return session.scalars(query).one()
+
+
+def update_where(session: Session, table: type[T], *conditions: Any, **values: Any) -> int:
+    """A conditional update. The count of changed rows says who won a race."""
+    statement = sa.update(table).where(*conditions).values(**values)
+    result = session.execute(statement, execution_options={"synchronize_session": "fetch"})
+    return int(result.rowcount)  # type: ignore[attr-defined]

@@ -1,0 +1,119 @@
+"""`benchyard up`: the server and one worker on this machine, by default on SQLite."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from socket import socket
+
+import uvicorn
+from sqlalchemy.orm import Session
+
+from benchyard import schema, server
+from benchyard.access import signin, tokens
+from benchyard.core.errors import UserError
+from benchyard.core.protocol import JoinRequest
+from benchyard.core.suites import expand_suite
+from benchyard.database import open_database
+from benchyard.nodes import service as nodes
+from benchyard.runs.requests import RunRequest
+from benchyard.runs.submission import submit_run
+from benchyard.settings import LocalAccess, Settings, prepare_folder
+from benchyard_worker.agent.identity import NodeFolder, exclusive, probe_profile
+from benchyard_worker.harness.lifeline import tied_environment
+
+log = logging.getLogger(__name__)
+
+_WORKER_COMMAND = (sys.executable, "-P", "-m", "benchyard", "worker")
+_WORKER_GRACE_SECONDS = 15
+_EXIT_REFUSED = 2
+
+
+def up(settings: Settings, port: int, suite: str | None) -> None:
+    if suite:
+        expand_suite(suite)  # A wrong name is refused before anything starts.
+    with server.listen(server.LOOPBACK, port) as listener:
+        prepare_folder(settings.data)
+        taken = f"Benchyard is already running on the data folder {settings.data}."
+        with exclusive(settings.data / "up.lock", taken):
+            engine = open_database(settings)
+            schema.migrate(engine)
+            http = server.http_server(settings, engine)
+            access = server.grant_local_access(settings, engine, listener)
+            with Session(engine) as session:
+                node_id = _enrol_this_machine(session, settings)
+                link = access.url + _first_page(session, access, node_id, suite)
+            stopping = _stop_signal()
+            with _serving(http, listener):
+                print(f"Benchyard is up, with its data in {settings.data}. Ctrl-C stops it.")
+                print(f"\n  Sign in: {link}\n", flush=True)
+                _keep_worker_running(access, stopping)
+            engine.dispose()
+
+
+def _enrol_this_machine(session: Session, settings: Settings) -> str:
+    """Before the first request, so that even that one is checked against a real node."""
+    folder = NodeFolder(settings)
+    with folder.held():
+        joined = nodes.join(session, JoinRequest(key=folder.key, profile=probe_profile()), None)
+        folder.save_token(joined.token)
+    return joined.node_id
+
+
+def _first_page(session: Session, access: LocalAccess, node_id: str, suite: str | None) -> str:
+    """Submit the suite, if any, and make the sign-in link lead to it."""
+    admin = tokens.find(session, access.token)
+    assert admin, "it was installed a moment ago"
+    run = submit_run(session, RunRequest(suite=suite, on=node_id), admin) if suite else None
+    return signin.signin_path(session, admin, f"/runs/{run.id}" if run else None)
+
+
+def _stop_signal() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+@contextmanager
+def _serving(http: uvicorn.Server, listener: socket) -> Iterator[None]:
+    """In a thread, so that the server outlives the worker, which hands its job back through it."""
+    thread = threading.Thread(target=http.run, args=([listener],))
+    thread.start()
+    try:
+        while not http.started:
+            if not thread.is_alive():
+                raise UserError("The server did not start; its log above says why.")
+            time.sleep(0.01)
+        yield
+    finally:
+        http.should_exit = True
+        thread.join()
+
+
+def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        with subprocess.Popen(
+            _WORKER_COMMAND,
+            env=tied_environment() | {"BENCHYARD_URL": access.url, "BENCHYARD_TOKEN": ""},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # Its log is on standard error; this is Celery's chatter.
+            start_new_session=True,
+        ) as worker:
+            while worker.poll() is None and not stopping.is_set():
+                time.sleep(0.25)
+            worker.terminate()
+            try:
+                worker.wait(_WORKER_GRACE_SECONDS)
+            except subprocess.TimeoutExpired:
+                worker.kill()
+        if not stopping.is_set():
+            if worker.returncode == _EXIT_REFUSED:
+                raise UserError("The worker cannot run; its message above says why.")
+            log.warning("the worker ended with status %d; starting it again", worker.returncode)
+            time.sleep(1)

@@ -1,0 +1,1 @@
+"""The machines of the fleet and their hardware classes."""

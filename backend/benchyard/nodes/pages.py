@@ -1,0 +1,13 @@
+from fastapi import APIRouter, Request, Response
+
+from benchyard.access.guard import MAY_READ
+from benchyard.nodes import service
+from benchyard.web.context import Database
+from benchyard.web.templates import render
+
+router = APIRouter(dependencies=[MAY_READ])
+
+
+@router.get("/nodes")
+def nodes_page(request: Request, session: Database) -> Response:
+    return render(request, "nodes.html", nodes=service.list_nodes(session))

@@ -1,0 +1,1 @@
+"""Stored results, and the series that they form."""

@@ -1,0 +1,146 @@
+"""Finds series and reads their histories."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import Depends, Query
+from pydantic import BaseModel
+from sqlalchemy.orm import Session, aliased
+
+from benchyard.core.measurements import Flag
+from benchyard.core.results import Seconds
+from benchyard.database import fetch
+from benchyard.nodes.tables import Node
+from benchyard.results.tables import Series, StoredResult
+from benchyard.web.paging import Page, Window
+
+_Word = Annotated[str, Query(pattern=r"^[\w-]*$", max_length=200)]
+
+
+class Point(BaseModel):
+    """One result of a series."""
+
+    id: int
+    job_id: int
+    measured_at: datetime
+    seconds: Seconds
+    bytes: int | None
+    bytes_per_second: float | None
+    flops_per_second: float | None
+    process_medians: list[float]
+    spread: float | None
+    flags: list[Flag]
+
+
+class SeriesView(BaseModel):
+    id: int
+    workload: str
+    name: str
+    backend: str
+    params: dict[str, Any]
+    node_id: str
+    hostname: str
+    hardware_name: str
+    device: str
+    latest: Point
+
+
+def _filters(
+    workload: _Word = "", name: _Word = "", backend: _Word = "", node_id: _Word = ""
+) -> dict[str, str]:
+    given = {"workload": workload, "name": name, "backend": backend, "node_id": node_id}
+    return {column: value for column, value in given.items() if value}
+
+
+Filters = Annotated[dict[str, str], Depends(_filters)]
+
+# Plain rows, not mapped objects, which would take several times as long for a long history.
+_POINTS = sa.select(
+    *(getattr(StoredResult, name) for name in Point.model_fields if name != "seconds"),
+    *(getattr(StoredResult, f"seconds_{name}") for name in Seconds.model_fields),
+    StoredResult.series_id,
+)
+_IN_TIME = (StoredResult.measured_at, StoredResult.id)
+_LATEST_FIRST = [column.desc() for column in _IN_TIME]
+
+
+def _points(rows: Sequence[Any]) -> list[Point]:
+    points = []
+    for row in (row._asdict() for row in rows):
+        seconds = {name: row[f"seconds_{name}"] for name in Seconds.model_fields}
+        points.append(Point(**row, seconds=seconds))
+    return points
+
+
+def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
+    newest = sa.select(StoredResult.id).where(StoredResult.series_id == Series.id)
+    newest_ids = sa.select(newest.order_by(*_LATEST_FIRST).limit(1).scalar_subquery()).where(
+        Series.id.in_([series.id for series in rows])
+    )
+    found = session.execute(_POINTS.where(StoredResult.id.in_(newest_ids))).all()
+    latest = dict(zip((row.series_id for row in found), _points(found), strict=True))
+    return [
+        SeriesView(
+            id=series.id,
+            workload=series.workload,
+            name=series.name,
+            backend=series.backend,
+            params=series.params,
+            node_id=series.node_id,
+            hostname=series.node.hostname,
+            hardware_name=series.hardware_class.hardware.name,
+            device=series.device,
+            latest=latest[series.id],
+        )
+        for series in rows
+    ]
+
+
+def list_series(session: Session, filters: dict[str, str], window: Window) -> Page[SeriesView]:
+    query = sa.select(Series).filter_by(**filters)
+    return window.newest_first(session, query, Series.id, lambda rows: _views(session, rows))
+
+
+def filter_choices(session: Session) -> dict[str, list[tuple[str, str]]]:
+    """For each filter, the values that occur, with their labels."""
+    labelled = {"name": Series.name, "backend": Series.backend, "node_id": Node.hostname}
+    choices = {}
+    for column, label in labelled.items():
+        query = sa.select(getattr(Series, column), label).join_from(Series, Node).distinct()
+        choices[column] = sorted(map(tuple, session.execute(query)), key=lambda pair: pair[1])
+    return choices
+
+
+def series_view(session: Session, series_id: int) -> SeriesView:
+    return _views(session, [fetch(session, Series, series_id)])[0]
+
+
+def siblings(session: Session, series_id: int) -> list[Series]:
+    """The series of every result of the same case on the same node, this one included."""
+    series = fetch(session, Series, series_id)
+    same = ("node_id", "hardware_id", "device", "workload", "backend")
+    query = sa.select(Series).filter_by(**{column: getattr(series, column) for column in same})
+    return [
+        row for row in session.scalars(query.order_by(Series.id)) if row.params == series.params
+    ]
+
+
+def history(session: Session, series_id: int, window: Window) -> Page[Point]:
+    """Oldest first, by when they were measured, in whatever order they arrived."""
+    fetch(session, Series, series_id)
+    query = _POINTS.where(StoredResult.series_id == series_id)
+    if window.cursor:
+        last = aliased(StoredResult)
+        after = sa.select(last.measured_at, last.id).where(last.id == window.cursor)
+        query = query.where(sa.tuple_(*_IN_TIME) > after.scalar_subquery())
+    rows = session.execute(query.order_by(*_IN_TIME).limit(window.limit + 1)).all()
+    return window.page(rows, _points)
+
+
+def latest_points(session: Session, series_id: int, limit: int | None) -> list[Point]:
+    """Oldest first."""
+    fetch(session, Series, series_id)
+    query = _POINTS.where(StoredResult.series_id == series_id).order_by(*_LATEST_FIRST)
+    return _points(session.execute(query.limit(limit)).all()[::-1])

@@ -1,0 +1,1 @@
+"""Submissions and their jobs, from the queue to a final state."""

@@ -1,0 +1,146 @@
+"""Every change of a job's state. Each is one conditional update, so races have one winner."""
+
+import logging
+import secrets
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.machine import Capacity
+from benchyard.core.protocol import Assignment, CaseSpec, Renewal, Report
+from benchyard.database import fetch, now, update_where
+from benchyard.nodes.tables import Node
+from benchyard.results import storage
+from benchyard.runs.routing import queued_jobs_for
+from benchyard.runs.tables import UNFINISHED, Job, Run
+from benchyard.settings import Settings
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+
+
+def _lease_end(settings: Settings) -> datetime:
+    return now() + timedelta(seconds=settings.lease_seconds)
+
+
+def _attempt(job_id: int, node_id: str, token: str) -> sa.ColumnElement[bool]:
+    return sa.and_(Job.id == job_id, Job.node_id == node_id, Job.attempt_token == token)
+
+
+def claim(session: Session, node: Node, settings: Settings) -> Assignment | None:
+    # A node runs one job at a time and reports before it claims, so it has lost any that it holds.
+    _abandon(session, Job.node_id == node.id)
+    next_job = sa.select(Job).join(Run).where(queued_jobs_for(node)).order_by(Run.served_at, Job.id)
+    while job := session.scalar(next_job.limit(1)):
+        capacity = Capacity.model_validate(node.capacity)
+        case = CaseSpec.of(job.case.resolve(capacity, node.backends[job.workload]))
+        token = secrets.token_hex(16)
+        is_won = update_where(
+            session,
+            Job,
+            Job.id == job.id,
+            Job.state == "queued",
+            state="running",
+            attempts=Job.attempts + 1,
+            attempt_token=token,
+            lease_expires_at=_lease_end(settings),
+            node_id=node.id,
+            hardware_id=node.hardware_id,
+            resolved_params=case.params,
+            resolved_backend=case.backend,
+            processes_done=0,
+            started_at=now(),
+        )
+        if is_won:
+            update_where(session, Run, Run.id == job.run_id, served_at=now())
+            session.commit()
+            return Assignment(
+                job_id=job.id,
+                attempt_token=token,
+                case=case,
+                lease_seconds=settings.lease_seconds,
+                time_limit_seconds=settings.time_limit_seconds,
+            )
+    return None
+
+
+def renew(
+    session: Session, job_id: int, node_id: str, renewal: Renewal, settings: Settings
+) -> bool:
+    """Whether to go on. A job whose lease ran out is taken back, unless it was claimed again."""
+    is_held = update_where(
+        session,
+        Job,
+        _attempt(job_id, node_id, renewal.attempt_token),
+        Job.state.in_(UNFINISHED),
+        state="running",
+        lease_expires_at=_lease_end(settings),
+        processes_done=renewal.processes_done,
+    )
+    session.commit()
+    return bool(is_held)
+
+
+def release(session: Session, job_id: int, node_id: str, token: str) -> None:
+    """A worker that is shut down hands its job back, which costs the job no attempt."""
+    held = (_attempt(job_id, node_id, token), Job.state == "running")
+    update_where(session, Job, *held, state="queued", attempts=Job.attempts - 1, attempt_token=None)
+    session.commit()
+
+
+def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
+    """Store the state and the results together. A late report counts; a repeat is harmless."""
+    job, outcome = fetch(session, Job, job_id), report.outcome
+    attempt = _attempt(job_id, node_id, report.attempt_token)
+    is_first = update_where(
+        session,
+        Job,
+        attempt,
+        Job.state != "cancelled",
+        ~Job.is_reported,
+        is_reported=True,
+        state="failed" if outcome.failure else "succeeded",
+        finished_at=now(),
+        error=outcome.failure,
+        log=outcome.log,
+        peak_memory_bytes=outcome.peak_memory_bytes,
+    )
+    if not is_first:
+        if session.scalar(sa.select(Job.is_reported).where(attempt)):
+            return
+        raise Conflict(f"Job {job_id} was cancelled or claimed again.")
+    expected = list(job.resolved_case.params.work())
+    if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
+        session.rollback()
+        raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
+    storage.store_outcome(session, job, outcome)
+    session.commit()
+
+
+def cancel(session: Session, *which: Any) -> None:
+    """A running job's worker learns of it at its next renewal. A finished job stays as it is."""
+    update_where(
+        session, Job, *which, Job.state.in_(UNFINISHED), state="cancelled", finished_at=now()
+    )
+    session.commit()
+
+
+def expire_leases(session: Session) -> None:
+    _abandon(session, Job.lease_expires_at < now())
+
+
+def _abandon(session: Session, condition: sa.ColumnElement[bool]) -> None:
+    """The attempt's token is kept, so that a late report still counts."""
+    lost = sa.and_(Job.state == "running", condition)
+    for job_id, attempts in session.execute(sa.select(Job.id, Job.attempts).where(lost)).all():
+        values: dict[str, Any] = {"state": "queued"}
+        if attempts >= MAX_ATTEMPTS:
+            error = f"Its worker was lost on each of {attempts} attempts."
+            values = {"state": "failed", "finished_at": now(), "error": error}
+        if update_where(session, Job, lost, Job.id == job_id, Job.attempts == attempts, **values):
+            log.warning("job %d: its worker was lost; now %s", job_id, values["state"])
+        session.commit()

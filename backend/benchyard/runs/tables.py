@@ -1,0 +1,77 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benchyard.core.cases import Case
+from benchyard.database import Serial, Table, now
+from benchyard.nodes.tables import HardwareClass, Node
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[State, ...] = ("queued", "running")
+
+
+class Run(Table):
+    __tablename__ = "runs"
+    __table_args__ = (UniqueConstraint("token_id", "idempotency_key"),)
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    tags: Mapped[dict[str, Any]]
+    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
+    idempotency_key: Mapped[str | None]
+    request_digest: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    # When a node last took one of its jobs. The run that has waited longest goes next.
+    served_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Job(Table):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "state", "node_id"),)
+
+    id: Mapped[Serial]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    state: Mapped[State] = mapped_column(Text, default="queued")
+
+    # As asked.
+    workload: Mapped[str]
+    params: Mapped[dict[str, Any]]
+    backend: Mapped[str]
+    target_node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
+    threads_needed: Mapped[int]
+    memory_needed: Mapped[int]
+
+    # The latest attempt.
+    attempts: Mapped[int] = mapped_column(default=0)
+    attempt_token: Mapped[str | None]
+    lease_expires_at: Mapped[datetime | None]
+    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
+    hardware_id: Mapped[int | None] = mapped_column(ForeignKey("hardware.id"))
+    resolved_params: Mapped[dict[str, Any] | None]
+    resolved_backend: Mapped[str | None]
+    processes_done: Mapped[int] = mapped_column(default=0)
+    started_at: Mapped[datetime | None]
+
+    # The end.
+    is_reported: Mapped[bool] = mapped_column(default=False)
+    finished_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+    log: Mapped[str] = mapped_column(default="", deferred=True)
+    peak_memory_bytes: Mapped[int | None]
+    environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
+
+    run: Mapped[Run] = relationship()
+    node: Mapped[Node | None] = relationship(foreign_keys=node_id)
+    hardware_class: Mapped[HardwareClass | None] = relationship()
+
+    @property
+    def case(self) -> Case:
+        return Case.parse(self.workload, self.params, self.backend)
+
+    @property
+    def resolved_case(self) -> Case:
+        if self.resolved_params is None or self.resolved_backend is None:
+            raise ValueError("only a claimed job is resolved")
+        return Case.parse(self.workload, self.resolved_params, self.resolved_backend)

@@ -1,0 +1,179 @@
+"""Runs and jobs as the API and the pages show them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, get_args
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session, selectinload
+
+from benchyard.core.results import Result
+from benchyard.database import fetch
+from benchyard.nodes.service import all_nodes
+from benchyard.results import storage
+from benchyard.results.tables import Environment
+from benchyard.runs.routing import why_waiting
+from benchyard.runs.tables import UNFINISHED, Job, Run, State
+from benchyard.web.paging import Page, Window
+
+_JOBS = sa.select(Job).options(*map(selectinload, (Job.run, Job.node, Job.hardware_class)))
+
+
+class JobView(BaseModel):
+    id: int
+    run_id: int
+    state: State
+    waiting: str | None = Field(description="Why a queued job has not started.")
+    error: str | None
+    workload: str
+    params: dict[str, Any] = Field(description="As asked, with the defaults filled in.")
+    backend: str
+    resolved_params: dict[str, Any] | None = Field(description="As run.")
+    resolved_backend: str | None
+    tags: dict[str, str]
+    node_id: str | None
+    hostname: str | None
+    hardware_name: str | None
+    attempts: int
+    processes_done: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    results: list[Result]
+
+
+class JobDetail(JobView):
+    environment: dict[str, str | None] | None
+    peak_memory_bytes: int | None
+    log: str
+
+
+class RunSummary(BaseModel):
+    id: int
+    name: str
+    tags: dict[str, str]
+    created_at: datetime
+    state: State = Field(description="Once finished: failed if any job did, else cancelled if any.")
+    counts: dict[State, int]
+    progress: float = Field(description="From 0 to 1, counting the processes of running jobs.")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in UNFINISHED
+
+
+class RunResult(Result):
+    job_id: int
+
+
+class RunView(RunSummary):
+    jobs: list[JobView]
+    results: list[RunResult] = Field(description="Those of all its jobs.")
+
+
+def _run_state(counts: Counter[State]) -> State:
+    if counts["queued"] == counts.total():
+        return "queued"
+    if counts["queued"] or counts["running"]:
+        return "running"
+    return "failed" if counts["failed"] else "cancelled" if counts["cancelled"] else "succeeded"
+
+
+def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
+    counts: dict[int, Counter[State]] = defaultdict(Counter)
+    done: dict[int, float] = defaultdict(float)
+    share_done = sa.cast(Job.processes_done, sa.Double) / Job.params["processes"].as_float()
+    query = (
+        sa.select(Job.run_id, Job.state, sa.func.count(), sa.func.sum(share_done))
+        .where(Job.run_id.in_([run.id for run in runs]))
+        .group_by(Job.run_id, Job.state)
+    )
+    for run_id, state, count, shares in session.execute(query):
+        counts[run_id][state] = count
+        done[run_id] += shares if state == "running" else 0 if state == "queued" else count
+    return [
+        RunSummary(
+            id=run.id,
+            name=run.name,
+            tags=run.tags,
+            created_at=run.created_at,
+            state=_run_state(counts[run.id]),
+            counts={state: counts[run.id][state] for state in get_args(State)},
+            progress=done[run.id] / counts[run.id].total(),
+        )
+        for run in runs
+    ]
+
+
+def run_summary(session: Session, run_id: int) -> RunSummary:
+    return summarise_runs(session, [fetch(session, Run, run_id)])[0]
+
+
+def list_runs(session: Session, window: Window) -> Page[RunSummary]:
+    return window.newest_first(
+        session, sa.select(Run), Run.id, lambda runs: summarise_runs(session, runs)
+    )
+
+
+def run_view(session: Session, run_id: int) -> RunView:
+    # The summary is read first, so a run that shows as finished has all its results.
+    summary = run_summary(session, run_id)
+    query = _JOBS.filter_by(run_id=run_id).order_by(Job.id)
+    jobs = _job_views(session, session.scalars(query).all(), with_samples=False)
+    results = [RunResult(**dict(result), job_id=job.id) for job in jobs for result in job.results]
+    return RunView(**dict(summary), jobs=jobs, results=results)
+
+
+def job_detail(session: Session, job_id: int) -> JobDetail:
+    job = fetch(session, Job, job_id)
+    environment = job.environment_id and fetch(session, Environment, job.environment_id)
+    return JobDetail(
+        **dict(_job_views(session, [job], with_samples=True)[0]),
+        environment=environment.facts if environment else None,
+        peak_memory_bytes=job.peak_memory_bytes,
+        log=job.log,
+    )
+
+
+def list_jobs(session: Session, window: Window, state: State | None) -> Page[JobView]:
+    return window.newest_first(
+        session,
+        _JOBS.filter_by(state=state) if state else _JOBS,
+        Job.id,
+        lambda jobs: _job_views(session, jobs, with_samples=False),
+    )
+
+
+def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> list[JobView]:
+    reported = [job.id for job in jobs if job.is_reported]
+    results = storage.load_results(session, reported, with_samples)
+    nodes = all_nodes(session) if any(job.state == "queued" for job in jobs) else []
+    return [
+        JobView(
+            id=job.id,
+            run_id=job.run_id,
+            state=job.state,
+            waiting=why_waiting(job, nodes) if job.state == "queued" else None,
+            error=job.error,
+            workload=job.workload,
+            params=job.params,
+            backend=job.backend,
+            resolved_params=job.resolved_params,
+            resolved_backend=job.resolved_backend,
+            tags=job.run.tags,
+            node_id=job.node_id,
+            hostname=job.node.hostname if job.node else None,
+            hardware_name=job.hardware_class.hardware.name if job.hardware_class else None,
+            attempts=job.attempts,
+            processes_done=job.params["processes"]
+            if job.state == "succeeded"
+            else job.processes_done,
+            created_at=job.run.created_at,
+            started_at=job.started_at,
+            finished_at=job.finished_at,
+            results=results[job.id],
+        )
+        for job in jobs
+    ]

@@ -1,0 +1,42 @@
+"""The calls with which a node takes and returns its own work."""
+
+from fastapi import APIRouter, Response
+
+from benchyard.access.guard import CallingNode
+from benchyard.core.protocol import Assignment, Attempt, Renewal, Renewed, Report
+from benchyard.nodes.api import Holder
+from benchyard.nodes.service import held_node
+from benchyard.runs import lifecycle
+from benchyard.web.context import Config, Database, Id, WakeNodes
+
+router = APIRouter(prefix="/worker", tags=["worker"])
+# The largest job, 10,000 repeats in each of 20 processes, reports about 28 MB.
+MAX_REPORT_BYTES = 64_000_000
+
+
+@router.post("/claim", response_model=Assignment, responses={204: {"description": "Nothing waits"}})
+def claim(
+    node_id: CallingNode, holder: Holder, session: Database, settings: Config
+) -> Assignment | Response:
+    node = held_node(session, node_id, holder)
+    return lifecycle.claim(session, node, settings) or Response(status_code=204)
+
+
+@router.post("/jobs/{job_id}/renew")
+def renew(
+    node_id: CallingNode, job_id: Id, renewal: Renewal, session: Database, settings: Config
+) -> Renewed:
+    return Renewed(proceed=lifecycle.renew(session, job_id, node_id, renewal, settings))
+
+
+@router.post("/jobs/{job_id}/release", status_code=204)
+def release(
+    node_id: CallingNode, job_id: Id, attempt: Attempt, session: Database, wake_nodes: WakeNodes
+) -> None:
+    lifecycle.release(session, job_id, node_id, attempt.attempt_token)
+    wake_nodes()
+
+
+@router.post("/jobs/{job_id}/report", status_code=204, max_body_size=MAX_REPORT_BYTES)
+def report(node_id: CallingNode, job_id: Id, report: Report, session: Database) -> None:
+    lifecycle.report(session, job_id, node_id, report)

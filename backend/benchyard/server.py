@@ -1,0 +1,72 @@
+"""Puts the application on a port."""
+
+import errno
+import socket
+
+import sqlalchemy as sa
+import uvicorn
+from sqlalchemy.orm import Session
+
+from benchyard import schema
+from benchyard.access.tokens import install_first_tokens
+from benchyard.app import create_app
+from benchyard.core.errors import UserError
+from benchyard.database import open_database
+from benchyard.settings import LocalAccess, Settings, prepare_folder
+
+LOOPBACK = "127.0.0.1"
+_GRACE_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound before anything else starts, so that a taken port changes nothing."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    # asyncio switches Nagle's algorithm off only where the protocol is named. With it on, each
+    # reply on a kept connection waits 40 ms.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        if error.errno == errno.EADDRINUSE:
+            raise UserError(f"Port {port} is already in use; choose another with --port.") from None
+        raise UserError(f"Cannot listen on {host} port {port}: {error.strerror}.") from None
+    return listener
+
+
+def grant_local_access(
+    settings: Settings, engine: sa.Engine, listener: socket.socket
+) -> LocalAccess:
+    """Leave the address and an admin token in the data folder, for the CLI on this machine."""
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+    with Session(engine) as session:
+        token = install_first_tokens(session, settings)
+    access = LocalAccess(url=f"http://{f'[{host}]' if ':' in host else host}:{port}", token=token)
+    settings.write_local_access(access)
+    return access
+
+
+def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            create_app(settings, engine),
+            log_config=None,
+            access_log=False,  # It would record sign-in codes.
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+    )
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    with listen(host, port) as listener:
+        prepare_folder(settings.data)
+        engine = open_database(settings)
+        schema.require_current(engine)
+        server = http_server(settings, engine)
+        access = grant_local_access(settings, engine, listener)
+        print(f"Benchyard is serving {access.url}. To sign in: benchyard token link", flush=True)
+        server.run([listener])

@@ -1,0 +1,108 @@
+"""Every `BENCHYARD_*` setting, and the files that Benchyard keeps in its data folder."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from benchyard.core.errors import BadInput, Problem, UserError
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+# A token travels in a header, so it must be visible ASCII.
+Secret = Annotated[str, Field(pattern=r"^[!-~]+$", min_length=8, max_length=200)]
+
+
+class LocalAccess(BaseModel):
+    """How the CLI finds the server that was last started on this data folder."""
+
+    url: str
+    token: str
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BENCHYARD_", env_ignore_empty=True, str_strip_whitespace=True
+    )
+
+    data: Folder = Field(default_factory=lambda: platformdirs.user_data_path("benchyard"))
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+
+    admin_token: Secret | None = Field(None, repr=False)
+    join_token: Secret | None = Field(None, repr=False)
+    anonymous_read: bool = False
+    lease_seconds: float = Field(30, ge=1, le=3600)
+    time_limit_seconds: float = Field(3600, ge=1, le=1e7)
+
+    url: str | None = Field(None, pattern=r"^https?://\S+$")
+    token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
+    node_dir: Folder | None = None
+    # Not the user's own temporary folder: the lock must hold against every user of the machine.
+    lock_file: Folder = Path("/tmp/benchyard.lock")
+
+    @property
+    def database(self) -> str:
+        return self.database_url or f"sqlite:///{self.data / 'benchyard.sqlite'}"
+
+    @property
+    def broker(self) -> str:
+        return self.broker_url or f"sqla+sqlite:///{self.data / 'queue.sqlite'}"
+
+    def read_local_access(self) -> LocalAccess | None:
+        try:
+            return LocalAccess.model_validate_json((self.data / "access.json").read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def write_local_access(self, access: LocalAccess) -> None:
+        write_private(self.data / "access.json", access.model_dump_json())
+
+    def server_access(self) -> tuple[str, str | None]:
+        """The server's URL and a token for it. The local token goes to no other server."""
+        local = self.read_local_access()
+        url = self.url or (local and local.url)
+        if not url:
+            raise UserError(
+                "No server is known: start one with `benchyard up`, or set BENCHYARD_URL."
+            )
+        url = url.rstrip("/")
+        is_local = local and local.url == url.replace("://localhost:", "://127.0.0.1:")
+        return url, self.token or (local.token if local and is_local else None)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        # pydantic's own text would repeat the value, which may be a secret.
+        raise BadInput(
+            [Problem(f"BENCHYARD_{item['loc'][0]}".upper(), item["msg"]) for item in error.errors()]
+        ) from None
+
+
+def prepare_folder(folder: Path, setting: str = "BENCHYARD_DATA") -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        reason = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise UserError(
+            f"Cannot write to the data folder {folder} ({reason}); set {setting} to another."
+        ) from None
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step, durably, with mode 0600."""
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".part")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What the features' routes and pages share."""

@@ -1,0 +1,34 @@
+"""The theme that all charts share. Figures are plain dicts: plotly.py's classes are slow to build.
+
+Text and grid colours follow the page's light or dark theme, so charts.js sets them.
+"""
+
+import html
+from typing import Any
+
+Figure = dict[str, Any]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#f0e442"]
+
+
+def plain(text: str) -> str:
+    """Plotly renders some HTML in labels; users' text must stay text."""
+    return html.escape(text, quote=False)
+
+
+def rate_figure(traces: list[dict[str, Any]], unit: str, x_axis: dict[str, Any]) -> Figure:
+    return {
+        "data": traces,
+        "layout": {
+            "colorway": PALETTE,
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "margin": {"l": 56, "r": 12, "t": 12, "b": 36},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "showlegend": True,
+            "hovermode": "closest",
+            "xaxis": {"automargin": True, "showgrid": False, **x_axis},
+            "yaxis": {"title": {"text": f"{unit} (higher is better)"}, "rangemode": "tozero"},
+        },
+    }

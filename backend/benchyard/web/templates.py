@@ -1,0 +1,54 @@
+"""Renders the Jinja templates of frontend/."""
+
+import operator
+from datetime import datetime
+from typing import Annotated, Any
+
+import jinja2
+from fastapi import Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from benchyard.assets import asset_folder
+from benchyard.core import units
+from benchyard.core.cases import describe_params
+from benchyard.core.measurements import FLAG_MEANINGS
+from benchyard.web.static import PLOTLY_PATH
+
+Units = Annotated[units.ByteUnits, Query(description="Decimal (MB, GB) or binary (MiB, GiB).")]
+
+
+def _format_time(moment: datetime | None) -> str:
+    return moment.strftime("%Y-%m-%d %H:%M:%S UTC") if moment else units.UNKNOWN
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(asset_folder("frontend") / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_environment.filters.update(
+    bytes=units.format_bytes,
+    rate=units.format_rate,
+    seconds=units.format_seconds,
+    share=units.format_share,
+    time=_format_time,
+)
+_environment.tests.update(contains=operator.contains)
+_environment.globals.update(
+    describe_params=describe_params, flag_meanings=FLAG_MEANINGS, plotly_path=PLOTLY_PATH
+)
+
+
+def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    caller = getattr(request.state, "caller", None)
+    page = _environment.get_template(template).render(
+        request=request, caller_token=caller, **context
+    )
+    return HTMLResponse(page, status, {"Cache-Control": "no-store"})
+
+
+def csv_download(name: str, text: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return Response(text, headers=headers, media_type="text/csv")

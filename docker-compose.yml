@@ -1,0 +1,121 @@
+# `make .env` writes the four secrets; then `docker compose up --build`. See docs/deployment.md.
+
+x-database: &database
+  BENCHYARD_DATABASE_URL: postgresql://benchyard:${POSTGRES_PASSWORD:?run make .env}@postgres:5432/benchyard
+
+x-broker: &broker
+  BENCHYARD_BROKER_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
+
+x-worker: &worker
+  command: [benchyard, worker]
+  environment:
+    <<: *broker
+    BENCHYARD_URL: http://server:8000
+    BENCHYARD_TOKEN: ${BENCHYARD_JOIN_TOKEN:?run make .env}
+    BENCHYARD_NODE_DIR: /var/lib/benchyard/node
+    # On a shared volume, so that the two workers never measure at once.
+    BENCHYARD_LOCK_FILE: /run/benchyard/machine.lock
+  healthcheck:
+    test: [CMD-SHELL, "find /var/lib/benchyard/node/heartbeat -mmin -1 | grep -q ."]
+    interval: 30s
+    start_period: 30s
+  depends_on:
+    server: {condition: service_healthy}
+    redis: {condition: service_healthy}
+  networks: [fleet]
+  init: true
+  restart: unless-stopped
+
+services:
+  postgres:
+    image: postgres:17
+    user: postgres
+    environment:
+      POSTGRES_USER: benchyard
+      POSTGRES_DB: benchyard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make .env}
+    healthcheck:
+      # Over TCP: the first start answers on the socket before it is really up.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --port, "5432", --username, benchyard]
+      interval: 5s
+      retries: 12
+    volumes: [postgres:/var/lib/postgresql/data]
+    networks: [storage]
+    restart: unless-stopped
+
+  redis:
+    image: redis:7
+    user: redis
+    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?run make .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?run make .env}
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli -p 6379 ping | grep -q PONG"]
+      interval: 5s
+      retries: 12
+    volumes: [redis:/data]
+    networks: [fleet]
+    restart: unless-stopped
+
+  migrate:
+    build: {context: ., target: cpu}
+    command: [benchyard, migrate]
+    environment: *database
+    depends_on:
+      postgres: {condition: service_healthy}
+    networks: [storage]
+
+  server:
+    build: {context: ., target: cpu}
+    command: [benchyard, serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      <<: [*database, *broker]
+      BENCHYARD_ADMIN_TOKEN: ${BENCHYARD_ADMIN_TOKEN:?run make .env}
+      BENCHYARD_JOIN_TOKEN: ${BENCHYARD_JOIN_TOKEN:?run make .env}
+    healthcheck:
+      # Not Python, whose start-up would disturb a measurement on this machine.
+      test:
+        - CMD
+        - bash
+        - -c
+        - exec 3<>/dev/tcp/127.0.0.1/8000 && printf 'GET /healthz HTTP/1.0\r\n\r\n' >&3 && grep -q '"ok"' <&3
+      interval: 10s
+      retries: 6
+    depends_on:
+      migrate: {condition: service_completed_successfully}
+      redis: {condition: service_healthy}
+    ports: ["127.0.0.1:8000:8000"]
+    volumes: [server:/var/lib/benchyard]
+    networks: [fleet, storage]
+    init: true
+    restart: unless-stopped
+
+  worker:
+    <<: *worker
+    build: {context: ., target: cpu}
+    hostname: compose-cpu
+    volumes: [worker:/var/lib/benchyard, lock:/run/benchyard]
+
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    build: {context: ., target: gpu}
+    hostname: compose-gpu
+    volumes: [gpu-worker:/var/lib/benchyard, lock:/run/benchyard]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: all, capabilities: [gpu]}
+
+networks:
+  fleet: {}
+  storage: {internal: true}
+
+volumes:
+  postgres: {}
+  redis: {}
+  server: {}
+  worker: {}
+  gpu-worker: {}
+  lock: {}

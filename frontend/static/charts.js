@@ -1,0 +1,48 @@
+// Draws the figures that the server embeds. plotly.js is loaded only where there is one.
+
+const CONFIG = {
+  responsive: true,
+  displaylogo: false,
+  showSendToCloud: false, // That button would send the data to an outside service.
+  modeBarButtonsToRemove: ["select2d", "lasso2d"],
+};
+
+let loading;
+
+function loadPlotly() {
+  loading ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    Object.assign(script, { src: document.body.dataset.plotly, onload: resolve, onerror: reject });
+    document.head.append(script);
+  });
+  return loading;
+}
+
+function pageTheme() {
+  const style = getComputedStyle(document.body);
+  const line = style.getPropertyValue("--line");
+  const axis = { gridcolor: line, zerolinecolor: line };
+  const font = { color: style.color, family: style.fontFamily };
+  const modebar = { bgcolor: "transparent", color: "#999", activecolor: style.color };
+  return { layout: { font, modebar, xaxis: axis, yaxis: axis } };
+}
+
+export async function drawCharts(root) {
+  for (const source of root.querySelectorAll(".chart > script")) {
+    const chart = source.parentElement;
+    const { data, layout } = JSON.parse(source.textContent);
+    await loadPlotly();
+    await Plotly.newPlot(chart, data, { ...layout, template: pageTheme() }, CONFIG);
+    chart.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+  }
+}
+
+export function discardCharts(root) {
+  root.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
+}
+
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+  for (const chart of document.querySelectorAll(".js-plotly-plot")) {
+    Plotly.relayout(chart, { template: pageTheme() });
+  }
+});

@@ -1,0 +1,5 @@
+import { drawCharts } from "./charts.js";
+import { keepLive } from "./live.js";
+
+drawCharts(document);
+keepLive();

@@ -1,0 +1,191 @@
+"""Create the tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "environments",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("facts", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_environments")),
+        sa.UniqueConstraint("key", name=op.f("uq_environments_key")),
+    )
+    op.create_table(
+        "hardware",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("facts", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_hardware")),
+        sa.UniqueConstraint("key", name=op.f("uq_hardware_key")),
+    )
+    op.create_table(
+        "nodes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hostname", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("hardware_id", SERIAL, nullable=False),
+        sa.Column("capacity", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("backends", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("joined_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("online_until", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["hardware_id"], ["hardware.id"], name=op.f("fk_nodes_hardware_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_nodes")),
+    )
+    op.create_table(
+        "series",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=False),
+        sa.Column("hardware_id", SERIAL, nullable=False),
+        sa.Column("device", sa.Text(), nullable=False),
+        sa.Column("workload", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("params", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["hardware_id"], ["hardware.id"], name=op.f("fk_series_hardware_id")
+        ),
+        sa.ForeignKeyConstraint(["node_id"], ["nodes.id"], name=op.f("fk_series_node_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_series")),
+        sa.UniqueConstraint(
+            "key",
+            "node_id",
+            "hardware_id",
+            "device",
+            name=op.f("uq_series_key_node_id_hardware_id_device"),
+        ),
+    )
+    op.create_index("ix_series_node_id", "series", ["node_id"])
+    op.create_table(
+        "tokens",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("secret_hash", sa.Text(), nullable=False),
+        sa.Column("node_id", sa.Text(), nullable=True),
+        sa.Column("setting", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["node_id"], ["nodes.id"], name=op.f("fk_tokens_node_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
+        sa.UniqueConstraint("secret_hash", name=op.f("uq_tokens_secret_hash")),
+    )
+    op.create_table(
+        "browser_keys",
+        sa.Column("secret_hash", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("token_id", SERIAL, nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["token_id"], ["tokens.id"], name=op.f("fk_browser_keys_token_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("secret_hash", name=op.f("pk_browser_keys")),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tags", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("token_id", SERIAL, nullable=False),
+        sa.Column("idempotency_key", sa.Text(), nullable=True),
+        sa.Column("request_digest", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("served_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], name=op.f("fk_runs_token_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sa.UniqueConstraint(
+            "token_id", "idempotency_key", name=op.f("uq_runs_token_id_idempotency_key")
+        ),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("run_id", SERIAL, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("workload", sa.Text(), nullable=False),
+        sa.Column("params", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("target_node_id", sa.Text(), nullable=True),
+        sa.Column("threads_needed", sa.BigInteger(), nullable=False),
+        sa.Column("memory_needed", sa.BigInteger(), nullable=False),
+        sa.Column("attempts", sa.BigInteger(), nullable=False),
+        sa.Column("attempt_token", sa.Text(), nullable=True),
+        sa.Column("lease_expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("node_id", sa.Text(), nullable=True),
+        sa.Column("hardware_id", SERIAL, nullable=True),
+        sa.Column("resolved_params", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("resolved_backend", sa.Text(), nullable=True),
+        sa.Column("processes_done", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("is_reported", sa.Boolean(), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("log", sa.Text(), nullable=False),
+        sa.Column("peak_memory_bytes", sa.BigInteger(), nullable=True),
+        sa.Column("environment_id", SERIAL, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["environment_id"], ["environments.id"], name=op.f("fk_jobs_environment_id")
+        ),
+        sa.ForeignKeyConstraint(["hardware_id"], ["hardware.id"], name=op.f("fk_jobs_hardware_id")),
+        sa.ForeignKeyConstraint(["node_id"], ["nodes.id"], name=op.f("fk_jobs_node_id")),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_jobs_run_id")),
+        sa.ForeignKeyConstraint(
+            ["target_node_id"], ["nodes.id"], name=op.f("fk_jobs_target_node_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+    )
+    op.create_index("ix_jobs_run_id", "jobs", ["run_id"])
+    op.create_index("ix_jobs_state_node_id", "jobs", ["state", "node_id"])
+    op.create_table(
+        "results",
+        sa.Column("id", SERIAL, nullable=False),
+        sa.Column("job_id", SERIAL, nullable=False),
+        sa.Column("series_id", SERIAL, nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("measured_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seconds_min", sa.Double(), nullable=False),
+        sa.Column("seconds_median", sa.Double(), nullable=False),
+        sa.Column("seconds_mean", sa.Double(), nullable=False),
+        sa.Column("seconds_max", sa.Double(), nullable=False),
+        sa.Column("bytes", sa.BigInteger(), nullable=True),
+        sa.Column("flops", sa.BigInteger(), nullable=True),
+        sa.Column("bytes_per_second", sa.Double(), nullable=True),
+        sa.Column("flops_per_second", sa.Double(), nullable=True),
+        sa.Column("process_medians", sa.JSON(), nullable=False),
+        sa.Column("spread", sa.Double(), nullable=True),
+        sa.Column("valid", sa.Boolean(), nullable=False),
+        sa.Column("check", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("flags", sa.JSON(), nullable=False),
+        sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_results_job_id")),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_results_series_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_results")),
+        sa.UniqueConstraint("job_id", "name", name=op.f("uq_results_job_id_name")),
+    )
+    op.create_index(
+        "ix_results_series_id_measured_at_id", "results", ["series_id", "measured_at", "id"]
+    )
+    op.create_table(
+        "samples",
+        sa.Column("result_id", SERIAL, nullable=False),
+        sa.Column("process", sa.BigInteger(), nullable=False),
+        sa.Column("packed_seconds", sa.LargeBinary(), nullable=False),
+        sa.Column("first_pass", sa.Double(), nullable=False),
+        sa.Column("calls_per_sample", sa.BigInteger(), nullable=False),
+        sa.Column("clock", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["result_id"], ["results.id"], name=op.f("fk_samples_result_id")),
+        sa.PrimaryKeyConstraint("result_id", "process", name=op.f("pk_samples")),
+    )

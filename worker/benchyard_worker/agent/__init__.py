@@ -1,0 +1,1 @@
+"""Takes jobs from the server, supervises their processes and delivers the outcomes."""

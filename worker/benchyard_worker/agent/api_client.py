@@ -1,0 +1,72 @@
+"""Calls to the REST API, for the agent and for the CLI."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import httpx2
+
+from benchyard.core.errors import UserError
+
+
+class Unavailable(UserError):
+    """The server did not answer, or cannot serve just now. Trying again may help."""
+
+
+class Refused(UserError):
+    """The server understood and said no."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class ApiClient:
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float = 30,
+    ) -> None:
+        if token is None:
+            raise UserError(f"No token for {url}: set BENCHYARD_TOKEN.")
+        self.url = url
+        try:
+            self._http = httpx2.Client(
+                base_url=f"{url}/api/v1",
+                headers={"Authorization": f"Bearer {token}", **(headers or {})},
+                timeout=timeout,
+                # A proxy could not reach this machine, and must not see its token.
+                mounts={"all://127.0.0.1": None, "all://localhost": None},
+            )
+        except httpx2.InvalidURL as error:
+            raise UserError(f"BENCHYARD_URL is no valid address: {error}") from None
+
+    def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
+        """The reply's JSON, or None for a reply without content."""
+        try:
+            reply = self._http.request(method, path, json=body, params=query)
+        except httpx2.HTTPError as error:
+            raise Unavailable(f"Cannot reach the server at {self.url}: {error}") from None
+        kind = reply.headers.get("content-type", "")
+        if reply.status_code == 204:
+            return None
+        if reply.is_success and kind == "application/json":
+            return reply.json()
+        if kind == "application/problem+json":
+            detail = reply.json()["detail"]
+        else:
+            detail = f"{self.url} does not answer as Benchyard does (HTTP {reply.status_code})."
+        if reply.is_server_error or reply.status_code == 429:
+            raise Unavailable(detail)
+        raise Refused(reply.status_code, detail)
+
+    def items(self, path: str) -> Iterator[Any]:
+        """Every item of a list, page after page."""
+        query: dict[str, str] = {}
+        while True:
+            page = self.call("GET", path, **query)
+            yield from page["items"]
+            if page["next"] is None:
+                return
+            query = {"cursor": page["next"]}

@@ -1,0 +1,81 @@
+"""Who this node is: its own folder, its key and token, and the profile that it advertises."""
+
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+import filelock
+import psutil
+
+from benchyard.core.cases import digest
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import UserError
+from benchyard.core.protocol import NodeProfile, node_id_of
+from benchyard.settings import Settings, prepare_folder, write_private
+from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
+from benchyard_worker.harness.topology import read_text
+
+
+class NodeFolder:
+    def __init__(self, settings: Settings) -> None:
+        # Homes are often shared between machines, so each machine gets a folder of its own.
+        machine = digest(read_text(Path("/etc/machine-id")))[:12]
+        self.path = settings.node_dir or settings.data / "nodes" / machine
+        prepare_folder(self.path, "BENCHYARD_NODE_DIR" if settings.node_dir else "BENCHYARD_DATA")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with exclusive(self.path / "worker.lock", f"A worker is already running from {self.path}."):
+            if not (self.path / "key").exists():
+                write_private(self.path / "key", secrets.token_hex(32))
+            yield
+
+    @property
+    def key(self) -> str:
+        return (self.path / "key").read_text().strip()
+
+    @property
+    def node_id(self) -> str:
+        return node_id_of(self.key)
+
+    @property
+    def token(self) -> str | None:
+        return read_text(self.path / "token")
+
+    def save_token(self, token: str) -> None:
+        write_private(self.path / "token", token)
+
+    @property
+    def holder(self) -> str:
+        """The same for a restarted worker, and different for a copy of the folder anywhere."""
+        boot = read_text(Path("/proc/sys/kernel/random/boot_id")) or psutil.boot_time()
+        folder = self.path.stat()
+        return digest([boot, folder.st_dev, folder.st_ino])
+
+
+@contextmanager
+def exclusive(path: Path, message_if_taken: str) -> Iterator[None]:
+    try:
+        acquired = filelock.FileLock(path).acquire(blocking=False)
+    except filelock.Timeout:
+        raise UserError(message_if_taken) from None
+    with acquired:
+        yield
+
+
+def probe_profile() -> NodeProfile:
+    return NodeProfile(
+        hostname=socket.gethostname(),
+        version=version("benchyard"),
+        hardware=probe_hardware(),
+        capacity=probe_capacity(),
+        # A backend is named after the package that it needs.
+        backends={
+            name: [backend for backend in workload.backends if find_spec(backend)]
+            for name, workload in WORKLOADS.items()
+        },
+    )

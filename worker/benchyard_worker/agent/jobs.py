@@ -1,0 +1,105 @@
+"""What a woken node does: claim, measure and report until nothing is left."""
+
+import logging
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from http import HTTPStatus
+from pathlib import Path
+
+from benchyard.core.cases import describe_params
+from benchyard.core.errors import BadInput, UserError
+from benchyard.core.measurements import Outcome
+from benchyard.core.protocol import Assignment, Attempt, Report
+from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
+from benchyard_worker.agent.lease import Lease, Withdrawn
+from benchyard_worker.agent.machine_lock import machine_lock
+from benchyard_worker.agent.spool import Spool
+from benchyard_worker.agent.supervision import run_case
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2.0
+
+
+class _Stopping(Exception):
+    pass
+
+
+class JobRunner:
+    def __init__(
+        self, api: ApiClient, spool: Spool, lock_file: Path, stopping: threading.Event
+    ) -> None:
+        self._api = api
+        self._spool = spool
+        self._lock_file = lock_file
+        self._stopping = stopping
+
+    def drain(self) -> None:
+        try:
+            while True:
+                # Always first: the server reads a claim as "my last job is lost".
+                self._deliver_reports()
+                self._raise_if_stopping()
+                with machine_lock(self._lock_file, self._raise_if_stopping):
+                    claimed = self._api.call("POST", "/worker/claim")
+                    if claimed is None:
+                        return
+                    self._run(Assignment.model_validate(claimed))
+        except _Stopping:
+            pass
+        except UserError as error:
+            log.warning("%s", error)  # The server wakes this node again while jobs wait.
+
+    def _raise_if_stopping(self) -> None:
+        if self._stopping.is_set():
+            raise _Stopping
+
+    def _run(self, job: Assignment) -> None:
+        lease = Lease(self._api, job)
+
+        def tick(processes_done: int) -> None:
+            self._raise_if_stopping()
+            lease.keep(processes_done)
+
+        try:
+            case = job.case.parse()
+            params = describe_params(job.case.workload, job.case.params)
+            log.info("job %d: %s %s on %s", job.job_id, job.case.workload, params, case.backend)
+            outcome = run_case(case, tick, job.time_limit_seconds)
+        except Withdrawn:
+            log.info("job %d: cancelled, or given to another node", job.job_id)
+            return
+        except _Stopping:
+            log.info("job %d: handed back", job.job_id)
+            attempt = Attempt(attempt_token=job.attempt_token).model_dump()
+            with suppress(UserError):  # Otherwise its lease runs out, to the same effect.
+                self._api.call("POST", f"/worker/jobs/{job.job_id}/release", attempt)
+            raise
+        except (BadInput, OSError) as error:
+            failure = f"This node's worker cannot start the case: {error}"
+            outcome = Outcome(measured_at=datetime.now(UTC), error=failure)
+        log.info("job %d: %s", job.job_id, outcome.failure or "done")
+        self._spool.add(job.job_id, Report(attempt_token=job.attempt_token, outcome=outcome))
+
+    def _deliver_reports(self) -> None:
+        while self._spool.waiting:
+            job_id, report = next(iter(self._spool.waiting.items()))
+            try:
+                self._api.call(
+                    "POST", f"/worker/jobs/{job_id}/report", report.model_dump(mode="json")
+                )
+            except Unavailable as error:
+                log.warning("job %d: its report waits: %s", job_id, error)
+                self._stopping.wait(RETRY_SECONDS)
+                self._raise_if_stopping()
+            except Refused as refusal:
+                if refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+                    raise  # The report is sound, and counts once the node has joined again.
+                log.warning("job %d: its report was not taken: %s", job_id, refusal)
+                if refusal.status == HTTPStatus.CONFLICT:
+                    self._spool.remove(job_id)
+                else:
+                    self._spool.set_aside(job_id)
+            else:
+                self._spool.remove(job_id)

@@ -1,0 +1,62 @@
+"""A node's place in the fleet: joining, saying that it is still there, and signing off."""
+
+import logging
+import threading
+from contextlib import suppress
+from http import HTTPStatus
+
+from benchyard.core.errors import UserError
+from benchyard.core.protocol import HOLDER_HEADER, Joined, JoinRequest, Registered
+from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
+from benchyard_worker.agent.identity import NodeFolder, probe_profile
+
+log = logging.getLogger(__name__)
+
+_TIMEOUT_SECONDS = 10
+_HEARTBEATS_PER_LEASE = 3
+
+
+class Membership:
+    def __init__(self, url: str, join_token: str | None, folder: NodeFolder) -> None:
+        """Registers the node, after joining if the server does not know its own token."""
+        self._url = url
+        self._folder = folder
+        self._profile = probe_profile()
+        if folder.token:
+            try:
+                self._register_as(folder.token)
+                return
+            except Refused as refusal:
+                if refusal.status != HTTPStatus.UNAUTHORIZED or join_token is None:
+                    raise
+        request = JoinRequest(key=folder.key, profile=self._profile).model_dump(mode="json")
+        joined = Joined.model_validate(
+            self._client(join_token).call("POST", "/worker/join", request)
+        )
+        folder.save_token(joined.token)
+        self._register_as(joined.token)
+
+    def _client(self, token: str | None) -> ApiClient:
+        return ApiClient(self._url, token, {HOLDER_HEADER: self._folder.holder}, _TIMEOUT_SECONDS)
+
+    def _register_as(self, token: str) -> None:
+        self.api = self._client(token)
+        self._register()
+
+    def _register(self) -> None:
+        reply = self.api.call("PUT", "/worker", self._profile.model_dump(mode="json"))
+        self._lease_seconds = Registered.model_validate(reply).lease_seconds
+        with suppress(OSError):  # For a supervisor's health check; a full disk must not stop jobs.
+            (self._folder.path / "heartbeat").touch()
+
+    def stay_registered(self, stopping: threading.Event) -> None:
+        """Until the worker stops. Raises Refused if the server no longer accepts this node."""
+        while not stopping.wait(self._lease_seconds / _HEARTBEATS_PER_LEASE):
+            try:
+                self._register()
+            except Unavailable as error:
+                log.warning("%s", error)
+
+    def sign_off(self) -> None:
+        with suppress(UserError):
+            self.api.call("DELETE", "/worker")

@@ -1,0 +1,104 @@
+"""`benchyard worker`: a Celery worker whose one task is to wake up and take jobs."""
+
+import logging
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from benchyard.core.errors import UserError
+from benchyard.queue import WAKE_TASK, create_celery, queue_name, wake
+from benchyard.settings import Settings, prepare_folder
+from benchyard_worker.agent.api_client import Refused, Unavailable
+from benchyard_worker.agent.identity import NodeFolder
+from benchyard_worker.agent.jobs import RETRY_SECONDS, JobRunner
+from benchyard_worker.agent.membership import Membership
+from benchyard_worker.agent.spool import Spool
+from benchyard_worker.harness.lifeline import die_with_parent
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def run_worker(settings: Settings) -> None:
+    die_with_parent()
+    url, join_token = settings.server_access()
+    if settings.broker_url is None:
+        if settings.read_local_access() is None:
+            raise UserError("Set BENCHYARD_BROKER_URL to the Redis that the server uses.")
+        prepare_folder(settings.data)
+    celery = create_celery(settings.broker)
+    folder = NodeFolder(settings)
+    with folder.held():
+        # This proves the broker, and makes the worker look for work and old reports at once.
+        _patiently(lambda: _wake_self(celery, folder.node_id))
+        membership = _patiently(lambda: Membership(url, join_token, folder))
+        log.info("node %s is ready for jobs from %s", folder.node_id, url)
+        try:
+            _consume(celery, membership, folder, settings)
+        finally:
+            membership.sign_off()
+
+
+def _wake_self(celery: Any, node_id: str) -> None:
+    try:
+        wake(celery, [node_id])
+    except Exception as error:  # Each transport has its own kinds.
+        raise Unavailable(f"Cannot use the broker: {error}") from None
+
+
+def _patiently(attempt: Callable[[], T]) -> T:
+    """A node often boots before the services that it needs."""
+    while True:
+        try:
+            return attempt()
+        except Unavailable as error:
+            log.warning("%s (trying again)", error)
+            time.sleep(RETRY_SECONDS)
+
+
+def _consume(celery: Any, membership: Membership, folder: NodeFolder, settings: Settings) -> None:
+    stopping = threading.Event()
+    runner = JobRunner(membership.api, Spool(folder.path / "spool"), settings.lock_file, stopping)
+    refusals: list[Refused] = []
+
+    def woken() -> None:
+        runner.drain()
+
+    def heartbeat() -> None:
+        try:
+            membership.stay_registered(stopping)
+        except Refused as refusal:
+            refusals.append(refusal)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    celery.task(woken, name=WAKE_TASK)
+    # Celery would wait for the task to end; this makes the task hand its job back instead.
+    signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps our own log format.
+    # Celery warns of root because of pickled messages, which this worker does not accept.
+    warnings.simplefilter("ignore", SecurityWarning)
+    heart = threading.Thread(target=heartbeat, daemon=True)
+    heart.start()
+    # The solo pool, without gossip or heartbeats, uses no CPU while a job is measured.
+    celery.Worker(
+        hostname=folder.node_id,
+        queues=[queue_name(folder.node_id)],
+        pool_cls="solo",
+        concurrency=1,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        redirect_stdouts=False,
+        quiet=True,
+    ).start()
+    stopping.set()
+    heart.join()  # A heartbeat after signing off would show the node as online.
+    if refusals:
+        raise refusals[0]
