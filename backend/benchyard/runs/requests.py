@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import BadInput, quote
 from benchyard.core.suites import SUITES
 from benchyard.core.text import Label
 
@@ -22,6 +23,17 @@ class Submission(BaseModel):
     on: Label = Field("any", description="`any`, a node's id or host name, or `all` for a run.")
     tags: dict[Label, Label] = Field({}, max_length=MAX_TAGS)
     name: Label | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_known_fields(cls, body: object) -> object:
+        for field in body if isinstance(body, dict) else ():
+            if field not in cls.model_fields:
+                known = ", ".join(sorted(cls.model_fields))
+                raise BadInput.at(
+                    quote(field)[1:-1], f"a request has no such field; it takes {known}"
+                )
+        return body
 
 
 class JobRequest(Submission):

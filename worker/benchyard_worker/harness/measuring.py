@@ -4,6 +4,7 @@ import resource
 import sys
 from datetime import UTC, datetime
 from importlib import import_module
+from pathlib import Path
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
@@ -62,5 +63,7 @@ def measure(case: Case) -> Outcome:
 
 
 def _peak_memory_bytes() -> int:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak if sys.platform == "darwin" else peak * 1024
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux getrusage starts from the parent's peak.
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])

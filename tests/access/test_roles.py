@@ -1,0 +1,50 @@
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
+
+from benchyard.core.protocol import HOLDER_HEADER
+from tests.support.api import JOIN_TOKEN, bearer
+
+EVERYONE = {"nobody", "viewer", "submitter", "admin", "join", "node"}
+READERS = {"viewer", "submitter", "admin"}
+# The first pattern that matches says who may call a route; a route that matches none fails.
+ALLOWED = {
+    r"GET /(healthz|openapi.json|static/.*)|\w+ /sign(in|out)": EVERYONE,
+    r"POST /api/v1/worker/join": {"join", "admin"},
+    r"\w+ /api/v1/worker.*": {"node"},
+    r"\w+ /api/v1/tokens.*": {"admin"},
+    r"POST /api/v1/signin-links": READERS,
+    r"GET /submit|POST (/api/v1)?/(submit|jobs|runs).*": {"submitter", "admin"},
+    r"GET (/api/v1)?/(|workloads|nodes|jobs.*|runs.*|series.*)": READERS,
+}
+
+
+@pytest.mark.parametrize("anonymous_read", [False, True])
+def test_every_route_admits_exactly_its_roles(app, api, node, anonymous_read):
+    app.state.settings.anonymous_read = anonymous_read
+    tokens = {r: api.post("/tokens", json={"name": r, "role": r}).json()["token"] for r in READERS}
+    tokens |= {"join": JOIN_TOKEN, "node": node.token}
+    client = TestClient(app, follow_redirects=False, headers={HOLDER_HEADER: "first"})
+    calls = [
+        (method, re.sub(r"{\w+}", "999", route.path))
+        for route in iter_route_contexts(app.routes)
+        for method in (route.methods or set()) - {"HEAD"}
+    ]
+    assert len(calls) > 40
+    for method, path in calls:
+        [expected, *_] = [
+            who for rule, who in ALLOWED.items() if re.fullmatch(rule, f"{method} {path}")
+        ]
+        if anonymous_read and method == "GET" and expected == READERS:
+            expected = EVERYONE
+        admitted = set()
+        for role in EVERYONE:
+            reply = client.request(
+                method, path, headers=bearer(tokens[role]) if role in tokens else {}
+            )
+            is_sent_to_sign_in = reply.headers.get("location", "").startswith("/signin?")
+            if path == "/signin" or not (reply.status_code in (401, 403) or is_sent_to_sign_in):
+                admitted.add(role)
+        assert admitted == expected, (method, path)

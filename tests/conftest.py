@@ -1,0 +1,97 @@
+import os
+import uuid
+
+import pytest
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+from hypothesis import settings as hypothesis_settings
+
+from benchyard import schema
+from benchyard.access.tokens import install_first_tokens
+from benchyard.app import create_app
+from benchyard.database import open_database, session_factory
+from benchyard.settings import Settings
+from tests.support import programs
+from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer
+from tests.support.processes import Processes
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(monkeypatch, tmp_path):
+    """No test sees the user's data, server or lock."""
+    for name in [name for name in os.environ if name.startswith("BENCHYARD_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("BENCHYARD_LOCK_FILE", str(tmp_path / "machine.lock"))
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with programs.postgres("benchyard", "test-password") as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """An empty database."""
+    name = f"test_{uuid.uuid4().hex}"
+    admin = sa.create_engine(postgres_server, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    yield postgres_server.set(database=name).render_as_string(hide_password=False)
+    with admin.connect() as connection:
+        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
+    return Settings(database_url=url, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
+
+
+@pytest.fixture
+def engine(settings):
+    """Built by the real migrations."""
+    engine = open_database(settings)
+    schema.migrate(engine)
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def sessions(engine):
+    return session_factory(engine)
+
+
+@pytest.fixture
+def app(settings, engine, sessions):
+    """Without its housekeeping threads: tests take those turns themselves."""
+    with sessions() as session:
+        install_first_tokens(session, settings)
+    return create_app(settings, engine)
+
+
+@pytest.fixture
+def api(app):
+    return TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
+
+
+@pytest.fixture
+def pages(app):
+    client = TestClient(app)
+    client.post("/signin", data={"token": ADMIN_TOKEN})
+    return client
+
+
+@pytest.fixture
+def node(app):
+    return SimulatedNode(app)
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started

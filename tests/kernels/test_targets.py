@@ -1,0 +1,47 @@
+"""The one kernel source, compiled for other CPUs than this machine's."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.processes import as_options, cli
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
+
+# Compiled and never called, since this machine may lack the instructions.
+PRINT_ASSEMBLY = """
+import numba
+from benchyard_worker.kernels.stream.on_numba import _run
+array, whole = numba.float64[::1], numba.int64
+signature = (whole[::1], whole, whole, numba.boolean, whole, numba.float64, *[array] * 4)
+_run.compile(signature)
+print(_run.inspect_asm(signature))
+"""
+
+
+def test_avx512_gets_wide_streaming_stores_and_fused_arithmetic(tmp_path):
+    target = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+avx512f"}
+    environment = os.environ | target | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assembly = subprocess.check_output(
+        [sys.executable, "-c", PRINT_ASSEMBLY], env=environment, text=True
+    )
+    wide = {line.split()[0] for line in assembly.splitlines() if "%zmm" in line}
+    assert wide & {"vmovntpd", "vmovntps"}
+    assert any(instruction.startswith("vfmadd") for instruction in wide)
+    assert "sfence" in assembly
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_vectors_of_neons_width_give_right_results(dtype):
+    params = {"elements": 10_000_019, "repeats": 2, "processes": 1, "dtype": dtype}
+    target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}
+    done = cli("bench", "stream", *as_options(params), "--json", **target)
+    assert done.returncode == 0, done.stderr
+    results = json.loads(done.stdout)["results"]
+    assert [(each["valid"], each["details"]["vectors"]) for each in results] == [
+        (True, "128-bit")
+    ] * 6

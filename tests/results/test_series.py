@@ -1,0 +1,56 @@
+import sqlalchemy as sa
+
+TRIAD = {"kernels": "triad", "elements": 1000}
+
+
+def test_raw_samples_and_their_context_come_back_exactly(api, node):
+    by_process = [[0.1 + 0.2, 1e-9 / 3], [2.5]]
+    done = node.run(api, {"by_process": by_process, "peak_memory_bytes": 2**34}, params=TRIAD)
+    [result] = done["results"]
+    assert [process["seconds"] for process in result["samples"]] == by_process
+    assert result["samples"][0]["first_pass"] == 9.0
+    assert (done["environment"], done["peak_memory_bytes"]) == ({"numpy": "2.4"}, 2**34)
+    assert done["hardware_name"] == "Test CPU, 4 cores"
+
+
+def test_an_upgrade_and_other_controls_extend_the_same_line(api, node):
+    node.run(api, {"by_process": [[2.0]]}, params=TRIAD)
+    upgraded = {"by_process": [[3.0]], "environment": {"numpy": "2.5"}}
+    node.run(api, upgraded, params=TRIAD | {"repeats": 7}, backend="numba")
+    [series] = api.get("/series").json()["items"]
+    history = api.get(f"/series/{series['id']}/history").json()["items"]
+    assert [point["bytes_per_second"] for point in history] == [12_000, 8000]
+    assert series["latest"] == history[-1]
+
+
+def test_history_is_in_order_of_measuring_across_pages(api, node):
+    for moment in ("03:00:00Z", "10:00:00+09:00", "02:00:00Z", "02:00:00Z"):
+        done = node.run(api, {"measured_at": f"2030-01-01T{moment}"}, params=TRIAD)
+    path = f"/series/{done['results'][0]['series_id']}/history"
+    first = api.get(path, params={"limit": 2}).json()
+    second = api.get(path, params={"limit": 2, "cursor": first["next"]}).json()
+    hours = [point["measured_at"] for point in first["items"] + second["items"]]
+    assert hours == [f"2030-01-01T0{hour}:00:00Z" for hour in (1, 2, 2, 3)]
+    assert second["next"] is None
+
+
+def test_series_are_found_by_result_and_backend(api, node):
+    for backend in ("numpy", "numba"):
+        node.run(api, backend=backend)
+    [found] = api.get("/series", params={"name": "dot", "backend": "numpy"}).json()["items"]
+    assert (found["name"], found["backend"], found["latest"]["job_id"]) == ("dot", "numpy", 1)
+
+
+def test_reads_take_no_more_queries_as_the_rows_grow(api, node, engine):
+    def queries_after_sweep(sizes):
+        run = api.post("/runs", json={"workload": "stream", "params": {"elements": sizes}}).json()
+        while claimed := node.claim():
+            node.report(claimed)
+        statements.clear()
+        for path in (f"/runs/{run['id']}", "/runs", "/jobs", "/series", "/series/1/history"):
+            assert api.get(path).is_success
+        return len(statements)
+
+    statements = []
+    sa.event.listen(engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
+    assert queries_after_sweep([1]) == queries_after_sweep([1, 2, 3, 4, 5])

@@ -1,0 +1,70 @@
+"""Benchyard installed away from the checkout."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import httpx2
+import pytest
+
+from tests.support.processes import ROOT
+from tests.support.programs import require
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def copy_of_checkout(folder):
+    """A repository of the files as they are now, less those that git ignores."""
+    git = require("git")
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    for name in run(
+        git, "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT
+    ).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    author = [
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.com",
+        "-c",
+        "commit.gpgsign=no",
+    ]
+    for step in (["init"], ["add", "."], [*author, "commit", "--no-verify", "-m", "Copy"]):
+        run(git, *step, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_a_job_and_serves_its_pages(source, processes, tmp_path):
+    uv = require("uv", str(ROOT / ".tools/bin/uv"))
+    checkout, environment = copy_of_checkout(tmp_path / "checkout"), tmp_path / "environment"
+    if source == "wheel":
+        run(uv, "build", "--out-dir", tmp_path / "dist", cwd=checkout)
+        [requirement] = (tmp_path / "dist").glob("*.whl")
+    else:
+        requirement = f"git+{checkout.as_uri()}"
+    # The locked versions, so that a new release elsewhere cannot fail this test.
+    pins = tmp_path / "pins.txt"
+    pins.write_text(run(uv, "export", "--frozen", "--no-hashes", "--no-emit-project", cwd=checkout))
+    run(uv, "venv", "--python", sys.executable, environment, cwd=tmp_path)
+    run(uv, "pip", "install", "--python", environment, "-c", pins, requirement, cwd=tmp_path)
+    shutil.rmtree(checkout)
+
+    _, server, link = processes.up(
+        program=environment / "bin/benchyard", PYTHONDONTWRITEBYTECODE=""
+    )
+    done = server.succeeded(server.submit())
+    browser = httpx2.Client(base_url=server.url, follow_redirects=True, trust_env=False)
+    assert "Submit a run" in browser.get(link).text
+    page = browser.get(f"/series/{done['results'][0]['series_id']}").text
+    assets = set(re.findall(r'"(/static/[^"]+)"', page))
+    assert len(assets) == 4
+    assert {browser.get(path).status_code for path in assets} == {200}
