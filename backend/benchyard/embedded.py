@@ -45,7 +45,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
             http = server.http_server(settings, engine)
             access = server.grant_local_access(settings, engine, listener)
             with Session(engine) as session:
-                node_id = _enrol_this_machine(session, settings)
+                node_id = _enrol_this_machine(session, NodeFolder(settings, access.url))
                 link = access.url + _first_page(session, access, node_id, suite)
             stopping = _stop_signal()
             with _serving(http, listener):
@@ -55,9 +55,8 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
             engine.dispose()
 
 
-def _enrol_this_machine(session: Session, settings: Settings) -> str:
+def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """Before the first request, so that even that one is checked against a real node."""
-    folder = NodeFolder(settings)
     with folder.held():
         joined = nodes.join(session, JoinRequest(key=folder.key, profile=probe_profile()), None)
         folder.save_token(joined.token)

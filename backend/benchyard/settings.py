@@ -61,17 +61,22 @@ class Settings(BaseSettings):
     def write_local_access(self, access: LocalAccess) -> None:
         write_private(self.data / "access.json", access.model_dump_json())
 
-    def server_access(self) -> tuple[str, str | None]:
-        """The server's URL and a token for it. The local token goes to no other server."""
+    def local_access_to(self, url: str) -> LocalAccess | None:
+        """None for any other server, which must never be sent the local token."""
         local = self.read_local_access()
-        url = self.url or (local and local.url)
-        if not url:
-            raise UserError(
-                "No server is known: start one with `benchyard up`, or set BENCHYARD_URL."
-            )
-        url = url.rstrip("/")
         is_local = local and local.url == url.replace("://localhost:", "://127.0.0.1:")
-        return url, self.token or (local.token if local and is_local else None)
+        return local if is_local else None
+
+    def server_access(self) -> tuple[str, str | None]:
+        """The server's URL, and a token for it."""
+        if self.url:
+            url = self.url.rstrip("/")
+        elif last_started := self.read_local_access():
+            url = last_started.url
+        else:
+            raise UserError("No server is known: run `benchyard up`, or set BENCHYARD_URL.")
+        local = self.local_access_to(url)
+        return url, self.token or (local.token if local else None)
 
 
 def load_settings() -> Settings:

@@ -73,11 +73,21 @@ def test_a_result_outlives_both_the_server_and_the_worker(fleet):
     fleet.serving.process.kill()
     worker.wait_for("its report waits")
     worker.process.kill()
+    worker.process.wait()
+    [spooled] = fleet.folder.glob("a/nodes/*/spool-*/*.json")
+
+    # Meanwhile the machine is used on its own, which must cost it neither report nor token.
+    data = str(fleet.folder / "a")
+    up = fleet.processes.start(BENCHYARD, "up", "--port", 0, BENCHYARD_DATA=data)
+    up.wait_for("is ready")
+    up.process.terminate()
+    up.process.wait()
+
     fleet.start_server()
     fleet.worker("a", token="")  # It has a token of its own by now.
     done = fleet.server.succeeded(job_id)
     assert (done["attempts"], len(done["results"])) == (1, 6)
-    wait_until(lambda: not list(fleet.folder.glob("a/nodes/*/spool/*")), "an empty spool")
+    wait_until(lambda: not spooled.exists(), "an empty spool")
 
 
 def test_jobs_are_accepted_while_redis_is_away_and_run_when_it_is_back(fleet):

@@ -1,6 +1,7 @@
 """Calls to the REST API, for the agent and for the CLI."""
 
 from collections.abc import Iterator, Mapping
+from http import HTTPStatus
 from typing import Any
 
 import httpx2
@@ -49,17 +50,18 @@ class ApiClient:
         except httpx2.HTTPError as error:
             raise Unavailable(f"Cannot reach the server at {self.url}: {error}") from None
         kind = reply.headers.get("content-type", "")
-        if reply.status_code == 204:
+        if reply.status_code == HTTPStatus.NO_CONTENT:
             return None
         if reply.is_success and kind == "application/json":
             return reply.json()
-        if kind == "application/problem+json":
-            detail = reply.json()["detail"]
-        else:
-            detail = f"{self.url} does not answer as Benchyard does (HTTP {reply.status_code})."
-        if reply.is_server_error or reply.status_code == 429:
-            raise Unavailable(detail)
-        raise Refused(reply.status_code, detail)
+        if reply.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            raise Refused(reply.status_code, f"The request is too large for {self.url}.")
+        if kind != "application/problem+json":  # Such as a proxy, while the server restarts.
+            status = reply.status_code
+            raise Unavailable(f"{self.url} does not answer as Benchyard does (HTTP {status}).")
+        if reply.is_server_error:
+            raise Unavailable(reply.json()["detail"])
+        raise Refused(reply.status_code, reply.json()["detail"])
 
     def items(self, path: str) -> Iterator[Any]:
         """Every item of a list, page after page."""

@@ -21,11 +21,15 @@ from benchyard_worker.harness.topology import read_text
 
 
 class NodeFolder:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, url: str) -> None:
         # Homes are often shared between machines, so each machine gets a folder of its own.
         machine = digest(read_text(Path("/etc/machine-id")))[:12]
         self.path = settings.node_dir or settings.data / "nodes" / machine
         prepare_folder(self.path, "BENCHYARD_NODE_DIR" if settings.node_dir else "BENCHYARD_DATA")
+        # A fleet's node may also run `up`. Neither server must get the other's token or reports.
+        server = "local" if settings.local_access_to(url) else digest(url)[:12]
+        self._token_file = self.path / f"token-{server}"
+        self.spool = self.path / f"spool-{server}"
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -44,10 +48,10 @@ class NodeFolder:
 
     @property
     def token(self) -> str | None:
-        return read_text(self.path / "token")
+        return read_text(self._token_file)
 
     def save_token(self, token: str) -> None:
-        write_private(self.path / "token", token)
+        write_private(self._token_file, token)
 
     @property
     def holder(self) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -91,7 +92,7 @@ class JobRunner:
                 )
             except Unavailable as error:
                 log.warning("job %d: its report waits: %s", job_id, error)
-                self._stopping.wait(RETRY_SECONDS)
+                time.sleep(RETRY_SECONDS)
                 self._raise_if_stopping()
             except Refused as refusal:
                 if refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):

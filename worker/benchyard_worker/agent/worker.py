@@ -30,11 +30,11 @@ def run_worker(settings: Settings) -> None:
     die_with_parent()
     url, join_token = settings.server_access()
     if settings.broker_url is None:
-        if settings.read_local_access() is None:
+        if settings.local_access_to(url) is None:
             raise UserError("Set BENCHYARD_BROKER_URL to the Redis that the server uses.")
         prepare_folder(settings.data)
     celery = create_celery(settings.broker)
-    folder = NodeFolder(settings)
+    folder = NodeFolder(settings, url)
     with folder.held():
         # This proves the broker, and makes the worker look for work and old reports at once.
         _patiently(lambda: _wake_self(celery, folder.node_id))
@@ -65,7 +65,7 @@ def _patiently(attempt: Callable[[], T]) -> T:
 
 def _consume(celery: Any, membership: Membership, folder: NodeFolder, settings: Settings) -> None:
     stopping = threading.Event()
-    runner = JobRunner(membership.api, Spool(folder.path / "spool"), settings.lock_file, stopping)
+    runner = JobRunner(membership.api, Spool(folder.spool), settings.lock_file, stopping)
     refusals: list[Refused] = []
 
     def woken() -> None:

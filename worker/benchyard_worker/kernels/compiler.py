@@ -20,6 +20,7 @@ CPU_FEATURES = frozenset(
     if feature.startswith("+")
 )
 IS_X86: bool = binding.get_process_triple().startswith("x86_64")
+IS_ARM: bool = binding.get_process_triple().startswith(("aarch64", "arm64"))
 
 
 def _cache_folder() -> Path:

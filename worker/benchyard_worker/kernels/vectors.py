@@ -11,7 +11,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from benchyard_worker.kernels.compiler import CPU_FEATURES, IS_X86, primitive
+from benchyard_worker.kernels.compiler import CPU_FEATURES, IS_ARM, IS_X86, primitive
 
 VECTOR_BYTES = 64 if "avx512f" in CPU_FEATURES else 32 if "avx" in CPU_FEATURES else 16
 _I32 = ir.IntType(32)
@@ -156,5 +156,5 @@ def forget_memory(typing: Any) -> Any:
 @primitive
 def pause(typing: Any) -> Any:
     """In a spin loop, leave the core's resources to its other hardware thread."""
-    hint = "pause" if IS_X86 else "yield" if "neon" in CPU_FEATURES else ""
+    hint = "pause" if IS_X86 else "yield" if IS_ARM else ""
     return types.void(), lambda context, builder, signature, args: _assembly(builder, hint)
