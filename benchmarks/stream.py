@@ -88,7 +88,7 @@ class Contest:
 
 
 def _verdict(peer: str, measured: float, target: float) -> str:
-    return f"{measured:5.2f}× {peer} ({'≥' if measured >= target else 'MISSED'} {target})"
+    return f"{measured:6.3f}× {peer} ({'≥' if measured >= target else 'MISSED'} {target})"
 
 
 def contest(params: StreamParameters, rounds: int, with_likwid: bool) -> None:
