@@ -18,10 +18,9 @@ from benchmarks.stream_peers import C_FORMS, CLoops, likwid_kernels, likwid_rate
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import calibrate, time_calls
-from benchyard_worker.harness.topology import reachable_cache_bytes, usable_cpus
+from benchyard_worker.harness.topology import team_of, usable_cpus
 from benchyard_worker.kernels.stream import on_numba, on_numpy
 from benchyard_worker.kernels.stream.arrays import START, Arrays
-from benchyard_worker.kernels.team import Team
 
 SIZES = [1_001, 12_345, 400_009, 2**25, 50_000_017]
 # OpenMP's threads spin for some milliseconds after a region; they must be asleep before we start.
@@ -51,7 +50,7 @@ class Contest:
         self.params, self.work = params, params.work()
         self.cpus = [cpu.number for cpu in cpus]
         self.loops = CLoops(params.dtype, self.cpus, folder)
-        self.arrays = Arrays(params, Team(self.cpus, reachable_cache_bytes(cpus)))
+        self.arrays = Arrays(params, team_of(cpus))
         self.numba, self.numpy = on_numba.Kernels(self.arrays), on_numpy.Kernels(self.arrays)
 
     def _rate(self, name: str, calls: int, seconds_of: Callable[[int], float]) -> float:
@@ -71,7 +70,7 @@ class Contest:
         loops: list[Rate] = [partial(self._c_rate, name, calls, form) for form in C_FORMS]
         rate, over_c = ratio(our_rate, loops, rounds)
         footprint = self.work[name].footprint_bytes
-        beyond = footprint >= 4 * self.arrays.team.cache_bytes
+        beyond = footprint >= 4 * self.arrays.team.caches.reachable
         floor = 0.95 if not beyond else 1.0 if name in ("dot", "nstream") else 1.3
         cells = [f"{name:8}{rate / 1e9:7.1f} GB/s", _verdict("C", over_c, floor)]
         if beyond and with_likwid and (kernels := likwid_kernels(name, self.params.dtype)):

@@ -6,8 +6,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from benchyard_worker.kernels.compiler import CPU_FEATURES
 from benchyard_worker.kernels.stream.arrays import Arrays
+from benchyard_worker.kernels.tuned.compiler import CPU_FEATURES
 
 C_FORMS = ("forked", "resident")
 

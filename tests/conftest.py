@@ -1,6 +1,8 @@
+import json
 import os
 import uuid
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
@@ -13,7 +15,7 @@ from benchyard.database import open_database, session_factory
 from benchyard.settings import Settings
 from tests.support import programs
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer
-from tests.support.processes import Processes
+from tests.support.processes import ROOT, Processes
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -95,3 +97,19 @@ def node(app):
 def processes(tmp_path):
     with Processes(tmp_path) as started:
         yield started
+
+
+@pytest.fixture
+def network_fixture():
+    """Reads a file of zenu's fixtures, which are no part of this repository."""
+    folder = ROOT.parent / "shared/data/networks"
+    if not folder.is_dir():
+        pytest.skip("the outside network fixtures are not beside this checkout")
+
+    def read(name):
+        arrays = json.loads((folder / f"{name}.json").read_text())
+        return {
+            k.removeprefix("rnn."): np.reshape(v["data"], v["shape"]) for k, v in arrays.items()
+        }
+
+    return read

@@ -113,6 +113,8 @@ def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None
                 worker.kill()
         if not stopping.is_set():
             if worker.returncode == _EXIT_REFUSED:
-                raise UserError("The worker cannot run; its message above says why.")
+                raise UserError(
+                    "The worker cannot run; its message above says why. A restart renews its token."
+                )
             log.warning("the worker ended with status %d; starting it again", worker.returncode)
             time.sleep(1)

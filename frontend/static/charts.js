@@ -33,7 +33,7 @@ export async function drawCharts(root) {
     const { data, layout } = JSON.parse(source.textContent);
     await loadPlotly();
     await Plotly.newPlot(chart, data, { ...layout, template: pageTheme() }, CONFIG);
-    chart.on("plotly_click", ({ points }) => location.assign(points[0].customdata));
+    chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
   }
 }
 

@@ -169,6 +169,7 @@ def upgrade() -> None:
         sa.Column("check", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("flags", sa.JSON(), nullable=False),
         sa.Column("details", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("curve", sa.JSON(), nullable=True),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_results_job_id")),
         sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_results_series_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_results")),

@@ -82,7 +82,10 @@ def test_a_crash_fails_the_job_with_its_signal_and_log():
 
 
 def test_a_case_that_will_not_fit_is_refused_before_allocating():
-    assert "Nothing was allocated: the case needs 24 TiB of memory" in run(elements=2**40).error
+    assert (
+        "Nothing was allocated: elements=1099511627776 needs 24 TiB of memory"
+        in run(elements=2**40).error
+    )
 
 
 def test_a_hung_child_is_killed_at_the_time_limit():

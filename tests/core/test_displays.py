@@ -1,12 +1,12 @@
 from benchyard.core.spreadsheet import to_csv
-from benchyard.core.units import format_rate, format_seconds
+from benchyard.core.units import format_metric, format_seconds
 
 
 def test_rates_scale_in_decimal_or_binary_units():
-    assert format_rate(1e9) == "1 GB/s"
-    assert format_rate(1e9, "MiB") == "953.7 MiB/s"
+    assert format_metric("bytes", 1e9) == "1 GB/s"
+    assert format_metric("bytes", 1e9, "MiB") == "953.7 MiB/s"
     assert format_seconds(2.5e-5) == "25 µs"
-    assert format_rate(None) == "–"
+    assert format_metric("bytes", None) == "–"
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():

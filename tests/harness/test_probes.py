@@ -36,7 +36,7 @@ def test_every_core_gets_a_thread_before_any_gets_two(two_sockets):
 
 def test_a_shared_cache_counts_once(two_sockets):
     assert topology.last_level_cache_bytes(two_sockets) == 64 * MIB
-    assert topology.reachable_cache_bytes(two_sockets[:3]) == 34 * MIB
+    assert topology.caches_of(two_sockets[:3]) == (34 * MIB, 32 * MIB, MIB // 2)
 
 
 def test_caches_that_cannot_be_read_are_unknown(tmp_path):

@@ -10,7 +10,7 @@ from benchyard_worker.kernels import stream
 from benchyard_worker.kernels.memory import aligned_empty
 from benchyard_worker.kernels.stream import arrays as stream_arrays
 from benchyard_worker.kernels.stream import on_numba, on_numpy
-from benchyard_worker.kernels.team import Team
+from tests.support.kernels import unpinned_team
 
 BACKENDS = {"numpy": on_numpy, "numba": on_numba}
 NO_CACHE, HUGE_CACHE = 0, 2**60
@@ -20,7 +20,7 @@ each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
 def prepared(backend, threads=1, **params):
-    return stream.prepare(StreamParameters(**params), backend, Team([None] * threads, NO_CACHE))
+    return stream.prepare(StreamParameters(**params), backend, unpinned_team(threads, NO_CACHE))
 
 
 def call(kernels, name, calls=1):
@@ -64,7 +64,7 @@ def test_kernels_compute_their_formula_and_touch_nothing_else(
     backend, dtype, elements, threads, cache
 ):
     params = StreamParameters(elements=elements, dtype=dtype)
-    arrays, guards = guarded_arrays(params, Team([None] * threads, cache))
+    arrays, guards = guarded_arrays(params, unpinned_team(threads, cache))
     kernels = BACKENDS[backend].Kernels(arrays)
     a, b, c = (
         np.random.default_rng(elements).uniform(1, 2, (3, elements)).astype(dtype).astype(float)
@@ -179,6 +179,6 @@ def test_a_float64_kernel_that_works_in_float32_is_caught(monkeypatch):
 
 @pytest.mark.parametrize(("cache", "stores"), [(24_000, "cached"), (23_999, "streaming")])
 def test_stores_stream_only_beyond_the_cache_and_never_for_nstream(cache, stores):
-    benchmark = stream.prepare(StreamParameters(elements=1000), "numba", Team([None], cache))
+    benchmark = stream.prepare(StreamParameters(elements=1000), "numba", unpinned_team(1, cache))
     assert benchmark.details("triad")["stores"] == stores
     assert benchmark.details("nstream")["stores"] == "cached"

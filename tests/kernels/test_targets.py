@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.processes import as_options, cli
+from tests.support.processes import ROOT, as_options, cli
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
 
@@ -45,3 +45,22 @@ def test_vectors_of_neons_width_give_right_results(dtype):
     assert [(each["valid"], each["details"]["vectors"]) for each in results] == [
         (True, "128-bit")
     ] * 6
+
+
+@pytest.mark.parametrize(
+    ("vector_bytes", "registers"), [(64, 32), (16, 32)], ids=["AVX-512", "NEON"]
+)
+def test_other_cpus_tiles_give_right_results(vector_bytes, registers, tmp_path):
+    """LLVM splits or widens the vectors for this machine; the shapes and edges are the other's."""
+    script = f"""
+import pytest
+from benchyard_worker.kernels.tuned import compiler
+compiler.VECTOR_BYTES, compiler.VECTOR_REGISTERS = {vector_bytes}, {registers}
+tests = ["tests/kernels/test_operations.py", "tests/kernels/test_layers.py"]
+raise SystemExit(pytest.main(["-qx", "-k", "float32 and not numpy", *tests]))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

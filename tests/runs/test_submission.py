@@ -28,7 +28,11 @@ BAD_JOBS = [
     ({"params": {"elements": 10**30}}, "params.elements", "to 1099511627776"),
     ({"params": {"elements": [1, 2]}}, "params.elements", "submit it as a run"),
     ({"params": {"repeats": 1}}, "params.repeats", "from 2 to"),
-    ({"params": {"elements": 2**33}}, "params", "needs 192.3 GiB of memory; node alpha has 16 GiB"),
+    (
+        {"params": {"elements": 2**33}},
+        "params.elements",
+        "needs 192.3 GiB of memory; node alpha has 16 GiB",
+    ),
     ({"params": {"threads": 5}}, "params.threads", "needs 5 threads; node alpha has 4"),
     ({"backend": "cupy"}, "backend", "auto, numba, numpy"),
     ({"on": "beta"}, "on", "id or host name"),
@@ -117,10 +121,9 @@ def test_a_run_is_refused_whole(api, request_body):
     assert queued(api) == []
 
 
-def test_a_suite_on_every_node_gives_each_its_own_job(app, api, node):
+def test_a_run_on_every_node_gives_each_its_own_job(app, api, node):
     other = SimulatedNode(app, hostname="beta")
-    run = api.post("/runs", json={"suite": "quick", "on": "all"}).json()
-    assert [each["params"]["processes"] for each in run["jobs"]] == [1, 1]
+    run = api.post("/runs", json={"workload": "stream", "on": "all"}).json()
     node.report(node.claim())
     assert node.claim() is None
     assert api.get(f"/runs/{run['id']}/summary").json()["progress"] == 0.5

@@ -17,6 +17,11 @@ def test_the_quick_suite_runs_and_its_data_is_there_after_ctrl_c(processes):
     first = server.succeeded(1)
     assert [each["valid"] for each in first["results"]] == [True] * 6
     assert first["resolved_backend"] == "numba"
+    rest = [server.succeeded(job_id)["workload"] for job_id in range(2, 8)]
+    assert rest == ["fully-connected", "im2col", "rnn", "pi-lstm", "graph", "peak"]
+    for path in [*(f"/jobs/{n}" for n in range(1, 8)), *(f"/series/{n}" for n in range(1, 18))]:
+        assert server.api.get(server.url + path).status_code == 200
+    assert "Loss curve" in server.api.get(f"{server.url}/jobs/5").text
     page = httpx2.get(link, follow_redirects=True, trust_env=False)
     assert (page.url.path, "B/s" in page.text) == ("/runs/1", True)
 

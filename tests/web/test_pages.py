@@ -48,8 +48,8 @@ def test_form_errors_stand_beside_their_fields_with_the_input_kept(api, pages):
     page = pages.post("/submit", data=FORM | {"elements": "1.5", "kernels": [], "name": "mine"})
     assert page.status_code == 422
     text = html.unescape(page.text)
-    assert re.search(r'id="elements-help">\s*<p class="error"[^>]*>Must be a whole number', text)
-    assert re.search(r'id="kernels-help">\s*<p class="error"[^>]*>Must be one or more', text)
+    assert re.search(r'id="elements-help">\s*<p class="error"[^>]*>must be a whole number', text)
+    assert re.search(r'id="kernels-help">\s*<p class="error"[^>]*>must be one or more', text)
     assert 'value="1.5"' in text
     assert 'value="mine"' in text
     assert api.get("/jobs").json()["items"] == []

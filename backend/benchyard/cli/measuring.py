@@ -41,7 +41,7 @@ def submit(
 ) -> None:
     """Submit a run. Values with commas, as in -p threads=1,2,4, make a sweep."""
     from benchyard.cli import output, remote
-    from benchyard.core.text import parse_pairs, split_values
+    from benchyard.core.text import parse_pairs, split_values, sweep_values
 
     _check_one_format(as_json, as_csv)
     if as_csv and not wait:
@@ -50,7 +50,7 @@ def submit(
     request = {
         "workload": workload,
         "suite": suite,
-        "params": {key: split_values(values) for key, values in params.items()},
+        "params": {key: sweep_values(values, key) for key, values in params.items()},
         "backend": split_values(backend),
         "on": on,
         "tags": parse_pairs(tag or [], "--tag"),

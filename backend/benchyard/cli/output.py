@@ -12,10 +12,11 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from benchyard.core.cases import describe_params
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.units import ByteUnits, format_rate, format_seconds, format_share
-
-_RESULT_COLUMNS = ("Result", "Rate", "Min", "Median", "Mean", "Max", "Spread", "Flags")
+from benchyard.core.results import Result
+from benchyard.core.units import ByteUnits, format_seconds, format_share
+from benchyard.core.workload import Workload
 
 
 def note(text: str) -> None:
@@ -47,21 +48,23 @@ def print_results(jobs: Sequence[Any], units: ByteUnits) -> None:
         params = describe_params(job["workload"], job["resolved_params"])
         print(f"{job['workload']} on {job['resolved_backend']}: {params}")
         print(f"{job['hostname']}: {job['hardware_name']}")
-        rows = [_result_row(result, units) for result in job["results"]]
-        print_table(_RESULT_COLUMNS, rows, numeric=_RESULT_COLUMNS[1:-1])
+        workload = WORKLOADS[job["workload"]]
+        columns = ("Result", workload.heading, "Min", "Median", "Mean", "Max", "Spread", "Flags")
+        rows = [_result_row(workload, Result(**result), units) for result in job["results"]]
+        print_table(columns, rows, numeric=columns[1:-1])
         print()
     raised = {flag for job in measured for result in job["results"] for flag in result["flags"]}
     for flag in sorted(raised):
         print(f"{flag}: {FLAG_MEANINGS[flag]}")
 
 
-def _result_row(result: Any, units: ByteUnits) -> list[str]:
+def _result_row(workload: Workload, result: Result, units: ByteUnits) -> list[str]:
     return [
-        result["name"],
-        format_rate(result["bytes_per_second"], units) if result["valid"] else "WRONG",
-        *(format_seconds(result["seconds"][name]) for name in ("min", "median", "mean", "max")),
-        format_share(result["spread"]),
-        " ".join(result["flags"]),
+        result.name,
+        workload.format_figure(result, units) if result.valid else "WRONG",
+        *(format_seconds(seconds) for _, seconds in result.seconds),
+        format_share(result.spread),
+        " ".join(result.flags),
     ]
 
 

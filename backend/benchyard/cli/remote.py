@@ -18,21 +18,21 @@ def connect() -> ApiClient:
 
 
 def wait_for(api: ApiClient, run: dict[str, Any]) -> Any:
-    """The finished run."""
+    """The finished run, with the logs of its failed jobs."""
     started = answered = time.monotonic()
     summary, total = run, len(run["jobs"])
+    first_job, waiting = f"/jobs/{run['jobs'][0]['id']}", run["jobs"][0]["waiting"]
     try:
         with progress_bar() as show:
             while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
                 text = f"{total - unfinished} of {total} jobs finished"
-                show(
-                    run["jobs"][0]["waiting"] or text if summary["state"] == "queued" else text,
-                    summary["progress"],
-                )
+                show(waiting or text, summary["progress"])
                 waited = time.monotonic() - started
                 time.sleep(min(_SLOWEST_POLL_SECONDS, max(_FIRST_POLL_SECONDS, waited / 10)))
                 try:
                     summary = api.call("GET", f"/runs/{run['id']}/summary")
+                    is_queued = summary["state"] == "queued"
+                    waiting = api.call("GET", first_job)["waiting"] if is_queued else None
                     answered = time.monotonic()
                 except Unavailable:
                     if time.monotonic() - answered > _PATIENCE_SECONDS:
@@ -40,4 +40,8 @@ def wait_for(api: ApiClient, run: dict[str, Any]) -> Any:
     except KeyboardInterrupt:
         note(f"No longer waiting. Run {run['id']} goes on, and can be cancelled on its page.")
         raise
-    return api.call("GET", f"/runs/{run['id']}")
+    finished = api.call("GET", f"/runs/{run['id']}")
+    for job in finished["jobs"]:
+        if job["state"] == "failed":
+            job["log"] = api.call("GET", f"/jobs/{job['id']}")["log"]
+    return finished

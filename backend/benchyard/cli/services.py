@@ -19,7 +19,9 @@ def _start_logging() -> None:
 
 def up(
     port: Port = DEFAULT_PORT,
-    suite: Annotated[str | None, typer.Option(help="Submit this suite at once: quick.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(help="Submit this suite at once, such as quick.")
+    ] = None,
 ) -> None:
     """Run everything on this machine, and print a sign-in link."""
     from benchyard import embedded

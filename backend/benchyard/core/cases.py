@@ -57,14 +57,27 @@ class Case:
 
     @property
     def memory_needed(self) -> int:
-        return self.params.resolve(_SMALLEST_NODE).array_bytes() + PROCESS_OVERHEAD_BYTES
+        """The least that any node must have."""
+        return self._memory_on(_SMALLEST_NODE)
+
+    def _memory_on(self, capacity: Capacity) -> int:
+        arrays = self.params.resolve(capacity).array_bytes(capacity.last_level_cache_bytes or 0)
+        return arrays + PROCESS_OVERHEAD_BYTES
+
+    def _sizes_asked(self) -> dict[str, int]:
+        own = self.params.model_dump(exclude=set(Parameters.model_fields), exclude_defaults=True)
+        return {name: value for name, value in own.items() if type(value) is int}
 
     def misfit(self, capacity: Capacity, holder: str) -> Problem | None:
         """Why `holder`, such as "this machine", is too small, with both figures."""
-        if self.memory_needed > capacity.memory_bytes:
-            needed = format_bytes(self.memory_needed, "MiB")
+        if self._memory_on(capacity) > capacity.memory_bytes:
+            needed = format_bytes(self._memory_on(capacity), "MiB")
             present = format_bytes(capacity.memory_bytes, "MiB")
-            return Problem("params", f"the case needs {needed} of memory; {holder} has {present}")
+            sizes = self._sizes_asked()
+            # With one size given, it is the one to mend.
+            field = f"params.{next(iter(sizes))}" if len(sizes) == 1 else "params"
+            subject = " ".join(f"{name}={size}" for name, size in sizes.items()) or "the case"
+            return Problem(field, f"{subject} needs {needed} of memory; {holder} has {present}")
         if self.threads_needed > capacity.threads:
             figures = f"{self.threads_needed} threads; {holder} has {capacity.threads}"
             return Problem("params.threads", f"the case needs {figures}")
@@ -129,10 +142,11 @@ def _axis(workload: Workload, name: str, value: object) -> list[Any]:
 
 
 def describe_params(workload_name: str, params: Mapping[str, Any]) -> str:
-    """What is measured, as KEY=VALUE words. Controls and a subset of everything go unsaid."""
+    """What is measured, as KEY=VALUE words. Controls, and options that are off, go unsaid."""
     words = []
     for name, field in find_workload(workload_name).fields.items():
         value = params.get(name, field.default)
-        if not field.is_control and not (field.is_subset and value == field.choices):
+        is_everything = field.is_subset and value == field.choices
+        if not (field.is_control or is_everything or value == "none" or value is False):
             words.append(f"{name}={field.as_text(value)}")
     return " ".join(words)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat
 
 from benchyard.core.machine import Count, Environment
 from benchyard.core.text import Label, Log
@@ -57,6 +57,7 @@ class Measurement(BaseModel):
     check: Check
     flags: list[Flag] = []
     details: Environment = Field({}, description="Choices that the kernel made for this case.")
+    curve: list[FiniteFloat] | None = Field(None, max_length=1000)
 
 
 class Outcome(BaseModel):

@@ -32,7 +32,6 @@ def _read_number(value: object) -> object:
 
 NUMBER = BeforeValidator(_read_number)
 Dtype = Literal["float32", "float64"]
-ITEM_BYTES: dict[Dtype, int] = {"float32": 4, "float64": 8}
 
 
 class Work(NamedTuple):
@@ -40,13 +39,13 @@ class Work(NamedTuple):
 
     bytes: int | None
     flops: int | None
-    footprint_bytes: int
+    footprint_bytes: int = 0  # Given where a result is meant to show the speed of memory.
 
 
 class Parameters(BaseModel):
     """Declared once: the form, the OpenAPI schema, the CLI's help and validation derive from it."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     dtype: Dtype = Field("float32", title="Precision")
     threads: Annotated[int, Field(ge=1, le=4096), NUMBER] | Literal["all"] = Field(
@@ -68,6 +67,10 @@ class Parameters(BaseModel):
         "in each process.",
     )
 
+    @property
+    def item_bytes(self) -> int:
+        return 4 if self.dtype == "float32" else 8
+
     def resolve(self, capacity: Capacity) -> Self:
         """Replace every value that depends on the node, such as 'all', by a number."""
         if self.threads == "all":
@@ -75,8 +78,8 @@ class Parameters(BaseModel):
         return self
 
     @abstractmethod
-    def array_bytes(self) -> int:
-        """The memory that the resolved case allocates."""
+    def array_bytes(self, cache_bytes: int) -> int:
+        """The memory that the resolved case allocates, under last-level caches of this size."""
 
     @abstractmethod
     def work(self) -> dict[str, Work]:

@@ -36,6 +36,7 @@ class Result(BaseModel):
     check: Check
     flags: list[Flag]
     details: dict[str, str | None]
+    curve: list[float] | None = Field(description="The loss after each epoch, for pi-lstm.")
     samples: list[ProcessSamples] | None = Field(None, description="Given for a single job only.")
 
 
@@ -75,5 +76,6 @@ def summarise(case: Case, measurement: Measurement) -> Result:
         check=measurement.check,
         flags=sorted(flags),
         details=measurement.details,
+        curve=measurement.curve,
         samples=measurement.samples,
     )

@@ -1,5 +1,6 @@
 """Text that comes from outside."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from benchyard.core.errors import BadInput, quote
 
 MAX_LABEL = 200
 MAX_LOG = 20_000
+_GROUPED = re.compile(r"\d{1,3}(,\d{3}){1,6}")
 
 
 def _printable(text: str) -> str:
@@ -33,6 +35,16 @@ Log = Annotated[str, StringConstraints(min_length=0), AfterValidator(_log_tail)]
 def split_values(text: str) -> list[str]:
     """The values of a sweep as typed in the form or on the command line."""
     return [value.strip() for value in text.split(",")]
+
+
+def sweep_values(text: str, name: str) -> list[str]:
+    """Refuses what reads as one number with thousands separators, such as 1,000 or 65,536."""
+    if _GROUPED.fullmatch(text.strip()):
+        number = int(text.replace(",", ""))
+        if ",0" in text or number.bit_count() == 1:
+            mend = f"write {number} for one value, or put a space after each comma for several"
+            raise BadInput.at(f"params.{name}", f"commas separate values: {mend}")
+    return split_values(text)
 
 
 def parse_pairs(words: Iterable[str], field: str) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 ByteUnits = Literal["MB", "MiB"]
+Metric = Literal["bytes", "flops", "seconds"]
 
 _DECIMAL = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")]
 _BINARY = [(2.0**50, "Pi"), (2.0**40, "Ti"), (2.0**30, "Gi"), (2.0**20, "Mi"), (2.0**10, "Ki")]
@@ -22,18 +23,25 @@ def _scaled(value: float | None, prefixes: list[tuple[float, str]], unit: str) -
     return f"{value / divisor:.4g} {prefix}{unit}"
 
 
-def rate_scale(bytes_per_second: float, units: ByteUnits) -> tuple[float, str]:
-    """The divisor and unit that suit an axis reaching this rate."""
-    divisor, prefix = _prefix(bytes_per_second, _BYTE_PREFIXES[units])
-    return divisor, f"{prefix}B/s"
+def _scale_of(metric: Metric, units: ByteUnits) -> tuple[list[tuple[float, str]], str]:
+    if metric == "bytes":
+        return _BYTE_PREFIXES[units], "B/s"
+    return (_DECIMAL, "FLOP/s") if metric == "flops" else (_TIME_PREFIXES, "s")
+
+
+def axis_scale(metric: Metric, largest: float, units: ByteUnits) -> tuple[float, str]:
+    """The divisor and unit that suit an axis reaching this value."""
+    prefixes, unit = _scale_of(metric, units)
+    divisor, prefix = _prefix(largest, prefixes)
+    return divisor, prefix + unit
+
+
+def format_metric(metric: Metric, value: float | None, units: ByteUnits = "MB") -> str:
+    return _scaled(value, *_scale_of(metric, units))
 
 
 def format_bytes(count: float | None, units: ByteUnits = "MB") -> str:
     return _scaled(count, _BYTE_PREFIXES[units], "B")
-
-
-def format_rate(bytes_per_second: float | None, units: ByteUnits = "MB") -> str:
-    return _scaled(bytes_per_second, _BYTE_PREFIXES[units], "B/s")
 
 
 def format_seconds(seconds: float | None) -> str:

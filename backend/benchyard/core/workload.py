@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from benchyard.core.parameters import CONTROLS, Parameters
+from benchyard.core.units import ByteUnits, Metric, format_metric
 
 Headline = Literal["min", "median"]
 
@@ -22,6 +23,8 @@ class ParameterInfo:
 
     def as_text(self, value: Any) -> str:
         """A value as it is typed."""
+        if isinstance(value, bool):
+            return str(value).lower()
         return ",".join(value) if self.is_subset else str(value)
 
     @property
@@ -35,8 +38,27 @@ class Workload:
     title: str
     description: str
     parameters: type[Parameters]
-    backends: tuple[str, ...]  # Fastest first, which is the order in which `auto` picks.
-    headline: Headline  # The time that rates are derived from.
+    metric: Metric  # What displays show: a rate of bytes or of operations, or the time itself.
+    backends: tuple[str, ...] = ("numba", "numpy")  # Fastest first, as `auto` picks.
+    headline: Headline = "median"  # The time that rates are derived from.
+
+    @property
+    def heading(self) -> str:
+        if self.metric == "seconds":
+            return "Time"
+        return "Best rate" if self.headline == "min" else "Median rate"
+
+    def figure(self, result: Any, seconds: float | None = None) -> float | None:
+        """A result in this workload's metric, at its headline time unless another is given."""
+        seconds = seconds or getattr(result.seconds, self.headline)
+        if self.metric == "seconds":
+            return seconds
+        amount = getattr(result, self.metric)
+        return None if amount is None else float(amount / seconds)
+
+    def format_figure(self, result: Any, units: ByteUnits) -> str:
+        """A wrong answer has no speed."""
+        return format_metric(self.metric, self.figure(result) if result.valid else None, units)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -47,15 +69,18 @@ class Workload:
         """The workload's own parameters first, then the common ones."""
         properties = self.schema["properties"]
         names = sorted(properties, key=lambda name: name in Parameters.model_fields)
-        return {name: _describe(name, properties[name]) for name in names}
+        defaults = self.parameters().model_dump(mode="json")
+        return {name: _describe(name, properties[name], defaults[name]) for name in names}
 
 
-def _describe(name: str, schema: dict[str, Any]) -> ParameterInfo:
+def _describe(name: str, schema: dict[str, Any], default: Any) -> ParameterInfo:
+    if schema.get("type") == "boolean":
+        schema = schema | {"enum": ["false", "true"]}
     return ParameterInfo(
         name=name,
         title=schema["title"],
         description=schema.get("description", ""),
-        default=schema["default"],
+        default=default,
         allowed=_allowed(schema),
         choices=schema.get("items", schema).get("enum", []),
         is_subset=schema.get("type") == "array",
@@ -77,4 +102,6 @@ def _allowed(schema: dict[str, Any]) -> str:
             return f"a whole number from {low} to {high}"
         case {"type": "number", "minimum": low, "maximum": high}:
             return f"a number from {low} to {high}"
+        case {"type": "string", "description": form}:
+            return str(form)
     raise TypeError(f"a parameter needs bounds or choices: {schema}")

@@ -4,19 +4,20 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from benchyard.core.units import ByteUnits, rate_scale
+from benchyard.core.units import ByteUnits, axis_scale
+from benchyard.core.workload import Workload
 from benchyard.results.series import Point
-from benchyard.web.charts import Figure, rate_figure
+from benchyard.web.charts import Figure, axis_title, themed
 
 _NARROWEST_MARGIN = timedelta(minutes=1)
 
 
-def history_chart(points: Sequence[Point], units: ByteUnits) -> Figure:
-    """The best and the median rate over time. Each point leads to its job."""
-    divisor, unit = rate_scale(max(point.bytes_per_second or 0 for point in points), units)
+def history_chart(workload: Workload, points: Sequence[Point], units: ByteUnits) -> Figure:
+    """The best and the median over time. Each point leads to its job."""
+    divisor, unit = axis_scale(workload.metric, max(workload.figure(p) or 0 for p in points), units)
 
     def rates(seconds_of: Callable[[Point], float]) -> list[float]:
-        return [float(f"{(p.bytes or 0) / seconds_of(p) / divisor:.6g}") for p in points]
+        return [float(f"{(workload.figure(p, seconds_of(p)) or 0) / divisor:.6g}") for p in points]
 
     def trace(name: str, values: list[float]) -> dict[str, Any]:
         return {
@@ -35,11 +36,10 @@ def history_chart(points: Sequence[Point], units: ByteUnits) -> Figure:
     medians = rates(lambda point: point.seconds.median)
     fastest = rates(lambda point: min(point.process_medians))
     slowest = rates(lambda point: max(point.process_medians))
+    highs, lows = (slowest, fastest) if workload.metric == "seconds" else (fastest, slowest)
     spread = {
-        "array": [round(high - middle, 4) for high, middle in zip(fastest, medians, strict=True)],
-        "arrayminus": [
-            round(middle - low, 4) for middle, low in zip(medians, slowest, strict=True)
-        ],
+        "array": [round(high - middle, 4) for high, middle in zip(highs, medians, strict=True)],
+        "arrayminus": [round(middle - low, 4) for middle, low in zip(medians, lows, strict=True)],
         "thickness": 1,
         "width": 0,
     }
@@ -51,4 +51,8 @@ def history_chart(points: Sequence[Point], units: ByteUnits) -> Figure:
     first, last = points[0].measured_at, points[-1].measured_at
     margin = max(_NARROWEST_MARGIN, (last - first) / 30)
     span = [moment.strftime("%Y-%m-%d %H:%M:%S") for moment in (first - margin, last + margin)]
-    return rate_figure(traces, unit, {"type": "date", "range": span, "title": {"text": "UTC"}})
+    return themed(
+        traces,
+        axis_title(workload.metric, unit),
+        {"type": "date", "range": span, "title": {"text": "UTC"}},
+    )

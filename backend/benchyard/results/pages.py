@@ -1,6 +1,7 @@
 from fastapi import APIRouter, Request, Response
 
 from benchyard.access.guard import MAY_READ
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.spreadsheet import to_csv
 from benchyard.results import series
 from benchyard.results.charts import history_chart
@@ -34,15 +35,16 @@ def series_list_page(
 def series_page(
     request: Request, series_id: Id, session: Database, units: Units = "MB"
 ) -> Response:
+    view = series.series_view(session, series_id)
     points = series.latest_points(session, series_id, MOST_POINTS_CHARTED)
     return render(
         request,
         "series.html",
-        series=series.series_view(session, series_id),
+        series=view,
         siblings=series.siblings(session, series_id),
         points=points,
         is_cut=len(points) == MOST_POINTS_CHARTED,
-        chart=history_chart(points, units),
+        chart=history_chart(WORKLOADS[view.workload], points, units),
         units=units,
     )
 

@@ -27,10 +27,12 @@ class Point(BaseModel):
     measured_at: datetime
     seconds: Seconds
     bytes: int | None
+    flops: int | None
     bytes_per_second: float | None
     flops_per_second: float | None
     process_medians: list[float]
     spread: float | None
+    valid: bool
     flags: list[Flag]
 
 
@@ -105,7 +107,8 @@ def list_series(session: Session, filters: dict[str, str], window: Window) -> Pa
 
 def filter_choices(session: Session) -> dict[str, list[tuple[str, str]]]:
     """For each filter, the values that occur, with their labels."""
-    labelled = {"name": Series.name, "backend": Series.backend, "node_id": Node.hostname}
+    labelled = {name: getattr(Series, name) for name in ("workload", "name", "backend")}
+    labelled["node_id"] = Node.hostname
     choices = {}
     for column, label in labelled.items():
         query = sa.select(getattr(Series, column), label).join_from(Series, Node).distinct()

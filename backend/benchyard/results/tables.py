@@ -65,6 +65,7 @@ class StoredResult(Table):
     check: Mapped[dict[str, Any]]
     flags: Mapped[list[Any]]
     details: Mapped[dict[str, Any]]
+    curve: Mapped[list[Any] | None]
 
     samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchyard.core.text import parse_pairs, split_values
+from benchyard.core.text import parse_pairs, split_values, sweep_values
 from benchyard.core.workload import Workload
 from benchyard.runs.requests import RunRequest
 from benchyard.web.problems import as_bad_input
@@ -23,7 +23,7 @@ def read_entries(workload: Workload, entries: Entries) -> RunRequest:
     params: dict[str, Any] = {}
     for name, field in workload.fields.items():
         if text := entries.get(name, "").strip():
-            params[name] = split_values(text)
+            params[name] = sweep_values(text, name)
         elif field.is_subset:  # Nothing ticked is a mistake; an empty box means the default.
             params[name] = []
     tags = entries.get("tags", "").strip()

@@ -13,7 +13,7 @@ from benchyard.core.suites import SUITES
 from benchyard.core.workload import Workload
 from benchyard.nodes.service import list_nodes
 from benchyard.runs import form, lifecycle, submission, views
-from benchyard.runs.charts import MOST_JOBS_CHARTED, run_chart
+from benchyard.runs.charts import loss_chart, run_charts
 from benchyard.runs.tables import UNFINISHED, Job
 from benchyard.web.context import Database, Id, WakeNodes
 from benchyard.web.paging import Paging
@@ -65,9 +65,8 @@ def run_page(
         "run.html",
         run=run,
         version=version,
-        chart=run_chart(run.jobs, units),
+        charts=run_charts(run.jobs, units),
         may_submit=caller is not None and caller.role in SUBMITTERS,
-        most_charted=MOST_JOBS_CHARTED,
         units=units,
     )
 
@@ -94,7 +93,9 @@ def job_page(
     )
     if seen == version:
         return Response(status_code=204)
-    return render(request, "job.html", job=job, version=version, units=units)
+    return render(
+        request, "job.html", job=job, losses=loss_chart(job), version=version, units=units
+    )
 
 
 def _form_page(
@@ -113,7 +114,6 @@ def _form_page(
         "submit.html",
         422 if error else 200,
         workload=workload,
-        workloads=WORKLOADS,
         suites=SUITES,
         nodes=list_nodes(session),
         entries=entries,

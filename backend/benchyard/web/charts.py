@@ -6,6 +6,8 @@ Text and grid colours follow the page's light or dark theme, so charts.js sets t
 import html
 from typing import Any
 
+from benchyard.core.units import Metric
+
 Figure = dict[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -17,7 +19,11 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def rate_figure(traces: list[dict[str, Any]], unit: str, x_axis: dict[str, Any]) -> Figure:
+def axis_title(metric: Metric, unit: str) -> str:
+    return f"{unit} ({'lower' if metric == 'seconds' else 'higher'} is better)"
+
+
+def themed(traces: list[dict[str, Any]], y_title: str, x_axis: dict[str, Any]) -> Figure:
     return {
         "data": traces,
         "layout": {
@@ -29,6 +35,6 @@ def rate_figure(traces: list[dict[str, Any]], unit: str, x_axis: dict[str, Any])
             "showlegend": True,
             "hovermode": "closest",
             "xaxis": {"automargin": True, "showgrid": False, **x_axis},
-            "yaxis": {"title": {"text": f"{unit} (higher is better)"}, "rangemode": "tozero"},
+            "yaxis": {"title": {"text": y_title}, "rangemode": "tozero"},
         },
     }

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from benchyard.assets import asset_folder
 from benchyard.core import units
 from benchyard.core.cases import describe_params
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.web.static import PLOTLY_PATH
 
@@ -30,14 +31,16 @@ _environment = jinja2.Environment(
 )
 _environment.filters.update(
     bytes=units.format_bytes,
-    rate=units.format_rate,
     seconds=units.format_seconds,
     share=units.format_share,
     time=_format_time,
 )
 _environment.tests.update(contains=operator.contains)
 _environment.globals.update(
-    describe_params=describe_params, flag_meanings=FLAG_MEANINGS, plotly_path=PLOTLY_PATH
+    workloads=WORKLOADS,
+    describe_params=describe_params,
+    flag_meanings=FLAG_MEANINGS,
+    plotly_path=PLOTLY_PATH,
 )
 
 

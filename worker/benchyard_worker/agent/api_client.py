@@ -49,6 +49,8 @@ class ApiClient:
             reply = self._http.request(method, path, json=body, params=query)
         except httpx2.HTTPError as error:
             raise Unavailable(f"Cannot reach the server at {self.url}: {error}") from None
+        except UnicodeEncodeError as error:
+            raise UserError(f"An argument is not valid UTF-8: {error.reason}.") from None
         kind = reply.headers.get("content-type", "")
         if reply.status_code == HTTPStatus.NO_CONTENT:
             return None

@@ -97,10 +97,11 @@ class JobRunner:
             except Refused as refusal:
                 if refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
                     raise  # The report is sound, and counts once the node has joined again.
-                log.warning("job %d: its report was not taken: %s", job_id, refusal)
                 if refusal.status == HTTPStatus.CONFLICT:
+                    log.info("%s", refusal)
                     self._spool.remove(job_id)
                 else:
+                    log.warning("job %d: its report was not taken: %s", job_id, refusal)
                     self._spool.set_aside(job_id)
             else:
                 self._spool.remove(job_id)

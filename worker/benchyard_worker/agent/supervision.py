@@ -16,9 +16,9 @@ from benchyard_worker.harness.lifeline import tied_environment
 
 CHILD_COMMAND = (sys.executable, "-P", "-m", "benchyard_worker.harness.child")
 _TICK_SECONDS = 0.25
-# The team does the threading. A library's own threads would spin beside the pinned ones.
+# A library's own threads would spin beside the team's; a kernel that wants them asks for them.
 _NO_LIBRARY_THREADS = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
 
 
@@ -52,12 +52,14 @@ def run_case(
 
 def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) -> Outcome:
     request: bytes | None = CaseSpec.of(case).model_dump_json().encode()
+    # Apple's BLAS, unlike the others, cannot be given its threads later.
+    threads = _NO_LIBRARY_THREADS | {"VECLIB_MAXIMUM_THREADS": str(case.params.threads)}
     with subprocess.Popen(
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=tied_environment() | _NO_LIBRARY_THREADS,
+        env=tied_environment() | threads,
         start_new_session=True,  # Ctrl-C is for the parent to act on.
     ) as child:
         try:
@@ -112,4 +114,5 @@ def _join_measurements(parts: Sequence[Measurement]) -> Measurement:
         check=reduce(Check.worse, (part.check for part in parts)),
         flags=sorted({flag for part in parts for flag in part.flags}),
         details=parts[0].details,
+        curve=parts[0].curve,
     )

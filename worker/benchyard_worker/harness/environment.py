@@ -42,6 +42,12 @@ def probe_environment(cpu: int | None) -> dict[str, str | None]:
     return {name: _one_line(value or "") or None for name, value in facts.items()}
 
 
+def probe_frequency(cpu: int | None) -> dict[str, str | None]:
+    """Nothing where the system does not tell, as in most virtual machines."""
+    kilohertz = read_text(SYSFS_CPUS / f"cpu{cpu}/cpufreq/scaling_cur_freq") or ""
+    return {"frequency": f"{int(kilohertz) // 1000} MHz"} if kilohertz.isdigit() else {}
+
+
 def _one_line(text: str) -> str:
     return "".join(filter(str.isprintable, text)).strip()[:MAX_LABEL]
 

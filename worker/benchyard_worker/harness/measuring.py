@@ -10,13 +10,12 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.measurements import Flag, Measurement, Outcome, ProcessSamples
 from benchyard_worker.harness.disturbance import Counters, disturbances
-from benchyard_worker.harness.environment import probe_environment
+from benchyard_worker.harness.environment import probe_environment, probe_frequency
 from benchyard_worker.harness.hardware import free_memory, probe_capacity
 from benchyard_worker.harness.sampling import sample_group
 from benchyard_worker.harness.stopping import StoppingRule
-from benchyard_worker.harness.topology import reachable_cache_bytes, usable_cpus
+from benchyard_worker.harness.topology import team_of, usable_cpus
 from benchyard_worker.kernels.benchmark import Benchmark
-from benchyard_worker.kernels.team import Team
 
 # STREAM's rule of thumb for data that the caches no longer help with.
 _CACHE_MULTIPLE = 4
@@ -28,7 +27,7 @@ def measure(case: Case) -> Outcome:
         raise UserError(f"Nothing was allocated: {misfit.message} free.")
     cpus = usable_cpus()[: case.threads_needed]
     numbers = [cpu.number for cpu in cpus]
-    team = Team(numbers, reachable_cache_bytes(cpus))
+    team = team_of(cpus)
     kernels = import_module(f"benchyard_worker.kernels.{case.workload.name.replace('-', '_')}")
     benchmark: Benchmark = kernels.prepare(case.params, case.backend, team)
 
@@ -41,17 +40,19 @@ def measure(case: Case) -> Outcome:
         samples |= sample_group(benchmark, group, rule)
         flags |= dict.fromkeys(group, disturbances(before, Counters.read(numbers), team.size))
 
+    frequency = probe_frequency(numbers[0])  # While the CPU is still at its working speed.
     checks = benchmark.check()
     measurements = []
     for name, work in case.params.work().items():
-        in_cache = work.footprint_bytes < _CACHE_MULTIPLE * team.cache_bytes
+        in_cache = 0 < work.footprint_bytes < _CACHE_MULTIPLE * team.caches.reachable
         measurements.append(
             Measurement(
                 name=name,
                 samples=[samples[name]],
                 check=checks[name],
                 flags=[*flags[name], "in-cache"] if in_cache else flags[name],
-                details=benchmark.details(name),
+                details=benchmark.details(name) | frequency,
+                curve=benchmark.curve(name),
             )
         )
     return Outcome(

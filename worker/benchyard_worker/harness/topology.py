@@ -4,13 +4,15 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchyard_worker.kernels.team import Caches, Team
+
 SYSFS_CPUS = Path("/sys/devices/system/cpu")
 # For choosing stores and flags on a machine that does not tell. It is never recorded as a fact.
-_ASSUMED_CACHE_BYTES = 32 * 2**20
+_ASSUMED = Caches(reachable=32 * 2**20, last_level=32 * 2**20, private=2**19)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,17 @@ def last_level_cache_bytes(cpus: Iterable[Cpu]) -> int | None:
     return sum(cache.size for cache in last) or None
 
 
-def reachable_cache_bytes(cpus: Iterable[Cpu]) -> int:
-    """How much data these CPUs can hold. L2 counts, as server CPUs do not repeat it in L3."""
+def team_of(cpus: Sequence[Cpu]) -> Team:
+    """This pins the calling thread."""
+    return Team([cpu.number for cpu in cpus], caches_of(cpus))
+
+
+def caches_of(cpus: Sequence[Cpu]) -> Caches:
+    # L2 counts as reachable, because server CPUs do not repeat it in L3.
     caches = {cache for cpu in cpus for cache in cpu.caches if cache.level > 1}
-    return sum(cache.size for cache in caches) or _ASSUMED_CACHE_BYTES
+    second = Counter(cache for cpu in cpus for cache in cpu.caches if cache.level == 2)
+    return Caches(
+        reachable=sum(cache.size for cache in caches) or _ASSUMED.reachable,
+        last_level=last_level_cache_bytes(cpus) or _ASSUMED.last_level,
+        private=min((c.size // users for c, users in second.items()), default=_ASSUMED.private),
+    )

@@ -1,8 +1,9 @@
 """What a kernel folder hands to the harness. Kernels never see a clock, a job or a table."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Protocol
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from typing import Any, Protocol
 
 from benchyard.core.measurements import Check
 
@@ -15,12 +16,36 @@ class Timeable(Protocol):
 
     def details(self, name: str) -> dict[str, str | None]:
         """Choices made for this case that explain its speed."""
+        return {}
 
 
 class Benchmark(Timeable, Protocol):
-    @property
-    def groups(self) -> Sequence[Sequence[str]]:
-        """Result names. Those of one group are sampled in turn; groups run one after another."""
+    # Result names. Those of one group are sampled in turn; groups run one after another.
+    groups: Sequence[Sequence[str]]
 
     def check(self) -> dict[str, Check]:
         """After timing, compare each timed kernel's output with an independent reference."""
+
+    def curve(self, name: str) -> list[float] | None:
+        """After the check: the loss after each epoch, if this result has one."""
+        return None
+
+
+def run_untimed(staged: Staged) -> None:
+    with staged as run:
+        run()
+
+
+def in_python(call: Callable[[], object], calls: int) -> Staged:
+    """Stages calls that need no preparing."""
+
+    def repeat() -> None:
+        for _ in range(calls):
+            call()
+
+    return nullcontext(repeat)
+
+
+def backend_module(package: str, backend: str) -> Any:
+    """A workload's `on_numpy` or `on_numba`. Only the one in use is imported."""
+    return import_module(f"{package}.on_{backend}")

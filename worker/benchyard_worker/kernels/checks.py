@@ -1,10 +1,14 @@
 """Turns the comparison of an output with its reference into a verdict."""
 
 import math
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from benchyard.core.measurements import Check
+from benchyard_worker.kernels.memory import Array
 
 
 def compare(subject: str, found: float, expected: float, tolerance: float) -> Check:
@@ -14,10 +18,31 @@ def compare(subject: str, found: float, expected: float, tolerance: float) -> Ch
         error = 0.0 if math.isfinite(found) else math.inf
     else:
         error = abs(found - expected) / abs(expected) if expected else math.inf
+    return _verdict(subject, found, expected, error, tolerance)
+
+
+def compare_arrays(
+    subject: str, found: Array, expected: Array, tolerance: float, scale: float = 0.0
+) -> Check:
+    """The worst element, relative to the largest expected one, or to `scale` if that is larger."""
+    difference = np.abs(found - expected)
+    worst = np.unravel_index(difference.argmax(), difference.shape)  # NaN counts as the largest.
+    size = max(scale, float(np.abs(expected).max())) or 1.0
+    place = f"{subject}[{', '.join(map(str, worst))}]"
+    right = np.broadcast_to(expected, found.shape)[worst]
+    return _verdict(place, found[worst], right, float(difference[worst]) / size, tolerance)
+
+
+def worst_of(checks: Iterable[Check]) -> Check:
+    return reduce(Check.worse, checks)
+
+
+def _verdict(subject: str, found: Any, expected: Any, error: float, tolerance: float) -> Check:
+    problem = f"{subject} is {float(found)!r}, not {float(expected)!r}"
     return Check(
         error=error if math.isfinite(error) else None,
         tolerance=tolerance,
-        problem=None if error <= tolerance else f"{subject} is {found!r}, not {expected!r}",
+        problem=None if error <= tolerance else problem,
     )
 
 

@@ -1,5 +1,7 @@
 """Allocation for kernels."""
 
+import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ Array = NDArray[Any]
 
 CACHE_LINE_BYTES = 64
 _PAGE_BYTES = 4096
+SEED = 2025
+_allocations = itertools.count()
 
 
 def aligned_empty(length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
@@ -20,3 +24,23 @@ def aligned_empty(length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
     raw = np.empty(size + _PAGE_BYTES, np.uint8)
     start = (page_offset - raw.ctypes.data) % _PAGE_BYTES
     return raw[start : start + size].view(dtype)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Each starts on another line of its page, so that equal indices use different cache sets."""
+    offset = next(_allocations) * 11 * CACHE_LINE_BYTES % _PAGE_BYTES
+    array = aligned_empty(math.prod(shape), dtype, offset).reshape(shape)
+    array[...] = 0
+    return array
+
+
+def fill_uniform(array: Array, random: np.random.Generator, low: float, high: float) -> Array:
+    """In place, with no temporary."""
+    random.random(out=array, dtype=array.dtype)
+    array *= high - low
+    array += low
+    return array
+
+
+def round_up(count: int, grain: int) -> int:
+    return -(-count // grain) * grain

@@ -3,7 +3,11 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import psutil
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,20 +16,37 @@ R = TypeVar("R")
 _MAX_HELPERS = 8
 
 
-def _pin(cpu: int | None) -> None:
+def _pin(cpu: int | None, thread_id: int = 0) -> None:
     if cpu is not None:
-        os.sched_setaffinity(0, {cpu})  # type: ignore[attr-defined,unused-ignore]
+        os.sched_setaffinity(thread_id, {cpu})  # type: ignore[attr-defined,unused-ignore]
+
+
+class Caches(NamedTuple):
+    """In bytes, for the CPUs of a team."""
+
+    reachable: int  # All that they can hold together.
+    last_level: int
+    private: int  # One core's L2.
 
 
 class Team:
-    def __init__(self, cpus: Sequence[int | None], cache_bytes: int) -> None:
-        """`cpus` has None where the system cannot pin; `cache_bytes` is what they hold together."""
+    def __init__(self, cpus: Sequence[int | None], caches: Caches) -> None:
+        """`cpus` has None where the system cannot pin."""
         self.size = len(cpus)
-        self.cache_bytes = cache_bytes
+        self.caches = caches
+        self._cpus = cpus
         self._followers = [
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in cpus[1:]
         ]
         _pin(cpus[0])
+
+    def lend_to_blas(self) -> None:
+        """Give numpy's BLAS one thread for each member, pinned to that member's CPU."""
+        before = {thread.id for thread in psutil.Process().threads()}
+        threadpool_limits(self.size, user_api="blas")
+        started = sorted({thread.id for thread in psutil.Process().threads()} - before)
+        for thread_id, cpu in zip(started, self._cpus[1:], strict=False):
+            _pin(cpu, thread_id)
 
     def start_followers(self, task: Callable[[int], R]) -> list[Future[R]]:
         return [thread.submit(task, rank) for rank, thread in enumerate(self._followers, 1)]
@@ -44,8 +65,13 @@ class Team:
 
         return [result for results in self.each(work_through) for result in results]
 
-    def share(self, rank: int, length: int, grain: int) -> slice:
-        """This member's part of a range. Every boundary but the end is a multiple of `grain`."""
-        grains = -(-length // grain)
-        start, stop = (min(length, -(-grains * r // self.size) * grain) for r in (rank, rank + 1))
-        return slice(start, stop)
+
+def split(length: int, parts: int, grain: int = 1) -> list[slice]:
+    """Even parts of a range, some perhaps empty. Each starts at a multiple of `grain`."""
+    grains = -(-length // grain)
+    edges = [min(length, -(-grains * part // parts) * grain) for part in range(parts + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def blocks(whole: slice, size: int) -> list[slice]:
+    return [slice(at, min(at + size, whole.stop)) for at in range(whole.start, whole.stop, size)]

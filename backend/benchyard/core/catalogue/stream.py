@@ -6,7 +6,6 @@ from pydantic import Field, field_validator
 
 from benchyard.core.machine import Capacity
 from benchyard.core.parameters import (
-    ITEM_BYTES,
     NUMBER,
     PROCESS_OVERHEAD_BYTES,
     Dtype,
@@ -74,22 +73,24 @@ class StreamParameters(Parameters):
         return resolved.model_copy(update={"elements": self._auto_elements(capacity)})
 
     def _auto_elements(self, capacity: Capacity) -> int:
-        item_bytes = ITEM_BYTES[self.dtype]
-        beyond_cache = 4 * (capacity.last_level_cache_bytes or 0) // item_bytes
+        beyond_cache = 4 * (capacity.last_level_cache_bytes or 0) // self.item_bytes
         elements = max(_USUAL_ELEMENTS, beyond_cache)
         # Halving, not filling the memory exactly, keeps the size (and so the series) the same
         # when a reboot changes the total by a few pages. A quarter is left for the system.
         room = capacity.memory_bytes * 3 // 4 - PROCESS_OVERHEAD_BYTES
-        while elements > _FEWEST_AUTO_ELEMENTS and len(self.arrays) * elements * item_bytes > room:
+        while (
+            elements > _FEWEST_AUTO_ELEMENTS
+            and len(self.arrays) * elements * self.item_bytes > room
+        ):
             elements //= 2
         return elements
 
-    def array_bytes(self) -> int:
-        return len(self.arrays) * int(self.elements) * ITEM_BYTES[self.dtype]
+    def array_bytes(self, cache_bytes: int) -> int:
+        return len(self.arrays) * int(self.elements) * self.item_bytes
 
     def work(self) -> dict[str, Work]:
         elements = int(self.elements)
-        one_array = elements * ITEM_BYTES[self.dtype]
+        one_array = elements * self.item_bytes
         return {
             name: Work(
                 bytes=len(kernel.reads + kernel.writes) * one_array,
@@ -106,6 +107,6 @@ STREAM = Workload(
     title="STREAM",
     description="Memory bandwidth, after BabelStream: copy, mul, add, triad, dot and nstream.",
     parameters=StreamParameters,
-    backends=("numba", "numpy"),
+    metric="bytes",
     headline="min",
 )

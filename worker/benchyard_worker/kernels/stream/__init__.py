@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard.core.measurements import Check
-from benchyard_worker.kernels.benchmark import Timeable
+from benchyard_worker.kernels.benchmark import Benchmark, Timeable, backend_module
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.stream.random_pass import check_on_random_arrays
 from benchyard_worker.kernels.stream.replay import Replay
 from benchyard_worker.kernels.team import Team
 
 
-class Stream:
+class Stream(Benchmark):
     def __init__(self, params: StreamParameters, arrays: Arrays, backend: Timeable) -> None:
         self._arrays = arrays
         self._backend = backend
@@ -45,5 +44,4 @@ class Stream:
 
 def prepare(params: StreamParameters, backend: str, team: Team) -> Stream:
     arrays = Arrays(params, team)
-    module = import_module(f"{__name__}.on_{backend}")
-    return Stream(params, arrays, module.Kernels(arrays))
+    return Stream(params, arrays, backend_module(__name__, backend).Kernels(arrays))

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard_worker.kernels.memory import CACHE_LINE_BYTES, Array, aligned_empty
-from benchyard_worker.kernels.team import Team
+from benchyard_worker.kernels.team import Team, split
 
 SCALAR = 0.4
 START = {"a": 0.1, "b": 0.2, "c": 0.0}
@@ -40,7 +40,7 @@ class Arrays:
         }
         unused = np.empty(0, self.dtype)
         grain = CACHE_LINE_BYTES // self.dtype.itemsize
-        self.parts = [team.share(rank, self.length, grain) for rank in range(team.size)]
+        self.parts = split(self.length, team.size, grain)
         self.shares = [
             Share(
                 a=self.whole.get("a", unused)[part],

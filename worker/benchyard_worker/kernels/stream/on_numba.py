@@ -10,13 +10,12 @@ nstream has read its output line already, so it keeps ordinary stores.
 from typing import Any
 
 from benchyard.core.catalogue.stream import KERNELS
-from benchyard_worker.kernels.benchmark import Staged
-from benchyard_worker.kernels.compiler import CPU_NAME, inlined, kernel
-from benchyard_worker.kernels.gate import enter, gated, leave
+from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays
-from benchyard_worker.kernels.vectors import (
-    VECTOR_BYTES,
+from benchyard_worker.kernels.tuned.compiler import TARGET, inlined, kernel
+from benchyard_worker.kernels.tuned.gate import enter, gated, leave
+from benchyard_worker.kernels.tuned.vectors import (
     fence,
     forget_memory,
     lanes,
@@ -25,6 +24,7 @@ from benchyard_worker.kernels.vectors import (
     store,
     store_streaming,
     total,
+    zeros,
 )
 
 COPY, MUL, ADD, TRIAD, DOT, NSTREAM = range(6)
@@ -100,7 +100,7 @@ def _add_products(sums: Any, a: Array, b: Array, i: int) -> Any:
 
 @inlined
 def _dot(a: Array, b: Array) -> float:
-    zero = splat(a.dtype.type(0))
+    zero = zeros(a)
     step = _UNROLL * lanes(a)
     half = len(a) // (2 * step) * step
     result = 0.0
@@ -170,22 +170,21 @@ def _run(
 class Kernels:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
-        with self.staged("copy", 0) as run:  # Compiles, or loads from the cache.
-            run()
+        run_untimed(self.staged("copy", 0))  # Compiles, or loads from the cache.
 
     def _streams(self, name: str) -> bool:
         """Streaming stores go to memory even when the data would have stayed in the caches."""
         kernel, arrays = KERNELS[name], self._arrays
         footprint = len(kernel.arrays) * arrays.length * arrays.dtype.itemsize
         overwrites = bool(kernel.arrays - set(kernel.reads))
-        return overwrites and footprint > arrays.team.cache_bytes
+        return overwrites and footprint > arrays.team.caches.reachable
 
     def staged(self, name: str, calls: int) -> Staged:
         common = (_OPERATIONS[name], self._streams(name), calls, self._arrays.scalar)
         return gated(self._arrays.team, _run, [(*common, *share) for share in self._arrays.shares])
 
     def details(self, name: str) -> dict[str, str | None]:
-        details: dict[str, str | None] = {"target": CPU_NAME, "vectors": f"{8 * VECTOR_BYTES}-bit"}
+        details: dict[str, str | None] = dict(TARGET)
         if KERNELS[name].writes:
             details["stores"] = "streaming" if self._streams(name) else "cached"
         return details

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchyard_worker.kernels.benchmark import Staged
+from benchyard_worker.kernels.benchmark import Staged, Timeable
 from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays, Share
 
 # nstream needs a temporary. One of the arrays' size would add a third to the job's memory.
@@ -49,7 +49,7 @@ OPERATIONS: dict[str, Callable[[Share, Any], None]] = {
 }
 
 
-class Kernels:
+class Kernels(Timeable):
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
 
@@ -62,6 +62,3 @@ class Kernels:
                 operation(share, scalar)
 
         return nullcontext(lambda: arrays.team.each(repeat))
-
-    def details(self, name: str) -> dict[str, str | None]:
-        return {}

@@ -5,20 +5,18 @@ are known again, for the float64 reference, without a second copy of the arrays.
 """
 
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.measurements import Check
-from benchyard_worker.kernels.benchmark import Timeable
-from benchyard_worker.kernels.checks import compare, epsilon
-from benchyard_worker.kernels.memory import Array
+from benchyard_worker.kernels.benchmark import Timeable, run_untimed
+from benchyard_worker.kernels.checks import compare, epsilon, worst_of
+from benchyard_worker.kernels.memory import SEED, Array
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.stream.reference import FORMULAS
 
 _BLOCK = 2**16
-_SEED = 2025
 # Whole numbers this small keep each run of a float32 dot under 2^24. The sum is then exact, and
 # one dropped element in billions shows.
 _LARGEST_DOT_INPUT = 63
@@ -38,8 +36,7 @@ def check_on_random_arrays(name: str, arrays: Arrays, backend: Timeable) -> Chec
             arrays.whole[array][start : start + _BLOCK] = values
 
     arrays.team.map(fill, starts)
-    with backend.staged(name, 1) as run:
-        run()
+    run_untimed(backend.staged(name, 1))
 
     if name == "dot":
         sums = arrays.team.map(lambda start: int(np.einsum("i,i", *inputs(start).values())), starts)
@@ -55,12 +52,12 @@ def check_on_random_arrays(name: str, arrays: Arrays, backend: Timeable) -> Chec
         # Inputs are positive, so each operation adds at most one rounding.
         return compare(subject, found[worst], expected[worst], kernel.flops * epsilon(arrays.dtype))
 
-    return reduce(Check.worse, arrays.team.map(check_block, starts))
+    return worst_of(arrays.team.map(check_block, starts))
 
 
 def _random_inputs(name: str, arrays: Arrays, blocks: int) -> Inputs:
     """A function from a block's first index to its inputs, in float64."""
-    random = np.random.default_rng(_SEED)
+    random = np.random.default_rng(SEED)
     size = 2 * _BLOCK
     drawn = (
         random.integers(1, _LARGEST_DOT_INPUT, size, endpoint=True)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from benchyard_worker.kernels.compiler import inlined, primitive
 from benchyard_worker.kernels.memory import Array, aligned_empty
 from benchyard_worker.kernels.team import Team
-from benchyard_worker.kernels.vectors import element_pointer, pause
+from benchyard_worker.kernels.tuned.compiler import inlined, primitive
+from benchyard_worker.kernels.tuned.vectors import element_pointer, pause
 
 # Slots of the gate, 128 bytes apart because CPUs fetch cache lines in pairs.
 _FOLLOWERS, _READY, _OPEN, _DONE, _RELEASED, _GATE_LENGTH = range(0, 96, 16)
@@ -34,13 +34,15 @@ def _read(typing: Any, gate: Any, slot: Any) -> Any:
 
 @primitive
 def _increment(typing: Any, gate: Any, slot: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    """Returns the value before."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         one = context.get_constant(types.int64, 1)
-        builder.atomic_rmw(
+        return builder.atomic_rmw(
             "add", element_pointer(context, builder, signature, args), one, "acq_rel"
         )
 
-    return types.void(gate, types.intp), generate
+    return types.int64(gate, types.intp), generate
 
 
 @inlined
@@ -61,6 +63,14 @@ def leave(gate: Array, rank: int) -> None:
         _increment(gate, _DONE)
         while _read(gate, _RELEASED) == 0:
             pause()
+
+
+@inlined
+def meet(counter: Any, members: int) -> None:
+    """A barrier. The counter starts at zero and only ever grows."""
+    everyone = (_increment(counter, 0) // members + 1) * members
+    while _read(counter, 0) < everyone:
+        pause()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """How tuned kernels are compiled, for which CPU, and where the machine code is cached."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -21,13 +21,16 @@ CPU_FEATURES = frozenset(
 )
 IS_X86: bool = binding.get_process_triple().startswith("x86_64")
 IS_ARM: bool = binding.get_process_triple().startswith(("aarch64", "arm64"))
+VECTOR_BYTES = 64 if "avx512f" in CPU_FEATURES else 32 if "avx" in CPU_FEATURES else 16
+VECTOR_REGISTERS = 32 if IS_ARM or "avx512f" in CPU_FEATURES else 16
+TARGET: dict[str, str | None] = {"target": CPU_NAME, "vectors": f"{8 * VECTOR_BYTES}-bit"}
 
 
 def _cache_folder() -> Path:
     # numba notices a change only in a kernel's own file, not in the helpers compiled into it, so
     # an upgrade could go on measuring old code. Different CPUs that share a home get one each.
     fingerprint = hashlib.sha256(repr((CPU_NAME, sorted(CPU_FEATURES))).encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
         fingerprint.update(source.read_bytes())
     base = numba.config.CACHE_DIR or platformdirs.user_cache_path("benchyard") / "kernels"
     return Path(base) / fingerprint.hexdigest()[:16]
@@ -49,6 +52,13 @@ def inlined(function: F) -> F:
     return cast("F", numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def c_function(function: Callable[..., None], arguments: Sequence[Any]) -> Any:
+    """Compiled for these numba types, cached on disk, and callable through its `address`."""
+    numba.config.CACHE_DIR = _CACHE_FOLDER
+    options = {"error_model": "numpy", "_nrt": False}
+    return numba.cfunc(numba.void(*arguments), cache=True, **options)(function)
+
+
 def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
     """An operation written in LLVM IR, as `numba.extending.intrinsic` defines it."""
-    return cast("Callable[..., Any]", numba.extending.intrinsic(typer))
+    return cast("Callable[..., Any]", numba.extending.intrinsic(prefer_literal=True)(typer))

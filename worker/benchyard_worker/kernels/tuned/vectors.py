@@ -1,7 +1,8 @@
 """A register-wide vector type for numba, over LLVM's portable vectors.
 
 The width follows the CPU, so one kernel source serves AVX-512, AVX2 and NEON. `+` and `*` work on
-vectors, and LLVM fuses them where the CPU can. Indices are in elements and are not checked.
+vectors, and LLVM fuses them where the CPU can. An "array" may also be a bare pointer.
+Indices are in elements and are not checked.
 """
 
 import operator
@@ -9,11 +10,12 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from benchyard_worker.kernels.compiler import CPU_FEATURES, IS_ARM, IS_X86, primitive
+from benchyard_worker.kernels.tuned.compiler import IS_ARM, IS_X86, VECTOR_BYTES, primitive
+from benchyard_worker.kernels.tuned.emitter import Emitter
 
-VECTOR_BYTES = 64 if "avx512f" in CPU_FEATURES else 32 if "avx" in CPU_FEATURES else 16
 _I32 = ir.IntType(32)
 binding.initialize_native_asmparser()  # For the inline assembly below.
 
@@ -50,8 +52,10 @@ _define_operator(operator.mul, "fmul")
 
 def element_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """The address of `array[index]`, for a primitive whose arguments start with those two."""
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    return builder.gep(array.data, [args[1]], inbounds=True)
+    start = args[0]
+    if isinstance(signature.args[0], types.Array):
+        start = context.make_array(signature.args[0])(context, builder, start).data
+    return builder.gep(start, [args[1]])
 
 
 def _vector_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -71,14 +75,71 @@ def lanes(typing: Any, array: Any) -> Any:
 
 @primitive
 def splat(typing: Any, value: Any) -> Any:
-    vector = Vector(value)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return Emitter(builder, args[0].type).splat(args[0])
+
+    return Vector(value)(value), generate
+
+
+@primitive
+def zeros(typing: Any, array: Any) -> Any:
+    """A vector of this array's type."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank = context.get_value_type(vector)(ir.Undefined)
-        first = builder.insert_element(blank, args[0], _I32(0))
-        return builder.shuffle_vector(first, blank, ir.VectorType(_I32, vector.lanes)(None))
+        return context.get_value_type(signature.return_type)(None)
 
-    return vector(value), generate
+    return Vector(array.dtype)(array), generate
+
+
+@primitive
+def advance(typing: Any, array: Any, index: Any) -> Any:
+    """A pointer to `array[index]`."""
+    return types.CPointer(array.dtype)(array, types.intp), element_pointer
+
+
+@primitive
+def blend(typing: Any, count: Any, first: Any, rest: Any) -> Any:
+    """`count` lanes of one vector, and the remaining lanes of the other."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(
+            Emitter(builder, args[1].type.element).first_lanes(args[0]), *args[1:]
+        )
+
+    return first(types.intp, first, first), generate
+
+
+@primitive
+def store_lanes(typing: Any, array: Any, index: Any, vector: Any, start: Any, stop: Any) -> Any:
+    """Store lanes `start` to `stop` only. The others' addresses need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        emit = Emitter(builder, args[2].type.element)
+        mask = builder.xor(emit.first_lanes(args[3]), emit.first_lanes(args[4]))
+        emit.store(args[2], element_pointer(context, builder, signature, args), mask)
+
+    return types.void(array, types.intp, vector, types.intp, types.intp), generate
+
+
+@primitive
+def copy_elements(typing: Any, target: Any, source: Any, count: Any) -> Any:
+    """Between pointers. A constant count becomes a few moves."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.raw_memcpy(builder, *args, target.dtype.bitwidth // 8)
+
+    return types.void(target, target, types.intp), generate
+
+
+@primitive
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for a line ahead of its use. It is only a hint, so the address need not exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        emit = Emitter(builder, context.get_value_type(array.dtype))
+        emit.prefetch(element_pointer(context, builder, signature, args))
+
+    return types.void(array, types.intp), generate
 
 
 @primitive

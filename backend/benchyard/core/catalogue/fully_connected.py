@@ -1,0 +1,66 @@
+"""A fully-connected layer, after XNNPACK's operator benchmark."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from benchyard.core.errors import BadInput
+from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.workload import Workload
+
+Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
+_WIDEST_VECTOR_BYTES = 64
+
+
+class FullyConnectedParameters(Parameters):
+    batch: Annotated[int, Field(ge=1, le=2**32), NUMBER] = 196
+    inputs: Annotated[int, Field(ge=1, le=2**20), NUMBER] = 512
+    outputs: Annotated[int, Field(ge=1, le=2**24), NUMBER] = 512
+    weights: Literal["packed", "dynamic"] = Field(
+        "packed",
+        description="'packed' are laid out once, before timing; 'dynamic' are taken as they are "
+        "on every call, so any packing is timed.",
+    )
+    cache: Literal["cold", "warm"] = Field(
+        "cold",
+        description="'cold' rotates over copies of weights, bias and output, to outgrow the caches.",
+    )
+    clamp_min: Bound = Field("none", title="Lowest output")
+    clamp_max: Bound = Field("none", title="Highest output")
+
+    @model_validator(mode="after")
+    def _check_bounds(self) -> Self:
+        if self.bounds and self.bounds[0] > self.bounds[1]:
+            raise BadInput.at("params.clamp_min", f"must not exceed clamp_max, {self.clamp_max}")
+        return self
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        if self.clamp_min == self.clamp_max == "none":
+            return None
+        low = -math.inf if self.clamp_min == "none" else self.clamp_min
+        return low, math.inf if self.clamp_max == "none" else self.clamp_max
+
+    @property
+    def copy_bytes(self) -> int:
+        """Of the weights, the bias and the output."""
+        return (self.inputs + 1 + self.batch) * self.outputs * self.item_bytes
+
+    def array_bytes(self, cache_bytes: int) -> int:
+        padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
+        copies = 2 * (padded + cache_bytes) if self.cache == "cold" else padded
+        return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies
+
+    def work(self) -> dict[str, Work]:
+        moved = self.copy_bytes + self.batch * self.inputs * self.item_bytes
+        return {"fully-connected": Work(moved, 2 * self.batch * self.inputs * self.outputs)}
+
+
+FULLY_CONNECTED = Workload(
+    name="fully-connected",
+    title="Fully connected",
+    description="y = x·Wᵀ + bias, after XNNPACK's operator benchmark.",
+    parameters=FullyConnectedParameters,
+    metric="flops",
+)

@@ -1,0 +1,97 @@
+"""Zero padding and im2col, after zenu."""
+
+import math
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
+
+from benchyard.core.errors import BadInput
+from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.workload import Workload
+
+_LARGEST_PAIR = 1024
+_PAIR_SIGN = re.compile("[x×X]")
+
+
+def _read_pair(value: object) -> object:
+    parts = _PAIR_SIGN.split(value) if isinstance(value, str) else value
+    if not isinstance(parts, list | tuple):
+        return (parts, parts)
+    return parts * 2 if len(parts) == 1 and isinstance(value, str) else parts
+
+
+def _write_pair(pair: tuple[int, int]) -> int | str:
+    return pair[0] if pair[0] == pair[1] else f"{pair[0]}x{pair[1]}"
+
+
+def _pair_from(lowest: int) -> tuple[Any, ...]:
+    """One number for both directions, or height and width."""
+    number = {"type": "integer", "minimum": lowest, "maximum": _LARGEST_PAIR}
+    both = {"type": "string", "pattern": r"^\d+x\d+$", "description": "two such as height x width"}
+    return (
+        BeforeValidator(_read_pair),
+        PlainSerializer(_write_pair),
+        WithJsonSchema({"anyOf": [number, both]}),
+    )
+
+
+_Positive = Annotated[int, Field(ge=1, le=_LARGEST_PAIR), NUMBER]
+_Margin = Annotated[int, Field(ge=0, le=_LARGEST_PAIR), NUMBER]
+Extent = Annotated[tuple[_Positive, _Positive], *_pair_from(1)]
+Padding = Annotated[tuple[_Margin, _Margin], *_pair_from(0)]
+
+
+class Im2colParameters(Parameters):
+    batch: Annotated[int, Field(ge=1, le=2**24), NUMBER] = 32
+    channels: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 16
+    height: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 128
+    width: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 128
+    kernel: Extent = Field((3, 3), description="One number, or height and width, such as 1x7.")
+    stride: Extent = (1, 1)
+    padding: Padding = (1, 1)
+
+    @model_validator(mode="after")
+    def _check_kernel_fits(self) -> Self:
+        if min(self.output_size) < 1:
+            kernel, image = ("×".join(map(str, size)) for size in (self.kernel, self.padded_size))
+            raise BadInput.at("params.kernel", f"{kernel} is larger than the padded image, {image}")
+        return self
+
+    @property
+    def padded_size(self) -> tuple[int, int]:
+        return self.height + 2 * self.padding[0], self.width + 2 * self.padding[1]
+
+    @property
+    def output_size(self) -> tuple[int, int]:
+        height, width = (
+            (self.padded_size[i] - self.kernel[i]) // self.stride[i] + 1 for i in (0, 1)
+        )
+        return height, width
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        """The elements of the input, its padded copy and the matrix."""
+        planes = self.batch * self.channels
+        matrix = planes * math.prod(self.kernel) * math.prod(self.output_size)
+        return planes * self.height * self.width, planes * math.prod(self.padded_size), matrix
+
+    def array_bytes(self, cache_bytes: int) -> int:
+        checking = 2 * math.prod(self.padded_size) * min(8, self.batch * self.channels)
+        return (sum(self.sizes) + checking) * self.item_bytes
+
+    def work(self) -> dict[str, Work]:
+        source, *outputs = (size * self.item_bytes for size in self.sizes)
+        return {
+            name: Work(source + output, flops=None, footprint_bytes=source + output)
+            for name, output in zip(("padding", "im2col"), outputs, strict=True)
+        }
+
+
+IM2COL = Workload(
+    name="im2col",
+    title="im2col",
+    description="Zero padding of NCHW images, and their unfolding into a convolution's matrix.",
+    parameters=Im2colParameters,
+    metric="bytes",
+)

@@ -1,0 +1,43 @@
+"""A small LSTM that learns the decimals of π, after wyrm."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from benchyard.core.errors import BadInput
+from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.workload import Workload
+
+_RECORD_BYTES = 12_000  # The tuned backend records each step of each window.
+
+
+class PiLstmParameters(Parameters):
+    digits: Annotated[int, Field(ge=3, le=1000), NUMBER] = Field(100, description="Decimals of π.")
+    window: Annotated[int, Field(ge=1, le=32), NUMBER] = Field(
+        4, description="The digits from which the next is predicted."
+    )
+
+    @model_validator(mode="after")
+    def _check_window_fits(self) -> Self:
+        if self.windows < 1:
+            raise BadInput.at("params.digits", f"must be at least window + 2, {self.window + 2}")
+        return self
+
+    @property
+    def windows(self) -> int:
+        return self.digits - self.window - 1
+
+    def array_bytes(self, cache_bytes: int) -> int:
+        return self.windows * (self.window + 2) * _RECORD_BYTES
+
+    def work(self) -> dict[str, Work]:
+        return {"epoch": Work(None, None)}
+
+
+PI_LSTM = Workload(
+    name="pi-lstm",
+    title="π LSTM",
+    description="One epoch of a tiny LSTM that predicts the next decimal of π.",
+    parameters=PiLstmParameters,
+    metric="seconds",
+)

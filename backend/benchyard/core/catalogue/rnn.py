@@ -1,0 +1,73 @@
+"""Training a recurrent network, after zenu's cuDNN tests."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.workload import Workload
+
+_GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
+# The tuned backend records each time step, for each thread that has rows of its own.
+_RECORD_BYTES = 20_000
+
+
+class RnnParameters(Parameters):
+    cell: Literal["lstm", "gru", "relu", "tanh"] = "lstm"
+    steps: Annotated[int, Field(ge=1, le=2**14), NUMBER] = 32
+    batch: Annotated[int, Field(ge=1, le=2**20), NUMBER] = 32
+    inputs: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 256
+    hidden: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 256
+    layers: Annotated[int, Field(ge=1, le=256), NUMBER] = 1
+    bidirectional: bool = False
+
+    @property
+    def gates(self) -> int:
+        return _GATES[self.cell]
+
+    @property
+    def directions(self) -> int:
+        return 1 + self.bidirectional
+
+    def weight_shapes(self) -> dict[str, tuple[int, ...]]:
+        """By PyTorch's names."""
+        shapes: dict[str, tuple[int, ...]] = {}
+        rows = self.gates * self.hidden
+        for layer in range(self.layers):
+            inputs = self.directions * self.hidden if layer else self.inputs
+            for name in (f"l{layer}", f"l{layer}_reverse")[: self.directions]:
+                shapes |= {
+                    f"weight_ih_{name}": (rows, inputs),
+                    f"weight_hh_{name}": (rows, self.hidden),
+                }
+                shapes |= {f"bias_ih_{name}": (rows,), f"bias_hh_{name}": (rows,)}
+        return shapes
+
+    def array_bytes(self, cache_bytes: int) -> int:
+        """The network, and its float64 reference, which takes the larger part."""
+        weights = sum(map(math.prod, self.weight_shapes().values()))
+        cells = (self.steps + 2) * self.layers * self.directions
+        states = cells * self.batch * self.hidden
+        inputs = self.steps * self.batch * self.inputs
+        network = 6 * weights + (3 * self.gates + 6) * states + 2 * inputs
+        reference = 4 * weights + (4 * self.gates + 8) * states + 6 * inputs
+        records = cells * _RECORD_BYTES * min(self.batch, int(self.threads))
+        return network * self.item_bytes + reference * 8 + records
+
+    def work(self) -> dict[str, Work]:
+        matrices = sum(
+            math.prod(shape) for shape in self.weight_shapes().values() if len(shape) == 2
+        )
+        one_pass = 2 * self.steps * self.batch * matrices
+        passes = {"forward": 1, "backward-data": 1, "backward-weights": 1, "train-step": 3}
+        return {name: Work(None, count * one_pass) for name, count in passes.items()}
+
+
+RNN = Workload(
+    name="rnn",
+    title="RNN",
+    description="Training an LSTM, a GRU or a plain RNN: each pass, and a whole step.",
+    parameters=RnnParameters,
+    metric="flops",
+)

@@ -1,0 +1,78 @@
+import pytest
+
+from benchyard.core.cases import Case, expand_sweep
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import BadInput
+from benchyard.core.machine import Capacity
+from benchyard.core.suites import SUITES, expand_suite
+from benchyard.core.text import sweep_values
+
+
+@pytest.mark.parametrize(
+    ("workload", "params", "backend", "reason"),
+    [
+        (
+            "im2col",
+            {"height": 4, "kernel": "7x3"},
+            "auto",
+            "7×3 is larger than the padded image, 6×130",
+        ),
+        ("im2col", {"stride": 0}, "auto", "params.stride: must be a whole number from 1"),
+        ("im2col", {"stride": "1x2x3"}, "auto", "height x width"),
+        ("rnn", {"cell": "lstn"}, "auto", "one of lstm, gru, relu, tanh"),
+        ("graph", {}, "numba", "backend: must be one of auto, numpy"),
+        ("fully-connected", {"clamp_min": 2, "clamp_max": 1}, "auto", "must not exceed"),
+        ("fully-connected", {"clamp_min": "nan"}, "auto", "params.clamp_min"),
+        ("pi-lstm", {"digits": 5}, "auto", "at least window"),
+    ],
+)
+def test_an_impossible_case_is_refused_with_the_reason(workload, params, backend, reason):
+    with pytest.raises(BadInput, match=reason):
+        Case.parse(workload, params, backend)
+
+
+@pytest.mark.parametrize("workload", ["fully-connected", "im2col", "rnn"])
+def test_a_case_too_large_for_memory_does_not_fit(workload):
+    node = Capacity(threads=4, memory_bytes=2**31)
+    assert Case.parse(workload, {}).misfit(node, "it") is None
+    assert "it has 2 GiB" in Case.parse(workload, {"batch": 2**20}).misfit(node, "it").message
+
+
+@pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)
+def test_defaults_read_back_from_the_text_that_the_form_shows(workload):
+    typed = {
+        name: sweep_values(field.default_text, name) for name, field in workload.fields.items()
+    }
+    assert expand_sweep(workload.name, typed) == [Case.parse(workload.name, {})]
+
+
+def test_work_follows_the_formulas():
+    def work(workload, **params):
+        return Case.parse(workload, params).params.work()
+
+    assert work("fully-connected")["fully-connected"].flops == 2 * 196 * 512 * 512
+    assert work("im2col", stride="2x1")["im2col"].bytes == 4 * 32 * 16 * (128 * 128 + 9 * 64 * 128)
+    gru = work("rnn", cell="gru", inputs=10, layers=2, bidirectional=True)
+    assert gru["forward"].flops == 2 * 2 * 32 * 32 * 3 * 256 * ((10 + 256) + (512 + 256))
+    assert gru["train-step"].flops == 3 * gru["forward"].flops
+
+
+def test_suites_hold_what_they_promise():
+    suites = {name: expand_suite(name) for name in SUITES}
+    assert [case.workload.name for case in suites["quick"]] == list(WORKLOADS)
+    assert len({case.params for case in suites["networks"]}) == 24
+    standard = {(case.workload.name, case.backend) for case in suites["standard"]}
+    assert {(w.name, backend) for w in WORKLOADS.values() for backend in w.backends} <= standard
+    assert [suites["memory"][i].params.elements for i in (0, -1)] == [512, "auto"]
+    assert "graph" not in {case.workload.name for case in expand_suite("quick", "numba")}
+
+
+@pytest.mark.parametrize("text", ["1,000,000", "33,554,432", "65,536"])
+def test_thousands_separators_are_not_taken_for_a_sweep(text):
+    with pytest.raises(BadInput, match=f"write {text.replace(',', '')} for one value"):
+        sweep_values(text, "elements")
+    assert len(sweep_values(text.replace(",", ", "), "elements")) > 1
+
+
+def test_an_ordinary_sweep_of_three_digit_values_stays_a_sweep():
+    assert sweep_values("64,128,256", "batch") == ["64", "128", "256"]

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from benchyard.core.catalogue.rnn import RnnParameters
+from benchyard_worker.kernels.benchmark import run_untimed
+from benchyard_worker.kernels.operations import operations_on
+from benchyard_worker.kernels.pi_lstm.digits import decimals_of_pi
+from benchyard_worker.kernels.rnn.network import Network
+from tests.support.kernels import (
+    each_backend,
+    each_dtype,
+    guarded_memory,
+    prepared,
+    problems,
+    unpinned_team,
+)
+
+CELLS = ["lstm", "gru", "relu", "tanh"]
+FIXTURES = [
+    "gru_small",
+    "lstm_bidirectional",
+    "lstm_fwd_bkwd_medium",
+    "lstm_fwd_bkwd_small",
+    "rnn_fwd_bkwd_bidirectional_2_layers",
+    "rnn_fwd_bkwd_single",
+    "rnn_fwd_bkwd_single_seq_len_1",
+    "rnn_fwd_bkwd_single_seq_len_3",
+]
+
+
+def routine(network, *passes):
+    staged = network.ops.routine(lambda: [getattr(network, name)() for name in passes])
+    return lambda: run_untimed(staged(1))
+
+
+@each_backend
+@each_dtype
+@pytest.mark.parametrize("name", FIXTURES)
+def test_outputs_and_gradients_match_the_outside_fixtures(network_fixture, backend, dtype, name):
+    arrays = network_fixture(name)
+    steps, batch, inputs = arrays["input"].shape
+    shape = RnnParameters(
+        cell=name.split("_")[0].replace("rnn", "relu"),
+        steps=steps,
+        batch=batch,
+        inputs=inputs,
+        hidden=arrays["weight_hh_l0"].shape[1],
+        layers=sum(f"bias_ih_l{layer}" in arrays for layer in range(9)),
+        bidirectional="bias_ih_l0_reverse" in arrays,
+    )
+    network = Network(operations_on(backend, unpinned_team(), dtype), shape)
+    for key, weights in network.weights.named.items():
+        weights[:] = arrays[key]
+    network.input[:], network.output_gradient[:] = arrays["input"], 1
+    routine(network, "refresh", "forward", "backward_data", "backward_weights")()
+    found = {f"{key}_grad": gradient for key, gradient in network.gradients.named.items()}
+    found |= {"output": network.output, "input_grad": network.input_gradient}
+    if "hidden" in arrays:
+        found["hidden"] = [layer[-1] for layer in network.activations[1:]]
+    assert set(arrays) - set(found) <= {*network.weights.named, "input", "output_grad"}
+    for key, values in found.items():
+        np.testing.assert_allclose(values, arrays[key], rtol=0, atol=1e-5, err_msg=key)
+
+
+@each_backend
+@pytest.mark.parametrize("cell", CELLS)
+def test_gradients_match_finite_differences(backend, cell):
+    shape = RnnParameters(
+        cell=cell, steps=3, batch=2, inputs=3, hidden=2, layers=2, bidirectional=True
+    )
+    network = Network(operations_on(backend, unpinned_team(), "float64"), shape)
+    random = np.random.default_rng(1)
+    for array in (*network.weights.named.values(), network.input, network.output_gradient):
+        array[:] = random.uniform(-1, 1, array.shape)
+    forward = routine(network, "refresh", "forward")
+    forward()
+    routine(network, "backward_data", "backward_weights")()
+
+    def loss_with(array, index, change):
+        array[index] += change
+        forward()
+        array[index] -= change
+        return (network.output * network.output_gradient).sum()
+
+    pairs = zip(network.weights.named.values(), network.gradients.named.values(), strict=True)
+    for array, gradient in [*pairs, (network.input, network.input_gradient)]:
+        for index in np.ndindex(array.shape):
+            slope = (loss_with(array, index, 1e-6) - loss_with(array, index, -1e-6)) / 2e-6
+            assert gradient[index] == pytest.approx(slope, abs=1e-7)
+
+
+@each_backend
+@each_dtype
+@settings(max_examples=30)
+@given(
+    cell=st.sampled_from(CELLS),
+    sizes=st.tuples(st.integers(1, 5), st.integers(1, 19), st.integers(1, 37), st.integers(1, 70)),
+    layers=st.integers(1, 3),
+    bidirectional=st.booleans(),
+    threads=st.integers(1, 2),
+)
+@example(cell="lstm", sizes=(1, 1, 1, 1), layers=1, bidirectional=False, threads=2)
+@example(cell="gru", sizes=(3, 2, 5, 211), layers=2, bidirectional=True, threads=2)
+@example(cell="relu", sizes=(9, 67, 131, 139), layers=2, bidirectional=True, threads=2)
+def test_any_shape_passes_its_check(backend, dtype, cell, sizes, layers, bidirectional, threads):
+    params = dict(zip(("steps", "batch", "inputs", "hidden"), sizes, strict=True))
+    params |= {"cell": cell, "layers": layers, "bidirectional": bidirectional, "dtype": dtype}
+    with guarded_memory():
+        assert problems(prepared("rnn", backend, unpinned_team(threads), **params)) == {}
+
+
+def test_each_sample_of_a_training_step_starts_from_the_same_weights():
+    benchmark = prepared("rnn", "numba", steps=2, batch=2, inputs=3, hidden=4, dtype="float64")
+    start, ends = benchmark.network.weights.flat.copy(), []
+    for _ in range(2):
+        run_untimed(benchmark.staged("train-step", 5))
+        ends.append(benchmark.network.weights.flat.copy())
+    assert (ends[0] == ends[1]).all()
+    assert (ends[0] != start).any()
+
+
+def test_the_decimals_of_pi_are_computed():
+    digits = "".join(map(str, decimals_of_pi(1000)))
+    assert (digits[:10], digits[761:767], digits[-4:]) == ("1415926535", "999999", "1989")
+
+
+@each_backend
+@each_dtype
+@pytest.mark.parametrize(("digits", "window", "windows"), [(100, 4, 95), (3, 1, 1), (20, 7, 12)])
+def test_pi_lstm_matches_its_reference_and_learns(backend, dtype, digits, window, windows):
+    with guarded_memory():
+        benchmark = prepared("pi-lstm", backend, digits=digits, window=window, dtype=dtype)
+        assert problems(benchmark) == {}
+    assert len(benchmark.examples) == windows
+    assert benchmark.curve("epoch")[-1] < benchmark.curve("epoch")[0]

@@ -1,0 +1,75 @@
+"""Zero padding and im2col of NCHW images, after zenu."""
+
+from itertools import product
+
+import numpy as np
+
+from benchyard.core.catalogue.im2col import Im2colParameters
+from benchyard.core.measurements import Check
+from benchyard_worker.kernels.benchmark import Benchmark, Staged, backend_module, run_untimed
+from benchyard_worker.kernels.checks import compare_arrays, worst_of
+from benchyard_worker.kernels.im2col.images import Images
+from benchyard_worker.kernels.memory import Array
+from benchyard_worker.kernels.team import Team, blocks
+
+_CHECK_ELEMENTS = 2**19
+_EXACT = Check(error=0.0, tolerance=0.0)
+
+
+class Im2col(Benchmark):
+    def __init__(self, params: Im2colParameters, backend: str, team: Team) -> None:
+        self.groups = [["padding"], ["im2col"]]
+        self.images = Images(params, team)
+        self._kernels = backend_module(__name__, backend).Kernels(self.images)
+
+    def staged(self, name: str, calls: int) -> Staged:
+        return self._kernels.staged(name, calls)  # type: ignore[no-any-return]
+
+    def details(self, name: str) -> dict[str, str | None]:
+        return self._kernels.details(name)  # type: ignore[no-any-return]
+
+    def check(self) -> dict[str, Check]:
+        images, params = self.images, self.images.params
+        some_images = max(1, _CHECK_ELEMENTS // images.padded[0, 0].size)
+        pieces = list(product(blocks(slice(0, params.batch), some_images), range(params.channels)))
+        checks = {}
+        for name, output, check_piece in [
+            ("padding", images.padded, self._check_padding),
+            ("im2col", images.columns, self._check_columns),
+        ]:
+            output.fill(np.nan)
+            run_untimed(self.staged(name, 1))
+            checks[name] = worst_of(images.team.map(check_piece, pieces))
+        return checks
+
+    def _padded(self, piece: tuple[slice, int]) -> Array:
+        rows, columns = self.images.params.padding
+        return np.pad(self.images.input[piece], [(0, 0), (rows, rows), (columns, columns)])
+
+    def _check_padding(self, piece: tuple[slice, int]) -> Check:
+        subject = f"channel {piece[1]} of the padded images from {piece[0].start}"
+        return _same(subject, self.images.padded[piece], self._padded(piece))
+
+    def _check_columns(self, piece: tuple[slice, int]) -> Check:
+        params, (batch, channel) = self.images.params, piece
+        padded, (height, width) = self._padded(piece), params.output_size
+        checks = []
+        for i, j in np.ndindex(params.kernel):
+            expected = padded[:, i :: params.stride[0], j :: params.stride[1]][:, :height, :width]
+            subject = (
+                f"channel {channel} at kernel position {i},{j} of the images from {batch.start}"
+            )
+            checks.append(_same(subject, self.images.by_position[channel, i, j, batch], expected))
+        return worst_of(checks)
+
+
+def _same(subject: str, found: Array, expected: Array) -> Check:
+    """Bit for bit."""
+    bits = f"u{found.itemsize}"
+    if np.array_equal(found.view(bits), expected.view(bits)):
+        return _EXACT
+    check = compare_arrays(subject, found, expected, tolerance=0.0)
+    return check.model_copy(update={"problem": check.problem or f"{subject} has a negative zero"})
+
+
+prepare = Im2col

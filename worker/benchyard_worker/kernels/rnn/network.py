@@ -1,0 +1,159 @@
+"""A stack of recurrent layers, written once for every backend.
+
+Only the hidden product and the cell run step by step. The input's product, its gradient and the
+weights' gradients are one product each over all steps.
+"""
+
+import math
+from typing import Any
+
+from benchyard.core.catalogue.rnn import RnnParameters
+from benchyard_worker.kernels.memory import CACHE_LINE_BYTES, Array, aligned_zeros, round_up
+from benchyard_worker.kernels.operations import Operations
+from benchyard_worker.kernels.rnn.cells import CELLS
+
+KINDS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+
+
+def _flat(sequence: Array) -> Array:
+    """[steps, batch, n] as a view of [steps·batch, n]."""
+    return sequence.reshape(-1, sequence.shape[-1], copy=False)
+
+
+class Weights:
+    """Named arrays in one flat one, so that an update is one operation."""
+
+    def __init__(self, shapes: dict[str, tuple[int, ...]], dtype: Any) -> None:
+        line = CACHE_LINE_BYTES // dtype.itemsize
+        self.flat = aligned_zeros(
+            (sum(round_up(math.prod(s), line) for s in shapes.values()),), dtype
+        )
+        self.named: dict[str, Array] = {}
+        at = 0
+        for name, shape in shapes.items():
+            self.named[name] = self.flat[at : at + math.prod(shape)].reshape(shape)
+            at += round_up(math.prod(shape), line)
+
+
+class Direction:
+    """One layer, run through time one way."""
+
+    def __init__(self, network: "Network", layer: int, is_reverse: bool) -> None:
+        ops = self.ops = network.ops
+        shape = network.shape
+        steps, batch, hidden, width = (
+            shape.steps,
+            shape.batch,
+            shape.hidden,
+            shape.gates * shape.hidden,
+        )
+        self.cell, self.hidden = CELLS[shape.cell], hidden
+        suffix = f"_l{layer}{'_reverse' * is_reverse}"
+        w_ih, w_hh, self.b_ih, self.b_hh = (network.weights.named[kind + suffix] for kind in KINDS)
+        self.gradients = [network.gradients.named[kind + suffix] for kind in KINDS]
+        self.operands = [ops.operand(matrix) for matrix in (w_ih.T, w_hh.T, w_ih, w_hh)]
+
+        def zeros(*dimensions: int) -> Array:
+            return aligned_zeros(dimensions, ops.dtype)
+
+        # States have a step of zeros at each end, so the previous state is just a shifted view.
+        own = slice(is_reverse * hidden, (is_reverse + 1) * hidden)
+        earlier = slice(2, None) if is_reverse else slice(-2)
+        outputs = network.states[layer][:, :, own]
+        memory = zeros(steps + 2, batch, hidden) if self.cell.has_memory else outputs
+        self.times = range(steps)[:: -1 if is_reverse else 1]
+        self.x, self.dx = network.activations[layer], network.activation_gradients[layer]
+        self.y, self.dy = outputs[1:-1], network.activation_gradients[layer + 1][:, :, own]
+        self.previous_y, self.previous_state = outputs[earlier], memory[earlier]
+        self.new_states = [self.y, memory[1:-1]] if self.cell.has_memory else [self.y]
+        self.saved = list(zeros(self.cell.saved, steps, batch, hidden))
+        self.from_x, self.from_h = zeros(steps, batch, width), zeros(batch, width)
+        self.d_from_x = zeros(steps, batch, width)
+        self.d_from_h = zeros(steps, batch, width) if self.cell.gates_differ else self.d_from_x
+        self.later, self.carried, self.nothing = zeros(3, batch, hidden)
+        self.adds_to_dx = is_reverse
+
+    def _gates(self, matrix: Array) -> list[Array]:
+        return [matrix[:, at : at + self.hidden] for at in range(0, matrix.shape[1], self.hidden)]
+
+    def forward(self) -> None:
+        ops, (w_ih, w_hh, _, _) = self.ops, self.operands
+        ops.product(_flat(self.from_x), _flat(self.x), w_ih, self.b_ih)
+        for rows in ops.row_groups(len(self.from_h), *w_hh.shape):
+            from_h = self.from_h[rows]
+            for t in self.times:
+                ops.product(from_h, self.previous_y[t, rows], w_hh, self.b_hh)
+                inputs = [*self._gates(self.from_x[t, rows]), *self._gates(from_h)]
+                outputs = [each[t, rows] for each in (*self.new_states, *self.saved)]
+                ops.map(self.cell.forward, [*inputs, self.previous_state[t, rows]], outputs)
+
+    def backward_data(self) -> None:
+        ops, cell, (_, _, w_ih, w_hh) = self.ops, self.cell, self.operands
+        for rows in ops.row_groups(len(self.later), *w_hh.shape):
+            kept = [self.later[rows], self.carried[rows]][: 1 + cell.carries]
+            incoming = [self.nothing[rows]] * len(kept)
+            for t in reversed(self.times):
+                saved = [each[t, rows] for each in (*(self.saved or [self.y]), self.previous_state)]
+                outputs = self._gates(self.d_from_x[t, rows])
+                if cell.gates_differ:
+                    outputs += self._gates(self.d_from_h[t, rows])
+                ops.map(cell.backward, [self.dy[t, rows], *incoming, *saved], outputs + kept[1:])
+                ops.product(kept[0], self.d_from_h[t, rows], w_hh)
+                incoming = kept
+        dx = _flat(self.dx)
+        ops.product(dx, _flat(self.d_from_x), w_ih, dx if self.adds_to_dx else None)
+
+    def backward_weights(self) -> None:
+        dw_ih, dw_hh, db_ih, db_hh = self.gradients
+        d_from_x, d_from_h = _flat(self.d_from_x), _flat(self.d_from_h)
+        self.ops.product(dw_ih, d_from_x.T, _flat(self.x))
+        self.ops.product(dw_hh, d_from_h.T, _flat(self.previous_y))
+        self.ops.sum_rows(db_ih, d_from_x)
+        self.ops.sum_rows(db_hh, d_from_h if self.cell.gates_differ else db_ih[None])
+
+
+class Network:
+    def __init__(self, ops: Operations, shape: RnnParameters) -> None:
+        self.ops, self.shape = ops, shape
+        self.weights = Weights(shape.weight_shapes(), ops.dtype)
+        self.gradients = Weights(shape.weight_shapes(), ops.dtype)
+        width = shape.directions * shape.hidden
+        self.states = [
+            aligned_zeros((shape.steps + 2, shape.batch, width), ops.dtype)
+            for _ in range(shape.layers)
+        ]
+        self.input = aligned_zeros((shape.steps, shape.batch, shape.inputs), ops.dtype)
+        # The input of each layer, and last the output.
+        self.activations = [self.input, *(states[1:-1] for states in self.states)]
+        self.activation_gradients = [aligned_zeros(a.shape, ops.dtype) for a in self.activations]
+        self.output = self.activations[-1]
+        self.input_gradient = self.activation_gradients[0]
+        self.output_gradient = self.activation_gradients[-1]
+        self.layers = [
+            [Direction(self, layer, bool(way)) for way in range(shape.directions)]
+            for layer in range(shape.layers)
+        ]
+        self.directions = [direction for layer in self.layers for direction in layer]
+
+    def refresh(self) -> None:
+        """After the weights have changed."""
+        for direction in self.directions:
+            for operand in direction.operands:
+                self.ops.refresh(operand)
+
+    def forward(self) -> None:
+        for direction in self.directions:
+            direction.forward()
+
+    def backward_data(self) -> None:
+        for layer in reversed(self.layers):
+            for direction in layer:
+                direction.backward_data()
+
+    def backward_weights(self) -> None:
+        for direction in self.directions:
+            direction.backward_weights()
+
+    def update(self, rate: Array) -> None:
+        self.ops.descend(self.weights.flat, self.gradients.flat, rate)
+        self.refresh()

@@ -1,0 +1,122 @@
+"""The textbook network in float64. It shares no code with the one that is timed.
+
+Each step returns its results and a function that takes their gradients back to its inputs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchyard_worker.kernels.memory import Array
+
+# Closer to zero than this, rounding decides which side of a ReLU's kink a value falls on.
+_KINK = 1e-4
+
+
+class Answer(NamedTuple):
+    output: Array
+    input_gradient: Array
+    gradients: dict[str, Array]
+
+
+def _sigmoid(x: Array) -> Any:
+    return (1 + np.tanh(x / 2)) / 2
+
+
+def _step(cell: str, x: Array, u: Array, h: Array, c: Array, seen: Array | None) -> Any:
+    """From the two products x and u. Back gives the gradients of x, u, h (past u) and c."""
+    if cell == "lstm":
+        i, f, g, o = np.split(x + u, 4, axis=1)
+        i, f, g, o = _sigmoid(i), _sigmoid(f), np.tanh(g), _sigmoid(o)
+        new_c = f * c + i * g
+        tanh_c = np.tanh(new_c)
+
+        def lstm_back(dh: Array, dc: Array) -> Any:
+            dc = dc + dh * o * (1 - tanh_c**2)
+            slopes = np.hstack([i - i**2, f - f**2, 1 - g**2, o - o**2])
+            d = np.hstack([dc * g, dc * c, dc * i, dh * tanh_c]) * slopes
+            return d, d, 0, dc * f
+
+        return o * tanh_c, new_c, lstm_back
+    if cell == "gru":
+        (xr, xz, xn), (ur, uz, un) = np.split(x, 3, axis=1), np.split(u, 3, axis=1)
+        r, z = _sigmoid(xr + ur), _sigmoid(xz + uz)
+        n = np.tanh(xn + r * un)
+
+        def gru_back(dh: Array, dc: Array) -> Any:
+            dn = dh * (1 - z) * (1 - n**2)
+            shared = [dn * un * (r - r**2), dh * (h - n) * (z - z**2)]
+            return np.hstack([*shared, dn]), np.hstack([*shared, dn * r]), dh * z, dc
+
+        return (1 - z) * n + z * h, c, gru_back
+    total = x + u
+    if cell == "tanh":
+        new_h = np.tanh(total)
+        slope = 1 - new_h**2
+    else:
+        new_h = np.maximum(total, 0)
+        slope = total > 0 if seen is None else np.where(abs(total) < _KINK, seen > 0, total > 0)
+    return new_h, c, lambda dh, dc: (dh * slope, dh * slope, 0, dc)
+
+
+def _direction(
+    cell: str, x: Array, weights: Sequence[Array], seen: Array | None
+) -> tuple[Array, Callable[[Array], Any]]:
+    w_ih, w_hh, b_ih, b_hh = weights
+    h = c = np.zeros((x.shape[1], w_hh.shape[1]))
+    states, backs = [h], []
+    for t, from_x in enumerate(np.tensordot(x, w_ih.T, 1) + b_ih):
+        h, c, back = _step(cell, from_x, h @ w_hh.T + b_hh, h, c, None if seen is None else seen[t])
+        states.append(h)
+        backs.append(back)
+
+    def backward(dy: Array) -> Any:
+        dh = dc = np.zeros_like(states[0])
+        dx, du = np.empty((2, *x.shape[:2], len(b_ih)))
+        for t in reversed(range(len(x))):
+            dx[t], du[t], direct, dc = backs[t](dy[t] + dh, dc)
+            dh = du[t] @ w_hh + direct
+        both = ([0, 1], [0, 1])
+        matrices = [np.tensordot(dx, x, both), np.tensordot(du, np.array(states[:-1]), both)]
+        return np.tensordot(dx, w_ih, 1), [*matrices, dx.sum((0, 1)), du.sum((0, 1))]
+
+    return np.array(states[1:]), backward
+
+
+def run_network(
+    cell: str, weights: Mapping[str, Array], x: Array, seen: Sequence[Array] = ()
+) -> tuple[Array, Callable[[Array], Answer]]:
+    """The output, and a function of its gradient. Weights have PyTorch's names.
+
+    `seen` has each layer's output as the network under test found it, to settle a ReLU's kink.
+    """
+    ways = {"": 1, "_reverse": -1} if "bias_ih_l0_reverse" in weights else {"": 1}
+    x, layers = x.astype(np.float64), []
+    for layer in range(len(weights) // 4 // len(ways)):
+        outputs, parts = [], []
+        for index, (suffix, way) in enumerate(ways.items()):
+            names = [f"{k}_{s}_l{layer}{suffix}" for k in ("weight", "bias") for s in ("ih", "hh")]
+            own = np.split(seen[layer], len(ways), axis=2)[index][::way] if seen else None
+            y, back = _direction(
+                cell, x[::way], [weights[n].astype(np.float64) for n in names], own
+            )
+            outputs.append(y[::way])
+            parts.append((names, way, back))
+        x = np.concatenate(outputs, axis=2)
+        layers.append(parts)
+
+    def backward(dy: Array) -> Answer:
+        gradients: dict[str, Array] = {}
+        for parts in reversed(layers):
+            below = []
+            for (names, way, back), part in zip(
+                parts, np.split(dy, len(ways), axis=2), strict=True
+            ):
+                dx, found = back(part[::way])
+                gradients |= zip(names, found, strict=True)
+                below.append(dx[::way])
+            dy = np.sum(below, axis=0)
+        return Answer(x, dy, gradients)
+
+    return x, backward

@@ -1,0 +1,1 @@
+"""What the numba backend's kernels share: vectors, products, fused formulas and programs."""

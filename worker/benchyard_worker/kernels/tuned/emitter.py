@@ -1,0 +1,82 @@
+"""Writes vector instructions as LLVM IR, for kernels whose shape is worked out in Python."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+class Emitter:
+    def __init__(self, builder: Any, element: Any) -> None:
+        self.builder = builder
+        self.bits = 64 if isinstance(element, ir.DoubleType) else 32
+        self.lanes = VECTOR_BYTES * 8 // self.bits
+        self.vector = ir.VectorType(element, self.lanes)
+
+    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(result, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    def math(self, name: str, *vectors: Any) -> Any:
+        """One of LLVM's floating-point intrinsics, such as fmuladd."""
+        return self.call(f"llvm.{name}.v{self.lanes}f{self.bits}", self.vector, *vectors)
+
+    def constant(self, value: float) -> Any:
+        return self.vector([float(value)] * self.lanes)
+
+    def shuffle(self, first: Any, second: Any, picks: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(I32, len(picks))(picks))
+
+    def splat(self, scalar: Any) -> Any:
+        blank = ir.VectorType(scalar.type, self.lanes)(ir.Undefined)
+        return self.shuffle(
+            self.builder.insert_element(blank, scalar, I32(0)), blank, [0] * self.lanes
+        )
+
+    def first_lanes(self, count: Any) -> Any:
+        """A mask."""
+        whole = ir.IntType(self.bits)
+        numbers = ir.VectorType(whole, self.lanes)(list(range(self.lanes)))
+        return self.builder.icmp_signed("<", numbers, self.splat(self.builder.trunc(count, whole)))
+
+    def at(self, pointer: Any, index: Any, step: Any = 1) -> Any:
+        """`pointer + index * step`; each of the two may be a Python number."""
+        index, step = (I64(each) if isinstance(each, int) else each for each in (index, step))
+        return self.builder.gep(pointer, [self.builder.mul(index, step)])
+
+    def load(self, pointer: Any, mask: Any = None, lanes: int | None = None) -> Any:
+        """Lanes outside the mask are zero, and their addresses are not touched."""
+        vector = ir.VectorType(self.vector.element, lanes or self.lanes)
+        pointer = self.builder.bitcast(pointer, vector.as_pointer())
+        if mask is None:
+            return self.builder.load(pointer, align=1)
+        name = f"llvm.masked.load.v{self.lanes}f{self.bits}.p0"
+        return self.call(name, vector, pointer, I32(1), mask, self.constant(0))
+
+    def store(self, value: Any, pointer: Any, mask: Any = None) -> None:
+        pointer = self.builder.bitcast(pointer, self.vector.as_pointer())
+        if mask is None:
+            self.builder.store(value, pointer, align=1)
+        else:
+            name = f"llvm.masked.store.v{self.lanes}f{self.bits}.p0"
+            self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
+
+    def prefetch(self, pointer: Any, into_l1: bool = True) -> None:
+        for_reading, level, data_cache = I32(0), I32(3 if into_l1 else 2), I32(1)
+        address = self.builder.bitcast(pointer, cgutils.voidptr_t)
+        self.call("llvm.prefetch.p0", ir.VoidType(), address, for_reading, level, data_cache)
+
+    def variable(self, value: Any) -> Any:
+        """A slot to load and store, which LLVM keeps in a register."""
+        slot = cgutils.alloca_once(self.builder, value.type)
+        self.builder.store(value, slot)
+        return slot
+
+    def loop(self, count: Any) -> Any:
+        """A context whose `index` runs from 0 to `count`."""
+        return cgutils.for_range(self.builder, count)

@@ -1,0 +1,110 @@
+"""Lays matrices out for the tile.
+
+B becomes panels, one after another. A panel is `depth` rows of PANEL_VECTORS vectors each; the last
+has only as many vectors as its columns need, filled up with zeros.
+"""
+
+from typing import Any
+
+from numba import types
+
+from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, inlined, primitive
+from benchyard_worker.kernels.tuned.emitter import Emitter
+from benchyard_worker.kernels.tuned.program import Pointer
+from benchyard_worker.kernels.tuned.tile import PANEL_VECTORS, TILE_ROWS
+from benchyard_worker.kernels.tuned.vectors import advance, copy_elements, forget_memory, lanes
+
+_PIECES = VECTOR_BYTES // 16  # Shuffles are cheap only within 16-byte pieces of a vector.
+_ROWS_AT_ONCE = 8  # Few enough source rows for the prefetchers to follow.
+
+
+@primitive
+def _transpose(typing: Any, target: Any, target_step: Any, source: Any, source_step: Any) -> Any:
+    """16 bytes from each of a vector's worth of source rows become whole vectors of the target."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        emit = Emitter(builder, context.get_value_type(target.dtype))
+        piece = emit.lanes // _PIECES
+        vectors = []
+        for first in range(piece):
+            rows = range(first, emit.lanes, piece)
+            parts = [emit.load(emit.at(args[2], row, args[3]), lanes=piece) for row in rows]
+            while len(parts) > 1:
+                both = list(range(2 * parts[0].type.count))
+                parts = [
+                    emit.shuffle(x, y, both) for x, y in zip(parts[::2], parts[1::2], strict=True)
+                ]
+            vectors += parts
+        half = piece // 2
+        low = [
+            start + index // 2 + index % 2 * emit.lanes
+            for start in range(0, emit.lanes, piece)
+            for index in range(piece)
+        ]
+        for _ in range(half):  # Interleaving once transposes 2 by 2, and twice 4 by 4.
+            vectors = [
+                emit.shuffle(vectors[index], vectors[index + half], [pick + shift for pick in low])
+                for index in range(half)
+                for shift in (0, half)
+            ]
+        for row, vector in enumerate(vectors):
+            emit.store(vector, emit.at(args[0], row, args[1]))
+
+    return types.void(target, types.intp, target, types.intp), generate
+
+
+@inlined
+def _pack_rest(panel: Any, width: int, source: Any, steps: Any, depths: Any, columns: Any) -> None:
+    """One number at a time. `columns` is (first, end of the source's, end of the zeros)."""
+    for k in range(depths[0], depths[1]):
+        for column in range(columns[0], columns[2]):
+            is_real = column < columns[1]
+            panel[k * width + column] = source[k * steps[0] + column * steps[1]] if is_real else 0
+            forget_memory()  # Too few turns to be worth the compiler's vectorising.
+
+
+def pack_columns(
+    target: Pointer, source: Pointer, column_step: int, depth: int, columns: int
+) -> None:
+    """For a B whose columns are contiguous, such as the transpose of a weight matrix."""
+    vector = lanes(target)
+    piece = vector // _PIECES
+    even_depth = depth // piece * piece
+    for first in range(0, columns, PANEL_VECTORS * vector):
+        count = min(PANEL_VECTORS * vector, columns - first)
+        whole, width = count // vector * vector, (count + vector - 1) // vector * vector
+        panel, start = advance(target, first * depth), advance(source, first * column_step)
+        for column in range(0, whole, vector):
+            for k in range(0, even_depth, piece):
+                to = advance(panel, k * width + column)
+                _transpose(to, width, advance(start, column * column_step + k), column_step)
+        _pack_rest(panel, width, start, (1, column_step), (even_depth, depth), (0, whole, whole))
+        if whole < count:
+            _pack_rest(panel, width, start, (1, column_step), (0, depth), (whole, count, width))
+
+
+@inlined
+def _pack_rows(target: Any, source: Any, step: int, depth: int, columns: int, grain: Any) -> None:
+    width, last_multiple = grain
+    whole = columns // width * width
+    for first_k in range(0, depth, _ROWS_AT_ONCE):
+        for first in range(0, whole, width):
+            for k in range(first_k, min(depth, first_k + _ROWS_AT_ONCE)):
+                to = advance(target, first * depth + k * width)
+                copy_elements(to, advance(source, k * step + first), width)
+    rest = columns - whole
+    if rest:
+        last = (rest + last_multiple - 1) // last_multiple * last_multiple
+        panel, start = advance(target, whole * depth), advance(source, whole)
+        _pack_rest(panel, last, start, (step, 1), (0, depth), (0, rest, last))
+
+
+def pack_rows(target: Pointer, source: Pointer, row_step: int, depth: int, columns: int) -> None:
+    """For a B whose rows are contiguous."""
+    vector = lanes(target)
+    _pack_rows(target, source, row_step, depth, columns, (PANEL_VECTORS * vector, vector))
+
+
+def pack_left(target: Pointer, source: Pointer, depth_step: int, depth: int, rows: int) -> None:
+    """For a transposed A, of which a tile would otherwise touch a new cache line with each turn."""
+    _pack_rows(target, source, depth_step, depth, rows, (TILE_ROWS, TILE_ROWS))

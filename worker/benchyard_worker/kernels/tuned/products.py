@@ -1,0 +1,204 @@
+"""Plans a matrix product: which thread does which blocks, and what is packed when."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchyard_worker.kernels.memory import CACHE_LINE_BYTES, Array, aligned_zeros, round_up
+from benchyard_worker.kernels.team import Team, blocks, split
+from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
+from benchyard_worker.kernels.tuned.packing import pack_columns, pack_left, pack_rows
+from benchyard_worker.kernels.tuned.product_steps import dot_columns, multiply
+from benchyard_worker.kernels.tuned.program import Program
+from benchyard_worker.kernels.tuned.tile import PANEL_VECTORS, PANELS_SPANNED, TILE_ROWS, UNROLL
+
+# Six rows of this length leave most of a 32 KiB L1 to the panel that streams past them.
+_DEPTH_BYTES = 2048
+_L2_SHARE = 0.375  # For one block of B; the next block, A and the output need room too.
+_LARGEST_BLOCK_BYTES = 2**19
+_LEFT_ROWS = 80 * TILE_ROWS  # Of a transposed A, packed at once.
+_MOST_ROWS_FOR_DOTS = 3
+# In multiply-adds of whole vectors: about a microsecond, which is what involving a thread costs.
+_WORK_FOR_A_THREAD = 8000
+# What fetching an element of B or of A costs, in multiply-adds. B is often cold, or to be packed.
+_COST_OF_B, _COST_OF_A = 12, 4
+
+
+def _length(part: slice) -> int:
+    return int(part.stop - part.start)
+
+
+def step_of(matrix: Array, axis: int = 0) -> int:
+    return matrix.strides[axis] // matrix.itemsize
+
+
+def _depth_blocks(depth: int, item_bytes: int) -> list[slice]:
+    return split(depth, -(-depth * item_bytes // _DEPTH_BYTES), UNROLL)
+
+
+def packed_length(depth: int, columns: int, dtype: np.dtype[Any]) -> int:
+    return depth * round_up(columns, VECTOR_BYTES // dtype.itemsize)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A matrix B, and the storage of its panels: all those of one depth block, then the next's."""
+
+    matrix: Array
+    storage: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.matrix.shape
+
+    def block(self, depths: slice, columns: slice) -> Array:
+        before = packed_length(depths.start, self.shape[1], self.storage.dtype)
+        return self.storage[before + columns.start * _length(depths) :]
+
+
+class Products:
+    def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
+        self._dtype = dtype
+        self._lanes = VECTOR_BYTES // dtype.itemsize
+        self._panel = PANEL_VECTORS * self._lanes
+        self._block_bytes = min(_LARGEST_BLOCK_BYTES, int(team.caches.private * _L2_SHARE))
+        self._scratch: dict[tuple[str, int], Array] = {}
+
+    def _buffer(self, use: str, rank: int, length: int) -> Array:
+        """Steps of one thread share it. A larger one replaces it for the steps that follow."""
+        if len(self._scratch.get((use, rank), ())) < length:
+            self._scratch[use, rank] = aligned_zeros((1 << (length - 1).bit_length(),), self._dtype)
+        return self._scratch[use, rank]
+
+    def threads_for(self, rows: int, columns: int, depth: int) -> int:
+        # With few rows the time goes into loading B, not into arithmetic.
+        return max(1, max(rows, 4) * columns * depth // self._lanes // _WORK_FOR_A_THREAD)
+
+    def pack(self, program: Program, ranks: Sequence[int], b: Packed) -> None:
+        depth, columns = b.shape
+        ranks = ranks[: self.threads_for(1, columns, depth)]
+        program.begin(ranks)
+        for rank, part in zip(ranks, split(columns, len(ranks), self._panel), strict=True):
+            for depths in _depth_blocks(depth, self._dtype.itemsize) if _length(part) else ():
+                _pack(program, rank, b.block(depths, part), b.matrix[depths, part])
+
+    def shares(
+        self, threads: int, rows: int, columns: int, depth: int
+    ) -> list[tuple[slice, slice]]:
+        """The rows and columns for each thread: the grid whose slowest thread is quickest."""
+        threads = min(threads, self.threads_for(rows, columns, depth))
+
+        def grid(down: int) -> list[tuple[slice, slice]]:
+            return [
+                (some_rows, some_columns)
+                for some_rows in split(rows, down, TILE_ROWS if rows > 16 * TILE_ROWS * down else 1)
+                for some_columns in split(columns, threads // down, self._panel)
+                if _length(some_rows) and _length(some_columns)
+            ]
+
+        def cost(down: int) -> int:
+            height = -(-rows // down)
+            width = min(columns, round_up(-(-columns // (threads // down)), self._panel))
+            return height * width + _COST_OF_B * width + _COST_OF_A * height
+
+        return grid(min(range(1, threads + 1), key=cost))
+
+    def record(
+        self,
+        program: Program,
+        ranks: Sequence[int],
+        out: Array,
+        a: Array,
+        b: Array | Packed,
+        add: Array | None = None,
+        bounds: Array | None = None,
+    ) -> None:
+        """out = a·b + add, clamped to `bounds`. `add` is one row, or a matrix that may be `out`."""
+        if add is None:
+            add = self._buffer("zeros", 0, out.shape[1])[: out.shape[1]]
+        add = np.broadcast_to(add, out.shape)
+        shares = self.shares(len(ranks), len(out), out.shape[1], a.shape[1])
+        program.begin(ranks[: len(shares)])
+        for rank, (rows, columns) in zip(ranks, shares, strict=False):
+            is_transposed = step_of(a, 1) != 1 and a.shape[1] > 1
+            has_columns = isinstance(b, np.ndarray) and step_of(b) == 1
+            if has_columns and not is_transposed and _length(rows) <= _MOST_ROWS_FOR_DOTS:
+                assert isinstance(b, np.ndarray)
+                at, right = (rows, columns), b[:, columns]
+                arguments = _arguments(
+                    out[at], add[at], a[rows], step_of(a), right, a.shape[1], bounds
+                )
+                program.add(rank, dot_columns, *arguments, step_of(b, 1))
+                continue
+            for part in blocks(rows, _LEFT_ROWS) if is_transposed else [rows]:
+                operands = (out[part], a[part], b, add[part], bounds)
+                self._record_blocks(program, rank, columns, is_transposed, *operands)
+
+    def _record_blocks(
+        self,
+        program: Program,
+        rank: int,
+        columns: slice,
+        is_transposed: bool,
+        out: Array,
+        a: Array,
+        b: Array | Packed,
+        add: Array,
+        bounds: Array | None,
+    ) -> None:
+        rows, whole_depth = a.shape
+        depth_blocks = _depth_blocks(whole_depth, self._dtype.itemsize)
+        column_blocks = self._column_blocks(columns, rows, _length(depth_blocks[0]))
+        order = [(depths, part) for depths in depth_blocks for part in column_blocks]
+        for (depths, part), following in zip(order, [*order[1:], None], strict=True):
+            depth = _length(depths)
+            left, left_step = a[:, depths], step_of(a) or depth
+            if is_transposed:
+                left, left_step = self._buffer("a", rank, round_up(rows, TILE_ROWS) * depth), 0
+                if part is column_blocks[0]:
+                    program.add(rank, pack_left, left, a[:, depths], step_of(a, 1), depth, rows)
+            if isinstance(b, Packed):
+                right = b.block(depths, part)
+            else:
+                right = self._buffer("b", rank, packed_length(depth, _length(part), self._dtype))
+                _pack(program, rank, right, b[depths, part])
+            ahead = (right, 0)
+            if isinstance(b, Packed) and following and rows > TILE_ROWS:
+                ahead = (b.block(*following), self._prefetch_step(rows))
+            arguments = _arguments(
+                out[:, part],
+                (out if depths.start else add)[:, part],
+                left,
+                left_step,
+                right,
+                depth,
+                bounds if depths.stop == whole_depth else None,
+            )
+            program.add(rank, multiply, *arguments, *ahead)
+
+    def _column_blocks(self, columns: slice, rows: int, depth: int) -> list[slice]:
+        grain = self._panel * PANELS_SPANNED[rows % TILE_ROWS or TILE_ROWS]
+        widest = max(grain, self._block_bytes // (depth * self._dtype.itemsize) // grain * grain)
+        parts = split(_length(columns), -(-_length(columns) // widest), grain)
+        return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
+
+    def _prefetch_step(self, rows: int) -> int:
+        """Spreads the fetching of the next block over all the work on this one."""
+        even = -(-UNROLL * self._panel // (rows // TILE_ROWS))
+        return min(even, CACHE_LINE_BYTES // self._dtype.itemsize)
+
+
+def _arguments(
+    out: Array, add: Array, a: Array, a_step: int, b: Array, depth: int, bounds: Array | None
+) -> tuple[Array | int, ...]:
+    clamp = (0, out) if bounds is None else (1, bounds)
+    return (out, step_of(out), add, step_of(add), a, a_step, b, *out.shape, depth, *clamp)
+
+
+def _pack(program: Program, rank: int, target: Array, block: Array) -> None:
+    if step_of(block, 1) == 1:
+        program.add(rank, pack_rows, target, block, step_of(block), *block.shape)
+    else:
+        program.add(rank, pack_columns, target, block, step_of(block, 1), *block.shape)
