@@ -1,4 +1,4 @@
-"""What Benchyard itself costs in time and memory: `python -m benchmarks.overheads`."""
+"""What Benchyard itself costs in time and memory: `python -m benchmarks.overheads [--standard]`."""
 
 import json
 import os
@@ -16,8 +16,9 @@ from statistics import median
 
 import httpx2
 
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.settings import Settings
-from benchyard_worker.harness.hardware import probe_hardware
+from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 
 BENCHYARD = str(Path(sys.executable).with_name("benchyard"))
 ROUNDS = 9
@@ -33,9 +34,11 @@ def seconds_until(is_done: Callable[[], object], start: float) -> float:
     return time.perf_counter() - start
 
 
-def report(what: str, measure: Callable[[], float], target: float | None = None) -> None:
-    measure()  # Warms the caches.
-    seconds = [measure() for _ in range(ROUNDS)]
+def report(
+    what: str, measure: Callable[[], float], target: float | None = None, rounds: int = ROUNDS
+) -> None:
+    warming = measure()
+    seconds = [measure() for _ in range(rounds)] or [warming]
     verdict = f"{'≤' if median(seconds) <= target else 'MISSED'} {target} s" if target else ""
     print(f"{what:56}{median(seconds):7.3f} s (worst {max(seconds):.3f})  {verdict}", flush=True)
 
@@ -95,6 +98,30 @@ def report_memory(backend: str, elements: int, label: str, **environment: str) -
     print(f"{what:64}{extra:5.0f} MB  {'≤' if extra <= 300 else 'MISSED'} 300 MB", flush=True)
 
 
+def report_compiling(workload: str, cache: Path) -> None:
+    """All that a process does before it can time: imports, inputs, and compiling or loading."""
+    script = f"""
+import time
+start = time.perf_counter()
+from benchyard.core.cases import Case
+from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.kernels.{workload.replace("-", "_")} import prepare
+params = Case.parse("{workload}", {{"threads": {probe_capacity().threads}}}).params
+params = params.model_copy(update={{"elements": 1000}})
+prepare(params, "numba", team_of(usable_cpus()[: params.threads]))
+print(time.perf_counter() - start)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    first, *later = (
+        float(subprocess.check_output([sys.executable, "-c", script], env=environment))
+        for _ in range(4)
+    )
+    print(
+        f"preparing {workload:18}first {first:5.1f} s (30), later {median(later):.2f} s (1)",
+        flush=True,
+    )
+
+
 def main() -> None:
     print(probe_hardware().name)
     with tempfile.TemporaryDirectory() as folder:
@@ -114,6 +141,15 @@ def main() -> None:
             report("benchyard nodes", partial(command_seconds, "nodes"))
             for path in ("/api/v1/jobs/1", "/runs/1", "/series/1", "/series"):
                 report(f"GET {path}", partial(request_seconds, client, "GET", path))
+            for suite, target in [
+                ("quick", 60),
+                *([("standard", 600)] * ("--standard" in sys.argv)),
+            ]:
+                run_suite = partial(command_seconds, "submit", "--suite", suite, "--wait")
+                report(f"the {suite} suite", run_suite, target, rounds=int(suite == "quick"))
+        for name, workload in WORKLOADS.items():
+            if "numba" in workload.backends:
+                report_compiling(name, Path(folder, name))
         for elements in (2**25, 2**28):
             report_memory("numpy", elements, "numpy")
             report_memory("numba", elements, "numba")

@@ -102,6 +102,8 @@ def test_gradients_match_finite_differences(backend, cell):
     threads=st.integers(1, 2),
 )
 @example(cell="lstm", sizes=(1, 1, 1, 1), layers=1, bidirectional=False, threads=2)
+@example(cell="lstm", sizes=(2, 2, 3, 8), layers=120, bidirectional=False, threads=1)
+@example(cell="tanh", sizes=(5, 3, 2, 1), layers=2, bidirectional=True, threads=1)
 @example(cell="gru", sizes=(3, 2, 5, 211), layers=2, bidirectional=True, threads=2)
 @example(cell="relu", sizes=(9, 67, 131, 139), layers=2, bidirectional=True, threads=2)
 def test_any_shape_passes_its_check(backend, dtype, cell, sizes, layers, bidirectional, threads):

@@ -10,12 +10,13 @@ thing with a kernel of one.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
 
 from benchyard_worker.kernels.benchmark import Staged
 from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.team import split
-from benchyard_worker.kernels.tuned.compiler import TARGET, VECTOR_BYTES, inlined
+from benchyard_worker.kernels.tuned.compiler import TARGET, VECTOR_BYTES, inlined, primitive
 from benchyard_worker.kernels.tuned.program import Integers, Pointer, Program
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
@@ -24,6 +25,8 @@ from benchyard_worker.kernels.tuned.vectors import (
     forget_memory,
     lanes,
     load,
+    load_alternate,
+    prefetch,
     store,
     store_lanes,
     store_streaming,
@@ -32,6 +35,7 @@ from benchyard_worker.kernels.tuned.vectors import (
 
 _BUFFER_BYTES = 2**15
 _BYTES_FOR_A_THREAD = 2**16
+_PACE_BITS = 10  # The pace is input elements for each output element, in fixed point.
 
 
 class Geometry(NamedTuple):
@@ -53,23 +57,28 @@ class Geometry(NamedTuple):
     streaming: int
 
 
+@primitive
+def _read_geometry(typing: Any, numbers: Any) -> Any:
+    record = types.NamedUniTuple(types.int64, len(Geometry._fields), Geometry)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.bitcast(args[0], context.get_value_type(record).as_pointer()))
+
+    return record(numbers), generate
+
+
 @inlined
 def _fill_line(line: Any, row: Any, first: int, count: int, stride: int) -> None:
-    if stride > 2:
+    if stride > 2 or count < lanes(line):
         for x in range(count):
             line[x] = row[first + x * stride]
-    elif stride == 2:  # A constant, so that the compiler can use shuffles.
-        for x in range(count):
-            line[x] = row[first + 2 * x]
-    elif count < lanes(line):
-        for x in range(count):
-            line[x] = row[first + x]
             forget_memory()
-    else:
-        last = count - lanes(line)
-        for x in range(0, last, lanes(line)):
-            store(line, x, load(row, first + x))
-        store(line, last, load(row, first + last))
+        return
+    last = count - lanes(line)
+    for step in range(0, count, lanes(line)):
+        x = min(step, last)  # The last vector overlaps the one before.
+        store(line, x, load(row, first + x) if stride == 1 else load_alternate(row, first + 2 * x))
+        forget_memory()
 
 
 @inlined
@@ -83,16 +92,18 @@ def _fill(buffer: Any, source: Any, g: Any, images: int, first_row: int, rows: i
             line = advance(
                 buffer, (phase * g.unit_images + image) * _buffer_rows(g) * g.line + start
             )
-            for row in range(rows):
+            row = in_window = 0
+            while row < rows:
                 y = first_row + row
-                if g.row_stride > g.kernel_rows and row % g.row_stride >= g.kernel_rows:
-                    continue  # The kernel steps over it.
                 if 0 <= y < g.height:
                     pixels = advance(source, (image * g.channels * g.height + y) * g.width)
                     _fill_line(advance(line, row * g.line), pixels, first, count, g.column_stride)
                 else:
                     for x in range(count):
                         line[row * g.line + x] = 0
+                row, in_window = row + 1, in_window + 1
+                if in_window == g.kernel_rows < g.row_stride:  # Skip what the kernel steps over.
+                    row, in_window = row + g.row_stride - g.kernel_rows, 0
 
 
 @inlined
@@ -109,14 +120,22 @@ def _put(streaming: bool, out: Any, at: int, vector: Any) -> None:
 
 
 @inlined
-def _join_runs(streaming: bool, out: Any, start: int, source: Any, counts: Any, steps: Any) -> None:
-    """Write [images, runs, length] of `source` from out[start] on. `out` is aligned."""
+def _join_runs(
+    streaming: bool, out: Any, start: int, source: Any, counts: Any, steps: Any, ahead: Any
+) -> None:
+    """Write [images, runs, length] of `source` from out[start] on. `out` is aligned.
+
+    While it streams, it fetches the next unit's input: `ahead` is (pointer, image step, pace).
+    """
     images, runs, length = counts
     vector = lanes(out)
     filled = skipped = start % vector
     at, pending = start - filled, zeros(out)
     for image in range(images):
+        upcoming, image_start = advance(ahead[0], image * ahead[1]), at
         for index in range(runs):
+            if streaming:
+                prefetch(upcoming, (at - image_start) * ahead[2] >> _PACE_BITS)
             run = advance(source, image * steps[0] + index * steps[1])
             pending = blend(filled, pending, load(run, -filled))
             x = vector - filled
@@ -130,6 +149,8 @@ def _join_runs(streaming: bool, out: Any, start: int, source: Any, counts: Any, 
                 _put(streaming, out, at, pending)
             at += vector
             while x + vector <= length:
+                if streaming:
+                    prefetch(upcoming, (at - image_start) * ahead[2] >> _PACE_BITS)
                 _put(streaming, out, at, load(run, x))
                 forget_memory()  # Runs are short: unrolling would cost more than it saves.
                 at, x = at + vector, x + vector
@@ -138,53 +159,54 @@ def _join_runs(streaming: bool, out: Any, start: int, source: Any, counts: Any, 
         store_lanes(out, at, pending, skipped, filled)
 
 
+@inlined
+def _locate(g: Any, unit: int) -> Any:
+    """A unit's channel, first image and first output row, and where that image's channel starts."""
+    bands = (g.out_height + g.unit_rows - 1) // g.unit_rows
+    groups = (g.batch + g.unit_images - 1) // g.unit_images
+    channel, image = unit // bands // groups, unit // bands % groups * g.unit_images
+    offset = (image * g.channels + channel) * g.height * g.width
+    return channel, image, unit % bands * g.unit_rows, offset
+
+
 def unfold(
     out: Pointer, source: Pointer, buffer: Pointer, geometry: Integers, first: int, end: int
 ) -> None:
-    n = geometry
-    g = Geometry(
-        n[0],
-        n[1],
-        n[2],
-        n[3],
-        n[4],
-        n[5],
-        n[6],
-        n[7],
-        n[8],
-        n[9],
-        n[10],
-        n[11],
-        n[12],
-        n[13],
-        n[14],
-        n[15],
-    )
-    bands = (g.out_height + g.unit_rows - 1) // g.unit_rows
-    groups = (g.batch + g.unit_images - 1) // g.unit_images
-    plane = _buffer_rows(g) * g.line
+    g = _read_geometry(geometry)
+    image_step, plane = g.channels * g.height * g.width, _buffer_rows(g) * g.line
+    positions = g.kernel_rows * g.kernel_columns
     for unit in range(first, end):
-        channel, image = unit // bands // groups, unit // bands % groups * g.unit_images
-        row = unit % bands * g.unit_rows
+        channel, image, row, offset = _locate(g, unit)
         images, rows = min(g.unit_images, g.batch - image), min(g.unit_rows, g.out_height - row)
-        pixels = advance(source, (image * g.channels + channel) * g.height * g.width)
-        needed = (rows - 1) * g.row_stride + g.kernel_rows
-        _fill(buffer, pixels, g, images, row * g.row_stride - g.top, needed)
-        steps = (plane, g.row_stride * g.line)
-        # Rows that follow each other in the buffer are one run.
-        counts = (
-            (images, 1, rows * g.line) if steps[1] == g.out_width else (images, rows, g.out_width)
-        )
-        for i in range(g.kernel_rows):
-            for j in range(g.kernel_columns):
-                out_row = (channel * g.kernel_rows + i) * g.kernel_columns + j
-                start = ((out_row * g.batch + image) * g.out_height + row) * g.out_width
-                phase, shift = j % g.column_stride, j // g.column_stride
-                runs = advance(buffer, phase * g.unit_images * plane + i * g.line + shift)
-                if g.streaming:
-                    _join_runs(True, out, start, runs, counts, steps)
-                else:
-                    _join_runs(False, out, start, runs, counts, steps)
+        top_row, needed = row * g.row_stride - g.top, (rows - 1) * g.row_stride + g.kernel_rows
+        lowest = offset + top_row * g.width
+        highest = lowest + (images - 1) * image_step + needed * g.width
+        # With nothing to pad or sort, the input serves as it is, except at its very ends.
+        is_direct = g.top + g.left == 0 and g.column_stride == 1
+        if is_direct and lowest >= lanes(out) and highest + lanes(out) <= g.batch * image_step:
+            pixels, steps = advance(source, lowest), (image_step, g.row_stride * g.line)
+        else:
+            _fill(buffer, advance(source, offset), g, images, top_row, needed)
+            pixels, steps = advance(buffer, 0), (plane, g.row_stride * g.line)
+        # Rows that follow each other are one run.
+        runs = (1, rows * g.line) if steps[1] == g.out_width else (rows, g.out_width)
+        counts = (images, runs[0], runs[1])
+        _, _, next_row, next_offset = _locate(g, unit + 1)
+        upcoming = next_offset + max(0, next_row * g.row_stride - g.top) * g.width
+        portion = min(needed, g.height) * g.width // positions + 1
+        pace = (portion << _PACE_BITS) // (rows * g.out_width) + 1
+        for position in range(positions):
+            i, j = divmod(position, g.kernel_columns)
+            start = (
+                ((channel * positions + position) * g.batch + image) * g.out_height + row
+            ) * g.out_width
+            shift, phase = divmod(j, g.column_stride)
+            window = advance(pixels, phase * g.unit_images * plane + i * g.line + shift)
+            ahead = (advance(source, upcoming + position * portion), image_step, pace)
+            if g.streaming:
+                _join_runs(True, out, start, window, counts, steps, ahead)
+            else:
+                _join_runs(False, out, start, window, counts, steps, ahead)
     fence()
 
 

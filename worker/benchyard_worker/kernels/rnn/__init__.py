@@ -1,6 +1,7 @@
 """Training a recurrent network, after zenu's cuDNN tests. The loss is the sum of the output."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
@@ -105,13 +106,23 @@ class Rnn(Benchmark):
         """Roundings add up like a random walk over the longest sum, in each layer."""
         shape = self.network.shape
         terms = max(shape.steps * shape.batch, shape.inputs, shape.gates * shape.hidden)
-        return (64 + 8 * math.sqrt(terms * shape.layers)) * epsilon(self.network.ops.dtype)
+        return (
+            (64 + 8 * math.sqrt(terms)) * math.sqrt(shape.layers) * epsilon(self.network.ops.dtype)
+        )
 
     def _compare(self, answer: Answer) -> dict[str, Check]:
         network = self.network
+        # Far down a deep stack the gradients vanish, and numbers this small lose their digits.
+        limits = np.finfo(network.ops.dtype)
+        floor = float(limits.tiny / limits.eps)
+        # A small gradient is what is left of large terms, so its layer's largest sets the scale.
+        scales: dict[str, float] = defaultdict(lambda: floor)
+        layer_of = {name: name.partition("_l")[2] for name in answer.gradients}
+        for name, gradient in answer.gradients.items():
+            scales[layer_of[name]] = max(scales[layer_of[name]], float(np.abs(gradient).max()))
 
-        def compare(subject: str, found: Array, expected: Array) -> Check:
-            return compare_arrays(subject, found, expected, self._tolerance)
+        def compare(subject: str, found: Array, expected: Array, scale: float = floor) -> Check:
+            return compare_arrays(subject, found, expected, self._tolerance, scale)
 
         return {
             "forward": compare("the output", network.output, answer.output),
@@ -119,7 +130,9 @@ class Rnn(Benchmark):
                 "the input's gradient", network.input_gradient, answer.input_gradient
             ),
             "backward-weights": worst_of(
-                compare(f"the gradient of {name}", found, answer.gradients[name])
+                compare(
+                    f"the gradient of {name}", found, answer.gradients[name], scales[layer_of[name]]
+                )
                 for name, found in network.gradients.named.items()
             ),
         }

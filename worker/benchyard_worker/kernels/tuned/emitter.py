@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
+from benchyard_worker.kernels.tuned.compiler import CPU_FEATURES, VECTOR_BYTES
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 
@@ -65,6 +65,29 @@ class Emitter:
         else:
             name = f"llvm.masked.store.v{self.lanes}f{self.bits}.p0"
             self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
+
+    def store_first(self, stores: list[tuple[Any, Any]], count: Any) -> None:
+        """For each (vector, pointer), its first `count` lanes, which are fewer than all."""
+        builder = self.builder
+        if "avx512f" in CPU_FEATURES:
+            for value, pointer in stores:
+                self.store(value, pointer, self.first_lanes(count))
+            return
+        # Masked stores are slow or missing elsewhere: store a half, a quarter and so on.
+        slots = [self.variable(value) for value, _ in stores]
+        size = self.lanes // 2
+        while size:
+            with builder.if_then(builder.icmp_signed("!=", builder.and_(count, I64(size)), I64(0))):
+                done = builder.and_(count, I64(-2 * size))
+                for slot, (_, pointer) in zip(slots, stores, strict=True):
+                    value = builder.load(slot)
+                    piece = self.shuffle(value, value, list(range(size)))
+                    target = builder.bitcast(self.at(pointer, done), piece.type.as_pointer())
+                    builder.store(piece, target, align=1)
+                    builder.store(
+                        self.shuffle(value, value, list(range(size, size + self.lanes))), slot
+                    )
+            size //= 2
 
     def prefetch(self, pointer: Any, into_l1: bool = True) -> None:
         for_reading, level, data_cache = I32(0), I32(3 if into_l1 else 2), I32(1)

@@ -31,19 +31,22 @@ def _apply(typing: Any, name: Any, like: Any, operands: Any, row: Any, columns: 
                 address, step = (builder.load(emit.at(operands, 2 * operand + i)) for i in (0, 1))
                 return emit.at(builder.inttoptr(address, like.type), row, step)
 
-        def one_vector(index: Any, mask: Any) -> None:
+        def one_vector(index: Any, mask: Any) -> list[tuple[Any, Any]]:
+            """Each output and its place."""
+
             def place(operand: int) -> Any:
                 return emit.at(start(operand), index, emit.lanes)
 
             values = [Symbol(emit, emit.load(place(operand), mask)) for operand in range(inputs)]
-            for operand, result in enumerate(formula(SymbolicMath, *values), inputs):
-                emit.store(result.value, place(operand), mask)
+            results = enumerate(formula(SymbolicMath, *values), inputs)
+            return [(result.value, place(operand)) for operand, result in results]
 
         whole, rest = builder.udiv(columns, I64(emit.lanes)), builder.urem(columns, I64(emit.lanes))
         with emit.loop(whole) as loop:
-            one_vector(loop.index, None)
+            for value, pointer in one_vector(loop.index, None):
+                emit.store(value, pointer)
         with builder.if_then(builder.icmp_signed("!=", rest, I64(0))):
-            one_vector(whole, emit.first_lanes(rest))
+            emit.store_first(one_vector(whole, emit.first_lanes(rest)), rest)
 
     return types.void(name, like, operands, types.intp, types.intp), generate
 

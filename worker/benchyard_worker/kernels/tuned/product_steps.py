@@ -8,7 +8,6 @@ from benchyard_worker.kernels.tuned.tile import (
     PANEL_VECTORS,
     PANELS_SPANNED,
     TILE_ROWS,
-    UNROLL,
     tile,
 )
 from benchyard_worker.kernels.tuned.vectors import (
@@ -36,10 +35,12 @@ def multiply(
     bounds: Pointer,
     ahead: Pointer,
     ahead_step: int,
+    ahead_jump: int,
 ) -> None:
     """One block of B, which stays in L2, under six rows of A at a time, which stay in L1.
 
-    An `a_step` of zero means that A is packed. Meanwhile the next block is fetched from `ahead`.
+    An `a_step` of zero means that A is packed. Meanwhile the next block is fetched from `ahead`:
+    each tile moves through it in steps, and starts a jump after the tile before.
     """
     panel = PANEL_VECTORS * lanes(out)
     steps = (a_step, 1) if a_step else (1, TILE_ROWS)
@@ -60,7 +61,7 @@ def multiply(
                 (is_clamped, bounds),
                 (advance(ahead, fetched), ahead_step),
             )
-            fetched += depth // UNROLL * ahead_step
+            fetched += ahead_jump
             column += width
 
 

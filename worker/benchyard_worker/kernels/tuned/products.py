@@ -164,9 +164,7 @@ class Products:
             else:
                 right = self._buffer("b", rank, packed_length(depth, _length(part), self._dtype))
                 _pack(program, rank, right, b[depths, part])
-            ahead = (right, 0)
-            if isinstance(b, Packed) and following and rows > TILE_ROWS:
-                ahead = (b.block(*following), self._prefetch_step(rows))
+            ahead = self._ahead(b, following, rows, depth) if rows > TILE_ROWS else None
             arguments = _arguments(
                 out[:, part],
                 (out if depths.start else add)[:, part],
@@ -176,7 +174,7 @@ class Products:
                 depth,
                 bounds if depths.stop == whole_depth else None,
             )
-            program.add(rank, multiply, *arguments, *ahead)
+            program.add(rank, multiply, *arguments, *(ahead or (right, 0, 0)))
 
     def _column_blocks(self, columns: slice, rows: int, depth: int) -> list[slice]:
         grain = self._panel * PANELS_SPANNED[rows % TILE_ROWS or TILE_ROWS]
@@ -184,10 +182,20 @@ class Products:
         parts = split(_length(columns), -(-_length(columns) // widest), grain)
         return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
 
-    def _prefetch_step(self, rows: int) -> int:
+    def _ahead(
+        self, b: Array | Packed, block: tuple[slice, slice] | None, rows: int, depth: int
+    ) -> tuple[Array, int, int] | None:
         """Spreads the fetching of the next block over all the work on this one."""
-        even = -(-UNROLL * self._panel // (rows // TILE_ROWS))
-        return min(even, CACHE_LINE_BYTES // self._dtype.itemsize)
+        if block is None:
+            return None
+        start = b.block(*block) if isinstance(b, Packed) else b[block]
+        if isinstance(b, Packed) or start.T.flags.c_contiguous:
+            even = -(-UNROLL * self._panel // (rows // TILE_ROWS))
+            step = min(even, CACHE_LINE_BYTES // self._dtype.itemsize)
+            return start, step, depth // UNROLL * step
+        # Its columns lie apart, so each tile fetches one, for as long as there are any.
+        enough = rows // TILE_ROWS <= 2 * self._panel
+        return (start, UNROLL, step_of(start, 1)) if step_of(start) == 1 and enough else None
 
 
 def _arguments(
@@ -198,7 +206,8 @@ def _arguments(
 
 
 def _pack(program: Program, rank: int, target: Array, block: Array) -> None:
-    if step_of(block, 1) == 1:
+    # A single column has contiguous rows whatever its stride says.
+    if step_of(block, 1) == 1 or block.shape[1] == 1:
         program.add(rank, pack_rows, target, block, step_of(block), *block.shape)
     else:
         program.add(rank, pack_columns, target, block, step_of(block, 1), *block.shape)

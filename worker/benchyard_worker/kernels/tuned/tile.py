@@ -102,7 +102,7 @@ class _Tile:
             with whole:
                 self._finish(out, add, clamp, None)
             with cut:
-                self._finish(out, add, clamp, emit.first_lanes(last_lanes))
+                self._finish(out, add, clamp, last_lanes)
 
     def _turn(self, k: Any, a: Any, b: Any, depth: Any) -> None:
         emit, builder = self.emit, self.builder
@@ -123,9 +123,9 @@ class _Tile:
                 emit.math("fmuladd", from_a[row], from_b[vector], builder.load(total)), total
             )
 
-    def _finish(self, out: Any, add: Any, clamp: Any, last_mask: Any) -> None:
+    def _finish(self, out: Any, add: Any, clamp: Any, last_lanes: Any) -> None:
         emit, builder = self.emit, self.builder
-        masks = {self.vectors - 1: last_mask}
+        masks = {} if last_lanes is None else {self.vectors - 1: emit.first_lanes(last_lanes)}
         for place, total in self.sums.items():
             added = emit.load(self._pointer(add, *place), masks.get(place[1]))
             builder.store(builder.fadd(builder.load(total), added), total)
@@ -136,5 +136,11 @@ class _Tile:
                     value = builder.load(total)
                     is_beyond = builder.fcmp_ordered(beyond, value, bound)
                     builder.store(builder.select(is_beyond, bound, value), total)
+        cut = []
         for place, total in self.sums.items():
-            emit.store(builder.load(total), self._pointer(out, *place), masks.get(place[1]))
+            if place[1] in masks:
+                cut.append((builder.load(total), self._pointer(out, *place)))
+            else:
+                emit.store(builder.load(total), self._pointer(out, *place))
+        if cut:
+            emit.store_first(cut, last_lanes)

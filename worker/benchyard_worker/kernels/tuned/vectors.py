@@ -110,6 +110,19 @@ def blend(typing: Any, count: Any, first: Any, rest: Any) -> Any:
 
 
 @primitive
+def load_alternate(typing: Any, array: Any, index: Any) -> Any:
+    """Every second element from `index` on. It reads nothing beyond the last of them."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        emit = Emitter(builder, context.get_value_type(array.dtype))
+        start = element_pointer(context, builder, signature, args)
+        picks = [2 * lane + (2 * lane >= emit.lanes) for lane in range(emit.lanes)]
+        return emit.shuffle(emit.load(start), emit.load(emit.at(start, emit.lanes - 1)), picks)
+
+    return Vector(array.dtype)(array, types.intp), generate
+
+
+@primitive
 def store_lanes(typing: Any, array: Any, index: Any, vector: Any, start: Any, stop: Any) -> Any:
     """Store lanes `start` to `stop` only. The others' addresses need not exist."""
 

@@ -1,0 +1,190 @@
+"""The numba backend beside torch, ONNX Runtime and XNNPACK: `python -m benchmarks.kernels`.
+
+A figure is the median, over rounds in which the sides alternate, of the peer's time over ours.
+"""
+
+import argparse
+import multiprocessing
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from importlib import import_module
+from itertools import cycle
+from statistics import geometric_mean, median
+from typing import Any
+
+import psutil
+
+from benchmarks import shapes
+from benchyard.core.cases import Case, describe_params
+from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
+from benchyard_worker.harness.sampling import time_calls
+from benchyard_worker.harness.topology import team_of, usable_cpus
+
+Timer = Callable[[int], float]  # Seconds for that many calls.
+Ratios = dict[tuple[str, str, str], list[float]]  # By workload, peer and precision.
+
+_SAMPLE_SECONDS = 0.004
+_COMPUTE_BOUND_FROM = 48  # In each of the three sizes.
+_TIMED = {"rnn": "train-step", "pi-lstm": "epoch"}
+TARGETS = {
+    ("fully-connected", "peak"): 0.9,
+    ("fully-connected", "ONNX Runtime"): 1.1,
+    ("fully-connected", "XNNPACK"): 1.25,
+    ("fully-connected", "torch"): 2.0,
+    ("im2col", "numpy"): 2.5,
+    ("im2col", "torch"): 10.0,
+    ("rnn", "torch"): 2.0,
+    ("pi-lstm", "torch"): 30.0,
+}
+
+
+def _timer(run: Callable[[int], object]) -> Timer:
+    def seconds(calls: int) -> float:
+        start = time.perf_counter()
+        run(calls)
+        return time.perf_counter() - start
+
+    return seconds
+
+
+def _wait_until_no_thread_spins() -> None:
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.001:
+            return
+
+
+class Contest:
+    def __init__(self, threads: int, rounds: int) -> None:
+        self._cpus = usable_cpus()[:threads]
+        self._team, self._rounds = team_of(self._cpus), rounds
+        self._peers = import_module("benchmarks.peers")
+        self._peers.torch.set_num_threads(threads)
+        self._pinned = {os.getpid()}
+
+    def _pin_new_threads(self) -> None:
+        """They start on the first CPU, which they inherit from this thread."""
+        new = sorted({thread.id for thread in psutil.Process().threads()} - self._pinned)
+        for thread, cpu in zip(new, cycle(self._cpus[1:]), strict=False):
+            if os.sched_getaffinity(thread) == {self._cpus[0].number}:
+                os.sched_setaffinity(thread, {cpu.number or 0})
+        self._pinned.update(new)
+
+    def _ours(
+        self, workload: str, params: shapes.Params, backend: str = "numba"
+    ) -> tuple[Any, Timer]:
+        case = Case.parse(workload, params | {"threads": self._team.size})
+        module = import_module(f"benchyard_worker.kernels.{workload.replace('-', '_')}")
+        benchmark = module.prepare(case.params, backend, self._team)
+        return benchmark, partial(time_calls, benchmark, _TIMED.get(workload, workload))
+
+    def _sides(self, workload: str, params: shapes.Params) -> dict[str, Timer]:
+        benchmark, ours = self._ours(workload, params)
+        peers, sides = self._peers, {"ours": ours}
+        if workload == "im2col":
+            sides["numpy"] = self._ours(workload, params, "numpy")[1]
+            return sides | {"torch": _timer(peers.torch_unfold(benchmark.images))}
+        if workload == "rnn":
+            return sides | {"torch": _timer(peers.torch_train_step(benchmark.network.shape))}
+        if workload == "pi-lstm":
+            return sides | {
+                "torch": _timer(peers.torch_pi_epoch(benchmark.examples, params["dtype"]))
+            }
+        layer = benchmark.layer
+        sides["torch"] = _timer(peers.torch_linear(layer))
+        if params["cache"] == "warm":  # Its sessions cannot share threads, so it cannot rotate.
+            sides["ONNX Runtime"] = _timer(peers.onnx_gemm(layer))
+        if (params["weights"], params["dtype"]) == ("packed", "float32"):
+            sides["XNNPACK"] = _timer(peers.xnnpack_layer(layer))
+        if min(*layer.x.shape, len(layer.bias)) >= _COMPUTE_BOUND_FROM:
+            peak = self._ours("peak", {"dtype": params["dtype"]})[1]
+            work = [
+                Case.parse(name, own | {"threads": self._team.size}).params.work()[name].flops or 0
+                for name, own in [(workload, params), ("peak", {})]
+            ]
+            # The time that this layer would take at the roof.
+            sides["peak"] = lambda calls: peak(3) / 3 * calls * work[0] / work[1]
+        return sides
+
+    def run(self, workload: str, params: shapes.Params) -> tuple[float, dict[str, float]]:
+        """Our time for one call, and the ratio to each peer."""
+        sides, calls = self._sides(workload, params), {}
+        for name, timer in sides.items():
+            if self._team.size > 1 or timer(1) < 0.05:
+                timer(1)
+            self._pin_new_threads()
+            calls[name] = max(1, round(_SAMPLE_SECONDS / timer(1)))
+        seconds: dict[str, list[float]] = {name: [] for name in sides}
+        for turn in range(self._rounds):
+            for name in list(sides)[:: -1 if turn % 2 else 1]:
+                if self._team.size > 1:
+                    self._pin_new_threads()
+                    _wait_until_no_thread_spins()
+                # The better of two: the first also wakes the side's threads and warms its data.
+                first = sides[name](calls[name])
+                best = first if first > 0.05 else min(first, sides[name](calls[name]))
+                seconds[name].append(best / calls[name])
+        ours = seconds.pop("ours")
+        ratios = {
+            n: median(t / o for t, o in zip(s, ours, strict=True)) for n, s in seconds.items()
+        }
+        return median(ours), ratios
+
+
+def run_all(cases: list[tuple[str, shapes.Params]], threads: int, rounds: int) -> Ratios:
+    contest = Contest(threads, rounds)
+    found: Ratios = defaultdict(list)
+    for workload, params in cases:
+        seconds, ratios = contest.run(workload, params)
+        figures = "  ".join(f"{ratio:.2f}× {peer}" for peer, ratio in ratios.items())
+        words = describe_params(workload, params | {"threads": threads})
+        print(f"{workload} {words}  {seconds * 1e6:.1f} µs  {figures}", flush=True)
+        for peer, ratio in ratios.items():
+            found[workload, peer, params["dtype"]].append(ratio)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workload", nargs="+", default=list(shapes.listed()))
+    parser.add_argument("--dtype", nargs="+", default=["float32", "float64"])
+    parser.add_argument("--threads", type=int, nargs="+", default={1, probe_capacity().threads})
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seed", type=int, help="Draw random shapes instead of the listed ones.")
+    options = parser.parse_args()
+    chosen = shapes.listed() if options.seed is None else shapes.drawn(options.seed, count=12)
+    cases = [
+        (workload, params | {"dtype": dtype})
+        for workload in options.workload
+        for dtype in options.dtype
+        for params in chosen[workload]
+    ]
+    print(probe_hardware().name)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # torch allocates its outputs. This spares it page faults for all that glibc will keep.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**32))
+    found: Ratios = defaultdict(list)
+    # A contest pins its process, so each count of threads gets a new one.
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
+        for threads in options.threads:
+            for key, ratios in (
+                pool.submit(run_all, cases, threads, options.rounds).result().items()
+            ):
+                found[key] += ratios
+    print("\nGeometric mean (range) over the cases")
+    for (workload, peer, dtype), ratios in sorted(found.items()):
+        mean, target = geometric_mean(ratios), TARGETS[workload, peer]
+        spread = f"({min(ratios):.2f}–{max(ratios):.2f}, {len(ratios)} cases)"
+        verdict = f"{'≥' if mean >= target else 'MISSED'} {target}"
+        print(f"{workload:16}{peer:13}{dtype:9}{mean:7.2f}× {spread:28}{verdict}")
+
+
+if __name__ == "__main__":
+    main()

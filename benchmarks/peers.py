@@ -1,0 +1,159 @@
+"""torch, ONNX Runtime and XNNPACK on the workloads' own data. Each gives a function of the calls."""
+
+import ctypes
+import itertools
+import math
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import torch
+from onnx import helper, numpy_helper
+
+from benchyard.core.catalogue.rnn import RnnParameters
+from benchyard_worker.kernels.fully_connected.layer import Layer
+from benchyard_worker.kernels.im2col.images import Images
+from benchyard_worker.kernels.pi_lstm import DIGITS, EMBEDDING, HIDDEN, RATE
+
+Calls = Callable[[int], object]
+
+
+def _repeated(call: Callable[[], object], tracks_gradients: bool = False) -> Calls:
+    def run(calls: int) -> None:
+        with torch.inference_mode(not tracks_gradients):
+            for _ in range(calls):
+                call()
+
+    return run
+
+
+def torch_linear(layer: Layer) -> Calls:
+    x, weights, bias = map(torch.from_numpy, (layer.x, layer.weights, layer.bias))
+    copies = itertools.cycle([(weights.clone(), bias.clone()) for _ in layer.copies])
+    return _repeated(lambda: torch.nn.functional.linear(x, *next(copies)))
+
+
+def onnx_gemm(layer: Layer) -> Calls:
+    """With bound buffers. Packed weights are initializers, which it packs once."""
+    arrays = {"x": layer.x, "w": layer.weights, "b": layer.bias, "y": layer.outputs[0]}
+    kind = helper.np_dtype_to_tensor_dtype(layer.x.dtype)
+    inputs = "x" if layer.params.weights == "packed" else "xwb"
+    infos = {n: helper.make_tensor_value_info(n, kind, a.shape) for n, a in arrays.items()}
+    graph = helper.make_graph(
+        [helper.make_node("Gemm", list("xwb"), ["y"], transB=1)],
+        "layer",
+        [infos[name] for name in inputs],
+        [infos["y"]],
+        [numpy_helper.from_array(arrays[name], name) for name in "wb" if name not in inputs],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = layer.team.size
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    binding = session.io_binding()
+    for name in inputs:
+        binding.bind_cpu_input(name, arrays[name])
+    binding.bind_ortvalue_output("y", onnxruntime.OrtValue.ortvalue_from_numpy(arrays["y"]))
+    return _repeated(lambda: session.run_with_iobinding(binding))
+
+
+@cache
+def _xnnpack(threads: int) -> tuple[Any, ctypes.c_void_p]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(__file__).with_name("xnnpack_loop.c"), f"{folder}/loop.so"
+        libraries = ["-Wl,--no-as-needed", "-lXNNPACK", "-lpthreadpool"]
+        subprocess.run(
+            ["gcc", "-O2", "-shared", "-fPIC", source, "-o", target, *libraries], check=True
+        )
+        library = ctypes.CDLL(target)
+    library.pthreadpool_create.restype = ctypes.c_void_p
+    _succeed(library.xnn_initialize(None))
+    return library, ctypes.c_void_p(library.pthreadpool_create(ctypes.c_size_t(threads)))
+
+
+def _succeed(status: int) -> None:
+    if status:
+        raise RuntimeError(f"XNNPACK failed with status {status}")
+
+
+def xnnpack_layer(layer: Layer) -> Calls:
+    """Packed float32 only. One operator for each copy."""
+    library, pool = _xnnpack(layer.team.size)
+    operators = (ctypes.c_void_p * len(layer.copies))()
+    x = np.append(layer.x, np.zeros(16, np.float32))  # It may read a little past the end.
+    outputs, inputs = map(ctypes.c_size_t, layer.weights.shape)
+    bounds = ctypes.c_float(-math.inf), ctypes.c_float(math.inf)
+    for index, output in enumerate(layer.outputs):
+        operator = ctypes.c_void_p()
+        data = layer.weights.ctypes, layer.bias.ctypes
+        arguments = (inputs, outputs, inputs, outputs, *data, *bounds, 0, ctypes.byref(operator))
+        _succeed(library.xnn_create_fully_connected_nc_f32(*arguments))
+        batch = ctypes.c_size_t(len(layer.x))
+        _succeed(
+            library.xnn_setup_fully_connected_nc_f32(operator, batch, x.ctypes, output.ctypes, pool)
+        )
+        operators[index] = operator
+    following = 0
+
+    def run(calls: int) -> None:
+        nonlocal following
+        sizes = map(ctypes.c_long, (len(operators), following, calls))
+        following = library.run_in_turn(operators, *sizes, pool)
+        _succeed(following < 0)
+
+    def delete(kept_input: object) -> None:
+        for operator in operators:
+            library.xnn_delete_operator(ctypes.c_void_p(operator))
+
+    weakref.finalize(run, delete, x)
+    return run
+
+
+def torch_unfold(images: Images) -> Calls:
+    params, x = images.params, torch.from_numpy(images.input)
+    return _repeated(
+        lambda: torch.nn.functional.unfold(x, params.kernel, 1, params.padding, params.stride)
+    )
+
+
+def torch_train_step(params: RnnParameters) -> Calls:
+    dtype = getattr(torch, params.dtype)
+    kind = {"lstm": torch.nn.LSTM, "gru": torch.nn.GRU}.get(params.cell, torch.nn.RNN)
+    extra = {"nonlinearity": params.cell} if params.gates == 1 else {}
+    sizes = (params.inputs, params.hidden, params.layers)
+    network = kind(*sizes, bidirectional=params.bidirectional, dtype=dtype, **extra)
+    x = torch.rand(params.steps, params.batch, params.inputs, dtype=dtype, requires_grad=True)
+    optimizer = torch.optim.SGD(network.parameters(), lr=1e-9)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        x.grad = None
+        network(x)[0].sum().backward()
+        optimizer.step()
+
+    return _repeated(step, tracks_gradients=True)
+
+
+def torch_pi_epoch(examples: list[tuple[list[int], int]], dtype: str) -> Calls:
+    embedding, lstm = torch.nn.Embedding(DIGITS, EMBEDDING), torch.nn.LSTM(EMBEDDING, HIDDEN)
+    readout = torch.nn.Linear(HIDDEN, DIGITS, bias=False)
+    model = torch.nn.ModuleList([embedding, lstm, readout]).to(getattr(torch, dtype))
+    optimizer = torch.optim.SGD(model.parameters(), lr=RATE)
+    tensors = [
+        (torch.tensor(window)[:, None], torch.tensor([target])) for window, target in examples
+    ]
+
+    def epoch() -> None:
+        for window, target in tensors:
+            optimizer.zero_grad()
+            logits = readout(lstm(embedding(window))[0][-1])
+            torch.nn.functional.cross_entropy(logits, target).backward()
+            optimizer.step()
+
+    return _repeated(epoch, tracks_gradients=True)
