@@ -1,4 +1,4 @@
-"""torch, ONNX Runtime and XNNPACK on the workloads' own data. Each gives a function of the calls."""
+"""torch, ONNX Runtime and XNNPACK on the workloads' own data. Each gives a function to time."""
 
 import ctypes
 import itertools

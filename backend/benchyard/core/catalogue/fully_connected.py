@@ -24,7 +24,7 @@ class FullyConnectedParameters(Parameters):
     )
     cache: Literal["cold", "warm"] = Field(
         "cold",
-        description="'cold' rotates over copies of weights, bias and output, to outgrow the caches.",
+        description="'cold' rotates over copies of weights, bias and output, beyond the caches.",
     )
     clamp_min: Bound = Field("none", title="Lowest output")
     clamp_max: Bound = Field("none", title="Highest output")
