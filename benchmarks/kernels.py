@@ -154,7 +154,7 @@ def main() -> None:
     parser.add_argument("--workload", nargs="+", default=list(shapes.listed()))
     parser.add_argument("--dtype", nargs="+", default=["float32", "float64"])
     parser.add_argument("--threads", type=int, nargs="+", default={1, probe_capacity().threads})
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seed", type=int, help="Draw random shapes instead of the listed ones.")
     options = parser.parse_args()
     chosen = shapes.listed() if options.seed is None else shapes.drawn(options.seed, count=12)

@@ -14,8 +14,10 @@ from benchyard_worker.kernels.tuned.product_steps import dot_columns, multiply
 from benchyard_worker.kernels.tuned.program import Program
 from benchyard_worker.kernels.tuned.tile import PANEL_VECTORS, PANELS_SPANNED, TILE_ROWS, UNROLL
 
-# Six rows of this length leave most of a 32 KiB L1 to the panel that streams past them.
-_DEPTH_BYTES = 2048
+# Six rows of this length still fit a 32 KiB L1, and the output is revisited seldom.
+_DEPTH_BYTES = 4096
+# Under so few columns A is hardly reused, and longer runs of it come faster from memory.
+_NARROW_COLUMNS = 24
 _L2_SHARE = 0.375  # For one block of B; the next block, A and the output need room too.
 _LARGEST_BLOCK_BYTES = 2**19
 _LEFT_ROWS = 80 * TILE_ROWS  # Of a transposed A, packed at once.
@@ -34,8 +36,10 @@ def step_of(matrix: Array, axis: int = 0) -> int:
     return matrix.strides[axis] // matrix.itemsize
 
 
-def _depth_blocks(depth: int, item_bytes: int) -> list[slice]:
-    return split(depth, -(-depth * item_bytes // _DEPTH_BYTES), UNROLL)
+def _depth_blocks(b: "Array | Packed", item_bytes: int) -> list[slice]:
+    depth, columns = b.shape
+    longest = _DEPTH_BYTES * (2 if columns <= _NARROW_COLUMNS else 1)
+    return split(depth, -(-depth * item_bytes // longest), UNROLL)
 
 
 def packed_length(depth: int, columns: int, dtype: np.dtype[Any]) -> int:
@@ -81,7 +85,7 @@ class Products:
         ranks = ranks[: self.threads_for(1, columns, depth)]
         program.begin(ranks)
         for rank, part in zip(ranks, split(columns, len(ranks), self._panel), strict=True):
-            for depths in _depth_blocks(depth, self._dtype.itemsize) if _length(part) else ():
+            for depths in _depth_blocks(b, self._dtype.itemsize) if _length(part) else ():
                 _pack(program, rank, b.block(depths, part), b.matrix[depths, part])
 
     def shares(
@@ -149,7 +153,7 @@ class Products:
         bounds: Array | None,
     ) -> None:
         rows, whole_depth = a.shape
-        depth_blocks = _depth_blocks(whole_depth, self._dtype.itemsize)
+        depth_blocks = _depth_blocks(b, self._dtype.itemsize)
         column_blocks = self._column_blocks(columns, rows, _length(depth_blocks[0]))
         order = [(depths, part) for depths in depth_blocks for part in column_blocks]
         for (depths, part), following in zip(order, [*order[1:], None], strict=True):
