@@ -17,7 +17,9 @@ class RunChart(NamedTuple):
 
 
 def _labels(jobs: Sequence[JobView]) -> list[str]:
-    """What tells the jobs apart; for a single job, all that describes it."""
+    """What tells the jobs apart; for a single job, where it ran."""
+    if len(jobs) == 1:
+        return [f"{jobs[0].hostname}, {jobs[0].resolved_backend}"]
     described = [
         [
             job.hostname or "",
@@ -26,7 +28,7 @@ def _labels(jobs: Sequence[JobView]) -> list[str]:
         ]
         for job in jobs
     ]
-    common = set.intersection(*map(set, described)) if len(jobs) > 1 else set()
+    common = set.intersection(*map(set, described))
     labels = [" ".join(word for word in words if word not in common) for words in described]
     return [
         label if label and labels.count(label) == 1 else f"{label} job {job.id}".strip()
