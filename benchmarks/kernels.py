@@ -23,6 +23,7 @@ from benchyard.core.cases import Case, describe_params
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import time_calls
 from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.kernels.benchmark import prepare_case
 
 Timer = Callable[[int], float]  # Seconds for that many calls.
 Ratios = dict[tuple[str, str, str], list[float]]  # By workload, peer and precision.
@@ -78,9 +79,8 @@ class Contest:
     def _ours(
         self, workload: str, params: shapes.Params, backend: str = "numba"
     ) -> tuple[Any, Timer]:
-        case = Case.parse(workload, params | {"threads": self._team.size})
-        module = import_module(f"benchyard_worker.kernels.{workload.replace('-', '_')}")
-        benchmark = module.prepare(case.params, backend, self._team)
+        case = Case.parse(workload, params | {"threads": self._team.size}, backend)
+        benchmark = prepare_case(case, self._team)
         return benchmark, partial(time_calls, benchmark, _TIMED.get(workload, workload))
 
     def _sides(self, workload: str, params: shapes.Params) -> dict[str, Timer]:

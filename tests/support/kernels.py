@@ -1,13 +1,12 @@
 """Helpers for running kernels inside the test process."""
 
 from contextlib import contextmanager
-from importlib import import_module
 
 import pytest
 
 from benchyard.core.cases import Case
 from benchyard_worker.kernels import memory
-from benchyard_worker.kernels.benchmark import run_untimed
+from benchyard_worker.kernels.benchmark import prepare_case, run_untimed
 from benchyard_worker.kernels.im2col import images
 from benchyard_worker.kernels.team import Caches, Team
 
@@ -24,8 +23,7 @@ def unpinned_team(threads=1, cache=2**16, private=2**15):
 def prepared(workload, backend, team=None, **params):
     team = team or unpinned_team()
     case = Case.parse(workload, params | {"threads": team.size}, backend)
-    kernels = import_module(f"benchyard_worker.kernels.{workload.replace('-', '_')}")
-    return kernels.prepare(case.params, backend, team)
+    return prepare_case(case, team)
 
 
 def problems(benchmark):

@@ -70,8 +70,8 @@ class Case:
 
     def misfit(self, capacity: Capacity, holder: str) -> Problem | None:
         """Why `holder`, such as "this machine", is too small, with both figures."""
-        if self._memory_on(capacity) > capacity.memory_bytes:
-            needed = format_bytes(self._memory_on(capacity), "MiB")
+        if (memory := self._memory_on(capacity)) > capacity.memory_bytes:
+            needed = format_bytes(memory, "MiB")
             present = format_bytes(capacity.memory_bytes, "MiB")
             sizes = self._sizes_asked()
             # With one size given, it is the one to mend.

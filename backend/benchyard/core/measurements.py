@@ -1,6 +1,7 @@
 """What measuring yields: raw samples by process, the verdict of the check, and the context."""
 
-from typing import Annotated, Literal
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat
 
@@ -69,6 +70,10 @@ class Outcome(BaseModel):
     peak_memory_bytes: int | None = Field(None, ge=0, lt=2**63)
     error: Log | None = None
     log: Log = ""
+
+    @classmethod
+    def failed(cls, error: str, log: str = "") -> Self:
+        return cls(measured_at=datetime.now(UTC), error=error, log=log)
 
     @property
     def failure(self) -> str | None:

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 
@@ -79,7 +78,7 @@ class JobRunner:
             raise
         except (BadInput, OSError) as error:
             failure = f"This node's worker cannot start the case: {error}"
-            outcome = Outcome(measured_at=datetime.now(UTC), error=failure)
+            outcome = Outcome.failed(failure)
         log.info("job %d: %s", job.job_id, outcome.failure or "done")
         self._spool.add(job.job_id, Report(attempt_token=job.attempt_token, outcome=outcome))
 

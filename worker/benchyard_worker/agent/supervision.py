@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from functools import reduce
 
 from benchyard.core.cases import Case
@@ -83,7 +82,7 @@ def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) 
 
 
 def _failed(error: str, log: bytes) -> Outcome:
-    return Outcome(measured_at=datetime.now(UTC), error=error, log=log.decode(errors="replace"))
+    return Outcome.failed(error, log.decode(errors="replace"))
 
 
 def _cause_of_death(status: int) -> str:
@@ -96,7 +95,7 @@ def _cause_of_death(status: int) -> str:
 def join_outcomes(outcomes: Sequence[Outcome]) -> Outcome:
     first = outcomes[0]
     if any(outcome.environment != first.environment for outcome in outcomes):
-        return _failed("The node's software or settings changed during the job.", b"")
+        return Outcome.failed("The node's software or settings changed during the job.")
     by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
     return Outcome(
         measured_at=first.measured_at,

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 import traceback
-from datetime import UTC, datetime
 
 from benchyard_worker.harness.lifeline import die_with_parent
 
@@ -24,10 +23,10 @@ def main() -> None:
     try:
         outcome = measure(CaseSpec.model_validate_json(sys.stdin.buffer.read()).parse())
     except UserError as error:
-        outcome = Outcome(measured_at=datetime.now(UTC), error=str(error))
+        outcome = Outcome.failed(str(error))
     except Exception as error:
         traceback.print_exc()
-        outcome = Outcome(measured_at=datetime.now(UTC), error=f"{type(error).__name__}: {error}")
+        outcome = Outcome.failed(f"{type(error).__name__}: {error}")
     channel.write(outcome.model_dump_json())
     channel.close()
     sys.stdout.flush()

@@ -3,7 +3,6 @@
 import resource
 import sys
 from datetime import UTC, datetime
-from importlib import import_module
 from pathlib import Path
 
 from benchyard.core.cases import Case
@@ -15,7 +14,7 @@ from benchyard_worker.harness.hardware import free_memory, probe_capacity
 from benchyard_worker.harness.sampling import sample_group
 from benchyard_worker.harness.stopping import StoppingRule
 from benchyard_worker.harness.topology import team_of, usable_cpus
-from benchyard_worker.kernels.benchmark import Benchmark
+from benchyard_worker.kernels.benchmark import prepare_case
 
 # STREAM's rule of thumb for data that the caches no longer help with.
 _CACHE_MULTIPLE = 4
@@ -28,8 +27,7 @@ def measure(case: Case) -> Outcome:
     cpus = usable_cpus()[: case.threads_needed]
     numbers = [cpu.number for cpu in cpus]
     team = team_of(cpus)
-    kernels = import_module(f"benchyard_worker.kernels.{case.workload.name.replace('-', '_')}")
-    benchmark: Benchmark = kernels.prepare(case.params, case.backend, team)
+    benchmark = prepare_case(case, team)
 
     rule = StoppingRule(case.params.repeats, case.params.budget)
     samples: dict[str, ProcessSamples] = {}

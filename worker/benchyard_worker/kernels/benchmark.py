@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Any, Protocol
 
+from benchyard.core.cases import Case
 from benchyard.core.measurements import Check
+from benchyard_worker.kernels.team import Team
 
 Staged = AbstractContextManager[Callable[[], object]]
 
@@ -44,6 +46,12 @@ def in_python(call: Callable[[], object], calls: int) -> Staged:
             call()
 
     return nullcontext(repeat)
+
+
+def prepare_case(case: Case, team: Team) -> Benchmark:
+    """From the folder that is named after the resolved case's workload."""
+    kernels = import_module(f"{__package__}.{case.workload.name.replace('-', '_')}")
+    return kernels.prepare(case.params, case.backend, team)  # type: ignore[no-any-return]
 
 
 def backend_module(package: str, backend: str) -> Any:
