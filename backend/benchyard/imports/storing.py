@@ -88,6 +88,7 @@ def _columns(session: Session, records: Sequence[Record]) -> dict[str, Sequence[
             for name, empty in _JSON.items()
         },
         "is_singled_out": list(map(int, each("is_excluded"))),
+        "is_contended": [int("contended" in flags) for flags in each("flags")],
         "measured_at": list(map(moment_text, each("measured_at"))),
         "run_id": [run and run.id for run in each("run")],
         "environment_id": [

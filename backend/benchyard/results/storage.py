@@ -44,6 +44,7 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
                 value=median if metric == "seconds" else getattr(result, metric) / median,
                 is_repeat=run.origin in ("confirmation", "paired"),
                 is_excluded=run.is_excluded,
+                is_contended="contended" in result.flags,
                 samples=[_pack(*process) for process in enumerate(measurement.samples)],
                 **{f"seconds_{name}": value for name, value in result.seconds},
                 **result.model_dump(exclude=_NOT_MEASURED),

@@ -66,7 +66,8 @@ class StoredResult(Table):
         _unique_where("job_id IS NOT NULL", "job_id", "name"),
         # It holds all that thinning a history reads, since a series' rows lie far apart.
         Index(
-            "ix_results_history", "series_id", "measured_at", "id", "value", "valid", "is_excluded"
+            "ix_results_history",
+            *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
         # A history page lists them, and most series have none.
@@ -111,6 +112,8 @@ class StoredResult(Table):
     # Excluded by itself, and by itself or with its run: restoring a run leaves the first as it is.
     is_singled_out: Mapped[bool] = mapped_column(default=False)
     is_excluded: Mapped[bool] = mapped_column(default=False)
+    # Whether `flags` holds "contended": other work disturbed the measurement. Queries filter by it.
+    is_contended: Mapped[bool] = mapped_column(default=False)
 
     samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
 
