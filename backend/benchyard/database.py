@@ -58,6 +58,13 @@ class Table(DeclarativeBase):
         list[Any]: sa.JSON,
     }
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        table = cls.metadata.tables[cls.__tablename__]
+        if table.autoincrement_column is not None:
+            # Without this, SQLite gives the id of a deleted row to the next new row.
+            table.dialect_kwargs["sqlite_autoincrement"] = True
+
 
 T = TypeVar("T", bound=Table)
 

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from benchyard.assets import asset_folder
 from benchyard.core.errors import UserError
 from benchyard.database import Table
+from benchyard.id_counters import raise_counters, read_counters
 
 if TYPE_CHECKING:  # Alembic is loaded only to migrate: a server would keep its 11 MB for good.
     from alembic.config import Config
@@ -67,7 +68,9 @@ def migrate(engine: sa.Engine) -> None:
         if not _is_current(connection):
             from alembic import command
 
+            last_ids = read_counters(connection) if is_sqlite else {}
             command.upgrade(alembic_config(connection), "head")
+            raise_counters(connection, last_ids)  # A table that SQLite copied lost its counter.
             if is_sqlite and (orphan := run("PRAGMA foreign_key_check").first()):
                 raise UserError(
                     f"Rows of {orphan[0]} would lose their {orphan[2]}; nothing changed."

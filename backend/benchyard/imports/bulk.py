@@ -35,7 +35,7 @@ def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[in
     if _is_postgres(session):
         query = f"SELECT nextval('{name}_id_seq') FROM generate_series(1, %s::int)"
         return run(query, (count,)).scalars().all()
-    first = run(f"SELECT coalesce(max(id), 0) + 1 FROM {name}").scalar_one()
+    first = (run("SELECT seq FROM sqlite_sequence WHERE name = ?", (name,)).scalar() or 0) + 1
     return range(first, first + count)
 
 

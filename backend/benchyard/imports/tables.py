@@ -13,8 +13,7 @@ class Import(Table):
     """A file, a Criterion folder or a posted batch: what is undone as one."""
 
     __tablename__ = "imports"
-    # Without this SQLite would give the id of an undone import to the next.
-    __table_args__ = (Index(None, "is_posted", "id"), {"sqlite_autoincrement": True})
+    __table_args__ = (Index(None, "is_posted", "id"),)
 
     id: Mapped[Serial]
     name: Mapped[str]

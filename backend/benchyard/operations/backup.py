@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from benchyard import schema
 from benchyard.core.errors import UserError
 from benchyard.database import create_engine
+from benchyard.id_counters import raise_counters, read_counters
 
 Counts = dict[str, int]
 _BATCH_ROWS, _BATCH_BYTES = 2000, 32_000_000
@@ -80,7 +81,10 @@ def _copy(source: sa.Engine, target: sa.Engine) -> Counts:
                     f"The database {target.url} is not empty, and nothing was changed. "
                     "Restore into a new one, before a server has run on it."
                 )
-            return {table.name: _copy_table(table, reading, writing) for table in tables}
+            counts = {table.name: _copy_table(table, reading, writing) for table in tables}
+            last_ids = read_counters(reading)
+            raise_counters(writing, {name: last_ids.get(name, 0) for name in counts})
+            return counts
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).splitlines()[0]
         raise UserError(f"The copy failed, and nothing was written: {reason}") from None
@@ -95,8 +99,4 @@ def _copy_table(table: sa.Table, reading: sa.Connection, writing: sa.Connection)
     for rows in reading.execute(query).mappings().partitions():
         writing.execute(table.insert(), list(map(dict, rows)))
         count += len(rows)
-    serial = table.autoincrement_column
-    if count and serial is not None and writing.dialect.name == "postgresql":
-        sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
-        writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
     return count
