@@ -14,6 +14,7 @@ from benchyard.access.tokens import install_first_tokens
 from benchyard.app import create_app
 from benchyard.database import open_database, session_factory
 from benchyard.settings import Settings
+from benchyard.web.admission.connections import BoundedConnection
 from tests.support import programs
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer
 from tests.support.kernels import fixture_reader
@@ -115,7 +116,8 @@ def network_fixture():
 @pytest.fixture
 def served(app):
     """The address of the app, for the CLI and the browser."""
-    server = uvicorn.Server(uvicorn.Config(app, port=0, lifespan="off", log_config=None))
+    options = {"http": BoundedConnection, "lifespan": "off", "log_config": None}
+    server = uvicorn.Server(uvicorn.Config(app, port=0, **options))
     thread = threading.Thread(target=server.run)
     thread.start()
     programs.wait_until(lambda: server.started, "the server")

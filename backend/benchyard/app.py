@@ -25,6 +25,7 @@ from benchyard.nodes import api as nodes_api
 from benchyard.nodes import pages as nodes_pages
 from benchyard.operations import api as operations_api
 from benchyard.operations.metrics import Metrics, TimeRequests
+from benchyard.operations.storage import WriteHealth
 from benchyard.overview import pages as overview_pages
 from benchyard.results import api as results_api
 from benchyard.results import pages as results_pages
@@ -32,6 +33,7 @@ from benchyard.runs import api as runs_api
 from benchyard.runs import pages as runs_pages
 from benchyard.runs import submit_pages, worker_api
 from benchyard.runs.chores import job_chores
+from benchyard.runs.leases import Leases
 from benchyard.schedules import api as schedules_api
 from benchyard.schedules import pages as schedules_pages
 from benchyard.schedules.firing import FIRE_SCHEDULES
@@ -39,12 +41,13 @@ from benchyard.settings import Settings
 from benchyard.suites import api as suites_api
 from benchyard.suites import pages as suites_pages
 from benchyard.web import reference
+from benchyard.web.admission import row_meter
+from benchyard.web.admission.gate import Gate
 from benchyard.web.context import API_PREFIX
 from benchyard.web.headers import SecurityHeaders
-from benchyard.web.problems import OPENAPI_RESPONSES, ExplainTooLarge, install_error_handlers
+from benchyard.web.problems import OPENAPI_RESPONSES, install_error_handlers
 from benchyard.web.static import mount_static
 
-MAX_BODY_BYTES = 1_000_000
 _APIS = (
     runs_api,
     suites_api,
@@ -76,8 +79,8 @@ _PAGES = (
 
 class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
-        """Outside the body limit and the handler of bugs, whose replies `add_middleware` misses."""
-        return SecurityHeaders(ExplainTooLarge(super().build_middleware_stack()))
+        """Outside the handler of bugs, whose replies `add_middleware` misses."""
+        return SecurityHeaders(super().build_middleware_stack())
 
 
 @asynccontextmanager
@@ -91,14 +94,16 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
         title="Benchyard",
         version=version("benchyard"),
         lifespan=_lifespan,
-        max_body_size=MAX_BODY_BYTES,
         # FastAPI's own reference pages load their scripts from another host.
         docs_url=None,
         redoc_url=None,
     )
     app.state.settings = settings
     app.state.sessions = session_factory(engine)
-    chores = [PING_DATABASE, *job_chores(settings), FIRE_SCHEDULES, *alerts_chores.CHORES]
+    app.state.leases = leases = Leases(settings)
+    app.state.write_health = WriteHealth()
+    sa.event.listen(engine, "handle_error", app.state.write_health.note)
+    chores = [PING_DATABASE, *job_chores(settings, leases), FIRE_SCHEDULES, *alerts_chores.CHORES]
     app.state.housekeeping = Housekeeping(app.state.sessions, settings, chores)
     app.state.metrics = Metrics()
 
@@ -110,5 +115,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     mount_static(app)
     install_error_handlers(app)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=3)
+    row_meter.install(engine)
+    app.add_middleware(Gate, app)
     app.add_middleware(TimeRequests, app.state.metrics)
     return app

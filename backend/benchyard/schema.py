@@ -17,7 +17,10 @@ if TYPE_CHECKING:  # Alembic is loaded only to migrate: a server would keep its 
     from alembic.config import Config
 
 # Makes a second migration wait for the first. SQLite's driver would not begin one for DDL.
-_EXCLUSIVE = {"postgresql": "SELECT pg_advisory_xact_lock(2025)", "sqlite": "BEGIN IMMEDIATE"}
+_EXCLUSIVE = {
+    "postgresql": "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(2025)",
+    "sqlite": "BEGIN IMMEDIATE",
+}
 
 
 def all_tables() -> sa.MetaData:

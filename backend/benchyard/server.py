@@ -1,10 +1,9 @@
 """Puts the application on a port."""
 
-import ctypes
 import errno
 import gc
-import platform
 import socket
+import sys
 
 import sqlalchemy as sa
 import uvicorn
@@ -16,10 +15,11 @@ from benchyard.app import create_app
 from benchyard.core.errors import UserError
 from benchyard.database import open_database
 from benchyard.settings import LocalAccess, Settings, prepare_folder
+from benchyard.web.admission import memory
+from benchyard.web.admission.connections import BoundedConnection, allow_enough_files
 
 LOOPBACK = "127.0.0.1"
 _GRACE_SECONDS = 5
-_M_ARENA_MAX = -8
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -54,9 +54,10 @@ def grant_local_access(
 
 
 def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
-    if platform.libc_ver()[0] == "glibc":
-        # A heap for each thread would keep its own freed memory, and under the GIL gain no speed.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    memory.share_one_heap()
+    # A short request gives up Python's lock dozens of times, and each time waits this long for it.
+    sys.setswitchinterval(0.001)
+    BoundedConnection.most_connections = allow_enough_files()
     app = create_app(settings, engine)
     gc.freeze()  # Or each full collection would walk every module, in the middle of a request.
     gc.set_threshold(10_000)  # One large page makes more objects than the default's 700.
@@ -65,6 +66,7 @@ def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
             app,
             log_config=None,
             access_log=False,  # It would record sign-in codes.
+            http=BoundedConnection,
             ws="none",
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )

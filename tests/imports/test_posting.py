@@ -125,7 +125,8 @@ def test_a_larger_batch_takes_no_more_queries(api, engine):
     statements = []
     sa.event.listen(engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
     queries(1)
-    assert queries(2) == queries(200)
+    # Only a large body has its token looked up once more, before it is read.
+    assert queries(2) + 1 == queries(200) == queries(300)
 
 
 def test_a_revoked_token_posts_no_more(api):

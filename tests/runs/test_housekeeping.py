@@ -5,8 +5,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.database import create_engine, now, update_where
-from benchyard.runs.chores import LeaseWatch, nodes_to_wake
+from benchyard.runs.chores import nodes_to_wake
+from benchyard.runs.leases import Leases
 from benchyard.runs.tables import Job
+from benchyard.settings import Settings
 from tests.support.api import CAPACITY, SimulatedNode, job, submit
 
 
@@ -31,12 +33,12 @@ def test_leases_expire_only_after_a_whole_lease_of_service(api, node, sessions, 
         update_where(session, Job, lease_expires_at=now() - timedelta(seconds=1))
         session.commit()
     moment = 0
-    watch = LeaseWatch(30, clock=lambda: moment)
+    leases = Leases(Settings(lease_seconds=30), clock=lambda: moment)
     for moment in range(0, 100, 10):
         if (outage, moment) == ("database", 20):
             with pytest.raises(sa.exc.OperationalError):
-                watch.turn(Session(create_engine("sqlite:////nowhere/at/all")))
+                leases.expire(Session(create_engine("sqlite:////nowhere/at/all")))
         elif not (outage == "frozen" and moment in (20, 30)):
             with sessions() as session:
-                watch.turn(session)
+                leases.expire(session)
         assert job(api, job_id)["state"] == ("queued" if moment >= expires_at else "running")

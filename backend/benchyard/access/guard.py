@@ -1,6 +1,7 @@
 """Who is calling, and whether they may. Every route that is not open depends on one of these."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -12,7 +13,8 @@ from benchyard.access.tables import Role, Token
 from benchyard.core.errors import Forbidden, Unauthenticated
 from benchyard.web.context import Config, Database
 
-Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+read_bearer = HTTPBearer(auto_error=False)
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(read_bearer)]
 SUBMITTERS: tuple[Role, ...] = ("submitter", "admin")
 READERS: tuple[Role, ...] = ("viewer", *SUBMITTERS)
 
@@ -34,7 +36,7 @@ def refuse_cross_site(request: Request) -> None:
         raise Forbidden("This request came from another site, so it was refused.")
 
 
-def _identify(request: Request, session: Database, bearer: Bearer) -> Token | None:
+def identify(request: Request, session: Database, bearer: Bearer) -> Token | None:
     token = None
     if bearer:
         token = tokens.find(session, bearer.credentials)
@@ -44,11 +46,13 @@ def _identify(request: Request, session: Database, bearer: Bearer) -> Token | No
         if request.method not in ("GET", "HEAD"):
             refuse_cross_site(request)
         token = signin.token_behind(session, cookie, "cookie")
+    if token:
+        session.expunge(token)  # A rollback would expire it, and an error page still shows it.
     request.state.caller = token
     return token
 
 
-Caller = Annotated[Token | None, Depends(_identify)]
+Caller = Annotated[Token | None, Depends(identify)]
 
 
 def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
@@ -61,14 +65,21 @@ def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
 
 def identify_submitter(request: Request, session: Database, bearer: Bearer) -> Token:
     """For a route that must choose the thread and the session in which this runs."""
-    return _require(_identify(request, session, bearer), SUBMITTERS)
+    return _require(identify(request, session, bearer), SUBMITTERS)
 
 
-def _role(*roles: Role) -> Callable[..., object]:
-    async def check(token: Caller) -> Token:
-        return _require(token, roles)
+@dataclass(frozen=True)
+class Requirement:
+    """A route's dependency. Admission finds it there, and checks it before the body is read."""
 
-    return check
+    check: Callable[[Token | None], object]
+
+    async def __call__(self, token: Caller) -> object:
+        return self.check(token)
+
+
+def role(*roles: Role) -> Requirement:
+    return Requirement(lambda token: _require(token, roles))
 
 
 async def _reader(token: Caller, settings: Config) -> None:
@@ -76,21 +87,21 @@ async def _reader(token: Caller, settings: Config) -> None:
         _require(token, READERS)
 
 
-async def _joiner(token: Caller) -> None:
+def _joiner(token: Token | None) -> None:
     if _require(token, ("node", "admin")).node_id:
         raise Forbidden("A node's own token cannot join other nodes; use a join token.")
 
 
-async def _calling_node(token: Caller) -> str:
+def _calling_node(token: Token | None) -> str:
     if node_id := _require(token, ("node",)).node_id:
         return node_id
     raise Forbidden("A join token can only join; exchange it for the node's own token.")
 
 
 MAY_READ = Depends(_reader)
-MAY_JOIN = Depends(_joiner)
-MAY_ADMINISTER = Depends(_role("admin"))
-MAY_SUBMIT = Depends(_role(*SUBMITTERS))
-Person = Annotated[Token, Depends(_role(*READERS))]
+MAY_JOIN = Depends(Requirement(_joiner))
+MAY_ADMINISTER = Depends(role("admin"))
+MAY_SUBMIT = Depends(role(*SUBMITTERS))
+Person = Annotated[Token, Depends(role(*READERS))]
 Submitter = Annotated[Token, MAY_SUBMIT]
-CallingNode = Annotated[str, Depends(_calling_node)]
+CallingNode = Annotated[str, Depends(Requirement(_calling_node))]

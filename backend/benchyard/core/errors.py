@@ -26,6 +26,18 @@ class TooMuch(UserError):
     """A limit on waiting work is reached; the same request may succeed later."""
 
 
+class Busy(UserError):
+    """The server has no room for the request just now; it may succeed later."""
+
+
+class TooLarge(UserError):
+    pass
+
+
+class TooSlow(UserError):
+    """The client stopped sending its request, or reading the reply."""
+
+
 class Unauthenticated(UserError):
     pass
 

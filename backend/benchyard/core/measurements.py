@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat
 from benchyard.core.machine import Count, Environment
 from benchyard.core.text import Label, Log
 
-Flag = Literal["in-cache", "noisy", "contended", "throttled"]
+Flag = Literal["in-cache", "noisy", "contended", "throttled", "multi-rank"]
 FLAG_MEANINGS: dict[Flag, str] = {
     "in-cache": "The data is under four times the size of the caches, "
     "so this is not the speed of main memory.",
@@ -17,6 +17,8 @@ FLAG_MEANINGS: dict[Flag, str] = {
     "or another program was on the GPU.",
     "throttled": "The CPU was held back by heat or by its container's quota, "
     "or the GPU by heat or by its power limit.",
+    "multi-rank": "Several MPI ranks ran at once, perhaps on several machines, "
+    "so this is not the speed of one machine.",
 }
 
 StopReason = Literal["repeats", "steady", "budget", "sample-limit"]

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from benchyard.core.cases import describe_params
@@ -19,14 +20,19 @@ def _cell(value: object) -> object:
 
 def to_csv(rows: Iterable[Mapping[str, Any]]) -> str:
     """The first row's keys are the header."""
-    rows = list(rows)
-    return csv_lines([rows[0], *(row.values() for row in rows)]) if rows else ""
+    remaining = iter(rows)
+    if (first := next(remaining, None)) is None:
+        return ""
+    return csv_lines(chain([first, first.values()], (row.values() for row in remaining)))
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
+    # StringIO would keep up to four bytes a character.
+    content = io.BytesIO()
+    text = io.TextIOWrapper(content, "utf-8", newline="")
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    text.flush()
+    return content.getvalue().decode()
 
 
 def results_csv(jobs: Iterable[Mapping[str, Any]]) -> str:

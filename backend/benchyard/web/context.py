@@ -7,13 +7,12 @@ from fastapi import Depends, Path, Request
 from sqlalchemy.orm import Session
 
 from benchyard.settings import Settings
-from benchyard.web.admission import take_turn
 
 API_PREFIX = "/api/v1"
 LARGEST_ID = 2**63 - 1
 
 
-def _session(request: Request, _: Annotated[None, Depends(take_turn)]) -> Iterator[Session]:
+def _session(request: Request) -> Iterator[Session]:
     with request.app.state.sessions() as session:
         yield session
 

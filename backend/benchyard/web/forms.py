@@ -15,12 +15,12 @@ Entries = Mapping[str, str]
 Model = TypeVar("Model", bound=BaseModel)
 
 
-async def _posted_entries(request: Request) -> Entries:
+async def posted_entries(request: Request) -> Entries:
     posted = await request.form(max_files=0)
     return {name: ",".join(map(str, posted.getlist(name))).strip() for name in posted}
 
 
-Posted = Annotated[Entries, Depends(_posted_entries)]
+Posted = Annotated[Entries, Depends(posted_entries)]
 
 
 def validated(model: type[Model], /, **fields: Any) -> Model:

@@ -1,7 +1,7 @@
 """Turns errors into RFC 9457 problem details for the API, and into pages for browsers."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlencode
@@ -12,12 +12,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
-from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from benchyard.core import errors
 from benchyard.core.suites import MAX_NESTING
-from benchyard.core.units import format_bytes
+from benchyard.operations.storage import write_fault
 from benchyard.web.context import API_PREFIX
 from benchyard.web.templates import render
 
@@ -33,6 +31,14 @@ _STATUS: dict[type[Exception], HTTPStatus] = {
     errors.Conflict: HTTPStatus.CONFLICT,
     errors.Held: HTTPStatus.LOCKED,
     errors.TooMuch: HTTPStatus.TOO_MANY_REQUESTS,
+    errors.TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    errors.TooSlow: HTTPStatus.REQUEST_TIMEOUT,
+    errors.Busy: HTTPStatus.SERVICE_UNAVAILABLE,
+}
+_HEADERS: dict[int, dict[str, str]] = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.REQUEST_TIMEOUT: {"Connection": "close"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "2"},
 }
 
 
@@ -70,8 +76,7 @@ def _respond(
         return render(request, "error.html", status, title=title, detail=detail)
     fields = [FieldProblem(**problem._asdict()) for problem in problems[: errors.MOST_PROBLEMS]]
     body = ProblemDetails(title=title, status=status, detail=detail, errors=fields)
-    headers = {"WWW-Authenticate": "Bearer"} if status == HTTPStatus.UNAUTHORIZED else None
-    return JSONResponse(body.model_dump(), status, headers, MEDIA_TYPE)
+    return JSONResponse(body.model_dump(), status, _HEADERS.get(status), MEDIA_TYPE)
 
 
 def _user_error(request: Request, error: Any) -> Response:
@@ -96,43 +101,34 @@ def _http_error(request: Request, error: Any) -> Response:
 
 def _database_away(request: Request, error: Exception) -> Response:
     log.warning("the database is not available: %s", getattr(error, "orig", error))
-    reply = _respond(request, 503, "The database is not available just now. Try again shortly.")
-    reply.headers["Retry-After"] = "2"
-    return reply
+    if fault := write_fault(error):
+        request.app.state.write_health.suspect()
+        return _respond(request, 503, f"{fault}, so the change was not stored. Try again later.")
+    return _respond(request, 503, "The database is not available just now. Try again shortly.")
 
 
 def _bug(request: Request, error: Exception) -> Response:
     return _respond(request, 500, "Something went wrong in Benchyard; the server's log says what.")
 
 
-class ExplainTooLarge:
-    """Replaces the body limit's bare 413 by one that states the limit."""
+_HANDLERS: dict[type[Exception], Callable[[Request, Any], Response]] = {
+    **dict.fromkeys(_STATUS, _user_error),
+    RequestValidationError: _invalid_request,
+    HTTPException: _http_error,
+    sa.exc.OperationalError: _database_away,
+    sa.exc.InternalError: _database_away,  # Such as a write to a read-only Postgres.
+    sa.exc.InterfaceError: _database_away,
+    sa.exc.TimeoutError: _database_away,
+}
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_replaced = False
-
-        async def explain(message: Message) -> None:
-            nonlocal is_replaced
-            if message.get("status") == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-                is_replaced = True
-                limit = format_bytes(scope.get(MAX_BODY_SIZE_SCOPE_KEY))
-                detail = f"The request is too large; this address takes at most {limit}."
-                await _respond(Request(scope), message["status"], detail)(scope, receive, send)
-            elif not is_replaced:
-                await send(message)
-
-        await self._app(scope, receive, explain)
+def response_for(request: Request, error: Exception) -> Response | None:
+    """For errors outside a route. None for a bug."""
+    handler = next((_HANDLERS[kind] for kind in type(error).__mro__ if kind in _HANDLERS), None)
+    return handler(request, error) if handler else None
 
 
 def install_error_handlers(app: FastAPI) -> None:
-    for kind in _STATUS:
-        app.add_exception_handler(kind, _user_error)
-    app.add_exception_handler(RequestValidationError, _invalid_request)
-    app.add_exception_handler(HTTPException, _http_error)
-    app.add_exception_handler(sa.exc.OperationalError, _database_away)
-    app.add_exception_handler(sa.exc.InterfaceError, _database_away)
-    app.add_exception_handler(sa.exc.TimeoutError, _database_away)
+    for kind, handler in _HANDLERS.items():
+        app.add_exception_handler(kind, handler)
     app.add_exception_handler(Exception, _bug)

@@ -1,0 +1,1 @@
+"""Decides when a request runs, so that no client can stall the server or exhaust its memory."""

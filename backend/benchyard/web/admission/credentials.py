@@ -1,0 +1,44 @@
+"""Checks a request's token and role before its body is read. The route then checks them again."""
+
+import time
+
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+
+from benchyard.access import guard
+from benchyard.access.tables import Token
+from benchyard.access.tokens import hash_secret
+from benchyard.web.admission.lanes import lane
+from benchyard.web.admission.policies import Policy
+
+_REMEMBERED_SECONDS = 60
+
+
+class Credentials:
+    def __init__(self) -> None:
+        self._recent: dict[str, tuple[float, Token]] = {}
+
+    async def check(self, request: Request, policy: Policy, may_recall: bool = False) -> None:
+        """`may_recall` spares small requests, such as renewals, a second trip to the database."""
+        if not policy.requirements:
+            return
+        bearer = await guard.read_bearer(request)
+        key = hash_secret(bearer.credentials) if bearer else ""
+        until, token = self._recent.get(key, (0.0, None))
+        if not (may_recall and until > time.monotonic()):
+            self._recent.pop(key, None)
+            token = await _look_up(request, bearer) if bearer or request.cookies else None
+            if bearer and token:
+                self._recent[key] = time.monotonic() + _REMEMBERED_SECONDS, token
+        request.state.caller = token
+        for requirement in policy.requirements:
+            requirement.check(token)
+
+
+async def _look_up(request: Request, bearer: guard.Bearer) -> Token | None:
+    def identify() -> Token | None:
+        with request.app.state.sessions() as session:
+            return guard.identify(request, session, bearer)
+
+    async with lane("tokens").slot():
+        return await run_in_threadpool(identify)

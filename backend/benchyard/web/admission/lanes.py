@@ -1,0 +1,109 @@
+"""Lets a few requests of each kind run at a time. The rest wait in order, for a limited time.
+
+Each kind has a lane of its own, so that readers cannot make a lease run out, nor writers that wait
+for a lock hold up readers. More at once would only queue for Python's lock, each with its memory.
+"""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Literal
+
+import anyio
+from anyio.lowlevel import RunVar
+
+from benchyard.core.errors import Busy
+
+LaneName = Literal[
+    "readiness", "tokens", "renewals", "nodes", "posts", "reads", "writes", "beside nodes",
+    "downloads", "download pieces", "imports", "small imports", "large", "large for people",
+]  # fmt: skip
+
+WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
+_LONG_WAIT_SECONDS = 480.0
+# Together, those that use the database fit AnyIO's 40 threads and the pool's 48 connections.
+_SIZES: dict[LaneName, int] = {
+    "readiness": 1,
+    "tokens": 2,
+    "renewals": 4,
+    "nodes": 4,
+    "posts": 12,  # Small posts share a transaction, so several must wait for it together.
+    "reads": 4,
+    "writes": 3,
+    "downloads": 12,  # Open exports. They use the database only to make their next piece.
+    "download pieces": 1,
+    "imports": 1,
+    "small imports": 1,
+    "large": 1,
+    # These two are passed on the way into another lane, and make people yield to nodes there.
+    "beside nodes": 1,
+    "large for people": 1,
+}
+_PATIENT: set[LaneName] = {"imports", "small imports", "downloads"}
+# A queue in any other lane is usual, and leaves the server fit for everyday requests.
+_EVERYDAY: set[LaneName] = {"tokens", "renewals", "nodes", "posts", "reads", "writes"}
+_STALLED_AFTER_SECONDS = 10.0
+
+
+class Lane:
+    def __init__(self, name: LaneName) -> None:
+        self._name = name
+        self._slots = anyio.Semaphore(_SIZES[name], fast_acquire=True)
+        self._waiting_since: dict[object, float] = {}  # The oldest first.
+
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._waiting_since)
+
+    @property
+    def longest_wait_seconds(self) -> float:
+        moment = time.monotonic()
+        return moment - next(iter(self._waiting_since.values()), moment)
+
+    def try_acquire(self) -> bool:
+        try:
+            self._slots.acquire_nowait()
+        except anyio.WouldBlock:
+            return False
+        return True
+
+    async def acquire(self) -> None:
+        if self.try_acquire():
+            return
+        seconds = _LONG_WAIT_SECONDS if self._name in _PATIENT else WAIT_SECONDS
+        self._waiting_since[waiter := object()] = time.monotonic()
+        try:
+            with anyio.fail_after(seconds):
+                await self._slots.acquire()
+        except TimeoutError:
+            raise Busy(
+                f"The server is busy: this request waited {seconds:g} s behind others. "
+                "Try again shortly."
+            ) from None
+        finally:
+            del self._waiting_since[waiter]
+
+    def release(self) -> None:
+        self._slots.release()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        await self.acquire()
+        try:
+            yield
+        finally:
+            self.release()
+
+
+_LANES: RunVar[dict[LaneName, Lane]] = RunVar("lanes")
+
+
+def lane(name: LaneName) -> Lane:
+    """Call it on the event loop, to which the lanes belong."""
+    if (lanes := _LANES.get(None)) is None:
+        _LANES.set(lanes := {name: Lane(name) for name in _SIZES})
+    return lanes[name]
+
+
+def stalled_lanes() -> list[LaneName]:
+    return sorted(n for n in _EVERYDAY if lane(n).longest_wait_seconds > _STALLED_AFTER_SECONDS)

@@ -1,0 +1,72 @@
+"""Lets one request at a time use much memory, and none use too much."""
+
+import ctypes
+import platform
+
+from anyio import from_thread
+
+from benchyard.core.errors import Busy, TooLarge
+from benchyard.web.admission.lanes import lane
+
+# Both apply to estimates, from a body's JSON or from the rows that a request reads.
+LARGE_BYTES = 8_000_000
+MOST_BYTES = 280_000_000
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
+
+
+class StartAgainAsLarge(Exception):
+    """The request turned out large while another large one runs. It has changed nothing yet."""
+
+
+class Allowance:
+    """The memory of one request. It starts small, and moves into the large lane if it must."""
+
+    def __init__(self, is_large: bool) -> None:
+        self._is_large = is_large
+        self._has_moved = False
+        self._has_committed = False
+        self._bytes = 0
+
+    def note_commit(self) -> None:
+        self._has_committed = True
+
+    def note_rows(self, memory_bytes: int) -> None:
+        """Called in the request's thread."""
+        self._bytes += memory_bytes
+        if self._bytes > MOST_BYTES and not self._has_committed:
+            raise TooLarge(
+                "This request covers too many results to work on at once. Narrow it to a "
+                "workload, a run or a period, or use an export, which has no limit."
+            )
+        if self._bytes > LARGE_BYTES and not self._is_large:
+            from_thread.run(self._move_into_large_lane)
+
+    async def _move_into_large_lane(self) -> None:
+        if not lane("large").try_acquire():
+            if not self._has_committed:
+                raise StartAgainAsLarge  # So that it waits without its thread and its locks.
+            try:
+                await lane("large").acquire()
+            except Busy:
+                raise Busy(
+                    "The change was stored, but the server is too busy to show it."
+                ) from None
+        self._is_large = self._has_moved = True
+
+    def release(self) -> None:
+        if self._has_moved:
+            lane("large").release()
+        if self._is_large:
+            return_freed_memory()
+
+
+def share_one_heap() -> None:
+    """A heap for each thread would keep its own freed memory, and under the GIL gain no speed."""
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+def return_freed_memory() -> None:
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)

@@ -1,0 +1,87 @@
+"""Takes a request's whole body off the network before the request occupies anything."""
+
+from collections.abc import AsyncIterator
+
+import anyio
+from fastapi import Request
+from starlette.types import Message, Receive
+
+from benchyard.core.errors import Busy, TooLarge, TooSlow
+from benchyard.core.units import format_bytes
+from benchyard.web.admission.json_size import JsonSize
+from benchyard.web.admission.policies import Policy
+from benchyard.web.admission.spool import Spool
+
+SILENCE_SECONDS = 20.0
+_SLOWEST_BYTES_PER_SECOND = 10_000
+
+
+def declared_length(request: Request) -> int | None:
+    """None for a chunked body."""
+    if "transfer-encoding" in request.headers:
+        return None
+    length = request.headers.get("content-length", "")
+    return int(length) if length.isdecimal() else 0
+
+
+async def spool_body(request: Request, policy: Policy, spool: Spool) -> int:
+    """Returns about how much memory parsing it will take."""
+    _check_length(declared_length(request) or 0, policy)
+    json_size = JsonSize()
+    async for piece in _in_time(request):
+        _check_length(spool.size + len(piece), policy)
+        if policy.parses_json:
+            json_size.feed(piece)
+        try:
+            spool.write(piece)
+        except OSError as error:
+            raise Busy(
+                f"The server cannot write this upload to its disk ({error.strerror}). "
+                "Nothing was stored."
+            ) from None
+    return json_size.memory_bytes
+
+
+def _check_length(length: int, policy: Policy) -> None:
+    if length > policy.max_body_bytes:
+        limit = format_bytes(policy.max_body_bytes)
+        raise TooLarge(f"The request is too large; this address takes at most {limit}.")
+
+
+async def _in_time(request: Request) -> AsyncIterator[bytes]:
+    """Each piece earns time for the next, so that a trickle cannot go on without end."""
+    pieces, seconds_left = request.stream(), SILENCE_SECONDS
+    while True:
+        start = anyio.current_time()
+        try:
+            with anyio.fail_after(seconds_left):
+                piece = await anext(pieces, b"")
+        except TimeoutError:
+            slowest = format_bytes(_SLOWEST_BYTES_PER_SECOND)
+            raise TooSlow(
+                f"The request stopped for {SILENCE_SECONDS:g} s, or came slower than {slowest} a "
+                "second. Nothing was stored."
+            ) from None
+        if not piece:
+            return
+        yield piece
+        seconds_left += len(piece) / _SLOWEST_BYTES_PER_SECOND - (anyio.current_time() - start)
+        seconds_left = min(seconds_left, SILENCE_SECONDS)
+
+
+def replay(spool: Spool, network: Receive) -> Receive:
+    """Gives a route the spooled body, and then the news of the client's leaving."""
+    pieces, bytes_left, is_sent = spool.pieces(), spool.size, False
+
+    async def receive() -> Message:
+        nonlocal bytes_left, is_sent
+        if is_sent:
+            return await network()
+        if bytes_left < spool.size:
+            await anyio.lowlevel.checkpoint()  # Or a large form would hold the event loop.
+        piece = next(pieces, b"")
+        bytes_left -= len(piece)
+        is_sent = not bytes_left
+        return {"type": "http.request", "body": piece, "more_body": not is_sent}
+
+    return receive
