@@ -93,7 +93,7 @@ def test_failed_excluded_unlike_and_in_cache_results_stay_out(fleet, api, get, e
     absent = {row["case"]: row["absent"] for row in found["items"]}
     assert absent["peak"] == {"2": "failed"}
     assert absent["rnn forward dtype=float64"] == {"2": "missing"}
-    assert absent[f"stream triad elements={2**24} kernels=triad"] == {"1": "in-cache"}
+    assert absent[f"stream triad elements={2**24}"] == {"1": "in-cache"}
     assert [each["hardware_id"] for each in found["memory"][0]["entries"]] == [birch.hardware_id]
 
 
@@ -231,7 +231,7 @@ def test_each_class_has_headline_figures(fleet, sessions, either_database):
         session.execute(sa.update(StoredResult).filter_by(name="peak").values(flags=["contended"]))
         assert [each.flags for each in headlines(session)] == [["contended"], []]
         found = [(h.devices, h.bytes_per_second, h.flops_per_second) for h in headlines(session)]
-    assert found == [(2, close(204e9), close(4e12)), (1, None, None)]
+    assert found == [(2, close(200e9), close(4e12)), (1, None, None)]
 
 
 def test_imports_of_other_sizes_share_a_row_and_a_mean_despite_one_in_cache(api, get):

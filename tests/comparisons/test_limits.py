@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from benchyard.comparisons.charts.limits import scaling_chart
@@ -92,3 +94,49 @@ def test_one_thread_has_one_cores_caches_and_a_vast_interval_does_not_set_the_ax
     assert max(point.high for point in line.points) > 5 * max(point.value for point in line.points)
     chart = scaling_chart(view, "MB")
     assert chart["layout"]["yaxis"]["range"][1] < 2 * max(chart["data"][0]["y"])
+
+
+LAYER = {"batch": 4096, "inputs": 4096, "outputs": 4096}
+
+
+def layer_share(get):
+    [case] = [c for c in get("/roofline")["cases"] if c["workload"] == "fully-connected"]
+    return case["share"] or case["note"]
+
+
+def test_a_roof_counts_only_if_it_had_the_threads_and_backend_of_the_case(fleet, get):
+    fleet.add("birch")
+    fleet.run(cases("fully-connected", **LAYER) + cases("stream"))
+    for peak, expected in [
+        (cases("peak", dtype="float64"), "Run peak in float32."),
+        (cases("peak", "numpy"), "Run peak on numba."),
+        (cases("peak", threads=1), "Run peak on numba with 16 threads."),
+        (cases("peak"), close(0.85)),
+    ]:
+        fleet.run(peak)
+        assert layer_share(get) == expected
+
+
+def test_the_memory_roof_needs_the_threads_of_the_case_too(fleet, get):
+    fleet.add("birch")
+    fleet.run(cases("fully-connected", **LAYER | {"batch": 1}) + cases("peak"))
+    fleet.run(cases("stream", threads=1))
+    assert layer_share(get) == "Run stream on numba with 16 threads."
+
+
+def test_a_roof_that_a_case_passes_is_not_its_limit(fleet, get):
+    fleet.add("birch")
+    fleet.run(cases("fully-connected", **LAYER) + cases("stream", elements=["auto", 2**10]))
+    fleet.run(cases("peak"), speed=lambda *_: 1 / 6, is_contended=True)
+    assert layer_share(get) == "It passes the compute roof: peak was contended."
+    in_cache = [case for case in get("/roofline")["cases"] if "in-cache" in case["flags"]]
+    assert {(case["share"], case["note"]) for case in in_cache} == {
+        (None, "Its data is in a cache.")
+    }
+
+
+def test_tf32_is_not_held_against_the_float32_roof(fleet, get):
+    fleet.add("dart")
+    [layer] = cases("fully-connected", tf32=True, **LAYER)
+    fleet.run([replace(layer, backend="auto"), *cases("peak"), *cases("stream")])
+    assert layer_share(get) == "No roof is measured for TF32."

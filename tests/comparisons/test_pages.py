@@ -1,7 +1,10 @@
 import csv
 
 import pytest
+import sqlalchemy as sa
 
+from benchyard.nodes.tables import HardwareClass
+from benchyard.results.tables import Series, StoredResult
 from tests.support.fleet import cases
 
 SUITE = cases("stream", kernels="triad", elements=[2**12, "auto"]) + cases("peak") + cases("graph")
@@ -67,3 +70,41 @@ def test_sheets_hold_base_units_and_no_formulas_while_pages_offer_binary_units(f
     binary = pages.get("/compare?units=MiB").text
     assert "GiB/s (higher is better)" in binary
     assert "GB/s" not in binary
+
+
+ODD_VALUES = [10**400, -(10**400), 1.7e308, -1.7e308, 5e-324, 0, -1, True, "", "text", ["a"]]
+
+
+def test_no_stored_value_breaks_a_page(fleet, api, pages, sessions, either_database):
+    """They are written to the tables, since version 0.1.0 accepted more than the API does now."""
+    names = ("elements", "threads", "batch")
+    for number, (hardware, unit) in enumerate([("A", "B/s"), ("B", "B/s"), ("C", "s")]):
+        results = [
+            {"name": "triad", "samples": [(1e-14, 1e23)[(at + number) % 2]], "params": {name: at}}
+            for name in names
+            for at in range(len(ODD_VALUES))
+        ]
+        batch = {"hardware": hardware, "unit": unit, "run": hardware, "results": results}
+        api.post("/results", json=batch).raise_for_status()
+    with sessions.begin() as session:
+        for series in session.scalars(sa.select(Series)):
+            series.params = {name: ODD_VALUES[at] for name, at in series.params.items()}
+        for each, price in zip(
+            session.scalars(sa.select(HardwareClass)), (5e-324, 1e12, 1), strict=True
+        ):
+            each.price = price
+
+    def show(*paths):
+        for path in paths:
+            assert pages.get(path).status_code == 200, path
+
+    runs = "run=1&run=2&run=3"
+    show(*VIEWS, *SHEETS, f"/compare?{runs}", "/checks?run=2&baseline=1", "/", "/runs/1")
+    show("/compare?workload=posted&shapes=1x2x3", "/api/v1/comparisons?baseline=2:imported")
+    # Each odd number in turn, as the only one on an axis of numbers.
+    for kept in (slice(None), slice(0, 2), slice(2, 4), slice(2, 5, 2), slice(4, 7)):
+        with sessions.begin() as session:
+            for result in session.scalars(sa.select(StoredResult)):
+                place = (result.id - 1) % len(ODD_VALUES)
+                result.is_excluded = place not in range(len(ODD_VALUES))[kept]
+        show(*(f"{root}/scaling?parameter={name}" for name in names for root in ("", "/api/v1")))

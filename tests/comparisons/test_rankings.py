@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.api import SimulatedNode
 from tests.support.fleet import cases
 
 SUITE = cases("stream") + cases("peak") + cases("rnn")
@@ -79,3 +80,56 @@ def test_a_failure_in_an_excluded_run_is_forgotten(fleet, api, get):
     assert verdicts(get("/rankings")) == {"ash-01": "failed"}
     api.patch(f"/runs/{run}", json={"is_excluded": True})
     assert verdicts(get("/rankings")) == {}
+
+
+def test_a_failed_turn_of_a_pair_marks_no_node(app, api, get, either_database):
+    nodes = [SimulatedNode(app, hostname=name) for name in ("a", "b", "c")]
+    for node in nodes:
+        node.run(api)
+    api.post("/pairs", json={"workload": "stream", "b": {"backend": "numpy"}, "on": "a"})
+    nodes[0].report(nodes[0].claim(), measurements=[], error="It crashed.")
+    assert verdicts(get("/rankings")) == {}
+
+
+@pytest.mark.parametrize("working_on", [0, 1])
+def test_an_old_case_that_failed_on_most_nodes_hides_no_slow_one(fleet, get, pages, working_on):
+    slow, *others = fleet.add("ash", 5)
+    slow.speed = 0.7
+    fleet.run(
+        cases("pi-lstm"), state=lambda m, _: "succeeded" if m in others[:working_on] else "failed"
+    )
+    assert "failed" in verdicts(get("/rankings")).values()  # Nothing else has run on them.
+    fleet.add("ash")
+    fleet.run(SUITE)
+    found = get("/rankings")
+    assert verdicts(found) == {"ash-01": "slow"}
+    assert [case["title"] for case in found["cases"] if case["fails_on_most"]] == [
+        "pi-lstm epoch on numba"
+    ]
+    assert "Failed on most nodes" in pages.get("/rankings").text
+
+
+def test_a_failure_everywhere_fails_its_run_and_still_shows_the_slow_node(fleet, get):
+    slow, *_ = fleet.add("ash", 4)
+    slow.speed = 0.7
+    run = fleet.run(SUITE, state=lambda _, case: "failed" if case is SUITE[-1] else "succeeded")
+    assert verdicts(get("/rankings")) == {"ash-01": "slow"}
+    failed = {f"ash-0{n}": "failed" for n in (2, 3, 4)}
+    assert verdicts(get("/rankings", run=run)) == failed | {"ash-01": "slow"}
+
+
+def test_a_class_whose_working_cases_have_begun_to_fail_does_not_pass(fleet, get):
+    fleet.add("ash", 3)
+    fleet.run(SUITE)
+    fleet.run(SUITE, state=lambda *_: "failed")
+    assert list(verdicts(get("/rankings")).values()) == ["failed"] * 3
+
+
+def test_the_same_measurement_in_other_words_ends_a_failure_and_is_not_missing(fleet, get):
+    first, *_ = fleet.add("ash", 4)
+    fleet.run(
+        cases("stream", kernels="triad"), state=lambda m, _: "failed" if m is first else "succeeded"
+    )
+    fleet.run(cases("stream", threads=32, elements=2**26), on=[first])
+    found = get("/rankings")
+    assert (verdicts(found), len(found["cases"])) == ({}, 1)

@@ -123,6 +123,7 @@ class MadeUpFleet:
         tags: Mapping[str, str] | None = None,
         speed: Callable[[Machine, Case], float] = lambda machine, case: 1,
         state: Callable[[Machine, Case], str] = lambda machine, case: "succeeded",
+        is_contended: bool = False,
     ) -> int:
         """Each case on each machine, a day after the last run. Returns the run's id."""
         self._clock += timedelta(days=1)
@@ -152,9 +153,9 @@ class MadeUpFleet:
                         "series_id": self._series_id(session, machine, resolved, result),
                         "problem_key": problem_key(case, result),
                     }
-                    results.append(
-                        job_facts | keys | self._figures(machine, resolved, result, seconds)
-                    )
+                    figures = self._figures(machine, resolved, result, seconds)
+                    figures["flags"] += ["contended"] * is_contended
+                    results.append(job_facts | keys | figures | {"is_contended": is_contended})
             if results:
                 session.execute(sa.insert(StoredResult), results)
                 revise_series(session, sa.select(StoredResult.series_id).filter_by(run_id=run.id))

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from benchyard.cli.output import note, print_table
+from benchyard.core.figures import describe_figures
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 from benchyard.core.verdicts.wording import format_change, format_ratio
 
@@ -22,7 +23,11 @@ def _cell(row: Any, side: str, units: ByteUnits) -> str:
     if not (cell := row["cells"].get(side)):
         return str(row["absent"][side])
     speedup = f" ({format_ratio(cell['speedup']['ratio'])})" if cell["speedup"] else ""
-    return format_metric(row["metric"], cell["value"], units) + speedup
+    return format_metric(row["metric"], cell["value"], units) + speedup + _contention(cell)
+
+
+def _contention(flagged: Any) -> str:
+    return " contended" * ("contended" in flagged["flags"])
 
 
 def print_comparison(comparison: Any, units: ByteUnits) -> None:
@@ -34,24 +39,37 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
             for row in comparison["items"]
         )
         print_table(["Case", *labels], rows)
-        print(f"\nGeometric mean over {comparison['shared']} of {comparison['total']} cases:")
-        columns = ("Side", "Speed", "95% interval", "For the money", "Changed")
+        items = comparison["items"]
+        if figures := {
+            (c["statistic"], row["metric"]) for row in items for c in row["cells"].values()
+        }:
+            print(f"Figures are {describe_figures(figures)}.")
+        print("\nGeometric mean over the cases that each side shares with the baseline:")
+        columns = ("Side", "Speed", "95% interval", "For the money", "Cases", "Changed")
         overall = (
             [
-                side["label"] + " (baseline)" * (side["key"] == comparison["baseline"]),
+                side["label"]
+                + " (baseline)" * (side["key"] == comparison["baseline"])
+                + _contention(side),
                 format_ratio(side["speedup"] and side["speedup"]["ratio"]),
                 _interval(side["speedup"]),
                 format_ratio(side["speed_for_price"]),
+                f"{side['shared_cases']} of {comparison['total']}",
                 _differences(side["environment"]),
             ]
             for side in sides
         )
-        print_table(columns, overall, numeric=columns[1:4])
+        print_table(columns, overall, numeric=columns[1:5])
+        for side in sides:
+            if side["lacks_most_cases"] and side["speedup"]:
+                is_baseline = side["key"] == comparison["baseline"]
+                whose = "every mean here rests" if is_baseline else "its mean rests"
+                print(f"{side['label']} lacks most cases, and {whose} on the few that it has.")
     for ranking in comparison["memory"]:
         print(f"\nMemory bandwidth: triad, {ranking['method']}")
         entries = (
             [
-                e["hardware_name"],
+                e["hardware_name"] + _contention(e),
                 e["tool"],
                 e["how"],
                 format_metric("bytes", e["bytes_per_second"], units),
@@ -80,13 +98,15 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
         for result in pair["results"]
     )
     print_table(columns, rows, numeric=columns[1:-1])
+    note("Each turn gives its median. A and B are the geometric means of their turns.")
 
 
 def print_ranking(ranking: Any) -> None:
     if not ranking["nodes"]:
         note("There is no node to rank.")
         return
-    print(f"{ranking['hardware_name']}, against the median in {len(ranking['cases'])} cases")
+    compared = sum(case["median"] is not None for case in ranking["cases"])
+    print(f"{ranking['hardware_name']}, against the median in {compared} cases")
     rows = []
     for index, node in enumerate(ranking["nodes"]):
         counts = Counter(case["verdicts"][index] for case in ranking["cases"])
@@ -94,5 +114,8 @@ def print_ranking(ranking: Any) -> None:
             f"{n} {word}" for word, n in counts.items() if word not in (None, "typical")
         )
         speed, differences = format_change(node["ratio"]), _differences(node["differences"])
-        rows.append([node["name"], node["verdict"], speed, cases, differences])
+        rows.append([node["name"], node["verdict"] + _contention(node), speed, cases, differences])
     print_table(("Node", "Verdict", "Speed", "Cases", "Differs from the class"), rows, ["Speed"])
+    for case in ranking["cases"]:
+        if case["fails_on_most"]:
+            print(f"Failed on most nodes, so the cause is probably the case: {case['title']}")

@@ -9,12 +9,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.comparisons.problems import problem_of_job
 from benchyard.comparisons.reading import Absence, Reading
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.units import Metric
-from benchyard.results.storage import problem_key
 from benchyard.results.tables import OWN_SOURCE
 from benchyard.runs.tables import UNFINISHED, Job, Run
 
@@ -23,6 +23,7 @@ _OF_STATE: dict[str, Absence] = {"failed": "failed", "cancelled": "cancelled"}
 _JOBS = sa.select(
     Job.workload,
     sa.func.coalesce(Job.resolved_backend, Job.backend),
+    sa.cast(Job.resolved_params, sa.Text),
     sa.cast(Job.params, sa.Text),
     sa.func.coalesce(Job.node_id, Job.target_node_id),
     *(Job.device, Job.hardware_id, Job.run_id, Job.id, Job.state),
@@ -36,9 +37,10 @@ def of_runs(session: Session, run_ids: Collection[int]) -> list[Reading]:
 
 
 def recent_failures(session: Session, *conditions: Any) -> list[Reading]:
-    """Apart from those of excluded runs."""
+    """Of the runs whose results would count as a node's latest: not excluded, and no repeats."""
+    counts = ~Run.is_excluded & Run.origin.not_in(("confirmation", "paired"))
     query = _JOBS.join(Run, Run.id == Job.run_id).where(
-        Job.state == "failed", Job.hardware_id.is_not(None), ~Run.is_excluded, *conditions
+        Job.state == "failed", Job.hardware_id.is_not(None), counts, *conditions
     )
     return _expected(
         session, query.order_by(Job.run_id.desc(), Job.id.desc()).limit(_RECENT_FAILURES)
@@ -46,25 +48,34 @@ def recent_failures(session: Session, *conditions: Any) -> list[Reading]:
 
 
 def _expected(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list[Reading]:
-    rows = session.connection().execute(query)
-    return [
-        Reading(
-            *(OWN_SOURCE, workload, name, metric, backend, key, asked, asked),
-            *(node_id, device or "", hardware_id or 0, run_id, job_id),
-            absence=_OF_STATE.get(state, "unfinished"),
+    found = []
+    for row in session.connection().execute(query):
+        workload, backend, resolved, asked, node_id, device, hardware_id, run_id, job_id, state = (
+            row
         )
-        for workload, backend, asked, node_id, device, hardware_id, run_id, job_id, state in rows
-        for name, metric, key in _results_of(workload, backend, asked)
-    ]
+        params = asked if resolved in (None, "null") else resolved  # Only a claim resolves them.
+        for name, metric in _results_of(workload, backend, asked):
+            problem = problem_of_job(workload, name, backend, params, asked)
+            found.append(
+                Reading(
+                    *(OWN_SOURCE, workload, name, metric, backend, params, asked),
+                    *(node_id, device or "", hardware_id or 0, run_id, job_id),
+                    absence=_OF_STATE.get(state, "unfinished"),
+                    problem_key=problem.key,
+                    problem_json=problem.params_json,
+                    threads=problem.threads,
+                )
+            )
+    return found
 
 
 @lru_cache(maxsize=2048)
-def _results_of(workload: str, backend: str, asked: str) -> list[tuple[str, Metric, str]]:
+def _results_of(workload: str, backend: str, asked: str) -> list[tuple[str, Metric]]:
     try:
         case = Case.parse(workload, json.loads(asked), backend)
     except BadInput:  # Its package has changed, or is gone.
-        return [(workload, "seconds", workload)]
-    return [(name, case.metric(name), problem_key(case, name)) for name in result_names(case)]
+        return [(workload, "seconds")]
+    return [(name, case.metric(name)) for name in result_names(case)]
 
 
 def result_names(case: Case) -> list[str]:

@@ -1,24 +1,50 @@
 """Leaves out the results that no longer speak for a node or its class."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
+from operator import attrgetter
 
+from benchyard.comparisons.aligning import aligned
 from benchyard.comparisons.naming import Fleet
+from benchyard.comparisons.problems import PARTLY_COLD, cold_successor
 from benchyard.comparisons.reading import Reading
 
+_SAME_MEASUREMENT = ("node_id", "device", "problem_key", "backend", "threads")
 
-def newest_as_asked(found: Iterable[Reading], in_each_class: bool = True) -> list[Reading]:
-    """When a node gains threads or memory, `all` and `auto` start new series. The old ones end."""
+
+def current(found: Sequence[Reading], fleet: Fleet, in_each_class: bool = True) -> list[Reading]:
+    """Each device's newest result of each problem, backend and thread count; a clean one if any.
+
+    Several series can hold the same measurement: STREAM's kernels may have run in other company,
+    and when a node gains threads or memory, `all` and `auto` start new series.
+    """
+    key_of = attrgetter(*_SAME_MEASUREMENT, *["hardware_id"] * in_each_class)
     newest: dict[Hashable, Reading] = {}
     others = []
-    for each in found:
+    for each in without_replaced(aligned(found, fleet)):
         if each.is_imported or each.absence:
             others.append(each)
-            continue
-        place = each.node_id, each.device, in_each_class and each.hardware_id
-        key = place, each.problem_key, each.backend, each.threads
-        if newest.setdefault(key, each).id < each.id:
-            newest[key] = each
+        elif (kept := newest.setdefault(key := key_of(each), each)) is not each:
+            newest[key] = max(kept, each, key=clean_then_newest)
     return [*newest.values(), *others]
+
+
+def without_replaced(found: list[Reading]) -> list[Reading]:
+    """A device's partly cold results from version 0.1.0 end once it has a cold result."""
+    if not any(PARTLY_COLD in each.problem_json for each in found):
+        return found
+    measured = {(r.node_id, r.device, r.backend, r.problem_key) for r in found if not r.absence}
+
+    def is_replaced(reading: Reading) -> bool:
+        successor = cold_successor(reading.name, reading.backend, reading.params_json)
+        return (reading.node_id, reading.device, reading.backend, successor) in measured
+
+    return [
+        r for r in found if r.is_imported or PARTLY_COLD not in r.problem_json or not is_replaced(r)
+    ]
+
+
+def clean_then_newest(reading: Reading) -> tuple[bool, int]:
+    return not reading.is_contended, reading.id
 
 
 def in_service(found: list[Reading], fleet: Fleet) -> list[Reading]:

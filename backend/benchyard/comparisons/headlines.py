@@ -7,10 +7,10 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons import store
-from benchyard.comparisons.currency import in_service, newest_as_asked
-from benchyard.comparisons.matching import fastest, grouped
+from benchyard.comparisons.currency import current, in_service
+from benchyard.comparisons.matching import fastest
 from benchyard.comparisons.naming import Fleet
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, grouped
 from benchyard.results.tables import Series
 
 _DTYPE_OF = {"triad": "float64", "peak": "float32"}
@@ -23,8 +23,8 @@ class Headline(BaseModel):
     title: str
     devices: int
     price: float | None
-    bytes_per_second: float | None  # The best rate of float64 triad, beyond the caches.
-    flops_per_second: float | None  # Peak, in float32.
+    bytes_per_second: float | None  # The median rate of float64 triad, beyond the caches.
+    flops_per_second: float | None  # The median rate of peak, in float32.
     flags: list[str]  # Of any result behind the two.
 
 
@@ -32,9 +32,9 @@ def headlines(session: Session) -> list[Headline]:
     """For every class that has a node in service."""
     fleet = Fleet(session)
     wanted = sa.tuple_(Series.workload, Series.name).in_([("stream", "triad"), ("peak", "peak")])
-    latest = newest_as_asked(store.latest(session, wanted, Series.node_id.is_not(None)))
+    latest = current(store.latest(session, wanted, Series.node_id.is_not(None)), fleet)
     found = [
-        each._replace(value=each.bytes_per_second or each.value)
+        each
         for each in in_service(latest, fleet)
         if each.params["dtype"] == _DTYPE_OF[each.name] and not each.is_in_cache
     ]

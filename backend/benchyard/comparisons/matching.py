@@ -8,10 +8,11 @@ from statistics import median
 from typing import NamedTuple
 
 from benchyard.comparisons.naming import device_key
-from benchyard.comparisons.reading import Absence, Reading
+from benchyard.comparisons.reading import Absence, Reading, clean_if_any, grouped
 from benchyard.comparisons.selection import By
 from benchyard.core.verdicts import speedups
 from benchyard.core.verdicts.estimates import Estimate
+from benchyard.results.tables import OWN_SOURCE
 
 SIDE_OF: dict[By, Callable[[Reading], str]] = {
     "hardware": lambda reading: f"{reading.hardware_id}{':imported' * reading.is_imported}",
@@ -31,10 +32,10 @@ Sides = dict[str, list[Reading]]
 
 
 class Figure:
-    """One node's result, or the median of several."""
+    """One node's result, or the median of several. Contended ones count only if all are."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        self.readings = readings
+        self.readings = readings = clean_if_any(readings) if len(readings) > 1 else readings
         self.level = median([r.level for r in readings]) if len(readings) > 1 else readings[0].level
         self._estimate: Estimate | None = None
 
@@ -47,6 +48,10 @@ class Figure:
             else:
                 self._estimate = self.readings[0].estimate
         return self._estimate
+
+    @property
+    def is_contended(self) -> bool:
+        return self.readings[0].is_contended
 
     @property
     def middle(self) -> Reading:
@@ -80,13 +85,6 @@ class Match(NamedTuple):
         return [own.level - level for side, own in self.figures.items() if side != baseline]
 
 
-def grouped(found: Iterable[Reading], key: Callable[[Reading], Hashable]) -> list[list[Reading]]:
-    groups = defaultdict(list)
-    for each in found:
-        groups[key(each)].append(each)
-    return list(groups.values())
-
-
 def match(found: Iterable[Reading], by: By) -> list[Match]:
     side_of, is_ranking = SIDE_OF[by], not _SPLITS[by]
     matches = []
@@ -95,12 +93,14 @@ def match(found: Iterable[Reading], by: By) -> list[Match]:
             figures, absences = {}, {}
             for side, own in sides.items():
                 usable = [
-                    each for each in own if not (each.absence or (is_ranking and each.is_in_cache))
+                    each
+                    for each in own
+                    if not (each.absence or (is_ranking and each.unfit_to_rank))
                 ]
                 if usable:
                     figures[side] = fastest(usable)
                 else:
-                    absences[side] = own[-1].absence or "in-cache"
+                    absences[side] = own[-1].absence or own[-1].unfit_to_rank or "missing"
             matches.append(Match(next(iter(sides.values()))[0], split_by, figures, absences))
     return matches
 
@@ -125,11 +125,24 @@ def _split(
 
 def way_of(reading: Reading) -> Hashable:
     """Results may be pooled only where this is equal."""
-    how = reading.params_json if reading.is_imported else reading.threads
+    how = reading.threads if reading.source == OWN_SOURCE else reading.params_json
     return reading.problem_key, reading.backend, how
 
 
+def _device_count(found: Iterable[Reading]) -> int:
+    places = {(each.node_id or each.foreign_node_id, each.device) for each in found}
+    return max(1, sum(node_id is not None for node_id, _ in places))
+
+
 def fastest(found: Sequence[Reading]) -> Figure:
-    if len(found) == 1:
+    """The fastest way that most of the devices ran, so that no single node stands for its class.
+
+    If there is no such way, the ways that the most devices ran compete.
+    """
+    ways = grouped(found, way_of) if len(found) > 1 else [list(found)]
+    if len(ways) == 1:
         return Figure(found)
-    return max(map(Figure, grouped(found, way_of)), key=attrgetter("level"))
+    counts = list(map(_device_count, ways))
+    enough = min(max(counts), _device_count(found) // 2 + 1)
+    figures = (Figure(own) for own, count in zip(ways, counts, strict=True) if count >= enough)
+    return max(figures, key=attrgetter("level"))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from operator import attrgetter
 
-from benchyard.comparisons.matching import fastest, grouped
+from benchyard.comparisons.matching import fastest
 from benchyard.comparisons.naming import Fleet, how_run, tool_of
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, grouped
 from benchyard.comparisons.views import Bandwidth, MemoryRanking
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.nodes.tables import Device
@@ -29,10 +29,10 @@ def memory_rankings(found: Iterable[Reading], kernel: str, fleet: Fleet) -> list
         for class_id, devices in fleet.members().items()
     }
     beyond_cache = [
-        each._replace(value=each.bytes_per_second)
+        each if each.params.get("rate") == "mean" else each._replace(value=each.bytes_per_second)
         for each in found
         if each.name == kernel and each.workload == STREAM.name
-        if each.bytes_per_second and not (each.absence or each.is_in_cache)
+        if each.bytes_per_second and not (each.absence or each.unfit_to_rank)
         # An imported file does not know the caches, but the nodes of its class may.
         if not (
             each.is_imported and each.bytes and each.bytes < 4 * caches.get(each.hardware_id, 0)
@@ -59,4 +59,5 @@ def _entry(found: list[Reading], fleet: Fleet) -> Bandwidth:
         high=high,
         how=how_run(reading),
         series_id=reading.series_id,
+        flags=reading.flags,
     )

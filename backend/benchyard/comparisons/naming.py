@@ -1,16 +1,18 @@
 """What nodes, hardware classes and cases are called, and which of them a user means."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy.orm import Session
 
+from benchyard.comparisons.problems import measured_params
 from benchyard.comparisons.reading import Reading, problem_of
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.errors import NotFound, quote
-from benchyard.core.parameters import CONTROLS
 from benchyard.core.workload import as_text
 from benchyard.nodes.hardware import all_classes
 from benchyard.nodes.tables import CPU, Device, HardwareClass, Node
@@ -27,6 +29,16 @@ class Fleet:
         self.nodes = {node.id: node for node in all_nodes(session)}
         self.titles = {each.id: each.title for each in self.classes.values()}
         self._namesakes = Counter(node.hostname for node in self.nodes.values())
+
+    @cached_property
+    def capacities(self) -> dict[tuple[str | None, str], str]:
+        """By node id and device name. Each is JSON, so that it can key a cache."""
+        found: dict[tuple[str | None, str], str] = {}
+        for node in self.nodes.values():
+            for device in node.devices:
+                capacity = device.gpu.capacity.model_dump() if device.gpu else node.capacity
+                found[node.id, device.name] = json.dumps(capacity)
+        return found
 
     def node(self, name: str) -> Node:
         return find_node(name, list(self.nodes.values()))
@@ -78,8 +90,9 @@ def words(params: Mapping[str, Any]) -> str:
 
 
 def shape_of(reading: Reading) -> Shape:
-    """Of a fully-connected layer."""
-    return tuple(reading.asked.get(name, 0) for name in _SHAPE_FIELDS)
+    """Of a fully-connected layer. A posted result may have any value under the same names."""
+    sizes = map(reading.params.get, _SHAPE_FIELDS)
+    return tuple(size if isinstance(size, int) else 0 for size in sizes)
 
 
 def format_shape(shape: Shape) -> str:
@@ -91,8 +104,8 @@ def how_run(reading: Reading) -> str:
     asked = {} if reading.is_imported else problem_of(reading)
     settled = {
         name: value
-        for name, value in reading.params.items()
-        if name not in CONTROLS and asked.get(name) != value
+        for name, value in measured_params(reading.workload, reading.params).items()
+        if asked.get(name) != value
     }
     if reading.device.startswith("gpu"):
         settled.pop("threads", None)

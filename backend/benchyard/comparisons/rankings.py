@@ -10,9 +10,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons import absences, store
+from benchyard.comparisons.aligning import aligned
+from benchyard.comparisons.currency import without_replaced
 from benchyard.comparisons.environments import Difference, commonest, differences, load_environments
-from benchyard.comparisons.naming import Fleet, Titles, device_key
+from benchyard.comparisons.naming import Fleet
 from benchyard.comparisons.queries import DEFAULT_PERCENT, OptionalRunId, Percent, Text
+from benchyard.comparisons.ranked_cases import FAILURES, ClassCase, class_cases, last_job, standings
 from benchyard.comparisons.reading import Reading
 from benchyard.core.cases import digest
 from benchyard.core.units import Metric
@@ -26,8 +29,6 @@ from benchyard.runs.tables import Job, Run
 # Worst first.
 Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]
 _GIB = 2**30
-_FAILURES = ("failed", "invalid")
-Case = dict[str, Reading]  # By device.
 
 
 class RankingQuery(BaseModel):
@@ -43,6 +44,7 @@ class RankedNode(BaseModel):
     verdict: Verdict
     ratio: float | None = Field(description="Its speed over the median: the cases' geometric mean.")
     failed_job_id: int | None
+    flags: list[str] = Field(description="`contended` if it has no clean result in some case.")
     differences: list[Difference] = Field(description="From what most of the class has.")
 
 
@@ -51,9 +53,11 @@ class RankedCase(BaseModel):
     title: str
     metric: Metric
     flags: list[str]
-    median: float | None
+    median: float | None = Field(description="Of the nodes' medians; of clean ones, if any.")
+    fails_on_most: bool = Field(description="It failed on most of the nodes that tried it.")
     ratios: list[float | None] = Field(description="Speed over the median, in the nodes' order.")
     verdicts: list[Verdict | None] = Field(description="Null where few nodes have the case.")
+    contended: list[bool] = Field(description="Whether a node has only a contended result.")
 
 
 class Ranking(BaseModel):
@@ -69,11 +73,12 @@ class Ranking(BaseModel):
 
     def slowest_first(
         self, case: RankedCase | None
-    ) -> list[tuple[RankedNode, float | None, Verdict | None]]:
-        """In one case, or in all."""
+    ) -> list[tuple[RankedNode, float | None, Verdict | None, bool]]:
+        """In one case, or in all: each node, its ratio and verdict, and whether it is contended."""
         ratios = case.ratios if case else [node.ratio for node in self.nodes]
         verdicts = case.verdicts if case else [node.verdict for node in self.nodes]
-        rows = zip(self.nodes, ratios, verdicts, strict=True)
+        contended = case.contended if case else [bool(node.flags) for node in self.nodes]
+        rows = zip(self.nodes, ratios, verdicts, contended, strict=True)
         return sorted(rows, key=lambda row: row[1] or math.inf)
 
 
@@ -92,104 +97,116 @@ def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
         return Ranking(hardware_id=None, hardware_name=None, nodes=[], cases=[])
     if not query.run:
         found = absences.recent_failures(session, Job.hardware_id == class_id)
-        found += store.latest_of_each_problem(session, Series.hardware_id == class_id)
+        found += store.latest(session, Series.hardware_id == class_id)
     members = classes[class_id]
-    cases = _cases([each for each in found if each.hardware_id == class_id], members)
+    own = aligned([each for each in found if each.hardware_id == class_id], fleet)
+    cases = class_cases(own if query.run else without_replaced(own), members)
     # Every job of a chosen run counts, however few nodes have its case.
     owed = [each for each in found if each.absence] if query.run else []
-    nodes, ranked = _judge(session, fleet, members, cases, owed, query.threshold / 100)
-    return Ranking(
-        hardware_id=class_id, hardware_name=fleet.titles[class_id], nodes=nodes, cases=ranked
-    )
-
-
-def _cases(found: Sequence[Reading], members: Mapping[str, Device]) -> dict[str, Case]:
-    """By title. Matched as asked, so a node that lost cores or memory is slow, and not missing."""
-    grouped: dict[tuple[str, str, str], Case] = defaultdict(dict)
-    # Oldest first, so that a failure replaces an earlier result, and a later result the failure.
-    for each in sorted(found, key=lambda each: each.job_id or 0):
-        if device := members.get(key := device_key(each.node_id, each.device)):
-            is_all = device.gpu or each.threads == str(device.node.capacity["threads"])
-            grouped[each.problem_key, each.backend, "all" if is_all else each.threads][key] = each
-    titles = Titles(found)
-    cases = {}
-    for (_, backend, threads), case in grouped.items():
-        title = f"{titles.of(next(iter(case.values())))} on {backend}"
-        cases[title if threads == "all" else f"{title} threads={threads}"] = case
-    return dict(sorted(cases.items()))
-
-
-def _judge(
-    session: Session,
-    fleet: Fleet,
-    members: Mapping[str, Device],
-    cases: Mapping[str, Case],
-    owed: Sequence[Reading],
-    threshold: float,
-) -> tuple[list[RankedNode], list[RankedCase]]:
-    # What was tried on a node or two is no part of the class's work, and nobody lacks it.
-    most = max(map(len, cases.values()), default=0)
-    common = {title for title, case in cases.items() if 2 * len(case) > most}
-    cases = {
-        t: case for t, case in cases.items() if t in common or len(case) >= outliers.FEWEST_NODES
-    }
-    levels = [
-        {key: each.process_levels for key, each in case.items() if not each.absence}
-        for case in cases.values()
-    ]
-    standings = dict(zip(cases, outliers.standings(levels, threshold), strict=True))
-
-    def verdict_of(title: str, key: str) -> Verdict | None:
-        if key in standings[title]:
-            return standings[title][key].verdict
-        if key in cases[title] and cases[title][key].absence in _FAILURES:
-            return "failed"
-        return "missing" if title in common else None
-
-    verdicts = {key: {title: verdict_of(title, key) for title in cases} for key in members}
-    gaps = {key: [own[key].gap for own in standings.values() if key in own] for key in members}
-    scores = {key: mean(own) for key, own in gaps.items() if own}
-    overall = outliers.overall(scores, threshold)
-    facts = _facts(session, members, cases, verdicts)
+    judged = _Judged(cases, owed, query.threshold / 100)
+    facts = _facts(session, members, judged)
     usual = commonest(facts.values())
-    unmet = defaultdict(list)
-    for each in owed:
-        unmet[each.node_id].append(each)
-    nodes = {}
-    for key, device in members.items():
-        own = {*verdicts[key].values(), overall[key].verdict if key in overall else "missing"}
-        # A job that has not begun has no device yet.
-        lacking = [each for each in unmet[device.node.id] if each.device in ("", device.name)]
-        own |= {"missing"} if lacking else set()
-        lacking += [case[key] for case in cases.values() if key in case]
-        failed = [each.job_id for each in lacking if each.absence in _FAILURES]
-        own |= {"failed"} if failed else set()
-        nodes[key] = RankedNode(
+    nodes = {
+        key: RankedNode(
             node_id=device.node.id,
             device=device.name,
             name=fleet.place(device.node.id, device.name),
-            verdict=next(verdict for verdict in get_args(Verdict) if verdict in own),
-            ratio=math.exp(scores[key]) if key in scores else None,
-            failed_job_id=next(iter(failed), None),
+            verdict=verdict,
+            ratio=judged.ratio(key),
+            failed_job_id=failed_job_id,
+            flags=["contended"] * any(each.is_contended for each in judged.results[key]),
             differences=differences(facts[key], usual),
         )
+        for key, device in members.items()
+        for verdict, failed_job_id in [judged.verdict(key, device)]
+    }
     order = sorted(nodes, key=lambda key: _worst_first(nodes[key]))
-    ranked = []
-    for (title, case), own_levels in zip(cases.items(), levels, strict=True):
-        first, placed = case[min(own_levels or case)], standings[title]
-        values = [case[key].value for key in own_levels]
-        ranked.append(
-            RankedCase(
-                key=digest(title)[:12],
-                title=title,
-                metric=first.metric,
-                flags=["in-cache"] * first.is_in_cache,
-                median=math.exp(median(map(math.log, values))) if values else None,
-                ratios=[math.exp(placed[key].gap) if key in placed else None for key in order],
-                verdicts=[verdicts[key][title] for key in order],
-            )
+    return Ranking(
+        hardware_id=class_id,
+        hardware_name=fleet.titles[class_id],
+        nodes=[nodes[key] for key in order],
+        cases=[judged.view(case, order) for case in judged.standings],
+    )
+
+
+class _Judged:
+    """The standings of a class's devices, in each case and overall."""
+
+    def __init__(
+        self, cases: Sequence[ClassCase], owed: Sequence[Reading], threshold: float
+    ) -> None:
+        # What was tried on a node or two is no part of the class's work, and nobody lacks it.
+        most = max((case.tried for case in cases if not case.fails_on_most), default=0)
+        self._common = {c for c in cases if 2 * c.tried > most and not c.fails_on_most}
+        self._widespread = {
+            each.job_id for case in cases if case.fails_on_most for each in case.failures.values()
+        }
+        cases = [c for c in cases if 2 * c.tried > most or c.tried >= outliers.FEWEST_NODES]
+        self.standings = dict(zip(cases, standings(cases, threshold), strict=True))
+        self._owed: dict[str | None, list[Reading]] = defaultdict(list)
+        for each in owed:
+            self._owed[each.node_id].append(each)
+        self.results: dict[str, list[Reading]] = defaultdict(list)
+        clean: dict[str, list[float]] = defaultdict(list)
+        contended: dict[str, list[float]] = defaultdict(list)
+        for case, placed in self.standings.items():
+            for key, each in case.results.items():
+                self.results[key].append(each)
+                (contended if each.is_contended else clean)[key].append(placed[key].gap)
+        self._scores = {key: mean(gaps) for key, gaps in (contended | clean).items()}
+        self._overall = outliers.overall({key: self._scores[key] for key in clean}, threshold)
+
+    def ratio(self, key: str) -> float | None:
+        return math.exp(self._scores[key]) if key in self._scores else None
+
+    def verdict(self, key: str, device: Device) -> tuple[Verdict, int | None]:
+        """With the id of a failed job. A failure that most nodes share never hides a slow node."""
+        # A job that has not begun has no device yet.
+        owed = [each for each in self._owed[device.node.id] if each.device in ("", device.name)]
+        failures = [each for each in owed if each.absence in FAILURES]
+        found: set[Verdict] = {"missing"} if owed or key not in self._scores else set()
+        found |= {self._overall[key].verdict} if key in self._overall else set()
+        for case, placed in self.standings.items():
+            if key in case.failures and self._failure_counts(case, key):
+                failures.append(case.failures[key])
+            if case.fails_on_most and len(placed) < outliers.FEWEST_NODES:
+                continue
+            if key in placed:
+                found.add(placed[key].verdict)
+            elif case in self._common:
+                found.add("missing")
+        own = [each for each in failures if each.job_id not in self._widespread]
+        if own or (failures and "slow" not in found):
+            return "failed", (own or failures)[0].job_id
+        return next(verdict for verdict in get_args(Verdict) if verdict in found), None
+
+    def _failure_counts(self, case: ClassCase, key: str) -> bool:
+        """One that most nodes share counts if the case can work, until the node runs another."""
+        if not (case.fails_on_most and self.results[key]):
+            return True
+        last_run, _ = max(map(last_job, self.results[key]))
+        return bool(case.results) and (case.failures[key].run_id or 0) >= last_run
+
+    def _verdict_in(self, case: ClassCase, key: str) -> Verdict | None:
+        standing = self.standings[case].get(key)
+        if key in case.failures and not (standing and standing.verdict == "slow"):
+            return "failed"
+        return standing.verdict if standing else "missing" if case in self._common else None
+
+    def view(self, case: ClassCase, order: Sequence[str]) -> RankedCase:
+        placed, reference = self.standings[case], case.reference
+        is_contended = bool(reference) and reference[0].is_contended
+        return RankedCase(
+            key=digest(case.title)[:12],
+            title=case.title,
+            metric=case.example.metric,
+            flags=["in-cache"] * case.example.is_in_cache + ["contended"] * is_contended,
+            median=math.exp(median(math.log(r.value) for r in reference)) if reference else None,
+            fails_on_most=case.fails_on_most,
+            ratios=[math.exp(placed[key].gap) if key in placed else None for key in order],
+            verdicts=[self._verdict_in(case, key) for key in order],
+            contended=[key in placed and case.results[key].is_contended for key in order],
         )
-    return [nodes[key] for key in order], ranked
 
 
 def _worst_first(node: RankedNode) -> tuple[int, float, str]:
@@ -199,17 +216,14 @@ def _worst_first(node: RankedNode) -> tuple[int, float, str]:
 
 
 def _facts(
-    session: Session,
-    members: Mapping[str, Device],
-    cases: Mapping[str, Case],
-    verdicts: Mapping[str, Mapping[str, Verdict | None]],
+    session: Session, members: Mapping[str, Device], judged: _Judged
 ) -> dict[str, dict[str, str | None]]:
     """Each node's environment, as it was in its latest slow case, or else in its latest."""
     telling: dict[str, tuple[bool, int, Reading]] = {}
-    for title, case in cases.items():
-        for key, each in case.items():
-            candidate = (verdicts[key][title] == "slow", each.id, each)
-            if not each.absence and (key not in telling or candidate[:2] > telling[key][:2]):
+    for case, placed in judged.standings.items():
+        for key, each in case.results.items():
+            candidate = (placed[key].verdict == "slow", each.id, each)
+            if key not in telling or candidate[:2] > telling[key][:2]:
                 telling[key] = candidate
     environments = load_environments(session, (each for *_, each in telling.values()))
     return {

@@ -2,20 +2,23 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 from statistics import median
 from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from benchyard.core.catalogue.stream import STREAM
-from benchyard.core.parameters import CONTROLS
+from benchyard.core.figures import Statistic, statistic_of
+from benchyard.core.formats.records import Times
 from benchyard.core.units import Metric
 from benchyard.core.verdicts import speedups
 from benchyard.core.verdicts.estimates import Estimate
 
-Absence = Literal["failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "missing"]
+Absence = Literal[
+    "failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "multi-rank", "missing"
+]
 
 # JSON comes as text, since most of it is the same few strings or is never looked at.
 _shared_json = lru_cache(maxsize=8192)(json.loads)
@@ -29,7 +32,6 @@ class Reading(NamedTuple):
     name: str
     metric: Metric
     backend: str
-    problem_key: str
     params_json: str
     asked_json: str | None
     node_id: str | None
@@ -47,6 +49,16 @@ class Reading(NamedTuple):
     flags_json: str = "[]"
     medians_json: str = "[]"
     absence: Absence | None = None
+    is_contended: bool = False
+    foreign_node_id: str | None = None
+    seconds_median: float | None = None
+    seconds_estimate: float | None = None
+    # The run and the job of a later, contended result that this one replaces.
+    replaces: tuple[int, int] | None = None
+    # These come from problems.py.
+    problem_key: str = ""
+    problem_json: str = "{}"
+    threads: str = ""  # A number, or "all".
 
     @property
     def is_imported(self) -> bool:
@@ -62,17 +74,32 @@ class Reading(NamedTuple):
         return _shared_json(self.asked_json or self.params_json)  # type: ignore[no-any-return]
 
     @property
-    def threads(self) -> str:
-        """As asked."""
-        return _threads(self.asked_json or self.params_json)
-
-    @property
     def flags(self) -> list[str]:
         return _shared_json(self.flags_json)  # type: ignore[no-any-return]
 
     @property
     def is_in_cache(self) -> bool:
         return "in-cache" in self.flags_json
+
+    @property
+    def is_multi_rank(self) -> bool:
+        """Version 0.1.0 set no flag, and named the ranks only in the backend."""
+        is_named = self.backend.startswith("MPI, ") and self.backend != "MPI, 1 ranks"
+        return is_named or "multi-rank" in self.flags_json
+
+    @property
+    def unfit_to_rank(self) -> Absence | None:
+        """Why it cannot stand for the speed of a machine, if it cannot."""
+        if self.is_in_cache:
+            return "in-cache"
+        return "multi-rank" if self.asked_json is None and self.is_multi_rank else None
+
+    @property
+    def statistic(self) -> Statistic:
+        if not self.is_imported:
+            return "median"
+        times = Times(median=self.seconds_median, estimate=self.seconds_estimate)
+        return statistic_of(self.source, self.params, self.metric, times)
 
     @property
     def level(self) -> float:
@@ -94,23 +121,21 @@ def _worked_out(metric: Metric, value: float, medians: str) -> tuple[Sequence[fl
     return processes, speedups.of_result(level, processes)
 
 
-@lru_cache(maxsize=8192)
-def _threads(asked_json: str) -> str:
-    return str(json.loads(asked_json).get("threads", ""))
-
-
 def problem_of(reading: Reading) -> dict[str, Any]:
-    """As asked, without what describes a side or steers the measuring."""
-    problem = _problem(reading.asked_json or reading.params_json)
-    if reading.is_imported and reading.workload == STREAM.name and not reading.is_in_cache:
-        return problem | {"elements": "auto"}  # Any size beyond the cache is the same problem.
-    return problem
+    """The parameters of its problem; see problems.py."""
+    return _shared_json(reading.problem_json)  # type: ignore[no-any-return]
 
 
-@lru_cache(maxsize=8192)
-def _problem(asked_json: str) -> dict[str, Any]:
-    ignored = {*CONTROLS, "threads"}
-    return {name: value for name, value in json.loads(asked_json).items() if name not in ignored}
+def grouped(found: Iterable[Reading], key: Callable[[Reading], Hashable]) -> list[list[Reading]]:
+    groups = defaultdict(list)
+    for each in found:
+        groups[key(each)].append(each)
+    return list(groups.values())
+
+
+def clean_if_any(found: Sequence[Reading]) -> Sequence[Reading]:
+    """Contended results count only where there is no other."""
+    return [each for each in found if not each.is_contended] or found
 
 
 def level_of(metric: Metric, value: float) -> float:

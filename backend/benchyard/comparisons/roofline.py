@@ -1,7 +1,6 @@
 """A device's measured limits, and how near each of its cases comes to them."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import sqlalchemy as sa
@@ -9,14 +8,20 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons import store
+from benchyard.comparisons.currency import current
 from benchyard.comparisons.naming import Fleet, Titles, device_key, how_run
 from benchyard.comparisons.queries import Text
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, grouped
 from benchyard.core.catalogue.peak import PEAK
 from benchyard.core.catalogue.stream import KERNELS, STREAM, TRANSFERS
 from benchyard.core.errors import NotFound, quote
 from benchyard.nodes.tables import CPU
 from benchyard.results.tables import Series
+
+Limit = Literal["memory", "compute"]
+# A case may pass a roof by this much through noise. Beyond it, that roof is not the case's limit.
+_HIGHEST_SHARE = 1.1
+_BENCHMARK_OF: dict[Limit, str] = {"memory": "stream", "compute": "peak"}
 
 
 class RooflineQuery(BaseModel):
@@ -27,6 +32,7 @@ class Roof(BaseModel):
     value: float = Field(description="Bytes or operations a second: the highest median.")
     case: str
     series_id: int
+    flags: list[str]
 
 
 class PlacedCase(BaseModel):
@@ -36,11 +42,12 @@ class PlacedCase(BaseModel):
     how: str
     series_id: int
     flags: list[str]
-    flops_per_second: float | None
-    bytes_per_second: float | None
+    flops_per_second: float | None = Field(description="At the median time.")
+    bytes_per_second: float | None = Field(description="At the median time.")
     intensity: float | None = Field(description="Operations a byte; null unless both are counted.")
-    bound: Literal["memory", "compute"] | None = Field(description="Null if a roof is lacking.")
-    share: float | None = Field(description="Of its limit. Data in a cache can pass 1.")
+    bound: Limit | None = Field(description="Null if no measured roof fits the case.")
+    share: float | None = Field(description="Of its limit.")
+    note: str | None = Field(description="Why a roof does not apply to it.")
 
 
 class Roofline(BaseModel):
@@ -73,30 +80,38 @@ def roofline(session: Session, fleet: Fleet, query: RooflineQuery) -> Roofline:
     # A card that was taken out has results but no class of today.
     class_id = next((d.hardware_class.id for d in node.devices if d.name == device), 0)
     own = (Series.node_id == node.id, Series.device == device, Series.hardware_id == class_id)
-    found = [each for each in store.latest(session, *own) if each.name not in TRANSFERS]
+    # A result that answers two wordings of a case is still placed once.
+    latest = {each.id: each for each in current(store.latest(session, *own), fleet)}
+    found = [each for each in latest.values() if each.name not in TRANSFERS]
     titles = Titles(found)
 
-    def roof(candidates: Iterable[Reading]) -> Roof | None:
-        if best := max(candidates, key=lambda each: each.value, default=None):
-            case = f"{titles.of(best)} on {how_run(best)}"
-            return Roof(value=best.value, case=case, series_id=best.series_id)
-        return None
+    def roof(candidates: Sequence[Reading]) -> Roof:
+        # Contention only lowers a rate, so a contended result never displaces a better one.
+        best = max(candidates, key=lambda each: each.value)
+        case = f"{titles.of(best)} on {how_run(best)}"
+        return Roof(value=best.value, case=case, series_id=best.series_id, flags=best.flags)
 
-    streams = (each for each in found if each.workload == STREAM.name and each.name in KERNELS)
-    bandwidth = roof(each for each in streams if not each.is_in_cache)
-    peaks = sorted((each for each in found if each.workload == PEAK.name), key=_precision)
-    compute = {dtype: best for dtype, own in groupby(peaks, _precision) if (best := roof(own))}
-    counted = [each for each in found if each.metric != "seconds" and each.workload != PEAK.name]
+    streams = [
+        each
+        for each in found
+        if each.workload == STREAM.name and each.name in KERNELS and not each.is_in_cache
+    ]
+    by_precision = grouped((each for each in found if each.workload == PEAK.name), _precision)
+    peaks = {_precision(alike[0]): alike for alike in by_precision}
     cases = [
-        _place(each, titles.of(each), bandwidth, compute.get(_precision(each))) for each in counted
+        _place(
+            each, titles.of(each), {"memory": streams, "compute": peaks.get(_precision(each), [])}
+        )
+        for each in found
+        if each.metric != "seconds" and each.workload != PEAK.name
     ]
     key = device_key(node.id, device)
     return Roofline(
         devices=devices | {key: fleet.place(node.id, device)},
         device=key,
         hardware_name=fleet.titles.get(class_id),
-        bandwidth=bandwidth,
-        compute=compute,
+        bandwidth=roof(streams) if streams else None,
+        compute={precision: roof(peaks[precision]) for precision in sorted(peaks)},
         cases=sorted(cases, key=lambda each: (each.workload, -(each.share or 0), each.case)),
         unplaced=sorted({titles.of(each) for each in found if each.metric == "seconds"}),
     )
@@ -107,30 +122,67 @@ def _precision(reading: Reading) -> str:
     return "tf32" if reading.params.get("tf32") else str(reading.params["dtype"])
 
 
-def _place(
-    reading: Reading, title: str, bandwidth: Roof | None, compute: Roof | None
-) -> PlacedCase:
+def _fitting(case: Reading, limit: Limit, runs: Sequence[Reading]) -> Sequence[Reading] | str:
+    """The runs of a roof's benchmark that had at least the case's means, or why there are none."""
+    benchmark, threads = _BENCHMARK_OF[limit], case.params["threads"]
+    if limit == "compute" and _precision(case) == "tf32":
+        return "No roof is measured for TF32."
+    if not runs:
+        lacking = f"in {_precision(case)}" if limit == "compute" else "beyond the caches"
+        return f"Run {benchmark} {lacking}."
+    # numpy reaches neither limit of a machine, so its roofs hold only for its own cases.
+    runs = [each for each in runs if each.backend != "numpy" or case.backend == "numpy"]
+    if not runs:
+        return f"Run {benchmark} on {case.backend}."
+    runs = [each for each in runs if each.params["threads"] >= threads]
+    return runs or f"Run {benchmark} on {case.backend} with {threads} threads."
+
+
+def _place(reading: Reading, title: str, roofs: Mapping[Limit, Sequence[Reading]]) -> PlacedCase:
     calls = reading.value / getattr(reading, reading.metric)
     flops, moved = ((amount or 0) * calls or None for amount in (reading.flops, reading.bytes))
-    # Whichever resource it uses the larger share of is the one that limits it.
-    shares: dict[Literal["memory", "compute"], float] = {}
-    if moved and bandwidth:
-        shares["memory"] = moved / bandwidth.value
-    if flops and compute:
-        shares["compute"] = flops / compute.value
     # STREAM is limited by memory whatever the compute roof is; other cases need each roof they use.
-    needed = 1 if reading.workload == STREAM.name and bandwidth else bool(flops) + bool(moved)
-    bound = max(shares, key=shares.__getitem__) if len(shares) >= needed else None
+    rates: dict[Limit, float | None] = {
+        "memory": None if reading.is_in_cache else moved,
+        "compute": None if reading.workload == STREAM.name else flops,
+    }
+    shares: dict[Limit, float] = {}
+    notes = ["Its data is in a cache."] * reading.is_in_cache
+    flags, lacks_roof = set(reading.flags), False
+    for limit, rate in rates.items():
+        if not rate:
+            continue
+        fitting = _fitting(reading, limit, roofs[limit])
+        if isinstance(fitting, str):
+            notes.append(fitting)
+            lacks_roof = True
+            continue
+        share = rate / max(each.value for each in roofs[limit])
+        is_doubtful = all(each.is_contended for each in fitting)
+        flags |= {"contended"} if is_doubtful else set()
+        if share <= _HIGHEST_SHARE:
+            shares[limit] = share
+        elif limit == "memory" and not is_doubtful:
+            notes.append("It passes the memory roof, so its data came from a cache.")
+        else:
+            cause = (
+                "was contended" if is_doubtful else "was slowed, or uses other units of the chip"
+            )
+            notes.append(f"It passes the {limit} roof: {_BENCHMARK_OF[limit]} {cause}.")
+            lacks_roof = True
+    # Whichever resource it uses the larger share of is the one that limits it.
+    bound = None if lacks_roof else max(shares, key=shares.__getitem__, default=None)
     return PlacedCase(
         case=title,
         workload=reading.workload,
         precision=_precision(reading),
         how=how_run(reading),
         series_id=reading.series_id,
-        flags=reading.flags,
+        flags=sorted(flags),
         flops_per_second=flops,
         bytes_per_second=moved,
         intensity=flops / moved if flops and moved else None,
         bound=bound,
         share=shares[bound] if bound else None,
+        note=" ".join(notes) or None,
     )

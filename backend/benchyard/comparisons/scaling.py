@@ -1,7 +1,8 @@
 """A rate against a swept parameter, with a line for each way of running it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import pairwise, permutations
+from statistics import mode
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -9,14 +10,16 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons import store
-from benchyard.comparisons.currency import in_service
-from benchyard.comparisons.matching import Figure, grouped
+from benchyard.comparisons.currency import clean_then_newest, in_service
+from benchyard.comparisons.matching import Figure
 from benchyard.comparisons.naming import Fleet, device_key, tool_of, words
+from benchyard.comparisons.problems import measured_params
 from benchyard.comparisons.queries import Names, OptionalRunId, Text
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, grouped
 from benchyard.comparisons.sweeps import Sweep, find_sweeps, fixed_beside
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
+from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 from benchyard.core.workload import as_text
 from benchyard.database import fetch
@@ -27,6 +30,7 @@ from benchyard.runs.tables import Run
 # With more lines than this, who overtakes whom is no longer a short list.
 _MOST_RIVALS = 8
 _BLIND_MARGIN = 1.1  # Stands in for the interval that a single process lacks.
+_LARGEST_NUMBER = 2**63  # A whole number beyond this is shown as text, since no axis can place it.
 _CPU_CACHES = {"L1": "level1_cache_bytes", "L2": "level2_cache_bytes"}
 
 
@@ -52,6 +56,7 @@ class Point(BaseModel):
     high: float | None
     flags: list[str]
     series_id: int
+    statistic: Statistic = Field(description="The median, unless another tool printed it.")
 
 
 class Line(BaseModel):
@@ -78,6 +83,11 @@ class Scaling(BaseModel):
     metric: Metric | None = None
     lines: list[Line] = []
     crossovers: list[Crossover] = []
+
+    @property
+    def figures(self) -> set[tuple[Statistic, Metric]]:
+        points = (point for line in self.lines for point in line.points)
+        return {(point.statistic, self.metric) for point in points if self.metric}
 
     def by_x(self) -> list[tuple[float | str, list[Point | None]]]:
         """Each value of the parameter, with each line's point there."""
@@ -127,8 +137,10 @@ def scaling(session: Session, fleet: Fleet, query: ScalingQuery) -> Scaling:
         if not each.absence and sweep.parameter in each.params
         if fixed_beside(sweep.workload, each.params, sweep.parameter) == sweep.fixed
     ]
-    lines = _lines(found, sweep, query.by, fleet)
-    metric = found[0].metric if found else None
+    # Results that were posted under one name may be times on one machine and rates on another.
+    metric = mode(each.metric for each in found) if found else None
+    found = [each for each in found if each.metric == metric]
+    lines = _lines(found if query.run else _newest(found), sweep, query.by, fleet)
     return Scaling(
         sweeps=sweeps,
         sweep=sweep,
@@ -137,6 +149,18 @@ def scaling(session: Session, fleet: Fleet, query: ScalingQuery) -> Scaling:
         lines=lines,
         crossovers=_crossovers(lines, metric) if len(lines) <= _MOST_RIVALS else [],
     )
+
+
+def _newest(found: Sequence[Reading]) -> list[Reading]:
+    """A STREAM kernel has a series for each set of kernels that it ran in. One of them counts."""
+
+    def measurement(each: Reading) -> Hashable:
+        if each.is_imported or each.workload != STREAM.name:
+            return each.series_id
+        place = each.node_id, each.device, each.hardware_id
+        return *place, each.backend, words(measured_params(each.workload, each.params))
+
+    return [max(same, key=clean_then_newest) for same in grouped(found, measurement)]
 
 
 def _lines(found: Sequence[Reading], sweep: Sweep, by: str, fleet: Fleet) -> list[Line]:
@@ -155,7 +179,10 @@ def _lines(found: Sequence[Reading], sweep: Sweep, by: str, fleet: Fleet) -> lis
     for own in groups:
         first = own[0]
         place = fleet.where(first) if by == "node" else fleet.titles[first.hardware_id]
-        how = [first.backend, settled(first), f"({tool_of(first)})" * first.is_imported]
+        tool = tool_of(first) + f", {first.statistic} rate" * (
+            first.statistic in ("best", "mean") and first.metric != "seconds"
+        )
+        how = [first.backend, settled(first), f"({tool})" * first.is_imported]
         node = fleet.nodes.get(first.node_id or "")
         devices = [each for each in node.devices if each.name == first.device] if node else []
         at_each_x = grouped(own, lambda each: as_text(each.params[sweep.parameter]))
@@ -177,17 +204,20 @@ def _point(found: Sequence[Reading], sweep: Sweep) -> Point:
     figure = Figure(found)
     (value, low, high), reading = figure.bounds(), figure.middle
     x, footprint = reading.params[sweep.parameter], None
-    if sweep.parameter == "elements" and reading.name in KERNELS and type(x) is int:
+    is_number = type(x) is float or (type(x) is int and abs(x) < _LARGEST_NUMBER)
+    is_size = (sweep.workload, sweep.parameter) == (STREAM.name, "elements")
+    if is_size and reading.name in KERNELS and is_number and x >= 1:
         item_bytes = 4 if reading.params.get("dtype") == "float32" else 8
-        footprint = x * item_bytes * len(KERNELS[reading.name].arrays)
+        footprint = int(x) * item_bytes * len(KERNELS[reading.name].arrays)
     return Point(
-        x=x if type(x) in (int, float) else as_text(x),
+        x=x if is_number else as_text(x),
         footprint_bytes=footprint,
         value=value,
         low=low,
         high=high,
         flags=reading.flags,
         series_id=reading.series_id,
+        statistic=reading.statistic,
     )
 
 

@@ -10,11 +10,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons import absences, store
+from benchyard.comparisons.aligning import aligned
 from benchyard.comparisons.checks import comparable_run
-from benchyard.comparisons.currency import in_service, newest_as_asked
+from benchyard.comparisons.currency import current, in_service
 from benchyard.comparisons.naming import Fleet, Shape, shape_of
 from benchyard.comparisons.queries import MOST_SIDES, Names, RunId, Text
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, problem_of
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.catalogue.stream import STREAM, KernelName
 from benchyard.core.errors import BadInput, NotFound, quote
@@ -43,7 +44,7 @@ class Selection(BaseModel):
     )
     workload: Text = ""
     name: Text = Field("", description="Of a result, such as triad.")
-    params: Text = Field("", description="As asked, such as `dtype=float32 batch=1,196`.")
+    params: Text = Field("", description="As asked or as run, such as `dtype=float32 batch=1,196`.")
     shapes: Text = Field("", description="Of fully-connected layers, such as `196x512x512 1x16x8`.")
     network: Text = Field("", description=f"Adds the shapes of: {'; '.join(NETWORK_SHAPES)}.")
     source: Text = Field("", description="The tool whose results fill the rows.")
@@ -110,10 +111,13 @@ def select(session: Session, fleet: Fleet, selection: Selection) -> Selected:
         # Other tools' results are left unread, except for the ranking of memory bandwidth.
         is_shown = Series.source == (selection.source or next(iter(sources), ""))
         is_needed = is_shown | (Series.workload == STREAM.name)
-        found = store.latest_of_each_problem(session, is_needed, *conditions)
-        found = newest_as_asked(found, in_each_class=by != "node")
-        found = found if node_ids else in_service(found, fleet)
+        found = store.latest(session, is_needed, *conditions)
     found += [r for r in lacking if all(getattr(r, name) in given[name] for name in given)]
+    if runs:
+        found = aligned(found, fleet)
+    else:
+        found = current(found, fleet, in_each_class=by != "node")
+        found = found if node_ids else in_service(found, fleet)
     sources = sources or _own_first({each.source for each in found})
     if selection.params:
         found = list(filter(_has_params(selection.params), found))
@@ -146,11 +150,15 @@ def _runs(session: Session, selection: Selection) -> dict[int, Run]:
 def _has_params(text: str) -> Callable[[Reading], bool]:
     wanted = parse_pairs(text.split(), "params")
 
+    allowed = {name: {values, *split_values(values)} for name, values in wanted.items()}
+
     def has_them(reading: Reading) -> bool:
+        # Not as its own job asked: the case may have been asked for in other words elsewhere.
+        asked = problem_of(reading) | ({"threads": reading.threads} if reading.threads else {})
+        wordings = reading.asked | asked, reading.params
         return all(
-            name in reading.asked
-            and as_text(reading.asked[name]) in (values, *split_values(values))
-            for name, values in wanted.items()
+            any(name in params and as_text(params[name]) in values for params in wordings)
+            for name, values in allowed.items()
         )
 
     return has_them

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from benchyard.comparisons.matching import Match, match
+from benchyard.comparisons.matching import Match
 from benchyard.comparisons.memory import memory_rankings
 from benchyard.comparisons.naming import Fleet, Titles, format_shape, how_run
 from benchyard.comparisons.reading import Absence, problem_of
@@ -33,9 +33,8 @@ class Compared:
         )
         found = [each for each in found if each.source == self._source] if self._source else found
         self.sides = Sides(found, selection, self._selected, fleet)
-        found = [each for own in self.sides.readings.values() for each in own]
-        self._titles = Titles(found)
-        titled = [(self._title(each), each) for each in match(found, by)]
+        self._titles = Titles(each for own in self.sides.readings.values() for each in own)
+        titled = [(self._title(each), each) for each in self.sides.matches]
         self._matches = sorted(titled, key=self._order)
 
     def _title(self, match: Match) -> str:
@@ -60,20 +59,22 @@ class Compared:
 
     def comparison(self, offset: int, limit: int) -> Comparison:
         matches, count = [each for _, each in self._matches], len(self.sides.readings)
-        # A side with no figure at all must not leave the others without a mean.
+        # A side with no figure at all does not count.
         having = len({side for each in matches for side in each.figures})
         shared = [
             each for each in matches if len(each.figures) == (having if having > 1 else count)
         ]
         lacking = [pair for pair in self._matches if len(pair[1].figures) < count]
         # A failure is news; that a case was never run is less so.
-        lacking.sort(key=lambda pair: not set(pair[1].absences.values()) - {"in-cache"})
+        lacking.sort(
+            key=lambda pair: not set(pair[1].absences.values()) - {"in-cache", "multi-rank"}
+        )
         selection, found = self._selection, self._selected.readings
         is_of_hardware = selection.dimension == "hardware"
         return Comparison(
             by=selection.dimension,
             baseline=self.sides.baseline,
-            sides=self.sides.views(self._session, matches, shared),
+            sides=self.sides.views(self._session),
             without_results=self.sides.without_results,
             source=self._source,
             sources=self._selected.sources,
@@ -100,6 +101,7 @@ class Compared:
             speedup = match.speedup(side, baseline) if side != baseline else None
             cells[side] = Cell(
                 value=value,
+                statistic=reading.statistic,
                 low=low,
                 high=high,
                 speedup=Speedup.of(speedup) if speedup else None,

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons.environments import changes, load_environments
-from benchyard.comparisons.matching import SIDE_OF, Match, grouped
+from benchyard.comparisons.matching import SIDE_OF, match
 from benchyard.comparisons.naming import Fleet, tool_of
+from benchyard.comparisons.overall import Overall
 from benchyard.comparisons.queries import MOST_SIDES
-from benchyard.comparisons.reading import Reading
+from benchyard.comparisons.reading import Reading, grouped
 from benchyard.comparisons.selection import Selected, Selection
 from benchyard.comparisons.views import Side, Speedup
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.verdicts.speedups import geometric_mean
 
 
 class Sides:
@@ -36,6 +36,8 @@ class Sides:
         self.readings = {key: groups[key] for key in order}
         present = set(map(self._chosen_as, groups))
         self.without_results = [label for key, label in asked.items() if key not in present]
+        self.matches = match((each for own in self.readings.values() for each in own), self._by)
+        self._overall = Overall(self.matches, order)
         self.baseline = self._baseline(selection.baseline, bool(asked))
 
     def _asked(self, selection: Selection, selected: Selected) -> dict[str, str]:
@@ -75,18 +77,21 @@ class Sides:
         if not self.readings:
             return None
         if not name:
-            if is_ordered:
-                return next(iter(self.readings))
-            return max(self.readings, key=lambda key: len(self.readings[key]))
+            return self._default_baseline(is_ordered)
         for key, label in self.labels.items():
             if name.casefold() in (key.casefold(), label.casefold()):
                 return key
         known = ", ".join(f"{key} ({self.labels[key]})" for key in list(self.readings)[:10])
         raise BadInput.at("baseline", f"must be one of the sides, {known}; got {quote(name)}")
 
-    def views(
-        self, session: Session, matches: Sequence[Match], shared: Sequence[Match]
-    ) -> list[Side]:
+    def _default_baseline(self, is_ordered: bool) -> str:
+        """Every mean rests on the baseline's cases, so it must not lack most of them."""
+        overall, keys = self._overall, list(self.readings)
+        if not is_ordered:
+            return max(keys, key=lambda key: (overall.comparable[key], len(self.readings[key])))
+        return next(key for key in keys if self._by == "run" or not overall.lacks_most(key))
+
+    def views(self, session: Session) -> list[Side]:
         baseline = self.baseline or ""
         environments: Mapping[int | None, Mapping[str, str | None]] = {}
         if self._by == "run":
@@ -95,8 +100,8 @@ class Sides:
             )
         sides = []
         for key, own in self.readings.items():
-            ratios = [ratio for each in shared if (ratio := each.speedup(key, baseline))]
-            speedup = Speedup.of(geometric_mean(ratios)) if ratios else None
+            mean = self._overall.mean(key, baseline)
+            speedup = Speedup.of(mean.estimate) if mean.estimate else None
             classes = {each.hardware_id for each in own} & self._fleet.classes.keys()
             hardware = self._fleet.classes[classes.pop()] if len(classes) == 1 else None
             is_priced = hardware and self._by in ("hardware", "node")
@@ -106,7 +111,10 @@ class Sides:
                     label=self.labels[key],
                     hardware_id=hardware.id if hardware else None,
                     node_ids=sorted({each.node_id for each in own if each.node_id}),
-                    cases=sum(key in each.figures for each in matches),
+                    cases=self._overall.cases[key],
+                    shared_cases=mean.cases,
+                    lacks_most_cases=self._overall.lacks_most(key),
+                    flags=["contended"] * mean.is_contended,
                     speedup=UNCHANGED if speedup and key == baseline else speedup,
                     price=hardware.price if hardware and is_priced else None,
                     speed_for_price=None,
@@ -115,14 +123,12 @@ class Sides:
                     else [],
                 )
             )
-        _add_value_for_money(sorted(sides, key=lambda side: side.key != baseline))
+        baseline_first = sorted(sides, key=lambda side: side.key != baseline)
+        prices = {side.key: side.price for side in baseline_first if side.price}
+        for_the_money = self._overall.speed_for_price(prices)
+        for side in sides:
+            side.speed_for_price = for_the_money.get(side.key)
         return sides
 
 
 UNCHANGED = Speedup(ratio=1, low=None, high=None)
-
-
-def _add_value_for_money(baseline_first: Sequence[Side]) -> None:
-    priced = [(s, s.speedup.ratio / s.price) for s in baseline_first if s.speedup and s.price]
-    for side, value in priced:
-        side.speed_for_price = value / priced[0][1]

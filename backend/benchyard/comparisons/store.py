@@ -4,24 +4,25 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cache
+from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.comparisons.reading import Reading, level_of, levels_of_processes, problem_of
-from benchyard.core.catalogue import WORKLOADS
+from benchyard.comparisons.problems import problem_of_export, problem_of_job, problem_of_other_tool
+from benchyard.comparisons.reading import Reading, level_of, levels_of_processes
 from benchyard.core.verdicts.estimates import mean
-from benchyard.results.tables import Series, StoredResult
+from benchyard.results.tables import OWN_SOURCE, Series, StoredResult
 from benchyard.runs.tables import Job
 
-# How far back a series is searched for a result that was asked for in another way.
-_OTHER_WAY_WITHIN = 20
 _RESULTS = StoredResult.__table__
+_FLAGS_COLUMN = Reading._fields.index("flags_json")
 Query = sa.Select[*tuple[Any, ...]]
 # Each series' latest result, with the series' revision from just before it was read.
 _AT_HAND: WeakKeyDictionary[sa.Engine, dict[int, tuple[int, Reading | None]]] = WeakKeyDictionary()
+_MOST_AT_HAND = 20_000  # Each takes about 2 kB.
 
 
 def _text(column: Any) -> sa.Cast[str]:
@@ -38,12 +39,14 @@ def _readings(joined: sa.FromClause, result: Any) -> Query:
     asked = sa.select(_text(Job.params)).where(Job.id == result.job_id).scalar_subquery()
     return sa.select(
         *(Series.source, Series.workload, Series.name, Series.metric, Series.backend),
-        *(result.problem_key, _text(Series.params), asked),
+        *(_text(Series.params), asked),
         *(Series.node_id, Series.device, Series.hardware_id),
         *(result.run_id, result.job_id, Series.id, result.id, result.value),
         *(result.bytes_per_second, result.flops, result.bytes, result.environment_id),
         *(_text(result.flags), _text(result.process_medians)),
         sa.case((~result.valid, "invalid"), (result.is_excluded, "excluded")),
+        *(result.is_contended, Series.foreign_node_id),
+        *(result.seconds_median, result.seconds_estimate, result.problem_key),
     ).select_from(joined)
 
 
@@ -51,7 +54,20 @@ _ANY_READINGS = _readings(sa.join(Series, StoredResult), _RESULTS.c)
 
 
 def _read(session: Session, query: Query) -> list[Reading]:
-    return list(map(Reading._make, session.connection().execute(query).all()))
+    return list(map(_reading, session.connection().execute(query).all()))
+
+
+def _reading(row: Sequence[Any]) -> Reading:
+    *columns, stored_key = row
+    source, workload, name, _, backend, params, asked = columns[:7]
+    if asked is not None:
+        problem = problem_of_job(workload, name, backend, params, asked)
+    elif source == OWN_SOURCE:
+        problem = problem_of_export(workload, name, backend, params, stored_key)
+    else:
+        is_in_cache = "in-cache" in columns[_FLAGS_COLUMN]
+        problem = problem_of_other_tool(workload, params, stored_key, is_in_cache)
+    return Reading._make((*columns, None, *problem))
 
 
 def of_runs(session: Session, run_ids: Collection[int], *conditions: Any) -> list[Reading]:
@@ -80,12 +96,28 @@ def _recent(dialect: str, count: int, *conditions: Any) -> tuple[sa.FromClause, 
 
 
 @cache
-def _latest_readings(dialect: str) -> Query:
-    return _readings(*_recent(dialect, 1))
+def _latest_readings(dialect: str, only_clean: bool) -> Query:
+    return _readings(*_recent(dialect, 1, *[~StoredResult.is_contended] * only_clean))
+
+
+def _read_latest(session: Session, series_ids: Collection[int]) -> dict[int, Reading]:
+    def read(ids: Collection[int], only_clean: bool) -> list[Reading]:
+        query = _latest_readings(session.get_bind().dialect.name, only_clean)
+        return _read(session, query.where(_among(Series.id, ids))) if ids else []
+
+    found = {each.series_id: each for each in read(series_ids, only_clean=False)}
+    contended = [each.series_id for each in found.values() if each.is_contended]
+    for clean in read(contended, only_clean=True):
+        later = found[clean.series_id]
+        found[clean.series_id] = clean._replace(replaces=(later.run_id or 0, later.job_id or 0))
+    return found
 
 
 def latest(session: Session, *conditions: Any) -> list[Reading]:
-    """The latest result of each series that meets these conditions, in the order of the series."""
+    """The latest result of each series that meets these conditions, in the order of the series.
+
+    That is its latest clean result, unless all of them are contended.
+    """
     engine = session.get_bind().engine
     kept = _AT_HAND.setdefault(engine, {})
     # An undone import frees its series' ids for others, so their revisions prove nothing.
@@ -102,37 +134,12 @@ def latest(session: Session, *conditions: Any) -> list[Reading]:
             changed[series_id], reading = current, None
         found[series_id] = reading
     if changed:
-        fresh = _latest_readings(engine.dialect.name).where(_among(Series.id, changed))
-        found |= {each.series_id: each for each in _read(session, fresh)}
-        kept |= {key: (now, found[key]) for key, now in changed.items() if now is not None}
+        found |= _read_latest(session, changed)
+        fresh = {key: (now, found[key]) for key, now in changed.items() if now is not None}
+        if len(kept) + sum(key not in kept for key in fresh) > _MOST_AT_HAND:
+            kept.clear()
+        kept |= islice(fresh.items(), _MOST_AT_HAND)
     return [each for each in found.values() if each]
-
-
-def latest_of_each_problem(session: Session, *conditions: Any) -> list[Reading]:
-    """A size that was asked for both as `auto` and by number is one series but two problems."""
-    found = latest(session, *conditions)
-    sized = {each.name for each in WORKLOADS.values() if _has_automatic_size(each.name)}
-    large = [each for each in found if each.workload in sized and not each.is_in_cache]
-    by_number = {each.params_json for each in large if "auto" not in problem_of(each).values()}
-    newest = {each.series_id: each for each in large if each.params_json in by_number}
-    if not newest:
-        return found
-    joined, result = _recent(session.get_bind().dialect.name, _OTHER_WAY_WITHIN)
-    keys = sa.select(Series.id, result.problem_key, sa.func.max(result.id)).select_from(joined)
-    keys = keys.where(_among(Series.id, newest)).group_by(Series.id, result.problem_key)
-    others = [
-        result_id
-        for series_id, key, result_id in session.connection().execute(keys)
-        if key != newest[series_id].problem_key
-    ]
-    return found + (
-        _read(session, _ANY_READINGS.where(_among(StoredResult.id, others))) if others else []
-    )
-
-
-def _has_automatic_size(workload: str) -> bool:
-    fields = WORKLOADS[workload].fields.values()
-    return any(field.default == "auto" and not field.is_control for field in fields)
 
 
 def histories(

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from benchyard.comparisons.environments import Difference
 from benchyard.comparisons.reading import Absence
 from benchyard.comparisons.selection import By
+from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 from benchyard.core.verdicts.estimates import Estimate
 
@@ -33,16 +34,26 @@ class Side(BaseModel):
     hardware_id: int | None = Field(description="Null if it has several classes.")
     node_ids: list[str]
     cases: int
-    speedup: Speedup | None = Field(description="The geometric mean over the shared cases.")
+    speedup: Speedup | None = Field(description="The geometric mean over `shared_cases`.")
+    shared_cases: int = Field(
+        description="The cases that it shares with the baseline. "
+        "Contended ones are left out, unless they are the majority."
+    )
+    lacks_most_cases: bool = Field(
+        description="It can be compared in under half as many cases as the fullest side."
+    )
+    flags: list[str] = Field(description="`contended` if its mean rests on contended results.")
     price: float | None
     speed_for_price: float | None = Field(
-        description="Speed-up over price, where the baseline, or else the first with a price, is 1."
+        description="Speed-up over price, where the baseline, or else the first with a price, "
+        "is 1. Null for a side that lacks most of the cases of the other priced sides."
     )
     environment: list[Difference] = Field(description="For runs: what differs from the baseline.")
 
 
 class Cell(BaseModel):
-    value: float = Field(description="The median, in the row's metric.")
+    value: float = Field(description="In the row's metric. For several nodes, their median.")
+    statistic: Statistic = Field(description="The median, unless another tool printed it.")
     low: float | None
     high: float | None
     speedup: Speedup | None
@@ -62,7 +73,7 @@ class Row(Gap):
     key: str
     workload: str
     name: str
-    params: dict[str, Any] = Field(description="As asked.")
+    params: dict[str, Any] = Field(description="As asked, without threads and STREAM's `kernels`.")
     metric: Metric
     cells: dict[str, Cell] = Field(description="By side.")
 
@@ -77,6 +88,7 @@ class Bandwidth(BaseModel):
     high: float | None
     how: str
     series_id: int
+    flags: list[str]
 
 
 class MemoryRanking(BaseModel):
@@ -100,3 +112,7 @@ class Comparison(BaseModel):
     memory: list[MemoryRanking] = Field(description="For hardware: own and imported figures.")
     items: list[Row]
     next: str | None
+
+    @property
+    def figures(self) -> set[tuple[Statistic, Metric]]:
+        return {(cell.statistic, row.metric) for row in self.items for cell in row.cells.values()}

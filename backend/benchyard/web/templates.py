@@ -12,6 +12,7 @@ from benchyard.assets import asset_folder
 from benchyard.core import units
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
+from benchyard.core.figures import describe_figures, figure_heading, statistic_of
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.web.static import PLOTLY_PATH
 
@@ -40,6 +41,9 @@ _environment.globals.update(
     workloads=WORKLOADS,
     shown_workload=shown_workload,
     describe_params=describe_params,
+    describe_figures=describe_figures,
+    figure_heading=figure_heading,
+    statistic_of=statistic_of,
     flag_meanings=FLAG_MEANINGS,
     plotly_path=PLOTLY_PATH,
     format_metric=units.format_metric,

@@ -1,7 +1,7 @@
 """The charts of the Compare page."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from benchyard.comparisons.charts import rows
 from benchyard.comparisons.charts.rows import FASTER, GREY, SLOWER, Mark
@@ -25,6 +25,14 @@ def _colour(comparison: Comparison, side: Side, styles: NodeStyles) -> str:
     return GREY if side.key == comparison.baseline else FASTER
 
 
+def _with_notes(label: str, notes: Sequence[str]) -> str:
+    return f"{label} ({', '.join(notes)})" if notes else label
+
+
+def _contention(flags: Sequence[str]) -> list[str]:
+    return [flag for flag in flags if flag == "contended"]
+
+
 def _speedup_mark(label: str, speedup: Speedup, colour: str, link: str = "") -> Mark:
     text = format_ratio(speedup.ratio)
     if speedup.low:
@@ -33,19 +41,23 @@ def _speedup_mark(label: str, speedup: Speedup, colour: str, link: str = "") -> 
 
 
 def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
-    marks = [
-        _speedup_mark(side.label, side.speedup, _colour(comparison, side, styles))
-        for side in comparison.sides
-        if side.speedup
-    ]
-    marks.sort(key=lambda mark: -mark.value)
+    """Sides that lack most cases are hatched, and come last."""
+    marks = []
+    for side in comparison.sides:
+        if side.speedup:
+            doubts = [f"{side.shared_cases} of {comparison.total} cases"] * side.lacks_most_cases
+            label = _with_notes(side.label, doubts + side.flags)
+            mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
+            marks.append(mark._replace(is_hatched=side.lacks_most_cases))
+    marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
     return rows.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
 
 
 def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeStyles) -> Figure:
     marks = [
         Mark(
-            *(side.label, cell.value, cell.low, cell.high),
+            _with_notes(side.label, _contention(cell.flags)),
+            *(cell.value, cell.low, cell.high),
             f"{format_metric(row.metric, cell.value, units)}, {cell.how}",
             _colour(comparison, side, styles),
             f"/series/{cell.series_id}?units={units}",
@@ -127,7 +139,9 @@ def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
 def memory_chart(ranking: MemoryRanking, units: ByteUnits) -> Figure:
     marks = [
         Mark(
-            f"{each.hardware_name} ({each.tool})" if each.is_imported else each.hardware_name,
+            _with_notes(
+                each.hardware_name, [each.tool] * each.is_imported + _contention(each.flags)
+            ),
             *(each.bytes_per_second, each.low, each.high),
             f"{format_metric('bytes', each.bytes_per_second, units)}, {each.how}",
             hardware_colour(each.hardware_id),

@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import Any
 
 from benchyard.comparisons.charts.rows import GREY, error_bars, range_from_zero, rounded
-from benchyard.comparisons.roofline import Roofline
+from benchyard.comparisons.roofline import PlacedCase, Roofline
 from benchyard.comparisons.scaling import Scaling
 from benchyard.core.units import ByteUnits, axis_scale, format_bytes, format_share
 from benchyard.nodes.charts import NodeStyles
@@ -51,14 +51,15 @@ def scaling_chart(
             "x": [point.footprint_bytes if is_by_size else point.x for point in line.points],
             "y": [rounded(point.value / divisor) for point in line.points],
             "customdata": [f"/series/{point.series_id}" for point in line.points],
-            "hovertemplate": f"%{{x}}: %{{y:.4~g}} {unit}",
+            "hovertext": [" ".join(point.flags) for point in line.points],
+            "hovertemplate": f"%{{x}}: %{{y:.4~g}} {unit} %{{hovertext}}",
             "hoverlabel": {"namelength": -1},
             "line": stroke | {"width": 1.5},
             "marker": marker,
         }
         if is_by_size:
             trace["text"] = [format_bytes(point.footprint_bytes, units) for point in line.points]
-            trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {unit}"
+            trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {unit} %{{hovertext}}"
         if not is_crowded:
             trace["error_y"] = error_bars([(p.value, p.low, p.high) for p in line.points], divisor)
         traces.append(trace)
@@ -118,6 +119,12 @@ def _cache_marks(view: Scaling, least: float, most: float) -> dict[str, list[Fig
     return {"shapes": shapes, "annotations": labels}
 
 
+def _hover_text(case: PlacedCase) -> str:
+    share = case.share and f"{format_share(case.share)} of its limit"
+    lines = case.case, " ".join([case.how, *case.flags]), share, case.note
+    return "<br>".join(plain(line) for line in lines if line)
+
+
 def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     if not (view.bandwidth and view.compute):
         return None
@@ -155,15 +162,12 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
                 "x": [rounded(case.intensity or right) for case in own],
                 "y": [rounded((case.flops_per_second or 0) / divisor) for case in own],
                 "customdata": [f"/series/{case.series_id}?units={units}" for case in own],
-                "hovertext": [
-                    f"{plain(c.case)}<br>{plain(c.how)}<br>{format_share(c.share)} of its limit"
-                    for c in own
-                ],
+                "hovertext": list(map(_hover_text, own)),
                 "hoverinfo": "text",
                 "marker": {
                     "color": PALETTE[index % len(PALETTE)],
                     "size": 8,
-                    "symbol": [symbol + "-open" * ("in-cache" in case.flags) for case in own],
+                    "symbol": [symbol + "-open" * bool(case.note) for case in own],
                 },
             }
         )

@@ -99,6 +99,7 @@ def cases_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
                     **{n: getattr(cell, n, None) for n in ("value", "low", "high", "how", "flags")},
                     **{f"speedup_{n}": getattr(speedup, n, None) for n in ("ratio", "low", "high")},
                     "absent": row.absent.get(side),
+                    "statistic": cell and cell.statistic,
                 }
 
     return common.spreadsheet("comparison-cases", rows())
@@ -110,9 +111,10 @@ def sides_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
     rows = (
         {
             "side": side.label,
-            "shared_cases": view.shared,
+            "shared_cases": side.shared_cases,
             **{f"speedup_{n}": getattr(side.speedup, n, None) for n in ("ratio", "low", "high")},
             **side.model_dump(include={"price", "speed_for_price"}),
+            **side.model_dump(include={"lacks_most_cases", "flags"}),
         }
         for side in view.sides
     )

@@ -64,5 +64,10 @@ def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) ->
     view = roofline(session, Fleet(session), query)
     peaks = {precision: roof.value for precision, roof in view.compute.items()}
     memory = {"memory_roof": view.bandwidth and view.bandwidth.value}
-    rows = (c.model_dump() | memory | {"compute_roof": peaks.get(c.precision)} for c in view.cases)
+    rows = (
+        case.model_dump(exclude={"note"})
+        | memory
+        | {"compute_roof": peaks.get(case.precision), "note": case.note, "statistic": "median"}
+        for case in view.cases
+    )
     return common.spreadsheet("roofline", rows)

@@ -112,6 +112,7 @@ def pair_page(
 def pair_csv(run_id: Id, session: Database) -> Response:
     rows = (
         {"name": result.name, "metric": result.metric, "round": number, "a": a, "b": b}
+        | {"statistic": "median"}
         for result in pairs.pair_view(session, run_id).results
         for number, (a, b) in enumerate(result.rounds, 1)
     )

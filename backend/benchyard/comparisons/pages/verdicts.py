@@ -100,6 +100,7 @@ def ranking_csv(session: Database, query: Annotated[RankingQuery, Query()]) -> R
             "ratio": case.ratios[index],
             "metric": case.metric,
             "class_median": case.median,
+            "is_contended": case.contended[index],
         }
         for index, node in enumerate(ranking.nodes)
         for case in ranking.cases

@@ -1,0 +1,112 @@
+"""Brings together results that were asked for in different words and measured the same thing.
+
+On a node with 32 threads, `threads=32` and `threads=all` are one measurement, and `elements=auto`
+is likewise one with the size that it resolves to.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from operator import attrgetter
+
+from benchyard.comparisons.naming import Fleet
+from benchyard.comparisons.problems import ALL_THREADS, measured_params, problem_of_job
+from benchyard.comparisons.reading import Reading, grouped, problem_of
+from benchyard.core.cases import Case
+from benchyard.core.errors import BadInput
+from benchyard.core.machine import Capacity
+from benchyard.results.tables import OWN_SOURCE
+
+_ASKING_FOR_ALL_THREADS = json.dumps({"threads": ALL_THREADS})
+
+
+def aligned(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
+    """Each result under every wording in view that it answers, so one may be listed twice."""
+    own = [each for each in found if each.source == OWN_SOURCE]
+    others = [each for each in found if each.source != OWN_SOURCE]
+    return _align_threads(_align_sizes(own, fleet), fleet) + others
+
+
+def _align_sizes(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
+    automatic = {}  # For each workload, the words that left a size to the node, as JSON.
+    for each in {each.problem_key: each for each in found}.values():
+        ran = measured_params(each.workload, each.params)
+        if words := {name: word for name, word in problem_of(each).items() if word != ran[name]}:
+            automatic[each.workload] = json.dumps(words)
+
+    def key(reading: Reading, words: str) -> str:
+        what = reading.workload, reading.name, reading.backend, reading.params_json
+        return problem_of_job(*what, words).key
+
+    def answers(reading: Reading) -> Iterable[str]:
+        words = automatic[reading.workload]
+        yield key(reading, "{}")
+        if _ran_as_its_node_would(reading, words, fleet):
+            yield key(reading, words)
+
+    result = [each for each in found if each.workload not in automatic]
+    sized = (each for each in found if each.workload in automatic)
+    for group in grouped(sized, lambda each: key(each, automatic[each.workload])):
+        result += _regroup(group, ("problem_key", "problem_json"), answers)
+    return result
+
+
+def _align_threads(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
+    def answers(reading: Reading) -> Iterable[str]:
+        if not reading.device.startswith("gpu"):
+            yield str(reading.params.get("threads"))
+        if _ran_as_its_node_would(reading, _ASKING_FOR_ALL_THREADS, fleet):
+            yield ALL_THREADS
+
+    groups = grouped(found, attrgetter("problem_key"))
+    return [each for group in groups for each in _regroup(group, ("threads",), answers)]
+
+
+def _regroup(
+    group: list[Reading], fields: tuple[str, ...], answers: Callable[[Reading], Iterable[str]]
+) -> list[Reading]:
+    """`fields` hold a result's wording, and `answers` gives other values for the first of them.
+
+    A wording is dropped if another has all of its results, so that no case counts twice.
+    """
+    asked = attrgetter(fields[0])
+    if len(set(map(asked, group))) == 1:
+        return group
+    newest = {asked(each): each for each in sorted(group, key=attrgetter("id"))}
+    members: dict[str, set[int]] = {wording: set() for wording in newest}
+    for index, each in enumerate(group):
+        for wording in (asked(each), *answers(each)):
+            if wording in members:
+                members[wording].add(index)
+    kept: list[str] = []
+    preference = {w: (len(members[w]), w == ALL_THREADS, newest[w].id) for w in members}
+    for wording in sorted(members, key=preference.__getitem__, reverse=True):
+        if not any(members[wording] <= members[other] for other in kept):
+            kept.append(wording)
+    return [
+        each if asked(each) == wording else each._replace(**reworded)
+        for wording in kept
+        for reworded in [{name: getattr(newest[wording], name) for name in fields}]
+        for each in map(group.__getitem__, sorted(members[wording]))
+    ]
+
+
+def _ran_as_its_node_would(reading: Reading, words_json: str, fleet: Fleet) -> bool:
+    """Whether its node would run the same parameters today, if asked in these words."""
+    capacity = fleet.capacities.get((reading.node_id, reading.device))
+    what = reading.workload, reading.backend, reading.params_json
+    return capacity is not None and _resolves_to(*what, words_json, capacity)
+
+
+@lru_cache(maxsize=32768)
+def _resolves_to(
+    workload: str, backend: str, params_json: str, words_json: str, capacity_json: str
+) -> bool:
+    params, words = json.loads(params_json), json.loads(words_json)
+    try:
+        case = Case.parse(workload, params | words, backend)
+    except BadInput:  # Its package has changed, or is gone.
+        return False
+    capacity = Capacity.model_validate_json(capacity_json)
+    resolved = case.resolve(capacity, case.workload.backends).params.problem()
+    return all(resolved.get(name) == params.get(name) for name in words)
