@@ -12,13 +12,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from benchyard.core.cases import describe_params
-from benchyard.core.catalogue import shown_workload
-from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.results import Result
-from benchyard.core.units import ByteUnits, format_seconds, format_share
-from benchyard.core.workload import Workload
-
 # Each heading, with the field that fills its column, or a function of the item.
 Columns = dict[str, str | Callable[[Any], object]]
 
@@ -67,32 +60,6 @@ def confirm(text: str, changed: object, as_json: bool) -> None:
 
 def moment(iso_time: str | None) -> str:
     return f"{iso_time[:16].replace('T', ' ')} UTC" if iso_time else ""
-
-
-def print_results(jobs: Sequence[Any], units: ByteUnits) -> None:
-    measured = [job for job in jobs if job["results"]]
-    for job in measured:
-        params = describe_params(job["workload"], job["resolved_params"])
-        print(f"{job['workload']} on {job['resolved_backend']}: {params}")
-        print(f"{job['hostname']}: {job['hardware_name']}")
-        workload = shown_workload(job["workload"])
-        columns = ("Result", workload.heading, "Min", "Median", "Mean", "Max", "Spread", "Flags")
-        rows = [_result_row(workload, Result(**result), units) for result in job["results"]]
-        print_table(columns, rows, numeric=columns[1:-1])
-        print()
-    raised = {flag for job in measured for result in job["results"] for flag in result["flags"]}
-    for flag in sorted(raised):
-        print(f"{flag}: {FLAG_MEANINGS[flag]}")
-
-
-def _result_row(workload: Workload, result: Result, units: ByteUnits) -> list[str]:
-    return [
-        result.name,
-        workload.format_figure(result, units) if result.valid else "WRONG",
-        *(format_seconds(seconds) for _, seconds in result.seconds),
-        format_share(result.spread),
-        " ".join([*result.flags, *["excluded"] * result.is_excluded]),
-    ]
 
 
 @contextmanager

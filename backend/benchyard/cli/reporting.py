@@ -1,5 +1,6 @@
 """How the commands that measure or wait end: the results, the failures and the exit status."""
 
+import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import typer
@@ -37,6 +38,25 @@ class Format(NamedTuple):
         elif self.as_json:
             output.print_json(run)
 
+    def show_imported(self, api: "ApiClient", run: Any) -> None:
+        """For a run without jobs, whose results were imported or posted."""
+        from benchyard.cli import output
+        from benchyard.cli.result_tables import print_imported_results
+
+        if self.as_csv:
+            sys.stdout.buffer.writelines(api.download("/exports", run_id=run["id"], format="csv"))
+            return
+        while cursor := run["results_next"]:
+            page = api.call("GET", f"/runs/{run['id']}/imported-results", cursor=cursor, limit=1000)
+            run["results"] += page["items"]
+            run["results_next"] = page["next"]
+        if self.as_json:
+            output.print_json(run)
+        elif run["results"]:
+            print_imported_results(run["results"], self.units)
+        else:
+            output.note(f"Run {run['id']} has no results.")
+
     def finish(self, whole: Any, jobs: list[Any]) -> None:
         from benchyard.cli import output
 
@@ -65,4 +85,6 @@ class Format(NamedTuple):
 
             print(lay_out_jobs(jobs, self.layout, self.units), end="")
         else:
-            output.print_results(jobs, self.units)
+            from benchyard.cli.result_tables import print_job_results
+
+            print_job_results(jobs, self.units)

@@ -23,6 +23,11 @@ def _tags_text(tags: dict[str, str]) -> str:
     return " ".join(f"{key}={value}" for key, value in tags.items())
 
 
+def _jobs_text(run: Any) -> str:
+    counts = [f"{count} {state}" for state, count in run["counts"].items() if count]
+    return ", ".join(counts) or "none: imported or posted"
+
+
 @runs.callback()
 def list_runs(
     context: typer.Context,
@@ -39,7 +44,7 @@ def list_runs(
         "Id": "id",
         "Name": "name",
         "State": lambda run: run["state"] + " (excluded)" * run["is_excluded"],
-        "Jobs": lambda run: ", ".join(f"{n} {state}" for state, n in run["counts"].items() if n),
+        "Jobs": _jobs_text,
         "Tags": lambda run: _tags_text(run["tags"]),
         "Submitted": lambda run: output.moment(run["created_at"]),
     }
@@ -55,8 +60,11 @@ def show_run(
 
     shown, api = Format(as_json, as_csv, units=units).checked(None), remote.connect()
     run = api.call("GET", f"/runs/{run_id}")
-    run = remote.wait_for(api, run) if wait else run
-    shown.finish(run, run["jobs"])
+    if run["jobs"]:
+        run = remote.wait_for(api, run) if wait else run
+        shown.finish(run, run["jobs"])
+    else:
+        shown.show_imported(api, run)
 
 
 @runs.command("cancel")

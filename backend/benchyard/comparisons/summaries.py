@@ -28,6 +28,11 @@ def _row(series: CheckedSeries) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def figures_note(check: Check) -> str:
+    """Which statistic the check's figures are."""
+    return "Figures are medians. With several processes, they are the geometric mean of theirs."
+
+
 def markdown(check: Check) -> str:
     baseline = f"run {check.baseline_id}" if check.baseline_id else "its history"
     counts = ", ".join(f"{count} {verdict}" for verdict, count in check.counts.items())
@@ -49,6 +54,8 @@ def markdown(check: Check) -> str:
             "| Verdict | Case | On | Baseline | Now | Speed | 95% interval, or why |",
             "|---|---|---|--:|--:|--:|---|",
             *map(_row, shown),
+            "",
+            figures_note(check),
         ]
     if rest := len(check.results) - len(shown):
         lines += ["", f"{rest} more are not listed; none is worse than these."]

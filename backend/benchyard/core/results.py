@@ -28,8 +28,10 @@ class Result(BaseModel):
     sample_count: int | None = Field(None, description="In all processes, without first passes.")
     bytes: int | None = Field(description="Useful bytes moved by one call.")
     flops: int | None = Field(description="Useful operations of one call.")
-    bytes_per_second: float | None
-    flops_per_second: float | None
+    bytes_per_second: float | None = Field(
+        description="At the best time for STREAM, else the median."
+    )
+    flops_per_second: float | None = Field(description="At the same time as `bytes_per_second`.")
     process_medians: list[float]
     spread: float | None = Field(
         description="Range of the processes' medians over their median; null with one process."

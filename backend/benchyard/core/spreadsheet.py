@@ -7,7 +7,9 @@ from itertools import chain
 from typing import Any
 
 from benchyard.core.cases import describe_params
+from benchyard.core.catalogue import shown_workload
 
+_RATE_STATISTICS = {"min": "best", "median": "median"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -51,6 +53,9 @@ def results_csv(jobs: Iterable[Mapping[str, Any]]) -> str:
             "spread": result["spread"],
             "valid": result["valid"],
             "flags": result["flags"],
+            "is_excluded": result["is_excluded"],
+            "job_state": job["state"],
+            "rate_statistic": _RATE_STATISTICS[shown_workload(job["workload"]).headline],
         }
         for job in jobs
         for result in job["results"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from benchyard.core.figures import figure_heading
 from benchyard.core.parameters import CONTROLS, Parameters
 from benchyard.core.text import split_values
 from benchyard.core.units import ByteUnits, Metric, format_metric
@@ -63,10 +64,19 @@ class Workload:
     package: str | None = None
 
     @property
+    def headings(self) -> dict[str, Headline]:
+        """The figures that tables show, each with its time; the headline comes first.
+
+        A best rate has the median beside it, since histories and verdicts use the median.
+        """
+        return {
+            figure_heading("best" if time == "min" else "median", self.metric): time
+            for time in (self.headline, "median")
+        }
+
+    @property
     def heading(self) -> str:
-        if self.metric == "seconds":
-            return "Time"
-        return "Best rate" if self.headline == "min" else "Median rate"
+        return next(iter(self.headings))
 
     def figure(self, result: Any, seconds: float | None = None) -> float | None:
         """A result in this workload's metric, at its headline time unless another is given."""
@@ -76,9 +86,11 @@ class Workload:
         amount = getattr(result, self.metric)
         return None if amount is None else float(amount / seconds)
 
-    def format_figure(self, result: Any, units: ByteUnits) -> str:
-        """A wrong answer has no speed."""
-        return format_metric(self.metric, self.figure(result) if result.valid else None, units)
+    def format_figures(self, result: Any, units: ByteUnits) -> list[str]:
+        """One for each heading. A wrong answer has no speed."""
+        times = (getattr(result.seconds, time) for time in self.headings.values())
+        figures = (self.figure(result, seconds) if result.valid else None for seconds in times)
+        return [format_metric(self.metric, figure, units) for figure in figures]
 
     def read(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Parameters as they were typed, made ready for a package's model. Our own read text."""

@@ -65,11 +65,6 @@ def import_files(
     return _outcome(request, report=report, is_stored=True)
 
 
-@router.get("/imports/of-run/{run_id}", dependencies=[MAY_READ])
-def import_of_run(run_id: Id, session: Database) -> Response:
-    return RedirectResponse(f"/imports/{views.import_of_run(session, run_id)}", 303)
-
-
 @router.get("/imports/{import_id}", dependencies=[MAY_READ])
 def import_page(
     request: Request,

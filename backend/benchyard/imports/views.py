@@ -12,7 +12,6 @@ from benchyard.core.formats.reading import Skip
 from benchyard.core.formats.reports import ImportView
 from benchyard.database import fetch
 from benchyard.imports.tables import Import, ImportedFile
-from benchyard.results.tables import StoredResult
 from benchyard.web.paging import Page, Window
 
 
@@ -47,10 +46,3 @@ def original(session: Session, import_id: int, position: int) -> ImportedFile:
     if file := session.get(ImportedFile, (import_id, position)):
         return file
     raise NotFound(f"Import {import_id} has no file {position}.")
-
-
-def import_of_run(session: Session, run_id: int) -> int:
-    query = sa.select(StoredResult.import_id).filter_by(run_id=run_id).limit(1)
-    if import_id := session.scalar(query):
-        return import_id
-    raise NotFound(f"Run {run_id} is from no import.")

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from benchyard.access.guard import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
-from benchyard.runs import curation, estimates, lifecycle, submission, views
+from benchyard.runs import curation, estimates, imported, lifecycle, submission, views
 from benchyard.runs.requests import MAX_TAGS, JobRequest, RunRequest
 from benchyard.runs.tables import Job, State
 from benchyard.web.bodies import Body
@@ -144,7 +144,15 @@ def list_runs(
 
 @router.get("/runs/{run_id}", dependencies=[MAY_READ])
 def read_run(run_id: Id, session: Database) -> views.RunView:
-    return views.run_view(session, run_id)
+    return imported.whole_run(session, run_id)
+
+
+@router.get("/runs/{run_id}/imported-results", dependencies=[MAY_READ])
+def list_imported_results(
+    run_id: Id, session: Database, window: Paging
+) -> Page[views.ImportedResult]:
+    """The results of an imported or posted run, in the order of their arrival."""
+    return imported.imported_results(session, run_id, window)
 
 
 @router.get("/runs/{run_id}/summary", dependencies=[MAY_READ])

@@ -1,19 +1,22 @@
 """The pages of runs and jobs."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from benchyard.access.guard import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
+from benchyard.core.formats.records import describe
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.nodes.charts import node_styles
-from benchyard.runs import curation, lifecycle, submission, views
+from benchyard.runs import curation, imported, lifecycle, submission, views
 from benchyard.runs.api import ScheduleFilter, TagFilter
 from benchyard.runs.charts import loss_chart, run_charts, sample_charts
 from benchyard.runs.form import read_tags
 from benchyard.runs.tables import UNFINISHED, Job, State
-from benchyard.web.context import Database, Id, WakeNodes
+from benchyard.web.context import API_PREFIX, Database, Id, WakeNodes
 from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
 from benchyard.web.paging import Paging, Window
 from benchyard.web.templates import Units, csv_download, render
@@ -42,18 +45,28 @@ def _run_page(
     request: Request,
     session: Session,
     run: views.RunSummary,
-    jobs_after: int | None = None,
+    cursor: int | None = None,
     state: State | None = None,
     units: Units = "MB",
     entries: Entries | None = None,
     error: BadInput | None = None,
 ) -> Response:
-    jobs = views.jobs_of_run(session, run.id, Window(jobs_after, _JOBS_ON_A_PAGE), state)
+    jobs = views.jobs_of_run(session, run.id, Window(cursor, _JOBS_ON_A_PAGE), state)
     styles = node_styles(session)
+    without_jobs: dict[str, Any] = (
+        {}
+        if run.has_jobs
+        else {
+            "results": imported.imported_results(session, run.id, Window(cursor)),
+            "import_ids": imported.import_ids(session, run.id),
+            "describe": describe,
+        }
+    )
     return render(
         request,
         "run.html",
         422 if error else 200,
+        **without_jobs,
         run=run,
         jobs=jobs,
         state=state,
@@ -82,8 +95,6 @@ def run_page(
     seen: str = "",
 ) -> Response:
     run = views.run_summary(session, run_id)
-    if run.origin == "import":
-        return redirect(f"/imports/of-run/{run_id}")
     if seen == _live_version(run):
         return Response(status_code=204)
     return _run_page(request, session, run, window.cursor, state, units)
@@ -91,7 +102,9 @@ def run_page(
 
 @router.get("/runs/{run_id}/results.csv", dependencies=[MAY_READ])
 def run_csv(run_id: Id, session: Database) -> Response:
-    jobs = views.run_view(session, run_id).model_dump(mode="json", include={"jobs"})["jobs"]
+    if not views.run_summary(session, run_id).has_jobs:
+        return redirect(f"{API_PREFIX}/exports?run_id={run_id}")
+    jobs = (job.model_dump(mode="json") for job in views.each_job_of_run(session, run_id))
     return csv_download(f"run-{run_id}", results_csv(jobs))
 
 
@@ -160,6 +173,7 @@ def job_page(
 def samples_csv(job_id: Id, session: Database) -> Response:
     rows = (
         {"name": result.name, "process": process, "sample": sample, "seconds": seconds}
+        | {"valid": result.valid, "is_excluded": result.is_excluded}
         for result in views.job_detail(session, job_id).results
         for process, samples in enumerate(result.samples or [], 1)
         for sample, seconds in enumerate(samples.seconds, 1)
@@ -170,7 +184,7 @@ def samples_csv(job_id: Id, session: Database) -> Response:
 @router.get("/jobs/{job_id}/losses.csv", dependencies=[MAY_READ])
 def losses_csv(job_id: Id, session: Database) -> Response:
     rows = (
-        {"epoch": epoch, "loss": loss}
+        {"epoch": epoch, "loss": loss, "valid": result.valid, "is_excluded": result.is_excluded}
         for result in views.job_detail(session, job_id).results
         for epoch, loss in enumerate(result.curve or [], 1)
     )

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, get_args
 
@@ -10,7 +10,11 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session, selectinload
 
+from benchyard.core.figures import Statistic
+from benchyard.core.formats.records import Times
+from benchyard.core.measurements import Check, Flag
 from benchyard.core.results import Result
+from benchyard.core.units import Metric
 from benchyard.database import fetch
 from benchyard.nodes.hardware import all_classes
 from benchyard.nodes.tables import Node
@@ -23,6 +27,7 @@ from benchyard.runs.targets import describe_address
 from benchyard.web.paging import Page, Window
 
 _STATES = get_args(State)
+_JOBS_AT_ONCE = 250
 _JOBS = sa.select(Job).options(selectinload(Job.run))
 
 
@@ -77,14 +82,49 @@ class RunSummary(BaseModel):
     def is_finished(self) -> bool:
         return self.state not in UNFINISHED
 
+    @property
+    def has_jobs(self) -> bool:
+        """An imported or posted run has none."""
+        return any(self.counts.values())
+
 
 class RunResult(Result):
     job_id: int
 
 
+class ImportedResult(BaseModel):
+    """A result that was imported or posted."""
+
+    id: int
+    job_id: None = None
+    name: str
+    series_id: int
+    source: str
+    workload: str
+    backend: str
+    params: dict[str, Any]
+    hardware: str | None
+    measured_at: datetime
+    metric: Metric
+    value: float
+    statistic: Statistic = Field(description="What `value` is.")
+    seconds: Times
+    bytes_per_second: float | None
+    flops_per_second: float | None
+    valid: bool
+    check: Check | None
+    flags: list[Flag]
+    is_excluded: bool
+
+
 class RunView(RunSummary):
     jobs: list[JobView]
-    results: list[RunResult] = Field(description="Those of all its jobs.")
+    results: list[RunResult | ImportedResult] = Field(
+        description="Those of all its jobs. For an imported or posted run, its first 1,000."
+    )
+    results_next: str | None = Field(
+        None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."
+    )
 
 
 def _run_state(counts: Counter[State]) -> State:
@@ -174,6 +214,15 @@ def jobs_of_run(
     query = query.filter_by(state=state) if state else query
     rows = session.scalars(query.limit(window.limit + 1)).all()
     return window.page(rows, lambda jobs: _job_views(session, jobs, with_samples=False))
+
+
+def each_job_of_run(session: Session, run_id: int) -> Iterator[JobView]:
+    """A few are in memory at a time."""
+    window: Window | None = Window(limit=_JOBS_AT_ONCE)
+    while window:
+        page = jobs_of_run(session, run_id, window, None)
+        yield from page.items
+        window = Window(int(page.next), _JOBS_AT_ONCE) if page.next else None
 
 
 def job_detail(session: Session, job_id: int) -> JobDetail:

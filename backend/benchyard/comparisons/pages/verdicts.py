@@ -10,7 +10,7 @@ from benchyard.comparisons.naming import Fleet
 from benchyard.comparisons.pages import common
 from benchyard.comparisons.queries import OptionalRunId, RunId, Text
 from benchyard.comparisons.rankings import RankingQuery, rank_nodes
-from benchyard.comparisons.summaries import markdown
+from benchyard.comparisons.summaries import figures_note, markdown
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.nodes.charts import node_styles
 from benchyard.web.context import Database
@@ -49,6 +49,7 @@ def check_page(
         query,
         status,
         check=check,
+        figures_note=figures_note,
         errors=errors,
         limit=_SERIES_ON_PAGE,
         runs=common.run_options(session, [query.run]),

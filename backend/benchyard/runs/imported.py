@@ -1,0 +1,50 @@
+"""The results of a run that was imported or posted, and so has no jobs."""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.figures import statistic_of
+from benchyard.database import fetch
+from benchyard.exports.selection import records
+from benchyard.results.tables import StoredResult
+from benchyard.runs import views
+from benchyard.runs.tables import Run
+from benchyard.runs.views import ImportedResult, RunView
+from benchyard.web.paging import Page, Window
+
+_RESULTS_IN_RUN_VIEW = 1000
+_MOST_IMPORTS_LISTED = 20
+_COPIED = ImportedResult.model_fields.keys() - {"id", "statistic", "job_id"}
+
+
+def imported_results(session: Session, run_id: int, window: Window) -> Page[ImportedResult]:
+    """In the order of their arrival."""
+    conditions = [
+        StoredResult.run_id == fetch(session, Run, run_id).id,
+        StoredResult.job_id.is_(None),
+        StoredResult.id > (window.cursor or 0),
+    ]
+    found = [
+        ImportedResult(
+            id=result_id,
+            statistic=statistic_of(record.source, record.params, record.metric, record.seconds),
+            **{name: getattr(record, name) for name in _COPIED},
+        )
+        for result_id, record in records(session, conditions, limit=window.limit + 1)
+    ]
+    return window.page(found, list)
+
+
+def whole_run(session: Session, run_id: int) -> RunView:
+    """A run with its jobs' results, or else with its first imported ones."""
+    run = views.run_view(session, run_id)
+    if not run.jobs:
+        page = imported_results(session, run_id, Window(limit=_RESULTS_IN_RUN_VIEW))
+        run.results, run.results_next = list(page.items), page.next
+    return run
+
+
+def import_ids(session: Session, run_id: int) -> list[int | None]:
+    """The first files or batches that its results came in."""
+    query = sa.select(StoredResult.import_id).filter_by(run_id=run_id).distinct()
+    return list(session.scalars(query.order_by(StoredResult.import_id).limit(_MOST_IMPORTS_LISTED)))
