@@ -59,6 +59,26 @@ Add:            16000.0     0.031000     0.030000     0.033000
 Triad:          12000.0     0.041000     0.040000     0.043000
 Solution Validates: avg error less than 1.000000e-13 on all three arrays
 """
+STREAM_MPI = STREAM.replace(
+    "Array size = 20000000 (elements), Offset = 0 (elements)",
+    "Total Aggregate Array size = 20000000 (elements)\nData is distributed across 200 MPI ranks",
+)
+HPCC = """\
+This is the DARPA/DOE HPC Challenge Benchmark version 1.5.0
+Current time (1600000000) is Sun Sep 13 14:26:40 2020
+Begin of StarSTREAM section.
+This system uses 8 bytes per DOUBLE PRECISION word.
+Array size = 50000000, Offset = 0
+Function      Rate (GB/s)   Avg time     Min time     Max time
+Triad:          5.5000       0.2200       0.2182       0.2300
+Solution Validates
+Node(s) with error 0
+Minimum Triad GB/s 5.500000
+Average Triad GB/s 6.000000
+Current time (1600000060) is Sun Sep 13 14:27:40 2020
+End of StarSTREAM section.
+CommWorldProcs=4
+"""
 GBENCH_CONSOLE = """\
 2024-03-05T10:00:00+01:00
 Run on (8 X 3000 MHz CPU s)
@@ -144,6 +164,15 @@ SAMPLES = {
     "cargo-criterion-json": CARGO_CRITERION,
     "pytest-benchmark": PYTEST,
 }
+
+
+def cargo_log(style="console", running="Running target/release/deps/{}-0a1b", **nanoseconds):
+    """Each keyword is a target, with the time of its one benchmark, `parse`."""
+    row = {
+        "console": "parse    time:   [{0} ns {0} ns {0} ns]",
+        "bencher": "test parse ... bench:  {0} ns/iter (+/- 1)",
+    }[style]
+    return "".join(f"{running.format(key)}\n{row.format(ns)}\n" for key, ns in nanoseconds.items())
 
 
 def criterion_folder(name, nanoseconds, kept_as="new"):

@@ -13,7 +13,6 @@ from benchyard.core.formats.stream_tables import (
     BABELSTREAM_HEADING,
     MCCALPIN_HEADING,
     Heading,
-    report_unfinished,
 )
 
 SOURCE = "babelstream"
@@ -89,6 +88,7 @@ class _Log:
             # In this order all passes are timed together, and the minimum is their mean.
             self.facts.is_mean_rate = "Isolated" in found[2]
         elif found := BABELSTREAM_HEADING.search(line):
+            self._end_table()
             if self.rows:
                 self._add_rows()
                 self.failures, self.late_failures = self.late_failures, []
@@ -104,12 +104,17 @@ class _Log:
         elif found := LSCPU_CACHE.match(line):
             self.cache_bytes = float(found[1]) * BINARY[found[2]]
         elif MCCALPIN_HEADING.search(line):
-            self.heading = None
+            self._end_table()
         elif "_per_sec" in line:  # This run's table is CSV, which has a parser of its own.
             self.banner = ""
         elif line.startswith("Using "):
             self._leave_table()
             read_device(self.facts, line)
+
+    def _end_table(self) -> None:
+        if self.heading:
+            self.heading.report_unfinished(self.file, self.reading)
+        self.heading = None
 
     def _leave_table(self) -> None:
         """Ports that print no banner start their next run with its facts."""
@@ -143,6 +148,7 @@ class _Log:
             self.reading.skip(self.file, number, f"triad: {error}")
 
     def finish(self) -> None:
+        self._end_table()
         is_explained = self.reading.skipped_count > self.skipped_before
         if not (self.rows or is_explained) and self.banner and "version" in self.stated:
             why = f" ({self.failures[0]})" if self.failures else ""
@@ -158,7 +164,6 @@ class _Log:
             run = stream_runs.Run(self.file, self.reading, self._facts())
             for row in self.rows:
                 run.add(row, self.failures)
-            report_unfinished(self.file, self.reading, self.rows[-1].line, self.rows)
         self.rows = []
 
     def _facts(self) -> Facts:

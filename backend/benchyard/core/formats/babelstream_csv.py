@@ -16,7 +16,7 @@ from benchyard.core.formats.quantities import (
     read_numbers,
     split_cells,
 )
-from benchyard.core.formats.reading import CUT_SHORT, TOO_MANY_CELLS, File, Reading, as_facts
+from benchyard.core.formats.reading import CUT_SHORT, TOO_MANY_CELLS, File, Reading, as_facts, label
 from benchyard.core.formats.records import Times
 from benchyard.core.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
 
@@ -25,6 +25,9 @@ _HEADER = re.compile(SIGNATURES[0], re.I)
 _RATE = re.compile(rf"(max_)?({BYTE_UNIT})_per_sec")
 _TIMES = ("min_runtime", "max_runtime", "avg_runtime", "runtime")
 _COUNTS = ("n_elements", "sizeof", "num_times")
+# Columns that people's scripts add. Any others may be mere notes, such as a date or a run's number.
+_THREADS = ("threads", "num_threads", "n_threads", "nthreads", "omp_num_threads")
+_SETTINGS = ("backend", "implementation", "model", "variant", "compiler", "flags", "device", "gpu")
 _GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}([., \u202f']\d{3}){1,4}")
 
 
@@ -79,14 +82,15 @@ class _Table:
         self.surroundings = Facts(SOURCE)
         self.rows: dict[str, tuple[Run, Row]] = {}
         self.runs: dict[tuple[str, ...], tuple[Run, int | None]] = {}  # With their repeats.
+        self.first_settings: dict[str, str | None] = {}
         self.failures: list[str] = []
         self.next_failures: list[str] = []
 
     def read(self, number: int, line: str) -> None:
         header = self.header
         cells = split_cells(line, header.delimiter) if header else []
-        label = cells[header.function] if header and len(cells) > header.function else ""
-        if header and (name := KERNEL_NAMES.get(label.lower())):
+        kernel = cells[header.function] if header and len(cells) > header.function else ""
+        if header and (name := KERNEL_NAMES.get(kernel.lower())):
             if name in self.rows or not self.rows:
                 self.finish()
                 self.failures, self.next_failures = self.next_failures, []
@@ -108,7 +112,7 @@ class _Table:
         elif header and stream_runs.is_cut_label(self.file, number, line):
             self.reading.skip(self.file, number, CUT_SHORT)
         elif header and len(cells) >= header.width and cells[header.figures["rate"]][:1].isdigit():
-            self.reading.skip(self.file, number, f"Benchyard has no kernel like {quote(label)}")
+            self.reading.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
 
     def _row(self, header: _Header, number: int, name: str, cells: list[str]) -> tuple[Run, Row]:
         if len(cells) < header.width:
@@ -140,10 +144,20 @@ class _Table:
             raise ValueError(f"elements of {counts['sizeof']} bytes are no float32 or float64")
         others = {key: cells[index] for key, index in header.others.items() if index < len(cells)}
         if details := as_facts(others):
-            kept = f"Other columns ({', '.join(details)}) are kept as details"
-            self.reading.note(f"{kept}: rows that differ only in them share a series.")
+            kept = f"Other columns ({', '.join(details)}) are kept as details."
+            if unknown := [key for key in details if key not in (*_THREADS, *_SETTINGS)]:
+                kept += f" Rows that differ only in {', '.join(unknown)} share a series."
+            self.reading.note(kept)
+        threads = next((others[key] for key in _THREADS if others.get(key)), "")
+        changed = [
+            f"{key}={details[key]}"
+            for key in _SETTINGS
+            if key in details and self.first_settings.setdefault(key, details[key]) != details[key]
+        ]
         return replace(
             self.surroundings,
+            backend=label(" ".join([self.surroundings.backend, *changed])),
+            threads=int(threads) if re.fullmatch(r"[0-3]?[0-9]{1,3}", threads) else None,
             item_bytes=counts.get("sizeof"),
             elements=counts.get("n_elements"),
             repeats=counts.get("num_times"),

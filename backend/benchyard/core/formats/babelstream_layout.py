@@ -16,7 +16,7 @@ _ITEM_BYTES = {dtype: size for size, dtype in DTYPES.items()}
 
 
 def lay_out(records: Iterable[Record], layout: Layout, units: ByteUnits) -> Iterator[str]:
-    """Neither layout can mark a row, so only valid best rates that are not excluded appear."""
+    """Neither layout can mark a row, so invalid, excluded, mean and MPI rates are left out."""
     fit = filter(_fits, records)
     if layout == "babelstream":
         yield from _tables(fit, units)
@@ -49,6 +49,7 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
                 sample_count=result["sample_count"],
                 bytes_per_second=result["bytes_per_second"],
                 valid=result["valid"],
+                is_excluded=result["is_excluded"],
             )
             for result in job["results"]
         ]
@@ -57,7 +58,8 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
 
 def _fits(record: Record) -> bool:
     is_kernel = record.workload == "stream" and record.name in KERNELS
-    return is_kernel and record.valid and not record.is_excluded and "rate" not in record.params
+    is_best_rate = "rate" not in record.params and "multi-rank" not in record.flags
+    return is_kernel and is_best_rate and record.valid and not record.is_excluded
 
 
 def _tables(records: Iterable[Record], units: ByteUnits) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 import re
 
+from benchyard.core.formats.cargo_targets import Targets
 from benchyard.core.formats.criterion_console import SOURCE
 from benchyard.core.formats.dates import DATE_LINE, date_in_file
 from benchyard.core.formats.quantities import SECONDS_IN, no_time, read_number
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading
-from benchyard.core.formats.records import Record, Times
+from benchyard.core.formats.records import Params, Record, Times
 
 SIGNATURES = (r"bench:\s{1,20}+\d[\d,.]{0,30}+ \S{1,20}/iter",)
 _TEST = re.compile(r"test (.+?) \.\.\.(?: |$)")
@@ -18,6 +19,8 @@ _BENCH = re.compile(
 
 def parse(file: File, reading: Reading) -> None:
     date, name, name_line = None, "", 0
+    targets = Targets(reading)
+    params: Params = {}
     for number, line in file.lines():
         # The name is printed before measuring, so other output may come between it and its time.
         if found := _TEST.match(line):
@@ -28,10 +31,14 @@ def parse(file: File, reading: Reading) -> None:
                 reading.skip(file, number, f"{name}: it failed")
             if line.startswith(("ok", "ignored", "FAILED")):
                 name = ""
+            if not line.startswith(("ok", "ignored")):
+                params = targets.params(found[1].strip())
+        elif targets.read(line):
+            continue
         if name and (found := _BENCH.search(line)):
             try:
                 record = _record(name, found)
-                record.measured_at = date_in_file(reading, date)
+                record.params, record.measured_at = params, date_in_file(reading, date)
                 reading.add(file, number, record)
             except ValueError as error:
                 reading.skip(file, number, f"{name}: {error}")

@@ -2,6 +2,7 @@
 
 import re
 
+from benchyard.core.formats.cargo_targets import Targets
 from benchyard.core.formats.dates import DATE_LINE, date_in_file
 from benchyard.core.formats.quantities import SECONDS_IN, bytes_in, no_time
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading
@@ -21,30 +22,41 @@ _REMARK = re.compile(r"Benchmarking |Warning: Unable to|Found \d+ outliers|\d+ \
 
 def parse(file: File, reading: Reading) -> None:
     date, above = None, ""
+    targets = Targets(reading)
     started: dict[str, int] = {}
     finished = set()
-    latest: Record | None = None
+    # A record waits here with its line, since its throughput follows it.
+    latest: tuple[int, Record] | None = None
     for number, line in file.lines():
         if found := _TIME.search(line):
             if not _CHANGE.match(line, found.end()):
+                if latest:
+                    reading.add(file, *latest)
                 name = _name(line[: found.start()].strip(), above, next(reversed(started), ""))
-                finished.add(name)
-                if latest := _record(file, reading, number, name, line[found.end() :]):
-                    latest.measured_at = date_in_file(reading, date)
-                    reading.add(file, number, latest)
+                finished.add(hash(name))
+                params, latest = targets.params(name), None
+                if record := _record(file, reading, number, name, line[found.end() :]):
+                    record.params, record.measured_at = params, date_in_file(reading, date)
+                    latest = number, record
             above = ""
         elif found := _THROUGHPUT.match(line):
             if latest and (interval := _INTERVAL.match(line, found.end())):
-                _add_throughput(latest, interval[3], interval[4])
+                _add_throughput(latest[1], interval[3], interval[4])
         elif found := _PROGRESS.match(line):
             started[found[1]] = number
+            if found[0].endswith("Warming up for"):
+                targets.announce(found[1])
         elif found := DATE_LINE.fullmatch(line):
             date = found[1]
+        elif targets.read(line):
+            pass
         elif line in started or not (above in started or _REMARK.match(line)):
             # A name that was announced outweighs what the program prints below it.
             above = line
+    if latest:
+        reading.add(file, *latest)
     for name, number in started.items():
-        if name not in finished:
+        if hash(name) not in finished:
             reading.skip(file, number, f"{name}: it failed, or the file is cut short")
 
 

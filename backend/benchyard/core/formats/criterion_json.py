@@ -1,5 +1,6 @@
 """Criterion's result folders and cargo-criterion's messages, which hold the same estimates."""
 
+import re
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
@@ -12,6 +13,8 @@ from benchyard.core.formats.records import Amount, Record, SampleSet, Times, is_
 
 SIGNATURES = ('"reason" ?: ?"(?:benchmark|group)-complete"',)
 FOLDER_FILES = ("benchmark.json", "estimates.json", "sample.json")
+# Criterion numbers benchmarks that share an id in their titles, which its other outputs print.
+_NUMBERED_TITLE = re.compile(r" #\d{1,9}$")
 
 
 class _Estimate(BaseModel):
@@ -51,11 +54,14 @@ def parse_folder(files: dict[str, File], reading: Reading) -> None:
     named, estimates = (_document(files[name]) for name in FOLDER_FILES[:2])
     estimates = {key.lower(): value for key, value in estimates.items()}  # Capitalised until 0.3.
     parts = (named.get(key) for key in ("group_id", "function_id", "value_str"))
+    name = str(named.get("full_id") or "/".join(str(part) for part in parts if part))
+    if (number := _NUMBERED_TITLE.search(str(named.get("title")))) and named["title"] != name:
+        name += number[0]
     # Until 0.3.3 the samples were a pair of lists, which `documents` passes over.
     sample = next(documents(files["sample.json"]), (0, {}))[1] if "sample.json" in files else {}
     amounts = named.get("throughput")
     message = estimates | {
-        "id": named.get("full_id") or "/".join(str(part) for part in parts if part),
+        "id": name,
         "unit": "ns",
         "typical": estimates.get("slope") or estimates.get("mean"),
         "iteration_count": sample.get("iters", []),

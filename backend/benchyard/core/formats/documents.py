@@ -12,13 +12,13 @@ from benchyard.core.formats.reading import File
 _START = re.compile(r'^[ \t]*+(?=(?:\[\s{0,200}+)?\{\s{0,200}+(?:"|\Z))', re.M)
 # Older versions of Google Benchmark print C's words for these, and Windows paths unescaped.
 _C_NON_FINITE = re.compile(r'(?<=": )-?(?:nan(?:\(ind\))?|inf)(?=,?$)', re.M)
-_EXECUTABLE = re.compile(r'(?<="executable": ")[^"\n]*+')
+_EXECUTABLES_FOLDER = re.compile(r'(?<="executable": ")(?:[^"\n\\/]*+[\\/])++')
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its first line. A list of objects counts as its items."""
-    text = _EXECUTABLE.sub("", _C_NON_FINITE.sub("NaN", file.text))
+    text = _EXECUTABLES_FOLDER.sub("", _C_NON_FINITE.sub("NaN", file.text))
     line, counted, end = 1, 0, 0
     while found := _START.search(text, end):
         line, counted = line + text.count("\n", counted, found.end()), found.end()

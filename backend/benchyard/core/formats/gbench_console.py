@@ -4,7 +4,8 @@ import math
 import re
 
 from benchyard.core.formats.dates import DATE_LINE, date_in_file
-from benchyard.core.formats.gbench_runs import COMPLEXITY, Entry, add_run
+from benchyard.core.formats.duplicate_names import Programs
+from benchyard.core.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
 from benchyard.core.formats.quantities import (
     BINARY,
     DECIMAL,
@@ -30,6 +31,8 @@ _UNMEASURED = re.compile(r" (ERROR OCCURRED|SKIPPED): |_(?:BigO|RMS)\s")
 _ROW_START = re.compile(rf"\s\s{_NUMBER} [mun]?s\b")
 _CPUS = re.compile(r"Run on \((\d{1,6}) X")
 _COUNTER = re.compile(rf"({_NUMBER})([kKMGTPEZYmunpfazy]?)(i?)(B?/s|s|%)?")
+_BINARY_PREFIX = re.compile(r"\d[KMGT]i(?:/s)?(?!\S)")
+_MAX_UNDECIDED_ROWS = 10_000
 _COLUMN = re.compile(r" .{9,}?\S(?!\S)")  # Each is at least ten wide, and may hold spaces.
 _WARNINGS = {
     "CPU scaling is enabled": ("cpu_scaling_enabled", "True"),
@@ -40,14 +43,21 @@ _WARNINGS = {
 class _Log:
     def __init__(self, file: File, reading: Reading) -> None:
         self.file, self.reading = file, reading
-        # Until 1.8 the library scaled bytes by 1,024 but wrote k, M and G.
-        self.byte_prefixes = DECIMAL if re.search(r"\d[KMGT]i/s", file.text) else BINARY
         self.date: str | None = None
         self.environment: dict[str, str | None] = {}
-        self.entries: list[Entry] = []
+        self.above = self.program = ""
+        self.programs = Programs()
         self.is_in_table = False
         self.unit = ""
         self.columns: list[list[str]] = []
+        self.run: Run | None = None
+        self.first_name = ""  # Of the run.
+        self.last_row_line, self.last_iterations = -1, ""
+        self.is_below_heading = False
+        # Older versions scaled bytes by 1,024 but wrote k, M and G. Newer ones write Ki, Mi and Gi.
+        self.writes_binary_prefixes = False
+        # Rows wait here, with their byte rates as printed, until the run shows which it does.
+        self.undecided: list[tuple[Entry, str | None]] = []
 
     def read(self, number: int, line: str) -> None:
         if found := _ROW.search(line) or (self.unit and _BARE_ROW.search(line)):
@@ -56,45 +66,81 @@ class _Log:
             # A table is headed again whenever its counters change, even among a benchmark's rows.
             rest = found[2][:4000].replace(" UserCounters...", "")
             columns = [rest.split(), [name.strip() for name in _COLUMN.findall(rest)]]
-            if columns == self.columns:
+            if columns == self.columns or not self.is_in_table:
                 self.finish()
             self.is_in_table, self.unit, self.columns = True, found[1] or "", columns
+            self.is_below_heading = True
         elif found := _UNMEASURED.search(line):
-            reason = (
-                " ".join(line[:400].split()) if found[1] else f"{line.split()[0]}: {COMPLEXITY}"
-            )
-            self.reading.skip(self.file, number, reason)
+            if found[1]:
+                self.reading.skip(self.file, number, " ".join(line[:400].split()))
+                failed = Entry(number, line[: found.start()].strip(), has_failed=True)
+                self._add(failed, byte_rate=None, has_binary_prefix=False)
+            else:
+                self.reading.skip(self.file, number, f"{line.split()[0]}: {COMPLEXITY}")
         elif found := DATE_LINE.fullmatch(line):
             self.finish()
             self.date = found[1]
         elif found := _CPUS.match(line):
             self.finish()
             self.environment = {"num_cpus": found[1]}
+            # The line above names the program. Other lines that start so are a script's.
+            self.program = self.above[8:] if self.above.startswith("Running ") else ""
         elif line.startswith("***WARNING***"):
             stated = (fact for words, fact in _WARNINGS.items() if words in line)
             self.environment = self.environment | dict(stated)
         elif self.is_in_table and _ROW_START.search(line):
             self.reading.skip(self.file, number, f"{line.split()[0]}: {CUT_SHORT}")
-        elif (
-            number == self.file.open_line and self.entries and self.entries[-1].where == number - 1
-        ):
+        elif self.run and number == self.file.open_line == self.last_row_line + 1:
             self.reading.note(f"Line {number} is unfinished: the file may be cut short.")
+        self.above = line
 
     def _read_row(self, number: int, line: str, found: re.Match[str]) -> None:
         name, unit = line[: found.start()].strip().removeprefix("DEBUG: "), found[2] or self.unit
         if unit != "%" and unit not in SECONDS_IN:
             return self.reading.skip(self.file, number, f"{name}: {no_time(unit)}")
         rest = line[found.end() :]
-        counters = self._counters(rest.split()) if rest else {}
-        bytes_per_second = flops_per_second = None
-        if counters:
-            bytes_per_second = _rate(counters.get("bytes_per_second"), self.byte_prefixes)
-            bytes_per_second = bytes_per_second or _rate(counters.get("bytes"), DECIMAL)
-            flops_per_second = _rate(counters.get("FLOPS") or counters.get("OPS"), DECIMAL)
         seconds = None if unit == "%" else _number(found[1]) * SECONDS_IN[unit]
-        rates = (bytes_per_second, flops_per_second)
-        entry = Entry(number, name, _number(found[3]), seconds, *rates, as_facts(counters))
-        return self.entries.append(entry)
+        iterations = found[3]
+        # A file may be cut within this number, which would make a repetition look different.
+        if number == self.file.open_line and self.last_iterations.startswith(iterations):
+            iterations = self.last_iterations
+        entry = Entry(number, name, _number(iterations), seconds)
+        counters = self._counters(rest.split()) if rest else {}
+        if counters:
+            entry.details = as_facts(counters)
+            entry.bytes_per_second = _rate(counters.get("bytes"), DECIMAL)
+            entry.flops_per_second = _rate(counters.get("FLOPS") or counters.get("OPS"), DECIMAL)
+        self.last_row_line, self.last_iterations = number, iterations
+        has_binary_prefix = bool(_BINARY_PREFIX.search(rest))
+        return self._add(entry, counters.get("bytes_per_second"), has_binary_prefix)
+
+    def _add(self, entry: Entry, byte_rate: str | None, has_binary_prefix: bool) -> None:
+        if self.is_below_heading and entry.name == self.first_name:
+            self.finish()
+        self.is_below_heading = False
+        if not self.run:
+            facts = RunFacts(
+                date=date_in_file(self.reading, self.date),
+                environment=self.environment,
+                program=self.program,
+                is_console=True,
+                may_be_several_runs=not self.is_in_table,
+            )
+            self.run = Run(self.file, self.reading, facts, self.programs)
+            self.first_name = entry.name
+        self.writes_binary_prefixes |= has_binary_prefix
+        self.undecided.append((entry, byte_rate))
+        is_in_doubt = self.undecided[0][1] and not self.writes_binary_prefixes
+        if not is_in_doubt or len(self.undecided) >= _MAX_UNDECIDED_ROWS:
+            self._pass_on(self.run)
+
+    def _pass_on(self, run: Run) -> None:
+        prefixes = DECIMAL if self.writes_binary_prefixes else BINARY
+        for entry, byte_rate in self.undecided:
+            if byte_rate:
+                entry.bytes_per_second = _rate(byte_rate, prefixes) or entry.bytes_per_second
+            run.add(entry)
+        self.undecided = []
 
     def _counters(self, words: list[str]) -> dict[str, str]:
         counters: dict[str, str] = {}
@@ -116,10 +162,10 @@ class _Log:
         return counters
 
     def finish(self) -> None:
-        if self.entries:
-            date = date_in_file(self.reading, self.date)
-            add_run(self.file, self.reading, self.entries, date, self.environment)
-        self.entries = []
+        if self.run:
+            self._pass_on(self.run)
+            self.run.finish()
+        self.run, self.first_name, self.writes_binary_prefixes = None, "", False
 
 
 def _number(text: str) -> float:

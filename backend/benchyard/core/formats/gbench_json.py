@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from benchyard.core.errors import quote
 from benchyard.core.formats.dates import date_in_file
 from benchyard.core.formats.documents import documents, explain, member
-from benchyard.core.formats.gbench_runs import COMPLEXITY, Entry, add_run
+from benchyard.core.formats.duplicate_names import Programs
+from benchyard.core.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
 from benchyard.core.formats.quantities import SECONDS_IN, no_time
 from benchyard.core.formats.reading import File, Reading, as_facts
 
@@ -35,20 +36,30 @@ class _Row(BaseModel):
 
 
 def parse(file: File, reading: Reading) -> None:
+    programs = Programs()
     for _, document in documents(file):
         rows = document.get("benchmarks")
         if not isinstance(rows, list):
             continue
         # The first versions had no choice of unit, and so named none.
         usual_unit = "" if any(member(row, "time_unit") for row in rows) else "ns"
-        entries = [entry for row in rows if (entry := _entry(file, reading, row, usual_unit))]
-        date = date_in_file(reading, member(document, "context", "date"))
-        environment = as_facts({key: member(document, "context", key) for key in _CONTEXT})
-        add_run(file, reading, entries, date, environment)
+        facts = RunFacts(
+            date=date_in_file(reading, member(document, "context", "date")),
+            environment=as_facts({key: member(document, "context", key) for key in _CONTEXT}),
+            program=str(member(document, "context", "executable") or ""),
+        )
+        run = Run(file, reading, facts, programs)
+        for row in rows:
+            if entry := _entry(file, reading, row, usual_unit):
+                run.add(entry)
+        run.finish()
 
 
 def _entry(file: File, reading: Reading, given: Any, usual_unit: str) -> Entry | None:
     name = str(member(given, "name") or "benchmarks")
+    # Newer versions number the benchmarks of a program.
+    indices = (member(given, "family_index"), member(given, "per_family_instance_index"))
+    instance = None if indices == (None, None) else indices
     try:
         if problem := _why_unmeasured(name, given):
             raise ValueError(problem)
@@ -59,7 +70,8 @@ def _entry(file: File, reading: Reading, given: Any, usual_unit: str) -> Entry |
     except ValueError as error:
         reason = explain(error) if isinstance(error, ValidationError) else error
         reading.skip(file, name, f"{name}: {reason}")
-        return None
+        is_aggregate = member(given, "run_type") == "aggregate"
+        return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
     counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}
     # XNNPACK, known by its counter of the clock rate, gives these two as rates.
     xnnpack = counters if "cpufreq" in counters else {}
@@ -72,7 +84,7 @@ def _entry(file: File, reading: Reading, given: Any, usual_unit: str) -> Entry |
         flops_per_second=_rate(counters.get("FLOPS") or xnnpack.get("OPS")),
         details=as_facts(counters),
         aggregate="" if row.run_type == "iteration" else row.aggregate_name,
-        instance=(row.family_index, row.per_family_instance_index),
+        instance=instance,
     )
 
 
@@ -81,7 +93,12 @@ def _why_unmeasured(name: str, given: Any) -> str | None:
         return f"it failed with {quote(member(given, 'error_message'))}"
     if member(given, "skipped") is True:
         return f"it was skipped with {quote(member(given, 'skip_message'))}"
-    return COMPLEXITY if name.endswith(("_BigO", "_RMS")) else None
+    # A benchmark may have such a name too, but a fit has no time or no iterations.
+    is_measured = member(given, "real_time") is not None and member(given, "iterations") != 0
+    is_fit = member(given, "run_type") == "aggregate" or not is_measured
+    if is_fit and name.endswith(("_BigO", "_RMS")):
+        return COMPLEXITY
+    return None
 
 
 def _rate(counter: object) -> float | None:

@@ -3,17 +3,12 @@
 import re
 from dataclasses import replace
 
-from benchyard.core.formats import stream_runs
+from benchyard.core.formats import hpcc, stream_runs
 from benchyard.core.formats.dates import DATE_LINE
 from benchyard.core.formats.quantities import BINARY, bytes_in
 from benchyard.core.formats.reading import File, Reading
 from benchyard.core.formats.stream_runs import DTYPES, FAILURE, LSCPU_CACHE, Facts, Row
-from benchyard.core.formats.stream_tables import (
-    BABELSTREAM_HEADING,
-    MCCALPIN_HEADING,
-    Heading,
-    report_unfinished,
-)
+from benchyard.core.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
 
 SOURCE = "stream"
 SIGNATURES = (r"stream version \$rev", MCCALPIN_HEADING.pattern.lower())
@@ -44,6 +39,8 @@ class _Log:
         self.rows: list[Row] = []
         self.failures: list[str] = []
         self.has_verdict = False
+        self.hpcc = hpcc.Report()
+        self.star: hpcc.StarStream | None = None  # Where the table is one of HPCC's ranks'.
 
     def read(self, number: int, line: str) -> None:
         if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
@@ -58,8 +55,11 @@ class _Log:
             if self.facts:
                 self.finish()
             self.heading, self.facts = Heading.read(found), self._facts()
+            self.star = self.hpcc.star
         elif BABELSTREAM_HEADING.search(line):
-            self.heading = None
+            self._end_table()
+        elif self.hpcc.read(line, self.surroundings):
+            pass
         elif self.rows and FAILURE.search(line) and "array" in line.lower():
             stream_runs.note_failure(self.failures, line)
         elif "solution validates" in line.lower():
@@ -69,19 +69,27 @@ class _Log:
         elif found := LSCPU_CACHE.match(line):
             self.surroundings.cache_bytes = float(found[1]) * BINARY[found[2]]
 
+    def _end_table(self) -> None:
+        if self.heading:
+            self.heading.report_unfinished(self.file, self.reading)
+        self.heading = None
+
     def finish(self) -> None:
+        self._end_table()
         if self.facts:
+            if self.star:
+                self.facts, self.rows = self.star.of_all_ranks(self.facts, self.rows)
+                self.failures += self.star.failures
             if self.rows:
                 run = stream_runs.Run(self.file, self.reading, self.facts)
                 for row in self.rows:
                     run.add(row, self.failures)
-                report_unfinished(self.file, self.reading, self.rows[-1].line, self.rows)
                 if "version" in self.stated and not (self.has_verdict or self.failures):
                     self.reading.note(_NO_VERDICT)
         elif "version" in self.stated:
             reason = "this run has no table of results: it failed or is cut short"
             self.reading.skip(self.file, self.first_line, reason)
-        self.heading, self.facts, self.rows, self.failures = None, None, [], []
+        self.facts, self.rows, self.failures = None, [], []
         self.first_line, self.has_verdict = 0, False
 
     def _facts(self) -> Facts:
@@ -101,6 +109,7 @@ class _Log:
             item_bytes=item_bytes if item_bytes in DTYPES else None,
             elements=elements,
             threads=threads or None,
+            ranks=ranks or 1,
             repeats=int(stated.get("repeats", 0)),
             environment={"STREAM": stated["version"]} if "version" in stated else {},
         )

@@ -4,6 +4,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchyard.core.formats.dates import date_in_file
 from benchyard.core.formats.documents import documents, explain, member
+from benchyard.core.formats.duplicate_names import Occurrences
 from benchyard.core.formats.reading import File, Reading, as_facts, label
 from benchyard.core.formats.records import MAX_NAME, Amount, Record, SampleSet, Times, is_figure
 
@@ -44,13 +45,16 @@ def parse(file: File, reading: Reading) -> None:
             {key: member(document, "machine_info", key) for key in _MACHINE}
             | {SOURCE: document.get("version"), "commit": member(document, "commit_info", "id")}
         )
+        occurrences = Occurrences(reading)
         for row in rows if isinstance(rows, list) else ():
             where = str(member(row, "fullname") or member(row, "name") or "benchmarks")
+            occurrence = occurrences.count(where, str(member(row, "name")))
             try:
                 record = _record(_Benchmark.model_validate(row), member(row, "group"))
             except ValidationError as error:
                 reading.skip(file, where, f"{where}: {explain(error)}")
                 continue
+            record.params |= occurrence
             record.hardware = " ".join(hardware.split()) or None
             record.measured_at, record.environment = date, environment
             reading.add(file, where, record)

@@ -9,10 +9,13 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.formats.dates import date_in_file
 from benchyard.core.formats.reading import File, Reading, label
 from benchyard.core.formats.records import LARGEST, Record, Times, failed_check
+from benchyard.core.measurements import Flag
 
 # Files seldom name the caches. Both tools' default sizes lie above this, and arrays below it fit
 # the caches of many servers.
 SMALLEST_MEMORY_ARRAY = 75_000_000
+# An MPI rank has at least a core, whose share of the caches holds much of arrays below this.
+_SMALLEST_MEMORY_ARRAY_OF_RANK = 8_000_000
 KERNEL_NAMES = {name: name for name in KERNELS} | {
     "scale": "mul",
     # The labels of STREAM's first versions.
@@ -49,6 +52,8 @@ class Facts:
     item_bytes: int | None = None
     elements: int | None = None
     threads: int | None = None
+    ranks: int = 1  # Of MPI. `elements` counts those of all ranks.
+    is_one_of_several_ranks: bool = False
     repeats: int | None = None
     cache_bytes: float = 0
     is_mean_rate: bool = False
@@ -70,6 +75,11 @@ class Run:
         self._params |= {name: value for name, value in stated.items() if value}
         if facts.is_mean_rate:
             self._params["rate"] = "mean"
+        is_multi_rank = facts.ranks > 1 or facts.is_one_of_several_ranks
+        self._flags: tuple[Flag, ...] = ("multi-rank",) if is_multi_rank else ()
+        self._smallest_array = max(
+            SMALLEST_MEMORY_ARRAY, facts.ranks * _SMALLEST_MEMORY_ARRAY_OF_RANK
+        )
         self._details = facts.details
         if facts.item_bytes is None:
             reading.note("The precision is not stated, so the tool's default, float64, is assumed.")
@@ -98,7 +108,7 @@ class Run:
             bytes_per_second=rate,
             valid=problem is None,
             check=failed_check(problem) if problem else None,
-            flags=("in-cache",) if self._is_in_cache(row) else (),
+            flags=("in-cache", *self._flags) if self._is_in_cache(row) else self._flags,
             details=self._details,
             environment=facts.environment,
         )
@@ -110,7 +120,7 @@ class Run:
             # Even a time that was rounded to zero shows that the arrays were small.
             seconds = row.seconds.min or row.seconds.mean or 0
             size = row.bytes_per_second * seconds / _ARRAYS_MOVED[row.name]
-        return size < SMALLEST_MEMORY_ARRAY or size * _ARRAYS_HELD[row.name] < 4 * self._cache_bytes
+        return size < self._smallest_array or size * _ARRAYS_HELD[row.name] < 4 * self._cache_bytes
 
 
 def is_cut_label(file: File, number: int, line: str) -> bool:

@@ -34,12 +34,22 @@ _SPACED_CELL = re.compile(r"\d{1,3}(?:[ \u202f]\d{3}){1,3}(?:[.,]\d++)?\t")
 # Rates of ten million and more fill their column and touch the next.
 _TOUCHING = re.compile(r"\d{8,12}\.\d{3}(?=\d{1,4}\.\d{5}\s)")
 
+# Fortran fills a column with stars where the number does not fit, so it may touch its neighbours.
+_STARS = re.compile(r"\*{4,}+")
+_RATE_OVERFLOWED = "Fortran printed stars, because the rate was too wide for its column"
 
-@dataclass(frozen=True)
+
+@dataclass
 class Heading:
+    """Reads the rows of one table."""
+
     unit_bytes: float
     times: list[tuple[str | None, float]]  # Each column's statistic and its unit in seconds.
     delimiter: str | None  # Where the table went through a spreadsheet.
+    # Those of the first and the latest row, even if these were skipped.
+    first_kernel: str = ""
+    last_kernel: str = ""
+    last_line: int = 0
 
     @classmethod
     def read(cls, found: re.Match[str]) -> Self:
@@ -72,10 +82,19 @@ class Heading:
             return None
         if cells and _WORD.fullmatch(cells[0]):
             return None  # A script's message, such as "Copy done".
+        self.first_kernel, self.last_kernel, self.last_line = (
+            self.first_kernel or name,
+            name,
+            number,
+        )
         is_open = number == file.open_line and not self.delimiter
         if not is_whole or (is_open and _lost_digits(cells)):
             reading.skip(file, number, f"{name}: {CUT_SHORT}")
             return None
+        if _is_overflow(cells[0]):
+            reading.skip(file, number, f"{name}: {_RATE_OVERFLOWED}")
+            return None
+        cells = ["0" if _is_overflow(cell) else cell for cell in cells]
         is_as_printed = self.delimiter != ";" and not ("," in line and "," in "".join(cells))
         mark = "." if is_as_printed else mark_of_row(cells)
         if mark is None:
@@ -93,11 +112,18 @@ class Heading:
         }
         return Row(number, name, rate * self.unit_bytes, Times(**seconds))
 
+    def report_unfinished(self, file: File, reading: Reading) -> None:
+        """A run may choose one kernel; one that has several goes at least as far as triad."""
+        if self.first_kernel == "copy" and self.last_kernel in ("mul", "add"):
+            reading.skip(file, self.last_line, f"the table is cut short after {self.last_kernel}")
+
     def _cells(self, line: str, figures: str) -> list[str]:
         """Those after the label. A spreadsheet's may be empty, or have spaces between thousands."""
         delimiter = "\t" if _SPACED_CELL.match(figures) else self.delimiter
         if delimiter and delimiter in line:
             return split_cells(line.strip(delimiter), delimiter)[1:]
+        if "*" in figures:
+            figures = _STARS.sub(r" \g<0> ", figures)
         if touching := _TOUCHING.match(figures):
             figures = f"{touching[0]} {figures[touching.end() :]}"
         return _CELL.findall(figures)
@@ -105,11 +131,10 @@ class Heading:
 
 def _lost_digits(cells: list[str]) -> bool:
     """Both tools print every time with the same number of decimals."""
-    decimals = [len(cell.replace(",", ".").partition(".")[2]) for cell in cells[1:]]
+    times = [cell for cell in cells[1:] if not _is_overflow(cell)]
+    decimals = [len(cell.replace(",", ".").partition(".")[2]) for cell in times]
     return len(set(decimals[:-1])) == 1 and decimals[-1] < decimals[0]
 
 
-def report_unfinished(file: File, reading: Reading, line: int, rows: list[Row]) -> None:
-    """A run may choose one kernel; one that has several goes at least as far as triad."""
-    if len(rows) > 1 and rows[-1].name in ("mul", "add") and rows[0].name == "copy":
-        reading.skip(file, line, f"the table is cut short after {rows[-1].name}")
+def _is_overflow(cell: str) -> bool:
+    return cell.startswith("****")
