@@ -5,8 +5,10 @@ is likewise one with the size that it resolves to.
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 
 from benchyard.comparisons.naming import Fleet
@@ -22,14 +24,21 @@ _ASKING_FOR_ALL_THREADS = json.dumps({"threads": ALL_THREADS})
 
 def aligned(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
     """Each result under every wording in view that it answers, so one may be listed twice."""
-    own = [each for each in found if each.source == OWN_SOURCE]
-    others = [each for each in found if each.source != OWN_SOURCE]
-    return _align_threads(_align_sizes(own, fleet), fleet) + others
+    own, result = [], []
+    for group in grouped(found, attrgetter("source", "problem_key")):
+        if group[0].source == OWN_SOURCE:
+            own.append(group)
+        else:
+            result += group
+    for group in _align_sizes(own, fleet):
+        result += _align_threads(group, fleet)
+    return result
 
 
-def _align_sizes(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
+def _align_sizes(problems: Sequence[list[Reading]], fleet: Fleet) -> Iterator[list[Reading]]:
+    """Takes and yields one list of results for each problem."""
     automatic = {}  # For each workload, the words that left a size to the node, as JSON.
-    for each in {each.problem_key: each for each in found}.values():
+    for each in (own[0] for own in problems):
         ran = measured_params(each.workload, each.params)
         if words := {name: word for name, word in problem_of(each).items() if word != ran[name]}:
             automatic[each.workload] = json.dumps(words)
@@ -39,27 +48,30 @@ def _align_sizes(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
         return problem_of_job(*what, words).key
 
     def answers(reading: Reading) -> Iterable[str]:
-        words = automatic[reading.workload]
+        words = automatic.get(reading.workload, "{}")
         yield key(reading, "{}")
         if _ran_as_its_node_would(reading, words, fleet):
             yield key(reading, words)
 
-    result = [each for each in found if each.workload not in automatic]
-    sized = (each for each in found if each.workload in automatic)
-    for group in grouped(sized, lambda each: key(each, automatic[each.workload])):
-        result += _regroup(group, ("problem_key", "problem_json"), answers)
-    return result
+    differing_in_size = defaultdict(list)
+    for own in problems:
+        differing_in_size[key(own[0], automatic.get(own[0].workload, "{}"))].append(own)
+    for alike in differing_in_size.values():
+        if len(alike) > 1:
+            regrouped = _regroup(list(chain(*alike)), ("problem_key", "problem_json"), answers)
+            yield from grouped(regrouped, attrgetter("problem_key"))
+        else:
+            yield from alike
 
 
-def _align_threads(found: Sequence[Reading], fleet: Fleet) -> list[Reading]:
+def _align_threads(problem: list[Reading], fleet: Fleet) -> list[Reading]:
     def answers(reading: Reading) -> Iterable[str]:
         if not reading.device.startswith("gpu"):
             yield str(reading.params.get("threads"))
         if _ran_as_its_node_would(reading, _ASKING_FOR_ALL_THREADS, fleet):
             yield ALL_THREADS
 
-    groups = grouped(found, attrgetter("problem_key"))
-    return [each for group in groups for each in _regroup(group, ("threads",), answers)]
+    return _regroup(problem, ("threads",), answers)
 
 
 def _regroup(

@@ -37,6 +37,7 @@ class Figure:
     def __init__(self, readings: Sequence[Reading]) -> None:
         self.readings = readings = clean_if_any(readings) if len(readings) > 1 else readings
         self.level = median([r.level for r in readings]) if len(readings) > 1 else readings[0].level
+        self.is_contended = readings[0].is_contended
         self._estimate: Estimate | None = None
 
     @property
@@ -48,10 +49,6 @@ class Figure:
             else:
                 self._estimate = self.readings[0].estimate
         return self._estimate
-
-    @property
-    def is_contended(self) -> bool:
-        return self.readings[0].is_contended
 
     @property
     def middle(self) -> Reading:
@@ -130,8 +127,8 @@ def way_of(reading: Reading) -> Hashable:
 
 
 def _device_count(found: Iterable[Reading]) -> int:
-    places = {(each.node_id or each.foreign_node_id, each.device) for each in found}
-    return max(1, sum(node_id is not None for node_id, _ in places))
+    places = set(map(attrgetter("node_id", "foreign_node_id", "device"), found))
+    return max(1, sum(bool(own or foreign) for own, foreign, _ in places))
 
 
 def fastest(found: Sequence[Reading]) -> Figure:
@@ -139,10 +136,10 @@ def fastest(found: Sequence[Reading]) -> Figure:
 
     If there is no such way, the ways that the most devices ran compete.
     """
-    ways = grouped(found, way_of) if len(found) > 1 else [list(found)]
-    if len(ways) == 1:
+    if len(found) == 1 or len(ways := grouped(found, way_of)) == 1:
         return Figure(found)
-    counts = list(map(_device_count, ways))
-    enough = min(max(counts), _device_count(found) // 2 + 1)
-    figures = (Figure(own) for own, count in zip(ways, counts, strict=True) if count >= enough)
-    return max(figures, key=attrgetter("level"))
+    if (devices := _device_count(found)) > 1:
+        counts = list(map(_device_count, ways))
+        enough = min(max(counts), devices // 2 + 1)
+        ways = [own for own, count in zip(ways, counts, strict=True) if count >= enough]
+    return max(map(Figure, ways), key=attrgetter("level"))

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from benchyard.comparisons.matching import Match
-from benchyard.core.verdicts.estimates import Estimate
+from benchyard.core.verdicts.estimates import UNKNOWN, Estimate
 from benchyard.core.verdicts.speedups import geometric_mean
 
 
@@ -18,13 +19,11 @@ class Mean(NamedTuple):
 
 class Overall:
     def __init__(self, matches: Sequence[Match], sides: Sequence[str]) -> None:
-        self._matches = matches
         self._means: dict[tuple[str, str], Mean] = {}
-        self.cases = Counter(side for each in matches for side in each.figures)
-        # For each side, its cases that some other side has too.
-        self.comparable = Counter(
-            side for each in matches if len(each.figures) > 1 for side in each.figures
-        )
+        self.cases = Counter(chain.from_iterable(each.figures for each in matches))
+        # The figures of the cases that several sides have; with a single side, of all its cases.
+        self._compared = [m.figures for m in matches if len(m.figures) >= min(2, len(self.cases))]
+        self.comparable = Counter(chain.from_iterable(self._compared))
         self._most = max((self.comparable[side] for side in sides), default=0)
 
     def lacks_most(self, side: str) -> bool:
@@ -38,19 +37,23 @@ class Overall:
 
     def _mean(self, side: str, baseline: str) -> Mean:
         pairs = [
-            (each.figures[side], each.figures[baseline])
-            for each in self._matches
-            if side in each.figures and baseline in each.figures
-            if len(each.figures) > 1 or len(self.cases) == 1
+            (each[side], each[baseline])
+            for each in self._compared
+            if side in each and baseline in each
         ]
         clean = [
             (own, other) for own, other in pairs if not (own.is_contended or other.is_contended)
         ]
         # A few disturbed cases must not pull a mean down, but a busy machine still gets one.
         counted = clean if 2 * len(clean) >= len(pairs) else pairs
-        ratios = [own.estimate.minus(other.estimate) for own, other in counted]
         is_contended = any(own.is_contended for own, _ in counted)
-        return Mean(geometric_mean(ratios) if ratios else None, len(ratios), is_contended)
+        if side == baseline or not counted:
+            return Mean(Estimate(0, UNKNOWN) if counted else None, len(counted), is_contended)
+        if any(other.is_contended for _, other in counted):
+            # Some side must carry the mark, and the baseline's own mean may rest on clean cases.
+            is_contended |= not self.mean(baseline, baseline).is_contended
+        ratios = [own.estimate.minus(other.estimate) for own, other in counted]
+        return Mean(geometric_mean(ratios), len(ratios), is_contended)
 
     def speed_for_price(self, prices: Mapping[str, float]) -> dict[str, float]:
         """Speed over price, as a multiple of the first side's that gets a figure.

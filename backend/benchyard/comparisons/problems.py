@@ -42,6 +42,11 @@ def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
     return found
 
 
+@lru_cache(maxsize=8192)
+def measured_json(workload: str, params_json: str) -> str:
+    return json.dumps(measured_params(workload, json.loads(params_json)))
+
+
 @lru_cache(maxsize=16384)
 def problem_of_job(
     workload: str, name: str, backend: str, params_json: str, asked_json: str

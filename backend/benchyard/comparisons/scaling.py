@@ -13,7 +13,7 @@ from benchyard.comparisons import store
 from benchyard.comparisons.currency import clean_then_newest, in_service
 from benchyard.comparisons.matching import Figure
 from benchyard.comparisons.naming import Fleet, device_key, tool_of, words
-from benchyard.comparisons.problems import measured_params
+from benchyard.comparisons.problems import measured_json
 from benchyard.comparisons.queries import Names, OptionalRunId, Text
 from benchyard.comparisons.reading import Reading, grouped
 from benchyard.comparisons.sweeps import Sweep, find_sweeps, fixed_beside
@@ -131,12 +131,13 @@ def scaling(session: Session, fleet: Fleet, query: ScalingQuery) -> Scaling:
     else:
         found = store.latest(session, *conditions)
         found = found if query.node else in_service(found, fleet)
-    found = [
-        each
-        for each in found
-        if not each.absence and sweep.parameter in each.params
+    on_sweep = {
+        each.params_json
+        for each in {each.params_json: each for each in found}.values()
+        if sweep.parameter in each.params
         if fixed_beside(sweep.workload, each.params, sweep.parameter) == sweep.fixed
-    ]
+    }
+    found = [each for each in found if not each.absence and each.params_json in on_sweep]
     # Results that were posted under one name may be times on one machine and rates on another.
     metric = mode(each.metric for each in found) if found else None
     found = [each for each in found if each.metric == metric]
@@ -158,7 +159,7 @@ def _newest(found: Sequence[Reading]) -> list[Reading]:
         if each.is_imported or each.workload != STREAM.name:
             return each.series_id
         place = each.node_id, each.device, each.hardware_id
-        return *place, each.backend, words(measured_params(each.workload, each.params))
+        return *place, each.backend, measured_json(each.workload, each.params_json)
 
     return [max(same, key=clean_then_newest) for same in grouped(found, measurement)]
 

@@ -115,7 +115,7 @@ class Sides:
                     shared_cases=mean.cases,
                     lacks_most_cases=self._overall.lacks_most(key),
                     flags=["contended"] * mean.is_contended,
-                    speedup=UNCHANGED if speedup and key == baseline else speedup,
+                    speedup=speedup,
                     price=hardware.price if hardware and is_priced else None,
                     speed_for_price=None,
                     environment=changes(environments, own, self.readings[baseline])
@@ -129,6 +129,3 @@ class Sides:
         for side in sides:
             side.speed_for_price = for_the_money.get(side.key)
         return sides
-
-
-UNCHANGED = Speedup(ratio=1, low=None, high=None)

@@ -58,7 +58,7 @@ def _read(session: Session, query: Query) -> list[Reading]:
 
 
 def _reading(row: Sequence[Any]) -> Reading:
-    *columns, stored_key = row
+    columns, stored_key = row[:-1], row[-1]
     source, workload, name, _, backend, params, asked = columns[:7]
     if asked is not None:
         problem = problem_of_job(workload, name, backend, params, asked)

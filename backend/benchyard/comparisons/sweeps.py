@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from benchyard.comparisons.naming import words
-from benchyard.comparisons.problems import measured_params
+from benchyard.comparisons.problems import measured_json, measured_params
 from benchyard.core.cases import digest
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.results.tables import Series
@@ -42,11 +41,6 @@ def fixed_beside(workload: str, params: dict[str, Any], parameter: str) -> dict[
     }
 
 
-@lru_cache(maxsize=8192)
-def _measured(workload: str, params_json: str) -> str:
-    return json.dumps(measured_params(workload, json.loads(params_json)))
-
-
 def find_sweeps(session: Session, conditions: Sequence[Any]) -> list[Sweep]:
     """Wherever one class has results that differ in one parameter alone. The longest come first."""
     firsts = (
@@ -58,7 +52,7 @@ def find_sweeps(session: Session, conditions: Sequence[Any]) -> list[Sweep]:
     cases: dict[tuple[Any, ...], list[str]] = defaultdict(list)
     query = sa.select(*columns, Series.hardware_id).where(Series.id.in_(firsts.correlate(None)))
     for workload, name, backend, text, hardware_id in session.execute(query.order_by(Series.id)):
-        cases[workload, backend, _measured(workload, text), hardware_id].append(name)
+        cases[workload, backend, measured_json(workload, text), hardware_id].append(name)
     lines: dict[tuple[Any, ...], list[tuple[dict[str, Any], list[str]]]] = defaultdict(list)
     for (workload, backend, text, hardware_id), names in cases.items():
         params = json.loads(text)
