@@ -3,13 +3,10 @@
 x-database: &database
   BENCHYARD_DATABASE_URL: postgresql://benchyard:${POSTGRES_PASSWORD:?run make .env}@postgres:5432/benchyard
 
-x-broker: &broker
-  BENCHYARD_BROKER_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
-
 x-worker: &worker
   command: [benchyard, worker]
   environment:
-    <<: *broker
+    # No Redis password: the server gives each node a login that reaches only its own queue.
     BENCHYARD_URL: http://server:8000
     BENCHYARD_TOKEN: ${BENCHYARD_JOIN_TOKEN:?run make .env}
     BENCHYARD_NODE_DIR: /var/lib/benchyard/node
@@ -46,7 +43,12 @@ services:
   redis:
     image: redis:7
     user: redis
-    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?run make .env}"]
+    # Nodes can write to their own queues, so the memory that they can take is bounded.
+    command: [
+      redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:?run make .env}",
+      --maxmemory, 64mb, --maxmemory-policy, allkeys-lru, --maxmemory-clients, 32mb,
+      --proto-max-bulk-len, 1mb,
+    ]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?run make .env}
     healthcheck:
@@ -69,7 +71,8 @@ services:
     build: {context: ., target: cpu}
     command: [benchyard, serve, --host, 0.0.0.0, --port, "8000"]
     environment:
-      <<: [*database, *broker]
+      <<: *database
+      BENCHYARD_BROKER_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
       BENCHYARD_ADMIN_TOKEN: ${BENCHYARD_ADMIN_TOKEN:?run make .env}
       BENCHYARD_JOIN_TOKEN: ${BENCHYARD_JOIN_TOKEN:?run make .env}
     healthcheck:

@@ -32,6 +32,7 @@ from benchyard.results import pages as results_pages
 from benchyard.runs import api as runs_api
 from benchyard.runs import pages as runs_pages
 from benchyard.runs import submit_pages, worker_api
+from benchyard.runs.broker_logins import BrokerLogins
 from benchyard.runs.chores import job_chores
 from benchyard.runs.leases import Leases
 from benchyard.schedules import api as schedules_api
@@ -101,9 +102,15 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.state.settings = settings
     app.state.sessions = session_factory(engine)
     app.state.leases = leases = Leases(settings)
+    app.state.broker_logins = logins = BrokerLogins(settings.broker_url)
     app.state.write_health = WriteHealth()
     sa.event.listen(engine, "handle_error", app.state.write_health.note)
-    chores = [PING_DATABASE, *job_chores(settings, leases), FIRE_SCHEDULES, *alerts_chores.CHORES]
+    chores = [
+        PING_DATABASE,
+        *job_chores(settings, leases, logins),
+        FIRE_SCHEDULES,
+        *alerts_chores.CHORES,
+    ]
     app.state.housekeeping = Housekeeping(app.state.sessions, settings, chores)
     app.state.metrics = Metrics()
 

@@ -15,10 +15,10 @@ class Cluster:
     def __init__(self, processes, postgres_url, folder, lease_seconds=LEASE_SECONDS):
         self.processes, self.folder = processes, folder
         self._redis_port, self._port = free_port(), free_port()
-        self._broker_url = f"redis://:{REDIS_PASSWORD}@127.0.0.1:{self._redis_port}/0"
+        self.broker_url = f"redis://:{REDIS_PASSWORD}@127.0.0.1:{self._redis_port}/0"
         self._settings = {
             "BENCHYARD_DATABASE_URL": postgres_url,
-            "BENCHYARD_BROKER_URL": self._broker_url,
+            "BENCHYARD_BROKER_URL": self.broker_url,
             "BENCHYARD_LEASE_SECONDS": str(lease_seconds),
             "BENCHYARD_ADMIN_TOKEN": ADMIN_TOKEN,
             "BENCHYARD_JOIN_TOKEN": JOIN_TOKEN,
@@ -32,12 +32,15 @@ class Cluster:
     def start_redis(self):
         self.redis, _ = self.processes.redis(self._redis_port, "--requirepass", REDIS_PASSWORD)
 
+    def redis_client(self):
+        return redis.Redis.from_url(self.broker_url)
+
     def flush_redis(self):
-        with redis.Redis.from_url(self._broker_url) as client:
+        with self.redis_client() as client:
             client.flushall()
 
     def double_messages(self, node_id):
-        with queue.create_celery(self._broker_url) as celery:
+        with queue.create_celery(self.broker_url) as celery:
             for _ in range(3):
                 celery.send_task(queue.WAKE_TASK, queue=queue.queue_name(node_id))
 

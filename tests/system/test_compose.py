@@ -50,6 +50,7 @@ def test_only_the_web_port_is_published_and_workers_cannot_reach_the_database(se
     assert "profiles" not in services["worker"]
     for name in ("worker", "gpu-worker"):
         assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] not in str(services[name])
+        assert services["redis"]["environment"]["REDISCLI_AUTH"] not in str(services[name])
         assert not set(services[name]["networks"]) & set(services["postgres"]["networks"])
 
 

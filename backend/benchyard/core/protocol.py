@@ -69,7 +69,9 @@ class Joined(BaseModel):
 class Registered(BaseModel):
     lease_seconds: float
     has_work: bool = Field(False, description="A job waits for it, whether or not it was woken.")
-    broker_url: str | None = Field(None, repr=False, description="Where the server wakes nodes.")
+    broker_url: str | None = Field(
+        None, repr=False, description="Where the server wakes this node, with its own login."
+    )
 
 
 class CaseSpec(BaseModel):

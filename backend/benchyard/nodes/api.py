@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Path
+from fastapi import APIRouter, Header, Path, Request
 
 from benchyard.access.guard import MAY_ADMINISTER, MAY_JOIN, MAY_READ, CallingNode
 from benchyard.core.protocol import HOLDER_HEADER, Joined, JoinRequest, NodeProfile, Registered
@@ -68,13 +68,18 @@ def join(request: JoinRequest, holder: Holder, session: Database) -> Joined:
 
 @router.put("/worker", tags=["worker"])
 def register(
-    node_id: CallingNode, holder: Holder, profile: NodeProfile, session: Database, settings: Config
+    node_id: CallingNode,
+    holder: Holder,
+    profile: NodeProfile,
+    session: Database,
+    settings: Config,
+    request: Request,
 ) -> Registered:
     node = membership.register(session, node_id, holder, profile, settings.lease_seconds)
     return Registered(
         lease_seconds=settings.lease_seconds,
         has_work=has_work(session, node),
-        broker_url=settings.broker_url,
+        broker_url=request.app.state.broker_logins.url_for(request.state.caller),
     )
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from benchyard import queue
 from benchyard.housekeeping import Chore
 from benchyard.nodes.views import all_nodes, busy_node_ids
+from benchyard.runs.broker_logins import BrokerLogins
 from benchyard.runs.leases import Leases
 from benchyard.runs.routing import Offer, queued_needs
 from benchyard.settings import Settings
@@ -32,7 +33,7 @@ def nodes_to_wake(session: Session) -> list[str]:
     ]
 
 
-def job_chores(settings: Settings, leases: Leases) -> list[Chore]:
+def job_chores(settings: Settings, leases: Leases, logins: BrokerLogins) -> list[Chore]:
     queue.check_broker_url(settings.broker)
     celery = cache(lambda: queue.create_celery(settings.broker))
 
@@ -44,4 +45,5 @@ def job_chores(settings: Settings, leases: Leases) -> list[Chore]:
     return [
         Chore("expire leases", lambda session, _: leases.expire(session)),
         Chore(WAKE_NODES, wake_nodes, follows_jobs=True),
+        Chore("give nodes their Redis users", lambda session, _: logins.update(session)),
     ]

@@ -10,6 +10,7 @@ import httpx2
 from benchyard.core.errors import UserError
 
 _LONG_WAIT = 600  # Seconds, for the largest import.
+_QUEUE_WAIT = 30  # The server refuses a request that has waited 25 s.
 
 
 class Unavailable(UserError):
@@ -55,6 +56,11 @@ class ApiClient:
         with self._reaching():
             return self._read(self._http.request(method, path, json=body, params=query))
 
+    def send(self, path: str, body: object) -> None:
+        """Posts what may be large, and may have to wait for its turn."""
+        with self._reaching():
+            self._read(self._http.post(path, json=body, timeout=_QUEUE_WAIT))
+
     def upload(self, path: str, files: Iterable[tuple[str, bytes]], **query: Any) -> Any:
         with self._reaching():
             parts = [("files", file) for file in files]
@@ -89,14 +95,13 @@ class ApiClient:
             return None
         if reply.is_success and kind == "application/json":
             return reply.json()
-        if reply.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            raise Refused(reply.status_code, f"The request is too large for {self.url}.")
         if kind != "application/problem+json":  # Such as a proxy, while the server restarts.
-            status = reply.status_code
+            if (status := reply.status_code) == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+                raise Refused(status, f"The request is too large for {self.url}.")
             raise Unavailable(f"{self.url} does not answer as Benchyard does (HTTP {status}).")
         if reply.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:
             raise ServerFault(reply.json()["detail"])
-        if reply.is_server_error:
+        if reply.is_server_error or reply.status_code == HTTPStatus.REQUEST_TIMEOUT:
             raise Unavailable(reply.json()["detail"])
         raise Refused(reply.status_code, reply.json()["detail"])
 

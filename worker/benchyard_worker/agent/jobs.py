@@ -37,12 +37,8 @@ class JobRunner:
         self._spool = spool
         self._lock_file = lock_file
         self._stopping = stopping
-        self._draining = threading.Lock()
 
     def drain(self) -> None:
-        """From any thread. While one is at it, the others have nothing to add."""
-        if not self._draining.acquire(blocking=False):
-            return
         try:
             while True:
                 # Always first: the server reads a claim as "my last job is lost".
@@ -57,8 +53,6 @@ class JobRunner:
             pass
         except UserError as error:
             log.warning("%s", error)  # The server wakes this node again while jobs wait.
-        finally:
-            self._draining.release()
 
     def _raise_if_stopping(self) -> None:
         if self._stopping.is_set():
@@ -130,7 +124,7 @@ class JobRunner:
                 return self._spool.remove(job_id)
 
     def _send(self, job_id: int, report: Report) -> None:
-        self._api.call("POST", f"/worker/jobs/{job_id}/report", report.model_dump(mode="json"))
+        self._api.send(f"/worker/jobs/{job_id}/report", report.model_dump(mode="json"))
 
     def _fail_instead(self, job_id: int, report: Report, cause: UserError) -> bool:
         """So that the job ends with the cause, and does not run again to the same end."""

@@ -52,7 +52,7 @@ class Membership:
         with suppress(OSError):  # For a supervisor's health check; a full disk must not stop jobs.
             (self._folder.path / "heartbeat").touch()
 
-    def stay_registered(self, stopping: threading.Event, wake: Callable[[], None]) -> None:
+    def stay_registered(self, stopping: threading.Event, wake: Callable[[], object]) -> None:
         """Until the worker stops. Raises Refused if the server no longer accepts this node."""
         while not stopping.wait(self.terms.lease_seconds / _HEARTBEATS_PER_LEASE):
             try:

@@ -1,22 +1,18 @@
-"""`benchyard worker`: a Celery worker whose one task is to wake up and take jobs."""
+"""`benchyard worker`: takes jobs whenever Celery or a heartbeat says that there may be some."""
 
 import logging
-import os
 import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Any, TypeVar
+from queue import SimpleQueue
+from typing import TypeVar
 
-from celery import signals
-from celery.exceptions import SecurityWarning
-
-from benchyard.core.errors import UserError
-from benchyard.queue import WAKE_TASK, create_celery, queue_name, wake
+from benchyard.queue import check_broker_url
 from benchyard.settings import Settings
+from benchyard_worker.agent import wakeups
 from benchyard_worker.agent.api_client import Refused, Unavailable
 from benchyard_worker.agent.identity import NodeFolder
 from benchyard_worker.agent.jobs import RETRY_SECONDS, JobRunner
@@ -30,38 +26,24 @@ T = TypeVar("T")
 
 def run_worker(settings: Settings, labels: list[str]) -> None:
     die_with_parent()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until Celery takes the signal over.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until there are jobs to hand back.
     url, join_token = settings.server_access()
     folder = NodeFolder(settings, url)
     with folder.held():
         membership = _patiently(lambda: Membership(url, join_token, folder, labels))
         try:
-            celery = create_celery(_broker_url(settings, url, membership))
-            # This proves the broker, and makes the worker look for work and old reports at once.
-            _patiently(lambda: _wake_self(celery, folder.node_id))
-            log.info("node %s is ready for jobs from %s", folder.node_id, url)
-            _consume(celery, membership, folder, settings)
+            _take_jobs(membership, folder, settings, _broker_url(settings, url, membership))
         finally:
             membership.sign_off()
 
 
-def _broker_url(settings: Settings, url: str, membership: Membership) -> str:
-    if broker_url := settings.broker_url or membership.terms.broker_url:
-        return broker_url
-    if settings.local_access_to(url) is None:
-        raise UserError(
-            "The server has no Redis, so only a worker on its own data folder can be woken. "
-            "Start the server with BENCHYARD_BROKER_URL."
-        )
-    return settings.broker
-
-
-def _wake_self(celery: Any, node_id: str) -> None:
-    try:
-        wake(celery, [node_id])
-    except Exception as error:  # Each transport has its own kinds.
-        hint = "if this node reaches it by another address, set BENCHYARD_BROKER_URL"
-        raise Unavailable(f"Cannot use the broker ({hint}): {error}") from None
+def _broker_url(settings: Settings, url: str, membership: Membership) -> str | None:
+    local = settings.broker if settings.local_access_to(url) else None
+    if broker_url := settings.broker_url or membership.terms.broker_url or local:
+        check_broker_url(broker_url)
+    else:
+        log.warning("the server offers no Redis, so jobs start only at this node's heartbeats")
+    return broker_url
 
 
 def _patiently(attempt: Callable[[], T]) -> T:
@@ -82,56 +64,47 @@ def _patiently(attempt: Callable[[], T]) -> T:
         time.sleep(RETRY_SECONDS)
 
 
-def _consume(celery: Any, membership: Membership, folder: NodeFolder, settings: Settings) -> None:
-    stopping, told_of_work = threading.Event(), threading.Event()
+def _take_jobs(
+    membership: Membership, folder: NodeFolder, settings: Settings, broker_url: str | None
+) -> None:
+    """Until a signal, or until the server refuses the node. Jobs run in this thread alone."""
+    stopping = threading.Event()
     runner = JobRunner(membership.api, Spool(folder.spool), settings.lock_file, stopping)
+    # Each is set once the node has looked for work. Unlike a lock, this queue is safe in a signal.
+    requests = SimpleQueue[threading.Event]()
     refusals: list[Refused] = []
 
-    def woken() -> None:
-        runner.drain()
+    def ask_for_work() -> threading.Event:
+        requests.put(is_done := threading.Event())
+        return is_done
 
-    def stand_by() -> None:
-        """Takes the work that a heartbeat tells of, so that no broker's fault can idle the node."""
-        while told_of_work.wait() and not stopping.is_set():
-            try:
-                runner.drain()
-            except Exception:  # As Celery does for its task: the next turn may succeed.
-                log.exception("cannot take jobs")
-            told_of_work.clear()
-            if stopping.is_set():
-                return
+    def stop(*_: object) -> None:
+        stopping.set()
+        ask_for_work()
 
     def heartbeat() -> None:
         try:
-            membership.stay_registered(stopping, told_of_work.set)
+            membership.stay_registered(stopping, lambda: requests.empty() and ask_for_work())
         except Refused as refusal:
             refusals.append(refusal)
-            os.kill(os.getpid(), signal.SIGTERM)
+            stop()
 
-    celery.task(woken, name=WAKE_TASK)
-    # Celery would wait for the task to end; this makes the task hand its job back instead.
-    signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
-    signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps our own log format.
-    # Celery warns of root because of pickled messages, which this worker does not accept.
-    warnings.simplefilter("ignore", SecurityWarning)
-    threads = [threading.Thread(target=work, daemon=True) for work in (heartbeat, stand_by)]
-    for thread in threads:
-        thread.start()
-    # The solo pool, without gossip or heartbeats, uses no CPU while a job is measured.
-    celery.Worker(
-        hostname=folder.node_id,
-        queues=[queue_name(folder.node_id)],
-        pool_cls="solo",
-        concurrency=1,
-        without_gossip=True,
-        without_mingle=True,
-        without_heartbeat=True,
-        redirect_stdouts=False,
-        quiet=True,
-    ).start()
-    stopping.set()
-    told_of_work.set()
-    for thread in threads:  # A heartbeat after signing off would show the node as online.
-        thread.join()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    (heartbeats := threading.Thread(target=heartbeat, daemon=True)).start()
+    if broker_url:
+        arguments = broker_url, folder.node_id, lambda: ask_for_work().wait()
+        threading.Thread(target=wakeups.listen, args=arguments, daemon=True).start()
+    log.info("node %s is ready for jobs from %s", folder.node_id, membership.api.url)
+    is_done = threading.Event()
+    while not stopping.is_set():
+        try:
+            runner.drain()
+        except Exception:  # The next attempt may succeed.
+            log.exception("cannot take jobs")
+        is_done.set()
+        if not stopping.is_set():
+            is_done = requests.get()
+    heartbeats.join()  # A heartbeat after signing off would show the node as online.
     if refusals:
         raise refusals[0]
