@@ -15,7 +15,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.parameters import Work
 from benchyard.database import now
-from benchyard.nodes.hardware import class_of
+from benchyard.nodes.classes import class_of
 from benchyard.nodes.tables import Node, NodeGpu
 from benchyard.results.storage import environment_id, problem_key, revise_series
 from benchyard.results.tables import Series, StoredResult

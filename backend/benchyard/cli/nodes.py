@@ -159,7 +159,7 @@ def split(class_id: ClassId, name: str, names: Nodes, as_json: Json = False) -> 
 
 @hardware.command()
 def merge(class_id: ClassId, as_json: Json = False) -> None:
-    """Undo a split."""
+    """Undo a split. A class that has imported results stays, with only those."""
     from benchyard.cli import remote
 
     _print_classes([remote.connect().call("POST", f"/hardware/{class_id}/merge")], as_json)

@@ -12,13 +12,13 @@ from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.formats.records import Params, Record, asked_case
 from benchyard.imports import bulk
-from benchyard.nodes.hardware import class_named
+from benchyard.nodes.classes import class_named
 from benchyard.nodes.tables import HardwareClass
 from benchyard.results.storage import problem_key
 from benchyard.results.tables import Series
 
 _KINDS = {"seconds": "times", "bytes": "rates in bytes", "flops": "rates in operations"}
-_NAMED = sa.select(HardwareClass.id).where(HardwareClass.name == sa.bindparam("name"))
+_NAMED = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
 _KNOWN = bulk.ForEach(
     Series.key,
     lambda among: sa.select(Series.key, Series.id, Series.metric).where(
@@ -139,7 +139,7 @@ class Placement:
     def _hardware_id(self, name: str | None) -> int:
         assert name, "records without hardware are refused before they are placed"
         if name not in self._hardware:
-            found = self._session.connection().scalar(_NAMED, {"name": name})
+            found = self._session.connection().scalar(_NAMED, {"title": name.casefold()})
             self._hardware[name] = found or class_named(self._session, name).id
         return self._hardware[name]
 

@@ -56,7 +56,7 @@ def split_class(class_id: Id, split: hardware.Split, session: Database) -> hardw
 
 @router.post("/hardware/{class_id}/merge", tags=["nodes"], dependencies=[MAY_ADMINISTER])
 def merge_class(class_id: Id, session: Database) -> hardware.HardwareView:
-    """Undo a split."""
+    """Undo a split. A class that has imported results stays, with only those."""
     return hardware.merge_class(session, class_id)
 
 

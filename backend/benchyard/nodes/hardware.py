@@ -1,19 +1,19 @@
-"""Hardware classes: found from probes, and named, priced, split and merged by admins."""
+"""Hardware classes: named, priced, split and merged by admins."""
 
-import secrets
 from collections import defaultdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
-from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, Conflict, quote
 from benchyard.core.machine import Hardware
 from benchyard.core.text import Label
-from benchyard.database import fetch, get_or_create, update_where
-from benchyard.nodes.tables import HardwareClass, Node, NodeGpu
+from benchyard.database import fetch, update_where
+from benchyard.nodes.classes import class_titled, unprobed_key
+from benchyard.nodes.moving import move_devices, nodes_with_history_in
+from benchyard.nodes.tables import HardwareClass
 from benchyard.nodes.views import all_nodes, find_node
 from benchyard.results.tables import Series
 from benchyard.runs.tables import Job
@@ -45,26 +45,12 @@ class Split(Body):
     nodes: list[Label] = Field(min_length=1, max_length=1000, description="Ids or host names.")
 
 
-def class_of(session: Session, hardware: Hardware) -> HardwareClass:
-    facts = hardware.model_dump(exclude_none=True)
-    return get_or_create(session, HardwareClass, {"key": digest(facts)}, facts=facts)
-
-
 def all_classes(session: Session) -> list[HardwareClass]:
     return sorted(session.scalars(sa.select(HardwareClass)), key=lambda each: (each.title, each.id))
 
 
 def classes_titled(session: Session, title: str) -> list[HardwareClass]:
-    return [each for each in all_classes(session) if each.title.casefold() == title.casefold()]
-
-
-def class_named(session: Session, name: str) -> HardwareClass:
-    """The class of this title, or a new one of which nothing else is known."""
-    if found := classes_titled(session, name):
-        return found[0]
-    return get_or_create(
-        session, HardwareClass, {"key": digest(name.casefold())}, facts={}, name=name
-    )
+    return [found] if (found := class_titled(session, title)) else []
 
 
 def list_classes(session: Session) -> list[HardwareView]:
@@ -89,12 +75,11 @@ def class_view(session: Session, class_id: int) -> HardwareView:
 
 
 def change_class(session: Session, class_id: int, change: HardwareChange) -> HardwareView:
-    row = fetch(session, HardwareClass, class_id)
+    row = _lock(session, class_id)
     if "name" in change.model_fields_set:
         if change.name is None and (row.split_from_id or not row.facts):
             raise BadInput.at("name", "is all that tells this class from others, so it needs one")
-        _require_free(session, change.name or row.hardware.name, row)
-        row.name = change.name
+        _set_name(session, row, change.name)
     if "price" in change.model_fields_set:
         row.price = change.price
     session.commit()
@@ -103,65 +88,60 @@ def change_class(session: Session, class_id: int, change: HardwareChange) -> Har
 
 def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
     """For nodes that differ in what no probe sees, such as their memory or cooling."""
-    whole = fetch(session, HardwareClass, class_id)
-    _require_free(session, split.name)
+    whole = _lock(session, class_id)
+    part = HardwareClass(key=unprobed_key(), facts=whole.facts, split_from_id=whole.id)
+    _set_name(session, part, split.name)
     fleet = all_nodes(session)
     nodes = [find_node(name, fleet, "nodes") for name in split.nodes]
     for node in nodes:
         if all(device.hardware_class is not whole for device in node.devices):
             raise BadInput.at("nodes", f"{node.hostname} is not of the class {whole.title}")
-    part = HardwareClass(
-        key=secrets.token_hex(16), facts=whole.facts, name=split.name, split_from_id=whole.id
-    )
-    session.add(part)
-    session.flush()
-    for node in nodes:
-        move_device(session, node.id, whole, part)
+    move_devices(session, [node.id for node in nodes], whole.id, part.id)
     session.commit()
     return class_view(session, part.id)
 
 
 def merge_class(session: Session, class_id: int) -> HardwareView:
-    """Undo a split."""
-    part = fetch(session, HardwareClass, class_id)
+    """Undo a split. A class that has imported results stays, with only those."""
+    part = _lock(session, class_id)
     if part.split_from_id is None:
         raise Conflict(f"{part.title} was not split from another class.")
-    whole = fetch(session, HardwareClass, part.split_from_id)
-    for node in all_nodes(session):
-        move_device(session, node.id, part, whole)
+    whole_id = part.split_from_id
     if session.scalar(sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))):
         raise Conflict(f"A schedule runs on {part.title}; delete that first.")
-    update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{whole.id}")
+    move_devices(session, nodes_with_history_in(session, part.id), part.id, whole_id)
+    update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{whole_id}")
+    update_where(
+        session, HardwareClass, HardwareClass.split_from_id == part.id, split_from_id=whole_id
+    )
     try:
-        session.delete(part)
+        if not session.scalar(sa.select(sa.exists().where(Series.hardware_id == part.id))):
+            session.delete(part)
         session.commit()
     except sa.exc.IntegrityError:
         session.rollback()
-        raise Conflict(
-            "This class has results that cannot move, such as imported ones, or was split again."
-        ) from None
-    return class_view(session, whole.id)
+        raise Conflict("Results were imported into this class just now. Merge it again.") from None
+    return class_view(session, whole_id)
 
 
-def move_device(session: Session, node_id: str, old: HardwareClass, new: HardwareClass) -> None:
-    """Reclassify a node's CPU or GPUs. The hardware is the same, so its history moves too."""
-    other = aliased(Series)
-    same = [getattr(other, name) == getattr(Series, name) for name in ("key", "node_id", "device")]
-    is_taken = sa.exists().where(other.hardware_id == new.id, *same)
-    owned: list[tuple[Any, Any]] = [
-        (Node, Node.id == node_id),
-        (NodeGpu, NodeGpu.node_id == node_id),
-        (Job, Job.node_id == node_id),
-        (Series, sa.and_(Series.node_id == node_id, ~is_taken)),
-    ]
-    for table, is_own in owned:
-        update_where(session, table, is_own, table.hardware_id == old.id, hardware_id=new.id)
-    session.flush()
+def _lock(session: Session, class_id: int) -> HardwareClass:
+    """Other admins' changes to classes wait until the transaction ends."""
+    in_order = sa.select(HardwareClass.id).order_by(HardwareClass.id)
+    session.execute(in_order.with_for_update(key_share=True))
+    # SQLite locks only for a write.
+    update_where(session, HardwareClass, HardwareClass.id == class_id, price=HardwareClass.price)
     session.expire_all()
+    return fetch(session, HardwareClass, class_id)
 
 
-def _require_free(session: Session, title: str, holder: HardwareClass | None = None) -> None:
+def _set_name(session: Session, row: HardwareClass, name: str | None) -> None:
+    title = name or row.hardware.name
     if title.isdigit():
         raise BadInput.at("name", "must not be a plain number, which stands for a class's id")
-    if any(each is not holder for each in classes_titled(session, title)):
-        raise BadInput.at("name", f"another class is already called {quote(title)}")
+    row.name, row.title_key = name, title.casefold()
+    session.add(row)
+    try:
+        session.flush()
+    except sa.exc.IntegrityError:
+        session.rollback()
+        raise BadInput.at("name", f"another class is already called {quote(title)}") from None

@@ -12,8 +12,10 @@ from benchyard.core.errors import Held
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.protocol import Joined, JoinRequest, NodeProfile, node_id_of
 from benchyard.database import fetch, get_or_create, now, update_where
-from benchyard.nodes.hardware import class_of, move_device
-from benchyard.nodes.tables import Node, NodeGpu
+from benchyard.nodes.classes import class_of
+from benchyard.nodes.moving import move_devices
+from benchyard.nodes.tables import HardwareClass, Node, NodeGpu
+from benchyard.results.tables import Series
 
 log = logging.getLogger(__name__)
 
@@ -99,11 +101,23 @@ def _update_cpu(session: Session, node: Node, probed: Hardware) -> None:
     hardware = probed.filled_from(known)
     if hardware == known:
         return
-    new_class = class_of(session, hardware)
     if hardware.contradicts(known):
-        node.hardware_class = new_class
-    else:  # A probe that works at last is no change of hardware: the history carries on.
-        move_device(session, node.id, node.hardware_class, new_class)
+        node.hardware_class = _class_for(session, node, hardware)
+    elif not node.hardware_class.split_from_id:
+        # A probe that works at last is no change of hardware: the history carries on.
+        new_id = class_of(session, hardware).id
+        if new_id != node.hardware_id:
+            move_devices(session, [node.id], node.hardware_id, new_id)
+
+
+def _class_for(session: Session, node: Node, hardware: Hardware) -> HardwareClass:
+    """Hardware that comes back returns to the class that it was split into, and to its history."""
+    has_history = HardwareClass.id.in_(sa.select(Series.hardware_id).filter_by(node_id=node.id))
+    split = sa.select(HardwareClass).where(HardwareClass.split_from_id.is_not(None), has_history)
+    for earlier in session.scalars(split).all():
+        if earlier.hardware.filled_from(hardware) == hardware:
+            return earlier
+    return class_of(session, hardware)
 
 
 def _gpu_row(session: Session, node: Node, gpu: Gpu) -> NodeGpu:
@@ -111,7 +125,7 @@ def _gpu_row(session: Session, node: Node, gpu: Gpu) -> NodeGpu:
     if row and row.facts["model"] == gpu.model:
         row.facts = gpu.filled_from(Gpu(**row.facts)).model_dump()
         return row
-    hardware_class = class_of(session, Hardware(gpu_model=gpu.model))
+    hardware_class = _class_for(session, node, Hardware(gpu_model=gpu.model))
     if row is None:
         node.gpus.append(row := NodeGpu(name=gpu.name))
     row.hardware_class, row.facts = hardware_class, gpu.model_dump()

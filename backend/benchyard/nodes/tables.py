@@ -17,7 +17,10 @@ class HardwareClass(Table):
     __tablename__ = "hardware"
 
     id: Mapped[Serial]
-    key: Mapped[str] = mapped_column(unique=True)
+    key: Mapped[str] = mapped_column(
+        unique=True
+    )  # The digest of the facts, where they were probed.
+    title_key: Mapped[str] = mapped_column(unique=True)  # The title, case-folded.
     facts: Mapped[dict[str, Any]]
     name: Mapped[str | None]  # Given by an admin or an import.
     price: Mapped[float | None]

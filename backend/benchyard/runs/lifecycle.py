@@ -14,7 +14,7 @@ from benchyard.core.machine import Capacity
 from benchyard.core.measurements import Outcome
 from benchyard.core.protocol import Assignment, CaseSpec, Renewal, Report
 from benchyard.database import fetch, now, update_where
-from benchyard.nodes.tables import Device, Node
+from benchyard.nodes.tables import Device, Node, NodeGpu
 from benchyard.results import storage
 from benchyard.runs.routing import CANNOT_RUN, OTHER_VERSION, Needs, Offer, queued_jobs_for
 from benchyard.runs.tables import UNFINISHED, Job, Run
@@ -57,7 +57,7 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
             lease_expires_at=_lease_end(settings),
             node_id=node.id,
             device=device.name,
-            hardware_id=device.hardware_class.id,
+            hardware_id=_current_class_id(device),
             resolved_params=case.params,
             resolved_backend=case.backend,
             processes_done=0,
@@ -86,6 +86,8 @@ def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
 
 def _next_job(session: Session, node: Node) -> Job | None:
     """One job of each run in turn. Runs that are newer than the round wait for the next."""
+    # Locked before the job, so that a split or a merge of its class waits; see nodes/moving.py.
+    session.execute(sa.select(Node.id).filter_by(id=node.id).with_for_update(key_share=True))
     first = sa.select(Job).where(queued_jobs_for(node)).order_by(Job.run_id, Job.id).limit(1)
     first = first.with_for_update(skip_locked=True)
     in_round = (Job.run_id > node.last_run_id, Job.run_id <= node.round_end_id)
@@ -93,6 +95,14 @@ def _next_job(session: Session, node: Node) -> Job | None:
         node.round_end_id = session.scalar(sa.select(sa.func.max(Run.id))) or 0
         job = session.scalar(first)
     return job
+
+
+def _current_class_id(device: Device) -> sa.ScalarSelect[int]:
+    """The class may have been split or merged since the node was read."""
+    if device.gpu:
+        gpu = sa.select(NodeGpu.hardware_id).filter_by(node_id=device.node.id, name=device.name)
+        return gpu.scalar_subquery()
+    return sa.select(Node.hardware_id).filter_by(id=device.node.id).scalar_subquery()
 
 
 def _device_for(job: Job, node: Node) -> Device:
@@ -150,6 +160,7 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
         if session.scalar(sa.select(Job.is_reported).where(attempt)):
             return
         raise Conflict(f"Job {job_id} was cancelled, given up or claimed again.")
+    session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
     expected = list(job.resolved_case.work())
     if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
         session.rollback()
