@@ -12,7 +12,8 @@ from benchyard.core.cases import Case, digest
 from benchyard.core.measurements import Outcome, ProcessSamples
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.results import Result, summarise
-from benchyard.database import get_or_create, insert_unless_present, update_where
+from benchyard.database import get_or_create, update_where
+from benchyard.results import job_series
 from benchyard.results.tables import Environment, Samples, Series, StoredResult
 from benchyard.runs.tables import Job, Run
 
@@ -28,7 +29,7 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
     # Locked, so that excluding the run just now cannot miss these results.
     run = session.get_one(Run, job.run_id, with_for_update={"read": True}, populate_existing=True)
     asked, case = job.case, job.resolved_case
-    series_ids = {} if outcome.failure else _series_ids(session, job, case)
+    series_ids = {} if outcome.failure else job_series.series_ids(session, job, case)
     stored = []
     for measurement in outcome.measurements:
         result = summarise(case, measurement)
@@ -68,26 +69,6 @@ def problem_key(asked: Case, result_name: str) -> str:
 def revise_series(session: Session, series_ids: Collection[int] | sa.Select[Any]) -> None:
     """Call in the transaction in which these series gain, lose, exclude or restore a result."""
     update_where(session, Series, Series.id.in_(series_ids), revision=Series.revision + 1)
-
-
-def _series_ids(session: Session, job: Job, case: Case) -> dict[str, int]:
-    """By result name."""
-    place = {"node_id": job.node_id, "hardware_id": job.hardware_id, "device": job.device}
-    keys = {name: case.series_key(name) for name in case.work()}
-    query = (
-        sa.select(Series.name, Series.id).filter_by(**place).where(Series.key.in_(keys.values()))
-    )
-    found = dict(session.execute(query).all())
-    if lacking := [name for name in keys if name not in found]:
-        shared = {
-            "workload": job.workload,
-            "backend": case.backend,
-            "params": case.params.problem(),
-        }
-        own = [{"key": keys[name], "name": name, "metric": case.metric(name)} for name in lacking]
-        insert_unless_present(session, Series, [place | shared | each for each in own])
-        found = dict(session.execute(query).all())
-    return found
 
 
 def pack_values(values: Sequence[float]) -> bytes:
