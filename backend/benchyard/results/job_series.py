@@ -60,7 +60,7 @@ def _keys_despite_changed_defaults(
     of_this_node = of_any_node.filter_by(**place)
     for query in (of_this_node, of_any_node):
         for series_id, key, name, stored in session.execute(query.order_by(Series.id)).all():
-            if not is_same(key, name, stored):
+            if key in taken or not is_same(key, name, stored):
                 taken.add(key)
                 continue
             found.setdefault(name, key)
