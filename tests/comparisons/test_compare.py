@@ -249,3 +249,11 @@ def test_imports_of_other_sizes_share_a_row_and_a_mean_despite_one_in_cache(api,
         1,
         pytest.approx(2, rel=1e-3),
     ]
+
+
+def test_a_headline_from_part_of_a_machine_says_so(fleet, pages):
+    fleet.add("ash")
+    fleet.run(cases("peak", threads=1))
+    assert "on 1 thread<" in pages.get("/").text
+    fleet.run(cases("peak", threads=32))
+    assert " thread" not in pages.get("/").text

@@ -10,6 +10,7 @@ from benchyard.comparisons import store
 from benchyard.comparisons.currency import current, in_service
 from benchyard.comparisons.matching import fastest
 from benchyard.comparisons.naming import Fleet
+from benchyard.comparisons.problems import ALL_THREADS
 from benchyard.comparisons.reading import Reading, grouped
 from benchyard.results.tables import Series
 
@@ -26,6 +27,12 @@ class Headline(BaseModel):
     bytes_per_second: float | None  # The median rate of float64 triad, beyond the caches.
     flops_per_second: float | None  # The median rate of peak, in float32.
     flags: list[str]  # Of any result behind the two.
+    few_threads: dict[str, str]  # For "triad" and "peak", the number of threads unless it is all.
+
+
+def _is_on_few(reading: Reading, fleet: Fleet) -> bool:
+    most = fleet.nodes[reading.node_id or ""].capacity["threads"]
+    return reading.threads != ALL_THREADS and int(reading.threads) < most
 
 
 def headlines(session: Session) -> list[Headline]:
@@ -52,6 +59,11 @@ def headlines(session: Session) -> list[Headline]:
             bytes_per_second=rates.get((each.id, "triad")),
             flops_per_second=rates.get((each.id, "peak")),
             flags=sorted({flag for r in behind if r.hardware_id == each.id for flag in r.flags}),
+            few_threads={
+                r.name: r.threads
+                for r in behind
+                if r.hardware_id == each.id and _is_on_few(r, fleet)
+            },
         )
         for each in fleet.classes.values()
         if each.id in members

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 from benchyard.core.cases import Case, digest
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
+from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED, FullyConnectedParameters
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput
+from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.storage import problem_key
@@ -22,6 +23,7 @@ from benchyard.results.storage import problem_key
 ALL_THREADS = "all"
 # Version 0.1.0 rotated over too few copies for `cache=cold`, so its results are another problem.
 PARTLY_COLD = "partly-cold"
+_USUAL_ROTATION = FullyConnectedParameters().resolve(SMALLEST_NODE).problem().get("rotation")
 
 
 class Problem(NamedTuple):
@@ -32,13 +34,21 @@ class Problem(NamedTuple):
     threads: str
 
 
+def automatic_fields(workload: str) -> list[str]:
+    """The parameters that a node chooses by default, apart from threads."""
+    fields = WORKLOADS[workload].fields.values() if workload in WORKLOADS else ()
+    return [each.name for each in fields if each.default == "auto" and not each.is_control]
+
+
 def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that affect one result. A STREAM kernel ignores which others ran with it."""
     ignored = (*CONTROLS, "kernels") if workload == STREAM.name else CONTROLS
     found = {name: value for name, value in params.items() if name not in ignored}
-    is_cold = workload == FULLY_CONNECTED.name and found.get("cache") == "cold"
-    if is_cold and "rotation" not in found and "rotation" in FULLY_CONNECTED.fields:
-        found["cache"] = PARTLY_COLD
+    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold":
+        if found.get("rotation") == _USUAL_ROTATION:  # It is the same on every node.
+            found["rotation"] = "auto"
+        elif "rotation" not in found:
+            found["cache"] = PARTLY_COLD
     return found
 
 
@@ -76,8 +86,7 @@ def problem_of_export(
     workload: str, name: str, backend: str, params_json: str, stored_key: str
 ) -> Problem:
     """For another server's result. It has no job, but its key shows whether it asked for `auto`."""
-    fields = WORKLOADS[workload].fields.values() if workload in WORKLOADS else ()
-    sizes = {each.name: "auto" for each in fields if each.default == "auto" and not each.is_control}
+    sizes = dict.fromkeys(automatic_fields(workload), "auto")
     try:
         asked = Case.parse(workload, json.loads(params_json) | sizes)
         is_automatic = problem_key(asked, name) == stored_key

@@ -1,6 +1,8 @@
 """A rate against a swept parameter, with a line for each way of running it."""
 
+import json
 from collections.abc import Hashable, Sequence
+from functools import cache
 from itertools import pairwise, permutations
 from statistics import mode
 from typing import Any, Literal
@@ -13,13 +15,13 @@ from benchyard.comparisons import store
 from benchyard.comparisons.currency import clean_then_newest, in_service
 from benchyard.comparisons.matching import Figure
 from benchyard.comparisons.naming import Fleet, device_key, tool_of, words
-from benchyard.comparisons.problems import measured_json
+from benchyard.comparisons.problems import automatic_fields, measured_json
 from benchyard.comparisons.queries import Names, OptionalRunId, Text
 from benchyard.comparisons.reading import Reading, grouped
 from benchyard.comparisons.sweeps import Sweep, find_sweeps, fixed_beside
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
-from benchyard.core.figures import Statistic
+from benchyard.core.figures import Statistic, figure_heading
 from benchyard.core.units import Metric
 from benchyard.core.workload import as_text
 from benchyard.database import fetch
@@ -165,11 +167,17 @@ def _newest(found: Sequence[Reading]) -> list[Reading]:
 
 
 def _lines(found: Sequence[Reading], sweep: Sweep, by: str, fleet: Fleet) -> list[Line]:
+    of_a_line = {"threads", *automatic_fields(sweep.workload)} - {sweep.parameter}
+
+    @cache
+    def words_of_line(params_json: str, is_on_gpu: bool) -> str:
+        names = of_a_line - {"threads"} if is_on_gpu else of_a_line
+        params = json.loads(measured_json(sweep.workload, params_json))
+        return words({k: v for k, v in params.items() if k in names and v != "auto"})
+
     def settled(reading: Reading) -> str:
         """The parameters that belong to its line."""
-        own = set() if reading.device.startswith("gpu") else {"threads"}
-        own |= {"elements"} if sweep.workload == STREAM.name else set()
-        return words({k: v for k, v in reading.params.items() if k in own - {sweep.parameter}})
+        return words_of_line(reading.params_json, reading.device.startswith("gpu"))
 
     def line_of(reading: Reading) -> tuple[Any, ...]:
         node = device_key(reading.node_id, reading.device) if by == "node" else ""
@@ -180,9 +188,9 @@ def _lines(found: Sequence[Reading], sweep: Sweep, by: str, fleet: Fleet) -> lis
     for own in groups:
         first = own[0]
         place = fleet.where(first) if by == "node" else fleet.titles[first.hardware_id]
-        tool = tool_of(first) + f", {first.statistic} rate" * (
-            first.statistic in ("best", "mean") and first.metric != "seconds"
-        )
+        tool = tool_of(first)
+        if first.statistic != "median":
+            tool += f", {figure_heading(first.statistic, first.metric).lower()}"
         how = [first.backend, settled(first), f"({tool})" * first.is_imported]
         node = fleet.nodes.get(first.node_id or "")
         devices = [each for each in node.devices if each.name == first.device] if node else []
