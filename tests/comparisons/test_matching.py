@@ -118,3 +118,11 @@ def test_a_side_that_lacks_most_cases_changes_no_other_mean_or_advice(fleet, api
     ]
     assert "Cedar 7, 64 cores: most cases are missing" in pages.get("/compare").text
     assert "The baseline lacks most cases" in pages.get(f"/compare?baseline={ids[0]}").text
+
+
+def test_backends_on_other_hardware_or_threads_are_not_compared(fleet, get):
+    ash, birch = fleet.add("ash"), fleet.add("birch")
+    fleet.run(cases("peak", "numba"), on=ash)
+    fleet.run(cases("peak", "numpy"), on=birch)
+    fleet.run(cases("rnn", "numba") + cases("rnn", "numpy", threads=1), on=ash)
+    assert get("/comparisons", by="backend")["shared"] == 0

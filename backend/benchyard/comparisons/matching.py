@@ -12,6 +12,7 @@ from benchyard.comparisons.reading import Absence, Reading, clean_if_any, groupe
 from benchyard.comparisons.selection import By
 from benchyard.core.verdicts import speedups
 from benchyard.core.verdicts.estimates import Estimate
+from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.tables import OWN_SOURCE
 
 SIDE_OF: dict[By, Callable[[Reading], str]] = {
@@ -83,10 +84,10 @@ class Match(NamedTuple):
 
 
 def match(found: Iterable[Reading], by: By) -> list[Match]:
-    side_of, is_ranking = SIDE_OF[by], not _SPLITS[by]
+    is_ranking = not _SPLITS[by]
     matches = []
     for problem in grouped(found, attrgetter("source", "problem_key", "metric")):
-        for split_by, sides in _split(problem, side_of, _SPLITS[by], ()):
+        for split_by, sides in _split(problem, by, _SPLITS[by], ()):
             figures, absences = {}, {}
             for side, own in sides.items():
                 usable = [
@@ -103,19 +104,20 @@ def match(found: Iterable[Reading], by: By) -> list[Match]:
 
 
 def _split(
-    found: list[Reading],
-    side_of: Callable[[Reading], str],
-    fields: tuple[str, ...],
-    used: tuple[str, ...],
+    found: list[Reading], by: By, fields: tuple[str, ...], used: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], Sides]]:
     sides: Sides = defaultdict(list)
+    side_of = SIDE_OF[by]
     for each in found:
         sides[side_of(each)].append(each)
-    for index, field in enumerate(fields if len(sides) < len(found) else ()):
+    must_agree = list(sides.values()) if len(sides) < len(found) else []
+    if by == "backend":  # Between CPU backends, nothing but the backend may differ.
+        must_agree.append([each for each in found if each.backend != GPU_BACKEND])
+    for index, field in enumerate(fields if must_agree else ()):
         value = attrgetter(field)
-        if any(len(set(map(value, own))) > 1 for own in sides.values()):
+        if any(len(set(map(value, own))) > 1 for own in must_agree):
             for part in grouped(found, value):
-                yield from _split(part, side_of, fields[index + 1 :], (*used, field))
+                yield from _split(part, by, fields[index + 1 :], (*used, field))
             return
     yield used, sides
 

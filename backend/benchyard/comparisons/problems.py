@@ -44,7 +44,7 @@ def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that affect one result. A STREAM kernel ignores which others ran with it."""
     ignored = (*CONTROLS, "kernels") if workload == STREAM.name else CONTROLS
     found = {name: value for name, value in params.items() if name not in ignored}
-    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold":
+    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold" and _USUAL_ROTATION:
         if found.get("rotation") == _USUAL_ROTATION:  # It is the same on every node.
             found["rotation"] = "auto"
         elif "rotation" not in found:
