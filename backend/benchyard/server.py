@@ -4,6 +4,7 @@ import errno
 import gc
 import socket
 import sys
+import tempfile
 
 import sqlalchemy as sa
 import uvicorn
@@ -58,6 +59,7 @@ def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
     # A short request gives up Python's lock dozens of times, and each time waits this long for it.
     sys.setswitchinterval(0.001)
     BoundedConnection.most_connections = allow_enough_files()
+    tempfile.tempdir = str(settings.data)  # For uploads. The usual folder is often memory.
     app = create_app(settings, engine)
     gc.freeze()  # Or each full collection would walk every module, in the middle of a request.
     gc.set_threshold(10_000)  # One large page makes more objects than the default's 700.

@@ -12,6 +12,8 @@ from benchyard_worker.agent.api_client import ApiClient
 from benchyard_worker.agent.spool import Spool
 from tests.support.api import job, outcome, submit
 
+pytestmark = pytest.mark.filterwarnings("ignore:You should not use the 'timeout' argument")
+
 
 @pytest.fixture
 def deliver(app, api, node, tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from benchyard.cli import (
     tokens,
 )
 from benchyard.cli.options import EXIT_BAD_INPUT, WithParameters
+from benchyard.cli.terminal import filtered_streams
 from benchyard.core.errors import UserError
 
 app = typer.Typer(
@@ -50,16 +51,18 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    context.with_resource(filtered_streams())  # Also for a program that calls `app` itself.
 
 
 def main() -> None:
-    try:
-        app(prog_name="benchyard")
-    except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(EXIT_BAD_INPUT)
+    with filtered_streams():
+        try:
+            app(prog_name="benchyard")
+        except UserError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(EXIT_BAD_INPUT)

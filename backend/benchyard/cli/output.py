@@ -10,7 +10,9 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
+from rich.table import Column, Table
+
+from benchyard.cli.terminal import displayable, encodable, unfiltered
 
 # Each heading, with the field that fills its column, or a function of the item.
 Columns = dict[str, str | Callable[[Any], object]]
@@ -24,6 +26,12 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_file(text: str) -> None:
+    """Data such as CSV, which is UTF-8 in every locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+
+
 def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[str]], numeric: Collection[str] = ()
 ) -> None:
@@ -31,12 +39,20 @@ def print_table(
     for column in columns:
         is_numeric = column in numeric
         justify: Any = "right" if is_numeric else "left"
-        table.add_column(column, justify=justify, no_wrap=is_numeric, overflow="fold")
+        table.add_column(
+            displayable(column, sys.stdout), justify=justify, no_wrap=is_numeric, overflow="fold"
+        )
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*(displayable(cell, sys.stdout) for cell in row))
     # No markup or emoji: names are users' text. A pipe has no width to wrap to.
     width = None if sys.stdout.isatty() else 1000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    console = Console(
+        file=unfiltered(sys.stdout), markup=False, emoji=False, highlight=False, width=width
+    )
+    with console.capture() as drawn:
+        console.print(table)
+    # Rich cuts a narrow column with an ellipsis, which an ASCII terminal lacks.
+    console.file.write(encodable(drawn.get(), sys.stdout))
 
 
 def print_list(page: Any, columns: Columns, as_json: bool, if_empty: str = "") -> None:
@@ -65,8 +81,13 @@ def moment(iso_time: str | None) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """Yield `show(text, share done)`. Off a terminal, each new text is one line."""
-    console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    console = Console(file=unfiltered(sys.stderr))
+    cropped = Column(no_wrap=True, overflow="crop")  # An ASCII terminal lacks Rich's ellipsis.
+    columns = (
+        TextColumn("{task.description}", markup=False, table_column=cropped),
+        BarColumn(table_column=cropped),
+        TimeElapsedColumn(cropped),
+    )
     # Drawn once a second: more would take CPU time from the measurement.
     bar = Progress(
         *columns,
@@ -74,10 +95,13 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         transient=True,
         refresh_per_second=1,
         disable=not console.is_terminal,
+        redirect_stdout=False,  # Rich would print past the filter.
+        redirect_stderr=False,
     )
     task = bar.add_task("", total=1)
 
     def show(text: str, share: float) -> None:
+        text = displayable(text, sys.stderr)
         is_new = text != bar.tasks[0].description
         if is_new and not console.is_terminal:
             note(text)

@@ -79,7 +79,7 @@ class Format(NamedTuple):
         if self.as_json:
             output.print_json(whole)
         elif self.as_csv:
-            print(results_csv(jobs), end="")
+            output.print_file(results_csv(jobs))
         elif self.layout:
             from benchyard.core.formats.babelstream_layout import lay_out_jobs
 

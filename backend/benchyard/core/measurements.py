@@ -29,7 +29,7 @@ Duration = Annotated[float, Field(gt=1e-15, lt=1e9)]
 class ProcessSamples(BaseModel):
     """One kernel in one process. Times are seconds for one call."""
 
-    seconds: list[Duration] = Field(min_length=1)
+    seconds: list[Duration] = Field(min_length=1, fail_fast=True)
     first_pass: Duration = Field(description="Kept apart, and left out of every statistic.")
     calls_per_sample: Count
     clock: Label
@@ -58,9 +58,9 @@ class Check(BaseModel):
 
 class Measurement(BaseModel):
     name: Label
-    samples: list[ProcessSamples] = Field(min_length=1)
+    samples: list[ProcessSamples] = Field(min_length=1, max_length=1000, fail_fast=True)
     check: Check
-    flags: list[Flag] = []
+    flags: list[Flag] = Field([], max_length=100)
     details: Environment = Field({}, description="Choices that the kernel made for this case.")
     curve: list[FiniteFloat] | None = Field(None, max_length=1000)
 
@@ -69,7 +69,7 @@ class Outcome(BaseModel):
     """All that came of trying a case."""
 
     measured_at: AwareDatetime
-    measurements: list[Measurement] = []
+    measurements: list[Measurement] = Field([], fail_fast=True)
     environment: Environment = {}
     peak_memory_bytes: int | None = Field(None, ge=0, lt=2**63)
     error: Log | None = None

@@ -14,7 +14,7 @@ from benchyard.core.measurements import Outcome
 from benchyard.core.text import Label, Word
 
 # Raise this when a worker and a server from either side of a change cannot work together.
-PROTOCOL = 1
+PROTOCOL = 2
 # Names the running worker, so that a copy of a node's folder cannot pass for the node.
 HOLDER_HEADER = "Benchyard-Holder"
 MAX_LABELS = 32

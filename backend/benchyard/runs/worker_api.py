@@ -1,19 +1,26 @@
 """The calls with which a node takes and returns its own work."""
 
+import logging
+
 from fastapi import APIRouter, Request, Response
 
 from benchyard.access.guard import CallingNode
+from benchyard.core.moments import is_plausible
 from benchyard.core.protocol import Assignment, Attempt, Renewal, Renewed, Report
+from benchyard.database import now
 from benchyard.nodes.api import Holder
 from benchyard.nodes.membership import held_node
 from benchyard.runs import lifecycle
 from benchyard.web.bodies import QuickJsonRoute
 from benchyard.web.context import Config, Database, Id, WakeNodes
 
+log = logging.getLogger(__name__)
+
 router = APIRouter(prefix="/worker", tags=["worker"], route_class=QuickJsonRoute)
 # The largest job, 10,000 repeats in each of 20 processes, reports about 28 MB.
 MAX_REPORT_BYTES = 64_000_000
 _MAX_ATTEMPT_BYTES = 16_000
+_CLOCK_WAS_RESET_BEFORE = 2001
 
 
 @router.post("/claim", response_model=Assignment, responses={204: {"description": "Nothing waits"}})
@@ -41,4 +48,9 @@ def release(
 
 @router.post("/jobs/{job_id}/report", status_code=204, max_body_size=MAX_REPORT_BYTES)
 def report(node_id: CallingNode, job_id: Id, report: Report, session: Database) -> None:
+    moment = report.outcome.measured_at
+    # A wrong clock on the node must neither lose the result nor put it at an end of its history.
+    if not is_plausible(moment) or moment.year < _CLOCK_WAS_RESET_BEFORE:
+        log.warning("job %d: its node's clock says %s, so the server's is used", job_id, moment)
+        report.outcome.measured_at = now()
     lifecycle.report(session, job_id, node_id, report)
