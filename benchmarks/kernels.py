@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from ctypes.util import find_library
 from functools import partial
 from importlib import import_module
 from itertools import cycle
@@ -31,7 +32,7 @@ Ratios = dict[tuple[str, str, str], list[float]]  # By workload, peer and precis
 _SAMPLE_SECONDS = 0.004
 _COMPUTE_BOUND_FROM = 48  # In each of the three sizes.
 _MOST_ONNX_NODES = 1000
-_TIMED = {"rnn": "train-step", "pi-lstm": "epoch"}
+TIMED = {"rnn": "train-step", "pi-lstm": "epoch"}
 TARGETS = {
     ("fully-connected", "peak"): 0.9,
     ("fully-connected", "ONNX Runtime"): 1.1,
@@ -82,11 +83,13 @@ class Contest:
     ) -> tuple[Any, Timer]:
         case = Case.parse(workload, params | {"threads": self._team.size}, backend)
         benchmark = prepare_case(case, self._team)
-        return benchmark, partial(time_calls, benchmark, _TIMED.get(workload, workload))
+        return benchmark, partial(time_calls, benchmark, TIMED.get(workload, workload))
 
     def _sides(self, workload: str, params: shapes.Params) -> dict[str, Timer]:
         benchmark, ours = self._ours(workload, params)
         peers, sides = self._peers, {"ours": ours}
+        if workload == "peak":
+            return sides
         if workload == "im2col":
             sides["numpy"] = self._ours(workload, params, "numpy")[1]
             return sides | {"torch": _timer(peers.torch_unfold(benchmark.images))}
@@ -103,7 +106,9 @@ class Contest:
             sides["ONNX Runtime"] = lambda calls: (
                 rounds(count := -(-calls // copies)) * calls / (count * copies)
             )
-        if (params["weights"], params["dtype"]) == ("packed", "float32"):
+        if (params["weights"], params["dtype"]) == ("packed", "float32") and find_library(
+            "XNNPACK"
+        ):
             sides["XNNPACK"] = _timer(peers.xnnpack_layer(layer))
         if min(*layer.x.shape, len(layer.bias)) >= _COMPUTE_BOUND_FROM:
             peak = self._ours("peak", {"dtype": params["dtype"]})[1]
@@ -153,6 +158,14 @@ def run_all(cases: list[tuple[str, shapes.Params]], threads: int, rounds: int) -
     return found
 
 
+def fresh_processes() -> ProcessPoolExecutor:
+    """A contest pins its process, so each task of this pool gets a new one."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # torch allocates its outputs. This spares it page faults for all that glibc will keep.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**32))
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", nargs="+", default=list(shapes.listed()))
@@ -169,14 +182,8 @@ def main() -> None:
         for params in chosen[workload]
     ]
     print(probe_hardware().name)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # torch allocates its outputs. This spares it page faults for all that glibc will keep.
-    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**32))
     found: Ratios = defaultdict(list)
-    # A contest pins its process, so each count of threads gets a new one.
-    with ProcessPoolExecutor(
-        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
-    ) as pool:
+    with fresh_processes() as pool:
         for threads in options.threads:
             for key, ratios in (
                 pool.submit(run_all, cases, threads, options.rounds).result().items()

@@ -4,16 +4,15 @@ Each figure is the median ratio of our rate to the peer's, over rounds in which 
 """
 
 import argparse
-import multiprocessing
 import shutil
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
 
+from benchmarks.kernels import fresh_processes
 from benchmarks.stream_peers import C_FORMS, CLoops, likwid_kernels, likwid_rate
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
@@ -108,9 +107,7 @@ def main() -> None:
     options = parser.parse_args()
     with_likwid = not options.no_likwid and shutil.which("likwid-bench") is not None
     print(probe_hardware().name, "" if with_likwid else "(likwid-bench is not run)")
-    # A contest pins its process, so each gets a new one.
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+    with fresh_processes() as pool:
         for elements in options.elements:
             for dtype in options.dtype:
                 for threads in options.threads:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,7 +12,8 @@ from benchmarks.peers import torch_pi_epoch, torch_train_step
 from benchyard.core.cases import Case
 from benchyard_worker.kernels.memory import round_up
 
-_MOST_CALLS_IN_GRAPH = 4096
+# A graph cannot hold a call for each copy of a tiny layer. torch then runs from the cache.
+_MOST_COPIES = 4096
 
 
 def describe() -> str:
@@ -24,18 +26,24 @@ def torch_sides(contest: Contest, case: Case, benchmark: Any) -> dict[str, Timer
     torch.cuda.set_stream(torch.cuda.ExternalStream(team.stream.ptr))
     # cuDNN would use TF32 for float32 unless it is told not to.
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = case.params.uses_tf32
-    if case.workload.name == "fully-connected":
-        layer = benchmark.layer
-        call, calls = _linear(layer), min(_MOST_CALLS_IN_GRAPH, round_up(64, len(layer.copies)))
-        return {"torch": _eager(contest, call), "torch in a graph": _graphed(contest, call, calls)}
-    if case.workload.name == "im2col":
-        params, x = benchmark.images.params, torch.from_dlpack(benchmark.images.input)
-        arguments = (x, params.kernel, 1, params.padding, params.stride)
-        return {"torch": _eager(contest, lambda: torch.nn.functional.unfold(*arguments))}
+    call: Callable[[], object]
+    calls_in_graph = 1
     with torch.device("cuda"):
-        if case.workload.name == "rnn":
-            return {"torch": contest.timer(torch_train_step(benchmark.network.shape))}
-        return {"torch": contest.timer(torch_pi_epoch(benchmark.examples, case.params.dtype))}
+        if case.workload.name == "fully-connected":
+            call = _linear(benchmark.layer)
+            calls_in_graph = min(_MOST_COPIES, round_up(64, len(benchmark.layer.copies)))
+        elif case.workload.name == "im2col":
+            params, x = benchmark.images.params, torch.from_dlpack(benchmark.images.input)
+            arguments = (x, params.kernel, 1, params.padding, params.stride)
+            call, calls_in_graph = partial(torch.nn.functional.unfold, *arguments), 8
+        elif case.workload.name == "rnn":
+            call = partial(torch_train_step(benchmark.network.shape), 1)
+        else:
+            call = partial(torch_pi_epoch(benchmark.examples, case.params.dtype), 1)
+    return {
+        "torch": _eager(contest, call),
+        "torch in a graph": _graphed(contest, call, calls_in_graph),
+    }
 
 
 def _linear(layer: Any) -> Callable[[], object]:
@@ -43,7 +51,8 @@ def _linear(layer: Any) -> Callable[[], object]:
     x = torch.from_numpy(layer.x).to("cuda")
     weights = torch.from_dlpack(layer.stored_weights).view(-1, *layer.weights.shape)
     biases, outputs = map(torch.from_dlpack, (layer.biases, layer.outputs))
-    copies = itertools.cycle(list(zip(weights.mT, biases, outputs, strict=True)))
+    used = (each[:_MOST_COPIES] for each in (weights.mT, biases, outputs))
+    copies = itertools.cycle(list(zip(*used, strict=True)))
 
     def call() -> None:
         transposed, bias, output = next(copies)

@@ -13,12 +13,14 @@ Choices = dict[str, list[Any]]
 
 _TRIAD: Choices = {"stream_threads": [128, 256, 512, 1024], "stream_vectors": [1, 2, 4]}
 _DOT: Choices = {"dot_vectors": [1, 2, 4, 8], "dot_threads_per_multiprocessor": [1024, 2048, 8192]}
-_PRODUCTS: Choices = {"product_rank": [0, 1, 2, 3], "graphs": [True, False]}
+_PRODUCTS: Choices = {"product_candidates": [1, 8, 32], "graphs": [True, False]}
 _IM2COL: Choices = {"im2col_threads": [128, 256, 512], "im2col_elements": [4, 8, 18, 36]}
 _LOOPS: Choices = {
-    "loop_weight_bytes": [0, 2**21],
-    "loop_register_bytes": [128, 256],
-    "product_rank": [0, 1, 2],
+    "loop_threads": [128, 256],
+    "loop_register_bytes": [0, 128, 512],
+    "loop_clusters": [True, False],
+    "branches": [True, False],
+    "loop_columns_per_thread": [1, 2, 4],
 }
 _LAYERS = [(196, 512, 512), (1, 1280, 1000), (12544, 32, 64), (49, 4608, 512), (128, 4096, 11008)]
 _NETWORKS = [
@@ -43,8 +45,8 @@ SWEEPS: list[tuple[str, Params, Choices]] = [
         for cell, hidden, batch in _NETWORKS
     ),
     *(
-        ("rnn", {"inputs": 128, "hidden": 128, "batch": batch}, {"loop_multiply_adds": [0, 2**30]})
-        for batch in (256, 512, 1024)
+        ("rnn", {"inputs": 128, "hidden": 128, "batch": batch}, {"loop_register_bytes": [0]})
+        for batch in (256, 1024)
     ),
 ]
 

@@ -17,8 +17,11 @@ TARGETS = {
     ("fully-connected", "torch"): 0.97,
     ("fully-connected", "torch in a graph"): 0.97,
     ("im2col", "torch"): 2.0,
+    ("im2col", "torch in a graph"): 2.0,
     ("rnn", "torch"): 1.0,
+    ("rnn", "torch in a graph"): 1.0,
     ("small rnn", "torch"): 2.0,
+    ("small rnn", "torch in a graph"): 2.0,
 }
 _SMALL_HIDDEN, _SMALL_BATCH = 128, 8
 _DEEP = {

@@ -6,10 +6,21 @@ import pytest
 
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Outcome
-from benchyard_worker.agent.supervision import join_outcomes, run_case
+from benchyard_worker.agent.joining import join_outcomes
+from benchyard_worker.agent.supervision import run_case
 from benchyard_worker.harness.hardware import probe_capacity
 from tests.support.api import outcome
+from tests.support.children import UNDISTURBED_CHILD
 from tests.support.processes import SMALL
+
+# Each process takes the next line of the file as its outcome, or hangs if there is none.
+SCRIPTED_CHILD = """
+import pathlib, sys, time
+file = pathlib.Path(sys.argv[1])
+first, _, rest = file.read_text().partition("\\n")
+file.write_text(rest)
+print(first) if first else time.sleep(100)
+"""
 
 
 def run(backend="numpy", prelude=None, tick=lambda done: None, limit=200, **params):
@@ -17,12 +28,13 @@ def run(backend="numpy", prelude=None, tick=lambda done: None, limit=200, **para
     case = Case.parse("stream", SMALL | params, backend).resolve(probe_capacity(), [])
     if prelude is None:
         return run_case(case, tick, limit)
-    script = f"{prelude}\nfrom benchyard_worker.harness.child import main; main()"
+    script = f"{prelude}\n{UNDISTURBED_CHILD}"
     return run_case(case, tick, limit, [sys.executable, "-c", script])
 
 
 def test_each_process_is_fresh_and_keeps_its_own_samples():
-    measured = run(prelude="import os, sys; print(os.getpid(), file=sys.stderr)", processes=3)
+    prelude = "import os, sys; print(os.getpid(), file=sys.stderr)"
+    measured = run(prelude=prelude, processes=3)
     assert len(set(measured.log.split()) - {str(os.getpid())}) == 3
     for each in measured.measurements:
         assert [len(process.seconds) for process in each.samples] == [2, 2, 2]
@@ -96,4 +108,42 @@ def test_a_hung_child_is_killed_at_the_time_limit():
 
 def test_an_upgrade_between_processes_fails_the_job():
     parts = [Outcome(**outcome(environment={"numpy": version})) for version in ("2.4", "2.5")]
-    assert "changed during the job" in join_outcomes(parts).error
+    assert "changed during the job" in join_outcomes(parts, 2).error
+
+
+def run_scripted(folder, script, processes, limit=200):
+    """`script` has each process's time in ms, followed by a star if it was disturbed."""
+
+    def line(word):
+        said = Outcome(**outcome())
+        for each in said.measurements:
+            each.samples = [each.samples[0].model_copy(update={"seconds": [int(word[0]) / 1e3]})]
+            each.flags = ["contended"] * word.endswith("*")
+        return said.model_dump_json()
+
+    (file := folder / "outcomes").write_text("\n".join(map(line, script.split())))
+    case = Case.parse("stream", {"processes": processes, "threads": 1}, "numpy")
+    command = [sys.executable, "-S", "-c", SCRIPTED_CHILD, file]
+    joined = run_case(case, lambda done: None, limit, command)
+    assert (joined.failure, file.read_text()) == (None, "")
+    first = joined.measurements[0]
+    return [round(each.seconds[0] * 1e3) for each in first.samples], first.flags
+
+
+@pytest.mark.parametrize(
+    ("script", "processes", "kept", "flags"),
+    [
+        ("2 1 3", 3, [2, 1, 3], []),
+        ("2 9* 3 4", 3, [2, 3, 4], []),
+        ("9* 8* 2", 1, [2], []),
+        ("9* 9* 9* 2 8* 3 4", 3, [2, 3, 4], []),
+        ("9* 9* 9* 2 8* 3 7*", 3, [2, 3, 7], ["contended"]),  # The bound is reached.
+        ("9* 6* 8* 7* 9*", 3, [6, 8, 7], ["contended"]),  # The machine is always busy.
+    ],
+)
+def test_a_disturbed_process_is_measured_again(tmp_path, script, processes, kept, flags):
+    assert run_scripted(tmp_path, script, processes) == (kept, flags)
+
+
+def test_the_time_limit_ends_an_extra_process_but_not_the_job(tmp_path):
+    assert run_scripted(tmp_path, "9*", processes=1, limit=1.5) == ([9], ["contended"])

@@ -77,7 +77,7 @@ def test_the_table_judges_each_target(monkeypatch, capsys):
 
 def test_the_sweep_tries_every_choice_of_the_tuning(monkeypatch, capsys):
     assert {name for *_, choices in sweep.SWEEPS for name in choices} == set(vars(Tuning()))
-    small = ("fully-connected", {"batch": 2, "outputs": 2}, {"product_rank": [0, 1]})
+    small = ("fully-connected", {"batch": 2, "outputs": 2}, {"product_candidates": [1]})
     monkeypatch.setattr(sweep, "SWEEPS", [small])
     assert sweep.sweep(Contest(first_gpu(), Tuning(), rounds=1), ["fully-connected"])
-    assert "product_rank=1 " in capsys.readouterr().out
+    assert "product_candidates=1 " in capsys.readouterr().out

@@ -20,13 +20,17 @@ CASES = [
     ("peak", {}),
     ("pi-lstm", {"digits": 6}),
     *(("rnn", NETWORK | {"cell": cell, "hidden": 128}) for cell in ("lstm", "gru", "relu", "tanh")),
-    *(("rnn", NETWORK | {"cell": cell, "hidden": 513}) for cell in ("lstm", "gru", "relu", "tanh")),
+    ("rnn", NETWORK | {"hidden": 256, "batch": 32}),
+    ("rnn", NETWORK | {"hidden": 384, "batch": 16}),
+    ("rnn", NETWORK | {"cell": "gru", "hidden": 513, "batch": 64}),
 ]
 
 
 @pytest.fixture
-def sources(monkeypatch):
-    def of(cases, dtype):
+def sources(monkeypatch, machine):
+    def of(cases, dtype, architecture="sm_90"):
+        # As many multiprocessors and as much shared memory as an H100 has.
+        machine({"multiprocessors": 132, "shared": 227 * 1024, "capability": architecture[3:]})
         asked = {}
         monkeypatch.setattr(cupy._kernels, "asked", asked)
         monkeypatch.setattr(card_module, "compiled", cache(card_module.compiled.__wrapped__))
@@ -60,9 +64,10 @@ def compile_for(architecture, source):
 @each_dtype
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
 def test_every_kernel_compiles_and_keeps_its_values_in_registers(sources, architecture, dtype):
-    asked = sources(CASES, dtype)
-    for path in (ROOT / "worker").rglob("*.cu"):
-        assert any(path.read_text() in source for source in asked), path
+    asked = sources(CASES, dtype, architecture)
+    paths = (ROOT / "worker").rglob("*.cu")
+    unused = [path.name for path in paths if not any(path.read_text() in each for each in asked)]
+    assert unused == ([] if architecture == "sm_90" else ["group_in_cluster.cu"])
     for source, names in asked.items():
         _, report = compile_for(architecture, source)
         assert names <= set(re.findall(rf"entry function '(\w+)' for '{architecture}'", report))

@@ -32,7 +32,7 @@ def test_a_stream_kernel_touches_no_array_that_it_does_not_use(card, kernel):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 16, 8), (7, 1, 3), (5, 67, 1), (33, 131, 29)])
 @pytest.mark.parametrize("bounds", [{}, {"clamp_min": 0.5, "clamp_max": 30}])
 def test_fully_connected_is_right_in_every_copy(card, dtype, shape, bounds):
-    card.caches = Caches(*[2**14] * 3)  # A real cache takes 400,000 copies of the smallest.
+    card.caches = Caches(2**12, 2**12)  # A real cache takes 400,000 copies of the smallest.
     sizes = dict(zip(("batch", "inputs", "outputs"), shape, strict=True))
     benchmark = prepared("fully-connected", "cupy", card, dtype=dtype, **sizes, **bounds)
     assert problems(benchmark) == {}
@@ -46,7 +46,7 @@ def test_fully_connected_is_right_in_every_copy(card, dtype, shape, bounds):
 def test_a_cold_layer_rotates_past_the_l2_cache_from_one_sample_to_the_next(card):
     benchmark = prepared("fully-connected", "cupy", card, batch=15, inputs=16, outputs=64)
     copies = benchmark.layer.copies
-    assert copies[1:].nbytes >= 3 * card.caches.last_level
+    assert copies[1:].nbytes >= 8 * card.caches.reachable
     for calls in (1, 2, 2):
         run_untimed(benchmark.staged("fully-connected", calls))
     written = to_host(benchmark.layer.outputs).any(axis=(1, 2))
@@ -141,5 +141,7 @@ def test_peak_does_every_multiply_add(card, short_peak, dtype):
 )
 def test_other_tunings_are_right_too(workload, params):
     stream = {"stream_threads": 128, "stream_vectors": 4, "dot_threads_per_multiprocessor": 128}
-    tuning = Tuning(graphs=False, im2col_threads=64, im2col_elements=36, product_rank=3, **stream)
+    tuning = Tuning(
+        graphs=False, im2col_threads=64, im2col_elements=36, product_candidates=1, **stream
+    )
     assert problems(prepared(workload, "cupy", Card(tuning=tuning), **params)) == {}

@@ -70,11 +70,11 @@ def test_products_that_cannot_be_captured_are_launched_from_python_and_say_so(ma
 
 @only_on_standins
 def test_a_result_says_so_when_only_a_later_process_could_not_capture(machine):
-    from benchyard_worker.agent.supervision import join_outcomes
+    from benchyard_worker.agent.joining import join_outcomes
 
     first = measure(resolved())
     machine({}, cublas_is_never_captured=True)
-    (joined,) = join_outcomes([first, measure(resolved())]).measurements
+    (joined,) = join_outcomes([first, measure(resolved())], 2).measurements
     assert joined.details["launches"] == "from CUDA graphs and from Python"
 
 
@@ -136,7 +136,7 @@ def test_a_job_runs_on_the_card_that_it_names_and_on_cpus_near_it(machine):
     gpu = first_gpu().model_copy(update={"name": "gpu1", "uuid": SECOND_UUID})
     (measurement,) = measure(resolved(gpu=gpu)).measurements
     assert measurement.details["GPU power limit"] == "250.5 W"
-    assert measurement.details["copies"] == "22"  # One more than 3 × 2^17 ÷ 19,140, rounded up.
+    assert measurement.details["copies"] == "55"  # One more than 8 × 2^17 ÷ 19,456, rounded up.
     assert os.sched_getaffinity(0) == {cpu}
 
 

@@ -7,7 +7,7 @@ from benchyard_worker.kernels.operations import operations_on
 from tests.gpu.rig import ON_GPU, Card
 from tests.support.kernels import FIXTURES, assert_network_matches, each_dtype, prepared, problems
 
-FORMS = {"in one kernel": Tuning(), "step by step": Tuning(loop_weight_bytes=0)}
+FORMS = {"in one kernel": Tuning(), "step by step": Tuning(loop_register_bytes=0)}
 SIZES = ("steps", "batch", "inputs", "hidden", "layers", "bidirectional")
 each_form = pytest.mark.parametrize("form", FORMS)
 
@@ -26,7 +26,7 @@ def test_outputs_and_gradients_match_the_outside_fixtures(network_fixture, form,
     ("cell", "sizes", "dtype"),
     [
         ("lstm", (1, 1, 1, 1, 1, False), "float32"),
-        ("lstm", (3, 2, 5, 128, 1, False), "float32"),  # More weights than registers hold.
+        ("lstm", (3, 2, 5, 128, 1, False), "float32"),  # More weights than one block holds.
         ("gru", (4, 3, 7, 37, 2, True), "float64"),
         ("relu", (5, 9, 3, 70, 3, True), "float32"),
         ("tanh", (2, 2, 19, 255, 1, True), "float64"),
@@ -37,6 +37,21 @@ def test_a_network_passes_its_check(form, cell, sizes, dtype):
     benchmark = prepared("rnn", "cupy", Card(tuning=FORMS[form]), **params)
     assert problems(benchmark) == {}
     assert benchmark.details("train-step") == {"time loops": form}
+
+
+@pytest.mark.parametrize(
+    ("cell", "sizes", "dtype"),
+    [
+        ("lstm", (5, 7, 3, 20, 1, True), "float32"),  # Rows and units fill the last blocks in part.
+        ("gru", (4, 3, 2, 19, 1, False), "float64"),  # Rows that are not aligned to vectors.
+    ],
+)
+def test_blocks_that_share_the_weights_wait_for_each_other(cell, sizes, dtype):
+    params = dict(zip(SIZES, sizes, strict=True)) | {"cell": cell, "dtype": dtype}
+    small_blocks = Tuning(loop_threads=32, loop_register_bytes=256)
+    benchmark = prepared("rnn", "cupy", Card(tuning=small_blocks), **params)
+    assert problems(benchmark) == {}
+    assert benchmark.details("train-step") == {"time loops": "in one kernel"}
 
 
 @pytest.mark.parametrize("cell", ["lstm", "relu"])

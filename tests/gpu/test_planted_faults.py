@@ -19,16 +19,17 @@ FAULTS = [
     ("fully-connected", LAYER | {"clamp_max": 16}, "value > high ? high : value", "value"),
     ("im2col", IMAGES, "< unsigned(WIDTH)", "< unsigned(WIDTH - 1)"),
     ("peak", {}, "int round = 0", "int round = 1"),
-    ("rnn", NETWORK, "int part = 1", "int part = 2"),
+    ("rnn", NETWORK, "int p = 0", "int p = 1"),
     ("rnn", NETWORK, "(1 + exp(", "(real(1.001) + exp("),
     ("rnn", NETWORK, "values[i] -= *rate", "values[i] += *rate"),
     ("pi-lstm", {"digits": 7}, "- (i == target)", ""),
-    pytest.param(
-        "rnn",
-        NETWORK,
-        "in.at(row, k) : 0;\n        __syncthreads();",
-        "in.at(row, k) : 0;",
-        marks=only_on_standins,  # On a card the outcome of a race is left to chance.
+    # On a card the outcome of a race is left to chance.
+    *(
+        pytest.param("rnn", params, right, wrong, marks=only_on_standins)
+        for params, right, wrong in [
+            (NETWORK, "void wait() { __syncthreads(); }", "void wait() {}"),
+            (NETWORK | {"hidden": 128}, "arrivals() < expected", "false"),
+        ]
     ),
 ]
 

@@ -8,14 +8,16 @@ import psutil
 import pytest
 
 from benchyard.core.cases import Case
-from benchyard_worker.agent.supervision import join_outcomes, run_case
+from benchyard_worker.agent.joining import join_outcomes
+from benchyard_worker.agent.supervision import run_case
+from tests.support.children import UNDISTURBED_CHILD
 from tests.support.programs import wait_until
 
 CASE = Case.parse("stream", {"elements": 8, "threads": 1, "repeats": 2, "processes": 1}, "numpy")
 
 
 def measured(prelude, case=CASE):
-    script = f"import os, sys\n{prelude}\nfrom benchyard_worker.harness.child import main; main()"
+    script = f"import os, sys\n{prelude}\n{UNDISTURBED_CHILD}"
     outcome = run_case(case, lambda done: None, 60, [sys.executable, "-c", script])
     assert outcome.failure is None
     return outcome
@@ -68,4 +70,4 @@ def test_the_recorded_blas_is_numpy_s_though_scipy_loads_another(prelude):
 def test_a_change_between_processes_is_named():
     first = measured("")
     second = first.model_copy(update={"environment": first.environment | {"numpy": "9"}})
-    assert join_outcomes([first, second]).error.endswith(f": numpy from {np.__version__} to 9.")
+    assert join_outcomes([first, second], 2).error.endswith(f": numpy from {np.__version__} to 9.")

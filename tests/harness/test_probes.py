@@ -36,11 +36,21 @@ def test_every_core_gets_a_thread_before_any_gets_two(two_sockets):
 
 def test_a_shared_cache_counts_once(two_sockets):
     assert topology.last_level_cache_bytes(two_sockets) == 64 * MIB
-    assert topology.caches_of(two_sockets[:3]) == (34 * MIB, 32 * MIB, MIB // 2)
+    assert topology.caches_of(two_sockets[:3]) == (34 * MIB, MIB // 2)
 
 
 def test_caches_that_cannot_be_read_are_unknown(tmp_path):
     assert topology.last_level_cache_bytes([topology.read_cpu(0, tmp_path)]) is None
+
+
+def test_an_l2_is_not_taken_for_the_last_cache_where_no_l3_is_reported():
+    cpus = [topology.Cpu(n, caches=(topology.Cache(2, MIB, str(n)),)) for n in range(2)]
+    assert topology.caches_of(cpus).reachable == 2 * MIB + 32 * MIB
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Apple's BLAS does not tell its threads")
+def test_numpy_s_blas_tells_how_many_threads_it_runs():
+    assert (hardware.probe_blas_threads(3), hardware.probe_blas_threads(192)) == (3, 64)
 
 
 def test_apple_silicon_has_a_cache_for_each_cluster():

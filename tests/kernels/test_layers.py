@@ -54,9 +54,9 @@ def test_fully_connected_is_right_in_every_copy(
 
 @each_backend
 def test_a_cold_layer_moves_to_the_next_copy_with_each_call_and_sample(backend):
-    team = unpinned_team(cache=100_000)
+    team = unpinned_team(cache=12_500)
     benchmark = prepared("fully-connected", backend, team, batch=15, inputs=48, outputs=64)
-    assert len(benchmark.layer.copies) == 1 + 7  # 100,000 / 16,384 bytes, rounded up.
+    assert len(benchmark.layer.copies) == 1 + 7  # 8 × 12,500 / 16,384 bytes, rounded up.
     for calls in (2, 3):
         run_untimed(benchmark.staged("fully-connected", calls))
     assert list(benchmark.layer.outputs.any(axis=(1, 2))) == [True] * 5 + [False] * 3

@@ -30,7 +30,7 @@ each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 def unpinned_team(threads=1, cache=2**16, private=2**15):
     """Small caches, so that small shapes are cut into blocks too."""
-    return Team([None] * threads, Caches(cache, cache, private))
+    return Team([None] * threads, Caches(cache, private))
 
 
 def prepared(workload, backend, team=None, **params):

@@ -73,7 +73,11 @@ class Case:
         if backend == "auto":
             on_cpu = (name for name in self.workload.backends if name != GPU_BACKEND)
             backend = next(name for name in on_cpu if name in backends)
-        return replace(self, params=self.params.resolve(capacity), backend=backend)
+        params = self.params.resolve(capacity)
+        if backend == "numpy" and self.workload.uses_blas_threads and capacity.blas_threads:
+            threads = min(int(params.threads), capacity.blas_threads)
+            params = params.model_copy(update={"threads": threads})
+        return replace(self, params=params, backend=backend)
 
     def _params_on(self, card: Capacity) -> Parameters:
         """Threads mean nothing to a GPU, so they must not tell its series apart."""
@@ -112,11 +116,11 @@ class Case:
         return self._memory_on_card(SMALLEST_NODE)
 
     def _memory_on(self, capacity: Capacity) -> int:
-        arrays = self.params.resolve(capacity).array_bytes(capacity.last_level_cache_bytes or 0)
+        arrays = self.params.resolve(capacity).array_bytes(capacity.cache_bytes)
         return int(arrays) + PROCESS_OVERHEAD_BYTES
 
     def _memory_on_card(self, card: Capacity) -> int:
-        arrays = self._params_on(card).card_bytes(card.last_level_cache_bytes or 0)
+        arrays = self._params_on(card).card_bytes(card.cache_bytes)
         return int(arrays) + CARD_OVERHEAD_BYTES
 
     def _memory_beside(self, card: Capacity) -> int:
@@ -227,6 +231,7 @@ def describe_params(workload_name: str, params: Mapping[str, Any]) -> str:
         field = fields.get(name)  # None once its package has dropped it, or is gone.
         is_everything = field and field.is_subset and value == field.choices
         is_off = (value == "none" or value is False) and defaults.get(name, value) == value
-        if not (name in CONTROLS or is_everything or is_off):
+        is_unresolved = name == "rotation" and value == "auto"  # It says nothing until it is set.
+        if not (name in CONTROLS or is_everything or is_off or is_unresolved):
             words.append(f"{name}={as_text(value)}")
     return " ".join(words)

@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from benchyard.core.text import Label
 
 CACHE_LINE_BYTES = 64
+# Many virtual machines, Arm servers and Apple's CPUs have a last-level cache that they do not
+# report. It is taken to be this large, and never recorded as a fact.
+UNREPORTED_L3_BYTES = 32 * 2**20
 
 Size = Annotated[int, Field(gt=0, lt=2**63)]
 Count = Annotated[int, Field(gt=0, lt=2**31)]
@@ -59,9 +62,20 @@ class Capacity(Probed):
     last_level_cache_bytes: Size | None = None
     level1_cache_bytes: Size | None = None
     level2_cache_bytes: Size | None = None
+    blas_threads: Count | None = None  # The most that numpy's BLAS runs, however many are asked.
+
+    @property
+    def cache_bytes(self) -> int:
+        return total_cache_bytes(self.last_level_cache_bytes, self.level2_cache_bytes)
 
 
-SMALLEST_NODE = Capacity(threads=1, memory_bytes=1)
+def total_cache_bytes(last_level: int | None, level2: int | None) -> int:
+    """All that the caches can hold. L2 counts, because server CPUs do not repeat it in L3."""
+    is_reported = last_level and last_level != level2
+    return (level2 or 0) + (last_level if last_level and is_reported else UNREPORTED_L3_BYTES)
+
+
+SMALLEST_NODE = Capacity(threads=1, memory_bytes=1, last_level_cache_bytes=1)
 
 
 class Gpu(Probed):

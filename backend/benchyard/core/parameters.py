@@ -14,8 +14,6 @@ PROCESS_OVERHEAD_BYTES = 300_000_000
 # With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the card holds their context.
 GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
 CARD_OVERHEAD_BYTES = 750_000_000
-# A GPU's L2 cache does not evict strictly by age, so data just past its size would often hit.
-COLD_L2_MULTIPLE = 3
 # These steer how long and how often a case is measured, not what is measured.
 CONTROLS = ("repeats", "processes", "budget")
 
@@ -95,7 +93,7 @@ class Parameters(BaseModel):
 
     @abstractmethod
     def array_bytes(self, cache_bytes: int) -> int:
-        """The memory that the resolved case allocates, under last-level caches of this size."""
+        """The memory that the resolved case allocates, under caches of this total size."""
 
     @abstractmethod
     def work(self) -> dict[str, Work]:

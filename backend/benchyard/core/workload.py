@@ -59,6 +59,7 @@ class Workload:
     # Each is named after the package that it needs. On the CPU, `auto` picks a node's first.
     backends: tuple[str, ...]
     headline: Headline = "median"  # The time that rates are derived from.
+    uses_blas_threads: bool = False  # On the numpy backend, its threads are those of the BLAS.
     # For one that a package adds: `(params, backend, team) -> Benchmark`, and that package.
     prepare: Callable[[Any, str, Any], Any] | None = None
     package: str | None = None

@@ -25,6 +25,10 @@ def _usual(index):
         "memory": 2**34,
         "used": 0,
         "l2": 2**16,  # Small, so that a cold cache takes few copies.
+        # No more than _grid.cpp can run.
+        "multiprocessors": 8,
+        "shared": 2**16,
+        "capability": "80",  # It cannot run clusters.
         "ecc": 1,
         "milliwatts": 300_000,
         "clocks": [0, 1200, 2000],

@@ -18,7 +18,7 @@ from benchyard.core.protocol import NodeProfile, node_id_of
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.settings import Settings, prepare_folder, write_private
 from benchyard_worker.harness.gpus import probe_gpus
-from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
+from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
 from benchyard_worker.harness.topology import read_text
 
 
@@ -74,7 +74,7 @@ def exclusive(path: Path, message_if_taken: str) -> Iterator[None]:
 
 
 def probe_profile() -> NodeProfile:
-    gpus = probe_gpus()
+    gpus, capacity = probe_gpus(), probe_capacity()
 
     def is_usable(backend: str) -> bool:
         # A backend is named after the package that it needs.
@@ -84,7 +84,7 @@ def probe_profile() -> NodeProfile:
         hostname=socket.gethostname(),
         version=version("benchyard"),
         hardware=probe_hardware(),
-        capacity=probe_capacity(),
+        capacity=capacity.model_copy(update={"blas_threads": probe_blas_threads(capacity.threads)}),
         gpus=gpus,
         backends={
             name: list(filter(is_usable, workload.backends)) for name, workload in WORKLOADS.items()

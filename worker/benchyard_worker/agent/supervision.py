@@ -1,4 +1,4 @@
-"""Runs a case in fresh processes, one after another, and joins what they measured."""
+"""Runs a case in fresh processes, one after another, and measures disturbed ones again."""
 
 import math
 import os
@@ -8,15 +8,17 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import reduce
 
 from benchyard.core.cases import Case
-from benchyard.core.measurements import Check, Measurement, Outcome
+from benchyard.core.measurements import Measurement, Outcome
 from benchyard.core.protocol import CaseSpec
+from benchyard_worker.agent.joining import is_contended, join_outcomes
 from benchyard_worker.harness.lifeline import PARENT_VARIABLE, tied_environment
 
 CHILD_COMMAND = (sys.executable, "-P", "-m", "benchyard_worker.harness.child")
 _TICK_SECONDS = 0.25
+# After this many extra processes in a row that were disturbed too, the machine is simply busy.
+_MOST_FAILED_RETRIES = 2
 # A library's own threads would spin beside the team's; a kernel that wants them asks for them.
 _NO_LIBRARY_THREADS = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
@@ -35,20 +37,35 @@ def run_case(
 ) -> Outcome:
     """`tick(processes done)` is called a few times a second; if it raises, the child is killed."""
     deadline = time.monotonic() + time_limit_seconds
+    wanted = case.params.processes
     outcomes: list[Outcome] = []
 
     def watch() -> None:
-        tick(len(outcomes))
+        tick(min(len(outcomes), wanted - 1))
         if time.monotonic() > deadline:
             raise _OutOfTime(f"Stopped at the time limit of {time_limit_seconds:g} s.")
 
-    while len(outcomes) < case.params.processes:
-        tick(len(outcomes))
+    while len(outcomes) < wanted or _should_measure_again(outcomes, wanted):
+        tick(min(len(outcomes), wanted - 1))
         outcome = _run_process(case, watch, command)
+        if outcome.error and len(outcomes) >= wanted:
+            break  # An extra process that ran out of time or memory must not cost the job.
         if outcome.failure:
             return outcome
         outcomes.append(outcome)
-    return join_outcomes(outcomes)
+    return join_outcomes(outcomes, wanted)
+
+
+def _should_measure_again(outcomes: Sequence[Outcome], wanted: int) -> bool:
+    """While some kernel lacks undisturbed processes, up to one more than were wanted at first."""
+    by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
+    lacking = [parts for parts in by_kernel if sum(not is_contended(p) for p in parts) < wanted]
+
+    def has_hope(parts: Sequence[Measurement]) -> bool:
+        latest = parts[wanted:][-_MOST_FAILED_RETRIES:]
+        return len(latest) < _MOST_FAILED_RETRIES or not all(map(is_contended, latest))
+
+    return len(outcomes) <= 2 * wanted and any(map(has_hope, lacking))
 
 
 def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) -> Outcome:
@@ -107,45 +124,3 @@ def _cause_of_death(status: int) -> str:
         return f"The measuring process ended with status {status} and no result; see its log."
     hint = ", perhaps for want of memory" if -status == signal.SIGKILL else ""
     return f"The measuring process died of signal {-status} ({signal.strsignal(-status)}){hint}."
-
-
-def join_outcomes(outcomes: Sequence[Outcome]) -> Outcome:
-    first = outcomes[0]
-    for outcome in outcomes:
-        before, after = first.environment, outcome.environment
-        changes = [
-            f"{name} from {before.get(name) or 'unknown'} to {after.get(name) or 'unknown'}"
-            for name in before | after
-            if before.get(name) != after.get(name)
-        ]
-        if changes:
-            summary = "The node's software or settings changed during the job"
-            return Outcome.failed(f"{summary}: {', '.join(changes)}.")
-    by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
-    return Outcome(
-        measured_at=first.measured_at,
-        measurements=[_join_measurements(parts) for parts in by_kernel],
-        environment=first.environment,
-        peak_memory_bytes=max(outcome.peak_memory_bytes or 0 for outcome in outcomes) or None,
-        log="".join(outcome.log for outcome in outcomes),
-    )
-
-
-def _join_details(parts: Sequence[Measurement]) -> dict[str, str | None]:
-    """The first process's, and whatever only a later one met, such as throttling."""
-    details = reduce(lambda known, part: known | part.details | known, parts, parts[0].details)
-    # One process that fell back from graphs slows the whole result.
-    forms = {form for p in parts for form in (p.details.get("launches") or "").split(" and ")}
-    launches = " and ".join(sorted(forms - {""}))
-    return details | {"launches": launches} if launches else details
-
-
-def _join_measurements(parts: Sequence[Measurement]) -> Measurement:
-    return Measurement(
-        name=parts[0].name,
-        samples=[process for part in parts for process in part.samples],
-        check=reduce(Check.worse, (part.check for part in parts)),
-        flags=sorted({flag for part in parts for flag in part.flags}),
-        details=_join_details(parts),
-        curve=parts[0].curve,
-    )

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -19,6 +20,13 @@ from benchyard_worker.harness.topology import (
 )
 
 _CPU_INFO = Path("/proc/cpuinfo")
+# In a process of its own, so that an idle worker holds neither numpy nor its threads.
+_ASK_BLAS = """
+import sys, numpy, threadpoolctl
+blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
+blas.limit(limits=int(sys.argv[1]))
+print("threads:", min(pool["num_threads"] for pool in blas.info()))
+"""
 
 
 def probe_hardware() -> Hardware:
@@ -52,6 +60,15 @@ def probe_capacity() -> Capacity:
         level1_cache_bytes=cache_bytes_at(1, cpus),
         level2_cache_bytes=cache_bytes_at(2, cpus),
     )
+
+
+@cache
+def probe_blas_threads(wanted: int) -> int | None:
+    """How many of these threads numpy's BLAS runs. The OpenBLAS of numpy's wheels stops at 64."""
+    if wanted == 1:
+        return 1
+    report = read_report(sys.executable, "-P", "-c", _ASK_BLAS, str(wanted))
+    return int(report.get("threads") or 0) or None
 
 
 def free_memory() -> int:

@@ -26,8 +26,10 @@ class CpuStation(Station):
         before = Counters.read(self._numbers)
 
         def finish() -> Conditions:
-            frequency = probe_frequency(self._numbers[0])  # While it is still the working speed.
-            return disturbances(before, Counters.read(self._numbers), self.team.size), frequency
+            facts = probe_frequency(self._numbers[0])  # While it is still the working speed.
+            if self.team.blas_threads:
+                facts = facts | {"BLAS threads": str(self.team.blas_threads)}
+            return disturbances(before, Counters.read(self._numbers), self.team.size), facts
 
         return finish
 

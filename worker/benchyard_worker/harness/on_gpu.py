@@ -5,8 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
@@ -17,7 +15,6 @@ from benchyard_worker.harness.sampling import Clock
 from benchyard_worker.harness.station import Conditions, Facts, Station
 
 _WARM_UP_SECONDS = 0.25  # An idle card takes a while to raise its clocks.
-_HEAD_START_CYCLES = 400_000  # About 0.2 ms: time enough for Python to launch a graph.
 # Each would change precision, memory or timing behind the back of the case.
 _OVERRIDES = (
     "CUBLAS_EMULATE_DOUBLE_PRECISION",
@@ -35,26 +32,14 @@ class EventClock(Clock):
     """The card's own time between two events in its stream."""
 
     def __init__(self) -> None:
-        import cupy
-
-        from benchyard_worker.kernels.cuda import card
+        from benchyard_worker.kernels.cuda.stopwatch import Stopwatch
 
         super().__init__("CUDA events", time.perf_counter_ns, _WARM_UP_SECONDS)
-        module = card.Module("float32", Path(card.__file__).with_name("head_start.cu"))
-        self._head_start = module.launch("head_start", 1, 1, _HEAD_START_CYCLES)
+        self._stopwatch = Stopwatch()
         self.while_busy: Callable[[], None] = lambda: None
-        self._cuda: Any = cupy.cuda
-        self._start, self._end = cupy.cuda.Event(), cupy.cuda.Event()
 
     def time(self, run: Callable[[], object]) -> float:
-        # An idle card would pass the first event at once, and then wait for the host.
-        self._head_start()
-        self._start.record()
-        run()
-        self._end.record()
-        self.while_busy()
-        self._end.synchronize()
-        return max(float(self._cuda.get_elapsed_time(self._start, self._end)) / 1e3, 1e-9)
+        return self._stopwatch.seconds(run, self.while_busy)
 
 
 class GpuStation(Station):

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchyard.core.machine import total_cache_bytes
 from benchyard_worker.kernels.team import Caches, Team
 
 SYSFS_CPUS = Path("/sys/devices/system/cpu")
-# For choosing stores and flags on a machine that does not tell. It is never recorded as a fact.
-_ASSUMED = Caches(reachable=32 * 2**20, last_level=32 * 2**20, private=2**19)
+_ASSUMED_L2_BYTES = 2**19  # For one core of a machine that does not tell.
 
 
 @dataclass(frozen=True)
@@ -118,11 +118,8 @@ def team_of(cpus: Sequence[Cpu]) -> Team:
 
 
 def caches_of(cpus: Sequence[Cpu]) -> Caches:
-    # L2 counts as reachable, because server CPUs do not repeat it in L3.
-    caches = {cache for cpu in cpus for cache in cpu.caches if cache.level > 1}
     second = Counter(cache for cpu in cpus for cache in cpu.caches if cache.level == 2)
     return Caches(
-        reachable=sum(cache.size for cache in caches) or _ASSUMED.reachable,
-        last_level=last_level_cache_bytes(cpus) or _ASSUMED.last_level,
-        private=min((c.size // users for c, users in second.items()), default=_ASSUMED.private),
+        reachable=total_cache_bytes(last_level_cache_bytes(cpus), cache_bytes_at(2, cpus)),
+        private=min((c.size // users for c, users in second.items()), default=_ASSUMED_L2_BYTES),
     )

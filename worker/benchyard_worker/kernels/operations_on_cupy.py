@@ -1,16 +1,18 @@
 """The operations on a GPU. A routine's body runs once, to record its launches."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from benchyard_worker.kernels.cuda import maps
+from benchyard_worker.kernels.cuda.branches import Branches
 from benchyard_worker.kernels.cuda.card import Launch, card_of
 from benchyard_worker.kernels.cuda.graphs import Calls
 from benchyard_worker.kernels.cuda.maps import Map
 from benchyard_worker.kernels.cuda.products import Product
-from benchyard_worker.kernels.cuda.time_loop import fits_one_kernel, time_loop
+from benchyard_worker.kernels.cuda.time_loop import time_loop
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula, Operations, Routine, copy
 from benchyard_worker.kernels.team import Team
@@ -32,24 +34,25 @@ class Backend(Operations):
         return self._card.zeros(shape, self.dtype)
 
     def routine(self, body: Callable[[], None]) -> Routine:
+        return Calls.of(self._card, *self._launches_of(body)).staged
+
+    def _launches_of(self, body: Callable[[], None]) -> list[Launch]:
         self._launches = []
         body()
-        return Calls.of(self._card, *self._launches).staged
+        return self._launches
 
     def operand(self, matrix: Array) -> Array:
         return matrix
 
     def refresh(self, operand: Array) -> None:
-        """cuBLAS takes the matrix as it is, and a time loop packs its own."""
+        """cuBLAS takes the matrix as it is, and a time loop loads its own copy."""
 
     def _record(self, step: Product | Map) -> None:
         self._kept.append(step)
-        if self._loop is not None:
-            self._loop.append(step)
+        if self._loop is None:
+            self._launches += step.launches(self._card)
         else:
-            self._launches += (
-                [step.launch()] if isinstance(step, Map) else step.launches(self._card)
-            )
+            self._loop.append(step)
 
     def product(self, out: Array, a: Array, b: Array, add: Array | None = None) -> None:
         self._record(Product(out, a, b, add))
@@ -74,12 +77,16 @@ class Backend(Operations):
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:
         self._launches.append(maps.cross_entropy(loss, logits, target))
 
+    def independently(self, *bodies: Callable[[], None]) -> None:
+        earlier, branches = self._launches, [self._launches_of(body) for body in bodies]
+        together = [Branches(branches)] if self._card.tuning.branches else chain(*branches)
+        self._launches = [*earlier, *together]
+
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterator[slice]:
-        is_small = fits_one_kernel(self._card, rows, depth, columns, self.dtype.itemsize)
-        self._loop_forms.add("in one kernel" if is_small else "step by step")
-        self.details["time loops"] = " and ".join(sorted(self._loop_forms))
-        self._loop = [] if is_small else None
+        steps = self._loop = []
         yield slice(None)
-        if self._loop:
-            self._launches += time_loop(self._card, self._loop)
         self._loop = None
+        joined = time_loop(self._card, steps)
+        self._launches += joined or [each for step in steps for each in step.launches(self._card)]
+        self._loop_forms.add("in one kernel" if joined else "step by step")
+        self.details["time loops"] = " and ".join(sorted(self._loop_forms))

@@ -27,18 +27,17 @@ class Caches(NamedTuple):
     """In bytes, for the CPUs of a team."""
 
     reachable: int  # All that they can hold together.
-    last_level: int
     private: int  # One core's L2.
 
 
 class Team:
     line_bytes = CACHE_LINE_BYTES  # What parts of one allocation are aligned to.
-    cold_multiple = 1  # Of the last-level cache: what a cold case rotates over.
 
     def __init__(self, cpus: Sequence[int | None], caches: Caches) -> None:
         """`cpus` has None where the system cannot pin."""
         self.size = len(cpus)
         self.caches = caches
+        self.blas_threads: int | None = None  # Once lent to numpy's BLAS: how many it really runs.
         self._cpus = cpus
         self._followers = [
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in cpus[1:]
@@ -55,10 +54,12 @@ class Team:
     def lend_to_blas(self) -> None:
         """Give numpy's BLAS one thread for each member, pinned to that member's CPU."""
         import psutil  # Late, so that the GPU tests run where only CuPy is installed.
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
         before = {thread.id for thread in psutil.Process().threads()}
-        threadpool_limits(self.size, user_api="blas")
+        blas = ThreadpoolController().select(user_api="blas")
+        blas.limit(limits=self.size)
+        self.blas_threads = min((pool["num_threads"] for pool in blas.info()), default=None)
         started = sorted({thread.id for thread in psutil.Process().threads()} - before)
         for thread_id, cpu in zip(started, self._cpus[1:], strict=False):
             _pin(cpu, thread_id)

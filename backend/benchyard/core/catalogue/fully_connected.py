@@ -6,12 +6,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from benchyard.core.errors import BadInput
-from benchyard.core.parameters import COLD_L2_MULTIPLE, NUMBER, Parameters, Tf32, Work
+from benchyard.core.machine import Capacity
+from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
 from benchyard.core.workload import EVERY_BACKEND, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
 MOST_BYTES_TURNED = 2**22  # Of the input, which a thread may pack in place of dynamic weights.
 _WIDEST_VECTOR_BYTES = 64
+# Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
+# `python -m benchmarks.cold` shows how many times larger it must be.
+COLD_ROTATION = 8
 
 
 class FullyConnectedParameters(Parameters):
@@ -25,8 +29,13 @@ class FullyConnectedParameters(Parameters):
     )
     cache: Literal["cold", "warm"] = Field(
         "cold",
-        description="'cold' rotates over copies of weights, bias and output that just exceed the "
-        "caches, as XNNPACK does.",
+        description="'cold' rotates over copies of weights, bias and output, so that they come "
+        "from main memory; 'warm' uses one copy.",
+    )
+    rotation: Annotated[int, Field(ge=1, le=256), NUMBER] | Literal["auto"] = Field(
+        "auto",
+        description="The copies of a cold layer fill the caches this many times. "
+        f"'auto' is {COLD_ROTATION}.",
     )
     clamp_min: Bound = Field("none", title="Lowest output")
     clamp_max: Bound = Field("none", title="Highest output")
@@ -50,14 +59,26 @@ class FullyConnectedParameters(Parameters):
         """Of the weights, the bias and the output."""
         return (self.inputs + 1 + self.batch) * self.outputs * self.item_bytes
 
+    def resolve(self, capacity: Capacity) -> Self:
+        """The rotation becomes a number, which sets a series apart from those of 0.1.0.
+
+        Those have none, and rotated over too little to be cold.
+        """
+        resolved = super().resolve(capacity)
+        return resolved.model_copy(update={"rotation": self.cache_multiple or "auto"})
+
+    @property
+    def cache_multiple(self) -> int:
+        """How many times the copies fill the caches."""
+        if self.cache == "warm":
+            return 0
+        return COLD_ROTATION if self.rotation == "auto" else self.rotation
+
     def array_bytes(self, cache_bytes: int) -> int:
         padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
-        copies = 2 * (padded + cache_bytes) if self.cache == "cold" else padded
+        copies = padded + (self.cache == "cold") * padded + self.cache_multiple * cache_bytes
         turned = min(padded, int(self.threads) * MOST_BYTES_TURNED) * (self.weights == "dynamic")
         return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies + turned
-
-    def card_bytes(self, cache_bytes: int) -> int:
-        return self.array_bytes(COLD_L2_MULTIPLE * cache_bytes)
 
     def host_bytes(self) -> int:
         return (self.batch + self.outputs) * self.inputs * self.item_bytes
@@ -74,4 +95,5 @@ FULLY_CONNECTED = Workload(
     parameters=FullyConnectedParameters,
     metric="flops",
     backends=EVERY_BACKEND,
+    uses_blas_threads=True,
 )

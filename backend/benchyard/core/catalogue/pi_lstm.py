@@ -41,4 +41,5 @@ PI_LSTM = Workload(
     parameters=PiLstmParameters,
     metric="seconds",
     backends=EVERY_BACKEND,
+    uses_blas_threads=True,
 )

@@ -78,4 +78,5 @@ RNN = Workload(
     parameters=RnnParameters,
     metric="flops",
     backends=EVERY_BACKEND,
+    uses_blas_threads=True,
 )

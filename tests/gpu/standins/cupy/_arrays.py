@@ -121,7 +121,8 @@ class ndarray:
         out = np.empty(self.shape, self.dtype) if out is None else out
         self._match(out)
         stream = get_current_stream()
-        stream._transfer(lambda: np.copyto(out, self._values))
+        with stream:  # CuPy does this for an array that is not contiguous.
+            stream._transfer(lambda: np.copyto(out, self._values))
         if blocking:
             stream.synchronize()
         return out

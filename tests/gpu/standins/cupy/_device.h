@@ -1,8 +1,12 @@
-// What CUDA source needs to compile for the host. Blocks run one after another, so shared memory
-// can be static, and atomics and fences have nothing to do.
+// What CUDA source needs to compile for the host. One thread runs at a time, so atomics and fences
+// have nothing to do. A kernel with static shared memory runs one block after another.
 
 struct Dimension { unsigned x; };
-struct Place { Dimension thread, block, threads, blocks; void (*barrier)(); };
+struct Place {
+    Dimension thread, block, threads, blocks;
+    void (*barrier)(), (*let_others_run)();
+    void* shared;
+};
 extern "C" { Place place; }
 
 #define threadIdx place.thread
@@ -13,6 +17,7 @@ extern "C" { Place place; }
 #define __device__
 #define __shared__ static
 #define __launch_bounds__(...)
+#define __builtin_assume(...)
 
 inline void __syncthreads() { place.barrier(); asm volatile("" ::: "memory"); }
 inline void __threadfence() {}
@@ -21,6 +26,15 @@ inline unsigned atomicInc(unsigned* at, unsigned limit) {
     *at = old >= limit ? 0 : old + 1;
     return old;
 }
+// A block that adds zero is waiting for another one.
+inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) {
+    const auto old = *at;
+    *at += value;
+    if (!value) place.let_others_run();
+    asm volatile("" ::: "memory");
+    return old;
+}
+inline float __fdividef(float x, float y) { return x / y; }
 
 #define OVERLOAD(name)                                            \
     static float name(float x) { return __builtin_##name##f(x); } \

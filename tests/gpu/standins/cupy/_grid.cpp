@@ -1,33 +1,54 @@
 // Runs the threads of a block as fibers, each from one barrier to the next. Their order flips with
-// every block and every launch, so that a missing barrier shows as a wrong result.
+// every block and every launch, so that a missing barrier shows as a wrong result. Of the blocks
+// that are resident together, each runs as far ahead as it can, which shows a missing wait.
 
 #include <setjmp.h>
+#include <string.h>
 #include <ucontext.h>
 
-struct Place { unsigned thread, block, threads, blocks; void (*barrier)(); };
+struct Place {
+    unsigned thread, block, threads, blocks;
+    void (*barrier)(), (*let_others_run)();
+    void* shared;
+};
+
+enum Pause { ENDED, AT_BARRIER, YIELDED };
+enum Status { DONE, DIVERGED, DEADLOCKED, UNFINISHED };
 
 struct Fiber {
     jmp_buf resume;
-    bool exists, waits;
+    bool exists;
+    Pause pause;
     alignas(64) char stack[1 << 15];
 };
 
-static Fiber fibers[1024], *current;
+struct Block {
+    unsigned number, turn, waiting;
+    bool is_done;
+    Fiber fibers[1024];
+    alignas(64) char shared[1 << 16];
+};
+
+constexpr unsigned MOST_RESIDENT = 8, MOST_IDLE_ROUNDS = 1000;
+static Block resident_blocks[MOST_RESIDENT];
+static Fiber* current;
 static jmp_buf scheduler;
 static void (*kernel)(const char**);
 static const char** arguments;
+static unsigned launches, progress;
 
-static void pause(bool waits) {
-    current->waits = waits;
+static void pause(Pause why) {
+    current->pause = why;
     if (!_setjmp(current->resume)) _longjmp(scheduler, 1);
 }
 
-static void barrier() { pause(true); }
+static void barrier() { pause(AT_BARRIER); }
+static void let_others_run() { pause(YIELDED); }
 
 static void serve() {
     for (;;) {
         kernel(arguments);
-        pause(false);
+        pause(ENDED);
     }
 }
 
@@ -44,26 +65,52 @@ __attribute__((noinline)) static void enter(Fiber* fiber) {
     setcontext(&context);
 }
 
-// Gives 1 if some threads of a block ended while others waited at a barrier.
+// Until the block ends, or one of its threads lets other blocks run.
+static Status advance(Block& block, Place* place, unsigned blocks, unsigned threads) {
+    for (;; block.turn = block.waiting = 0) {
+        for (; block.turn < threads; ++block.turn, ++progress) {
+            const bool ascends = (block.number + launches) % 2;
+            const unsigned thread = ascends ? block.turn : threads - 1 - block.turn;
+            *place = {thread, block.number, threads, blocks, barrier, let_others_run, block.shared};
+            enter(&block.fibers[thread]);
+            if (current->pause == YIELDED) return UNFINISHED;
+            block.waiting += current->pause == AT_BARRIER;
+        }
+        if (block.waiting < threads) return block.waiting ? DIVERGED : DONE;
+    }
+}
+
+static Status run_together(unsigned count, Place* place, unsigned blocks, unsigned threads) {
+    for (unsigned left = count, idle = 0; left;) {
+        const unsigned before = progress;
+        for (Block* block = resident_blocks; block < resident_blocks + count; ++block) {
+            if (block->is_done) continue;
+            const Status status = advance(*block, place, blocks, threads);
+            if (status == DIVERGED) return status;
+            if (status == DONE) block->is_done = true, --left;
+        }
+        idle = progress == before ? idle + 1 : 0;
+        if (idle > MOST_IDLE_ROUNDS) return DEADLOCKED;
+    }
+    return DONE;
+}
+
 extern "C" int run_blocks(void (*entry)(const char**), Place* place, const char** values,
-                          unsigned blocks, unsigned threads, unsigned first, unsigned end) {
-    static unsigned launches;
+                          unsigned blocks, unsigned threads, unsigned resident,
+                          unsigned shared_bytes, unsigned first, unsigned end) {
     kernel = entry, arguments = values, ++launches;
-    for (unsigned block = first; block < end; ++block) {
-        unsigned waiting;
-        do {
-            waiting = 0;
-            for (unsigned turn = 0; turn < threads; ++turn) {
-                const unsigned thread = (block + launches) % 2 ? turn : threads - 1 - turn;
-                *place = {thread, block, threads, blocks, barrier};
-                enter(&fibers[thread]);
-                waiting += fibers[thread].waits;
-            }
-        } while (waiting == threads);
-        if (waiting) {
-            for (Fiber& fiber : fibers) fiber.exists = false;
-            return 1;
+    while (first < end) {
+        unsigned count = 0;
+        for (; count < resident && first < end; ++count) {
+            Block& block = resident_blocks[count];
+            block.number = first++, block.turn = block.waiting = block.is_done = 0;
+            memset(block.shared, 0xFF, shared_bytes);  // It reads as NaN.
+        }
+        if (const Status status = run_together(count, place, blocks, threads)) {
+            for (Block& block : resident_blocks)
+                for (Fiber& fiber : block.fibers) fiber.exists = false;
+            return status;
         }
     }
-    return 0;
+    return DONE;
 }

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import subprocess
 import tempfile
 from functools import cache
@@ -39,34 +40,45 @@ def _grid():
 @cache
 def _library(code, names):
     entries = "".join(f"ENTRY({name})\n" for name in names)
+    code = re.sub(r"extern __shared__ (\w+) (\w+)\[\]", r"\1* \2 = (\1*)place.shared", code)
     source = f"{(_HERE / '_device.h').read_text()}\n{code}\n{entries}"
     return _build(source, f"{_FLAGS} {_TRAPS} -nodefaultlibs -lm")
 
 
 class RawKernel:
+    max_dynamic_shared_size_bytes = 48 * 1024
+
     def __init__(self, code, name):
         self.code, self.name = code, name
 
-    def __call__(self, grid, block, args):
+    def __call__(self, grid, block, args, shared_mem=0):
         (blocks,), (threads,) = grid, block
         library = _library(self.code, tuple(sorted(asked[self.code])))
         if not (0 < blocks < 2**31 and 0 < threads <= 1024):
             raise runtime.CUDARuntimeError("cudaErrorInvalidConfiguration")
+        limit = Device().attributes["MaxSharedMemoryPerBlockOptin"]
+        if not shared_mem <= self.max_dynamic_shared_size_bytes <= limit:
+            raise runtime.CUDARuntimeError("cudaErrorInvalidValue")
         values = [_as_bytes(each) for each in args]
         sizes = (ctypes.c_int * 32)()
         count = library[f"sizes_of_{self.name}"](sizes)
         assert list(map(len, values)) == sizes[:count], f"{self.name} takes other arguments"
-        get_current_stream()._queue(lambda: self._run(library, blocks, threads, values, args))
+        get_current_stream()._queue(
+            lambda: self._run(library, blocks, threads, shared_mem, values, args)
+        )
 
-    def _run(self, library, blocks, threads, values, kept_alive):
+    def _run(self, library, blocks, threads, shared_bytes, values, kept_alive):
         if error := Device()._card.get("kernel_error") or machine().get("kernel_error"):
             raise runtime.CUDARuntimeError(error)
         spans = [(0, 1), (blocks - 2, blocks)] if only_ends and blocks > 3 else [(0, blocks)]
         pointers = (ctypes.c_char_p * len(values))(*values)
         entry = library[f"run_{self.name}"]
+        resident = Device().attributes["MultiProcessorCount"] if shared_bytes else 1
+        sizes = (blocks, threads, resident, shared_bytes)
         for span in spans:
-            diverged = _grid().run_blocks(entry, library.place, pointers, blocks, threads, *span)
-            assert not diverged, f"not every thread of {self.name} reached a barrier"
+            status = _grid().run_blocks(entry, library.place, pointers, *sizes, *span)
+            assert status != 1, f"not every thread of {self.name} reached a barrier"
+            assert status != 2, f"a block of {self.name} waits for one that is not resident"
 
 
 def _as_bytes(argument):

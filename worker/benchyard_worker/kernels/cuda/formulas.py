@@ -9,7 +9,7 @@ from benchyard_worker.kernels.operations import Formula
 class _Symbol:
     def __init__(self, lines: list[str], expression: str) -> None:
         self.lines, self.name = lines, f"v{len(lines)}"
-        lines.append(f"const real {self.name} = {expression};")
+        lines.append(f"[[maybe_unused]] const real {self.name} = {expression};")
 
     def into(self, form: str, *others: "_Symbol | float") -> "_Symbol":
         names = (each.name if isinstance(each, _Symbol) else f"real({each!r})" for each in others)
@@ -24,7 +24,7 @@ class _Symbol:
 class _CudaMath:
     @staticmethod
     def sigmoid(x: _Symbol) -> Any:
-        return x.into("1 / (1 + exp(-{0}))")
+        return x.into("reciprocal(1 + exp(-{0}))")
 
     @staticmethod
     def tanh(x: _Symbol) -> Any:
@@ -41,14 +41,12 @@ class _CudaMath:
 
 @cache
 def formula_source(formula: Formula, inputs: int) -> str:
-    """Defines `OPERANDS`, and `apply` for one element. It reads all inputs before it writes."""
+    """Defines the counts `INPUTS` and `OUTPUTS`, and `apply` for one element."""
     lines: list[str] = []
-    symbols = [_Symbol(lines, f"operands[{index}].at(row, column)") for index in range(inputs)]
-    outputs = formula(_CudaMath, *symbols)
-    for index, output in enumerate(outputs, inputs):
-        lines.append(f"operands[{index}].at(row, column) = {output.name};")
+    outputs = formula(_CudaMath, *(_Symbol(lines, f"inputs[{index}]") for index in range(inputs)))
+    lines += [f"outputs[{index}] = {output.name};" for index, output in enumerate(outputs)]
     head = [
-        f"constexpr int OPERANDS = {inputs + len(outputs)};",
-        "__device__ inline void apply(const Rows* operands, Index row, Index column) {",
+        f"constexpr int INPUTS = {inputs}, OUTPUTS = {len(outputs)};",
+        "__device__ inline void apply(const real* inputs, real* outputs) {",
     ]
     return "\n".join([*head, *(f"    {line}" for line in lines), "}"])

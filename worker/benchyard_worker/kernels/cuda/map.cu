@@ -1,10 +1,16 @@
 // A fused formula, one element for each thread. `apply` is written from the Python formula.
 
 struct Operands {
-    Rows of[OPERANDS];
+    Rows of[INPUTS + OUTPUTS];
 };
 
 extern "C" __global__ void map_elements(Operands operands, Index rows, Index columns) {
-    const Index element = thread_in_grid(), row = element / columns;
-    if (row < rows) apply(operands.of, row, element - row * columns);
+    const Index element = thread_in_grid(), row = element / columns, column = element % columns;
+    if (row >= rows) return;
+    real inputs[INPUTS], outputs[OUTPUTS];
+#pragma unroll
+    for (int i = 0; i < INPUTS; ++i) inputs[i] = operands.of[i].at(row, column);
+    apply(inputs, outputs);
+#pragma unroll
+    for (int i = 0; i < OUTPUTS; ++i) operands.of[INPUTS + i].at(row, column) = outputs[i];
 }

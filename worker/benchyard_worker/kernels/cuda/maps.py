@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda.card import Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.card import Card, Launch, Module, blocks_for
 from benchyard_worker.kernels.cuda.formulas import formula_source
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula
@@ -40,6 +40,9 @@ class Map(NamedTuple):
         module = Module(self.outputs[0].dtype, self.source, _MAP)
         blocks = blocks_for(rows * columns, _THREADS)
         return module.launch("map_elements", blocks, _THREADS, record, rows, columns)
+
+    def launches(self, card: Card) -> list[Launch]:
+        return [self.launch()]
 
 
 def _over_elements(name: str, values: Array, *arguments: Array) -> Launch:

@@ -15,6 +15,7 @@ import numpy as np
 from benchyard.core.errors import UserError
 from benchyard_worker.kernels.cuda import cublas_lt as lt
 from benchyard_worker.kernels.cuda.card import VECTOR_BYTES, Card, Launch
+from benchyard_worker.kernels.cuda.fastest import fastest
 from benchyard_worker.kernels.cuda.maps import Map
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Math
@@ -22,7 +23,10 @@ from benchyard_worker.kernels.team import blocks
 
 _WORKSPACE_BYTES = 32 * 2**20  # What cuBLAS asks for on Hopper.
 _MOST_ROWS = 2**19  # In one call: a grid has at most 65,535 tiles of as few as 16.
+_LARGEST_TRIAL_BYTES = 2**27  # Of the spare output that candidate algorithms are timed on.
 _DATA_TYPES = {"float32": lt.R_32F, "float64": lt.R_64F}
+# For each kind of product, timed once in a process.
+_fastest_ways: dict[tuple[object, ...], int] = {}
 
 
 class Product(NamedTuple):
@@ -46,18 +50,42 @@ def _plus(m: Math, x: Any, y: Any) -> tuple[Any]:
 
 
 def _launches(card: Card, out: Any, a: Any, b: Any, add: Any) -> list[Launch]:
-    # cuBLASLt cannot be told of a bias's alignment, and some of its kernels read it in vectors.
-    bias = add if add is not None and add.ndim == 1 and _alignment(add) >= VECTOR_BYTES else None
-    accumulates = add is not None and add.ndim == 2 and add.data.ptr == out.data.ptr
-    layouts = map(_Layout.of, (b, a, out))
-    bias_alignment = 0 if bias is None else _alignment(bias)
-    plan = _plan(out.dtype.name, card.tf32, card.tuning.product_rank, bias_alignment, *layouts)
-    if plan and (add is None or bias is not None or accumulates):
-        return [partial(plan.queue, card.stream, b, a, out, bias, accumulates)]
-    if add is None or accumulates:
+    """The fastest way. cuBLAS's first suggestion can take twice as long as another."""
+    layouts = tuple(map(_Layout.of, (b, a, out)))
+
+    def matmuls(bias: Any = None, accumulates: bool = False) -> list[_Matmul]:
+        alignment = 0 if bias is None else _alignment(bias)
+        plan = _plan(out.dtype.name, card.tf32, card.tuning.product_candidates, alignment, *layouts)
+        addresses = [0 if each is None else each.data.ptr for each in (b, a, out, bias)]
+        return [_Matmul(plan, each, accumulates, *addresses) for each in plan.algorithms]
+
+    ways: list[list[Launch]]
+    if add is None or (add.ndim == 2 and add.data.ptr == out.data.ptr):
+        ways = [[each] for each in matmuls(accumulates=add is not None)]
+    else:
+        # cuBLASLt cannot be told of a bias's alignment, and some kernels read it in vectors.
+        is_bias = add.ndim == 1 and _alignment(add) >= VECTOR_BYTES
+        ways = [[each] for each in matmuls(add)] if is_bias else []
+        addition = Map(_plus, [out, add], [out]).launch()
+        ways += [[each, addition] for each in matmuls()]
+    if not ways:
         sizes = "×".join(map(str, (*a.shape, b.shape[1])))
         raise UserError(f"cuBLAS has no algorithm for a product of {sizes} in {out.dtype.name}.")
-    return [*_launches(card, out, a, b, None), Map(_plus, [out, add], [out]).launch()]
+    kind = (*(way[0].choice for way in ways if isinstance(way[0], _Matmul)), len(ways[-1]))
+    if kind not in _fastest_ways:
+        _fastest_ways[kind] = _time_on_spare_output(card, ways, out)
+    return ways[_fastest_ways[kind]]
+
+
+def _time_on_spare_output(card: Card, ways: list[list[Launch]], out: Any) -> int:
+    """The index of the fastest. `out` stays as it is."""
+    span = (len(out) - 1) * out.strides[0] + out.shape[1] * out.itemsize
+    if len(ways) == 1 or span > _LARGEST_TRIAL_BYTES:
+        return 0
+    spare: Any = card.zeros((card.line_bytes + span,), np.uint8)
+    start = out.data.ptr
+    move = (range(start, start + 1), spare.data.ptr + start % card.line_bytes - start)
+    return fastest(card, [[launch.moved(*move) for launch in way] for way in ways])
 
 
 def _alignment(array: Any) -> int:
@@ -84,9 +112,14 @@ class _Layout(NamedTuple):
 
 
 @cache
-def _library() -> tuple[int, Any]:
-    """One handle and one workspace serve all products, since they share a stream."""
-    return lt.create(""), cupy.empty(_WORKSPACE_BYTES, np.uint8)
+def _handle() -> int:
+    return lt.create("")
+
+
+@cache
+def _workspace(stream: int) -> Any:
+    """Products share one if they share a stream, since they then run one after another."""
+    return cupy.empty(_WORKSPACE_BYTES, np.uint8)
 
 
 class _Plan:
@@ -105,45 +138,72 @@ class _Plan:
             for each in layouts
         ]
         self._alignments = [each.alignment for each in layouts]
-        self._zero, self._one = np.zeros(1, dtype), np.ones(1, dtype)
+        self._scalars = np.array([0, 1], dtype)
+        self._zero, self._one = (self._scalars[at:].ctypes.data for at in (0, 1))
+        self.algorithms: list[int] = []  # Their addresses, the most promising first.
 
-    def choose_algorithm(self, rank: int) -> bool:
+    def suggest_algorithms(self, most: int) -> None:
         preference = lt.create("MatmulPreference")
         prefer = partial(lt.set_attribute, "MatmulPreference", preference)
         prefer(lt.Preference.MAX_WORKSPACE_BYTES, c_uint64(_WORKSPACE_BYTES))
         for name, alignment in zip("ABCD", [*self._alignments, self._alignments[2]], strict=True):
             prefer(lt.Preference[f"MIN_ALIGNMENT_{name}_BYTES"], c_uint32(alignment))
-        self._found, count = (lt.HeuristicResult * (rank + 1))(), c_int()
-        problem = (_library()[0], self._description, *self._layouts, self._layouts[2], preference)
+        self._found, count = (lt.HeuristicResult * most)(), c_int()
+        problem = (_handle(), self._description, *self._layouts, self._layouts[2], preference)
         try:
-            lt.call("MatmulAlgoGetHeuristic", *problem, rank + 1, self._found, byref(count))
+            lt.call("MatmulAlgoGetHeuristic", *problem, most, self._found, byref(count))
         except lt.error_type() as error:
             # It calls a bias invalid where the weights have only one row or column.
             if getattr(error, "status", 0) in (lt.STATUS_NOT_SUPPORTED, lt.STATUS_INVALID_VALUE):
-                return False
+                return
             raise
         finally:
             lt.call("MatmulPreferenceDestroy", preference)
-        self._algorithm = addressof(self._found[count.value - 1])
-        return count.value > 0
+        self.algorithms = [addressof(each) for each in self._found[: count.value]]
 
-    def queue(self, stream: Any, b: Any, a: Any, out: Any, bias: Any, accumulates: bool) -> None:
-        if bias is not None:
-            self.describe(lt.Description.BIAS_POINTER, c_uint64(bias.data.ptr))
-        (handle, workspace), (of_b, of_a, of_out) = _library(), self._layouts
-        factors = (self._one.ctypes.data, b.data.ptr, of_b, a.data.ptr, of_a)
-        added = ((self._one if accumulates else self._zero).ctypes.data, out.data.ptr, of_out)
-        means = (self._algorithm, workspace.data.ptr, _WORKSPACE_BYTES, stream.ptr)
-        lt.call("Matmul", handle, self._description, *factors, *added, out.data.ptr, of_out, *means)
+    def queue(self, launch: "_Matmul") -> None:
+        if launch.bias:
+            self.describe(lt.Description.BIAS_POINTER, c_uint64(launch.bias))
+        stream, (of_b, of_a, of_out) = cupy.cuda.get_current_stream().ptr, self._layouts
+        factors = (self._one, launch.b, of_b, launch.a, of_a)
+        added = (self._one if launch.accumulates else self._zero, launch.out, of_out)
+        means = (launch.algorithm, _workspace(stream).data.ptr, _WORKSPACE_BYTES, stream)
+        lt.call(
+            "Matmul", _handle(), self._description, *factors, *added, launch.out, of_out, *means
+        )
+
+
+class _Matmul(NamedTuple):
+    """One call of cuBLASLt. The caller keeps the arrays alive whose addresses it holds."""
+
+    plan: _Plan
+    algorithm: int
+    accumulates: bool
+    b: int
+    a: int
+    out: int
+    bias: int  # Zero for none.
+
+    @property
+    def choice(self) -> tuple[int, bool]:
+        """All that decides its speed. An algorithm belongs to one plan, and so to one shape."""
+        return self.algorithm, self.accumulates
+
+    def __call__(self) -> None:
+        self.plan.queue(self)
+
+    def moved(self, addresses: range, offset: int) -> Launch:
+        operands = (self.b, self.a, self.out, self.bias)
+        moved = (each + offset * (each in addresses) for each in operands)
+        return _Matmul(self.plan, self.algorithm, self.accumulates, *moved)
 
 
 @cache
-def _plan(
-    dtype: str, tf32: bool, rank: int, bias_alignment: int, *layouts: _Layout
-) -> _Plan | None:
+def _plan(dtype: str, tf32: bool, candidates: int, bias_alignment: int, *layouts: _Layout) -> _Plan:
     plan = _Plan(dtype, tf32, layouts)
     if bias_alignment:
         plan.describe(lt.Description.EPILOGUE, c_uint32(lt.EPILOGUE_BIAS))
         # The search reads only the alignment of this pointer.
         plan.describe(lt.Description.BIAS_POINTER, c_uint64(bias_alignment))
-    return plan if plan.choose_algorithm(rank) else None
+    plan.suggest_algorithms(candidates)
+    return plan

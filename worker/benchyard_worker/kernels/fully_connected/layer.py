@@ -37,10 +37,8 @@ class Layer:
         output_at = bias_at + round_up(params.outputs, line)
         output_end = output_at + params.batch * params.outputs
         length = round_up(output_end, line)
-        # A tiny layer's padding is touched too, and without it the copies would run into millions.
-        useful = max(params.copy_bytes, length * self.x.itemsize // 2)
-        rotated = team.cold_multiple * team.caches.last_level
-        count = 1 + -(-rotated // useful) if params.cache == "cold" else 1
+        rotated = params.cache_multiple * team.caches.reachable
+        count = 1 + -(-rotated // (length * self.x.itemsize))
         self.copies = team.zeros((count, length), params.dtype)
         self.stored_weights = self.copies[:, :weights_length]
         self.biases = self.copies[:, bias_at : bias_at + params.outputs]

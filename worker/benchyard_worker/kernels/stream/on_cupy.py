@@ -66,7 +66,7 @@ class WithTransfers(Benchmark):
         self._device = cupy.zeros(length, params.dtype)
         self._values = fill_uniform(np.empty_like(self._host), np.random.default_rng(SEED), 0.01, 1)
         self._host[:] = self._values
-        self.copies: dict[str, Launch] = {
+        self.copies: dict[str, Callable[[], object]] = {
             "host-to-device": partial(self._device.set, self._host),
             "device-to-host": partial(self._device.get, out=self._host, blocking=False),
         }

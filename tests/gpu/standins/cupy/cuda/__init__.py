@@ -17,7 +17,12 @@ def __getattr__(name):
 class Device:
     def __init__(self):
         self._card = runtime._cards()[0]
-        self.attributes = {"L2CacheSize": self._card["l2"], "MultiProcessorCount": 2}
+        self.compute_capability = self._card["capability"]
+        self.attributes = {
+            "L2CacheSize": self._card["l2"],
+            "MultiProcessorCount": self._card["multiprocessors"],
+            "MaxSharedMemoryPerBlockOptin": self._card["shared"],
+        }
 
 
 class Graph:
@@ -35,12 +40,34 @@ class Graph:
 class Stream:
     def __init__(self, non_blocking=False):
         self.ptr = id(self)
-        self._waiting, self._captured = [], None
+        self._waiting, self._captured, self._is_branch = [], None, False
 
     def use(self):
         global _current
         _current = self
         return self
+
+    def __enter__(self):
+        _entered.append(self)
+        return self.use()
+
+    def __exit__(self, *error):
+        """As in CuPy, this forgets any `use()` from before."""
+        _entered.pop()
+        _entered[-1].use()
+
+    def record(self):
+        """A stream that has branched off holds its work back until another waits for it."""
+        event = Event()
+        event._stream = self
+        if self._is_branch:
+            event._work, self._waiting = self._waiting, []
+        return event
+
+    def wait_event(self, event):
+        self._is_branch = not event._stream._is_branch
+        for work in event._work:
+            self._queue(work)
 
     def _queue(self, work):
         assert self is not _default, "the default stream is not ordered with a non-blocking one"
@@ -67,6 +94,7 @@ class Stream:
 
 
 _current = _default = Stream()
+_entered = [_default]
 
 
 def get_current_stream():
@@ -74,6 +102,8 @@ def get_current_stream():
 
 
 class Event:
+    _work = ()
+
     def record(self):
         self._stream, self._seconds = _current, None
         _current._queue(lambda: setattr(self, "_seconds", time.perf_counter()))

@@ -1,0 +1,64 @@
+"""Joins what a job's processes measured into one outcome."""
+
+from collections.abc import Sequence
+from functools import reduce
+from statistics import median
+
+from benchyard.core.measurements import Check, Measurement, Outcome
+
+
+def is_contended(measurement: Measurement) -> bool:
+    return "contended" in measurement.flags
+
+
+def join_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
+    """Each result keeps the samples of `wanted` processes: the least disturbed."""
+    first = outcomes[0]
+    for outcome in outcomes:
+        before, after = first.environment, outcome.environment
+        changes = [
+            f"{name} from {before.get(name) or 'unknown'} to {after.get(name) or 'unknown'}"
+            for name in before | after
+            if before.get(name) != after.get(name)
+        ]
+        if changes:
+            summary = "The node's software or settings changed during the job"
+            return Outcome.failed(f"{summary}: {', '.join(changes)}.")
+    by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
+    return Outcome(
+        measured_at=first.measured_at,
+        measurements=[_join_measurements(parts, wanted) for parts in by_kernel],
+        environment=first.environment,
+        peak_memory_bytes=max(outcome.peak_memory_bytes or 0 for outcome in outcomes) or None,
+        log="".join(outcome.log for outcome in outcomes),
+    )
+
+
+def _join_details(parts: Sequence[Measurement]) -> dict[str, str | None]:
+    """The first process's, and whatever only a later one met, such as throttling."""
+    details = reduce(lambda known, part: known | part.details | known, parts, parts[0].details)
+    # One process that fell back from graphs slows the whole result.
+    forms = {form for p in parts for form in (p.details.get("launches") or "").split(" and ")}
+    launches = " and ".join(sorted(forms - {""}))
+    return details | {"launches": launches} if launches else details
+
+
+def _disturbance(part: Measurement) -> float:
+    """Equal for all undisturbed processes, so that their speed never decides which are kept."""
+    return median(part.samples[0].seconds) if is_contended(part) else 0
+
+
+def _join_measurements(measured: Sequence[Measurement], wanted: int) -> Measurement:
+    kept = sorted(range(len(measured)), key=lambda index: _disturbance(measured[index]))[:wanted]
+    parts = [measured[index] for index in sorted(kept)]
+    details = _join_details(parts)
+    if extra := len(measured) - wanted:
+        details = details | {"extra processes": f"{extra}, because other work disturbed the job"}
+    return Measurement(
+        name=parts[0].name,
+        samples=[process for part in parts for process in part.samples],
+        check=reduce(Check.worse, (part.check for part in parts)),
+        flags=sorted({flag for part in parts for flag in part.flags}),
+        details=details,
+        curve=parts[0].curve,
+    )

@@ -1,0 +1,28 @@
+"""Times work on the card, between two CUDA events."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cupy
+
+from benchyard_worker.kernels.cuda.card import Module
+
+_HEAD_START_CYCLES = 400_000  # About 0.2 ms: time enough for Python to launch a graph.
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        module = Module("float32", Path(__file__).with_name("head_start.cu"))
+        self._head_start = module.launch("head_start", 1, 1, _HEAD_START_CYCLES)
+        self._start, self._end = cupy.cuda.Event(), cupy.cuda.Event()
+
+    def seconds(self, run: Callable[[], object], while_busy: Callable[[], object] = tuple) -> float:
+        """`run` queues the work, and `while_busy` is called before waiting for it."""
+        # An idle card would pass the first event at once, and then wait for the host.
+        self._head_start()
+        self._start.record()
+        run()
+        self._end.record()
+        while_busy()
+        self._end.synchronize()
+        return max(float(cupy.cuda.get_elapsed_time(self._start, self._end)) / 1e3, 1e-9)
