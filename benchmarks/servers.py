@@ -35,8 +35,8 @@ class Reply(NamedTuple):
 
 
 class Client:
-    def __init__(self, url: str, token: str = TOKEN) -> None:
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+    def __init__(self, url: str, token: str = TOKEN, timeout: float = 120) -> None:
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=timeout)
         self._used_at = 0.0
         self.headers = {
             "Authorization": f"Bearer {token}",

@@ -11,7 +11,7 @@ from itertools import cycle, islice
 from statistics import median, quantiles
 from typing import Any
 
-from benchmarks.servers import Client, Server
+from benchmarks.servers import Client, Reply, Server
 from benchyard.core.protocol import HOLDER_HEADER, CaseSpec
 from tests.support.api import CAPACITY, HARDWARE, outcome
 
@@ -24,13 +24,32 @@ Note = Callable[[str, float], None]
 
 class Node:
     def __init__(self, server: Server, hostname: str) -> None:
-        self._client = Client(server.url)
+        self._url, self._client = server.url, Client(server.url)
         self._client.headers[HOLDER_HEADER] = hostname
         self._profile = {"hostname": hostname, "version": "0", "backends": {"stream": ["numba"]}}
         self._profile |= {"hardware": HARDWARE, "capacity": CAPACITY}
         joining = {"key": secrets.token_hex(32), "profile": self._profile}
         joined = self._client.call("POST", "/api/v1/worker/join", joining).json
         self._client.headers["Authorization"] = f"Bearer {joined['token']}"
+
+    def start_job(self, params: dict[str, int]) -> dict[str, Any]:
+        """Submits a job for this node, and claims it."""
+        self._client.call("PUT", "/api/v1/worker", self._profile)
+        request = {"workload": "stream", "params": params, "on": self._profile["hostname"]}
+        Client(self._url).call("POST", "/api/v1/jobs", request)
+        return dict(self._client.call("POST", "/api/v1/worker/claim").json)
+
+    def renew(self, job: dict[str, Any]) -> None:
+        if not self._about(job, "renew").json["proceed"]:
+            raise http.client.HTTPException("renew: the job was taken away")
+
+    def report(self, job: dict[str, Any], samples: list[list[float]]) -> Reply:
+        made_up = outcome(CaseSpec(**job["case"]).parse().work(), samples)
+        return self._about(job, "report", outcome=made_up)
+
+    def _about(self, job: dict[str, Any], action: str, **body: object) -> Reply:
+        path = f"/api/v1/worker/jobs/{job['job_id']}/{action}"
+        return self._client.call("POST", path, {"attempt_token": job["attempt_token"], **body})
 
     def take_a_job(self, note: Note) -> bool:
         def call(name: str, method: str, path: str, body: object = None) -> Any:
@@ -40,10 +59,8 @@ class Node:
 
         call("heartbeat", "PUT", "", self._profile)
         if job := call("claim", "POST", "/claim"):
-            attempt, path = {"attempt_token": job["attempt_token"]}, f"/jobs/{job['job_id']}"
-            call("renew", "POST", f"{path}/renew", attempt)
-            made_up = outcome(CaseSpec(**job["case"]).parse().work(), _SAMPLES)
-            call("report", "POST", f"{path}/report", attempt | {"outcome": made_up})
+            note("renew", self._about(job, "renew").seconds)
+            note("report", self.report(job, _SAMPLES).seconds)
         return bool(job)
 
 

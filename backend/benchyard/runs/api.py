@@ -7,6 +7,7 @@ from benchyard.access.guard import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
 from benchyard.runs import curation, estimates, imported, lifecycle, submission, views
+from benchyard.runs.replies import run_reply
 from benchyard.runs.requests import MAX_TAGS, JobRequest, RunRequest
 from benchyard.runs.tables import Job, State
 from benchyard.web.bodies import Body
@@ -91,14 +92,12 @@ def cancel_job(job_id: Id, session: Database) -> views.JobDetail:
     return views.job_detail(session, job_id)
 
 
-@router.post("/jobs/{job_id}/rerun", status_code=202)
-def rerun_job(
-    job_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes
-) -> views.RunView:
+@router.post("/jobs/{job_id}/rerun", status_code=202, response_model=views.RunView)
+def rerun_job(job_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes) -> Response:
     """A new run of this one job."""
     run = submission.rerun_job(session, job_id, token)
     wake_nodes()
-    return views.run_view(session, run.id)
+    return run_reply(session, run.id, 202)
 
 
 @router.patch("/jobs/{job_id}", dependencies=[MAY_SUBMIT])
@@ -120,19 +119,17 @@ def estimate_run(request: RunRequest, session: Database) -> estimates.Estimate:
     return estimates.estimate_run(session, request)
 
 
-@router.post("/runs", status_code=202)
+@router.post("/runs", status_code=202, response_model=views.RunView)
 def submit_run(
     request: RunRequest,
     token: Submitter,
     session: Database,
     wake_nodes: WakeNodes,
-    response: Response,
     key: IdempotencyKey = None,
-) -> views.RunView:
+) -> Response:
     run = submission.submit_run(session, request, token, key)
     wake_nodes()
-    response.headers["Location"] = f"{API_PREFIX}/runs/{run.id}"
-    return views.run_view(session, run.id)
+    return run_reply(session, run.id, 202, {"Location": f"{API_PREFIX}/runs/{run.id}"})
 
 
 @router.get("/runs", dependencies=[MAY_READ])
@@ -142,9 +139,9 @@ def list_runs(
     return views.list_runs(session, window, tags, schedule_id)
 
 
-@router.get("/runs/{run_id}", dependencies=[MAY_READ])
-def read_run(run_id: Id, session: Database) -> views.RunView:
-    return imported.whole_run(session, run_id)
+@router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=views.RunView)
+def read_run(run_id: Id, session: Database) -> Response:
+    return run_reply(session, run_id)
 
 
 @router.get("/runs/{run_id}/imported-results", dependencies=[MAY_READ])
@@ -161,24 +158,24 @@ def read_run_summary(run_id: Id, session: Database) -> views.RunSummary:
     return views.run_summary(session, run_id)
 
 
-@router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT])
-def cancel_run(run_id: Id, session: Database) -> views.RunView:
+@router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=views.RunView)
+def cancel_run(run_id: Id, session: Database) -> Response:
     lifecycle.cancel(session, Job.run_id == run_id)
-    return views.run_view(session, run_id)
+    return run_reply(session, run_id)
 
 
-@router.post("/runs/{run_id}/rerun", status_code=202)
+@router.post("/runs/{run_id}/rerun", status_code=202, response_model=views.RunView)
 def rerun(
     run_id: Id,
     token: Submitter,
     session: Database,
     wake_nodes: WakeNodes,
     which: Rerun | None = None,
-) -> views.RunView:
+) -> Response:
     """A new run of the same cases on the same targets, with the same name and tags."""
     run = submission.rerun(session, run_id, token, only_failed=bool(which and which.only_failed))
     wake_nodes()
-    return views.run_view(session, run.id)
+    return run_reply(session, run.id, 202)
 
 
 @router.patch("/runs/{run_id}", dependencies=[MAY_SUBMIT])

@@ -7,12 +7,10 @@ from benchyard.core.figures import statistic_of
 from benchyard.database import fetch
 from benchyard.exports.selection import records
 from benchyard.results.tables import StoredResult
-from benchyard.runs import views
 from benchyard.runs.tables import Run
-from benchyard.runs.views import ImportedResult, RunView
+from benchyard.runs.views import ImportedResult
 from benchyard.web.paging import Page, Window
 
-_RESULTS_IN_RUN_VIEW = 1000
 _MOST_IMPORTS_LISTED = 20
 _COPIED = ImportedResult.model_fields.keys() - {"id", "statistic", "job_id"}
 
@@ -33,15 +31,6 @@ def imported_results(session: Session, run_id: int, window: Window) -> Page[Impo
         for result_id, record in records(session, conditions, limit=window.limit + 1)
     ]
     return window.page(found, list)
-
-
-def whole_run(session: Session, run_id: int) -> RunView:
-    """A run with its jobs' results, or else with its first imported ones."""
-    run = views.run_view(session, run_id)
-    if not run.jobs:
-        page = imported_results(session, run_id, Window(limit=_RESULTS_IN_RUN_VIEW))
-        run.results, run.results_next = list(page.items), page.next
-    return run
 
 
 def import_ids(session: Session, run_id: int) -> list[int | None]:

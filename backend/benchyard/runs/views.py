@@ -197,15 +197,6 @@ def has_tag(key: str, value: str) -> sa.ColumnElement[bool]:
     return sa.or_(*(sa.func.replace(text, lead + pair, "") != text for lead in ("{", ", ")))
 
 
-def run_view(session: Session, run_id: int) -> RunView:
-    # The summary is read first, so a run that shows as finished has all its results.
-    summary = run_summary(session, run_id)
-    query = _JOBS.filter_by(run_id=run_id).order_by(Job.id)
-    jobs = _job_views(session, session.scalars(query).all(), with_samples=False)
-    results = [RunResult(**dict(result), job_id=job.id) for job in jobs for result in job.results]
-    return RunView(**dict(summary), jobs=jobs, results=results)
-
-
 def jobs_of_run(
     session: Session, run_id: int, window: Window, state: State | None
 ) -> Page[JobView]:
