@@ -1,5 +1,8 @@
 import pytest
+import sqlalchemy as sa
 
+from benchyard.results.tables import Series
+from benchyard.runs.tables import Job
 from tests.support.fleet import cases
 
 PEAK = cases("peak")
@@ -48,3 +51,22 @@ def test_a_retired_node_speaks_for_its_class_only_where_no_other_does(fleet, api
     assert figures(get, node=slow.id) == pytest.approx([0.25], rel=0.02)
     api.patch(f"/nodes/{sound.id}", json={"duty": "retired"})
     assert figures(get) == pytest.approx([0.5], rel=0.02)
+
+
+def test_cold_layers_of_the_first_release_match_no_new_ones(fleet, get, sessions):
+    rerun = fleet.add("ash", 3)
+    layers = cases("fully-connected", batch=[1, 2])
+    fleet.run(layers, speed=lambda *_: 1.5)
+    with sessions.begin() as session:
+        for row in [*session.scalars(sa.select(Series)), *session.scalars(sa.select(Job))]:
+            row.params = {name: row.params[name] for name in row.params if name != "rotation"}
+        session.execute(sa.update(Series).values(key=Series.key + " of 0.1.0"))
+    fleet.forget_series()
+    fleet.run(layers, on=fleet.add("birch"))
+    assert get("/comparisons")["shared"] == 0
+    assert [each["fixed"] for each in get("/scaling")["sweeps"]] == [{"cache": "partly-cold"}, {}]
+
+    fleet.run(layers, on=rerun + fleet.add("ash"))
+    found = get("/comparisons")
+    assert (found["total"], found["shared"]) == (2, 2)
+    assert {node["verdict"] for node in get("/rankings")["nodes"]} == {"typical"}

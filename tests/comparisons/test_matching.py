@@ -126,3 +126,10 @@ def test_backends_on_other_hardware_or_threads_are_not_compared(fleet, get):
     fleet.run(cases("peak", "numpy"), on=birch)
     fleet.run(cases("rnn", "numba") + cases("rnn", "numpy", threads=1), on=ash)
     assert get("/comparisons", by="backend")["shared"] == 0
+
+
+def test_threads_that_numpy_caps_still_match_all(fleet, get):
+    first, *_ = fleet.add("ash", 3, blas_threads=8)
+    fleet.run(cases("fully-connected", "numpy"))
+    fleet.run(cases("fully-connected", "numpy", threads=32), on=[first])
+    assert only_cell(get("/comparisons"))[0] == 3

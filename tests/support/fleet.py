@@ -161,6 +161,10 @@ class MadeUpFleet:
                 revise_series(session, sa.select(StoredResult.series_id).filter_by(run_id=run.id))
             return run.id
 
+    def forget_series(self) -> None:
+        """Later runs start new series. Change the keys of the stored ones first."""
+        self._series.clear()
+
     def _job(self, machine: Machine, case: Case, resolved: Case, run: Run, state: Any) -> Job:
         job = Placement(case, Target(f"node:{machine.id}", node_id=machine.id)).job()
         job.run, job.state = run, state

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 
 from benchyard.core.cases import Case, digest
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED, FullyConnectedParameters
+from benchyard.core.catalogue.fully_connected import COLD_ROTATION, FULLY_CONNECTED
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput
-from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.storage import problem_key
@@ -23,7 +22,6 @@ from benchyard.results.storage import problem_key
 ALL_THREADS = "all"
 # Version 0.1.0 rotated over too few copies for `cache=cold`, so its results are another problem.
 PARTLY_COLD = "partly-cold"
-_USUAL_ROTATION = FullyConnectedParameters().resolve(SMALLEST_NODE).problem().get("rotation")
 
 
 class Problem(NamedTuple):
@@ -44,8 +42,8 @@ def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that affect one result. A STREAM kernel ignores which others ran with it."""
     ignored = (*CONTROLS, "kernels") if workload == STREAM.name else CONTROLS
     found = {name: value for name, value in params.items() if name not in ignored}
-    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold" and _USUAL_ROTATION:
-        if found.get("rotation") == _USUAL_ROTATION:  # It is the same on every node.
+    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold":
+        if found.get("rotation") == COLD_ROTATION:  # It is the same on every node.
             found["rotation"] = "auto"
         elif "rotation" not in found:
             found["cache"] = PARTLY_COLD
