@@ -19,7 +19,6 @@ _LOOPS: Choices = {
     "loop_threads": [128, 256],
     "loop_register_bytes": [0, 128, 512],
     "loop_clusters": [True, False],
-    "branches": [True, False],
     "loop_columns_per_thread": [1, 2, 4],
 }
 _LAYERS = [(196, 512, 512), (1, 1280, 1000), (12544, 32, 64), (49, 4608, 512), (128, 4096, 11008)]

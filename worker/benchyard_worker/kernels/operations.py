@@ -63,11 +63,6 @@ class Operations(Protocol):
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:
         """Add the softmax loss of flat `logits` to loss[0], and replace them by their gradient."""
 
-    def independently(self, *bodies: Callable[[], None]) -> None:
-        """No body uses what another writes, so a backend may run them side by side."""
-        for body in bodies:
-            body()
-
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterable[slice]:
         """For a loop whose rows are independent: one map, and one product of this shape, a step."""
 

@@ -1,13 +1,11 @@
 """The operations on a GPU. A routine's body runs once, to record its launches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from benchyard_worker.kernels.cuda import maps
-from benchyard_worker.kernels.cuda.branches import Branches
 from benchyard_worker.kernels.cuda.card import Launch, card_of
 from benchyard_worker.kernels.cuda.graphs import Calls
 from benchyard_worker.kernels.cuda.maps import Map
@@ -34,12 +32,9 @@ class Backend(Operations):
         return self._card.zeros(shape, self.dtype)
 
     def routine(self, body: Callable[[], None]) -> Routine:
-        return Calls.of(self._card, *self._launches_of(body)).staged
-
-    def _launches_of(self, body: Callable[[], None]) -> list[Launch]:
         self._launches = []
         body()
-        return self._launches
+        return Calls.of(self._card, *self._launches).staged
 
     def operand(self, matrix: Array) -> Array:
         return matrix
@@ -76,11 +71,6 @@ class Backend(Operations):
 
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:
         self._launches.append(maps.cross_entropy(loss, logits, target))
-
-    def independently(self, *bodies: Callable[[], None]) -> None:
-        earlier, branches = self._launches, [self._launches_of(body) for body in bodies]
-        together = [Branches(branches)] if self._card.tuning.branches else chain(*branches)
-        self._launches = [*earlier, *together]
 
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterator[slice]:
         steps = self._loop = []

@@ -112,14 +112,9 @@ class _Layout(NamedTuple):
 
 
 @cache
-def _handle() -> int:
-    return lt.create("")
-
-
-@cache
-def _workspace(stream: int) -> Any:
-    """Products share one if they share a stream, since they then run one after another."""
-    return cupy.empty(_WORKSPACE_BYTES, np.uint8)
+def _library() -> tuple[int, Any]:
+    """One handle and one workspace serve all products, since they share a stream."""
+    return lt.create(""), cupy.empty(_WORKSPACE_BYTES, np.uint8)
 
 
 class _Plan:
@@ -149,7 +144,7 @@ class _Plan:
         for name, alignment in zip("ABCD", [*self._alignments, self._alignments[2]], strict=True):
             prefer(lt.Preference[f"MIN_ALIGNMENT_{name}_BYTES"], c_uint32(alignment))
         self._found, count = (lt.HeuristicResult * most)(), c_int()
-        problem = (_handle(), self._description, *self._layouts, self._layouts[2], preference)
+        problem = (_library()[0], self._description, *self._layouts, self._layouts[2], preference)
         try:
             lt.call("MatmulAlgoGetHeuristic", *problem, most, self._found, byref(count))
         except lt.error_type() as error:
@@ -164,13 +159,12 @@ class _Plan:
     def queue(self, launch: "_Matmul") -> None:
         if launch.bias:
             self.describe(lt.Description.BIAS_POINTER, c_uint64(launch.bias))
-        stream, (of_b, of_a, of_out) = cupy.cuda.get_current_stream().ptr, self._layouts
+        (handle, workspace), (of_b, of_a, of_out) = _library(), self._layouts
+        stream = cupy.cuda.get_current_stream().ptr
         factors = (self._one, launch.b, of_b, launch.a, of_a)
         added = (self._one if launch.accumulates else self._zero, launch.out, of_out)
-        means = (launch.algorithm, _workspace(stream).data.ptr, _WORKSPACE_BYTES, stream)
-        lt.call(
-            "Matmul", _handle(), self._description, *factors, *added, launch.out, of_out, *means
-        )
+        means = (launch.algorithm, workspace.data.ptr, _WORKSPACE_BYTES, stream)
+        lt.call("Matmul", handle, self._description, *factors, *added, launch.out, of_out, *means)
 
 
 class _Matmul(NamedTuple):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Tuning:
     graphs: bool = True  # Replay launches from CUDA graphs, so that Python sets no pace.
-    branches: bool = True  # Let independent launches run side by side.
     stream_threads: int = 512  # In a block; a power of two.
     stream_vectors: int = 1  # Of 16 bytes, for each thread and array.
     dot_vectors: int = 4

@@ -104,16 +104,10 @@ class Direction:
     def backward_weights(self) -> None:
         dw_ih, dw_hh, db_ih, db_hh = self.gradients
         d_from_x, d_from_h = _flat(self.d_from_x), _flat(self.d_from_h)
-
-        def of_biases() -> None:
-            self._sum_rows(db_ih, d_from_x)
-            self._sum_rows(db_hh, d_from_h if self.cell.gates_differ else db_ih[None])
-
-        self.ops.independently(
-            lambda: self.ops.product(dw_ih, d_from_x.T, _flat(self.x)),
-            lambda: self.ops.product(dw_hh, d_from_h.T, _flat(self.previous_y)),
-            of_biases,
-        )
+        self.ops.product(dw_ih, d_from_x.T, _flat(self.x))
+        self.ops.product(dw_hh, d_from_h.T, _flat(self.previous_y))
+        self._sum_rows(db_ih, d_from_x)
+        self._sum_rows(db_hh, d_from_h if self.cell.gates_differ else db_ih[None])
 
     def _sum_rows(self, out: Array, matrix: Array) -> None:
         """Many rows are summed in several interleaved ways first."""

@@ -40,7 +40,7 @@ class Graph:
 class Stream:
     def __init__(self, non_blocking=False):
         self.ptr = id(self)
-        self._waiting, self._captured, self._is_branch = [], None, False
+        self._waiting, self._captured = [], None
 
     def use(self):
         global _current
@@ -55,19 +55,6 @@ class Stream:
         """As in CuPy, this forgets any `use()` from before."""
         _entered.pop()
         _entered[-1].use()
-
-    def record(self):
-        """A stream that has branched off holds its work back until another waits for it."""
-        event = Event()
-        event._stream = self
-        if self._is_branch:
-            event._work, self._waiting = self._waiting, []
-        return event
-
-    def wait_event(self, event):
-        self._is_branch = not event._stream._is_branch
-        for work in event._work:
-            self._queue(work)
 
     def _queue(self, work):
         assert self is not _default, "the default stream is not ordered with a non-blocking one"
@@ -102,8 +89,6 @@ def get_current_stream():
 
 
 class Event:
-    _work = ()
-
     def record(self):
         self._stream, self._seconds = _current, None
         _current._queue(lambda: setattr(self, "_seconds", time.perf_counter()))
