@@ -5,13 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
 
 from benchyard import schema
-from benchyard.app import create_app
 from benchyard.database import create_engine
 from benchyard.operations.backup import back_up, restore
-from tests.support.api import ADMIN_TOKEN, bearer
+from tests.imports.helpers import client_of
 
 
 def post_and_undo(api):
@@ -23,11 +21,6 @@ def post_and_undo(api):
     hardware = max(each["id"] for each in api.get("/hardware").json()["items"])
     api.delete(f"/imports/{receipt['id']}").raise_for_status()
     return receipt["id"], receipt["run_id"], result["id"], series_id, hardware
-
-
-def client_of(settings, engine):
-    app = create_app(settings, engine)
-    return TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
 
 
 def are_all_higher(later, earlier):

@@ -21,6 +21,7 @@ from benchyard.database import session_factory
 from benchyard.housekeeping import PING_DATABASE, Housekeeping
 from benchyard.imports import api as imports_api
 from benchyard.imports import pages as imports_pages
+from benchyard.imports.undoing import REMOVE_UNFINISHED
 from benchyard.nodes import api as nodes_api
 from benchyard.nodes import pages as nodes_pages
 from benchyard.operations import api as operations_api
@@ -109,6 +110,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
         PING_DATABASE,
         *job_chores(settings, leases, logins),
         FIRE_SCHEDULES,
+        REMOVE_UNFINISHED,
         *alerts_chores.CHORES,
     ]
     app.state.housekeeping = Housekeeping(app.state.sessions, settings, chores)

@@ -188,10 +188,15 @@ def criterion_folder(name, nanoseconds, kept_as="new"):
     ]
 
 
+def read_all(uploads):
+    readings = read_uploads(uploads)
+    for reading in readings:
+        reading.records = list(reading.records)
+    return readings
+
+
 def read(content):
-    [reading] = read_uploads(
-        [Upload("log", content.encode() if isinstance(content, str) else content)]
-    )
+    [reading] = read_all([Upload("log", content.encode() if isinstance(content, str) else content)])
     return reading
 
 

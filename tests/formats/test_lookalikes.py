@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from benchyard.core.formats.reading import Upload
-from benchyard.core.formats.recognition import read_uploads
 from tests.formats.samples import (
     BABELSTREAM_CSV,
     HPCC,
@@ -16,6 +15,7 @@ from tests.formats.samples import (
     cargo_log,
     criterion_folder,
     read,
+    read_all,
     records,
 )
 
@@ -150,7 +150,7 @@ def test_a_repeated_name_without_cargos_lines_is_a_repeated_run_unless_the_log_s
 def test_a_criterion_folder_numbers_equal_ids_as_the_console_does():
     named, *others = criterion_folder("a_2", 20.0)
     second = Upload(named.name, json.dumps({"full_id": "a", "title": "a #2"}).encode())
-    [reading] = read_uploads([*criterion_folder("a", 10.0), second, *others])
+    [reading] = read_all([*criterion_folder("a", 10.0), second, *others])
     assert [each.name for each in reading.records] == ["a", "a #2"]
 
 

@@ -4,8 +4,7 @@ import pytest
 
 from benchyard.core.errors import BadInput
 from benchyard.core.formats.reading import Upload
-from benchyard.core.formats.recognition import read_uploads
-from tests.formats.samples import real_files
+from tests.formats.samples import read_all, real_files
 
 
 def test_every_real_file_gives_its_known_values():
@@ -17,9 +16,9 @@ def test_every_real_file_gives_its_known_values():
         uploads = [Upload(path.as_posix(), path.read_bytes()) for path in paths]
         if not expected["checks"]:
             with pytest.raises(BadInput, match=r"line \d+: no results: .*(no table|'cycles')"):
-                read_uploads(uploads)
+                read_all(uploads)
             continue
-        [reading] = read_uploads(uploads)
+        [reading] = read_all(uploads)
         count = expected["results"] or expected.get("distinct_benchmarks") or 5
         assert (reading.format, len(reading.records)) == (expected["format"], count), name
         for check in expected["checks"]:

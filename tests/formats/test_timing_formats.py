@@ -3,7 +3,6 @@ from datetime import UTC, datetime
 import pytest
 
 from benchyard.core.formats.reading import Upload
-from benchyard.core.formats.recognition import read_uploads
 from tests.formats.samples import (
     BENCHER,
     CARGO_CRITERION,
@@ -13,6 +12,7 @@ from tests.formats.samples import (
     PYTEST,
     criterion_folder,
     read,
+    read_all,
     records,
     refusal,
 )
@@ -162,7 +162,7 @@ def test_cargo_criterions_samples_are_totals():
 def test_a_criterion_folder_gives_each_benchmarks_latest_run():
     uploads = [*criterion_folder("a", 10.0), *criterion_folder("a", 99.0, "base")]
     uploads += [*criterion_folder("b", 20.0), Upload("criterion/a/report/pdf.svg", b"<svg/>")]
-    [reading] = read_uploads(uploads)
+    [reading] = read_all(uploads)
     assert reading.name == "criterion"
     found = [(each.name, nanoseconds(each)) for each in reading.records]
     assert found == [("a", [10, 10, 10, 20]), ("b", [20, 20, 20, 40])]

@@ -1,22 +1,11 @@
 import csv
 import json
 
-from fastapi.testclient import TestClient
-
-from benchyard import schema
-from benchyard.access.tokens import install_first_tokens
-from benchyard.app import create_app
 from benchyard.core.formats.babelstream_layout import lay_out_jobs
-from benchyard.database import open_database, session_factory
-from benchyard.settings import Settings
+from benchyard.exports import reading
 from tests.formats.samples import BABELSTREAM, BABELSTREAM_CSV, SAMPLES, TRIAD_ONLY, records
-from tests.support.api import ADMIN_TOKEN, SimulatedNode, bearer
-
-
-def export(api, **query):
-    reply = api.get("/exports", params=query)
-    assert reply.status_code == 200, reply.text
-    return reply.text
+from tests.imports.helpers import export, other_server
+from tests.support.api import SimulatedNode
 
 
 def rows(api, **query):
@@ -28,16 +17,6 @@ def without_ids(lines):
     return [
         each | {"series_id": 0, "run": each["run"] and each["run"] | {"id": 0}} for each in found
     ]
-
-
-def other_server(folder):
-    settings = Settings(data=folder, admin_token=ADMIN_TOKEN)
-    engine = open_database(settings)
-    schema.migrate(engine)
-    with session_factory(engine)() as session:
-        install_first_tokens(session, settings)
-    app = create_app(settings, engine)
-    return TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
 
 
 def test_json_lines_come_back_without_loss_elsewhere_and_add_nothing_here(app, api, node, tmp_path):
@@ -117,3 +96,17 @@ def test_a_job_is_laid_out_with_its_best_rate(api, node):
     job = node.run(api, params={"kernels": "triad", "elements": 100_000})
     row = lay_out_jobs([job], "babelstream-csv", "MB").splitlines()[1]
     assert row == "Triad,4,100000,8,12,0.2,0.4,0.3"
+
+
+def test_the_size_of_the_pages_changes_nothing(api, node, monkeypatch):
+    node.run(api)
+    api.post("/imports", content=BABELSTREAM)
+    formats = ("csv", "jsonl", "babelstream")
+    whole = [export(api, format=each) for each in formats]
+    for limit, value in (
+        ("RESULTS", 4),
+        ("WHOLE_RESULTS", 3),
+        ("SAMPLE_BYTES", 1),
+    ):
+        monkeypatch.setattr(reading, f"_{limit}_IN_PAGE", value)
+        assert [export(api, format=each) for each in formats] == whole

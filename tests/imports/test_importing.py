@@ -1,37 +1,17 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import sqlalchemy as sa
 
-from benchyard.database import Table
 from benchyard.results.tables import Series, StoredResult
 from tests.formats.samples import (
     BABELSTREAM,
-    BABELSTREAM_CSV,
     BENCHER,
-    CRITERION,
     GBENCH_CONSOLE,
     SAMPLES,
     STREAM,
     TRIAD_ONLY,
-    criterion_folder,
 )
+from tests.imports.helpers import added, row_counts, send
 from tests.support.api import bearer
-
-
-def send(api, content, **query):
-    return api.post("/imports", content=content, params={"hardware": "Box"} | query)
-
-
-def added(reply):
-    return [each["added"] for each in reply.json()["imports"]]
-
-
-def row_counts(sessions):
-    with sessions() as session:
-        count = sa.select(sa.func.count())
-        tables = Table.metadata.tables.items()
-        return {name: session.scalar(count.select_from(table)) for name, table in tables}
 
 
 def test_every_format_gets_series_histories_and_pages(api, pages):
@@ -61,49 +41,6 @@ def test_the_files_hardware_and_date_stand_and_none_is_guessed(api, sessions):
     files = [("files", ("good", BENCHER)), ("files", ("bad", "nothing"))]
     assert "bad, line 1: unknown" in api.post("/imports?hardware=Box", files=files).json()["detail"]
     assert row_counts(sessions) == before
-
-
-def test_importing_again_adds_nothing(api, sessions):
-    first = send(api, STREAM).json()
-    before = row_counts(sessions)
-    again = send(api, STREAM.replace("\n", "\r\n").encode("utf-16"), name="copy", hardware="BOX")
-    assert (again.status_code, added(again)) == (200, [0])
-    assert again.json()["imports"][0]["id"] == first["imports"][0]["id"]
-    assert again.json()["results"][0]["series_id"] == first["results"][0]["series_id"]
-    assert row_counts(sessions) == before
-
-
-def test_twins_that_arrive_at_once_are_stored_once(api):
-    with ThreadPoolExecutor(4) as pool:
-        replies = list(pool.map(lambda _: send(api, STREAM), range(4)))
-    assert sorted(added(reply)[0] for reply in replies) == [0, 0, 0, 4]
-
-
-def test_a_log_that_grew_adds_its_new_runs_but_equal_figures_of_another_file_count(api):
-    later = BABELSTREAM.replace("10:00:00", "11:00:00")
-    assert [added(send(api, log)) for log in (BABELSTREAM, BABELSTREAM + later)] == [[5], [5]]
-    api.delete("/imports/1")
-    assert added(send(api, BABELSTREAM + later)) == [5]
-    slower = BENCHER.replace("12.50", "13.50")
-    assert [added(send(api, log, date="2024-01-01")) for log in (BENCHER, slower)] == [[2], [2]]
-
-
-@pytest.mark.parametrize("run", [STREAM, CRITERION, BABELSTREAM_CSV, STREAM + BENCHER])
-def test_an_undated_log_that_grew_adds_only_its_new_runs(api, run):
-    [count] = added(send(api, run))
-    assert [added(send(api, run * runs)) for runs in (2, 4, 4)] == [[count], [2 * count], [0]]
-    assert added(send(api, run * 5, date="2024-01-01")) == [count]
-    api.delete("/imports/1")
-    assert [added(send(api, run * 4)) for _ in range(2)] == [[count], [0]]
-    assert added(send(api, run * 2, hardware="Another")) == [2 * count]
-
-
-def test_a_criterion_folder_adds_only_the_benchmarks_that_ran_again(api):
-    def send_folder(second):
-        uploads = criterion_folder("a", 10.123456) + criterion_folder("b", second)
-        return added(api.post("/imports?hardware=Box", files=[("files", each) for each in uploads]))
-
-    assert [send_folder(20.123456), send_folder(21.654321)] == [[2], [1]]
 
 
 def test_the_original_is_kept_byte_for_byte(api):

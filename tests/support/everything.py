@@ -30,9 +30,6 @@ def use_every_feature(app, api, sessions):
     node.report(node.claim())
     call("POST", "/signin-links")
     fill_alert_tables(app, api, sessions)
-    call(
-        "POST",
-        "/imports",
-        data={"hardware": "Old", "date": "2020-01-01"},
-        files={"files": ("a.txt", BENCHER_LINE)},
-    )
+    for log in (BENCHER_LINE, BENCHER_LINE * 2):
+        stated = {"hardware": "Old", "date": "2020-01-01"}
+        call("POST", "/imports", data=stated, files={"files": ("a.txt", log)})

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,18 +12,18 @@ from pydantic_core import to_json, to_jsonable_python
 
 from benchyard.cli import output
 from benchyard.core.errors import BadInput, as_bad_input
+from benchyard.core.figures import figure_heading, statistic_of
 from benchyard.core.formats.criterion_json import FOLDER_FILES
 from benchyard.core.formats.reading import (
     MAX_FILE_BYTES,
     Upload,
-    collector_paused,
     label,
     refuse_oversized,
 )
 from benchyard.core.formats.recognition import criterion_folders, is_known, read_uploads
-from benchyard.core.formats.records import MAX_NAME, describe
+from benchyard.core.formats.records import MAX_NAME, Times, describe
 from benchyard.core.formats.reports import file_report
-from benchyard.core.formats.stating import Statement, complete
+from benchyard.core.formats.stating import Statement, add_notes, completed_batches, needs_hardware
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 
@@ -45,7 +45,6 @@ class _Outcome:
         output.note(f"Error: {error}")
 
 
-@collector_paused()
 def run_import(
     paths: list[Path],
     stated: dict[str, str | None],
@@ -61,13 +60,13 @@ def run_import(
         raise BadInput.at(*as_bad_input(error.errors()).problems[0]) from None
     api = None if is_dry_run else _connect()
     query = {key: value for key, value in stated.items() if value} | {"tag": tags}
-    outcome = _Outcome()
+    outcome, limit = _Outcome(), _ALL if as_json else _SHOWN
     for uploads in _gather(paths, outcome):
         try:
             if api:
-                reports, results = _send(api, uploads, query, _ALL if as_json else _SHOWN)
+                reports, results = _send(api, uploads, query, limit)
             else:
-                reports, results = _read_here(uploads, statement)
+                reports, results = _read_here(uploads, statement, limit)
         except BadInput as error:
             outcome.refuse(error)
             continue
@@ -88,12 +87,15 @@ def _connect() -> "ApiClient":
     return remote.connect()
 
 
-def _read_here(uploads: list[Upload], statement: Statement) -> tuple[list[Any], list[Any]]:
+def _read_here(
+    uploads: list[Upload], statement: Statement, limit: int
+) -> tuple[list[Any], list[Any]]:
     [reading] = read_uploads(uploads)
-    complete(reading, statement)
-    if not all(record.hardware for record in reading.records):
+    add_notes(reading, statement)
+    if needs_hardware(reading) and not statement.hardware:
         reading.note("The file does not name its hardware, so importing it needs --hardware.")
-    return [to_jsonable_python(file_report(reading))], reading.records
+    records = chain.from_iterable(completed_batches(reading, statement))
+    return [to_jsonable_python(file_report(reading))], list(islice(records, limit))
 
 
 def _send(
@@ -102,7 +104,9 @@ def _send(
     from benchyard_worker.agent.api_client import Refused
 
     try:
-        report = api.upload("/imports", uploads, **query, limit=limit)
+        report = api.upload(
+            "/imports", [(name, data[:]) for name, data in uploads], **query, limit=limit
+        )
     except Refused as error:
         if error.status not in (400, 413, 422):  # The others would refuse every file alike.
             raise
@@ -192,18 +196,30 @@ def remarks(report: dict[str, Any]) -> list[str]:
     return lines + [f"… and {count - len(skipped)} more"] * (count > len(skipped))
 
 
+def _statistic(result: dict[str, Any]) -> str:
+    metric, seconds = result["metric"], Times(**result["seconds"])
+    statistic = statistic_of(result["source"], result["params"], metric, seconds)
+    return figure_heading(statistic, metric).lower()
+
+
 def _print_results(outcome: _Outcome, units: ByteUnits) -> None:
     rows = [
         [
             result["name"],
             format_metric(result["metric"], result["value"], units),
+            _statistic(result),
             f"{result['backend']} {describe(result['params'])}".strip(),
             result["hardware"] or UNKNOWN,
             (result["measured_at"] or UNKNOWN)[:10],
-            " ".join([*result["flags"], *["INVALID"] * (not result["valid"])]),
+            " ".join(
+                result["flags"]
+                + ["INVALID"] * (not result["valid"])
+                + ["excluded"] * result["is_excluded"]
+            ),
         ]
         for result in map(to_jsonable_python, islice(outcome.results, _SHOWN))
     ]
-    output.print_table(("Result", "Figure", "Case", "Hardware", "Date", "Flags"), rows, ("Figure",))
+    columns = ("Result", "Figure", "Statistic", "Case", "Hardware", "Date", "Flags")
+    output.print_table(columns, rows, ("Figure",))
     if more := sum(report["result_count"] for report in outcome.imports) - len(rows):
         print(f"… and {more} more; --json lists them all.")

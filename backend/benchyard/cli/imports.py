@@ -82,7 +82,9 @@ def show(import_id: ImportId, as_json: Json = False) -> None:
         return output.print_json(detail)
     print(f"Import {import_id}: {detail['name']} ({detail['format']})")
     files = (f"File {position}: {name}" for position, name in enumerate(detail["files"]))
-    return print(f"Results: {detail['result_count']}", *files, *remarks(detail), sep="\n")
+    shared = detail["shared_count"]
+    earlier = f", and {shared} that earlier imports brought" if shared else ""
+    return print(f"Results: {detail['result_count']}{earlier}", *files, *remarks(detail), sep="\n")
 
 
 @imports.command()
@@ -98,7 +100,7 @@ def original(
 
 @imports.command()
 def undo(import_ids: Annotated[list[int], typer.Argument(metavar="ID...", min=1)]) -> None:
-    """Remove imports, with their results and their files."""
+    """Remove imports and their files, and the results that no other import's file holds."""
     from benchyard.cli import output, remote
 
     api = remote.connect()

@@ -1,17 +1,22 @@
 """Streams a selection in one of the formats."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from tempfile import SpooledTemporaryFile
 from typing import Any, Literal
 
 from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
+from benchyard.core.figures import statistic_of
 from benchyard.core.formats.babelstream_layout import lay_out
+from benchyard.core.formats.blocks import BLOCK_SIZE
 from benchyard.core.formats.json_lines import to_line
 from benchyard.core.formats.records import Record, describe
 from benchyard.core.spreadsheet import csv_lines
 from benchyard.core.units import ByteUnits
-from benchyard.exports.selection import Selection, records
+from benchyard.exports.reading import records, whole_pages, whole_records
+from benchyard.exports.selection import Selection
 from benchyard.imports.bulk import chunks
 from benchyard.results.tables import Series
 
@@ -23,6 +28,7 @@ MEDIA_TYPES: dict[Format, tuple[str, str]] = {
     "babelstream-csv": ("text/csv", "csv"),
 }
 _LINES_AT_ONCE = 200
+_BYTES_IN_MEMORY = 5_000_000
 
 
 def _field(name: str) -> tuple[str, Callable[[Record], object]]:
@@ -43,6 +49,7 @@ _CSV_COLUMNS: list[tuple[str, Callable[[Record], object]]] = [
     *map(_field, ("sample_count", "spread", "valid", "flags", "is_repeat", "is_excluded")),
     ("run_id", lambda record: record.run and record.run.id),
     ("tags", lambda record: record.run and describe(record.run.tags)),
+    ("statistic", lambda r: statistic_of(r.source, r.params, r.metric, r.seconds)),
 ]
 
 
@@ -55,23 +62,32 @@ def export(session: Session, request: Export) -> StreamingResponse:
     conditions = request.conditions(session)
     media_type, extension = MEDIA_TYPES[request.format]
     headers = {"Content-Disposition": f'attachment; filename="benchyard.{extension}"'}
-    pieces = (
-        b"".join(lines) for lines in chunks(_lines(session, request, conditions), _LINES_AT_ONCE)
-    )
+    session.commit()
+    if request.format == "jsonl":
+        pieces = _json_lines(session, conditions)
+    else:
+        lines = _lines(session, request, conditions)
+        pieces = ("".join(chunk).encode() for chunk in chunks(lines, _LINES_AT_ONCE))
     return StreamingResponse(pieces, headers=headers, media_type=media_type)
 
 
-def _lines(session: Session, request: Export, conditions: list[Any]) -> Iterable[bytes]:
-    def chosen(*more: Any, with_samples: bool = False) -> Iterator[Record]:
-        return (record for _, record in records(session, [*conditions, *more], with_samples))
+def _json_lines(session: Session, conditions: list[Any]) -> Iterator[bytes]:
+    """One line can take 20 MB, which must not wait in memory for a slow client."""
+    for ids in whole_pages(session, conditions):
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+            file.writelines(map(to_line, whole_records(session, ids)))
+            file.seek(0)
+            yield from iter(partial(file.read, BLOCK_SIZE), b"")
 
-    if request.format == "jsonl":
-        return map(to_line, chosen(with_samples=True))
+
+def _lines(session: Session, request: Export, conditions: list[Any]) -> Iterable[str]:
+    def chosen(*more: Any) -> Iterator[Record]:
+        return (record for _, record in records(session, [*conditions, *more]))
+
     if request.format == "csv":
-        return map(str.encode, _csv(chosen()))
-    return map(
-        str.encode, lay_out(chosen(Series.workload == "stream"), request.format, request.units)
-    )
+        return _csv(chosen())
+    assert request.format != "jsonl"
+    return lay_out(chosen(Series.workload == "stream"), request.format, request.units)
 
 
 def _csv(chosen: Iterable[Record]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What a user's own harness posts, and the records that it stands for."""
 
-from datetime import datetime
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
@@ -10,9 +10,11 @@ from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.formats.quantities import BINARY, DECIMAL, SECONDS_IN
 from benchyard.core.formats.records import (
+    FIRST_ERROR,
+    MAX_SAMPLES,
     Amount,
+    Facts,
     Figure,
-    Moment,
     Name,
     Params,
     Record,
@@ -22,7 +24,7 @@ from benchyard.core.formats.records import (
     is_figure,
 )
 from benchyard.core.formats.stream_runs import SMALLEST_MEMORY_ARRAY
-from benchyard.core.machine import Environment
+from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 from benchyard.core.units import Metric
 from benchyard.imports.tables import POSTED
@@ -32,7 +34,6 @@ from benchyard.web.bodies import Body
 from benchyard.web.context import LARGEST_ID
 
 MAX_RESULTS = 10_000
-MAX_SAMPLES = 1_000_000
 _STREAM_PARAMS = ("dtype", "elements", "threads", "rate")
 UNITS: dict[str, tuple[Metric, float]] = {
     **{unit: ("seconds", SECONDS_IN[unit]) for unit in ("s", "ms", "us", "µs", "ns", "ps")},
@@ -64,12 +65,12 @@ class PostedResult(BaseModel):
     bytes: Amount | None = Field(None, description="Moved by one call; gives times a rate.")
     flops: Amount | None = Field(None, description="Operations of one call; gives times a rate.")
     valid: bool = True
-    details: Environment = Field(default_factory=dict)
+    details: Facts = Field(default_factory=dict)
 
 
 class Batch(Body):
     hardware: Label
-    results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS)
+    results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
     unit: Unit = "s"
     source: Label = Field(POSTED, description="The name of the harness.")
     workload: Label | None = Field(
@@ -78,29 +79,28 @@ class Batch(Body):
     )
     backend: Label | None = None
     device: Label | None = None
-    environment: Environment = Field(default_factory=dict, description="What explains a step.")
+    environment: Facts = Field(default_factory=dict, description="What explains a step.")
     run: Label | None = Field(None, description="A name, or tags, make the batch a run.")
-    tags: Tags = Field(default_factory=dict)
+    tags: Annotated[Tags, FIRST_ERROR] = Field(default_factory=dict)
     run_id: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = Field(
         None, description="Add to the run of an earlier batch."
     )
 
-    def records(self, default_moment: datetime) -> list[Record]:
+    def records(self, results: Iterable[PostedResult]) -> Iterator[Record]:
+        """`results` are its own, which a large batch does not hold all at once."""
         workload = self.workload or self.source
         if self.source == OWN_SOURCE:
             raise BadInput.at("source", "is kept for what Benchyard measured; name your harness")
         if workload in WORKLOADS and workload != "stream":
             raise BadInput.at("workload", f"{workload} is Benchyard's own; choose another name")
-        records = []
-        for index, result in enumerate(self.results):
+        for index, result in enumerate(results):
             try:
-                records.append(self._record(result, workload, default_moment))
+                yield self._record(result, workload)
             except BadInput as error:
                 field, message = error.problems[0]
                 raise BadInput.at(f"results.{index}.{field}", message) from None
-        return records
 
-    def _record(self, result: PostedResult, workload: str, default_moment: datetime) -> Record:
+    def _record(self, result: PostedResult, workload: str) -> Record:
         metric, scale = UNITS[result.unit or self.unit]
         samples = result.samples if scale == 1 else [each * scale for each in result.samples]
         spread = Times.of(samples)  # For rates too, which have the same four statistics.
@@ -115,7 +115,7 @@ class Batch(Body):
             params=result.params,
             hardware=self.hardware,
             device=self.device or "",
-            measured_at=result.measured_at or default_moment,
+            measured_at=result.measured_at,
             metric=metric,
             value=spread.median,
             seconds=spread if metric == "seconds" else Times(),

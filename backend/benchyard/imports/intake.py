@@ -6,8 +6,9 @@ single results quickly. No post waits for company, and none is answered before i
 
 import asyncio
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -18,8 +19,10 @@ from sqlalchemy.orm import Session, sessionmaker
 from benchyard.access import guard
 from benchyard.access.tokens import hash_secret
 from benchyard.core.errors import Unauthenticated, UserError
+from benchyard.core.formats.records import Record
+from benchyard.core.formats.spool import Spool
 from benchyard.imports.bulk import commit_despite_races
-from benchyard.imports.posting import Post, Receipt, store_posts
+from benchyard.imports.posting import Post, Receipt, store_large_post, store_posts
 
 _SMALL = 20  # Results. A larger batch has a transaction of its own, and holds up no other.
 _MOST_TOGETHER = 200
@@ -48,13 +51,22 @@ class Intake:
         return token_id
 
     async def take(self, post: Post) -> Receipt:
-        try:
+        with self._forgetting_revoked_tokens():
             if len(post.batch.results) > _SMALL:
                 return await run_in_threadpool(self._write_alone, post)
             answer: Future[Receipt] = Future()
             self._waiting.append((post, answer))
             self._writer.submit(self._write_waiting)
             return await asyncio.wrap_future(answer)
+
+    def take_large(self, post: Post, records: Spool[Record]) -> tuple[Receipt, Spool[Record]]:
+        with self._forgetting_revoked_tokens(), self._sessions() as session:
+            return commit_despite_races(session, lambda: store_large_post(session, post, records))
+
+    @contextmanager
+    def _forgetting_revoked_tokens(self) -> Iterator[None]:
+        try:
+            yield
         except Unauthenticated:
             self._submitters.clear()
             raise

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,7 +10,7 @@ from benchyard.core.formats.reading import MAX_FILE_BYTES
 from benchyard.core.formats.records import Record, describe
 from benchyard.core.units import format_metric
 from benchyard.exports import pages as exports_pages
-from benchyard.exports.selection import records
+from benchyard.exports.reading import records
 from benchyard.imports import importing, undoing, uploads, views
 from benchyard.nodes.hardware import all_classes
 from benchyard.results.tables import StoredResult
@@ -40,14 +41,18 @@ def imports_page(
 
 def _outcome(request: Request, status: int = 200, **context: object) -> Response:
     """A page of its own, from which the form's script takes the main part."""
-    blank = {"report": None, "error": None, "is_stored": False, "shown": _PREVIEWED, "units": "MB"}
+    blank = {"report": None, "error": None, "is_stored": False, "units": "MB"}
+    if isinstance(report := context.get("report"), importing.Outcome):
+        context["results"] = [replace(record, samples=()) for record in report.results]
     return render(request, "import_outcome.html", status, **blank | _FORMATTING | context)
 
 
 @router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
 def preview(request: Request, delivery: uploads.Delivered) -> Response:
     try:
-        return _outcome(request, report=importing.preview(delivery.uploads, delivery.statement))
+        return _outcome(
+            request, report=importing.preview(delivery.uploads, delivery.statement, _PREVIEWED)
+        )
     except BadInput as error:
         return _outcome(request, 422, error=error)
 
@@ -57,7 +62,9 @@ def import_files(
     request: Request, token: Submitter, delivery: uploads.Delivered, session: Database
 ) -> Response:
     try:
-        report = importing.import_files(session, delivery.uploads, delivery.statement, token)
+        report = importing.import_files(
+            session, delivery.uploads, delivery.statement, token, _PREVIEWED
+        )
     except BadInput as error:
         return _outcome(request, 422, error=error)
     if len(report.imports) == 1 and report.imports[0].added:

@@ -1,11 +1,12 @@
 """Stores posted batches: each whole or not at all, and once however often it is sent."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -14,8 +15,10 @@ from benchyard.access.tables import Token
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, Unauthenticated
 from benchyard.core.formats.records import Record, RunLabel
+from benchyard.core.formats.spool import Spool
 from benchyard.database import now
 from benchyard.imports.batches import Batch
+from benchyard.imports.large_batches import LargeBatch
 from benchyard.imports.placing import Placement
 from benchyard.imports.storing import new_run, store_records
 from benchyard.imports.tables import POSTED, Import
@@ -40,6 +43,8 @@ class Post:
 
     @cached_property
     def request_digest(self) -> str | None:
+        if isinstance(self.batch, LargeBatch):
+            return self.key and self.batch.request_digest
         return self.key and hashlib.sha256(self.batch.model_dump_json().encode()).hexdigest()
 
 
@@ -52,61 +57,98 @@ class Receipt:
     results: list[Record]
 
 
+class _Entry(NamedTuple):
+    """Where a post's results belong."""
+
+    import_id: int
+    created_at: datetime
+    run_id: int | None
+    is_repeat: bool = False
+
+
 def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
     """Within the caller's transaction, with as many statements for many posts as for one."""
+    records = [list(post.batch.records(post.batch.results)) for post in posts]
+    entries = _enter(session, posts, list(map(len, records)))
+    _store(session, list(zip(entries, records, strict=True)))
+    return [Receipt(e.import_id, e.run_id, r) for e, r in zip(entries, records, strict=True)]
+
+
+def store_large_post(
+    session: Session, post: Post, records: Spool[Record]
+) -> tuple[Receipt, Spool[Record]]:
+    """Within the caller's transaction. The receipt's results come apart from it."""
+    [entry] = _enter(session, [post], [len(records)])
+    stored: Spool[Record] = Spool()
+    for batch in records.batches():
+        try:
+            _store(session, [(entry, batch)])
+        except BadInput as error:  # It counts the results from the start of this batch.
+            field, message = error.problems[0]
+            field = re.sub(r"(?<=^results\.)\d+", lambda at: str(int(at[0]) + len(stored)), field)
+            raise BadInput.at(field, message) from None
+        for record in batch:
+            stored.append(record, record.size)
+    return Receipt(entry.import_id, entry.run_id, []), stored
+
+
+def _enter(session: Session, posts: Sequence[Post], counts: Sequence[int]) -> list[_Entry]:
+    """Make an import for each post that is no repeat."""
     connection = session.connection()
     token_ids = {post.token_id for post in posts}
     if token_ids.difference(connection.scalars(_IN_FORCE, {"ids": list(token_ids)})):
         raise Unauthenticated("The token is unknown or was revoked.")
     keys = [post.key for post in posts if post.key]
     earlier = {row.key: row for row in connection.execute(_EARLIER, {"keys": keys})} if keys else {}
-    receipts, fresh, rows, created_at = [], [], [], now()
-    for post in posts:
-        if first := earlier.get(post.key):
-            receipts.append(_repeat(post, first))
-        else:
-            receipt, row = _prepare(session, post, created_at)
-            receipts.append(receipt)
-            fresh.append(receipt)
-            rows.append(row)
-    for receipt, import_id in zip(
-        fresh, connection.scalars(_INSERT, rows) if rows else (), strict=True
-    ):
-        receipt.id = import_id
-    everything = [record for receipt in receipts for record in receipt.results]
+    created_at = now()
+    rows = [
+        _import_row(session, post, count, created_at)
+        for post, count in zip(posts, counts, strict=True)
+        if post.key not in earlier
+    ]
+    ids = connection.scalars(_INSERT, rows).all() if rows else []
+    new = (_Entry(id_, created_at, row["run_id"]) for id_, row in zip(ids, rows, strict=True))
+    return [
+        _repeat(post, earlier[post.key]) if post.key in earlier else next(new) for post in posts
+    ]
+
+
+def _store(session: Session, posted: list[tuple[_Entry, list[Record]]]) -> None:
+    everything, fresh, import_ids = [], [], []
+    for entry, records in posted:
+        run = RunLabel(entry.run_id, "", {}) if entry.run_id else None  # Only its id is stored.
+        for record in records:
+            record.measured_at, record.run = record.measured_at or entry.created_at, run
+        everything += records
+        if not entry.is_repeat:
+            fresh += records
+            import_ids += [entry.import_id] * len(records)
     placement = Placement(session, everything)
-    if records := [record for receipt in fresh for record in receipt.results]:
-        placement.create_series(records)
-        import_ids = [receipt.id for receipt in fresh for _ in receipt.results]
-        store_records(session, import_ids, records, placement.known_ids)
+    if fresh:
+        placement.create_series(fresh)
+        store_records(session, import_ids, fresh, placement.known_ids)
     for record in everything:
         record.samples, record.run = (), None
-    return receipts
 
 
-def _repeat(post: Post, first: Any) -> Receipt:
+def _repeat(post: Post, first: Any) -> _Entry:
     if first.request_digest != post.request_digest:
         raise BadInput.at("Idempotency-Key", "was already used for another request; send a new key")
-    return Receipt(first.id, first.run_id, post.batch.records(first.created_at))
+    return _Entry(first.id, first.created_at, first.run_id, is_repeat=True)
 
 
-def _prepare(session: Session, post: Post, created_at: datetime) -> tuple[Receipt, dict[str, Any]]:
-    """The receipt, as yet without its id, and the row of its import."""
-    records = post.batch.records(created_at)
+def _import_row(session: Session, post: Post, count: int, created_at: datetime) -> dict[str, Any]:
     run = _run_of(session, post.batch, post.token_id)
-    for record in records:
-        record.run = run
-    receipt = Receipt(0, run.id if run else None, records)
-    return receipt, {
+    return {
         "name": run.name if run else post.batch.source,
         "format": POSTED,
         "is_posted": True,
         "key": post.key,
         "request_digest": post.request_digest,
         "token_id": post.token_id,
-        "run_id": receipt.run_id,
+        "run_id": run.id if run else None,
         "created_at": created_at,
-        "result_count": len(records),
+        "result_count": count,
     }
 
 

@@ -1,7 +1,7 @@
 """Writes records that have their series as results, within the caller's transaction."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import cache, partial
 from typing import Any
 
@@ -9,15 +9,17 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.formats.records import Record, RunLabel, Times
+from benchyard.database import update_where
 from benchyard.imports import bulk
 from benchyard.results.storage import environment_id, pack_values
-from benchyard.results.tables import Samples, Series, StoredResult
+from benchyard.results.tables import Samples, Series, StoredResult, new_salt
 from benchyard.runs.tables import Run
 
 _PLAIN = (
     *("series_id", "name", "problem_key", "value", "sample_count", "bytes", "flops"),
     *("bytes_per_second", "flops_per_second", "spread"),
 )
+_FIGURES = ("value", "sample_count", "bytes_per_second", "flops_per_second", "valid", "details")
 _SAMPLING = ("metric", "first_pass", "calls_per_sample", "clock", "stop_reason")
 # What stands for an empty value. Most are empty, and need no encoding.
 _JSON = {"process_medians": "[]", "flags": "[]", "details": "{}", "check": None, "curve": None}
@@ -45,12 +47,31 @@ def store_records(
     import_ids: Sequence[int],
     records: Sequence[Record],
     known_series: Collection[int],
-) -> None:
-    """`known_series` are those that existed before, whose revision must rise."""
+) -> Sequence[int]:
+    """Returns their ids. `known_series` existed before, so their revision must rise."""
     ids = bulk.reserve_ids(session, StoredResult, len(records))
     bulk.insert_columns(
         session, StoredResult, {"id": ids, "import_id": import_ids, **_columns(session, records)}
     )
+    _store_samples(session, ids, records)
+    if revised := set(bulk.column(records, "series_id")).intersection(known_series):
+        REVISE.run(session, revised)
+    return ids
+
+
+def update_figures(session: Session, result_id: int, record: Record) -> None:
+    """For a result that a log had cut short, such as before its last repetition."""
+    figures = {name: getattr(record, name) for name in _FIGURES}
+    figures |= {f"seconds_{name}": value for name, value in asdict(record.seconds).items()}
+    figures["check"] = record.check and record.check.model_dump()
+    its = (StoredResult.id == result_id, StoredResult.series_id == record.series_id)
+    if update_where(session, StoredResult, *its, **figures):
+        session.execute(sa.delete(Samples).filter_by(result_id=result_id))
+        _store_samples(session, [result_id], [record])
+        REVISE.run(session, [record.series_id])
+
+
+def _store_samples(session: Session, ids: Sequence[int], records: Sequence[Record]) -> None:
     if sampled := [
         (result_id, process, each)
         for result_id, record in zip(ids, records, strict=True)
@@ -65,8 +86,6 @@ def store_records(
             **{name: bulk.column(sets, name) for name in _SAMPLING},
         }
         bulk.insert_columns(session, Samples, samples)
-    if revised := set(bulk.column(records, "series_id")).intersection(known_series):
-        REVISE.run(session, revised)
 
 
 def _columns(session: Session, records: Sequence[Record]) -> dict[str, Sequence[Any]]:
@@ -77,20 +96,27 @@ def _columns(session: Session, records: Sequence[Record]) -> dict[str, Sequence[
     def each(attribute: str) -> list[Any]:
         return bulk.column(records, attribute)
 
-    times = each("seconds")
+    times, runs = each("seconds"), each("run")
+    singled_out = [r.is_excluded and not r.is_excluded_with_run for r in records]
     moment_text = cache(partial(bulk.moment_text, session))
     return {
         **{name: each(name) for name in _PLAIN},
-        **{name: list(map(int, each(name))) for name in ("valid", "is_repeat", "is_excluded")},
+        **{name: list(map(int, each(name))) for name in ("valid", "is_repeat")},
         **{f"seconds_{field.name}": bulk.column(times, field.name) for field in fields(Times)},
         **{
             name: [bulk.json_text(value) if value else empty for value in each(name)]
             for name, empty in _JSON.items()
         },
-        "is_singled_out": list(map(int, each("is_excluded"))),
+        "is_singled_out": list(map(int, singled_out)),
+        "is_excluded": [
+            int(is_out or bool(run and run.is_excluded))
+            for is_out, run in zip(singled_out, runs, strict=True)
+        ],
+        "salt": [new_salt()] * len(records),
+        "foreign_origin": each("origin"),
         "is_contended": [int("contended" in flags) for flags in each("flags")],
         "measured_at": list(map(moment_text, each("measured_at"))),
-        "run_id": [run and run.id for run in each("run")],
+        "run_id": [run and run.id for run in runs],
         "environment_id": [
             environment(tuple(facts.items())) if facts else None for facts in each("environment")
         ],

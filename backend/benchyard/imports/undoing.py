@@ -1,22 +1,52 @@
-"""Takes an import's results out again, with whatever was made only for them."""
+"""Takes an import's results out again, with whatever was made only for them.
 
-from collections.abc import Collection
+A result that another import's file holds too stays, and passes to that import.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from benchyard.access.tables import Token
-from benchyard.core.errors import Forbidden
-from benchyard.database import fetch
+from benchyard.core.errors import Busy, Forbidden
+from benchyard.database import fetch, update_where
+from benchyard.housekeeping import Chore
 from benchyard.imports import bulk
+from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.storing import REVISE
-from benchyard.imports.tables import Import
+from benchyard.imports.tables import Import, SharedResult
 from benchyard.nodes.tables import HardwareClass
 from benchyard.results.tables import Samples, Series, StoredResult
-from benchyard.runs.tables import Run
+from benchyard.runs.tables import Job, Run
 
-_AT_ONCE = 1000
+_AT_ONCE = 5000
+_UNFINISHED = sa.select(Import.id).where(Import.is_unfinished).order_by(Import.id.desc())
+_HEIRS = bulk.ForEach(
+    SharedResult.result_id,
+    sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id))
+    .group_by(SharedResult.result_id)
+    .where,
+)
+_DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples).where)
+_DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult).where)
+_DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series).where)
+_HARDWARE = bulk.ForEach(Series.id, sa.select(Series.hardware_id).distinct().where)
+# One look into the index for each series, whatever the planner believes of the tables' sizes.
+_A_RESULT = sa.select(StoredResult.id).where(StoredResult.series_id == Series.id).limit(1)
+_IN_USE = bulk.ForEach(
+    Series.id, sa.select(Series.id).where(_A_RESULT.scalar_subquery().is_not(None)).where
+)
+_DELETE_EMPTY_RUNS = bulk.ForEach(
+    Run.id,
+    sa.delete(Run)
+    .where(~sa.exists().where(StoredResult.run_id == Run.id))
+    .where(~sa.exists().where(Job.run_id == Run.id))
+    .where,
+)
 
 
 def may_undo(session: Session, import_id: int, token: Token | None) -> bool:
@@ -27,42 +57,86 @@ def may_undo(session: Session, import_id: int, token: Token | None) -> bool:
 def undo(session: Session, import_id: int, token: Token) -> None:
     if not may_undo(session, import_id, token):
         raise Forbidden("Only the token that made an import, or an admin, can undo it.")
-    bulk.commit_despite_races(session, lambda: _remove(session, import_id))
+    with exclusive_steps(session) as steps:
+        update_where(session, Import, Import.id == import_id, is_unfinished=True)
+        session.commit()
+        remove_unfinished(steps)
 
 
-def _remove(session: Session, import_id: int) -> None:
-    def delete(table: Any, *conditions: Any) -> None:
-        session.connection().execute(sa.delete(table).where(*conditions))
+def remove_unfinished(steps: Steps) -> None:
+    """The newest goes first, so that no result passes to an import that is about to go."""
+    for import_id in steps.session.scalars(_UNFINISHED).all():
+        _remove(steps, import_id)
 
-    def delete_unused(table: Any, ids: Collection[int], *conditions: Any) -> None:
-        statement = sa.delete(table).where(*conditions)
-        bulk.ForEach(table.id, statement.where).run(session, ids)
 
-    def distinct(column: Any) -> Collection[int]:
-        query = sa.select(column).select_from(StoredResult).join(Series)
-        return session.scalars(query.where(its, column.is_not(None)).distinct()).all()
+def _remove_leftovers(session: Session, _: object) -> None:
+    if session.scalar(_UNFINISHED.limit(1)):
+        with suppress(Busy), exclusive_steps(session, wait_seconds=0) as steps:
+            remove_unfinished(steps)
 
-    bulk.plan_for_rows(session, fetch(session, Import, import_id).result_count)
-    its = StoredResult.import_id == import_id
-    series_ids, run_ids, hardware_ids = map(
-        distinct, (StoredResult.series_id, StoredResult.run_id, Series.hardware_id)
-    )
-    other = aliased(StoredResult)
-    has_others = sa.exists().where(
-        other.series_id == Series.id, other.import_id.is_distinct_from(import_id)
-    )
-    its_series = Series.id.in_(sa.select(StoredResult.series_id).where(its))
-    shared = set(session.scalars(sa.select(Series.id).where(its_series, has_others)))
-    delete(Samples, Samples.result_id.in_(sa.select(StoredResult.id).where(its)))
-    delete(StoredResult, its)
-    delete(Import, Import.id == import_id)
-    # In short lists and without a join, for which no plan is slow.
-    for emptied in bulk.chunks(sorted(set(series_ids) - shared), _AT_ONCE):
-        delete_unused(Series, emptied)
-    for kept in bulk.chunks(sorted(shared), _AT_ONCE):
-        REVISE.run(session, kept)
-    delete_unused(Run, run_ids, ~sa.exists().where(StoredResult.run_id == Run.id))
-    # A misspelt name must not stay on. A class that was probed or priced stays.
+
+REMOVE_UNFINISHED = Chore("remove interrupted imports", _remove_leftovers)
+
+
+def _remove(steps: Steps, import_id: int) -> None:
+    session = steps.session
+    while bulk.commit_despite_races(session, lambda: _remove_some(session, import_id)):
+        steps.commit()
+    its = SharedResult.import_id == import_id
+    some = sa.select(SharedResult.result_id).where(its).limit(10 * _AT_ONCE)
+    unshare = sa.delete(SharedResult).where(its, SharedResult.result_id.in_(some))
+    while session.connection().execute(unshare).rowcount:
+        steps.commit()
+    session.execute(sa.delete(Import).filter_by(id=import_id))
+    steps.commit()
+
+
+def _remove_some(session: Session, import_id: int) -> bool:
+    """Whether any results were left."""
+    its = sa.select(StoredResult.id, StoredResult.series_id, StoredResult.run_id)
+    rows = session.execute(its.filter_by(import_id=import_id).limit(_AT_ONCE)).all()
+    if not rows:
+        return False
+    bulk.plan_for_rows(session, len(rows))
+    heirs = dict(_HEIRS.run(session, (row.id for row in rows)).all())
+    inherited = defaultdict(list)
+    for result_id, heir_id in heirs.items():
+        inherited[heir_id].append(result_id)
+    for heir_id, result_ids in inherited.items():
+        _hand_over(session, result_ids, import_id, heir_id)
+    gone = [row.id for row in rows if row.id not in heirs]
+    _DELETE_SAMPLES.run(session, gone)
+    _DELETE_RESULTS.run(session, gone)
+
+    series_ids = {row.series_id for row in rows}
+    in_use = set(_IN_USE.run(session, series_ids).scalars())
+    hardware_ids = _HARDWARE.run(session, series_ids - in_use).scalars().all()
+    _DELETE_SERIES.run(session, series_ids - in_use)
+    REVISE.run(session, in_use)
+    _DELETE_EMPTY_RUNS.run(session, {row.run_id for row in rows if row.run_id})
+    _delete_unused_hardware(session, hardware_ids)
+    return True
+
+
+def _hand_over(session: Session, result_ids: list[int], import_id: int, heir_id: int) -> None:
+    """They join the heir's run, unless it has other tags or only one of the runs is excluded."""
+    heir = session.get_one(Import, heir_id)
+    heir.result_count += len(result_ids)
+    runs = sa.select(Run).join(Import, Import.run_id == Run.id)
+    old, new = (session.scalar(runs.where(Import.id == each)) for each in (import_id, heir_id))
+    values: dict[str, Any] = {"import_id": heir_id}
+    if old and new and (old.tags, old.is_excluded) == (new.tags, new.is_excluded):
+        values["run_id"] = sa.case(
+            (StoredResult.run_id == old.id, new.id), else_=StoredResult.run_id
+        )
+    moving = sa.update(StoredResult).values(values)
+    bulk.ForEach(StoredResult.id, moving.where).run(session, result_ids)
+    unsharing = sa.delete(SharedResult).filter_by(import_id=heir_id)
+    bulk.ForEach(SharedResult.result_id, unsharing.where).run(session, result_ids)
+
+
+def _delete_unused_hardware(session: Session, ids: Sequence[int]) -> None:
+    """A misspelt name must not stay on. A class that was probed or priced stays."""
     only_named = (sa.cast(HardwareClass.facts, sa.Text) == "{}", HardwareClass.price.is_(None))
     unused = [
         ~sa.exists().where(key.parent == HardwareClass.id)
@@ -70,4 +144,5 @@ def _remove(session: Session, import_id: int) -> None:
         for key in table.foreign_keys
         if key.column.table is HardwareClass.__table__ and table is not HardwareClass.__table__
     ]
-    delete_unused(HardwareClass, hardware_ids, *only_named, *unused)
+    statement = sa.delete(HardwareClass).where(*only_named, *unused)
+    bulk.ForEach(HardwareClass.id, statement.where).run(session, ids)

@@ -11,7 +11,7 @@ from benchyard.core.errors import NotFound
 from benchyard.core.formats.reading import Skip
 from benchyard.core.formats.reports import ImportView
 from benchyard.database import fetch
-from benchyard.imports.tables import Import, ImportedFile
+from benchyard.imports.tables import Import, ImportedFile, SharedResult
 from benchyard.web.paging import Page, Window
 
 
@@ -20,6 +20,7 @@ class ImportDetail(ImportView):
     """A file's place in `files` is its number in the address of the original."""
 
     files: list[str]
+    shared_count: int  # Results in its file that another import brought first.
 
 
 def _values(row: Import) -> dict[str, Any]:
@@ -31,7 +32,7 @@ def list_imports(session: Session, window: Window, posted: bool) -> Page[ImportV
     def views(rows: Sequence[Import]) -> list[ImportView]:
         return [ImportView(**_values(row)) for row in rows]
 
-    query = sa.select(Import).filter_by(is_posted=posted)
+    query = sa.select(Import).filter_by(is_posted=posted, is_unfinished=False)
     return window.newest_first(session, query, Import.id, views)
 
 
@@ -39,7 +40,8 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
     row = fetch(session, Import, import_id)
     names = sa.select(ImportedFile.name).filter_by(import_id=import_id)
     files = list(session.scalars(names.order_by(ImportedFile.position)))
-    return ImportDetail(**_values(row), files=files)
+    shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
+    return ImportDetail(**_values(row), files=files, shared_count=session.scalars(shared).one())
 
 
 def original(session: Session, import_id: int, position: int) -> ImportedFile:

@@ -1,3 +1,4 @@
+import secrets
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +13,10 @@ from benchyard.nodes.tables import HardwareClass, Node
 from benchyard.runs.tables import Job, Run
 
 OWN_SOURCE = "benchyard"
+
+
+def new_salt() -> int:
+    return secrets.randbits(62)
 
 
 def _unique_where(condition: str, *columns: str) -> Index:
@@ -70,6 +75,12 @@ class StoredResult(Table):
             *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
+        Index(
+            None,
+            "foreign_origin",
+            postgresql_where=text("foreign_origin IS NOT NULL"),
+            sqlite_where=text("foreign_origin IS NOT NULL"),
+        ),
         # A history page lists them, and most series have none.
         Index(
             None,
@@ -114,6 +125,9 @@ class StoredResult(Table):
     is_excluded: Mapped[bool] = mapped_column(default=False)
     # Whether `flags` holds "contended": other work disturbed the measurement. Queries filter by it.
     is_contended: Mapped[bool] = mapped_column(default=False)
+    # An export names a result by its id and this random number, which no other server repeats.
+    salt: Mapped[int] = mapped_column(default=new_salt)
+    foreign_origin: Mapped[str | None]  # That name, if the result came from an export.
 
     samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
 

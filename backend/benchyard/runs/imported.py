@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.figures import statistic_of
 from benchyard.database import fetch
-from benchyard.exports.selection import records
+from benchyard.exports.reading import records
 from benchyard.results.tables import StoredResult
 from benchyard.runs.tables import Run
 from benchyard.runs.views import ImportedResult

@@ -30,7 +30,7 @@ class Run(Table):
     token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
     idempotency_key: Mapped[str | None]
     request_digest: Mapped[str | None]
-    created_at: Mapped[datetime] = mapped_column(default=now)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
 
 class Job(Table):

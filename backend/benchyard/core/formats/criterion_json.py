@@ -1,7 +1,7 @@
 """Criterion's result folders and cargo-criterion's messages, which hold the same estimates."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
@@ -9,7 +9,7 @@ from benchyard.core.formats.criterion_console import SOURCE
 from benchyard.core.formats.documents import documents, explain, member
 from benchyard.core.formats.quantities import SECONDS_IN, no_time
 from benchyard.core.formats.reading import File, Reading
-from benchyard.core.formats.records import Amount, Record, SampleSet, Times, is_figure
+from benchyard.core.formats.records import FIRST_ERROR, Amount, Record, SampleSet, Times, is_figure
 
 SIGNATURES = ('"reason" ?: ?"(?:benchmark|group)-complete"',)
 FOLDER_FILES = ("benchmark.json", "estimates.json", "sample.json")
@@ -38,9 +38,10 @@ class _Benchmark(BaseModel):
     typical: _Estimate
     mean: _Estimate
     median: _Estimate
-    iteration_count: list[float] = []
-    measured_values: list[float] = []  # Each is the total of its iterations.
-    throughput: list[_Throughput] | None = None
+    iteration_count: Annotated[list[float], FIRST_ERROR] = []
+    # Each is the total of its iterations.
+    measured_values: Annotated[list[float], FIRST_ERROR] = []
+    throughput: Annotated[list[_Throughput], FIRST_ERROR] | None = None
 
 
 def parse_messages(file: File, reading: Reading) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from benchyard.core.errors import quote
 from benchyard.core.formats.reading import Reading
-from benchyard.core.formats.records import plausible_moment
+from benchyard.core.moments import EARLIEST, plausible_moment
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _CLOCK = r"\d\d:\d\d:\d\d"
@@ -52,14 +52,16 @@ def read_date(text: str) -> datetime:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
         raise ValueError("is no date") from None
-    return plausible_moment(moment)
+    if moment < EARLIEST:
+        raise ValueError("is before 1970")
+    return moment
 
 
 def date_in_file(reading: Reading, text: object) -> datetime | None:
     if not text:
         return None
     try:
-        return read_date(str(text))
+        return plausible_moment(read_date(str(text)))
     except ValueError as error:
         reading.note(f"The file's date {quote(text)} {error}, so it was not used.")
         return None

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchyard.core.errors import quote
 from benchyard.core.formats.dates import date_in_file
-from benchyard.core.formats.documents import documents, explain, member
+from benchyard.core.formats.documents import benchmarks_of, documents, explain, member
 from benchyard.core.formats.duplicate_names import Programs
 from benchyard.core.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
 from benchyard.core.formats.quantities import SECONDS_IN, no_time
@@ -38,8 +38,7 @@ class _Row(BaseModel):
 def parse(file: File, reading: Reading) -> None:
     programs = Programs()
     for _, document in documents(file):
-        rows = document.get("benchmarks")
-        if not isinstance(rows, list):
+        if not (rows := benchmarks_of(document)):
             continue
         # The first versions had no choice of unit, and so named none.
         usual_unit = "" if any(member(row, "time_unit") for row in rows) else "ns"

@@ -9,6 +9,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.formats.documents import documents, explain
 from benchyard.core.formats.reading import File, Reading
 from benchyard.core.formats.records import Record, asked_case
+from benchyard.core.moments import is_plausible
 
 SIGNATURES = ('"problem_key" ?:',)
 
@@ -34,5 +35,8 @@ def parse(file: File, reading: Reading) -> None:
             raise file.error(line, explain(error)) from None
         except BadInput as error:
             raise file.error(line, str(error)) from None
-        record.series_id = None  # It was another server's.
-        reading.records.append(record)
+        if record.measured_at and not is_plausible(record.measured_at):  # 0.1.0 took such dates.
+            reading.note("Results dated before 1970 or in the future get the time of the import.")
+        if (run := record.run) and record.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
+            run.is_confirmation = run.name.startswith("Reruns of job ")
+        reading.keep(record)

@@ -1,8 +1,10 @@
 """Takes away what terminals, CI services and launchers add to a program's lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
+
+from benchyard.core.formats.spool import Spool, SpoolFile
 
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\(B)")
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d{1,9})?"
@@ -22,23 +24,56 @@ _LABEL = re.compile(
 )
 # One by itself may be part of a name, such as "01: parse".
 _TWO_LABELS = re.compile(rf"\n(?:{_LABEL.pattern})[^\n]*+\n++(?:{_LABEL.pattern})", re.M)
+_LEADING_LABEL = re.compile(f"^(?:{_LABEL.pattern})", re.M)
+_MOST_HELD_BYTES = 20_000_000
 
 
-def without_prefixes(text: str) -> tuple[str, Sequence[int] | None]:
-    """Also the lines' indices in the order for reading, where that may differ from the file's."""
-    text = _ESCAPE_CODE.sub("", text)
-    text = _STAMP.sub("", _STEP.sub("", text) if "\t" in text else text)
-    if not _TWO_LABELS.search(f"\n{text}"):
-        return text, None
-    lines = text.split("\n")
-    order: list[int] = []
-    labels = enumerate(map(_LABEL.match, lines))
-    for _, block in groupby(labels, key=lambda pair: pair[1] is None):
-        # Ranks write at the same time, so each one's lines are put together again.
-        of_rank: dict[str | None, list[int]] = {}
-        for index, found in block:
-            if found:
-                lines[index] = lines[index][found.end() :]
-            of_rank.setdefault((found[1] or found[2]) if found else None, []).append(index)
-        order += (index for indices in of_rank.values() for index in indices)
-    return "\n".join(lines), order
+def without_colours(text: str) -> str:
+    return _ESCAPE_CODE.sub("", text)
+
+
+def without_stamps(blocks: Iterable[str]) -> Iterator[str]:
+    for lead, block in _with_leads(blocks):
+        text = without_colours(lead + block)
+        yield _STAMP.sub("", _STEP.sub("", text) if "\t" in text else text)[len(lead) :]
+
+
+def has_labels(block: str) -> bool:
+    return bool(_TWO_LABELS.search(f"\n{block}"))
+
+
+def without_labels(blocks: Iterable[str]) -> Iterator[str]:
+    for lead, block in _with_leads(blocks):
+        yield _LEADING_LABEL.sub("", lead + block)[len(lead) :]
+
+
+def _with_leads(blocks: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each block, after a tab if it continues a line: no prefix starts with a tab."""
+    lead = ""
+    for block in blocks:
+        yield lead, block
+        lead = "" if block.endswith("\n") else "\t"
+
+
+def in_order_of_ranks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Ranks write at the same time, so this puts each one's numbered lines together again."""
+    labelled = ((number, line, _LABEL.match(line)) for number, line in lines)
+    file = SpoolFile()
+    for is_plain, stretch in groupby(labelled, key=lambda each: each[2] is None):
+        if is_plain:
+            yield from (each[:2] for each in stretch)
+            continue
+        of_rank: dict[str | None, Spool[tuple[int, str]]] = {}
+        held = 0
+        for number, line, found in stretch:
+            assert found, "the stretch is of lines that have a label"
+            if (rank := found[1] or found[2]) not in of_rank:
+                of_rank[rank] = Spool(file)
+            size = 200 + len(line)
+            of_rank[rank].append((number, line[found.end() :]), size)
+            if (held := held + size) > _MOST_HELD_BYTES:
+                held = 0
+                for spool in of_rank.values():
+                    spool.flush()
+        for spool in of_rank.values():
+            yield from spool

@@ -1,12 +1,22 @@
 """pytest-benchmark's JSON. Its times are seconds for one call."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchyard.core.formats.dates import date_in_file
-from benchyard.core.formats.documents import documents, explain, member
+from benchyard.core.formats.documents import benchmarks_of, documents, explain, member
 from benchyard.core.formats.duplicate_names import Occurrences
 from benchyard.core.formats.reading import File, Reading, as_facts, label
-from benchyard.core.formats.records import MAX_NAME, Amount, Record, SampleSet, Times, is_figure
+from benchyard.core.formats.records import (
+    FIRST_ERROR,
+    MAX_NAME,
+    Amount,
+    Record,
+    SampleSet,
+    Times,
+    is_figure,
+)
 
 SOURCE = "pytest-benchmark"
 SIGNATURES = ('"machine_info" ?:', '"hd15iqr" ?:', '"fullname" ?:')
@@ -22,7 +32,7 @@ class _Stats(BaseModel):
     mean: float | None = None
     max: float | None = None
     rounds: Amount | None = None
-    data: list[float] = []
+    data: Annotated[list[float], FIRST_ERROR] = []
 
 
 class _Benchmark(BaseModel):
@@ -35,7 +45,6 @@ class _Benchmark(BaseModel):
 
 def parse(file: File, reading: Reading) -> None:
     for _, document in documents(file):
-        rows = document.get("benchmarks")
         cpu = member(document, "machine_info", "cpu")
         hardware = label(member(cpu, "brand_raw") or member(cpu, "brand") or "")
         if hardware.lower() == "unknown":  # What it writes where it could not ask the CPU.
@@ -46,7 +55,7 @@ def parse(file: File, reading: Reading) -> None:
             | {SOURCE: document.get("version"), "commit": member(document, "commit_info", "id")}
         )
         occurrences = Occurrences(reading)
-        for row in rows if isinstance(rows, list) else ():
+        for row in benchmarks_of(document):
             where = str(member(row, "fullname") or member(row, "name") or "benchmarks")
             occurrence = occurrences.count(where, str(member(row, "name")))
             try:

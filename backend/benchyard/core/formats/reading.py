@@ -1,35 +1,38 @@
 """A file's text as parsers see it, and the place where they put what they find."""
 
-import gc
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.formats.prefixes import without_prefixes
+from benchyard.core.formats import prefixes
+from benchyard.core.formats.blocks import Content, split_lines, text_blocks
 from benchyard.core.formats.records import (
     LARGEST,
     MAX_FACTS,
     MAX_NAME,
+    MAX_SAMPLES,
     SMALLEST,
     Record,
     is_printable,
 )
-from benchyard.core.text import MAX_LABEL, decode
+from benchyard.core.formats.spool import BATCH_BYTES, Spool
+from benchyard.core.text import MAX_LABEL
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_EXPLAINED = 100
+MAX_HARDWARE = 1000  # Different names in one file.
+# The two formats whose results are not identified by their place in one file.
+CRITERION_FOLDER, EXPORT = "criterion-dir", "benchyard-jsonl"
 CUT_SHORT = "the row is cut short"
 TOO_MANY_CELLS = "the row has more cells than the header; are there decimal commas?"
 
 
 class Upload(NamedTuple):
     name: str
-    content: bytes
+    content: Content
 
 
 @dataclass(slots=True)
@@ -53,16 +56,6 @@ def as_facts(pairs: Mapping[str, object]) -> dict[str, str | None]:
     return dict(islice((pair for pair in known if all(pair)), MAX_FACTS))
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Records form no cycles, and searching a file's worth for them costs a fifth of the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def refuse_oversized(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         limit = f"{MAX_FILE_BYTES // 2**20} MiB"
@@ -73,15 +66,22 @@ class File:
     def __init__(self, upload: Upload) -> None:
         self.name = label(upload.name, MAX_NAME) or "upload"
         refuse_oversized(self.name, len(upload.content))
-        text = decode(upload.content)
-        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-        self.text, self._order = without_prefixes(text)
+        self._blocks: Spool[str] = Spool()
+        self._has_labels = False
+        # The line after the last line break. If it has text, that may have been cut.
+        self.open_line = 1
+        for block in prefixes.without_stamps(text_blocks(upload.content)):
+            self._blocks.append(block, BATCH_BYTES)
+            self._has_labels = self._has_labels or prefixes.has_labels(block)
+            self.open_line += block.count("\n")
+
+    def blocks(self) -> Iterator[str]:
+        """The text without what terminals, CI services and launchers add to its lines."""
+        return prefixes.without_labels(self._blocks) if self._has_labels else iter(self._blocks)
 
     def whole_lines(self) -> Iterator[tuple[int, str]]:
-        lines = self.text.split("\n")
-        if self._order is None:
-            return enumerate(lines, 1)
-        return ((index + 1, lines[index]) for index in self._order)
+        numbered = enumerate(split_lines(self._blocks), 1)
+        return prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered and stripped, without the empty ones."""
@@ -89,18 +89,35 @@ class File:
             if line := line.strip():
                 yield number, line
 
-    @cached_property
-    def open_line(self) -> int:
-        """The line after the last line break. If it has text, that may have been cut."""
-        return self.text.count("\n") + 1
+    def find(self, *texts: str) -> int | None:
+        """The first line that has one of these."""
+        line = 1
+        for block in self.blocks():
+            if places := [place for text in texts if (place := block.find(text)) >= 0]:
+                return line + block.count("\n", 0, min(places))
+            line += block.count("\n")
+        return None
 
     def line_of(self, word: str) -> int:
         """Where a string of a JSON document first stands."""
-        places = (self.text.find(json.dumps(word, ensure_ascii=flag)) for flag in (False, True))
-        return self.text.count("\n", 0, max(0, *places)) + 1
+        return self.find(*{json.dumps(word, ensure_ascii=flag) for flag in (False, True)}) or 1
+
+    def last_line(self) -> int:
+        """The last that is not empty, or 0."""
+        return max((number for number, _ in self.lines()), default=0)
 
     def error(self, line: int, message: str) -> BadInput:
         return BadInput.at(f"{self.name}, line {line}", message)
+
+
+@dataclass
+class Contents:
+    """What a file's records state themselves. None stands for records that state nothing."""
+
+    hardware: set[str | None] = field(default_factory=set)
+    backends: set[str] = field(default_factory=set)  # The first MAX_HARDWARE.
+    dated_count: int = 0
+    invalid_count: int = 0
 
 
 @dataclass
@@ -110,7 +127,8 @@ class Reading:
     name: str
     uploads: list[Upload]
     format: str = ""
-    records: list[Record] = field(default_factory=list)
+    records: Spool[Record] = field(default_factory=Spool)
+    contents: Contents = field(default_factory=Contents)
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
     notes: list[str] = field(default_factory=list)
@@ -127,7 +145,23 @@ class Reading:
         for figure in (record.value, *figures, record.bytes_per_second, record.flops_per_second):
             if figure is not None and not SMALLEST < figure < LARGEST:
                 return self.skip(file, where, f"{label(name)}: {figure:g} is no measurement")
-        return self.records.append(record)
+        return self.keep(record)
+
+    def keep(self, record: Record) -> None:
+        """For a record that is checked. A later change to it is lost."""
+        contents = self.contents
+        contents.hardware.add(record.hardware)
+        if len(contents.hardware) > MAX_HARDWARE:
+            problem = f"names more than {MAX_HARDWARE:,} kinds of hardware; split it"
+            raise BadInput.at(self.name, problem)
+        if len(contents.backends) < MAX_HARDWARE:
+            contents.backends.add(record.backend)
+        contents.dated_count += record.measured_at is not None
+        contents.invalid_count += not record.valid
+        if record.samples and any(len(each.values) > MAX_SAMPLES for each in record.samples):
+            record.samples = ()
+            self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")
+        self.records.append(record, record.size)
 
     def skip(self, file: File, where: int | str, reason: str) -> None:
         self.skipped_count += 1

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import islice, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -21,14 +21,16 @@ from benchyard.core.formats import (
     pytest_benchmark,
 )
 from benchyard.core.formats.criterion_json import FOLDER_FILES
-from benchyard.core.formats.reading import File, Reading, Upload, label
+from benchyard.core.formats.reading import CRITERION_FOLDER, EXPORT, File, Reading, Upload, label
+from benchyard.core.formats.spool import Spool, SpoolFile
 
-CRITERION_FOLDER = "criterion-dir"
 _KNOWN = (
     "BabelStream, STREAM, Google Benchmark's JSON and console output, Criterion, "
     "pytest-benchmark's JSON and Benchyard's JSON Lines"
 )
 _UNLIKE_JSON = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
+_OVERLAP = 1000  # A signature may span two blocks.
+_MOST_REMARKS = 10_000  # For all files of a request together.
 _OTHER_CSV = {
     "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
@@ -46,7 +48,7 @@ class Format(NamedTuple):
         return any(re.search(signature, lowered) for signature in self.signatures)
 
 
-_EXPORT = Format("benchyard-jsonl", json_lines.SIGNATURES, json_lines.parse)
+_EXPORT = Format(EXPORT, json_lines.SIGNATURES, json_lines.parse)
 # The first that fits reads the file's JSON.
 _JSON_FORMATS = [
     Format(
@@ -70,20 +72,32 @@ _TEXT_FORMATS = [
 
 
 def formats_of(file: File) -> list[Format]:
-    lowered = file.text.lower()
-    if _EXPORT.fits(lowered):
-        return [_EXPORT]
-    found = list(islice((each for each in _JSON_FORMATS if each.fits(lowered)), 1))
-    if found and not _UNLIKE_JSON.search(f"\n{lowered}"):
+    fitting: set[Format] = set()
+    has_words, tail = False, "\n"
+    for block in file.blocks():
+        lowered = tail + block.lower()
+        tail = lowered[-_OVERLAP:]
+        if _EXPORT.fits(lowered):
+            return [_EXPORT]
+        fitting.update(
+            [each for each in _JSON_FORMATS if each not in fitting and each.fits(lowered)]
+        )
+        # Text formats are not looked for in a block that is JSON and nothing else.
+        is_text = bool(_UNLIKE_JSON.search(lowered))
+        has_words |= is_text
+        if is_text or fitting.isdisjoint(_JSON_FORMATS):
+            fitting.update([f for f in _TEXT_FORMATS if f not in fitting and f.fits(lowered)])
+    found = [each for each in _JSON_FORMATS if each in fitting][:1]
+    if found and not has_words:
         return found
     replaced = [each.replaces for each in found]
-    return found + [f for f in _TEXT_FORMATS if f.name not in replaced and f.fits(lowered)]
+    return found + [each for each in _TEXT_FORMATS if each in fitting and each.name not in replaced]
 
 
-def read_file(upload: Upload) -> Reading:
+def read_file(upload: Upload, spool_file: SpoolFile) -> Reading:
     file = File(upload)
     formats = formats_of(file)
-    reading = Reading(file.name, [upload])
+    reading = Reading(file.name, [upload], records=Spool(spool_file))
     fruitful = []
     for each in formats:
         before = len(reading.records)
@@ -92,27 +106,28 @@ def read_file(upload: Upload) -> Reading:
     reading.format = "+".join(fruitful)
     if not reading.records and not reading.skipped:
         for header, advice in _OTHER_CSV.items():
-            if (place := file.text.find(header)) >= 0:
-                raise file.error(file.text.count("\n", 0, place) + 1, advice)
+            if line := file.find(header):
+                raise file.error(line, advice)
         if not formats:
             raise file.error(1, _why_unknown(file))
         problem = f"no results: it starts as {formats[0].name}, but has no rows or is cut short"
-        raise file.error(file.text.rstrip().count("\n") + 1, problem)
+        raise file.error(file.last_line(), problem)
     return _with_results(reading)
 
 
 def _why_unknown(file: File) -> str:
-    if not file.text.strip():
+    if not file.last_line():
         return "no results: the file is empty"
-    if '"point_estimate"' in file.text or '"directory_name"' in file.text:
+    if file.find('"point_estimate"', '"directory_name"'):
         return "Criterion needs benchmark.json and estimates.json together; import their folder"
-    if "\0" in file.text:
+    if file.find("\0"):
         return "unknown format: it is binary, or UTF-16 without a byte-order mark; save it as UTF-8"
     return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN}"
 
 
 def _with_results(reading: Reading) -> Reading:
     if reading.records:
+        reading.records.flush()
         return reading
     first, others = reading.skipped[0], reading.skipped_count - 1
     more = f" ({others} more skipped)" if others else ""
@@ -138,18 +153,31 @@ def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str
 
 def read_uploads(uploads: list[Upload]) -> list[Reading]:
     """One reading for each file, and one for all of Criterion's folders together."""
+    readings = []
+    most_remarks = max(2, _MOST_REMARKS // max(1, len(uploads)))
+    for reading in _read_each(uploads):
+        if len(reading.uploads) == 1:
+            del reading.skipped[most_remarks:], reading.notes[most_remarks:]
+        readings.append(reading)
+    return readings
+
+
+def _read_each(uploads: list[Upload]) -> Iterator[Reading]:
+    spool_file = SpoolFile()
     by_name = {upload.name: upload for upload in uploads}
     folders = criterion_folders(by_name)
     if not folders:
-        return list(map(read_file, uploads))
+        yield from (read_file(each, spool_file) for each in uploads)
+        return
     members = [by_name[name] for files in folders.values() for name in files.values()]
     reading = Reading(_common_folder(list(folders)), members, CRITERION_FOLDER)
     for files in folders.values():
         opened = {base: File(by_name[name]) for base, name in files.items()}
         criterion_json.parse_folder(opened, reading)
+    yield _with_results(reading)
     # The rest of such a folder is reports, charts and earlier runs.
     others = (each for each in uploads if PurePosixPath(each.name).name not in FOLDER_FILES)
-    return [_with_results(reading), *(read_file(each) for each in others if is_known(each))]
+    yield from (read_file(each, spool_file) for each in others if is_known(each))
 
 
 def is_known(upload: Upload) -> bool:

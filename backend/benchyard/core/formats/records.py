@@ -1,31 +1,33 @@
 """A result that stands on its own: what every parser yields, and what an export holds.
 
-These are plain dataclasses, since a file can hold 200,000 of them. Their annotations are
+These are plain dataclasses, since a file can hold a million of them. Their annotations are
 enforced only where records come from outside as JSON.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, fields
 from math import fsum
+from operator import attrgetter
 from statistics import median
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, AwareDatetime, Field, FiniteFloat, StringConstraints
 
 from benchyard.core.cases import Case
+from benchyard.core.formats.triage import Triage
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
+from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 from benchyard.core.units import Metric
 
 MAX_NAME = 1000  # C++ templates make long names.
 MAX_FACTS = 64
+MAX_SAMPLES = 1_000_000  # Of one process.
 # Between these bounds no sum, ratio or change of unit overflows.
 SMALLEST, LARGEST = 1e-15, 1e24
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_YEARS = range(1970, 2200)
 
 
 def is_printable(text: str) -> bool:
@@ -38,12 +40,6 @@ def _printable(text: str) -> str:
     return text
 
 
-def plausible_moment(moment: datetime) -> datetime:
-    if moment.year not in _YEARS:
-        raise ValueError(f"must be in the years {_YEARS[0]} to {_YEARS[-1]}")
-    return moment
-
-
 Text = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(_printable)]
 Name = Annotated[
     str,
@@ -53,10 +49,11 @@ Name = Annotated[
 Figure = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=SMALLEST, lt=LARGEST)]
 Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, lt=LARGEST)]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
-Moment = Annotated[AwareDatetime, AfterValidator(plausible_moment)]
-Params = Annotated[
-    dict[Label, bool | int | FiniteFloat | Text | list[Label]], Field(max_length=MAX_FACTS)
-]
+# Without this, a list of a million wrong items would fill the memory with a million errors.
+FIRST_ERROR = Field(fail_fast=True)
+Facts = Annotated[Environment, FIRST_ERROR]
+_Param = bool | int | FiniteFloat | Text | Annotated[list[Label], FIRST_ERROR]
+Params = Annotated[dict[Label, _Param], Field(max_length=MAX_FACTS), FIRST_ERROR]
 
 
 @dataclass(slots=True)
@@ -73,6 +70,10 @@ class Times:
         """The four that tables show, as for Benchyard's own results."""
         return ((name, getattr(self, name)) for name in ("min", "median", "mean", "max"))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Spools pickle millions of these, and the default takes several times as long."""
+        return Times, (self.min, self.median, self.mean, self.max, self.estimate)
+
     @classmethod
     def of(cls, seconds: Sequence[float]) -> Self:
         if len(seconds) == 1:
@@ -85,7 +86,7 @@ class Times:
 class SampleSet:
     """One process's samples, in the base unit of `metric`."""
 
-    values: Annotated[list[Figure], Field(min_length=1)]
+    values: Annotated[list[Figure], Field(min_length=1), FIRST_ERROR]
     metric: Metric = "seconds"
     first_pass: Figure | None = None
     calls_per_sample: Count | None = None
@@ -96,8 +97,12 @@ class SampleSet:
 @dataclass(slots=True)
 class RunLabel:
     id: Amount
-    name: Label
-    tags: Annotated[dict[Label, Label], Field(max_length=MAX_FACTS)]
+    name: Name
+    tags: Annotated[dict[Label, Label], Field(max_length=MAX_FACTS), FIRST_ERROR]
+    # It is kept on every server, and so tells a run that has come before. 0.1.0 exported none.
+    created_at: Moment | None = None
+    is_confirmation: bool = False  # Whether its results are the reruns that decided an alert.
+    is_excluded: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
@@ -112,7 +117,7 @@ class Record:
     params: Params = field(default_factory=dict)
     hardware: Name | None = None
     device: Text = ""
-    measured_at: Moment | None = None
+    measured_at: AwareDatetime | None = None
     metric: Metric = "seconds"
     value: Figure
     seconds: Times
@@ -122,21 +127,51 @@ class Record:
     bytes_per_second: Rate | None = None
     flops_per_second: Rate | None = None
     valid: bool = True
-    flags: tuple[Flag, ...] = ()
+    flags: Annotated[tuple[Flag, ...], FIRST_ERROR] = ()
     check: Check | None = None
-    details: Environment = field(default_factory=dict)
-    environment: Environment = field(default_factory=dict)
-    samples: tuple[SampleSet, ...] = ()
+    details: Facts = field(default_factory=dict)
+    environment: Facts = field(default_factory=dict)
+    samples: Annotated[tuple[SampleSet, ...], FIRST_ERROR] = ()
     # The rest is known only for results that Benchyard has stored.
-    process_medians: tuple[Figure, ...] = ()
+    process_medians: Annotated[tuple[Figure, ...], FIRST_ERROR] = ()
     spread: Rate | None = None
-    curve: list[FiniteFloat] | None = None
+    curve: Annotated[list[FiniteFloat], FIRST_ERROR] | None = None
     node_id: Label | None = None
     hostname: Label | None = None
     run: RunLabel | None = None
     problem_key: Label | None = None
     is_repeat: bool = False
     is_excluded: bool = False
+    is_excluded_with_run: bool = False  # And not by itself, so restoring the run restores it.
+    # Names the result on the server that first stored it. Exports of 0.1.0 have none.
+    origin: Label | None = None
+    triage: Annotated[tuple[Triage, ...], FIRST_ERROR] = ()
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes of memory that it takes."""
+        size = 800 + len(self.name) + 400 * (len(self.details) + len(self.environment))
+        for value in self.params.values():
+            size += 300 * len(value) if isinstance(value, list) else 300
+        for each in self.samples:
+            size += 200 + 32 * len(each.values)
+        for triage in self.triage:
+            size += 2000 * (1 + len(triage.notes))
+        return size + 32 * (len(self.process_medians) + len(self.curve or ()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _record_of, _values_of(self)
+
+
+_FIELDS = [each.name for each in fields(Record)]
+_values_of = attrgetter(*_FIELDS)
+
+
+def _record_of(*values: Any) -> Record:
+    record = object.__new__(Record)
+    for name, value in zip(_FIELDS, values, strict=True):
+        setattr(record, name, value)
+    return record
 
 
 def is_figure(number: float) -> bool:

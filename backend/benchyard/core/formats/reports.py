@@ -31,6 +31,8 @@ class FileReport(ImportView):
 
 @dataclass
 class Report:
+    """The shape of the API's reply, whose results are sent as they are read from a spool."""
+
     imports: list[FileReport]
     results: list[Record]
 

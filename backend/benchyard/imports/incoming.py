@@ -1,0 +1,41 @@
+"""A file that has been read and is about to be stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from benchyard.core.formats.fingerprints import Fingerprint, fingerprint
+from benchyard.core.formats.reading import Reading
+from benchyard.core.formats.records import Record
+from benchyard.core.formats.stating import Statement, completed_batches
+from benchyard.imports.matches import Match, Matches
+
+
+@dataclass
+class Incoming:
+    reading: Reading
+    statement: Statement
+    matches: Matches = field(default_factory=Matches)
+
+    @cached_property
+    def fingerprints(self) -> list[Fingerprint]:
+        return [fingerprint(upload.content) for upload in self.reading.uploads]
+
+    @property
+    def is_all_matched(self) -> bool:
+        return self.matches.count == len(self.reading.records)
+
+    def batches(self) -> Iterator[list[tuple[int, Record, Match | None]]]:
+        """Each record with its position in the file, and with its match so far."""
+        start = 0
+        for batch in completed_batches(self.reading, self.statement):
+            matched = self.matches.between(start, start + len(batch))
+            yield [(at, record, matched.get(at)) for at, record in enumerate(batch, start)]
+            start += len(batch)
+
+    def unmatched(self) -> Iterator[tuple[int, Record]]:
+        for batch in () if self.is_all_matched else self.batches():
+            yield from ((position, record) for position, record, match in batch if not match)
+
+    def close(self) -> None:
+        self.matches.close()

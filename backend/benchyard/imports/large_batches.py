@@ -1,0 +1,83 @@
+"""Reads a posted batch that is too large to hold in memory, one result at a time."""
+
+import codecs
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import PrivateAttr, ValidationError
+
+from benchyard.core.errors import MOST_PROBLEMS, BadInput, as_bad_input
+from benchyard.core.formats.blocks import Content, byte_blocks
+from benchyard.core.formats.json_reader import JsonError, JsonReader
+from benchyard.core.formats.records import Record
+from benchyard.core.formats.spool import Spool
+from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
+
+_STAND_IN = {"name": "any", "samples": [1.0]}
+
+
+class LargeBatch(Batch):
+    """Its `results` are empty, and its records wait in a spool."""
+
+    _records: Spool[Record] = PrivateAttr(default_factory=Spool)
+    _digest: str = PrivateAttr("")
+
+    @property
+    def spooled_records(self) -> Spool[Record]:
+        return self._records
+
+    @property
+    def request_digest(self) -> str:
+        """Equal to that of the same batch read in one piece."""
+        return self._digest
+
+    def read_results(self, items: Spool[Any] | list[Any]) -> None:
+        self.results = []
+        head, _, tail = self.model_dump_json().partition('"results":[')
+        hashed = hashlib.sha256(f'{head}"results":['.encode())
+
+        def results() -> Iterator[PostedResult]:
+            for index, item in enumerate(items):
+                try:
+                    result = PostedResult.model_validate(item)
+                except ValidationError as error:
+                    raise _as_bad_input(error, "results", index) from None
+                hashed.update(b"," * bool(index) + result.model_dump_json().encode())
+                yield result
+
+        for record in self.records(results()):
+            self._records.append(record, record.size)
+        hashed.update(tail.encode())
+        self._digest = hashed.hexdigest()
+
+
+def read_large_batch(content: Content) -> LargeBatch:
+    document = _document(content)
+    items = document.get("results") if isinstance(document, dict) else None
+    if not isinstance(items, list | Spool) or not 1 <= len(items) <= MAX_RESULTS:
+        raise BadInput.at("results", f"must be a list of 1 to {MAX_RESULTS:,} results")
+    try:
+        batch = LargeBatch.model_validate(document | {"results": [_STAND_IN]})
+    except ValidationError as error:
+        raise _as_bad_input(error) from None
+    batch.read_results(items)
+    return batch
+
+
+def _document(content: Content) -> Any:
+    reader = JsonReader(codecs.iterdecode(byte_blocks(content), "utf-8-sig"), strict=True)
+    try:
+        document = reader.document("results", most_items=MAX_RESULTS)
+        if reader.peek():
+            raise reader.damage()
+    except JsonError as error:
+        raise BadInput.at("body", f"line {error.line}: {error}") from None
+    except UnicodeDecodeError:
+        raise BadInput.at("body", "is not UTF-8") from None
+    return document
+
+
+def _as_bad_input(error: ValidationError, *path: str | int) -> BadInput:
+    found = error.errors(include_input=False, include_url=False)[:MOST_PROBLEMS]
+    return as_bad_input([{**each, "loc": (*path, *each["loc"])} for each in found])

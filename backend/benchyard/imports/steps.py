@@ -1,0 +1,68 @@
+"""Lets imports and undos run one at a time, and commit in short steps.
+
+A file of a million results takes a minute to store. One transaction would keep every other writer
+out of SQLite for that long, and lock the file's series in Postgres. So an import is marked as
+unfinished until its last step, and whatever is left unfinished is removed.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import Busy
+
+_WAIT_SECONDS, _POLL_SECONDS = 300, 0.05
+_POSTGRES_LOCK = 0x696D706F7274  # "import"
+# A writer that waits for SQLite tries again every 0.1 s, and has no place in any queue.
+_PAUSE_SECONDS, _PAUSE_EVERY_SECONDS = 0.11, 1
+
+
+class Steps:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._must_pause = session.get_bind().dialect.name == "sqlite"
+        self._paused_at = time.monotonic()
+
+    def commit(self) -> None:
+        self.session.commit()
+        if self._must_pause and time.monotonic() - self._paused_at > _PAUSE_EVERY_SECONDS:
+            time.sleep(_PAUSE_SECONDS)
+            self._paused_at = time.monotonic()
+
+
+@contextmanager
+def exclusive_steps(session: Session, wait_seconds: float = _WAIT_SECONDS) -> Iterator[Steps]:
+    """The lock holds across servers, and ends with a server that dies."""
+    session.commit()
+    deadline = time.monotonic() + wait_seconds
+    with _lock(session.get_bind().engine) as try_lock:
+        while not try_lock():
+            if time.monotonic() >= deadline:
+                raise Busy("Other imports are still running. Nothing was changed; try again.")
+            time.sleep(_POLL_SECONDS)
+        yield Steps(session)
+
+
+@contextmanager
+def _lock(engine: sa.Engine) -> Iterator[Callable[[], bool]]:
+    if engine.dialect.name == "postgresql":
+        with engine.begin() as holder:
+            holder.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            attempt = sa.select(sa.func.pg_try_advisory_xact_lock(_POSTGRES_LOCK))
+            yield lambda: bool(holder.scalar(attempt))
+        return
+    lock = FileLock(f"{engine.url.database}-imports", blocking=False)
+
+    def try_lock() -> bool:
+        with suppress(Timeout):
+            lock.acquire()
+        return lock.is_locked
+
+    try:
+        yield try_lock
+    finally:
+        lock.release()

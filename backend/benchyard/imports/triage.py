@@ -1,0 +1,73 @@
+"""Brings back the decisions and notes that an export carries with a result."""
+
+from dataclasses import asdict
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.alerts.tables import Alert, Change, Note
+from benchyard.core.formats.records import Record
+from benchyard.core.formats.triage import Triage, TriageNote
+from benchyard.results.storage import revise_series
+from benchyard.results.tables import Series, StoredResult
+
+
+def restore_triage(session: Session, result_id: int, record: Record) -> None:
+    """Adds only what is missing. Analysis then judges the change and fills in the rest of it."""
+    result = session.get_one(StoredResult, result_id)
+    for triage in record.triage:
+        alert = _alert_at(session, result, triage)
+        notes = sa.select(Note.author, Note.written_at, Note.state, Note.text)
+        known = [
+            TriageNote(**row._asdict())
+            for row in session.execute(notes.filter_by(alert_id=alert.id))
+        ]
+        new = [note for note in triage.notes if note not in known]
+        session.add_all(Note(alert_id=alert.id, **asdict(note)) for note in new)
+        # The latest decision stands, on whichever server it was made.
+        decided = [note for note in known + new if note.state]
+        if decided and max(decided, key=lambda note: note.written_at) in new:
+            alert.decision = triage.decision
+        session.flush()
+
+
+def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
+    its_changes = sa.select(Change).filter_by(series_id=result.series_id, is_worse=triage.is_worse)
+    same = sa.select(Alert).filter_by(created_at=triage.alerted_at, is_worse=triage.is_worse)
+    alert = session.scalar(same.limit(1))
+    if alert and session.scalar(its_changes.filter_by(alert_id=alert.id).limit(1)):
+        return alert
+    # An earlier export may have brought the result, so that analysis has raised its own alert.
+    if found := session.scalar(its_changes.filter_by(first_result_id=result.id).limit(1)):
+        return found.alert
+    series = session.get_one(Series, result.series_id)
+    alert = alert or Alert(
+        is_worse=triage.is_worse,
+        created_at=triage.alerted_at,
+        announced_at=triage.announced_at,
+        decision=triage.decision,
+        began_after=triage.previous_measured_at,
+        began_by=result.measured_at,
+        place=series.foreign_node_id or f"{series.hardware_id} {series.source}",
+        new_facts=[],
+        new_tags=[],
+    )
+    change = Change(
+        alert=alert,
+        series_id=series.id,
+        is_worse=triage.is_worse,
+        verdict=triage.verdict,
+        is_news=False,
+        first_result_id=result.id,
+        first_measured_at=result.measured_at,
+        previous_measured_at=triage.previous_measured_at,
+        run_id=result.run_id,
+        step=asdict(triage.step),
+        size=abs(triage.step.change),
+        environment=[],
+        tags=[],
+    )
+    session.add(change)
+    session.flush()
+    revise_series(session, [series.id])
+    return alert
