@@ -61,7 +61,10 @@ class Gate:
                 await self._serve(request, policy, policy.lane, reply, spools)
         except ClientDisconnect:
             await Response(status_code=HTTPStatus.BAD_REQUEST)(scope, receive, send)
-        except Exception as error:
+        except Exception as raised:
+            # Starlette wraps an error that comes after a route has begun its reply.
+            cause = raised.__cause__ if type(raised) is RuntimeError else None
+            error = cause if isinstance(cause, Exception) else raised
             if (response := problems.response_for(request, error)) is None:
                 raise
             if has_replied:  # The connection is closed, so the client knows that it lacks a part.
