@@ -112,7 +112,7 @@ def serving(database_url: str) -> Iterator[Server]:
             url = server.stdout.readline().split()[3].rstrip(".")
             yield Server(url, psutil.Process(server.pid))
         log.seek(0)
-        print("".join(line for line in log if " INFO " not in line)[:4000], end="")
+        print("".join(line for line in log if " INFO " not in line)[-4000:], end="")
 
 
 def add_database_option(parser: argparse.ArgumentParser) -> None:

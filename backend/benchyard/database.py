@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, TypeVar
+from weakref import WeakSet
 
 import sqlalchemy as sa
 from pydantic.alias_generators import to_snake
@@ -103,6 +104,8 @@ def create_engine(url: str) -> sa.Engine:
                 hide_parameters=True,
             )
             sa.event.listen(engine, "connect", _configure_sqlite)
+            sa.event.listen(engine, "before_cursor_execute", _remember_cursor)
+            sa.event.listen(engine, "checkin", _close_cursors)
             return engine
     except (sa.exc.ArgumentError, ValueError):
         pass  # Its message would repeat the URL, with the password.
@@ -131,6 +134,17 @@ def open_database(settings: Settings) -> sa.Engine:
 def _configure_sqlite(connection: Any, _: object) -> None:
     for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _remember_cursor(connection: sa.Connection, cursor: Any, *_: object) -> None:
+    connection.info.setdefault("cursors", WeakSet()).add(cursor)
+
+
+def _close_cursors(connection: Any, pool_entry: Any) -> None:
+    """A half-read query outlives a rollback, and would show the next user an outdated database."""
+    for cursor in list(pool_entry.info.pop("cursors", ())):
+        if connection:  # None if it was closed, and its cursors with it.
+            cursor.close()
 
 
 def _configure_postgres(connection: Any, _: object) -> None:

@@ -57,7 +57,7 @@ def grant_local_access(
 def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
     memory.share_one_heap()
     # A short request gives up Python's lock dozens of times, and each time waits this long for it.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0002)
     BoundedConnection.most_connections = allow_enough_files()
     tempfile.tempdir = str(settings.data)  # For uploads. The usual folder is often memory.
     app = create_app(settings, engine)

@@ -73,3 +73,18 @@ def test_timeouts_in_a_postgres_url_are_kept(postgres_url):
     engine.dispose()
     names = ("connect_timeout", "keepalives_idle", "tcp_user_timeout")
     assert [options[name] for name in names] == ["30", "60", "3000"]
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_a_half_read_query_does_not_leave_its_connection_in_the_past(settings, app, engine):
+    count = sa.text("SELECT count(*) FROM tokens")
+    engine.dispose()
+    with engine.connect() as connection:
+        abandoned = connection.execute(sa.text("SELECT * FROM tokens"))
+        abandoned.fetchone()
+    other = create_engine(settings.database)
+    with other.begin() as connection:
+        connection.execute(sa.text("DELETE FROM tokens"))
+    other.dispose()
+    with engine.connect() as connection:
+        assert connection.scalar(count) == 0

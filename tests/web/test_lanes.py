@@ -62,7 +62,7 @@ def test_stuck_reads_end_in_503_and_unreadiness_and_leave_other_lanes_free(
 def test_large_requests_run_one_at_a_time_and_hold_up_no_small_one(
     client, api, node, engine, monkeypatch
 ):
-    monkeypatch.setattr(memory, "LARGE_BYTES", 100_000)
+    monkeypatch.setattr(memory, "LARGE_BYTES", 40_000)
     sweep = {"workload": "stream", "params": {"elements": list(range(1, 101))}}
     run_id = api.post("/runs", json=sweep).json()["id"]
     real, freed, inside, most = views.Supply, threading.Event(), [], []

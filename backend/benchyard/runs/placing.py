@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy.orm import Session
 
@@ -34,14 +34,17 @@ class Placement:
         case = self.case
         return digest([case.workload.name, case.backend, case.params.model_dump(mode="json")])[:20]
 
-    def job(self) -> Job:
-        return Job(
-            params=self.case.params.model_dump(mode="json"),
-            case_key=self.case_key,
-            target=self.target.address,
-            target_node_id=self.target.node_id,
+    def columns(self) -> dict[str, Any]:
+        return {
+            "params": self.case.params.model_dump(mode="json"),
+            "case_key": self.case_key,
+            "target": self.target.address,
+            "target_node_id": self.target.node_id,
             **Needs.of_case(self.case)._asdict(),
-        )
+        }
+
+    def job(self) -> Job:
+        return Job(**self.columns())
 
 
 @dataclass

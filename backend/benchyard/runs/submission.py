@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from itertools import chain, repeat
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -78,7 +79,8 @@ def enqueue(
     run: Run,
     placements: Sequence[Placement],
     time_limit_seconds: float | None = None,
-) -> list[Job]:
+    not_before: Sequence[datetime | None] = (),
+) -> None:
     """Within the caller's transaction. A node takes a run's jobs in this order."""
     waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
     if waiting + len(placements) > MAX_QUEUED_JOBS:
@@ -86,14 +88,17 @@ def enqueue(
             f"The queue holds {waiting} jobs, and takes at most {MAX_QUEUED_JOBS}; this would add "
             f"{len(placements)}. Cancel some runs, or try again later."
         )
-    jobs = [placement.job() for placement in placements]
-    for job in jobs:
-        job.run, job.time_limit_seconds = run, time_limit_seconds
-    session.add_all(jobs)
+    rows = [
+        placement.columns() | {"time_limit_seconds": time_limit_seconds, "not_before": moment}
+        for placement, moment in zip(placements, chain(not_before, repeat(None)), strict=False)
+    ]
+    session.add(run)
     session.flush()
-    span = f"job {jobs[0].id}" if len(jobs) == 1 else f"jobs {jobs[0].id} to {jobs[-1].id}"
+    # Many rows a statement. The ORM would hold SQLite's write lock through one for each job.
+    statement = sa.insert(Job).values(run_id=run.id).returning(Job.id)
+    ids = session.connection().scalars(statement, rows).all()
+    span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
     log.info("%s: queued in run %d", span, run.id)
-    return jobs
 
 
 def queue_run(
@@ -110,8 +115,7 @@ def queue_run(
     """For runs that Benchyard composes itself. Within the caller's transaction."""
     placements = plan_cases(session, name, cases, on).whole().placements
     run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
-    for job, moment in zip(enqueue(session, run, placements), not_before, strict=False):
-        job.not_before = moment
+    enqueue(session, run, placements, not_before=not_before)
     return run
 
 

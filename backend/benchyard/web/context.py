@@ -1,8 +1,9 @@
 """What a route can ask for: a database session, the settings, and a way to wake nodes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
+import anyio
 from fastapi import Depends, Path, Request
 from sqlalchemy.orm import Session
 
@@ -12,9 +13,14 @@ API_PREFIX = "/api/v1"
 LARGEST_ID = 2**63 - 1
 
 
-def _session(request: Request) -> Iterator[Session]:
-    with request.app.state.sessions() as session:
+async def _session(request: Request) -> AsyncIterator[Session]:
+    """Only closing it reaches the database, so only that takes a thread."""
+    session = request.app.state.sessions()
+    try:
         yield session
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(session.close)
 
 
 async def _settings(request: Request) -> Settings:

@@ -10,7 +10,7 @@ import httpx2
 from benchyard.core.errors import UserError
 
 _LONG_WAIT = 600  # Seconds, for the largest import.
-_QUEUE_WAIT = 30  # The server refuses a request that has waited 25 s.
+_QUEUE_WAIT = 90  # The server refuses a report that has waited 60 s.
 
 
 class Unavailable(UserError):

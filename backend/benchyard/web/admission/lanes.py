@@ -20,7 +20,10 @@ LaneName = Literal[
 ]  # fmt: skip
 
 WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
-_LONG_WAIT_SECONDS = 480.0
+_LONGER_WAITS: dict[LaneName, float] = {
+    **{"imports": 480, "small imports": 480, "downloads": 480},
+    **{"large for people": 120, "large": 60},
+}
 # Together, those that use the database fit AnyIO's 40 threads and the pool's 48 connections.
 _SIZES: dict[LaneName, int] = {
     "readiness": 1,
@@ -39,7 +42,6 @@ _SIZES: dict[LaneName, int] = {
     "beside nodes": 1,
     "large for people": 1,
 }
-_PATIENT: set[LaneName] = {"imports", "small imports", "downloads"}
 # A queue in any other lane is usual, and leaves the server fit for everyday requests.
 _EVERYDAY: set[LaneName] = {"tokens", "renewals", "nodes", "posts", "reads", "writes"}
 _STALLED_AFTER_SECONDS = 10.0
@@ -70,7 +72,7 @@ class Lane:
     async def acquire(self) -> None:
         if self.try_acquire():
             return
-        seconds = _LONG_WAIT_SECONDS if self._name in _PATIENT else WAIT_SECONDS
+        seconds = _LONGER_WAITS.get(self._name, WAIT_SECONDS)
         self._waiting_since[waiter := object()] = time.monotonic()
         try:
             with anyio.fail_after(seconds):

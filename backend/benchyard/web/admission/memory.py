@@ -39,7 +39,9 @@ class Allowance:
                 "This request covers too many results to work on at once. Narrow it to a "
                 "workload, a run or a period, or use an export, which has no limit."
             )
-        if self._bytes > LARGE_BYTES and not self._is_large:
+        # A submission that is stored must not fail for want of room to list its jobs.
+        large_bytes = LARGE_BYTES * (4 if self._has_committed else 1)
+        if self._bytes > large_bytes and not self._is_large:
             from_thread.run(self._move_into_large_lane)
 
     async def _move_into_large_lane(self) -> None:
