@@ -16,6 +16,7 @@ _WIDEST_VECTOR_BYTES = 64
 # Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
 # `python -m benchmarks.cold` shows how many times larger it must be.
 COLD_ROTATION = 8
+_LEAST_AUTO_ROTATION = 2
 
 
 class FullyConnectedParameters(Parameters):
@@ -35,7 +36,7 @@ class FullyConnectedParameters(Parameters):
     rotation: Annotated[int, Field(ge=1, le=256), NUMBER] | Literal["auto"] = Field(
         "auto",
         description="The copies of a cold layer fill the caches this many times. "
-        f"'auto' is {COLD_ROTATION}.",
+        f"'auto' is {COLD_ROTATION}, or less if that would take over half the memory.",
     )
     clamp_min: Bound = Field("none", title="Lowest output")
     clamp_max: Bound = Field("none", title="Highest output")
@@ -64,8 +65,15 @@ class FullyConnectedParameters(Parameters):
 
         Those have none, and rotated over too little to be cold.
         """
-        resolved = super().resolve(capacity)
-        return resolved.model_copy(update={"rotation": self.cache_multiple or "auto"})
+        rotation = self.cache_multiple
+        # A small virtual machine may report the whole cache of its host.
+        while (
+            self.rotation == "auto"
+            and rotation > _LEAST_AUTO_ROTATION
+            and rotation * capacity.cache_bytes > capacity.memory_bytes // 2
+        ):
+            rotation //= 2
+        return super().resolve(capacity).model_copy(update={"rotation": rotation or "auto"})
 
     @property
     def cache_multiple(self) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.machine import SMALLEST_NODE
@@ -14,7 +14,8 @@ from benchyard.core.parameters import Parameters, Work
 from benchyard.core.text import Label
 from benchyard.core.workload import Workload
 
-_Storable = bool | int | FiniteFloat | Label | Literal[""] | list[Label]
+_Number = Annotated[FiniteFloat, Field(gt=-(2**63), lt=2**64)]
+_Storable = bool | _Number | Label | Literal[""] | list[Label]
 
 
 @cache
@@ -37,7 +38,7 @@ def vet_case(workload: Workload, params: Parameters) -> None:
         try:
             _adapter(_Storable).validate_python(value)
         except ValidationError:
-            kinds = "a number, true or false, one short line of text, or a list of words"
+            kinds = "a 64-bit number, true or false, one short line of text, or a list of words"
             raise ValueError(f"{name} must be {kinds}") from None
     vetted_work(workload, params.resolve(SMALLEST_NODE).work())
 

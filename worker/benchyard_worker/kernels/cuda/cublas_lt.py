@@ -32,6 +32,7 @@ COMPUTE_32F, COMPUTE_64F, COMPUTE_32F_FAST_TF32 = 68, 70, 77
 EPILOGUE_BIAS = 4
 STATUS_INVALID_VALUE, STATUS_NOT_SUPPORTED = 7, 15
 HeuristicResult = c_uint64 * 12  # It starts with its algorithm.
+ALGORITHM_BYTES = 64
 
 _SETTER = (c_void_p, c_int, c_void_p, c_size_t)
 _ARGUMENTS = {

@@ -135,18 +135,18 @@ class _Plan:
         self._alignments = [each.alignment for each in layouts]
         self._scalars = np.array([0, 1], dtype)
         self._zero, self._one = (self._scalars[at:].ctypes.data for at in (0, 1))
-        self.algorithms: list[int] = []  # Their addresses, the most promising first.
+        self._suggestions: dict[bytes, Any] = {}
 
-    def suggest_algorithms(self, most: int) -> None:
+    def add_suggestions(self, most: int, workspace_bytes: int) -> None:
         preference = lt.create("MatmulPreference")
         prefer = partial(lt.set_attribute, "MatmulPreference", preference)
-        prefer(lt.Preference.MAX_WORKSPACE_BYTES, c_uint64(_WORKSPACE_BYTES))
+        prefer(lt.Preference.MAX_WORKSPACE_BYTES, c_uint64(workspace_bytes))
         for name, alignment in zip("ABCD", [*self._alignments, self._alignments[2]], strict=True):
             prefer(lt.Preference[f"MIN_ALIGNMENT_{name}_BYTES"], c_uint32(alignment))
-        self._found, count = (lt.HeuristicResult * most)(), c_int()
+        found, count = (lt.HeuristicResult * most)(), c_int()
         problem = (_library()[0], self._description, *self._layouts, self._layouts[2], preference)
         try:
-            lt.call("MatmulAlgoGetHeuristic", *problem, most, self._found, byref(count))
+            lt.call("MatmulAlgoGetHeuristic", *problem, most, found, byref(count))
         except lt.error_type() as error:
             # It calls a bias invalid where the weights have only one row or column.
             if getattr(error, "status", 0) in (lt.STATUS_NOT_SUPPORTED, lt.STATUS_INVALID_VALUE):
@@ -154,7 +154,13 @@ class _Plan:
             raise
         finally:
             lt.call("MatmulPreferenceDestroy", preference)
-        self.algorithms = [addressof(each) for each in self._found[: count.value]]
+        for suggestion in found[: count.value]:
+            self._suggestions.setdefault(bytes(suggestion)[: lt.ALGORITHM_BYTES], suggestion)
+
+    @property
+    def algorithms(self) -> list[int]:
+        """Their addresses, the most promising first."""
+        return list(map(addressof, self._suggestions.values()))
 
     def queue(self, launch: "_Matmul") -> None:
         if launch.bias:
@@ -199,5 +205,7 @@ def _plan(dtype: str, tf32: bool, candidates: int, bias_alignment: int, *layouts
         plan.describe(lt.Description.EPILOGUE, c_uint32(lt.EPILOGUE_BIAS))
         # The search reads only the alignment of this pointer.
         plan.describe(lt.Description.BIAS_POINTER, c_uint64(bias_alignment))
-    plan.suggest_algorithms(candidates)
+    # With room to split the depth, cuBLAS leaves some good kernels out of its suggestions.
+    for workspace_bytes in (_WORKSPACE_BYTES, 2**20, 0):
+        plan.add_suggestions(candidates, workspace_bytes)
     return plan
