@@ -118,3 +118,8 @@ def test_detect_names_the_line_that_is_wrong(tmp_path, text, message):
     (tmp_path / "h.jsonl").write_text(text)
     with pytest.raises(BadInput, match=message):
         changes_in(tmp_path / "h.jsonl")
+
+
+def test_both_ends_of_a_level_of_ten_points_are_found():
+    for seed in SEEDS:
+        assert find_changes(noisy((20, 100), (10, 200), (10, 120), seed=seed)) == [20, 30]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from benchyard.core.changes.odds import MOST_POINTS, SHORTEST_LEVEL, Values, change_probabilities
 from benchyard.core.changes.steps import rank_score
-from benchyard.core.changes.verdicts import LEAST_HISTORY
+from benchyard.core.changes.verdicts import LEAST_HISTORY, NEARBY
 
-NEARBY = 5  # Changes within this many points of each other may be one and the same.
 SMALLEST_CHANGE = 0.015
 
 _LEAST_PROBABILITY = 0.35
@@ -20,6 +20,7 @@ _NEIGHBOURHOOD = 1 - 0.02 * np.abs(np.arange(-NEARBY, NEARBY + 1))
 _OVERLAP = 32  # Of a window, on each side: there it has too little context to be believed.
 _REACH = 1000  # Points on each side that judge a change.
 _BLOCKS = 64
+_JUMP_IN_WIDTHS = 6  # The gap between a few points on each side, in units of their own range.
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def find_changes(values: Sequence[float] | Values, tuning: Tuning = DEFAULT_TUNI
 def _changes(logs: Values, tuning: Tuning) -> list[int]:
     if len(logs) < LEAST_HISTORY:
         return []
-    changes = _prune(logs, _peaks(_probabilities(logs, tuning)), tuning)
+    peaks = _peaks(_probabilities(logs, tuning))
+    changes = _prune(logs, _sharpen(logs, peaks), tuning)
     faint = [
         start + change
         for start, end in pairwise([0, *changes, len(logs)])
@@ -84,6 +86,22 @@ def _peaks(probabilities: Values) -> list[int]:
                 peaks.add(index)
             around[:] = 0
     return sorted(peaks - {0})
+
+
+def _sharpen(logs: Values, peaks: list[int]) -> list[int]:
+    """Replaces peaks by the unmistakable jumps near them. Two jumps can merge into one peak."""
+    if not peaks:
+        return peaks
+    sides = sliding_window_view(logs, SHORTEST_LEVEL)
+    lows, highs = sides.min(axis=1), sides.max(axis=1)
+    before, after = slice(None, -SHORTEST_LEVEL), slice(SHORTEST_LEVEL, None)
+    gaps = np.maximum(lows[after] - highs[before], lows[before] - highs[after])
+    widths = np.maximum(highs[before] - lows[before], highs[after] - lows[after])
+    is_jump = gaps > np.maximum(_JUMP_IN_WIDTHS * widths, SMALLEST_CHANGE)
+    jumps = np.flatnonzero(is_jump) + SHORTEST_LEVEL
+    distances = np.abs(jumps[:, None] - peaks)
+    others = np.array(peaks)[(distances > NEARBY).all(axis=0)]
+    return sorted([*jumps[(distances <= 2 * NEARBY).any(axis=1)].tolist(), *others.tolist()])
 
 
 def _prune(logs: Values, changes: list[int], tuning: Tuning) -> list[int]:
