@@ -22,7 +22,7 @@ def traces(page):
 def test_the_chart_shows_levels_changes_alerts_reruns_and_the_environment(yard, node, pages):
     slow = yard.regress(node)
     drawn = traces(pages.get("/series/1"))
-    medians = drawn["Median, with its range"]
+    medians = drawn["Median rate, with its range"]
     assert (len(medians.x), len(drawn["Rerun"].x)) == (6, 6)
     assert medians.customdata[-1] == f"/jobs/{slow}"
     before, _, after, _ = drawn["Level"].y
@@ -42,8 +42,8 @@ def test_an_imported_series_is_labelled_and_its_text_stays_text(yard, pages):
     yard.analyse()
     page = pages.get("/series/1")
     drawn = traces(page)
-    assert drawn["Result"].y[0] == pytest.approx(100, rel=0.02)
-    assert drawn["Result"].customdata[0] == "/imports/1"
+    assert drawn["Median rate"].y[0] == pytest.approx(100, rel=0.02)
+    assert drawn["Median rate"].customdata[0] == "/imports/1"
     assert "Improvement" in drawn
     assert drawn["Environment changed"].hovertext == ("lib &lt;i&gt;1&lt;/i&gt; → 2",)
     for text in (page.text, pages.get("/series").text):
@@ -61,4 +61,4 @@ def test_an_excluded_result_leaves_the_chart_and_can_be_restored(yard, pages):
     assert 'name="is_excluded" value="false"' in page
     assert "No result counts" in pages.get("/series").text
     restored = pages.post("/results/1/exclusion", data=form | {"is_excluded": "false"})
-    assert len(traces(restored)["Result"].x) == 1
+    assert len(traces(restored)["Median time"].x) == 1

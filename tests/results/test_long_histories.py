@@ -42,13 +42,13 @@ def test_a_long_history_is_thinned_without_hiding_a_spike_or_a_step(api, pages):
     values = [2 + day % 7 / 100 + (day >= 1700) for day in range(2500)]
     values[333], values[2111] = 9, 1
     post(api, "sort", values)
-    drawn = traces(pages.get("/series/1"))["Result"].y
+    drawn = traces(pages.get("/series/1"))["Median time"].y
     assert len(drawn) <= 600
     assert (drawn.count(9), drawn.count(1)) == (1, 1)
     assert set(drawn) <= {round(value, 2) for value in values}  # Nothing lies halfway up the step.
     assert len(pages.get("/series/1/history.csv").text.splitlines()) == 1 + 2500
 
-    assert traces(pages.get("/series/1?days=30"))["Result"].y == pytest.approx(values[-30:])
+    assert traces(pages.get("/series/1?days=30"))["Median time"].y == pytest.approx(values[-30:])
     since, until = (f"{now() - timedelta(days=age):%Y-%m-%d %H:%M:%S.%f}"[:-2] for age in (20, 10))
     zoomed = pages.get("/series/1/history.csv", params={"since": since, "until": until}).text
     assert [float(row["value"]) for row in csv.DictReader(zoomed.splitlines())] == values[-20:-10]

@@ -1,3 +1,5 @@
+from benchyard.core.units import format_metric
+
 TRIAD = {"kernels": "triad", "elements": 1000}
 
 
@@ -51,3 +53,14 @@ def test_series_are_found_by_result_and_backend(api, node):
         node.run(api, backend=backend)
     [found] = api.get("/series", params={"name": "dot", "backend": "numpy"}).json()["items"]
     assert (found["name"], found["backend"], found["latest"]["job_id"]) == ("dot", "numpy", 1)
+
+
+def test_a_series_shows_one_statistic_and_names_it(api, node, pages):
+    # Its best time is 0.2 s, and its median 0.3 s.
+    [result] = node.run(api, params={"kernels": ["triad"]})["results"]
+    median, best = (format_metric("bytes", result["bytes"] / seconds) for seconds in (0.3, 0.2))
+    for path in ("/series", "/series/1", "/history?series=1"):
+        text = pages.get(path).text
+        assert (median in text, best in text, "median" in text) == (True, False, True)
+    assert api.get("/series/1").json()["statistic"] == "median"
+    assert pages.get("/series/1/history.csv").text.splitlines()[1].endswith(",median")

@@ -7,8 +7,9 @@ from operator import sub
 from typing import Any
 
 from benchyard.alerts.shapes import AnalysisView, ChangeView, EnvironmentChange, Level
+from benchyard.core.figures import figure_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale
-from benchyard.results.series import Point
+from benchyard.results.series import Point, SeriesView
 from benchyard.results.spans import Drawn, Span
 from benchyard.web.charts import PALETTE, Figure, axis_title, plain, themed
 
@@ -101,7 +102,7 @@ def time_axis(points: Sequence[Point], span: Span) -> dict[str, Any]:
 
 
 def history_chart(
-    metric: Metric,
+    series: SeriesView,
     drawn: Drawn,
     span: Span,
     analysis: AnalysisView,
@@ -109,7 +110,9 @@ def history_chart(
     units: ByteUnits,
 ) -> Figure:
     """Each point leads to its job or import, and each alert's mark to the alert."""
-    points = drawn.points
+    points, metric = drawn.points, series.metric
+    heading = figure_heading(series.statistic_of(points[-1]), metric)
+    clean = [point for point in points if "contended" not in point.flags]
     axis = Axis(metric, *axis_scale(metric, max(point.value for point in points), units))
     first, last = points[0].measured_at, points[-1].measured_at
     levels = [
@@ -119,8 +122,9 @@ def history_chart(
     ]
     environments = [e for e in analysis.environment_changes if first <= e.measured_at <= last]
     traces = [
-        *_results(axis, [point for point in points if not point.is_repeat]),
-        _repeats(axis, [point for point in points if point.is_repeat]),
+        *_results(axis, heading, [point for point in clean if not point.is_repeat]),
+        _apart(axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]),
+        _apart(axis, "Contended", "x-thin-open", [p for p in points if "contended" in p.flags]),
         _levels(axis, levels),
         _change_points(axis, levels),
         *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),
@@ -133,6 +137,8 @@ def history_chart(
     )
     layout = figure["layout"]
     layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_thinned else "keep"}}
+    if not clean:  # Plotly hides the legend of a single trace, which says what the marks are.
+        layout["showlegend"] = True
     if levels:  # From zero, a step of a few per cent could not be seen.
         layout["yaxis"]["rangemode"] = "normal"
     if environments:
@@ -149,13 +155,13 @@ def history_chart(
     return figure
 
 
-def _results(axis: Axis, points: Sequence[Point]) -> list[Trace]:
+def _results(axis: Axis, heading: str, points: Sequence[Point]) -> list[Trace]:
     values = [point.value for point in points]
     if not all(point.process_medians for point in points):
-        return [axis.trace("Result", points, values, _BLUE)]
+        return [axis.trace(heading, points, values, _BLUE)]
     best = (axis.at_time(point, point.seconds.min) for point in points)
     bests = axis.trace("Best", points, best, _SKY) | {"opacity": 0.6}
-    medians = axis.trace("Median, with its range", points, values, _BLUE)
+    medians = axis.trace(f"{heading}, with its range", points, values, _BLUE)
     if len(points) >= _FEW_POINTS:
         return [*axis.band(points, _BLUE), bests | {"mode": "lines"}, medians]
     lows, highs = axis.ranges(points)
@@ -168,9 +174,10 @@ def _results(axis: Axis, points: Sequence[Point]) -> list[Trace]:
     return [bests, medians | {"error_y": spread}]
 
 
-def _repeats(axis: Axis, points: Sequence[Point]) -> Trace:
-    trace = axis.trace("Rerun", points, (point.value for point in points), _GREY)
-    return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": "circle-open"}}
+def _apart(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
+    """Results that are no points of the history, and so are not on its line."""
+    trace = axis.trace(name, points, (point.value for point in points), _GREY)
+    return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": symbol, "size": 8}}
 
 
 def _levels(axis: Axis, levels: Sequence[Level]) -> Trace:

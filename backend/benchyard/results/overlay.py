@@ -1,6 +1,7 @@
 """Several series' histories in one chart."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -61,15 +62,20 @@ def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]
     return [styles[each] if each else next(spare) for each in node_ids]
 
 
+def _drawn(session: Session, series_id: int, span: Span, most: int) -> Drawn:
+    """Contended results are drawn only for a series that has no others in the span."""
+    draw = partial(drawn_points, session, series_id, span, most, ~StoredResult.is_repeat)
+    clean = draw(~StoredResult.is_contended)
+    return clean if clean.count else draw()
+
+
 def overlay(session: Session, series_ids: Sequence[int], span: Span) -> Overlay:
     views = series_views(session, series_ids)
     labels = tell_apart({f"series {view.id}": _words(view) for view in views})
     styles = _line_styles(views, node_styles(session))
     most = _MOST_POINTS // max(2, len(views))
     lines = [
-        Line(
-            view, label, drawn_points(session, view.id, span, most, ~StoredResult.is_repeat), style
-        )
+        Line(view, label, _drawn(session, view.id, span, most), style)
         for view, label, style in zip(views, labels.own, styles, strict=True)
     ]
     return Overlay(labels.shared, lines)

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from benchyard.access.guard import MAY_READ
 from benchyard.alerts import changes, views
 from benchyard.core.errors import BadInput
+from benchyard.core.figures import describe_figures
 from benchyard.core.spreadsheet import to_csv
 from benchyard.core.units import ByteUnits, Metric, format_metric
 from benchyard.nodes.charts import node_styles
@@ -29,11 +30,8 @@ SeriesIds = Annotated[tuple[Annotated[int, Field(ge=1, le=LARGEST_ID)], ...], Qu
 
 
 def _figure(metric: Metric, point: series.Point | None, units: ByteUnits) -> str:
-    """The figure that the result's job or tool reports. A wrong answer has no speed."""
-    if point is None or not point.valid:
-        return format_metric(metric, None)
-    rate = {"bytes": point.bytes_per_second, "flops": point.flops_per_second}.get(metric)
-    return format_metric(metric, rate or point.value, units)
+    """The value that charts and alerts follow. A wrong answer has no speed."""
+    return format_metric(metric, point.value if point and point.valid else None, units)
 
 
 def _shared(units: ByteUnits) -> dict[str, Any]:
@@ -90,7 +88,7 @@ def series_page(
         drawn=drawn,
         listed=latest(~StoredResult.is_excluded),
         excluded=latest(StoredResult.is_excluded),
-        chart=drawn.points and history_chart(view.metric, drawn, span, analysis, moves, units),
+        chart=drawn.points and history_chart(view, drawn, span, analysis, moves, units),
         analysis=analysis,
         changes=moves,
         states=views.states_of(session, {move.alert_id for move in moves}),
@@ -119,6 +117,9 @@ def overlay_page(
         lines=lines,
         span=span,
         is_mixed=is_mixed,
+        figures=describe_figures(
+            (line.series.statistic or "median", line.series.metric) for line in lines
+        ),
         relative=relative or is_mixed,
         chart=overlay_chart(lines, span, units, relative or is_mixed),
         **_shared(units),
@@ -141,6 +142,7 @@ def _csv(session: Session, series_ids: Sequence[int], span: Span) -> str:
             **point.model_dump(include={"job_id", "value", "bytes_per_second", "flops_per_second"}),
             **{f"seconds_{name}": value for name, value in point.seconds},
             **point.model_dump(include={"spread", "flags", "is_repeat"}),
+            "statistic": view.statistic_of(point),
         }
         for view in series.series_views(session, series_ids)
         for point in series.points_where(session, *span.of_series(view.id), StoredResult.counts)

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import sqlalchemy as sa
 from fastapi import Depends, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.figures import Statistic, statistic_of
 from benchyard.core.formats.records import MAX_NAME, Times, describe
 from benchyard.core.measurements import Flag
 from benchyard.core.text import parse_pairs
@@ -35,7 +36,7 @@ class BriefPoint(BaseModel):
     run_id: int | None
     measured_at: datetime
     value: float = Field(description="The median or the tool's own figure, in the series' metric.")
-    flags: list[Flag]
+    flags: list[Flag] = Field(description="A `contended` result raises and confirms no alert.")
     is_repeat: bool
 
 
@@ -71,6 +72,14 @@ class SeriesView(BaseModel):
     hardware_name: str
     device: str
     latest: Point | None = Field(description="Null while every result is excluded or invalid.")
+
+    @computed_field(description="Which statistic the latest result's `value` is.")  # type: ignore[prop-decorator]
+    @property
+    def statistic(self) -> Statistic | None:
+        return self.statistic_of(self.latest) if self.latest else None
+
+    def statistic_of(self, point: Point) -> Statistic:
+        return statistic_of(self.source, self.params, self.metric, point.seconds)
 
 
 def _filters(

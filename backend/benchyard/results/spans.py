@@ -52,7 +52,11 @@ class Drawn:
     points: list[Point]
     # Of all the points, before thinning.
     count: int
-    median: float | None
+    median: float | None  # Without the contended ones, if there are others.
+
+    @property
+    def has_contended(self) -> bool:
+        return any("contended" in point.flags for point in self.points)
 
     @property
     def is_thinned(self) -> bool:
@@ -61,13 +65,20 @@ class Drawn:
 
 def drawn_points(session: Session, series_id: int, span: Span, most: int, *which: Any) -> Drawn:
     """Only the values are read of the points that are not drawn."""
-    query = sa.select(StoredResult.id, StoredResult.value)
+    query = sa.select(StoredResult.id, StoredResult.value, StoredResult.is_contended)
     query = query.where(*span.of_series(series_id), StoredResult.counts, *which)
     rows = (
         session.connection()
         .execute(query.order_by(StoredResult.measured_at, StoredResult.id))
         .all()
     )
-    values = [value for _, value in rows]
-    is_kept = StoredResult.id.in_([rows[index][0] for index in thin(values, most)])
-    return Drawn(points_where(session, is_kept), len(rows), median(values) if values else None)
+    clean = [(result_id, value) for result_id, value, is_contended in rows if not is_contended]
+    contended = [(result_id, value) for result_id, value, is_contended in rows if is_contended]
+    kept = []
+    for group in filter(
+        None, (clean, contended)
+    ):  # Apart, or contended ones would be the extremes.
+        share = most if len(rows) <= most else max(most // 10, most * len(group) // len(rows))
+        kept += [group[index][0] for index in thin([value for _, value in group], share)]
+    middle = median(value for _, value in clean or contended) if rows else None
+    return Drawn(points_where(session, StoredResult.id.in_(kept)), len(rows), middle)
