@@ -13,10 +13,9 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.detection import Series, set_from_command_line
-from benchyard.core.changes.detection import find_changes
 from benchyard.core.changes.history import History, Shift
 from benchyard.core.changes.review import review
-from benchyard.core.changes.verdicts import MOST_RERUNS
+from benchyard.core.changes.verdicts import LEAST_BASELINE, MOST_RERUNS, NEARBY
 
 STEP = 0.10
 MOST_NOISE = 0.02
@@ -29,21 +28,34 @@ class Replay:
     points: list[float] = field(default_factory=list)
     reruns: list[tuple[int, float]] = field(default_factory=list)
     shifts: list[Shift] = field(default_factory=list)
+    # The places of the regressions that were ever confirmed, even if later withdrawn.
+    announced: list[int] = field(default_factory=list)
 
     def take_scheduled(self, upcoming: Iterator[float]) -> bool:
         """One scheduled point, and the reruns that it causes. False once the series has ended."""
         if (value := next(upcoming, None)) is None:
             return False
+        index = len(self.points)
         self.points.append(value)
-        changes = find_changes(self.points)
+        history = History(np.array(self.points), self.is_lower_better, self.reruns)
         for turn in range(MOST_RERUNS + 1):
-            history = History(np.array(self.points), self.is_lower_better, changes, self.reruns)
-            review(history, self.shifts)
-            is_open = any(shift.verdict == "suspected" for shift in self.shifts)
-            if not is_open or turn == MOST_RERUNS or (value := next(upcoming, None)) is None:
+            self._review(history)
+            is_suspect = any(
+                shift.index == index and shift.verdict == "suspected" for shift in self.shifts
+            )
+            if not is_suspect or index < LEAST_BASELINE or turn == MOST_RERUNS:
                 break
-            self.reruns.append((len(self.points) - 1, value))
+            if (value := next(upcoming, None)) is None:
+                break
+            self.reruns.append((index, value))
         return True
+
+    def _review(self, history: History) -> None:
+        self.shifts = review(history)
+        for shift in self.shifts:
+            is_known = any(abs(shift.index - index) <= NEARBY for index in self.announced)
+            if shift.is_worse and shift.is_real and not is_known:
+                self.announced.append(shift.index)
 
 
 def replay(series: Series, with_steps: bool) -> Counter[str]:
@@ -64,7 +76,7 @@ def replay(series: Series, with_steps: bool) -> Counter[str]:
             )
         if not state.take_scheduled(upcoming):
             break
-    counts["false"] = sum(shift.is_worse and shift.is_real for shift in state.shifts)
+    counts["false"] = len(state.announced)
     counts.update(scheduled=len(state.points), reruns=len(state.reruns))
     return counts
 

@@ -9,7 +9,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
+from benchyard.core.changes.review import review_speeds
+from benchyard.core.changes.spread import is_plainly_steady
 from benchyard.core.verdicts import checks, outliers, pairs
 from benchyard.core.verdicts.estimates import mean, scatter, slowdown
 
@@ -41,6 +43,19 @@ def _outcome(findings: list[checks.Finding]) -> str:
     return next((word for word in ("regression", "inconclusive") if word in verdicts), "pass")
 
 
+def against_history(current: list[float], past: list[float]) -> checks.Evidence:
+    """As the server does it: the baseline ends where a slowdown begins that has not recovered."""
+    end = len(past) if is_plainly_steady(past[-checks.HISTORY_READ :]) else _open_from(tuple(past))
+    usual, slower = past[:end][-checks.HISTORY_READ :], past[end:][-checks.HISTORY_READ :]
+    return checks.Evidence(current, None, usual, slower=slower)
+
+
+@cache
+def _open_from(levels: tuple[float, ...]) -> int:
+    still_open = (each.index for each in review_speeds(levels) if each.is_worse and not each.end)
+    return next(still_open, len(levels))
+
+
 def check_trial(noise: Noise, longer_by: float, random: Random) -> str:
     """One series takes `longer_by` longer in the last run."""
     runs = max(noise.history, 1) + 1
@@ -49,7 +64,9 @@ def check_trial(noise: Noise, longer_by: float, random: Random) -> str:
     levels *= random.lognormal(0, noise.unevenness, (noise.series, 1, 1))
     levels[0, -1] -= slowdown(longer_by)
     evidence = [
-        checks.Evidence(current, None if noise.against_history else baseline, history)
+        against_history(current, history)
+        if noise.against_history
+        else checks.Evidence(current, baseline, history)
         for (baseline, current), history in zip(
             levels[:, -2:].tolist(), levels[:, :-1].mean(axis=2).tolist(), strict=True
         )
@@ -59,12 +76,12 @@ def check_trial(noise: Noise, longer_by: float, random: Random) -> str:
 
 def real_trial(histories: list[list[float]], count: int, longer_by: float, random: Random) -> str:
     """For each series, a real point against the real points before it. The quietest is slowed."""
-    evidence = []
-    for index in random.choice(len(histories), count, replace=False):
-        end = random.integers(checks.HISTORY_READ, len(histories[index]))
-        *past, current = histories[index][end - checks.HISTORY_READ : end + 1]
-        evidence.append(checks.Evidence([current], None, past))
-    quietest, *rest = sorted(evidence, key=lambda each: scatter(each.history))
+    drawn = [
+        histories[index][: random.integers(checks.HISTORY_READ, len(histories[index])) + 1]
+        for index in random.choice(len(histories), count, replace=False)
+    ]
+    drawn.sort(key=lambda levels: scatter(levels[-checks.HISTORY_READ - 1 : -1]))
+    quietest, *rest = (against_history([current], past) for *past, current in drawn)
     slowed = quietest._replace(current=[quietest.current[0] - slowdown(longer_by)])
     return _outcome(checks.check([slowed, *rest]))
 

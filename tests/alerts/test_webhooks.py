@@ -124,19 +124,52 @@ def test_a_year_of_history_raises_alerts_and_sends_nothing(yard, api, webhook):
     for seconds, days in ((1, 100), (2, 200), (3, 64)):
         yard.post([seconds] * days, apart=timedelta(days=1))
         yard.analyse()
-    yard.post([3] * 10 + [4] * 10)  # Today's, but with its own past.
+    assert (yard.states(), deliveries(api)) == (["confirmed"] * 2, [])
+    yard.clock = now() - timedelta(hours=1)
+    yard.post([3] * 10)
     yard.analyse()
-    assert (yard.states(), deliveries(api)) == (["confirmed"] * 3, [])
+    assert deliveries(api) == []
+
+
+def import_file(api, text, **stated):
+    files = {"files": ("bench.txt", text)}
+    reply = api.post("/imports", data={"hardware": "CI", **stated}, files=files)
+    assert reply.is_success, reply.text
+
+
+@pytest.mark.parametrize(("days_old", "count"), [(None, 1), (0.5, 1), (30, 0)])
+def test_imported_files_notify_unless_they_are_old(yard, api, webhook, days_old, count):
+    for turn in range(16):
+        line = f"test sort ... bench: {(1000 if turn < 8 else 2000) + turn} ns/iter (+/- 5)\n"
+        moment = now() - timedelta(days=days_old or 0)
+        import_file(api, line, **({"date": moment.isoformat()} if days_old else {}))
+        yard.analyse()
+    assert (yard.states(), len(deliveries(api))) == (["confirmed"], count)
 
 
 @sqlite_only
-def test_imported_files_send_nothing(yard, api, webhook):
-    for day in range(16):
-        line = f"test sort ... bench: {(1000 if day < 8 else 2000) + day} ns/iter (+/- 5)\n"
-        reply = api.post("/imports", data={"hardware": "Old"}, files={"files": ("a.txt", line)})
-        assert reply.is_success, reply.text
+def test_an_undated_log_that_holds_a_whole_step_sends_nothing(yard, api, webhook):
+    runs = (
+        "Function    Best Rate MB/s  Avg time     Min time     Max time\n"
+        f"Triad:          {rate + turn}.0     0.020000     0.020000     0.020000\n"
+        for turn, rate in enumerate([20000] * 8 + [10000] * 8)
+    )
+    import_file(api, "".join(runs))
     yard.analyse()
     assert (yard.states(), deliveries(api)) == (["confirmed"], [])
+
+
+@sqlite_only
+def test_a_step_at_the_end_of_old_history_notifies_when_fresh_results_confirm_it(
+    yard, api, webhook
+):
+    yard.clock = now() - timedelta(days=20)
+    yard.post([1] * 10 + [2] * 2, apart=timedelta(days=1))
+    yard.analyse()
+    yard.clock = now() - timedelta(hours=1)
+    yard.post([2] * 5)
+    yard.analyse()
+    assert (yard.states(), len(deliveries(api))) == (["confirmed"], 1)
 
 
 @sqlite_only

@@ -8,9 +8,10 @@ import pytest
 from benchyard.alerts.chores import Analyser
 from benchyard.alerts.outbox import send_due
 from benchyard.alerts.tables import Delivery
+from benchyard.core.protocol import CaseSpec
 from benchyard.database import now, update_where
 from benchyard.runs.tables import Job
-from tests.support.api import SimulatedNode, submit
+from tests.support.api import SimulatedNode, measurement, submit
 
 # For tests whose queries others already run on Postgres.
 sqlite_only = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
@@ -27,21 +28,23 @@ class Yard:
     def _jittered(self, seconds):
         return seconds * self._random.gauss(1, 0.003)
 
-    def _report(self, node, claimed, seconds, numpy):
+    def _report(self, node, claimed, seconds, numpy, flags=()):
+        names = CaseSpec(**claimed["case"]).parse().work()
+        by_process = [[self._jittered(seconds)]]
         reply = node.report(
             claimed,
-            by_process=[[self._jittered(seconds)]],
+            measurements=[measurement(name, by_process, flags=flags) for name in names],
             measured_at=self.clock.isoformat(),
             environment={"numpy": numpy, "governor": None if numpy == "2.4" else "performance"},
         )
         assert reply.status_code == 204, reply.text
 
-    def night(self, *nodes, seconds=1.0, numpy="2.4", kernels="triad", tags=None):
+    def night(self, *nodes, seconds=1.0, numpy="2.4", kernels="triad", tags=None, flags=()):
         """One result on each node. Returns the last job's id."""
         self.clock += self.NIGHT
         for node in nodes:
             job_id = submit(self.api, on=node.id, params={"kernels": kernels}, tags=tags or {})
-            self._report(node, node.claim(), seconds, numpy)
+            self._report(node, node.claim(), seconds, numpy, flags)
         return job_id
 
     def nights(self, count, *nodes, **how):
@@ -55,12 +58,12 @@ class Yard:
             session.commit()
         return node.claim()
 
-    def rerun(self, node, seconds, numpy="2.4"):
+    def rerun(self, node, seconds, numpy="2.4", flags=()):
         """Takes reruns until none is left. Returns how many there were."""
         count = 0
         while claimed := self._claim_early(node):
             self.clock += timedelta(seconds=1)
-            self._report(node, claimed, seconds, numpy)
+            self._report(node, claimed, seconds, numpy, flags)
             self.analyse()
             count += 1
         return count
@@ -105,6 +108,11 @@ class Yard:
 
     def states(self):
         return [alert["state"] for alert in self.alerts()]
+
+    def check(self, run_id, **options):
+        reply = self.api.get(f"/checks/{run_id}", params=options)
+        assert reply.is_success, reply.text
+        return reply.json()
 
     def triage(self, alert_id=1, **request):
         reply = self.api.patch(f"/alerts/{alert_id}", json=request)

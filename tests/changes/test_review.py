@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from benchmarks.confirmation import Replay
-from benchyard.core.changes.detection import find_changes
 from benchyard.core.changes.history import History
 from benchyard.core.changes.review import review
 from benchyard.core.changes.verdicts import MOST_RERUNS
@@ -21,9 +20,7 @@ def watched(values, is_lower_better=True, noise=0.01):
 
 
 def at_once(values):
-    values, shifts = jittered(values), []
-    review(History(values, True, find_changes(values)), shifts)
-    return sorted(shifts, key=lambda shift: shift.index)
+    return review(History(jittered(values), True))
 
 
 def verdicts(shifts):
@@ -38,7 +35,7 @@ def test_a_lasting_step_is_confirmed_from_its_first_point_and_only_once():
 
 def test_a_spike_is_dropped_after_two_reruns():
     replay = watched([100] * 20 + [150] + [100] * 20)
-    assert verdicts(replay.shifts) == [(20, True, "noise")]
+    assert replay.shifts == []
     assert len(replay.reruns) == 2
 
 
@@ -104,3 +101,26 @@ def test_a_whole_history_gives_its_regressions_recoveries_and_improvements():
         (110, True, "confirmed"),
         (140, True, "suspected"),
     ]
+
+
+def test_a_partial_fix_that_leaves_a_surprising_loss_is_no_recovery():
+    shifts = at_once([100] * 20 + [200] * 10 + [120] * 10)
+    assert verdicts(shifts) == [(20, True, "confirmed"), (30, False, "confirmed")]
+
+
+def test_a_spike_just_before_a_step_is_not_taken_for_its_start():
+    assert verdicts(at_once([100] * 20 + [115, 100] + [115] * 8)) == [(22, True, "confirmed")]
+
+
+def test_a_slowdown_like_earlier_spells_is_suspected_until_it_ends_or_has_lasted():
+    spells = ([100] * 6 + [135] * 2) * 4 + [100] * 6
+    assert verdicts(at_once(spells + [130] * 10)) == [(38, True, "suspected")]
+    assert verdicts(at_once(spells + [130] * 10 + [100] * 10)) == []
+    assert verdicts(at_once(spells + [130] * 21)) == [(38, True, "confirmed")]
+
+
+@pytest.mark.parametrize("slow_count", [7, 13, 16, 100])
+@pytest.mark.parametrize("noise", [0, 0.003, 0.01])
+def test_a_step_is_placed_on_its_first_result_however_many_follow(slow_count, noise):
+    history = History(jittered([100] * 30 + [115] * slow_count, noise), True)
+    assert verdicts(review(history)) == [(30, True, "confirmed")]

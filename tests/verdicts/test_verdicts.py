@@ -72,11 +72,28 @@ def test_retrying_a_regression_does_not_make_it_pass(retries):
     assert verdict(levels(80), None, steady(100, 20) + steady(80, retries)) == "regression"
 
 
-def test_one_old_spike_lets_good_runs_pass_and_makes_its_like_inconclusive():
-    history = steady(100, 12) + levels(70) + steady(100, 13)
+@pytest.mark.parametrize("length", [1, 2, 5])
+def test_one_dip_is_no_noise_and_excuses_no_slowdown(length):
+    history = steady(100, 12) + steady(70, length) + steady(100, 4)
+    assert verdict(levels(100), None, history) == "pass"
+    assert verdict(levels(85), None, history) == "regression"
+    assert verdict(levels(70), None, history) == "regression"
+
+
+def test_a_habit_of_dipping_makes_its_like_inconclusive_until_it_outlasts_the_reruns():
+    history = steady(100, 8) + levels(70) + steady(100, 9) + levels(71) + steady(100, 7)
     assert verdict(levels(100), None, history) == "pass"
     assert verdict(levels(70), None, history) == "inconclusive"
     assert verdict(levels(30), None, history) == "regression"
+    [retried] = check([Evidence(levels(70), None, history, slower=steady(70, 6))])
+    assert retried.verdict == "regression"
+
+
+def test_a_retry_that_falls_within_the_threshold_by_luck_does_not_pass():
+    def retry(speed):
+        return check([Evidence(levels(speed), None, steady(100, 20), slower=steady(93, 5))])[0]
+
+    assert (retry(95.5).verdict, retry(99.5).verdict) == ("inconclusive", "pass")
 
 
 def test_a_fall_back_from_a_brief_rise_is_inconclusive_and_from_a_lasting_one_a_regression():

@@ -1,7 +1,6 @@
 """Analyses one series: reads it, applies the rules, and stores what follows in one transaction."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -10,49 +9,58 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, outbox
+from benchyard.alerts.matching import match
+from benchyard.alerts.news import is_news
 from benchyard.alerts.tables import Analysis, Change
 from benchyard.alerts.timeline import Timeline
-from benchyard.core.changes.detection import find_changes
 from benchyard.core.changes.history import History, Shift
 from benchyard.core.changes.review import review
+from benchyard.core.changes.verdicts import LEAST_BASELINE
 from benchyard.database import now, update_where
-from benchyard.imports.tables import Import
 from benchyard.results.tables import Series
 
-_NEWS_FOR = timedelta(days=1)
 _LEEWAY = 2  # Points to each side where the cause of a step may lie, if noise blurs its place.
 
 
 def analyse(session: Session, due: Any) -> None:
     """`due` is a row of `backlog.due_series`. All the arithmetic comes before the first write."""
     timeline = Timeline(session, due.id)
-    values = np.array([point.value for point in timeline.points])
-    history = History(values, due.metric == "seconds", find_changes(values), timeline.reruns)
-    stored = []
-    if due.analysed is not None:
-        stored = list(session.scalars(sa.select(Change).filter_by(series_id=due.id)))
-    known, withdrawn = _shifts_of(stored, timeline)
-    shifts = list(known)
-    review(history, shifts)
-    edges = history.edges(shifts)
-    standing = [shift for shift in shifts if shift.verdict != "noise"]
-    timeline.load_tags([shift.index - back for shift in standing for back in (0, 1)])
-    described = {shift: _describe(shift, history, edges, timeline) for shift in standing}
+    history, count = timeline.history(due.metric), len(timeline.points)
+    # In a new series, whose noise is unknown, one slow result is too little for an alert.
+    shifts = [s for s in review(history) if not s.index == count - 1 < LEAST_BASELINE]
+    stored = session.scalars(sa.select(Change).filter_by(series_id=due.id)).all()
+    known = match(shifts, stored, timeline)
+    withdrawn = [
+        change
+        for change in stored
+        if change not in known.values()
+        and timeline.can_judge(timeline.locate(change.first_measured_at, change.first_result_id)[0])
+    ]
+    timeline.load_tags([shift.index - back for shift in shifts for back in (0, 1)])
+    described = {
+        shift: _describe(shift, shifts, history, timeline)
+        for shift in shifts
+        if timeline.can_judge(shift.index)
+    }
     summary = {
-        "point_count": len(values),
-        "last_measured_at": timeline.points[-1].measured_at if len(values) else None,
-        "levels": _levels(history, edges, timeline),
+        "point_count": count,
+        "last_measured_at": timeline.points[-1].measured_at if count else None,
+        "levels": _levels(history, history.edges(s for s in shifts if s.is_real), timeline),
         "environment_changes": timeline.environment_changes(),
     }
+    watched_since = due.first_made_at or now()
+    for shift, fields in described.items():
+        was_news = shift in known and known[shift].is_news
+        fields["is_news"] = was_news or is_news(session, timeline, shift.index, watched_since)
     if not mark_analysed(session, due, **summary):
         return
 
-    if any(shift not in known or known[shift].verdict != shift.verdict for shift in standing):
+    if any(shift not in known or known[shift].verdict != shift.verdict for shift in described):
         grouping.take_turn(session)
-    for change in [*withdrawn, *(known[shift] for shift in known if shift not in described)]:
+    for change in withdrawn:
         change.verdict = "noise"
     for shift, fields in described.items():
-        _store(session, due, known.get(shift), shift, fields, timeline)
+        _store(session, due.id, known.get(shift), fields)
     session.commit()
 
 
@@ -73,36 +81,11 @@ def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
     return is_won
 
 
-def _shifts_of(
-    stored: Sequence[Change], timeline: Timeline
-) -> tuple[dict[Shift, Change], list[Change]]:
-    """Finds each change's place anew. One whose first result is gone has to prove itself again."""
-    places = [
-        (each, *timeline.locate(each.first_measured_at, each.first_result_id)) for each in stored
-    ]
-    known, withdrawn, taken = {}, [], set()
-    for change, index, is_there in sorted(
-        places, key=lambda each: (not each[2], each[0].verdict == "noise")
-    ):
-        if index == 0 and timeline.is_cut:
-            continue
-        shift = Shift(index, change.is_worse, change.verdict if is_there else "noise")
-        if shift.verdict == "recovered" and change.recovered_at and change.recovered_result_id:
-            end, has_ended = timeline.locate(change.recovered_at, change.recovered_result_id)
-            shift.verdict, shift.end = ("recovered", end) if has_ended else ("confirmed", None)
-        is_moot = index in taken or not (shift.is_worse or shift.is_real)
-        if is_moot or not 0 < index < len(timeline.points):
-            withdrawn.append(change)
-        else:
-            known[shift] = change
-            taken.add(index)
-    return known, withdrawn
-
-
 def _describe(
-    shift: Shift, history: History, edges: Sequence[int], timeline: Timeline
+    shift: Shift, shifts: Sequence[Shift], history: History, timeline: Timeline
 ) -> dict[str, Any]:
-    index, points = shift.index, timeline.points
+    """The fields of its stored change."""
+    index, points, edges = shift.index, timeline.points, history.edges(shifts)
     step = history.step(index, edges)
     environment = timeline.environment_differences(index - 1, index)
     if not environment and not history.is_sharp(index, edges):
@@ -113,7 +96,9 @@ def _describe(
         )
         environment = timeline.environment_differences(earlier, later)
     return {
+        "is_worse": shift.is_worse,
         "verdict": shift.verdict,
+        "needs_reruns": shift.is_surprise and index >= LEAST_BASELINE,
         "first_result_id": points[index].id,
         "first_measured_at": points[index].measured_at,
         "previous_measured_at": points[index - 1].measured_at,
@@ -122,6 +107,7 @@ def _describe(
         "job_id": points[index].job_id,
         "run_id": points[index].run_id,
         "step": step._asdict(),
+        "first_step": history.first_step(index, shifts)._asdict() if shift.is_surprise else None,
         "size": abs(step.change),
         "environment": environment,
         "tags": timeline.tag_differences(index - 1, index),
@@ -144,33 +130,19 @@ def _levels(history: History, edges: Sequence[int], timeline: Timeline) -> list[
     ]
 
 
-def _store(
-    session: Session,
-    due: Any,
-    change: Change | None,
-    shift: Shift,
-    fields: dict[str, Any],
-    timeline: Timeline,
-) -> None:
-    is_new_verdict = change is None or change.verdict != shift.verdict
+def _store(session: Session, series_id: int, change: Change | None, fields: dict[str, Any]) -> None:
+    was_due = change is not None and _is_due_for_webhooks(change)
     if change is None:
-        is_news = _is_news(session, due.first_made_at or now(), timeline, shift.index)
-        change = Change(series_id=due.id, is_worse=shift.is_worse, is_news=is_news, **fields)
-        change.alert_id = grouping.alert_for(session, change, session.get_one(Series, due.id))
+        change = Change(series_id=series_id, **fields)
+        change.alert_id = grouping.alert_for(session, change, session.get_one(Series, series_id))
         session.add(change)
     for name, value in fields.items():
         setattr(change, name, value)
-    if is_new_verdict and change.is_news and change.is_worse and change.verdict == "confirmed":
+    if _is_due_for_webhooks(change) and not was_due:
         grouping.join_siblings(session, change)
         outbox.announce(session, change.alert_id)
 
 
-def _is_news(session: Session, watched_since: datetime, timeline: Timeline, index: int) -> bool:
-    """Whether the first result after a step arrived as it was measured, and not with a history."""
-    previous, first = timeline.points[index - 1 : index + 1]
-    if first.import_id is None:
-        return bool(first.measured_at > watched_since - _NEWS_FOR)
-    batch = session.get(Import, first.import_id)
-    if batch is None or not batch.is_posted or previous.import_id == batch.id:
-        return False
-    return bool(first.measured_at > batch.created_at - _NEWS_FOR)
+def _is_due_for_webhooks(change: Change) -> bool:
+    """A regression that has already recovered counts too: an earlier analysis would have told."""
+    return change.is_news and change.is_worse and change.verdict in ("confirmed", "recovered")

@@ -8,10 +8,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.tables import Analysis, Change
-from benchyard.core.changes.verdicts import LEAST_BASELINE
+from benchyard.core.changes.verdicts import LEAST_BASELINE, SMALLEST_SURPRISE
 from benchyard.results.tables import Series, StoredResult
 
 PAGE = 1000
+_FEWEST_FOR_AN_ALERT = 3  # One result, and two slower ones.
 
 
 def due_series(session: Session, after_id: int) -> Sequence[Any]:
@@ -38,10 +39,15 @@ def settle_short(session: Session, page: Sequence[Any]) -> list[Any]:
         one_too_many.limit(1).scalar_subquery().is_(None),
         ~sa.exists().where(Change.series_id == Series.id),
     )
+    is_even = sa.func.max(StoredResult.value) <= sa.func.min(StoredResult.value) * (
+        1 + SMALLEST_SURPRISE
+    )
     summaries = (
         sa.select(StoredResult.series_id, sa.func.count(), sa.func.max(StoredResult.measured_at))
         .where(StoredResult.series_id.in_(short), StoredResult.counts, ~StoredResult.is_repeat)
+        .where(~StoredResult.is_contended)
         .group_by(StoredResult.series_id)
+        .having(is_even | (sa.func.count() < _FEWEST_FOR_AN_ALERT))
         .having(sa.func.count(StoredResult.environment_id.distinct()) <= 1)
     )
     rows = [

@@ -10,10 +10,12 @@ from sqlalchemy.orm import Session, joinedload
 from benchyard.alerts.shapes import AnalysisView, ChangeView, Siblings
 from benchyard.alerts.tables import Analysis, Change, Confirmation
 from benchyard.core.changes.verdicts import LEAST_BASELINE, LEAST_HISTORY
+from benchyard.core.figures import statistic_of
+from benchyard.core.formats.records import Times
 from benchyard.database import fetch
 from benchyard.nodes.tables import Node
-from benchyard.results.series import SeriesView, describe_series
-from benchyard.results.tables import Series
+from benchyard.results.series import TIME_COLUMNS, SeriesView, describe_series
+from benchyard.results.tables import Series, StoredResult
 
 CHANGES = sa.select(Change).options(joinedload(Change.series))
 _STORED = [name for name in ChangeView.model_fields if name in Change.__table__.columns]
@@ -28,10 +30,18 @@ def series_title(series: Series | SeriesView) -> str:
 def change_views(session: Session, changes: Sequence[Change]) -> list[ChangeView]:
     reruns = sa.select(Confirmation).where(Confirmation.job_id.in_({c.job_id for c in changes}))
     rerun_ids: dict[int | None, int] = {row.job_id: row.run_id for row in session.scalars(reruns)}
-    return [_view(change, rerun_ids.get(change.job_id)) for change in changes]
+    firsts = sa.select(StoredResult.id, *TIME_COLUMNS).where(
+        StoredResult.id.in_({change.first_result_id for change in changes})
+    )
+    times = {result_id: Times(*seconds) for result_id, *seconds in session.execute(firsts)}
+    return [
+        _view(change, rerun_ids.get(change.job_id), times.get(change.first_result_id))
+        for change in changes
+    ]
 
 
-def _view(change: Change, rerun_id: int | None) -> ChangeView:
+def _view(change: Change, rerun_id: int | None, times: Times | None) -> ChangeView:
+    """`times` are those of its first result, unless an undone import has taken that away."""
     series = change.series
     where = series.node.hostname if series.node else series.foreign_hostname
     if where and series.device.startswith("gpu"):
@@ -41,6 +51,9 @@ def _view(change: Change, rerun_id: int | None) -> ChangeView:
         description=f"{series.backend} {describe_series(series)}".strip(),
         where=where or series.hardware_class.title,
         metric=series.metric,
+        statistic=statistic_of(series.source, series.params, series.metric, times)
+        if times
+        else "median",
         kind="regression" if change.is_worse else "improvement",
         rerun_id=rerun_id,
         **{name: getattr(change, name) for name in _STORED},

@@ -46,16 +46,20 @@ def alert_for(session: Session, change: Change, series: Series) -> int:
         Change.series_id == series.id, Change.verdict != "noise"
     )
     # An upgrade that is tried again is news again, and so is one that outlasts a false alarm.
-    states = [*OPEN, "expected", *(["recovered"] if change.verdict == "recovered" else [])]
+    its = sa.exists().where(Change.alert_id == Alert.id)
+    was_open_then = its.where(Change.recovered_at > own.began_by)
     joinable = sa.select(Alert).where(
         Alert.is_worse == own.is_worse,
         Alert.id.not_in(has_series),
-        STATE.in_(states) | ((STATE == "noise") & _IS_UNTOUCHED),
+        STATE.in_([*OPEN, "expected"])
+        | ((STATE == "recovered") & was_open_then)
+        | ((STATE == "noise") & _IS_UNTOUCHED),
     )
     joinable = joinable.order_by(Alert.id.desc())
     if own.new_facts:
         near = Alert.began_by.between(own.began_by - _ROLLOUT, own.began_by + _ROLLOUT)
-        for alert in session.scalars(joinable.where(near, _HAS_FACTS)).all():
+        upgrades = session.scalars(joinable.where(near, _HAS_FACTS))
+        for alert in sorted(upgrades, key=lambda each: abs(each.began_by - own.began_by)):
             if _is_same_upgrade(session, alert, own, change.size):
                 return alert.id
     # Nobody looks at a closed alert again, so the time alone is too little to join it.

@@ -60,6 +60,8 @@ def _slack_text(alert: AlertDetail | None, link: str) -> str:
         f"What differs: {'; '.join(map(str, differences)) or 'nothing that is recorded'}",
         f"Nodes of its class: {largest.siblings}",
     ]
+    if alert.state == "recovered":
+        lines.append("It has recovered since.")
     # Slack reads <…> as a link or a mention, and users' text must stay text.
     return "\n".join(
         [f"<{link}|Regression confirmed>", *(html.escape(line, quote=False) for line in lines)]

@@ -64,7 +64,8 @@ def _attempt(session: Session, delivery: Delivery) -> bool:
     its = Delivery.id == delivery.id
     try:
         body = delivery.body or messages.compose(
-            delivery, views.alert_detail(session, delivery.alert_id) if delivery.alert_id else None
+            delivery,
+            views.alert_as_confirmed(session, delivery.alert_id) if delivery.alert_id else None,
         )
     except NotFound:
         update_where(

@@ -9,6 +9,7 @@ from benchyard.alerts.states import State
 from benchyard.alerts.tables import Decision
 from benchyard.core.changes import words
 from benchyard.core.changes.verdicts import Verdict
+from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 
 Kind = Literal["regression", "improvement"]
@@ -62,9 +63,13 @@ class ChangeView(BaseModel):
     description: str = Field(description="The series' backend and parameters.")
     where: str = Field(description="The host name, or the hardware of an imported series.")
     metric: Metric
+    statistic: Statistic = Field(description="Of each result, behind the step's levels.")
     kind: Kind
     verdict: Verdict
     step: Step
+    first_step: Step | None = Field(
+        description="As sized by its first seven results; null if none of them stood out."
+    )
     first_result_id: int
     first_measured_at: datetime
     previous_measured_at: datetime
@@ -132,6 +137,6 @@ class AnalysisView(BaseModel):
     status: Literal["analysed", "too little history", "pending"] = Field(
         description="While pending, the rest is as of the last analysis."
     )
-    point_count: int = Field(0, description="Without reruns and excluded results.")
+    point_count: int = Field(0, description="Without reruns, contended and excluded results.")
     levels: list[Level] = []
     environment_changes: list[EnvironmentChange] = []

@@ -62,6 +62,8 @@ class Change(Table):
     is_worse: Mapped[bool]
     verdict: Mapped[Verdict] = mapped_column(Text)
     is_news: Mapped[bool]  # Else it came with old history, and causes no rerun and no webhook.
+    # False for a step that is too small, or a series that is too new, for reruns to decide.
+    needs_reruns: Mapped[bool] = mapped_column(default=True)
 
     # Results are named by time and id, with no key: an import that is undone takes them away.
     first_result_id: Mapped[int]
@@ -73,6 +75,8 @@ class Change(Table):
     run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id, ondelete="SET NULL"), index=True)
 
     step: Mapped[dict[str, Any]]
+    # From the results that decided a surprise. Later ones do not alter it, so webhooks report it.
+    first_step: Mapped[dict[str, Any] | None]
     size: Mapped[float]  # The step without its sign, to sort by.
     environment: Mapped[list[Any]]
     tags: Mapped[list[Any]]

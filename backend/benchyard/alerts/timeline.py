@@ -4,13 +4,18 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.changes.verdicts import MOST_BASELINE
+from benchyard.core.units import Metric
 from benchyard.results.tables import Environment, StoredResult
 from benchyard.runs.tables import Run
+
+if TYPE_CHECKING:
+    from benchyard.core.changes.history import History
 
 MOST_RESULTS = 5000  # The latest. What was found in earlier ones stays as it is.
 _MOST_ENVIRONMENT_CHANGES = 100
@@ -21,23 +26,36 @@ _COLUMNS = ("measured_at", "id", "value", "is_repeat", "job_id", "run_id", "impo
 _RESULTS = (
     sa.select(*(getattr(StoredResult, name) for name in _COLUMNS), StoredResult.environment_id)
     .where(StoredResult.series_id == sa.bindparam("series_id"), StoredResult.counts)
+    .where(StoredResult.is_contended == sa.bindparam("is_contended"))
     .where(
         # A paired run is a burst of results with no pause between them.
         ~StoredResult.is_repeat
         | sa.exists().where(Run.id == StoredResult.run_id, Run.origin == "confirmation")
     )
     .order_by(StoredResult.measured_at.desc(), StoredResult.id.desc())
-    .limit(MOST_RESULTS)
+    .limit(sa.bindparam("most"))
 )
 
 
 class Timeline:
-    """In order of measurement, in whatever order the results arrived."""
+    """In order of measurement, in whatever order the results arrived.
 
-    def __init__(self, session: Session, series_id: int) -> None:
+    It holds the clean results. Only a check of a series that has none asks for the contended ones.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        series_id: int,
+        before: datetime | None = None,
+        is_contended: bool = False,
+        most: int = MOST_RESULTS,
+    ) -> None:
         self._session = session
-        rows = session.connection().execute(_RESULTS, {"series_id": series_id}).all()
-        self.is_cut = len(rows) == MOST_RESULTS
+        query = _RESULTS.where(StoredResult.measured_at < before) if before else _RESULTS
+        which = {"series_id": series_id, "is_contended": is_contended, "most": most}
+        rows = session.connection().execute(query, which).all()
+        self.is_cut = len(rows) == most
         self.points: list[Any] = []
         self.reruns: list[tuple[int, float]] = []
         for row in reversed(rows):
@@ -48,11 +66,20 @@ class Timeline:
         self._facts: dict[int, Mapping[str, str | None]] = {}
         self._tags: dict[int, Mapping[str, str]] = {}
 
+    def history(self, metric: Metric) -> "History":
+        from benchyard.core.changes.history import History  # It loads numpy.
+
+        return History.of([point.value for point in self.points], metric == "seconds", self.reruns)
+
     def locate(self, measured_at: datetime, result_id: int) -> tuple[int, bool]:
         """The index of that result or else of the next, and whether it is that result."""
         key = (measured_at, result_id)
         index = bisect_left(self.points, key, key=lambda point: (point.measured_at, point.id))
         return index, index < len(self.points) and tuple(self.points[index][:2]) == key
+
+    def can_judge(self, index: int) -> bool:
+        """False for the first points of a cut history, whose baseline was not read."""
+        return not self.is_cut or index >= MOST_BASELINE
 
     def environment_differences(self, earlier: int, later: int) -> list[Difference]:
         """A fact that is unknown on either side is no difference."""

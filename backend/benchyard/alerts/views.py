@@ -131,6 +131,17 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     )
 
 
+def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
+    """With each step's first size, which does not depend on how many results have come since."""
+    alert = alert_detail(session, alert_id)
+    for change in alert.changes:
+        change.step = change.first_step or change.step
+    alert.changes.sort(key=lambda c: (_GRAVEST_FIRST.index(c.verdict), -abs(c.step.change)))
+    alert.largest = alert.changes[0]
+    alert.title = _title(alert.largest, alert.counts)
+    return alert
+
+
 def _node_shares(session: Session, alert: Alert) -> list[NodeShare]:
     moved = sa.select(Change.series_id).where(
         Change.alert_id == alert.id, Change.verdict != "noise"

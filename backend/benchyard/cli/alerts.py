@@ -90,7 +90,8 @@ def show(alert_id: AlertId, units: Units = "MB", as_json: Json = False) -> None:
 
     def levels(change: Any) -> str:
         values = (change["step"]["before"], change["step"]["after"])
-        return " → ".join(format_metric(change["metric"], value, units) for value in values)
+        figures = " → ".join(format_metric(change["metric"], value, units) for value in values)
+        return f"{figures} ({change['statistic']})"
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
 import sqlalchemy as sa
@@ -10,16 +10,18 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.comparisons import absences, store
+from benchyard.comparisons.baselines import Baseline, baselines
+from benchyard.comparisons.check_reasons import conclude, how_to_accept
 from benchyard.comparisons.environments import Difference, changes, load_environments
 from benchyard.comparisons.naming import Fleet, Titles, how_run
 from benchyard.comparisons.queries import DEFAULT_PERCENT, Percent, Text
-from benchyard.comparisons.reading import Reading, value_of
+from benchyard.comparisons.reading import Reading, clean_if_any, value_of
 from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.figures import Statistic
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric
 from benchyard.core.verdicts import checks
 from benchyard.core.verdicts.estimates import mean
-from benchyard.core.verdicts.noise import FEWEST_IN_HISTORY
 from benchyard.database import fetch
 from benchyard.results.tables import StoredResult
 from benchyard.runs.tables import UNFINISHED, Job, Run
@@ -35,12 +37,6 @@ _ABSENCES: dict[str | None, tuple[Verdict, str]] = {
     "cancelled": ("missing", "Its job was cancelled."),
     "unfinished": ("missing", "Its job has not finished."),
 }
-_DOUBTS: dict[checks.Basis, str] = {
-    "none": f"One process, and fewer than {FEWEST_IN_HISTORY} earlier results.",
-    "dips": "It has been about this slow before, and come back. Run it again.",
-    "tails": "Single results of these series have strayed far before. Run it again.",
-}
-_TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
 
 
 class CheckOptions(BaseModel):
@@ -57,8 +53,10 @@ class CheckedSeries(BaseModel):
     where: str
     how: str
     metric: Metric
+    statistic: Statistic
     series_id: int | None
     job_id: int | None
+    alert_id: int | None = Field(None, description="The alert of its unaccepted slowdown.")
     value: float | None = Field(None, description="The geometric mean of its processes' medians.")
     baseline: float | None = None
     speedup: float | None = Field(None, description="Below 1 is slower.")
@@ -74,6 +72,7 @@ class Check(BaseModel):
     threshold: float
     counts: dict[Verdict, int]
     environment: list[Difference] = Field(description="What differs from the baseline run.")
+    advice: str | None = Field(description="How to accept a slowdown against the history.")
     results: list[CheckedSeries] = Field(description="Worst first.")
 
 
@@ -83,11 +82,9 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     own = absences.of_runs(session, [run.id]) + store.of_runs(session, [run.id])
     theirs = store.of_runs(session, [baseline_id]) if baseline_id else []
     current, before = _by_series(own), _by_series(theirs)
-    began = session.scalar(
-        sa.select(sa.func.min(StoredResult.measured_at)).filter_by(run_id=run.id)
-    )
+    before |= _clean_substitutes(session, run.id, before, options.baseline)
     measured = [each[0] for each in current.values()]
-    history = store.histories(session, measured, checks.HISTORY_READ, began)
+    pasts = baselines(session, run.id, current)
     fleet, titles = Fleet(session), Titles(own + theirs)
 
     def entry(
@@ -95,28 +92,38 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     ) -> CheckedSeries:
         names = {"case": titles.of(of), "where": fleet.where(of), "how": how_run(of)}
         links = {"series_id": of.series_id or None, "job_id": of.job_id, "metric": of.metric}
+        figures |= {"statistic": of.statistic}
         return CheckedSeries(verdict=verdict, reason=reason, **names, **links, **figures)
 
     evidence = {
-        series_id: checks.Evidence(
-            _levels(results), _levels(before.get(series_id, [])) or None, history[series_id], job
-        )
+        series_id: _evidence(results, before.get(series_id), pasts.get(series_id))
         for series_id, results in current.items()
-        if (series_id in before if baseline_id else history[series_id])
-        for job in [results[0].job_id]
+        if series_id in (before if baseline_id else pasts)
     }
     found = [entry(each, *_ABSENCES[each.absence]) for each in own if each.absence]
     findings = checks.check(list(evidence.values()), options.threshold / 100)
-    for (series_id, seen), (verdict, change, basis) in zip(evidence.items(), findings, strict=True):
-        reading, level = current[series_id][0], mean(seen.current)
+    for (series_id, seen), finding in zip(evidence.items(), findings, strict=True):
+        reading, level, change = current[series_id][0], mean(seen.current), finding.change
         low, high = change.interval()
-        reason = _DOUBTS.get(basis, _TOO_NOISY) if verdict == "inconclusive" else None
+        if baseline_id:
+            other, alert_id = before[series_id][0], None
+            verdict, reason = conclude(finding, reading, other.is_contended)
+            if other.run_id != baseline_id:
+                reason = reason or f"The baseline was contended, so run {other.run_id} stands in."
+        else:
+            past = pasts[series_id]
+            verdict, reason = conclude(finding, reading, past.is_contended)
+            if past.accepted_in:
+                verdict, reason = "pass", f"Alert {past.accepted_in} is closed as expected."
+            alert_id = past.alert_id if verdict in ("regression", "inconclusive") else None
         values = {
             "value": value_of(reading.metric, level),
             "baseline": value_of(reading.metric, level - change.level),
             "speedup": math.exp(change.level),
         }
-        found.append(entry(reading, verdict, reason, low=low, high=high, **values))
+        found.append(
+            entry(reading, verdict, reason, low=low, high=high, alert_id=alert_id, **values)
+        )
 
     known = {each.problem_key for each in theirs if not each.absence}
     unmatched = [each for each in measured if each.series_id not in evidence]
@@ -140,16 +147,49 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         threshold=options.threshold,
         counts=counts,
         environment=changes(load_environments(session, own + theirs), own, theirs),
+        advice=None if baseline_id else _advice(found),
         results=found,
     )
 
 
-def _by_series(found: Sequence[Reading]) -> dict[int, list[Reading]]:
+def _by_series(found: Sequence[Reading]) -> dict[int, Sequence[Reading]]:
     grouped = defaultdict(list)
     for each in found:
         if not each.absence:
             grouped[each.series_id].append(each)
-    return dict(grouped)
+    return {series_id: clean_if_any(results) for series_id, results in grouped.items()}
+
+
+def _clean_substitutes(
+    session: Session, run_id: int, before: Mapping[int, Sequence[Reading]], baseline: str
+) -> dict[int, Sequence[Reading]]:
+    """For a baseline's contended results, the latest clean ones with its tag, or from before it."""
+    contended = {key: results[0] for key, results in before.items() if results[0].is_contended}
+    if not contended:
+        return {}
+    runs = sa.select(Run.id).where(Run.id != run_id)
+    if tag := _tag(baseline):
+        runs = runs.where(has_tag(*tag))
+    else:
+        runs = runs.where(Run.id < int(baseline))
+    clean = store.latest_clean(session, contended, StoredResult.run_id.in_(runs))
+    return {each.series_id: [each] for each in clean}
+
+
+def _evidence(
+    results: Sequence[Reading], baseline: Sequence[Reading] | None, past: Baseline | None
+) -> checks.Evidence:
+    seen = checks.Evidence(_levels(results), _levels(baseline or []) or None, job=results[0].job_id)
+    if past is None:
+        return seen
+    return seen._replace(history=past.history, known_steps=past.known_steps, slower=past.slower)
+
+
+def _advice(found: Sequence[CheckedSeries]) -> str | None:
+    slow = [each for each in found if each.verdict == "regression" or each.alert_id]
+    if not slow:
+        return None
+    return how_to_accept({each.alert_id for each in slow if each.alert_id}, slow[0].series_id or 0)
 
 
 def _levels(results: Sequence[Reading]) -> list[float]:
@@ -162,12 +202,15 @@ def _overall(counts: Counter[Verdict]) -> Literal["pass", "regression", "failed"
     return "inconclusive" if counts["missing"] or counts["inconclusive"] or not counts else "pass"
 
 
+def _tag(baseline: str) -> tuple[str, str] | None:
+    return next(iter(parse_pairs([baseline], "baseline").items())) if "=" in baseline else None
+
+
 def _baseline(session: Session, run: Run, text: str) -> int | None:
     if not text:
         return None
-    if "=" in text:
-        [(key, value)] = parse_pairs([text], "baseline").items()
-        if found := comparable_run(session, run.id, tag=(key, value)):
+    if tag := _tag(text):
+        if found := comparable_run(session, run.id, tag):
             return found
         raise NotFound(f"No other finished run with the tag {quote(text)} has any of these cases.")
     if not (text.isdecimal() and 0 < int(text) <= LARGEST_ID):

@@ -1,8 +1,7 @@
 """Reads results for comparing, in a time that does not grow with the length of their series."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -13,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.comparisons.problems import problem_of_export, problem_of_job, problem_of_other_tool
 from benchyard.comparisons.reading import Reading, level_of, levels_of_processes
+from benchyard.core.units import Metric
 from benchyard.core.verdicts.estimates import mean
 from benchyard.results.tables import OWN_SOURCE, Series, StoredResult
 from benchyard.runs.tables import Job
@@ -143,18 +143,24 @@ def latest(session: Session, *conditions: Any) -> list[Reading]:
 
 
 def histories(
-    session: Session, readings: Sequence[Reading], count: int, before: datetime | None
-) -> defaultdict[int, list[float]]:
-    """For each of these readings' series, the levels of its earlier results, oldest first."""
-    levels: defaultdict[int, list[float]] = defaultdict(list)
-    if before is None:
+    session: Session, metrics: Mapping[int, Metric], count: int, *conditions: Any
+) -> defaultdict[int, dict[int, float]]:
+    """For each of these series, the levels of its last few results by their ids, oldest first."""
+    levels: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    if not metrics:
         return levels
-    metrics = {each.series_id: each.metric for each in readings}
-    dialect = session.get_bind().dialect.name
-    joined, result = _recent(dialect, count, StoredResult.measured_at < before)
-    query = sa.select(Series.id, result.value, _text(result.process_medians)).select_from(joined)
-    query = query.where(_among(Series.id, metrics)).order_by(result.measured_at, result.id)
-    for series_id, value, medians in session.connection().execute(query):
+    joined, result = _recent(session.get_bind().dialect.name, count, *conditions)
+    columns = (Series.id, result.id, result.value, _text(result.process_medians))
+    query = sa.select(*columns).select_from(joined).where(_among(Series.id, metrics))
+    for series_id, result_id, value, medians in session.connection().execute(
+        query.order_by(result.measured_at, result.id)
+    ):
         level = level_of(metrics[series_id], value)
-        levels[series_id].append(mean(levels_of_processes(level, medians)))
+        levels[series_id][result_id] = mean(levels_of_processes(level, medians))
     return levels
+
+
+def latest_clean(session: Session, series_ids: Collection[int], *conditions: Any) -> list[Reading]:
+    """Of each of these series, the latest uncontended result that meets the conditions."""
+    recent = _recent(session.get_bind().dialect.name, 1, ~StoredResult.is_contended, *conditions)
+    return _read(session, _readings(*recent).where(_among(Series.id, series_ids)))

@@ -1,6 +1,7 @@
 """A check as Markdown, for a CI job's summary or a comment on a pull request."""
 
 from benchyard.comparisons.checks import Check, CheckedSeries
+from benchyard.core.figures import describe_figures
 from benchyard.core.units import format_metric
 from benchyard.core.verdicts.wording import format_change
 
@@ -30,7 +31,8 @@ def _row(series: CheckedSeries) -> str:
 
 def figures_note(check: Check) -> str:
     """Which statistic the check's figures are."""
-    return "Figures are medians. With several processes, they are the geometric mean of theirs."
+    figures = describe_figures({(each.statistic, each.metric) for each in check.results})
+    return f"Figures are {figures}. With several processes, they are the geometric mean of theirs."
 
 
 def markdown(check: Check) -> str:
@@ -45,6 +47,8 @@ def markdown(check: Check) -> str:
     if check.environment:
         changed = (_code(f"{x.name} {x.reference} → {x.value}") for x in check.environment)
         lines += ["", f"Changed: {', '.join(changed)}."]
+    if check.advice:
+        lines += ["", check.advice]
     notable = [each for each in check.results if each.verdict != "pass"]
     # With little else to show, a few that passed give the reader a feel for the noise.
     shown = notable[:_MOST_ROWS] or check.results[:5]

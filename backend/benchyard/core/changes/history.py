@@ -1,16 +1,18 @@
-"""One series as the rules see it: its points, its reruns, and the shifts known in it."""
+"""One series as the rules see it: its points, its reruns, and the shifts found in it."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from benchyard.core.changes.confirmation import MOST_BASELINE, Baseline
-from benchyard.core.changes.detection import NEARBY
+from benchyard.core.changes.detection import find_changes
 from benchyard.core.changes.odds import Values
+from benchyard.core.changes.spread import SHORT_HISTORY
 from benchyard.core.changes.steps import Step, measure_step
-from benchyard.core.changes.verdicts import LEAST_BASELINE, MOST_RERUNS, Verdict
+from benchyard.core.changes.verdicts import MOST_BASELINE, MOST_RERUNS, NEARBY, Verdict
 
 
 @dataclass(eq=False)
@@ -20,6 +22,7 @@ class Shift:
     index: int  # Of its first point.
     is_worse: bool
     verdict: Verdict
+    is_surprise: bool = False  # Its first result stood out. Otherwise the detector found it.
     end: int | None = None  # Where it recovered.
 
     @property
@@ -27,42 +30,58 @@ class Shift:
         return self.verdict in ("confirmed", "recovered")
 
 
-def _known_edges(shifts: Sequence[Shift]) -> set[int]:
-    return {at for shift in shifts if shift.is_real for at in (shift.index, shift.end) if at}
+def edges_of(shifts: Iterable[Shift]) -> set[int]:
+    return {at for shift in shifts for at in (shift.index, shift.end) if at}
 
 
 @dataclass
 class History:
     values: Values  # Independent results, in order of time.
     is_lower_better: bool
-    changes: Sequence[int]  # The detector's.
     # Each with the index of the point before it. They decide suspects, and do nothing else.
     reruns: Sequence[tuple[int, float]] = ()
+    changes: Sequence[int] = field(init=False)  # The detector's.
     costs: Values = field(init=False)
 
     def __post_init__(self) -> None:
+        self.changes = find_changes(self.values)
         self.costs = self.costs_of(self.values)
+
+    @classmethod
+    def of(
+        cls,
+        values: Sequence[float],
+        is_lower_better: bool,
+        reruns: Sequence[tuple[int, float]] = (),
+    ) -> Self:
+        return cls(np.array(values, dtype=np.float64), is_lower_better, reruns)
 
     def costs_of(self, values: Values) -> Values:
         return np.log(values) * (1 if self.is_lower_better else -1)
 
-    def after(self, index: int) -> Values:
-        """The values that decide a suspect at this index: reruns and later results alike."""
-        points = enumerate(self.values[index + 1 : index + 1 + MOST_RERUNS], index + 1)
-        reruns = [(before + 0.5, value) for before, value in self.reruns if before >= index]
-        ordered = sorted([*points, *reruns], key=lambda pair: pair[0])
-        return np.array([value for _, value in ordered[:MOST_RERUNS]])
+    def reruns_after(self, start: int, end: int) -> Sequence[tuple[int, float]]:
+        """The reruns that follow the points from `start` up to, and not including, `end`."""
+        first, last = (bisect_left(self.reruns, at, key=lambda r: r[0]) for at in (start, end))
+        return self.reruns[first:last]
 
-    def edges(self, shifts: Sequence[Shift]) -> list[int]:
-        """Where levels start. A known shift stands for the detector's changes beside it."""
-        known = _known_edges(shifts)
+    def starting_at(self, index: int, count: int = MOST_RERUNS + 1) -> Values:
+        """The value at this index and the values that decide it: reruns and later results alike."""
+        points = enumerate(self.values[index : index + count].tolist(), index)
+        reruns = [(at + 0.5, value) for at, value in self.reruns_after(index, index + count)]
+        ordered = sorted([*points, *reruns], key=lambda pair: pair[0])
+        return np.array([value for _, value in ordered[:count]])
+
+    def edges(self, shifts: Iterable[Shift]) -> list[int]:
+        """Where levels start. A shift stands for the detector's changes beside it."""
+        known = edges_of(shifts)
         near = {at + offset for at in known for offset in (-2, -1, 1, 2)}
         return sorted(known | (set(self.changes) - near))
 
     def around(self, index: int, edges: Sequence[int]) -> tuple[slice, slice]:
         """The levels before and after an index."""
-        start = max((edge for edge in edges if edge < index), default=0)
-        end = min((edge for edge in edges if edge > index), default=len(self.values))
+        earlier, later = bisect_left(edges, index), bisect_right(edges, index)
+        start = edges[earlier - 1] if earlier else 0
+        end = edges[later] if later < len(edges) else len(self.values)
         return slice(start, index), slice(index, end)
 
     def levels_before(self, index: int, edges: Sequence[int]) -> list[slice]:
@@ -70,27 +89,21 @@ class History:
         cuts = [start, *(edge for edge in edges if start < edge < index), index]
         return [slice(*pair) for pair in pairwise(cuts)]
 
-    def judge(self, index: int, shifts: Sequence[Shift]) -> Verdict:
-        if index < LEAST_BASELINE:
-            return "noise"
-        # A level that only the detector has seen, and only just, may be a passing spell.
-        known = _known_edges(shifts)
-        edges = [at for at in self.edges(shifts) if at in known or index - at >= LEAST_BASELINE]
-        levels = self.levels_before(index, edges)
-        reruns = np.array([value for at, value in self.reruns if levels[-1].start <= at < index])
-        baseline = Baseline.of([self.costs[each] for each in levels], list(self.costs_of(reruns)))
-        if not baseline.is_surprised_by(self.costs[index]):
-            return "noise"
-        return baseline.judge(self.costs_of(self.after(index)).tolist())
-
     def step(self, index: int, edges: Sequence[int]) -> Step:
         """Reruns help to size a step only until its level has points enough of its own."""
         before, after = self.around(index, edges)
         later = self.values[after]
         if len(later) <= MOST_RERUNS:
-            reruns = [value for at, value in self.reruns if after.start <= at < after.stop]
+            reruns = [value for _, value in self.reruns_after(after.start, after.stop)]
             later = np.append(later, reruns[:MOST_RERUNS])
         return measure_step(self.values[before], later)
+
+    def first_step(self, index: int, shifts: Iterable[Shift]) -> Step:
+        """A surprise's size from the results next to it, which later results do not alter."""
+        before, after = self.around(index, sorted(edges_of(shifts)))
+        count = after.stop - index + len(self.reruns_after(index, after.stop))
+        later = self.starting_at(index, min(count, MOST_RERUNS + 1))
+        return measure_step(self.values[before][-SHORT_HISTORY:], later)
 
     def is_sharp(self, index: int, edges: Sequence[int]) -> bool:
         """Whether the points on the two sides lie apart, so that the step's place is certain."""

@@ -1,10 +1,11 @@
 """Whether a run is slower than its baseline, allowing for the number of series compared."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from statistics import median
 from typing import Literal, NamedTuple
 
+from benchyard.core.changes.verdicts import MOST_RERUNS
 from benchyard.core.verdicts import noise
 from benchyard.core.verdicts.estimates import (
     UNKNOWN,
@@ -15,6 +16,7 @@ from benchyard.core.verdicts.estimates import (
     scatter,
     slowdown,
 )
+from benchyard.core.verdicts.past import Past, read_past, tail_freedom
 
 DEFAULT_THRESHOLD = 0.05
 HISTORY_READ = 30
@@ -27,14 +29,17 @@ _FALSE_PASS = 0.05
 _LIKE_A_DIP = 0.6
 
 Verdict = Literal["regression", "inconclusive", "improvement", "pass"]
-Basis = Literal["history", "dips", "tails", "other series", "assumed", "none"]
+Basis = Literal["history", "dips", "tails", "still slow", "other series", "assumed", "none"]
 
 
 class Evidence(NamedTuple):
     current: Sequence[float]  # The level of each process.
-    baseline: Sequence[float] | None  # Likewise; None stands for the settled history.
-    history: Sequence[float] = ()  # The level of each earlier run, oldest first.
+    baseline: Sequence[float] | None  # Likewise; None stands for the history's latest level.
+    # The level of each earlier run, oldest first, up to any slowdown that nobody has accepted.
+    history: Sequence[float] = ()
     job: Hashable = None  # Series of one job share their luck.
+    known_steps: Collection[int] = ()  # Where in `history` an accepted or recovered level starts.
+    slower: Sequence[float] = ()  # The runs since that slowdown. They are never a baseline.
 
 
 class Finding(NamedTuple):
@@ -48,29 +53,46 @@ def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> l
     in_process = noise.moderate(
         [scatter(each.current).pooled_with(scatter(each.baseline or ())) for each in series]
     )
-    histories = [noise.read_history(each.history) for each in series]
+    histories = [read_past(each.history, each.known_steps, each.slower) for each in series]
     in_history = noise.moderate_between_runs([each.noise for each in histories], _ASSUMED_AS_RUNS)
     changes, runs = [], []
     for each, history, one in zip(series, histories, in_process, strict=True):
-        runs.append(1 if each.baseline else len(history.settled))
+        runs.append(1 if each.baseline else len(history.baseline))
         before = len(each.baseline or each.current) * runs[-1]
-        level = mean(each.current) - mean(each.baseline or history.settled)
+        level = mean(each.current) - mean(each.baseline or history.baseline)
         changes.append(Estimate(level, one.times(1 / len(each.current) + 1 / before)))
     unexplained = _unexplained(changes, len({each.job or id(each) for each in series}))
     bar = threshold, len(series)
-    tails = noise.tail_freedom(histories)
+    tails = tail_freedom(histories)
 
     findings = []
-    for change, past, count, history in zip(changes, in_history, runs, histories, strict=True):
+    for each, change, past, count, history in zip(
+        series, changes, in_history, runs, histories, strict=True
+    ):
         basis, variance = _with_run_noise(change.variance, past.times(1 + 1 / count), unexplained)
         widened = Estimate(change.level, variance)
-        verdict = _judge(widened, *bar)
-        if verdict == "regression" and history.dip > _LIKE_A_DIP * -change.level:
+        verdict, fall = _judge(widened, *bar), -change.level
+        if verdict == "regression" and _is_like_its_dips(fall, history, len(each.slower)):
             verdict, basis = "inconclusive", "dips"
         if verdict == "regression" and _judge(_with_tails(widened, tails), *bar) != verdict:
             verdict, basis = "inconclusive", "tails"
+        if verdict == "pass" and _is_still_slow(history, fall, threshold):
+            verdict, basis = "inconclusive", "still slow"
         findings.append(Finding(verdict, widened, basis))
     return findings
+
+
+def _is_like_its_dips(fall: float, past: Past, retries: int) -> bool:
+    """A series that is in the habit of dipping this far may be doing so again, but not for long."""
+    if retries >= MOST_RERUNS:
+        return False
+    depth = _LIKE_A_DIP * fall
+    return past.recent_rise > depth or (bool(past.dips(depth)) and not past.has_one_incident)
+
+
+def _is_still_slow(past: Past, fall: float, threshold: float) -> bool:
+    """A retry that falls within the threshold by luck has not won back two thirds of the loss."""
+    return past.open_fall > loss(threshold) and fall > past.open_fall / 3
 
 
 def _with_run_noise(
