@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
-from benchyard.alerts.tables import Decision
 from benchyard.core.changes import words
 from benchyard.core.changes.verdicts import Verdict
 from benchyard.core.figures import Statistic
+from benchyard.core.formats.triage import Decision
 from benchyard.core.units import Metric
 
 Kind = Literal["regression", "improvement"]

@@ -5,11 +5,11 @@ from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.changes.verdicts import Verdict
+from benchyard.core.formats.triage import Decision
 from benchyard.database import Serial, Table, now
 from benchyard.results.tables import Series
 from benchyard.runs.tables import Job, Run
 
-Decision = Literal["acknowledged", "expected", "noise"]
 Format = Literal["json", "slack"]
 DeliveryState = Literal["pending", "delivered", "failed"]
 

@@ -1,26 +1,17 @@
 """What people decide about an alert, and write on it."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from benchyard.access.tables import Token
-from benchyard.alerts.tables import Alert, Decision, Note
+from benchyard.alerts.tables import Alert, Note
 from benchyard.alerts.views import alert_view
 from benchyard.core.errors import BadInput
+from benchyard.core.formats.triage import Decision, NoteText
 from benchyard.database import update_where
 from benchyard.web.bodies import Body
-
-MAX_NOTE = 2000
-NoteText = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True,
-        max_length=MAX_NOTE,
-        pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$",
-    ),
-]
 
 
 class Triage(Body):
