@@ -116,7 +116,7 @@ def network_fixture():
 @pytest.fixture
 def served(app):
     """The address of the app, for the CLI and the browser."""
-    options = {"http": BoundedConnection, "lifespan": "off", "log_config": None}
+    options = {"loop": "asyncio", "http": BoundedConnection, "lifespan": "off", "log_config": None}
     server = uvicorn.Server(uvicorn.Config(app, port=0, **options))
     thread = threading.Thread(target=server.run)
     thread.start()

@@ -68,6 +68,7 @@ def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
             app,
             log_config=None,
             access_log=False,  # It would record sign-in codes.
+            loop="asyncio",  # Not uvloop, whose transports lack what BoundedConnection sets.
             http=BoundedConnection,
             ws="none",
             timeout_graceful_shutdown=_GRACE_SECONDS,

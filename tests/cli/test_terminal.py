@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -65,3 +66,14 @@ def test_commands_work_in_an_ascii_locale(app, api, run):
         status, output = run(command, on_terminal=True, **ASCII)
         assert (status, output.isascii(), "stream" in output) == (0, True, True), output
     assert "bêta" in run("runs show 1 --csv", **ASCII)[1]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+@pytest.mark.parametrize("command", ["export", "nodes --json"])
+def test_output_to_a_full_disk_is_an_error_in_one_line(served, node, command):
+    access = {"BENCHYARD_URL": served, "BENCHYARD_TOKEN": ADMIN_TOKEN}
+    with Path("/dev/full").open("w") as full:
+        options = {"stdout": full, "stderr": subprocess.PIPE, "env": os.environ | access}
+        done = subprocess.run([BENCHYARD, *command.split()], text=True, **options)
+    assert done.returncode == 2
+    assert done.stderr == "Error: Cannot write to the disk: No space left on device.\n"

@@ -26,6 +26,9 @@ def test_a_full_disk_is_named_and_makes_the_server_unready_until_there_is_room(p
     assert (replies[-1].status_code, "may be full" in replies[-1].text) == (503, True)
     upload = api.post("/imports", content=b" " * 2_000_000)
     assert (upload.status_code, "cannot write this upload" in upload.text) == (503, True)
+    process.rlimit(psutil.RLIMIT_FSIZE, (500_000, resource.RLIM_INFINITY))
+    copied = api.post("/imports", files={"files": ("a", b" " * 900_000)})  # The route spools it.
+    assert (copied.status_code, "data folder is full" in copied.text) == (503, True)
 
     unready = api.get(f"{server.url}/readyz")
     assert (unready.status_code, "may be full" in unready.text) == (503, True)

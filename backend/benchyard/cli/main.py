@@ -1,6 +1,8 @@
 """The `benchyard` command."""
 
+import os
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -18,7 +20,7 @@ from benchyard.cli import (
 )
 from benchyard.cli.options import EXIT_BAD_INPUT, WithParameters
 from benchyard.cli.terminal import filtered_streams
-from benchyard.core.errors import UserError
+from benchyard.core.errors import UserError, is_disk_full
 
 app = typer.Typer(
     help="Validated numeric benchmarks on a fleet of nodes, with every result kept and charted.",
@@ -62,7 +64,20 @@ def _options(
 def main() -> None:
     with filtered_streams():
         try:
-            app(prog_name="benchyard")
+            try:
+                app(prog_name="benchyard")
+            finally:
+                with suppress(BrokenPipeError):
+                    sys.stdout.flush()  # At the exit, an error would be printed as a traceback.
         except UserError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            sys.exit(EXIT_BAD_INPUT)
+            _fail(str(error))
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Drops what is left.
+            _fail(f"Cannot write {error.filename or 'to the disk'}: {error.strerror}.")
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(EXIT_BAD_INPUT)

@@ -1,5 +1,6 @@
 """Errors whose message is written for the user. Anything else that is raised is a bug."""
 
+import errno
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -61,6 +62,11 @@ class BadInput(UserError):
     @classmethod
     def at(cls, field: str, message: str) -> Self:
         return cls([Problem(field, message)])
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """A quota or a limit on a file's size counts too."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def quote(value: object, limit: int = 60) -> str:

@@ -29,6 +29,9 @@ _TRIAL_WRITE = """
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 4000)
     SELECT '{}' AS filler FROM numbers
 """.format("x" * 1000)
+_TEMPORARY_FILE = """
+    SELECT count(*) FROM generate_series(1, 5000) WHERE current_setting('temp_file_limit') = '-1'
+"""
 
 
 def write_fault(error: BaseException) -> str | None:
@@ -56,20 +59,26 @@ class WriteHealth:
         self._is_suspect = True
 
     def fault(self, session: Session) -> str | None:
-        url = session.get_bind().engine.url
-        if url.get_backend_name() == "sqlite":
-            self._is_suspect |= is_nearly_full(Path(url.database or "").parent)
-        else:
-            self._is_suspect |= session.scalar(sa.text("SHOW transaction_read_only")) == "on"
-        if self._is_suspect:
-            try:
+        try:
+            if self._is_suspect or _may_refuse_writes(session):
                 limit_lock_wait(session, 1)
                 session.execute(sa.text(_TRIAL_WRITE))
-            except sa.exc.DBAPIError as error:
-                if fault := write_fault(error):
-                    return fault
-                raise
-            finally:
-                session.rollback()
-            self._is_suspect = False
+        except sa.exc.DBAPIError as error:
+            if fault := write_fault(error):
+                return fault
+            raise
+        finally:
+            session.rollback()
+        self._is_suspect = False
         return None
+
+
+def _may_refuse_writes(session: Session) -> bool:
+    """Cheap enough for every probe of a load balancer."""
+    url = session.get_bind().engine.url
+    if url.get_backend_name() == "sqlite":
+        return is_nearly_full(Path(url.database or "").parent)
+    # With so little memory Postgres needs a temporary file, which fails on a full disk.
+    session.execute(sa.text("SET LOCAL work_mem = '64kB'"))
+    session.execute(sa.text(_TEMPORARY_FILE))
+    return bool(session.scalar(sa.text("SHOW transaction_read_only")) == "on")

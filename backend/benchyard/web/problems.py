@@ -124,6 +124,9 @@ _HANDLERS: dict[type[Exception], Callable[[Request, Any], Response]] = {
 
 def response_for(request: Request, error: Exception) -> Response | None:
     """For errors outside a route. None for a bug."""
+    if errors.is_disk_full(error):
+        log.warning("cannot write a temporary file to the data folder: %s", error)
+        return _respond(request, 503, "The disk of the server's data folder is full.")
     handler = next((_HANDLERS[kind] for kind in type(error).__mro__ if kind in _HANDLERS), None)
     return handler(request, error) if handler else None
 
