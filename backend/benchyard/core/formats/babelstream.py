@@ -6,6 +6,7 @@ from dataclasses import replace
 from benchyard.core.formats import stream_runs
 from benchyard.core.formats.dates import DATE_LINE
 from benchyard.core.formats.quantities import BINARY, BYTE_UNIT, bytes_in
+from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading, label
 from benchyard.core.formats.records import Times
 from benchyard.core.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
@@ -73,6 +74,8 @@ class _Log:
 
     def read(self, number: int, line: str) -> None:
         if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
+            if len(self.rows) >= MOST_ROWS:
+                self._add_rows()
             self.rows.append(row)
         elif found := _STATED.match(line):
             self._read_stated(number, found)

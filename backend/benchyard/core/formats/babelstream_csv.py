@@ -16,6 +16,7 @@ from benchyard.core.formats.quantities import (
     read_numbers,
     split_cells,
 )
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import CUT_SHORT, TOO_MANY_CELLS, File, Reading, as_facts, label
 from benchyard.core.formats.records import Times
 from benchyard.core.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
@@ -127,6 +128,7 @@ class _Table:
         described = (*[cells[index] for index in header.counts.values()], *cells[header.width :])
         described += tuple(cells[index] for index in header.others.values() if index < header.width)
         if described not in self.runs:
+            forget_oldest(self.runs)
             facts = self._facts(header, cells)
             self.runs[described] = Run(self.file, self.reading, facts), facts.repeats
         run, repeats = self.runs[described]

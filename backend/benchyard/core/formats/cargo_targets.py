@@ -1,9 +1,9 @@
 """Follows which target of a `cargo bench` log is running, since two may use the same name."""
 
 import re
-from collections import deque
 
 from benchyard.core.formats.duplicate_names import Occurrences
+from benchyard.core.formats.recent import MOST_ROWS, forget_oldest
 from benchyard.core.formats.reading import Reading
 from benchyard.core.formats.records import Params
 
@@ -14,6 +14,7 @@ _RUNNING = re.compile(
 )
 _FINISHED = re.compile(r"Finished .{1,100} target\(s\) in ")
 _TESTS = re.compile(r"running \d{1,9} (?:test|benchmark)s?$")
+_MOST_WAITING = 1000
 _NO_TARGETS = (
     "Some names come more than once, and are read as repeated runs. If they belong to different "
     "targets, import a log that has cargo's 'Running' lines: cargo bench 2>&1."
@@ -27,8 +28,8 @@ class Targets:
         self._executables: set[str] = set()
         self._occurrences = Occurrences(reading)
         self._is_one_program = False  # Whether the log shows that no other run began meanwhile.
-        self._without_target: set[int] = set()  # Hashes of names.
-        self._announced: dict[str, deque[Params]] = {}
+        self._without_target: dict[int, None] = {}  # Hashes of names.
+        self._announced: dict[int, list[Params]] = {}  # By the hashes of names.
 
     def read(self, line: str) -> bool:
         """Whether this line starts or ends a target."""
@@ -36,7 +37,7 @@ class Targets:
             return False
         if found := _RUNNING.match(line):
             executable = "-".join(filter(None, found.groups()))
-            if executable in self._executables:
+            if executable in self._executables or len(self._executables) > MOST_ROWS:
                 self._start_run()
             self._executables.add(executable)
             self._target, self._is_one_program = found[1] or found[3], True
@@ -60,14 +61,17 @@ class Targets:
     def announce(self, name: str) -> None:
         """A benchmark starts. Its result may come after later targets' lines on standard error."""
         if self._target:
-            self._announced.setdefault(name, deque()).append(self._next_params(name))
+            forget_oldest(self._announced)
+            waiting = self._announced.setdefault(hash(name), [])
+            if len(waiting) < _MOST_WAITING:
+                waiting.append(self._next_params(name))
 
     def params(self, name: str) -> Params:
         """Call once for each benchmark that ran, even if it failed."""
-        if waiting := self._announced.get(name):
+        if waiting := self._announced.get(hash(name)):
             if len(waiting) == 1:
-                del self._announced[name]
-            return waiting.popleft()
+                del self._announced[hash(name)]
+            return waiting.pop(0)
         return self._next_params(name)
 
     def _next_params(self, name: str) -> Params:
@@ -78,5 +82,6 @@ class Targets:
             return occurrence
         if hash(name) in self._without_target:
             self._reading.note(_NO_TARGETS)
-        self._without_target.add(hash(name))
+        forget_oldest(self._without_target)
+        self._without_target[hash(name)] = None
         return {}

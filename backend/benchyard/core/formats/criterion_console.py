@@ -1,10 +1,12 @@
 """Criterion's console output."""
 
 import re
+from collections.abc import Iterable
 
 from benchyard.core.formats.cargo_targets import Targets
 from benchyard.core.formats.dates import DATE_LINE, date_in_file
 from benchyard.core.formats.quantities import SECONDS_IN, bytes_in, no_time
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading
 from benchyard.core.formats.records import Record, Times
 
@@ -24,7 +26,13 @@ def parse(file: File, reading: Reading) -> None:
     date, above = None, ""
     targets = Targets(reading)
     started: dict[str, int] = {}
-    finished = set()
+    finished: dict[int, None] = {}
+
+    def skip_unfinished(names: Iterable[tuple[str, int]]) -> None:
+        for name, number in names:
+            if hash(name) not in finished:
+                reading.skip(file, number, f"{name}: it failed, or the file is cut short")
+
     # A record waits here with its line, since its throughput follows it.
     latest: tuple[int, Record] | None = None
     for number, line in file.lines():
@@ -33,7 +41,9 @@ def parse(file: File, reading: Reading) -> None:
                 if latest:
                     reading.add(file, *latest)
                 name = _name(line[: found.start()].strip(), above, next(reversed(started), ""))
-                finished.add(hash(name))
+                finished[hash(name)] = None
+                if len(finished) > 2 * len(started):  # It must outlast the names in `started`.
+                    forget_oldest(finished)
                 params, latest = targets.params(name), None
                 if record := _record(file, reading, number, name, line[found.end() :]):
                     record.params, record.measured_at = params, date_in_file(reading, date)
@@ -43,6 +53,7 @@ def parse(file: File, reading: Reading) -> None:
             if latest and (interval := _INTERVAL.match(line, found.end())):
                 _add_throughput(latest[1], interval[3], interval[4])
         elif found := _PROGRESS.match(line):
+            skip_unfinished(forget_oldest(started))
             started[found[1]] = number
             if found[0].endswith("Warming up for"):
                 targets.announce(found[1])
@@ -55,9 +66,7 @@ def parse(file: File, reading: Reading) -> None:
             above = line
     if latest:
         reading.add(file, *latest)
-    for name, number in started.items():
-        if hash(name) not in finished:
-            reading.skip(file, number, f"{name}: it failed, or the file is cut short")
+    skip_unfinished(started.items())
 
 
 def _name(beside: str, above: str, last_started: str) -> str:

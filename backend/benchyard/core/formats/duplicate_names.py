@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import Reading, label
 from benchyard.core.formats.records import Params
 
@@ -19,6 +20,7 @@ class Occurrences:
     def count(self, name: str, place: str = "") -> Params:
         """The parameters that set this benchmark apart. Count failed benchmarks too."""
         key = hash((name, place))
+        forget_oldest(self._counts)
         self._counts[key] += 1
         if self._counts[key] == 1:
             return {}
@@ -40,6 +42,7 @@ class Programs:
 
     def params(self, name: str, path: str) -> Params:
         program = path and label(path.replace("\\", "/").rpartition("/")[2])
+        forget_oldest(self._first)
         if not program or self._first.setdefault(hash(name), program) == program:
             return {}
         return {"in": program}

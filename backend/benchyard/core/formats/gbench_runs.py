@@ -7,6 +7,7 @@ from itertools import groupby
 from math import fsum
 
 from benchyard.core.formats.duplicate_names import Occurrences, Programs
+from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.reading import File, Reading
 from benchyard.core.formats.records import Params, Record, SampleSet, Times, is_figure
 
@@ -82,6 +83,7 @@ class Run:
         name = entry.name.removesuffix(f"_{aggregate}") if aggregate else entry.name
         if (
             current is None
+            or len(current.repetitions) + len(current.aggregates) >= MOST_ROWS
             or (current.name, current.instance) != (name, entry.instance)
             or (aggregate in current.aggregates if aggregate else current.aggregates)
         ):

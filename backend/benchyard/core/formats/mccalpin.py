@@ -7,6 +7,7 @@ from benchyard.core.formats import hpcc, stream_runs
 from benchyard.core.formats.dates import DATE_LINE
 from benchyard.core.formats.quantities import BINARY, bytes_in
 from benchyard.core.formats.reading import File, Reading
+from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.stream_runs import DTYPES, FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.core.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
 
@@ -44,6 +45,8 @@ class _Log:
 
     def read(self, number: int, line: str) -> None:
         if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
+            if self.facts and len(self.rows) >= MOST_ROWS:
+                self._add_rows(self.facts)
             self.rows.append(row)
         elif found := _STATED.match(line):
             if self.facts or (found["version"] and "version" in self.stated):
@@ -81,9 +84,7 @@ class _Log:
                 self.facts, self.rows = self.star.of_all_ranks(self.facts, self.rows)
                 self.failures += self.star.failures
             if self.rows:
-                run = stream_runs.Run(self.file, self.reading, self.facts)
-                for row in self.rows:
-                    run.add(row, self.failures)
+                self._add_rows(self.facts)
                 if "version" in self.stated and not (self.has_verdict or self.failures):
                     self.reading.note(_NO_VERDICT)
         elif "version" in self.stated:
@@ -91,6 +92,12 @@ class _Log:
             self.reading.skip(self.file, self.first_line, reason)
         self.facts, self.rows, self.failures = None, [], []
         self.first_line, self.has_verdict = 0, False
+
+    def _add_rows(self, facts: Facts) -> None:
+        run = stream_runs.Run(self.file, self.reading, facts)
+        for row in self.rows:
+            run.add(row, self.failures)
+        self.rows = []
 
     def _facts(self) -> Facts:
         stated = self.stated

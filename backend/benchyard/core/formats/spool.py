@@ -3,6 +3,7 @@
 import os
 import pickle
 import weakref
+from array import array
 from collections.abc import Iterator
 from itertools import chain
 from tempfile import SpooledTemporaryFile
@@ -35,7 +36,7 @@ class Spool(Generic[T]):
 
     def __init__(self, file: SpoolFile | None = None) -> None:
         self._file = file or SpoolFile()
-        self._offsets: list[int] = []
+        self._offsets = array("q")
         self._pending: list[T] = []
         self._pending_bytes = self._count = 0
 
