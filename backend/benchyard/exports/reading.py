@@ -77,12 +77,17 @@ def records(
     session: Session, conditions: list[Any], limit: int | None = None
 ) -> Iterator[tuple[int, Record]]:
     """With their ids, in the order of arrival, and without samples."""
-    for ids in bulk.chunks(_chosen_ids(session, conditions, limit), _RESULTS_IN_PAGE):
+    for ids in pages(session, conditions, limit):
         page: Spool[tuple[int, Record]] = Spool()  # It may wait for a slow client.
-        for result_id, record in _read(session, ids):
+        for result_id, record in read_page(session, ids):
             page.append((result_id, record), record.size)
         session.commit()
         yield from page
+
+
+def pages(session: Session, conditions: list[Any], limit: int | None = None) -> Iterator[list[int]]:
+    """Ids for `read_page`."""
+    return bulk.chunks(_chosen_ids(session, conditions, limit), _RESULTS_IN_PAGE)
 
 
 def whole_pages(session: Session, conditions: list[Any]) -> Iterator[list[int]]:
@@ -99,11 +104,10 @@ def whole_pages(session: Session, conditions: list[Any]) -> Iterator[list[int]]:
 
 def whole_records(session: Session, ids: list[int]) -> list[Record]:
     """With samples, decisions and notes."""
-    page = dict(_read(session, ids))
+    page = dict(read_page(session, ids))
     for result_id, packed, *sampling in _SAMPLES.run(session, page):
         page[result_id].samples += (SampleSet(unpack_values(packed), *sampling),)
     _add_triage(session, page)
-    session.commit()
     return list(page.values())
 
 
@@ -114,7 +118,8 @@ def _chosen_ids(session: Session, conditions: list[Any], limit: int | None = Non
     return array("q", session.connection().scalars(query.execution_options(yield_per=10_000)))
 
 
-def _read(session: Session, ids: list[int]) -> Iterator[tuple[int, Record]]:
+def read_page(session: Session, ids: list[int]) -> Iterator[tuple[int, Record]]:
+    """Without samples. It holds a connection, so use it up and commit before any wait."""
     titles = {each.id: each.title for each in all_classes(session)}
     with _RESULTS.run(session, ids) as rows:
         for row in rows:

@@ -1,5 +1,6 @@
 """Streams a selection in one of the formats."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -15,7 +16,7 @@ from benchyard.core.formats.json_lines import to_line
 from benchyard.core.formats.records import Record, describe
 from benchyard.core.spreadsheet import csv_lines
 from benchyard.core.units import ByteUnits
-from benchyard.exports.reading import records, whole_pages, whole_records
+from benchyard.exports import reading
 from benchyard.exports.selection import Selection
 from benchyard.imports.bulk import chunks
 from benchyard.results.tables import Series
@@ -63,34 +64,33 @@ def export(session: Session, request: Export) -> StreamingResponse:
     media_type, extension = MEDIA_TYPES[request.format]
     headers = {"Content-Disposition": f'attachment; filename="benchyard.{extension}"'}
     session.commit()
-    if request.format == "jsonl":
-        pieces = _json_lines(session, conditions)
-    else:
-        lines = _lines(session, request, conditions)
-        pieces = ("".join(chunk).encode() for chunk in chunks(lines, _LINES_AT_ONCE))
+    pieces = _pieces(session, _pages_of_lines(session, request, conditions))
     return StreamingResponse(pieces, headers=headers, media_type=media_type)
 
 
-def _json_lines(session: Session, conditions: list[Any]) -> Iterator[bytes]:
-    """One line can take 20 MB, which must not wait in memory for a slow client."""
-    for ids in whole_pages(session, conditions):
+def _pieces(session: Session, pages: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """A slow client is waited for with no connection and little memory. A line can be 20 MB."""
+    for lines in pages:
         with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
-            file.writelines(map(to_line, whole_records(session, ids)))
+            deque(map(file.write, lines), maxlen=0)  # Unlike a loop, this keeps no last line.
+            session.commit()
             file.seek(0)
             yield from iter(partial(file.read, BLOCK_SIZE), b"")
 
 
-def _lines(session: Session, request: Export, conditions: list[Any]) -> Iterable[str]:
-    def chosen(*more: Any) -> Iterator[Record]:
-        return (record for _, record in records(session, [*conditions, *more]))
-
-    if request.format == "csv":
-        return _csv(chosen())
-    assert request.format != "jsonl"
-    return lay_out(chosen(Series.workload == "stream"), request.format, request.units)
-
-
-def _csv(chosen: Iterable[Record]) -> Iterator[str]:
-    yield csv_lines([[name for name, _ in _CSV_COLUMNS]])
-    for record in chosen:
-        yield csv_lines([[cell(record) for _, cell in _CSV_COLUMNS]])
+def _pages_of_lines(
+    session: Session, request: Export, conditions: list[Any]
+) -> Iterator[Iterable[bytes]]:
+    if request.format == "jsonl":
+        for ids in reading.whole_pages(session, conditions):
+            yield map(to_line, reading.whole_records(session, ids))
+    elif request.format == "csv":
+        yield [csv_lines([[name for name, _ in _CSV_COLUMNS]]).encode()]
+        for ids in reading.pages(session, conditions):
+            page = reading.read_page(session, ids)
+            rows = ([cell(record) for _, cell in _CSV_COLUMNS] for _, record in page)
+            yield (csv_lines(chunk).encode() for chunk in chunks(rows, _LINES_AT_ONCE))
+    else:
+        chosen = reading.records(session, [*conditions, Series.workload == "stream"])
+        lines = lay_out((record for _, record in chosen), request.format, request.units)
+        yield from chunks(map(str.encode, lines), _LINES_AT_ONCE)

@@ -124,7 +124,10 @@ def _store(steps: Steps, incoming: Incoming, token_id: int, outcome: Outcome) ->
         may_share=relation != "same",
         may_update=relation == "shorter",
     )
+    is_plain_repeat = relation == "same" and incoming.is_all_matched and reading.format != EXPORT
     for number, batch in enumerate(incoming.batches()):
+        if is_plain_repeat and not outcome.room:
+            break
         if number:
             steps.commit()
         writer.write([(record, match) for _, record, match in batch], outcome.room)

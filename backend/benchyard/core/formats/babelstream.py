@@ -6,8 +6,8 @@ from dataclasses import replace
 from benchyard.core.formats import stream_runs
 from benchyard.core.formats.dates import DATE_LINE
 from benchyard.core.formats.quantities import BINARY, BYTE_UNIT, bytes_in
-from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading, label
+from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.records import Times
 from benchyard.core.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.core.formats.stream_tables import (

@@ -16,8 +16,8 @@ from benchyard.core.formats.quantities import (
     read_numbers,
     split_cells,
 )
-from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import CUT_SHORT, TOO_MANY_CELLS, File, Reading, as_facts, label
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.records import Times
 from benchyard.core.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
 

@@ -3,8 +3,8 @@
 import re
 
 from benchyard.core.formats.duplicate_names import Occurrences
-from benchyard.core.formats.recent import MOST_ROWS, forget_oldest
 from benchyard.core.formats.reading import Reading
+from benchyard.core.formats.recent import MOST_ROWS, forget_oldest
 from benchyard.core.formats.records import Params
 
 # As in "Running benches/json.rs (target/release/deps/json-0a1b)". Old versions of cargo print

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from benchyard.core.formats.cargo_targets import Targets
 from benchyard.core.formats.dates import DATE_LINE, date_in_file
 from benchyard.core.formats.quantities import SECONDS_IN, bytes_in, no_time
-from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import CUT_SHORT, File, Reading
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.records import Record, Times
 
 SOURCE = "criterion"

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.reading import Reading, label
+from benchyard.core.formats.recent import forget_oldest
 from benchyard.core.formats.records import Params
 
 

@@ -7,8 +7,8 @@ from itertools import groupby
 from math import fsum
 
 from benchyard.core.formats.duplicate_names import Occurrences, Programs
-from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.reading import File, Reading
+from benchyard.core.formats.recent import MOST_ROWS
 from benchyard.core.formats.records import Params, Record, SampleSet, Times, is_figure
 
 SOURCE = "google-benchmark"

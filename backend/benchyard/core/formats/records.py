@@ -105,22 +105,22 @@ class RunLabel:
     is_excluded: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Record:
     """`value` is the point on the history chart: a time or a rate, as `metric` says."""
 
     name: Name
-    series_id: Amount | None = None
     source: Label
     workload: Label
+    value: Figure
+    seconds: Times
+    series_id: Amount | None = None
     backend: Text = ""
     params: Params = field(default_factory=dict)
     hardware: Name | None = None
     device: Text = ""
     measured_at: AwareDatetime | None = None
     metric: Metric = "seconds"
-    value: Figure
-    seconds: Times
     sample_count: Amount | None = None
     bytes: Amount | None = None
     flops: Amount | None = None
@@ -160,18 +160,10 @@ class Record:
         return size + 32 * (len(self.process_medians) + len(self.curve or ()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _record_of, _values_of(self)
+        return Record, _values_of(self)
 
 
-_FIELDS = [each.name for each in fields(Record)]
-_values_of = attrgetter(*_FIELDS)
-
-
-def _record_of(*values: Any) -> Record:
-    record = object.__new__(Record)
-    for name, value in zip(_FIELDS, values, strict=True):
-        setattr(record, name, value)
-    return record
+_values_of = attrgetter(*(each.name for each in fields(Record)))
 
 
 def is_figure(number: float) -> bool:
