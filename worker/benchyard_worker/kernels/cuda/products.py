@@ -23,7 +23,7 @@ from benchyard_worker.kernels.team import blocks
 
 _WORKSPACE_BYTES = 32 * 2**20  # What cuBLAS asks for on Hopper.
 _MOST_ROWS = 2**19  # In one call: a grid has at most 65,535 tiles of as few as 16.
-_LARGEST_TRIAL_BYTES = 2**27  # Of the spare output that candidate algorithms are timed on.
+_LARGEST_TRIAL_BYTES = 2**26  # Of the spare output that candidate algorithms are timed on.
 _DATA_TYPES = {"float32": lt.R_32F, "float64": lt.R_64F}
 # For each kind of product, timed once in a process.
 _fastest_ways: dict[tuple[object, ...], int] = {}
