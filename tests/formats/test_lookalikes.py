@@ -210,3 +210,13 @@ def test_the_arrays_of_mpi_ranks_are_judged_one_by_one():
     assert records(STREAM_MPI)[0].flags == ("in-cache", "multi-rank")
     assert records(STREAM_MPI.replace("across 200", "across 2"))[0].flags == ("multi-rank",)
     assert records(STREAM_MPI.replace("across 200", "across 1"))[0].flags == ()
+
+
+def test_serial_copies_that_a_launcher_started_together_are_no_whole_machines():
+    def flags(text, *ranks):
+        log = "".join(f"{rank}: {line}\n" for line in text.splitlines() for rank in ranks)
+        return {each.flags for each in records(log)}
+
+    serial = STREAM.replace("counted = 4", "counted = 1")
+    assert flags(serial, 0, 1) == {("multi-rank",)}
+    assert flags(serial, 0) == flags(STREAM, 0, 1) == {()}

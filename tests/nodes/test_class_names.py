@@ -12,6 +12,7 @@ from benchyard.app import create_app
 from benchyard.core.cases import digest
 from benchyard.database import open_database
 from benchyard.operations.backup import restore
+from tests.formats.samples import BABELSTREAM, SAMPLES
 from tests.support.api import ADMIN_TOKEN, HARDWARE, SimulatedNode, bearer, submit
 from tests.support.processes import ROOT
 
@@ -53,6 +54,30 @@ def test_a_renamed_class_keeps_its_nodes_and_gives_up_its_probed_name(app, api, 
     SimulatedNode(app, hostname="beta")
     assert [len(each["node_ids"]) for each in api.get("/hardware").json()["items"]] == [2, 0]
     assert rename(api, 1, None) == 422
+
+
+def test_a_model_that_a_tool_printed_finds_its_renamed_class(api):
+    def send(day):
+        reply = api.post("/imports", content=BABELSTREAM.replace(" 5 Mar", f" {day} Mar"))
+        return reply.json()["results"][0]["series_id"]
+
+    first = send(5)
+    assert rename(api, 1, "Lab GPU") == 200
+    assert (send(6), titles(api)) == (first, {1: "Lab GPU"})
+
+
+def test_the_servers_own_export_adds_nothing_after_a_rename(api, node):
+    node.run(api)
+    post(api, "CI runner")
+    files = [("files", each) for each in SAMPLES.items()]
+    assert api.post("/imports?hardware=CI+runner", files=files).is_success
+    before = api.get("/exports?format=jsonl").content
+    for class_id in titles(api):
+        assert rename(api, class_id, f"Class {class_id}") == 200
+    renamed = titles(api)
+    for export in (before, api.get("/exports?format=jsonl").content):
+        assert api.post("/imports", content=export).json()["imports"][0]["added"] == 0
+    assert titles(api) == renamed
 
 
 def test_a_node_joins_the_class_that_imports_made_under_its_name(app, api):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.formats.records import Params, Record, asked_case
 from benchyard.imports import bulk
-from benchyard.nodes.classes import class_named
+from benchyard.nodes.classes import class_named, class_of_model
 from benchyard.nodes.tables import HardwareClass
 from benchyard.results.storage import problem_key
 from benchyard.results.tables import Series
@@ -60,8 +60,11 @@ def _hash(text: str) -> str:
 class Placement:
     """Sets `problem_key` on each record, and `series_id` where its series exists."""
 
-    def __init__(self, session: Session, records: Sequence[Record]) -> None:
-        self._session = session
+    def __init__(
+        self, session: Session, records: Sequence[Record], detected: Collection[str | None] = ()
+    ) -> None:
+        """`detected` are the names of hardware that a tool printed, and no user chose."""
+        self._session, self._detected = session, detected
         self._hardware: dict[str | None, int] = {}
         self._families: dict[tuple[object, ...], _Family] = {}
         self._stream_keys: dict[tuple[object, ...], str] = {}
@@ -140,7 +143,8 @@ class Placement:
         assert name, "records without hardware are refused before they are placed"
         if name not in self._hardware:
             found = self._session.connection().scalar(_NAMED, {"title": name.casefold()})
-            self._hardware[name] = found or class_named(self._session, name).id
+            find = class_of_model if name in self._detected else class_named
+            self._hardware[name] = found or find(self._session, name).id
         return self._hardware[name]
 
     def _stream_key(self, record: Record) -> str:

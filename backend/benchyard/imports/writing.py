@@ -71,12 +71,17 @@ class BatchWriter:
         its = its.where(SharedResult.import_id == self.row.id)
         return self.session.scalar(its.order_by(SharedResult.result_id.desc()).limit(1))
 
+    def _place(self, records: list[Record]) -> Placement:
+        is_export = self.row is None or self.row.format == EXPORT
+        named = {record.hardware for record in records} - {self.statement.hardware}
+        return Placement(self.session, records, detected=() if is_export else named)
+
     def _add(self, records: list[Record], row: Import) -> dict[int, Record]:
         is_export = row.format == EXPORT  # Other formats' dates are checked as they are read.
         for record in records:
             if not record.measured_at or (is_export and not is_plausible(record.measured_at)):
                 record.measured_at = row.created_at
-        placement = Placement(self.session, records)
+        placement = self._place(records)
         assign_runs(self.session, row, self.statement, records)
         row.result_count += len(records)
         self.session.flush()  # SQLite's ids can be reserved only after a write.
@@ -87,6 +92,6 @@ class BatchWriter:
 
     def _update(self, records: dict[int, Record]) -> None:
         if records:
-            Placement(self.session, list(records.values()))
+            self._place(list(records.values()))
         for result_id, record in records.items():
             update_figures(self.session, result_id, record)

@@ -19,8 +19,18 @@ def class_titled(session: Session, title: str) -> HardwareClass | None:
 
 def class_named(session: Session, name: str) -> HardwareClass:
     """The class that has this title now, or a new one of which nothing else is known."""
+    key = digest(name.casefold())
+    if session.scalar(sa.select(HardwareClass.id).filter_by(key=key)):
+        key = unprobed_key()  # A renamed class began under this name.
     unique = {"title_key": name.casefold()}
-    return get_or_create(session, HardwareClass, unique, key=unprobed_key(), facts={}, name=name)
+    return get_or_create(session, HardwareClass, unique, key=key, facts={}, name=name)
+
+
+def class_of_model(session: Session, model: str) -> HardwareClass:
+    """For a CPU or GPU model that a tool detected. Like a probe, it finds a renamed class."""
+    keys = [digest(model.casefold()), digest({"gpu_model": model})]
+    renamed = sa.select(HardwareClass).where(HardwareClass.key.in_(keys)).order_by(HardwareClass.id)
+    return class_titled(session, model) or session.scalar(renamed) or class_named(session, model)
 
 
 def unprobed_key() -> str:

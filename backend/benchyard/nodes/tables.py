@@ -19,7 +19,7 @@ class HardwareClass(Table):
     id: Mapped[Serial]
     key: Mapped[str] = mapped_column(
         unique=True
-    )  # The digest of the facts, where they were probed.
+    )  # The digest of its facts or its first name, or random.
     title_key: Mapped[str] = mapped_column(unique=True)  # The title, case-folded.
     facts: Mapped[dict[str, Any]]
     name: Mapped[str | None]  # Given by an admin or an import.

@@ -40,6 +40,7 @@ class _Log:
         self.rows: list[Row] = []
         self.failures: list[str] = []
         self.has_verdict = False
+        self.has_several_ranks = file.has_several_ranks()
         self.hpcc = hpcc.Report()
         self.star: hpcc.StarStream | None = None  # Where the table is one of HPCC's ranks'.
 
@@ -117,6 +118,8 @@ class _Log:
             elements=elements,
             threads=threads or None,
             ranks=ranks or 1,
+            # A launcher that starts a copy for each core gives each a share of the bandwidth.
+            is_one_of_several_ranks=self.has_several_ranks and threads < 2 and not ranks,
             repeats=int(stated.get("repeats", 0)),
             environment={"STREAM": stated["version"]} if "version" in stated else {},
         )

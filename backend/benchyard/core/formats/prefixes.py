@@ -42,6 +42,13 @@ def has_labels(block: str) -> bool:
     return bool(_TWO_LABELS.search(f"\n{block}"))
 
 
+def has_several_ranks(blocks: Iterable[str]) -> bool:
+    ranks = (found[1] or found[2] for block in blocks for found in _LEADING_LABEL.finditer(block))
+    numbered = filter(None, ranks)
+    first = next(numbered, None)
+    return any(rank != first for rank in numbered)
+
+
 def without_labels(blocks: Iterable[str]) -> Iterator[str]:
     for lead, block in _with_leads(blocks):
         yield _LEADING_LABEL.sub("", lead + block)[len(lead) :]

@@ -79,6 +79,10 @@ class File:
         """The text without what terminals, CI services and launchers add to its lines."""
         return prefixes.without_labels(self._blocks) if self._has_labels else iter(self._blocks)
 
+    def has_several_ranks(self) -> bool:
+        """Whether a launcher labelled the lines of more than one MPI rank."""
+        return self._has_labels and prefixes.has_several_ranks(self._blocks)
+
     def whole_lines(self) -> Iterator[tuple[int, str]]:
         numbered = enumerate(split_lines(self._blocks), 1)
         return prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
