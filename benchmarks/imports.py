@@ -91,12 +91,12 @@ FORMATS: dict[str, tuple[str, Callable[[int], str], str]] = {
 }
 
 
-def write(path: Path) -> None:
+def write(path: Path, most_bytes: float = SIZE) -> None:
     start, part, end = FORMATS[path.name]
     with path.open("w") as file:
         size = file.write(start)
         for number in count():
-            if (size := size + file.write(part(number))) >= SIZE:
+            if (size := size + file.write(part(number))) >= most_bytes:
                 break
         file.write(end)
 
@@ -118,12 +118,13 @@ def timed(server: Server, *arguments: object) -> tuple[float, float, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_database_option(parser)
+    parser.add_argument("--megabytes", type=float, default=SIZE / 1e6, help="Of each file.")
     options = parser.parse_args()
     print(probe_hardware().name)
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in FORMATS]
         for path in paths:
-            write(path)
+            write(path, options.megabytes * 1e6)
         for database in options.database:
             with empty_database(database) as url, serving(url) as server:
                 for number, path in enumerate(paths, 1):
@@ -133,7 +134,8 @@ def main() -> None:
 
 def _report_import(database: str, server: Server, number: int, path: Path) -> None:
     seconds, cpu, notes = timed(server, "import", path, "--hardware", "Box")
-    results, verdict = notes.split(", ")[1].split(";")[0], against(seconds, TARGET_SECONDS, "s")
+    target = round(TARGET_SECONDS * path.stat().st_size / SIZE, 1)
+    results, verdict = notes.split(", ")[1].split(";")[0], against(seconds, target, "s")
     print(f"{database:9}{path.name:18}{results:>15}{seconds:6.1f} s  {verdict:14}CPU {cpu:.1f} s")
     if path.name == "babelstream-csv":
         _report_export(database, server)

@@ -61,14 +61,12 @@ def test_a_criterion_folder_adds_only_the_benchmarks_that_ran_again(api):
 
 
 def test_a_commit_whose_figures_equal_an_earlier_ones_is_a_run_and_fails_its_check(api):
-    replies = [
-        send(api, bencher(time), tag=f"commit={commit}")
-        for commit, time in enumerate([400, 200, 400])
-    ]
-    assert [added(reply) for reply in replies] == [[1]] * 3
-    assert [reply.json()["imports"][0]["run_id"] for reply in replies] == [1, 2, 3]
-    assert api.get("/checks/3", params={"baseline": "2"}).json()["verdict"] != "pass"
-    assert added(send(api, bencher(400), tag="commit=2")) == [0]
+    times = [400, 200, 201, 200, 199, 200, 201, 400]
+    replies = [send(api, bencher(time), tag=f"commit={at}") for at, time in enumerate(times)]
+    assert [added(reply) for reply in replies] == [[1]] * 8
+    assert replies[-1].json()["imports"][0]["run_id"] == 8
+    assert api.get("/checks/8").json()["verdict"] == "regression"
+    assert added(send(api, bencher(400), tag="commit=7")) == [0]
 
 
 @sqlite_only

@@ -30,6 +30,29 @@ def post(api, measured_at):
     return api.post("/results", json={"hardware": "Box", "results": [result]})
 
 
+def test_decisions_notes_and_reruns_reach_another_server(api, sessions, tmp_path):
+    source = other_server(tmp_path / "source")
+    there = Yard(source, source.app.state.sessions)
+    there.regress(SimulatedNode(source.app), kernels="copy,triad")
+    there.triage(state="acknowledged", note="On it ☃")
+    [original] = there.alerts()
+
+    here = Yard(api, sessions)
+    lines = lines_of(source)
+    for piece in (lines[:11], lines[11:]):
+        assert added(send(api, "".join(piece))) == [len(piece)]
+        here.analyse()
+    [alert] = here.alerts()
+    assert [change["verdict"] for change in alert["changes"]] == ["confirmed"] * 2
+    assert (alert["state"], alert["notes"]) == ("acknowledged", original["notes"])
+
+    there.triage(state="expected", note="The new numpy is worth it.")
+    assert added(send(api, "".join(lines_of(source)))) == [0]
+    assert added(send(api, "".join(lines))) == [0]
+    [alert] = here.alerts(state="expected")
+    assert [note["text"] for note in alert["notes"]] == ["On it ☃", "The new numpy is worth it."]
+
+
 @sqlite_only
 def test_a_decision_reaches_an_alert_that_this_server_raised_from_an_earlier_export(
     api, sessions, tmp_path
@@ -111,6 +134,19 @@ def test_the_earliest_date_that_is_accepted_comes_back(api, tmp_path):
     elsewhere = other_server(tmp_path / "elsewhere")
     assert added(send(elsewhere, "".join(lines_of(api)))) == [1]
     assert exported(elsewhere)[0]["measured_at"] == "1969-12-31T23:00:00Z"
+
+
+@sqlite_only
+def test_odd_results_that_are_accepted_come_back(api, node, tmp_path):
+    node.run(api, {"by_process": [[1.1e-15]]}, params={"elements": 2**27})
+    logs = [
+        json.dumps({"benchmarks": [{"name": " spaced\xa0", "real_time": 1}]}),
+        f"function,threads,n_elements,max_mbytes_per_sec\nTriad,999999,{2**47},400\n",
+    ]
+    assert [added(send(api, log)) for log in logs] == [[1], [1]]
+    lines = lines_of(api)
+    assert added(send(other_server(tmp_path / "elsewhere"), "".join(lines))) == [8]
+    assert added(send(api, "".join(lines))) == [0]
 
 
 @sqlite_only

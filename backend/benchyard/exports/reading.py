@@ -13,6 +13,7 @@ from benchyard.core.formats.records import Record, RunLabel, SampleSet, Times
 from benchyard.core.formats.spool import Spool
 from benchyard.core.formats.triage import Triage, TriageNote, TriageStep
 from benchyard.core.measurements import Check
+from benchyard.core.moments import is_plausible
 from benchyard.database import fetch
 from benchyard.imports import bulk
 from benchyard.imports.origins import origin_of
@@ -161,6 +162,8 @@ def _add_triage(session: Session, page: dict[int, Record]) -> None:
         state: Any = note.state
         notes[note.alert_id].append(TriageNote(note.author, note.written_at, state, note.text))
     for change, alert in changes:
+        record = page[change.first_result_id]
+        previous = change.previous_measured_at  # It may be a date that has since been mended.
         triage = Triage(
             alerted_at=alert.created_at,
             announced_at=alert.announced_at,
@@ -169,6 +172,6 @@ def _add_triage(session: Session, page: dict[int, Record]) -> None:
             is_worse=change.is_worse,
             verdict=change.verdict,
             step=TriageStep(**change.step),
-            previous_measured_at=change.previous_measured_at,
+            previous_measured_at=previous if is_plausible(previous) else alert.created_at,
         )
-        page[change.first_result_id].triage += (triage,)
+        record.triage += (triage,)

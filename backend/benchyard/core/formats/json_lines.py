@@ -30,7 +30,7 @@ def parse(file: File, reading: Reading) -> None:
         try:
             record = _adapter().validate_python(document)
             if record.workload in BUILT_IN:  # A package may have dropped a parameter since.
-                asked_case(record)
+                asked_case(record, *_counts_of_other_tools(record))
         except ValidationError as error:
             raise file.error(line, explain(error)) from None
         except BadInput as error:
@@ -40,3 +40,13 @@ def parse(file: File, reading: Reading) -> None:
         if (run := record.run) and record.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
             run.is_confirmation = run.name.startswith("Reruns of job ")
         reading.keep(record)
+
+
+def _counts_of_other_tools(record: Record) -> list[str]:
+    """Another tool may run STREAM with more threads or elements than Benchyard allows itself."""
+    counts = {} if record.source == "benchyard" else record.params
+    return [
+        name
+        for name in ("threads", "elements")
+        if isinstance(count := counts.get(name), int) and 0 < count < 2**48
+    ]

@@ -47,7 +47,8 @@ Name = Annotated[
     AfterValidator(_printable),
 ]
 Figure = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=SMALLEST, lt=LARGEST)]
-Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, lt=LARGEST)]
+# A job's rate is at most the largest count of bytes over the shortest time.
+Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=2**63 / SMALLEST)]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
 # Without this, a list of a million wrong items would fill the memory with a million errors.
 FIRST_ERROR = Field(fail_fast=True)
@@ -109,10 +110,10 @@ class RunLabel:
 class Record:
     """`value` is the point on the history chart: a time or a rate, as `metric` says."""
 
-    name: Name
+    name: Annotated[Text, Field(min_length=1)]  # Not stripped: a tool's names are kept as they are.
     source: Label
     workload: Label
-    value: Figure
+    value: Annotated[Rate, Field(gt=SMALLEST)]
     seconds: Times
     series_id: Amount | None = None
     backend: Text = ""
