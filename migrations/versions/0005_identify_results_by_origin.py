@@ -1,7 +1,9 @@
 """Identify imported results by their origin, and move results out of the future."""
 
+import json
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from alembic import op
@@ -37,10 +39,12 @@ MOMENT = sa.DateTime(timezone=True)
 imports = _table(
     "imports", "id", "run_id", "format", is_posted=sa.Boolean, created_at=MOMENT, statement=sa.JSON
 )
-files = _table("imported_files", "import_id", "position", content=sa.LargeBinary, **FINGERPRINT)
+files = _table(
+    "imported_files", "import_id", "position", "name", content=sa.LargeBinary, **FINGERPRINT
+)
 parts = _table("file_parts", "import_id", "position", "part", content=sa.LargeBinary)
 shared = _table("shared_results", "import_id", "result_id")
-results = _table("results", "id", "import_id", "job_id", "series_id", measured_at=MOMENT)
+results = _table("results", "id", "import_id", "job_id", "series_id", "name", measured_at=MOMENT)
 series = _table("series", "id", "hardware_id", "backend", "revision")
 hardware = _table("hardware", "id", "key", "name")
 jobs = _table("jobs", "id", finished_at=MOMENT)
@@ -132,29 +136,46 @@ def _mend_dates(connection: sa.Connection) -> None:
     connection.execute(sa.update(results).where(is_wrong).values(measured_at=arrival))
 
 
+class Earlier(NamedTuple):
+    import_id: int
+    fingerprint: Fingerprint
+    sides: set[Any]
+
+
 def _convert_imports(connection: sa.Connection) -> None:
-    # The imports of single files so far, by their texts' digests.
-    logs: dict[str, list[tuple[int, Fingerprint, set[Any]]]] = {}
-    sizes: set[int] = set()
+    earlier: dict[str, list[Earlier]] = defaultdict(list)  # By the digests of their files.
+    log_sizes: set[int] = set()
     query = sa.select(imports).where(~imports.c.is_posted).order_by(imports.c.id)
     for row in connection.execute(query).all():
-        sides = _store_statement(connection, row)
-        positions = sa.select(files.c.position).where(files.c.import_id == row.id)
-        for position in connection.scalars(positions).all():
+        sides, benchmark = _store_statement(connection, row), None
+        its = sa.select(files.c.position, files.c.name).where(files.c.import_id == row.id)
+        for position, name in connection.execute(its.order_by(files.c.position)).all():
             content, own = _convert_file(connection, row.id, position)
-            if row.format == "criterion-dir":
-                continue
-            *beginnings, _ = beginnings_of(content, sorted(sizes))
-            shorter = [
-                import_id
-                for beginning in beginnings
-                for import_id, theirs, their_sides in logs.get(beginning.text_digest, ())
-                if is_version_of(beginning, theirs) and sides & their_sides
-            ]
-            if shorter:
-                _share(connection, row.id, shorter[-1])
-            logs.setdefault(own.text_digest, []).append((row.id, own, sides))
-            sizes.add(own.text_size)
+            if row.format != "criterion-dir":
+                *beginnings, _ = beginnings_of(content, sorted(log_sizes))
+                shorter = [
+                    each.import_id
+                    for beginning in beginnings
+                    for each in earlier.get(beginning.text_digest, ())
+                    if is_version_of(beginning, each.fingerprint) and sides & each.sides
+                ]
+                if shorter:
+                    _share(connection, row.id, shorter[-1])
+                log_sizes.add(own.text_size)
+            elif name.endswith("benchmark.json"):
+                benchmark = _benchmark_name(content)
+            elif name.endswith("estimates.json"):
+                same = [each.import_id for each in earlier[own.text_digest] if sides & each.sides]
+                if same and same[0] != row.id:
+                    _share_benchmark(connection, row.id, same[0], benchmark)
+            earlier[own.text_digest].append(Earlier(row.id, own, sides))
+
+
+def _benchmark_name(content: bytes) -> str | None:
+    try:
+        return str(json.loads(content)["full_id"])
+    except (ValueError, LookupError, TypeError):
+        return None
 
 
 def _store_statement(connection: sa.Connection, row: Any) -> set[Any]:
@@ -201,5 +222,16 @@ def _share(connection: sa.Connection, import_id: int, shorter_id: int) -> None:
     theirs = sa.union(
         sa.select(own, results.c.id).where(results.c.import_id == shorter_id),
         sa.select(own, shared.c.result_id).where(shared.c.import_id == shorter_id),
+    )
+    connection.execute(sa.insert(shared).from_select(["import_id", "result_id"], theirs))
+
+
+def _share_benchmark(connection: sa.Connection, import_id: int, first_id: int, name: Any) -> None:
+    """A Criterion folder added only the benchmarks that had run again."""
+    is_shared = results.c.id.in_(
+        sa.select(shared.c.result_id).where(shared.c.import_id == import_id)
+    )
+    theirs = sa.select(sa.literal(import_id, sa.BigInteger), results.c.id).where(
+        results.c.import_id == first_id, results.c.name == name, ~is_shared
     )
     connection.execute(sa.insert(shared).from_select(["import_id", "result_id"], theirs))

@@ -78,6 +78,9 @@ def test_its_files_and_its_export_add_nothing(upgraded):
     )
     assert added(send(upgraded, bencher(400, 200, 400))) == [1]
 
+    upgraded.delete("/imports/6").raise_for_status()
+    assert [each["name"] for each in exported(upgraded, import_id=9)] == ["a", "b"]
+
     [future], [past] = (exported(upgraded, name=name) for name in ("future", "past"))
     assert future["measured_at"] == upgraded.get("/imports/7").json()["created_at"]
     assert past["measured_at"] == "1969-12-31T23:00:00Z"
@@ -85,6 +88,6 @@ def test_its_files_and_its_export_add_nothing(upgraded):
 
 def test_its_export_opens_whole_in_pieces_and_adds_nothing_again(api):
     lines = OLD_EXPORT.splitlines(keepends=True)
-    assert [added(send(api, "".join(piece))) for piece in (lines[:4], lines[4:])] == [[4], [5]]
-    assert len(api.get("/runs").json()["items"]) == 6
+    assert [added(send(api, "".join(piece))) for piece in (lines[:4], lines[4:])] == [[4], [6]]
+    assert len(api.get("/runs").json()["items"]) == 7
     assert added(send(api, OLD_EXPORT)) == [0]
