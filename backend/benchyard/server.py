@@ -16,7 +16,7 @@ from benchyard.app import create_app
 from benchyard.core.errors import UserError
 from benchyard.database import open_database
 from benchyard.settings import LocalAccess, Settings, prepare_folder
-from benchyard.web.admission import memory
+from benchyard.web.admission import heap
 from benchyard.web.admission.connections import BoundedConnection, allow_enough_files
 
 LOOPBACK = "127.0.0.1"
@@ -55,7 +55,7 @@ def grant_local_access(
 
 
 def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
-    memory.share_one_heap()
+    heap.manage()
     # A short request gives up Python's lock dozens of times, and each time waits this long for it.
     sys.setswitchinterval(0.0002)
     BoundedConnection.most_connections = allow_enough_files()

@@ -51,7 +51,7 @@ def _store_two_largest_runs(url: str) -> None:
 
 
 def _largest_log() -> bytes:
-    """Google Benchmark's console output, which has the most results for its size."""
+    """Google Benchmark's console output, which has many results for its size."""
     head = "Benchmark  Time  CPU  Iterations\n"
     row = "BM_sort/{:<7}{:>40} ns{:>30} ns{:>20}\n"
     rows = _IMPORT_BYTES // len(row.format(0, 0, 0, 0))

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.runs import views
-from benchyard.web.admission import lanes, memory
+from benchyard.web.admission import heap, lanes, memory
 from benchyard.web.admission.json_size import JsonSize
 from benchyard.web.paging import Window
 from tests.support.api import ADMIN_TOKEN, bearer, submit
@@ -98,6 +98,16 @@ def test_a_page_that_would_take_too_much_memory_is_refused_and_an_export_is_not(
     assert (refused.status_code, "too many results" in refused.text) == (413, True)
     assert api.get("/jobs").status_code == 200
     assert api.get("/exports", params={"format": "jsonl"}).text.count("0.1,") >= 6 * 999
+
+
+@ON_SQLITE
+def test_only_large_pages_are_put_off_while_memory_is_short(api, node, monkeypatch):
+    done = node.run(api, {"by_process": [[0.1] * 1000]})
+    monkeypatch.setattr(memory, "LARGE_BYTES", 100_000)
+    monkeypatch.setattr(heap, "_resident_bytes", lambda: 550_000_000)
+    assert [api.get(path).status_code for path in (f"/jobs/{done['id']}", "/jobs")] == [503, 200]
+    monkeypatch.setattr(heap, "_resident_bytes", lambda: 400_000_000)
+    assert api.get(f"/jobs/{done['id']}").status_code == 200
 
 
 @ON_SQLITE

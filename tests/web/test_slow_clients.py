@@ -134,7 +134,7 @@ def test_idle_connections_make_way_for_new_ones(served, connect, monkeypatch):
 def test_unread_downloads_hold_up_nobody(served, api, node, connect, monkeypatch, caplog):
     monkeypatch.setattr(replying, "_YIELD_AFTER_SECONDS", 0.1)
     job_id = node.run(api, {"by_process": [[0.123456789] * 10_000] * 2})["id"]
-    paths = ["/api/v1/exports?format=jsonl"] * 16 + [f"/api/v1/jobs/{job_id}"] * 8
+    paths = ["/api/v1/exports?format=jsonl"] * 9 + [f"/api/v1/jobs/{job_id}"] * 8
     *_, last = [connect().start("GET", path).reply() for path in paths]
     assert_serving(served)
     assert last.read().count(b"0.123456789") > 120_000

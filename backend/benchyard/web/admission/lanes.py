@@ -33,7 +33,7 @@ _SIZES: dict[LaneName, int] = {
     "posts": 12,  # Small posts share a transaction, so several must wait for it together.
     "reads": 4,
     "writes": 3,
-    "downloads": 12,  # Open exports. They use the database only to make their next piece.
+    "downloads": 6,  # Open exports. They use the database only to make their next piece.
     "download pieces": 1,
     "imports": 1,
     "small imports": 1,

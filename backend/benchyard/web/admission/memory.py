@@ -1,18 +1,14 @@
 """Lets one request at a time use much memory, and none use too much."""
 
-import ctypes
-import platform
-
 from anyio import from_thread
 
 from benchyard.core.errors import Busy, TooLarge
+from benchyard.web.admission import heap
 from benchyard.web.admission.lanes import lane
 
 # Both apply to estimates, from a body's JSON or from the rows that a request reads.
 LARGE_BYTES = 8_000_000
 MOST_BYTES = 280_000_000
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
 
 
 class StartAgainAsLarge(Exception):
@@ -39,6 +35,11 @@ class Allowance:
                 "This request covers too many results to work on at once. Narrow it to a "
                 "workload, a run or a period, or use an export, which has no limit."
             )
+        if self._bytes > 4 * LARGE_BYTES and not self._has_committed and heap.is_short():
+            raise Busy(
+                "The server has too little memory left for so many results. "
+                "Try again shortly, or narrow the request."
+            )
         # A submission that is stored must not fail for want of room to list its jobs.
         large_bytes = LARGE_BYTES * (4 if self._has_committed else 1)
         if self._bytes > large_bytes and not self._is_large:
@@ -60,15 +61,4 @@ class Allowance:
         if self._has_moved:
             lane("large").release()
         if self._is_large:
-            return_freed_memory()
-
-
-def share_one_heap() -> None:
-    """A heap for each thread would keep its own freed memory, and under the GIL gain no speed."""
-    if _GLIBC:
-        _GLIBC.mallopt(_M_ARENA_MAX, 1)
-
-
-def return_freed_memory() -> None:
-    if _GLIBC:
-        _GLIBC.malloc_trim(0)
+            heap.return_freed_memory()

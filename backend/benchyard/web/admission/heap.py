@@ -1,0 +1,54 @@
+"""The memory of the server's process as a whole."""
+
+import ctypes
+import gc
+import platform
+import sys
+
+import psutil
+
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
+_DROP_CACHES_ABOVE_BYTES = 260_000_000
+# A request needs up to 100 MB more after its last row, and the server has 600.
+_SHORT_ABOVE_BYTES = 490_000_000
+_process: psutil.Process | None = None  # None in a process that does more than serve, as in tests.
+
+
+def manage() -> None:
+    """Call once, in a process that is only a server."""
+    global _process
+    _process = psutil.Process()
+    if _GLIBC:
+        # A heap for each thread would keep its own freed memory, and under the GIL gain no speed.
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+
+
+def _resident_bytes() -> int:
+    return _process.memory_info().rss if _process else 0
+
+
+def is_short() -> bool:
+    return _resident_bytes() > _SHORT_ABOVE_BYTES
+
+
+def return_freed_memory() -> None:
+    _trim()
+    if _resident_bytes() > _DROP_CACHES_ABOVE_BYTES:
+        _drop_caches()
+        gc.collect()
+        _trim()
+
+
+def _trim() -> None:
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+
+
+def _drop_caches() -> None:
+    """Entries that a large request made lie all over its memory, and keep five times their size."""
+    modules = [each for name, each in sys.modules.copy().items() if name.startswith("benchyard.")]
+    for module in modules:
+        for value in list(vars(module).values()):
+            if hasattr(type(value), "cache_clear") and value.cache_info().maxsize:
+                value.cache_clear()
