@@ -16,7 +16,9 @@ class JsonSize:
         self._escape = b""  # A backslash that ended the last piece.
 
     def feed(self, piece: bytes) -> None:
-        text = (self._escape + piece).replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        text = self._escape + piece
+        if b"\\" in text:
+            text = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         self._escape = b"\\" if text.endswith(b"\\") else b""
         parts = text.split(b'"')
         outside = b"".join(parts[self._is_in_string :: 2])

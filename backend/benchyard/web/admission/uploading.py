@@ -1,9 +1,11 @@
 """Takes a request's whole body off the network before the request occupies anything."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
 
-import anyio
 from fastapi import Request
+from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from benchyard.core.errors import Busy, TooLarge, TooSlow
@@ -14,6 +16,7 @@ from benchyard.web.admission.spool import Spool
 
 SILENCE_SECONDS = 20.0
 _SLOWEST_BYTES_PER_SECOND = 10_000
+_HARMLESS_BYTES = 4000  # No JSON this short takes much memory.
 
 
 def declared_length(request: Request) -> int | None:
@@ -26,11 +29,13 @@ def declared_length(request: Request) -> int | None:
 
 async def spool_body(request: Request, policy: Policy, spool: Spool) -> int:
     """Returns about how much memory parsing it will take."""
-    _check_length(declared_length(request) or 0, policy)
+    length = declared_length(request)
+    _check_length(length or 0, policy)
+    may_swell = policy.parses_json and (length is None or length > _HARMLESS_BYTES)
     json_size = JsonSize()
-    async for piece in _in_time(request):
+    async for piece in _in_time(request.receive):
         _check_length(spool.size + len(piece), policy)
-        if policy.parses_json:
+        if may_swell:
             json_size.feed(piece)
         try:
             spool.write(piece)
@@ -48,24 +53,25 @@ def _check_length(length: int, policy: Policy) -> None:
         raise TooLarge(f"The request is too large; this address takes at most {limit}.")
 
 
-async def _in_time(request: Request) -> AsyncIterator[bytes]:
+async def _in_time(receive: Receive) -> AsyncIterator[bytes]:
     """Each piece earns time for the next, so that a trickle cannot go on without end."""
-    pieces, seconds_left = request.stream(), SILENCE_SECONDS
-    while True:
-        start = anyio.current_time()
+    seconds_left, has_more = SILENCE_SECONDS, True
+    while has_more:
+        start = time.monotonic()
         try:
-            with anyio.fail_after(seconds_left):
-                piece = await anext(pieces, b"")
+            async with asyncio.timeout(seconds_left):
+                message = await receive()
         except TimeoutError:
             slowest = format_bytes(_SLOWEST_BYTES_PER_SECOND)
             raise TooSlow(
                 f"The request stopped for {SILENCE_SECONDS:g} s, or came slower than {slowest} a "
                 "second. Nothing was stored."
             ) from None
-        if not piece:
-            return
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        piece, has_more = message.get("body", b""), message.get("more_body", False)
         yield piece
-        seconds_left += len(piece) / _SLOWEST_BYTES_PER_SECOND - (anyio.current_time() - start)
+        seconds_left += len(piece) / _SLOWEST_BYTES_PER_SECOND - (time.monotonic() - start)
         seconds_left = min(seconds_left, SILENCE_SECONDS)
 
 
@@ -78,7 +84,7 @@ def replay(spool: Spool, network: Receive) -> Receive:
         if is_sent:
             return await network()
         if bytes_left < spool.size:
-            await anyio.lowlevel.checkpoint()  # Or a large form would hold the event loop.
+            await asyncio.sleep(0)  # Or a large form would hold the event loop.
         piece = next(pieces, b"")
         bytes_left -= len(piece)
         is_sent = not bytes_left
