@@ -28,7 +28,10 @@ _JSON = {"process_medians": "[]", "flags": "[]", "details": "{}", "check": None,
 def _revising(among: sa.ColumnElement[bool]) -> sa.Update:
     # Locked in one order, so that two batches never wait for each other.
     locked = sa.select(Series.id).where(among).order_by(Series.id).with_for_update(key_share=True)
-    return sa.update(Series).where(Series.id.in_(locked)).values(revision=Series.revision + 1)
+    # The condition is repeated, or Postgres might read every series for each batch.
+    return (
+        sa.update(Series).where(among, Series.id.in_(locked)).values(revision=Series.revision + 1)
+    )
 
 
 REVISE = bulk.ForEach(Series.id, _revising)

@@ -4,7 +4,6 @@ A result that another import's file holds too stays, and passes to that import.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -35,18 +34,19 @@ _DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples).where)
 _DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult).where)
 _DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series).where)
 _HARDWARE = bulk.ForEach(Series.id, sa.select(Series.hardware_id).distinct().where)
-# One look into the index for each series, whatever the planner believes of the tables' sizes.
-_A_RESULT = sa.select(StoredResult.id).where(StoredResult.series_id == Series.id).limit(1)
+
+
+def _first(column: Any, value: Any) -> sa.ScalarSelect[Any]:
+    """Unlike EXISTS, this is one look into the index whatever the planner thinks of the tables."""
+    return sa.select(column).where(column == value).limit(1).scalar_subquery()
+
+
 _IN_USE = bulk.ForEach(
-    Series.id, sa.select(Series.id).where(_A_RESULT.scalar_subquery().is_not(None)).where
+    Series.id,
+    sa.select(Series.id).where(_first(StoredResult.series_id, Series.id).is_not(None)).where,
 )
-_DELETE_EMPTY_RUNS = bulk.ForEach(
-    Run.id,
-    sa.delete(Run)
-    .where(~sa.exists().where(StoredResult.run_id == Run.id))
-    .where(~sa.exists().where(Job.run_id == Run.id))
-    .where,
-)
+_IS_EMPTY_RUN = [_first(table.run_id, Run.id).is_(None) for table in (StoredResult, Job)]
+_DELETE_EMPTY_RUNS = bulk.ForEach(Run.id, sa.delete(Run).where(*_IS_EMPTY_RUN).where)
 
 
 def may_undo(session: Session, import_id: int, token: Token | None) -> bool:
@@ -80,8 +80,12 @@ REMOVE_UNFINISHED = Chore("remove interrupted imports", _remove_leftovers)
 
 def _remove(steps: Steps, import_id: int) -> None:
     session = steps.session
-    while bulk.commit_despite_races(session, lambda: _remove_some(session, import_id)):
+    hardware_ids: set[int] = set()
+    while bulk.commit_despite_races(
+        session, lambda: _remove_some(session, import_id, hardware_ids)
+    ):
         steps.commit()
+    bulk.commit_despite_races(session, lambda: _delete_unused_hardware(session, hardware_ids))
     its = SharedResult.import_id == import_id
     some = sa.select(SharedResult.result_id).where(its).limit(10 * _AT_ONCE)
     unshare = sa.delete(SharedResult).where(its, SharedResult.result_id.in_(some))
@@ -91,8 +95,8 @@ def _remove(steps: Steps, import_id: int) -> None:
     steps.commit()
 
 
-def _remove_some(session: Session, import_id: int) -> bool:
-    """Whether any results were left."""
+def _remove_some(session: Session, import_id: int, hardware_ids: set[int]) -> bool:
+    """Whether any results were left. Adds the classes that lose series to `hardware_ids`."""
     its = sa.select(StoredResult.id, StoredResult.series_id, StoredResult.run_id)
     rows = session.execute(its.filter_by(import_id=import_id).limit(_AT_ONCE)).all()
     if not rows:
@@ -110,11 +114,10 @@ def _remove_some(session: Session, import_id: int) -> bool:
 
     series_ids = {row.series_id for row in rows}
     in_use = set(_IN_USE.run(session, series_ids).scalars())
-    hardware_ids = _HARDWARE.run(session, series_ids - in_use).scalars().all()
+    hardware_ids.update(_HARDWARE.run(session, series_ids - in_use).scalars())
     _DELETE_SERIES.run(session, series_ids - in_use)
     REVISE.run(session, in_use)
     _DELETE_EMPTY_RUNS.run(session, {row.run_id for row in rows if row.run_id})
-    _delete_unused_hardware(session, hardware_ids)
     return True
 
 
@@ -135,7 +138,7 @@ def _hand_over(session: Session, result_ids: list[int], import_id: int, heir_id:
     bulk.ForEach(SharedResult.result_id, unsharing.where).run(session, result_ids)
 
 
-def _delete_unused_hardware(session: Session, ids: Sequence[int]) -> None:
+def _delete_unused_hardware(session: Session, ids: set[int]) -> None:
     """A misspelt name must not stay on. A class that was probed or priced stays."""
     only_named = (sa.cast(HardwareClass.facts, sa.Text) == "{}", HardwareClass.price.is_(None))
     unused = [
