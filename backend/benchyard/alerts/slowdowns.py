@@ -24,6 +24,10 @@ class Slowdown(NamedTuple):
     alert_id: int | None = None  # None until background analysis has seen it.
     is_accepted: bool = False  # Its alert is closed as expected.
 
+    @property
+    def is_open(self) -> bool:
+        return not (self.is_accepted or self.recovered_result_id)
+
 
 def _series_of(run_id: int) -> sa.Select[Any]:
     return sa.select(StoredResult.series_id).filter_by(run_id=run_id)

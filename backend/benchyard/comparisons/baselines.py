@@ -7,6 +7,7 @@ not wait for background analysis to store them.
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -16,7 +17,7 @@ from benchyard.alerts.slowdowns import Slowdown, far_behind, slowdowns, stored_c
 from benchyard.alerts.timeline import MOST_RESULTS, Timeline
 from benchyard.comparisons import store
 from benchyard.comparisons.reading import Reading
-from benchyard.core.changes.spread import is_plainly_steady
+from benchyard.core.changes.spread import SHORT_HISTORY, is_plainly_steady
 from benchyard.core.units import Metric
 from benchyard.core.verdicts.checks import HISTORY_READ
 from benchyard.results.tables import StoredResult
@@ -58,9 +59,12 @@ def baselines(
     found = {}
     for series_id, levels in recent.items():
         series = _Series(series_id, metrics[series_id], series_id in busy, levels)
-        timeline = _timeline(session, series, began, series_id in behind)
-        steps = slowdowns(stored[series_id], timeline, series.metric)
         own_ids = [each.id for each in current[series_id]]
+        steps = slowdowns(stored[series_id], None, series.metric)
+        # An open slowdown has ended the baseline already, whatever has happened since.
+        if not (steps and steps[-1].is_open and steps[-1].first_result_id not in own_ids):
+            timeline = _timeline(session, series, began, series_id in behind)
+            steps = slowdowns(stored[series_id], timeline, series.metric)
         found[series_id] = _baseline(session, series, steps, own_ids)
     return found
 
@@ -131,9 +135,10 @@ def _baseline(
 
 
 def _before(session: Session, series: _Series, step: Slowdown) -> Levels | None:
-    if step.first_result_id in series.recent and not series.has_older_results:
-        items = list(series.recent.items())
-        return dict(items[: list(series.recent).index(step.first_result_id)])
+    earlier = dict(takewhile(lambda item: item[0] != step.first_result_id, series.recent.items()))
+    is_enough = len(earlier) >= SHORT_HISTORY or not series.has_older_results
+    if is_enough and step.first_result_id in series.recent:
+        return earlier
     place = sa.tuple_(StoredResult.measured_at, StoredResult.id)
     until = place < (step.first_measured_at, step.first_result_id)
     return _earlier(session, {series.id: series.metric}, until, series.is_contended).get(series.id)

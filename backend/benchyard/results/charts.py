@@ -124,7 +124,7 @@ def history_chart(
     traces = [
         *_results(axis, heading, [point for point in clean if not point.is_repeat]),
         _apart(axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]),
-        _apart(axis, "Contended", "x-thin-open", [p for p in points if "contended" in p.flags]),
+        _apart(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
         _levels(axis, levels),
         _change_points(axis, levels),
         *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),

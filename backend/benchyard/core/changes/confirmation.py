@@ -21,6 +21,8 @@ _LASTING = 20  # A slow spell of this many results is a change, whatever came be
 _FORGIVEN = 1  # Reruns that may look normal, by chance, although the change is real.
 _DEVIATIONS = 2.5
 _OFTEN = 0.15  # A series with a larger share of surprising results has slow spells.
+_LUCK_DEVIATIONS = 6
+_MOST_LUCK = 0.08  # A check fails on a loss of about this much against a single run.
 _UNMISTAKABLE = 3  # In margins.
 
 
@@ -52,8 +54,12 @@ class Baseline:
     @classmethod
     def of_young_series(cls, earlier: Sequence[float], later: Sequence[float]) -> Self:
         """A series' first few points say little of its noise, so the later points help."""
-        margin = max(SMALLEST_SURPRISE, _DEVIATIONS * neighbour_noise([earlier, later[:_LASTING]]))
-        level = usual_level(earlier)
+        noise = neighbour_noise([earlier, later[:_LASTING]])
+        level, margin = usual_level(earlier), max(SMALLEST_SURPRISE, _DEVIATIONS * noise)
+        # Among hundreds of series, some start with a lucky result or two.
+        luck = min(_LUCK_DEVIATIONS * noise / math.sqrt(len(earlier)), _MOST_LUCK)
+        if median(later[:_LASTING]) - level < luck:
+            margin = math.inf
         bar = max(earlier) - level + _UNMISTAKABLE * margin if len(earlier) > 1 else math.inf
         return cls(level, margin, bar, is_young=True)
 

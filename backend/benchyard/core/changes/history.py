@@ -100,10 +100,8 @@ class History:
 
     def first_step(self, index: int, shifts: Iterable[Shift]) -> Step:
         """A surprise's size from the results next to it, which later results do not alter."""
-        before, after = self.around(index, sorted(edges_of(shifts)))
-        count = after.stop - index + len(self.reruns_after(index, after.stop))
-        later = self.starting_at(index, min(count, MOST_RERUNS + 1))
-        return measure_step(self.values[before][-SHORT_HISTORY:], later)
+        before, _ = self.around(index, sorted(edges_of(shifts)))
+        return measure_step(self.values[before][-SHORT_HISTORY:], self.starting_at(index))
 
     def is_sharp(self, index: int, edges: Sequence[int]) -> bool:
         """Whether the points on the two sides lie apart, so that the step's place is certain."""

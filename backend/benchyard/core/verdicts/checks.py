@@ -71,12 +71,12 @@ def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> l
     ):
         basis, variance = _with_run_noise(change.variance, past.times(1 + 1 / count), unexplained)
         widened = Estimate(change.level, variance)
-        verdict, fall = _judge(widened, *bar), -change.level
-        if verdict == "regression" and _is_like_its_dips(fall, history, len(each.slower)):
+        verdict, retries = _judge(widened, *bar), len(each.slower)
+        if verdict == "regression" and _is_like_its_dips(-change.level, history, retries):
             verdict, basis = "inconclusive", "dips"
         if verdict == "regression" and _judge(_with_tails(widened, tails), *bar) != verdict:
             verdict, basis = "inconclusive", "tails"
-        if verdict == "pass" and _is_still_slow(history, fall, threshold):
+        if verdict == "pass" and _is_still_slow(history, widened, retries, bar):
             verdict, basis = "inconclusive", "still slow"
         findings.append(Finding(verdict, widened, basis))
     return findings
@@ -90,9 +90,12 @@ def _is_like_its_dips(fall: float, past: Past, retries: int) -> bool:
     return past.recent_rise > depth or (bool(past.dips(depth)) and not past.has_one_incident)
 
 
-def _is_still_slow(past: Past, fall: float, threshold: float) -> bool:
+def _is_still_slow(past: Past, change: Estimate, retries: int, bar: tuple[float, int]) -> bool:
     """A retry that falls within the threshold by luck has not won back two thirds of the loss."""
-    return past.open_fall > loss(threshold) and fall > past.open_fall / 3
+    if past.open_fall <= loss(bar[0]) or -change.level <= past.open_fall / 3:
+        return False
+    earlier = Estimate(-past.open_fall, change.variance.times(1 / retries))
+    return _judge(earlier, *bar) == "regression"
 
 
 def _with_run_noise(
