@@ -15,8 +15,9 @@ from fastapi.testclient import TestClient
 
 from benchyard import schema
 from benchyard.app import create_app
-from benchyard.database import open_database
+from benchyard.database import open_database, session_factory
 from benchyard.operations.backup import restore
+from tests.alerts.yard import Yard
 from tests.support.api import ADMIN_TOKEN, SimulatedNode, bearer
 from tests.support.everything import FIRST_NODE_KEY, use_every_feature
 
@@ -77,6 +78,13 @@ def test_an_earlier_database_opens_whole_and_carries_on(dump, settings, tmp_path
     api = TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
     then = json.loads(dump.with_suffix(".json").read_text())
     assert as_far_as(answers(api), then) == then
+
+    # Analysing everything again keeps each alert with its decision, and notifies nobody.
+    yard, deliveries = Yard(api, session_factory(engine)), api.get("/webhooks/1/deliveries").json()
+    assert api.get("/series/1/analysis").json()["status"] == "pending"
+    yard.analyse()
+    assert yard.states() == [alert["state"] for alert in then["/alerts"]["items"]]
+    assert api.get("/webhooks/1/deliveries").json() == deliveries
 
     # The same case on the same node continues its series.
     node = SimulatedNode(app, key=FIRST_NODE_KEY)
