@@ -5,6 +5,7 @@ the client.
 """
 
 import logging
+import traceback
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing
 from http import HTTPStatus
@@ -94,7 +95,9 @@ class Gate:
         reply, names = HeldReply(send, new_spool), _lanes_for(name, body.size, json_memory)
         try:
             await self._run(request, body, reply, names, is_metered=name not in _SELF_BOUNDED)
-        except memory.StartAgainAsLarge:
+        except memory.StartAgainAsLarge as interruption:
+            traceback.clear_frames(interruption.__traceback__)  # They hold the rows read so far.
+        if reply.status is None:
             await self._run(request, body, reply, _large_lanes(name), is_metered=True)
         body.close()
         if is_small and not is_read and 400 <= (reply.status or 0) < 500:
