@@ -91,6 +91,48 @@ def test_a_commit_that_adds_a_benchmark_keeps_the_equal_figures_of_the_others(ap
     assert added(send(api, bencher(400), tag="commit=3")) == [1]
 
 
+@sqlite_only
+def test_a_repeated_name_does_not_make_another_commits_file_a_grown_log(api):
+    same_name = bencher(5, 7, name="parse")
+    for commit, time in enumerate([400, 200, 201, 200, 199, 200, 201]):
+        send(api, bencher(time) + same_name, tag=f"commit={commit}")
+    reply = send(api, bencher(400) + same_name + bencher(3, name="new"), tag="commit=7")
+    assert added(reply) == [4]
+    assert api.get("/checks/8").json()["verdict"] == "regression"
+
+
+def test_the_rest_of_a_cut_log_joins_its_run_and_the_check_sees_all_of_it(api):
+    def log(time):
+        return bencher(time) + bencher(50, name="hash") + bencher(9, name="copy")
+
+    send(api, bencher(400) + bencher(50, name="hash"), tag="commit=0")
+    for commit, time in enumerate([200, 201, 200, 199, 200, 201], 1):
+        send(api, log(time), tag=f"commit={commit}")
+    send(api, log(400)[:50], tag="commit=7")
+    [report] = send(api, log(400), tag="commit=7").json()["imports"]
+    assert (report["added"], report["run_id"]) == (2, 8)
+    assert api.get("/checks/8").json()["counts"] == {"regression": 1, "pass": 2}
+
+    # The same benchmarks once more are another run, which may be cut and continued too.
+    for rest in (bencher(400), log(400)):
+        [report] = send(api, log(400) + rest, tag="commit=7").json()["imports"]
+        assert report["run_id"] == 9
+    for import_id in (8, 11):
+        api.delete(f"/imports/{import_id}")
+    assert [len(exported(api, run_id=run_id)) for run_id in (8, 9)] == [3, 1]
+
+
+@sqlite_only
+def test_a_log_of_many_runs_may_gain_only_new_benchmarks_under_a_new_tag(api):
+    logs = [bencher(4), bencher(4, 2), bencher(4, 2) + bencher(9, name="new")]
+    assert [added(send(api, log, tag=f"commit={at}")) for at, log in enumerate(logs)] == [[1]] * 3
+
+    monday = "Mon Jan  1 10:00:00 UTC 2024\n" + bencher(4, name="a")
+    tuesday = "Tue Jan  2 10:00:00 UTC 2024\n" + bencher(4, name="b")
+    assert added(send(api, monday, tag="day=1")) == [1]
+    assert added(send(api, monday + tuesday, tag="day=2")) == [1]
+
+
 def test_a_log_of_many_runs_may_get_a_new_tag_each_time_that_it_has_grown(api):
     times = [400, 200, 400]
     for count in (1, 2, 3):
@@ -140,7 +182,7 @@ def test_a_log_that_was_continued_in_two_places_lives_on_in_either(api):
 
 def test_after_an_undo_the_grown_log_is_one_whole_run(api):
     send(api, bencher(4))
-    send(api, bencher(4) + bencher(2, name="other"))
+    send(api, bencher(4, 2))
     assert api.get("/imports/2").json()["shared_count"] == 1
     api.delete("/imports/1")
     detail = api.get("/imports/2").json()

@@ -24,7 +24,7 @@ from benchyard.imports.repeats import match_versions
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.tables import Import
 from benchyard.imports.undoing import remove_unfinished
-from benchyard.imports.versions import find_versions, stated
+from benchyard.imports.versions import stated
 from benchyard.imports.writing import BatchWriter
 
 
@@ -106,15 +106,14 @@ def _store(steps: Steps, incoming: Incoming, token_id: int, outcome: Outcome) ->
     if reading.format == EXPORT:
         match_origins(session, incoming)
         match_old_exports(session, incoming)
-    versions = find_versions(session, incoming)
-    is_read_alike = versions is None or match_versions(session, incoming, versions)
+    versions, is_read_alike, continued_run_id = match_versions(session, incoming)
     relation = versions.relation if versions else None
 
     row = None
     if versions and relation == "same":
         row = session.get_one(Import, versions.import_ids[0])
     elif not incoming.is_all_matched or incoming.matches.has_shared():
-        row = _new_import(steps, incoming, token_id)
+        row = _new_import(steps, incoming, token_id, continued_run_id)
     writer = BatchWriter(
         session,
         row,
@@ -143,7 +142,7 @@ def _store(steps: Steps, incoming: Incoming, token_id: int, outcome: Outcome) ->
     outcome.imports.append(report)
 
 
-def _new_import(steps: Steps, incoming: Incoming, token_id: int) -> Import:
+def _new_import(steps: Steps, incoming: Incoming, token_id: int, run_id: int | None) -> Import:
     reading = incoming.reading
     row = Import(
         name=reading.name,
@@ -151,6 +150,7 @@ def _new_import(steps: Steps, incoming: Incoming, token_id: int) -> Import:
         is_posted=False,
         is_unfinished=True,
         token_id=token_id,
+        run_id=run_id,
         created_at=now(),
         result_count=0,
         skipped_count=reading.skipped_count,

@@ -37,5 +37,9 @@ class Incoming:
         for batch in () if self.is_all_matched else self.batches():
             yield from ((position, record) for position, record, match in batch if not match)
 
+    def forget_matches(self) -> None:
+        self.matches.close()
+        self.matches = Matches()
+
     def close(self) -> None:
         self.matches.close()

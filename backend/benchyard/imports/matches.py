@@ -67,6 +67,10 @@ class Matches:
         """False if this was called with the same key before."""
         return self._run("INSERT OR IGNORE INTO seen VALUES (?)", (hash(key),)).rowcount > 0
 
+    def has_seen(self, key: Hashable) -> bool:
+        """Whether `is_first` was called with this key."""
+        return bool(self._run("SELECT 1 FROM seen WHERE key = ?", (hash(key),)).fetchone())
+
     def between(self, start: int, end: int) -> dict[int, Match]:
         query = "SELECT * FROM matches WHERE position >= ? AND position < ?"
         return {position: Match(*rest) for position, *rest in self._run(query, (start, end))}

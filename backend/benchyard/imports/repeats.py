@@ -1,14 +1,16 @@
 """Matches a file's records with the results that an earlier version of that file brought."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.formats.reading import EXPORT
+from benchyard.imports.growth import growth_since
 from benchyard.imports.incoming import Incoming
 from benchyard.imports.tables import SharedResult
-from benchyard.imports.versions import Versions
+from benchyard.imports.versions import Versions, find_versions
 from benchyard.results.tables import Series, StoredResult
 
 _RESULTS = sa.select(
@@ -16,7 +18,29 @@ _RESULTS = sa.select(
 ).join(Series)
 
 
-def match_versions(session: Session, incoming: Incoming, versions: Versions) -> bool:
+class Repeat(NamedTuple):
+    """What the file has to do with earlier imports."""
+
+    versions: Versions | None = None
+    is_read_alike: bool = True
+    continued_run_id: int | None = None  # The run that an earlier version left unfinished.
+
+
+def match_versions(session: Session, incoming: Incoming) -> Repeat:
+    for versions in find_versions(session, incoming):
+        is_read_alike = _match(session, incoming, versions)
+        if versions.relation != "shorter" or incoming.reading.format == EXPORT:
+            return Repeat(versions, is_read_alike)
+        growth = growth_since(session, incoming, versions.import_ids[0])
+        if versions.is_stated_alike:
+            return Repeat(versions, is_read_alike, growth.continued_run_id)
+        if growth.is_log_of_runs:
+            return Repeat(versions, is_read_alike)
+        incoming.forget_matches()
+    return Repeat()
+
+
+def _match(session: Session, incoming: Incoming, versions: Versions) -> bool:
     """Returns whether every result of the earlier imports was found unchanged.
 
     The files start alike, so the first record of a name is the first stored result of that name.

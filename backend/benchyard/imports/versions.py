@@ -7,7 +7,6 @@ can be the same only where the files' texts are: equal figures in another file c
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
@@ -15,7 +14,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
-from benchyard.core.formats.reading import CRITERION_FOLDER
+from benchyard.core.formats.reading import CRITERION_FOLDER, EXPORT
 from benchyard.core.formats.stating import needs_date, needs_hardware
 from benchyard.imports import bulk, originals
 from benchyard.imports.incoming import Incoming
@@ -38,6 +37,7 @@ class Versions(NamedTuple):
 
     relation: Literal["same", "shorter", "longer", "overlapping"]
     import_ids: list[int]  # Only Criterion's folders can overlap several.
+    is_stated_alike: bool = True
 
 
 def stated(session: Session, incoming: Incoming) -> dict[str, Any]:
@@ -54,11 +54,14 @@ def stated(session: Session, incoming: Incoming) -> dict[str, Any]:
     }
 
 
-def find_versions(session: Session, incoming: Incoming) -> Versions | None:
+def find_versions(session: Session, incoming: Incoming) -> list[Versions]:
+    """The candidates, best first."""
     search = _Search(session, incoming)
     if incoming.reading.format == CRITERION_FOLDER:
-        return search.folders()
-    return search.same_file() or search.longer_file() or search.shorter_file()
+        return [found] if (found := search.folders()) else []
+    if found := search.same_file() or search.longer_file():
+        return [found]
+    return search.shorter_files()
 
 
 class _Search:
@@ -85,23 +88,29 @@ class _Search:
                 return Versions("longer", [file.import_id])
         return None
 
-    def shorter_file(self) -> Versions | None:
-        """A log of many runs may come with a new date or new tags each time that it has grown."""
+    def shorter_files(self) -> list[Versions]:
+        """The longest one, and the longest one with the same date and tags.
+
+        A log of many runs may come with a new date or new tags each time that it has grown.
+        """
         sizes = sa.select(ImportedFile.text_size).where(
             ImportedFile.text_size < self._own.text_size
         )
         if not (rising := sorted(self._session.scalars(sizes.distinct()))):
-            return None
+            return []
         *shorter, _ = beginnings_of(self._reading.uploads[0].content, rising)
         beginnings = {each.text_digest: each for each in shorter}
         candidates = [
-            (file.text_size, is_alike, file.import_id)
+            (file.text_size, self._is_stated_alike(file.statement), file.import_id)
             for file in self._files_with(list(beginnings))
             if is_version_of(beginnings[file.text_digest], Fingerprint(*file[:4]))
             and self._has_same_series(file.statement)
-            and ((is_alike := self._is_stated_alike(file.statement)) or self._has_several_runs)
         ]
-        return Versions("shorter", [max(candidates)[-1]]) if candidates else None
+        alike = [each for each in candidates if each[1]]
+        # An export's lines are known by their origins, whatever is stated.
+        groups = [alike] if self._reading.format == EXPORT else [candidates, alike]
+        best = dict.fromkeys(max(group) for group in groups if group)
+        return [Versions("shorter", [import_id], is_alike) for _, is_alike, import_id in best]
 
     def folders(self) -> Versions | None:
         """A folder keeps the files of the benchmarks that did not run again."""
@@ -147,10 +156,3 @@ class _Search:
             not now["backend"] and earlier["backend"] in self._reading.contents.backends
         )
         return is_same_hardware and (earlier["backend"] == now["backend"] or is_own_backend)
-
-    @cached_property
-    def _has_several_runs(self) -> bool:
-        return not all(
-            self._incoming.matches.is_first((r.source, r.name, repr(r.params), r.backend))
-            for r in self._reading.records
-        )
