@@ -11,7 +11,7 @@ from benchyard.core.formats import blocks, json_reader, spool
 from benchyard.imports import api as imports_api
 from benchyard.imports import importing, undoing
 from benchyard.imports.steps import Steps
-from tests.alerts.yard import sqlite_only
+from tests.alerts.yard import Yard, sqlite_only
 from tests.imports.helpers import added, bencher, exported, nanoseconds, row_counts, send
 
 
@@ -66,6 +66,31 @@ def test_what_a_killed_server_left_unfinished_is_removed(api, sessions, small_st
     with sessions() as session:
         undoing.REMOVE_UNFINISHED.turn(session, None)
     assert row_counts(sessions) == before
+
+
+def test_a_partly_stored_log_gives_no_verdict_and_no_alert(api, sessions, small_steps, monkeypatch):
+    def look(steps):
+        steps.session.commit()
+        if not seen:
+            yard.analyse()
+            latest = send_batch(100)
+            seen.extend([yard.states(), api.get("/checks/7").status_code])
+            seen.append(yard.check(latest, baseline="branch=main")["baseline_id"])
+            seen.append(yard.check(latest)["results"][0]["baseline"])
+
+    def send_batch(time):
+        batch = {"source": "criterion", "workload": "criterion", "unit": "ns", "run": "posted"}
+        return post(api, {"name": "sort", "samples": [time]}, **batch).json()["run_id"]
+
+    yard, seen = Yard(api, sessions), []
+    for commit in range(6):
+        send(api, bencher(100), tag=["branch=main", f"commit={commit}"])
+    monkeypatch.setattr(Steps, "commit", look)
+    assert added(send(api, bencher(*[200] * 20), tag="branch=main")) == [20]
+    assert seen == [[], 409, 6, pytest.approx(100e-9)]
+    yard.analyse()
+    assert len(yard.alerts(state="recovered") + yard.alerts(state="confirmed")) == 1
+    assert yard.check(7)["verdict"] == "regression"
 
 
 def test_a_large_batch_is_treated_as_a_small_one(api, request):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.tables import Analysis, Change
 from benchyard.core.changes.verdicts import LEAST_BASELINE, SMALLEST_SURPRISE
+from benchyard.imports.unfinished import UNFINISHED_IMPORTS
 from benchyard.results.tables import Series, StoredResult
 
 PAGE = 1000
@@ -16,6 +17,7 @@ _FEWEST_FOR_AN_ALERT = 3  # One result, and two slower ones.
 
 
 def due_series(session: Session, after_id: int) -> Sequence[Any]:
+    """There are none during a large import. They stay due until it has all of its results."""
     query = sa.select(
         Series.id,
         Series.revision,
@@ -24,6 +26,7 @@ def due_series(session: Session, after_id: int) -> Sequence[Any]:
         Analysis.first_made_at,
     ).outerjoin(Analysis)
     query = query.where(Series.id > after_id, Analysis.revision.is_distinct_from(Series.revision))
+    query = query.where(~UNFINISHED_IMPORTS.exists())
     return session.execute(query.order_by(Series.id).limit(PAGE)).all()
 
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.changes.verdicts import MOST_BASELINE
 from benchyard.core.units import Metric
+from benchyard.imports.unfinished import IS_SETTLED
 from benchyard.results.tables import Environment, StoredResult
 from benchyard.runs.tables import Run
 
@@ -26,7 +27,7 @@ _COLUMNS = ("measured_at", "id", "value", "is_repeat", "job_id", "run_id", "impo
 _RESULTS = (
     sa.select(*(getattr(StoredResult, name) for name in _COLUMNS), StoredResult.environment_id)
     .where(StoredResult.series_id == sa.bindparam("series_id"), StoredResult.counts)
-    .where(StoredResult.is_contended == sa.bindparam("is_contended"))
+    .where(StoredResult.is_contended == sa.bindparam("is_contended"), IS_SETTLED)
     .where(
         # A paired run is a burst of results with no pause between them.
         ~StoredResult.is_repeat

@@ -20,6 +20,7 @@ from benchyard.comparisons.reading import Reading
 from benchyard.core.changes.spread import SHORT_HISTORY, is_plainly_steady
 from benchyard.core.units import Metric
 from benchyard.core.verdicts.checks import HISTORY_READ
+from benchyard.imports.unfinished import IS_SETTLED
 from benchyard.results.tables import StoredResult
 
 # Enough to find a recent slowdown as analysis would. Older ones are read from what it stored.
@@ -87,7 +88,7 @@ def _earlier(
     is_contended: bool,
 ) -> dict[int, Levels]:
     which = StoredResult.is_contended == is_contended
-    return dict(store.histories(session, metrics, HISTORY_READ, until, which))
+    return dict(store.histories(session, metrics, HISTORY_READ, until, which, IS_SETTLED))
 
 
 def _timeline(

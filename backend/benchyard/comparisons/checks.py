@@ -16,13 +16,14 @@ from benchyard.comparisons.environments import Difference, changes, load_environ
 from benchyard.comparisons.naming import Fleet, Titles, how_run
 from benchyard.comparisons.queries import DEFAULT_PERCENT, Percent, Text
 from benchyard.comparisons.reading import Reading, clean_if_any, value_of
-from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.errors import BadInput, Conflict, NotFound, quote
 from benchyard.core.figures import Statistic
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric
 from benchyard.core.verdicts import checks
 from benchyard.core.verdicts.estimates import mean
 from benchyard.database import fetch
+from benchyard.imports.unfinished import runs_being_imported
 from benchyard.results.tables import StoredResult
 from benchyard.runs.tables import UNFINISHED, Job, Run
 from benchyard.runs.views import has_tag
@@ -79,6 +80,8 @@ class Check(BaseModel):
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     run = fetch(session, Run, run_id)
     baseline_id = _baseline(session, run, options.baseline)
+    if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
+        raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
     own = absences.of_runs(session, [run.id]) + store.of_runs(session, [run.id])
     theirs = store.of_runs(session, [baseline_id]) if baseline_id else []
     current, before = _by_series(own), _by_series(theirs)
@@ -235,4 +238,5 @@ def comparable_run(session: Session, run_id: int, tag: tuple[str, str] | None = 
     is_busy = sa.exists().where(Job.run_id == Run.id, Job.state.in_(UNFINISHED))
     which = has_tag(*tag) if tag else Run.id < run_id
     query = sa.select(Run.id).where(which, Run.id != run_id, shares, ~is_busy)
+    query = query.where(Run.id.not_in(runs_being_imported(session)))
     return session.scalar(query.order_by(Run.id.desc()).limit(1))

@@ -18,12 +18,13 @@ from benchyard.imports import bulk
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.storing import REVISE
 from benchyard.imports.tables import Import, SharedResult
+from benchyard.imports.unfinished import UNFINISHED_IMPORTS
 from benchyard.nodes.tables import HardwareClass
 from benchyard.results.tables import Samples, Series, StoredResult
 from benchyard.runs.tables import Job, Run
 
 _AT_ONCE = 5000
-_UNFINISHED = sa.select(Import.id).where(Import.is_unfinished).order_by(Import.id.desc())
+_UNFINISHED = UNFINISHED_IMPORTS.order_by(Import.id.desc())
 _HEIRS = bulk.ForEach(
     SharedResult.result_id,
     sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id))
