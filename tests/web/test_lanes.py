@@ -7,7 +7,7 @@ import httpx2
 import pytest
 import sqlalchemy as sa
 
-from benchyard.runs import views
+from benchyard.runs import replies, views
 from benchyard.web.admission import heap, lanes, memory
 from benchyard.web.admission.json_size import JsonSize
 from benchyard.web.paging import Window
@@ -143,3 +143,14 @@ def test_a_lease_is_renewed_while_another_transaction_holds_the_lock(
     with sessions() as session:
         app.state.leases.expire(session)
     assert api.get(f"/jobs/{claimed['job_id']}").json()["processes_done"] == 2
+
+
+@ON_SQLITE
+def test_a_run_that_is_sent_in_pieces_is_the_same(api, node, monkeypatch):
+    api.post("/runs", json={"workload": "stream", "params": {"elements": [1, 2, 3]}})
+    for _ in range(2):
+        node.report(node.claim())
+    whole = api.get("/runs/1").json()
+    assert [result["job_id"] for result in whole["results"]] == [1] * 6 + [2] * 6
+    monkeypatch.setattr(replies, "_PIECE_BYTES", 100)
+    assert api.get("/runs/1").json() == whole == views.RunView(**whole).model_dump(mode="json")

@@ -1,8 +1,13 @@
 """A whole run as the API's JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
@@ -10,6 +15,7 @@ from benchyard.runs import imported, views
 from benchyard.web.paging import Window
 
 _IMPORTED_RESULTS = 1000
+_PIECE_BYTES = 1_000_000
 
 
 def run_reply(
@@ -22,12 +28,29 @@ def run_reply(
         page = imported.imported_results(session, run_id, Window(limit=_IMPORTED_RESULTS))
         run = views.RunView(**dict(summary), jobs=[], results=[*page.items], results_next=page.next)
         return Response(to_json(run), status, headers, "application/json")
-    jobs, results = bytearray(), bytearray()
-    for job in views.each_job_of_run(session, run_id):
-        jobs += to_json(job) + b","
-        for result in job.results:
-            results += b'%s,"job_id":%d},' % (to_json(result)[:-1], job.id)
-    del jobs[-1:], results[-1:]
-    parts = to_json(summary)[:-1], b',"jobs":[', jobs, b'],"results":[', results
-    content = b"".join([*parts, b'],"results_next":null}'])
-    return Response(content, status, headers, "application/json")
+    with ExitStack() as files:
+        jobs, results = (files.enter_context(SpooledTemporaryFile(_PIECE_BYTES)) for _ in range(2))
+        for job in views.each_job_of_run(session, run_id):
+            _append(jobs, to_json(job))
+            for result in job.results:
+                _append(results, b'%s,"job_id":%d}' % (to_json(result)[:-1], job.id))
+        is_large = jobs.tell() > _PIECE_BYTES
+        pieces = _pieces(to_json(summary), jobs, results, files.pop_all())
+    if is_large:
+        return StreamingResponse(pieces, status, headers, "application/json")
+    return Response(b"".join(pieces), status, headers, "application/json")
+
+
+def _append(items: IO[bytes], item: bytes) -> None:
+    items.write(b"," + item if items.tell() else item)
+
+
+def _pieces(
+    summary: bytes, jobs: IO[bytes], results: IO[bytes], files: ExitStack
+) -> Iterator[bytes]:
+    with files:
+        for opening, items in ((summary[:-1] + b',"jobs":[', jobs), (b'],"results":[', results)):
+            yield opening
+            items.seek(0)
+            yield from iter(partial(items.read, _PIECE_BYTES), b"")
+        yield b'],"results_next":null}'

@@ -8,7 +8,7 @@ import sys
 import psutil
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _DROP_CACHES_ABOVE_BYTES = 260_000_000
 # A request needs up to 100 MB more after its last row, and the server has 600.
 _SHORT_ABOVE_BYTES = 490_000_000
@@ -22,6 +22,9 @@ def manage() -> None:
     if _GLIBC:
         # A heap for each thread would keep its own freed memory, and under the GIL gain no speed.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        # Left alone, glibc learns to put buffers of up to 32 MB on the heap, and keeps them there.
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**23)
 
 
 def _resident_bytes() -> int:
