@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.formats import prefixes
 from benchyard.core.formats.blocks import Content, split_lines, text_blocks
+from benchyard.core.formats.record_spool import RecordSpool
 from benchyard.core.formats.records import (
     LARGEST,
     MAX_FACTS,
@@ -131,7 +132,7 @@ class Reading:
     name: str
     uploads: list[Upload]
     format: str = ""
-    records: Spool[Record] = field(default_factory=Spool)
+    records: Spool[Record] = field(default_factory=RecordSpool)
     contents: Contents = field(default_factory=Contents)
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0

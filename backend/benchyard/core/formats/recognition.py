@@ -22,7 +22,8 @@ from benchyard.core.formats import (
 )
 from benchyard.core.formats.criterion_json import FOLDER_FILES
 from benchyard.core.formats.reading import CRITERION_FOLDER, EXPORT, File, Reading, Upload, label
-from benchyard.core.formats.spool import Spool, SpoolFile
+from benchyard.core.formats.record_spool import RecordSpool
+from benchyard.core.formats.spool import SpoolFile
 
 _KNOWN = (
     "BabelStream, STREAM, Google Benchmark's JSON and console output, Criterion, "
@@ -97,7 +98,7 @@ def formats_of(file: File) -> list[Format]:
 def read_file(upload: Upload, spool_file: SpoolFile) -> Reading:
     file = File(upload)
     formats = formats_of(file)
-    reading = Reading(file.name, [upload], records=Spool(spool_file))
+    reading = Reading(file.name, [upload], records=RecordSpool(spool_file))
     fruitful = []
     for each in formats:
         before = len(reading.records)

@@ -21,7 +21,7 @@ class SpoolFile:
         self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def write(self, batch: list[Any]) -> int:
+    def write(self, batch: object) -> int:
         offset = self._file.seek(0, os.SEEK_END)
         self._file.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
         return offset
@@ -50,12 +50,19 @@ class Spool(Generic[T]):
 
     def flush(self) -> None:
         if self._pending:
-            self._offsets.append(self._file.write(self._pending))
+            self._offsets.append(self._file.write(self._pack(self._pending)))
             self._pending, self._pending_bytes = [], 0
 
     def batches(self) -> Iterator[list[T]]:
         self.flush()
-        return map(self._file.read, self._offsets)
+        return map(self._unpack, map(self._file.read, self._offsets))
+
+    def _pack(self, batch: list[T]) -> Any:
+        """What is pickled for a batch."""
+        return batch
+
+    def _unpack(self, packed: Any) -> list[T]:
+        return list(packed)
 
     def __iter__(self) -> Iterator[T]:
         return chain.from_iterable(self.batches())
