@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.formats.samples import STREAM
+from tests.imports.helpers import bencher, send
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
@@ -27,3 +28,14 @@ def test_a_chosen_file_is_previewed_then_imported_and_undone(page, api):
     page.get_by_text("Undo this import").click()
     page.get_by_role("button", name="Remove 3 results").click()
     expect(page.get_by_text("Nothing has been imported yet")).to_be_visible()
+
+
+def test_the_undo_button_counts_only_the_results_that_would_go(api, pages):
+    for times in ([4, 2, 9], [4, 2], [4, 2, 9, 7]):
+        send(api, bencher(*times))
+    assert "Remove this import" in pages.get("/imports/1").text
+    api.delete("/imports/3")
+    text = pages.get("/imports/1").text
+    assert "2 of its results will stay" in text
+    assert "Remove 1 result<" in text
+    assert "Run, for compare and check" in pages.get("/imports/2").text

@@ -95,6 +95,7 @@ def import_page(
         detail=detail,
         results=results,
         may_undo=undoing.may_undo(session, import_id, caller),
+        staying_count=views.staying_count(session, import_id),
         units=units,
         **_FORMATTING,
     )

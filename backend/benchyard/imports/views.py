@@ -12,6 +12,7 @@ from benchyard.core.formats.reading import Skip
 from benchyard.core.formats.reports import ImportView
 from benchyard.database import fetch
 from benchyard.imports.tables import Import, ImportedFile, SharedResult
+from benchyard.results.tables import StoredResult
 from benchyard.web.paging import Page, Window
 
 
@@ -42,6 +43,13 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
     files = list(session.scalars(names.order_by(ImportedFile.position)))
     shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
     return ImportDetail(**_values(row), files=files, shared_count=session.scalars(shared).one())
+
+
+def staying_count(session: Session, import_id: int) -> int:
+    """How many of its results an undo would pass to other imports."""
+    is_shared = StoredResult.id.in_(sa.select(SharedResult.result_id))
+    its = sa.select(sa.func.count()).where(StoredResult.import_id == import_id, is_shared)
+    return session.scalars(its).one()
 
 
 def original(session: Session, import_id: int, position: int) -> ImportedFile:
