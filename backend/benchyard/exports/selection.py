@@ -12,7 +12,7 @@ from benchyard.core.formats.stating import Date
 from benchyard.core.text import Label, parse_pairs
 from benchyard.database import fetch
 from benchyard.imports.tables import Import
-from benchyard.nodes.hardware import classes_titled
+from benchyard.nodes.classes import class_titled
 from benchyard.nodes.views import all_nodes, find_node
 from benchyard.results.tables import Series, StoredResult
 from benchyard.runs.tables import Run
@@ -64,10 +64,9 @@ class Selection(BaseModel):
                     fetch(session, table, min(missing))
                 found.append(column.in_(ids))
         if self.hardware:
-            classes = classes_titled(session, self.hardware)
-            if not classes:
+            if not (titled := class_titled(session, self.hardware)):
                 raise BadInput.at("hardware", f"no class is called {quote(self.hardware)}")
-            found.append(Series.hardware_id.in_([each.id for each in classes]))
+            found.append(Series.hardware_id == titled.id)
         if self.node:
             found.append(Series.node_id == find_node(self.node, all_nodes(session), "node").id)
         if self.since:

@@ -19,7 +19,7 @@ from benchyard.core.formats.stating import needs_date, needs_hardware
 from benchyard.imports import bulk, originals
 from benchyard.imports.incoming import Incoming
 from benchyard.imports.tables import Import, ImportedFile
-from benchyard.nodes.hardware import classes_titled
+from benchyard.nodes.classes import class_titled
 
 _FILES = sa.select(
     *(getattr(ImportedFile, name) for name in Fingerprint._fields),
@@ -47,7 +47,7 @@ def stated(session: Session, incoming: Incoming) -> dict[str, Any]:
     is_own_backend = reading.contents.backends == {statement.backend}
     return {
         "hardware": [digest(name.casefold()) for name in names],
-        "hardware_ids": [each.id for name in names for each in classes_titled(session, name)],
+        "hardware_ids": [found.id for name in names if (found := class_titled(session, name))],
         "date": statement.date and statement.date.astimezone(UTC).isoformat(),
         "backend": None if is_own_backend else statement.backend,
         "tags": statement.tags,

@@ -11,7 +11,7 @@ from benchyard.core.errors import BadInput, Conflict, quote
 from benchyard.core.machine import Hardware
 from benchyard.core.text import Label
 from benchyard.database import fetch, update_where
-from benchyard.nodes.classes import class_titled, unprobed_key
+from benchyard.nodes.classes import unprobed_key
 from benchyard.nodes.moving import move_devices, nodes_with_history_in
 from benchyard.nodes.tables import HardwareClass
 from benchyard.nodes.views import all_nodes, find_node
@@ -47,10 +47,6 @@ class Split(Body):
 
 def all_classes(session: Session) -> list[HardwareClass]:
     return sorted(session.scalars(sa.select(HardwareClass)), key=lambda each: (each.title, each.id))
-
-
-def classes_titled(session: Session, title: str) -> list[HardwareClass]:
-    return [found] if (found := class_titled(session, title)) else []
 
 
 def list_classes(session: Session) -> list[HardwareView]:
