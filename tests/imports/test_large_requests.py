@@ -142,3 +142,18 @@ def test_memory_and_transactions_do_not_grow_with_the_file(api, engine, monkeypa
     # Holding the results would take 2,000 bytes for each.
     assert peak_bytes(4000) - peak_bytes(1000) < 3000 * 500
     assert len(commits) > 5000 / 300
+
+
+@sqlite_only
+def test_an_import_does_not_read_the_series_that_it_does_not_add_to(api, engine):
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 100)
+
+    steps, counts = [], []
+    sa.event.listen(engine, "checkout", count_steps)
+    for others in (1, 3000):
+        send(api, "".join(bencher(1, name=f"{others}/{n}") for n in range(others)), limit=0)
+        steps.clear()
+        send(api, bencher(others))
+        counts.append(len(steps))
+    assert counts[1] < counts[0] + 20

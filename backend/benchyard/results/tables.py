@@ -40,12 +40,19 @@ class Series(Table):
     __table_args__ = (
         _unique_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device"),
         _unique_where("node_id IS NULL", "key"),
+        # With the nulls in it, SQLite would read every imported series to find one by its key.
+        Index(
+            None,
+            "node_id",
+            postgresql_where=text("node_id IS NOT NULL"),
+            sqlite_where=text("node_id IS NOT NULL"),
+        ),
     )
 
     id: Mapped[Serial]
     key: Mapped[str]
     source: Mapped[str] = mapped_column(default=OWN_SOURCE)  # Or the tool that measured it.
-    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"), index=True)
+    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
     # For a series from another server's export, the node that measured it there.
     foreign_node_id: Mapped[str | None]
     foreign_hostname: Mapped[str | None]
