@@ -68,6 +68,14 @@ def test_commands_work_in_an_ascii_locale(app, api, run):
     assert "bêta" in run("runs show 1 --csv", **ASCII)[1]
 
 
+def test_arguments_and_file_names_keep_their_letters_in_an_ascii_locale(api, run, tmp_path):
+    (tmp_path / "größe.txt").write_text("test fib ... bench: 20 ns/iter (+/- 1)\n")
+    status, output = run(f"import {tmp_path}/größe.txt --hardware Bøx --tag who=Zoë", **ASCII)
+    assert (status, output.isascii()) == (0, True), output
+    stored = api.get("/runs/1").json()
+    assert (stored["name"], stored["tags"]) == ("größe.txt", {"who": "Zoë"})
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
 @pytest.mark.parametrize("command", ["export", "nodes --json"])
 def test_output_to_a_full_disk_is_an_error_in_one_line(served, node, command):

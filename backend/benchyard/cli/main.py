@@ -61,7 +61,15 @@ def _options(
     context.with_resource(filtered_streams())  # Also for a program that calls `app` itself.
 
 
+def _restart_in_utf8_mode() -> None:
+    """In an ASCII locale, Python garbles every other letter in arguments and file names."""
+    os.environ.setdefault("PYTHONIOENCODING", "ascii")  # The terminal may still know nothing else.
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        _restart_in_utf8_mode()
     with filtered_streams():
         try:
             try:
