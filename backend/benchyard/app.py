@@ -44,6 +44,7 @@ from benchyard.suites import api as suites_api
 from benchyard.suites import pages as suites_pages
 from benchyard.web import reference
 from benchyard.web.admission import row_meter
+from benchyard.web.admission.discarding import DiscardUnreadBody
 from benchyard.web.admission.gate import Gate
 from benchyard.web.context import API_PREFIX
 from benchyard.web.headers import SecurityHeaders
@@ -127,4 +128,5 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     row_meter.install(engine)
     app.add_middleware(Gate, app)
     app.add_middleware(TimeRequests, app.state.metrics)
+    app.add_middleware(DiscardUnreadBody)
     return app

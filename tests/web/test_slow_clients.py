@@ -1,8 +1,9 @@
 """Clients that stop halfway, against a real server."""
 
 import re
+import urllib.request
 from contextlib import ExitStack, closing
-from http.client import IncompleteRead
+from urllib.error import HTTPError
 
 import httpx2
 import pytest
@@ -10,6 +11,7 @@ from fastapi.routing import iter_route_contexts
 
 from benchyard.web.admission import connections, replying, spool, uploading
 from benchyard.web.static import PLOTLY_PATH
+from benchyard_worker.agent.api_client import ApiClient, Unavailable
 from tests.support.api import ADMIN_TOKEN, bearer
 from tests.support.programs import wait_until
 from tests.support.raw_http import RawClient
@@ -28,6 +30,16 @@ def connect(served):
             return client
 
         yield connect
+
+
+@pytest.fixture
+def lost(monkeypatch):
+    """Gains an item whenever the server loses a connection."""
+    lost, real = [], connections.BoundedConnection.connection_lost
+    monkeypatch.setattr(
+        connections.BoundedConnection, "connection_lost", lambda *it: lost.append(real(*it))
+    )
+    return lost
 
 
 def assert_serving(url):
@@ -66,6 +78,22 @@ def test_every_route_refuses_a_caller_or_a_length_without_waiting_for_the_body(
         allowed = node.token if "/worker" in path and "/join" not in path else ADMIN_TOKEN
         assert status(allowed, 100_000_000) == 413, path
     assert connect().start("POST", "/api/v1/runs/1/cancel", 20_000).reply().status == 413
+
+
+@ON_SQLITE
+def test_a_client_that_sends_everything_first_still_reads_the_refusal(served):
+    for path, token, status, words in (
+        ("imports", "unknown", 401, b"token is unknown"),
+        ("jobs", ADMIN_TOKEN, 413, b"too large"),
+        ("mistyped", ADMIN_TOKEN, 404, b"nothing at this address"),
+    ):
+        request = urllib.request.Request(
+            f"{served}/api/v1/{path}", bytes(20_000_000), bearer(token)
+        )
+        with pytest.raises(HTTPError) as refusal:
+            urllib.request.urlopen(request)
+        with refusal.value as reply:
+            assert (reply.status, words in reply.read()) == (status, True)
 
 
 @ON_SQLITE
@@ -110,16 +138,24 @@ def test_silent_clients_are_dropped(connect, monkeypatch):
 
 
 @ON_SQLITE
-def test_a_reply_that_is_not_read_is_given_up(connect, monkeypatch):
+def test_a_reply_that_is_not_read_is_given_up(connect, lost, monkeypatch):
     monkeypatch.setattr(connections, "UNREAD_SECONDS", 0.1)
-    lost, real = [], connections.BoundedConnection.connection_lost
-    monkeypatch.setattr(
-        connections.BoundedConnection, "connection_lost", lambda *it: lost.append(real(*it))
-    )
     reply = connect().start("GET", PLOTLY_PATH).reply()
     wait_until(lambda: lost, "the server to give up")
-    with pytest.raises((IncompleteRead, ConnectionResetError)):
+    with pytest.raises(ConnectionResetError):  # In HTTP/1.0, nothing else marks a reply as cut off.
         reply.read()
+
+
+@ON_SQLITE
+def test_the_cli_says_that_a_download_was_cut_off(served, api, node, lost, monkeypatch):
+    monkeypatch.setattr(connections, "UNREAD_SECONDS", 0.5)
+    node.run(api, {"by_process": [[0.123456789] * 10_000] * 20})
+    client = ApiClient(served, ADMIN_TOKEN, {"Accept-Encoding": "identity"})
+    pieces = client.download("/exports", format="jsonl")
+    next(pieces)
+    wait_until(lambda: lost, "the server to give up")
+    with pytest.raises(Unavailable, match="cut off, so it is incomplete"):
+        list(pieces)
 
 
 @ON_SQLITE

@@ -78,7 +78,13 @@ class ApiClient:
             if not reply.is_success:
                 reply.read()
                 self._read(reply)
-            yield from reply.iter_bytes()
+            try:
+                yield from reply.iter_bytes()
+            except httpx2.HTTPError as error:
+                raise Unavailable(
+                    f"The download was cut off, so it is incomplete ({error}). The server also "
+                    "ends a download that is not being read, as in a pager: save it to a file."
+                ) from None
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import asyncio
 import resource
 import socket
+import struct
 import time
 from contextlib import suppress
 from typing import Any
@@ -63,7 +64,7 @@ class BoundedConnection(H11Protocol):
 
     def on_response_complete(self) -> None:
         self._active_at = time.monotonic()
-        self._expect_headers()  # This also bounds the rest of a body that was refused.
+        self._expect_headers()
         super().on_response_complete()
 
     def _expect_headers(self) -> None:
@@ -90,4 +91,12 @@ class BoundedConnection(H11Protocol):
         for timer in (self._headers_timer, self._unread_timer):
             if timer:
                 timer.cancel()
+        if self.cycle and self.cycle.response_started and not self.cycle.response_complete:
+            self._close_with_a_reset()
         super().connection_lost(exc)
+
+    def _close_with_a_reset(self) -> None:
+        """In HTTP/1.0, which proxies speak, a normal close would pass half a reply off as whole."""
+        with suppress(OSError):
+            own_socket = self.transport.get_extra_info("socket")
+            own_socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

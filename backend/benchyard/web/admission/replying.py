@@ -10,7 +10,8 @@ from benchyard.core.errors import Busy, TooSlow
 from benchyard.web.admission.lanes import WAIT_SECONDS, lane
 from benchyard.web.admission.spool import PIECE_BYTES, Spool
 
-_YIELD_AFTER_SECONDS = 2
+# TCP shows a reader's progress in steps of 100 kB or more, so a slow one seems to pause for long.
+_YIELD_AFTER_SECONDS = 10
 
 
 def _body(piece: bytes, more_body: bool) -> Message:
@@ -81,7 +82,7 @@ class HeldReply:
 class Download:
     """Lets an export work only to make its next piece, and only when its client has read the last.
 
-    It ends an export that is not being read as soon as another needs its place.
+    It ends an export that is no longer being read if another needs its place.
     """
 
     def __init__(self, send: Send) -> None:
@@ -104,9 +105,10 @@ class Download:
             await self.start_work()
 
     async def _send_unless_in_the_way(self, message: Message) -> None:
+        yield_at = anyio.current_time() + _YIELD_AFTER_SECONDS
         while True:
             # The server waits for the client before it writes, so a send can be tried again.
-            with anyio.move_on_after(_YIELD_AFTER_SECONDS):
+            with anyio.move_on_after(_YIELD_AFTER_SECONDS / 10):
                 return await self._send(message)
-            if lane("downloads").has_queue:
+            if anyio.current_time() > yield_at and lane("downloads").has_queue:
                 raise TooSlow("its client had stopped reading, and other exports were waiting")

@@ -33,7 +33,7 @@ async def spool_body(request: Request, policy: Policy, spool: Spool) -> int:
     _check_length(length or 0, policy)
     may_swell = policy.parses_json and (length is None or length > _HARMLESS_BYTES)
     json_size = JsonSize()
-    async for piece in _in_time(request.receive):
+    async for piece in body_pieces(request.receive):
         _check_length(spool.size + len(piece), policy)
         if may_swell:
             json_size.feed(piece)
@@ -53,7 +53,7 @@ def _check_length(length: int, policy: Policy) -> None:
         raise TooLarge(f"The request is too large; this address takes at most {limit}.")
 
 
-async def _in_time(receive: Receive) -> AsyncIterator[bytes]:
+async def body_pieces(receive: Receive) -> AsyncIterator[bytes]:
     """Each piece earns time for the next, so that a trickle cannot go on without end."""
     seconds_left, has_more = SILENCE_SECONDS, True
     while has_more:
