@@ -1,6 +1,9 @@
 import os
+import shutil
 import threading
 import uuid
+from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
@@ -12,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from benchyard import schema
 from benchyard.access.tokens import install_first_tokens
 from benchyard.app import create_app
-from benchyard.database import open_database, session_factory
+from benchyard.database import create_engine, open_database, session_factory
 from benchyard.settings import Settings
 from benchyard.web.admission.connections import BoundedConnection
 from tests.support import programs
@@ -45,28 +48,64 @@ def postgres_server():
         yield url
 
 
-@pytest.fixture
-def postgres_url(postgres_server):
-    """An empty database."""
+@contextmanager
+def new_database(server, template="template1"):
     name = f"test_{uuid.uuid4().hex}"
-    admin = sa.create_engine(postgres_server, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
+    admin = sa.create_engine(server, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
     with admin.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name}")
-    yield postgres_server.set(database=name).render_as_string(hide_password=False)
+        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
+    yield server.set(database=name).render_as_string(hide_password=False)
     with admin.connect() as connection:
         connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def settings(request):
-    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else None
-    return Settings(database_url=url, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
+def migrate(url):
+    engine = create_engine(url)
+    schema.migrate(engine)
+    engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres_server):
+    """The name of a database to copy, which is much quicker than migrating each test's."""
+    with new_database(postgres_server) as url:
+        migrate(url)
+        yield sa.make_url(url).database
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "template.sqlite"
+    migrate(f"sqlite:///{path}")
+    return path
 
 
 @pytest.fixture
-def engine(settings):
-    """Built by the real migrations."""
+def postgres_url(postgres_server):
+    """An empty database."""
+    with new_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request):
+    """Its database is empty, unless the test uses `engine`."""
+    settings = partial(Settings, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
+    if request.param == "sqlite":
+        yield settings()
+        return
+    fixture = request.getfixturevalue
+    template = fixture("migrated_postgres") if "engine" in request.fixturenames else "template1"
+    with new_database(fixture("postgres_server"), template) as url:
+        yield settings(database_url=url)
+
+
+@pytest.fixture
+def engine(settings, migrated_sqlite):
+    """A copy of what the real migrations built."""
     engine = open_database(settings)
+    if engine.dialect.name == "sqlite":
+        shutil.copyfile(migrated_sqlite, engine.url.database)
     schema.migrate(engine)
     yield engine
     engine.dispose()
