@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.api import SimulatedNode
+from tests.support.api import SimulatedNode, measurement
 
 PAIR = {"workload": "stream", "params": {"kernels": "triad"}, "b": {"backend": "numpy"}}
 
@@ -46,6 +46,27 @@ def test_there_is_no_verdict_before_the_end_or_after_a_failure(api, get, node, e
     found = get(f"/pairs/{run}")
     assert (found["outcome"], found["results"][0]["verdict"]) == ("failed", "inconclusive")
     assert [each["id"] for each in get("/pairs")["items"]] == [run]
+
+
+@pytest.mark.parametrize(
+    ("is_contended", "verdict", "note"),
+    [
+        (lambda turn, backend: turn == 5, "no difference", "1 of 10 rounds, which do not count"),
+        (lambda turn, backend: backend == "numpy", "inconclusive", "too few are left"),
+        (lambda turn, backend: True, "no difference", "both turns were disturbed count"),
+    ],
+)
+def test_a_contended_turn_is_never_compared_with_a_clean_one(
+    api, get, pages, node, is_contended, verdict, note
+):
+    run = api.post("/pairs", json=PAIR).json()["id"]
+    for turn in range(20):
+        claimed = node.claim()
+        flags = ["contended"] * is_contended(turn, claimed["case"]["backend"])
+        result = measurement("triad", [[6 if flags else 1]], flags=flags)
+        assert node.report(claimed, measurements=[result]).is_success
+    assert get(f"/pairs/{run}")["results"][0]["verdict"] == verdict
+    assert note in pages.get(f"/pairs/{run}").text
 
 
 def test_a_pair_that_cannot_run_is_refused_by_field(api, get, node):

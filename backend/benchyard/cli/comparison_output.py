@@ -99,6 +99,9 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
     )
     print_table(columns, rows, numeric=columns[1:-1])
     note("Each turn gives its median. A and B are the geometric means of their turns.")
+    for result in pair["results"]:
+        if result["note"]:
+            note(f"{result['name']}: {result['note']}")
 
 
 def print_ranking(ranking: Any) -> None:

@@ -34,6 +34,7 @@ from benchyard.web.bodies import Body
 from benchyard.web.paging import Page, Window
 
 Outcome = Literal["waiting", "decided", "inconclusive", "failed"]
+Rounds = list[tuple[Reading, Reading]]  # A's and B's result in each.
 
 
 class Variant(Body):
@@ -63,6 +64,7 @@ class PairResult(BaseModel):
     b: float
     speedup: Speedup = Field(description="Of B over A, with its 99% interval.")
     rounds: list[tuple[float, float]] = Field(description="A's and B's median in each.")
+    note: str | None = Field(description="How contended turns were treated, if there were any.")
 
 
 class Pair(RunSummary):
@@ -185,17 +187,33 @@ def _outcome(run: RunSummary, is_decided: bool) -> Outcome:
     return "failed" if run.state == "failed" else "decided" if is_decided else "inconclusive"
 
 
-def _result(rounds: list[tuple[Reading, Reading]], is_whole: bool) -> PairResult:
-    levels = [(a.level, b.level) for a, b in rounds]
+def _fair_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
+    """The clean rounds, or on a busy machine those in which both turns were contended."""
+    clean = [(a, b) for a, b in rounds if not (a.is_contended or b.is_contended)]
+    if len(clean) == len(rounds):
+        return rounds, None
+    disturbed = f"Other programs disturbed {len(rounds) - len(clean)} of {len(rounds)} rounds"
+    if len(clean) >= pairs.FEWEST_ROUNDS:
+        return clean, f"{disturbed}, which do not count."
+    busy = [(a, b) for a, b in rounds if a.is_contended and b.is_contended]
+    if len(busy) >= pairs.FEWEST_ROUNDS:
+        return busy, f"{disturbed}. The {len(busy)} in which both turns were disturbed count."
+    return [], f"{disturbed}, so too few are left for a verdict."
+
+
+def _result(rounds: Rounds, is_whole: bool) -> PairResult:
+    fair, note = _fair_rounds(rounds)
+    levels = [(a.level, b.level) for a, b in fair or rounds]
     verdict, change = pairs.ratio(levels)
     name, metric = rounds[0][0].name, rounds[0][0].metric
     a, b = (value_of(metric, mean(side)) for side in zip(*levels, strict=True))
     return PairResult(
         name=name,
         metric=metric,
-        verdict=verdict if is_whole else "inconclusive",
+        verdict=verdict if is_whole and fair else "inconclusive",
         a=a,
         b=b,
         speedup=Speedup.of(change, pairs.CONFIDENCE),
         rounds=[(a.value, b.value) for a, b in rounds],
+        note=note,
     )
