@@ -133,3 +133,22 @@ def test_threads_that_numpy_caps_still_match_all(fleet, get):
     fleet.run(cases("fully-connected", "numpy"))
     fleet.run(cases("fully-connected", "numpy", threads=32), on=[first])
     assert only_cell(get("/comparisons"))[0] == 3
+
+
+@pytest.mark.parametrize("is_small_first", [False, True])
+def test_a_node_with_little_memory_lines_up_although_it_rotates_less(fleet, get, is_small_first):
+    for is_small in (is_small_first, not is_small_first):
+        fleet.add("ash", **{"memory_bytes": 2**30} if is_small else {})
+    fleet.add("ash", 2)
+    fleet.add("birch", memory_bytes=2**28)
+    layers = cases("fully-connected", batch=[1, 2, 4])
+    fleet.run(layers)
+    for query in ({}, {"by": "node"}):
+        assert get("/comparisons", **query)["shared"] == 3
+    ranking = get("/rankings", hardware=1)
+    assert (len(ranking["cases"]), len(ranking["nodes"])) == (3, 4)
+    assert "missing" not in [node["verdict"] for node in ranking["nodes"]]
+    fleet.run(cases("fully-connected", batch=1, rotation=8), on=fleet.machines[2:4])
+    assert len(get("/comparisons")["items"]) == 3
+    lines = get("/scaling")["lines"]
+    assert [len(line["points"]) for line in lines] == [3] * len(lines)

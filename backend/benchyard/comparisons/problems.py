@@ -43,7 +43,7 @@ def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
     ignored = (*CONTROLS, "kernels") if workload == STREAM.name else CONTROLS
     found = {name: value for name, value in params.items() if name not in ignored}
     if workload == FULLY_CONNECTED.name and found.get("cache") == "cold":
-        if found.get("rotation") == COLD_ROTATION:  # It is the same on every node.
+        if found.get("rotation") == COLD_ROTATION:  # What `auto` gives, memory permitting.
             found["rotation"] = "auto"
         elif "rotation" not in found:
             found["cache"] = PARTLY_COLD
