@@ -17,8 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
-from benchyard.core.changes.review import review_speeds
-from benchyard.core.changes.spread import is_plainly_steady
+from benchyard.core.changes.review import may_hold_slowdown, review_speeds
 from benchyard.core.verdicts import checks, outliers, pairs
 from benchyard.core.verdicts.estimates import mean, scatter, slowdown
 
@@ -45,7 +44,7 @@ def _outcome(findings: list[checks.Finding]) -> str:
 
 def against_history(current: list[float], past: list[float]) -> checks.Evidence:
     """As the server does it: the baseline ends where a slowdown begins that has not recovered."""
-    end = len(past) if is_plainly_steady(past[-checks.HISTORY_READ :]) else _open_from(tuple(past))
+    end = _open_from(tuple(past)) if may_hold_slowdown(past) else len(past)
     usual, slower = past[:end][-checks.HISTORY_READ :], past[end:][-checks.HISTORY_READ :]
     return checks.Evidence(current, None, usual, slower=slower)
 
@@ -84,6 +83,20 @@ def real_trial(histories: list[list[float]], count: int, longer_by: float, rando
     quietest, *rest = (against_history([current], past) for *past, current in drawn)
     slowed = quietest._replace(current=[quietest.current[0] - slowdown(longer_by)])
     return _outcome(checks.check([slowed, *rest]))
+
+
+def retry_trial(good_runs: int, retries: int, random: Random) -> str:
+    """Every retry takes 7 to 10% longer, under 1 to 2% noise. Does one pass after a failure?"""
+    levels = random.normal(0, random.uniform(0.01, 0.02), good_runs + retries)
+    levels[good_runs:] -= slowdown(random.uniform(0.07, 0.10))
+    runs = levels.tolist()
+    verdicts = [
+        _outcome(checks.check([against_history([runs[at]], runs[:at])]))
+        for at in range(good_runs, len(runs))
+    ]
+    if "regression" not in verdicts:
+        return "never fails"
+    return "passes later" if "pass" in verdicts[verdicts.index("regression") :] else "holds"
 
 
 def _pair(drift: str, longer_by: float, random: Random) -> pairs.Ratio:
@@ -173,6 +186,9 @@ def main() -> None:
         for count in (1, 20):
             show(f"{count} unchanged", partial(real_trial, histories, count, 0))
         show("the quietest takes 10% longer", partial(real_trial, histories, 20, 0.1))
+    print("Check: a regression of 7 to 10% is retried 35 times")
+    for runs in (1, 2, 3, 5, 10, 30):
+        report(f"after {runs} good runs", partial(retry_trial, runs, 35), options.trials // 10)
     print("Paired run under 8% drift")
     for drift in ("steady", "sudden", "wandering"):
         show(f"identical, {drift}", partial(pair_trial, drift, 0))

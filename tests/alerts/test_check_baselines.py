@@ -1,6 +1,7 @@
 """Checks against a series' history, and the alerts that decide what its baseline is."""
 
 import json
+import math
 
 import pytest
 from typer.testing import CliRunner
@@ -81,6 +82,46 @@ def test_a_check_that_keeps_failing_names_the_command_that_accepts_the_slowdown(
     access = {"BENCHYARD_URL": served, "BENCHYARD_TOKEN": ADMIN_TOKEN}
     assert CliRunner().invoke(main.app, command, env=access).exit_code == 0
     assert yard.check(run(yard, seconds), threshold=threshold)["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("good", "slow"),
+    [
+        ([1.8, 1.1, 1.4, 3.2, 0.8, -1.6, -0.4, 0.4], [10.2, 4.0, 10.1, 5.3, 6.0, 4.4, 7.1, 5.0]),
+        ([0.6, -3.8, -0.6, 1.3, -1.2, 0.0, 1.6, 2.1], [6.7, 5.9, 3.0, 8.4, 2.7, 3.1, 7.7, 6.0]),
+        ([0.9, 1.5, 2.2, -0.6, 0.2], [8.1, 7.7, 6.1, 4.5, 4.0, 7.6, 11.7, 6.8]),
+        ([2, -2, 1, -1, 0] * 4, [8, 7, 9, 6, 8, 1.5, 7, 8]),
+    ],
+)
+@sqlite_only
+def test_no_lucky_retry_of_a_regression_near_the_noise_passes(yard, good, slow):
+    """The figures are how many percent longer each run takes."""
+
+    def times(percents):
+        return [math.exp(each / 100) for each in percents]
+
+    yard.post(times(good))
+    found = verdicts(yard, times(slow))
+    assert "pass" not in found[found.index("regression") :]
+    yard.analyse()
+    for alert in yard.alerts(state="open"):
+        yard.triage(alert["id"], state="expected")
+    assert verdicts(yard, times([6])) == ["pass"]
+
+
+@sqlite_only
+def test_a_retry_does_not_pass_against_the_failed_run_of_its_own_branch(yard):
+    def verdict(seconds, branch):
+        run_id = yard.post([seconds], tags={"branch": branch})["run_id"]
+        return yard.check(run_id, baseline="branch=main")["verdict"]
+
+    for _ in range(6):
+        yard.post([1], tags={"branch": "main"})
+    assert [verdict(SLOW, "main") for _ in range(3)] == ["regression"] * 3
+    assert verdict(SLOW, "innocent") == "pass"
+    yard.analyse()
+    yard.triage(state="expected")
+    assert verdict(SLOW, "main") == "pass"
 
 
 @sqlite_only

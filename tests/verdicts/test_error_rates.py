@@ -11,6 +11,7 @@ from benchmarks.verdicts import (
     pair_trial,
     ranking_trial,
     real_trial,
+    retry_trial,
     simulate,
     steady_levels,
 )
@@ -47,6 +48,13 @@ def test_real_noise_seldom_fails_a_check_and_a_regression_still_does():
     trial = partial(real_trial, steady_levels(HISTORIES, "steady"), 20)
     assert simulate(partial(trial, 0), 200)["regression"] <= 3
     assert simulate(partial(trial, 0.1), 50)["regression"] >= 45
+
+
+@pytest.mark.parametrize("good_runs", [3, 8])
+def test_no_retry_passes_once_a_small_regression_has_failed(good_runs):
+    outcomes = simulate(partial(retry_trial, good_runs, 15), 60)
+    assert outcomes["passes later"] == 0
+    assert outcomes["holds"] >= 50
 
 
 @pytest.mark.parametrize("drift", ["steady", "sudden", "wandering"])

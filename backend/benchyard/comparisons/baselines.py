@@ -5,7 +5,7 @@ number of retries makes it pass. Slowdowns are found by the same rules as alerts
 not wait for background analysis to store them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from benchyard.alerts.slowdowns import Slowdown, far_behind, slowdowns, stored_c
 from benchyard.alerts.timeline import MOST_RESULTS, Timeline
 from benchyard.comparisons import store
 from benchyard.comparisons.reading import Reading
-from benchyard.core.changes.spread import SHORT_HISTORY, is_plainly_steady
+from benchyard.core.changes.spread import SHORT_HISTORY
 from benchyard.core.units import Metric
 from benchyard.core.verdicts.checks import HISTORY_READ
 from benchyard.imports.unfinished import IS_SETTLED
@@ -35,6 +35,7 @@ class Baseline(NamedTuple):
     history: Sequence[float]
     known_steps: Sequence[int]
     slower: Sequence[float]
+    slower_ids: Collection[int]  # The results behind `slower`.
     is_contended: bool  # The series has no clean earlier result.
     alert_id: int | None  # Closing this alert as expected accepts the present level.
     accepted_in: int | None  # The alert that accepted the step which the checked run began.
@@ -97,12 +98,10 @@ def _timeline(
     """The results to search for slowdowns, if there may be any that analysis has not stored."""
     if is_far_behind and series.has_older_results:
         return Timeline(session, series.id, began, series.is_contended, MOST_RESULTS)
-    levels = list(series.recent.values())
-    if is_plainly_steady(levels):
-        return None
-    from benchyard.core.changes.review import review_speeds  # It loads numpy.
+    from benchyard.core.changes.review import may_hold_slowdown, review_speeds  # They load numpy.
 
-    if not any(shift.is_worse for shift in review_speeds(levels)):
+    levels = list(series.recent.values())
+    if not (may_hold_slowdown(levels) and any(each.is_worse for each in review_speeds(levels))):
         return None
     return Timeline(session, series.id, began, series.is_contended, _RESULTS_REVIEWED)
 
@@ -125,10 +124,12 @@ def _baseline(
     usual = series.recent
     if unaccepted and unaccepted[0].first_result_id not in own_ids:
         usual = _before(session, series, unaccepted[0]) or usual
+    slower = {key: level for key, level in series.recent.items() if key not in usual}
     return Baseline(
         history=list(usual.values()),
         known_steps=[index for index, result_id in enumerate(usual) if result_id in starts],
-        slower=[level for result_id, level in series.recent.items() if result_id not in usual],
+        slower=list(slower.values()),
+        slower_ids=slower.keys(),
         is_contended=series.is_contended,
         alert_id=unaccepted[-1].alert_id if unaccepted else None,
         accepted_in=accepted_in,

@@ -10,7 +10,7 @@ _DOUBTS: dict[checks.Basis, str] = {
     "none": f"One process, and fewer than {FEWEST_IN_HISTORY} earlier results.",
     "dips": "It has been about this slow before, and come back. Run it again.",
     "tails": "Single results of these series have strayed far before. Run it again.",
-    "still slow": "The runs before it were slower than the threshold, and it is no clear recovery.",
+    "still slow": "An earlier run failed, and this one is no clear recovery. Run it again.",
 }
 _CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
 _CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."

@@ -88,6 +88,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     before |= _clean_substitutes(session, run.id, before, options.baseline)
     measured = [each[0] for each in current.values()]
     pasts = baselines(session, run.id, current)
+    retried = _retried_on_own_tag(run, options.baseline, before, pasts)
     fleet, titles = Fleet(session), Titles(own + theirs)
 
     def entry(
@@ -99,7 +100,9 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         return CheckedSeries(verdict=verdict, reason=reason, **names, **links, **figures)
 
     evidence = {
-        series_id: _evidence(results, before.get(series_id), pasts.get(series_id))
+        series_id: _evidence(
+            results, None if series_id in retried else before.get(series_id), pasts.get(series_id)
+        )
         for series_id, results in current.items()
         if series_id in (before if baseline_id else pasts)
     }
@@ -108,7 +111,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     for (series_id, seen), finding in zip(evidence.items(), findings, strict=True):
         reading, level, change = current[series_id][0], mean(seen.current), finding.change
         low, high = change.interval()
-        if baseline_id:
+        if baseline_id and series_id not in retried:
             other, alert_id = before[series_id][0], None
             verdict, reason = conclude(finding, reading, other.is_contended)
             if other.run_id != baseline_id:
@@ -116,6 +119,8 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         else:
             past = pasts[series_id]
             verdict, reason = conclude(finding, reading, past.is_contended)
+            if series_id in retried:
+                reason = reason or "The baseline run is slow too, so the runs before it stand in."
             if past.accepted_in:
                 verdict, reason = "pass", f"Alert {past.accepted_in} is closed as expected."
             alert_id = past.alert_id if verdict in ("regression", "inconclusive") else None
@@ -150,7 +155,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         threshold=options.threshold,
         counts=counts,
         environment=changes(load_environments(session, own + theirs), own, theirs),
-        advice=None if baseline_id else _advice(found),
+        advice=_advice([x for x in found if not baseline_id or x.series_id in retried]),
         results=found,
     )
 
@@ -177,6 +182,19 @@ def _clean_substitutes(
         runs = runs.where(Run.id < int(baseline))
     clean = store.latest_clean(session, contended, StoredResult.run_id.in_(runs))
     return {each.series_id: [each] for each in clean}
+
+
+def _retried_on_own_tag(
+    run: Run, baseline: str, before: Mapping[int, Sequence[Reading]], pasts: Mapping[int, Baseline]
+) -> set[int]:
+    """The series whose baseline is part of an unaccepted slowdown, if the run has its tag too.
+
+    Otherwise a retry on `branch=main` would pass against the run that has just failed.
+    """
+    tag = _tag(baseline)
+    if tag is None or run.tags.get(tag[0]) != tag[1]:
+        return set()
+    return {key for key in before.keys() & pasts if before[key][0].id in pasts[key].slower_ids}
 
 
 def _evidence(

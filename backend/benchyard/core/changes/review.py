@@ -10,10 +10,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchyard.core.changes import surprises
+from benchyard.core.changes import lingering, surprises
 from benchyard.core.changes.confirmation import Baseline
 from benchyard.core.changes.detection import SMALLEST_CHANGE
 from benchyard.core.changes.history import History, Shift, edges_of
+from benchyard.core.changes.spread import is_plainly_steady
 from benchyard.core.changes.steps import measure_step, rank_score
 from benchyard.core.changes.verdicts import (
     LASTING_LEVEL,
@@ -41,7 +42,14 @@ def review(history: History) -> list[Shift]:
             _add(history, shift, shifts)
     for change in history.changes:
         _adopt(history, change, shifts)
+    for start, end in pairwise([0, *sorted(edges_of(shifts)), len(history.costs)]):
+        _add_lingering(history, start, end, shifts)
     return sorted(shifts, key=lambda shift: shift.index)
+
+
+def may_hold_slowdown(levels: Sequence[float]) -> bool:
+    """A quick test that spares most series a review. `levels` are logarithms of speeds."""
+    return not is_plainly_steady(levels) or lingering.exists_in([-level for level in levels])
 
 
 def review_speeds(levels: Sequence[float]) -> list[Shift]:
@@ -80,6 +88,22 @@ def _adopt(history: History, change: int, shifts: list[Shift]) -> None:
             return
     if verdict == "confirmed" or (verdict == "suspected" and is_worse):
         _add(history, Shift(change, is_worse, verdict), shifts)
+
+
+def _add_lingering(history: History, start: int, end: int, shifts: list[Shift]) -> None:
+    """Adds the slowdown within this level, if any, that is still open at the level's end."""
+    following = next((s for s in shifts if s.index == end and s.is_worse and not s.end), None)
+    if not following and end < len(history.costs):
+        return
+    if (index := lingering.find(history, start, end)) is None:
+        return
+    if not following or end - index > NEARBY:
+        _add(history, Shift(index, True, "suspected"), shifts)
+        return
+    # Noise had hidden the start of the step that follows, if these points are nearer to its level.
+    usual, between = np.median(history.costs[start:index]), history.costs[index:end].mean()
+    if between - usual > np.median(history.costs_of(history.starting_at(end))) - between:
+        following.index = index
 
 
 def _verdict(history: History, before: slice, after: slice) -> Verdict:

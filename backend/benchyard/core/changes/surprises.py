@@ -67,7 +67,7 @@ def judge(history: History, index: int, earlier: Sequence[Shift]) -> Shift | Non
             if len(between) == 1 or not baseline.is_surprised_by(between.min()):
                 return None
             verdict = "suspected"  # Results after that step say nothing about this one.
-        elif verdict == "confirmed":
+        elif verdict == "confirmed" or baseline.is_young:
             index = start
     return Shift(index, True, verdict, is_surprise=True)
 

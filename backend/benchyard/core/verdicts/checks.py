@@ -16,13 +16,14 @@ from benchyard.core.verdicts.estimates import (
     scatter,
     slowdown,
 )
-from benchyard.core.verdicts.past import Past, read_past, tail_freedom
+from benchyard.core.verdicts.past import FEWEST_IN_HISTORY, Past, read_past, tail_freedom
+from benchyard.core.verdicts.retries import Limits, is_lucky_start, unrecovered_from
 
 DEFAULT_THRESHOLD = 0.05
 HISTORY_READ = 30
-_ASSUMED_AS_RUNS = 3
+ASSUMED_AS_RUNS = 3
 # For the whole check. Less than the 1% that is promised, since the noise is itself an estimate.
-_FALSE_FAILURES = 0.007
+FALSE_FAILURES = 0.007
 # A pass needs every series to pass, so this chance needs no sharing out.
 _FALSE_PASS = 0.05
 # Real noise has long tails. A series that has dipped nearly this far before may be doing so again.
@@ -54,7 +55,7 @@ def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> l
         [scatter(each.current).pooled_with(scatter(each.baseline or ())) for each in series]
     )
     histories = [read_past(each.history, each.known_steps, each.slower) for each in series]
-    in_history = noise.moderate_between_runs([each.noise for each in histories], _ASSUMED_AS_RUNS)
+    in_history = noise.moderate_between_runs([each.noise for each in histories], ASSUMED_AS_RUNS)
     changes, runs = [], []
     for each, history, one in zip(series, histories, in_process, strict=True):
         runs.append(1 if each.baseline else len(history.baseline))
@@ -76,9 +77,8 @@ def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> l
             verdict, basis = "inconclusive", "dips"
         if verdict == "regression" and _judge(_with_tails(widened, tails), *bar) != verdict:
             verdict, basis = "inconclusive", "tails"
-        if verdict == "pass" and _is_still_slow(history, widened, retries, bar):
-            verdict, basis = "inconclusive", "still slow"
-        findings.append(Finding(verdict, widened, basis))
+        found = Finding(verdict, widened, basis)
+        findings.append(_after_slower_runs(each, found, count, bar) if retries else found)
     return findings
 
 
@@ -90,12 +90,28 @@ def _is_like_its_dips(fall: float, past: Past, retries: int) -> bool:
     return past.recent_rise > depth or (bool(past.dips(depth)) and not past.has_one_incident)
 
 
-def _is_still_slow(past: Past, change: Estimate, retries: int, bar: tuple[float, int]) -> bool:
-    """A retry that falls within the threshold by luck has not won back two thirds of the loss."""
-    if past.open_fall <= loss(bar[0]) or -change.level <= past.open_fall / 3:
-        return False
-    earlier = Estimate(-past.open_fall, change.variance.times(1 / retries))
-    return _judge(earlier, *bar) == "regression"
+def _after_slower_runs(
+    seen: Evidence, found: Finding, runs: int, bar: tuple[float, int]
+) -> Finding:
+    """Holds back a retry that passes by luck, and frees a series whose first runs were lucky."""
+    threshold, count = bar
+    current, (level, variance) = mean(seen.current), found.change
+    falls = [current - level - each for each in seen.slower]
+    one_run = variance.times(runs / (runs + 1))
+    if len(seen.history) < FEWEST_IN_HISTORY:  # The first failure rested on an assumed noise.
+        one_run = Variance(one_run.value, math.inf)
+    limits = Limits(loss(threshold), one_run, runs, FALSE_FAILURES / count)
+    if found.verdict == "pass" and unrecovered_from([*falls, -level], limits) is not None:
+        found = Finding("inconclusive", found.change, "still slow")
+    is_doubted = found.verdict in ("inconclusive", "regression")
+    if is_doubted and not seen.baseline and is_lucky_start(falls, limits):
+        change = Estimate(current - mean(seen.slower), one_run.times(1 + 1 / len(falls)))
+        verdict = _judge(change, *bar)
+        if found.verdict == "regression" and verdict != "regression":
+            return Finding("inconclusive", found.change, "history")
+        if verdict == "pass":
+            return Finding("pass", change, "history")
+    return found
 
 
 def _with_run_noise(
@@ -133,7 +149,7 @@ def _unexplained(changes: Sequence[Estimate], jobs: int) -> Variance | None:
 
 
 def _judge(change: Estimate, threshold: float, count: int) -> Verdict:
-    beyond = max(loss(threshold), change.margin(_FALSE_FAILURES / count))
+    beyond = max(loss(threshold), change.margin(FALSE_FAILURES / count))
     if abs(change.level) > beyond:
         return "regression" if change.level < 0 else "improvement"
     is_ruled_out = change.level - change.margin(_FALSE_PASS) > -slowdown(2 * threshold)

@@ -30,7 +30,6 @@ class Past(NamedTuple):
     baseline: Sequence[float]  # The ordinary results of the latest level.
     residuals: Sequence[float]  # How far each result lay from the level of its time.
     recent_rise: float  # How far the latest level lies above an earlier one, if it is still new.
-    open_fall: float  # How far the runs since an unaccepted slowdown lie below the baseline.
 
     @property
     def has_one_incident(self) -> bool:
@@ -50,15 +49,15 @@ def read_past(
 ) -> Past:
     """The arguments are as in `checks.Evidence`."""
     if not levels:
-        return Past(UNKNOWN, (), (), 0, 0)
+        return Past(UNKNOWN, (), (), 0)
     starts = _level_starts(levels, known_steps)
     stretches = _split(levels, starts)
-    ordinary = [_without_outliers(each) for each in stretches]
+    ordinary = [without_outliers(each) for each in stretches]
     centres = [median(each) for each in ordinary]
     # A suspect stays open through one good result, which is no part of the slower level.
     is_back = slower and slower[-1] > (centres[-1] + slower[0]) / 2
     slow = slower[:-1] if is_back else slower
-    slow_levels = [_without_outliers(each) for each in _split(slow, _level_starts(slow)) if each]
+    slow_levels = [without_outliers(each) for each in _split(slow, _level_starts(slow)) if each]
     noise = UNKNOWN
     if len(levels) + len(slow) >= FEWEST_IN_HISTORY:
         for each in [*ordinary, *slow_levels]:
@@ -71,11 +70,10 @@ def read_past(
     # Until a rise has lasted, it may be one of a series' several modes.
     is_new = len(stretches[-1]) < LASTING_LEVEL and starts[-1] not in known_steps
     recent_rise = centres[-1] - min(centres) if is_new else 0
-    open_fall = mean(ordinary[-1]) - mean(slow_levels[-1]) if slow else 0
-    return Past(noise, ordinary[-1], residuals, recent_rise, open_fall)
+    return Past(noise, ordinary[-1], residuals, recent_rise)
 
 
-def _without_outliers(levels: Sequence[float]) -> Sequence[float]:
+def without_outliers(levels: Sequence[float]) -> Sequence[float]:
     """Leaves out a spell or two that lie far from the rest, such as a failed run and its retry."""
     if max(levels) - min(levels) <= SMALLEST_OUTLIER:
         return levels
