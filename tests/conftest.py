@@ -35,11 +35,12 @@ def pytest_addoption(parser):
 
 @pytest.fixture(autouse=True)
 def own_data_folder(monkeypatch, tmp_path):
-    """No test sees the user's data, server or lock."""
+    """No test sees the user's data, server or lock, or the other tests' load."""
     for name in [name for name in os.environ if name.startswith("BENCHYARD_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("BENCHYARD_LOCK_FILE", str(tmp_path / "machine.lock"))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/support/undisturbed"), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ from benchyard_worker.agent.joining import join_outcomes
 from benchyard_worker.agent.supervision import run_case
 from benchyard_worker.harness.hardware import probe_capacity
 from tests.support.api import outcome
-from tests.support.children import UNDISTURBED_CHILD
 from tests.support.processes import SMALL
 
 # Each process takes the next line of the file as its outcome, or hangs if there is none.
@@ -28,7 +27,7 @@ def run(backend="numpy", prelude=None, tick=lambda done: None, limit=200, **para
     case = Case.parse("stream", SMALL | params, backend).resolve(probe_capacity(), [])
     if prelude is None:
         return run_case(case, tick, limit)
-    script = f"{prelude}\n{UNDISTURBED_CHILD}"
+    script = f"{prelude}\nfrom benchyard_worker.harness.child import main; main()"
     return run_case(case, tick, limit, [sys.executable, "-c", script])
 
 

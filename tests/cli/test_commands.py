@@ -94,3 +94,15 @@ def test_the_top_level_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
     assert not imported & {"numpy", "pydantic", "fastapi", "sqlalchemy", "celery", "rich", "httpx2"}
+
+
+def test_a_machine_that_is_always_busy_is_measured_again_and_still_gets_a_result():
+    case = as_options(SMALL | {"kernels": "triad", "repeats": 250})
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            done = cli("bench", "stream", *case, "--backend", "numpy", "--json", PYTHONPATH="")
+        finally:
+            busy.kill()
+    [result] = json.loads(done.stdout)["results"]
+    assert (result["valid"], "contended" in result["flags"]) == (True, True)
+    assert result["details"]["extra processes"].startswith("2,")

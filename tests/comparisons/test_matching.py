@@ -1,6 +1,7 @@
 """Cases match by what was measured, and no side's gaps change another's mean."""
 
 import csv
+import re
 
 import pytest
 
@@ -84,6 +85,7 @@ def test_results_from_another_server_match_by_what_they_asked_for(fleet, api, ge
     for machine in fleet.machines:
         exported = exported.replace(machine.id, machine.id[::-1])
         exported = exported.replace(machine.model.name, f"Other {machine.model.name}")
+    exported = re.sub(r'"origin":"\w+', '"origin":"0', exported)
     assert api.post("/imports", content=exported).status_code == 201
     assert [(row["case"], len(row["cells"])) for row in get("/comparisons")["items"]] == [
         ("stream triad elements=268435456", 4),

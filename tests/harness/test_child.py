@@ -10,14 +10,13 @@ import pytest
 from benchyard.core.cases import Case
 from benchyard_worker.agent.joining import join_outcomes
 from benchyard_worker.agent.supervision import run_case
-from tests.support.children import UNDISTURBED_CHILD
 from tests.support.programs import wait_until
 
 CASE = Case.parse("stream", {"elements": 8, "threads": 1, "repeats": 2, "processes": 1}, "numpy")
 
 
 def measured(prelude, case=CASE):
-    script = f"import os, sys\n{prelude}\n{UNDISTURBED_CHILD}"
+    script = f"import os, sys\n{prelude}\nfrom benchyard_worker.harness.child import main; main()"
     outcome = run_case(case, lambda done: None, 60, [sys.executable, "-c", script])
     assert outcome.failure is None
     return outcome

@@ -27,7 +27,7 @@ def test_an_upgrade_and_other_controls_extend_the_same_line(api, node):
 
 
 def test_results_are_listed_as_they_arrived_and_by_run(api, node):
-    for moment in ("2030-01-02T00:00:00Z", "2030-01-01T00:00:00Z"):
+    for moment in ("2024-01-02T00:00:00Z", "2024-01-01T00:00:00Z"):
         node.run(api, {"measured_at": moment}, params={"kernels": ["copy", "triad"]})
     first = api.get("/results?limit=3").json()
     rest = api.get("/results", params={"cursor": first["next"]}).json()
@@ -39,12 +39,12 @@ def test_results_are_listed_as_they_arrived_and_by_run(api, node):
 
 def test_history_is_in_order_of_measuring_across_pages(api, node):
     for moment in ("03:00:00Z", "10:00:00+09:00", "02:00:00Z", "02:00:00Z"):
-        done = node.run(api, {"measured_at": f"2030-01-01T{moment}"}, params=TRIAD)
+        done = node.run(api, {"measured_at": f"2024-01-01T{moment}"}, params=TRIAD)
     path = f"/series/{done['results'][0]['series_id']}/history"
     first = api.get(path, params={"limit": 2}).json()
     second = api.get(path, params={"limit": 2, "cursor": first["next"]}).json()
     hours = [point["measured_at"] for point in first["items"] + second["items"]]
-    assert hours == [f"2030-01-01T0{hour}:00:00Z" for hour in (1, 2, 2, 3)]
+    assert hours == [f"2024-01-01T0{hour}:00:00Z" for hour in (1, 2, 2, 3)]
     assert second["next"] is None
 
 
