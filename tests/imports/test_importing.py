@@ -12,6 +12,7 @@ from tests.formats.samples import (
 )
 from tests.imports.helpers import added, row_counts, send
 from tests.support.api import bearer
+from tests.support.raw_http import RawClient
 
 
 def test_every_format_gets_series_histories_and_pages(api, pages):
@@ -111,10 +112,9 @@ def test_the_page_previews_then_imports_then_undoes(api, pages):
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-def test_a_file_over_the_limit_is_refused_before_it_is_read(api):
-    def body():
-        raise AssertionError("it was read")
-        yield
-
-    reply = api.post("/imports", content=body(), headers={"Content-Length": str(70 * 2**20)})
-    assert reply.status_code == 413
+def test_a_file_over_the_limit_is_refused_before_it_is_sent(served):
+    client = RawClient(served)
+    with client.socket:
+        reply = client.start("POST", "/api/v1/imports", length=70 * 2**20).reply()
+        assert reply.status == 413
+        reply.close()
