@@ -23,14 +23,18 @@ from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 BENCHYARD = str(Path(sys.executable).with_name("benchyard"))
 ROUNDS = 9
 _POLL_SECONDS = 0.025
+# Asking more often would disturb the job, which would then be measured again.
+_JOB_POLL_SECONDS = 0.25
 _PATIENCE_SECONDS = 60
 
 
-def seconds_until(is_done: Callable[[], object], start: float) -> float:
+def seconds_until(
+    is_done: Callable[[], object], start: float, pause: float = _POLL_SECONDS
+) -> float:
     while not is_done():
         if time.perf_counter() - start > _PATIENCE_SECONDS:
             raise TimeoutError
-        time.sleep(_POLL_SECONDS)
+        time.sleep(pause)
     return time.perf_counter() - start
 
 
@@ -82,7 +86,7 @@ def job_seconds(client: httpx2.Client, backend: str, **params: int) -> float:
     start = time.perf_counter()
     request = {"workload": "stream", "backend": backend, "params": {"processes": 1, **params}}
     job = client.post("/api/v1/jobs", json=request).headers["location"]
-    return seconds_until(lambda: client.get(job).json()["results"], start)
+    return seconds_until(lambda: client.get(job).json()["results"], start, _JOB_POLL_SECONDS)
 
 
 def request_seconds(client: httpx2.Client, method: str, path: str, body: object = None) -> float:
