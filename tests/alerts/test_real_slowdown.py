@@ -1,23 +1,19 @@
 import json
 
-from tests.support.processes import SMALL, cli
+from tests.support.processes import ROOT, SMALL, cli
 from tests.support.programs import wait_until
 
 # A tracer that someone leaves installed: while its switch exists, each call of a kernel dawdles.
 TRACER = """
-import os, sys, time
+import os, runpy, sys, time
 
 def dawdle(frame, event, argument):
     if "on_numpy" in frame.f_code.co_filename:
         time.sleep(0.002)
 
-if "benchyard_worker.harness.child" in sys.orig_argv:
-    import psutil
-
-    # Other tests keep the machine busy, and contended results raise no alert.
-    psutil.cpu_times = lambda idle=psutil.cpu_times(): idle
-    if os.path.exists({switch!r}):
-        sys.settrace(dawdle)
+runpy.run_path({undisturbed!r})  # This file takes its place on the path.
+if "benchyard_worker.harness.child" in sys.orig_argv and os.path.exists({switch!r}):
+    sys.settrace(dawdle)
 """
 
 
@@ -25,7 +21,9 @@ def test_slowing_a_real_job_on_a_real_worker_gives_one_confirmed_alert(
     processes, receiver, tmp_path
 ):
     switch = tmp_path / "slow"
-    (tmp_path / "sitecustomize.py").write_text(TRACER.format(switch=str(switch)))
+    undisturbed = ROOT / "tests/support/undisturbed/sitecustomize.py"
+    tracer = TRACER.format(switch=str(switch), undisturbed=str(undisturbed))
+    (tmp_path / "sitecustomize.py").write_text(tracer)
     started, server, _ = processes.up(PYTHONPATH=str(tmp_path))
     assert cli("webhooks", "add", receiver.url).stdout.startswith("whsec_")
 

@@ -71,8 +71,9 @@ class Capacity(Probed):
 
 def total_cache_bytes(last_level: int | None, level2: int | None) -> int:
     """All that the caches can hold. L2 counts, because server CPUs do not repeat it in L3."""
-    is_reported = last_level and last_level != level2
-    return (level2 or 0) + (last_level if last_level and is_reported else UNREPORTED_L3_BYTES)
+    has_no_l3 = last_level == level2  # The last level that was reported is the L2 itself.
+    level3 = UNREPORTED_L3_BYTES if last_level is None or has_no_l3 else last_level
+    return (level2 or 0) + level3
 
 
 SMALLEST_NODE = Capacity(threads=1, memory_bytes=1, last_level_cache_bytes=1)
