@@ -28,6 +28,11 @@ def cli(*arguments, **environment):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
+def with_modules_from(folder):
+    """Environment variables that add a folder to the tests' own module path."""
+    return {"PYTHONPATH": os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])}
+
+
 def as_options(params):
     return [word for key, value in params.items() for word in ("-p", f"{key}={value}")]
 

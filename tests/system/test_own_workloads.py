@@ -11,7 +11,7 @@ import pytest
 from benchyard.core.catalogue.added import RESERVED_PARAMETERS
 from benchyard.runs.form import blank_entries
 from tests.support.api import HARDWARE
-from tests.support.processes import ROOT, cli
+from tests.support.processes import ROOT, cli, with_modules_from
 from tests.support.programs import wait_until
 
 MANUAL = (ROOT / "docs/own-workloads.md").read_text()
@@ -29,7 +29,7 @@ def install(folder, module=MODULE, project=PROJECT):
     lines = [f"[{group}]", *(f"{name} = {value}" for name, value in entries.items())]
     (info / "entry_points.txt").write_text("\n".join(lines))
     (folder / "sortbench.py").write_text(module)
-    return {"PYTHONPATH": str(folder)}
+    return with_modules_from(folder)
 
 
 def test_an_added_workload_gets_everything_and_its_results_outlive_it(tmp_path, processes):
