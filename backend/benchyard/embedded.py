@@ -25,7 +25,7 @@ from benchyard.runs.submission import submit_run
 from benchyard.settings import LocalAccess, Settings, prepare_folder
 from benchyard.suites.service import find_suite
 from benchyard_worker.agent.identity import NodeFolder, exclusive, probe_profile
-from benchyard_worker.harness.lifeline import tied_environment
+from benchyard_worker.harness.parent_death import tied_environment
 
 log = logging.getLogger(__name__)
 

@@ -61,7 +61,7 @@ def main() -> int:
     sys.path[:0] = _SOURCES
     if missing := [name for name in _needs(options.only) if not find_spec(name)]:
         parser.exit(2, f"This needs {', '.join(missing)}: see docs/gpu.md.\n")
-    from benchmarks.gpu.card import first_gpu
+    from benchmarks.gpu.discovery import first_gpu
     from benchyard_worker.kernels.cuda.tuning import Tuning
 
     settings = dict(options.set)
@@ -72,9 +72,9 @@ def main() -> int:
     except (ImportError, RuntimeError) as error:
         parser.exit(2, f"This needs CuPy and an NVIDIA GPU: {error}\n")
 
-    from benchmarks.gpu.contest import Contest
     from benchmarks.gpu.sweep import sweep
     from benchmarks.gpu.table import table
+    from benchmarks.gpu.timing import Contest
 
     def contest() -> Contest:
         return Contest(gpu, Tuning(**settings), options.rounds)

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from benchmarks.gpu.contest import Contest, Timer
+from benchmarks.gpu.timing import Contest, Timer
 from benchmarks.peers import torch_pi_epoch, torch_train_step
 from benchyard.core.cases import Case
 from benchyard_worker.kernels.memory import round_up

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from benchmarks.gpu.contest import TIMED, Contest, ratio, words
+from benchmarks.gpu.timing import TIMED, Contest, ratio, words
 from benchmarks.shapes import Params
 from benchyard.core.units import format_seconds
 

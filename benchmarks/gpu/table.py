@@ -7,7 +7,7 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from benchmarks import shapes
-from benchmarks.gpu.contest import TIMED, Contest, Timer, ratio, words
+from benchmarks.gpu.timing import TIMED, Contest, Timer, ratio, words
 from benchyard.core.cases import Case
 from benchyard.core.units import format_metric, format_seconds
 from benchyard_worker.kernels.checks import worst_of

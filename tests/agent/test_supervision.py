@@ -6,7 +6,7 @@ import pytest
 
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Outcome
-from benchyard_worker.agent.joining import join_outcomes
+from benchyard_worker.agent.merging import join_outcomes
 from benchyard_worker.agent.supervision import run_case
 from benchyard_worker.harness.hardware import probe_capacity
 from tests.support.api import outcome

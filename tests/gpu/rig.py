@@ -50,8 +50,8 @@ def rigged():
 
 with rigged():
     cupy = import_module("cupy")
-    Card = import_module("benchyard_worker.kernels.cuda.card").Card
-    products = import_module("benchyard_worker.kernels.cuda.products")
+    Card = import_module("benchyard_worker.kernels.cuda.team").Card
+    gemm = import_module("benchyard_worker.kernels.cuda.gemm")
     import_module("benchyard_worker.kernels.stream.on_cupy")
 
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from benchmarks.gpu import sweep, table
-from benchmarks.gpu.card import first_gpu
-from benchmarks.gpu.contest import Contest
+from benchmarks.gpu.discovery import first_gpu
+from benchmarks.gpu.timing import Contest
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from tests.gpu.rig import ROOT, cupy, only_on_standins
 

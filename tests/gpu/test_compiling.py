@@ -6,8 +6,8 @@ from importlib import import_module
 
 import pytest
 
-from benchyard_worker.harness.on_gpu import EventClock
-from benchyard_worker.kernels.cuda import card as card_module
+from benchyard_worker.harness.gpu_device import EventClock
+from benchyard_worker.kernels.cuda import team as card_module
 from tests.gpu.rig import ROOT, Card, cupy, lacking, only_on_standins
 from tests.support.kernels import each_dtype, prepared
 

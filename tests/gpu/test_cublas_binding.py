@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.gpu.rig import only_on_standins, products
+from tests.gpu.rig import gemm, only_on_standins
 
 pytestmark = only_on_standins
-lt = products.lt
+lt = gemm.lt
 _DESCRIBE = """
 import ctypes, sys
 try:
-    from benchyard_worker.kernels.cuda import cublas_lt as lt, products
+    from benchyard_worker.kernels.cuda import cublas_lt as lt, gemm
     lt.version()
 except ImportError:
     sys.exit(77)
-plan = products._Plan("float32", True, (products._Layout(3, 5, 4, lt.OP_T, 256),) * 3)
+plan = gemm._Plan("float32", True, (gemm._Layout(3, 5, 4, lt.OP_T, 256),) * 3)
 plan.describe(lt.Description.BIAS_POINTER, ctypes.c_uint64(256))
 try:
     plan.describe(lt.Description.BIAS_POINTER, ctypes.c_uint32(256))

@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from benchmarks.gpu.card import first_gpu
+from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.gpus import probe_gpus
+from benchyard_worker.harness.gpu_discovery import probe_gpus
 from tests.gpu.rig import SECOND_UUID, only_on_gpu, only_on_standins
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.gpu.card import first_gpu
+from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
 from benchyard_worker.harness.measuring import measure
 from tests.gpu.rig import cupy, only_on_gpu

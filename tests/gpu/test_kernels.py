@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from benchyard_worker.kernels.benchmark import run_untimed
-from benchyard_worker.kernels.cuda import graphs, maps
+from benchyard_worker.kernels.cuda import elementwise, graphs
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import operations_on
 from benchyard_worker.kernels.team import Caches
-from tests.gpu.rig import Card, only_on_standins, products
+from tests.gpu.rig import Card, gemm, only_on_standins
 from tests.support.kernels import assert_convolution_matches, each_dtype, prepared, problems
 
 IMAGE = ("batch", "channels", "height", "width", "kernel", "stride", "padding")
@@ -58,7 +58,9 @@ def test_calls_beyond_one_graph_take_every_turn_once(card, monkeypatch):
     counts, minus_one, rate = (card.zeros(shape, "float32") for shape in [(7, 1), (1,), (1,)])
     minus_one.fill(-1)
     rate.fill(1)
-    calls = graphs.Calls(card, lambda turn: [maps.descend(counts[turn], minus_one, rate)], period=7)
+    calls = graphs.Calls(
+        card, lambda turn: [elementwise.descend(counts[turn], minus_one, rate)], period=7
+    )
     for count in (1, 9, 9, 100, 3):
         run_untimed(calls.staged(count))
     assert to_host(counts).ravel().tolist() == [18] * 3 + [17] * 4
@@ -77,7 +79,7 @@ def test_float32_keeps_all_its_bits_unless_the_case_asks_for_tf32():
 
 @each_dtype
 def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
-    monkeypatch.setattr(products, "_MOST_ROWS", 16)
+    monkeypatch.setattr(gemm, "_MOST_ROWS", 16)
     random, ops = np.random.default_rng(4), operations_on("cupy", card, dtype)
 
     def drawn(rows, columns, may_flip=True):

@@ -6,7 +6,7 @@ import pytest
 from benchyard.core.cases import Case
 from benchyard.core.catalogue.im2col import Im2colParameters
 from benchyard_worker.kernels.benchmark import run_untimed
-from benchyard_worker.kernels.cuda import maps
+from benchyard_worker.kernels.cuda import elementwise
 from benchyard_worker.kernels.im2col.on_cupy import unfold
 from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import copy
@@ -41,9 +41,9 @@ def test_the_small_steps_reach_the_last_element(card):
     numbers = card.empty(3, "float32")
     assign(gradient[-9:], END)
     assign(numbers, [-2, 0, 20])
-    maps.Map(copy, [gradient.reshape(-1, 3)], [values.reshape(-1, 3)]).launch()()
-    maps.descend(values, gradient, numbers)()
-    maps.clamp(values, numbers[1:])()
+    elementwise.Map(copy, [gradient.reshape(-1, 3)], [values.reshape(-1, 3)]).launch()()
+    elementwise.descend(values, gradient, numbers)()
+    elementwise.clamp(values, numbers[1:])()
     np.testing.assert_array_equal(to_host(values[-9:]), (3 * END).clip(0, 20))
 
 

@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from benchmarks.gpu.card import first_gpu
+from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.results import summarise
-from benchyard_worker.harness import on_gpu
+from benchyard_worker.harness import gpu_device
 from benchyard_worker.harness.measuring import measure
 from tests.gpu.rig import SECOND_UUID, only_on_gpu, only_on_standins
 
@@ -19,7 +19,7 @@ LAYER = {"batch": 33, "inputs": 131, "outputs": 29}
 
 @pytest.fixture(autouse=True)
 def short_warm_up(monkeypatch):
-    monkeypatch.setattr(on_gpu, "_WARM_UP_SECONDS", 0.001)
+    monkeypatch.setattr(gpu_device, "_WARM_UP_SECONDS", 0.001)
 
 
 def resolved(workload="fully-connected", gpu=None, **params):
@@ -70,7 +70,7 @@ def test_products_that_cannot_be_captured_are_launched_from_python_and_say_so(ma
 
 @only_on_standins
 def test_a_result_says_so_when_only_a_later_process_could_not_capture(machine):
-    from benchyard_worker.agent.joining import join_outcomes
+    from benchyard_worker.agent.merging import join_outcomes
 
     first = measure(resolved())
     machine({}, cublas_is_never_captured=True)
@@ -85,7 +85,7 @@ def test_the_host_s_delay_in_launching_is_not_timed():
         while time.perf_counter() < until:
             pass
 
-    with on_gpu.gpu_station(resolved()) as station:
+    with gpu_device.gpu_station(resolved()) as station:
         assert min(station.clock.time(dawdle) for _ in range(20)) < 25e-6
 
 
@@ -144,7 +144,7 @@ def test_the_environment_cannot_change_precision_or_the_kind_of_memory():
     names = ("NVIDIA_TF32_OVERRIDE", "CUPY_TF32", "CUPY_ENABLE_UMP")
     case = resolved()
     os.environ.update(dict.fromkeys(names, "1"))
-    with on_gpu.gpu_station(case):
+    with gpu_device.gpu_station(case):
         assert not set(names) & set(os.environ)
 
 

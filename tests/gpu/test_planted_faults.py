@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from benchyard_worker.kernels.cuda import card as card_module
 from benchyard_worker.kernels.cuda import graphs
-from tests.gpu.rig import Card, only_on_standins, products
+from benchyard_worker.kernels.cuda import team as card_module
+from tests.gpu.rig import Card, gemm, only_on_standins
 from tests.support.kernels import prepared, problems
 
 STREAM = {"elements": 4099}
@@ -54,8 +54,8 @@ def test_tf32_that_was_not_asked_for_is_caught():
 
 
 def test_a_product_without_its_bias_is_caught(monkeypatch):
-    right = products._launches
-    monkeypatch.setattr(products, "_launches", lambda *given: right(*given[:-1], None))
+    right = gemm._launches
+    monkeypatch.setattr(gemm, "_launches", lambda *given: right(*given[:-1], None))
     assert found("fully-connected", LAYER)
 
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchyard.core.cases import Case
-from benchyard_worker.agent.joining import join_outcomes
+from benchyard_worker.agent.merging import join_outcomes
 from benchyard_worker.agent.supervision import run_case
 from tests.support.programs import wait_until
 

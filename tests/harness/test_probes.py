@@ -4,8 +4,8 @@ import pytest
 
 from benchyard_worker.harness import hardware, topology
 from benchyard_worker.harness.cgroups import Cgroups
-from benchyard_worker.harness.disturbance import Counters, disturbances
 from benchyard_worker.harness.hardware import probe_hardware
+from benchyard_worker.harness.interference import Counters, disturbances
 
 MIB = 2**20
 

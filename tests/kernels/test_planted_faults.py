@@ -9,7 +9,7 @@ from benchyard_worker.kernels.graph.nodes import Operation
 from benchyard_worker.kernels.im2col import on_numpy as im2col_on_numpy
 from benchyard_worker.kernels.peak import on_numpy as peak_on_numpy
 from benchyard_worker.kernels.rnn.network import Direction, Network
-from benchyard_worker.kernels.tuned.products import Products
+from benchyard_worker.kernels.tuned.gemm.planner import Products
 from benchyard_worker.kernels.tuned.program import Program
 from tests.support.kernels import each_dtype, prepared, problems
 

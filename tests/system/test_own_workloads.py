@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from benchyard.core.catalogue.added import RESERVED_PARAMETERS
+from benchyard.core.catalogue.plugins import RESERVED_PARAMETERS
 from benchyard.runs.form import blank_entries
 from tests.support.api import HARDWARE
 from tests.support.processes import ROOT, cli, with_modules_from

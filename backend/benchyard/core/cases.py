@@ -12,7 +12,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from benchyard.core.catalogue import WORKLOADS, find_workload
-from benchyard.core.catalogue.vetting import blaming, vet_case, vet_memory, vetted_work
+from benchyard.core.catalogue.validation import blaming, vet_case, vet_memory, vetted_work
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import (

@@ -12,8 +12,8 @@ from contextlib import suppress
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Measurement, Outcome
 from benchyard.core.protocol import CaseSpec
-from benchyard_worker.agent.joining import is_contended, join_outcomes
-from benchyard_worker.harness.lifeline import PARENT_VARIABLE, tied_environment
+from benchyard_worker.agent.merging import is_contended, join_outcomes
+from benchyard_worker.harness.parent_death import PARENT_VARIABLE, tied_environment
 
 CHILD_COMMAND = (sys.executable, "-P", "-m", "benchyard_worker.harness.child")
 _TICK_SECONDS = 0.25

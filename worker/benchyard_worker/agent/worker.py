@@ -18,7 +18,7 @@ from benchyard_worker.agent.identity import NodeFolder
 from benchyard_worker.agent.jobs import RETRY_SECONDS, JobRunner
 from benchyard_worker.agent.membership import Membership
 from benchyard_worker.agent.spool import Spool
-from benchyard_worker.harness.lifeline import die_with_parent
+from benchyard_worker.harness.parent_death import die_with_parent
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -7,7 +7,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from benchyard_worker.harness.lifeline import die_with_parent
+from benchyard_worker.harness.parent_death import die_with_parent
 
 
 def main() -> None:
@@ -22,8 +22,8 @@ def main() -> None:
     from benchyard.core.errors import UserError
     from benchyard.core.measurements import Outcome
     from benchyard.core.protocol import CaseSpec
-    from benchyard_worker.harness.admission import admit
     from benchyard_worker.harness.measuring import measure
+    from benchyard_worker.harness.memory_check import admit
 
     try:
         case = CaseSpec.model_validate_json(sys.stdin.buffer.read()).parse()

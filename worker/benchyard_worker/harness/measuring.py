@@ -9,9 +9,9 @@ from pathlib import Path
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError, quote
 from benchyard.core.measurements import Measurement, Outcome, ProcessSamples
+from benchyard_worker.harness.device import Conditions, Facts, Station, open_station
 from benchyard_worker.harness.environment import package_version
 from benchyard_worker.harness.sampling import sample_group
-from benchyard_worker.harness.station import Conditions, Facts, Station, open_station
 from benchyard_worker.harness.stopping import StoppingRule
 from benchyard_worker.kernels.benchmark import prepare_case
 

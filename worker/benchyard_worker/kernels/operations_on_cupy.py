@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda import maps
-from benchyard_worker.kernels.cuda.card import Launch, card_of
+from benchyard_worker.kernels.cuda import elementwise
+from benchyard_worker.kernels.cuda.elementwise import Map
+from benchyard_worker.kernels.cuda.gemm import Product
 from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.maps import Map
-from benchyard_worker.kernels.cuda.products import Product
+from benchyard_worker.kernels.cuda.team import Launch, card_of
 from benchyard_worker.kernels.cuda.time_loop import time_loop
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula, Operations, Routine, copy
@@ -67,10 +67,10 @@ class Backend(Operations):
         self.product(out[None], self._ones[rows], matrix)
 
     def descend(self, values: Array, gradient: Array, rate: Array) -> None:
-        self._launches.append(maps.descend(values, gradient, rate))
+        self._launches.append(elementwise.descend(values, gradient, rate))
 
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:
-        self._launches.append(maps.cross_entropy(loss, logits, target))
+        self._launches.append(elementwise.cross_entropy(loss, logits, target))
 
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterator[slice]:
         steps = self._loop = []

@@ -11,8 +11,8 @@ from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.operations import Formula, Operations, Routine
 from benchyard_worker.kernels.team import Team, split
 from benchyard_worker.kernels.tuned.compiler import TARGET
-from benchyard_worker.kernels.tuned.fusing import fused
-from benchyard_worker.kernels.tuned.products import Packed, Products, packed_length, step_of
+from benchyard_worker.kernels.tuned.fusion import fused
+from benchyard_worker.kernels.tuned.gemm.planner import Packed, Products, packed_length, step_of
 from benchyard_worker.kernels.tuned.program import Pointer, Program, address
 from benchyard_worker.kernels.tuned.vectors import advance
 

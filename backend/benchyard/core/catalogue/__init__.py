@@ -3,12 +3,12 @@
 Each of its own is one module here and one folder in `benchyard_worker.kernels`.
 """
 
-from benchyard.core.catalogue.added import added_workloads
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.catalogue.graph import GRAPH
 from benchyard.core.catalogue.im2col import IM2COL
 from benchyard.core.catalogue.peak import PEAK
 from benchyard.core.catalogue.pi_lstm import PI_LSTM
+from benchyard.core.catalogue.plugins import added_workloads
 from benchyard.core.catalogue.rnn import RNN
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput, quote

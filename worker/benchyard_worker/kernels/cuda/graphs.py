@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
-from benchyard_worker.kernels.cuda.card import Card, Launch
+from benchyard_worker.kernels.cuda.team import Card, Launch
 
 _LAUNCHES_IN_GRAPH = 2048  # Or those of one call, if that is more.
 _MOST_GRAPHS = 8  # No sample needs more. A check of countless copies does, and is not timed.

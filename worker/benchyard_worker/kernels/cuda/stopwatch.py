@@ -5,14 +5,14 @@ from pathlib import Path
 
 import cupy
 
-from benchyard_worker.kernels.cuda.card import Module
+from benchyard_worker.kernels.cuda.team import Module
 
 _HEAD_START_CYCLES = 400_000  # About 0.2 ms: time enough for Python to launch a graph.
 
 
 class Stopwatch:
     def __init__(self) -> None:
-        module = Module("float32", Path(__file__).with_name("head_start.cu"))
+        module = Module("float32", Path(__file__).with_name("delay.cu"))
         self._head_start = module.launch("head_start", 1, 1, _HEAD_START_CYCLES)
         self._start, self._end = cupy.cuda.Event(), cupy.cuda.Event()
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda.card import VECTOR_BYTES, Card, Launch, Module, blocks_for
-from benchyard_worker.kernels.cuda.maps import Map, rows_of
-from benchyard_worker.kernels.cuda.products import Product
+from benchyard_worker.kernels.cuda.elementwise import Map, rows_of
+from benchyard_worker.kernels.cuda.gemm import Product
+from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Card, Launch, Module, blocks_for
 from benchyard_worker.kernels.memory import assign, round_up
 
 _SOURCE = Path(__file__).with_name("time_loop.cu")

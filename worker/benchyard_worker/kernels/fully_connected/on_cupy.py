@@ -4,10 +4,10 @@ from typing import Any
 
 from benchyard.core.catalogue.fully_connected import FullyConnectedParameters
 from benchyard_worker.kernels.benchmark import Staged, Timeable
-from benchyard_worker.kernels.cuda.card import Launch, card_of
+from benchyard_worker.kernels.cuda.elementwise import clamp
+from benchyard_worker.kernels.cuda.gemm import Product
 from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.maps import clamp
-from benchyard_worker.kernels.cuda.products import Product
+from benchyard_worker.kernels.cuda.team import Launch, card_of
 from benchyard_worker.kernels.fully_connected.layer import Layer
 from benchyard_worker.kernels.memory import assign
 

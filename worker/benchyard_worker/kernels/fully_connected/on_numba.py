@@ -7,7 +7,7 @@ from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.fully_connected.layer import Layer
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.tuned.compiler import TARGET
-from benchyard_worker.kernels.tuned.products import Packed, Products, packed_length
+from benchyard_worker.kernels.tuned.gemm.planner import Packed, Products, packed_length
 from benchyard_worker.kernels.tuned.program import Program
 
 

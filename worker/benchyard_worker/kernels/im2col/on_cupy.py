@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchyard.core.catalogue.im2col import Im2colParameters
 from benchyard_worker.kernels.benchmark import Staged, Timeable
-from benchyard_worker.kernels.cuda.card import Card, Launch, Module, blocks_for, card_of
 from benchyard_worker.kernels.cuda.graphs import Calls
+from benchyard_worker.kernels.cuda.team import Card, Launch, Module, blocks_for, card_of
 from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.memory import Array
 

@@ -8,8 +8,8 @@ from benchyard.core.catalogue import peak
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, run_untimed
 from benchyard_worker.kernels.checks import compare_arrays
-from benchyard_worker.kernels.cuda.card import Module, card_of
 from benchyard_worker.kernels.cuda.graphs import Calls
+from benchyard_worker.kernels.cuda.team import Module, card_of
 from benchyard_worker.kernels.team import Team
 
 _THREADS, _CHAINS = 256, 8

@@ -10,8 +10,8 @@ from benchyard_worker.kernels.benchmark import Benchmark, Staged, run_untimed
 from benchyard_worker.kernels.checks import worst_of
 from benchyard_worker.kernels.memory import SEED, fill_uniform, to_host
 from benchyard_worker.kernels.operations import operations_on
-from benchyard_worker.kernels.rnn.expectation import PASSES, Expectation
 from benchyard_worker.kernels.rnn.network import Network
+from benchyard_worker.kernels.rnn.validation import PASSES, Expectation
 from benchyard_worker.kernels.team import Team
 
 # A summed loss soon blows weights up or kills ReLUs. Even a sample of thousands of steps at this

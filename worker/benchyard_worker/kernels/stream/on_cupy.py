@@ -12,8 +12,8 @@ from benchyard.core.catalogue.stream import TRANSFERS, StreamParameters
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, Timeable, in_python, run_untimed
 from benchyard_worker.kernels.checks import compare_bits, worst_of
-from benchyard_worker.kernels.cuda.card import VECTOR_BYTES, Launch, Module, blocks_for, card_of
 from benchyard_worker.kernels.cuda.graphs import Calls
+from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Launch, Module, blocks_for, card_of
 from benchyard_worker.kernels.memory import SEED, assign, fill_uniform
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.team import Team, blocks

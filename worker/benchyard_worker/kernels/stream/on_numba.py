@@ -13,8 +13,8 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays
+from benchyard_worker.kernels.tuned.barriers import enter, gated, leave
 from benchyard_worker.kernels.tuned.compiler import TARGET, inlined, kernel
-from benchyard_worker.kernels.tuned.gate import enter, gated, leave
 from benchyard_worker.kernels.tuned.vectors import (
     fence,
     forget_memory,

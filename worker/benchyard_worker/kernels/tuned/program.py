@@ -18,9 +18,9 @@ from numba import types
 from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.team import Team
+from benchyard_worker.kernels.tuned.barriers import enter, gated, leave, meet
 from benchyard_worker.kernels.tuned.compiler import c_function, kernel, primitive
 from benchyard_worker.kernels.tuned.emitter import I64
-from benchyard_worker.kernels.tuned.gate import enter, gated, leave, meet
 from benchyard_worker.kernels.tuned.vectors import element_pointer
 
 # A step's parameters are annotated with one of these or with int. Arrays are passed by address.

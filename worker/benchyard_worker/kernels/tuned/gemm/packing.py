@@ -11,9 +11,9 @@ from numba import types
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, inlined, primitive
 from benchyard_worker.kernels.tuned.emitter import Emitter
-from benchyard_worker.kernels.tuned.product_steps import clamped
+from benchyard_worker.kernels.tuned.gemm.loops import clamped
+from benchyard_worker.kernels.tuned.gemm.microkernel import PANEL_VECTORS, TILE_ROWS
 from benchyard_worker.kernels.tuned.program import Pointer
-from benchyard_worker.kernels.tuned.tile import PANEL_VECTORS, TILE_ROWS
 from benchyard_worker.kernels.tuned.vectors import advance, copy_elements, forget_memory, lanes
 
 _PIECES = VECTOR_BYTES // 16  # Shuffles are cheap only within 16-byte pieces of a vector.

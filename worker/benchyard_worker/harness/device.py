@@ -27,9 +27,9 @@ class Station(Protocol):
 def open_station(case: Case) -> AbstractContextManager[Station]:
     """Each kind needs packages that the other does not."""
     if case.backend == GPU_BACKEND:
-        from benchyard_worker.harness.on_gpu import gpu_station
+        from benchyard_worker.harness.gpu_device import gpu_station
 
         return gpu_station(case)
-    from benchyard_worker.harness.on_cpu import cpu_station
+    from benchyard_worker.harness.cpu_device import cpu_station
 
     return cpu_station(case)

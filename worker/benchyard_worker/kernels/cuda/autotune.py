@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from benchyard_worker.kernels.cuda.card import Card, Launch
 from benchyard_worker.kernels.cuda.graphs import Calls
 from benchyard_worker.kernels.cuda.stopwatch import Stopwatch
+from benchyard_worker.kernels.cuda.team import Card, Launch
 
 _TRIAL_SECONDS, _MOST_CALLS, _ROUNDS = 0.0005, 32, 3
 # The earliest way within this factor of the fastest wins, so that noise does not decide

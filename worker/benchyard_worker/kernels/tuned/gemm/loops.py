@@ -3,13 +3,13 @@
 from typing import Any
 
 from benchyard_worker.kernels.tuned.compiler import inlined
-from benchyard_worker.kernels.tuned.program import Pointer
-from benchyard_worker.kernels.tuned.tile import (
+from benchyard_worker.kernels.tuned.gemm.microkernel import (
     PANEL_VECTORS,
     PANELS_SPANNED,
     TILE_ROWS,
     tile,
 )
+from benchyard_worker.kernels.tuned.program import Pointer
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
     forget_memory,

@@ -8,10 +8,10 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchyard.core.cases import Case
-from benchyard_worker.harness.disturbance import Counters, disturbances
+from benchyard_worker.harness.device import Conditions, Facts, Station
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
+from benchyard_worker.harness.interference import Counters, disturbances
 from benchyard_worker.harness.sampling import WALL_CLOCK
-from benchyard_worker.harness.station import Conditions, Facts, Station
 from benchyard_worker.harness.topology import team_of, usable_cpus
 
 

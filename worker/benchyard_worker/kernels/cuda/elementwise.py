@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda.card import Card, Launch, Module, blocks_for
 from benchyard_worker.kernels.cuda.formulas import formula_source
+from benchyard_worker.kernels.cuda.team import Card, Launch, Module, blocks_for
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula
 
 _THREADS = 128  # Small blocks spread the gates of one time step over many multiprocessors.
-_MAP, _STEPS = (Path(__file__).with_name(name) for name in ("map.cu", "steps.cu"))
+_MAP, _STEPS = (Path(__file__).with_name(name) for name in ("elementwise.cu", "small_kernels.cu"))
 
 
 def rows_of(matrix: Any) -> tuple[int, int]:

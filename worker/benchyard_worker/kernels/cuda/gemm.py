@@ -14,9 +14,9 @@ import numpy as np
 
 from benchyard.core.errors import UserError
 from benchyard_worker.kernels.cuda import cublas_lt as lt
-from benchyard_worker.kernels.cuda.card import VECTOR_BYTES, Card, Launch
-from benchyard_worker.kernels.cuda.fastest import fastest
-from benchyard_worker.kernels.cuda.maps import Map
+from benchyard_worker.kernels.cuda.autotune import fastest
+from benchyard_worker.kernels.cuda.elementwise import Map
+from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Card, Launch
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Math
 from benchyard_worker.kernels.team import blocks

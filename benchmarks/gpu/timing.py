@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.shapes import Params
 from benchyard.core.cases import Case
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.on_gpu import GpuStation
+from benchyard_worker.harness.gpu_device import GpuStation
 from benchyard_worker.harness.sampling import time_calls
 from benchyard_worker.kernels.benchmark import prepare_case
 from benchyard_worker.kernels.cuda.tuning import Tuning
@@ -36,7 +36,7 @@ class Contest:
         self._gpu, self._rounds = gpu, rounds
 
     def prepare(self, workload: str, params: Params, tuning: Tuning) -> tuple[Case, Any]:
-        from benchyard_worker.kernels.cuda.card import Card
+        from benchyard_worker.kernels.cuda.team import Card
 
         case = Case.parse(workload, params).resolve(self._gpu.capacity, [], self._gpu)
         card = self.station.card = Card(case.params.uses_tf32, tuning)

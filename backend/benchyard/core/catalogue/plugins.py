@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import get_args
 
-from benchyard.core.catalogue.vetting import vet_case
+from benchyard.core.catalogue.validation import vet_case
 from benchyard.core.errors import quote
 from benchyard.core.units import Metric
 from benchyard.core.workload import Workload

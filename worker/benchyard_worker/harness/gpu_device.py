@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.machine import Gpu
+from benchyard_worker.harness.device import Conditions, Facts, Station
 from benchyard_worker.harness.environment import probe_environment
 from benchyard_worker.harness.nvml import Readings, Sensors, cuda_name
 from benchyard_worker.harness.sampling import Clock
-from benchyard_worker.harness.station import Conditions, Facts, Station
 
 _WARM_UP_SECONDS = 0.25  # An idle card takes a while to raise its clocks.
 # Each would change precision, memory or timing behind the back of the case.
@@ -48,7 +48,7 @@ class GpuStation(Station):
     def __init__(self, gpu: Gpu, tf32: bool) -> None:
         self._sensors = Sensors(gpu.uuid)
         _confine_to(gpu, self._sensors.near_cpus())
-        from benchyard_worker.kernels.cuda.card import Card  # CuPy reads the environment here.
+        from benchyard_worker.kernels.cuda.team import Card  # CuPy reads the environment here.
 
         self.team = self.card = Card(tf32)
         self.clock = EventClock()

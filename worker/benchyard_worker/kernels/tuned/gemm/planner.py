@@ -11,11 +11,21 @@ from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.memory import Array, aligned_zeros, round_up
 from benchyard_worker.kernels.team import Team, blocks, split
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
-from benchyard_worker.kernels.tuned.dot_tiles import DOT_COLUMNS, dot_tiles
-from benchyard_worker.kernels.tuned.packing import pack_columns, pack_left, pack_rows, turn_back
-from benchyard_worker.kernels.tuned.product_steps import dot_columns, multiply
+from benchyard_worker.kernels.tuned.gemm.dot_tiles import DOT_COLUMNS, dot_tiles
+from benchyard_worker.kernels.tuned.gemm.loops import dot_columns, multiply
+from benchyard_worker.kernels.tuned.gemm.microkernel import (
+    PANEL_VECTORS,
+    PANELS_SPANNED,
+    TILE_ROWS,
+    UNROLL,
+)
+from benchyard_worker.kernels.tuned.gemm.packing import (
+    pack_columns,
+    pack_left,
+    pack_rows,
+    turn_back,
+)
 from benchyard_worker.kernels.tuned.program import Program
-from benchyard_worker.kernels.tuned.tile import PANEL_VECTORS, PANELS_SPANNED, TILE_ROWS, UNROLL
 
 # Six rows of this length still fit a 32 KiB L1, and the output is revisited seldom.
 _DEPTH_BYTES = 4096
