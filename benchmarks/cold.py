@@ -12,9 +12,10 @@ from benchmarks.kernels import fresh_processes
 from benchmarks.stream import Rate, ratio
 from benchyard.core.cases import Case
 from benchyard.core.catalogue.fully_connected import COLD_ROTATION
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import time_calls
-from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.harness.topology import pinned_team, usable_cpus
 from benchyard_worker.kernels.benchmark import prepare_case
 from benchyard_worker.kernels.team import Team
 
@@ -33,8 +34,10 @@ def _reading_rate(team: Team, **params: object) -> Rate:
 
 
 def print_rotations(threads: int, rotations: list[int], rounds: int) -> None:
-    team = team_of(usable_cpus()[:threads])
-    outputs = _HUGE_IN_CACHES * team.caches.reachable // (4 * _INPUTS)
+    team = pinned_team(usable_cpus()[:threads])
+    outputs = (
+        _HUGE_IN_CACHES * team.caches.total_bytes // (PRECISIONS["float32"].item_bytes * _INPUTS)
+    )
     from_memory = _reading_rate(team, outputs=outputs, cache="warm")
     for rotation in rotations:
         cold = _reading_rate(team, outputs=_OUTPUTS, rotation=rotation)

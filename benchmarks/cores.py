@@ -30,15 +30,15 @@ CASES: dict[str, tuple[str, Params]] = {
 
 def print_triad(params: StreamParameters, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        row = stream.Contest(params, Path(folder)).row("triad", rounds, with_likwid=False)
+        row = stream.Comparison(params, Path(folder)).row("triad", rounds, with_likwid=False)
     print(f"  {row}", flush=True)
 
 
 def print_networks(threads: int, rounds: int) -> None:
-    contest = kernels.Contest(threads, rounds)
+    comparison = kernels.Comparison(threads, rounds)
     for label, (workload, params) in CASES.items():
         case = Case.parse(workload, params | {"threads": threads})
-        seconds, ratios = contest.run(workload, params | {"dtype": "float32"})
+        seconds, ratios = comparison.run(workload, params | {"dtype": "float32"})
         metric, work = case.workload.metric, case.work()[kernels.TIMED.get(workload, workload)]
         figures = (f"{ratio:.2f}× {peer}" for peer, ratio in ratios.items())
         rate = format_metric(metric, getattr(work, metric) / seconds)

@@ -21,9 +21,10 @@ import psutil
 
 from benchmarks import shapes
 from benchyard.core.cases import Case, describe_params
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import time_calls
-from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.harness.topology import pinned_team, usable_cpus
 from benchyard_worker.kernels.benchmark import prepare_case
 
 Timer = Callable[[int], float]  # Seconds for that many calls.
@@ -62,10 +63,10 @@ def _wait_until_no_thread_spins() -> None:
             return
 
 
-class Contest:
+class Comparison:
     def __init__(self, threads: int, rounds: int) -> None:
         self._cpus = usable_cpus()[:threads]
-        self._team, self._rounds = team_of(self._cpus), rounds
+        self._team, self._rounds = pinned_team(self._cpus), rounds
         self._peers = import_module("benchmarks.peers")
         self._peers.torch.set_num_threads(threads)
         self._pinned = {os.getpid()}
@@ -146,10 +147,10 @@ class Contest:
 
 
 def run_all(cases: list[tuple[str, shapes.Params]], threads: int, rounds: int) -> Ratios:
-    contest = Contest(threads, rounds)
+    comparison = Comparison(threads, rounds)
     found: Ratios = defaultdict(list)
     for workload, params in cases:
-        seconds, ratios = contest.run(workload, params)
+        seconds, ratios = comparison.run(workload, params)
         figures = "  ".join(f"{ratio:.2f}× {peer}" for peer, ratio in ratios.items())
         words = describe_params(workload, params | {"threads": threads})
         print(f"{workload} {words}  {seconds * 1e6:.1f} µs  {figures}", flush=True)
@@ -169,7 +170,7 @@ def fresh_processes() -> ProcessPoolExecutor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", nargs="+", default=list(shapes.listed()))
-    parser.add_argument("--dtype", nargs="+", default=["float32", "float64"])
+    parser.add_argument("--dtype", nargs="+", default=list(PRECISIONS))
     parser.add_argument("--threads", type=int, nargs="+", default={1, probe_capacity().threads})
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seed", type=int, help="Draw random shapes instead of the listed ones.")

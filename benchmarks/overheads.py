@@ -108,11 +108,11 @@ def report_compiling(workload: str, cache: Path) -> None:
 import time
 start = time.perf_counter()
 from benchyard.core.cases import Case
-from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.harness.topology import pinned_team, usable_cpus
 from benchyard_worker.kernels.{workload.replace("-", "_")} import prepare
 params = Case.parse("{workload}", {{"threads": {probe_capacity().threads}}}).params
 params = params.model_copy(update={{"elements": 1000}})
-prepare(params, "numba", team_of(usable_cpus()[: params.threads]))
+prepare(params, "numba", pinned_team(usable_cpus()[: params.threads]))
 print(time.perf_counter() - start)
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}

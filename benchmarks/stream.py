@@ -17,7 +17,7 @@ from benchmarks.stream_peers import C_FORMS, CLoops, likwid_kernels, likwid_rate
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import calibrate, time_calls
-from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.harness.topology import pinned_team, usable_cpus
 from benchyard_worker.kernels.stream import on_numba, on_numpy
 from benchyard_worker.kernels.stream.arrays import START, Arrays
 
@@ -41,7 +41,7 @@ def ratio(ours: Rate, peers: list[Rate], rounds: int) -> tuple[float, float]:
     return median(rates[0]), min(ratios)
 
 
-class Contest:
+class Comparison:
     """One size, precision and thread count. Each side warms up just before it is timed."""
 
     def __init__(self, params: StreamParameters, folder: Path) -> None:
@@ -49,7 +49,7 @@ class Contest:
         self.params, self.work = params, params.work()
         self.cpus = [cpu.number for cpu in cpus]
         self.loops = CLoops(params.dtype, self.cpus, folder)
-        self.arrays = Arrays(params, team_of(cpus))
+        self.arrays = Arrays(params, pinned_team(cpus))
         self.numba, self.numpy = on_numba.Kernels(self.arrays), on_numpy.Kernels(self.arrays)
 
     def _rate(self, name: str, calls: int, seconds_of: Callable[[int], float]) -> float:
@@ -69,7 +69,7 @@ class Contest:
         loops: list[Rate] = [partial(self._c_rate, name, calls, form) for form in C_FORMS]
         rate, over_c = ratio(our_rate, loops, rounds)
         footprint = self.work[name].footprint_bytes
-        beyond = footprint >= 4 * self.arrays.team.caches.reachable
+        beyond = footprint >= 4 * self.arrays.team.caches.total_bytes
         floor = 0.95 if not beyond else 1.0 if name in ("dot", "nstream") else 1.3
         cells = [f"{name:8}{rate / 1e9:7.1f} GB/s", _verdict("C", over_c, floor)]
         if beyond and with_likwid and (kernels := likwid_kernels(name, self.params.dtype)):
@@ -89,9 +89,9 @@ def _verdict(peer: str, measured: float, target: float) -> str:
     return f"{measured:6.3f}× {peer} ({'≥' if measured >= target else 'MISSED'} {target})"
 
 
-def contest(params: StreamParameters, rounds: int, with_likwid: bool) -> None:
+def comparison(params: StreamParameters, rounds: int, with_likwid: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        sides = Contest(params, Path(folder))
+        sides = Comparison(params, Path(folder))
         print(f"\n{params.elements} elements, {params.dtype}, {params.threads} threads")
         for name in params.kernels:
             print(f"  {sides.row(name, rounds, with_likwid)}", flush=True)
@@ -112,7 +112,7 @@ def main() -> None:
             for dtype in options.dtype:
                 for threads in options.threads:
                     params = StreamParameters(elements=elements, dtype=dtype, threads=threads)
-                    pool.submit(contest, params, options.rounds, with_likwid).result()
+                    pool.submit(comparison, params, options.rounds, with_likwid).result()
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.tuned.compiler import CPU_FEATURES
 
@@ -16,7 +17,7 @@ class CLoops:
     """Runs on Benchyard's own arrays, so that pages and alignment are the same for both."""
 
     def __init__(self, dtype: str, cpus: list[int | None], folder: Path) -> None:
-        real = "float" if dtype == "float32" else "double"
+        real = PRECISIONS[dtype].c_type
         self._real = getattr(ctypes, f"c_{real}")
         library, source = folder / "loops.so", Path(__file__).with_name("stream_loops.c")
         flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", f"-DREAL={real}"]

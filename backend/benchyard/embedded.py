@@ -25,7 +25,7 @@ from benchyard.runs.submission import submit_run
 from benchyard.settings import LocalAccess, Settings, prepare_folder
 from benchyard.suites.service import find_suite
 from benchyard_worker.agent.identity import NodeFolder, exclusive, probe_profile
-from benchyard_worker.harness.parent_death import tied_environment
+from benchyard_worker.harness.parent_death import child_environment
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None
     while not stopping.is_set():
         with subprocess.Popen(
             _WORKER_COMMAND,
-            env=tied_environment() | {"BENCHYARD_URL": access.url, "BENCHYARD_TOKEN": ""},
+            env=child_environment() | {"BENCHYARD_URL": access.url, "BENCHYARD_TOKEN": ""},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Its log is on standard error; this is Celery's chatter.
             start_new_session=True,

@@ -74,15 +74,15 @@ def main() -> int:
 
     from benchmarks.gpu.sweep import sweep
     from benchmarks.gpu.table import table
-    from benchmarks.gpu.timing import Contest
+    from benchmarks.gpu.timing import Comparison
 
-    def contest() -> Contest:
-        return Contest(gpu, Tuning(**settings), options.rounds)
+    def comparison() -> Comparison:
+        return Comparison(gpu, Tuning(**settings), options.rounds)
 
     stages: dict[str, Callable[[], bool]] = {
         "tests": lambda: run_tests(options.networks),
-        "peers": lambda: table(contest(), options.workload),
-        "tuning": lambda: sweep(contest(), options.workload),
+        "peers": lambda: table(comparison(), options.workload),
+        "tuning": lambda: sweep(comparison(), options.workload),
     }
     verdicts = {}
     for name in options.only:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from benchmarks.gpu.timing import Contest, Timer
+from benchmarks.gpu.timing import Comparison, Timer
 from benchmarks.peers import torch_pi_epoch, torch_train_step
 from benchyard.core.cases import Case
 from benchyard_worker.kernels.memory import round_up
@@ -21,8 +21,8 @@ def describe() -> str:
     return f"torch {torch.__version__}, CUDA {torch.version.cuda}, cuDNN {cudnn}"
 
 
-def torch_sides(contest: Contest, case: Case, benchmark: Any) -> dict[str, Timer]:
-    team: Any = contest.station.team
+def torch_sides(comparison: Comparison, case: Case, benchmark: Any) -> dict[str, Timer]:
+    team: Any = comparison.device.team
     torch.cuda.set_stream(torch.cuda.ExternalStream(team.stream.ptr))
     # cuDNN would use TF32 for float32 unless it is told not to.
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = case.params.uses_tf32
@@ -41,8 +41,8 @@ def torch_sides(contest: Contest, case: Case, benchmark: Any) -> dict[str, Timer
         else:
             call = partial(torch_pi_epoch(benchmark.examples, case.params.dtype), 1)
     return {
-        "torch": _eager(contest, call),
-        "torch in a graph": _graphed(contest, call, calls_in_graph),
+        "torch": _eager(comparison, call),
+        "torch in a graph": _graphed(comparison, call, calls_in_graph),
     }
 
 
@@ -61,22 +61,22 @@ def _linear(layer: Any) -> Callable[[], object]:
     return call
 
 
-def _eager(contest: Contest, call: Callable[[], object]) -> Timer:
+def _eager(comparison: Comparison, call: Callable[[], object]) -> Timer:
     def run(calls: int) -> None:
         for _ in range(calls):
             call()
 
-    return contest.timer(run)
+    return comparison.timer(run)
 
 
-def _graphed(contest: Contest, call: Callable[[], object], calls_in_graph: int) -> Timer:
+def _graphed(comparison: Comparison, call: Callable[[], object], calls_in_graph: int) -> Timer:
     """Ours is replayed from graphs too, so this side leaves Python out for both."""
     call()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         for _ in range(calls_in_graph):
             call()
-    replaying = _eager(contest, graph.replay)
+    replaying = _eager(comparison, graph.replay)
 
     def seconds(calls: int) -> float:
         replays = -(-calls // calls_in_graph)

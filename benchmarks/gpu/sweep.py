@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from benchmarks.gpu.timing import TIMED, Contest, ratio, words
+from benchmarks.gpu.timing import TIMED, Comparison, ratio, words
 from benchmarks.shapes import Params
 from benchyard.core.units import format_seconds
 
@@ -50,15 +50,15 @@ SWEEPS: list[tuple[str, Params, Choices]] = [
 ]
 
 
-def _run(contest: Contest, workload: str, params: Params, choices: Choices) -> None:
-    tunings = {"now": contest.tuning}
+def _run(comparison: Comparison, workload: str, params: Params, choices: Choices) -> None:
+    tunings = {"now": comparison.tuning}
     for name, values in choices.items():
-        others = (value for value in values if value != getattr(contest.tuning, name))
-        tunings |= {f"{name}={v:d}": replace(contest.tuning, **{name: v}) for v in others}
+        others = (value for value in values if value != getattr(comparison.tuning, name))
+        tunings |= {f"{name}={v:d}": replace(comparison.tuning, **{name: v}) for v in others}
     timed = params.get("kernels") or TIMED.get(workload, workload)
-    times = contest.times(
+    times = comparison.times(
         {
-            label: contest.ours(contest.prepare(workload, params, tuning)[1], timed)
+            label: comparison.ours(comparison.prepare(workload, params, tuning)[1], timed)
             for label, tuning in tunings.items()
         }
     )
@@ -67,10 +67,10 @@ def _run(contest: Contest, workload: str, params: Params, choices: Choices) -> N
     print(words(workload, params), format_seconds(median(now)), *gains, sep="  ", flush=True)
 
 
-def sweep(contest: Contest, workloads: Sequence[str]) -> bool:
+def sweep(comparison: Comparison, workloads: Sequence[str]) -> bool:
     print("Above 1× is faster. Try it with --set, and keep it in kernels/cuda/tuning.py.")
     for workload, params, choices in SWEEPS:
         if workload in workloads:
-            with contest.attempt(words(workload, params)):
-                _run(contest, workload, params, choices)
-    return not contest.has_failed
+            with comparison.attempt(words(workload, params)):
+                _run(comparison, workload, params, choices)
+    return not comparison.has_failed

@@ -7,8 +7,9 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from benchmarks import shapes
-from benchmarks.gpu.timing import TIMED, Contest, Timer, ratio, words
+from benchmarks.gpu.timing import TIMED, Comparison, Timer, ratio, words
 from benchyard.core.cases import Case
+from benchyard.core.precisions import PRECISIONS
 from benchyard.core.units import format_metric, format_seconds
 from benchyard_worker.kernels.checks import worst_of
 
@@ -43,44 +44,44 @@ def _cases(workload: str) -> Iterator[shapes.Params]:
     ]
     listed["rnn"].append(_DEEP)
     listed["stream"] = [{"elements": 2**power} for power in (25, 27)]
-    precisions: list[shapes.Params] = [{"dtype": "float32"}, {"dtype": "float64"}]
+    precisions: list[shapes.Params] = [{"dtype": name} for name in PRECISIONS]
     for precision in precisions + [{"tf32": True}] * (workload == "fully-connected"):
         yield from (params | precision for params in listed.get(workload, [{}]))
 
 
-def _device_copy(contest: Contest, case: Case) -> Timer:
+def _device_copy(comparison: Comparison, case: Case) -> Timer:
     """The time that triad's three arrays would take at the rate of cudaMemcpyAsync's two."""
     length = case.params.model_dump()["elements"]
-    source, target = (contest.station.team.empty(length, case.params.dtype) for _ in range(2))
+    source, target = (comparison.device.team.empty(length, case.params.dtype) for _ in range(2))
     source.fill(0.1)
 
     def run(calls: int) -> None:
         for _ in range(calls):
             target[...] = source
 
-    return lambda calls: 1.5 * contest.timer(run)(calls)
+    return lambda calls: 1.5 * comparison.timer(run)(calls)
 
 
-def _peers(contest: Contest, case: Case, benchmark: Any) -> dict[str, Timer]:
+def _peers(comparison: Comparison, case: Case, benchmark: Any) -> dict[str, Timer]:
     if case.workload.name == "stream":
-        return {"device copy": _device_copy(contest, case)}
+        return {"device copy": _device_copy(comparison, case)}
     if case.workload.name != "peak":
-        with contest.attempt("its peer"):  # Our own figures are worth having without it.
+        with comparison.attempt("its peer"):  # Our own figures are worth having without it.
             peers = import_module("benchmarks.gpu.peers")
-            return dict(peers.torch_sides(contest, case, benchmark))
+            return dict(peers.torch_sides(comparison, case, benchmark))
     return {}
 
 
-def _run(contest: Contest, workload: str, params: shapes.Params) -> dict[str, float]:
+def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[str, float]:
     """Prints the case's line, and gives its ratios."""
-    case, benchmark = contest.prepare(workload, params, contest.tuning)
+    case, benchmark = comparison.prepare(workload, params, comparison.tuning)
     work, timed = case.work(), TIMED.get(workload, workload)
-    peers = _peers(contest, case, benchmark)
-    finish_watching = contest.station.watch()
+    peers = _peers(comparison, case, benchmark)
+    finish_watching = comparison.device.watch()
     times: dict[str, list[float]] = {}
     for group in benchmark.groups:
-        ours = {name: contest.ours(benchmark, name) for name in group}
-        times |= contest.times(ours | peers if timed in group else ours)
+        ours = {name: comparison.ours(benchmark, name) for name in group}
+        times |= comparison.times(ours | peers if timed in group else ours)
     flags, facts = finish_watching()
     if not (check := worst_of(benchmark.check().values())).passed:
         raise AssertionError(check.problem)
@@ -103,10 +104,10 @@ def _run(contest: Contest, workload: str, params: shapes.Params) -> dict[str, fl
     return ratios
 
 
-def table(contest: Contest, workloads: Sequence[str]) -> bool:
-    with contest.attempt("the versions"):
-        facts = contest.station.environment().items()
-        print(*(f"{name} {value}" for name, value in facts if value), contest.tuning, sep=", ")
+def table(comparison: Comparison, workloads: Sequence[str]) -> bool:
+    with comparison.attempt("the versions"):
+        facts = comparison.device.environment().items()
+        print(*(f"{name} {value}" for name, value in facts if value), comparison.tuning, sep=", ")
         print(import_module("benchmarks.gpu.peers").describe())
     found: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for workload in workloads:
@@ -116,8 +117,8 @@ def table(contest: Contest, workloads: Sequence[str]) -> bool:
                 and params["hidden"] <= _SMALL_HIDDEN
                 and params["batch"] <= _SMALL_BATCH
             )
-            with contest.attempt(words(workload, params)):
-                for peer, value in _run(contest, workload, params).items():
+            with comparison.attempt(words(workload, params)):
+                for peer, value in _run(comparison, workload, params).items():
                     for group in [workload, "small rnn"][: 1 + is_small]:
                         found[group, peer, params.get("dtype", "tf32")].append(value)
     print("\nGeometric mean (range) over the cases")
@@ -128,4 +129,4 @@ def table(contest: Contest, workloads: Sequence[str]) -> bool:
         verdict = f"{'≥' if mean >= target else 'MISSED'} {target}" if target else ""
         print(f"{group:16}{peer:18}{precision:9}{mean:7.2f}× {spread:28}{verdict}")
         has_missed |= mean < target
-    return not (has_missed or contest.has_failed)
+    return not (has_missed or comparison.has_failed)

@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.shapes import Params
 from benchyard.core.cases import Case
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.gpu_device import GpuStation
+from benchyard_worker.harness.gpu_device import GpuDevice
 from benchyard_worker.harness.sampling import time_calls
 from benchyard_worker.kernels.benchmark import prepare_case
 from benchyard_worker.kernels.cuda.tuning import Tuning
@@ -29,24 +29,24 @@ def words(workload: str, params: Params) -> str:
     return " ".join(filter(None, [workload, sizes, *(n for n in names if isinstance(n, str))]))
 
 
-class Contest:
+class Comparison:
     def __init__(self, gpu: Gpu, tuning: Tuning, rounds: int) -> None:
-        self.station = GpuStation(gpu, tf32=False)
+        self.device = GpuDevice(gpu, tf32=False)
         self.tuning, self.has_failed = tuning, False
         self._gpu, self._rounds = gpu, rounds
 
     def prepare(self, workload: str, params: Params, tuning: Tuning) -> tuple[Case, Any]:
-        from benchyard_worker.kernels.cuda.team import Card
+        from benchyard_worker.kernels.cuda.team import GpuTeam
 
         case = Case.parse(workload, params).resolve(self._gpu.capacity, [], self._gpu)
-        card = self.station.card = Card(case.params.uses_tf32, tuning)
+        card = self.device.card = GpuTeam(case.params.uses_tf32, tuning)
         return case, prepare_case(case, card)
 
     def ours(self, benchmark: Any, name: str) -> Timer:
-        return partial(time_calls, benchmark, name, clock=self.station.clock)
+        return partial(time_calls, benchmark, name, clock=self.device.clock)
 
     def timer(self, run: Callable[[int], object]) -> Timer:
-        return lambda calls: self.station.clock.time(partial(run, calls))
+        return lambda calls: self.device.clock.time(partial(run, calls))
 
     def times(self, sides: dict[str, Timer]) -> dict[str, list[float]]:
         """Seconds for one call, round by round."""

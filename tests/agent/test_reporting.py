@@ -57,7 +57,7 @@ def test_a_report_that_breaks_the_server_fails_its_job(deliver, monkeypatch):
 
 def test_a_report_outlasts_a_server_that_fails_on_everything(deliver, monkeypatch):
     # It recovers just before a full report; the failure is tried after each from the fifth on.
-    breakages = iter([True] * (jobs.MOST_FAULTS + 7))
+    breakages = iter([True] * (jobs.MAX_SERVER_ERRORS + 7))
     break_storing(monkeypatch, lambda _: next(breakages, False))
     ended, kept = deliver(outcome())
     assert (ended["state"], kept) == ("succeeded", [])

@@ -6,7 +6,7 @@ import pytest
 
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Outcome
-from benchyard_worker.agent.merging import join_outcomes
+from benchyard_worker.agent.merging import merge_outcomes
 from benchyard_worker.agent.supervision import run_case
 from benchyard_worker.harness.hardware import probe_capacity
 from tests.support.api import outcome
@@ -107,7 +107,7 @@ def test_a_hung_child_is_killed_at_the_time_limit():
 
 def test_an_upgrade_between_processes_fails_the_job():
     parts = [Outcome(**outcome(environment={"numpy": version})) for version in ("2.4", "2.5")]
-    assert "changed during the job" in join_outcomes(parts, 2).error
+    assert "changed during the job" in merge_outcomes(parts, 2).error
 
 
 def run_scripted(folder, script, processes, limit=200):

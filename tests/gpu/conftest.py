@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from tests.gpu.rig import ON_GPU, ROOT, Card, cupy, require_compiler, rigged
+from tests.gpu.rig import ON_GPU, ROOT, GpuTeam, cupy, require_compiler, rigged
 from tests.support.kernels import fixture_reader
 
 collect_ignore = ["standins"]
@@ -30,7 +30,7 @@ def rig(monkeypatch):
 
 @pytest.fixture
 def card(rig):
-    return Card()
+    return GpuTeam()
 
 
 @pytest.fixture

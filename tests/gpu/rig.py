@@ -50,7 +50,7 @@ def rigged():
 
 with rigged():
     cupy = import_module("cupy")
-    Card = import_module("benchyard_worker.kernels.cuda.team").Card
+    GpuTeam = import_module("benchyard_worker.kernels.cuda.team").GpuTeam
     gemm = import_module("benchyard_worker.kernels.cuda.gemm")
     import_module("benchyard_worker.kernels.stream.on_cupy")
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.gpu import sweep, table
 from benchmarks.gpu.discovery import first_gpu
-from benchmarks.gpu.timing import Contest
+from benchmarks.gpu.timing import Comparison
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from tests.gpu.rig import ROOT, cupy, only_on_standins
 
@@ -70,8 +70,8 @@ def test_it_needs_only_numpy_cupy_pydantic_and_pytest():
 def test_the_table_judges_each_target(monkeypatch, capsys):
     case = {"elements": 99, "dtype": "float64", "kernels": "triad"}
     monkeypatch.setattr(table, "_cases", lambda workload: [case])
-    monkeypatch.setattr(table, "_device_copy", lambda contest, case: lambda calls: calls * 1e-9)
-    assert not table.table(Contest(first_gpu(), Tuning(), rounds=1), ["stream"])
+    monkeypatch.setattr(table, "_device_copy", lambda comparison, case: lambda calls: calls * 1e-9)
+    assert not table.table(Comparison(first_gpu(), Tuning(), rounds=1), ["stream"])
     assert capsys.readouterr().out.endswith("MISSED 1.0\n")
 
 
@@ -79,5 +79,5 @@ def test_the_sweep_tries_every_choice_of_the_tuning(monkeypatch, capsys):
     assert {name for *_, choices in sweep.SWEEPS for name in choices} == set(vars(Tuning()))
     small = ("fully-connected", {"batch": 2, "outputs": 2}, {"product_candidates": [1]})
     monkeypatch.setattr(sweep, "SWEEPS", [small])
-    assert sweep.sweep(Contest(first_gpu(), Tuning(), rounds=1), ["fully-connected"])
+    assert sweep.sweep(Comparison(first_gpu(), Tuning(), rounds=1), ["fully-connected"])
     assert "product_candidates=1 " in capsys.readouterr().out

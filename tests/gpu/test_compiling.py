@@ -7,8 +7,8 @@ from importlib import import_module
 import pytest
 
 from benchyard_worker.harness.gpu_device import EventClock
-from benchyard_worker.kernels.cuda import team as card_module
-from tests.gpu.rig import ROOT, Card, cupy, lacking, only_on_standins
+from benchyard_worker.kernels.cuda import module as cuda_module
+from tests.gpu.rig import ROOT, GpuTeam, cupy, lacking, only_on_standins
 from tests.support.kernels import each_dtype, prepared
 
 pytestmark = only_on_standins
@@ -33,9 +33,9 @@ def sources(monkeypatch, machine):
         machine({"multiprocessors": 132, "shared": 227 * 1024, "capability": architecture[3:]})
         asked = {}
         monkeypatch.setattr(cupy._kernels, "asked", asked)
-        monkeypatch.setattr(card_module, "compiled", cache(card_module.compiled.__wrapped__))
+        monkeypatch.setattr(cuda_module, "compiled", cache(cuda_module.compiled.__wrapped__))
         for workload, params in cases:
-            prepared(workload, "cupy", Card(), dtype=dtype, **params)
+            prepared(workload, "cupy", GpuTeam(), dtype=dtype, **params)
         EventClock()
         return asked
 

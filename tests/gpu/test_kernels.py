@@ -9,7 +9,7 @@ from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import operations_on
 from benchyard_worker.kernels.team import Caches
-from tests.gpu.rig import Card, gemm, only_on_standins
+from tests.gpu.rig import GpuTeam, gemm, only_on_standins
 from tests.support.kernels import assert_convolution_matches, each_dtype, prepared, problems
 
 IMAGE = ("batch", "channels", "height", "width", "kernel", "stride", "padding")
@@ -46,7 +46,7 @@ def test_fully_connected_is_right_in_every_copy(card, dtype, shape, bounds):
 def test_a_cold_layer_rotates_past_the_l2_cache_from_one_sample_to_the_next(card):
     benchmark = prepared("fully-connected", "cupy", card, batch=15, inputs=16, outputs=64)
     copies = benchmark.layer.copies
-    assert copies[1:].nbytes >= 8 * card.caches.reachable
+    assert copies[1:].nbytes >= 8 * card.caches.total_bytes
     for calls in (1, 2, 2):
         run_untimed(benchmark.staged("fully-connected", calls))
     written = to_host(benchmark.layer.outputs).any(axis=(1, 2))
@@ -54,12 +54,12 @@ def test_a_cold_layer_rotates_past_the_l2_cache_from_one_sample_to_the_next(card
 
 
 def test_calls_beyond_one_graph_take_every_turn_once(card, monkeypatch):
-    monkeypatch.setattr(graphs, "_LAUNCHES_IN_GRAPH", 4)
+    monkeypatch.setattr(graphs, "_LAUNCHES_PER_GRAPH", 4)
     counts, minus_one, rate = (card.zeros(shape, "float32") for shape in [(7, 1), (1,), (1,)])
     minus_one.fill(-1)
     rate.fill(1)
-    calls = graphs.Calls(
-        card, lambda turn: [elementwise.descend(counts[turn], minus_one, rate)], period=7
+    calls = graphs.GraphRunner(
+        card, lambda turn: [elementwise.sgd_update(counts[turn], minus_one, rate)], period=7
     )
     for count in (1, 9, 9, 100, 3):
         run_untimed(calls.staged(count))
@@ -69,7 +69,9 @@ def test_calls_beyond_one_graph_take_every_turn_once(card, monkeypatch):
 def test_float32_keeps_all_its_bits_unless_the_case_asks_for_tf32():
     def error(tf32):
         sizes = {"batch": 256, "inputs": 64, "outputs": 256, "cache": "warm", "tf32": tf32}
-        check = prepared("fully-connected", "cupy", Card(tf32), **sizes).check()["fully-connected"]
+        check = prepared("fully-connected", "cupy", GpuTeam(tf32), **sizes).check()[
+            "fully-connected"
+        ]
         assert check.passed
         return check
 
@@ -79,7 +81,7 @@ def test_float32_keeps_all_its_bits_unless_the_case_asks_for_tf32():
 
 @each_dtype
 def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
-    monkeypatch.setattr(gemm, "_MOST_ROWS", 16)
+    monkeypatch.setattr(gemm, "_MAX_ROWS", 16)
     random, ops = np.random.default_rng(4), operations_on("cupy", card, dtype)
 
     def drawn(rows, columns, may_flip=True):
@@ -97,7 +99,7 @@ def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
         adds = [None, drawn(1, columns, False)[0], out, drawn(rows, columns, False)]
         add = adds[random.integers(4)]
         expected = to_host(a) @ to_host(b) + (0 if add is None else to_host(add))
-        run_untimed(ops.routine(lambda: ops.product(out, a, b, add))(1))  # noqa: B023
+        run_untimed(ops.routine(lambda: ops.gemm(out, a, b, add))(1))  # noqa: B023
         np.testing.assert_array_equal(to_host(out), expected)
 
 
@@ -105,7 +107,7 @@ def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
 def test_the_bias_is_added_apart_where_cublas_will_not(machine):
     machine({}, cublas_adds_no_bias=True)
     sizes = {"batch": 3, "inputs": 41, "outputs": 43}  # No other test has planned these.
-    assert problems(prepared("fully-connected", "cupy", Card(), **sizes)) == {}
+    assert problems(prepared("fully-connected", "cupy", GpuTeam(), **sizes)) == {}
 
 
 @pytest.mark.parametrize(
@@ -146,4 +148,4 @@ def test_other_tunings_are_right_too(workload, params):
     tuning = Tuning(
         graphs=False, im2col_threads=64, im2col_elements=36, product_candidates=1, **stream
     )
-    assert problems(prepared(workload, "cupy", Card(tuning=tuning), **params)) == {}
+    assert problems(prepared(workload, "cupy", GpuTeam(tuning=tuning), **params)) == {}

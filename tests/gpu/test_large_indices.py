@@ -12,7 +12,7 @@ from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import copy
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.stream.on_cupy import Kernels
-from tests.gpu.rig import Card, cupy, only_on_standins
+from tests.gpu.rig import GpuTeam, cupy, only_on_standins
 
 pytestmark = only_on_standins  # test_full_size.py does the whole of it on a card.
 LENGTH = 2**32 + 5
@@ -23,7 +23,7 @@ END = np.arange(1, 10, dtype=np.float32)
 def card(machine, monkeypatch):
     machine({"memory": 2**37})
     monkeypatch.setattr(cupy._kernels, "only_ends", True)
-    return Card()
+    return GpuTeam()
 
 
 def test_triad_reaches_the_last_element(card, monkeypatch):
@@ -41,8 +41,8 @@ def test_the_small_steps_reach_the_last_element(card):
     numbers = card.empty(3, "float32")
     assign(gradient[-9:], END)
     assign(numbers, [-2, 0, 20])
-    elementwise.Map(copy, [gradient.reshape(-1, 3)], [values.reshape(-1, 3)]).launch()()
-    elementwise.descend(values, gradient, numbers)()
+    elementwise.Elementwise(copy, [gradient.reshape(-1, 3)], [values.reshape(-1, 3)]).launch()()
+    elementwise.sgd_update(values, gradient, numbers)()
     elementwise.clamp(values, numbers[1:])()
     np.testing.assert_array_equal(to_host(values[-9:]), (3 * END).clip(0, 20))
 

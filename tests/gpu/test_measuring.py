@@ -70,11 +70,11 @@ def test_products_that_cannot_be_captured_are_launched_from_python_and_say_so(ma
 
 @only_on_standins
 def test_a_result_says_so_when_only_a_later_process_could_not_capture(machine):
-    from benchyard_worker.agent.merging import join_outcomes
+    from benchyard_worker.agent.merging import merge_outcomes
 
     first = measure(resolved())
     machine({}, cublas_is_never_captured=True)
-    (joined,) = join_outcomes([first, measure(resolved())], 2).measurements
+    (joined,) = merge_outcomes([first, measure(resolved())], 2).measurements
     assert joined.details["launches"] == "from CUDA graphs and from Python"
 
 
@@ -85,8 +85,8 @@ def test_the_host_s_delay_in_launching_is_not_timed():
         while time.perf_counter() < until:
             pass
 
-    with gpu_device.gpu_station(resolved()) as station:
-        assert min(station.clock.time(dawdle) for _ in range(20)) < 25e-6
+    with gpu_device.open_gpu(resolved()) as device:
+        assert min(device.clock.time(dawdle) for _ in range(20)) < 25e-6
 
 
 def test_transfers_are_results_of_their_own_in_a_fresh_process():
@@ -144,7 +144,7 @@ def test_the_environment_cannot_change_precision_or_the_kind_of_memory():
     names = ("NVIDIA_TF32_OVERRIDE", "CUPY_TF32", "CUPY_ENABLE_UMP")
     case = resolved()
     os.environ.update(dict.fromkeys(names, "1"))
-    with gpu_device.gpu_station(case):
+    with gpu_device.open_gpu(case):
         assert not set(names) & set(os.environ)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.operations import operations_on
-from tests.gpu.rig import ON_GPU, Card
+from tests.gpu.rig import ON_GPU, GpuTeam
 from tests.support.kernels import FIXTURES, assert_network_matches, each_dtype, prepared, problems
 
 FORMS = {"in one kernel": Tuning(), "step by step": Tuning(loop_register_bytes=0)}
@@ -16,7 +16,7 @@ each_form = pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("dtype", ["float32", "float64"] if ON_GPU else ["float32"])
 @pytest.mark.parametrize("name", FIXTURES)
 def test_outputs_and_gradients_match_the_outside_fixtures(network_fixture, form, dtype, name):
-    ops = operations_on("cupy", Card(tuning=FORMS[form]), dtype)
+    ops = operations_on("cupy", GpuTeam(tuning=FORMS[form]), dtype)
     assert_network_matches(ops, name, network_fixture(name))
     assert ops.details == {"time loops": form}
 
@@ -34,7 +34,7 @@ def test_outputs_and_gradients_match_the_outside_fixtures(network_fixture, form,
 )
 def test_a_network_passes_its_check(form, cell, sizes, dtype):
     params = dict(zip(SIZES, sizes, strict=True)) | {"cell": cell, "dtype": dtype}
-    benchmark = prepared("rnn", "cupy", Card(tuning=FORMS[form]), **params)
+    benchmark = prepared("rnn", "cupy", GpuTeam(tuning=FORMS[form]), **params)
     assert problems(benchmark) == {}
     assert benchmark.details("train-step") == {"time loops": form}
 
@@ -49,7 +49,7 @@ def test_a_network_passes_its_check(form, cell, sizes, dtype):
 def test_blocks_that_share_the_weights_wait_for_each_other(cell, sizes, dtype):
     params = dict(zip(SIZES, sizes, strict=True)) | {"cell": cell, "dtype": dtype}
     small_blocks = Tuning(loop_threads=32, loop_register_bytes=256)
-    benchmark = prepared("rnn", "cupy", Card(tuning=small_blocks), **params)
+    benchmark = prepared("rnn", "cupy", GpuTeam(tuning=small_blocks), **params)
     assert problems(benchmark) == {}
     assert benchmark.details("train-step") == {"time loops": "in one kernel"}
 
@@ -57,7 +57,7 @@ def test_blocks_that_share_the_weights_wait_for_each_other(cell, sizes, dtype):
 @pytest.mark.parametrize("cell", ["lstm", "relu"])
 def test_a_network_in_tf32_passes_its_wider_check(cell):
     params = {"steps": 12, "batch": 8, "inputs": 64, "hidden": 64, "layers": 2, "tf32": True}
-    card = Card(tf32=True, tuning=FORMS["step by step"])
+    card = GpuTeam(tf32=True, tuning=FORMS["step by step"])
     assert problems(prepared("rnn", "cupy", card, cell=cell, **params)) == {}
 
 

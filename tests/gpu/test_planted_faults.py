@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchyard_worker.kernels.cuda import graphs
-from benchyard_worker.kernels.cuda import team as card_module
-from tests.gpu.rig import Card, gemm, only_on_standins
+from benchyard_worker.kernels.cuda import module as cuda_module
+from tests.gpu.rig import GpuTeam, gemm, only_on_standins
 from tests.support.kernels import prepared, problems
 
 STREAM = {"elements": 4099}
@@ -36,15 +36,15 @@ FAULTS = [
 
 def found(workload, params, tf32=False):
     with np.errstate(invalid="ignore"):
-        return problems(prepared(workload, "cupy", Card(tf32), **params))
+        return problems(prepared(workload, "cupy", GpuTeam(tf32), **params))
 
 
 @pytest.mark.parametrize(("workload", "params", "right", "wrong"), FAULTS)
 def test_a_fault_in_the_source_is_caught(monkeypatch, short_peak, workload, params, right, wrong):
     assert found(workload, params) == {}
-    compiled = card_module.compiled
+    compiled = cuda_module.compiled
     monkeypatch.setattr(
-        card_module, "compiled", lambda source, name: compiled(source.replace(right, wrong), name)
+        cuda_module, "compiled", lambda source, name: compiled(source.replace(right, wrong), name)
     )
     assert found(workload, params)
 
@@ -60,9 +60,11 @@ def test_a_product_without_its_bias_is_caught(monkeypatch):
 
 
 def test_a_graph_that_drops_a_call_is_caught(monkeypatch):
-    capture = graphs.Calls._capture
+    capture = graphs.GraphRunner._capture
     monkeypatch.setattr(
-        graphs.Calls, "_capture", lambda self, turns: capture(self, turns[: max(1, len(turns) - 1)])
+        graphs.GraphRunner,
+        "_capture",
+        lambda self, turns: capture(self, turns[: max(1, len(turns) - 1)]),
     )
     assert found("fully-connected", LAYER)
 

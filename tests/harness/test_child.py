@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchyard.core.cases import Case
-from benchyard_worker.agent.merging import join_outcomes
+from benchyard_worker.agent.merging import merge_outcomes
 from benchyard_worker.agent.supervision import run_case
 from tests.support.programs import wait_until
 
@@ -69,4 +69,4 @@ def test_the_recorded_blas_is_numpy_s_though_scipy_loads_another(prelude):
 def test_a_change_between_processes_is_named():
     first = measured("")
     second = first.model_copy(update={"environment": first.environment | {"numpy": "9"}})
-    assert join_outcomes([first, second], 2).error.endswith(f": numpy from {np.__version__} to 9.")
+    assert merge_outcomes([first, second], 2).error.endswith(f": numpy from {np.__version__} to 9.")

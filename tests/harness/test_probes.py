@@ -5,7 +5,7 @@ import pytest
 from benchyard_worker.harness import hardware, topology
 from benchyard_worker.harness.cgroups import Cgroups
 from benchyard_worker.harness.hardware import probe_hardware
-from benchyard_worker.harness.interference import Counters, disturbances
+from benchyard_worker.harness.interference import Counters, interference_flags
 
 MIB = 2**20
 
@@ -45,7 +45,7 @@ def test_caches_that_cannot_be_read_are_unknown(tmp_path):
 
 def test_an_l2_is_not_taken_for_the_last_cache_where_no_l3_is_reported():
     cpus = [topology.Cpu(n, caches=(topology.Cache(2, MIB, str(n)),)) for n in range(2)]
-    assert topology.caches_of(cpus).reachable == 2 * MIB + 32 * MIB
+    assert topology.caches_of(cpus).total_bytes == 2 * MIB + 32 * MIB
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Apple's BLAS does not tell its threads")
@@ -121,4 +121,4 @@ def test_no_quota_is_no_limit(tmp_path):
     ],
 )
 def test_other_load_and_throttling_are_flagged(after, flags):
-    assert disturbances(Counters(0, 0, 0), after, threads=2) == flags
+    assert interference_flags(Counters(0, 0, 0), after, threads=2) == flags

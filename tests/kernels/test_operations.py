@@ -61,10 +61,10 @@ def test_the_tuned_product_is_right_for_any_layout(dtype, shape, flips, is_packe
     added = {None: None, "row": drawn(columns), "out": out}[add]
     expected = a @ b + (0 if added is None else added)
     ops = operations_on("numba", unpinned_team(threads), dtype)
-    right = ops.operand(b) if is_packed else b
+    right = ops.prepack(b) if is_packed else b
     if is_packed:
-        perform(ops, lambda: ops.refresh(right))
-    perform(ops, lambda: ops.product(out, a, right, added))
+        perform(ops, lambda: ops.repack(right))
+    perform(ops, lambda: ops.gemm(out, a, right, added))
     np.testing.assert_array_equal(out, expected)
 
 
@@ -74,7 +74,7 @@ def test_a_fused_formula_stays_inside_its_rows(dtype, columns):
     ops = operations_on("numba", unpinned_team(), dtype)
     x = against_a_wall(np.linspace(-1, 1, 3 * columns, dtype=dtype).reshape(3, columns))
     out = np.full((3, columns + 20), -7, dtype)
-    perform(ops, lambda: ops.map(tanh_forward, [x, x, x], [out[:, :columns]]))
+    perform(ops, lambda: ops.elementwise(tanh_forward, [x, x, x], [out[:, :columns]]))
     np.testing.assert_allclose(out[:, :columns], np.tanh(2 * x), atol=1e-6)
     assert (out[:, columns:] == -7).all()
 
@@ -86,7 +86,7 @@ def test_activations_are_right_to_a_few_units_in_the_last_place(backend, dtype):
     x = np.concatenate([sizes, -sizes, [np.inf, -np.inf, np.nan]]).astype(dtype)[None]
     found = np.empty((3, *x.shape), dtype)
     ops = operations_on(backend, unpinned_team(), dtype)
-    perform(ops, lambda: ops.map(activations, [x], list(found)))
+    perform(ops, lambda: ops.elementwise(activations, [x], list(found)))
     wide = x.astype(np.longdouble)
     with np.errstate(over="ignore"):
         sigmoid = np.where(wide < 0, np.exp(np.minimum(wide, 0)), 1) / (1 + np.exp(-abs(wide)))

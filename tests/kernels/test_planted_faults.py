@@ -9,7 +9,7 @@ from benchyard_worker.kernels.graph.nodes import Operation
 from benchyard_worker.kernels.im2col import on_numpy as im2col_on_numpy
 from benchyard_worker.kernels.peak import on_numpy as peak_on_numpy
 from benchyard_worker.kernels.rnn.network import Direction, Network
-from benchyard_worker.kernels.tuned.gemm.planner import Products
+from benchyard_worker.kernels.tuned.gemm.planner import GemmPlanner
 from benchyard_worker.kernels.tuned.program import Program
 from tests.support.kernels import each_dtype, prepared, problems
 
@@ -43,7 +43,7 @@ def nudge_one_pixel(right):
 
 
 def no_repacking(right):
-    return lambda self, rate: self.ops.descend(self.weights.flat, self.gradients.flat, rate)
+    return lambda self, rate: self.ops.sgd_update(self.weights.flat, self.gradients.flat, rate)
 
 
 def slightly_off(right):
@@ -52,18 +52,18 @@ def slightly_off(right):
 
 DYNAMIC = LAYER | {"weights": "dynamic"}
 FAULTS = [
-    ("fully-connected", "numba", DYNAMIC, Products, "record", drop_last_term),
-    ("fully-connected", "numba", DYNAMIC | {"clamp_max": 6}, Products, "record", drop_last_term),
+    ("fully-connected", "numba", DYNAMIC, GemmPlanner, "record", drop_last_term),
+    ("fully-connected", "numba", DYNAMIC | {"clamp_max": 6}, GemmPlanner, "record", drop_last_term),
     ("fully-connected", "numpy", LAYER, layer_on_numpy.Kernel, "call", nothing),
     ("im2col", "numpy", IMAGES, im2col_on_numpy.Kernels, "unfold", nudge_one_pixel),
     ("im2col", "numpy", IMAGES, im2col_on_numpy.Kernels, "pad", nothing),
     ("im2col", "numba", IMAGES, Program, "add", one_less),
     ("rnn", "numpy", NETWORK, operations_on_numpy.ArrayMath, "sigmoid", slightly_off),
     ("rnn", "numpy", NETWORK, Direction, "backward_weights", nothing),
-    ("rnn", "numba", NETWORK, operations_on_numba.Backend, "descend", nothing),
+    ("rnn", "numba", NETWORK, operations_on_numba.Backend, "sgd_update", nothing),
     ("rnn", "numba", NETWORK, Network, "update", no_repacking),
     ("pi-lstm", "numba", {}, Network, "update", no_repacking),
-    ("pi-lstm", "numpy", {"digits": 12}, operations_on_numpy.Backend, "descend", nothing),
+    ("pi-lstm", "numpy", {"digits": 12}, operations_on_numpy.Backend, "sgd_update", nothing),
     ("graph", "numpy", {}, Operation, "reset", nothing),
     ("peak", "numpy", {}, peak_on_numpy.Peak, "multiply", nothing),
     ("peak", "numba", {}, Program, "add", one_less),

@@ -41,7 +41,7 @@ def test_gradients_match_finite_differences(backend, cell):
     random = np.random.default_rng(1)
     for array in (*network.weights.named.values(), network.input, network.output_gradient):
         array[:] = random.uniform(-1, 1, array.shape)
-    forward = routine(network, "refresh", "forward")
+    forward = routine(network, "repack", "forward")
     forward()
     routine(network, "backward_data", "backward_weights")()
 

@@ -28,9 +28,9 @@ each_backend = pytest.mark.parametrize("backend", ["numpy", "numba"])
 each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
-def unpinned_team(threads=1, cache=2**16, private=2**15):
+def unpinned_team(threads=1, cache=2**16, l2_bytes=2**15):
     """Small caches, so that small shapes are cut into blocks too."""
-    return Team([None] * threads, Caches(cache, private))
+    return Team([None] * threads, Caches(cache, l2_bytes))
 
 
 def prepared(workload, backend, team=None, **params):
@@ -99,7 +99,7 @@ def assert_network_matches(ops, name, arrays):
         memory.assign(weights, arrays[key])
     memory.assign(network.input, arrays["input"])
     network.output_gradient.fill(1)
-    routine(network, "refresh", "forward", "backward_data", "backward_weights")()
+    routine(network, "repack", "forward", "backward_data", "backward_weights")()
     found = {f"{key}_grad": gradient for key, gradient in network.gradients.named.items()}
     found |= {"output": network.output, "input_grad": network.input_gradient}
     found = {key: memory.to_host(values) for key, values in found.items()}

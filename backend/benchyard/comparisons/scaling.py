@@ -22,6 +22,7 @@ from benchyard.comparisons.sweeps import Sweep, find_sweeps, fixed_beside
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
 from benchyard.core.figures import Statistic, figure_heading
+from benchyard.core.precisions import PRECISIONS
 from benchyard.core.units import Metric
 from benchyard.core.workload import as_text
 from benchyard.database import fetch
@@ -216,8 +217,8 @@ def _point(found: Sequence[Reading], sweep: Sweep) -> Point:
     is_number = type(x) is float or (type(x) is int and abs(x) < _LARGEST_NUMBER)
     is_size = (sweep.workload, sweep.parameter) == (STREAM.name, "elements")
     if is_size and reading.name in KERNELS and is_number and x >= 1:
-        item_bytes = 4 if reading.params.get("dtype") == "float32" else 8
-        footprint = int(x) * item_bytes * len(KERNELS[reading.name].arrays)
+        precision = PRECISIONS.get(str(reading.params.get("dtype")), PRECISIONS["float64"])
+        footprint = int(x) * precision.item_bytes * len(KERNELS[reading.name].arrays)
     return Point(
         x=x if is_number else as_text(x),
         footprint_bytes=footprint,

@@ -16,8 +16,8 @@ from benchyard.core.catalogue.validation import blaming, vet_case, vet_memory, v
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import (
-    CARD_OVERHEAD_BYTES,
     CONTROLS,
+    GPU_CONTEXT_BYTES,
     GPU_PROCESS_OVERHEAD_BYTES,
     PROCESS_OVERHEAD_BYTES,
     Parameters,
@@ -120,8 +120,8 @@ class Case:
         return int(arrays) + PROCESS_OVERHEAD_BYTES
 
     def _memory_on_card(self, card: Capacity) -> int:
-        arrays = self._params_on(card).card_bytes(card.cache_bytes)
-        return int(arrays) + CARD_OVERHEAD_BYTES
+        arrays = self._params_on(card).gpu_bytes(card.cache_bytes)
+        return int(arrays) + GPU_CONTEXT_BYTES
 
     def _memory_beside(self, card: Capacity) -> int:
         return self._params_on(card).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from benchyard.core.machine import Capacity
+from benchyard.core.precisions import PRECISIONS, Dtype
 
 # What a measuring process needs beside its arrays: Python, numpy, the compiler, check buffers.
 PROCESS_OVERHEAD_BYTES = 300_000_000
 # With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the card holds their context.
 GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
-CARD_OVERHEAD_BYTES = 750_000_000
+GPU_CONTEXT_BYTES = 750_000_000
 # These steer how long and how often a case is measured, not what is measured.
 CONTROLS = ("repeats", "processes", "budget")
 
@@ -34,7 +35,6 @@ def _read_number(value: object) -> object:
 
 
 NUMBER = BeforeValidator(_read_number)
-Dtype = Literal["float32", "float64"]
 Tf32 = Annotated[
     bool,
     Field(
@@ -79,7 +79,7 @@ class Parameters(BaseModel):
 
     @property
     def item_bytes(self) -> int:
-        return 4 if self.dtype == "float32" else 8
+        return PRECISIONS[self.dtype].item_bytes
 
     @property
     def uses_tf32(self) -> bool:
@@ -102,7 +102,7 @@ class Parameters(BaseModel):
     def gpu_work(self) -> dict[str, Work]:
         return self.work()
 
-    def card_bytes(self, cache_bytes: int) -> int:
+    def gpu_bytes(self, cache_bytes: int) -> int:
         """What the resolved case allocates on a GPU whose L2 cache has this size."""
         return self.array_bytes(cache_bytes)
 

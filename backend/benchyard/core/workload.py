@@ -12,7 +12,7 @@ from benchyard.core.units import ByteUnits, Metric, format_metric
 
 Headline = Literal["min", "median"]
 GPU_BACKEND = "cupy"
-EVERY_BACKEND = ("numba", "numpy", GPU_BACKEND)
+ALL_BACKENDS = ("numba", "numpy", GPU_BACKEND)
 
 
 def as_text(value: Any) -> str:

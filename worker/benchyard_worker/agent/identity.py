@@ -19,7 +19,7 @@ from benchyard.core.workload import GPU_BACKEND
 from benchyard.settings import Settings, prepare_folder, write_private
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
-from benchyard_worker.harness.topology import read_text
+from benchyard_worker.harness.system_info import read_text
 
 
 class NodeFolder:

@@ -22,7 +22,7 @@ from benchyard_worker.agent.supervision import run_case
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
-MOST_FAULTS = 5
+MAX_SERVER_ERRORS = 5
 
 
 class _Stopping(Exception):
@@ -106,7 +106,7 @@ class JobRunner:
             except Unavailable as error:
                 faults = faults + 1 if isinstance(error, ServerFault) else 0
                 # A server that takes the failure is sound, so it is this report that breaks it.
-                if faults >= MOST_FAULTS and self._fail_instead(job_id, report, error):
+                if faults >= MAX_SERVER_ERRORS and self._fail_instead(job_id, report, error):
                     return self._spool.set_aside(job_id)
                 log.warning("job %d: its report waits: %s", job_id, error)
                 time.sleep(RETRY_SECONDS)

@@ -11,7 +11,7 @@ def is_contended(measurement: Measurement) -> bool:
     return "contended" in measurement.flags
 
 
-def join_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
+def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
     """Each result keeps the samples of `wanted` processes: the least disturbed."""
     first = outcomes[0]
     for outcome in outcomes:

@@ -12,8 +12,8 @@ from contextlib import suppress
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Measurement, Outcome
 from benchyard.core.protocol import CaseSpec
-from benchyard_worker.agent.merging import is_contended, join_outcomes
-from benchyard_worker.harness.parent_death import PARENT_VARIABLE, tied_environment
+from benchyard_worker.agent.merging import is_contended, merge_outcomes
+from benchyard_worker.harness.parent_death import PARENT_VARIABLE, child_environment
 
 CHILD_COMMAND = (sys.executable, "-P", "-m", "benchyard_worker.harness.child")
 _TICK_SECONDS = 0.25
@@ -53,7 +53,7 @@ def run_case(
         if outcome.failure:
             return outcome
         outcomes.append(outcome)
-    return join_outcomes(outcomes, wanted)
+    return merge_outcomes(outcomes, wanted)
 
 
 def _should_measure_again(outcomes: Sequence[Outcome], wanted: int) -> bool:
@@ -102,7 +102,7 @@ def _environment_for(case: Case) -> dict[str, str]:
     """Without the worker's settings, which hold its tokens."""
     inherited = {
         name: value
-        for name, value in tied_environment().items()
+        for name, value in child_environment().items()
         if name == PARENT_VARIABLE or not name.upper().startswith("BENCHYARD_")
     }
     # Apple's BLAS, unlike the others, cannot be given its threads later.

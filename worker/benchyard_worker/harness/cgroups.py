@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from benchyard_worker.harness.topology import read_text
+from benchyard_worker.harness.system_info import read_text
 
 
 @dataclass(frozen=True)

@@ -23,11 +23,11 @@ def main() -> None:
     from benchyard.core.measurements import Outcome
     from benchyard.core.protocol import CaseSpec
     from benchyard_worker.harness.measuring import measure
-    from benchyard_worker.harness.memory_check import admit
+    from benchyard_worker.harness.memory_check import check_free_memory
 
     try:
         case = CaseSpec.model_validate_json(sys.stdin.buffer.read()).parse()
-        admit(case)
+        check_free_memory(case)
         outcome = measure(case)
     except UserError as error:
         if error.__cause__:

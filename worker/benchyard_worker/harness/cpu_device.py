@@ -8,18 +8,18 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchyard.core.cases import Case
-from benchyard_worker.harness.device import Conditions, Facts, Station
+from benchyard_worker.harness.device import Conditions, Device, Facts
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
-from benchyard_worker.harness.interference import Counters, disturbances
+from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.sampling import WALL_CLOCK
-from benchyard_worker.harness.topology import team_of, usable_cpus
+from benchyard_worker.harness.topology import pinned_team, usable_cpus
 
 
-class CpuStation(Station):
+class CpuDevice(Device):
     def __init__(self, threads: int) -> None:
         cpus = usable_cpus()[:threads]
         self._numbers = [cpu.number for cpu in cpus]
-        self.team, self.clock = team_of(cpus), WALL_CLOCK
+        self.team, self.clock = pinned_team(cpus), WALL_CLOCK
         self._blas = _blas_of_numpy()  # Now: numba goes on to load scipy's, which is another.
 
     def watch(self) -> Callable[[], Conditions]:
@@ -29,7 +29,7 @@ class CpuStation(Station):
             facts = probe_frequency(self._numbers[0])  # While it is still the working speed.
             if self.team.blas_threads:
                 facts = facts | {"BLAS threads": str(self.team.blas_threads)}
-            return disturbances(before, Counters.read(self._numbers), self.team.size), facts
+            return interference_flags(before, Counters.read(self._numbers), self.team.size), facts
 
         return finish
 
@@ -52,5 +52,5 @@ def _blas_of_numpy() -> dict[str, str]:
 
 
 @contextmanager
-def cpu_station(case: Case) -> Iterator[Station]:
-    yield CpuStation(case.threads_needed)
+def open_cpus(case: Case) -> Iterator[Device]:
+    yield CpuDevice(case.threads_needed)

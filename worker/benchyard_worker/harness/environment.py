@@ -10,7 +10,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from benchyard.core.text import MAX_LABEL
-from benchyard_worker.harness.topology import SYSFS_CPUS, read_text
+from benchyard_worker.harness.system_info import read_text
+from benchyard_worker.harness.topology import SYSFS_CPUS
 
 
 def probe_environment(cpu: int | None, own: dict[str, str | None]) -> dict[str, str | None]:

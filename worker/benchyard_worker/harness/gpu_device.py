@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.device import Conditions, Facts, Station
+from benchyard_worker.harness.device import Conditions, Device, Facts
 from benchyard_worker.harness.environment import probe_environment
 from benchyard_worker.harness.nvml import Readings, Sensors, cuda_name
 from benchyard_worker.harness.sampling import Clock
@@ -42,15 +42,15 @@ class EventClock(Clock):
         return self._stopwatch.seconds(run, self.while_busy)
 
 
-class GpuStation(Station):
+class GpuDevice(Device):
     clock: EventClock
 
     def __init__(self, gpu: Gpu, tf32: bool) -> None:
         self._sensors = Sensors(gpu.uuid)
         _confine_to(gpu, self._sensors.near_cpus())
-        from benchyard_worker.kernels.cuda.team import Card  # CuPy reads the environment here.
+        from benchyard_worker.kernels.cuda.team import GpuTeam  # CuPy reads the environment here.
 
-        self.team = self.card = Card(tf32)
+        self.team = self.card = GpuTeam(tf32)
         self.clock = EventClock()
 
     def watch(self) -> Callable[[], Conditions]:
@@ -93,11 +93,11 @@ def _confine_to(gpu: Gpu, near_cpus: set[int]) -> None:
 
 
 @contextmanager
-def gpu_station(case: Case) -> Iterator[Station]:
+def open_gpu(case: Case) -> Iterator[Device]:
     if case.gpu is None:
         raise UserError(f"The case names no GPU, and {case.backend} never runs on a CPU.")
     try:
-        yield GpuStation(case.gpu, case.params.uses_tf32)
+        yield GpuDevice(case.gpu, case.params.uses_tf32)
     except Exception as error:
         if summary := _summarise(error, f"{case.gpu.name} ({case.gpu.model})"):
             raise UserError(f"{summary}: {str(error).strip()}") from error

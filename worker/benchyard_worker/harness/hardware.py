@@ -9,13 +9,11 @@ import psutil
 
 from benchyard.core.machine import Capacity, Hardware
 from benchyard_worker.harness.cgroups import Cgroups
+from benchyard_worker.harness.system_info import named_lines, read_report, read_text
 from benchyard_worker.harness.topology import (
     SYSFS_CPUS,
     cache_bytes_at,
     last_level_cache_bytes,
-    named_lines,
-    read_report,
-    read_text,
     usable_cpus,
 )
 

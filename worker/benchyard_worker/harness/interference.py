@@ -9,7 +9,8 @@ import psutil
 
 from benchyard.core.measurements import Flag
 from benchyard_worker.harness.cgroups import Cgroups
-from benchyard_worker.harness.topology import SYSFS_CPUS, read_text
+from benchyard_worker.harness.system_info import read_text
+from benchyard_worker.harness.topology import SYSFS_CPUS
 
 # Other load counts wherever it runs, because all cores share the memory bus.
 _CONTENDED_SHARE = 0.05
@@ -37,7 +38,7 @@ class Counters:
         return cls(time.monotonic(), busy - time.process_time(), events)
 
 
-def disturbances(before: Counters, after: Counters, threads: int) -> list[Flag]:
+def interference_flags(before: Counters, after: Counters, threads: int) -> list[Flag]:
     flags: list[Flag] = []
     ours = threads * (after.wall_seconds - before.wall_seconds)
     foreign = after.foreign_seconds - before.foreign_seconds

@@ -3,13 +3,15 @@
 import resource
 import sys
 from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError, quote
 from benchyard.core.measurements import Measurement, Outcome, ProcessSamples
-from benchyard_worker.harness.device import Conditions, Facts, Station, open_station
+from benchyard.core.workload import GPU_BACKEND
+from benchyard_worker.harness.device import Conditions, Device, Facts
 from benchyard_worker.harness.environment import package_version
 from benchyard_worker.harness.sampling import sample_group
 from benchyard_worker.harness.stopping import StoppingRule
@@ -20,12 +22,23 @@ _CACHE_MULTIPLE = 4
 
 
 def measure(case: Case) -> Outcome:
-    with open_station(case) as station:
-        return _measure_at(station, case)
+    with _open_device(case) as device:
+        return _measure_at(device, case)
 
 
-def _measure_at(station: Station, case: Case) -> Outcome:
-    benchmark = prepare_case(case, station.team)
+def _open_device(case: Case) -> AbstractContextManager[Device]:
+    """Each kind needs packages that the other does not."""
+    if case.backend == GPU_BACKEND:
+        from benchyard_worker.harness.gpu_device import open_gpu
+
+        return open_gpu(case)
+    from benchyard_worker.harness.cpu_device import open_cpus
+
+    return open_cpus(case)
+
+
+def _measure_at(device: Device, case: Case) -> Outcome:
+    benchmark = prepare_case(case, device.team)
     works = case.work()
     _require_names(works, [name for group in benchmark.groups for name in group], "groups")
     rule = StoppingRule(case.params.repeats, case.params.budget)
@@ -33,8 +46,8 @@ def _measure_at(station: Station, case: Case) -> Outcome:
     conditions: dict[str, Conditions] = {}
     measured_at = datetime.now(UTC)
     for group in benchmark.groups:
-        finish_watching = station.watch()
-        samples |= sample_group(benchmark, group, rule, station.clock)
+        finish_watching = device.watch()
+        samples |= sample_group(benchmark, group, rule, device.clock)
         conditions |= dict.fromkeys(group, finish_watching())
 
     checks = benchmark.check()
@@ -42,7 +55,7 @@ def _measure_at(station: Station, case: Case) -> Outcome:
     measurements = []
     for name, work in works.items():
         flags, facts = conditions[name]
-        in_cache = 0 < work.footprint_bytes < _CACHE_MULTIPLE * station.team.caches.reachable
+        in_cache = 0 < work.footprint_bytes < _CACHE_MULTIPLE * device.team.caches.total_bytes
         measurements.append(
             Measurement(
                 name=name,
@@ -56,7 +69,7 @@ def _measure_at(station: Station, case: Case) -> Outcome:
     return Outcome(
         measured_at=measured_at,
         measurements=measurements,
-        environment=_added_packages(case) | station.environment(),
+        environment=_added_packages(case) | device.environment(),
         peak_memory_bytes=_peak_memory_bytes(),
     )
 

@@ -6,7 +6,7 @@ from benchyard_worker.harness.hardware import free_memory, probe_capacity
 from benchyard_worker.harness.nvml import Sensors
 
 
-def admit(case: Case) -> None:
+def check_free_memory(case: Case) -> None:
     free = probe_capacity().model_copy(update={"memory_bytes": free_memory()})
     gpu = case.gpu
     if gpu and (on_card := Sensors(gpu.uuid).free_bytes()) is not None:

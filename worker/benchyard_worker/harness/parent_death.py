@@ -11,7 +11,7 @@ PARENT_VARIABLE = "BENCHYARD_PARENT_PID"
 _PR_SET_PDEATHSIG = 1
 
 
-def tied_environment() -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     """The parent's half: give this to the child."""
     return {**os.environ, PARENT_VARIABLE: str(os.getpid())}
 

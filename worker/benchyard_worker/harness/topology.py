@@ -1,7 +1,6 @@
 """Which CPUs this process may use, how they are arranged, and their caches."""
 
 import os
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchyard.core.machine import total_cache_bytes
+from benchyard_worker.harness.system_info import read_report, read_text
 from benchyard_worker.kernels.team import Caches, Team
 
 SYSFS_CPUS = Path("/sys/devices/system/cpu")
@@ -28,30 +28,6 @@ class Cpu:
     socket: str | None = None
     core: str | None = None
     caches: tuple[Cache, ...] = ()
-
-
-def read_text(path: Path) -> str | None:
-    """A system file, or None where this system lacks it."""
-    try:
-        return path.read_text(errors="replace").strip()
-    except OSError:
-        return None
-
-
-def read_report(*command: str) -> dict[str, str]:
-    """The `name: value` lines of a program such as lscpu; nothing if it cannot run."""
-    try:
-        output = subprocess.run(
-            command, capture_output=True, text=True, timeout=10, env=os.environ | {"LC_ALL": "C"}
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    return named_lines(output)
-
-
-def named_lines(text: str) -> dict[str, str]:
-    pairs = (line.partition(":") for line in reversed(text.splitlines()))
-    return {name.strip(): value.strip() for name, _, value in pairs}
 
 
 def read_cpu(number: int, sysfs: Path = SYSFS_CPUS) -> Cpu:
@@ -112,7 +88,7 @@ def cache_bytes_at(level: int, cpus: Iterable[Cpu]) -> int | None:
     return sum(cache.size for cache in caches) or None
 
 
-def team_of(cpus: Sequence[Cpu]) -> Team:
+def pinned_team(cpus: Sequence[Cpu]) -> Team:
     """This pins the calling thread."""
     return Team([cpu.number for cpu in cpus], caches_of(cpus))
 
@@ -120,6 +96,6 @@ def team_of(cpus: Sequence[Cpu]) -> Team:
 def caches_of(cpus: Sequence[Cpu]) -> Caches:
     second = Counter(cache for cpu in cpus for cache in cpu.caches if cache.level == 2)
     return Caches(
-        reachable=total_cache_bytes(last_level_cache_bytes(cpus), cache_bytes_at(2, cpus)),
-        private=min((c.size // users for c, users in second.items()), default=_ASSUMED_L2_BYTES),
+        total_bytes=total_cache_bytes(last_level_cache_bytes(cpus), cache_bytes_at(2, cpus)),
+        l2_bytes=min((c.size // users for c, users in second.items()), default=_ASSUMED_L2_BYTES),
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchyard.core.measurements import Check
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.kernels.memory import Array, to_host
 
 TF32_EPSILON = 2.0**-10
@@ -59,4 +60,4 @@ def _verdict(subject: str, found: Any, expected: Any, error: float, tolerance: f
 
 
 def epsilon(dtype: np.dtype[np.floating]) -> float:
-    return float(np.finfo(dtype).eps)
+    return PRECISIONS[dtype.name].epsilon

@@ -44,20 +44,22 @@ class Operations(Protocol):
     def routine(self, body: Callable[[], None]) -> Routine:
         """`body` calls the operations below, and does nothing else: it may be run only once."""
 
-    def operand(self, matrix: Array) -> Any:
-        """Stands for a matrix that is the right side of many products, from each `refresh` on."""
+    def prepack(self, matrix: Array) -> Any:
+        """Stands for a matrix that is the right side of many products, from each `repack` on."""
 
-    def refresh(self, operand: Any) -> None: ...
+    def repack(self, packed: Any) -> None: ...
 
-    def product(self, out: Array, a: Array, b: Any, add: Array | None = None) -> None:
+    def gemm(self, out: Array, a: Array, b: Any, add: Array | None = None) -> None:
         """out = a·b + add, where `add` is one row, or a matrix that may be `out` itself."""
 
-    def map(self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+    def elementwise(
+        self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]
+    ) -> None:
         """An input may be a single row. An output may be one of the inputs."""
 
     def sum_rows(self, out: Array, matrix: Array) -> None: ...
 
-    def descend(self, values: Array, gradient: Array, rate: Array) -> None:
+    def sgd_update(self, values: Array, gradient: Array, rate: Array) -> None:
         """values -= rate[0] * gradient, for flat arrays."""
 
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:

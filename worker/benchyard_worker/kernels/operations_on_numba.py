@@ -12,7 +12,12 @@ from benchyard_worker.kernels.operations import Formula, Operations, Routine
 from benchyard_worker.kernels.team import Team, split
 from benchyard_worker.kernels.tuned.compiler import TARGET
 from benchyard_worker.kernels.tuned.fusion import fused
-from benchyard_worker.kernels.tuned.gemm.planner import Packed, Products, packed_length, step_of
+from benchyard_worker.kernels.tuned.gemm.planner import (
+    GemmPlanner,
+    Packed,
+    packed_length,
+    stride_of,
+)
 from benchyard_worker.kernels.tuned.program import Pointer, Program, address
 from benchyard_worker.kernels.tuned.vectors import advance
 
@@ -58,7 +63,7 @@ class Backend(Operations):
         self.details = dict(TARGET)
         self._team = team
         self._ranks: Sequence[int] = range(team.size)
-        self._products = Products(team, dtype)
+        self._products = GemmPlanner(team, dtype)
 
     def routine(self, body: Callable[[], None]) -> Routine:
         self._program = Program(self._team, self.dtype)
@@ -66,16 +71,16 @@ class Backend(Operations):
         self._program.finish()
         return self._program.staged
 
-    def operand(self, matrix: Array) -> Packed:
+    def prepack(self, matrix: Array) -> Packed:
         depth, columns = matrix.shape
         return Packed(
             matrix, aligned_zeros((packed_length(depth, columns, self.dtype),), self.dtype)
         )
 
-    def refresh(self, operand: Packed) -> None:
-        self._products.pack(self._program, self._ranks, operand)
+    def repack(self, packed: Packed) -> None:
+        self._products.pack(self._program, self._ranks, packed)
 
-    def product(self, out: Array, a: Array, b: Array | Packed, add: Array | None = None) -> None:
+    def gemm(self, out: Array, a: Array, b: Array | Packed, add: Array | None = None) -> None:
         self._products.record(self._program, self._ranks, out, a, b, add)
 
     def _shares(self, length: int, elements: int, grain: int) -> Iterable[tuple[int, slice]]:
@@ -84,11 +89,13 @@ class Backend(Operations):
         parts = zip(ranks, split(length, len(ranks), grain), strict=True)
         return [(rank, part) for rank, part in parts if part.start < part.stop]
 
-    def map(self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+    def elementwise(
+        self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]
+    ) -> None:
         rows, columns = outputs[0].shape
         operands = [*inputs, *outputs]
         self._program.keep(*operands)
-        starts = [(address(each), step_of(each) if each.ndim == 2 else 0) for each in operands]
+        starts = [(address(each), stride_of(each) if each.ndim == 2 else 0) for each in operands]
         for rank, part in self._shares(rows, rows * columns * len(operands), 1):
             table = [(at + part.start * step * self.dtype.itemsize, step) for at, step in starts]
             arguments = (np.array(table, np.int64), part.stop - part.start, columns)
@@ -97,9 +104,9 @@ class Backend(Operations):
     def sum_rows(self, out: Array, matrix: Array) -> None:
         for rank, part in self._shares(len(out), matrix.size, CACHE_LINE_BYTES // out.itemsize):
             block = matrix[:, part]
-            self._program.add(rank, _sum_rows, out[part], block, step_of(block), *block.shape)
+            self._program.add(rank, _sum_rows, out[part], block, stride_of(block), *block.shape)
 
-    def descend(self, values: Array, gradient: Array, rate: Array) -> None:
+    def sgd_update(self, values: Array, gradient: Array, rate: Array) -> None:
         for rank, part in self._shares(len(values), len(values), CACHE_LINE_BYTES // rate.itemsize):
             self._program.add(rank, _descend, values[part], gradient[part], rate, len(values[part]))
 
@@ -110,7 +117,7 @@ class Backend(Operations):
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterator[slice]:
         """Where it can, each thread takes rows of its own through the chain, with no barrier."""
         everyone = self._ranks
-        weights_fit = depth * columns * self.dtype.itemsize <= self._team.caches.private // 2
+        weights_fit = depth * columns * self.dtype.itemsize <= self._team.caches.l2_bytes // 2
         if not weights_fit and rows < _ROWS_FOR_A_THREAD * len(everyone):
             yield slice(None)  # The threads share each product instead, and so the weights.
             return

@@ -1,4 +1,4 @@
-"""The operations as plain numpy. Products run on its BLAS, with one thread for each member."""
+"""The operations as plain numpy. GemmPlanner run on its BLAS, with one thread for each member."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -38,13 +38,13 @@ class Backend(Operations):
     def routine(self, body: Callable[[], None]) -> Routine:
         return partial(in_python, body)
 
-    def operand(self, matrix: Array) -> Array:
+    def prepack(self, matrix: Array) -> Array:
         return matrix
 
-    def refresh(self, operand: Array) -> None:
+    def repack(self, packed: Array) -> None:
         """The operand is the matrix itself."""
 
-    def product(self, out: Array, a: Array, b: Array, add: Array | None = None) -> None:
+    def gemm(self, out: Array, a: Array, b: Array, add: Array | None = None) -> None:
         if add is out:
             out += a @ b
             return
@@ -52,14 +52,16 @@ class Backend(Operations):
         if add is not None:
             out += add
 
-    def map(self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]) -> None:
+    def elementwise(
+        self, formula: Formula, inputs: Sequence[Array], outputs: Sequence[Array]
+    ) -> None:
         for output, values in zip(outputs, formula(ArrayMath, *inputs), strict=True):
             output[...] = values
 
     def sum_rows(self, out: Array, matrix: Array) -> None:
         matrix.sum(axis=0, out=out)
 
-    def descend(self, values: Array, gradient: Array, rate: Array) -> None:
+    def sgd_update(self, values: Array, gradient: Array, rate: Array) -> None:
         values -= rate * gradient
 
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:

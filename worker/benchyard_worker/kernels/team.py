@@ -26,8 +26,8 @@ def _pin(cpu: int | None, thread_id: int = 0) -> None:
 class Caches(NamedTuple):
     """In bytes, for the CPUs of a team."""
 
-    reachable: int  # All that they can hold together.
-    private: int  # One core's L2.
+    total_bytes: int  # All that they can hold together.
+    l2_bytes: int  # One core's L2.
 
 
 class Team:

@@ -8,10 +8,12 @@ from pydantic import Field, model_validator
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
-MOST_BYTES_TURNED = 2**22  # Of the input, which a thread may pack in place of dynamic weights.
+MAX_TRANSPOSED_INPUT_BYTES = (
+    2**22
+)  # Of the input, which a thread may pack in place of dynamic weights.
 _WIDEST_VECTOR_BYTES = 64
 # Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
 # `python -m benchmarks.cold` shows how many times larger it must be.
@@ -85,7 +87,9 @@ class FullyConnectedParameters(Parameters):
     def array_bytes(self, cache_bytes: int) -> int:
         padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
         copies = padded + (self.cache == "cold") * padded + self.cache_multiple * cache_bytes
-        turned = min(padded, int(self.threads) * MOST_BYTES_TURNED) * (self.weights == "dynamic")
+        turned = min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES) * (
+            self.weights == "dynamic"
+        )
         return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies + turned
 
     def host_bytes(self) -> int:
@@ -102,6 +106,6 @@ FULLY_CONNECTED = Workload(
     description="y = x·Wᵀ + bias, after XNNPACK's operator benchmark.",
     parameters=FullyConnectedParameters,
     metric="flops",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
     uses_blas_threads=True,
 )

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, mo
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard.core.parameters import NUMBER, Parameters, Work
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _LARGEST_PAIR = 1024
 _PAIR_SIGN = re.compile("[x×X]")
@@ -107,5 +107,5 @@ IM2COL = Workload(
     description="Zero padding of NCHW images, and their unfolding into a convolution's matrix.",
     parameters=Im2colParameters,
     metric="bytes",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
 )

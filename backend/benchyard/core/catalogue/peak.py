@@ -1,7 +1,7 @@
 """The compute roof."""
 
 from benchyard.core.parameters import Parameters, Work
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 # A call is SIDE³ multiply-adds on each thread: a whole number of rounds for any vector width.
 SIDE = 384
@@ -20,7 +20,7 @@ class PeakParameters(Parameters):
     def gpu_work(self) -> dict[str, Work]:
         return {"peak": Work(None, 2 * GPU_THREADS * GPU_MULTIPLY_ADDS)}
 
-    def card_bytes(self, cache_bytes: int) -> int:
+    def gpu_bytes(self, cache_bytes: int) -> int:
         return GPU_THREADS * self.item_bytes
 
     def host_bytes(self) -> int:
@@ -33,5 +33,5 @@ PEAK = Workload(
     description="Fused multiply-adds that never leave the registers: the compute roof.",
     parameters=PeakParameters,
     metric="flops",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
 )

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import NUMBER, Parameters, Work
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _RECORD_BYTES = 12_000  # The tuned backend records each step of each window.
 
@@ -40,6 +40,6 @@ PI_LSTM = Workload(
     description="One epoch of a tiny LSTM that predicts the next decimal of π.",
     parameters=PiLstmParameters,
     metric="seconds",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
     uses_blas_threads=True,
 )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
 # The tuned backend records each time step, for each thread that has rows of its own.
@@ -59,7 +59,7 @@ class RnnParameters(Parameters):
     def array_bytes(self, cache_bytes: int) -> int:
         return sum(self._memory())
 
-    def card_bytes(self, cache_bytes: int) -> int:
+    def gpu_bytes(self, cache_bytes: int) -> int:
         return self._memory()[0]
 
     def work(self) -> dict[str, Work]:
@@ -77,6 +77,6 @@ RNN = Workload(
     description="Training an LSTM, a GRU or a plain RNN: each pass, and a whole step.",
     parameters=RnnParameters,
     metric="flops",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
     uses_blas_threads=True,
 )

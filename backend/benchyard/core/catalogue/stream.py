@@ -5,15 +5,10 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import Field, field_validator
 
 from benchyard.core.machine import Capacity
-from benchyard.core.parameters import (
-    NUMBER,
-    PROCESS_OVERHEAD_BYTES,
-    Dtype,
-    Parameters,
-    Work,
-)
+from benchyard.core.parameters import NUMBER, PROCESS_OVERHEAD_BYTES, Parameters, Work
+from benchyard.core.precisions import Dtype
 from benchyard.core.text import split_values
-from benchyard.core.workload import EVERY_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, Workload
 
 KernelName = Literal["copy", "mul", "add", "triad", "dot", "nstream"]
 
@@ -113,7 +108,7 @@ class StreamParameters(Parameters):
     def gpu_work(self) -> dict[str, Work]:
         return self.work() | dict.fromkeys(TRANSFERS, Work(self.transfer_bytes, None))
 
-    def card_bytes(self, cache_bytes: int) -> int:
+    def gpu_bytes(self, cache_bytes: int) -> int:
         return self.array_bytes(cache_bytes) + self.transfer_bytes
 
     def host_bytes(self) -> int:
@@ -126,6 +121,6 @@ STREAM = Workload(
     description="Memory bandwidth, after BabelStream: copy, mul, add, triad, dot and nstream.",
     parameters=StreamParameters,
     metric="bytes",
-    backends=EVERY_BACKEND,
+    backends=ALL_BACKENDS,
     headline="min",
 )

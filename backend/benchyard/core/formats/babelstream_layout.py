@@ -6,13 +6,12 @@ from typing import Any, Literal
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
 from benchyard.core.formats.records import Record, Times
-from benchyard.core.formats.stream_runs import DTYPES
+from benchyard.core.precisions import PRECISIONS
 from benchyard.core.units import ByteUnits
 
 Layout = Literal["babelstream", "babelstream-csv"]
 _MEGA = {"MB": 1e6, "MiB": 2.0**20}
 _GIGA = {"MB": 1e9, "MiB": 2.0**30}
-_ITEM_BYTES = {dtype: size for size, dtype in DTYPES.items()}
 
 
 def lay_out(records: Iterable[Record], layout: Layout, units: ByteUnits) -> Iterator[str]:
@@ -106,7 +105,7 @@ def _figures(record: Record, units: ByteUnits) -> list[float]:
 
 
 def _item_bytes(record: Record) -> int:
-    return _ITEM_BYTES[str(record.params.get("dtype", "float64"))]
+    return PRECISIONS[str(record.params.get("dtype", "float64"))].item_bytes
 
 
 def _passes(record: Record) -> int | None:

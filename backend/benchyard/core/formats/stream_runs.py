@@ -10,6 +10,7 @@ from benchyard.core.formats.dates import date_in_file
 from benchyard.core.formats.reading import File, Reading, label
 from benchyard.core.formats.records import LARGEST, Record, Times, failed_check
 from benchyard.core.measurements import Flag
+from benchyard.core.precisions import PRECISIONS
 
 # Files seldom name the caches. Both tools' default sizes lie above this, and arrays below it fit
 # the caches of many servers.
@@ -24,7 +25,7 @@ KERNEL_NAMES = {name: name for name in KERNELS} | {
     "summing": "add",
     "saxpying": "triad",
 }
-DTYPES = {4: "float32", 8: "float64"}
+DTYPES = {PRECISIONS[name].item_bytes: name for name in ("float32", "float64")}
 _ARRAYS_MOVED = {name: len(kernel.reads + kernel.writes) for name, kernel in KERNELS.items()}
 _ARRAYS_HELD = {name: len(kernel.arrays) for name, kernel in KERNELS.items()}
 _FAILED = "(?:validation failed|failed validation)"

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from benchyard_worker.kernels.cuda.graphs import Calls
+from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.module import Launch
 from benchyard_worker.kernels.cuda.stopwatch import Stopwatch
-from benchyard_worker.kernels.cuda.team import Card, Launch
+from benchyard_worker.kernels.cuda.team import GpuTeam
 
 _TRIAL_SECONDS, _MOST_CALLS, _ROUNDS = 0.0005, 32, 3
 # The earliest way within this factor of the fastest wins, so that noise does not decide
@@ -12,12 +13,12 @@ _TRIAL_SECONDS, _MOST_CALLS, _ROUNDS = 0.0005, 32, 3
 _NEAR_ENOUGH = 1.02
 
 
-def fastest(card: Card, ways: Sequence[Sequence[Launch]]) -> int:
+def fastest(card: GpuTeam, ways: Sequence[Sequence[Launch]]) -> int:
     """Its index."""
     stopwatch = Stopwatch()
-    trials = [Calls.of(card, *way) for way in ways]
+    trials = [GraphRunner.of(card, *way) for way in ways]
 
-    def seconds(trial: Calls, calls: int) -> float:
+    def seconds(trial: GraphRunner, calls: int) -> float:
         with trial.staged(calls) as run:
             return stopwatch.seconds(run)
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchyard_worker.kernels.cuda.formulas import formula_source
-from benchyard_worker.kernels.cuda.team import Card, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.module import Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.team import GpuTeam
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula
 
@@ -20,7 +21,7 @@ def rows_of(matrix: Any) -> tuple[int, int]:
     return matrix.data.ptr, matrix.strides[0] // matrix.itemsize if matrix.ndim == 2 else 0
 
 
-class Map(NamedTuple):
+class Elementwise(NamedTuple):
     formula: Formula
     inputs: Sequence[Array]
     outputs: Sequence[Array]
@@ -41,7 +42,7 @@ class Map(NamedTuple):
         blocks = blocks_for(rows * columns, _THREADS)
         return module.launch("map_elements", blocks, _THREADS, record, rows, columns)
 
-    def launches(self, card: Card) -> list[Launch]:
+    def launches(self, card: GpuTeam) -> list[Launch]:
         return [self.launch()]
 
 
@@ -51,8 +52,8 @@ def _over_elements(name: str, values: Array, *arguments: Array) -> Launch:
     return module.launch(name, blocks, _THREADS, values, *arguments, values.size)
 
 
-def descend(values: Array, gradient: Array, rate: Array) -> Launch:
-    return _over_elements("descend", values, gradient, rate)
+def sgd_update(values: Array, gradient: Array, rate: Array) -> Launch:
+    return _over_elements("sgd_update", values, gradient, rate)
 
 
 def clamp(values: Array, bounds: Array) -> Launch:

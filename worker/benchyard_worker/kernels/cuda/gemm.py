@@ -1,4 +1,4 @@
-"""Products on cuBLASLt.
+"""GemmPlanner on cuBLASLt.
 
 CuPy's own wrappers copy matrices with gaps between rows, add no bias, and refuse to be captured
 in a graph. cuBLAS reads by columns, so it is asked for outᵀ = bᵀ·aᵀ, which is the same memory.
@@ -15,21 +15,23 @@ import numpy as np
 from benchyard.core.errors import UserError
 from benchyard_worker.kernels.cuda import cublas_lt as lt
 from benchyard_worker.kernels.cuda.autotune import fastest
-from benchyard_worker.kernels.cuda.elementwise import Map
-from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Card, Launch
+from benchyard_worker.kernels.cuda.elementwise import Elementwise
+from benchyard_worker.kernels.cuda.module import VECTOR_BYTES, Launch
+from benchyard_worker.kernels.cuda.team import GpuTeam
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Math
 from benchyard_worker.kernels.team import blocks
 
 _WORKSPACE_BYTES = 32 * 2**20  # What cuBLAS asks for on Hopper.
-_MOST_ROWS = 2**19  # In one call: a grid has at most 65,535 tiles of as few as 16.
+_MAX_ROWS = 2**19  # In one call: a grid has at most 65,535 tiles of as few as 16.
 _LARGEST_TRIAL_BYTES = 2**26  # Of the spare output that candidate algorithms are timed on.
-_DATA_TYPES = {"float32": lt.R_32F, "float64": lt.R_64F}
+# For each precision, cuBLAS's data type and compute type.
+_CUBLAS_TYPES = {"float32": (lt.R_32F, lt.COMPUTE_32F), "float64": (lt.R_64F, lt.COMPUTE_64F)}
 # For each kind of product, timed once in a process.
 _fastest_ways: dict[tuple[object, ...], int] = {}
 
 
-class Product(NamedTuple):
+class Gemm(NamedTuple):
     """out = a·b + add, where `add` is one row, or a matrix that may be `out` itself."""
 
     out: Array
@@ -37,9 +39,9 @@ class Product(NamedTuple):
     b: Array
     add: Array | None = None
 
-    def launches(self, card: Card) -> list[Launch]:
+    def launches(self, card: GpuTeam) -> list[Launch]:
         launches = []
-        for rows in blocks(slice(0, len(self.out)), _MOST_ROWS):
+        for rows in blocks(slice(0, len(self.out)), _MAX_ROWS):
             add = self.add if self.add is None or self.add.ndim == 1 else self.add[rows]
             launches += _launches(card, self.out[rows], self.a[rows], self.b, add)
         return launches
@@ -49,7 +51,7 @@ def _plus(m: Math, x: Any, y: Any) -> tuple[Any]:
     return (x + y,)
 
 
-def _launches(card: Card, out: Any, a: Any, b: Any, add: Any) -> list[Launch]:
+def _launches(card: GpuTeam, out: Any, a: Any, b: Any, add: Any) -> list[Launch]:
     """The fastest way. cuBLAS's first suggestion can take twice as long as another."""
     layouts = tuple(map(_Layout.of, (b, a, out)))
 
@@ -66,7 +68,7 @@ def _launches(card: Card, out: Any, a: Any, b: Any, add: Any) -> list[Launch]:
         # cuBLASLt cannot be told of a bias's alignment, and some kernels read it in vectors.
         is_bias = add.ndim == 1 and _alignment(add) >= VECTOR_BYTES
         ways = [[each] for each in matmuls(add)] if is_bias else []
-        addition = Map(_plus, [out, add], [out]).launch()
+        addition = Elementwise(_plus, [out, add], [out]).launch()
         ways += [[each, addition] for each in matmuls()]
     if not ways:
         sizes = "×".join(map(str, (*a.shape, b.shape[1])))
@@ -77,7 +79,7 @@ def _launches(card: Card, out: Any, a: Any, b: Any, add: Any) -> list[Launch]:
     return ways[_fastest_ways[kind]]
 
 
-def _time_on_spare_output(card: Card, ways: list[list[Launch]], out: Any) -> int:
+def _time_on_spare_output(card: GpuTeam, ways: list[list[Launch]], out: Any) -> int:
     """The index of the fastest. `out` stays as it is."""
     span = (len(out) - 1) * out.strides[0] + out.shape[1] * out.itemsize
     if len(ways) == 1 or span > _LARGEST_TRIAL_BYTES:
@@ -89,7 +91,7 @@ def _time_on_spare_output(card: Card, ways: list[list[Launch]], out: Any) -> int
 
 
 def _alignment(array: Any) -> int:
-    return math.gcd(array.data.ptr, Card.line_bytes)
+    return math.gcd(array.data.ptr, GpuTeam.line_bytes)
 
 
 class _Layout(NamedTuple):
@@ -121,9 +123,9 @@ class _Plan:
     """The descriptors of one kind of product. They last as long as the process."""
 
     def __init__(self, dtype: str, tf32: bool, layouts: tuple[_Layout, ...]) -> None:
-        data_type = _DATA_TYPES[dtype]
-        single = lt.COMPUTE_32F_FAST_TF32 if tf32 else lt.COMPUTE_32F
-        compute = single if dtype == "float32" else lt.COMPUTE_64F
+        data_type, compute = _CUBLAS_TYPES[dtype]
+        if tf32 and compute == lt.COMPUTE_32F:
+            compute = lt.COMPUTE_32F_FAST_TF32
         self._description = lt.create("MatmulDesc", compute, data_type)
         self.describe = partial(lt.set_attribute, "MatmulDesc", self._description)
         self.describe(lt.Description.TRANSA, c_int(layouts[0].operation))

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
-from benchyard_worker.kernels.cuda.team import Card, Launch
+from benchyard_worker.kernels.cuda.module import Launch
+from benchyard_worker.kernels.cuda.team import GpuTeam
 
-_LAUNCHES_IN_GRAPH = 2048  # Or those of one call, if that is more.
+_LAUNCHES_PER_GRAPH = 2048  # Or those of one call, if that is more.
 _MOST_GRAPHS = 8  # No sample needs more. A check of countless copies does, and is not timed.
 
 
-class Calls:
+class GraphRunner:
     def __init__(
-        self, card: Card, launches_of: Callable[[int], Sequence[Launch]], period: int = 1
+        self, card: GpuTeam, launches_of: Callable[[int], Sequence[Launch]], period: int = 1
     ) -> None:
         """Calls take turns from 0 to `period` − 1, and carry on from one sample to the next."""
         self._card, self._launches_of, self._period = card, launches_of, period
@@ -24,7 +25,7 @@ class Calls:
         self._graphs: dict[range, Any] = {}
 
     @classmethod
-    def of(cls, card: Card, *launches: Launch) -> Self:
+    def of(cls, card: GpuTeam, *launches: Launch) -> Self:
         return cls(card, lambda turn: launches)
 
     @contextmanager
@@ -60,7 +61,7 @@ class Calls:
         return self._may_capture
 
     def _pieces(self, calls: int) -> Iterable[range]:
-        most = max(1, _LAUNCHES_IN_GRAPH // (self._launches or 1))
+        most = max(1, _LAUNCHES_PER_GRAPH // (self._launches or 1))
         for done in range(0, calls, most):
             turns = range(self._turn, self._turn + min(most, calls - done))
             self._turn = turns.stop % self._period

@@ -1,6 +1,6 @@
 // The small steps of a layer or a network that are neither a product nor a formula.
 
-extern "C" __global__ void descend(real* values, const real* gradient, const real* rate, Index n) {
+extern "C" __global__ void sgd_update(real* values, const real* gradient, const real* rate, Index n) {
     const Index i = thread_in_grid();
     if (i < n) values[i] -= *rate * gradient[i];
 }

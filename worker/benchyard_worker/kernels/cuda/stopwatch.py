@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cupy
 
-from benchyard_worker.kernels.cuda.team import Module
+from benchyard_worker.kernels.cuda.module import Module
 
 _HEAD_START_CYCLES = 400_000  # About 0.2 ms: time enough for Python to launch a graph.
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda.elementwise import Map, rows_of
-from benchyard_worker.kernels.cuda.gemm import Product
-from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Card, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.elementwise import Elementwise, rows_of
+from benchyard_worker.kernels.cuda.gemm import Gemm
+from benchyard_worker.kernels.cuda.module import VECTOR_BYTES, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.team import GpuTeam
 from benchyard_worker.kernels.memory import assign, round_up
 
 _SOURCE = Path(__file__).with_name("time_loop.cu")
@@ -47,7 +48,7 @@ class _Tiling(NamedTuple):
     shared_bytes: int
 
 
-def _tiling(card: Card, loop: _Loop, most_blocks: int, is_direct: bool) -> _Tiling | None:
+def _tiling(card: GpuTeam, loop: _Loop, most_blocks: int, is_direct: bool) -> _Tiling | None:
     """For groups of up to this many blocks. None if a block would not fit a multiprocessor."""
     tuning, units = card.tuning, blocks_for(loop.width, most_blocks)
     group = blocks_for(loop.width, units)
@@ -69,7 +70,7 @@ def _tiling(card: Card, loop: _Loop, most_blocks: int, is_direct: bool) -> _Tili
     return _Tiling(is_direct, group, units, rows, each, parts, share, threads, shared_bytes)
 
 
-def _best_tiling(card: Card, loop: _Loop) -> _Tiling | None:
+def _best_tiling(card: GpuTeam, loop: _Loop) -> _Tiling | None:
     """Threads wait least within one block, then within a cluster, then in the smallest group."""
     direct = [1, _CLUSTER] if card.has_clusters and card.tuning.loop_clusters else [1]
     in_grid = range(2, min(loop.width, card.multiprocessors) + 1)
@@ -80,13 +81,13 @@ def _best_tiling(card: Card, loop: _Loop) -> _Tiling | None:
     return next(filter(None, tilings), None)
 
 
-def time_loop(card: Card, steps: Sequence[Product | Map]) -> list[Launch] | None:
+def time_loop(card: GpuTeam, steps: Sequence[Gemm | Elementwise]) -> list[Launch] | None:
     """`steps` alternate between products by one matrix and maps of one formula.
 
     None if the loop is too large for one kernel.
     """
-    products = [step for step in steps if isinstance(step, Product)]
-    maps = [step for step in steps if isinstance(step, Map)]
+    products = [step for step in steps if isinstance(step, Gemm)]
+    maps = [step for step in steps if isinstance(step, Elementwise)]
     weights, bias, formula = products[0].b, products[0].add, maps[-1]
     (depth, columns), (batch, width) = weights.shape, formula.outputs[0].shape
     loop = _Loop(batch, depth, columns // width, width, len(formula.operands), weights.itemsize)
@@ -95,7 +96,7 @@ def time_loop(card: Card, steps: Sequence[Product | Map]) -> list[Launch] | None
     if len(products) == 1:
         return [launch for step in steps for launch in step.launches(card)]
     # The backward pass starts with a formula, and ends with a product that has none after it.
-    leading = [maps.pop(0).launch()] if isinstance(steps[0], Map) else []
+    leading = [maps.pop(0).launch()] if isinstance(steps[0], Elementwise) else []
 
     entries = np.zeros((len(products), 2 + loop.operands, 2), np.int64)
     entries[:, :2] = [[rows_of(product.a), rows_of(product.out)] for product in products]

@@ -37,7 +37,7 @@ class Layer:
         output_at = bias_at + round_up(params.outputs, line)
         output_end = output_at + params.batch * params.outputs
         length = round_up(output_end, line)
-        rotated = params.cache_multiple * team.caches.reachable
+        rotated = params.cache_multiple * team.caches.total_bytes
         count = 1 + -(-rotated // (length * self.x.itemsize))
         self.copies = team.zeros((count, length), params.dtype)
         self.stored_weights = self.copies[:, :weights_length]

@@ -5,9 +5,10 @@ from typing import Any
 from benchyard.core.catalogue.fully_connected import FullyConnectedParameters
 from benchyard_worker.kernels.benchmark import Staged, Timeable
 from benchyard_worker.kernels.cuda.elementwise import clamp
-from benchyard_worker.kernels.cuda.gemm import Product
-from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.team import Launch, card_of
+from benchyard_worker.kernels.cuda.gemm import Gemm
+from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.module import Launch
+from benchyard_worker.kernels.cuda.team import as_gpu_team
 from benchyard_worker.kernels.fully_connected.layer import Layer
 from benchyard_worker.kernels.memory import assign
 
@@ -18,11 +19,11 @@ def weights_length(params: FullyConnectedParameters) -> int:
 
 class Kernel(Timeable):
     def __init__(self, layer: Layer) -> None:
-        card, y = card_of(layer.team), layer.outputs[0]
+        card, y = as_gpu_team(layer.team), layer.outputs[0]
         x = card.zeros(layer.x.shape, layer.x.dtype)
         assign(x, layer.x)
         # It is kept because its launches hold only addresses.
-        self._product = Product(y, x, layer.store_weights(layer.weights)[0].T, layer.biases[0])
+        self._product = Gemm(y, x, layer.store_weights(layer.weights)[0].T, layer.biases[0])
         first = self._product.launches(card)
         if layer.bounds is not None:
             first.append(clamp(y, layer.bounds))
@@ -32,7 +33,7 @@ class Kernel(Timeable):
         def launches_of(copy: int) -> list[Launch]:
             return [launch.moved(addresses, copy * len(addresses)) for launch in first]
 
-        self._calls = Calls(card, launches_of, period=len(layer.copies))
+        self._calls = GraphRunner(card, launches_of, period=len(layer.copies))
 
     def staged(self, name: str, calls: int) -> Staged:
         return self._calls.staged(calls)

@@ -7,7 +7,7 @@ from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.fully_connected.layer import Layer
 from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.tuned.compiler import TARGET
-from benchyard_worker.kernels.tuned.gemm.planner import Packed, Products, packed_length
+from benchyard_worker.kernels.tuned.gemm.planner import GemmPlanner, Packed, packed_length
 from benchyard_worker.kernels.tuned.program import Program
 
 
@@ -20,7 +20,7 @@ def weights_length(params: FullyConnectedParameters) -> int:
 class Kernel:
     def __init__(self, layer: Layer) -> None:
         team, dtype = layer.team, layer.x.dtype
-        products, ranks = Products(team, dtype), range(team.size)
+        products, ranks = GemmPlanner(team, dtype), range(team.size)
         weights: Array | Packed
         if layer.params.weights == "packed":
             weights = Packed(layer.weights.T, layer.stored_weights[0])

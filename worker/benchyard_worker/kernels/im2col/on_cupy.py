@@ -5,13 +5,14 @@ from pathlib import Path
 
 from benchyard.core.catalogue.im2col import Im2colParameters
 from benchyard_worker.kernels.benchmark import Staged, Timeable
-from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.team import Card, Launch, Module, blocks_for, card_of
+from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.module import Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.team import GpuTeam, as_gpu_team
 from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.memory import Array
 
 
-def unfold(card: Card, params: Im2colParameters, matrix: Array, images: Array) -> Launch:
+def unfold(card: GpuTeam, params: Im2colParameters, matrix: Array, images: Array) -> Launch:
     threads = card.tuning.im2col_threads
     each = blocks_for(card.tuning.im2col_elements, math.prod(params.kernel))
     tiles = blocks_for(params.batch * math.prod(params.output_size), threads * each)
@@ -39,13 +40,13 @@ def unfold(card: Card, params: Im2colParameters, matrix: Array, images: Array) -
 
 class Kernels(Timeable):
     def __init__(self, images: Images) -> None:
-        card, params = card_of(images.team), images.params
+        card, params = as_gpu_team(images.team), images.params
         # The padded copy is the matrix of a 1×1 window, with every plane as an image of its own.
         planes = {"batch": params.batch * params.channels, "channels": 1}
         padding = params.model_copy(update=planes | {"kernel": (1, 1), "stride": (1, 1)})
         self._calls = {
-            "padding": Calls.of(card, unfold(card, padding, images.padded, images.input)),
-            "im2col": Calls.of(card, unfold(card, params, images.columns, images.input)),
+            "padding": GraphRunner.of(card, unfold(card, padding, images.padded, images.input)),
+            "im2col": GraphRunner.of(card, unfold(card, params, images.columns, images.input)),
         }
 
     def staged(self, name: str, calls: int) -> Staged:

@@ -21,8 +21,8 @@ from benchyard_worker.kernels.tuned.program import Integers, Pointer, Program
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
     blend,
+    compiler_barrier,
     fence,
-    forget_memory,
     lanes,
     load,
     load_spaced,
@@ -85,7 +85,7 @@ def _copy_lines(target: Any, source: Any, lines: int, steps: Any, count: int, st
         x = 0
         while x < last:
             store(to, x, _load_every(row, x * stride, stride))
-            forget_memory()  # Lines are short: unrolling would cost more than it saves.
+            compiler_barrier()  # Lines are short: unrolling would cost more than it saves.
             x += lanes(target)
         store(to, last, _load_every(row, last * stride, stride))
 
@@ -106,7 +106,7 @@ def _gather_lines(
         for line in range(lines):
             for x in range(count):
                 target[line * steps[0] + x] = source[line * steps[1] + x * stride]
-                forget_memory()
+                compiler_barrier()
     elif stride == 1:
         _copy_lines(target, source, lines, steps, count, 1)
     elif stride == 2:
@@ -185,7 +185,7 @@ def _stream_runs(out: Any, start: int, source: Any, counts: Any, steps: Any, ahe
             while x + vector <= length:
                 prefetch(upcoming, (at - image_start) * ahead[2] >> _PACE_BITS)
                 store_streaming(out, at, load(run, x))
-                forget_memory()  # Runs are short: unrolling would cost more than it saves.
+                compiler_barrier()  # Runs are short: unrolling would cost more than it saves.
                 at, x = at + vector, x + vector
             pending, filled = load(run, x), length - x
     if filled:
@@ -209,7 +209,7 @@ def _copy_runs(out: Any, source: Any, counts: Any, steps: Any) -> None:
                 continue
             for x in range(length):
                 to[run * length + x] = plane[run * steps[1] + x]
-                forget_memory()
+                compiler_barrier()
 
 
 @inlined
@@ -293,7 +293,7 @@ class Kernels:
         }
 
     def _streams(self, out: Array) -> bool:
-        return out.nbytes + self._images.input.nbytes > self._images.team.caches.reachable
+        return out.nbytes + self._images.input.nbytes > self._images.team.caches.total_bytes
 
     def _record(self, out: Array, *shape: int) -> Program:
         team = self._images.team

@@ -8,8 +8,9 @@ from benchyard.core.catalogue import peak
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, run_untimed
 from benchyard_worker.kernels.checks import compare_arrays
-from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.team import Module, card_of
+from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.module import Module
+from benchyard_worker.kernels.cuda.team import as_gpu_team
 from benchyard_worker.kernels.team import Team
 
 _THREADS, _CHAINS = 256, 8
@@ -20,13 +21,13 @@ _KINDS, _FACTOR = 7, 3
 class Peak(Benchmark):
     def __init__(self, params: peak.PeakParameters, team: Team) -> None:
         self.groups = [["peak"]]
-        card, source = card_of(team), Path(__file__).with_name("multiply_add.cu")
+        card, source = as_gpu_team(team), Path(__file__).with_name("multiply_add.cu")
         self._totals = card.empty(peak.GPU_THREADS, params.dtype)
         rounds = peak.GPU_MULTIPLY_ADDS // _CHAINS
         module = Module(params.dtype, source, CHAINS=_CHAINS, ROUNDS=rounds, KINDS=_KINDS)
         arguments = (self._totals, self._totals.dtype.type(_FACTOR))
         launch = module.launch("multiply_add", peak.GPU_THREADS // _THREADS, _THREADS, *arguments)
-        self._calls = Calls.of(card, launch)
+        self._calls = GraphRunner.of(card, launch)
 
     def staged(self, name: str, calls: int) -> Staged:
         return self._calls.staged(calls)

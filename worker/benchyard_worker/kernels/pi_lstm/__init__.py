@@ -48,7 +48,7 @@ class PiLstm(Benchmark):
         for array in self.start.values():
             if array.ndim == 2:  # Xavier-normal matrices, and biases of zero.
                 array[:] = random.normal(0, math.sqrt(2 / sum(array.shape)), array.shape)
-        self._refresh = ops.routine(self._lstm.refresh)
+        self._refresh = ops.routine(self._lstm.repack)
         self._epoch = ops.routine(self._train_epoch)
         self._losses: list[float] = []
 
@@ -56,18 +56,18 @@ class PiLstm(Benchmark):
         ops, lstm, logits = self._ops, self._lstm, self._logits
         for window, target in self.examples:
             for t, digit in enumerate(window):
-                ops.map(copy, [self._embedding[digit]], [lstm.input[t]])
+                ops.elementwise(copy, [self._embedding[digit]], [lstm.input[t]])
             lstm.forward()
-            ops.product(logits, lstm.output[-1], self._readout)
+            ops.gemm(logits, lstm.output[-1], self._readout)
             ops.cross_entropy(self._loss, logits[0], target)
-            ops.product(lstm.output_gradient[-1], logits, self._readout.T)
-            ops.product(self._readout_gradient, lstm.output[-1].T, logits)
+            ops.gemm(lstm.output_gradient[-1], logits, self._readout.T)
+            ops.gemm(self._readout_gradient, lstm.output[-1].T, logits)
             lstm.backward_data()
             lstm.backward_weights()
             lstm.update(self._rate)
-            ops.descend(self._readout.ravel(), self._readout_gradient.ravel(), self._rate)
+            ops.sgd_update(self._readout.ravel(), self._readout_gradient.ravel(), self._rate)
             for t, digit in enumerate(window):
-                ops.descend(self._embedding[digit], lstm.input_gradient[t, 0], self._rate)
+                ops.sgd_update(self._embedding[digit], lstm.input_gradient[t, 0], self._rate)
 
     def _restore(self) -> None:
         for name, array in self.weights.items():

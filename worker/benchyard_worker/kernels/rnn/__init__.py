@@ -35,7 +35,7 @@ class Rnn(Benchmark):
         self._start = network.weights.flat.copy()
         self._rate = ops.zeros(1)
         self._rate[0] = _TIMED_RATE / (params.steps * params.batch)
-        self._refresh = ops.routine(network.refresh)
+        self._refresh = ops.routine(network.repack)
         self._routines = {
             "forward": ops.routine(network.forward),
             "backward-data": ops.routine(network.backward_data),

@@ -50,7 +50,7 @@ class Direction:
         suffix = f"_l{layer}{'_reverse' * is_reverse}"
         w_ih, w_hh, self.b_ih, self.b_hh = (network.weights.named[kind + suffix] for kind in KINDS)
         self.gradients = [network.gradients.named[kind + suffix] for kind in KINDS]
-        self.operands = [ops.operand(matrix) for matrix in (w_ih.T, w_hh.T, w_ih, w_hh)]
+        self.operands = [ops.prepack(matrix) for matrix in (w_ih.T, w_hh.T, w_ih, w_hh)]
         zeros = ops.zeros
 
         # States have a step of zeros at each end, so the previous state is just a shifted view.
@@ -76,14 +76,14 @@ class Direction:
 
     def forward(self) -> None:
         ops, (w_ih, w_hh, _, _) = self.ops, self.operands
-        ops.product(_flat(self.from_x), _flat(self.x), w_ih, self.b_ih)
+        ops.gemm(_flat(self.from_x), _flat(self.x), w_ih, self.b_ih)
         for rows in ops.row_groups(len(self.from_h), *w_hh.shape):
             from_h = self.from_h[rows]
             for t in self.times:
-                ops.product(from_h, self.previous_y[t, rows], w_hh, self.b_hh)
+                ops.gemm(from_h, self.previous_y[t, rows], w_hh, self.b_hh)
                 inputs = [*self._gates(self.from_x[t, rows]), *self._gates(from_h)]
                 outputs = [each[t, rows] for each in (*self.new_states, *self.saved)]
-                ops.map(self.cell.forward, [*inputs, self.previous_state[t, rows]], outputs)
+                ops.elementwise(self.cell.forward, [*inputs, self.previous_state[t, rows]], outputs)
 
     def backward_data(self) -> None:
         ops, cell, (_, _, w_ih, w_hh) = self.ops, self.cell, self.operands
@@ -95,17 +95,19 @@ class Direction:
                 outputs = self._gates(self.d_from_x[t, rows])
                 if cell.gates_differ:
                     outputs += self._gates(self.d_from_h[t, rows])
-                ops.map(cell.backward, [self.dy[t, rows], *incoming, *saved], outputs + kept[1:])
-                ops.product(kept[0], self.d_from_h[t, rows], w_hh)
+                ops.elementwise(
+                    cell.backward, [self.dy[t, rows], *incoming, *saved], outputs + kept[1:]
+                )
+                ops.gemm(kept[0], self.d_from_h[t, rows], w_hh)
                 incoming = kept
         dx = _flat(self.dx)
-        ops.product(dx, _flat(self.d_from_x), w_ih, dx if self.adds_to_dx else None)
+        ops.gemm(dx, _flat(self.d_from_x), w_ih, dx if self.adds_to_dx else None)
 
     def backward_weights(self) -> None:
         dw_ih, dw_hh, db_ih, db_hh = self.gradients
         d_from_x, d_from_h = _flat(self.d_from_x), _flat(self.d_from_h)
-        self.ops.product(dw_ih, d_from_x.T, _flat(self.x))
-        self.ops.product(dw_hh, d_from_h.T, _flat(self.previous_y))
+        self.ops.gemm(dw_ih, d_from_x.T, _flat(self.x))
+        self.ops.gemm(dw_hh, d_from_h.T, _flat(self.previous_y))
         self._sum_rows(db_ih, d_from_x)
         self._sum_rows(db_hh, d_from_h if self.cell.gates_differ else db_ih[None])
 
@@ -142,11 +144,11 @@ class Network:
         ]
         self.directions = [direction for layer in self.layers for direction in layer]
 
-    def refresh(self) -> None:
+    def repack(self) -> None:
         """After the weights have changed."""
         for direction in self.directions:
             for operand in direction.operands:
-                self.ops.refresh(operand)
+                self.ops.repack(operand)
 
     def forward(self) -> None:
         for direction in self.directions:
@@ -162,5 +164,5 @@ class Network:
             direction.backward_weights()
 
     def update(self, rate: Array) -> None:
-        self.ops.descend(self.weights.flat, self.gradients.flat, rate)
-        self.refresh()
+        self.ops.sgd_update(self.weights.flat, self.gradients.flat, rate)
+        self.repack()

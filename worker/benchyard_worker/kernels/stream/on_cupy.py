@@ -12,8 +12,9 @@ from benchyard.core.catalogue.stream import TRANSFERS, StreamParameters
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, Timeable, in_python, run_untimed
 from benchyard_worker.kernels.checks import compare_bits, worst_of
-from benchyard_worker.kernels.cuda.graphs import Calls
-from benchyard_worker.kernels.cuda.team import VECTOR_BYTES, Launch, Module, blocks_for, card_of
+from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.module import VECTOR_BYTES, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.team import as_gpu_team
 from benchyard_worker.kernels.memory import SEED, assign, fill_uniform
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.team import Team, blocks
@@ -23,7 +24,7 @@ _CHECK_ELEMENTS = 2**22
 
 class Kernels(Timeable):
     def __init__(self, arrays: Arrays) -> None:
-        self._arrays, self._card = arrays, card_of(arrays.team)
+        self._arrays, self._card = arrays, as_gpu_team(arrays.team)
         tuning = self._card.tuning
         self._module = Module(
             arrays.dtype,
@@ -32,8 +33,8 @@ class Kernels(Timeable):
             VECTORS=tuning.stream_vectors,
             DOT_VECTORS=tuning.dot_vectors,
         )
-        self._calls: dict[str, Calls] = {
-            name: Calls.of(self._card, self._launch(name)) for name in arrays.kernels
+        self._calls: dict[str, GraphRunner] = {
+            name: GraphRunner.of(self._card, self._launch(name)) for name in arrays.kernels
         }
 
     def _launch(self, name: str) -> Launch:
@@ -59,7 +60,7 @@ class Kernels(Timeable):
 class WithTransfers(Benchmark):
     def __init__(self, stream: Benchmark, params: StreamParameters, team: Team) -> None:
         self.groups = [*stream.groups, TRANSFERS]
-        self._stream, self._card = stream, card_of(team)
+        self._stream, self._card = stream, as_gpu_team(team)
         length = params.transfer_bytes // params.item_bytes
         locked = cupy.cuda.alloc_pinned_memory(params.transfer_bytes)
         self._host = np.frombuffer(locked, params.dtype, length)

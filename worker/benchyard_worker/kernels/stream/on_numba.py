@@ -16,8 +16,8 @@ from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays
 from benchyard_worker.kernels.tuned.barriers import enter, gated, leave
 from benchyard_worker.kernels.tuned.compiler import TARGET, inlined, kernel
 from benchyard_worker.kernels.tuned.vectors import (
+    compiler_barrier,
     fence,
-    forget_memory,
     lanes,
     load,
     splat,
@@ -78,11 +78,11 @@ def _sweep(operation: int, streaming: bool, out: Array, x: Any, s: Any) -> None:
         i += 2 * step
     while i + lanes(out) <= len(out):
         _vectors(operation, False, i, 1, out, x, s)
-        forget_memory()  # Here and below: too few turns to be worth the compiler's unrolling.
+        compiler_barrier()  # Here and below: too few turns to be worth the compiler's unrolling.
         i += lanes(out)
     while i < len(out):
         out[i] = _formula(operation, a[i], b[i], c[i], s)
-        forget_memory()
+        compiler_barrier()
         i += 1
 
 
@@ -118,11 +118,11 @@ def _dot(a: Array, b: Array) -> float:
     rest = zero
     while i + lanes(a) <= len(a):
         rest += load(a, i) * load(b, i)
-        forget_memory()
+        compiler_barrier()
         i += lanes(a)
     while i < len(a):
         result += a[i] * b[i]
-        forget_memory()
+        compiler_barrier()
         i += 1
     return result + total(rest)  # type: ignore[no-any-return]
 
@@ -131,7 +131,7 @@ def _dot(a: Array, b: Array) -> float:
 def _repeat(operation: int, streaming: bool, calls: int, out: Array, x: Any, s: Any) -> None:
     for _ in range(calls):
         _sweep(operation, streaming, out, x, s)
-        forget_memory()
+        compiler_barrier()
 
 
 @kernel
@@ -163,7 +163,7 @@ def _run(
     else:
         for _ in range(calls):
             dot[0] = _dot(a, b)
-            forget_memory()
+            compiler_barrier()
     leave(gate, rank)
 
 
@@ -177,7 +177,7 @@ class Kernels:
         kernel, arrays = KERNELS[name], self._arrays
         footprint = len(kernel.arrays) * arrays.length * arrays.dtype.itemsize
         overwrites = bool(kernel.arrays - set(kernel.reads))
-        return overwrites and footprint > arrays.team.caches.reachable
+        return overwrites and footprint > arrays.team.caches.total_bytes
 
     def staged(self, name: str, calls: int) -> Staged:
         common = (_OPERATIONS[name], self._streams(name), calls, self._arrays.scalar)

@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.kernels.tuned.compiler import CPU_FEATURES, VECTOR_BYTES
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
@@ -14,7 +15,8 @@ I32, I64 = ir.IntType(32), ir.IntType(64)
 class Emitter:
     def __init__(self, builder: Any, element: Any) -> None:
         self.builder = builder
-        self.bits = 64 if isinstance(element, ir.DoubleType) else 32
+        self.dtype = next(name for name, each in PRECISIONS.items() if each.c_type == str(element))
+        self.bits = 8 * PRECISIONS[self.dtype].item_bytes
         self.lanes = VECTOR_BYTES * 8 // self.bits
         self.vector = ir.VectorType(element, self.lanes)
 

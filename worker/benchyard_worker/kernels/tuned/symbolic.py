@@ -5,21 +5,25 @@ e^r − 1, and 2^n put together from its bits. They are right to a few units in 
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 
+from benchyard.core.precisions import PRECISIONS
 from benchyard_worker.kernels.tuned.emitter import Emitter
 
-# ln 2 in two parts. The first has so few bits that n times it is exact.
-_LN2 = {
-    32: (0.693359375, -2.12194440e-4),
-    64: (6.93147180369123816490e-1, 1.90821492927058770002e-10),
+
+class _ExpConstants(NamedTuple):
+    ln2_high: float  # ln 2 in two parts. This one has so few bits that n times it is exact.
+    ln2_low: float
+    taylor_terms: int
+    underflow: float  # Below this, e^x rounds to zero.
+
+
+_EXP = {
+    "float32": _ExpConstants(0.693359375, -2.12194440e-4, 7, -110.0),
+    "float64": _ExpConstants(6.93147180369123816490e-1, 1.90821492927058770002e-10, 13, -750.0),
 }
-_TERMS = {32: 7, 64: 13}
-_MANTISSA_BITS = {32: 23, 64: 52}
-_EXPONENT_BIAS = {32: 127, 64: 1023}
-_UNDERFLOW = {32: -110.0, 64: -750.0}  # Below this, e^x rounds to zero.
 _TANH_IS_ONE = 20.0
 _HEADROOM = 100  # 2^n is built this many doublings too large, to reach subnormal results.
 
@@ -67,18 +71,20 @@ class Symbol:
 
 def _exponential(x: Symbol, doublings: int = 0) -> tuple[Symbol, Symbol]:
     """2^(n + doublings) and e^r − 1."""
-    emit, bits = x.emit, x.emit.bits
+    emit, bits, constants = x.emit, x.emit.bits, _EXP[x.emit.dtype]
+    mantissa_bits = PRECISIONS[emit.dtype].mantissa_bits
+    exponent_bias = 2 ** (bits - mantissa_bits - 2) - 1
     # Adding this rounds to a whole number, and leaves n's biased exponent in the lowest bits.
-    shifter = 1.5 * 2.0 ** _MANTISSA_BITS[bits] + _EXPONENT_BIAS[bits] + doublings
+    shifter = 1.5 * 2.0**mantissa_bits + exponent_bias + doublings
     shifted = x * math.log2(math.e) + shifter
     n = shifted - shifter
-    r = x - n * _LN2[bits][0] - n * _LN2[bits][1]
-    series = Symbol(emit, 1 / math.factorial(_TERMS[bits]))
-    for term in range(_TERMS[bits] - 1, 1, -1):
+    r = x - n * constants.ln2_high - n * constants.ln2_low
+    series = Symbol(emit, 1 / math.factorial(constants.taylor_terms))
+    for term in range(constants.taylor_terms - 1, 1, -1):
         series = series * r + 1 / math.factorial(term)
     whole = ir.VectorType(ir.IntType(bits), emit.lanes)
     exponent = emit.builder.shl(
-        emit.builder.bitcast(shifted.value, whole), whole([_MANTISSA_BITS[bits]] * emit.lanes)
+        emit.builder.bitcast(shifted.value, whole), whole([mantissa_bits] * emit.lanes)
     )
     return Symbol(emit, emit.builder.bitcast(exponent, emit.vector)), series * (r * r) + r
 
@@ -86,7 +92,7 @@ def _exponential(x: Symbol, doublings: int = 0) -> tuple[Symbol, Symbol]:
 class SymbolicMath:
     @staticmethod
     def sigmoid(x: Symbol) -> Symbol:
-        negative, lowest = abs(x) * -1, _UNDERFLOW[x.emit.bits]
+        negative, lowest = abs(x) * -1, _EXP[x.emit.dtype].underflow
         power, rest = _exponential(negative.choose("<", lowest, lowest, negative), _HEADROOM)
         small = (power * rest + power) * 2.0**-_HEADROOM
         return x.choose(">", 0, 1, small) / (small + 1)

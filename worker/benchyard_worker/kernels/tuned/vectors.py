@@ -235,7 +235,7 @@ def fence(typing: Any) -> Any:
 
 
 @primitive
-def forget_memory(typing: Any) -> Any:
+def compiler_barrier(typing: Any) -> Any:
     """Stop the compiler from merging or dropping repeated calls. It costs no instruction."""
     return types.void(), lambda context, builder, signature, args: _assembly(builder, "")
 

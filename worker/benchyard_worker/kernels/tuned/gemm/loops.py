@@ -12,7 +12,7 @@ from benchyard_worker.kernels.tuned.gemm.microkernel import (
 from benchyard_worker.kernels.tuned.program import Pointer
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
-    forget_memory,
+    compiler_barrier,
     lanes,
     load,
     total,
@@ -93,7 +93,7 @@ def _four_dots(x: Any, w: Any, depth: int) -> Any:
     while k < depth:
         r0, r1 = r0 + x[k] * w[0][k], r1 + x[k] * w[1][k]
         r2, r3 = r2 + x[k] * w[2][k], r3 + x[k] * w[3][k]
-        forget_memory()
+        compiler_barrier()
         k += 1
     return r0, r1, r2, r3
 

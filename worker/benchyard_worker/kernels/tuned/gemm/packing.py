@@ -14,7 +14,7 @@ from benchyard_worker.kernels.tuned.emitter import Emitter
 from benchyard_worker.kernels.tuned.gemm.loops import clamped
 from benchyard_worker.kernels.tuned.gemm.microkernel import PANEL_VECTORS, TILE_ROWS
 from benchyard_worker.kernels.tuned.program import Pointer
-from benchyard_worker.kernels.tuned.vectors import advance, copy_elements, forget_memory, lanes
+from benchyard_worker.kernels.tuned.vectors import advance, compiler_barrier, copy_elements, lanes
 
 _PIECES = VECTOR_BYTES // 16  # Shuffles are cheap only within 16-byte pieces of a vector.
 _ROWS_AT_ONCE = 8  # Few enough source rows for the prefetchers to follow.
@@ -81,7 +81,7 @@ def _pack_rest(panel: Any, width: int, source: Any, steps: Any, depths: Any, col
         for column in range(columns[0], columns[2]):
             is_real = column < columns[1]
             panel[k * width + column] = source[k * steps[0] + column * steps[1]] if is_real else 0
-            forget_memory()  # Too few turns to be worth the compiler's vectorising.
+            compiler_barrier()  # Too few turns to be worth the compiler's vectorising.
 
 
 def pack_columns(
@@ -167,4 +167,4 @@ def turn_back(
         for column in range(even_columns if row < even_rows else 0, columns):
             value = turned[column * turned_step + row] + add[row * add_step + column]
             out[row * out_step + column] = clamped(value, is_clamped, bounds)
-            forget_memory()
+            compiler_barrier()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from benchyard.core.catalogue.fully_connected import MOST_BYTES_TURNED
+from benchyard.core.catalogue.fully_connected import MAX_TRANSPOSED_INPUT_BYTES
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.memory import Array, aligned_zeros, round_up
 from benchyard_worker.kernels.team import Team, blocks, split
@@ -51,7 +51,7 @@ def _length(part: slice) -> int:
     return int(part.stop - part.start)
 
 
-def step_of(matrix: Array, axis: int = 0) -> int:
+def stride_of(matrix: Array, axis: int = 0) -> int:
     return matrix.strides[axis] // matrix.itemsize
 
 
@@ -81,12 +81,12 @@ class Packed:
         return self.storage[before + columns.start * _length(depths) :]
 
 
-class Products:
+class GemmPlanner:
     def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
         self._dtype = dtype
         self._lanes = VECTOR_BYTES // dtype.itemsize
         self._panel = PANEL_VECTORS * self._lanes
-        self._block_bytes = min(_LARGEST_BLOCK_BYTES, int(team.caches.private * _L2_SHARE))
+        self._block_bytes = min(_LARGEST_BLOCK_BYTES, int(team.caches.l2_bytes * _L2_SHARE))
         self._scratch: dict[tuple[str, int], Array] = {}
 
     def _buffer(self, use: str, rank: int, length: int) -> Array:
@@ -145,8 +145,8 @@ class Products:
         shares = self.shares(len(ranks), len(out), out.shape[1], a.shape[1])
         program.begin(ranks[: len(shares)])
         for rank, (rows, columns) in zip(ranks, shares, strict=False):
-            is_transposed = step_of(a, 1) != 1 and a.shape[1] > 1
-            if isinstance(b, np.ndarray) and step_of(b) == 1 and not is_transposed:
+            is_transposed = stride_of(a, 1) != 1 and a.shape[1] > 1
+            if isinstance(b, np.ndarray) and stride_of(b) == 1 and not is_transposed:
                 share = (out[rows, columns], a[rows], b[:, columns], add[rows, columns], bounds)
                 if self._suits_turning(a[rows], _length(columns)):
                     self._record_turned(program, rank, *share)
@@ -169,7 +169,7 @@ class Products:
         vectors = -(-rows // self._lanes)
         wait = 0.35 * (vectors % PANEL_VECTORS == 1)  # A tile of one vector waits for its loads.
         cost = (vectors + wait) * self._lanes / rows + _COST_OF_PACKING * (1 / columns + 2 / depth)
-        is_allowed = rows >= _FEWEST_ROWS_TURNED and a.nbytes <= MOST_BYTES_TURNED
+        is_allowed = rows >= _FEWEST_ROWS_TURNED and a.nbytes <= MAX_TRANSPOSED_INPUT_BYTES
         return bool(is_allowed and cost < 1 + _COST_OF_PACKING / rows)
 
     def _record_turned(
@@ -190,7 +190,7 @@ class Products:
         packs = [right.block(depths, slice(0, rows)) for depths in depth_blocks]
         for depths, pack in zip(depth_blocks, packs, strict=True):
             _pack(program, rank, pack, a.T[depths])
-        step, b_step = round_up(rows, self._lanes), step_of(b, 1)
+        step, b_step = round_up(rows, self._lanes), stride_of(b, 1)
         for part in blocks(slice(0, b.shape[1]), _TURNED_COLUMNS):
             size = _length(part) * step
             turned = self._buffer("turned out", rank, size)[:size].reshape(-1, step)[:, :rows]
@@ -208,7 +208,7 @@ class Products:
                 program.add(rank, multiply, *arguments, *(ahead or (left, 0, 0)))
                 so_far = turned
             clamp = (0, out) if bounds is None else (1, bounds)
-            ends = (out[:, part], step_of(out), add[:, part], step_of(add))
+            ends = (out[:, part], stride_of(out), add[:, part], stride_of(add))
             program.add(rank, turn_back, *ends, turned, step, rows, _length(part), *clamp)
 
     def _record_blocks(
@@ -229,11 +229,11 @@ class Products:
         order = [(depths, part) for depths in depth_blocks for part in column_blocks]
         for (depths, part), following in zip(order, [*order[1:], None], strict=True):
             depth = _length(depths)
-            left, left_step = a[:, depths], step_of(a) or depth
+            left, left_step = a[:, depths], stride_of(a) or depth
             if is_transposed:
                 left, left_step = self._buffer("a", rank, round_up(rows, TILE_ROWS) * depth), 0
                 if part is column_blocks[0]:
-                    program.add(rank, pack_left, left, a[:, depths], step_of(a, 1), depth, rows)
+                    program.add(rank, pack_left, left, a[:, depths], stride_of(a, 1), depth, rows)
             if isinstance(b, Packed):
                 right = b.block(depths, part)
             else:
@@ -275,7 +275,7 @@ class Products:
             return start, step, depth // UNROLL * step
         # Its columns lie apart, so each tile fetches one, for as long as there are any.
         enough = rows // TILE_ROWS <= 2 * self._panel
-        return (start, UNROLL, step_of(start, 1)) if step_of(start) == 1 and enough else None
+        return (start, UNROLL, stride_of(start, 1)) if stride_of(start) == 1 and enough else None
 
 
 def _record_dots(
@@ -284,29 +284,29 @@ def _record_dots(
     """Reads B's columns in place."""
     rows, depth = a.shape
     if rows <= _MOST_ROWS_STREAMED:
-        arguments = _arguments(out, add, a, step_of(a), b, depth, bounds)
-        program.add(rank, dot_columns, *arguments, step_of(b, 1))
+        arguments = _arguments(out, add, a, stride_of(a), b, depth, bounds)
+        program.add(rank, dot_columns, *arguments, stride_of(b, 1))
         return
     # With shorter runs, a few rows fit in L1 beside the columns and their successors.
     longest = _DEPTH_BYTES // (2 if rows <= 2 * DOT_COLUMNS else 1)
     for depths in split(depth, -(-a[0].nbytes // longest), CACHE_LINE_BYTES // a.itemsize):
         left, so_far = a[:, depths], out if depths.start else add
         clamp = bounds if depths.stop == depth else None
-        arguments = _arguments(out, so_far, left, step_of(a), b[depths], _length(depths), clamp)
+        arguments = _arguments(out, so_far, left, stride_of(a), b[depths], _length(depths), clamp)
         lead = DOT_COLUMNS * max(1, _LEAD_BYTES // left[0].nbytes)
-        program.add(rank, dot_tiles, *arguments, step_of(b, 1), lead)
+        program.add(rank, dot_tiles, *arguments, stride_of(b, 1), lead)
 
 
 def _arguments(
     out: Array, add: Array, a: Array, a_step: int, b: Array, depth: int, bounds: Array | None
 ) -> tuple[Array | int, ...]:
     clamp = (0, out) if bounds is None else (1, bounds)
-    return (out, step_of(out), add, step_of(add), a, a_step, b, *out.shape, depth, *clamp)
+    return (out, stride_of(out), add, stride_of(add), a, a_step, b, *out.shape, depth, *clamp)
 
 
 def _pack(program: Program, rank: int, target: Array, block: Array) -> None:
     # A single column has contiguous rows whatever its stride says.
-    if step_of(block, 1) == 1 or block.shape[1] == 1:
-        program.add(rank, pack_rows, target, block, step_of(block), *block.shape)
+    if stride_of(block, 1) == 1 or block.shape[1] == 1:
+        program.add(rank, pack_rows, target, block, stride_of(block), *block.shape)
     else:
-        program.add(rank, pack_columns, target, block, step_of(block, 1), *block.shape)
+        program.add(rank, pack_columns, target, block, stride_of(block, 1), *block.shape)
