@@ -141,4 +141,4 @@ def test_a_value_nested_without_end_is_bad_input():
 def test_a_cold_layer_fits_a_small_machine_that_reports_its_host_s_cache(memory, rotation):
     capacity = Capacity(threads=2, memory_bytes=memory, last_level_cache_bytes=300 * MIB)
     case = Case.parse("fully-connected", {}).resolve(capacity, ["numba"])
-    assert (case.params.rotation, case.misfit(capacity, "the node")) == (rotation, None)
+    assert (case.params.rotation, case.fit_problem(capacity, "the node")) == (rotation, None)

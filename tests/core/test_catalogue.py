@@ -34,8 +34,8 @@ def test_an_impossible_case_is_refused_with_the_reason(workload, params, backend
 @pytest.mark.parametrize("workload", ["fully-connected", "im2col", "rnn"])
 def test_a_case_too_large_for_memory_does_not_fit(workload):
     node = Capacity(threads=4, memory_bytes=2**31)
-    assert Case.parse(workload, {}).misfit(node, "it") is None
-    assert "it has 2 GiB" in Case.parse(workload, {"batch": 2**20}).misfit(node, "it").message
+    assert Case.parse(workload, {}).fit_problem(node, "it") is None
+    assert "it has 2 GiB" in Case.parse(workload, {"batch": 2**20}).fit_problem(node, "it").message
 
 
 @pytest.mark.parametrize("workload", WORKLOADS.values(), ids=WORKLOADS)

@@ -32,7 +32,7 @@ def test_threads_do_not_split_a_gpu_s_series_and_tf32_does():
         return on_card("fully-connected", **params).series_key("fully-connected")
 
     assert key() == key(threads=64) == key(tf32=False) != key(tf32=True)
-    assert Case.parse("peak", {"threads": 64}).misfit(NODE, "it", CARD) is None
+    assert Case.parse("peak", {"threads": 64}).fit_problem(NODE, "it", CARD) is None
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_tf32_is_refused_where_it_would_do_nothing(params, backend):
 
 
 def test_tf32_asks_for_a_gpu():
-    assert "needs a GPU" in Case.parse("rnn", {"tf32": True}).misfit(NODE, "it").message
+    assert "needs a GPU" in Case.parse("rnn", {"tf32": True}).fit_problem(NODE, "it").message
 
 
 @pytest.mark.parametrize("workload", ["stream", "peak", "im2col"])
@@ -61,11 +61,11 @@ def test_a_transfer_is_one_array_and_at_most_256_mib():
 
 def test_a_misfit_states_both_figures_for_the_card_or_for_its_host():
     case = Case.parse("stream", {"elements": 2**31 + 1, "dtype": "float32"})
-    assert case.misfit(NODE, "node a", CARD) == (
+    assert case.fit_problem(NODE, "node a", CARD) == (
         "params.elements",
         "elements=2147483649 needs 24.95 GiB of GPU memory; gpu1 of node a has 16 GiB",
     )
     roomy = CARD.model_copy(update={"memory_bytes": 40 * GIB})
-    assert case.misfit(Capacity(threads=1, memory_bytes=4 * GIB), "node a", roomy) is None
-    cramped = case.misfit(Capacity(threads=1, memory_bytes=GIB), "node a", roomy)
+    assert case.fit_problem(Capacity(threads=1, memory_bytes=4 * GIB), "node a", roomy) is None
+    cramped = case.fit_problem(Capacity(threads=1, memory_bytes=GIB), "node a", roomy)
     assert cramped.message.endswith("needs 2.147 GiB of host memory; node a has 1 GiB")

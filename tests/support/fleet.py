@@ -185,7 +185,7 @@ class MadeUpFleet:
         if key not in self._series:
             series = Series(key=key[0], node_id=machine.id, device=machine.device, name=name)
             series.hardware_id, series.workload = machine.hardware_id, case.workload.name
-            series.backend, series.params = case.backend, case.params.problem()
+            series.backend, series.params = case.backend, case.params.measured_values()
             series.metric = case.metric(name)
             session.add(series)
             session.flush()

@@ -19,7 +19,7 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
     """The outcome, with the fields of a job in the API."""
     profile = probe_profile()
     gpu = _choose_gpu(asked, device, profile)
-    if problem := asked.misfit(profile.capacity, "this machine", gpu):
+    if problem := asked.fit_problem(profile.capacity, "this machine", gpu):
         raise BadInput([problem])
     backends = profile.backends[asked.workload.name]
     wanted = asked.workload.backends if asked.backend == "auto" else [asked.backend]
@@ -62,4 +62,6 @@ def _choose_gpu(asked: Case, device: str | None, profile: NodeProfile) -> Gpu | 
     if not chosen:
         needs = "an NVIDIA card, a working driver and Benchyard's gpu extra"
         raise BadInput.at(field, f"no GPU was found on this machine; that takes {needs}")
-    return next((gpu for gpu in chosen if not asked.misfit(profile.capacity, "", gpu)), chosen[0])
+    return next(
+        (gpu for gpu in chosen if not asked.fit_problem(profile.capacity, "", gpu)), chosen[0]
+    )

@@ -120,5 +120,5 @@ def _resolves_to(
     except BadInput:  # Its package has changed, or is gone.
         return False
     capacity = Capacity.model_validate_json(capacity_json)
-    resolved = case.resolve(capacity, case.workload.backends).params.problem()
+    resolved = case.resolve(capacity, case.workload.backends).params.measured_values()
     return all(resolved.get(name) == params.get(name) for name in words)

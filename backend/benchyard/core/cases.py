@@ -126,7 +126,9 @@ class Case:
     def _memory_beside(self, card: Capacity) -> int:
         return self._params_on(card).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
 
-    def misfit(self, capacity: Capacity, holder: str, gpu: Gpu | None = None) -> Problem | None:
+    def fit_problem(
+        self, capacity: Capacity, holder: str, gpu: Gpu | None = None
+    ) -> Problem | None:
         """Why `holder`, such as "this machine", cannot take the case, with both figures."""
         if gpu:
             card, on_card = gpu.capacity, self._memory_on_card(gpu.capacity)

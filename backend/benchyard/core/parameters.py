@@ -110,6 +110,6 @@ class Parameters(BaseModel):
         """What it allocates on that GPU's host, for inputs and checks."""
         return self.array_bytes(0)
 
-    def problem(self) -> dict[str, Any]:
+    def measured_values(self) -> dict[str, Any]:
         """The values that say what is measured."""
         return self.model_dump(mode="json", exclude=set(CONTROLS))

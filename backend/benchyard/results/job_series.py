@@ -25,7 +25,7 @@ def series_ids(session: Session, job: Job, case: Case) -> dict[str, int]:
         shared = {
             "workload": job.workload,
             "backend": case.backend,
-            "params": case.params.problem(),
+            "params": case.params.measured_values(),
         }
         own = [{"key": keys[name], "name": name, "metric": case.metric(name)} for name in lacking]
         insert_unless_present(session, Series, [place | shared | each for each in own])
@@ -41,7 +41,7 @@ def _keys_despite_changed_defaults(
     Series store all their parameters, so those decide which series a case continues. A new series
     takes the key that other nodes have for the case, by which alerts compare the nodes.
     """
-    params = case.params.problem()
+    params = case.params.measured_values()
     given = case.params.model_dump(exclude_defaults=True).keys() & params.keys()
 
     def is_same(key: str, name: str, stored: dict[str, Any]) -> bool:

@@ -116,7 +116,9 @@ def has_work(session: Session, node: Node) -> bool:
 def misfit(case: Case, device: Device, label: str = "node") -> Problem | None:
     """Why the device cannot run the case, with both figures."""
     holder = f"{label} {device.node.hostname}"
-    if problem := case.misfit(Capacity.model_validate(device.node.capacity), holder, device.gpu):
+    if problem := case.fit_problem(
+        Capacity.model_validate(device.node.capacity), holder, device.gpu
+    ):
         return problem
     ours, theirs = case.workload.package, device.node.packages.get(case.workload.name)
     if theirs and theirs != ours:

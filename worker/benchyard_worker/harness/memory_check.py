@@ -11,6 +11,6 @@ def check_free_memory(case: Case) -> None:
     gpu = case.gpu
     if gpu and (on_card := Sensors(gpu.uuid).free_bytes()) is not None:
         gpu = gpu.model_copy(update={"memory_bytes": on_card})
-    if misfit := case.misfit(free, "this machine", gpu):
+    if misfit := case.fit_problem(free, "this machine", gpu):
         ending = " free at the moment" if misfit.field.startswith("params") else ""
         raise UserError(f"Nothing was allocated: {misfit.message}{ending}.")
