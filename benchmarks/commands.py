@@ -8,9 +8,9 @@ import time
 from benchmarks import dashboards
 from benchmarks.overheads import BENCHYARD
 from benchmarks.servers import add_database_option, empty_database, serving
-from benchyard import schema
 from benchyard.cli.options import EXIT_BAD_INPUT
-from benchyard.database import create_engine
+from benchyard.db import schema
+from benchyard.db.engine import create_engine
 
 _HUNDRED = ",".join(map(str, range(1, 101)))
 # Runs 19 and 20 have 5,000 results each, and 21 and 22 have 100. Run 23 is the first one below.

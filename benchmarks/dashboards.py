@@ -14,11 +14,11 @@ import sqlalchemy as sa
 from playwright.sync_api import sync_playwright
 
 from benchmarks.servers import TOKEN, Client, add_database_option, against, empty_database, serving
-from benchyard import schema
 from benchyard.core.cases import Case
 from benchyard.core.suites import SUITES, expand_suite
-from benchyard.database import create_engine, session_factory
-from benchyard.results.tables import Series, StoredResult
+from benchyard.db import schema
+from benchyard.db.engine import create_engine, session_factory
+from benchyard.db.tables.results import Series, StoredResult
 from tests.support.fleet import MadeUpFleet, cases
 
 ROUNDS = 20

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchyard.core.changes.detection import DEFAULT_TUNING, Tuning, find_changes
+from benchyard.stats.changes.detection import DEFAULT_TUNING, Tuning, find_changes
 
 MARGIN = 5  # A report this near to a true change is a hit.
 MOST_FALSE_ALARMS = 1.0  # For each 1,000 steady points.

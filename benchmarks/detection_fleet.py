@@ -10,15 +10,16 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy.orm import Session
 
-from benchyard import schema
-from benchyard.access.tables import Token
-from benchyard.access.tokens import issue
+from benchyard.accounts.tokens import issue
 from benchyard.alerts import views
-from benchyard.alerts.chores import Analyser
-from benchyard.database import now, open_database, session_factory
+from benchyard.alerts.tasks import Analyser
+from benchyard.core.moments import now
+from benchyard.core.settings import Settings
+from benchyard.db import schema
+from benchyard.db.engine import open_database, session_factory
+from benchyard.db.tables.accounts import Token
 from benchyard.imports.batches import Batch
 from benchyard.imports.posting import Post, store_posts
-from benchyard.settings import Settings
 
 SERIES, DAYS, SLOWED_FOR = 10_000, 20, 8
 IDLE_TURNS = 100

@@ -17,7 +17,7 @@ from statistics import median
 import httpx2
 
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 
 BENCHYARD = str(Path(sys.executable).with_name("benchyard"))

@@ -9,8 +9,8 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from benchmarks import dashboards
-from benchyard.database import now
-from benchyard.results.tables import StoredResult
+from benchyard.core.moments import now
+from benchyard.db.tables.results import StoredResult
 
 _LENGTHS = {1: 1000, 2: 1000, 3: 1000, 4: 1000, 5: 10_000}  # By series.
 

@@ -21,10 +21,10 @@ import psutil
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.database import create_engine
-from benchyard.results.tables import StoredResult
-from benchyard.runs.tables import Job, Run
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
+from benchyard.db.engine import create_engine
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import StoredResult
 from tests.support.cluster import Cluster
 from tests.support.processes import ENDLESS, SMALL, Processes, is_gone
 from tests.support.programs import postgres_process, wait_until

@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
-from benchyard.core.changes.review import may_hold_slowdown, review_speeds
-from benchyard.core.verdicts import checks, outliers, pairs
-from benchyard.core.verdicts.estimates import mean, scatter, slowdown
+from benchyard.stats.changes.review import may_hold_slowdown, review_speeds
+from benchyard.stats.verdicts import checks, outliers, pairs
+from benchyard.stats.verdicts.estimates import mean, scatter, slowdown
 
 Random = np.random.Generator
 Trial = Callable[[Random], str]

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from benchyard.schema import all_tables
+from benchyard.db.schema import all_tables
 
 context.configure(
     connection=context.config.attributes["connection"],

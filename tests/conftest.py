@@ -12,11 +12,11 @@ from fastapi.testclient import TestClient
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
-from benchyard import schema
-from benchyard.access.tokens import install_first_tokens
+from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
-from benchyard.database import create_engine, open_database, session_factory
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
+from benchyard.db import schema
+from benchyard.db.engine import create_engine, open_database, session_factory
 from benchyard.web.admission.connections import BoundedConnection
 from tests.support import programs
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.script import ScriptDirectory
 
-from benchyard import schema
+from benchyard.db import schema
 
 
 def main() -> None:

@@ -9,47 +9,47 @@ from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
-from benchyard.access import api as access_api
-from benchyard.access import pages as access_pages
-from benchyard.access import token_pages
-from benchyard.alerts import api as alerts_api
-from benchyard.alerts import chores as alerts_chores
-from benchyard.alerts import pages as alerts_pages
-from benchyard.comparisons import api as comparisons_api
-from benchyard.comparisons import pages as comparisons_pages
-from benchyard.database import session_factory
-from benchyard.housekeeping import PING_DATABASE, Housekeeping
-from benchyard.imports import api as imports_api
-from benchyard.imports import pages as imports_pages
+from benchyard.alerts import tasks as alerts_chores
+from benchyard.core.settings import Settings
+from benchyard.db.engine import session_factory
+from benchyard.db.periodic_tasks import PING_DATABASE, Housekeeping
+from benchyard.db.write_health import WriteHealth
 from benchyard.imports.undoing import REMOVE_UNFINISHED
-from benchyard.nodes import api as nodes_api
-from benchyard.nodes import pages as nodes_pages
-from benchyard.operations import api as operations_api
-from benchyard.operations.metrics import Metrics, TimeRequests
-from benchyard.operations.storage import WriteHealth
-from benchyard.overview import pages as overview_pages
-from benchyard.results import api as results_api
-from benchyard.results import pages as results_pages
-from benchyard.runs import api as runs_api
-from benchyard.runs import pages as runs_pages
-from benchyard.runs import submit_pages, worker_api
-from benchyard.runs.broker_logins import BrokerLogins
-from benchyard.runs.chores import job_chores
-from benchyard.runs.leases import Leases
-from benchyard.schedules import api as schedules_api
-from benchyard.schedules import pages as schedules_pages
-from benchyard.schedules.firing import FIRE_SCHEDULES
-from benchyard.settings import Settings
-from benchyard.suites import api as suites_api
-from benchyard.suites import pages as suites_pages
+from benchyard.jobs.broker_logins import BrokerLogins
+from benchyard.jobs.leases import Leases
+from benchyard.jobs.tasks import job_chores
+from benchyard.schedules.tasks import FIRE_SCHEDULES
 from benchyard.web import reference
+from benchyard.web.accounts import api as access_api
+from benchyard.web.accounts import pages as access_pages
+from benchyard.web.accounts import token_pages
 from benchyard.web.admission import row_meter
 from benchyard.web.admission.discarding import DiscardUnreadBody
 from benchyard.web.admission.gate import Gate
+from benchyard.web.alerts import api as alerts_api
+from benchyard.web.alerts import pages as alerts_pages
+from benchyard.web.comparisons import api as comparisons_api
+from benchyard.web.comparisons import pages as comparisons_pages
 from benchyard.web.context import API_PREFIX
+from benchyard.web.fleet import api as nodes_api
+from benchyard.web.fleet import pages as nodes_pages
 from benchyard.web.headers import SecurityHeaders
+from benchyard.web.imports import api as imports_api
+from benchyard.web.imports import pages as imports_pages
+from benchyard.web.jobs import api as runs_api
+from benchyard.web.jobs import pages as runs_pages
+from benchyard.web.jobs import submit_pages, worker_api
+from benchyard.web.operations import api as operations_api
+from benchyard.web.operations.metrics import Metrics, TimeRequests
+from benchyard.web.overview import pages as overview_pages
 from benchyard.web.problems import OPENAPI_RESPONSES, install_error_handlers
+from benchyard.web.results import api as results_api
+from benchyard.web.results import pages as results_pages
+from benchyard.web.schedules import api as schedules_api
+from benchyard.web.schedules import pages as schedules_pages
 from benchyard.web.static import mount_static
+from benchyard.web.suites import api as suites_api
+from benchyard.web.suites import pages as suites_pages
 
 _APIS = (
     runs_api,

@@ -14,16 +14,17 @@ import sqlalchemy as sa
 import uvicorn
 from sqlalchemy.orm import Session
 
-from benchyard import schema, server
-from benchyard.access import signin, tokens
+from benchyard import server
+from benchyard.accounts import signin, tokens
 from benchyard.core.errors import UserError
 from benchyard.core.protocol import JoinRequest
-from benchyard.database import open_database
-from benchyard.nodes import membership
-from benchyard.runs.requests import RunRequest
-from benchyard.runs.submission import submit_run
-from benchyard.settings import LocalAccess, Settings, prepare_folder
-from benchyard.suites.service import find_suite
+from benchyard.core.settings import LocalAccess, Settings, prepare_folder
+from benchyard.db import schema
+from benchyard.db.engine import open_database
+from benchyard.jobs import registration
+from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.submission import submit_run
+from benchyard.jobs.suites import find_suite
 from benchyard_worker.agent.identity import NodeFolder, exclusive, probe_profile
 from benchyard_worker.harness.parent_death import child_environment
 
@@ -63,7 +64,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
 def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """Before the first request, so that even that one is checked against a real node."""
     with folder.held():
-        joined = membership.join(
+        joined = registration.join(
             session, JoinRequest(key=folder.key, profile=probe_profile()), None
         )
         folder.save_token(joined.token)

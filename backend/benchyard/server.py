@@ -10,12 +10,12 @@ import sqlalchemy as sa
 import uvicorn
 from sqlalchemy.orm import Session
 
-from benchyard import schema
-from benchyard.access.tokens import install_first_tokens
+from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
 from benchyard.core.errors import UserError
-from benchyard.database import open_database
-from benchyard.settings import LocalAccess, Settings, prepare_folder
+from benchyard.core.settings import LocalAccess, Settings, prepare_folder
+from benchyard.db import schema
+from benchyard.db.engine import open_database
 from benchyard.web.admission import heap
 from benchyard.web.admission.connections import BoundedConnection, allow_enough_files
 

@@ -28,8 +28,8 @@ from benchmarks.servers import (
 )
 from benchmarks.service import ingest
 from benchmarks.service.crowd import Node
-from benchyard import schema
-from benchyard.database import create_engine, session_factory
+from benchyard.db import schema
+from benchyard.db.engine import create_engine, session_factory
 from tests.support.fleet import MadeUpFleet, cases
 from tests.support.raw_http import RawClient
 

@@ -10,13 +10,8 @@ from alembic import op
 
 # What is stored here must equal what these give for the same file when it comes again.
 from benchyard.core.cases import digest
-from benchyard.core.formats.blocks import byte_blocks
-from benchyard.core.formats.fingerprints import (
-    Fingerprint,
-    beginnings_of,
-    fingerprint,
-    is_version_of,
-)
+from benchyard.formats.blocks import byte_blocks
+from benchyard.formats.fingerprints import Fingerprint, beginnings_of, fingerprint, is_version_of
 
 revision = "0005"
 down_revision = "0004"

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pytest
 
-from benchyard.database import now
+from benchyard.core.moments import now
 from tests.alerts.yard import sqlite_only
 
 

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 import pytest
 import sqlalchemy as sa
 
-from benchyard.alerts.chores import Analyser
 from benchyard.alerts.reruns import pause_between
-from benchyard.core.changes.verdicts import MOST_RERUNS
-from benchyard.database import now
-from benchyard.runs.tables import Job
+from benchyard.alerts.tasks import Analyser
+from benchyard.core.change_rules import MOST_RERUNS
+from benchyard.core.moments import now
+from benchyard.db.tables.jobs import Job
 from tests.alerts.yard import sqlite_only
 from tests.support.api import job
 

@@ -6,9 +6,10 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.alerts import reruns
-from benchyard.core.changes.verdicts import MOST_RERUNS
-from benchyard.database import now, update_where
-from benchyard.runs.tables import Job
+from benchyard.core.change_rules import MOST_RERUNS
+from benchyard.core.moments import now
+from benchyard.db.rows import update_where
+from benchyard.db.tables.jobs import Job
 from tests.alerts.yard import sqlite_only
 from tests.support.api import SimulatedNode
 

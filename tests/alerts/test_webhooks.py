@@ -12,8 +12,9 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.alerts.outbox import MOST_ATTEMPTS, send_due
-from benchyard.alerts.tables import Analysis, Delivery
-from benchyard.database import now, update_where
+from benchyard.core.moments import now
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Analysis, Delivery
 from tests.alerts.yard import sqlite_only
 
 

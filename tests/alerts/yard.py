@@ -5,12 +5,13 @@ from datetime import timedelta
 
 import pytest
 
-from benchyard.alerts.chores import Analyser
 from benchyard.alerts.outbox import send_due
-from benchyard.alerts.tables import Delivery
+from benchyard.alerts.tasks import Analyser
+from benchyard.core.moments import now
 from benchyard.core.protocol import CaseSpec
-from benchyard.database import now, update_where
-from benchyard.runs.tables import Job
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Delivery
+from benchyard.db.tables.jobs import Job
 from tests.support.api import SimulatedNode, measurement, submit
 
 # For tests whose queries others already run on Postgres.

@@ -7,7 +7,7 @@ import sys
 import filelock
 import pytest
 
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
 from tests.support.processes import BENCHYARD, SMALL, as_options, cli
 
 BENCH = ["bench", "stream", "--backend", "numpy", *as_options(SMALL)]

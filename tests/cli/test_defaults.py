@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from benchyard.core.errors import UserError
+from benchyard.core.settings import LocalAccess, Settings, prepare_folder, require_local_disk
 from benchyard.queue import create_celery
-from benchyard.settings import LocalAccess, Settings, prepare_folder, require_local_disk
 from tests.support.processes import cli
 
 

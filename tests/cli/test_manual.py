@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from benchyard.cli import main
 from benchyard.cli.requests import run_request
 from benchyard.core.cases import expand_sweep
-from benchyard.settings import LocalAccess, Settings
+from benchyard.core.settings import LocalAccess, Settings
 from tests.alerts.yard import Yard, sqlite_only
 from tests.support.api import ADMIN_TOKEN
 from tests.support.fleet import MadeUpFleet, cases

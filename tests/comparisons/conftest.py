@@ -1,6 +1,6 @@
 import pytest
 
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN
 from tests.support.fleet import MadeUpFleet
 

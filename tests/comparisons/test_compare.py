@@ -1,8 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from benchyard.comparisons.headlines import headlines
-from benchyard.results.tables import StoredResult
+from benchyard.compare.headlines import headlines
+from benchyard.db.tables.results import StoredResult
 from tests.support.fleet import cases
 
 LARGE = {"batch": 1024, "inputs": 1024, "outputs": 1024}

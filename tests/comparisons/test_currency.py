@@ -1,8 +1,8 @@
 import pytest
 import sqlalchemy as sa
 
-from benchyard.results.tables import Series
-from benchyard.runs.tables import Job
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Series
 from tests.support.fleet import cases
 
 PEAK = cases("peak")

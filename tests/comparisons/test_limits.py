@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchyard.comparisons.charts.limits import scaling_chart
-from benchyard.comparisons.scaling import Scaling
+from benchyard.limits.scaling import Scaling
+from benchyard.web.comparisons.charts.limits import scaling_chart
 from tests.support.fleet import MIB, cases
 
 

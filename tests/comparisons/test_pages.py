@@ -3,8 +3,8 @@ import csv
 import pytest
 import sqlalchemy as sa
 
-from benchyard.nodes.tables import HardwareClass
-from benchyard.results.tables import Series, StoredResult
+from benchyard.db.tables.fleet import HardwareClass
+from benchyard.db.tables.results import Series, StoredResult
 from tests.support.fleet import cases
 
 SUITE = cases("stream", kernels="triad", elements=[2**12, "auto"]) + cases("peak") + cases("graph")

@@ -1,8 +1,8 @@
 import pytest
 
 from benchyard.core.cases import Case
+from benchyard.core.job_results import summarise
 from benchyard.core.measurements import Measurement
-from benchyard.core.results import summarise
 from tests.support.api import measurement
 
 CASE = Case.parse("stream", {"elements": 1000, "threads": 1}, "numba")

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from benchyard.core.errors import BadInput
-from benchyard.core.formats.reading import Upload
-from benchyard.core.formats.recognition import read_uploads
+from benchyard.formats.parsed_file import Upload
+from benchyard.formats.recognition import read_uploads
 from tests.support.processes import ROOT
 
 BABELSTREAM = """\

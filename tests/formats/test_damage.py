@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchyard.core.errors import BadInput
-from benchyard.core.formats.json_lines import to_line
-from benchyard.core.formats.reading import MAX_FILE_BYTES
+from benchyard.formats.json_lines import to_line
+from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from tests.formats.samples import (
     BABELSTREAM,
     CRITERION,

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchyard.core.formats import blocks, json_reader, prefixes, spool
-from benchyard.core.formats.fingerprints import fingerprint
-from benchyard.core.formats.json_reader import JsonError, JsonReader
-from benchyard.core.formats.records import MAX_SAMPLES
+from benchyard.core.results import MAX_SAMPLES
+from benchyard.formats import blocks, json_reader, prefixes, spool
+from benchyard.formats.fingerprints import fingerprint
+from benchyard.formats.json_reader import JsonError, JsonReader
 from tests.formats.samples import BABELSTREAM, GBENCH_JSON, read, records, refusal
 from tests.formats.test_damage import EVERY_KIND, SAVINGS
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchyard.core.errors import BadInput
-from benchyard.core.formats.reading import Upload
+from benchyard.formats.parsed_file import Upload
 from tests.formats.samples import read_all, real_files
 
 

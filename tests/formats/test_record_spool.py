@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchyard.core.formats.record_spool import RecordSpool
-from benchyard.core.formats.records import Record, Times
+from benchyard.core.results import Result, Times
+from benchyard.formats.record_spool import RecordSpool
 
-PLAIN = Record("sort", "posted", "posted", 1.0, Times(median=1.0))
+PLAIN = Result("sort", "posted", "posted", 1.0, Times(median=1.0))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchyard.core.formats.records import Times
+from benchyard.core.results import Times
 from tests.formats.samples import (
     BABELSTREAM,
     BABELSTREAM_CSV,

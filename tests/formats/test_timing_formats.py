@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchyard.core.formats.reading import Upload
+from benchyard.formats.parsed_file import Upload
 from tests.formats.samples import (
     BENCHER,
     CARGO_CRITERION,

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
-from benchyard.core.results import summarise
+from benchyard.core.job_results import summarise
 from benchyard_worker.harness import gpu_device
 from benchyard_worker.harness.measuring import measure
 from tests.gpu.rig import SECOND_UUID, only_on_gpu, only_on_standins

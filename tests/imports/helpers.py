@@ -3,11 +3,12 @@ import json
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
-from benchyard import schema
-from benchyard.access.tokens import install_first_tokens
+from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
-from benchyard.database import Table, open_database, session_factory
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
+from benchyard.db import schema
+from benchyard.db.engine import open_database, session_factory
+from benchyard.db.tables.base import Table
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, bearer
 
 

@@ -7,8 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchyard.core.formats.reading import MAX_FILE_BYTES
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
+from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from tests.formats.samples import BABELSTREAM, BENCHER, STREAM, criterion_folder, read
 from tests.support.processes import BENCHYARD, ROOT, cli
 from tests.support.programs import require

@@ -8,9 +8,9 @@ import pytest
 import sqlalchemy as sa
 from alembic import command
 
-from benchyard import schema
-from benchyard.database import create_engine, open_database
-from benchyard.id_counters import raise_counters
+from benchyard.db import schema
+from benchyard.db.engine import create_engine, open_database
+from benchyard.db.id_counters import raise_counters
 from tests.formats.samples import criterion_folder
 from tests.imports.helpers import added, bencher, client_of, exported, row_counts, send
 

@@ -1,8 +1,8 @@
 import csv
 import json
 
-from benchyard.core.formats.babelstream_layout import lay_out_jobs
-from benchyard.exports import reading
+from benchyard.formats.babelstream_layout import lay_out_jobs
+from benchyard.results import loading
 from tests.formats.samples import BABELSTREAM, BABELSTREAM_CSV, SAMPLES, TRIAD_ONLY, records
 from tests.imports.helpers import export, other_server
 from tests.support.api import SimulatedNode
@@ -108,5 +108,5 @@ def test_the_size_of_the_pages_changes_nothing(api, node, monkeypatch):
         ("WHOLE_RESULTS", 3),
         ("SAMPLE_BYTES", 1),
     ):
-        monkeypatch.setattr(reading, f"_{limit}_IN_PAGE", value)
+        monkeypatch.setattr(loading, f"_{limit}_IN_PAGE", value)
         assert [export(api, format=each) for each in formats] == whole

@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from benchyard.results.tables import Series, StoredResult
+from benchyard.db.tables.results import Series, StoredResult
 from tests.formats.samples import (
     BABELSTREAM,
     BENCHER,

@@ -7,10 +7,10 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.core.errors import Busy
-from benchyard.core.formats import blocks, json_reader, spool
-from benchyard.imports import api as imports_api
-from benchyard.imports import importing, undoing
+from benchyard.formats import blocks, json_reader, spool
+from benchyard.imports import service, undoing
 from benchyard.imports.steps import Steps
+from benchyard.web.imports import api as imports_api
 from tests.alerts.yard import Yard, sqlite_only
 from tests.imports.helpers import added, bencher, exported, nanoseconds, row_counts, send
 
@@ -59,7 +59,7 @@ def test_what_a_killed_server_left_unfinished_is_removed(api, sessions, small_st
     before = row_counts(sessions)
     with monkeypatch.context() as patch:
         patch.setattr(Steps, "commit", die)
-        patch.setattr(importing, "remove_unfinished", lambda steps: None)
+        patch.setattr(service, "remove_unfinished", lambda steps: None)
         assert send(api, bencher(*range(1, 20))).status_code == 503
     assert row_counts(sessions)["results"] > 0
     assert api.get("/imports").json()["items"] == []

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from benchyard.database import now
+from benchyard.core.moments import now
 from tests.alerts.yard import Yard, sqlite_only
 from tests.formats.samples import BABELSTREAM, BENCHER
 from tests.imports.helpers import (

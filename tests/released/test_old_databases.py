@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
-from benchyard import schema
 from benchyard.app import create_app
-from benchyard.database import open_database, session_factory
-from benchyard.operations.backup import restore
+from benchyard.db import schema
+from benchyard.db.backup import restore
+from benchyard.db.engine import open_database, session_factory
 from tests.alerts.yard import Yard
 from tests.support.api import ADMIN_TOKEN, SimulatedNode, bearer
 from tests.support.everything import FIRST_NODE_KEY, use_every_feature

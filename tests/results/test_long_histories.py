@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchyard.core.thinning import thin
-from benchyard.database import now
+from benchyard.core.moments import now
+from benchyard.stats.downsampling import thin
 from tests.results.test_history_page import traces
 from tests.support.api import SimulatedNode
 

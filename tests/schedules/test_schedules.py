@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchyard.database import now
-from benchyard.schedules.clock import next_due
-from benchyard.schedules.firing import fire_due
+from benchyard.core.moments import now
+from benchyard.schedules.cron import next_due
+from benchyard.schedules.tasks import fire_due
 from tests.support.api import CAPACITY, SimulatedNode
 
 RUN = {"workload": "stream", "tags": {"kind": "nightly"}}

@@ -6,10 +6,11 @@ from datetime import timedelta
 from fastapi.testclient import TestClient
 
 from benchyard.core.catalogue.stream import KERNELS
+from benchyard.core.moments import now
 from benchyard.core.protocol import HOLDER_HEADER, PROTOCOL, CaseSpec
-from benchyard.database import now, update_where
-from benchyard.runs.lifecycle import expire_leases
-from benchyard.runs.tables import Job
+from benchyard.db.rows import update_where
+from benchyard.db.tables.jobs import Job
+from benchyard.jobs.lifecycle import expire_leases
 
 ADMIN_TOKEN = "admin-token-for-tests"
 JOIN_TOKEN = "join-token-for-tests"

@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from benchyard.database import now
-from benchyard.schedules.firing import fire_due
+from benchyard.core.moments import now
+from benchyard.schedules.tasks import fire_due
 from tests.alerts.yard import fill_alert_tables
 from tests.support.api import GIB, SimulatedNode
 

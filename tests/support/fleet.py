@@ -13,15 +13,15 @@ from sqlalchemy.orm import Session, sessionmaker
 from benchyard.core.cases import Case, digest, expand_sweep
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.core.moments import now
 from benchyard.core.parameters import Work
-from benchyard.database import now
-from benchyard.nodes.classes import class_of
-from benchyard.nodes.tables import Node, NodeGpu
+from benchyard.db.tables.fleet import Node, NodeGpu
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.fleet.classes import class_of
+from benchyard.jobs.planning import PlannedJob
+from benchyard.jobs.targets import Target
 from benchyard.results.storage import environment_id, problem_key, revise_series
-from benchyard.results.tables import Series, StoredResult
-from benchyard.runs.placing import Placement
-from benchyard.runs.tables import Job, Run
-from benchyard.runs.targets import Target
 
 MIB, GIB = 2**20, 2**30
 ENVIRONMENT = {"numpy": "2.4", "numba": "0.62", "governor": "performance", "kernel": "6.12"}
@@ -166,7 +166,7 @@ class MadeUpFleet:
         self._series.clear()
 
     def _job(self, machine: Machine, case: Case, resolved: Case, run: Run, state: Any) -> Job:
-        job = Placement(case, Target(f"node:{machine.id}", node_id=machine.id)).job()
+        job = PlannedJob(case, Target(f"node:{machine.id}", node_id=machine.id)).job()
         job.run, job.state = run, state
         if state != "queued":
             job.node_id, job.device, job.hardware_id = (

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
 from tests.support.api import bearer
 from tests.support.programs import free_port, require, succeeds, wait_until
 

@@ -6,9 +6,10 @@ import shutil
 import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchyard.database import create_engine, now
-from benchyard.schedules.tables import Schedule
-from benchyard.settings import Settings
+from benchyard.core.moments import now
+from benchyard.core.settings import Settings
+from benchyard.db.engine import create_engine
+from benchyard.db.tables.schedules import Schedule
 from benchyard_worker.agent.machine_lock import machine_lock
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN
 from tests.support.cluster import REDIS_PASSWORD

@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from benchyard.core.catalogue.plugins import RESERVED_PARAMETERS
-from benchyard.runs.form import blank_entries
+from benchyard.web.jobs.form import blank_entries
 from tests.support.api import HARDWARE
 from tests.support.processes import ROOT, cli, with_modules_from
 from tests.support.programs import wait_until

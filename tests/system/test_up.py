@@ -7,7 +7,7 @@ import stat
 import httpx2
 import psutil
 
-from benchyard.settings import Settings
+from benchyard.core.settings import Settings
 from tests.support.processes import ENDLESS, SMALL, as_options, cli, is_gone
 from tests.support.programs import wait_until
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from benchyard.database import now
+from benchyard.core.moments import now
 from tests.support.api import CAPACITY, SimulatedNode, measurement
 
 HUGE = "1" + "0" * 400

@@ -7,10 +7,11 @@ import httpx2
 import pytest
 import sqlalchemy as sa
 
-from benchyard.runs import replies, views
+from benchyard.db.paging import Window
+from benchyard.jobs import views
 from benchyard.web.admission import heap, lanes, memory
 from benchyard.web.admission.json_size import JsonSize
-from benchyard.web.paging import Window
+from benchyard.web.jobs import replies
 from tests.support.api import ADMIN_TOKEN, bearer, submit
 from tests.support.programs import wait_until
 

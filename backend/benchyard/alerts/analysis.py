@@ -9,15 +9,16 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, outbox
-from benchyard.alerts.matching import match
 from benchyard.alerts.news import is_news
-from benchyard.alerts.tables import Analysis, Change
-from benchyard.alerts.timeline import Timeline
-from benchyard.core.changes.history import History, Shift
-from benchyard.core.changes.review import review
-from benchyard.core.changes.verdicts import LEAST_BASELINE
-from benchyard.database import now, update_where
-from benchyard.results.tables import Series
+from benchyard.core.change_rules import LEAST_BASELINE
+from benchyard.core.moments import now
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.db.tables.results import Series
+from benchyard.results.change_matching import match
+from benchyard.results.timeline import Timeline
+from benchyard.stats.changes.history import History, Shift
+from benchyard.stats.changes.review import review
 
 _LEEWAY = 2  # Points to each side where the cause of a step may lie, if noise blurs its place.
 

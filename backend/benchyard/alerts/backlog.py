@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.alerts.tables import Analysis, Change
-from benchyard.core.changes.verdicts import LEAST_BASELINE, SMALLEST_SURPRISE
-from benchyard.imports.unfinished import UNFINISHED_IMPORTS
-from benchyard.results.tables import Series, StoredResult
+from benchyard.core.change_rules import LEAST_BASELINE, SMALLEST_SURPRISE
+from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.unfinished import UNFINISHED_IMPORTS
 
 PAGE = 1000
 _FEWEST_FOR_AN_ALERT = 3  # One result, and two slower ones.

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts.states import OPEN, STATE
-from benchyard.alerts.tables import Alert, Change, Note
-from benchyard.database import update_where
-from benchyard.results.tables import Series
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.db.tables.results import Series
 
 _ROLLOUT_PAUSE = timedelta(days=7)  # From one node's upgrade to the next one's.
 _ROLLOUT = timedelta(days=60)

@@ -7,8 +7,8 @@ import json
 import secrets
 from typing import Any
 
-from benchyard.alerts.shapes import AlertDetail
-from benchyard.alerts.tables import Delivery
+from benchyard.alerts.schemas import AlertDetail
+from benchyard.db.tables.alerts import Delivery
 
 _SECRET_PREFIX = "whsec_"
 _MOST_CHANGES = 20

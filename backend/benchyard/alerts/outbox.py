@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import messages, views
-from benchyard.alerts.tables import Alert, Delivery, Webhook
 from benchyard.core.errors import NotFound
-from benchyard.database import now, update_where
+from benchyard.core.moments import now
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Alert, Delivery, Webhook
 
 log = logging.getLogger(__name__)
 

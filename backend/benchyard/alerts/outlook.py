@@ -3,11 +3,11 @@
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.shapes import ChangeView
-from benchyard.nodes.views import all_nodes
-from benchyard.results.tables import Series
-from benchyard.runs.routing import Supply
-from benchyard.runs.tables import UNFINISHED, Job
+from benchyard.alerts.schemas import ChangeView
+from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.db.tables.results import Series
+from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.routing import Supply
 
 
 def outlook(session: Session, suspect: ChangeView) -> str:

@@ -12,16 +12,17 @@ from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts import grouping
 from benchyard.alerts.states import STATE
-from benchyard.alerts.tables import Alert, Analysis, Change, Confirmation
 from benchyard.core.cases import Case
-from benchyard.core.changes.verdicts import MOST_RERUNS
+from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.core.errors import UserError
-from benchyard.database import now, update_where
-from benchyard.nodes.tables import Node
-from benchyard.results.tables import Series, StoredResult
-from benchyard.runs import lifecycle
-from benchyard.runs.submission import queue_run
-from benchyard.runs.tables import UNFINISHED, Job
+from benchyard.core.moments import now
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Alert, Analysis, Change, Confirmation
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.jobs import lifecycle
+from benchyard.jobs.submission import queue_run
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from benchyard.alerts.tables import Alert, Change
-from benchyard.core.changes.verdicts import Verdict
+from benchyard.core.change_rules import Verdict
+from benchyard.db.tables.alerts import Alert, Change
 
 State = Literal["suspected", "confirmed", "acknowledged", "expected", "noise", "recovered"]
 OPEN: tuple[State, ...] = ("suspected", "confirmed", "acknowledged")

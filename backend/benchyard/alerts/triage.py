@@ -5,13 +5,13 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from benchyard.access.tables import Token
-from benchyard.alerts.tables import Alert, Note
 from benchyard.alerts.views import alert_view
+from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput
-from benchyard.core.formats.triage import Decision, NoteText
-from benchyard.database import update_where
-from benchyard.web.bodies import Body
+from benchyard.core.triage import Decision, NoteText
+from benchyard.db.rows import update_where
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.alerts import Alert, Note
 
 
 class Triage(Body):

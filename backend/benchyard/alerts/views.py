@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
-from fastapi import Depends, Query
+from pydantic import Field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.changes import CHANGES, change_views, explained_views
 from benchyard.alerts.outlook import outlook
-from benchyard.alerts.shapes import AlertDetail, AlertView, ChangeView, Kind, NodeShare, NoteView
+from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare, NoteView
 from benchyard.alerts.states import OPEN, STATE, State
-from benchyard.alerts.tables import Alert, Analysis, Change, Note
-from benchyard.core.changes.verdicts import Verdict
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.change_rules import Verdict
 from benchyard.core.errors import NotFound
-from benchyard.nodes.tables import Node
-from benchyard.results.tables import Series
-from benchyard.web.context import LARGEST_ID
-from benchyard.web.paging import Page, Window
+from benchyard.db.paging import Page, Window
+from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.results import Series
 
 MOST_CHANGES_SHOWN = 200
 _GRAVEST_FIRST: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
@@ -29,10 +29,7 @@ _GRAVEST_FIRST: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "n
 class AlertFilter:
     state: Literal["open", "all"] | State = "all"
     kind: Kind = "regression"
-    series_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None
-
-
-Filtering = Annotated[AlertFilter, Depends()]
+    series_id: Annotated[int | None, Field(ge=1, le=LARGEST_ID)] = None
 
 
 def _largest_first(table: Any) -> tuple[Any, ...]:

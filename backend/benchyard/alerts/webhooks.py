@@ -7,12 +7,13 @@ from pydantic import BaseModel, Field, HttpUrl
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import messages, outbox
-from benchyard.alerts.tables import Delivery, DeliveryState, Format, Webhook
+from benchyard.core.bodies import Body
 from benchyard.core.errors import Conflict, NotFound
+from benchyard.core.moments import now
 from benchyard.core.text import Label
-from benchyard.database import fetch, now, update_where
-from benchyard.web.bodies import Body
-from benchyard.web.paging import Page, Window
+from benchyard.db.paging import Page, Window
+from benchyard.db.rows import fetch, update_where
+from benchyard.db.tables.alerts import Delivery, DeliveryState, Format, Webhook
 
 MAX_WEBHOOKS = 50
 

@@ -38,7 +38,7 @@ def detect(
 
 
 def _differences(change: Any) -> str:
-    from benchyard.core.changes.words import describe_difference
+    from benchyard.stats.changes.words import describe_difference
 
     differences = [*change["environment"], *change["tags"]]
     return "; ".join(describe_difference(**each) for each in differences)
@@ -80,8 +80,8 @@ def list_alerts(
 def show(alert_id: AlertId, units: Units = "MB", as_json: Json = False) -> None:
     """Show an alert: its series, what differs across the step, and its notes."""
     from benchyard.cli import output, remote
-    from benchyard.core.changes import words
     from benchyard.core.units import format_metric
+    from benchyard.stats.changes import words
 
     alert = remote.connect().call("GET", f"/alerts/{alert_id}")
     if as_json:

@@ -6,7 +6,7 @@ from typing import Any
 from benchyard.cli.output import note, print_table
 from benchyard.core.figures import describe_figures
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
-from benchyard.core.verdicts.wording import format_change, format_ratio
+from benchyard.stats.verdicts.wording import format_change, format_ratio
 
 
 def _interval(speedup: Any) -> str:

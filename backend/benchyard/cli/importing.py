@@ -13,19 +13,14 @@ from pydantic_core import to_json, to_jsonable_python
 from benchyard.cli import output
 from benchyard.core.errors import BadInput, as_bad_input
 from benchyard.core.figures import figure_heading, statistic_of
-from benchyard.core.formats.criterion_json import FOLDER_FILES
-from benchyard.core.formats.reading import (
-    MAX_FILE_BYTES,
-    Upload,
-    label,
-    refuse_oversized,
-)
-from benchyard.core.formats.recognition import criterion_folders, is_known, read_uploads
-from benchyard.core.formats.records import MAX_NAME, Times, describe
-from benchyard.core.formats.reports import file_report
-from benchyard.core.formats.stating import Statement, add_notes, completed_batches, needs_hardware
+from benchyard.core.results import MAX_NAME, Times, describe
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
+from benchyard.formats.criterion_json import FOLDER_FILES
+from benchyard.formats.overrides import Statement, add_notes, completed_batches, needs_hardware
+from benchyard.formats.parsed_file import MAX_FILE_BYTES, Upload, label, refuse_oversized
+from benchyard.formats.recognition import criterion_folders, is_known, read_uploads
+from benchyard.formats.reports import file_report
 
 if TYPE_CHECKING:
     from benchyard_worker.agent.api_client import ApiClient

@@ -5,11 +5,11 @@ from typing import Any
 from benchyard.cli.output import progress_bar
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.job_results import summarise
 from benchyard.core.machine import Gpu
 from benchyard.core.protocol import NodeProfile
-from benchyard.core.results import summarise
+from benchyard.core.settings import load_settings
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.settings import load_settings
 from benchyard_worker.agent.identity import probe_profile
 from benchyard_worker.agent.machine_lock import machine_lock
 from benchyard_worker.agent.supervision import run_case

@@ -5,7 +5,7 @@ from typing import Any
 
 from benchyard.cli.output import note, progress_bar
 from benchyard.core.protocol import ITS_TURN
-from benchyard.settings import load_settings
+from benchyard.core.settings import load_settings
 from benchyard_worker.agent.api_client import ApiClient, Unavailable
 
 # Polling slows down, because the server may share its machine with the measurement.

@@ -81,7 +81,7 @@ class Format(NamedTuple):
         elif self.as_csv:
             output.print_file(results_csv(jobs))
         elif self.layout:
-            from benchyard.core.formats.babelstream_layout import lay_out_jobs
+            from benchyard.formats.babelstream_layout import lay_out_jobs
 
             print(lay_out_jobs(jobs, self.layout, self.units), end="")
         else:

@@ -7,8 +7,8 @@ from benchyard.cli.output import print_table
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.figures import figure_heading
+from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.results import Result
 from benchyard.core.units import ByteUnits, format_metric, format_seconds, format_share
 from benchyard.core.workload import Workload, as_text
 
@@ -30,7 +30,7 @@ def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
 
 
 def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> list[str]:
-    figures = workload.format_figures(Result(**result), units)
+    figures = workload.format_figures(JobResult(**result), units)
     return [
         result["name"],
         *(figures if result["valid"] else ["WRONG"] * len(figures)),

@@ -12,7 +12,7 @@ from benchyard.cli.options import Port
 from benchyard.core.errors import UserError
 
 if TYPE_CHECKING:
-    from benchyard.settings import Settings
+    from benchyard.core.settings import Settings
 
 DEFAULT_PORT = 8000
 
@@ -25,7 +25,7 @@ def _start_logging() -> None:
 
 def _server_settings() -> "Settings":
     """For each command that opens the database."""
-    from benchyard.settings import load_settings, require_local_disk
+    from benchyard.core.settings import load_settings, require_local_disk
 
     os.umask(0o077)  # SQLite's files hold secrets, and a data folder may be open to others.
     settings = load_settings()
@@ -75,7 +75,7 @@ def worker(
 
     Set BENCHYARD_URL, and for the first start BENCHYARD_TOKEN to a join token.
     """
-    from benchyard.settings import load_settings
+    from benchyard.core.settings import load_settings
     from benchyard_worker.agent.worker import run_worker
 
     _start_logging()
@@ -84,8 +84,8 @@ def worker(
 
 def migrate() -> None:
     """Create or upgrade the database's tables."""
-    from benchyard import schema
-    from benchyard.database import open_database
+    from benchyard.db import schema
+    from benchyard.db.engine import open_database
 
     settings = _server_settings()
     _refuse_forgotten_database(settings)
@@ -95,8 +95,8 @@ def migrate() -> None:
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
     """Copy the whole database into one file. The server may go on running."""
-    from benchyard.database import open_database
-    from benchyard.operations.backup import back_up
+    from benchyard.db.backup import back_up
+    from benchyard.db.engine import open_database
 
     settings = _server_settings()
     _refuse_forgotten_database(settings)
@@ -108,9 +108,9 @@ def restore(
     file: Annotated[Path, typer.Argument(help="A backup, or an embedded benchyard.sqlite.")],
 ) -> None:
     """Fill an empty database, Postgres or SQLite, from a file."""
-    from benchyard.database import open_database
-    from benchyard.operations import backup
-    from benchyard.settings import prepare_folder
+    from benchyard.core.settings import prepare_folder
+    from benchyard.db import backup
+    from benchyard.db.engine import open_database
 
     settings = _server_settings()
     prepare_folder(settings.data)

@@ -23,3 +23,7 @@ def plausible_moment(moment: datetime) -> datetime:
 
 
 Moment = Annotated[AwareDatetime, AfterValidator(plausible_moment)]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

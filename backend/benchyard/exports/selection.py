@@ -6,18 +6,18 @@ import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy.orm import Session
 
+from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.formats.records import Name
-from benchyard.core.formats.stating import Date
+from benchyard.core.results import Name
 from benchyard.core.text import Label, parse_pairs
-from benchyard.database import fetch
-from benchyard.imports.tables import Import
-from benchyard.nodes.classes import class_titled
-from benchyard.nodes.views import all_nodes, find_node
-from benchyard.results.tables import Series, StoredResult
-from benchyard.runs.tables import Run
-from benchyard.runs.views import has_tag
-from benchyard.web.context import LARGEST_ID
+from benchyard.db.rows import fetch
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.fleet.classes import class_titled
+from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.formats.overrides import Date
+from benchyard.results.series import has_tag
 
 _Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 

@@ -10,16 +10,16 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy.orm import Session
 
 from benchyard.core.figures import statistic_of
-from benchyard.core.formats.babelstream_layout import lay_out
-from benchyard.core.formats.blocks import BLOCK_SIZE
-from benchyard.core.formats.json_lines import to_line
-from benchyard.core.formats.records import Record, describe
+from benchyard.core.results import Result, describe
 from benchyard.core.spreadsheet import csv_lines
 from benchyard.core.units import ByteUnits
-from benchyard.exports import reading
+from benchyard.db.bulk import chunks
+from benchyard.db.tables.results import Series
 from benchyard.exports.selection import Selection
-from benchyard.imports.bulk import chunks
-from benchyard.results.tables import Series
+from benchyard.formats.babelstream_layout import lay_out
+from benchyard.formats.blocks import BLOCK_SIZE
+from benchyard.formats.json_lines import to_line
+from benchyard.results import loading
 
 Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]
 MEDIA_TYPES: dict[Format, tuple[str, str]] = {
@@ -32,15 +32,15 @@ _LINES_AT_ONCE = 200
 _BYTES_IN_MEMORY = 5_000_000
 
 
-def _field(name: str) -> tuple[str, Callable[[Record], object]]:
+def _field(name: str) -> tuple[str, Callable[[Result], object]]:
     return name, lambda record: getattr(record, name)
 
 
-def _time(name: str) -> tuple[str, Callable[[Record], object]]:
+def _time(name: str) -> tuple[str, Callable[[Result], object]]:
     return f"seconds_{name}", lambda record: getattr(record.seconds, name)
 
 
-_CSV_COLUMNS: list[tuple[str, Callable[[Record], object]]] = [
+_CSV_COLUMNS: list[tuple[str, Callable[[Result], object]]] = [
     ("measured_at", lambda record: record.measured_at and record.measured_at.isoformat()),
     *map(_field, ("series_id", "source", "workload", "name")),
     ("params", lambda record: describe(record.params)),
@@ -82,15 +82,15 @@ def _pages_of_lines(
     session: Session, request: Export, conditions: list[Any]
 ) -> Iterator[Iterable[bytes]]:
     if request.format == "jsonl":
-        for ids in reading.whole_pages(session, conditions):
-            yield map(to_line, reading.whole_records(session, ids))
+        for ids in loading.whole_pages(session, conditions):
+            yield map(to_line, loading.whole_records(session, ids))
     elif request.format == "csv":
         yield [csv_lines([[name for name, _ in _CSV_COLUMNS]]).encode()]
-        for ids in reading.pages(session, conditions):
-            page = reading.read_page(session, ids)
+        for ids in loading.pages(session, conditions):
+            page = loading.read_page(session, ids)
             rows = ([cell(record) for _, cell in _CSV_COLUMNS] for _, record in page)
             yield (csv_lines(chunk).encode() for chunk in chunks(rows, _LINES_AT_ONCE))
     else:
-        chosen = reading.records(session, [*conditions, Series.workload == "stream"])
+        chosen = loading.records(session, [*conditions, Series.workload == "stream"])
         lines = lay_out((record for _, record in chosen), request.format, request.units)
         yield from chunks(map(str.encode, lines), _LINES_AT_ONCE)

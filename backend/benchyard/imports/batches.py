@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
+from benchyard.core.bodies import LARGEST_ID, Body
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.formats.quantities import BINARY, DECIMAL, SECONDS_IN
-from benchyard.core.formats.records import (
+from benchyard.core.moments import Moment
+from benchyard.core.results import (
     FIRST_ERROR,
     MAX_SAMPLES,
     Amount,
@@ -17,21 +18,19 @@ from benchyard.core.formats.records import (
     Figure,
     Name,
     Params,
-    Record,
+    Result,
     SampleSet,
     Times,
     asked_case,
     is_figure,
 )
-from benchyard.core.formats.stream_runs import SMALLEST_MEMORY_ARRAY
-from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 from benchyard.core.units import Metric
-from benchyard.imports.tables import POSTED
-from benchyard.results.tables import OWN_SOURCE
-from benchyard.runs.requests import Tags
-from benchyard.web.bodies import Body
-from benchyard.web.context import LARGEST_ID
+from benchyard.db.tables.imports import POSTED
+from benchyard.db.tables.results import OWN_SOURCE
+from benchyard.formats.quantities import BINARY, DECIMAL, SECONDS_IN
+from benchyard.formats.stream_runs import SMALLEST_MEMORY_ARRAY
+from benchyard.jobs.requests import Tags
 
 MAX_RESULTS = 10_000
 _STREAM_PARAMS = ("dtype", "elements", "threads", "rate")
@@ -86,7 +85,7 @@ class Batch(Body):
         None, description="Add to the run of an earlier batch."
     )
 
-    def records(self, results: Iterable[PostedResult]) -> Iterator[Record]:
+    def records(self, results: Iterable[PostedResult]) -> Iterator[Result]:
         """`results` are its own, which a large batch does not hold all at once."""
         workload = self.workload or self.source
         if self.source == OWN_SOURCE:
@@ -100,14 +99,14 @@ class Batch(Body):
                 field, message = error.problems[0]
                 raise BadInput.at(f"results.{index}.{field}", message) from None
 
-    def _record(self, result: PostedResult, workload: str) -> Record:
+    def _record(self, result: PostedResult, workload: str) -> Result:
         metric, scale = UNITS[result.unit or self.unit]
         samples = result.samples if scale == 1 else [each * scale for each in result.samples]
         spread = Times.of(samples)  # For rates too, which have the same four statistics.
         assert spread.min and spread.median and spread.max  # noqa: PT018
         if not (is_figure(spread.min) and is_figure(spread.max)):
             raise BadInput.at("samples", "are too large or too small for their unit")
-        record = Record(
+        record = Result(
             name=result.name,
             source=self.source,
             workload=workload,
@@ -142,7 +141,7 @@ def _rate(kind: Metric, amount: int | None, metric: Metric, median: float) -> fl
     return amount / median if amount and metric == "seconds" else None
 
 
-def _make_stream(record: Record, best_rate: float) -> None:
+def _make_stream(record: Result, best_rate: float) -> None:
     """Memory rankings take it beside Benchyard's own results, so it must be their like."""
     if record.name not in KERNELS:
         raise BadInput.at("name", f"must be one of {', '.join(KERNELS)}; got {quote(record.name)}")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.formats.records import Record
-from benchyard.imports import bulk
+from benchyard.core.results import Result
+from benchyard.db import bulk
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.results import StoredResult
 from benchyard.imports.incoming import Incoming
-from benchyard.imports.tables import Import
-from benchyard.results.tables import StoredResult
 
 _RUN_IDS = bulk.ForEach(StoredResult.id, sa.select(StoredResult.id, StoredResult.run_id).where)
 
@@ -46,5 +46,5 @@ def growth_since(session: Session, incoming: Incoming, shorter_id: int) -> Growt
     return Growth(last_run_id, is_log_of_runs=has_earlier_runs or is_later)
 
 
-def _benchmark(record: Record) -> Hashable:
+def _benchmark(record: Result) -> Hashable:
     return record.source, record.name, repr(record.params), record.backend, record.device

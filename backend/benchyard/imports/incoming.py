@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from benchyard.core.formats.fingerprints import Fingerprint, fingerprint
-from benchyard.core.formats.reading import Reading
-from benchyard.core.formats.records import Record
-from benchyard.core.formats.stating import Statement, completed_batches
+from benchyard.core.results import Result
+from benchyard.formats.fingerprints import Fingerprint, fingerprint
+from benchyard.formats.overrides import Statement, completed_batches
+from benchyard.formats.parsed_file import ParsedFile
 from benchyard.imports.matches import Match, Matches
 
 
 @dataclass
 class Incoming:
-    reading: Reading
+    reading: ParsedFile
     statement: Statement
     matches: Matches = field(default_factory=Matches)
 
@@ -25,7 +25,7 @@ class Incoming:
     def is_all_matched(self) -> bool:
         return self.matches.count == len(self.reading.records)
 
-    def batches(self) -> Iterator[list[tuple[int, Record, Match | None]]]:
+    def batches(self) -> Iterator[list[tuple[int, Result, Match | None]]]:
         """Each record with its position in the file, and with its match so far."""
         start = 0
         for batch in completed_batches(self.reading, self.statement):
@@ -33,7 +33,7 @@ class Incoming:
             yield [(at, record, matched.get(at)) for at, record in enumerate(batch, start)]
             start += len(batch)
 
-    def unmatched(self) -> Iterator[tuple[int, Record]]:
+    def unmatched(self) -> Iterator[tuple[int, Result]]:
         for batch in () if self.is_all_matched else self.batches():
             yield from ((position, record) for position, record, match in batch if not match)
 

@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import PrivateAttr, ValidationError
 
 from benchyard.core.errors import MOST_PROBLEMS, BadInput, as_bad_input
-from benchyard.core.formats.blocks import Content, byte_blocks
-from benchyard.core.formats.json_reader import JsonError, JsonReader
-from benchyard.core.formats.records import Record
-from benchyard.core.formats.spool import Spool
+from benchyard.core.results import Result
+from benchyard.formats.blocks import Content, byte_blocks
+from benchyard.formats.json_reader import JsonError, JsonReader
+from benchyard.formats.spool import Spool
 from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
 
 _STAND_IN = {"name": "any", "samples": [1.0]}
@@ -20,11 +20,11 @@ _STAND_IN = {"name": "any", "samples": [1.0]}
 class LargeBatch(Batch):
     """Its `results` are empty, and its records wait in a spool."""
 
-    _records: Spool[Record] = PrivateAttr(default_factory=Spool)
+    _records: Spool[Result] = PrivateAttr(default_factory=Spool)
     _digest: str = PrivateAttr("")
 
     @property
-    def spooled_records(self) -> Spool[Record]:
+    def spooled_records(self) -> Spool[Result]:
         return self._records
 
     @property

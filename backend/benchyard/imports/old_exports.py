@@ -10,16 +10,16 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.formats.reading import EXPORT
-from benchyard.core.formats.records import describe
 from benchyard.core.moments import is_plausible
+from benchyard.core.results import describe
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.fleet.hardware import all_classes
+from benchyard.formats.parsed_file import EXPORT
 from benchyard.imports.incoming import Incoming
 from benchyard.imports.matches import Kind
-from benchyard.imports.tables import Import
-from benchyard.nodes.hardware import all_classes
-from benchyard.nodes.tables import Node
-from benchyard.results.tables import Series, StoredResult
-from benchyard.runs.tables import Job
 
 _EXPORTS = sa.select(Import.id).filter_by(is_posted=False, format=EXPORT).correlate(None)
 _IS_FROM_OLD_EXPORT = StoredResult.import_id.in_(_EXPORTS) & StoredResult.foreign_origin.is_(None)

@@ -9,12 +9,12 @@ from typing import IO
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.formats.blocks import BLOCK_SIZE, Content, byte_blocks
-from benchyard.core.formats.fingerprints import Fingerprint
-from benchyard.core.formats.reading import Upload, label
-from benchyard.core.formats.records import MAX_NAME
+from benchyard.core.results import MAX_NAME
+from benchyard.db.tables.imports import FilePart, ImportedFile
+from benchyard.formats.blocks import BLOCK_SIZE, Content, byte_blocks
+from benchyard.formats.fingerprints import Fingerprint
+from benchyard.formats.parsed_file import Upload, label
 from benchyard.imports.steps import Steps
-from benchyard.imports.tables import FilePart, ImportedFile
 
 _BYTES_IN_A_STEP = 4_000_000
 

@@ -11,10 +11,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.imports import bulk
+from benchyard.db import bulk
+from benchyard.db.tables.results import Series, StoredResult
 from benchyard.imports.incoming import Incoming
 from benchyard.imports.matches import Match
-from benchyard.results.tables import Series, StoredResult
+from benchyard.results.loading import origin_of
 
 _ORIGIN = re.compile(r"[0-9a-f]{1,16}-([0-9]{1,18})")
 _RESULTS = sa.select(
@@ -26,11 +27,6 @@ _BY_ORIGIN = bulk.ForEach(
     StoredResult.foreign_origin,
     _RESULTS.where(StoredResult.foreign_origin.is_not(None)).where,  # As its index has it.
 )
-
-
-def origin_of(row: Any) -> str:
-    """`row` has the columns `id`, `salt` and `foreign_origin` of a result."""
-    return str(row.foreign_origin or f"{row.salt:x}-{row.id}")
 
 
 def _measurement(result: Any) -> Hashable:

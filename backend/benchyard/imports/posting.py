@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.access.tables import Token
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, Unauthenticated
-from benchyard.core.formats.records import Record, RunLabel
-from benchyard.core.formats.spool import Spool
-from benchyard.database import now
+from benchyard.core.moments import now
+from benchyard.core.results import Result, RunLabel
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.imports import POSTED, Import
+from benchyard.db.tables.jobs import Run
+from benchyard.formats.spool import Spool
 from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch
-from benchyard.imports.placing import Placement
-from benchyard.imports.storing import new_run, store_records
-from benchyard.imports.tables import POSTED, Import
-from benchyard.runs.tables import Run
+from benchyard.results.inserting import new_run, store_records
+from benchyard.results.series_resolver import SeriesResolver
 
 _IN_FORCE = sa.select(Token.id).where(Token.id.in_(sa.bindparam("ids")), Token.revoked_at.is_(None))
 _EARLIER = sa.select(
@@ -54,7 +54,7 @@ class Receipt:
 
     id: int
     run_id: int | None
-    results: list[Record]
+    results: list[Result]
 
 
 class _Entry(NamedTuple):
@@ -75,11 +75,11 @@ def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
 
 
 def store_large_post(
-    session: Session, post: Post, records: Spool[Record]
-) -> tuple[Receipt, Spool[Record]]:
+    session: Session, post: Post, records: Spool[Result]
+) -> tuple[Receipt, Spool[Result]]:
     """Within the caller's transaction. The receipt's results come apart from it."""
     [entry] = _enter(session, [post], [len(records)])
-    stored: Spool[Record] = Spool()
+    stored: Spool[Result] = Spool()
     for batch in records.batches():
         try:
             _store(session, [(entry, batch)])
@@ -113,7 +113,7 @@ def _enter(session: Session, posts: Sequence[Post], counts: Sequence[int]) -> li
     ]
 
 
-def _store(session: Session, posted: list[tuple[_Entry, list[Record]]]) -> None:
+def _store(session: Session, posted: list[tuple[_Entry, list[Result]]]) -> None:
     everything, fresh, import_ids = [], [], []
     for entry, records in posted:
         run = RunLabel(entry.run_id, "", {}) if entry.run_id else None  # Only its id is stored.
@@ -123,7 +123,7 @@ def _store(session: Session, posted: list[tuple[_Entry, list[Record]]]) -> None:
         if not entry.is_repeat:
             fresh += records
             import_ids += [entry.import_id] * len(records)
-    placement = Placement(session, everything)
+    placement = SeriesResolver(session, everything)
     if fresh:
         placement.create_series(fresh)
         store_records(session, import_ids, fresh, placement.known_ids)

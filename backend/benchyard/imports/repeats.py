@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.formats.reading import EXPORT
+from benchyard.db.tables.imports import SharedResult
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.formats.parsed_file import EXPORT
 from benchyard.imports.growth import growth_since
 from benchyard.imports.incoming import Incoming
-from benchyard.imports.tables import SharedResult
 from benchyard.imports.versions import Versions, find_versions
-from benchyard.results.tables import Series, StoredResult
 
 _RESULTS = sa.select(
     StoredResult.id, Series.source, StoredResult.name, StoredResult.value, StoredResult.valid

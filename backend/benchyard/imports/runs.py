@@ -5,18 +5,18 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.formats.reading import EXPORT, label
-from benchyard.core.formats.records import MAX_FACTS, Record, RunLabel
-from benchyard.core.formats.stating import Statement
-from benchyard.database import now
-from benchyard.imports.storing import new_run
-from benchyard.imports.tables import Import
-from benchyard.runs.tables import Job, Run
+from benchyard.core.moments import now
+from benchyard.core.results import MAX_FACTS, Result, RunLabel
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.formats.overrides import Statement
+from benchyard.formats.parsed_file import EXPORT, label
+from benchyard.results.inserting import new_run
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 
 
-def assign_runs(session: Session, row: Import, statement: Statement, records: list[Record]) -> None:
+def assign_runs(session: Session, row: Import, statement: Statement, records: list[Result]) -> None:
     """A file is one run. An export brings its own runs, which its other pieces then join."""
     is_one_run = statement.tags or row.format != EXPORT
     whole, found = None, {}

@@ -5,14 +5,14 @@ from dataclasses import asdict
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.tables import Alert, Change, Note
-from benchyard.core.formats.records import Record
-from benchyard.core.formats.triage import Triage, TriageNote
+from benchyard.core.results import Result
+from benchyard.core.triage import Triage, TriageNote
+from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.storage import revise_series
-from benchyard.results.tables import Series, StoredResult
 
 
-def restore_triage(session: Session, result_id: int, record: Record) -> None:
+def restore_triage(session: Session, result_id: int, record: Result) -> None:
     """Adds only what is missing. Analysis then judges the change and fills in the rest of it."""
     result = session.get_one(StoredResult, result_id)
     for triage in record.triage:

@@ -10,18 +10,18 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.access.tables import Token
 from benchyard.core.errors import Busy, Forbidden
-from benchyard.database import fetch, update_where
-from benchyard.housekeeping import Chore
-from benchyard.imports import bulk
+from benchyard.db import bulk
+from benchyard.db.periodic_tasks import PeriodicTask
+from benchyard.db.rows import fetch, update_where
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.fleet import HardwareClass
+from benchyard.db.tables.imports import Import, SharedResult
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import Samples, Series, StoredResult
 from benchyard.imports.steps import Steps, exclusive_steps
-from benchyard.imports.storing import REVISE
-from benchyard.imports.tables import Import, SharedResult
-from benchyard.imports.unfinished import UNFINISHED_IMPORTS
-from benchyard.nodes.tables import HardwareClass
-from benchyard.results.tables import Samples, Series, StoredResult
-from benchyard.runs.tables import Job, Run
+from benchyard.results.inserting import REVISE
+from benchyard.results.unfinished import UNFINISHED_IMPORTS
 
 _AT_ONCE = 5000
 _UNFINISHED = UNFINISHED_IMPORTS.order_by(Import.id.desc())
@@ -76,7 +76,7 @@ def _remove_leftovers(session: Session, _: object) -> None:
             remove_unfinished(steps)
 
 
-REMOVE_UNFINISHED = Chore("remove interrupted imports", _remove_leftovers)
+REMOVE_UNFINISHED = PeriodicTask("remove interrupted imports", _remove_leftovers)
 
 
 def _remove(steps: Steps, import_id: int) -> None:

@@ -13,13 +13,14 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
-from benchyard.core.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
-from benchyard.core.formats.reading import CRITERION_FOLDER, EXPORT
-from benchyard.core.formats.stating import needs_date, needs_hardware
-from benchyard.imports import bulk, originals
+from benchyard.db import bulk
+from benchyard.db.tables.imports import Import, ImportedFile
+from benchyard.fleet.classes import class_titled
+from benchyard.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
+from benchyard.formats.overrides import needs_date, needs_hardware
+from benchyard.formats.parsed_file import CRITERION_FOLDER, EXPORT
+from benchyard.imports import originals
 from benchyard.imports.incoming import Incoming
-from benchyard.imports.tables import Import, ImportedFile
-from benchyard.nodes.classes import class_titled
 
 _FILES = sa.select(
     *(getattr(ImportedFile, name) for name in Fingerprint._fields),

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.formats.reading import EXPORT
-from benchyard.core.formats.records import Record
-from benchyard.core.formats.stating import Statement
 from benchyard.core.moments import is_plausible
-from benchyard.imports import bulk
+from benchyard.core.results import Result
+from benchyard.db import bulk
+from benchyard.db.tables.imports import Import, SharedResult
+from benchyard.db.tables.results import StoredResult
+from benchyard.formats.overrides import Statement
+from benchyard.formats.parsed_file import EXPORT
 from benchyard.imports.matches import Match
-from benchyard.imports.placing import Placement
 from benchyard.imports.runs import assign_runs
-from benchyard.imports.storing import store_records, update_figures
-from benchyard.imports.tables import Import, SharedResult
 from benchyard.imports.triage import restore_triage
-from benchyard.results.tables import StoredResult
+from benchyard.results.inserting import store_records, update_figures
+from benchyard.results.series_resolver import SeriesResolver
 
 _STORED = bulk.ForEach(
     StoredResult.id,
@@ -36,9 +36,9 @@ class BatchWriter:
     may_update: bool
     added: int = 0
 
-    def write(self, batch: list[tuple[Record, Match | None]], shown: int) -> None:
+    def write(self, batch: list[tuple[Result, Match | None]], shown: int) -> None:
         """The first `shown` records get their series' ids for the reply, even if they are known."""
-        known: dict[int, Record] = {}
+        known: dict[int, Result] = {}
         fresh, shared, changed = [], [], []
         for record, match in batch:
             record.series_id = None  # An export's is that of another server.
@@ -71,12 +71,12 @@ class BatchWriter:
         its = its.where(SharedResult.import_id == self.row.id)
         return self.session.scalar(its.order_by(SharedResult.result_id.desc()).limit(1))
 
-    def _place(self, records: list[Record]) -> Placement:
+    def _place(self, records: list[Result]) -> SeriesResolver:
         is_export = self.row is None or self.row.format == EXPORT
         named = {record.hardware for record in records} - {self.statement.hardware}
-        return Placement(self.session, records, detected=() if is_export else named)
+        return SeriesResolver(self.session, records, detected=() if is_export else named)
 
-    def _add(self, records: list[Record], row: Import) -> dict[int, Record]:
+    def _add(self, records: list[Result], row: Import) -> dict[int, Result]:
         is_export = row.format == EXPORT  # Other formats' dates are checked as they are read.
         for record in records:
             if not record.measured_at or (is_export and not is_plausible(record.measured_at)):
@@ -90,7 +90,7 @@ class BatchWriter:
         self.added += len(records)
         return dict(zip(ids, records, strict=True))
 
-    def _update(self, records: dict[int, Record]) -> None:
+    def _update(self, records: dict[int, Result]) -> None:
         if records:
             self._place(list(records.values()))
         for result_id, record in records.items():

@@ -6,9 +6,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, digest
-from benchyard.database import insert_unless_present, update_where
-from benchyard.results.tables import Series
-from benchyard.runs.tables import Job
+from benchyard.db.rows import insert_unless_present, update_where
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Series
 
 
 def series_ids(session: Session, job: Job, case: Case) -> dict[str, int]:

@@ -1,30 +1,28 @@
 """Finds series and reads their histories."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 import sqlalchemy as sa
-from fastapi import Depends, Query
 from pydantic import BaseModel, Field, computed_field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.figures import Statistic, statistic_of
-from benchyard.core.formats.records import MAX_NAME, Times, describe
 from benchyard.core.measurements import Flag
+from benchyard.core.results import Times, describe
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric
-from benchyard.database import fetch
-from benchyard.nodes.tables import Node
-from benchyard.results.tables import Series, StoredResult
-from benchyard.runs.tables import Run
-from benchyard.runs.views import has_tag
-from benchyard.web.paging import Page, Window
+from benchyard.db.paging import Page, Window
+from benchyard.db.rows import fetch
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.results import Series, StoredResult
 
-FilterText = Annotated[str, Query(pattern=r"^[^\x00-\x1f]*$", max_length=MAX_NAME)]
 _MOST_CHOICES = 200
 
 
@@ -81,22 +79,6 @@ class SeriesView(BaseModel):
     def statistic_of(self, point: Point) -> Statistic:
         return statistic_of(self.source, self.params, self.metric, point.seconds)
 
-
-def _filters(
-    workload: FilterText = "",
-    name: FilterText = "",
-    backend: FilterText = "",
-    node_id: FilterText = "",
-    source: FilterText = "",
-    tag: Annotated[
-        FilterText, Query(description="KEY=VALUE, of a run that it has a result in.")
-    ] = "",
-) -> dict[str, str]:
-    given = {"workload": workload, "name": name, "backend": backend, "node_id": node_id}
-    return {name: text for name, text in (given | {"source": source, "tag": tag}).items() if text}
-
-
-Filters = Annotated[dict[str, str], Depends(_filters)]
 
 # Plain rows, not mapped objects, which would take several times as long for a long history.
 TIME_COLUMNS = [getattr(StoredResult, f"seconds_{each.name}") for each in fields(Times)]
@@ -232,3 +214,11 @@ def points_where(session: Session, *conditions: Any, latest: int | None = None) 
     """Oldest first."""
     query = _POINTS.where(*conditions).order_by(*_LATEST_FIRST).limit(latest)
     return _points(session.execute(query).all()[::-1])
+
+
+def has_tag(key: str, value: str) -> sa.ColumnElement[bool]:
+    """By the stored JSON's text: SQLite's paths cannot name a key with a quote in it."""
+    pair = json.dumps({key: value})[1:-1]
+    text = sa.cast(Run.tags, sa.Text)
+    # Not LIKE, which in SQLite ignores case.
+    return sa.or_(*(sa.func.replace(text, lead + pair, "") != text for lead in ("{", ", ")))

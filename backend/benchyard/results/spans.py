@@ -6,14 +6,13 @@ from statistics import median
 from typing import Annotated, Any
 
 import sqlalchemy as sa
-from fastapi import Depends, Query
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 from sqlalchemy.orm import Session
 
-from benchyard.core.thinning import thin
-from benchyard.database import now
+from benchyard.core.moments import now
+from benchyard.db.tables.results import StoredResult
 from benchyard.results.series import Point, points_where
-from benchyard.results.tables import StoredResult
+from benchyard.stats.downsampling import thin
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -27,7 +26,7 @@ Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 @dataclass(frozen=True)
 class Span:
-    days: Annotated[int | None, Query(ge=1, le=36_500)] = None
+    days: Annotated[int | None, Field(ge=1, le=36_500)] = None
     since: Moment | None = None
     until: Moment | None = None
 
@@ -42,9 +41,6 @@ class Span:
         if self.until:
             conditions.append(StoredResult.measured_at <= self.until)
         return conditions
-
-
-Spanned = Annotated[Span, Depends()]
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, selectinload
 
 from benchyard.core.cases import Case, digest
+from benchyard.core.job_results import JobResult, summarise
 from benchyard.core.measurements import Outcome, ProcessSamples
 from benchyard.core.parameters import CONTROLS
-from benchyard.core.results import Result, summarise
-from benchyard.database import get_or_create, update_where
+from benchyard.db.rows import get_or_create, update_where
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import Environment, Samples, Series, StoredResult
 from benchyard.results import job_series
-from benchyard.results.tables import Environment, Samples, Series, StoredResult
-from benchyard.runs.tables import Job, Run
 
-_SUMMARY_FIELDS = [name for name in Result.model_fields if name != "samples"]
+_SUMMARY_FIELDS = [name for name in JobResult.model_fields if name != "samples"]
 _NOT_MEASURED = {"id", "series_id", "is_excluded", "seconds", "samples"}
 _SAMPLING_FIELDS = [name for name in ProcessSamples.model_fields if name != "seconds"]
 
@@ -95,8 +95,8 @@ def _unpack(row: Samples) -> ProcessSamples:
 
 def load_results(
     session: Session, job_ids: Sequence[int], with_samples: bool
-) -> defaultdict[int, list[Result]]:
-    results: defaultdict[int, list[Result]] = defaultdict(list)
+) -> defaultdict[int, list[JobResult]]:
+    results: defaultdict[int, list[JobResult]] = defaultdict(list)
     if not job_ids:
         return results
     query = (
@@ -108,5 +108,5 @@ def load_results(
         samples = list(map(_unpack, row.samples)) if with_samples else None
         summary = {name: getattr(row, name) for name in _SUMMARY_FIELDS}
         assert row.job_id, "it was selected by its job"
-        results[row.job_id].append(Result(**summary, samples=samples))
+        results[row.job_id].append(JobResult(**summary, samples=samples))
     return results

@@ -6,15 +6,16 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from benchyard.core.bodies import Body
 from benchyard.core.errors import Conflict
+from benchyard.core.moments import now
 from benchyard.core.text import Label
-from benchyard.database import fetch, now
-from benchyard.runs.placing import plan_run
-from benchyard.runs.requests import RunRequest
-from benchyard.runs.tables import Run
-from benchyard.schedules.clock import in_words, next_due
-from benchyard.schedules.tables import Schedule
-from benchyard.web.bodies import Body
+from benchyard.db.rows import fetch
+from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.schedules import Schedule
+from benchyard.jobs.planning import plan_run
+from benchyard.jobs.requests import RunRequest
+from benchyard.schedules.cron import in_words, next_due
 
 MAX_SCHEDULES = 1000
 

@@ -5,29 +5,9 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import from_json
 
-from benchyard.core.errors import BadInput, quote
-
 _MOST_BYTES_TO_EXPLAIN = 1_000_000
-
-
-class Body(BaseModel):
-    """A field that is misspelt is refused, never ignored."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_the_known_fields(cls, body: object) -> object:
-        for field in body if isinstance(body, dict) else ():
-            if field not in cls.model_fields:
-                known = ", ".join(sorted(cls.model_fields))
-                raise BadInput.at(
-                    quote(field)[1:-1], f"a request has no such field; it takes {known}"
-                )
-        return body
 
 
 class _QuickJson(Request):

@@ -7,10 +7,11 @@ import anyio
 from fastapi import Depends, Path, Request
 from sqlalchemy.orm import Session
 
-from benchyard.settings import Settings
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.settings import Settings
+from benchyard.db.paging import Window
 
 API_PREFIX = "/api/v1"
-LARGEST_ID = 2**63 - 1
 
 
 async def _session(request: Request) -> AsyncIterator[Session]:
@@ -35,3 +36,5 @@ Database = Annotated[Session, Depends(_session)]
 Config = Annotated[Settings, Depends(_settings)]
 WakeNodes = Annotated[Callable[[], None], Depends(_nudge)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]
+
+Paging = Annotated[Window, Depends()]

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 
 from benchyard.core import errors
 from benchyard.core.suites import MAX_NESTING
-from benchyard.operations.storage import write_fault
+from benchyard.db.write_health import write_fault
 from benchyard.web.context import API_PREFIX
 from benchyard.web.templates import render
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from benchyard.access.guard import MAY_READ
+from benchyard.web.auth import MAY_READ
 from benchyard.web.templates import render
 
 router = APIRouter(dependencies=[MAY_READ])

@@ -8,7 +8,7 @@ from importlib.resources import files
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from benchyard.assets import asset_folder
+from benchyard.core.assets import asset_folder
 
 # The version in its name lets browsers keep it for good.
 PLOTLY_PATH = f"/static/plotly-{version('plotly')}.min.js"

@@ -8,8 +8,8 @@ import jinja2
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
-from benchyard.assets import asset_folder
 from benchyard.core import units
+from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
 from benchyard.core.figures import describe_figures, figure_heading, statistic_of

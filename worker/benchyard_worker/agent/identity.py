@@ -15,8 +15,8 @@ from benchyard.core.cases import digest
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import UserError
 from benchyard.core.protocol import NodeProfile, node_id_of
+from benchyard.core.settings import Settings, prepare_folder, write_private
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.settings import Settings, prepare_folder, write_private
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
 from benchyard_worker.harness.system_info import read_text

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from benchyard.core.protocol import Report
-from benchyard.settings import write_private
+from benchyard.core.settings import write_private
 
 log = logging.getLogger(__name__)
 

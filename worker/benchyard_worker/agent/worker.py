@@ -10,8 +10,8 @@ from http import HTTPStatus
 from queue import SimpleQueue
 from typing import TypeVar
 
+from benchyard.core.settings import Settings
 from benchyard.queue import check_broker_url
-from benchyard.settings import Settings
 from benchyard_worker.agent import wakeups
 from benchyard_worker.agent.api_client import Refused, Unavailable
 from benchyard_worker.agent.identity import NodeFolder

@@ -5,9 +5,9 @@ import time
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 
-from benchyard.access import guard
-from benchyard.access.tables import Token
-from benchyard.access.tokens import hash_secret
+from benchyard.accounts.tokens import hash_secret
+from benchyard.db.tables.accounts import Token
+from benchyard.web import auth
 from benchyard.web.admission.lanes import lane
 from benchyard.web.admission.policies import Policy
 
@@ -22,7 +22,7 @@ class Credentials:
         """`may_recall` spares small requests, such as renewals, a second trip to the database."""
         if not policy.requirements:
             return
-        bearer = await guard.read_bearer(request)
+        bearer = await auth.read_bearer(request)
         key = hash_secret(bearer.credentials) if bearer else ""
         until, token = self._recent.get(key, (0.0, None))
         if not (may_recall and until > time.monotonic()):
@@ -35,10 +35,10 @@ class Credentials:
             requirement.check(token)
 
 
-async def _look_up(request: Request, bearer: guard.Bearer) -> Token | None:
+async def _look_up(request: Request, bearer: auth.Bearer) -> Token | None:
     def identify() -> Token | None:
         with request.app.state.sessions() as session:
-            return guard.identify(request, session, bearer)
+            return auth.identify(request, session, bearer)
 
     async with lane("tokens").slot():
         return await run_in_threadpool(identify)

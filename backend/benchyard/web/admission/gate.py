@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from benchyard.core.errors import TooLarge
-from benchyard.housekeeping import PING_DATABASE
+from benchyard.db.periodic_tasks import PING_DATABASE
 from benchyard.web import problems
 from benchyard.web.admission import memory, row_meter, uploading
 from benchyard.web.admission.credentials import Credentials

@@ -9,8 +9,8 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute, RouteContext, iter_route_contexts
 from starlette.routing import BaseRoute
 
-from benchyard.access.guard import SUBMITTERS, Requirement, role
 from benchyard.web.admission.lanes import LaneName
+from benchyard.web.auth import SUBMITTERS, Requirement, role
 from benchyard.web.context import API_PREFIX
 from benchyard.web.forms import posted_entries
 

@@ -1,0 +1,1 @@
+"""Finds the slow nodes of a hardware class."""

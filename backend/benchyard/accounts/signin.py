@@ -1,0 +1,50 @@
+"""Browser sign-in: a token or a single-use code is exchanged for a cookie."""
+
+from datetime import timedelta
+from typing import Literal
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.accounts.tokens import hash_secret, new_secret
+from benchyard.core.moments import now
+from benchyard.db.tables.accounts import BrowserKey, Token
+
+LIFETIMES = {"code": timedelta(hours=1), "cookie": timedelta(days=30)}
+
+
+def issue_key(session: Session, token: Token, kind: Literal["code", "cookie"]) -> str:
+    secret = new_secret()
+    session.execute(sa.delete(BrowserKey).where(BrowserKey.expires_at < now()))
+    expiry = now() + LIFETIMES[kind]
+    session.add(
+        BrowserKey(secret_hash=hash_secret(secret), kind=kind, token_id=token.id, expires_at=expiry)
+    )
+    session.commit()
+    return secret
+
+
+def signin_path(session: Session, token: Token, then: str | None = None) -> str:
+    query = {"code": issue_key(session, token, "code")} | ({"next": then} if then else {})
+    return f"/signin?{urlencode(query, safe='/')}"
+
+
+def token_behind(session: Session, secret: str, kind: Literal["code", "cookie"]) -> Token | None:
+    key = session.get(BrowserKey, hash_secret(secret))
+    if key and key.kind == kind and key.expires_at > now() and not key.token.revoked_at:
+        return key.token
+    return None
+
+
+def discard_key(session: Session, secret: str) -> bool:
+    """Whether this call was the one that removed it."""
+    statement = sa.delete(BrowserKey).where(BrowserKey.secret_hash == hash_secret(secret))
+    removed = session.scalar(statement.returning(BrowserKey.token_id))
+    session.commit()
+    return removed is not None
+
+
+def redeem_code(session: Session, code: str) -> Token | None:
+    token = token_behind(session, code, "code")
+    return token if token and discard_key(session, code) else None

@@ -1,0 +1,81 @@
+"""Issues, finds and revokes tokens. Only their hashes are stored."""
+
+import hashlib
+import secrets
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.moments import now
+from benchyard.core.settings import Settings
+from benchyard.db.rows import fetch, get_or_create, update_where
+from benchyard.db.tables.accounts import Role, Token
+
+# Built once, since every request asks it.
+_LIVE_TOKEN = sa.select(Token).filter_by(secret_hash=sa.bindparam("hash"), revoked_at=None)
+
+
+def new_secret() -> str:
+    return f"by_{secrets.token_urlsafe(32)}"
+
+
+def hash_secret(secret: str) -> str:
+    # Secrets are random, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue(session: Session, name: str, role: Role, node_id: str | None = None) -> tuple[Token, str]:
+    secret = new_secret()
+    token = Token(name=name, role=role, node_id=node_id, secret_hash=hash_secret(secret))
+    session.add(token)
+    session.commit()
+    return token, secret
+
+
+def issue_for_node(session: Session, node_id: str, hostname: str) -> str:
+    """A node has one token; an earlier one stops working."""
+    session.execute(sa.delete(Token).where(Token.node_id == node_id))
+    return issue(session, hostname, "node", node_id)[1]
+
+
+def find(session: Session, secret: str) -> Token | None:
+    return session.scalar(_LIVE_TOKEN, {"hash": hash_secret(secret)})
+
+
+def revoke(session: Session, token_id: int, caller: Token) -> Token:
+    if token_id == caller.id:
+        raise Conflict(
+            "A token cannot revoke itself, which could lock you out; use another admin's."
+        )
+    token = fetch(session, Token, token_id)
+    token.revoked_at = token.revoked_at or now()
+    session.commit()
+    return token
+
+
+def install_first_tokens(session: Session, settings: Settings) -> str:
+    """Honour the configured tokens. Returns an admin secret, which is made if none is set."""
+    if settings.join_token and settings.join_token == settings.admin_token:
+        raise BadInput.at("BENCHYARD_JOIN_TOKEN", "must differ from BENCHYARD_ADMIN_TOKEN")
+    _follow_setting(session, "BENCHYARD_JOIN_TOKEN", "node", settings.join_token)
+    _follow_setting(session, "BENCHYARD_ADMIN_TOKEN", "admin", settings.admin_token)
+    if settings.admin_token:
+        return settings.admin_token
+    kept = settings.read_local_access()
+    if kept and find(session, kept.token):
+        return kept.token
+    return issue(session, "local admin", "admin")[1]
+
+
+def _follow_setting(session: Session, setting: str, role: Role, secret: str | None) -> None:
+    """Changing the setting retires its former value. One that was revoked stays so."""
+    if secret is None:
+        return
+    unique = {"secret_hash": hash_secret(secret)}
+    token = get_or_create(session, Token, unique, name=setting, role=role, setting=setting)
+    if token.revoked_at or token.role != role:
+        raise BadInput.at(setting, "was revoked, or has another role; set a new value")
+    former = (Token.setting == setting, Token.id != token.id, Token.revoked_at.is_(None))
+    update_where(session, Token, *former, revoked_at=now())
+    session.commit()

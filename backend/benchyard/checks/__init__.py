@@ -1,0 +1,1 @@
+"""Judges a run against a baseline, to gate a pull request."""

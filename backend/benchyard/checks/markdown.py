@@ -1,0 +1,66 @@
+"""A check as Markdown, for a CI job's summary or a comment on a pull request."""
+
+from benchyard.checks.service import Check, CheckedSeries
+from benchyard.core.figures import describe_figures
+from benchyard.core.units import format_metric
+from benchyard.stats.verdicts.wording import format_change
+
+_MOST_ROWS = 50
+
+
+def _code(text: str) -> str:
+    """Within a code span, users' text makes no link, picture, mention or table cell."""
+    return "`" + text.replace("`", "'").replace("|", "¦") + "`" if text else ""
+
+
+def _row(series: CheckedSeries) -> str:
+    interval = ""
+    if series.low is not None:
+        interval = f"{format_change(series.low)} to {format_change(series.high)}"
+    cells = [
+        series.verdict,
+        _code(series.case),
+        _code(f"{series.where} {series.how}".strip()),
+        format_metric(series.metric, series.baseline),
+        format_metric(series.metric, series.value),
+        format_change(series.speedup),
+        series.reason or interval,
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def figures_note(check: Check) -> str:
+    """Which statistic the check's figures are."""
+    figures = describe_figures({(each.statistic, each.metric) for each in check.results})
+    return f"Figures are {figures}. With several processes, they are the geometric mean of theirs."
+
+
+def markdown(check: Check) -> str:
+    baseline = f"run {check.baseline_id}" if check.baseline_id else "its history"
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in check.counts.items())
+    lines = [
+        f"## Benchyard check: {check.verdict}",
+        "",
+        f"Run {check.run_id} ({_code(check.run_name)}) against {baseline}, "
+        f"with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
+    ]
+    if check.environment:
+        changed = (_code(f"{x.name} {x.reference} → {x.value}") for x in check.environment)
+        lines += ["", f"Changed: {', '.join(changed)}."]
+    if check.advice:
+        lines += ["", check.advice]
+    notable = [each for each in check.results if each.verdict != "pass"]
+    # With little else to show, a few that passed give the reader a feel for the noise.
+    shown = notable[:_MOST_ROWS] or check.results[:5]
+    if shown:
+        lines += [
+            "",
+            "| Verdict | Case | On | Baseline | Now | Speed | 95% interval, or why |",
+            "|---|---|---|--:|--:|--:|---|",
+            *map(_row, shown),
+            "",
+            figures_note(check),
+        ]
+    if rest := len(check.results) - len(shown):
+        lines += ["", f"{rest} more are not listed; none is worse than these."]
+    return "\n".join(lines) + "\n"

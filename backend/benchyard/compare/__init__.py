@@ -1,0 +1,1 @@
+"""Compares hardware classes, nodes, backends or runs against a baseline."""

@@ -1,1 +1,0 @@
-"""Compares hardware, nodes, backends and runs."""

@@ -1,0 +1,25 @@
+"""What the JSON bodies of all requests share."""
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from benchyard.core.errors import BadInput, quote
+
+
+class Body(BaseModel):
+    """A field that is misspelt is refused, never ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_known_fields(cls, body: object) -> object:
+        for field in body if isinstance(body, dict) else ():
+            if field not in cls.model_fields:
+                known = ", ".join(sorted(cls.model_fields))
+                raise BadInput.at(
+                    quote(field)[1:-1], f"a request has no such field; it takes {known}"
+                )
+        return body
+
+
+LARGEST_ID = 2**63 - 1

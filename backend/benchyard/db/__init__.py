@@ -1,0 +1,1 @@
+"""The database: its engine, tables, transactions and bulk writes."""

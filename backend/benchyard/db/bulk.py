@@ -1,0 +1,120 @@
+"""Writes many rows at the driver's speed; the ORM would take several times as long."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import chain, islice
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from pydantic_core import to_json
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import Conflict
+from benchyard.db.tables.base import Table
+
+T = TypeVar("T")
+_ROWS_IN_STATEMENT = 500  # SQLite takes 32,766 parameters.
+_MANY_ROWS = 1000
+_ATTEMPTS = 10
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+def _is_postgres(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[int]:
+    """The transaction must have written already, which in SQLite keeps other writers out."""
+    run, name = session.connection().exec_driver_sql, table.__tablename__
+    if _is_postgres(session):
+        query = f"SELECT nextval('{name}_id_seq') FROM generate_series(1, %s::int)"
+        return run(query, (count,)).scalars().all()
+    first = (run("SELECT seq FROM sqlite_sequence WHERE name = ?", (name,)).scalar() or 0) + 1
+    return range(first, first + count)
+
+
+def plan_for_rows(session: Session, count: int) -> None:
+    """Postgres plans for the tables as they once were, and keeps the plans of its foreign keys.
+
+    A scan that suited ten series would be repeated for each of 100,000.
+    """
+    if count > _MANY_ROWS and _is_postgres(session):
+        run = session.connection().exec_driver_sql
+        run("SET LOCAL enable_seqscan = off")
+        run("SET LOCAL enable_nestloop = off")
+        run("DISCARD PLANS")
+
+
+def json_text(value: object) -> str:
+    return to_json(value).decode()
+
+
+def moment_text(session: Session, moment: datetime) -> str:
+    """As the column type would write it."""
+    text = moment.astimezone(UTC).isoformat(" ", "microseconds")
+    return text if _is_postgres(session) else text.removesuffix("+00:00")
+
+
+def insert_columns(
+    session: Session, table: type[Table], given: Mapping[str, Sequence[Any]]
+) -> None:
+    """Values pass no column type: give JSON and times as text, and booleans as 0 and 1."""
+    # Handing over a null costs more than handing over a number.
+    columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
+    target = "{} ({})".format(table.__tablename__, ", ".join(f'"{name}"' for name in columns))
+    rows = zip(*columns.values(), strict=True)
+    connection = session.connection()
+    if _is_postgres(session):
+        _copy(connection, f"COPY {target} FROM STDIN", rows)
+        return
+    one_row = f"({','.join('?' * len(columns))})"
+    for chunk in chunks(rows, _ROWS_IN_STATEMENT):
+        statement = f"INSERT INTO {target} VALUES {','.join([one_row] * len(chunk))}"
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
+
+
+def _copy(connection: sa.Connection, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+    driver_error = connection.dialect.loaded_dbapi.Error
+    cursor: Any = connection.connection.cursor()
+    try:
+        with cursor, cursor.copy(statement) as copy:
+            for row in rows:
+                copy.write_row(row)
+    except driver_error as error:
+        raise sa.exc.DBAPIError.instance(statement, None, error, driver_error) from None
+
+
+def column(items: Iterable[object], attribute: str) -> list[Any]:
+    return list(map(attrgetter(attribute), items))
+
+
+class ForEach:
+    """A statement about any number of values of a column, which go as one parameter."""
+
+    def __init__(self, key: Any, build: Callable[[sa.ColumnElement[bool]], sa.Executable]) -> None:
+        self._on_postgres = build(key == sa.any_(sa.bindparam("values", type_=sa.ARRAY(key.type))))
+        listed = sa.func.json_each(sa.bindparam("values", type_=sa.JSON)).table_valued("value")
+        self._on_sqlite = build(key.in_(sa.select(listed.c.value)))
+
+    def run(self, session: Session, values: Iterable[object], **others: object) -> Any:
+        statement = self._on_postgres if _is_postgres(session) else self._on_sqlite
+        return session.connection().execute(statement, {"values": list(values), **others})
+
+
+def commit_despite_races(session: Session, write: Callable[[], T]) -> T:
+    """Another request may make or remove the same rows just now. The loser starts again."""
+    for _ in range(_ATTEMPTS):
+        try:
+            answer = write()
+            session.commit()
+        except sa.exc.IntegrityError:
+            session.rollback()
+        else:
+            return answer
+    raise Conflict("Other requests keep changing the same series. Nothing was stored; try again.")

@@ -1,0 +1,41 @@
+"""Reads and writes single rows, safely when requests race."""
+
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from pydantic.alias_generators import to_snake
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import NotFound
+from benchyard.db.tables.base import Table
+
+T = TypeVar("T", bound=Table)
+
+
+def fetch(session: Session, table: type[T], key: object) -> T:
+    row = session.get(table, key)
+    if row is None:
+        raise NotFound(f"There is no {to_snake(table.__name__).replace('_', ' ')} {key}.")
+    return row
+
+
+def get_or_create(session: Session, table: type[T], unique: dict[str, Any], **rest: Any) -> T:
+    """Safe when several requests create the same row at once."""
+    query = sa.select(table).filter_by(**unique)
+    if row := session.scalar(query):
+        return row
+    insert_unless_present(session, table, [unique | rest])
+    return session.scalars(query).one()
+
+
+def insert_unless_present(session: Session, table: type[T], rows: list[dict[str, Any]]) -> None:
+    dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
+    session.execute(dialect.insert(table).values(rows).on_conflict_do_nothing())
+
+
+def update_where(session: Session, table: type[T], *conditions: Any, **values: Any) -> int:
+    """A conditional update. The count of changed rows says who won a race."""
+    statement = sa.update(table).where(*conditions).values(**values)
+    result = session.execute(statement, execution_options={"synchronize_session": "fetch"})
+    return int(result.rowcount)  # type: ignore[attr-defined]

@@ -1,0 +1,137 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, Text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benchyard.core.change_rules import Verdict
+from benchyard.core.moments import now
+from benchyard.core.triage import Decision
+from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import Series
+
+Format = Literal["json", "slack"]
+DeliveryState = Literal["pending", "delivered", "failed"]
+
+
+class Analysis(Table):
+    """What was last worked out about a series, so that no request has to."""
+
+    __tablename__ = "analyses"
+    __table_args__ = (Index(None, "series_id", "revision"),)  # Finds work without reading rows.
+
+    series_id: Mapped[int] = mapped_column(
+        ForeignKey(Series.id, ondelete="CASCADE"), primary_key=True, autoincrement=False
+    )
+    revision: Mapped[int]
+    first_made_at: Mapped[datetime] = mapped_column(default=now)
+    point_count: Mapped[int] = mapped_column(default=0)
+    last_measured_at: Mapped[datetime | None]
+    levels: Mapped[list[Any]] = mapped_column(default=list)
+    environment_changes: Mapped[list[Any]] = mapped_column(default=list)
+
+
+class Alert(Table):
+    """One event, with a change for each series that it moved: what is told once and closed once.
+
+    Only people write `decision`, and only analysis writes the changes.
+    """
+
+    __tablename__ = "alerts"
+
+    id: Mapped[Serial]
+    is_worse: Mapped[bool]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    announced_at: Mapped[datetime | None]
+    decision: Mapped[Decision | None] = mapped_column(Text)
+    # Of its first change. Later ones join by these.
+    began_after: Mapped[datetime]
+    began_by: Mapped[datetime] = mapped_column(index=True)
+    place: Mapped[str]
+    new_facts: Mapped[list[Any]]
+    new_tags: Mapped[list[Any]]
+
+
+class Change(Table):
+    __tablename__ = "changes"
+    __table_args__ = (Index(None, "alert_id", "verdict"),)
+
+    id: Mapped[Serial]
+    alert_id: Mapped[int] = mapped_column(ForeignKey(Alert.id))
+    series_id: Mapped[int] = mapped_column(ForeignKey(Series.id, ondelete="CASCADE"), index=True)
+    is_worse: Mapped[bool]
+    verdict: Mapped[Verdict] = mapped_column(Text)
+    is_news: Mapped[bool]  # Else it came with old history, and causes no rerun and no webhook.
+    # False for a step that is too small, or a series that is too new, for reruns to decide.
+    needs_reruns: Mapped[bool] = mapped_column(default=True)
+
+    # Results are named by time and id, with no key: an import that is undone takes them away.
+    first_result_id: Mapped[int]
+    first_measured_at: Mapped[datetime]
+    previous_measured_at: Mapped[datetime]
+    recovered_result_id: Mapped[int | None]
+    recovered_at: Mapped[datetime | None]
+    job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id), index=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id, ondelete="SET NULL"), index=True)
+
+    step: Mapped[dict[str, Any]]
+    # From the results that decided a surprise. Later ones do not alter it, so webhooks report it.
+    first_step: Mapped[dict[str, Any] | None]
+    size: Mapped[float]  # The step without its sign, to sort by.
+    environment: Mapped[list[Any]]
+    tags: Mapped[list[Any]]
+
+    alert: Mapped[Alert] = relationship()
+    series: Mapped[Series] = relationship()
+
+
+class Confirmation(Table):
+    """The one run of reruns that a job can cause, however many of its results are suspect."""
+
+    __tablename__ = "confirmations"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey(Job.id), primary_key=True, autoincrement=False)
+    run_id: Mapped[int] = mapped_column(ForeignKey(Run.id), index=True)
+
+
+class Note(Table):
+    __tablename__ = "notes"
+
+    id: Mapped[Serial]
+    alert_id: Mapped[int] = mapped_column(ForeignKey(Alert.id), index=True)
+    author: Mapped[str]
+    written_at: Mapped[datetime] = mapped_column(default=now)
+    state: Mapped[str | None]
+    text: Mapped[str]
+
+
+class Webhook(Table):
+    __tablename__ = "webhooks"
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    url: Mapped[str]
+    format: Mapped[Format] = mapped_column(Text)
+    secret: Mapped[str]  # Not hashed: signing needs it.
+    site: Mapped[str]  # This server's address as its admin reached it, for links.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Delivery(Table):
+    """The outbox. A row is written in the transaction that confirms its alert."""
+
+    __tablename__ = "deliveries"
+
+    id: Mapped[Serial]
+    uid: Mapped[str]
+    webhook_id: Mapped[int] = mapped_column(ForeignKey(Webhook.id, ondelete="CASCADE"), index=True)
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey(Alert.id))  # Null for a test.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    state: Mapped[DeliveryState] = mapped_column(Text, default="pending")
+    due_at: Mapped[datetime | None] = mapped_column(index=True)  # Null unless pending.
+    attempts: Mapped[int] = mapped_column(default=0)
+    body: Mapped[str | None]  # Fixed by the first attempt.
+    error: Mapped[str | None]
+
+    webhook: Mapped[Webhook] = relationship()

@@ -1,0 +1,105 @@
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benchyard.core.machine import Gpu, Hardware
+from benchyard.core.moments import now
+from benchyard.db.tables.base import Serial, Table
+
+CPU = "cpu"
+# Only an active node takes jobs. Jobs wait for a drained one, and none are kept for a retired one.
+Duty = Literal["active", "drained", "retired"]
+
+
+class HardwareClass(Table):
+    __tablename__ = "hardware"
+
+    id: Mapped[Serial]
+    key: Mapped[str] = mapped_column(
+        unique=True
+    )  # The digest of its facts or its first name, or random.
+    title_key: Mapped[str] = mapped_column(unique=True)  # The title, case-folded.
+    facts: Mapped[dict[str, Any]]
+    name: Mapped[str | None]  # Given by an admin or an import.
+    price: Mapped[float | None]
+    split_from_id: Mapped[int | None] = mapped_column(ForeignKey("hardware.id"))
+
+    @property
+    def hardware(self) -> Hardware:
+        return Hardware.model_validate(self.facts)
+
+    @property
+    def title(self) -> str:
+        return self.name or self.hardware.name
+
+
+class NodeGpu(Table):
+    __tablename__ = "gpus"
+
+    node_id: Mapped[str] = mapped_column(ForeignKey("nodes.id"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    hardware_id: Mapped[int] = mapped_column(ForeignKey("hardware.id"))
+    facts: Mapped[dict[str, Any]]
+    # The row of a card that is gone stays, so that it returns to its class and its history.
+    is_present: Mapped[bool] = mapped_column(default=True)
+
+    hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
+
+
+class Node(Table):
+    __tablename__ = "nodes"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    hostname: Mapped[str]
+    version: Mapped[str]
+    hardware_id: Mapped[int] = mapped_column(ForeignKey("hardware.id"))
+    capacity: Mapped[dict[str, Any]]
+    backends: Mapped[dict[str, Any]]
+    packages: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    labels: Mapped[list[Any]] = mapped_column(default=list)
+    duty: Mapped[Duty] = mapped_column(Text, default="active")
+    joined_at: Mapped[datetime] = mapped_column(default=now)
+    seen_at: Mapped[datetime] = mapped_column(default=now)
+    # The worker that holds this id, and until when it counts as alive.
+    holder: Mapped[str | None]
+    online_until: Mapped[datetime] = mapped_column(default=now)
+    # A node goes round the runs: the one it served last, and the newest when the round began.
+    last_run_id: Mapped[int] = mapped_column(default=0)
+    round_end_id: Mapped[int] = mapped_column(default=0)
+
+    hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
+    gpus: Mapped[list[NodeGpu]] = relationship(order_by=NodeGpu.name)
+
+    @property
+    def is_online(self) -> bool:
+        return self.online_until > now()
+
+    @property
+    def is_working(self) -> bool:
+        return self.is_online and self.duty == "active"
+
+    @property
+    def devices(self) -> list["Device"]:
+        """The CPU first."""
+        gpus = [
+            Device(self, row.hardware_class, Gpu(**row.facts))
+            for row in self.gpus
+            if row.is_present
+        ]
+        return [Device(self, self.hardware_class, None), *gpus]
+
+
+@dataclass(frozen=True)
+class Device:
+    """What a job runs on: a node's CPU, or one of its GPUs."""
+
+    node: Node
+    hardware_class: HardwareClass
+    gpu: Gpu | None
+
+    @property
+    def name(self) -> str:
+        return self.gpu.name if self.gpu else CPU

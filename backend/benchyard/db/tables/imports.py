@@ -1,0 +1,90 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from benchyard.core.moments import now
+from benchyard.db.tables.base import Serial, Table
+
+POSTED = "posted"
+
+
+class Import(Table):
+    """A file, a Criterion folder or a posted batch: what is undone as one."""
+
+    __tablename__ = "imports"
+    __table_args__ = (
+        Index(None, "is_posted", "id"),
+        Index(
+            None,
+            "is_unfinished",
+            postgresql_where=text("is_unfinished"),
+            sqlite_where=text("is_unfinished = 1"),
+        ),
+    )
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    format: Mapped[str]
+    is_posted: Mapped[bool]
+    key: Mapped[str | None] = mapped_column(unique=True)  # From a batch's Idempotency-Key.
+    request_digest: Mapped[str | None]
+    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
+    run_id: Mapped[int | None] = mapped_column(
+        ForeignKey("runs.id", ondelete="SET NULL"), index=True
+    )
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    statement: Mapped[dict[str, Any] | None]  # What was stated about a file; see versions.py.
+    # True while it is stored or undone in steps. If that is interrupted, it is removed.
+    is_unfinished: Mapped[bool] = mapped_column(default=False)
+    result_count: Mapped[int]  # Without those that it shares.
+    skipped_count: Mapped[int] = mapped_column(default=0)
+    skipped: Mapped[list[Any]] = mapped_column(default=list)
+    notes: Mapped[list[Any]] = mapped_column(default=list)
+
+
+class ImportedFile(Table):
+    """An original file. The last four columns are its `Fingerprint`."""
+
+    __tablename__ = "imported_files"
+
+    import_id: Mapped[int] = mapped_column(
+        ForeignKey(Import.id, ondelete="CASCADE"), primary_key=True
+    )
+    position: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    size: Mapped[int]
+    text_size: Mapped[int] = mapped_column(index=True)
+    text_digest: Mapped[str] = mapped_column(index=True)
+    ends_in_word: Mapped[bool]
+    marks: Mapped[bytes]
+
+
+class FilePart(Table):
+    """An original's bytes, in parts that are small enough to hold in memory."""
+
+    __tablename__ = "file_parts"
+
+    import_id: Mapped[int] = mapped_column(
+        ForeignKey(Import.id, ondelete="CASCADE"), primary_key=True
+    )
+    position: Mapped[int] = mapped_column(primary_key=True)
+    part: Mapped[int] = mapped_column(primary_key=True)
+    content: Mapped[bytes]
+
+
+class SharedResult(Table):
+    """A result that is in this import's file, but that another import brought first.
+
+    If the other import is undone, the result passes to this one.
+    """
+
+    __tablename__ = "shared_results"
+
+    import_id: Mapped[int] = mapped_column(
+        ForeignKey(Import.id, ondelete="CASCADE"), primary_key=True
+    )
+    result_id: Mapped[int] = mapped_column(
+        ForeignKey("results.id", ondelete="CASCADE"), primary_key=True, index=True
+    )

@@ -1,0 +1,98 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benchyard.core.cases import Case
+from benchyard.core.moments import now
+from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.fleet import HardwareClass, Node
+from benchyard.db.tables.schedules import Schedule
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[State, ...] = ("queued", "running")
+# The run of an import has no jobs: it carries the name and tags of what was imported.
+Origin = Literal["user", "schedule", "confirmation", "paired", "import"]
+
+
+class Run(Table):
+    __tablename__ = "runs"
+    __table_args__ = (UniqueConstraint("token_id", "idempotency_key"),)
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    tags: Mapped[dict[str, Any]]
+    origin: Mapped[Origin] = mapped_column(Text, default="user")
+    schedule_id: Mapped[int | None] = mapped_column(
+        ForeignKey(Schedule.id, ondelete="SET NULL"), index=True
+    )
+    is_excluded: Mapped[bool] = mapped_column(default=False)
+    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    idempotency_key: Mapped[str | None]
+    request_digest: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+
+class Job(Table):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        Index(None, "state", "run_id", "id"),
+        Index(None, "node_id", "id"),
+        Index(None, "case_key", "state", "id"),
+    )
+
+    id: Mapped[Serial]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    state: Mapped[State] = mapped_column(Text, default="queued")
+
+    # As asked.
+    workload: Mapped[str]
+    params: Mapped[dict[str, Any]]
+    backend: Mapped[str]
+    case_key: Mapped[str]  # Equal for jobs that should take about as long.
+    target: Mapped[str]  # An address; see targets.py.
+    target_node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))  # If it names one.
+    threads_needed: Mapped[int]
+    memory_needed: Mapped[int]
+    gpu_memory_needed: Mapped[int | None]  # Null for a job on a CPU.
+    time_limit_seconds: Mapped[float | None]
+    not_before: Mapped[datetime | None]
+
+    # The latest attempt.
+    attempts: Mapped[int] = mapped_column(default=0)
+    attempt_token: Mapped[str | None]
+    lease_expires_at: Mapped[datetime | None]
+    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
+    device: Mapped[str | None]
+    hardware_id: Mapped[int | None] = mapped_column(ForeignKey("hardware.id"))
+    resolved_params: Mapped[dict[str, Any] | None]
+    resolved_backend: Mapped[str | None]
+    processes_done: Mapped[int] = mapped_column(default=0)
+    started_at: Mapped[datetime | None]
+
+    # The end.
+    is_reported: Mapped[bool] = mapped_column(default=False)
+    finished_at: Mapped[datetime | None]
+    error: Mapped[str | None]
+    log: Mapped[str] = mapped_column(default="", deferred=True)
+    peak_memory_bytes: Mapped[int | None]
+    environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
+
+    run: Mapped[Run] = relationship()
+    node: Mapped[Node | None] = relationship(foreign_keys=node_id)
+    hardware_class: Mapped[HardwareClass | None] = relationship()
+
+    @property
+    def case(self) -> Case:
+        return Case.parse(self.workload, self.params, self.backend)
+
+    @property
+    def resolved_case(self) -> Case:
+        if self.resolved_params is None or self.resolved_backend is None:
+            raise ValueError("only a claimed job is resolved")
+        return Case.parse(self.workload, self.resolved_params, self.resolved_backend)
+
+    @property
+    def is_for_gpu(self) -> bool:
+        return self.gpu_memory_needed is not None

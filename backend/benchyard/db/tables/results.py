@@ -1,0 +1,168 @@
+import secrets
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, ForeignKey, Index, Text, and_, text
+from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from benchyard.core.units import Metric
+from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.fleet import HardwareClass, Node
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.jobs import Job, Run
+
+OWN_SOURCE = "benchyard"
+
+
+def new_salt() -> int:
+    return secrets.randbits(62)
+
+
+def _unique_where(condition: str, *columns: str) -> Index:
+    """Rows that the rule does not concern stay out of its index, which makes them quick to add."""
+    where = text(condition)
+    return Index(None, *columns, unique=True, postgresql_where=where, sqlite_where=where)
+
+
+class Environment(Table):
+    """Stored once, however many jobs ran under it."""
+
+    __tablename__ = "environments"
+
+    id: Mapped[Serial]
+    key: Mapped[str] = mapped_column(unique=True)
+    facts: Mapped[dict[str, Any]]
+
+
+class Series(Table):
+    __tablename__ = "series"
+    __table_args__ = (
+        _unique_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device"),
+        _unique_where("node_id IS NULL", "key"),
+        # With the nulls in it, SQLite would read every imported series to find one by its key.
+        Index(
+            None,
+            "node_id",
+            postgresql_where=text("node_id IS NOT NULL"),
+            sqlite_where=text("node_id IS NOT NULL"),
+        ),
+    )
+
+    id: Mapped[Serial]
+    key: Mapped[str]
+    source: Mapped[str] = mapped_column(default=OWN_SOURCE)  # Or the tool that measured it.
+    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
+    # For a series from another server's export, the node that measured it there.
+    foreign_node_id: Mapped[str | None]
+    foreign_hostname: Mapped[str | None]
+    hardware_id: Mapped[int] = mapped_column(ForeignKey("hardware.id"))
+    device: Mapped[str]
+    workload: Mapped[str]
+    name: Mapped[str]
+    backend: Mapped[str]
+    params: Mapped[dict[str, Any]]
+    metric: Mapped[Metric] = mapped_column(Text)
+    # Raised whenever the results that count change, which tells analysis where to look.
+    revision: Mapped[int] = mapped_column(default=0)
+
+    node: Mapped[Node | None] = relationship(lazy="joined")
+    hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
+
+
+class StoredResult(Table):
+    """The summary, worked out once. A failed job's results have no series, so no chart has them."""
+
+    __tablename__ = "results"
+    __table_args__ = (
+        _unique_where("job_id IS NOT NULL", "job_id", "name"),
+        # It holds all that thinning a history reads, since a series' rows lie far apart.
+        Index(
+            "ix_results_history",
+            *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
+        ),
+        Index(None, "import_id", "id"),
+        Index(
+            None,
+            "foreign_origin",
+            postgresql_where=text("foreign_origin IS NOT NULL"),
+            sqlite_where=text("foreign_origin IS NOT NULL"),
+        ),
+        # A history page lists them, and most series have none.
+        Index(
+            None,
+            "series_id",
+            postgresql_where=text("is_excluded"),
+            sqlite_where=text("is_excluded = 1"),
+        ),
+    )
+
+    id: Mapped[Serial]
+    job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id))
+    run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id), index=True)
+    import_id: Mapped[int | None] = mapped_column(ForeignKey(Import.id))
+    environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
+    series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
+    name: Mapped[str]
+    problem_key: Mapped[str]  # Equal for results that may be compared.
+    measured_at: Mapped[datetime]
+    value: Mapped[float]  # The median in the series' metric: what detection and verdicts rest on.
+    # Benchyard's own results have the first four; another tool may give any of the five.
+    seconds_min: Mapped[float | None]
+    seconds_median: Mapped[float | None]
+    seconds_mean: Mapped[float | None]
+    seconds_max: Mapped[float | None]
+    seconds_estimate: Mapped[float | None]
+    sample_count: Mapped[int | None]
+    bytes: Mapped[int | None]
+    flops: Mapped[int | None]
+    bytes_per_second: Mapped[float | None]
+    flops_per_second: Mapped[float | None]
+    process_medians: Mapped[list[Any]]
+    spread: Mapped[float | None]
+    valid: Mapped[bool]
+    check: Mapped[dict[str, Any] | None]
+    flags: Mapped[list[Any]]
+    details: Mapped[dict[str, Any]]
+    curve: Mapped[list[Any] | None]
+    # From a confirmation or a paired run, and so no independent day of history.
+    is_repeat: Mapped[bool] = mapped_column(default=False)
+    # Excluded by itself, and by itself or with its run: restoring a run leaves the first as it is.
+    is_singled_out: Mapped[bool] = mapped_column(default=False)
+    is_excluded: Mapped[bool] = mapped_column(default=False)
+    # Whether `flags` holds "contended": other work disturbed the measurement. Queries filter by it.
+    is_contended: Mapped[bool] = mapped_column(default=False)
+    # An export names a result by its id and this random number, which no other server repeats.
+    salt: Mapped[int] = mapped_column(default=new_salt)
+    foreign_origin: Mapped[str | None]  # That name, if the result came from an export.
+
+    samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
+
+    @hybrid_property
+    def counts(self) -> bool:
+        """Whether charts and verdicts may use it."""
+        return self.valid and self.series_id is not None and not self.is_excluded
+
+    @counts.inplace.expression
+    @classmethod
+    def _counts(cls) -> ColumnElement[bool]:
+        return and_(cls.valid, cls.series_id.is_not(None), ~cls.is_excluded)
+
+    @property
+    def seconds(self) -> dict[str, float | None]:
+        return {name: getattr(self, f"seconds_{name}") for name in ("min", "median", "mean", "max")}
+
+
+class Samples(Table):
+    """One process's raw samples, apart from the summaries so that charts never read them."""
+
+    __tablename__ = "samples"
+
+    result_id: Mapped[int] = mapped_column(ForeignKey("results.id"), primary_key=True)
+    process: Mapped[int] = mapped_column(primary_key=True)
+    packed_seconds: Mapped[bytes]  # Little-endian float64.
+    metric: Mapped[Metric] = mapped_column(Text, default="seconds")  # Posted ones may be rates.
+    first_pass: Mapped[float | None]
+    calls_per_sample: Mapped[int | None]
+    clock: Mapped[str | None]
+    stop_reason: Mapped[str | None]

@@ -1,0 +1,23 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from benchyard.core.moments import now
+from benchyard.db.tables.base import Serial, Table
+
+
+class Schedule(Table):
+    __tablename__ = "schedules"
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    cron: Mapped[str]
+    time_zone: Mapped[str]
+    request: Mapped[dict[str, Any]]
+    target: Mapped[str]  # By id, so that a new name of its node or class changes nothing.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    # Null while it is paused. The server that moves this on is the one that fires.
+    next_at: Mapped[datetime | None]
+    fired_at: Mapped[datetime | None]
+    note: Mapped[str | None]  # What the last firing left out, and why.

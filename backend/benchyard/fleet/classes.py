@@ -1,0 +1,71 @@
+"""Finds the hardware class of a probe's facts or of a name. No two classes have the same title."""
+
+import secrets
+from itertools import count
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import digest
+from benchyard.core.machine import Hardware
+from benchyard.db.rows import get_or_create, insert_unless_present, update_where
+from benchyard.db.tables.fleet import HardwareClass
+
+
+def class_titled(session: Session, title: str) -> HardwareClass | None:
+    """In any letter case."""
+    return session.scalar(sa.select(HardwareClass).filter_by(title_key=title.casefold()))
+
+
+def class_named(session: Session, name: str) -> HardwareClass:
+    """The class that has this title now, or a new one of which nothing else is known."""
+    key = digest(name.casefold())
+    if session.scalar(sa.select(HardwareClass.id).filter_by(key=key)):
+        key = unprobed_key()  # A renamed class began under this name.
+    unique = {"title_key": name.casefold()}
+    return get_or_create(session, HardwareClass, unique, key=key, facts={}, name=name)
+
+
+def class_of_model(session: Session, model: str) -> HardwareClass:
+    """For a CPU or GPU model that a tool detected. Like a probe, it finds a renamed class."""
+    keys = [digest(model.casefold()), digest({"gpu_model": model})]
+    renamed = sa.select(HardwareClass).where(HardwareClass.key.in_(keys)).order_by(HardwareClass.id)
+    return class_titled(session, model) or session.scalar(renamed) or class_named(session, model)
+
+
+def unprobed_key() -> str:
+    """For a class that no probe leads to."""
+    return secrets.token_hex(16)
+
+
+def class_of(session: Session, hardware: Hardware) -> HardwareClass:
+    """The class of the nodes or GPUs with these facts. Safe when several join at once."""
+    facts = hardware.model_dump(exclude_none=True)
+    probed = {"key": digest(facts), "facts": facts}
+    query = sa.select(HardwareClass).filter_by(key=probed["key"])
+    other_names = (f"{hardware.name} ({number})" for number in count(2))
+    name = None
+    while not (found := session.scalar(query)):
+        title = name or hardware.name
+        holder = class_titled(session, title)
+        if holder is None:
+            row = probed | {"name": name, "title_key": title.casefold()}
+            insert_unless_present(session, HardwareClass, [row])
+        elif name or not _may_be(holder, hardware):
+            name = next(other_names)
+        elif hardware.filled_from(holder.hardware) != hardware:
+            return holder  # Other nodes' probes found more.
+        else:
+            unchanged = (HardwareClass.id == holder.id, HardwareClass.key == holder.key)
+            update_where(session, HardwareClass, *unchanged, **probed)
+            session.refresh(holder)
+    return found
+
+
+def _may_be(holder: HardwareClass, hardware: Hardware) -> bool:
+    """Whether a class with this hardware's name is that hardware, with fewer or more facts known.
+
+    Results may have been imported under the name before the first such node joined.
+    """
+    is_probed_name = holder.name is None
+    return not holder.facts or (is_probed_name and not hardware.contradicts(holder.hardware))

@@ -1,0 +1,95 @@
+"""Hardware classes: named, priced, split and merged by admins."""
+
+from collections import defaultdict
+from typing import Annotated
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from benchyard.core.bodies import Body
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.machine import Hardware
+from benchyard.core.text import Label
+from benchyard.db.rows import fetch, update_where
+from benchyard.db.tables.fleet import HardwareClass
+from benchyard.fleet.nodes import all_nodes
+
+
+class HardwareView(BaseModel):
+    id: int
+    title: str = Field(description="Its name, or else what the probes found.")
+    name: str | None
+    hardware: Hardware
+    price: float | None
+    split_from_id: int | None
+    node_ids: list[str] = Field(description="Those that have it now, and are not retired.")
+
+
+class HardwareChange(Body):
+    """What is left out stays; null clears."""
+
+    name: Label | None = None
+    price: Annotated[float, Field(gt=0, le=1e12)] | None = Field(
+        None, description="In any one currency, for comparing speed for the money."
+    )
+
+
+def all_classes(session: Session) -> list[HardwareClass]:
+    return sorted(session.scalars(sa.select(HardwareClass)), key=lambda each: (each.title, each.id))
+
+
+def list_classes(session: Session) -> list[HardwareView]:
+    members: dict[int, dict[str, None]] = defaultdict(dict)
+    for node in all_nodes(session):
+        for device in node.devices if node.duty != "retired" else ():
+            members[device.hardware_class.id][node.id] = None
+    return [
+        HardwareView(
+            **{
+                name: getattr(row, name) for name in HardwareView.model_fields.keys() - {"node_ids"}
+            },
+            node_ids=list(members[row.id]),
+        )
+        for row in all_classes(session)
+    ]
+
+
+def class_view(session: Session, class_id: int) -> HardwareView:
+    fetch(session, HardwareClass, class_id)
+    return next(view for view in list_classes(session) if view.id == class_id)
+
+
+def change_class(session: Session, class_id: int, change: HardwareChange) -> HardwareView:
+    row = lock_class(session, class_id)
+    if "name" in change.model_fields_set:
+        if change.name is None and (row.split_from_id or not row.facts):
+            raise BadInput.at("name", "is all that tells this class from others, so it needs one")
+        set_name(session, row, change.name)
+    if "price" in change.model_fields_set:
+        row.price = change.price
+    session.commit()
+    return class_view(session, class_id)
+
+
+def lock_class(session: Session, class_id: int) -> HardwareClass:
+    """Other admins' changes to classes wait until the transaction ends."""
+    in_order = sa.select(HardwareClass.id).order_by(HardwareClass.id)
+    session.execute(in_order.with_for_update(key_share=True))
+    # SQLite locks only for a write.
+    update_where(session, HardwareClass, HardwareClass.id == class_id, price=HardwareClass.price)
+    session.expire_all()
+    return fetch(session, HardwareClass, class_id)
+
+
+def set_name(session: Session, row: HardwareClass, name: str | None) -> None:
+    title = name or row.hardware.name
+    if title.isdigit():
+        raise BadInput.at("name", "must not be a plain number, which stands for a class's id")
+    row.name, row.title_key = name, title.casefold()
+    session.add(row)
+    try:
+        session.flush()
+    except sa.exc.IntegrityError:
+        session.rollback()
+        raise BadInput.at("name", f"another class is already called {quote(title)}") from None

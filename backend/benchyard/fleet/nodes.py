@@ -1,0 +1,125 @@
+"""Finds nodes, and shows them as the API and the pages do."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session, joinedload
+
+from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.db.tables.fleet import Duty, Node
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Environment
+
+NodeState = Literal["online", "busy", "offline", "drained", "retired"]
+_RECENT_JOBS = 500  # Among these is its last to finish: jobs run only roughly in order.
+
+
+class DeviceView(BaseModel):
+    name: str
+    hardware_id: int
+    hardware_name: str
+    gpu: Gpu | None
+
+
+class NodeView(BaseModel):
+    id: str
+    hostname: str
+    state: NodeState = Field(description="A drained node is busy until its last job ends.")
+    duty: Duty
+    labels: list[str]
+    job_id: int | None = Field(description="The job that it is running.")
+    hardware_id: int
+    hardware_name: str
+    hardware: Hardware
+    devices: list[DeviceView]
+    capacity: Capacity
+    backends: dict[str, list[str]]
+    version: str
+    joined_at: datetime
+    seen_at: datetime
+
+
+class NodeDetail(NodeView):
+    environment: dict[str, str | None] | None = Field(description="As of its latest job.")
+
+
+def all_nodes(session: Session) -> list[Node]:
+    query = sa.select(Node).options(joinedload(Node.gpus)).order_by(Node.hostname, Node.id)
+    return list(session.scalars(query).unique())
+
+
+def node_called(name: str, nodes: Sequence[Node], field: str) -> Node | None:
+    """By id or host name. A machine that replaced a retired one has the name to itself."""
+    found = [node for node in nodes if name in (node.id, node.hostname)]
+    found = [node for node in found if node.duty != "retired"] or found
+    if len(found) > 1:
+        ids = ", ".join(node.id for node in found)
+        raise BadInput.at(field, f"several nodes are called {quote(name)}; use an id: {ids}")
+    return found[0] if found else None
+
+
+def find_node(name: str, nodes: Sequence[Node], field: str = "node") -> Node:
+    if node := node_called(name, nodes, field):
+        return node
+    raise NotFound(f"There is no node {quote(name)}.")
+
+
+def busy_node_ids(session: Session) -> dict[str | None, int]:
+    """Each with the job that it is running."""
+    rows = session.execute(sa.select(Job.node_id, Job.id).where(Job.state == "running"))
+    return dict(rows.all())
+
+
+def list_nodes(session: Session) -> list[NodeView]:
+    busy = busy_node_ids(session)
+    return [_view(node, busy.get(node.id)) for node in all_nodes(session)]
+
+
+def node_detail(session: Session, name: str) -> NodeDetail:
+    node = find_node(name, all_nodes(session))
+    recent = sa.select(Job.id).filter_by(node_id=node.id).order_by(Job.id.desc())
+    latest = sa.select(Environment.facts).join(Job).where(Job.id.in_(recent.limit(_RECENT_JOBS)))
+    environment = session.scalar(latest.order_by(Job.finished_at.desc()).limit(1))
+    view = _view(node, busy_node_ids(session).get(node.id))
+    return NodeDetail(**dict(view), environment=environment)
+
+
+def _state(node: Node, is_busy: bool) -> NodeState:
+    if node.is_online and is_busy:
+        return "busy"
+    if node.duty != "active":
+        return node.duty
+    return "online" if node.is_online else "offline"
+
+
+def _view(node: Node, job_id: int | None) -> NodeView:
+    devices = [
+        DeviceView(
+            name=device.name,
+            hardware_id=device.hardware_class.id,
+            hardware_name=device.hardware_class.title,
+            gpu=device.gpu,
+        )
+        for device in node.devices
+    ]
+    return NodeView(
+        id=node.id,
+        hostname=node.hostname,
+        state=_state(node, job_id is not None),
+        duty=node.duty,
+        labels=node.labels,
+        job_id=job_id,
+        hardware_id=node.hardware_id,
+        hardware_name=node.hardware_class.title,
+        hardware=node.hardware_class.hardware,
+        devices=devices,
+        capacity=Capacity.model_validate(node.capacity),
+        backends=node.backends,
+        version=node.version,
+        joined_at=node.joined_at,
+        seen_at=node.seen_at,
+    )

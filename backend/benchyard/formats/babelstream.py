@@ -1,0 +1,201 @@
+"""BabelStream's and GPU-STREAM's console output, of every version and port."""
+
+import re
+from dataclasses import replace
+
+from benchyard.core.results import Times
+from benchyard.formats import stream_runs
+from benchyard.formats.dates import DATE_LINE
+from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, label
+from benchyard.formats.quantities import BINARY, BYTE_UNIT, bytes_in
+from benchyard.formats.recent import MOST_ROWS
+from benchyard.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
+from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
+
+SOURCE = "babelstream"
+SIGNATURES = (
+    r"babelstream(?: fortran)?\s++version:",
+    r"gpu-stream\s++version:",
+    r"running triad \d",
+    BABELSTREAM_HEADING.pattern.lower(),
+)
+_BANNER_LINE = re.compile(r"BabelStream(?: Fortran)?|GPU-STREAM", re.I)
+_NUMBER = r"(\d{1,15}(?:\.\d{1,15})?)"
+_STATED = re.compile(
+    r"(Version|Implementation|Precision|Driver|Number of elements|Array size|Total size"
+    rf"|Runtime \(seconds\)|Bandwidth \(({BYTE_UNIT})/s\)): *+(.*)",
+    re.I,
+)
+_RUNNING = re.compile(r"Running [\w ]{0,40}?(\d{1,9}) +times(.*)")
+_RESIZING = re.compile(r"Resizing array from \d+ to (\d{1,14})")
+_SIZE = re.compile(rf"{_NUMBER} ?({BYTE_UNIT})", re.I)
+_DEVICE = re.compile(r"Using (?:([\w .+-]{1,30}?) )??device\b:? *+(.*)")
+_JULIA_SUFFIX = re.compile(r" \((?:CuDevice|\d+T\)|HSAAgent|ZeDevice).*")
+_ON_GPU = re.compile(r"\b(CUDA|HIP|HC|NVIDIA|Tesla|GeForce|Radeon|Instinct|GPU|gfx\w+)\b", re.I)
+_ON_CPU = re.compile(r"\b(CPU|Xeon|EPYC|Ryzen|pthread)\b", re.I)
+_PRECISIONS = {"float": 4, "single": 4, "real32": 4, "float32": 4}
+_PRECISIONS |= {"double": 8, "real64": 8, "float64": 8}
+
+
+def read_device(facts: Facts, line: str) -> bool:
+    """From `Using CUDA device NAME`. The list of devices before it does not say which one ran."""
+    found = _DEVICE.match(line)
+    if found:
+        name = _JULIA_SUFFIX.sub("", label(found[2]))
+        facts.hardware = " ".join(name.split()) if re.search(r"[^\W\d]", name) else None
+        facts.device = "cpu" if _ON_CPU.search(line) else "gpu0" if _ON_GPU.search(line) else ""
+        facts.backend = label(found[1] or "") if found[1] not in ("CPU", "GPU") else ""
+    return bool(found)
+
+
+class _Log:
+    """Dozens of runs may follow one another, each from its banner to the next."""
+
+    def __init__(self, file: File, reading: ParsedFile) -> None:
+        self.file, self.reading = file, reading
+        self.date: str | None = None
+        self.cache_bytes = 0.0
+        self._start("", 0)
+
+    def _start(self, banner: str, line: int) -> None:
+        self.banner, self.banner_line = banner, line
+        self.facts = Facts(SOURCE, date=self.date)
+        self.stated: dict[str, str] = {}
+        self.heading: Heading | None = None
+        self.heading_line = 0
+        self.skipped_before = self.reading.skipped_count
+        self.rows: list[Row] = []
+        self.failures: list[str] = []
+        self.late_failures: list[str] = []
+
+    def read(self, number: int, line: str) -> None:
+        if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
+            if len(self.rows) >= MOST_ROWS:
+                self._add_rows()
+            self.rows.append(row)
+        elif found := _STATED.match(line):
+            self._read_stated(number, found)
+        elif _BANNER_LINE.fullmatch(line):
+            # Where standard output was buffered, the first run's errors precede its banner.
+            early_failures = [] if self.banner or self.rows else self.failures
+            self.finish()
+            self._start(line, number)
+            self.failures = early_failures
+        elif found := _RUNNING.match(line):
+            self._leave_table()
+            self.facts.repeats = int(found[1])
+            # In this order all passes are timed together, and the minimum is their mean.
+            self.facts.is_mean_rate = "Isolated" in found[2]
+        elif found := BABELSTREAM_HEADING.search(line):
+            self._end_table()
+            if self.rows:
+                self._add_rows()
+                self.failures, self.late_failures = self.late_failures, []
+                self.facts.date = self.date
+            self.heading, self.heading_line = Heading.read(found), number
+        elif FAILURE.search(line) and "on array" not in line:  # Which would be STREAM's.
+            stream_runs.note_failure(self.late_failures if self.rows else self.failures, line)
+        elif found := DATE_LINE.fullmatch(line):
+            self.date = found[1]
+            self.facts.date = self.facts.date if self.heading_line else self.date
+        elif found := _RESIZING.match(line):
+            self.stated["number of elements"] = found[1]
+        elif found := LSCPU_CACHE.match(line):
+            self.cache_bytes = float(found[1]) * BINARY[found[2]]
+        elif MCCALPIN_HEADING.search(line):
+            self._end_table()
+        elif "_per_sec" in line:  # This run's table is CSV, which has a parser of its own.
+            self.banner = ""
+        elif line.startswith("Using "):
+            self._leave_table()
+            read_device(self.facts, line)
+
+    def _end_table(self) -> None:
+        if self.heading:
+            self.heading.report_unfinished(self.file, self.reading)
+        self.heading = None
+
+    def _leave_table(self) -> None:
+        """Ports that print no banner start their next run with its facts."""
+        if self.rows:
+            self.finish()
+            self._start("", 0)
+
+    def _read_stated(self, number: int, found: re.Match[str]) -> None:
+        key, value = found[1].lower(), found[3][:200]
+        if key not in ("version", "driver"):  # Other programs print these too.
+            self._leave_table()
+        if found[2]:
+            self._read_triad_only(number, value, bytes_in(found[2]) or 1)
+        elif not self.rows and not (key == "version" and key in self.stated):
+            self.stated[key] = value
+
+    def _read_triad_only(self, number: int, bandwidth: str, unit_bytes: float) -> None:
+        """No table: one time for all passes, and so a mean rate."""
+        if "runtime (seconds)" not in self.stated or not self.facts.repeats:
+            return
+        self.heading_line = number
+        try:
+            if number == self.file.open_line and len(bandwidth.partition(".")[2]) < 3:
+                raise ValueError(CUT_SHORT)
+            mean = float(self.stated["runtime (seconds)"]) / self.facts.repeats
+            self.rows = [
+                Row(number, "triad", float(bandwidth) * unit_bytes, Times(mean=mean or None))
+            ]
+            self.facts.is_mean_rate = True
+        except ValueError as error:
+            self.reading.skip(self.file, number, f"triad: {error}")
+
+    def finish(self) -> None:
+        self._end_table()
+        is_explained = self.reading.skipped_count > self.skipped_before
+        if not (self.rows or is_explained) and self.banner and "version" in self.stated:
+            why = f" ({self.failures[0]})" if self.failures else ""
+            reason = f"this run has no table of results: it failed or is cut short{why}"
+            self.reading.skip(self.file, self.banner_line, reason)
+        # Standard error may have been put after standard output.
+        for line in self.late_failures:
+            stream_runs.note_failure(self.failures, line)
+        self._add_rows()
+
+    def _add_rows(self) -> None:
+        if self.rows:
+            run = stream_runs.Run(self.file, self.reading, self._facts())
+            for row in self.rows:
+                run.add(row, self.failures)
+        self.rows = []
+
+    def _facts(self) -> Facts:
+        stated = self.stated
+        implementation = label(stated.get("implementation", self.facts.backend))
+        # The Java port adds its runtime and home folder in brackets.
+        backend, _, runtime = implementation.partition("; (")
+        versions = {"BabelStream": stated.get("version"), "driver": stated.get("driver")}
+        versions["runtime"] = runtime.partition(";")[0]
+        item_bytes = _PRECISIONS.get(stated.get("precision", "").lower())
+        return replace(
+            self.facts,
+            backend=backend,
+            device=self.facts.device or ("gpu0" if _ON_GPU.search(backend) else ""),
+            item_bytes=item_bytes,
+            elements=self._elements(item_bytes or 8),
+            cache_bytes=self.cache_bytes,
+            environment={key: label(text) for key, text in versions.items() if label(text or "")},
+        )
+
+    def _elements(self, item_bytes: int) -> int | None:
+        if found := re.fullmatch(r"\d{1,14}", self.stated.get("number of elements", "")):
+            return int(found[0])
+        is_early = self.banner == "GPU-STREAM" and self.stated.get("version", "2") < "2"
+        for key, arrays in (("total size", 3), ("array size", 1)):
+            if found := _SIZE.match(self.stated.get(key, "")):
+                unit = "MiB" if is_early and found[2] == "MB" else found[2]
+                return stream_runs.elements_of(found[1], bytes_in(unit) or 1, arrays * item_bytes)
+        return None
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    log = _Log(file, reading)
+    for number, line in file.lines():
+        log.read(number, line)
+    log.finish()

@@ -1,0 +1,198 @@
+"""BabelStream's `--csv` output, as it was printed or as a spreadsheet saved it again."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+from benchyard.core.errors import quote
+from benchyard.core.results import Times
+from benchyard.formats import stream_runs
+from benchyard.formats.babelstream import SOURCE, read_device
+from benchyard.formats.dates import DATE_LINE
+from benchyard.formats.parsed_file import (
+    CUT_SHORT,
+    TOO_MANY_CELLS,
+    File,
+    ParsedFile,
+    as_facts,
+    label,
+)
+from benchyard.formats.quantities import (
+    BYTE_UNIT,
+    bytes_in,
+    in_doubt,
+    mark_of_row,
+    read_numbers,
+    split_cells,
+)
+from benchyard.formats.recent import forget_oldest
+from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
+
+SIGNATURES = (r'per[_ ]sec[ "]{0,3}(?:[,;\t\n]|\Z)',)
+_HEADER = re.compile(SIGNATURES[0], re.I)
+_RATE = re.compile(rf"(max_)?({BYTE_UNIT})_per_sec")
+_TIMES = ("min_runtime", "max_runtime", "avg_runtime", "runtime")
+_COUNTS = ("n_elements", "sizeof", "num_times")
+# Columns that people's scripts add. Any others may be mere notes, such as a date or a run's number.
+_THREADS = ("threads", "num_threads", "n_threads", "nthreads", "omp_num_threads")
+_SETTINGS = ("backend", "implementation", "model", "variant", "compiler", "flags", "device", "gpu")
+_GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}([., \u202f']\d{3}){1,4}")
+
+
+@dataclass(frozen=True)
+class _Header:
+    delimiter: str
+    width: int
+    function: int
+    unit_bytes: float
+    is_mean_rate: bool
+    figures: dict[str, int]  # The rate, then the times.
+    counts: dict[str, int]
+    others: dict[str, int]  # Columns that people's scripts add.
+
+    @classmethod
+    def read(cls, file: File, number: int, line: str) -> Self | None:
+        """None for the table of phases, which version 5.0 prints first."""
+        delimiter = max(",;\t", key=line.count)
+        names = [cell.lower().replace(" ", "_") for cell in split_cells(line, delimiter)]
+        columns = {name: index for index, name in enumerate(names) if name}
+        rate = next(filter(None, map(_RATE.fullmatch, names)), None)
+        if "phase" in columns or rate is None:
+            return None
+        if "function" not in columns:
+            raise file.error(number, "the header has no column 'function'")
+        times = {name: columns.pop(name) for name in _TIMES if name in columns}
+        counts = {name: columns.pop(name) for name in _COUNTS if name in columns}
+        function, rate_index = columns.pop("function"), columns.pop(rate[0])
+        width = 1 + max(function, rate_index, *times.values(), *counts.values())
+        unit_bytes = bytes_in(rate[2]) or 1
+        is_mean = not rate[1]
+        figures = {"rate": rate_index} | times
+        return cls(delimiter, width, function, unit_bytes, is_mean, figures, counts, columns)
+
+
+def _count(text: str) -> int:
+    digits = re.sub(r"\D", "", text) if _GROUPED_COUNT.fullmatch(text) else text.replace(",", ".")
+    try:
+        if 1 <= (count := float(digits)) < 2**48 and count.is_integer():
+            return int(count)
+    except ValueError:
+        pass
+    raise ValueError(f"{quote(text)} is no count")
+
+
+class _Table:
+    """One header may cover many runs. A kernel that comes again starts the next."""
+
+    def __init__(self, file: File, reading: ParsedFile) -> None:
+        self.file, self.reading = file, reading
+        self.header: _Header | None = None
+        self.surroundings = Facts(SOURCE)
+        self.rows: dict[str, tuple[Run, Row]] = {}
+        self.runs: dict[tuple[str, ...], tuple[Run, int | None]] = {}  # With their repeats.
+        self.first_settings: dict[str, str | None] = {}
+        self.failures: list[str] = []
+        self.next_failures: list[str] = []
+
+    def read(self, number: int, line: str) -> None:
+        header = self.header
+        cells = split_cells(line, header.delimiter) if header else []
+        kernel = cells[header.function] if header and len(cells) > header.function else ""
+        if header and (name := KERNEL_NAMES.get(kernel.lower())):
+            if name in self.rows or not self.rows:
+                self.finish()
+                self.failures, self.next_failures = self.next_failures, []
+            try:
+                self.rows[name] = self._row(header, number, name, cells)
+            except ValueError as error:
+                self.reading.skip(self.file, number, f"{name}: {error}")
+            return
+        self.runs = {}  # Any other line may change what surrounds the rows.
+        if _HEADER.search(line):
+            self.finish()
+            self.header = _Header.read(self.file, number, line)
+        elif FAILURE.search(line):
+            stream_runs.note_failure(self.next_failures, line)
+        elif found := DATE_LINE.fullmatch(line.strip()):
+            self.surroundings.date = found[1]
+        elif read_device(self.surroundings, line.strip(' \t,;"')):
+            pass
+        elif header and stream_runs.is_cut_label(self.file, number, line):
+            self.reading.skip(self.file, number, CUT_SHORT)
+        elif header and len(cells) >= header.width and cells[header.figures["rate"]][:1].isdigit():
+            self.reading.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
+
+    def _row(self, header: _Header, number: int, name: str, cells: list[str]) -> tuple[Run, Row]:
+        if len(cells) < header.width:
+            raise ValueError(CUT_SHORT)
+        if header.delimiter == "," and any(cells[header.width + len(header.others) :]):
+            raise ValueError(TOO_MANY_CELLS)
+        figures = [cells[index] for index in header.figures.values()]
+        mark = self._decimal_mark(header, number, figures)
+        printed = dict(zip(header.figures, read_numbers(figures, mark), strict=True))
+        # A time that was rounded to zero is unknown.
+        shortest, longest, mean, total = [printed.get(column) or None for column in _TIMES]
+        described = (*[cells[index] for index in header.counts.values()], *cells[header.width :])
+        described += tuple(cells[index] for index in header.others.values() if index < header.width)
+        if described not in self.runs:
+            forget_oldest(self.runs)
+            facts = self._facts(header, cells)
+            self.runs[described] = Run(self.file, self.reading, facts), facts.repeats
+        run, repeats = self.runs[described]
+        if total and repeats:
+            mean = total / repeats
+        is_open = number == self.file.open_line and "avg_runtime" in printed
+        if is_open and shortest and (mean or 0) < shortest:
+            raise ValueError(CUT_SHORT)
+        times = Times(shortest, None, mean, longest)
+        return run, Row(number, name, printed["rate"] * header.unit_bytes, times)
+
+    def _facts(self, header: _Header, cells: list[str]) -> Facts:
+        counts = {key: _count(cells[index]) for key, index in header.counts.items() if cells[index]}
+        if counts.get("sizeof", 8) not in DTYPES:
+            raise ValueError(f"elements of {counts['sizeof']} bytes are no float32 or float64")
+        others = {key: cells[index] for key, index in header.others.items() if index < len(cells)}
+        if details := as_facts(others):
+            kept = f"Other columns ({', '.join(details)}) are kept as details."
+            if unknown := [key for key in details if key not in (*_THREADS, *_SETTINGS)]:
+                kept += f" Rows that differ only in {', '.join(unknown)} share a series."
+            self.reading.note(kept)
+        threads = next((others[key] for key in _THREADS if others.get(key)), "")
+        changed = [
+            f"{key}={details[key]}"
+            for key in _SETTINGS
+            if key in details and self.first_settings.setdefault(key, details[key]) != details[key]
+        ]
+        return replace(
+            self.surroundings,
+            backend=label(" ".join([self.surroundings.backend, *changed])),
+            threads=int(threads) if re.fullmatch(r"[0-3]?[0-9]{1,3}", threads) else None,
+            item_bytes=counts.get("sizeof"),
+            elements=counts.get("n_elements"),
+            repeats=counts.get("num_times"),
+            is_mean_rate=header.is_mean_rate,
+            details=details,
+        )
+
+    def _decimal_mark(self, header: _Header, number: int, figures: list[str]) -> str:
+        if header.delimiter == "," and "," not in "".join(figures):
+            return "."
+        if mark := mark_of_row(figures):
+            return mark
+        raise self.file.error(number, in_doubt(figures[0]))
+
+    def finish(self) -> None:
+        for run, row in self.rows.values():
+            run.add(row, self.failures)
+        self.rows = {}
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    table = _Table(file, reading)
+    # Not stripped: an empty first cell may be a tab.
+    for number, line in file.whole_lines():
+        if line:
+            table.read(number, line)
+    # Standard error may have been put after standard output.
+    table.failures += table.next_failures
+    table.finish()

@@ -1,0 +1,109 @@
+"""Criterion's console output."""
+
+import re
+from collections.abc import Iterable
+
+from benchyard.core.results import Result, Times
+from benchyard.formats.cargo_targets import Targets
+from benchyard.formats.dates import DATE_LINE, date_in_file
+from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
+from benchyard.formats.quantities import SECONDS_IN, bytes_in, no_time
+from benchyard.formats.recent import forget_oldest
+
+SOURCE = "criterion"
+SIGNATURES = (r"time:\s{1,20}+\[ {0,9}\d", r": warming up for \d")
+_VALUE = r"(\d{1,20}+(?:\.\d{1,20}+)?+) ++([^\s\]]{1,20}+)"
+# The lower bound, the estimate and the upper bound: an interval, not the extremes.
+_INTERVAL = re.compile(rf" *+{_VALUE} ++{_VALUE} ++{_VALUE} *+\]")
+_TIME = re.compile(r"time:\s{1,20}+\[")
+_THROUGHPUT = re.compile(r"thrpt:\s{1,20}+\[")
+_CHANGE = re.compile(r" *+[-+−]?[\d.]{1,20}+ ?%|[^\]]{0,40}%")
+_PROGRESS = re.compile(r"Benchmarking (.{1,1000}?): (?:Warming up for|Collecting \d|Analyzing)")
+_REMARK = re.compile(r"Benchmarking |Warning: Unable to|Found \d+ outliers|\d+ \([\d.]+%\) ")
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    date, above = None, ""
+    targets = Targets(reading)
+    started: dict[str, int] = {}
+    finished: dict[int, None] = {}
+
+    def skip_unfinished(names: Iterable[tuple[str, int]]) -> None:
+        for name, number in names:
+            if hash(name) not in finished:
+                reading.skip(file, number, f"{name}: it failed, or the file is cut short")
+
+    # A record waits here with its line, since its throughput follows it.
+    latest: tuple[int, Result] | None = None
+    for number, line in file.lines():
+        if found := _TIME.search(line):
+            if not _CHANGE.match(line, found.end()):
+                if latest:
+                    reading.add(file, *latest)
+                name = _name(line[: found.start()].strip(), above, next(reversed(started), ""))
+                finished[hash(name)] = None
+                if len(finished) > 2 * len(started):  # It must outlast the names in `started`.
+                    forget_oldest(finished)
+                params, latest = targets.params(name), None
+                if record := _record(file, reading, number, name, line[found.end() :]):
+                    record.params, record.measured_at = params, date_in_file(reading, date)
+                    latest = number, record
+            above = ""
+        elif found := _THROUGHPUT.match(line):
+            if latest and (interval := _INTERVAL.match(line, found.end())):
+                _add_throughput(latest[1], interval[3], interval[4])
+        elif found := _PROGRESS.match(line):
+            skip_unfinished(forget_oldest(started))
+            started[found[1]] = number
+            if found[0].endswith("Warming up for"):
+                targets.announce(found[1])
+        elif found := DATE_LINE.fullmatch(line):
+            date = found[1]
+        elif targets.read(line):
+            pass
+        elif line in started or not (above in started or _REMARK.match(line)):
+            # A name that was announced outweighs what the program prints below it.
+            above = line
+    if latest:
+        reading.add(file, *latest)
+    skip_unfinished(started.items())
+
+
+def _name(beside: str, above: str, last_started: str) -> str:
+    """A long name stands on the line above."""
+    # Where a terminal overwrote the progress, the log may have both on one line.
+    if found := _PROGRESS.match(beside):
+        return found[1]
+    return beside or above or last_started
+
+
+def _record(file: File, reading: ParsedFile, number: int, name: str, rest: str) -> Result | None:
+    interval = _INTERVAL.match(rest)
+    if not interval:
+        reason = "its time is not three numbers with units" if "]" in rest else CUT_SHORT
+        reading.skip(file, number, f"{name}: {reason}")
+        return None
+    if interval[4] not in SECONDS_IN:
+        if "\ufffd" in interval[4]:
+            raise file.error(number, no_time(interval[4]))
+        reading.skip(file, number, f"{name}: {no_time(interval[4])}")
+        return None
+    estimate = float(interval[3]) * SECONDS_IN[interval[4]]
+    bounds = "{} {} to {} {}".format(*interval.group(1, 2, 5, 6))
+    return Result(
+        name=name,
+        source=SOURCE,
+        workload=SOURCE,
+        value=estimate,
+        seconds=Times(estimate=estimate),
+        details={"confidence interval": bounds} if bounds.isprintable() else {},
+    )
+
+
+def _add_throughput(record: Result, number: str, unit: str) -> None:
+    amount = unit.removesuffix("/s")
+    if amount != unit and (scale := bytes_in(amount)) and float(number) * scale < 1e20:
+        bits_in_unit = 1 if amount.endswith("b") else 8
+        record.bytes_per_second = float(number) * scale * bits_in_unit / 8
+    elif unit.isprintable():
+        record.details["throughput"] = f"{number} {unit}"

@@ -1,0 +1,55 @@
+"""Finds the JSON documents in a file, among whatever else a script printed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from benchyard.formats.json_reader import JsonError, JsonReader
+from benchyard.formats.parsed_file import File
+from benchyard.formats.spool import Spool
+
+_START = re.compile(r'^[ \t]*+(?=(?:\[\s{0,200}+)?\{\s{0,200}+(?:"|\Z))', re.M)
+# Older versions of Google Benchmark print C's words for these, and Windows paths unescaped.
+_C_NON_FINITE = re.compile(r'(?<=": )-?(?:nan(?:\(ind\))?|inf)(?=,?$)', re.M)
+_EXECUTABLES_FOLDER = re.compile(r'(?<="executable": ")(?:[^"\n\\/]*+[\\/])++')
+_ROWS = "benchmarks"
+
+
+def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its first line. A list of objects counts as its items."""
+    reader = JsonReader(map(_mended, file.blocks()), strict=False)
+    try:
+        while reader.skip_past(_START):
+            line = reader.line
+            for _ in reader.items() if reader.peek() == "[" else [None]:
+                if isinstance(document := reader.document(_ROWS), dict):
+                    yield line, document
+    except JsonError as error:
+        raise file.error(error.line, str(error)) from None
+
+
+def _mended(block: str) -> str:
+    if '"executable"' in block:
+        block = _EXECUTABLES_FOLDER.sub("", block)
+    return _C_NON_FINITE.sub("NaN", block) if "nan" in block or "inf" in block else block
+
+
+def benchmarks_of(document: dict[str, Any]) -> Iterable[Any]:
+    """The items of its list `benchmarks`, which can be read more than once."""
+    rows = document.get(_ROWS)
+    return rows if isinstance(rows, list | Spool) else ()
+
+
+def member(document: Any, *path: str) -> Any:
+    """None where any step of the path is missing."""
+    for key in path:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def explain(error: ValidationError) -> str:
+    first = error.errors(include_input=False, include_url=False)[0]
+    message = first["msg"].removeprefix("Value error, ")
+    return f"{'.'.join(map(str, first['loc'])) or 'the entry'}: {message}"

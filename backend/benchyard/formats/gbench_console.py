@@ -1,0 +1,191 @@
+"""Google Benchmark's console output, which is also what XNNPACK's benchmarks print."""
+
+import math
+import re
+
+from benchyard.formats.dates import DATE_LINE, date_in_file
+from benchyard.formats.duplicate_names import Programs
+from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, as_facts
+from benchyard.formats.quantities import (
+    BINARY,
+    DECIMAL,
+    SECONDS_IN,
+    decimal_mark,
+    no_time,
+    read_numbers,
+)
+
+_NUMBER = r"-?(?:\d{1,20}+(?:[.,]\d{1,20}+){0,4}+(?:e[-+]?\d{1,3})?+|nan|inf)"
+_HEADING = re.compile(r"Benchmark\s++Time(?:\((\w\w)\))?\s++CPU(?:\(\w\w\))?\s++Iterations(.*)")
+_FIGURES = rf"\s({_NUMBER}) ([^\s\d]{{1,10}}+)\s++{_NUMBER} \2\s++([\d,]{{1,26}}+)(?!\S)"
+_ROW = re.compile(_FIGURES)
+# The first versions gave the unit in the heading.
+_BARE_ROW = re.compile(rf"\s({_NUMBER})()\s++{_NUMBER}\s++(\d{{1,20}}+)(?!\S)")
+SIGNATURES = (
+    r"benchmark\s++time\S{0,4}+\s++cpu",
+    r"run on \(\d{1,6} x",
+    rf"s  ++{_NUMBER} [mun]?s ++\d",  # A row, for a table without its heading.
+)
+_UNMEASURED = re.compile(r" (ERROR OCCURRED|SKIPPED): |_(?:BigO|RMS)\s")
+_ROW_START = re.compile(rf"\s\s{_NUMBER} [mun]?s\b")
+_CPUS = re.compile(r"Run on \((\d{1,6}) X")
+_COUNTER = re.compile(rf"({_NUMBER})([kKMGTPEZYmunpfazy]?)(i?)(B?/s|s|%)?")
+_BINARY_PREFIX = re.compile(r"\d[KMGT]i(?:/s)?(?!\S)")
+_MAX_UNDECIDED_ROWS = 10_000
+_COLUMN = re.compile(r" .{9,}?\S(?!\S)")  # Each is at least ten wide, and may hold spaces.
+_WARNINGS = {
+    "CPU scaling is enabled": ("cpu_scaling_enabled", "True"),
+    "Library was built as DEBUG": ("library_build_type", "debug"),
+}
+
+
+class _Log:
+    def __init__(self, file: File, reading: ParsedFile) -> None:
+        self.file, self.reading = file, reading
+        self.date: str | None = None
+        self.environment: dict[str, str | None] = {}
+        self.above = self.program = ""
+        self.programs = Programs()
+        self.is_in_table = False
+        self.unit = ""
+        self.columns: list[list[str]] = []
+        self.run: Run | None = None
+        self.first_name = ""  # Of the run.
+        self.last_row_line, self.last_iterations = -1, ""
+        self.is_below_heading = False
+        # Older versions scaled bytes by 1,024 but wrote k, M and G. Newer ones write Ki, Mi and Gi.
+        self.writes_binary_prefixes = False
+        # Rows wait here, with their byte rates as printed, until the run shows which it does.
+        self.undecided: list[tuple[Entry, str | None]] = []
+
+    def read(self, number: int, line: str) -> None:
+        if found := _ROW.search(line) or (self.unit and _BARE_ROW.search(line)):
+            self._read_row(number, line, found)
+        elif found := _HEADING.search(line):
+            # A table is headed again whenever its counters change, even among a benchmark's rows.
+            rest = found[2][:4000].replace(" UserCounters...", "")
+            columns = [rest.split(), [name.strip() for name in _COLUMN.findall(rest)]]
+            if columns == self.columns or not self.is_in_table:
+                self.finish()
+            self.is_in_table, self.unit, self.columns = True, found[1] or "", columns
+            self.is_below_heading = True
+        elif found := _UNMEASURED.search(line):
+            if found[1]:
+                self.reading.skip(self.file, number, " ".join(line[:400].split()))
+                failed = Entry(number, line[: found.start()].strip(), has_failed=True)
+                self._add(failed, byte_rate=None, has_binary_prefix=False)
+            else:
+                self.reading.skip(self.file, number, f"{line.split()[0]}: {COMPLEXITY}")
+        elif found := DATE_LINE.fullmatch(line):
+            self.finish()
+            self.date = found[1]
+        elif found := _CPUS.match(line):
+            self.finish()
+            self.environment = {"num_cpus": found[1]}
+            # The line above names the program. Other lines that start so are a script's.
+            self.program = self.above[8:] if self.above.startswith("Running ") else ""
+        elif line.startswith("***WARNING***"):
+            stated = (fact for words, fact in _WARNINGS.items() if words in line)
+            self.environment = self.environment | dict(stated)
+        elif self.is_in_table and _ROW_START.search(line):
+            self.reading.skip(self.file, number, f"{line.split()[0]}: {CUT_SHORT}")
+        elif self.run and number == self.file.open_line == self.last_row_line + 1:
+            self.reading.note(f"Line {number} is unfinished: the file may be cut short.")
+        self.above = line
+
+    def _read_row(self, number: int, line: str, found: re.Match[str]) -> None:
+        name, unit = line[: found.start()].strip().removeprefix("DEBUG: "), found[2] or self.unit
+        if unit != "%" and unit not in SECONDS_IN:
+            return self.reading.skip(self.file, number, f"{name}: {no_time(unit)}")
+        rest = line[found.end() :]
+        seconds = None if unit == "%" else _number(found[1]) * SECONDS_IN[unit]
+        iterations = found[3]
+        # A file may be cut within this number, which would make a repetition look different.
+        if number == self.file.open_line and self.last_iterations.startswith(iterations):
+            iterations = self.last_iterations
+        entry = Entry(number, name, _number(iterations), seconds)
+        counters = self._counters(rest.split()) if rest else {}
+        if counters:
+            entry.details = as_facts(counters)
+            entry.bytes_per_second = _rate(counters.get("bytes"), DECIMAL)
+            entry.flops_per_second = _rate(counters.get("FLOPS") or counters.get("OPS"), DECIMAL)
+        self.last_row_line, self.last_iterations = number, iterations
+        has_binary_prefix = bool(_BINARY_PREFIX.search(rest))
+        return self._add(entry, counters.get("bytes_per_second"), has_binary_prefix)
+
+    def _add(self, entry: Entry, byte_rate: str | None, has_binary_prefix: bool) -> None:
+        if self.is_below_heading and entry.name == self.first_name:
+            self.finish()
+        self.is_below_heading = False
+        if not self.run:
+            facts = RunFacts(
+                date=date_in_file(self.reading, self.date),
+                environment=self.environment,
+                program=self.program,
+                is_console=True,
+                may_be_several_runs=not self.is_in_table,
+            )
+            self.run = Run(self.file, self.reading, facts, self.programs)
+            self.first_name = entry.name
+        self.writes_binary_prefixes |= has_binary_prefix
+        self.undecided.append((entry, byte_rate))
+        is_in_doubt = self.undecided[0][1] and not self.writes_binary_prefixes
+        if not is_in_doubt or len(self.undecided) >= _MAX_UNDECIDED_ROWS:
+            self._pass_on(self.run)
+
+    def _pass_on(self, run: Run) -> None:
+        prefixes = DECIMAL if self.writes_binary_prefixes else BINARY
+        for entry, byte_rate in self.undecided:
+            if byte_rate:
+                entry.bytes_per_second = _rate(byte_rate, prefixes) or entry.bytes_per_second
+            run.add(entry)
+        self.undecided = []
+
+    def _counters(self, words: list[str]) -> dict[str, str]:
+        counters: dict[str, str] = {}
+        bare, loose = [], []
+        for word in words:
+            key, equals, value = word.rpartition("=")
+            if not _COUNTER.fullmatch(value):
+                loose.append(word)
+            elif equals:
+                counters[" ".join([*loose, key])], loose = value, []
+            elif value.endswith("B/s"):  # Before bytes became a counter like any other.
+                counters["bytes_per_second"] = value
+            elif not loose:
+                bare.append(value)
+        if names := next((each for each in self.columns if len(each) == len(bare)), None):
+            counters |= zip(names, bare, strict=True)
+        if loose and loose != ["items/s"]:
+            counters["label"] = " ".join(loose)
+        return counters
+
+    def finish(self) -> None:
+        if self.run:
+            self._pass_on(self.run)
+            self.run.finish()
+        self.run, self.first_name, self.writes_binary_prefixes = None, "", False
+
+
+def _number(text: str) -> float:
+    """A program's locale may bring decimal commas, and an editor thousands separators."""
+    try:
+        return read_numbers([text], "," if "," in text and decimal_mark(text) == "," else ".")[0]
+    except ValueError:
+        return math.nan
+
+
+def _rate(counter: str | None, prefixes: dict[str, float]) -> float | None:
+    found = _COUNTER.fullmatch(counter or "")
+    if not found or not (found[4] or "").endswith("/s"):
+        return None
+    scale = (BINARY if found[3] else prefixes).get(found[2].replace("k", "K"))
+    return scale and _number(found[1]) * scale
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    log = _Log(file, reading)
+    for number, line in file.lines():
+        log.read(number, line)
+    log.finish()

@@ -1,0 +1,104 @@
+"""Google Benchmark's JSON."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from benchyard.core.errors import quote
+from benchyard.formats.dates import date_in_file
+from benchyard.formats.documents import benchmarks_of, documents, explain, member
+from benchyard.formats.duplicate_names import Programs
+from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.parsed_file import File, ParsedFile, as_facts
+from benchyard.formats.quantities import SECONDS_IN, no_time
+
+SIGNATURES = ('"mhz_per_cpu" ?:', '"real_time" ?:')
+# The host's and the program's names can be personal, and the clock rate is unreliable.
+_CONTEXT = ("library_version", "library_build_type", "num_cpus", "cpu_scaling_enabled")
+_BOOKKEEPING = {"run_name", "repetitions", "repetition_index", "threads", "cpu_time"}
+
+
+class _Row(BaseModel):
+    """Any other key is a counter, or the label."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+    name: str
+    family_index: int | None = None
+    per_family_instance_index: int | None = None
+    run_type: Literal["iteration", "aggregate"] | None = None
+    aggregate_name: str | None = None
+    aggregate_unit: str = "time"
+    iterations: float = 0
+    real_time: float
+    time_unit: str | None = None
+    bytes_per_second: float | None = None
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    programs = Programs()
+    for _, document in documents(file):
+        if not (rows := benchmarks_of(document)):
+            continue
+        # The first versions had no choice of unit, and so named none.
+        usual_unit = "" if any(member(row, "time_unit") for row in rows) else "ns"
+        facts = RunFacts(
+            date=date_in_file(reading, member(document, "context", "date")),
+            environment=as_facts({key: member(document, "context", key) for key in _CONTEXT}),
+            program=str(member(document, "context", "executable") or ""),
+        )
+        run = Run(file, reading, facts, programs)
+        for row in rows:
+            if entry := _entry(file, reading, row, usual_unit):
+                run.add(entry)
+        run.finish()
+
+
+def _entry(file: File, reading: ParsedFile, given: Any, usual_unit: str) -> Entry | None:
+    name = str(member(given, "name") or "benchmarks")
+    # Newer versions number the benchmarks of a program.
+    indices = (member(given, "family_index"), member(given, "per_family_instance_index"))
+    instance = None if indices == (None, None) else indices
+    try:
+        if problem := _why_unmeasured(name, given):
+            raise ValueError(problem)
+        row = _Row.model_validate(given)
+        unit = row.time_unit or usual_unit
+        if unit not in SECONDS_IN:
+            raise ValueError(no_time(unit) if unit else "time_unit is missing")
+    except ValueError as error:
+        reason = explain(error) if isinstance(error, ValidationError) else error
+        reading.skip(file, name, f"{name}: {reason}")
+        is_aggregate = member(given, "run_type") == "aggregate"
+        return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
+    counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}
+    # XNNPACK, known by its counter of the clock rate, gives these two as rates.
+    xnnpack = counters if "cpufreq" in counters else {}
+    return Entry(
+        where=name,
+        name=row.name,
+        iterations=row.iterations,
+        seconds=row.real_time * SECONDS_IN[unit] if row.aggregate_unit == "time" else None,
+        bytes_per_second=row.bytes_per_second or _rate(xnnpack.get("bytes")),
+        flops_per_second=_rate(counters.get("FLOPS") or xnnpack.get("OPS")),
+        details=as_facts(counters),
+        aggregate="" if row.run_type == "iteration" else row.aggregate_name,
+        instance=instance,
+    )
+
+
+def _why_unmeasured(name: str, given: Any) -> str | None:
+    if member(given, "error_occurred") is True:
+        return f"it failed with {quote(member(given, 'error_message'))}"
+    if member(given, "skipped") is True:
+        return f"it was skipped with {quote(member(given, 'skip_message'))}"
+    # A benchmark may have such a name too, but a fit has no time or no iterations.
+    is_measured = member(given, "real_time") is not None and member(given, "iterations") != 0
+    is_fit = member(given, "run_type") == "aggregate" or not is_measured
+    if is_fit and name.endswith(("_BigO", "_RMS")):
+        return COMPLEXITY
+    return None
+
+
+def _rate(counter: object) -> float | None:
+    return counter if isinstance(counter, float) else None

@@ -1,0 +1,207 @@
+"""What Google Benchmark's two outputs share: repetitions and aggregates fold into one record."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from math import fsum
+
+from benchyard.core.results import Params, Result, SampleSet, Times, is_figure
+from benchyard.formats.duplicate_names import Occurrences, Programs
+from benchyard.formats.parsed_file import File, ParsedFile
+from benchyard.formats.recent import MOST_ROWS
+
+SOURCE = "google-benchmark"
+COMPLEXITY = "a fitted complexity is no measurement"
+_USUAL_AGGREGATES = ("median", "stddev", "cv")
+# Rows whose times differ by more than this factor are repetitions only if the file says so.
+_MAX_REPETITION_RATIO = 4
+
+
+@dataclass(slots=True)
+class Entry:
+    """One row. `seconds` is the real time of one iteration, and None for a percentage."""
+
+    where: int | str
+    name: str
+    iterations: float = 0
+    seconds: float | None = None
+    bytes_per_second: float | None = None
+    flops_per_second: float | None = None
+    details: dict[str, str | None] = field(default_factory=dict)
+    # "" for a repetition, and None where only the name can tell.
+    aggregate: str | None = None
+    instance: object = None  # Tells apart two benchmarks of one name, in newer JSON.
+    has_failed: bool = False  # It gives no result, but keeps its place among those of its name.
+
+
+@dataclass(slots=True)
+class _Benchmark:
+    name: str
+    instance: object
+    repetitions: list[Entry] = field(default_factory=list)
+    aggregates: dict[str, Entry] = field(default_factory=dict)
+
+
+@dataclass(slots=True, kw_only=True)
+class RunFacts:
+    date: datetime | None
+    environment: dict[str, str | None]
+    program: str  # Its path, or "".
+    # In console output, aggregates follow all repetitions unless the log is cut short.
+    is_console: bool = False
+    # Without a table's heading, nothing shows where one run ends and the next begins.
+    may_be_several_runs: bool = False
+
+
+class Run:
+    """Takes the rows of one run of one program, and holds only the current benchmark's.
+
+    The rows of a benchmark stand together: its repetitions, then its aggregates.
+    """
+
+    def __init__(
+        self, file: File, reading: ParsedFile, facts: RunFacts, programs: Programs
+    ) -> None:
+        self._file, self._reading, self._facts, self._programs = file, reading, facts, programs
+        self._occurrences = Occurrences(reading)
+        self._waiting: Entry | None = None  # The next row may be needed to tell what it is.
+        self._current: _Benchmark | None = None
+
+    def add(self, entry: Entry) -> None:
+        if self._waiting:
+            self._fold(self._waiting, following=entry)
+        self._waiting = entry
+
+    def finish(self) -> None:
+        if self._waiting:
+            self._fold(self._waiting, following=None)
+        self._end_benchmark(may_be_cut=True)
+
+    def _fold(self, entry: Entry, following: Entry | None) -> None:
+        current, aggregate = self._current, entry.aggregate
+        if aggregate is None:
+            aggregate = "" if entry.has_failed else _aggregate_by_name(entry, current, following)
+        name = entry.name.removesuffix(f"_{aggregate}") if aggregate else entry.name
+        if (
+            current is None
+            or len(current.repetitions) + len(current.aggregates) >= MOST_ROWS
+            or (current.name, current.instance) != (name, entry.instance)
+            or (aggregate in current.aggregates if aggregate else current.aggregates)
+        ):
+            self._end_benchmark(may_be_cut=False)
+            self._current = current = _Benchmark(name, entry.instance)
+        if aggregate:
+            current.aggregates[aggregate] = entry
+        else:
+            current.repetitions.append(entry)
+
+    def _end_benchmark(self, may_be_cut: bool) -> None:
+        if not (current := self._current):
+            return
+        if self._facts.may_be_several_runs and current.name in self._occurrences:
+            self._occurrences = Occurrences(self._reading)
+        is_whole = self._facts.is_console and not may_be_cut
+        for benchmark in (
+            _separate(current, is_whole) if len(current.repetitions) > 1 else [current]
+        ):
+            params = self._programs.params(benchmark.name, self._facts.program)
+            self._add_record(benchmark, params | self._occurrences.count(benchmark.name))
+
+    def _add_record(self, benchmark: _Benchmark, params: Params) -> None:
+        file, reading, aggregates = self._file, self._reading, benchmark.aggregates
+        repetitions = [entry for entry in benchmark.repetitions if not entry.has_failed]
+        if not (repetitions or aggregates):
+            return None
+        first = (repetitions or list(aggregates.values()))[0]
+        samples = [entry.seconds or 0.0 for entry in repetitions]
+        if wrong := [sample for sample in samples if not is_figure(sample)]:
+            reason = f"{benchmark.name}: a time of {wrong[0]:g} is no measurement"
+            return reading.skip(file, first.where, reason)
+        times = Times.of(samples) if samples else Times()
+        # The console rounds each row, so its own aggregates are the more exact.
+        for statistic in aggregates.keys() & {"min", "median", "mean", "max"}:
+            setattr(times, statistic, aggregates[statistic].seconds or getattr(times, statistic))
+        value = times.median or times.mean
+        if value is None:
+            reason = f"{benchmark.name}: there is no mean or median time"
+            return reading.skip(file, first.where, reason)
+        typical = aggregates.get("mean") or aggregates.get("median")
+        rated = [typical] if typical else repetitions
+        record = Result(
+            name=benchmark.name,
+            source=SOURCE,
+            workload=SOURCE,
+            params=params,
+            measured_at=self._facts.date,
+            value=value,
+            seconds=times,
+            sample_count=len(samples) or None,
+            bytes_per_second=_mean([entry.bytes_per_second for entry in rated]),
+            flops_per_second=_mean([entry.flops_per_second for entry in rated]),
+            details=rated[0].details,
+            environment=self._facts.environment,
+            samples=(SampleSet(samples),) if len(samples) > 1 else (),
+        )
+        return reading.add(file, first.where, record)
+
+
+def _mean(rates: list[float | None]) -> float | None:
+    known = [rate for rate in rates if rate and is_figure(rate)]
+    return fsum(known) / len(known) if known else None
+
+
+def _separate(rows: _Benchmark, is_whole: bool) -> Iterator[_Benchmark]:
+    """Neighbouring rows of one name are either repetitions or different benchmarks.
+
+    Repetitions have the same number of iterations, and are followed by aggregates.
+    """
+    if rows.instance is not None:
+        yield rows
+        return
+    others, repeated = rows.repetitions, None
+    if rows.aggregates:
+        start = _first_repetition(rows)
+        others = rows.repetitions[:start]
+        repeated = _Benchmark(rows.name, None, rows.repetitions[start:], rows.aggregates)
+    for _, group in groupby(others, key=lambda entry: (entry.has_failed, entry.iterations)):
+        alike = list(group)
+        times = [entry.seconds or 0.0 for entry in alike]
+        is_spread = max(times) > _MAX_REPETITION_RATIO * min(times)
+        if not alike[0].has_failed and (is_whole or repeated or is_spread):
+            yield from (_Benchmark(rows.name, None, [entry]) for entry in alike)
+        else:
+            yield _Benchmark(rows.name, None, alike)
+    if repeated:
+        yield repeated
+
+
+def _first_repetition(rows: _Benchmark) -> int:
+    """An aggregate's iterations are the number of repetitions, except in old versions."""
+    count = next(iter(rows.aggregates.values())).iterations
+    measured = [index for index, entry in enumerate(rows.repetitions) if not entry.has_failed]
+    is_old = all(rows.repetitions[index].iterations == count for index in measured)
+    return measured[-int(count)] if 1 < count < len(measured) and not is_old else 0
+
+
+def _aggregate_by_name(entry: Entry, current: _Benchmark | None, following: Entry | None) -> str:
+    """A benchmark may itself be called `reduce_mean` or `reduce_max`, so the neighbours decide."""
+    stem, _, suffix = entry.name.rpartition("_")
+    if following and following.name == entry.name:
+        return ""
+    if suffix == "mean" and (
+        (
+            following
+            and following.name in (f"{stem}_median", f"{stem}_stddev")
+            # Old versions give the deviation no iterations.
+            and following.iterations in (entry.iterations, 0)
+        )
+        or (current and current.name == stem and len(current.repetitions) > 1)
+        or (current and not following and not current.repetitions)
+    ):
+        return suffix
+    if current and "mean" in current.aggregates and entry.name.startswith(f"{current.name}_"):
+        suffix = entry.name.removeprefix(f"{current.name}_")
+        if suffix in _USUAL_AGGREGATES or entry.iterations == current.aggregates["mean"].iterations:
+            return suffix
+    return ""

@@ -1,0 +1,52 @@
+"""Benchyard's own export: one record on each line, with all that is known of it."""
+
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from benchyard.core.catalogue import BUILT_IN
+from benchyard.core.errors import BadInput
+from benchyard.core.moments import is_plausible
+from benchyard.core.results import Result, asked_case
+from benchyard.formats.documents import documents, explain
+from benchyard.formats.parsed_file import File, ParsedFile
+
+SIGNATURES = ('"problem_key" ?:',)
+
+
+@cache
+def _adapter() -> TypeAdapter[Result]:
+    return TypeAdapter(Result)
+
+
+def to_line(record: Result) -> bytes:
+    # In ASCII, so that no editor's choice of encoding, and no cleaning of the text, can touch it.
+    return _adapter().dump_json(record, ensure_ascii=True) + b"\n"
+
+
+def parse(file: File, reading: ParsedFile) -> None:
+    """A fault refuses the whole file: an export comes back complete or not at all."""
+    for line, document in documents(file):
+        try:
+            record = _adapter().validate_python(document)
+            if record.workload in BUILT_IN:  # A package may have dropped a parameter since.
+                asked_case(record, *_counts_of_other_tools(record))
+        except ValidationError as error:
+            raise file.error(line, explain(error)) from None
+        except BadInput as error:
+            raise file.error(line, str(error)) from None
+        if record.measured_at and not is_plausible(record.measured_at):  # 0.1.0 took such dates.
+            reading.note("Results dated before 1970 or in the future get the time of the import.")
+        if (run := record.run) and record.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
+            run.is_confirmation = run.name.startswith("Reruns of job ")
+        reading.keep(record)
+
+
+def _counts_of_other_tools(record: Result) -> list[str]:
+    """Another tool may run STREAM with more threads or elements than Benchyard allows itself."""
+    counts = {} if record.source == "benchyard" else record.params
+    return [
+        name
+        for name in ("threads", "elements")
+        if isinstance(count := counts.get(name), int) and 0 < count < 2**48
+    ]

@@ -1,0 +1,182 @@
+"""A file's text as parsers see it, and the place where they put what they find."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.results import (
+    LARGEST,
+    MAX_FACTS,
+    MAX_NAME,
+    MAX_SAMPLES,
+    SMALLEST,
+    Result,
+    is_printable,
+)
+from benchyard.core.text import MAX_LABEL
+from benchyard.formats import prefixes
+from benchyard.formats.blocks import Content, split_lines, text_blocks
+from benchyard.formats.record_spool import RecordSpool
+from benchyard.formats.spool import BATCH_BYTES, Spool
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_EXPLAINED = 100
+MAX_HARDWARE = 1000  # Different names in one file.
+# The two formats whose results are not identified by their place in one file.
+CRITERION_FOLDER, EXPORT = "criterion-dir", "benchyard-jsonl"
+CUT_SHORT = "the row is cut short"
+TOO_MANY_CELLS = "the row has more cells than the header; are there decimal commas?"
+
+
+class Upload(NamedTuple):
+    name: str
+    content: Content
+
+
+@dataclass(slots=True)
+class Skip:
+    file: str
+    line: int
+    reason: str
+
+
+def label(text: object, limit: int = MAX_LABEL) -> str:
+    """A file's words, fit to store and to show."""
+    words = str(text)[:limit]
+    if not is_printable(words):
+        words = "".join(each if is_printable(each) else " " for each in words)
+    return words.strip()
+
+
+def as_facts(pairs: Mapping[str, object]) -> dict[str, str | None]:
+    """Any pairs, within the limits of an environment."""
+    known = ((label(key), label(value)) for key, value in pairs.items() if value is not None)
+    return dict(islice((pair for pair in known if all(pair)), MAX_FACTS))
+
+
+def refuse_oversized(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        limit = f"{MAX_FILE_BYTES // 2**20} MiB"
+        raise BadInput.at(name, f"is larger than the limit of {limit}; split it")
+
+
+class File:
+    def __init__(self, upload: Upload) -> None:
+        self.name = label(upload.name, MAX_NAME) or "upload"
+        refuse_oversized(self.name, len(upload.content))
+        self._blocks: Spool[str] = Spool()
+        self._has_labels = False
+        # The line after the last line break. If it has text, that may have been cut.
+        self.open_line = 1
+        for block in prefixes.without_stamps(text_blocks(upload.content)):
+            self._blocks.append(block, BATCH_BYTES)
+            self._has_labels = self._has_labels or prefixes.has_labels(block)
+            self.open_line += block.count("\n")
+
+    def blocks(self) -> Iterator[str]:
+        """The text without what terminals, CI services and launchers add to its lines."""
+        return prefixes.without_labels(self._blocks) if self._has_labels else iter(self._blocks)
+
+    def has_several_ranks(self) -> bool:
+        """Whether a launcher labelled the lines of more than one MPI rank."""
+        return self._has_labels and prefixes.has_several_ranks(self._blocks)
+
+    def whole_lines(self) -> Iterator[tuple[int, str]]:
+        numbered = enumerate(split_lines(self._blocks), 1)
+        return prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered and stripped, without the empty ones."""
+        for number, line in self.whole_lines():
+            if line := line.strip():
+                yield number, line
+
+    def find(self, *texts: str) -> int | None:
+        """The first line that has one of these."""
+        line = 1
+        for block in self.blocks():
+            if places := [place for text in texts if (place := block.find(text)) >= 0]:
+                return line + block.count("\n", 0, min(places))
+            line += block.count("\n")
+        return None
+
+    def line_of(self, word: str) -> int:
+        """Where a string of a JSON document first stands."""
+        return self.find(*{json.dumps(word, ensure_ascii=flag) for flag in (False, True)}) or 1
+
+    def last_line(self) -> int:
+        """The last that is not empty, or 0."""
+        return max((number for number, _ in self.lines()), default=0)
+
+    def error(self, line: int, message: str) -> BadInput:
+        return BadInput.at(f"{self.name}, line {line}", message)
+
+
+@dataclass
+class Contents:
+    """What a file's records state themselves. None stands for records that state nothing."""
+
+    hardware: set[str | None] = field(default_factory=set)
+    backends: set[str] = field(default_factory=set)  # The first MAX_HARDWARE.
+    dated_count: int = 0
+    invalid_count: int = 0
+
+
+@dataclass
+class ParsedFile:
+    """What came of one file, or of one Criterion folder."""
+
+    name: str
+    uploads: list[Upload]
+    format: str = ""
+    records: Spool[Result] = field(default_factory=RecordSpool)
+    contents: Contents = field(default_factory=Contents)
+    skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
+    skipped_count: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, file: File, where: int | str, record: Result) -> None:
+        """`where` is a line, or in JSON a string to look for."""
+        name, times = record.name, record.seconds
+        figures = (times.min, times.median, times.mean, times.max, times.estimate)
+        if "\ufffd" in name:
+            raise file.error(_line(file, where), "the text is not UTF-8; save it as UTF-8")
+        if not (name.strip() and len(name) <= MAX_NAME and is_printable(name)):
+            reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
+            return self.skip(file, where, reason)
+        for figure in (record.value, *figures, record.bytes_per_second, record.flops_per_second):
+            if figure is not None and not SMALLEST < figure < LARGEST:
+                return self.skip(file, where, f"{label(name)}: {figure:g} is no measurement")
+        return self.keep(record)
+
+    def keep(self, record: Result) -> None:
+        """For a record that is checked. A later change to it is lost."""
+        contents = self.contents
+        contents.hardware.add(record.hardware)
+        if len(contents.hardware) > MAX_HARDWARE:
+            problem = f"names more than {MAX_HARDWARE:,} kinds of hardware; split it"
+            raise BadInput.at(self.name, problem)
+        if len(contents.backends) < MAX_HARDWARE:
+            contents.backends.add(record.backend)
+        contents.dated_count += record.measured_at is not None
+        contents.invalid_count += not record.valid
+        if record.samples and any(len(each.values) > MAX_SAMPLES for each in record.samples):
+            record.samples = ()
+            self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")
+        self.records.append(record, record.size)
+
+    def skip(self, file: File, where: int | str, reason: str) -> None:
+        self.skipped_count += 1
+        if len(self.skipped) < MAX_EXPLAINED:
+            self.skipped.append(Skip(file.name, _line(file, where), label(reason, MAX_NAME)))
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < MAX_EXPLAINED and text not in self.notes:
+            self.notes.append(text)
+
+
+def _line(file: File, where: int | str) -> int:
+    return where if isinstance(where, int) else file.line_of(where)

@@ -1,0 +1,86 @@
+"""Takes away what terminals, CI services and launchers add to a program's lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from benchyard.formats.spool import Spool, SpoolFile
+
+_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\(B)")
+_CLOCK = r"\d\d:\d\d:\d\d(?:\.\d{1,9})?"
+_STAMP = re.compile(
+    rf"^(?:\d{{4}}-\d\d-\d\dT{_CLOCK}Z"  # GitHub and Azure.
+    rf"|\[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?\]:?|{_CLOCK}"  # Jenkins and TeamCity.
+    r"|#\d{1,4} \d{1,6}\.\d{1,3}) ",  # docker build.
+    re.M,
+)
+# `gh run view --log` puts the job and the step before the stamp.
+_STEP = re.compile(
+    rf"^[^\t\n]{{1,200}}+\t[^\t\n]{{1,200}}+\t\ufeff?(?=[\d-]{{10}}T{_CLOCK}Z )", re.M
+)
+# A rank, as srun and mpirun write it, or the mark of a quotation.
+_LABEL = re.compile(
+    r" {0,4}(\d{1,5}):(?: |$)|\[\d{1,5},(\d{1,5})\]<std(?:out|err)>:|[>#](?: |$)", re.M
+)
+# One by itself may be part of a name, such as "01: parse".
+_TWO_LABELS = re.compile(rf"\n(?:{_LABEL.pattern})[^\n]*+\n++(?:{_LABEL.pattern})", re.M)
+_LEADING_LABEL = re.compile(f"^(?:{_LABEL.pattern})", re.M)
+_MOST_HELD_BYTES = 20_000_000
+
+
+def without_colours(text: str) -> str:
+    return _ESCAPE_CODE.sub("", text)
+
+
+def without_stamps(blocks: Iterable[str]) -> Iterator[str]:
+    for lead, block in _with_leads(blocks):
+        text = without_colours(lead + block)
+        yield _STAMP.sub("", _STEP.sub("", text) if "\t" in text else text)[len(lead) :]
+
+
+def has_labels(block: str) -> bool:
+    return bool(_TWO_LABELS.search(f"\n{block}"))
+
+
+def has_several_ranks(blocks: Iterable[str]) -> bool:
+    ranks = (found[1] or found[2] for block in blocks for found in _LEADING_LABEL.finditer(block))
+    numbered = filter(None, ranks)
+    first = next(numbered, None)
+    return any(rank != first for rank in numbered)
+
+
+def without_labels(blocks: Iterable[str]) -> Iterator[str]:
+    for lead, block in _with_leads(blocks):
+        yield _LEADING_LABEL.sub("", lead + block)[len(lead) :]
+
+
+def _with_leads(blocks: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each block, after a tab if it continues a line: no prefix starts with a tab."""
+    lead = ""
+    for block in blocks:
+        yield lead, block
+        lead = "" if block.endswith("\n") else "\t"
+
+
+def in_order_of_ranks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Ranks write at the same time, so this puts each one's numbered lines together again."""
+    labelled = ((number, line, _LABEL.match(line)) for number, line in lines)
+    file = SpoolFile()
+    for is_plain, stretch in groupby(labelled, key=lambda each: each[2] is None):
+        if is_plain:
+            yield from (each[:2] for each in stretch)
+            continue
+        of_rank: dict[str | None, Spool[tuple[int, str]]] = {}
+        held = 0
+        for number, line, found in stretch:
+            assert found, "the stretch is of lines that have a label"
+            if (rank := found[1] or found[2]) not in of_rank:
+                of_rank[rank] = Spool(file)
+            size = 200 + len(line)
+            of_rank[rank].append((number, line[found.end() :]), size)
+            if (held := held + size) > _MOST_HELD_BYTES:
+                held = 0
+                for spool in of_rank.values():
+                    spool.flush()
+        for spool in of_rank.values():
+            yield from spool

@@ -1,0 +1,191 @@
+"""Tells formats apart by their content, and reads files with the parsers that fit."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from benchyard.core.errors import BadInput
+from benchyard.formats import (
+    babelstream,
+    babelstream_csv,
+    criterion_bencher,
+    criterion_console,
+    criterion_json,
+    gbench_console,
+    gbench_json,
+    json_lines,
+    mccalpin,
+    pytest_benchmark,
+)
+from benchyard.formats.criterion_json import FOLDER_FILES
+from benchyard.formats.parsed_file import CRITERION_FOLDER, EXPORT, File, ParsedFile, Upload, label
+from benchyard.formats.record_spool import RecordSpool
+from benchyard.formats.spool import SpoolFile
+
+_KNOWN = (
+    "BabelStream, STREAM, Google Benchmark's JSON and console output, Criterion, "
+    "pytest-benchmark's JSON and Benchyard's JSON Lines"
+)
+_UNLIKE_JSON = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
+_OVERLAP = 1000  # A signature may span two blocks.
+_MOST_REMARKS = 10_000  # For all files of a request together.
+_OTHER_CSV = {
+    "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
+    "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
+}
+
+
+class Format(NamedTuple):
+    name: str
+    # Patterns in lower case. Each starts with plain text, for which `re` searches far faster.
+    signatures: tuple[str, ...]
+    parse: Callable[[File, ParsedFile], None]
+    replaces: str = ""  # The tool's console output, which would give the same results again.
+
+    def fits(self, lowered: str) -> bool:
+        return any(re.search(signature, lowered) for signature in self.signatures)
+
+
+_EXPORT = Format(EXPORT, json_lines.SIGNATURES, json_lines.parse)
+# The first that fits reads the file's JSON.
+_JSON_FORMATS = [
+    Format(
+        "cargo-criterion-json",
+        criterion_json.SIGNATURES,
+        criterion_json.parse_messages,
+        "criterion-console",
+    ),
+    Format("pytest-benchmark", pytest_benchmark.SIGNATURES, pytest_benchmark.parse),
+    Format("gbench-json", gbench_json.SIGNATURES, gbench_json.parse, "gbench-console"),
+]
+# All that fit read it, since one job script may run several tools.
+_TEXT_FORMATS = [
+    Format("babelstream-text", babelstream.SIGNATURES, babelstream.parse),
+    Format("babelstream-csv", babelstream_csv.SIGNATURES, babelstream_csv.parse),
+    Format("stream", mccalpin.SIGNATURES, mccalpin.parse),
+    Format("gbench-console", gbench_console.SIGNATURES, gbench_console.parse),
+    Format("criterion-console", criterion_console.SIGNATURES, criterion_console.parse),
+    Format("criterion-bencher", criterion_bencher.SIGNATURES, criterion_bencher.parse),
+]
+
+
+def formats_of(file: File) -> list[Format]:
+    fitting: set[Format] = set()
+    has_words, tail = False, "\n"
+    for block in file.blocks():
+        lowered = tail + block.lower()
+        tail = lowered[-_OVERLAP:]
+        if _EXPORT.fits(lowered):
+            return [_EXPORT]
+        fitting.update(
+            [each for each in _JSON_FORMATS if each not in fitting and each.fits(lowered)]
+        )
+        # Text formats are not looked for in a block that is JSON and nothing else.
+        is_text = bool(_UNLIKE_JSON.search(lowered))
+        has_words |= is_text
+        if is_text or fitting.isdisjoint(_JSON_FORMATS):
+            fitting.update([f for f in _TEXT_FORMATS if f not in fitting and f.fits(lowered)])
+    found = [each for each in _JSON_FORMATS if each in fitting][:1]
+    if found and not has_words:
+        return found
+    replaced = [each.replaces for each in found]
+    return found + [each for each in _TEXT_FORMATS if each in fitting and each.name not in replaced]
+
+
+def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
+    file = File(upload)
+    formats = formats_of(file)
+    reading = ParsedFile(file.name, [upload], records=RecordSpool(spool_file))
+    fruitful = []
+    for each in formats:
+        before = len(reading.records)
+        each.parse(file, reading)
+        fruitful += [each.name] * (len(reading.records) > before)
+    reading.format = "+".join(fruitful)
+    if not reading.records and not reading.skipped:
+        for header, advice in _OTHER_CSV.items():
+            if line := file.find(header):
+                raise file.error(line, advice)
+        if not formats:
+            raise file.error(1, _why_unknown(file))
+        problem = f"no results: it starts as {formats[0].name}, but has no rows or is cut short"
+        raise file.error(file.last_line(), problem)
+    return _with_results(reading)
+
+
+def _why_unknown(file: File) -> str:
+    if not file.last_line():
+        return "no results: the file is empty"
+    if file.find('"point_estimate"', '"directory_name"'):
+        return "Criterion needs benchmark.json and estimates.json together; import their folder"
+    if file.find("\0"):
+        return "unknown format: it is binary, or UTF-16 without a byte-order mark; save it as UTF-8"
+    return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN}"
+
+
+def _with_results(reading: ParsedFile) -> ParsedFile:
+    if reading.records:
+        reading.records.flush()
+        return reading
+    first, others = reading.skipped[0], reading.skipped_count - 1
+    more = f" ({others} more skipped)" if others else ""
+    raise BadInput.at(f"{first.file}, line {first.line}", f"no results: {first.reason}{more}")
+
+
+def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str]]:
+    """The folders that hold a benchmark's latest results, and the paths of their files.
+
+    `base` and named baselines beside `new` are copies of earlier runs, with no date to tell.
+    """
+    folders: dict[PurePosixPath, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        if (path := PurePosixPath(name)).name in FOLDER_FILES:
+            folders[path.parent][path.name] = name
+    whole = {path: files for path, files in folders.items() if files.keys() >= {*FOLDER_FILES[:2]}}
+    return {
+        path: files
+        for path, files in sorted(whole.items())
+        if path.name == "new" or path.parent / "new" not in whole
+    }
+
+
+def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
+    """One reading for each file, and one for all of Criterion's folders together."""
+    readings = []
+    most_remarks = max(2, _MOST_REMARKS // max(1, len(uploads)))
+    for reading in _read_each(uploads):
+        if len(reading.uploads) == 1:
+            del reading.skipped[most_remarks:], reading.notes[most_remarks:]
+        readings.append(reading)
+    return readings
+
+
+def _read_each(uploads: list[Upload]) -> Iterator[ParsedFile]:
+    spool_file = SpoolFile()
+    by_name = {upload.name: upload for upload in uploads}
+    folders = criterion_folders(by_name)
+    if not folders:
+        yield from (read_file(each, spool_file) for each in uploads)
+        return
+    members = [by_name[name] for files in folders.values() for name in files.values()]
+    reading = ParsedFile(_common_folder(list(folders)), members, CRITERION_FOLDER)
+    for files in folders.values():
+        opened = {base: File(by_name[name]) for base, name in files.items()}
+        criterion_json.parse_folder(opened, reading)
+    yield _with_results(reading)
+    # The rest of such a folder is reports, charts and earlier runs.
+    others = (each for each in uploads if PurePosixPath(each.name).name not in FOLDER_FILES)
+    yield from (read_file(each, spool_file) for each in others if is_known(each))
+
+
+def is_known(upload: Upload) -> bool:
+    return bool(formats_of(File(upload)))
+
+
+def _common_folder(folders: list[PurePosixPath]) -> str:
+    lineages = zip(*(folder.parts for folder in folders), strict=False)
+    shared = takewhile(lambda parts: len(set(parts)) == 1, lineages)
+    return label(PurePosixPath(*(parts[0] for parts in shared))).strip(".") or "criterion"

@@ -1,0 +1,48 @@
+"""What an import answers, from the server or in a dry run."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from benchyard.core.results import Result
+from benchyard.formats.parsed_file import ParsedFile, Skip
+
+
+@dataclass(kw_only=True)
+class ImportView:
+    """`id` is null where nothing is stored. `skipped` explains the first 100 of its count."""
+
+    id: int | None = None
+    name: str
+    format: str
+    run_id: int | None = None
+    created_at: datetime | None = None
+    result_count: int
+    skipped_count: int
+    skipped: list[Skip]
+    notes: list[str]
+
+
+@dataclass(kw_only=True)
+class FileReport(ImportView):
+    """`added` is below `result_count` where the server already had results."""
+
+    added: int = 0
+
+
+@dataclass
+class Report:
+    """The shape of the API's reply, whose results are sent as they are read from a spool."""
+
+    imports: list[FileReport]
+    results: list[Result]
+
+
+def file_report(reading: ParsedFile) -> FileReport:
+    return FileReport(
+        name=reading.name,
+        format=reading.format,
+        result_count=len(reading.records),
+        skipped_count=reading.skipped_count,
+        skipped=reading.skipped,
+        notes=reading.notes,
+    )

@@ -1,0 +1,58 @@
+"""Reads imports and their original files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import NotFound
+from benchyard.db.paging import Page, Window
+from benchyard.db.rows import fetch
+from benchyard.db.tables.imports import Import, ImportedFile, SharedResult
+from benchyard.db.tables.results import StoredResult
+from benchyard.formats.parsed_file import Skip
+from benchyard.formats.reports import ImportView
+
+
+@dataclass(kw_only=True)
+class ImportDetail(ImportView):
+    """A file's place in `files` is its number in the address of the original."""
+
+    files: list[str]
+    shared_count: int  # Results in its file that another import brought first.
+
+
+def _values(row: Import) -> dict[str, Any]:
+    values = {each.name: getattr(row, each.name) for each in fields(ImportView)}
+    return values | {"skipped": [Skip(**skip) for skip in row.skipped]}
+
+
+def list_imports(session: Session, window: Window, posted: bool) -> Page[ImportView]:
+    def views(rows: Sequence[Import]) -> list[ImportView]:
+        return [ImportView(**_values(row)) for row in rows]
+
+    query = sa.select(Import).filter_by(is_posted=posted, is_unfinished=False)
+    return window.newest_first(session, query, Import.id, views)
+
+
+def import_detail(session: Session, import_id: int) -> ImportDetail:
+    row = fetch(session, Import, import_id)
+    names = sa.select(ImportedFile.name).filter_by(import_id=import_id)
+    files = list(session.scalars(names.order_by(ImportedFile.position)))
+    shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
+    return ImportDetail(**_values(row), files=files, shared_count=session.scalars(shared).one())
+
+
+def staying_count(session: Session, import_id: int) -> int:
+    """How many of its results an undo would pass to other imports."""
+    is_shared = StoredResult.id.in_(sa.select(SharedResult.result_id))
+    its = sa.select(sa.func.count()).where(StoredResult.import_id == import_id, is_shared)
+    return session.scalars(its).one()
+
+
+def original(session: Session, import_id: int, position: int) -> ImportedFile:
+    if file := session.get(ImportedFile, (import_id, position)):
+        return file
+    raise NotFound(f"Import {import_id} has no file {position}.")

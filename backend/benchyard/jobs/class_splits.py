@@ -1,0 +1,61 @@
+"""Splits a hardware class, and merges it again. Its nodes take their jobs and results along."""
+
+import sqlalchemy as sa
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from benchyard.core.bodies import Body
+from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.text import Label
+from benchyard.db.rows import update_where
+from benchyard.db.tables.fleet import HardwareClass
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Series
+from benchyard.db.tables.schedules import Schedule
+from benchyard.fleet.classes import unprobed_key
+from benchyard.fleet.hardware import HardwareView, class_view, lock_class, set_name
+from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.jobs.node_moves import move_devices, nodes_with_history_in
+
+
+class Split(Body):
+    name: Label
+    nodes: list[Label] = Field(min_length=1, max_length=1000, description="Ids or host names.")
+
+
+def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
+    """For nodes that differ in what no probe sees, such as their memory or cooling."""
+    whole = lock_class(session, class_id)
+    part = HardwareClass(key=unprobed_key(), facts=whole.facts, split_from_id=whole.id)
+    set_name(session, part, split.name)
+    fleet = all_nodes(session)
+    nodes = [find_node(name, fleet, "nodes") for name in split.nodes]
+    for node in nodes:
+        if all(device.hardware_class is not whole for device in node.devices):
+            raise BadInput.at("nodes", f"{node.hostname} is not of the class {whole.title}")
+    move_devices(session, [node.id for node in nodes], whole.id, part.id)
+    session.commit()
+    return class_view(session, part.id)
+
+
+def merge_class(session: Session, class_id: int) -> HardwareView:
+    """Undo a split. A class that has imported results stays, with only those."""
+    part = lock_class(session, class_id)
+    if part.split_from_id is None:
+        raise Conflict(f"{part.title} was not split from another class.")
+    whole_id = part.split_from_id
+    if session.scalar(sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))):
+        raise Conflict(f"A schedule runs on {part.title}; delete that first.")
+    move_devices(session, nodes_with_history_in(session, part.id), part.id, whole_id)
+    update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{whole_id}")
+    update_where(
+        session, HardwareClass, HardwareClass.split_from_id == part.id, split_from_id=whole_id
+    )
+    try:
+        if not session.scalar(sa.select(sa.exists().where(Series.hardware_id == part.id))):
+            session.delete(part)
+        session.commit()
+    except sa.exc.IntegrityError:
+        session.rollback()
+        raise Conflict("Results were imported into this class just now. Merge it again.") from None
+    return class_view(session, whole_id)

@@ -1,0 +1,87 @@
+"""How many jobs a request makes, and about how long they take."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import Case
+from benchyard.core.machine import Capacity
+from benchyard.core.units import format_duration
+from benchyard.db.tables.jobs import Job
+from benchyard.jobs.planning import plan_run
+from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.routing import Needs
+
+# For a case that has never run: a modest node, and what a process costs beside measuring.
+_TYPICAL_NODE = Capacity(threads=4, memory_bytes=2**35, last_level_cache_bytes=2**25)
+_BYTES_PER_SECOND, _FLOPS_PER_SECOND = 2e10, 1e11
+_PROCESS_SECONDS = 1.5
+_FEWEST_PASSES = 5
+
+
+class Estimate(BaseModel):
+    jobs: int
+    nodes: int = Field(description="Those that could take a job of it.")
+    seconds: float = Field(description="Until the last job ends, if the nodes do nothing else.")
+    node_seconds: float = Field(description="The sum over all jobs.")
+    jobs_with_history: int = Field(description="These are timed by their last run, not guessed.")
+    jobs_ahead: int = Field(description="Already queued; runs take turns.")
+    summary: str
+
+
+def estimate_run(session: Session, request: RunRequest) -> Estimate:
+    plan = plan_run(session, request).whole()
+    keys = [placement.case_key for placement in plan.placements]
+    known = _last_durations(session, set(keys))
+
+    @cache
+    def takers(address: str, needs: Needs) -> list[str]:
+        nodes = [offer.node for offer in plan.supply.able(address, needs)]
+        return [node.id for node in nodes if node.is_working] or [node.id for node in nodes]
+
+    loads: dict[str | None, float] = defaultdict(float)
+    for placement, key in zip(plan.placements, keys, strict=True):
+        pool = takers(placement.target.address, Needs.of_case(placement.case))
+        least_busy = min(pool, key=loads.__getitem__, default=None)
+        loads[least_busy] += known.get(key) or _guess(placement.case)
+    seconds, nodes = max(loads.values()), len(loads.keys() - {None})
+    summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
+    if (used := sum(map(bool, loads.values()))) > 1:
+        summary += f" on {used} nodes"
+    ahead = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
+    if ahead:
+        summary += f", taking turns with {ahead:,} already queued"
+    return Estimate(
+        jobs=len(keys),
+        nodes=nodes,
+        seconds=seconds,
+        node_seconds=sum(loads.values()),
+        jobs_with_history=sum(key in known for key in keys),
+        jobs_ahead=ahead,
+        summary=summary,
+    )
+
+
+def _last_durations(session: Session, keys: Collection[str]) -> dict[str, float]:
+    done = sa.select(sa.func.max(Job.id)).where(Job.case_key.in_(keys), Job.state == "succeeded")
+    query = sa.select(Job.case_key, Job.started_at, Job.finished_at)
+    rows = session.execute(query.where(Job.id.in_(done.group_by(Job.case_key))))
+    return {key: (end - start).total_seconds() for key, start, end in rows if start and end}
+
+
+def _guess(case: Case) -> float:
+    params = case.params.resolve(_TYPICAL_NODE)
+    one_pass = sum(
+        max((work.bytes or 0) / _BYTES_PER_SECOND, (work.flops or 0) / _FLOPS_PER_SECOND)
+        for work in params.work().values()
+    )
+    if params.repeats == "auto":
+        # Most cases are steady well within their budget.
+        measuring = max(params.budget / 2, _FEWEST_PASSES * one_pass)
+    else:
+        measuring = params.repeats * one_pass
+    return params.processes * (_PROCESS_SECONDS + measuring)

@@ -1,0 +1,200 @@
+"""Every change of a job's state. Each is one conditional update, so races have one winner."""
+
+import logging
+import secrets
+from datetime import datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.catalogue import shown_workload
+from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.machine import Capacity
+from benchyard.core.measurements import Outcome
+from benchyard.core.moments import now
+from benchyard.core.protocol import Assignment, CaseSpec, Renewal, Report
+from benchyard.core.settings import Settings
+from benchyard.db.rows import fetch, update_where
+from benchyard.db.tables.fleet import Device, Node, NodeGpu
+from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Needs, Offer, queued_jobs_for
+from benchyard.results import storage
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+
+
+def _lease_end(settings: Settings) -> datetime:
+    return now() + timedelta(seconds=settings.lease_seconds)
+
+
+def _attempt(job_id: int, node_id: str, token: str) -> sa.ColumnElement[bool]:
+    return sa.and_(Job.id == job_id, Job.node_id == node_id, Job.attempt_token == token)
+
+
+def claim(session: Session, node: Node, settings: Settings) -> Assignment | None:
+    # A node runs one job at a time and reports before it claims, so it has lost any that it holds.
+    _abandon(session, Job.node_id == node.id)
+    while node.duty == "active" and (job := _next_job(session, node)):
+        device = _device_for(job, node)
+        try:
+            case = _resolve(job, node, device)
+        except BadInput as error:  # Left queued, it would block every job behind it.
+            ending = {"state": "failed", "finished_at": now(), "error": CANNOT_RUN.format(error)}
+            update_where(session, Job, Job.id == job.id, Job.state == "queued", **ending)
+            session.commit()
+            continue
+        token = secrets.token_hex(16)
+        is_won = update_where(
+            session,
+            Job,
+            Job.id == job.id,
+            Job.state == "queued",
+            state="running",
+            attempts=Job.attempts + 1,
+            attempt_token=token,
+            lease_expires_at=_lease_end(settings),
+            node_id=node.id,
+            device=device.name,
+            hardware_id=_current_class_id(device),
+            resolved_params=case.params,
+            resolved_backend=case.backend,
+            processes_done=0,
+            started_at=now(),
+        )
+        if is_won:
+            node.last_run_id = job.run_id
+            session.commit()
+            log.info("job %d: claimed by node %s (%s)", job.id, node.id, node.hostname)
+            return Assignment(
+                job_id=job.id,
+                attempt_token=token,
+                case=case,
+                lease_seconds=settings.lease_seconds,
+                time_limit_seconds=job.time_limit_seconds or settings.time_limit_seconds,
+            )
+    return None
+
+
+def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
+    capacity = Capacity.model_validate(node.capacity)
+    case = job.case.resolve(capacity, node.backends[job.workload], device.gpu)
+    case.work()  # An added workload may count wrongly only on this node.
+    return CaseSpec.of(case)
+
+
+def _next_job(session: Session, node: Node) -> Job | None:
+    """One job of each run in turn. Runs that are newer than the round wait for the next."""
+    # Locked before the job, so that a split or a merge of its class waits; see nodes/moving.py.
+    session.execute(sa.select(Node.id).filter_by(id=node.id).with_for_update(key_share=True))
+    first = sa.select(Job).where(queued_jobs_for(node)).order_by(Job.run_id, Job.id).limit(1)
+    first = first.with_for_update(skip_locked=True)
+    in_round = (Job.run_id > node.last_run_id, Job.run_id <= node.round_end_id)
+    if not (job := session.scalar(first.where(*in_round))):
+        node.round_end_id = session.scalar(sa.select(sa.func.max(Run.id))) or 0
+        job = session.scalar(first)
+    return job
+
+
+def _current_class_id(device: Device) -> sa.ScalarSelect[int]:
+    """The class may have been split or merged since the node was read."""
+    if device.gpu:
+        gpu = sa.select(NodeGpu.hardware_id).filter_by(node_id=device.node.id, name=device.name)
+        return gpu.scalar_subquery()
+    return sa.select(Node.hardware_id).filter_by(id=device.node.id).scalar_subquery()
+
+
+def _device_for(job: Job, node: Node) -> Device:
+    """The first that suits, so that a job for any GPU always continues the same series."""
+    needs, offers = Needs.of_job(job), map(Offer, node.devices)
+    return next(o.device for o in offers if job.target in o.addresses and o.meets(needs))
+
+
+def renew(
+    session: Session, job_id: int, node_id: str, renewal: Renewal, settings: Settings
+) -> bool:
+    """Whether to go on. A job whose lease ran out is taken back, unless it was claimed again."""
+    is_held = update_where(
+        session,
+        Job,
+        _attempt(job_id, node_id, renewal.attempt_token),
+        Job.state.in_(UNFINISHED),
+        state="running",
+        lease_expires_at=_lease_end(settings),
+        processes_done=renewal.processes_done,
+    )
+    session.commit()
+    return bool(is_held)
+
+
+def release(session: Session, job_id: int, node_id: str, token: str) -> None:
+    """A worker that is shut down hands its job back, which costs the job no attempt."""
+    held = (_attempt(job_id, node_id, token), Job.state == "running")
+    values = {"state": "queued", "attempts": Job.attempts - 1, "attempt_token": None}
+    if update_where(session, Job, *held, **values):
+        log.info("job %d: handed back", job_id)
+    session.commit()
+
+
+def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
+    """Store the state and the results together. A late report counts; a repeat is harmless."""
+    job, outcome = fetch(session, Job, job_id), report.outcome
+    ours, theirs = shown_workload(job.workload).package, outcome.environment.get("workload")
+    if ours and theirs and ours != theirs:  # One of them was upgraded since the node registered.
+        outcome = Outcome.failed(OTHER_VERSION.format("The node", theirs, ours) + ".", outcome.log)
+    attempt = _attempt(job_id, node_id, report.attempt_token)
+    is_first = update_where(
+        session,
+        Job,
+        attempt,
+        Job.state.in_(UNFINISHED),
+        is_reported=True,
+        state="failed" if outcome.failure else "succeeded",
+        finished_at=now(),
+        error=outcome.failure,
+        log=outcome.log,
+        peak_memory_bytes=outcome.peak_memory_bytes,
+    )
+    if not is_first:
+        if session.scalar(sa.select(Job.is_reported).where(attempt)):
+            return
+        raise Conflict(f"Job {job_id} was cancelled, given up or claimed again.")
+    session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
+    expected = list(job.resolved_case.work())
+    if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
+        session.rollback()
+        raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
+    storage.store_outcome(session, job, outcome)
+    session.commit()
+    log.info(
+        "job %d: %s", job_id, f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
+    )
+
+
+def cancel(session: Session, *which: Any, reason: str | None = None) -> None:
+    """A running job's worker learns of it at its next renewal. A finished job stays as it is."""
+    statement = sa.update(Job).where(*which, Job.state.in_(UNFINISHED)).returning(Job.id)
+    ending = {"state": "cancelled", "finished_at": now(), "error": reason}
+    job_ids = session.scalars(statement.values(ending)).all()
+    session.commit()
+    for job_id in job_ids:
+        log.info("job %d: cancelled", job_id)
+
+
+def expire_leases(session: Session) -> None:
+    _abandon(session, Job.lease_expires_at < now())
+
+
+def _abandon(session: Session, condition: sa.ColumnElement[bool]) -> None:
+    """The attempt's token is kept, so that a late report still counts."""
+    lost = sa.and_(Job.state == "running", condition)
+    for job_id, attempts in session.execute(sa.select(Job.id, Job.attempts).where(lost)).all():
+        values: dict[str, Any] = {"state": "queued"}
+        if attempts >= MAX_ATTEMPTS:
+            error = f"Its worker was lost on each of {attempts} attempts."
+            values = {"state": "failed", "finished_at": now(), "error": error}
+        if update_where(session, Job, lost, Job.id == job_id, Job.attempts == attempts, **values):
+            log.warning("job %d: its worker was lost; now %s", job_id, values["state"])
+        session.commit()

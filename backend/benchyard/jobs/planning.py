@@ -1,0 +1,134 @@
+"""Expands a request into cases, and gives each its target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import Case, check_job_count, digest, expand_sweep
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.suites import expand_suite
+from benchyard.core.workload import GPU_BACKEND
+from benchyard.db.tables.jobs import Job
+from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.routing import Needs, Offer, Supply, closest_misfit
+from benchyard.jobs.suites import find_suite
+from benchyard.jobs.targets import ANY, Target, parse_target, target_of
+
+
+@dataclass(frozen=True)
+class PlannedJob:
+    """A job to be."""
+
+    case: Case
+    target: Target
+
+    @classmethod
+    def of_job(cls, job: Job) -> Self:
+        return cls(job.case, Target(job.target, node_id=job.target_node_id))
+
+    @property
+    def case_key(self) -> str:
+        case = self.case
+        return digest([case.workload.name, case.backend, case.params.model_dump(mode="json")])[:20]
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "params": self.case.params.model_dump(mode="json"),
+            "case_key": self.case_key,
+            "target": self.target.address,
+            "target_node_id": self.target.node_id,
+            **Needs.of_case(self.case)._asdict(),
+        }
+
+    def job(self) -> Job:
+        return Job(**self.columns())
+
+
+@dataclass
+class Plan:
+    name: str
+    target: Target
+    supply: Supply
+    placements: list[PlannedJob] = field(default_factory=list)
+    refusals: list[BadInput] = field(default_factory=list)  # For the cases that have no place.
+
+    def whole(self) -> Self:
+        if self.refusals:
+            raise self.refusals[0]
+        return self
+
+
+def plan_run(session: Session, request: RunRequest) -> Plan:
+    supply = Supply(all_nodes(session))
+    target = parse_target(session, request.on, supply.nodes)
+    sources = [name for name in ("workload", "suite", "cases") if getattr(request, name)]
+    if len(sources) != 1:
+        raise BadInput.at("workload", "name either a workload, a suite or a list of cases")
+    if request.workload:
+        cases = expand_sweep(request.workload, request.params, request.backend)
+        name = f"{request.workload} sweep" if len(cases) > 1 else request.workload
+    elif request.params:
+        raise BadInput.at("params", "a suite sets its own parameters; name a workload instead")
+    else:
+        entries = find_suite(session, request.suite).cases if request.suite else request.cases
+        is_auto = request.backend in ("auto", ["auto"])
+        backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
+        cases, name = expand_suite(entries or [], backends), f"{request.suite or 'own'} suite"
+    return _place(Plan(request.name or name, target, supply), cases)
+
+
+def plan_cases(session: Session, name: str, cases: Sequence[Case], on: str) -> Plan:
+    supply = Supply(all_nodes(session))
+    return _place(Plan(name, parse_target(session, on, supply.nodes), supply), cases)
+
+
+def _place(plan: Plan, cases: Sequence[Case]) -> Plan:
+    target, placed = plan.target, []
+    for asked in cases:
+        try:
+            case = _on_its_device(asked, target)
+            placed.append((case, _takers(case, target, plan.supply)))
+        except BadInput as refusal:
+            plan.refusals.append(refusal)
+    if target.is_every:
+        check_job_count(sum(len(offers) for _, offers in placed), "on")
+        plan.placements = [PlannedJob(c, target_of(o.device)) for c, own in placed for o in own]
+    else:
+        plan.placements = [PlannedJob(case, target) for case, _ in placed]
+    return plan
+
+
+def _on_its_device(case: Case, target: Target) -> Case:
+    """A job is for a CPU or for a GPU from the start, so it can never fall back."""
+    if target.kind == "cpu" and case.backend == GPU_BACKEND:
+        raise BadInput.at("backend", f"{GPU_BACKEND} needs a GPU, and the target is a CPU")
+    if target.kind != "gpu":
+        return case
+    if GPU_BACKEND not in case.workload.backends:
+        raise BadInput.at("on", f"{case.workload.name} does not run on a GPU")
+    if case.backend not in ("auto", GPU_BACKEND):
+        got = quote(case.backend)
+        raise BadInput.at("backend", f"must be auto or {GPU_BACKEND} on a GPU; got {got}")
+    return replace(case, backend=GPU_BACKEND)
+
+
+def _takers(case: Case, target: Target, supply: Supply) -> list[Offer]:
+    """Refuses a case that no device of the target could run."""
+    is_for_gpu = case.backend == GPU_BACKEND
+    if not (matching := supply.at(target.address, is_for_gpu)):
+        if is_for_gpu:
+            whose = "in the fleet" if target.address == ANY else "of this target"
+            raise BadInput.at("on", f"no node {whose} has a GPU")
+        if supply.nodes:
+            raise BadInput.at("on", "no node in service matches")
+        if target.is_every or target.address != ANY:
+            raise BadInput.at("on", "no node has joined yet")
+        return []
+    if not (able := supply.able(target.address, Needs.of_case(case))):
+        raise BadInput([closest_misfit(case, matching)])
+    if target.is_every and not (able := [o for o in able if o.node.duty == "active"]):
+        raise BadInput.at("on", f"every node that could run a {case.workload.name} case is drained")
+    return able

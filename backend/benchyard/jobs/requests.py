@@ -1,0 +1,41 @@
+"""What people submit. The catalogue, not these models, checks the parameters."""
+
+from typing import Annotated
+
+from pydantic import Field, WithJsonSchema
+
+from benchyard.core.bodies import Body
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.suites import Backends, Entries, Params, WorkloadName
+from benchyard.core.text import Label
+from benchyard.jobs.targets import FORMS
+
+MAX_TAGS = 32
+
+Tags = Annotated[dict[Label, Label], Field(max_length=MAX_TAGS)]
+_ANY_WORKLOADS_PARAMS = {"anyOf": [workload.schema for workload in WORKLOADS.values()]}
+
+
+class Submission(Body):
+    on: Label = Field("any", description=f"One of: {FORMS}.")
+    tags: Tags = Field({})
+    name: Label | None = None
+    time_limit_seconds: Annotated[float, Field(ge=1, le=1e7)] | None = Field(
+        None, description="For each job. The default is the server's."
+    )
+
+
+class JobRequest(Submission):
+    workload: WorkloadName
+    params: Annotated[Params, WithJsonSchema(_ANY_WORKLOADS_PARAMS)] = Field({})
+    backend: Label = "auto"
+
+
+class RunRequest(Submission):
+    """A workload, a suite, or a list of cases."""
+
+    workload: WorkloadName | None = None
+    suite: Label | None = Field(None, description="A built-in or saved suite.")
+    cases: Entries | None = Field(None, description="A suite that is not saved.")
+    params: Params = Field({}, description="As for a job; a list of values is swept.")
+    backend: Backends = "auto"

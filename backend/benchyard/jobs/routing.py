@@ -1,0 +1,180 @@
+"""Which devices can run which jobs: in SQL to pick from the queue, and in Python to plan."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple, Self
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import Case
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import BadInput, Problem
+from benchyard.core.machine import Capacity
+from benchyard.core.moments import now
+from benchyard.core.protocol import ITS_TURN
+from benchyard.core.workload import GPU_BACKEND
+from benchyard.db.tables.fleet import Device, Node
+from benchyard.db.tables.jobs import Job
+from benchyard.jobs.targets import addresses_of
+
+# Mostly, the package of an added workload was changed or removed after the job was submitted.
+CANNOT_RUN = "This case can no longer run: {}."
+OTHER_VERSION = "{} has {}, and the server has {}; install the same on both, and restart them"
+
+
+class Needs(NamedTuple):
+    """What a job asks of a device, under the names of its columns."""
+
+    workload: str
+    backend: str
+    threads_needed: int
+    memory_needed: int
+    gpu_memory_needed: int | None
+
+    @classmethod
+    def of_case(cls, case: Case) -> Self:
+        on_card = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
+        name = case.workload.name
+        return cls(name, case.backend, case.threads_needed, case.memory_needed, on_card)
+
+    @classmethod
+    def of_job(cls, job: Job) -> Self:
+        return cls(*(getattr(job, name) for name in cls._fields))
+
+
+class Offer:
+    """What a device can take."""
+
+    def __init__(self, device: Device) -> None:
+        self.device, self.node = device, device.node
+        self.addresses = addresses_of(device)
+        self.threads: int = self.node.capacity["threads"]
+        self.memory: int = self.node.capacity["memory_bytes"]
+        self.gpu_memory = device.gpu.memory_bytes if device.gpu else None
+        # A newer worker may offer what this server does not know.
+        self.backends = {name: self._backends(name) for name in WORKLOADS}
+
+    def _backends(self, workload: str) -> list[str]:
+        # The server counts the work that the node times, so both need the same version.
+        if self.node.packages.get(workload) != WORKLOADS[workload].package:
+            return []
+        offered = self.node.backends.get(workload, [])
+        shared = [
+            name
+            for name in WORKLOADS[workload].backends
+            if name in offered and (name == GPU_BACKEND) == bool(self.gpu_memory)
+        ]
+        return ["auto", *shared] if shared and not self.gpu_memory else shared
+
+    def meets(self, needs: Needs) -> bool:
+        return (
+            needs.backend in self.backends.get(needs.workload, ())
+            and needs.threads_needed <= self.threads
+            and needs.memory_needed <= self.memory
+            and (needs.gpu_memory_needed or 0) <= (self.gpu_memory or 0)
+        )
+
+    def takes(self) -> sa.ColumnElement[bool]:
+        """`meets`, and the target, for the rows of the queue."""
+        pairs = [(workload, name) for workload, names in self.backends.items() for name in names]
+        return sa.and_(
+            Job.target.in_(self.addresses),
+            sa.tuple_(Job.workload, Job.backend).in_(pairs),
+            Job.threads_needed <= self.threads,
+            Job.memory_needed <= self.memory,
+            sa.func.coalesce(Job.gpu_memory_needed, 0) <= (self.gpu_memory or 0),
+        )
+
+
+def _is_due() -> sa.ColumnElement[bool]:
+    return sa.and_(Job.state == "queued", sa.or_(Job.not_before.is_(None), Job.not_before <= now()))
+
+
+def queued_jobs_for(node: Node) -> sa.ColumnElement[bool]:
+    return sa.and_(_is_due(), sa.or_(*(Offer(device).takes() for device in node.devices)))
+
+
+def queued_needs(session: Session) -> dict[str, list[Needs]]:
+    """For each target, the smallest of each kind of job that waits for it."""
+    kind = (Job.target, Job.workload, Job.backend, Job.threads_needed)
+    least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
+    demand = defaultdict(list)
+    for target, *needs in session.execute(
+        sa.select(*kind, *least).where(_is_due()).group_by(*kind)
+    ):
+        demand[target].append(Needs._make(needs))
+    return demand
+
+
+def has_work(session: Session, node: Node) -> bool:
+    first = sa.select(Job.id).where(queued_jobs_for(node)).limit(1)
+    return node.duty == "active" and session.scalar(first) is not None
+
+
+def misfit(case: Case, device: Device, label: str = "node") -> Problem | None:
+    """Why the device cannot run the case, with both figures."""
+    holder = f"{label} {device.node.hostname}"
+    if problem := case.fit_problem(
+        Capacity.model_validate(device.node.capacity), holder, device.gpu
+    ):
+        return problem
+    ours, theirs = case.workload.package, device.node.packages.get(case.workload.name)
+    if theirs and theirs != ours:
+        return Problem("workload", OTHER_VERSION.format(holder, theirs, ours))
+    backend = GPU_BACKEND if device.gpu else case.backend
+    if backend not in Offer(device).backends[case.workload.name]:
+        return Problem("backend", f"{holder} cannot run {case.workload.name} on {backend}")
+    return None
+
+
+def closest_misfit(case: Case, offers: Sequence[Offer]) -> Problem:
+    """For a case that none of these meets."""
+    needs = Needs.of_case(case)
+
+    def suitability(offer: Offer) -> tuple[bool, int, int]:
+        room = min(offer.gpu_memory or offer.memory, needs.gpu_memory_needed or needs.memory_needed)
+        return needs.backend in offer.backends[needs.workload], room, offer.threads
+
+    label = "node" if len(offers) == 1 else "the best-suited node"
+    problem = misfit(case, max(offers, key=suitability).device, label)
+    return problem or Problem("on", "no node is large enough")
+
+
+class Supply:
+    """The offers of the nodes in service, worked out once however many jobs are asked about."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.nodes = nodes
+        self.at = cache(self._at)
+        self.able = cache(self._able)
+        self._offers = cache(
+            lambda: [Offer(d) for node in nodes if node.duty != "retired" for d in node.devices]
+        )
+
+    def _at(self, address: str, is_for_gpu: bool) -> list[Offer]:
+        offers = self._offers()
+        return [o for o in offers if bool(o.gpu_memory) == is_for_gpu and address in o.addresses]
+
+    def _able(self, address: str, needs: Needs) -> list[Offer]:
+        return [o for o in self.at(address, needs.backend == GPU_BACKEND) if o.meets(needs)]
+
+    def why_waiting(self, job: Job) -> str:
+        if not self.nodes:
+            return "No node has joined yet."
+        if not (matching := self.at(job.target, job.is_for_gpu)):
+            return "No node matches its target any longer."
+        if not (able := self.able(job.target, Needs.of_job(job))):
+            try:
+                return f"No node can run it: {closest_misfit(job.case, matching).message}."
+            except BadInput as error:
+                return CANNOT_RUN.format(error)
+        if job.not_before and job.not_before > now():
+            return f"Not due before {job.not_before:%Y-%m-%d %H:%M:%S} UTC."
+        if any(offer.node.is_working for offer in able):
+            return ITS_TURN
+        states = {"offline" if offer.node.duty == "active" else "drained" for offer in able}
+        if job.target_node_id:
+            return f"Its node, {able[0].node.hostname}, is {states.pop()}."
+        return f"Every node that can run it is {' or '.join(sorted(states))}."

@@ -1,0 +1,149 @@
+"""Turns a request into a run and its queued jobs, or into an error and nothing at all."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from itertools import chain, repeat
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import Case, digest
+from benchyard.core.errors import BadInput, Conflict, TooMuch
+from benchyard.db.rows import fetch
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.jobs import Job, Origin, Run
+from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
+from benchyard.jobs.requests import JobRequest, RunRequest, Submission
+
+log = logging.getLogger(__name__)
+
+MAX_QUEUED_JOBS = 50_000
+
+
+def submit_job(session: Session, request: JobRequest, token: Token, key: str | None = None) -> Job:
+    def plan() -> Plan:
+        case = Case.parse(request.workload, request.params, request.backend)
+        planned = plan_cases(session, request.name or request.workload, [case], request.on)
+        if planned.target.is_every:
+            raise BadInput.at("on", "a job runs on one node; submit a run to use them all")
+        return planned
+
+    run = _submit(session, request, plan, token, key)
+    return session.scalars(sa.select(Job).filter_by(run_id=run.id)).one()
+
+
+def submit_run(session: Session, request: RunRequest, token: Token, key: str | None = None) -> Run:
+    return _submit(session, request, lambda: plan_run(session, request), token, key)
+
+
+def _submit(
+    session: Session, request: Submission, plan: Callable[[], Plan], token: Token, key: str | None
+) -> Run:
+    request_digest = digest([type(request).__name__, request.model_dump()])
+    if earlier := _earlier_run(session, token, key, request_digest):
+        return earlier
+    planned = plan().whole()
+    run = Run(
+        name=planned.name,
+        tags=request.tags,
+        token_id=token.id,
+        idempotency_key=key,
+        request_digest=request_digest,
+    )
+    try:
+        enqueue(session, run, planned.placements, request.time_limit_seconds)
+        session.commit()
+    except sa.exc.IntegrityError:
+        session.rollback()
+        if earlier := _earlier_run(session, token, key, request_digest):  # Its twin was quicker.
+            return earlier
+        raise
+    return run
+
+
+def _earlier_run(
+    session: Session, token: Token, key: str | None, request_digest: str
+) -> Run | None:
+    if key is None:
+        return None
+    run = session.scalar(sa.select(Run).filter_by(token_id=token.id, idempotency_key=key))
+    if run and run.request_digest != request_digest:
+        raise BadInput.at("Idempotency-Key", "was already used for another request; send a new key")
+    return run
+
+
+def enqueue(
+    session: Session,
+    run: Run,
+    placements: Sequence[PlannedJob],
+    time_limit_seconds: float | None = None,
+    not_before: Sequence[datetime | None] = (),
+) -> None:
+    """Within the caller's transaction. A node takes a run's jobs in this order."""
+    waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
+    if waiting + len(placements) > MAX_QUEUED_JOBS:
+        raise TooMuch(
+            f"The queue holds {waiting} jobs, and takes at most {MAX_QUEUED_JOBS}; this would add "
+            f"{len(placements)}. Cancel some runs, or try again later."
+        )
+    rows = [
+        placement.columns() | {"time_limit_seconds": time_limit_seconds, "not_before": moment}
+        for placement, moment in zip(placements, chain(not_before, repeat(None)), strict=False)
+    ]
+    session.add(run)
+    session.flush()
+    # Many rows a statement. The ORM would hold SQLite's write lock through one for each job.
+    statement = sa.insert(Job).values(run_id=run.id).returning(Job.id)
+    ids = session.connection().scalars(statement, rows).all()
+    span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
+    log.info("%s: queued in run %d", span, run.id)
+
+
+def queue_run(
+    session: Session,
+    cases: Sequence[Case],
+    *,
+    on: str,
+    name: str,
+    tags: Mapping[str, str],
+    origin: Origin,
+    token: Token | None = None,
+    not_before: Sequence[datetime | None] = (),
+) -> Run:
+    """For runs that Benchyard composes itself. Within the caller's transaction."""
+    placements = plan_cases(session, name, cases, on).whole().placements
+    run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
+    enqueue(session, run, placements, not_before=not_before)
+    return run
+
+
+def rerun(session: Session, run_id: int, token: Token, only_failed: bool = False) -> Run:
+    original = fetch(session, Run, run_id)
+    query = sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)
+    jobs = session.scalars(query.filter_by(state="failed") if only_failed else query).all()
+    if not jobs:
+        raise Conflict(f"Run {run_id} has no {'failed ' * only_failed}job.")
+    # Half a pair is no paired run.
+    origin: Origin = "paired" if original.origin == "paired" and not only_failed else "user"
+    return _queue_again(session, original, jobs, token, origin)
+
+
+def rerun_job(session: Session, job_id: int, token: Token) -> Run:
+    job = fetch(session, Job, job_id)
+    return _queue_again(session, job.run, [job], token, "user")
+
+
+def _queue_again(
+    session: Session, original: Run, jobs: Sequence[Job], token: Token, origin: Origin
+) -> Run:
+    """The same cases on the same targets, with the same name and tags. Retired nodes drop out."""
+    retired = {node.id for node in all_nodes(session) if node.duty == "retired"}
+    placements = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
+    if not placements:
+        raise Conflict("Every node that these jobs were for is retired.")
+    run = Run(name=original.name, tags=original.tags, origin=origin, token_id=token.id)
+    enqueue(session, run, placements, jobs[0].time_limit_seconds)
+    session.commit()
+    return run

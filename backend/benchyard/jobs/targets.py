@@ -1,0 +1,160 @@
+"""Reads where a run should go.
+
+What users type becomes an address, and a device takes the jobs whose address it answers to.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import BadInput, quote
+from benchyard.db.tables.fleet import CPU, Device, Node
+from benchyard.fleet.hardware import all_classes
+from benchyard.fleet.nodes import node_called
+
+ANY, GPU, EVERY = "any", "gpu", "all"
+FORMS = (
+    "any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, a node's id or host name, or NODE:gpu0; "
+    "all, or all: before any of these, means every match"
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    address: str
+    kind: Literal["cpu", "gpu"] | None = None  # None leaves it to each case's backend.
+    node_id: str | None = None
+    is_every: bool = False
+
+    @property
+    def as_text(self) -> str:
+        """Reads back as the same target, whatever is renamed meanwhile."""
+        text = self.address
+        if self.kind and text == ANY:
+            text = self.kind
+        elif self.kind and text == f"node:{self.node_id}":
+            text += f":{self.kind}"
+        return f"{EVERY}:{text}" if self.is_every else text
+
+
+def addresses_of(device: Device) -> list[str]:
+    node = device.node
+    return [
+        ANY,
+        f"class:{device.hardware_class.id}",
+        *(f"label:{label}" for label in node.labels),
+        f"node:{node.id}",
+        f"node:{node.id}:{device.name}",
+        *([f"gpu:{device.gpu.model}"] if device.gpu else []),
+    ]
+
+
+def target_of(device: Device) -> Target:
+    return Target(f"node:{device.node.id}:{device.name}", _kind(device), device.node.id)
+
+
+def devices_at(address: str, is_for_gpu: bool, nodes: Sequence[Node]) -> list[Device]:
+    return [
+        device
+        for node in nodes
+        if node.duty != "retired"
+        for device in node.devices
+        if bool(device.gpu) == is_for_gpu and address in addresses_of(device)
+    ]
+
+
+def parse_target(session: Session, text: str, nodes: Sequence[Node]) -> Target:
+    word, _, rest = text.partition(":")
+    if word == EVERY:
+        return replace(_one_target(session, rest or ANY, nodes), is_every=True)
+    return _one_target(session, text, nodes)
+
+
+def _kind(device: Device) -> Literal["cpu", "gpu"]:
+    return "gpu" if device.gpu else "cpu"
+
+
+def _one_target(session: Session, text: str, nodes: Sequence[Node]) -> Target:
+    serving = [node for node in nodes if node.duty != "retired"]
+    match text.partition(":"):
+        case ("any", "", ""):
+            return Target(ANY)
+        case ("cpu" | "gpu" as kind, "", ""):
+            return Target(ANY, kind)
+        case ("gpu", _, model):
+            return Target(f"gpu:{_gpu_model(model, serving)}", "gpu")
+        case ("class", _, name):
+            return _class_target(session, name)
+        case ("label", _, label):
+            labels = sorted({label for node in serving for label in node.labels})
+            if label not in labels:
+                raise BadInput.at("on", f"no node has the label {quote(label)}{_known(labels)}")
+            return Target(text)
+    return _node_target(text.removeprefix("node:"), nodes)
+
+
+def _known(names: Sequence[str]) -> str:
+    return f"; the fleet has {', '.join(names[:20])}" if names else ""
+
+
+def _gpu_model(part: str, nodes: Sequence[Node]) -> str:
+    """A whole model name, or whole words of one: A10 must not pass for A100."""
+    models = sorted({each.gpu.model for node in nodes for each in node.devices if each.gpu})
+    words = set(_words(part))
+    found = [model for model in models if _words(model) == _words(part)]
+    found = found or [model for model in models if words <= set(_words(model))]
+    if not found:
+        raise BadInput.at("on", f"no node has a GPU of the model {quote(part)}{_known(models)}")
+    if len(found) > 1:
+        raise BadInput.at("on", f"{quote(part)} could mean {' or '.join(found)}; say more of it")
+    return found[0]
+
+
+def _words(model: str) -> list[str]:
+    return model.casefold().replace("-", " ").split()
+
+
+def _class_target(session: Session, name: str) -> Target:
+    classes = all_classes(session)
+    found = [each for each in classes if str(each.id) == name]
+    found = found or [each for each in classes if each.title.casefold() == name.casefold()]
+    if not found:
+        known = _known([f"{each.id} ({each.title})" for each in classes])
+        raise BadInput.at("on", f"there is no hardware class {quote(name)}{known}")
+    return Target(f"class:{found[0].id}", "gpu" if found[0].hardware.gpu_model else "cpu")
+
+
+def _node_target(text: str, nodes: Sequence[Node]) -> Target:
+    name, _, device_name = text.partition(":")
+    node = node_called(name, nodes, "on")
+    if node is None:
+        raise BadInput.at("on", f"must be {FORMS} (see `benchyard nodes`); got {quote(text)}")
+    if node.duty == "retired":
+        raise BadInput.at("on", f"node {node.hostname} is retired")
+    if device_name in ("", GPU):
+        return Target(f"node:{node.id}", "gpu" if device_name else None, node.id)
+    for device in node.devices:
+        if device.name == device_name:
+            return target_of(device)
+    names = ", ".join(device.name for device in node.devices)
+    raise BadInput.at("on", f"node {node.hostname} has {names}; got {quote(device_name)}")
+
+
+def describe_address(
+    address: str, is_for_gpu: bool, hostnames: dict[str, str], class_titles: dict[int, str]
+) -> str:
+    kind = "GPU" if is_for_gpu else "CPU"
+    match address.split(":", 1):
+        case ["node", rest]:
+            node_id, _, device = rest.partition(":")
+            device = device or (GPU if is_for_gpu else CPU)
+            return hostnames[node_id] + ("" if device == CPU else f":{device}")
+        case ["class", class_id]:
+            return f"any {class_titles.get(int(class_id), kind)}"
+        case ["gpu", model]:
+            return f"any {model}"
+        case ["label", label]:
+            return f"any {kind} labelled {label}"
+    return f"any {kind}"

@@ -1,0 +1,1 @@
+"""A device's limits: how it scales with a parameter, and its roofline."""

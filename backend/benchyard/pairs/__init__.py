@@ -1,0 +1,1 @@
+"""Measures two cases alternately on one device, and compares them."""

@@ -1,0 +1,219 @@
+"""Paired runs: two cases take turns on one device, each turn in a fresh process."""
+
+from collections import defaultdict
+from typing import Annotated, Any, Literal
+
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from benchyard.compare.schemas import Speedup
+from benchyard.core.bodies import Body
+from benchyard.core.cases import Case
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import BadInput, NotFound, Problem
+from benchyard.core.suites import Params, WorkloadName
+from benchyard.core.text import Label
+from benchyard.core.units import Metric
+from benchyard.core.workload import GPU_BACKEND
+from benchyard.db.paging import Page, Window
+from benchyard.db.rows import fetch
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.fleet import Device
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.fleet.nodes import all_nodes, busy_node_ids
+from benchyard.jobs import routing, targets
+from benchyard.jobs.requests import Tags
+from benchyard.jobs.submission import queue_run
+from benchyard.jobs.views import RunSummary, run_summary, summarise_runs
+from benchyard.results.comparing import queries
+from benchyard.results.comparing.absences import result_names
+from benchyard.results.comparing.naming import Fleet, words
+from benchyard.results.comparing.rows import ResultRow, value_of
+from benchyard.stats.verdicts import pairs
+from benchyard.stats.verdicts.estimates import mean
+
+Outcome = Literal["waiting", "decided", "inconclusive", "failed"]
+Rounds = list[tuple[ResultRow, ResultRow]]  # A's and B's result in each.
+
+
+class Variant(Body):
+    """What one of the two cases has for itself."""
+
+    params: Params = Field({})
+    backend: Label | None = None
+
+
+class PairRequest(Body):
+    workload: WorkloadName
+    params: Params = Field({}, description="For both cases.")
+    backend: Label = "auto"
+    a: Variant = Variant()
+    b: Variant = Variant()
+    rounds: Annotated[int, Field(ge=pairs.FEWEST_ROUNDS, le=200)] = pairs.DEFAULT_ROUNDS
+    on: Label = Field("any", description="As for a job. One device that matches runs it all.")
+    name: Label | None = None
+    tags: Tags = Field({})
+
+
+class PairResult(BaseModel):
+    name: str
+    metric: Metric
+    verdict: pairs.Verdict = Field(description="Of B against A.")
+    a: float = Field(description="The geometric mean of its rounds.")
+    b: float
+    speedup: Speedup = Field(description="Of B over A, with its 99% interval.")
+    rounds: list[tuple[float, float]] = Field(description="A's and B's median in each.")
+    note: str | None = Field(description="How contended turns were treated, if there were any.")
+
+
+class Pair(RunSummary):
+    workload: str
+    shared: str
+    a: str
+    b: str
+    where: str
+    rounds: int
+    outcome: Outcome
+    results: list[PairResult]
+
+
+def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
+    cases = [_case(request, "a", request.a), _case(request, "b", request.b)]
+    if not set(result_names(cases[0])) & set(result_names(cases[1])):
+        raise BadInput.at("b.params", "the two cases have no result in common")
+    run = queue_run(
+        session,
+        [cases[side] for side in pairs.turns(request.rounds)],
+        on=targets.target_of(_device(session, request.on, cases)).address,
+        name=request.name or f"{request.workload} pair",
+        tags=request.tags,
+        origin="paired",
+        token=token,
+    )
+    session.commit()
+    return run
+
+
+def _case(request: PairRequest, side: str, variant: Variant) -> Case:
+    params = request.params | variant.params
+    if "processes" in params:
+        raise BadInput.at(
+            "params.processes", "each turn is one process; ask for more rounds instead"
+        )
+    try:
+        return Case.parse(
+            request.workload, params | {"processes": 1}, variant.backend or request.backend
+        )
+    except BadInput as error:
+        own = {f"params.{name}" for name in variant.params} | (
+            {"backend"} if variant.backend else set()
+        )
+        raise BadInput(
+            [Problem(f"{side}.{at}" if at in own else at, text) for at, text in error.problems]
+        ) from None
+
+
+def _device(session: Session, on: str, cases: list[Case]) -> Device:
+    """Of those that match and can run both cases, one that can start soonest."""
+    nodes = all_nodes(session)
+    target = targets.parse_target(session, on, nodes)
+    if target.is_every:
+        raise BadInput.at("on", "a paired run stays on one node")
+    on_gpu = target.kind == "gpu" or any(case.backend == GPU_BACKEND for case in cases)
+    devices = targets.devices_at(target.address, on_gpu, nodes)
+    able = [each for each in devices if not any(routing.misfit(case, each) for case in cases)]
+    if not able:
+        problems = (routing.misfit(case, each) for each in devices for case in cases)
+        lacking = Problem("on", f"no {'GPU' if on_gpu else 'node'} matches")
+        raise BadInput([next(filter(None, problems), lacking)])
+    busy = busy_node_ids(session)
+    return min(
+        able, key=lambda d: (d.node.duty != "active", not d.node.is_online, d.node.id in busy)
+    )
+
+
+def list_pairs(session: Session, window: Window) -> Page[RunSummary]:
+    query = sa.select(Run).filter_by(origin="paired")
+    return window.newest_first(session, query, Run.id, lambda runs: summarise_runs(session, runs))
+
+
+def pair_view(session: Session, run_id: int) -> Pair:
+    if fetch(session, Run, run_id).origin != "paired":
+        raise NotFound(f"Run {run_id} is not a paired run.")
+    summary = run_summary(session, run_id)
+    jobs = session.scalars(sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)).all()
+    order = pairs.turns(len(jobs) // 2)
+    turn_of = {
+        job.id: (index // 2, side)
+        for index, (job, side) in enumerate(zip(jobs, order, strict=True))
+    }
+    rounds: dict[str, dict[int, dict[int, ResultRow]]] = defaultdict(lambda: defaultdict(dict))
+    for each in queries.of_runs(session, [run_id]):
+        if not each.absence:
+            number, side = turn_of[each.job_id or 0]
+            rounds[each.name][number][side] = each
+    # Looking early, or only at the rounds that went well, would void the interval.
+    is_whole = summary.state == "succeeded"
+    results = [
+        _result(whole, is_whole)
+        for own in rounds.values()
+        if (whole := [(both[0], both[1]) for _, both in sorted(own.items()) if len(both) == 2])
+    ]
+    a, b = ({"backend": job.backend, **job.params} for job in jobs[:2])
+    is_decided = results and all(each.verdict != "inconclusive" for each in results)
+    return Pair(
+        **dict(summary),
+        workload=jobs[0].workload,
+        shared=words({k: v for k, v in a.items() if b[k] == v != _default(jobs[0], k)}),
+        a=words({k: v for k, v in a.items() if b[k] != v}),
+        b=words({k: v for k, v in b.items() if a[k] != v}),
+        where=Fleet(session).place(jobs[0].target_node_id, jobs[0].target.rpartition(":")[2]),
+        rounds=len(jobs) // 2,
+        outcome=_outcome(summary, bool(is_decided)),
+        results=results,
+    )
+
+
+def _default(job: Job, name: str) -> Any:
+    fields = WORKLOADS[job.workload].fields if job.workload in WORKLOADS else {}
+    defaults = {name: field.default for name, field in fields.items()}
+    return (defaults | {"backend": "auto", "processes": 1}).get(name)
+
+
+def _outcome(run: RunSummary, is_decided: bool) -> Outcome:
+    if not run.is_finished:
+        return "waiting"
+    return "failed" if run.state == "failed" else "decided" if is_decided else "inconclusive"
+
+
+def _fair_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
+    """The clean rounds, or on a busy machine those in which both turns were contended."""
+    clean = [(a, b) for a, b in rounds if not (a.is_contended or b.is_contended)]
+    if len(clean) == len(rounds):
+        return rounds, None
+    disturbed = f"Other programs disturbed {len(rounds) - len(clean)} of {len(rounds)} rounds"
+    if len(clean) >= pairs.FEWEST_ROUNDS:
+        return clean, f"{disturbed}, which do not count."
+    busy = [(a, b) for a, b in rounds if a.is_contended and b.is_contended]
+    if len(busy) >= pairs.FEWEST_ROUNDS:
+        return busy, f"{disturbed}. The {len(busy)} in which both turns were disturbed count."
+    return [], f"{disturbed}, so too few are left for a verdict."
+
+
+def _result(rounds: Rounds, is_whole: bool) -> PairResult:
+    fair, note = _fair_rounds(rounds)
+    levels = [(a.level, b.level) for a, b in fair or rounds]
+    verdict, change = pairs.ratio(levels)
+    name, metric = rounds[0][0].name, rounds[0][0].metric
+    a, b = (value_of(metric, mean(side)) for side in zip(*levels, strict=True))
+    return PairResult(
+        name=name,
+        metric=metric,
+        verdict=verdict if is_whole and fair else "inconclusive",
+        a=a,
+        b=b,
+        speedup=Speedup.of(change, pairs.CONFIDENCE),
+        rounds=[(a.value, b.value) for a, b in rounds],
+        note=note,
+    )

@@ -1,0 +1,1 @@
+"""Reads results for every kind of comparison, and decides which are comparable."""

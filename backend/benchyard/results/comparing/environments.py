@@ -1,0 +1,57 @@
+"""How the software and settings behind some results differ from those behind others."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from benchyard.db.tables.results import Environment
+from benchyard.results.comparing.rows import ResultRow
+
+Facts = Mapping[str, str | None]
+
+
+class Difference(BaseModel):
+    name: str
+    value: str
+    reference: str
+
+
+def load_environments(session: Session, readings: Iterable[ResultRow]) -> dict[int | None, Facts]:
+    ids = {each.environment_id for each in readings} - {None}
+    query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(ids))
+    return defaultdict(dict, session.execute(query).all())
+
+
+def commonest(environments: Iterable[Facts]) -> dict[str, str]:
+    counts = Counter(fact for facts in environments for fact in facts.items())
+    ranked = sorted((count, name, value) for (name, value), count in counts.items() if value)
+    return {name: value for _, name, value in ranked}
+
+
+def differences(facts: Facts, reference: Facts) -> list[Difference]:
+    """What is unknown on either side is no difference."""
+    return [
+        Difference(name=name, value=value, reference=usual)
+        for name, value in sorted(facts.items())
+        if value and (usual := reference.get(name)) and usual != value
+    ]
+
+
+def changes(
+    environments: Mapping[int | None, Facts],
+    readings: Iterable[ResultRow],
+    before: Iterable[ResultRow],
+) -> list[Difference]:
+    """Between two sets of results, each of which may have run under several environments."""
+
+    def values(side: Iterable[ResultRow]) -> dict[str, str]:
+        seen: dict[str, set[str]] = defaultdict(set)
+        for environment_id in {each.environment_id for each in side}:
+            for name, value in environments[environment_id].items():
+                seen[name] |= {value} if value else set()
+        return {name: ", ".join(sorted(each)) for name, each in seen.items()}
+
+    return differences(values(readings), values(before))

@@ -1,0 +1,63 @@
+"""Submits the runs of schedules that are due."""
+
+import logging
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import UserError
+from benchyard.core.moments import now
+from benchyard.db.periodic_tasks import PeriodicTask
+from benchyard.db.rows import update_where
+from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.db.tables.schedules import Schedule
+from benchyard.jobs.planning import plan_run
+from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.submission import enqueue
+from benchyard.schedules.cron import next_due
+
+log = logging.getLogger(__name__)
+
+
+def fire_due(session: Session, moment: datetime) -> None:
+    """Times that passed while no server ran make one run, not one each."""
+    due = sa.select(Schedule.id, Schedule.next_at, Schedule.cron, Schedule.time_zone)
+    for schedule_id, due_at, cron, zone in session.execute(
+        due.where(Schedule.next_at <= moment)
+    ).all():
+        # Moving the time on and queueing the run are one transaction, which one server wins.
+        still_due = (Schedule.id == schedule_id, Schedule.next_at == due_at)
+        next_at = next_due(cron, zone, moment)
+        if update_where(session, Schedule, *still_due, next_at=next_at, fired_at=moment):
+            schedule = session.get_one(Schedule, schedule_id)
+            try:
+                schedule.note = _queue(session, schedule)
+            except UserError as error:
+                schedule.note = f"Nothing was queued: {error}"
+            if schedule.note:
+                log.warning("schedule %d: %s", schedule_id, schedule.note)
+        session.commit()
+
+
+def _queue(session: Session, schedule: Schedule) -> str | None:
+    """Queues what it can, and says what it left out. No case is queued twice for one target."""
+    request = RunRequest.model_validate(schedule.request | {"on": schedule.target})
+    plan = plan_run(session, request)
+    unfinished = sa.select(Job.target, Job.case_key).join(Run)
+    unfinished = unfinished.where(Run.schedule_id == schedule.id, Job.state.in_(UNFINISHED))
+    behind = set(map(tuple, session.execute(unfinished)))
+    ready = [p for p in plan.placements if (p.target.address, p.case_key) not in behind]
+    notes = [] if ready else ["Nothing was queued."]
+    if ready:
+        run = Run(name=plan.name, tags=request.tags, origin="schedule", schedule_id=schedule.id)
+        enqueue(session, run, ready, request.time_limit_seconds)
+    if waiting := len(plan.placements) - len(ready):
+        notes.append(f"{waiting} of its jobs were left out: the earlier ones are not finished.")
+    if plan.refusals:
+        reason = plan.refusals[0].problems[0].message
+        notes.append(f"{len(plan.refusals)} of its cases were left out: {reason}.")
+    return " ".join(notes) or None
+
+
+FIRE_SCHEDULES = PeriodicTask("fire schedules", lambda session, _: fire_due(session, now()))

@@ -1,1 +1,0 @@
-"""The suites that users save, beside the built-in ones."""

@@ -1,0 +1,107 @@
+"""Who is calling, and whether they may. Every route that is not open depends on one of these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from benchyard.accounts import signin, tokens
+from benchyard.core.errors import Forbidden, Unauthenticated
+from benchyard.db.tables.accounts import Role, Token
+from benchyard.web.context import Config, Database
+
+read_bearer = HTTPBearer(auto_error=False)
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(read_bearer)]
+SUBMITTERS: tuple[Role, ...] = ("submitter", "admin")
+READERS: tuple[Role, ...] = ("viewer", *SUBMITTERS)
+
+
+def cookie_name(request: Request) -> str:
+    # Browsers share cookies between ports, and two servers must not displace each other.
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"benchyard_{port}" if port.isdigit() else "benchyard"
+
+
+def refuse_cross_site(request: Request) -> None:
+    """SameSite alone would trust other ports and sibling hosts."""
+    if site := request.headers.get("sec-fetch-site"):
+        is_ours = site in ("same-origin", "none")
+    else:
+        origin = request.headers.get("origin")
+        is_ours = origin is None or urlsplit(origin).netloc == request.headers.get("host")
+    if not is_ours:
+        raise Forbidden("This request came from another site, so it was refused.")
+
+
+def identify(request: Request, session: Database, bearer: Bearer) -> Token | None:
+    token = None
+    if bearer:
+        token = tokens.find(session, bearer.credentials)
+        if token is None:
+            raise Unauthenticated("The token is unknown or was revoked.")
+    elif cookie := request.cookies.get(cookie_name(request)):
+        if request.method not in ("GET", "HEAD"):
+            refuse_cross_site(request)
+        token = signin.token_behind(session, cookie, "cookie")
+    if token:
+        session.expunge(token)  # A rollback would expire it, and an error page still shows it.
+    request.state.caller = token
+    return token
+
+
+Caller = Annotated[Token | None, Depends(identify)]
+
+
+def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
+    if token is None:
+        raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+    if token.role not in roles:
+        raise Forbidden(f"This needs the role {' or '.join(roles)}; the token's is {token.role}.")
+    return token
+
+
+def identify_submitter(request: Request, session: Database, bearer: Bearer) -> Token:
+    """For a route that must choose the thread and the session in which this runs."""
+    return _require(identify(request, session, bearer), SUBMITTERS)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """A route's dependency. Admission finds it there, and checks it before the body is read."""
+
+    check: Callable[[Token | None], object]
+
+    async def __call__(self, token: Caller) -> object:
+        return self.check(token)
+
+
+def role(*roles: Role) -> Requirement:
+    return Requirement(lambda token: _require(token, roles))
+
+
+async def _reader(token: Caller, settings: Config) -> None:
+    if not settings.anonymous_read:
+        _require(token, READERS)
+
+
+def _joiner(token: Token | None) -> None:
+    if _require(token, ("node", "admin")).node_id:
+        raise Forbidden("A node's own token cannot join other nodes; use a join token.")
+
+
+def _calling_node(token: Token | None) -> str:
+    if node_id := _require(token, ("node",)).node_id:
+        return node_id
+    raise Forbidden("A join token can only join; exchange it for the node's own token.")
+
+
+MAY_READ = Depends(_reader)
+MAY_JOIN = Depends(Requirement(_joiner))
+MAY_ADMINISTER = Depends(role("admin"))
+MAY_SUBMIT = Depends(role(*SUBMITTERS))
+Person = Annotated[Token, Depends(role(*READERS))]
+Submitter = Annotated[Token, MAY_SUBMIT]
+CallingNode = Annotated[str, Depends(Requirement(_calling_node))]

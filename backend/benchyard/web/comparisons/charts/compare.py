@@ -1,0 +1,154 @@
+"""The charts of the Compare page."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side, Speedup
+from benchyard.core.units import ByteUnits, axis_scale, format_metric
+from benchyard.stats.verdicts.wording import format_ratio
+from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
+from benchyard.web.comparisons.charts import rows
+from benchyard.web.comparisons.charts.rows import FASTER, GREY, SLOWER, Mark
+from benchyard.web.node_styles import NodeStyles
+
+SPEEDUP_TITLE = "Speed-up (higher is better)"
+# Clear in the middle, so that it suits either theme.
+_DIVERGING = [[0, "rgba(213,94,0,0.6)"], [0.5, "rgba(139,148,158,0.1)"], [1, "rgba(0,114,178,0.6)"]]
+_MOST_LABELLED_SIDES = 12
+
+
+def _colour(comparison: Comparison, side: Side, styles: NodeStyles) -> str:
+    if comparison.by == "node":
+        return styles[side.node_ids[0]].colour
+    if comparison.by == "hardware" and side.hardware_id:
+        return hardware_colour(side.hardware_id)
+    return GREY if side.key == comparison.baseline else FASTER
+
+
+def _with_notes(label: str, notes: Sequence[str]) -> str:
+    return f"{label} ({', '.join(notes)})" if notes else label
+
+
+def _contention(flags: Sequence[str]) -> list[str]:
+    return [flag for flag in flags if flag == "contended"]
+
+
+def _speedup_mark(label: str, speedup: Speedup, colour: str, link: str = "") -> Mark:
+    text = format_ratio(speedup.ratio)
+    if speedup.low:
+        text += f" ({format_ratio(speedup.low)} to {format_ratio(speedup.high)})"
+    return Mark(label, speedup.ratio, speedup.low, speedup.high, text, colour, link)
+
+
+def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
+    """Sides that lack most cases are hatched, and come last."""
+    marks = []
+    for side in comparison.sides:
+        if side.speedup:
+            doubts = [f"{side.shared_cases} of {comparison.total} cases"] * side.lacks_most_cases
+            label = _with_notes(side.label, doubts + side.flags)
+            mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
+            marks.append(mark._replace(is_hatched=side.lacks_most_cases))
+    marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
+    return rows.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
+
+
+def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeStyles) -> Figure:
+    marks = [
+        Mark(
+            _with_notes(side.label, _contention(cell.flags)),
+            *(cell.value, cell.low, cell.high),
+            f"{format_metric(row.metric, cell.value, units)}, {cell.how}",
+            _colour(comparison, side, styles),
+            f"/series/{cell.series_id}?units={units}",
+        )
+        for side in comparison.sides
+        if (cell := row.cells.get(side.key))
+    ]
+    marks.sort(key=lambda mark: mark.value, reverse=row.metric != "seconds")
+    divisor, unit = axis_scale(row.metric, max(mark.value for mark in marks), units)
+    return rows.bars(marks, axis_title(row.metric, unit), divisor)
+
+
+def speedup_chart(comparison: Comparison, link_of: Callable[[Row], str]) -> Figure | None:
+    """A heat map; with one side beside the baseline, there is room for the intervals instead."""
+    others = [side for side in comparison.sides if side.key != comparison.baseline]
+    compared = [row for row in comparison.items if any(c.speedup for c in row.cells.values())]
+    if not compared:
+        return None
+    if len(others) > 1:
+        return _heat_map(compared, others)
+    marks = []
+    for row in compared:
+        if speedup := row.cells[others[0].key].speedup:
+            colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_clear else GREY
+            marks.append(_speedup_mark(row.case, speedup, colour, link_of(row)))
+    return rows.ratio_dots(marks, SPEEDUP_TITLE)
+
+
+def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
+    ratios = [
+        [cell.speedup.ratio if cell and cell.speedup else None for cell in cells]
+        for cells in ([row.cells.get(side.key) for side in sides] for row in compared)
+    ]
+    known = [ratio for row in ratios for ratio in row if ratio]
+    # A few extremes must not pale all the rest.
+    sizes = sorted(abs(math.log(ratio)) for ratio in known)
+    reach = max(math.log(1.25), sizes[len(sizes) * 85 // 100])
+    ticks = rows.ratio_ticks([math.exp(reach)])
+    is_roomy = len(sides) <= _MOST_LABELLED_SIDES
+    trace = {
+        "type": "heatmap",
+        "z": [[ratio and round(math.log(ratio), 3) for ratio in row] for row in ratios],
+        "text": [[format_ratio(ratio) if ratio else "" for ratio in row] for row in ratios],
+        "texttemplate": "%{text}" if is_roomy else "",
+        "textfont": {"size": 12},
+        "hovertemplate": "%{y}<br>%{x}: %{text}<extra></extra>",
+        "hoverongaps": False,
+        "showscale": not is_roomy,
+        "colorscale": _DIVERGING,
+        "zmin": -reach,
+        "zmax": reach,
+        "xgap": 2,
+        "ygap": 2,
+        "colorbar": {
+            "title": {"text": "higher is better", "side": "right"},
+            "tickvals": [math.log(each) for each in ticks],
+            "ticktext": [f"{each:g}×" for each in ticks],
+            "thickness": 10,
+            "outlinewidth": 0,
+        },
+    }
+    columns = {
+        "side": "top",
+        "title": {"text": SPEEDUP_TITLE if is_roomy else ""},
+        "ticks": "",
+        "showgrid": False,
+        "zeroline": False,
+        "tickvals": list(range(len(sides))),
+        "ticktext": [shortened(side.label, 30) for side in sides],
+    }
+    figure = rows.in_rows([trace], [row.case for row in compared], columns)
+    figure["layout"]["height"] += 40
+    figure["layout"]["meta"]["width"] = 160 + len(sides) * (54 if is_roomy else rows.COLUMN_PIXELS)
+    figure["layout"]["margin"]["b"] = 8
+    figure["layout"]["yaxis"]["ticks"] = ""
+    return figure
+
+
+def memory_chart(ranking: MemoryRanking, units: ByteUnits) -> Figure:
+    marks = [
+        Mark(
+            _with_notes(
+                each.hardware_name, [each.tool] * each.is_imported + _contention(each.flags)
+            ),
+            *(each.bytes_per_second, each.low, each.high),
+            f"{format_metric('bytes', each.bytes_per_second, units)}, {each.how}",
+            hardware_colour(each.hardware_id),
+            f"/series/{each.series_id}?units={units}",
+            is_hatched=each.is_imported,
+        )
+        for each in ranking.entries
+    ]
+    divisor, unit = axis_scale("bytes", marks[0].value, units)
+    return rows.bars(marks, axis_title("bytes", unit), divisor)

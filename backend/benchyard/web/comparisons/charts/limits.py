@@ -1,0 +1,180 @@
+"""The charts of the Scaling and Roofline pages."""
+
+import math
+from itertools import cycle
+from typing import Any
+
+from benchyard.core.units import ByteUnits, axis_scale, format_bytes, format_share
+from benchyard.limits.roofline import PlacedCase, Roofline
+from benchyard.limits.scaling import Scaling
+from benchyard.web.charts import (
+    PALETTE,
+    SYMBOLS,
+    Figure,
+    Style,
+    axis_title,
+    hardware_colour,
+    line_looks,
+    plain,
+    shortened,
+    themed,
+)
+from benchyard.web.comparisons.charts.rows import GREY, error_bars, range_from_zero, rounded
+from benchyard.web.node_styles import NodeStyles
+
+_MOST_IN_LEGEND = 12
+_MOST_CLASSES_WITH_CACHES = 4
+_MOST_TICKS = 9
+
+
+def scaling_chart(
+    view: Scaling, units: ByteUnits, styles: NodeStyles | None = None
+) -> Figure | None:
+    if not (view.lines and view.sweep and view.metric):
+        return None
+    points = [point for line in view.lines for point in line.points]
+    divisor, unit = axis_scale(view.metric, max(point.value for point in points), units)
+    is_by_size = all(point.footprint_bytes for point in points)
+    is_crowded = len(view.lines) > _MOST_IN_LEGEND
+    traces: list[Figure] = []
+    looks = line_looks(
+        styles[line.node_id]
+        if styles and line.node_id
+        else Style(hardware_colour(line.hardware_id))
+        for line in view.lines
+    )
+    for line, (stroke, marker) in zip(view.lines, looks, strict=True):
+        trace = {
+            "type": "scatter",
+            "mode": "lines" if is_crowded else "lines+markers",
+            "name": shortened(line.label),
+            "x": [point.footprint_bytes if is_by_size else point.x for point in line.points],
+            "y": [rounded(point.value / divisor) for point in line.points],
+            "customdata": [f"/series/{point.series_id}" for point in line.points],
+            "hovertext": [" ".join(point.flags) for point in line.points],
+            "hovertemplate": f"%{{x}}: %{{y:.4~g}} {unit} %{{hovertext}}",
+            "hoverlabel": {"namelength": -1},
+            "line": stroke | {"width": 1.5},
+            "marker": marker,
+        }
+        if is_by_size:
+            trace["text"] = [format_bytes(point.footprint_bytes, units) for point in line.points]
+            trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {unit} %{{hovertext}}"
+        if not is_crowded:
+            trace["error_y"] = error_bars([(p.value, p.low, p.high) for p in line.points], divisor)
+        traces.append(trace)
+    xs = {x for trace in traces for x in trace["x"]}
+    if is_by_size:
+        axis = _size_axis(min(xs), max(xs), units)
+    else:
+        axis = {"title": {"text": plain(view.sweep.parameter)}, **_value_axis(xs, traces)}
+    figure = themed(traces, axis_title(view.metric, unit), axis)
+    figure["layout"] |= {"showlegend": not is_crowded, "height": 460}
+    spans = [(point.value, point.low, point.high) for point in points]
+    figure["layout"]["yaxis"]["range"] = range_from_zero(spans, divisor)
+    if is_by_size:
+        figure["layout"] |= _cache_marks(view, min(xs), max(xs))
+    return figure
+
+
+def _value_axis(xs: set[Any], traces: list[dict[str, Any]]) -> dict[str, Any]:
+    if any(isinstance(x, str) for x in xs):
+        for trace in traces:
+            trace["x"] = [plain(f"{x:g}" if isinstance(x, float) else x) for x in trace["x"]]
+        return {"type": "category"}
+    is_wide = min(xs) > 0 and max(xs) >= 16 * min(xs)
+    ticks = sorted(xs)[:: math.ceil(len(xs) / (2 * _MOST_TICKS))]
+    return {"type": "log" if is_wide else "linear", "tickvals": ticks, "tickformat": ",~g"}
+
+
+def _size_axis(least: float, most: float, units: ByteUnits) -> dict[str, Any]:
+    base = 10 if units == "MB" else 4
+    powers = range(math.floor(math.log(least, base)), math.ceil(math.log(most, base)) + 1)
+    ticks = [base**power for power in powers][:: math.ceil(len(powers) / _MOST_TICKS)]
+    return {
+        "title": {"text": "Size of the arrays"},
+        "type": "log",
+        "tickvals": ticks,
+        "ticktext": [format_bytes(tick, units) for tick in ticks],
+    }
+
+
+def _cache_marks(view: Scaling, least: float, most: float) -> dict[str, list[Figure]]:
+    caches = sorted({(each.hardware_id, tuple(each.caches.items())) for each in view.lines})
+    caches = [(hardware_id, own) for hardware_id, own in caches if own]
+    # Marks are told apart by their class's colour, which lines for nodes do not have.
+    most_classes = 1 if view.lines[0].node_id else _MOST_CLASSES_WITH_CACHES
+    shapes, labels = [], []
+    for place, (hardware_id, own) in enumerate(caches):
+        colour = GREY if len(caches) == 1 else hardware_colour(hardware_id)
+        for level, size in own:
+            if least / 2 <= size <= most * 2 and len(caches) <= most_classes:
+                line = {"color": colour, "width": 1, "dash": "dot"}
+                ends = {"x0": size, "x1": size, "yref": "paper", "y0": 0, "y1": 1}
+                shapes.append({"type": "line", "layer": "below", "line": line, **ends})
+                # Unlike shapes, annotations take their place on a logarithmic axis as an exponent.
+                at = {"x": math.log10(size), "xanchor": "left", "yref": "paper", "y": 1}
+                text = {"text": level, "font": {"color": colour, "size": 11}}
+                labels.append({"showarrow": False, "yshift": -13 * place, **at, **text})
+    return {"shapes": shapes, "annotations": labels}
+
+
+def _hover_text(case: PlacedCase) -> str:
+    share = case.share and f"{format_share(case.share)} of its limit"
+    lines = case.case, " ".join([case.how, *case.flags]), share, case.note
+    return "<br>".join(plain(line) for line in lines if line)
+
+
+def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
+    if not (view.bandwidth and view.compute):
+        return None
+    bandwidth, highest = view.bandwidth.value, max(roof.value for roof in view.compute.values())
+    divisor, unit = axis_scale("flops", highest, units)
+    ridge = highest / bandwidth
+    intensities = [ridge, *(case.intensity for case in view.cases if case.intensity)]
+    left, right = min(*intensities, ridge / 8) / 2, max(*intensities, ridge * 4) * 2
+
+    def roof(name: str, limit: float, xs: list[float], dash: str) -> Figure:
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "name": name,
+            "x": xs,
+            "y": [rounded(min(limit, x * bandwidth) / divisor) for x in xs],
+            "line": {"color": GREY, "width": 2, "dash": dash},
+            "hoverinfo": "skip",
+        }
+
+    traces = [roof("Memory roof", highest, [left, ridge], "dash")] + [
+        roof(f"{dtype} roof", each.value, [each.value / bandwidth, right * 2], dash)
+        for (dtype, each), dash in zip(view.compute.items(), cycle(["solid", "dot"]))
+    ]
+    # Cases that count no bytes have no place along the axis, so they stand at its far end.
+    placed = [case for case in view.cases if case.flops_per_second]
+    for index, workload in enumerate(dict.fromkeys(case.workload for case in placed)):
+        own = [case for case in placed if case.workload == workload]
+        symbol = SYMBOLS[index % len(SYMBOLS)]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": plain(workload) + ("" if own[0].intensity else " (bytes not counted)"),
+                "x": [rounded(case.intensity or right) for case in own],
+                "y": [rounded((case.flops_per_second or 0) / divisor) for case in own],
+                "customdata": [f"/series/{case.series_id}?units={units}" for case in own],
+                "hovertext": list(map(_hover_text, own)),
+                "hoverinfo": "text",
+                "marker": {
+                    "color": PALETTE[index % len(PALETTE)],
+                    "size": 8,
+                    "symbol": [symbol + "-open" * bool(case.note) for case in own],
+                },
+            }
+        )
+    decades = {"type": "log", "dtick": 1, "exponentformat": "none", "showgrid": True}
+    span = [math.log10(left), math.log10(right * 1.5)]
+    axis = {"title": {"text": "Operations for each byte"}, "range": span, **decades}
+    figure = themed(traces, axis_title("flops", unit), axis)
+    figure["layout"]["yaxis"] |= decades | {"automargin": True}
+    figure["layout"]["height"] = 480
+    return figure

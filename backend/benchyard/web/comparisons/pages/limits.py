@@ -1,0 +1,73 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from benchyard.limits.roofline import RooflineQuery, roofline
+from benchyard.limits.scaling import ScalingQuery, scaling
+from benchyard.results.comparing.naming import Fleet
+from benchyard.web.comparisons.charts.limits import roofline_chart, scaling_chart
+from benchyard.web.comparisons.pages import common
+from benchyard.web.context import Database
+from benchyard.web.node_styles import node_styles
+
+router = APIRouter()
+
+
+class ShownScaling(ScalingQuery, common.Shown):
+    pass
+
+
+class ShownRoofline(RooflineQuery, common.Shown):
+    pass
+
+
+@router.get("/scaling")
+def scaling_page(
+    request: Request, session: Database, query: Annotated[ShownScaling, Query()]
+) -> Response:
+    fleet = Fleet(session)
+    view = scaling(session, fleet, query)
+    options = {
+        "sweep": [(each.key, each.title) for each in view.sweeps],
+        "hardware": common.class_options(fleet),
+        "node": common.node_options(fleet),
+        "backend": common.series_options(session, "backend")[0],
+        "run": common.run_options(session, [query.run]),
+    }
+    chart = scaling_chart(view, query.units, node_styles(session))
+    return common.page(request, "scaling", query, view=view, options=options, chart=chart)
+
+
+@router.get("/scaling/points.csv")
+def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> Response:
+    view = scaling(session, Fleet(session), query)
+    about = {"parameter": view.sweep and view.sweep.parameter, "name": view.name}
+    rows = (
+        {"line": line.label, **about, "metric": view.metric, **point.model_dump()}
+        for line in view.lines
+        for point in line.points
+    )
+    return common.spreadsheet("scaling", rows)
+
+
+@router.get("/roofline")
+def roofline_page(
+    request: Request, session: Database, query: Annotated[ShownRoofline, Query()]
+) -> Response:
+    view = roofline(session, Fleet(session), query)
+    chart = roofline_chart(view, query.units)
+    return common.page(request, "roofline", query, view=view, chart=chart)
+
+
+@router.get("/roofline/cases.csv")
+def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) -> Response:
+    view = roofline(session, Fleet(session), query)
+    peaks = {precision: roof.value for precision, roof in view.compute.items()}
+    memory = {"memory_roof": view.bandwidth and view.bandwidth.value}
+    rows = (
+        case.model_dump(exclude={"note"})
+        | memory
+        | {"compute_roof": peaks.get(case.precision), "note": case.note, "statistic": "median"}
+        for case in view.cases
+    )
+    return common.spreadsheet("roofline", rows)

@@ -1,0 +1,119 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from benchyard.core.cases import digest
+from benchyard.core.errors import BadInput
+from benchyard.core.text import parse_pairs
+from benchyard.db.paging import Window
+from benchyard.jobs.views import run_summary
+from benchyard.pairs import service
+from benchyard.results.comparing.naming import Fleet, device_key
+from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
+from benchyard.web.auth import Submitter
+from benchyard.web.comparisons.charts.verdicts import pair_chart
+from benchyard.web.comparisons.pages import common
+from benchyard.web.context import Database, Id, Paging, WakeNodes
+from benchyard.web.forms import redirect, validated
+
+router, submitting = APIRouter(), APIRouter()
+
+
+class PairForm(BaseModel):
+    """As typed, so that it can be shown again beside its errors."""
+
+    workload: str = "fully-connected"
+    params: str = ""
+    a_params: str = ""
+    a_backend: str = "auto"
+    b_params: str = ""
+    b_backend: str = "auto"
+    on: str = "any"
+    rounds: str = str(DEFAULT_ROUNDS)
+
+    def request(self) -> service.PairRequest:
+        body = self.model_dump(include={"workload", "on", "rounds"})
+        body["params"] = parse_pairs(self.params.split(), "params")
+        for side in ("a", "b"):
+            params = parse_pairs(getattr(self, f"{side}_params").split(), f"{side}.params")
+            body[side] = {"params": params, "backend": getattr(self, f"{side}_backend")}
+        return validated(service.PairRequest, **body)
+
+
+class ShownPair(common.Shown):
+    seen: str = ""
+
+
+def _list_page(
+    request: Request,
+    session: Session,
+    window: Window,
+    form: PairForm,
+    error: BadInput | None = None,
+) -> Response:
+    errors = {}
+    for field, message in error.problems if error else []:
+        names = [name for name in PairForm.model_fields if field.replace(".", "_").startswith(name)]
+        errors[names[0] if names else "form"] = f"{field.rpartition('.')[2]}: {message}"
+    fleet = Fleet(session)
+    devices = [d for node in fleet.nodes.values() if node.duty != "retired" for d in node.devices]
+    return common.page(
+        request,
+        "pairs",
+        common.Shown(),
+        422 if error else 200,
+        page=service.list_pairs(session, window),
+        form=form,
+        errors=errors,
+        targets=[
+            (f"node:{device_key(d.node.id, d.name)}", fleet.place(d.node.id, d.name))
+            for d in devices
+        ],
+    )
+
+
+@router.get("/pairs")
+def pairs_page(request: Request, session: Database, window: Paging) -> Response:
+    return _list_page(request, session, window, PairForm())
+
+
+@submitting.post("/pairs")
+def submit_pair(
+    request: Request,
+    form: Annotated[PairForm, Form()],
+    token: Submitter,
+    session: Database,
+    wake_nodes: WakeNodes,
+) -> Response:
+    try:
+        run = service.submit_pair(session, form.request(), token)
+    except BadInput as error:
+        return _list_page(request, session, Window(), form, error)
+    wake_nodes()
+    return redirect(f"/pairs/{run.id}")
+
+
+@router.get("/pairs/{run_id}")
+def pair_page(
+    request: Request, run_id: Id, session: Database, query: Annotated[ShownPair, Query()]
+) -> Response:
+    summary = run_summary(session, run_id)
+    version = "" if summary.is_finished else digest([summary.counts, summary.waiting])
+    if version and query.seen == version:
+        return Response(status_code=204)
+    pair = service.pair_view(session, run_id)
+    charts = [pair_chart(result, query.units) for result in pair.results]
+    return common.page(request, "pair", query, pair=pair, charts=charts, version=version)
+
+
+@router.get("/pairs/{run_id}/rounds.csv")
+def pair_csv(run_id: Id, session: Database) -> Response:
+    rows = (
+        {"name": result.name, "metric": result.metric, "round": number, "a": a, "b": b}
+        | {"statistic": "median"}
+        for result in service.pair_view(session, run_id).results
+        for number, (a, b) in enumerate(result.rounds, 1)
+    )
+    return common.spreadsheet(f"pair-{run_id}", rows)

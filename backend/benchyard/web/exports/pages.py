@@ -1,0 +1,16 @@
+from fastapi import APIRouter, Request, Response
+
+from benchyard.fleet.hardware import all_classes
+from benchyard.results.series import filter_choices
+from benchyard.web.auth import MAY_READ
+from benchyard.web.context import Database
+from benchyard.web.templates import render
+
+router = APIRouter(dependencies=[MAY_READ])
+
+
+@router.get("/exports")
+def export_page(request: Request, session: Database) -> Response:
+    """Its form leads to the API's route."""
+    hardware = [(each.title, each.title) for each in all_classes(session)]
+    return render(request, "export.html", choices=filter_choices(session) | {"hardware": hardware})

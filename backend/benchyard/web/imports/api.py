@@ -1,0 +1,142 @@
+from collections.abc import Callable, Coroutine
+from contextlib import closing
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
+
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.db import bulk
+from benchyard.db.paging import Page
+from benchyard.formats.reports import ImportView, Report
+from benchyard.imports import originals, queries, service, undoing
+from benchyard.imports.batches import Batch
+from benchyard.imports.large_batches import LargeBatch, read_large_batch
+from benchyard.imports.posting import Post, Receipt
+from benchyard.web.auth import MAY_READ, Person, Submitter
+from benchyard.web.bodies import QuickJsonRoute
+from benchyard.web.context import Database, Id, Paging
+from benchyard.web.exports import api as exports_api
+from benchyard.web.imports import replies, uploads
+from benchyard.web.imports.write_batcher import Poster
+from benchyard.web.jobs.api import IdempotencyKey
+
+MAX_BATCH_BYTES = 32_000_000
+_LARGE_BATCH_BYTES = 2_000_000
+_RESULTS_AT_ONCE = 100  # In a reply, which repeats the batch's environment for each.
+_BYTES = "application/octet-stream"
+
+
+class _Parsed(Request):
+    """Hands FastAPI a body that is already read."""
+
+    def __init__(self, request: Request, batch: LargeBatch) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body, self._json = b"{}", batch
+
+
+class _BatchRoute(QuickJsonRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle_whole, handle_parsed = super().get_route_handler(), APIRoute.get_route_handler(self)
+
+        async def handle(request: Request) -> Response:
+            if int(request.headers.get("content-length", MAX_BATCH_BYTES)) <= _LARGE_BATCH_BYTES:
+                return await handle_whole(request)
+            with closing(originals.ContentFile()) as file:
+                batch = await run_in_threadpool(
+                    read_large_batch, await uploads.body_of(request, file)
+                )
+            return await handle_parsed(_Parsed(request, batch))
+
+        return handle
+
+
+_batches = APIRouter(route_class=_BatchRoute)
+
+
+@_batches.post("/results", status_code=201, response_model=Receipt, max_body_size=MAX_BATCH_BYTES)
+async def post_results(
+    batch: Batch, poster: Poster, key: IdempotencyKey = None
+) -> Receipt | Response:
+    """Results from a harness of your own. All are stored, or none."""
+    intake, token_id = poster
+    post = Post(batch, token_id, key)
+    if isinstance(batch, LargeBatch):
+        receipt, stored = await run_in_threadpool(intake.take_large, post, batch.spooled_records)
+        batches = stored.batches()
+    else:
+        receipt = await intake.take(post)
+        if len(receipt.results) <= _RESULTS_AT_ONCE:
+            return receipt
+        batches = bulk.chunks(receipt.results, _RESULTS_AT_ONCE)
+    return replies.with_results({"id": receipt.id, "run_id": receipt.run_id}, batches, 201)
+
+
+router = APIRouter(tags=["imports"])
+router.include_router(exports_api.router)
+router.include_router(_batches)
+
+
+@router.post(
+    "/imports",
+    status_code=201,
+    response_model=Report,
+    responses={200: {"model": Report, "description": "Nothing was added"}},
+    max_body_size=uploads.MAX_REQUEST_BYTES,
+    openapi_extra=uploads.OPENAPI_BODY,
+)
+def import_files(
+    token: Submitter,
+    delivery: uploads.Delivered,
+    session: Database,
+    dry_run: bool = False,
+    limit: Annotated[int, Query(ge=0, le=LARGEST_ID, description="Results in the reply.")] = 1000,
+) -> Response:
+    """Another tool's files, whose formats are recognised. All are stored, or none."""
+    files, statement = delivery.uploads, delivery.statement
+    if dry_run:
+        session.commit()  # Reading takes long, and needs no connection.
+        outcome = service.preview(files, statement, limit)
+    else:
+        outcome = service.import_files(session, files, statement, token, limit)
+    status = 201 if any(each.added for each in outcome.imports) else 200
+    return replies.with_results({"imports": outcome.imports}, outcome.results.batches(), status)
+
+
+@router.get("/imports", dependencies=[MAY_READ])
+def list_imports(
+    session: Database,
+    window: Paging,
+    posted: Annotated[bool, Query(description="Posted batches in place of files.")] = False,
+) -> Page[ImportView]:
+    return queries.list_imports(session, window, posted)
+
+
+@router.get("/imports/{import_id}", dependencies=[MAY_READ])
+def read_import(import_id: Id, session: Database) -> queries.ImportDetail:
+    return queries.import_detail(session, import_id)
+
+
+@router.get(
+    "/imports/{import_id}/files/{position}",
+    response_class=Response,
+    responses={200: {"content": {_BYTES: {}}}},
+)
+def read_original(
+    _: Person, import_id: Id, position: Annotated[int, Path(ge=0, le=LARGEST_ID)], session: Database
+) -> Response:
+    """The file as it was sent. It may hold host and user names, so it always needs a token."""
+    file = queries.original(session, import_id, position)
+    name = quote(file.name.rpartition("/")[2], safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    headers["Content-Length"] = str(file.size)
+    parts = originals.parts(session, import_id, position)
+    return StreamingResponse(parts, headers=headers, media_type=_BYTES)
+
+
+@router.delete("/imports/{import_id}", status_code=204)
+def undo_import(import_id: Id, token: Submitter, session: Database) -> None:
+    undoing.undo(session, import_id, token)

@@ -1,0 +1,108 @@
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from benchyard.core.errors import BadInput
+from benchyard.core.results import Result, describe
+from benchyard.core.units import format_metric
+from benchyard.db.paging import Page
+from benchyard.db.tables.results import StoredResult
+from benchyard.fleet.hardware import all_classes
+from benchyard.formats.parsed_file import MAX_FILE_BYTES
+from benchyard.imports import queries, service, undoing
+from benchyard.results.loading import records
+from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
+from benchyard.web.context import Database, Id, Paging
+from benchyard.web.exports import pages as exports_pages
+from benchyard.web.imports import uploads
+from benchyard.web.templates import Units, render
+
+router = APIRouter()
+router.include_router(exports_pages.router)
+_PREVIEWED = 100
+_FORMATTING: dict[str, Any] = {"describe": describe, "format_metric": format_metric}
+
+
+@router.get("/imports", dependencies=[MAY_READ])
+def imports_page(
+    request: Request, session: Database, caller: Caller, window: Paging, posted: bool = False
+) -> Response:
+    return render(
+        request,
+        "imports.html",
+        imports=queries.list_imports(session, window, posted),
+        posted=posted,
+        hardware=[each.title for each in all_classes(session)],
+        may_submit=caller is not None and caller.role in SUBMITTERS,
+        limit=MAX_FILE_BYTES,
+    )
+
+
+def _outcome(request: Request, status: int = 200, **context: object) -> Response:
+    """A page of its own, from which the form's script takes the main part."""
+    blank = {"report": None, "error": None, "is_stored": False, "units": "MB"}
+    if isinstance(report := context.get("report"), service.Outcome):
+        context["results"] = [replace(record, samples=()) for record in report.results]
+    return render(request, "import_outcome.html", status, **blank | _FORMATTING | context)
+
+
+@router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
+def preview(request: Request, delivery: uploads.Delivered) -> Response:
+    try:
+        return _outcome(
+            request, report=service.preview(delivery.uploads, delivery.statement, _PREVIEWED)
+        )
+    except BadInput as error:
+        return _outcome(request, 422, error=error)
+
+
+@router.post("/imports", max_body_size=uploads.MAX_REQUEST_BYTES)
+def import_files(
+    request: Request, token: Submitter, delivery: uploads.Delivered, session: Database
+) -> Response:
+    try:
+        report = service.import_files(
+            session, delivery.uploads, delivery.statement, token, _PREVIEWED
+        )
+    except BadInput as error:
+        return _outcome(request, 422, error=error)
+    if len(report.imports) == 1 and report.imports[0].added:
+        return RedirectResponse(f"/imports/{report.imports[0].id}", 303)
+    return _outcome(request, report=report, is_stored=True)
+
+
+@router.get("/imports/{import_id}", dependencies=[MAY_READ])
+def import_page(
+    request: Request,
+    import_id: Id,
+    session: Database,
+    caller: Caller,
+    window: Paging,
+    units: Units = "MB",
+) -> Response:
+    detail = queries.import_detail(session, import_id)
+    its = [StoredResult.import_id == import_id, StoredResult.id > (window.cursor or 0)]
+    found = list(records(session, its, limit=window.limit + 1))
+    shown = found[: window.limit]
+    results = Page[Result](
+        items=[record for _, record in shown],
+        next=str(shown[-1][0]) if len(found) > len(shown) else None,
+    )
+    return render(
+        request,
+        "import.html",
+        detail=detail,
+        results=results,
+        may_undo=undoing.may_undo(session, import_id, caller),
+        staying_count=queries.staying_count(session, import_id),
+        units=units,
+        **_FORMATTING,
+    )
+
+
+@router.post("/imports/{import_id}/undo")
+def undo(import_id: Id, token: Submitter, session: Database) -> Response:
+    undoing.undo(session, import_id, token)
+    return RedirectResponse("/imports", 303)

@@ -1,0 +1,89 @@
+"""Takes files, and what is stated about them, from a request."""
+
+from collections.abc import AsyncIterator
+from contextlib import closing
+from typing import Annotated, Any, NamedTuple
+
+from anyio.lowlevel import checkpoint
+from fastapi import Depends, Query, Request
+from pydantic import ValidationError
+from starlette.datastructures import UploadFile
+
+from benchyard.core.errors import as_bad_input
+from benchyard.core.text import parse_pairs, split_values
+from benchyard.formats.blocks import BLOCK_SIZE, Content
+from benchyard.formats.overrides import Statement
+from benchyard.formats.parsed_file import MAX_FILE_BYTES, Upload
+from benchyard.imports.originals import ContentFile
+
+MAX_REQUEST_BYTES = MAX_FILE_BYTES + 1_000_000  # With room for the form around the file.
+MAX_FILES = 10_000
+_MAX_FIELD_BYTES = 30_000
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {"type": "object", "properties": {"files": {"type": "array", "items": _FILE}}}
+OPENAPI_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/octet-stream": {"schema": _FILE},
+            "multipart/form-data": {"schema": _FORM},
+        },
+    }
+}
+
+
+class Delivery(NamedTuple):
+    uploads: list[Upload]
+    entries: dict[str, str]
+    tags: list[str]
+
+    @property
+    def statement(self) -> Statement:
+        given = {name: text for name, text in self.entries.items() if text.strip()}
+        try:
+            return Statement.model_validate(given | {"tags": parse_pairs(self.tags, "tag")})
+        except ValidationError as error:
+            raise as_bad_input(error.errors()) from None
+
+
+async def _delivery(
+    request: Request,
+    hardware: Annotated[str, Query(description="For results whose file names none.")] = "",
+    date: Annotated[str, Query(description="For results whose file gives none.")] = "",
+    backend: Annotated[str, Query(description="Sets a build or a variant apart.")] = "",
+    tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
+    name: Annotated[str, Query(description="Of a file that is the whole body.")] = "upload",
+) -> AsyncIterator[Delivery]:
+    """The body is the file, or a form with files. A form's fields may replace the query."""
+    entries = {"hardware": hardware, "date": date, "backend": backend}
+    with closing(ContentFile()) as file:
+        delivery = Delivery([], entries, list(tag))
+        if request.headers.get("content-type", "").startswith("multipart/form-data"):
+            await _read_form(request, file, delivery, name)
+        else:
+            delivery.uploads.append(Upload(name, await body_of(request, file)))
+        yield delivery
+
+
+async def body_of(request: Request, file: ContentFile) -> Content:
+    async for piece in request.stream():
+        file.write(piece)
+        await checkpoint()  # The body is at hand, so nothing else would let other requests run.
+    return file.end_content()
+
+
+async def _read_form(request: Request, file: ContentFile, delivery: Delivery, name: str) -> None:
+    async with request.form(max_files=MAX_FILES, max_part_size=_MAX_FIELD_BYTES) as form:
+        for field, value in form.multi_items():
+            if isinstance(value, UploadFile):
+                if value.filename or value.size:  # An empty chooser sends a file with neither.
+                    while piece := await value.read(BLOCK_SIZE):
+                        file.write(piece)
+                    delivery.uploads.append(Upload(value.filename or name, file.end_content()))
+            elif field in delivery.entries:
+                delivery.entries[field] = value
+            elif field == "tag":
+                delivery.tags.extend(filter(None, split_values(value)))
+
+
+Delivered = Annotated[Delivery, Depends(_delivery)]

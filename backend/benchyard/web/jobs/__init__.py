@@ -1,0 +1,1 @@
+"""The API routes and pages for jobs."""

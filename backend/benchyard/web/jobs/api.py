@@ -1,0 +1,185 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Query, Response
+from pydantic import BaseModel, Field
+
+from benchyard.core.bodies import LARGEST_ID, Body
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.text import Label, parse_pairs
+from benchyard.db.paging import Page
+from benchyard.db.tables.jobs import Job, State
+from benchyard.jobs import curation, estimates, imported, lifecycle, submission, views
+from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
+from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
+from benchyard.web.context import API_PREFIX, Database, Id, Paging, WakeNodes
+from benchyard.web.jobs.replies import run_reply
+
+router = APIRouter(tags=["runs"])
+IdempotencyKey = Annotated[
+    Label | None,
+    Header(alias="Idempotency-Key", description="A repeat returns the first submission."),
+]
+
+
+def _tags(
+    tag: Annotated[list[Label], Query(max_length=MAX_TAGS, description="KEY=VALUE")] = [],  # noqa: B006
+) -> dict[str, str]:
+    return parse_pairs(tag, "tag")
+
+
+TagFilter = Annotated[dict[str, str], Depends(_tags)]
+ScheduleFilter = Annotated[int | None, Query(ge=1, le=LARGEST_ID)]
+
+
+class Rerun(Body):
+    only_failed: bool = False
+
+
+class WorkloadView(BaseModel):
+    name: str
+    title: str
+    description: str
+    backends: list[str]
+    params: dict[str, Any] = Field(description="A JSON Schema.")
+
+
+@router.get("/workloads", dependencies=[MAY_READ])
+def list_workloads() -> Page[WorkloadView]:
+    return Page(
+        items=[
+            WorkloadView(
+                name=each.name,
+                title=each.title,
+                description=each.description,
+                backends=list(each.backends),
+                params=each.schema,
+            )
+            for each in WORKLOADS.values()
+        ]
+    )
+
+
+@router.post("/jobs", status_code=202)
+def submit_job(
+    request: JobRequest,
+    token: Submitter,
+    session: Database,
+    wake_nodes: WakeNodes,
+    response: Response,
+    key: IdempotencyKey = None,
+) -> views.JobDetail:
+    job = submission.submit_job(session, request, token, key)
+    wake_nodes()
+    response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
+    return views.job_detail(session, job.id)
+
+
+@router.get("/jobs", dependencies=[MAY_READ])
+def list_jobs(
+    session: Database, window: Paging, state: State | None = None, node_id: Label | None = None
+) -> Page[views.JobView]:
+    return views.list_jobs(session, window, state, node_id)
+
+
+@router.get("/jobs/{job_id}", dependencies=[MAY_READ])
+def read_job(job_id: Id, session: Database) -> views.JobDetail:
+    return views.job_detail(session, job_id)
+
+
+@router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])
+def cancel_job(job_id: Id, session: Database) -> views.JobDetail:
+    lifecycle.cancel(session, Job.id == job_id)
+    return views.job_detail(session, job_id)
+
+
+@router.post("/jobs/{job_id}/rerun", status_code=202, response_model=views.RunView)
+def rerun_job(job_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes) -> Response:
+    """A new run of this one job."""
+    run = submission.rerun_job(session, job_id, token)
+    wake_nodes()
+    return run_reply(session, run.id, 202)
+
+
+@router.patch("/jobs/{job_id}", dependencies=[MAY_SUBMIT])
+def exclude_job(job_id: Id, exclusion: curation.Exclusion, session: Database) -> views.JobDetail:
+    """Exclude or restore all of a job's results."""
+    curation.exclude_job(session, job_id, exclusion.is_excluded)
+    return views.job_detail(session, job_id)
+
+
+@router.patch("/results/{result_id}", status_code=204, dependencies=[MAY_SUBMIT])
+def exclude_result(result_id: Id, exclusion: curation.Exclusion, session: Database) -> None:
+    """Exclude or restore one result."""
+    curation.exclude_result(session, result_id, exclusion.is_excluded)
+
+
+@router.post("/runs/estimate", dependencies=[MAY_SUBMIT])
+def estimate_run(request: RunRequest, session: Database) -> estimates.Estimate:
+    """Check a run, count its jobs and estimate its time. Nothing is queued."""
+    return estimates.estimate_run(session, request)
+
+
+@router.post("/runs", status_code=202, response_model=views.RunView)
+def submit_run(
+    request: RunRequest,
+    token: Submitter,
+    session: Database,
+    wake_nodes: WakeNodes,
+    key: IdempotencyKey = None,
+) -> Response:
+    run = submission.submit_run(session, request, token, key)
+    wake_nodes()
+    return run_reply(session, run.id, 202, {"Location": f"{API_PREFIX}/runs/{run.id}"})
+
+
+@router.get("/runs", dependencies=[MAY_READ])
+def list_runs(
+    session: Database, window: Paging, tags: TagFilter, schedule_id: ScheduleFilter = None
+) -> Page[views.RunSummary]:
+    return views.list_runs(session, window, tags, schedule_id)
+
+
+@router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=views.RunView)
+def read_run(run_id: Id, session: Database) -> Response:
+    return run_reply(session, run_id)
+
+
+@router.get("/runs/{run_id}/imported-results", dependencies=[MAY_READ])
+def list_imported_results(
+    run_id: Id, session: Database, window: Paging
+) -> Page[views.ImportedResult]:
+    """The results of an imported or posted run, in the order of their arrival."""
+    return imported.imported_results(session, run_id, window)
+
+
+@router.get("/runs/{run_id}/summary", dependencies=[MAY_READ])
+def read_run_summary(run_id: Id, session: Database) -> views.RunSummary:
+    """The run without its jobs: cheap enough to poll."""
+    return views.run_summary(session, run_id)
+
+
+@router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=views.RunView)
+def cancel_run(run_id: Id, session: Database) -> Response:
+    lifecycle.cancel(session, Job.run_id == run_id)
+    return run_reply(session, run_id)
+
+
+@router.post("/runs/{run_id}/rerun", status_code=202, response_model=views.RunView)
+def rerun(
+    run_id: Id,
+    token: Submitter,
+    session: Database,
+    wake_nodes: WakeNodes,
+    which: Rerun | None = None,
+) -> Response:
+    """A new run of the same cases on the same targets, with the same name and tags."""
+    run = submission.rerun(session, run_id, token, only_failed=bool(which and which.only_failed))
+    wake_nodes()
+    return run_reply(session, run.id, 202)
+
+
+@router.patch("/runs/{run_id}", dependencies=[MAY_SUBMIT])
+def change_run(run_id: Id, change: curation.RunChange, session: Database) -> views.RunSummary:
+    """Rename, tag, exclude or restore a run."""
+    curation.change_run(session, run_id, change)
+    return views.run_summary(session, run_id)

@@ -1,0 +1,180 @@
+"""The charts of a run and of a job."""
+
+from collections.abc import Sequence
+from statistics import quantiles
+from typing import Any, NamedTuple
+
+from benchyard.core.cases import describe_params
+from benchyard.core.catalogue import shown_workload
+from benchyard.core.job_results import JobResult
+from benchyard.core.labels import Labels, tell_apart
+from benchyard.core.units import ByteUnits, axis_scale
+from benchyard.core.workload import Workload
+from benchyard.db.tables.fleet import CPU
+from benchyard.jobs.views import JobView
+from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, themed
+from benchyard.web.node_styles import NodeStyles
+
+_ROW_PIXELS, _FRAME_PIXELS = 24, 84
+_MOST_ROWS_ON_SCREEN = 20
+_MOST_OUTLIERS_DRAWN = 20  # On each side, for each process.
+
+
+class RunChart(NamedTuple):
+    workload: Workload
+    shared: str  # What its jobs have in common, and its labels leave out.
+    figure: Figure
+
+
+class _Mark(NamedTuple):
+    row: str
+    job: JobView
+    result: JobResult
+    value: float
+
+
+def _labels(jobs: Sequence[JobView]) -> Labels:
+    described = {
+        f"job {job.id}": [
+            (job.hostname or "") + (f":{job.device}" if job.device != CPU else ""),
+            job.resolved_backend or "",
+            *describe_params(job.workload, job.resolved_params or {}).split(),
+        ]
+        for job in jobs
+    }
+    return tell_apart(described)
+
+
+def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) -> list[RunChart]:
+    """One for each workload. Each mark leads to its history."""
+    charted = [
+        job
+        for job in jobs
+        if job.state == "succeeded" and not all(result.is_excluded for result in job.results)
+    ]
+    charts = [
+        RunChart(workload, _labels(own).shared, _rows(workload, own, units, styles))
+        for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
+        if (own := [job for job in charted if job.workload == workload.name])
+    ]
+    # A lone bar says no more than the table, so it gives way to any chart that does.
+    return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
+
+
+def _rows(
+    workload: Workload, jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles
+) -> Figure:
+    """A bar for each row; where jobs have several results each, a dot for each result."""
+    marks = [
+        _Mark(label if len(jobs) > 1 else result.name, job, result, workload.figure(result) or 0)
+        for job, label in zip(jobs, _labels(jobs).own, strict=True)
+        for result in job.results
+        if not result.is_excluded
+    ]
+    divisor, unit = axis_scale(workload.metric, max(mark.value for mark in marks), units)
+
+    def trace(own: Sequence[_Mark]) -> dict[str, Any]:
+        return {
+            "x": [float(f"{mark.value / divisor:.6g}") for mark in own],
+            "y": [plain(mark.row) for mark in own],
+            "customdata": [f"/series/{mark.result.series_id}?units={units}" for mark in own],
+            "hovertext": [" ".join([mark.result.name, *mark.result.flags]) for mark in own],
+            "hovertemplate": f"%{{y}}<br>%{{hovertext}}: %{{x:.4~g}} {unit}<extra></extra>",
+        }
+
+    rows = list(dict.fromkeys(mark.row for mark in marks))
+    if is_bars := len(rows) == len(marks):
+        colours = [styles[mark.job.node_id].colour for mark in marks]
+        style = {"texttemplate": "%{x:.4~g}", "textposition": "outside", "cliponaxis": False}
+        bars = {"type": "bar", "orientation": "h", "marker": {"color": colours}}
+        traces = [trace(marks) | bars | style]
+    else:
+        traces = [
+            trace([mark for mark in marks if mark.result.name == name])
+            | {"type": "scatter", "mode": "markers", "name": name}
+            | {"marker": {"size": 9, "symbol": SYMBOLS[index % len(SYMBOLS)]}}
+            for index, name in enumerate(dict.fromkeys(mark.result.name for mark in marks))
+        ]
+    x_axis = {"title": {"text": axis_title(workload.metric, unit)}, "rangemode": "tozero"}
+    return _sideways(traces, x_axis, rows, has_legend=not is_bars)
+
+
+def _sideways(
+    traces: list[dict[str, Any]], x_axis: dict[str, Any], rows: list[str], has_legend: bool
+) -> Figure:
+    figure = themed(traces, "", x_axis | {"showgrid": True})
+    figure["layout"] |= {
+        "height": _FRAME_PIXELS + _ROW_PIXELS * (len(rows) + has_legend),
+        "showlegend": has_legend,
+        "margin": {"l": 8, "r": 44, "t": 28, "b": 40},
+        **row_layout(rows),
+    }
+    layout = figure["layout"]
+    layout["yaxis"] |= {"type": "category", "categoryarray": list(map(plain, rows))}
+    layout["legend"]["xref"] = "container"
+    if len(rows) > _MOST_ROWS_ON_SCREEN:  # The scale is then where reading starts.
+        layout["xaxis"]["side"] = "top"
+        layout["margin"]["b"] = 8
+        layout["legend"] |= {"yref": "container", "y": 1, "yanchor": "top"}
+    return figure
+
+
+def sample_charts(job: JobView, styles: NodeStyles) -> list[tuple[str, Figure]]:
+    """For each result, a box for each process: they show whether processes agree."""
+    return [
+        (result.name, _boxes(result, styles[job.node_id].colour))
+        for result in job.results
+        if result.valid and result.samples
+    ]
+
+
+def _boxes(result: JobResult, colour: str) -> Figure:
+    """Worked out here, so that the page does not grow with the samples."""
+    divisor, unit = axis_scale("seconds", result.seconds.median or 1, "MB")
+    box: dict[str, list[Any]] = {
+        k: [] for k in ("y", "lowerfence", "q1", "median", "q3", "upperfence")
+    }
+    far: dict[str, list[Any]] = {"x": [], "y": []}
+    for number, process in enumerate(result.samples or [], 1):
+        times = sorted(float(f"{seconds / divisor:.6g}") for seconds in process.seconds)
+        low, middle, high = quantiles(times, method="inclusive") if len(times) > 1 else times * 3
+        reach = 1.5 * (high - low)
+        near = [time for time in times if low - reach <= time <= high + reach]
+        row = f"process {number}"
+        for values, value in zip(
+            box.values(), (row, near[0], low, middle, high, near[-1]), strict=True
+        ):
+            values.append(value)
+        outliers = [time for time in times if time < near[0]][:_MOST_OUTLIERS_DRAWN]
+        outliers += [time for time in times if time > near[-1]][-_MOST_OUTLIERS_DRAWN:]
+        far["x"] += outliers
+        far["y"] += [row] * len(outliers)
+    traces = [
+        {
+            "type": "box",
+            "orientation": "h",
+            "name": "",
+            "line": {"color": colour, "width": 1.5},
+            **box,
+        },
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "outlier",
+            "marker": {"color": colour, "size": 4},
+            **far,
+        },
+    ]
+    x_axis = {"title": {"text": axis_title("seconds", unit)}}
+    return _sideways(traces, x_axis, box["y"], has_legend=False)
+
+
+def loss_chart(job: JobView, styles: NodeStyles) -> Figure | None:
+    traces = [
+        {"type": "scatter", "mode": "lines+markers", "name": "Mean loss", "x0": 1, "y": curve}
+        | {"line": {"color": styles[job.node_id].colour}}
+        for result in job.results
+        if (curve := result.curve)
+    ]
+    x_axis = {"title": {"text": "Epoch"}}
+    return themed(traces, "Loss (lower is better)", x_axis) if traces else None

@@ -1,0 +1,38 @@
+"""The shell commands that submit what the form would."""
+
+import json
+import shlex
+
+from benchyard.jobs.requests import RunRequest
+from benchyard.web.context import API_PREFIX
+
+
+def _typed(value: object) -> str:
+    if not isinstance(value, list):
+        return str(value).lower() if isinstance(value, bool) else str(value)
+    words = list(map(_typed, value))
+    # Without the space, 1,024 would be refused as one number.
+    return (", " if any(len(word) == 3 and word.isdigit() for word in words[1:]) else ",").join(
+        words
+    )
+
+
+def cli_line(request: RunRequest) -> str:
+    words = ["benchyard", "submit", *([request.workload] if request.workload else [])]
+    for name, value in request.params.items():
+        words += ["-p", f"{name}={_typed(value)}"]
+    given = request.model_dump(exclude_defaults=True, exclude={"workload", "params", "tags"})
+    for name, value in given.items():
+        words += ["--" + name.removesuffix("_seconds").replace("_", "-"), _typed(value)]
+    for key, value in request.tags.items():
+        words += ["--tag", f"{key}={value}"]
+    return shlex.join([*words, "--wait"])
+
+
+def curl_line(request: RunRequest, server_url: str) -> str:
+    body = json.dumps(request.model_dump(mode="json", exclude_defaults=True))
+    return (
+        f"curl {shlex.quote(f'{server_url}{API_PREFIX}/runs')}"
+        ' -H "Authorization: Bearer $BENCHYARD_TOKEN"'
+        f" -H 'Content-Type: application/json' -d {shlex.quote(body)}"
+    )

@@ -1,0 +1,64 @@
+"""Reads the submit form, whose fields come from the workload's parameter model."""
+
+from typing import Any
+
+from benchyard.core.catalogue import find_workload
+from benchyard.core.text import parse_pairs, split_values, sweep_values
+from benchyard.jobs.requests import RunRequest
+from benchyard.web.forms import Entries, validated
+
+_COMMON = dict.fromkeys(("name", "tags", "time_limit_seconds", "cron"), "")
+_COMMON |= {"backend": "auto", "on": "any", "time_zone": "UTC"}
+
+
+def blank_entries(workload_name: str | None) -> dict[str, str]:
+    """With no workload, the form is for a suite."""
+    if workload_name is None:
+        return _COMMON | {"suite": "quick"}
+    fields = find_workload(workload_name).fields
+    return _COMMON | {"workload": workload_name} | {n: f.default_text for n, f in fields.items()}
+
+
+def read_tags(text: str, separator: str = ",") -> dict[str, str]:
+    return parse_pairs(filter(str.strip, text.split(separator)), "tags")
+
+
+def read_entries(entries: Entries) -> RunRequest:
+    workload = entries.get("workload")
+    return validated(
+        RunRequest,
+        workload=workload,
+        suite=None if workload else entries.get("suite"),
+        params=_read_params(workload, entries) if workload else {},
+        backend=_one_or_all(split_values(entries.get("backend") or "auto")),
+        on=entries.get("on") or "any",
+        name=entries.get("name") or None,
+        tags=read_tags(entries.get("tags", "")),
+        time_limit_seconds=entries.get("time_limit_seconds") or None,
+    )
+
+
+def _read_params(workload: str, entries: Entries) -> dict[str, Any]:
+    """Defaults are left out, so that the matching commands say only what was chosen."""
+    params: dict[str, Any] = {}
+    for name, field in find_workload(workload).fields.items():
+        text = entries.get(name, "")
+        if (
+            field.is_subset and not text
+        ):  # Nothing ticked is a mistake; an empty box is the default.
+            params[name] = []
+        elif text and text != field.default_text:
+            words = sweep_values(text, name)
+            values = words if field.is_text or field.is_subset else list(map(_as_json, words))
+            params[name] = values if field.is_subset else _one_or_all(values)
+    return params
+
+
+def _as_json(word: str) -> object:
+    if word.isascii() and word.isdigit() and len(word) < 20:
+        return int(word)
+    return {"true": True, "false": False}.get(word, word)
+
+
+def _one_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values

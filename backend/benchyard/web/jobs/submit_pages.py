@@ -1,0 +1,95 @@
+"""The submit form: it estimates, submits and schedules."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
+
+from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.errors import UserError
+from benchyard.core.suites import NETWORK_SHAPES, Entry, Suite
+from benchyard.jobs import submission
+from benchyard.jobs.estimates import estimate_run
+from benchyard.jobs.suites import list_suites
+from benchyard.schedules.cron import time_zones
+from benchyard.schedules.service import ScheduleRequest, create_schedule
+from benchyard.web.auth import MAY_SUBMIT, Submitter
+from benchyard.web.context import Database, WakeNodes
+from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
+from benchyard.web.jobs import commands, form
+from benchyard.web.jobs.target_choices import target_choices
+from benchyard.web.suites.pages import suite_editor
+from benchyard.web.templates import render
+
+router = APIRouter(prefix="/submit", dependencies=[MAY_SUBMIT])
+_FIRST_WORKLOAD = next(iter(WORKLOADS))
+
+
+def _preview(request: Request, session: Session, entries: Entries) -> dict[str, Any]:
+    try:
+        run = form.read_entries(entries)
+        return {
+            "estimate": estimate_run(session, run),
+            "cli": commands.cli_line(run),
+            "curl": commands.curl_line(run, str(request.base_url).rstrip("/")),
+        }
+    except UserError as error:
+        return {"problem": str(error).replace("params.", "")}
+
+
+def _form_page(
+    request: Request, session: Session, entries: Entries, error: UserError | None = None
+) -> Response:
+    workload = entries.get("workload")
+    fields = form.blank_entries(workload).keys() - {"workload"}
+    return render(
+        request,
+        "submit.html",
+        422 if error else 200,
+        workload=WORKLOADS[workload] if workload else None,
+        suites=[] if workload else list_suites(session),
+        targets=target_choices(session),
+        presets=NETWORK_SHAPES if workload == "fully-connected" else {},
+        time_zones=time_zones(),
+        entries=entries,
+        errors=field_errors(error, fields),
+        preview={} if error else _preview(request, session, entries),
+    )
+
+
+@router.get("")
+def submit_page(request: Request, session: Database, workload: str = _FIRST_WORKLOAD) -> Response:
+    """Any field can be filled in from the address."""
+    given = request.query_params
+    blank = form.blank_entries(None if "suite" in given else workload)
+    return _form_page(request, session, blank | {n: given[n] for n in blank if given.get(n)})
+
+
+@router.post("/preview")
+def preview(request: Request, session: Database, entries: Posted) -> Response:
+    return render(request, "submit_preview.html", preview=_preview(request, session, entries))
+
+
+@router.post("")
+def submit(
+    request: Request, token: Submitter, session: Database, wake_nodes: WakeNodes, entries: Posted
+) -> Response:
+    try:
+        run = form.read_entries(entries)
+        match entries.get("action"):
+            case "estimate":
+                return _form_page(request, session, entries)
+            case "suite":
+                entry = validated(Entry, **run.model_dump(include=set(Entry.model_fields)))
+                return suite_editor(request, {"toml": Suite(cases=[entry]).as_toml()})
+            case "schedule":
+                when = {name: entries.get(name) for name in ("cron", "time_zone")}
+                create_schedule(session, validated(ScheduleRequest, run=run, **when))
+                return redirect("/schedules")
+        if entries.get("cron"):
+            raise UserError("a schedule is filled in; press Schedule, or clear it to run once")
+        queued = submission.submit_run(session, run, token)
+    except UserError as error:
+        return _form_page(request, session, entries, error)
+    wake_nodes()
+    return redirect(f"/runs/{queued.id}")

@@ -1,0 +1,34 @@
+"""The targets that the fleet offers, for the form."""
+
+from sqlalchemy.orm import Session
+
+from benchyard.fleet.nodes import list_nodes
+from benchyard.jobs.targets import ANY, EVERY, GPU
+
+Choices = dict[str, list[tuple[str, str]]]  # Groups of a target and its label.
+
+
+def target_choices(session: Session) -> Choices:
+    nodes = [node for node in list_nodes(session) if node.duty != "retired"]
+    devices = [(node, device) for node in nodes for device in node.devices]
+    classes = sorted({(device.hardware_name, device.hardware_id) for _, device in devices})
+    groups = [(f"class:{class_id}", name) for name, class_id in classes]
+    groups += [
+        (f"label:{label}", f"node labelled {label}")
+        for label in sorted({label for node in nodes for label in node.labels})
+    ]
+    if any(device.gpu for _, device in devices):
+        groups.insert(0, (GPU, "GPU"))
+    return {
+        "One node, whichever is free": [(ANY, "any node"), *((t, f"any {n}") for t, n in groups)],
+        "Every node that matches": [
+            (EVERY, "every node"),
+            *((f"{EVERY}:{target}", f"every {name}") for target, name in groups),
+        ],
+        "This node": [
+            (f"{node.id}:{device.name}", f"{node.hostname}:{device.name} ({device.hardware_name})")
+            if device.gpu
+            else (node.id, f"{node.hostname} ({node.state}, {node.id[:6]})")
+            for node, device in devices
+        ],
+    }

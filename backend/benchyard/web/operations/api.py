@@ -1,0 +1,57 @@
+"""For supervisors, load balancers and Prometheus. These live outside the API's prefix."""
+
+from typing import Literal
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel, Field
+
+from benchyard.core.errors import Busy
+from benchyard.db.write_health import is_nearly_full
+from benchyard.web.admission.lanes import stalled_lanes
+from benchyard.web.auth import MAY_READ
+from benchyard.web.context import Config, Database
+
+router = APIRouter(tags=["operations"])
+
+
+class Health(BaseModel):
+    status: Literal["ok", "degraded"]
+    problems: list[str] | None = Field(None, exclude_if=lambda problems: not problems)
+
+
+@router.get("/healthz")
+async def health() -> Health:
+    """The process is alive."""
+    return Health(status="ok")
+
+
+async def _require_moving_lanes() -> None:
+    if stalled := stalled_lanes():
+        raise Busy(f"Requests are waiting too long in these queues: {', '.join(stalled)}.")
+
+
+@router.get("/readyz", dependencies=[Depends(_require_moving_lanes)])
+def readiness(request: Request, session: Database, settings: Config) -> Health:
+    """503 while the server cannot read, write or keep up. `degraded` while a lesser part fails."""
+    session.execute(sa.select(1))
+    if fault := request.app.state.write_health.fault(session):
+        raise Busy(f"{fault}, so nothing can be stored.")
+    is_failing = request.app.state.housekeeping.is_failing
+    problems = [f"Cannot {name}." for name, fails in is_failing.items() if fails]
+    if is_nearly_full(settings.data):
+        problems.append("The disk of the data folder is nearly full.")
+    return Health(status="degraded" if problems else "ok", problems=problems or None)
+
+
+@router.get(
+    "/metrics",
+    dependencies=[MAY_READ],
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}},
+)
+def metrics(request: Request, session: Database) -> Response:
+    state = request.app.state
+    text = state.metrics.exposition(session, state.housekeeping.is_failing)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
