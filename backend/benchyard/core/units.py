@@ -1,55 +1,176 @@
-"""Scaling for displays. Stored and transmitted values are always in base units."""
+"""The table of units, and the formatting of values for display.
 
+Values are always stored and sent in base units: seconds, bytes per second or FLOP per second.
+Code that depends on a unit asks its row, as in `unit_of(metric).lower_is_better`, and never tests
+the metric's name.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
-ByteUnits = Literal["MB", "MiB"]
-Metric = Literal["bytes", "flops", "seconds"]
-
-_DECIMAL = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")]
-_BINARY = [(2.0**50, "Pi"), (2.0**40, "Ti"), (2.0**30, "Gi"), (2.0**20, "Mi"), (2.0**10, "Ki")]
-_BYTE_PREFIXES = {"MB": _DECIMAL, "MiB": [*_BINARY, (1.0, "")]}
-_TIME_PREFIXES = [(1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n")]
+Metric = Literal["bytes", "flops", "seconds"]  # The name of a row of the table.
+ByteUnits = Literal["MB", "MiB"]  # Whether a display counts bytes in powers of 1000 or of 1024.
+Scales = Mapping[str, float]  # Prefixes or spellings, each with its size in the base unit.
 UNKNOWN = "–"
 
-
-def _prefix(value: float, prefixes: list[tuple[float, str]]) -> tuple[float, str]:
-    return next((step for step in prefixes if value >= step[0]), prefixes[-1])
-
-
-def _scaled(value: float | None, prefixes: list[tuple[float, str]], unit: str) -> str:
-    if value is None:
-        return UNKNOWN
-    divisor, prefix = _prefix(value * 1.00005, prefixes)  # What rounds to 1000 G is 1 T.
-    return f"{value / divisor:.4g} {prefix}{unit}"
+DECIMAL = {prefix: 1000.0**power for power, prefix in enumerate(["", *"KMGTP"])}
+BINARY = {prefix: 1024.0**power for power, prefix in enumerate(["", *"KMGTP"])}
+_SI_PREFIXES = {prefix.replace("K", "k"): size for prefix, size in DECIMAL.items()}
+_IEC_PREFIXES = {prefix and f"{prefix}i": size for prefix, size in BINARY.items()}
 
 
-def _scale_of(metric: Metric, units: ByteUnits) -> tuple[list[tuple[float, str]], str]:
-    if metric == "bytes":
-        return _BYTE_PREFIXES[units], "B/s"
-    return (_DECIMAL, "FLOP/s") if metric == "flops" else (_TIME_PREFIXES, "s")
+@dataclass(frozen=True)
+class Unit:
+    metric: Metric
+    symbol: str
+    better: Literal["higher", "lower"]
+    kind: Literal["time", "rate"]  # As in the heading "Median rate".
+    quantity: str  # As in "+5% bandwidth".
+    plural: str  # As in "this series has rates in bytes".
+    spellings: Scales  # What a user may write as the unit of a posted result.
+    prefixes: Scales  # For display, from the smallest to the largest.
+    binary_prefixes: Scales | None = None  # Used in their place when the user chooses MiB.
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.better == "lower"
+
+    @property
+    def is_time(self) -> bool:
+        """Whether a value is the duration of one call. Use `lower_is_better` for the direction."""
+        return self.kind == "time"
+
+    @property
+    def speed_exponent(self) -> int:
+        """A value to this power is a speed, for which higher is always better."""
+        return -1 if self.lower_is_better else 1
+
+    def log_speed(self, value: float) -> float:
+        return self.speed_exponent * math.log(value)
+
+    def from_log_speed(self, log_speed: float) -> float:
+        return math.exp(self.speed_exponent * log_speed)
+
+    def sped_up(self, value: float, speedup: float) -> float:
+        """What the value would be at `speedup` times the speed."""
+        return value / speedup if self.lower_is_better else value * speedup
+
+    def from_seconds(self, seconds: float, work: object) -> float | None:
+        """The value for one call that took this long.
+
+        `work` holds the call's amounts as the attributes `bytes` and `flops`. A rate is None if
+        its amount is.
+        """
+        if self.is_time:
+            return seconds
+        amount: int | None = getattr(work, self.metric)
+        return None if amount is None else amount / seconds
+
+    def prefix_for(self, value: float, units: ByteUnits = "MB") -> tuple[float, str]:
+        """The size and the name of the largest prefix that does not exceed the value."""
+        prefixes = (units == "MiB" and self.binary_prefixes) or self.prefixes
+        fitting = (prefix for prefix in reversed([*prefixes]) if value >= prefixes[prefix])
+        prefix = next(fitting, next(iter(prefixes)))
+        return prefixes[prefix], prefix
+
+
+def _spellings(symbol: str, prefixes: Scales) -> Scales:
+    return {prefix + symbol: size for prefix, size in prefixes.items()}
+
+
+SECONDS = Unit(
+    metric="seconds",
+    symbol="s",
+    better="lower",
+    kind="time",
+    quantity="time",
+    plural="times",
+    spellings={
+        "s": 1.0,
+        "ms": 1e-3,
+        "us": 1e-6,
+        "µs": 1e-6,
+        "ns": 1e-9,
+        "ps": 1e-12,
+        "seconds": 1.0,
+    },
+    prefixes={"n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0},
+)
+BYTES = Unit(
+    metric="bytes",
+    symbol="B/s",
+    better="higher",
+    kind="rate",
+    quantity="bandwidth",
+    plural="rates in bytes",
+    spellings=_spellings("B/s", DECIMAL | _SI_PREFIXES | _IEC_PREFIXES),
+    prefixes=_SI_PREFIXES,
+    binary_prefixes=_IEC_PREFIXES,
+)
+FLOPS = Unit(
+    metric="flops",
+    symbol="FLOP/s",
+    better="higher",
+    kind="rate",
+    quantity="FLOP/s",
+    plural="rates in operations",
+    spellings=_spellings("FLOP/s", DECIMAL | _SI_PREFIXES),
+    prefixes=_SI_PREFIXES,
+)
+_UNITS = {unit.metric: unit for unit in (SECONDS, BYTES, FLOPS)}
+
+# For example, "GB/s" is (BYTES, 1e9).
+SPELLINGS = {
+    spelling: (unit, size) for unit in _UNITS.values() for spelling, size in unit.spellings.items()
+}
+# Imported files have further spellings of times. The last four are the Greek letter mu, and what
+# Windows consoles make of the micro sign.
+SECONDS_IN = {
+    **SECONDS.spellings,
+    **{"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3, "sec": 1.0, "secs": 1.0},
+    **dict.fromkeys(("\u03bcs", "Âµs", "┬╡s", "┬Ás"), 1e-6),
+}
+
+
+def unit_of(metric: Metric) -> Unit:
+    return _UNITS[metric]
+
+
+def bytes_in(spelling: str) -> float | None:
+    """The number of bytes in MB, MiB, MBytes, gibytes and the like. None for any other text."""
+    if found := re.fullmatch(r"([kmgtp]?)(i?)b(?:ytes?)?", spelling, re.I):
+        return (BINARY if found[2] else DECIMAL)[found[1].upper()]
+    return None
 
 
 def axis_scale(metric: Metric, largest: float, units: ByteUnits) -> tuple[float, str]:
-    """The divisor and unit that suit an axis reaching this value."""
-    prefixes, unit = _scale_of(metric, units)
-    divisor, prefix = _prefix(largest, prefixes)
-    return divisor, prefix + unit
+    """The divisor and the label, such as "GB/s", for an axis that reaches this value."""
+    unit = unit_of(metric)
+    divisor, prefix = unit.prefix_for(largest, units)
+    return divisor, prefix + unit.symbol
 
 
 def format_metric(metric: Metric, value: float | None, units: ByteUnits = "MB") -> str:
-    return _scaled(value, *_scale_of(metric, units))
+    if value is None:
+        return UNKNOWN
+    # The small factor makes a value that rounds to 1000 G appear as 1 T.
+    divisor, label = axis_scale(metric, value * 1.00005, units)
+    return f"{value / divisor:.4g} {label}"
 
 
 def format_bytes(count: float | None, units: ByteUnits = "MB") -> str:
-    return _scaled(count, _BYTE_PREFIXES[units], "B")
+    return format_metric(BYTES.metric, count, units).removesuffix("/s")
 
 
 def format_seconds(seconds: float | None) -> str:
-    return _scaled(seconds, _TIME_PREFIXES, "s")
+    return format_metric(SECONDS.metric, seconds)
 
 
 def format_duration(seconds: float) -> str:
-    """A wait, no more exactly than an estimate deserves."""
+    """Formats an estimated waiting time, rounded to two digits."""
     for size, unit in ((86_400, "days"), (3600, "hours"), (60, "min")):
         if seconds >= 1.5 * size:
             return f"{float(f'{seconds / size:.2g}'):g} {unit}"

@@ -6,6 +6,7 @@ from typing import Self
 
 from benchyard.core.errors import quote
 from benchyard.core.results import Times
+from benchyard.core.units import bytes_in
 from benchyard.formats import stream_runs
 from benchyard.formats.babelstream import SOURCE, read_device
 from benchyard.formats.dates import DATE_LINE
@@ -17,14 +18,7 @@ from benchyard.formats.parsed_file import (
     as_facts,
     label,
 )
-from benchyard.formats.quantities import (
-    BYTE_UNIT,
-    bytes_in,
-    in_doubt,
-    mark_of_row,
-    read_numbers,
-    split_cells,
-)
+from benchyard.formats.quantities import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
 from benchyard.formats.recent import forget_oldest
 from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from benchyard.core.results import Result, Times
+from benchyard.core.units import SECONDS_IN, bytes_in
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
-from benchyard.formats.quantities import SECONDS_IN, bytes_in, no_time
+from benchyard.formats.quantities import no_time
 from benchyard.formats.recent import forget_oldest
 
 SOURCE = "criterion"

@@ -5,12 +5,13 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from benchyard.core.errors import quote
+from benchyard.core.units import SECONDS_IN
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.documents import benchmarks_of, documents, explain, member
 from benchyard.formats.duplicate_names import Programs
 from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts
-from benchyard.formats.quantities import SECONDS_IN, no_time
+from benchyard.formats.quantities import no_time
 
 SIGNATURES = ('"mhz_per_cpu" ?:', '"real_time" ?:')
 # The host's and the program's names can be personal, and the clock rate is unreliable.

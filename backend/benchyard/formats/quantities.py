@@ -5,14 +5,6 @@ import re
 
 from benchyard.core.errors import quote
 
-SECONDS_IN = {"ps": 1e-12, "ns": 1e-9, "ms": 1e-3, "s": 1.0}
-SECONDS_IN |= {"nsec": 1e-9, "usec": 1e-6, "msec": 1e-3, "sec": 1.0, "secs": 1.0, "seconds": 1.0}
-# With the micro sign, the Greek letter, and what Windows consoles make of the first.
-SECONDS_IN |= dict.fromkeys(("us", "µs", "\u03bcs", "Âµs", "┬╡s", "┬Ás"), 1e-6)
-
-DECIMAL = {prefix: 1000.0**power for power, prefix in enumerate(["", *"KMGTP"])}
-BINARY = {prefix: 1024.0**power for power, prefix in enumerate(["", *"KMGTP"])}
-_BYTE_UNIT = re.compile(r"([kmgtp]?)(i?)b(?:ytes?)?", re.I)
 BYTE_UNIT = r"[kmgt]i?b(?:ytes?)?"
 
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -23,13 +15,6 @@ _WRITTEN_WITH = {
     )
     for mark, group in (".,", ",.")
 }
-
-
-def bytes_in(unit: str) -> float | None:
-    """For MB, MiB, MBytes, gibytes and the like."""
-    if found := _BYTE_UNIT.fullmatch(unit):
-        return (BINARY if found[2] else DECIMAL)[found[1].upper()]
-    return None
 
 
 def no_time(unit: str) -> str:

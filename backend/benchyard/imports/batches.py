@@ -25,32 +25,24 @@ from benchyard.core.results import (
     is_figure,
 )
 from benchyard.core.text import Label
-from benchyard.core.units import Metric
+from benchyard.core.units import SPELLINGS, Metric
 from benchyard.db.tables.imports import POSTED
 from benchyard.db.tables.results import OWN_SOURCE
-from benchyard.formats.quantities import BINARY, DECIMAL, SECONDS_IN
 from benchyard.formats.stream_runs import SMALLEST_MEMORY_ARRAY
 from benchyard.jobs.requests import Tags
 
 MAX_RESULTS = 10_000
 _STREAM_PARAMS = ("dtype", "elements", "threads", "rate")
-UNITS: dict[str, tuple[Metric, float]] = {
-    **{unit: ("seconds", SECONDS_IN[unit]) for unit in ("s", "ms", "us", "µs", "ns", "ps")},
-    "seconds": ("seconds", 1.0),
-    **{f"{prefix}B/s": ("bytes", scale) for prefix, scale in (DECIMAL | {"k": 1e3}).items()},
-    **{f"{prefix}iB/s": ("bytes", scale) for prefix, scale in BINARY.items() if prefix},
-    **{f"{prefix}FLOP/s": ("flops", scale) for prefix, scale in (DECIMAL | {"k": 1e3}).items()},
-}
 
 
 def _known_unit(unit: str) -> str:
-    if unit not in UNITS:
+    if unit not in SPELLINGS:
         kinds = "a time (s, ms, us, ns) or a rate such as MB/s, GiB/s or GFLOP/s"
         raise ValueError(f"must be {kinds}; got {quote(unit)}")
     return unit
 
 
-Unit = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(UNITS)})]
+Unit = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(SPELLINGS)})]
 
 
 class PostedResult(BaseModel):
@@ -100,7 +92,8 @@ class Batch(Body):
                 raise BadInput.at(f"results.{index}.{field}", message) from None
 
     def _record(self, result: PostedResult, workload: str) -> Result:
-        metric, scale = UNITS[result.unit or self.unit]
+        unit, scale = SPELLINGS[result.unit or self.unit]
+        metric = unit.metric
         samples = result.samples if scale == 1 else [each * scale for each in result.samples]
         spread = Times.of(samples)  # For rates too, which have the same four statistics.
         assert spread.min and spread.median and spread.max  # noqa: PT018

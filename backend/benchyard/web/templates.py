@@ -47,6 +47,7 @@ _environment.globals.update(
     flag_meanings=FLAG_MEANINGS,
     plotly_path=PLOTLY_PATH,
     format_metric=units.format_metric,
+    unit_of=units.unit_of,
 )
 
 
