@@ -20,6 +20,8 @@ from benchyard.jobs.leases import Leases
 from benchyard.jobs.tasks import job_chores
 from benchyard.schedules.tasks import FIRE_SCHEDULES
 from benchyard.web import reference
+from benchyard.web.acceptance import api as acceptance_api
+from benchyard.web.acceptance import pages as acceptance_pages
 from benchyard.web.accounts import api as access_api
 from benchyard.web.accounts import pages as access_pages
 from benchyard.web.accounts import token_pages
@@ -28,8 +30,10 @@ from benchyard.web.admission.discarding import DiscardUnreadBody
 from benchyard.web.admission.gate import Gate
 from benchyard.web.alerts import api as alerts_api
 from benchyard.web.alerts import pages as alerts_pages
-from benchyard.web.comparisons import api as comparisons_api
-from benchyard.web.comparisons import pages as comparisons_pages
+from benchyard.web.checks import api as checks_api
+from benchyard.web.checks import pages as checks_pages
+from benchyard.web.compare import api as compare_api
+from benchyard.web.compare import pages as compare_pages
 from benchyard.web.context import API_PREFIX
 from benchyard.web.fleet import api as nodes_api
 from benchyard.web.fleet import pages as nodes_pages
@@ -39,9 +43,13 @@ from benchyard.web.imports import pages as imports_pages
 from benchyard.web.jobs import api as runs_api
 from benchyard.web.jobs import pages as runs_pages
 from benchyard.web.jobs import submit_pages, worker_api
+from benchyard.web.limits import api as limits_api
+from benchyard.web.limits import pages as limits_pages
 from benchyard.web.operations import api as operations_api
 from benchyard.web.operations.metrics import Metrics, TimeRequests
 from benchyard.web.overview import pages as overview_pages
+from benchyard.web.pairs import api as pairs_api
+from benchyard.web.pairs import pages as pairs_pages
 from benchyard.web.problems import OPENAPI_RESPONSES, install_error_handlers
 from benchyard.web.results import api as results_api
 from benchyard.web.results import pages as results_pages
@@ -57,7 +65,11 @@ _APIS = (
     schedules_api,
     results_api,
     imports_api,
-    comparisons_api,
+    compare_api,
+    checks_api,
+    pairs_api,
+    acceptance_api,
+    limits_api,
     alerts_api,
     nodes_api,
     access_api,
@@ -70,7 +82,11 @@ _PAGES = (
     schedules_pages,
     results_pages,
     imports_pages,
-    comparisons_pages,
+    compare_pages,
+    checks_pages,
+    pairs_pages,
+    acceptance_pages,
+    limits_pages,
     alerts_pages,
     nodes_pages,
     access_pages,

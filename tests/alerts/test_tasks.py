@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.alerts.yard import sqlite_only
-from tests.comparisons.test_tasks import NAME
+from tests.compare.test_in_browser import NAME
 
 
 @sqlite_only

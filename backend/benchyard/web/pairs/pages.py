@@ -12,13 +12,13 @@ from benchyard.jobs.views import run_summary
 from benchyard.pairs import service
 from benchyard.results.comparing.naming import Fleet, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
-from benchyard.web.auth import Submitter
-from benchyard.web.comparisons.charts.verdicts import pair_chart
-from benchyard.web.comparisons.pages import common
+from benchyard.web.auth import MAY_READ, Submitter
+from benchyard.web.comparing import pages
 from benchyard.web.context import Database, Id, Paging, WakeNodes
 from benchyard.web.forms import redirect, validated
+from benchyard.web.pairs.charts import pair_chart
 
-router, submitting = APIRouter(), APIRouter()
+router = APIRouter()
 
 
 class PairForm(BaseModel):
@@ -42,7 +42,7 @@ class PairForm(BaseModel):
         return validated(service.PairRequest, **body)
 
 
-class ShownPair(common.Shown):
+class ShownPair(pages.Shown):
     seen: str = ""
 
 
@@ -59,10 +59,10 @@ def _list_page(
         errors[names[0] if names else "form"] = f"{field.rpartition('.')[2]}: {message}"
     fleet = Fleet(session)
     devices = [d for node in fleet.nodes.values() if node.duty != "retired" for d in node.devices]
-    return common.page(
+    return pages.page(
         request,
         "pairs",
-        common.Shown(),
+        pages.Shown(),
         422 if error else 200,
         page=service.list_pairs(session, window),
         form=form,
@@ -74,12 +74,12 @@ def _list_page(
     )
 
 
-@router.get("/pairs")
+@router.get("/pairs", dependencies=[MAY_READ])
 def pairs_page(request: Request, session: Database, window: Paging) -> Response:
     return _list_page(request, session, window, PairForm())
 
 
-@submitting.post("/pairs")
+@router.post("/pairs")
 def submit_pair(
     request: Request,
     form: Annotated[PairForm, Form()],
@@ -95,7 +95,7 @@ def submit_pair(
     return redirect(f"/pairs/{run.id}")
 
 
-@router.get("/pairs/{run_id}")
+@router.get("/pairs/{run_id}", dependencies=[MAY_READ])
 def pair_page(
     request: Request, run_id: Id, session: Database, query: Annotated[ShownPair, Query()]
 ) -> Response:
@@ -105,10 +105,10 @@ def pair_page(
         return Response(status_code=204)
     pair = service.pair_view(session, run_id)
     charts = [pair_chart(result, query.units) for result in pair.results]
-    return common.page(request, "pair", query, pair=pair, charts=charts, version=version)
+    return pages.page(request, "pair", query, pair=pair, charts=charts, version=version)
 
 
-@router.get("/pairs/{run_id}/rounds.csv")
+@router.get("/pairs/{run_id}/rounds.csv", dependencies=[MAY_READ])
 def pair_csv(run_id: Id, session: Database) -> Response:
     rows = (
         {"name": result.name, "metric": result.metric, "round": number, "a": a, "b": b}
@@ -116,4 +116,4 @@ def pair_csv(run_id: Id, session: Database) -> Response:
         for result in service.pair_view(session, run_id).results
         for number, (a, b) in enumerate(result.rounds, 1)
     )
-    return common.spreadsheet(f"pair-{run_id}", rows)
+    return pages.spreadsheet(f"pair-{run_id}", rows)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from benchyard.limits.scaling import Scaling
-from benchyard.web.comparisons.charts.limits import scaling_chart
+from benchyard.web.limits.charts import scaling_chart
 from tests.support.fleet import MIB, cases
 
 

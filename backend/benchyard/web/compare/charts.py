@@ -7,11 +7,10 @@ from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side, Spee
 from benchyard.core.units import ByteUnits, axis_scale, format_metric
 from benchyard.stats.verdicts.wording import format_ratio
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
-from benchyard.web.comparisons.charts import rows
-from benchyard.web.comparisons.charts.rows import FASTER, GREY, SLOWER, Mark
+from benchyard.web.comparing import row_charts
+from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
 from benchyard.web.node_styles import NodeStyles
 
-SPEEDUP_TITLE = "Speed-up (higher is better)"
 # Clear in the middle, so that it suits either theme.
 _DIVERGING = [[0, "rgba(213,94,0,0.6)"], [0.5, "rgba(139,148,158,0.1)"], [1, "rgba(0,114,178,0.6)"]]
 _MOST_LABELLED_SIDES = 12
@@ -50,7 +49,7 @@ def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
             mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
             marks.append(mark._replace(is_hatched=side.lacks_most_cases))
     marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
-    return rows.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
+    return row_charts.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
 
 
 def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeStyles) -> Figure:
@@ -67,7 +66,7 @@ def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeS
     ]
     marks.sort(key=lambda mark: mark.value, reverse=row.metric != "seconds")
     divisor, unit = axis_scale(row.metric, max(mark.value for mark in marks), units)
-    return rows.bars(marks, axis_title(row.metric, unit), divisor)
+    return row_charts.bars(marks, axis_title(row.metric, unit), divisor)
 
 
 def speedup_chart(comparison: Comparison, link_of: Callable[[Row], str]) -> Figure | None:
@@ -83,7 +82,7 @@ def speedup_chart(comparison: Comparison, link_of: Callable[[Row], str]) -> Figu
         if speedup := row.cells[others[0].key].speedup:
             colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_clear else GREY
             marks.append(_speedup_mark(row.case, speedup, colour, link_of(row)))
-    return rows.ratio_dots(marks, SPEEDUP_TITLE)
+    return row_charts.ratio_dots(marks, SPEEDUP_TITLE)
 
 
 def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
@@ -95,7 +94,7 @@ def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
     # A few extremes must not pale all the rest.
     sizes = sorted(abs(math.log(ratio)) for ratio in known)
     reach = max(math.log(1.25), sizes[len(sizes) * 85 // 100])
-    ticks = rows.ratio_ticks([math.exp(reach)])
+    ticks = row_charts.ratio_ticks([math.exp(reach)])
     is_roomy = len(sides) <= _MOST_LABELLED_SIDES
     trace = {
         "type": "heatmap",
@@ -128,9 +127,11 @@ def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
         "tickvals": list(range(len(sides))),
         "ticktext": [shortened(side.label, 30) for side in sides],
     }
-    figure = rows.in_rows([trace], [row.case for row in compared], columns)
+    figure = row_charts.in_rows([trace], [row.case for row in compared], columns)
     figure["layout"]["height"] += 40
-    figure["layout"]["meta"]["width"] = 160 + len(sides) * (54 if is_roomy else rows.COLUMN_PIXELS)
+    figure["layout"]["meta"]["width"] = 160 + len(sides) * (
+        54 if is_roomy else row_charts.COLUMN_PIXELS
+    )
     figure["layout"]["margin"]["b"] = 8
     figure["layout"]["yaxis"]["ticks"] = ""
     return figure
@@ -151,4 +152,4 @@ def memory_chart(ranking: MemoryRanking, units: ByteUnits) -> Figure:
         for each in ranking.entries
     ]
     divisor, unit = axis_scale("bytes", marks[0].value, units)
-    return rows.bars(marks, axis_title("bytes", unit), divisor)
+    return row_charts.bars(marks, axis_title("bytes", unit), divisor)

@@ -19,7 +19,7 @@ from benchyard.web.charts import (
     shortened,
     themed,
 )
-from benchyard.web.comparisons.charts.rows import GREY, error_bars, range_from_zero, rounded
+from benchyard.web.comparing.row_charts import GREY, error_bars, range_from_zero, rounded
 from benchyard.web.node_styles import NodeStyles
 
 _MOST_IN_LEGEND = 12

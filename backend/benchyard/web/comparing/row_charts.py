@@ -4,7 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from benchyard.web.charts import Figure, plain, row_layout, themed
+from benchyard.web.charts import (
+    Figure,
+    plain,
+    row_layout,
+    themed,
+)
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
 _ROW_PIXELS, _FRAME_PIXELS = 22, 78
@@ -143,3 +148,6 @@ def ratio_dots(marks: Sequence[Mark], axis_title: str) -> Figure:
     at_one = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     figure["layout"]["shapes"] = [at_one | {"line": {"color": GREY, "width": 1}}]
     return figure
+
+
+SPEEDUP_TITLE = "Speed-up (higher is better)"

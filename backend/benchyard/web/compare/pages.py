@@ -12,12 +12,13 @@ from benchyard.core.errors import BadInput
 from benchyard.core.suites import NETWORK_SHAPES
 from benchyard.results.comparing.naming import Fleet
 from benchyard.results.comparing.parameters import Text
-from benchyard.web.comparisons.charts import compare as charts
-from benchyard.web.comparisons.pages import common
+from benchyard.web.auth import MAY_READ
+from benchyard.web.compare import charts
+from benchyard.web.comparing import pages
 from benchyard.web.context import Database
 from benchyard.web.node_styles import node_styles
 
-router = APIRouter()
+router = APIRouter(dependencies=[MAY_READ])
 _CELLS_ON_PAGE, _FEWEST_ROWS, _MOST_ROWS = 500, 5, 50
 
 
@@ -29,7 +30,7 @@ class ShownSelection(Selection):
         return sorted(ids)
 
 
-class CompareQuery(ShownSelection, common.Shown):
+class CompareQuery(ShownSelection, pages.Shown):
     cursor: int = Field(0, ge=0, le=10**9)
     case: Text = ""
 
@@ -39,12 +40,12 @@ def compare_page(
     request: Request, session: Database, query: Annotated[CompareQuery, Query()]
 ) -> Response:
     fleet = Fleet(session)
-    workloads, backends = common.series_options(session, "workload", "backend")
+    workloads, backends = pages.series_options(session, "workload", "backend")
     options = {
-        "hardware": common.class_options(fleet),
-        "node": common.node_options(fleet),
+        "hardware": pages.class_options(fleet),
+        "node": pages.node_options(fleet),
         "backend": backends,
-        "run": common.run_options(session, query.run),
+        "run": pages.run_options(session, query.run),
         "workload": workloads,
         "network": [(name, name) for name in NETWORK_SHAPES],
     }
@@ -52,9 +53,7 @@ def compare_page(
         compared = Compared(session, fleet, query)
     except BadInput as error:
         errors = dict(error.problems)
-        return common.page(
-            request, "compare", query, 422, options=options, errors=errors, view=None
-        )
+        return pages.page(request, "compare", query, 422, options=options, errors=errors, view=None)
     limit = min(_MOST_ROWS, max(_FEWEST_ROWS, _CELLS_ON_PAGE // (len(compared.sides.labels) or 1)))
     view = compared.comparison(query.cursor, limit)
     measured = [row for row in view.items if row.cells]
@@ -65,7 +64,7 @@ def compare_page(
     def link_of(row: Row) -> str:
         return f"?{own_query}{'&' * bool(own_query)}case={row.key}#case"
 
-    return common.page(
+    return pages.page(
         request,
         "compare",
         query,
@@ -102,7 +101,7 @@ def cases_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
                     "statistic": cell and cell.statistic,
                 }
 
-    return common.spreadsheet("comparison-cases", rows())
+    return pages.spreadsheet("comparison-cases", rows())
 
 
 @router.get("/compare/sides.csv")
@@ -118,7 +117,7 @@ def sides_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
         }
         for side in view.sides
     )
-    return common.spreadsheet("comparison-sides", rows)
+    return pages.spreadsheet("comparison-sides", rows)
 
 
 @router.get("/compare/memory.csv")
@@ -129,4 +128,4 @@ def memory_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> 
         for ranking in view.memory
         for entry in ranking.entries
     )
-    return common.spreadsheet("memory-bandwidth", rows)
+    return pages.spreadsheet("memory-bandwidth", rows)

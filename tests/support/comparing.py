@@ -1,3 +1,5 @@
+"""Fixtures for the tests of compare, checks, pairs, limits and acceptance."""
+
 import pytest
 
 from benchyard.core.settings import Settings

@@ -5,19 +5,20 @@ from fastapi import APIRouter, Query, Request, Response
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
 from benchyard.results.comparing.naming import Fleet
-from benchyard.web.comparisons.charts.limits import roofline_chart, scaling_chart
-from benchyard.web.comparisons.pages import common
+from benchyard.web.auth import MAY_READ
+from benchyard.web.comparing import pages
 from benchyard.web.context import Database
+from benchyard.web.limits.charts import roofline_chart, scaling_chart
 from benchyard.web.node_styles import node_styles
 
-router = APIRouter()
+router = APIRouter(dependencies=[MAY_READ])
 
 
-class ShownScaling(ScalingQuery, common.Shown):
+class ShownScaling(ScalingQuery, pages.Shown):
     pass
 
 
-class ShownRoofline(RooflineQuery, common.Shown):
+class ShownRoofline(RooflineQuery, pages.Shown):
     pass
 
 
@@ -29,13 +30,13 @@ def scaling_page(
     view = scaling(session, fleet, query)
     options = {
         "sweep": [(each.key, each.title) for each in view.sweeps],
-        "hardware": common.class_options(fleet),
-        "node": common.node_options(fleet),
-        "backend": common.series_options(session, "backend")[0],
-        "run": common.run_options(session, [query.run]),
+        "hardware": pages.class_options(fleet),
+        "node": pages.node_options(fleet),
+        "backend": pages.series_options(session, "backend")[0],
+        "run": pages.run_options(session, [query.run]),
     }
     chart = scaling_chart(view, query.units, node_styles(session))
-    return common.page(request, "scaling", query, view=view, options=options, chart=chart)
+    return pages.page(request, "scaling", query, view=view, options=options, chart=chart)
 
 
 @router.get("/scaling/points.csv")
@@ -47,7 +48,7 @@ def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> R
         for line in view.lines
         for point in line.points
     )
-    return common.spreadsheet("scaling", rows)
+    return pages.spreadsheet("scaling", rows)
 
 
 @router.get("/roofline")
@@ -56,7 +57,7 @@ def roofline_page(
 ) -> Response:
     view = roofline(session, Fleet(session), query)
     chart = roofline_chart(view, query.units)
-    return common.page(request, "roofline", query, view=view, chart=chart)
+    return pages.page(request, "roofline", query, view=view, chart=chart)
 
 
 @router.get("/roofline/cases.csv")
@@ -70,4 +71,4 @@ def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) ->
         | {"compute_roof": peaks.get(case.precision), "note": case.note, "statistic": "median"}
         for case in view.cases
     )
-    return common.spreadsheet("roofline", rows)
+    return pages.spreadsheet("roofline", rows)

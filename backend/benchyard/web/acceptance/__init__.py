@@ -1,0 +1,1 @@
+"""The API route, page and chart that find slow nodes."""

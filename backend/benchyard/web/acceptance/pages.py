@@ -1,0 +1,62 @@
+"""The Slow nodes page and its CSV file."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from benchyard.acceptance.rankings import RankingQuery, rank_nodes
+from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.parameters import Text
+from benchyard.web.acceptance.charts import ranking_chart
+from benchyard.web.auth import MAY_READ
+from benchyard.web.comparing import pages
+from benchyard.web.context import Database
+from benchyard.web.node_styles import node_styles
+
+router = APIRouter(dependencies=[MAY_READ])
+
+
+class ShownRanking(RankingQuery, pages.Shown):
+    case: Text = ""
+
+
+@router.get("/rankings")
+def ranking_page(
+    request: Request, session: Database, query: Annotated[ShownRanking, Query()]
+) -> Response:
+    fleet = Fleet(session)
+    ranking = rank_nodes(session, fleet, query)
+    case = next((each for each in ranking.cases if each.key == query.case), None)
+    in_service = fleet.members().keys() | {ranking.hardware_id}
+    return pages.page(
+        request,
+        "ranking",
+        query,
+        ranking=ranking,
+        case=case,
+        classes=[each for each in pages.class_options(fleet) if int(each[0]) in in_service],
+        runs=pages.run_options(session, [query.run]),
+        chart=ranking_chart(ranking, case, node_styles(session)),
+    )
+
+
+@router.get("/rankings/nodes.csv")
+def ranking_csv(session: Database, query: Annotated[RankingQuery, Query()]) -> Response:
+    ranking = rank_nodes(session, Fleet(session), query)
+    rows = (
+        {
+            "node": node.name,
+            "node_verdict": node.verdict,
+            "node_ratio": node.ratio,
+            "case": case.title,
+            "verdict": case.verdicts[index],
+            "ratio": case.ratios[index],
+            "metric": case.metric,
+            "class_median": case.median,
+            "is_contended": case.contended[index],
+        }
+        for index, node in enumerate(ranking.nodes)
+        for case in ranking.cases
+        if case.verdicts[index]
+    )
+    return pages.spreadsheet("ranking", rows)

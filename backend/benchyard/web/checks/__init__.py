@@ -1,0 +1,1 @@
+"""The API route, page and chart of CI checks."""

@@ -1,0 +1,29 @@
+"""The charts of checks, paired runs and rankings."""
+
+from benchyard.checks.service import Check
+from benchyard.stats.verdicts.wording import format_change
+from benchyard.web.charts import Figure
+from benchyard.web.comparing import row_charts
+from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
+
+_MOST_CHARTED = 20
+_COLOURS = {"regression": SLOWER, "improvement": FASTER}
+
+
+def check_chart(check: Check) -> Figure | None:
+    """The series that moved most."""
+    several_places = len({each.where for each in check.results}) > 1
+    marks = [
+        Mark(
+            f"{each.case} · {each.how.partition(' ')[0]}" + f" · {each.where}" * several_places,
+            *(each.speedup, each.low, each.high),
+            f"{format_change(each.speedup)}: {each.verdict}",
+            _COLOURS.get(each.verdict, GREY),
+            f"/series/{each.series_id}",
+        )
+        for each in check.results
+        if each.speedup
+    ]
+    marks.sort(key=lambda mark: -max(mark.value, 1 / mark.value))
+    shown = sorted(marks[:_MOST_CHARTED], key=lambda mark: mark.value)
+    return row_charts.ratio_dots(shown, SPEEDUP_TITLE) if shown else None

@@ -1,0 +1,1 @@
+"""The API route, page and charts that compare hardware, nodes, backends or runs."""

@@ -1,0 +1,1 @@
+"""What the pages of compare, checks, pairs, limits and acceptance share."""

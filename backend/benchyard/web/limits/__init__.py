@@ -1,0 +1,1 @@
+"""The API routes, pages and charts for scaling and the roofline."""

@@ -1,0 +1,28 @@
+"""The API routes for scaling and the roofline."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from benchyard.limits import roofline, scaling
+from benchyard.results.comparing.naming import Fleet
+from benchyard.web.auth import MAY_READ
+from benchyard.web.context import Database
+
+router = APIRouter(tags=["comparisons"])
+
+
+@router.get("/scaling", dependencies=[MAY_READ])
+def read_scaling(
+    session: Database, query: Annotated[scaling.ScalingQuery, Query()]
+) -> scaling.Scaling:
+    """A rate against a swept parameter."""
+    return scaling.scaling(session, Fleet(session), query)
+
+
+@router.get("/roofline", dependencies=[MAY_READ])
+def read_roofline(
+    session: Database, query: Annotated[roofline.RooflineQuery, Query()]
+) -> roofline.Roofline:
+    """A node's measured limits, and each case's share of them."""
+    return roofline.roofline(session, Fleet(session), query)

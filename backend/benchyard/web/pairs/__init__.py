@@ -1,0 +1,1 @@
+"""The API routes, pages and chart of paired runs."""

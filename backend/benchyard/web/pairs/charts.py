@@ -1,0 +1,29 @@
+"""The chart of a paired run."""
+
+from benchyard.core.units import ByteUnits, axis_scale
+from benchyard.pairs.service import PairResult
+from benchyard.stats.verdicts.pairs import turns
+from benchyard.web.charts import Figure, axis_title, themed
+from benchyard.web.comparing import row_charts
+
+
+def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
+    """In the order of the turns, which shows any drift."""
+    divisor, unit = axis_scale(result.metric, max(map(max, result.rounds)), units)
+    order = turns(len(result.rounds))
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": name,
+            "x": [turn for turn, each in enumerate(order, 1) if each == side],
+            "y": [row_charts.rounded(both[side] / divisor) for both in result.rounds],
+            "hovertemplate": f"%{{y:.4~g}} {unit}",
+            "line": {"width": 1},
+            "marker": {"symbol": symbol},
+        }
+        for side, (name, symbol) in enumerate([("A", "circle"), ("B", "square")])
+    ]
+    figure = themed(traces, axis_title(result.metric, unit), {"title": {"text": "Turn"}})
+    figure["layout"]["height"] = 280
+    return figure
