@@ -24,7 +24,7 @@ from benchyard.results.comparing.environments import Difference, changes, load_e
 from benchyard.results.comparing.naming import Fleet, Titles, how_run
 from benchyard.results.comparing.parameters import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.comparing.rows import ResultRow, clean_if_any, value_of
-from benchyard.results.series import has_tag
+from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.verdicts import checks
 from benchyard.stats.verdicts.estimates import mean
@@ -177,7 +177,7 @@ def _clean_substitutes(
         return {}
     runs = sa.select(Run.id).where(Run.id != run_id)
     if tag := _tag(baseline):
-        runs = runs.where(has_tag(*tag))
+        runs = runs.where(Run.id.in_(runs_tagged(*tag)))
     else:
         runs = runs.where(Run.id < int(baseline))
     clean = queries.latest_clean(session, contended, StoredResult.run_id.in_(runs))
@@ -257,7 +257,7 @@ def comparable_run(session: Session, run_id: int, tag: tuple[str, str] | None = 
         ~StoredResult.is_repeat,
     )
     is_busy = sa.exists().where(Job.run_id == Run.id, Job.state.in_(UNFINISHED))
-    which = has_tag(*tag) if tag else Run.id < run_id
+    which = Run.id.in_(runs_tagged(*tag)) if tag else Run.id < run_id
     query = sa.select(Run.id).where(which, Run.id != run_id, shares, ~is_busy)
     query = query.where(Run.id.not_in(runs_being_imported(session)))
     return session.scalar(query.order_by(Run.id.desc()).limit(1))

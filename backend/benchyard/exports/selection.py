@@ -17,7 +17,7 @@ from benchyard.db.tables.results import Series, StoredResult
 from benchyard.fleet.classes import class_titled
 from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.formats.overrides import Date
-from benchyard.results.series import has_tag
+from benchyard.results.tags import runs_tagged
 
 _Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 
@@ -48,7 +48,9 @@ class Selection(BaseModel):
 
     def conditions(self, session: Session) -> list[Any]:
         """Raises where a named thing does not exist, before any of an export is sent."""
-        found: list[Any] = [has_tag(*pair) for pair in parse_pairs(self.tag, "tag").items()]
+        found: list[Any] = [
+            Run.id.in_(runs_tagged(*pair)) for pair in parse_pairs(self.tag, "tag").items()
+        ]
         for name in ("workload", "name", "backend", "source"):
             if value := getattr(self, name):
                 found.append(getattr(Series, name) == value)

@@ -24,7 +24,7 @@ from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.routing import Supply
 from benchyard.jobs.targets import describe_address
 from benchyard.results import storage
-from benchyard.results.series import has_tag
+from benchyard.results.tags import runs_tagged, tags_of_runs
 
 _STATES = get_args(State)
 _JOBS_AT_ONCE = 250
@@ -147,11 +147,12 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
     running = sa.select(Job.run_id, Job.processes_done, Job.params["processes"].as_float())
     for run_id, processes, of in session.execute(running.where(is_theirs, Job.state == "running")):
         done[run_id] += processes / of
+    tags = tags_of_runs(session, [run.id for run in runs])
     return [
         RunSummary(
             id=run.id,
             name=run.name,
-            tags=run.tags,
+            tags=tags[run.id],
             origin=run.origin,
             schedule_id=run.schedule_id,
             is_excluded=run.is_excluded,
@@ -176,7 +177,7 @@ def run_summary(session: Session, run_id: int) -> RunSummary:
 def list_runs(
     session: Session, window: Window, tags: Mapping[str, str] = {}, schedule_id: int | None = None
 ) -> Page[RunSummary]:
-    query = sa.select(Run).where(*(has_tag(key, value) for key, value in tags.items()))
+    query = sa.select(Run).where(*(Run.id.in_(runs_tagged(*tag)) for tag in tags.items()))
     if schedule_id:
         query = query.filter_by(schedule_id=schedule_id)
     return window.newest_first(session, query, Run.id, lambda runs: summarise_runs(session, runs))
@@ -239,6 +240,7 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> lis
     named = session.execute(sa.select(Node.id, Node.hostname).where(Node.id.in_(node_ids)))
     hostnames = dict(named.all())
     titles = {each.id: each.title for each in all_classes(session)}
+    tags = tags_of_runs(session, {job.run_id for job in jobs})
     return [
         JobView(
             id=job.id,
@@ -254,7 +256,7 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> lis
             time_limit_seconds=job.time_limit_seconds,
             resolved_params=job.resolved_params,
             resolved_backend=job.resolved_backend,
-            tags=job.run.tags,
+            tags=tags[job.run_id],
             node_id=job.node_id,
             hostname=hostnames.get(job.node_id or ""),
             device=job.device,

@@ -22,6 +22,7 @@ from benchyard.fleet.hardware import all_classes
 from benchyard.formats.spool import Spool
 from benchyard.results.series import TIME_COLUMNS
 from benchyard.results.storage import unpack_values
+from benchyard.results.tags import tags_of_runs
 
 _RESULTS_IN_PAGE = 10_000
 _WHOLE_RESULTS_IN_PAGE, _SAMPLE_BYTES_IN_PAGE = 500, 1_000_000
@@ -43,7 +44,7 @@ _RESULTS = bulk.ForEach(
         sa.func.coalesce(Node.hostname, Series.foreign_hostname),
         *TIME_COLUMNS,
         *(getattr(StoredResult, name) for name in _OTHERS),
-        *(Series.hardware_id, Environment.facts, StoredResult.run_id, Run.tags, Run.created_at),
+        *(Series.hardware_id, Environment.facts, StoredResult.run_id, Run.created_at),
         Run.name.label("run_name"),
         (Run.origin == "confirmation").label("is_confirmation"),
         Run.is_excluded.label("is_run_excluded"),
@@ -57,6 +58,7 @@ _RESULTS = bulk.ForEach(
     .execution_options(yield_per=200)
     .where,
 )
+_RUN_IDS = bulk.ForEach(StoredResult.id, sa.select(StoredResult.run_id).distinct().where)
 _SAMPLING = (Samples.metric, Samples.first_pass, Samples.calls_per_sample, Samples.clock)
 _SAMPLES = bulk.ForEach(
     Samples.result_id,
@@ -121,16 +123,17 @@ def _chosen_ids(session: Session, conditions: list[Any], limit: int | None = Non
 def read_page(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
     """Without samples. It holds a connection, so use it up and commit before any wait."""
     titles = {each.id: each.title for each in all_classes(session)}
+    tags = tags_of_runs(session, _RUN_IDS.run(session, ids).scalars().all())
     with _RESULTS.run(session, ids) as rows:
         for row in rows:
             title = (
                 titles.get(row.hardware_id) or fetch(session, HardwareClass, row.hardware_id).title
             )
-            yield row.id, _record(row, title)
+            yield row.id, _record(row, title, tags[row.run_id])
 
 
-def _record(row: Any, hardware: str | None) -> Result:
-    run = (row.run_name, row.tags, row.created_at, row.is_confirmation, row.is_run_excluded)
+def _record(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
+    run = (row.run_name, tags, row.created_at, row.is_confirmation, row.is_run_excluded)
     return Result(
         **dict(zip(_AS_STORED, row, strict=False)),
         hardware=hardware,

@@ -1,6 +1,5 @@
 """Finds series and reads their histories."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import fields
 from datetime import datetime
@@ -22,6 +21,7 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.tags import runs_tagged
 
 _MOST_CHOICES = 200
 
@@ -143,7 +143,7 @@ def list_series(session: Session, filters: dict[str, str], window: Window) -> Pa
     query = sa.select(Series).filter_by(**{k: v for k, v in filters.items() if k != "tag"})
     if "tag" in filters:
         [pair] = parse_pairs([filters["tag"]], "tag").items()
-        tagged = StoredResult.run_id.in_(sa.select(Run.id).where(has_tag(*pair)))
+        tagged = StoredResult.run_id.in_(runs_tagged(*pair))
         query = query.where(Series.id.in_(sa.select(StoredResult.series_id).where(tagged)))
     return window.newest_first(session, query, Series.id, lambda rows: _views(session, rows))
 
@@ -214,11 +214,3 @@ def points_where(session: Session, *conditions: Any, latest: int | None = None) 
     """Oldest first."""
     query = _POINTS.where(*conditions).order_by(*_LATEST_FIRST).limit(latest)
     return _points(session.execute(query).all()[::-1])
-
-
-def has_tag(key: str, value: str) -> sa.ColumnElement[bool]:
-    """By the stored JSON's text: SQLite's paths cannot name a key with a quote in it."""
-    pair = json.dumps({key: value})[1:-1]
-    text = sa.cast(Run.tags, sa.Text)
-    # Not LIKE, which in SQLite ignores case.
-    return sa.or_(*(sa.func.replace(text, lead + pair, "") != text for lead in ("{", ", ")))

@@ -13,6 +13,7 @@ from benchyard.core.change_rules import MOST_BASELINE
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, StoredResult
+from benchyard.results.tags import tags_of_runs
 from benchyard.results.unfinished import IS_SETTLED
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ class Timeline:
         return _differences(*(self._tags.get(each, {}) for each in ids))
 
     def load_tags(self, indices: Collection[int]) -> None:
-        self._load(self._tags, Run, Run.tags, [self.points[index].run_id for index in indices])
+        if missing := {self.points[index].run_id for index in indices} - {None, *self._tags}:
+            self._tags |= tags_of_runs(self._session, missing)
 
     def environment_changes(self) -> list[dict[str, Any]]:
         known = [index for index, point in enumerate(self.points) if point.environment_id]

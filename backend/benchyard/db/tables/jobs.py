@@ -1,3 +1,6 @@
+"""The tables of runs, their tags and their jobs."""
+
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
@@ -16,13 +19,22 @@ UNFINISHED: tuple[State, ...] = ("queued", "running")
 Origin = Literal["user", "schedule", "confirmation", "paired", "import"]
 
 
+class RunTag(Table):
+    __tablename__ = "run_tags"
+    __table_args__ = (Index(None, "key", "value", "run_id"),)
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+    position: Mapped[int]  # A run's tags are shown in the order in which they were given.
+
+
 class Run(Table):
     __tablename__ = "runs"
     __table_args__ = (UniqueConstraint("token_id", "idempotency_key"),)
 
     id: Mapped[Serial]
     name: Mapped[str]
-    tags: Mapped[dict[str, Any]]
     origin: Mapped[Origin] = mapped_column(Text, default="user")
     schedule_id: Mapped[int | None] = mapped_column(
         ForeignKey(Schedule.id, ondelete="SET NULL"), index=True
@@ -32,6 +44,22 @@ class Run(Table):
     idempotency_key: Mapped[str | None]
     request_digest: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+
+    tag_rows: Mapped[list[RunTag]] = relationship(
+        order_by=RunTag.position, cascade="all, delete-orphan", passive_deletes=True
+    )
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The first use makes a query. For a list of runs, use `results.tags.tags_of_runs`."""
+        return {row.key: row.value for row in self.tag_rows}
+
+    @tags.setter
+    def tags(self, tags: Mapping[str, str]) -> None:
+        self.tag_rows = [
+            RunTag(key=key, value=value, position=position)
+            for position, (key, value) in enumerate(tags.items())
+        ]
 
 
 class Job(Table):

@@ -13,6 +13,7 @@ from benchyard.core.units import ByteUnits, format_metric
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing.naming import Fleet
+from benchyard.results.tags import tags_of_runs
 from benchyard.stats.verdicts.wording import format_change, format_ratio
 from benchyard.web.templates import csv_download, render
 
@@ -60,12 +61,13 @@ def series_options(session: Session, *columns: str) -> list[Options]:
 
 def run_options(session: Session, chosen: Collection[int | None] = ()) -> Options:
     """The latest, and those that are chosen."""
-    query = sa.select(Run.id, Run.name, Run.created_at, Run.tags)
+    query = sa.select(Run.id, Run.name, Run.created_at)
     latest = query.where(Run.origin != "confirmation").order_by(Run.id.desc()).limit(_RUNS_OFFERED)
     rows = [*session.execute(latest), *session.execute(query.where(Run.id.in_(chosen)))]
+    tags = tags_of_runs(session, [row.id for row in rows])
     labels = {
         run_id: f"{run_id}: {name}, {created_at:%Y-%m-%d} "
-        + " ".join(f"{key}={value}" for key, value in tags.items())[:40]
-        for run_id, name, created_at, tags in rows
+        + " ".join(f"{key}={value}" for key, value in tags[run_id].items())[:40]
+        for run_id, name, created_at in rows
     }
     return [(str(each), labels[each].strip()) for each in sorted(labels, reverse=True)]

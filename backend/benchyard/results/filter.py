@@ -1,0 +1,108 @@
+"""The filter with which lists, charts, comparisons and exports select series and results."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.tags import runs_tagged
+
+Condition = sa.ColumnElement[bool]
+# Each of these columns of a series is restricted by the filter's field with its name plus "s".
+_SERIES_COLUMNS = ("source", "workload", "name", "backend", "hardware_id", "node_id", "device")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultFilter:
+    """A result matches if it meets every field that is set.
+
+    None allows any value. A collection allows its members, so an empty one matches nothing.
+    Use `dataclasses.replace` to narrow a filter. Only `results` calls the methods that return SQL.
+    """
+
+    # Properties of the result's series.
+    series_ids: Collection[int] | None = None
+    sources: Collection[str] | None = None
+    workloads: Collection[str] | None = None
+    names: Collection[str] | None = None
+    backends: Collection[str] | None = None
+    hardware_ids: Collection[int] | None = None
+    node_ids: Collection[str] | None = None
+    devices: Collection[str] | None = None
+    has_node: bool | None = None  # False for an imported or posted series.
+
+    # Properties of the result itself.
+    run_ids: Collection[int] | sa.Select[Any] | None = None
+    import_ids: Collection[int] | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)  # Its run has all of them.
+    since: datetime | None = None  # It was measured at this time or later.
+    before: datetime | None = None
+    has_job: bool | None = None
+    counts: bool | None = None  # It is valid and not excluded, so charts and verdicts may use it.
+    is_excluded: bool | None = None
+    is_repeat: bool | None = None
+    is_contended: bool | None = None
+
+    def select_series(self, *columns: Any) -> sa.Select[Any]:
+        """Select from the matching series. With a result's field set, they need such a result."""
+        conditions = self.series_conditions()
+        if of_results := self.result_conditions():
+            having_one = sa.select(StoredResult.series_id).where(*of_results).correlate(None)
+            conditions.append(Series.id.in_(having_one))
+        return sa.select(*columns).select_from(Series).where(*conditions)
+
+    def select_results(self, *columns: Any) -> sa.Select[Any]:
+        """Select from the matching results. Their series is joined only if the filter needs it."""
+        query = sa.select(*columns).select_from(StoredResult).where(*self.result_conditions())
+        if self.series_ids is not None:
+            query = query.where(StoredResult.series_id.in_(self.series_ids))
+        if of_series := self._series_properties():
+            query = query.join(Series).where(*of_series)
+        return query
+
+    def series_conditions(self) -> list[Condition]:
+        """The part of the filter that concerns the table of series, for a query's own joins."""
+        by_id = [] if self.series_ids is None else [Series.id.in_(self.series_ids)]
+        return [*by_id, *self._series_properties()]
+
+    def result_conditions(self) -> list[Condition]:
+        """The rest of the filter, which concerns the table of results."""
+        conditions: list[Condition] = [
+            StoredResult.run_id.in_(runs_tagged(*tag)) for tag in self.tags.items()
+        ]
+        if self.run_ids is not None:
+            conditions.append(StoredResult.run_id.in_(self.run_ids))
+        if self.import_ids is not None:
+            conditions.append(StoredResult.import_id.in_(self.import_ids))
+        if self.since:
+            conditions.append(StoredResult.measured_at >= self.since)
+        if self.before:
+            conditions.append(StoredResult.measured_at < self.before)
+        return conditions + _as_wanted(
+            (self.has_job, StoredResult.job_id.is_not(None)),
+            (self.counts, StoredResult.counts),
+            (self.is_excluded, StoredResult.is_excluded),
+            (self.is_repeat, StoredResult.is_repeat),
+            (self.is_contended, StoredResult.is_contended),
+        )
+
+    def allows(self, row: object) -> bool:
+        """Test a row that is not stored, such as a failed job's, by `sources` to `devices`."""
+        return all(getattr(row, name) in values for name, values in self._allowed_values().items())
+
+    def _allowed_values(self) -> dict[str, Collection[Any]]:
+        given = {name: getattr(self, f"{name}s") for name in _SERIES_COLUMNS}
+        return {name: values for name, values in given.items() if values is not None}
+
+    def _series_properties(self) -> list[Condition]:
+        allowed = self._allowed_values().items()
+        conditions = [getattr(Series, name).in_(values) for name, values in allowed]
+        return conditions + _as_wanted((self.has_node, Series.node_id.is_not(None)))
+
+
+def _as_wanted(*tests: tuple[bool | None, Any]) -> list[Condition]:
+    """Keep each condition that must be true, negate each that must be false, and drop the rest."""
+    return [test if wanted else ~test for wanted, test in tests if wanted is not None]
