@@ -17,7 +17,7 @@ def test_the_rate_uses_the_best_time_without_the_first_pass():
     raw["samples"][0]["first_pass"] = 0.5
     result = summarise(CASE, Measurement(**raw))
     assert (result.bytes_per_second, result.flops_per_second) == (12_000, 1000)
-    assert result.seconds.model_dump() == {"min": 2, "median": 3, "mean": 3, "max": 4}
+    assert dict(result.seconds) == {"min": 2, "median": 3, "mean": 3, "max": 4}
 
 
 def test_each_process_counts_once_however_many_samples_it_took():

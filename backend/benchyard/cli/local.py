@@ -5,7 +5,7 @@ from typing import Any
 from benchyard.cli.output import progress_bar
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.job_results import summarise
+from benchyard.core.job_results import JobResult, summarise
 from benchyard.core.machine import Gpu
 from benchyard.core.protocol import NodeProfile
 from benchyard.core.settings import load_settings
@@ -44,7 +44,10 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
         "hostname": profile.hostname,
         "device": gpu.name if gpu else "cpu",
         "hardware_name": gpu.model if gpu else profile.hardware.name,
-        "results": [summarise(case, each).model_dump() for each in outcome.measurements],
+        "results": [
+            JobResult.of(summarise(case, each), samples=each.samples).model_dump()
+            for each in outcome.measurements
+        ],
         **outcome.model_dump(mode="json", exclude={"measurements", "error"}),
     }
 

@@ -13,11 +13,12 @@ from benchyard.checks.service import comparable_run
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.catalogue.stream import STREAM, KernelName
 from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.suites import NETWORK_SHAPES
 from benchyard.core.text import parse_pairs, split_values
 from benchyard.core.workload import as_text
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import OWN_SOURCE, Series
+from benchyard.db.tables.results import Series
 from benchyard.results.comparing import absences, queries
 from benchyard.results.comparing.aligning import aligned
 from benchyard.results.comparing.groups import By

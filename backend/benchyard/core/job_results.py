@@ -1,11 +1,13 @@
-"""From a measurement to the figures that people read."""
+"""Summarises a job's measurement as a result, and gives that result's shape in the API."""
 
 from statistics import fmean, median
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from benchyard.core.cases import Case
-from benchyard.core.measurements import Check, Flag, Measurement, ProcessSamples
+from benchyard.core.measurements import Check, Measurement, ProcessSamples
+from benchyard.core.result_schemas import ResultSchema, with_result_fields
+from benchyard.core.results import OWN_SOURCE, Result, SampleSet, Times
 from benchyard.core.statistics import relative_iqr
 
 _NOISY_ABOVE = 0.05
@@ -14,62 +16,58 @@ _NOISY_ABOVE = 0.05
 class Seconds(BaseModel):
     """The time of one call. Each process counts once in the median and the mean."""
 
+    model_config = ConfigDict(from_attributes=True)
+
     min: float
     median: float
     mean: float
     max: float
 
 
-class JobResult(BaseModel):
+@with_result_fields(
+    *("name", "bytes", "flops", "bytes_per_second", "flops_per_second", "process_medians"),
+    *("spread", "valid", "flags", "details", "curve"),
+    optional=("series_id", "sample_count", "is_excluded"),
+)
+class JobResult(ResultSchema):
     id: int | None = Field(None, description="Null until stored.")
-    name: str
-    series_id: int | None = Field(None, description="Null until stored, and if the job failed.")
     seconds: Seconds
-    sample_count: int | None = Field(None, description="In all processes, without first passes.")
-    bytes: int | None = Field(description="Useful bytes moved by one call.")
-    flops: int | None = Field(description="Useful operations of one call.")
-    bytes_per_second: float | None = Field(
-        description="At the best time for STREAM, else the median."
-    )
-    flops_per_second: float | None = Field(description="At the same time as `bytes_per_second`.")
-    process_medians: list[float]
-    spread: float | None = Field(
-        description="Range of the processes' medians over their median; null with one process."
-    )
-    valid: bool
     check: Check
-    flags: list[Flag]
-    details: dict[str, str | None]
-    curve: list[float] | None = Field(description="The loss after each epoch, for pi-lstm.")
-    is_excluded: bool = Field(False, description="Left out of charts and verdicts by a user.")
     samples: list[ProcessSamples] | None = Field(None, description="Given for a single job only.")
 
 
-def summarise(case: Case, measurement: Measurement) -> JobResult:
+def summarise(case: Case, measurement: Measurement) -> Result:
     by_process = [process.seconds for process in measurement.samples]
-    medians = [median(samples) for samples in by_process]
-    seconds = Seconds(
+    medians = tuple(map(median, by_process))
+    middle = median(medians)
+    seconds = Times(
         min=min(map(min, by_process)),
-        median=median(medians),
+        median=middle,
         mean=fmean(map(fmean, by_process)),
         max=max(map(max, by_process)),
     )
-    spread = (max(medians) - min(medians)) / seconds.median if len(medians) > 1 else None
+    spread = (max(medians) - min(medians)) / middle if len(medians) > 1 else None
     flags = set(measurement.flags)
     if max(spread or 0, median(map(relative_iqr, by_process))) > _NOISY_ABOVE:
         flags.add("noisy")
 
-    work = case.work()[measurement.name]
+    work, metric = case.work()[measurement.name], case.metric(measurement.name)
     valid = measurement.check.passed
 
     def rate(amount: int | None) -> float | None:
-        # A wrong answer has no speed.
+        # A kernel that computed a wrong answer gets no rate.
         if amount is None or not valid:
             return None
         return float(amount / getattr(seconds, case.headline(measurement.name)))
 
-    return JobResult(
+    return Result(
         name=measurement.name,
+        source=OWN_SOURCE,
+        workload=case.workload.name,
+        backend=case.backend,
+        params=case.params.measured_values(),
+        metric=metric,
+        value=middle if metric == "seconds" else getattr(work, metric) / middle,
         seconds=seconds,
         sample_count=sum(map(len, by_process)),
         bytes=work.bytes,
@@ -80,8 +78,11 @@ def summarise(case: Case, measurement: Measurement) -> JobResult:
         spread=spread,
         valid=valid,
         check=measurement.check,
-        flags=sorted(flags),
+        flags=tuple(sorted(flags)),
         details=measurement.details,
         curve=measurement.curve,
-        samples=measurement.samples,
+        samples=tuple(
+            SampleSet(process.seconds, **process.model_dump(exclude={"seconds"}))
+            for process in measurement.samples
+        ),
     )

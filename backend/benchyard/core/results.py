@@ -1,7 +1,7 @@
-"""A result that stands on its own: what every parser yields, and what an export holds.
+"""The result model. A job's report, a posted batch and an imported file all become `Result`s.
 
-These are plain dataclasses, since a file can hold a million of them. Their annotations are
-enforced only where records come from outside as JSON.
+These are plain dataclasses, since a file can hold a million results. The limits in their
+annotations are enforced only where results arrive as JSON, such as from an export.
 """
 
 import re
@@ -22,9 +22,10 @@ from benchyard.core.text import Label
 from benchyard.core.triage import Triage
 from benchyard.core.units import Metric
 
+OWN_SOURCE = "benchyard"  # The `source` of the results that Benchyard measured itself.
 MAX_NAME = 1000  # C++ templates make long names.
 MAX_FACTS = 64
-MAX_SAMPLES = 1_000_000  # Of one process.
+MAX_SAMPLES = 1_000_000  # For one process of one result.
 # Between these bounds no sum, ratio or change of unit overflows.
 SMALLEST, LARGEST = 1e-15, 1e24
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -55,6 +56,9 @@ FIRST_ERROR = Field(fail_fast=True)
 Facts = Annotated[Environment, FIRST_ERROR]
 _Param = bool | int | FiniteFloat | Text | Annotated[list[Label], FIRST_ERROR]
 Params = Annotated[dict[Label, _Param], Field(max_length=MAX_FACTS), FIRST_ERROR]
+_HeadlineRate = Annotated[
+    Rate | None, Field(description="At the best time for STREAM, else at the median.")
+]
 
 
 @dataclass(slots=True)
@@ -68,11 +72,11 @@ class Times:
     estimate: Figure | None = None
 
     def __iter__(self) -> Iterator[tuple[str, float | None]]:
-        """The four that tables show, as for Benchyard's own results."""
+        """The four statistics that tables show, each with its name."""
         return ((name, getattr(self, name)) for name in ("min", "median", "mean", "max"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Spools pickle millions of these, and the default takes several times as long."""
+        """A large import pickles millions of these; the default is several times slower."""
         return Times, (self.min, self.median, self.mean, self.max, self.estimate)
 
     @classmethod
@@ -97,10 +101,12 @@ class SampleSet:
 
 @dataclass(slots=True)
 class RunLabel:
+    """The run that a result belongs to."""
+
     id: Amount
     name: Name
     tags: Annotated[dict[Label, Label], Field(max_length=MAX_FACTS), FIRST_ERROR]
-    # It is kept on every server, and so tells a run that has come before. 0.1.0 exported none.
+    # Equal on every server, so it identifies a run that was imported before. Absent in 0.1.0.
     created_at: Moment | None = None
     is_confirmation: bool = False  # Whether its results are the reruns that decided an alert.
     is_excluded: bool = False
@@ -115,42 +121,52 @@ class Result:
     workload: Label
     value: Annotated[Rate, Field(gt=SMALLEST)]
     seconds: Times
-    series_id: Amount | None = None
+    series_id: Annotated[
+        Amount | None, Field(description="Null until stored, and if the job failed.")
+    ] = None
     backend: Text = ""
-    params: Params = field(default_factory=dict)
+    params: Annotated[Params, Field(description="Other values make another series.")] = field(
+        default_factory=dict
+    )
     hardware: Name | None = None
     device: Text = ""
     measured_at: AwareDatetime | None = None
     metric: Metric = "seconds"
-    sample_count: Amount | None = None
-    bytes: Amount | None = None
-    flops: Amount | None = None
-    bytes_per_second: Rate | None = None
-    flops_per_second: Rate | None = None
+    sample_count: Annotated[Amount | None, Field(description="Without first passes.")] = None
+    bytes: Annotated[Amount | None, Field(description="Useful bytes moved by one call.")] = None
+    flops: Annotated[Amount | None, Field(description="Useful operations of one call.")] = None
+    bytes_per_second: _HeadlineRate = None
+    flops_per_second: _HeadlineRate = None
     valid: bool = True
     flags: Annotated[tuple[Flag, ...], FIRST_ERROR] = ()
     check: Check | None = None
     details: Facts = field(default_factory=dict)
     environment: Facts = field(default_factory=dict)
     samples: Annotated[tuple[SampleSet, ...], FIRST_ERROR] = ()
-    # The rest is known only for results that Benchyard has stored.
+    # Only jobs and exports give the fields below.
     process_medians: Annotated[tuple[Figure, ...], FIRST_ERROR] = ()
-    spread: Rate | None = None
-    curve: Annotated[list[FiniteFloat], FIRST_ERROR] | None = None
+    spread: Annotated[
+        Rate | None,
+        Field(description="Range of the processes' medians over their median; null with only one."),
+    ] = None
+    curve: Annotated[
+        Annotated[list[FiniteFloat], FIRST_ERROR] | None,
+        Field(description="The loss after each epoch, for pi-lstm."),
+    ] = None
     node_id: Label | None = None
     hostname: Label | None = None
     run: RunLabel | None = None
     problem_key: Label | None = None
     is_repeat: bool = False
-    is_excluded: bool = False
-    is_excluded_with_run: bool = False  # And not by itself, so restoring the run restores it.
-    # Names the result on the server that first stored it. Exports of 0.1.0 have none.
+    is_excluded: Annotated[bool, Field(description="Left out of charts and verdicts.")] = False
+    is_excluded_with_run: bool = False  # True if restoring its run would restore it.
+    # Identifies the result on the server that first stored it. Exports of 0.1.0 have none.
     origin: Label | None = None
     triage: Annotated[tuple[Triage, ...], FIRST_ERROR] = ()
 
     @property
     def size(self) -> int:
-        """Roughly the bytes of memory that it takes."""
+        """Roughly how many bytes of memory the result takes."""
         size = 800 + len(self.name) + 400 * (len(self.details) + len(self.environment))
         for value in self.params.values():
             size += 300 * len(value) if isinstance(value, list) else 300
@@ -171,11 +187,11 @@ def is_figure(number: float) -> bool:
     return SMALLEST < number < LARGEST
 
 
-def asked_case(record: Result, *without: str) -> Case:
-    """For a record of one of Benchyard's workloads. Raises BadInput."""
+def asked_case(result: Result, *without: str) -> Case:
+    """The case of Benchyard's workload that this result stands for. Raises BadInput."""
     left_out = ("rate", *without)  # `rate` marks a mean rate, and is no parameter of a case.
     return Case.parse(
-        record.workload, {k: v for k, v in record.params.items() if k not in left_out}
+        result.workload, {k: v for k, v in result.params.items() if k not in left_out}
     )
 
 
@@ -184,7 +200,7 @@ def failed_check(problem: str) -> Check:
 
 
 def describe(params: Mapping[str, Any]) -> str:
-    """Any parameters as KEY=VALUE words, with no workload to supply defaults."""
+    """Parameters as KEY=VALUE words, for a result whose workload may be unknown."""
     return " ".join(
         f"{key}={','.join(value) if isinstance(value, list) else value}"
         for key, value in params.items()

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
 
 from benchyard.core.bodies import LARGEST_ID, Body
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.moments import Moment
+from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import (
     FIRST_ERROR,
     MAX_SAMPLES,
-    Amount,
+    OWN_SOURCE,
     Facts,
     Figure,
     Name,
-    Params,
     Result,
     SampleSet,
     Times,
@@ -27,7 +27,6 @@ from benchyard.core.results import (
 from benchyard.core.text import Label
 from benchyard.core.units import SPELLINGS, Metric
 from benchyard.db.tables.imports import POSTED
-from benchyard.db.tables.results import OWN_SOURCE
 from benchyard.formats.stream_runs import SMALLEST_MEMORY_ARRAY
 from benchyard.jobs.requests import Tags
 
@@ -45,18 +44,14 @@ def _known_unit(unit: str) -> str:
 Unit = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(SPELLINGS)})]
 
 
-class PostedResult(BaseModel):
+@with_result_fields(optional=("params", "bytes", "flops", "valid", "details"), is_request=True)
+class PostedResult(ResultSchema):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
     samples: list[Figure] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
     measured_at: Moment | None = Field(None, description="With its zone. The default is now.")
     unit: Unit | None = Field(None, description="The default is the batch's.")
-    params: Params = Field(default_factory=dict, description="Other values make another series.")
-    bytes: Amount | None = Field(None, description="Moved by one call; gives times a rate.")
-    flops: Amount | None = Field(None, description="Operations of one call; gives times a rate.")
-    valid: bool = True
-    details: Facts = Field(default_factory=dict)
 
 
 class Batch(Body):

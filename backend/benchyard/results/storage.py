@@ -17,7 +17,6 @@ from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, Series, StoredResult
 from benchyard.results import job_series
 
-_SUMMARY_FIELDS = [name for name in JobResult.model_fields if name != "samples"]
 _NOT_MEASURED = {"id", "series_id", "is_excluded", "seconds", "samples"}
 _SAMPLING_FIELDS = [name for name in ProcessSamples.model_fields if name != "seconds"]
 
@@ -33,7 +32,6 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
     stored = []
     for measurement in outcome.measurements:
         result = summarise(case, measurement)
-        metric, median = case.metric(result.name), result.seconds.median
         stored.append(
             StoredResult(
                 job_id=job.id,
@@ -42,13 +40,13 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
                 series_id=series_ids.get(result.name),
                 problem_key=problem_key(asked, result.name),
                 measured_at=outcome.measured_at,
-                value=median if metric == "seconds" else getattr(result, metric) / median,
+                value=result.value,
                 is_repeat=run.origin in ("confirmation", "paired"),
                 is_excluded=run.is_excluded,
                 is_contended="contended" in result.flags,
                 samples=[_pack(*process) for process in enumerate(measurement.samples)],
                 **{f"seconds_{name}": value for name, value in result.seconds},
-                **result.model_dump(exclude=_NOT_MEASURED),
+                **JobResult.of(result, samples=None).model_dump(exclude=_NOT_MEASURED),
             )
         )
     session.add_all(stored)
@@ -106,7 +104,6 @@ def load_results(
         query = query.options(selectinload(StoredResult.samples))
     for row in session.scalars(query):
         samples = list(map(_unpack, row.samples)) if with_samples else None
-        summary = {name: getattr(row, name) for name in _SUMMARY_FIELDS}
         assert row.job_id, "it was selected by its job"
-        results[row.job_id].append(JobResult(**summary, samples=samples))
+        results[row.job_id].append(JobResult.of(row, samples=samples))
     return results

@@ -6,13 +6,12 @@ from sqlalchemy import ColumnElement, ForeignKey, Index, Text, and_, text
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.tables.base import Serial, Table
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
-
-OWN_SOURCE = "benchyard"
 
 
 def new_salt() -> int:

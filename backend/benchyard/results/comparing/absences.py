@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import SMALLEST_NODE
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.db.tables.results import OWN_SOURCE
 from benchyard.results.comparing.problems import problem_of_job
 from benchyard.results.comparing.rows import Absence, ResultRow
 

@@ -7,8 +7,8 @@ from operator import attrgetter
 from statistics import median
 from typing import Literal, NamedTuple
 
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.db.tables.results import OWN_SOURCE
 from benchyard.results.comparing.naming import device_key
 from benchyard.results.comparing.rows import Absence, ResultRow, clean_if_any, grouped
 from benchyard.stats.verdicts import speedups

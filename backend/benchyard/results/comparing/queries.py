@@ -10,9 +10,10 @@ from weakref import WeakKeyDictionary
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import Job
-from benchyard.db.tables.results import OWN_SOURCE, Series, StoredResult
+from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.comparing.problems import (
     problem_of_export,
     problem_of_job,
