@@ -19,7 +19,7 @@ from benchyard.db.tables.results import Series
 from benchyard.results.comparing import absences, queries
 from benchyard.results.comparing.aligning import aligned
 from benchyard.results.comparing.environments import (
-    Difference,
+    ReferenceDifference,
     commonest,
     differences,
     load_environments,
@@ -50,7 +50,7 @@ class RankedNode(BaseModel):
     ratio: float | None = Field(description="Its speed over the median: the cases' geometric mean.")
     failed_job_id: int | None
     flags: list[str] = Field(description="`contended` if it has no clean result in some case.")
-    differences: list[Difference] = Field(description="From what most of the class has.")
+    differences: list[ReferenceDifference] = Field(description="From what most of the class has.")
 
 
 class RankedCase(BaseModel):

@@ -6,11 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
+from benchyard.core import wording
 from benchyard.core.change_rules import Verdict
+from benchyard.core.differences import Difference
 from benchyard.core.figures import Statistic
 from benchyard.core.triage import Decision
 from benchyard.core.units import Metric
-from benchyard.stats.changes import words
 
 Kind = Literal["regression", "improvement"]
 _QUANTITIES = {"bytes": "bandwidth", "flops": "FLOP/s", "seconds": "time"}
@@ -27,19 +28,10 @@ class Step(BaseModel):
 
     @property
     def interval(self) -> str:
-        return words.describe_interval(self.low, self.high)
+        return wording.format_interval(self.low, self.high)
 
     def describe(self, metric: Metric) -> str:
-        return f"{words.signed(self.change)} {_QUANTITIES[metric]}"
-
-
-class Difference(BaseModel):
-    name: str
-    before: str | None
-    after: str | None
-
-    def __str__(self) -> str:
-        return words.describe_difference(self.name, self.before, self.after)
+        return f"{wording.format_percent(self.change, signed=True)} {_QUANTITIES[metric]}"
 
 
 class Siblings(BaseModel):
@@ -50,7 +42,7 @@ class Siblings(BaseModel):
     unknown: list[str] = Field([], description="Not measured since, or with too little history.")
 
     def __str__(self) -> str:
-        return words.describe_siblings(self.moved, self.steady, self.unknown)
+        return wording.describe_siblings(self.moved, self.steady, self.unknown)
 
 
 class ChangeView(BaseModel):

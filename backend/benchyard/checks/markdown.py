@@ -1,9 +1,10 @@
 """A check as Markdown, for a CI job's summary or a comment on a pull request."""
 
 from benchyard.checks.service import Check, CheckedSeries
+from benchyard.core.differences import Difference
 from benchyard.core.figures import describe_figures
 from benchyard.core.units import format_metric
-from benchyard.stats.verdicts.wording import format_change
+from benchyard.core.wording import format_change
 
 _MOST_ROWS = 50
 
@@ -45,7 +46,7 @@ def markdown(check: Check) -> str:
         f"with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
     ]
     if check.environment:
-        changed = (_code(f"{x.name} {x.reference} → {x.value}") for x in check.environment)
+        changed = (_code(str(Difference(x.name, x.reference, x.value))) for x in check.environment)
         lines += ["", f"Changed: {', '.join(changed)}."]
     if check.advice:
         lines += ["", check.advice]

@@ -20,7 +20,7 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.results import StoredResult
 from benchyard.results.comparing import absences, queries
-from benchyard.results.comparing.environments import Difference, changes, load_environments
+from benchyard.results.comparing.environments import ReferenceDifference, changes, load_environments
 from benchyard.results.comparing.naming import Fleet, Titles, how_run
 from benchyard.results.comparing.parameters import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.comparing.rows import ResultRow, clean_if_any, value_of
@@ -72,7 +72,9 @@ class Check(BaseModel):
     baseline_id: int | None = Field(description="Null where the history is the baseline.")
     threshold: float
     counts: dict[Verdict, int]
-    environment: list[Difference] = Field(description="What differs from the baseline run.")
+    environment: list[ReferenceDifference] = Field(
+        description="What differs from the baseline run."
+    )
     advice: str | None = Field(description="How to accept a slowdown against the history.")
     results: list[CheckedSeries] = Field(description="Worst first.")
 

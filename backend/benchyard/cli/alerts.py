@@ -7,6 +7,8 @@ import typer
 
 from benchyard.cli.options import Json, Units, group, is_alone
 from benchyard.cli.webhooks import webhooks
+from benchyard.core import wording
+from benchyard.core.differences import Difference
 
 alerts = group("List alerts; show, acknowledge, close, reopen and annotate them.")
 AlertId = Annotated[int, typer.Argument(metavar="ID")]
@@ -38,10 +40,8 @@ def detect(
 
 
 def _differences(change: Any) -> str:
-    from benchyard.stats.changes.words import describe_difference
-
     differences = [*change["environment"], *change["tags"]]
-    return "; ".join(describe_difference(**each) for each in differences)
+    return "; ".join(str(Difference(**each)) for each in differences)
 
 
 @alerts.callback()
@@ -81,7 +81,6 @@ def show(alert_id: AlertId, units: Units = "MB", as_json: Json = False) -> None:
     """Show an alert: its series, what differs across the step, and its notes."""
     from benchyard.cli import output, remote
     from benchyard.core.units import format_metric
-    from benchyard.stats.changes import words
 
     alert = remote.connect().call("GET", f"/alerts/{alert_id}")
     if as_json:
@@ -109,9 +108,9 @@ def show(alert_id: AlertId, units: Units = "MB", as_json: Json = False) -> None:
         "Where": "where",
         "Verdict": "verdict",
         "Levels": levels,
-        "Change": lambda change: words.signed(change["step"]["change"]),
-        "95% interval": lambda c: words.describe_interval(c["step"]["low"], c["step"]["high"]),
-        "Its class": lambda change: words.describe_siblings(**change["siblings"]),
+        "Change": lambda change: wording.format_percent(change["step"]["change"], signed=True),
+        "95% interval": lambda c: wording.format_interval(c["step"]["low"], c["step"]["high"]),
+        "Its class": lambda change: wording.describe_siblings(**change["siblings"]),
     }
     output.print_list({"items": alert["changes"]}, columns, False)
     if (total := sum(alert["counts"].values())) > len(alert["changes"]):

@@ -4,9 +4,10 @@ from collections import Counter
 from typing import Any
 
 from benchyard.cli.output import note, print_table
+from benchyard.core.differences import Difference
 from benchyard.core.figures import describe_figures
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
-from benchyard.stats.verdicts.wording import format_change, format_ratio
+from benchyard.core.wording import format_change, format_ratio
 
 
 def _interval(speedup: Any) -> str:
@@ -16,7 +17,7 @@ def _interval(speedup: Any) -> str:
 
 
 def _differences(found: list[Any]) -> str:
-    return ", ".join(f"{each['name']} {each['reference']} → {each['value']}" for each in found)
+    return ", ".join(str(Difference(x["name"], x["reference"], x["value"])) for x in found)
 
 
 def _cell(row: Any, side: str, units: ByteUnits) -> str:

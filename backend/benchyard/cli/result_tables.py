@@ -9,7 +9,8 @@ from benchyard.core.catalogue import shown_workload
 from benchyard.core.figures import figure_heading
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.units import ByteUnits, format_metric, format_seconds, format_share
+from benchyard.core.units import ByteUnits, format_metric, format_seconds
+from benchyard.core.wording import format_percent
 from benchyard.core.workload import Workload, as_text
 
 _TIMES = ("min", "median", "mean", "max")
@@ -35,7 +36,7 @@ def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> lis
         result["name"],
         *(figures if result["valid"] else ["WRONG"] * len(figures)),
         *(format_seconds(result["seconds"][name]) for name in _TIMES),
-        format_share(result["spread"]),
+        format_percent(result["spread"]),
         " ".join([*_marks(result), *["job-failed"] * (job["state"] == "failed")]),
     ]
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
-from benchyard.results.comparing.environments import Difference
+from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.groups import By
 from benchyard.results.comparing.rows import Absence
 from benchyard.stats.verdicts.estimates import Estimate
@@ -48,7 +48,9 @@ class Side(BaseModel):
         description="Speed-up over price, where the baseline, or else the first with a price, "
         "is 1. Null for a side that lacks most of the cases of the other priced sides."
     )
-    environment: list[Difference] = Field(description="For runs: what differs from the baseline.")
+    environment: list[ReferenceDifference] = Field(
+        description="For runs: what differs from the baseline."
+    )
 
 
 class Cell(BaseModel):

@@ -175,7 +175,3 @@ def format_duration(seconds: float) -> str:
         if seconds >= 1.5 * size:
             return f"{float(f'{seconds / size:.2g}'):g} {unit}"
     return f"{max(1, seconds):.0f} s"
-
-
-def format_share(share: float | None) -> str:
-    return UNKNOWN if share is None else f"{share:.1%}"

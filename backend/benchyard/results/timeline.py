@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from datetime import datetime
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.change_rules import MOST_BASELINE
+from benchyard.core.differences import Difference, Facts, differences, environment_differences
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, StoredResult
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 
 MOST_RESULTS = 5000  # The latest. What was found in earlier ones stays as it is.
 _MOST_ENVIRONMENT_CHANGES = 100
-
-Difference = dict[str, str | None]
 
 _COLUMNS = ("measured_at", "id", "value", "is_repeat", "job_id", "run_id", "import_id")
 _RESULTS = (
@@ -65,7 +65,7 @@ class Timeline:
                 self.reruns.append((len(self.points) - 1, row.value))
             else:
                 self.points.append(row)
-        self._facts: dict[int, Mapping[str, str | None]] = {}
+        self._facts: dict[int, Facts] = {}
         self._tags: dict[int, Mapping[str, str]] = {}
 
     def history(self, metric: Metric) -> "History":
@@ -83,18 +83,16 @@ class Timeline:
         """False for the first points of a cut history, whose baseline was not read."""
         return not self.is_cut or index >= MOST_BASELINE
 
-    def environment_differences(self, earlier: int, later: int) -> list[Difference]:
-        """A fact that is unknown on either side is no difference."""
+    def environment_differences(self, earlier: int, later: int) -> list[dict[str, Any]]:
         ids = [self.points[index].environment_id for index in (earlier, later)]
         if ids[0] == ids[1] or None in ids:
             return []
         self._load(self._facts, Environment, Environment.facts, ids)
-        differences = _differences(*(self._facts[each] for each in ids))
-        return [each for each in differences if None not in each.values()]
+        return _as_json(environment_differences(*(self._facts[each] for each in ids)))
 
-    def tag_differences(self, earlier: int, later: int) -> list[Difference]:
+    def tag_differences(self, earlier: int, later: int) -> list[dict[str, Any]]:
         ids = [self.points[index].run_id for index in (earlier, later)]
-        return _differences(*(self._tags.get(each, {}) for each in ids))
+        return _as_json(differences(*(self._tags.get(each, {}) for each in ids)))
 
     def load_tags(self, indices: Collection[int]) -> None:
         if missing := {self.points[index].run_id for index in indices} - {None, *self._tags}:
@@ -110,9 +108,9 @@ class Timeline:
         ids = [self.points[index].environment_id for pair in pairs for index in pair]
         self._load(self._facts, Environment, Environment.facts, ids)
         return [
-            {"measured_at": self.points[later].measured_at.isoformat(), "differences": differences}
+            {"measured_at": self.points[later].measured_at.isoformat(), "differences": found}
             for earlier, later in pairs
-            if (differences := self.environment_differences(earlier, later))
+            if (found := self.environment_differences(earlier, later))
         ]
 
     def _load(self, known: dict[int, Any], table: Any, column: Any, ids: Collection[int]) -> None:
@@ -121,9 +119,5 @@ class Timeline:
             known.update(rows.all())
 
 
-def _differences(old: Mapping[str, str | None], new: Mapping[str, str | None]) -> list[Difference]:
-    return [
-        {"name": name, "before": old.get(name), "after": new.get(name)}
-        for name in sorted({*old, *new})
-        if old.get(name) != new.get(name)
-    ]
+def _as_json(found: list[Difference]) -> list[dict[str, Any]]:
+    return [asdict(each) for each in found]

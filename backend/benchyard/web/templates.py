@@ -14,6 +14,7 @@ from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
 from benchyard.core.figures import describe_figures, figure_heading, statistic_of
 from benchyard.core.measurements import FLAG_MEANINGS
+from benchyard.core.wording import format_percent
 from benchyard.web.static import PLOTLY_PATH
 
 Units = Annotated[units.ByteUnits, Query(description="Decimal (MB, GB) or binary (MiB, GiB).")]
@@ -33,7 +34,7 @@ _environment = jinja2.Environment(
 _environment.filters.update(
     bytes=units.format_bytes,
     seconds=units.format_seconds,
-    share=units.format_share,
+    percent=format_percent,
     time=_format_time,
 )
 _environment.tests.update(contains=operator.contains)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from benchyard.stats.verdicts import outliers, pairs, speedups
 from benchyard.stats.verdicts.checks import Evidence, check
 from benchyard.stats.verdicts.estimates import Estimate, scatter
-from benchyard.stats.verdicts.wording import format_change, format_ratio
 
 
 def levels(*speeds):
@@ -160,19 +159,3 @@ def test_the_order_of_the_nodes_does_not_change_their_standing(order):
 def test_a_figure_from_one_process_has_no_interval_and_tight_processes_no_tight_one():
     assert speedups.of_result(0, [0]).interval() == (None, None)
     assert speedups.of_result(0, [0, 0, 0]).interval() == pytest.approx((0.96, 1.04), abs=0.002)
-
-
-def test_ratios_read_plainly():
-    assert list(map(format_change, [0.9, 1.00001, 0.99999, 3, None])) == [
-        "−10.0%",
-        "0.0%",
-        "0.0%",
-        "3.00×",
-        "–",
-    ]
-    assert list(map(format_ratio, [0.0512, 1, 12.34, 1234.4])) == [
-        "0.051×",
-        "1.00×",
-        "12.3×",
-        "1234×",
-    ]

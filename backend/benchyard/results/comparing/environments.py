@@ -7,13 +7,14 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
+from benchyard.core.differences import Facts, environment_differences
 from benchyard.db.tables.results import Environment
 from benchyard.results.comparing.rows import ResultRow
 
-Facts = Mapping[str, str | None]
 
+class ReferenceDifference(BaseModel):
+    """A fact of the environment whose value is not that of the baseline or the class."""
 
-class Difference(BaseModel):
     name: str
     value: str
     reference: str
@@ -31,12 +32,10 @@ def commonest(environments: Iterable[Facts]) -> dict[str, str]:
     return {name: value for _, name, value in ranked}
 
 
-def differences(facts: Facts, reference: Facts) -> list[Difference]:
-    """What is unknown on either side is no difference."""
+def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:
     return [
-        Difference(name=name, value=value, reference=usual)
-        for name, value in sorted(facts.items())
-        if value and (usual := reference.get(name)) and usual != value
+        ReferenceDifference(name=each.name, value=each.after, reference=each.before)
+        for each in environment_differences(reference, facts)
     ]
 
 
@@ -44,7 +43,7 @@ def changes(
     environments: Mapping[int | None, Facts],
     readings: Iterable[ResultRow],
     before: Iterable[ResultRow],
-) -> list[Difference]:
+) -> list[ReferenceDifference]:
     """Between two sets of results, each of which may have run under several environments."""
 
     def values(side: Iterable[ResultRow]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The chart of a class's nodes against their median."""
 
 from benchyard.acceptance.rankings import RankedCase, Ranking
-from benchyard.stats.verdicts.wording import format_change
+from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import Mark

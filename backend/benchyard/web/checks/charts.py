@@ -1,7 +1,7 @@
 """The charts of checks, paired runs and rankings."""
 
 from benchyard.checks.service import Check
-from benchyard.stats.verdicts.wording import format_change
+from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark

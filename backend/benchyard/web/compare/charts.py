@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side, Speedup
 from benchyard.core.units import ByteUnits, axis_scale, format_metric
-from benchyard.stats.verdicts.wording import format_ratio
+from benchyard.core.wording import format_ratio
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark

@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.spreadsheet import to_csv
 from benchyard.core.units import ByteUnits, format_metric
+from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing.naming import Fleet
 from benchyard.results.tags import tags_of_runs
-from benchyard.stats.verdicts.wording import format_change, format_ratio
 from benchyard.web.templates import csv_download, render
 
 _RUNS_OFFERED = 50

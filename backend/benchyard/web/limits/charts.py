@@ -4,7 +4,8 @@ import math
 from itertools import cycle
 from typing import Any
 
-from benchyard.core.units import ByteUnits, axis_scale, format_bytes, format_share
+from benchyard.core.units import ByteUnits, axis_scale, format_bytes
+from benchyard.core.wording import format_percent
 from benchyard.limits.roofline import PlacedCase, Roofline
 from benchyard.limits.scaling import Scaling
 from benchyard.web.charts import (
@@ -120,7 +121,7 @@ def _cache_marks(view: Scaling, least: float, most: float) -> dict[str, list[Fig
 
 
 def _hover_text(case: PlacedCase) -> str:
-    share = case.share and f"{format_share(case.share)} of its limit"
+    share = case.share and f"{format_percent(case.share)} of its limit"
     lines = case.case, " ".join([case.how, *case.flags]), share, case.note
     return "<br>".join(plain(line) for line in lines if line)
 
