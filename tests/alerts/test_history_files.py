@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from benchyard.cli.detecting import changes_in
+from benchyard.cli.commands.detect import changes_in
 from benchyard.core.errors import BadInput
 
 HISTORY = {"id": "größe\u2028", "values": [1] * 10 + [2] * 10, "unit": "s"}

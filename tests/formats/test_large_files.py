@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchyard.core.results import MAX_SAMPLES
-from benchyard.formats import blocks, json_reader, prefixes, spool
+from benchyard.formats import blocks, json_reader, log_prefixes, spool
 from benchyard.formats.fingerprints import fingerprint
 from benchyard.formats.json_reader import JsonError, JsonReader
 from tests.formats.samples import BABELSTREAM, GBENCH_JSON, read, records, refusal
@@ -27,7 +27,7 @@ def shrink(patch):
     patch.setattr(blocks, "BLOCK_SIZE", 301)
     patch.setattr(json_reader, "_WINDOW", 100)
     patch.setattr(json_reader, "_LOOKAHEAD", 30)
-    patch.setattr(prefixes, "_MOST_HELD_BYTES", 1000)
+    patch.setattr(log_prefixes, "_MOST_HELD_BYTES", 1000)
     patch.setattr(spool, "BATCH_BYTES", 3000)
 
 

@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from benchyard.cli import (
+from benchyard.cli.commands import (
     alerts,
     comparisons,
     imports,
     measuring,
     nodes,
-    planning,
     runs,
     services,
+    suites,
     tokens,
 )
 from benchyard.cli.options import EXIT_BAD_INPUT, WithParameters
@@ -34,7 +34,7 @@ app = typer.Typer(
 app.command()(services.up)
 app.command(cls=WithParameters)(measuring.bench)
 app.command(cls=WithParameters)(measuring.submit)
-for feature in (runs, planning, comparisons, alerts, imports, nodes, tokens):
+for feature in (runs, suites, comparisons, alerts, imports, nodes, tokens):
     feature.register(app)
 app.command()(services.serve)
 app.command()(services.worker)

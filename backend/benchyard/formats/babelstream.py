@@ -7,9 +7,9 @@ from benchyard.core.results import Times
 from benchyard.core.units import BINARY, bytes_in
 from benchyard.formats import stream_runs
 from benchyard.formats.dates import DATE_LINE
+from benchyard.formats.memory_limits import MOST_ROWS
+from benchyard.formats.numbers import BYTE_UNIT
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, label
-from benchyard.formats.quantities import BYTE_UNIT
-from benchyard.formats.recent import MOST_ROWS
 from benchyard.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
 

@@ -10,6 +10,8 @@ from benchyard.core.units import bytes_in
 from benchyard.formats import stream_runs
 from benchyard.formats.babelstream import SOURCE, read_device
 from benchyard.formats.dates import DATE_LINE
+from benchyard.formats.memory_limits import forget_oldest
+from benchyard.formats.numbers import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
 from benchyard.formats.parsed_file import (
     CUT_SHORT,
     TOO_MANY_CELLS,
@@ -18,8 +20,6 @@ from benchyard.formats.parsed_file import (
     as_facts,
     label,
 )
-from benchyard.formats.quantities import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
-from benchyard.formats.recent import forget_oldest
 from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
 
 SIGNATURES = (r'per[_ ]sec[ "]{0,3}(?:[,;\t\n]|\Z)',)

@@ -4,8 +4,8 @@ import re
 
 from benchyard.core.results import Params
 from benchyard.formats.duplicate_names import Occurrences
+from benchyard.formats.memory_limits import MOST_ROWS, forget_oldest
 from benchyard.formats.parsed_file import ParsedFile
-from benchyard.formats.recent import MOST_ROWS, forget_oldest
 
 # As in "Running benches/json.rs (target/release/deps/json-0a1b)". Old versions of cargo print
 # only the executable, whose name is the target's name and a hash that changes between builds.

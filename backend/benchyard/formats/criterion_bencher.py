@@ -7,8 +7,8 @@ from benchyard.core.units import SECONDS_IN
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.criterion_console import SOURCE
 from benchyard.formats.dates import DATE_LINE, date_in_file
+from benchyard.formats.numbers import no_time, read_number
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
-from benchyard.formats.quantities import no_time, read_number
 
 SIGNATURES = (r"bench:\s{1,20}+\d[\d,.]{0,30}+ \S{1,20}/iter",)
 _TEST = re.compile(r"test (.+?) \.\.\.(?: |$)")

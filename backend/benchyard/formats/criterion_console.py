@@ -7,9 +7,9 @@ from benchyard.core.results import Result, Times
 from benchyard.core.units import SECONDS_IN, bytes_in
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.dates import DATE_LINE, date_in_file
+from benchyard.formats.memory_limits import forget_oldest
+from benchyard.formats.numbers import no_time
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
-from benchyard.formats.quantities import no_time
-from benchyard.formats.recent import forget_oldest
 
 SOURCE = "criterion"
 SIGNATURES = (r"time:\s{1,20}+\[ {0,9}\d", r": warming up for \d")

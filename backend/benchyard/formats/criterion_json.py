@@ -9,8 +9,8 @@ from benchyard.core.results import FIRST_ERROR, Amount, Result, SampleSet, Times
 from benchyard.core.units import SECONDS_IN
 from benchyard.formats.criterion_console import SOURCE
 from benchyard.formats.documents import documents, explain, member
+from benchyard.formats.numbers import no_time
 from benchyard.formats.parsed_file import File, ParsedFile
-from benchyard.formats.quantities import no_time
 
 SIGNATURES = ('"reason" ?: ?"(?:benchmark|group)-complete"',)
 FOLDER_FILES = ("benchmark.json", "estimates.json", "sample.json")

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from benchyard.core.results import Params
+from benchyard.formats.memory_limits import forget_oldest
 from benchyard.formats.parsed_file import ParsedFile, label
-from benchyard.formats.recent import forget_oldest
 
 
 class Occurrences:

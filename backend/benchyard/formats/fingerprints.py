@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from benchyard.formats.blocks import Content, text_blocks
-from benchyard.formats.prefixes import without_colours
+from benchyard.formats.log_prefixes import without_colours
 
 _PLAIN = bytes.maketrans(b"\t\n\v\f;,", b"    ..")
 MARK_BYTES = 8

@@ -7,8 +7,8 @@ from benchyard.core.units import BINARY, DECIMAL, SECONDS_IN
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.duplicate_names import Programs
 from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.numbers import decimal_mark, no_time, read_numbers
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, as_facts
-from benchyard.formats.quantities import decimal_mark, no_time, read_numbers
 
 _NUMBER = r"-?(?:\d{1,20}+(?:[.,]\d{1,20}+){0,4}+(?:e[-+]?\d{1,3})?+|nan|inf)"
 _HEADING = re.compile(r"Benchmark\s++Time(?:\((\w\w)\))?\s++CPU(?:\(\w\w\))?\s++Iterations(.*)")

@@ -10,8 +10,8 @@ from benchyard.formats.dates import date_in_file
 from benchyard.formats.documents import benchmarks_of, documents, explain, member
 from benchyard.formats.duplicate_names import Programs
 from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.numbers import no_time
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts
-from benchyard.formats.quantities import no_time
 
 SIGNATURES = ('"mhz_per_cpu" ?:', '"real_time" ?:')
 # The host's and the program's names can be personal, and the clock rate is unreliable.

@@ -8,8 +8,8 @@ from math import fsum
 
 from benchyard.core.results import Params, Result, SampleSet, Times, is_figure
 from benchyard.formats.duplicate_names import Occurrences, Programs
+from benchyard.formats.memory_limits import MOST_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
-from benchyard.formats.recent import MOST_ROWS
 
 SOURCE = "google-benchmark"
 COMPLEXITY = "a fitted complexity is no measurement"

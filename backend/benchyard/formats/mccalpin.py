@@ -6,8 +6,8 @@ from dataclasses import replace
 from benchyard.core.units import BINARY, bytes_in
 from benchyard.formats import hpcc, stream_runs
 from benchyard.formats.dates import DATE_LINE
+from benchyard.formats.memory_limits import MOST_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
-from benchyard.formats.recent import MOST_ROWS
 from benchyard.formats.stream_runs import DTYPES, FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
 

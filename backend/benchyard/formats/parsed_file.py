@@ -17,9 +17,9 @@ from benchyard.core.results import (
     is_printable,
 )
 from benchyard.core.text import MAX_LABEL
-from benchyard.formats import prefixes
+from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
-from benchyard.formats.record_spool import RecordSpool
+from benchyard.formats.result_spool import RecordSpool
 from benchyard.formats.spool import BATCH_BYTES, Spool
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -71,22 +71,22 @@ class File:
         self._has_labels = False
         # The line after the last line break. If it has text, that may have been cut.
         self.open_line = 1
-        for block in prefixes.without_stamps(text_blocks(upload.content)):
+        for block in log_prefixes.without_stamps(text_blocks(upload.content)):
             self._blocks.append(block, BATCH_BYTES)
-            self._has_labels = self._has_labels or prefixes.has_labels(block)
+            self._has_labels = self._has_labels or log_prefixes.has_labels(block)
             self.open_line += block.count("\n")
 
     def blocks(self) -> Iterator[str]:
         """The text without what terminals, CI services and launchers add to its lines."""
-        return prefixes.without_labels(self._blocks) if self._has_labels else iter(self._blocks)
+        return log_prefixes.without_labels(self._blocks) if self._has_labels else iter(self._blocks)
 
     def has_several_ranks(self) -> bool:
         """Whether a launcher labelled the lines of more than one MPI rank."""
-        return self._has_labels and prefixes.has_several_ranks(self._blocks)
+        return self._has_labels and log_prefixes.has_several_ranks(self._blocks)
 
     def whole_lines(self) -> Iterator[tuple[int, str]]:
         numbered = enumerate(split_lines(self._blocks), 1)
-        return prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
+        return log_prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered and stripped, without the empty ones."""

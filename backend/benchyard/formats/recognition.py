@@ -22,7 +22,7 @@ from benchyard.formats import (
 )
 from benchyard.formats.criterion_json import FOLDER_FILES
 from benchyard.formats.parsed_file import CRITERION_FOLDER, EXPORT, File, ParsedFile, Upload, label
-from benchyard.formats.record_spool import RecordSpool
+from benchyard.formats.result_spool import RecordSpool
 from benchyard.formats.spool import SpoolFile
 
 _KNOWN = (

@@ -9,8 +9,8 @@ from typing import Self
 
 from benchyard.core.results import Times
 from benchyard.core.units import SECONDS_IN, bytes_in
+from benchyard.formats.numbers import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
 from benchyard.formats.parsed_file import CUT_SHORT, TOO_MANY_CELLS, File, ParsedFile
-from benchyard.formats.quantities import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
 from benchyard.formats.stream_runs import KERNEL_NAMES, Row, is_cut_label
 
 _RATE = rf"Function\b[^\n/]{{1,60}}?\b({BYTE_UNIT})/s(?:ec)?\b[^\w\n]{{1,40}}"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.detection import read_set, score, tally
-from benchyard.cli.detecting import changes_in
+from benchyard.cli.commands.detect import changes_in
 from benchyard.core.errors import BadInput
 from benchyard.stats.changes.detection import DEFAULT_TUNING, find_changes
 from benchyard.stats.changes.steps import measure_step

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from benchyard.cli.commands.webhooks import webhooks
 from benchyard.cli.options import Json, Units, group, is_alone
-from benchyard.cli.webhooks import webhooks
 from benchyard.core import wording
 from benchyard.core.differences import Difference
 
@@ -34,7 +34,8 @@ def detect(
     Reads JSON Lines of {"id", "values"}, with positive values in order of time, and prints
     {id: [first index after each change]}.
     """
-    from benchyard.cli import detecting, output
+    from benchyard.cli import output
+    from benchyard.cli.commands import detect as detecting
 
     output.print_json(detecting.changes_in(file))
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from benchyard.core.results import Result, Times
-from benchyard.formats.record_spool import RecordSpool
+from benchyard.formats.result_spool import RecordSpool
 
 PLAIN = Result("sort", "posted", "posted", 1.0, Times(median=1.0))
 

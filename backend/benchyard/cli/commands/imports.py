@@ -39,7 +39,7 @@ def import_files(
     Reads BabelStream, STREAM, Google Benchmark, Criterion, pytest-benchmark and Benchyard's own
     JSON Lines. Each file stands alone: one that is refused does not stop the others.
     """
-    from benchyard.cli.importing import run_import
+    from benchyard.cli.commands.import_files import run_import
 
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")
@@ -75,7 +75,7 @@ def list_imports(
 def show(import_id: ImportId, as_json: Json = False) -> None:
     """Show an import's files, notes and skipped rows."""
     from benchyard.cli import output, remote
-    from benchyard.cli.importing import remarks
+    from benchyard.cli.commands.import_files import remarks
 
     detail = remote.connect().call("GET", f"/imports/{import_id}")
     if as_json:
