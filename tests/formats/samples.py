@@ -189,19 +189,19 @@ def criterion_folder(name, nanoseconds, kept_as="new"):
 
 
 def read_all(uploads):
-    readings = read_uploads(uploads)
-    for reading in readings:
-        reading.records = list(reading.records)
-    return readings
+    parsed_files = read_uploads(uploads)
+    for parsed in parsed_files:
+        parsed.results = list(parsed.results)
+    return parsed_files
 
 
 def read(content):
-    [reading] = read_all([Upload("log", content.encode() if isinstance(content, str) else content)])
-    return reading
+    [parsed] = read_all([Upload("log", content.encode() if isinstance(content, str) else content)])
+    return parsed
 
 
-def records(content):
-    return read(content).records
+def results(content):
+    return read(content).results
 
 
 def refusal(content):

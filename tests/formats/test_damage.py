@@ -16,11 +16,11 @@ from tests.formats.samples import (
     SAMPLES,
     TRIAD_ONLY,
     read,
-    records,
     refusal,
+    results,
 )
 
-EXPORT = b"".join(map(to_line, records(BABELSTREAM) + records(GBENCH_JSON))).decode()
+EXPORT = b"".join(map(to_line, results(BABELSTREAM) + results(GBENCH_JSON))).decode()
 EVERY_KIND = SAMPLES | {"triad-only": TRIAD_ONLY, "benchyard-jsonl": EXPORT}
 TEXT_SAMPLES = [text for text in SAMPLES.values() if not text.startswith("{")]
 SAVINGS = {
@@ -49,25 +49,25 @@ def test_a_format_is_known_by_its_content_however_it_was_saved(kind):
     clean = read(SAMPLES[kind])
     assert clean.format == kind
     for name, save in SAVINGS.items():
-        assert records(save(SAMPLES[kind])) == clean.records, name
+        assert results(save(SAMPLES[kind])) == clean.results, name
 
 
 def test_ranks_that_write_at_once_keep_their_own_facts():
     other = BABELSTREAM.replace("X1", "X2").replace("double", "float").replace("536870", "1")
     pairs = zip(BABELSTREAM.splitlines(), other.splitlines(), strict=True)
     log = "".join(f"0: {first}\n1: {second}\n" for first, second in pairs)
-    assert records(log) == records(BABELSTREAM) + records(other)
+    assert results(log) == results(BABELSTREAM) + results(other)
     assert read(log.replace("201326.592", "Inf", 1)).skipped[0].line == 29
 
 
 def test_a_name_may_look_like_a_rank():
-    assert records(CRITERION.replace("fib 20", "01: fib"))[1].name == "01: fib"
+    assert results(CRITERION.replace("fib 20", "01: fib"))[1].name == "01: fib"
 
 
 def test_json_in_a_log_hides_no_other_tool_and_counts_its_own_once():
-    assert records(f'{{"fullname": "job"}}\n{BABELSTREAM}') == records(BABELSTREAM)
+    assert results(f'{{"fullname": "job"}}\n{BABELSTREAM}') == results(BABELSTREAM)
     log = f"{SAMPLES['gbench-console']}{GBENCH_JSON}\n{BABELSTREAM}"
-    assert records(log) == records(GBENCH_JSON) + records(BABELSTREAM)
+    assert results(log) == results(GBENCH_JSON) + results(BABELSTREAM)
 
 
 def test_what_cannot_be_read_names_its_cause():
@@ -97,7 +97,7 @@ def test_a_file_cut_anywhere_gives_no_figure_that_it_does_not_hold(kind):
 def figures(text):
     try:
         return {
-            (each.name, each.value, each.seconds.min, each.seconds.max) for each in records(text)
+            (each.name, each.value, each.seconds.min, each.seconds.max) for each in results(text)
         }
     except BadInput:
         return set()
@@ -121,11 +121,11 @@ def test_only_the_importers_own_error_escapes(kind, data):
     for _ in range(data.draw(st.integers(1, 4))):
         pieces[data.draw(st.integers(0, len(pieces) - 1))] = data.draw(replacement)
     try:
-        found = records("".join(pieces))
+        found = results("".join(pieces))
     except BadInput:
         return
     # What a parser yields must be fit to store, and so to come back from an export.
-    assert records(b"".join(map(to_line, found))) == found
+    assert results(b"".join(map(to_line, found))) == found
 
 
 @pytest.mark.parametrize("log", ["".join(TEXT_SAMPLES), GBENCH_JSON], ids=["text", "json"])
@@ -133,4 +133,4 @@ def test_a_very_long_line_is_passed_over(log):
     """A pattern that is not linear would run into the limit on a test's time."""
     pieces = [" ", "1", "1 ", "a", ",", "Function ", "test ", "time: ", "Benchmarking ", "ns "]
     noise = "".join(f"x{piece * (200_000 // len(piece))}x\n" for piece in pieces)
-    assert records(f"{log}\n{noise}") == records(log)
+    assert results(f"{log}\n{noise}") == results(log)

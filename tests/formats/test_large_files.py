@@ -10,7 +10,7 @@ from benchyard.core.results import MAX_SAMPLES
 from benchyard.formats import blocks, json_reader, log_prefixes, spool
 from benchyard.formats.fingerprints import fingerprint
 from benchyard.formats.json_reader import JsonError, JsonReader
-from tests.formats.samples import BABELSTREAM, GBENCH_JSON, read, records, refusal
+from tests.formats.samples import BABELSTREAM, GBENCH_JSON, read, refusal, results
 from tests.formats.test_damage import EVERY_KIND, SAVINGS
 
 VALUES = st.recursive(
@@ -27,7 +27,7 @@ def shrink(patch):
     patch.setattr(blocks, "BLOCK_SIZE", 301)
     patch.setattr(json_reader, "_WINDOW", 100)
     patch.setattr(json_reader, "_LOOKAHEAD", 30)
-    patch.setattr(log_prefixes, "_MOST_HELD_BYTES", 1000)
+    patch.setattr(log_prefixes, "_MAX_HELD_BYTES", 1000)
     patch.setattr(spool, "BATCH_BYTES", 3000)
 
 
@@ -49,9 +49,9 @@ def test_ranks_and_json_on_one_line_and_errors_span_blocks(monkeypatch):
     ranks = "".join(f"0: {line}\n1: {line}\n" for line in BABELSTREAM.splitlines())
     one_line = json.dumps([json.loads(GBENCH_JSON)] * 2)
     faulty = [GBENCH_JSON[:500], GBENCH_JSON.replace("2.0,", "2.0;"), one_line.replace("2.0,", "?")]
-    whole = records(ranks), records(one_line), list(map(refusal, faulty))
+    whole = results(ranks), results(one_line), list(map(refusal, faulty))
     shrink(monkeypatch)
-    assert (records(ranks), records(one_line), list(map(refusal, faulty))) == whole
+    assert (results(ranks), results(one_line), list(map(refusal, faulty))) == whole
 
 
 @given(VALUES, st.integers(1, 50), st.sampled_from([None, 1]))
@@ -72,6 +72,6 @@ def test_a_long_list_of_numbers_is_read_whole_and_checked():
 def test_what_would_fill_the_memory_is_refused_or_summarised():
     start = '{"benchmarks": [{"name": "a", "fullname": "a", "stats": {"median": 1, "data": ['
     assert "an entry that is too large" in refusal(start + "{}," * 400_000 + "1]}}]}")
-    reading = read(start + "1," * (MAX_SAMPLES + 5) + "1]}}]}")
-    assert [(each.value, each.samples) for each in reading.records] == [(1, ())]
-    assert reading.notes == ["Of a result with over 1,000,000 samples, the statistics are kept."]
+    parsed = read(start + "1," * (MAX_SAMPLES + 5) + "1]}}]}")
+    assert [(each.value, each.samples) for each in parsed.results] == [(1, ())]
+    assert parsed.notes == ["Of a result with over 1,000,000 samples, the statistics are kept."]

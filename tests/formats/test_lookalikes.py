@@ -16,7 +16,7 @@ from tests.formats.samples import (
     criterion_folder,
     read,
     read_all,
-    records,
+    results,
 )
 
 HEADING = "Benchmark      Time       CPU   Iterations"
@@ -24,7 +24,7 @@ SECOND = {"occurrence": 2}
 
 
 def found(content):
-    return [(each.name, each.params, round(each.value * 1e9)) for each in records(content)]
+    return [(each.name, each.params, round(each.value * 1e9)) for each in results(content)]
 
 
 def table(*rows, counters=""):
@@ -107,7 +107,7 @@ def test_benchmarks_may_be_named_like_fits_and_aggregates(write):
 def test_each_run_in_a_log_shows_how_its_version_scales_bytes():
     old, new = (table(("a", 1, 5, f"bytes_per_second=2{unit}/s")) for unit in ("G", "Gi"))
     own_counter = table(("a", 1, 5, "bytes_per_second=2G/s"), ("b", 1, 5, "size=4Ki"))
-    rates = [each.bytes_per_second for each in records(old + new + own_counter + old)]
+    rates = [each.bytes_per_second for each in results(old + new + own_counter + old)]
     assert rates == [2**31, 2**31, 2e9, None, 2**31]
 
 
@@ -150,12 +150,12 @@ def test_a_repeated_name_without_cargos_lines_is_a_repeated_run_unless_the_log_s
 def test_a_criterion_folder_numbers_equal_ids_as_the_console_does():
     named, *others = criterion_folder("a_2", 20.0)
     second = Upload(named.name, json.dumps({"full_id": "a", "title": "a #2"}).encode())
-    [reading] = read_all([*criterion_folder("a", 10.0), second, *others])
-    assert [each.name for each in reading.records] == ["a", "a #2"]
+    [parsed] = read_all([*criterion_folder("a", 10.0), second, *others])
+    assert [each.name for each in parsed.results] == ["a", "a #2"]
 
 
 def test_pytest_results_of_one_full_name_are_told_apart():
-    _, second = records(PYTEST.replace("two.py::Two", "one.py"))
+    _, second = results(PYTEST.replace("two.py::Two", "one.py"))
     assert second.params == {"in": "one.py"} | SECOND
 
 
@@ -164,7 +164,7 @@ def test_columns_of_settings_keep_rows_of_a_csv_apart():
     rows = "".join(f"{row},{cells}\n" for cells in ("1,gcc,1", "8,gcc,2", "8,icx,3", "1,gcc,4"))
     settings = [
         (each.params["threads"], each.backend)
-        for each in records(f"{header},threads,compiler,attempt\n{rows}")
+        for each in results(f"{header},threads,compiler,attempt\n{rows}")
     ]
     assert settings == [(1, ""), (8, ""), (8, "compiler=icx"), (1, "")]
 
@@ -173,10 +173,10 @@ def test_fortrans_stars_cost_only_what_they_hide():
     log = STREAM.replace("  16000.0     0.031", "*********     0.031").replace(
         "   12000.0", "*" * 10
     )
-    reading = read(log.replace("32000.0     0.011000", "32000.0*************"))
-    assert [(each.name, each.value) for each in reading.records] == [("copy", 32e9), ("mul", 16e9)]
-    assert (reading.records[0].seconds.mean, reading.records[0].seconds.min) == (None, 0.01)
-    assert [skip.reason.partition(",")[0] for skip in reading.skipped] == [
+    parsed = read(log.replace("32000.0     0.011000", "32000.0*************"))
+    assert [(each.name, each.value) for each in parsed.results] == [("copy", 32e9), ("mul", 16e9)]
+    assert (parsed.results[0].seconds.mean, parsed.results[0].seconds.min) == (None, 0.01)
+    assert [skip.reason.partition(",")[0] for skip in parsed.skipped] == [
         "add: Fortran printed stars",
         "triad: Fortran printed stars",
     ]
@@ -185,7 +185,7 @@ def test_fortrans_stars_cost_only_what_they_hide():
 def test_hpcc_gives_the_sum_of_its_ranks_and_its_date():
     other = HPCC.replace("Procs=4", "Procs=8")
     triad, of_eight, plain = (
-        each for each in records(HPCC + other + STREAM) if each.name == "triad"
+        each for each in results(HPCC + other + STREAM) if each.name == "triad"
     )
     assert (triad.value, triad.backend, triad.flags) == (
         24e9,
@@ -197,25 +197,25 @@ def test_hpcc_gives_the_sum_of_its_ranks_and_its_date():
 
 
 def test_an_excerpt_of_hpcc_says_that_it_has_one_rank():
-    [triad] = records(HPCC.partition("Average")[0])
+    [triad] = results(HPCC.partition("Average")[0])
     assert (triad.value, triad.backend) == (5.5e9, "HPCC, one rank of several")
     assert triad.flags == ("multi-rank",)
 
 
 def test_errors_on_any_rank_make_hpcc_invalid():
-    assert not records(HPCC.replace("error 0", "error 1"))[0].valid
+    assert not results(HPCC.replace("error 0", "error 1"))[0].valid
 
 
 def test_the_arrays_of_mpi_ranks_are_judged_one_by_one():
-    assert records(STREAM_MPI)[0].flags == ("in-cache", "multi-rank")
-    assert records(STREAM_MPI.replace("across 200", "across 2"))[0].flags == ("multi-rank",)
-    assert records(STREAM_MPI.replace("across 200", "across 1"))[0].flags == ()
+    assert results(STREAM_MPI)[0].flags == ("in-cache", "multi-rank")
+    assert results(STREAM_MPI.replace("across 200", "across 2"))[0].flags == ("multi-rank",)
+    assert results(STREAM_MPI.replace("across 200", "across 1"))[0].flags == ()
 
 
 def test_serial_copies_that_a_launcher_started_together_are_no_whole_machines():
     def flags(text, *ranks):
         log = "".join(f"{rank}: {line}\n" for line in text.splitlines() for rank in ranks)
-        return {each.flags for each in records(log)}
+        return {each.flags for each in results(log)}
 
     serial = STREAM.replace("counted = 4", "counted = 1")
     assert flags(serial, 0, 1) == {("multi-rank",)}

@@ -18,17 +18,17 @@ def test_every_real_file_gives_its_known_values():
             with pytest.raises(BadInput, match=r"line \d+: no results: .*(no table|'cycles')"):
                 read_all(uploads)
             continue
-        [reading] = read_all(uploads)
+        [parsed] = read_all(uploads)
         count = expected["results"] or expected.get("distinct_benchmarks") or 5
-        assert (reading.format, len(reading.records)) == (expected["format"], count), name
+        assert (parsed.format, len(parsed.results)) == (expected["format"], count), name
         for check in expected["checks"]:
-            is_stream = reading.records[0].workload == "stream"
+            is_stream = parsed.results[0].workload == "stream"
             called = check["name"].lower().replace("scale", "mul") if is_stream else check["name"]
             found = [
                 getattr(each.seconds, check["statistic"])
                 if "seconds" in check
                 else each.bytes_per_second
-                for each in reading.records
+                for each in parsed.results
                 if each.name == called
             ]
             value = check.get("seconds") or check["bytes_per_second"]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from benchyard.core.results import Result, Times
-from benchyard.formats.result_spool import RecordSpool
+from benchyard.formats.result_spool import ResultSpool
 
 PLAIN = Result("sort", "posted", "posted", 1.0, Times(median=1.0))
 
@@ -17,8 +17,8 @@ PLAIN = Result("sort", "posted", "posted", 1.0, Times(median=1.0))
         [PLAIN, replace(PLAIN, details={"a": "b"}, flags=("in-cache",), valid=False)],
     ],
 )
-def test_records_come_back_exactly_as_they_went_in(records):
-    spool = RecordSpool()
-    for record in records:
-        spool.append(record, record.size)
-    assert repr(list(spool)) == repr(records)
+def test_records_come_back_exactly_as_they_went_in(results):
+    spool = ResultSpool()
+    for result in results:
+        spool.append(result, result.size)
+    assert repr(list(spool)) == repr(results)

@@ -23,7 +23,7 @@ def test_the_manuals_line_for_each_format_is_read_as_that_format():
     assert len(rows) == 9
     for name, example in rows:
         reading = read(example.replace("`<br>`", "\n") + "\n")
-        assert (reading.format, len(reading.records)) == (name, 1)
+        assert (reading.format, len(reading.results)) == (name, 1)
 
 
 def test_the_manuals_commands_and_program_work(processes, tmp_path):

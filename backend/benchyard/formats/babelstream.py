@@ -7,9 +7,9 @@ from benchyard.core.results import Times
 from benchyard.core.units import BINARY, bytes_in
 from benchyard.formats import stream_runs
 from benchyard.formats.dates import DATE_LINE
-from benchyard.formats.memory_limits import MOST_ROWS
+from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.numbers import BYTE_UNIT
-from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, label
+from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, clean_text
 from benchyard.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
 
@@ -42,18 +42,18 @@ def read_device(facts: Facts, line: str) -> bool:
     """From `Using CUDA device NAME`. The list of devices before it does not say which one ran."""
     found = _DEVICE.match(line)
     if found:
-        name = _JULIA_SUFFIX.sub("", label(found[2]))
+        name = _JULIA_SUFFIX.sub("", clean_text(found[2]))
         facts.hardware = " ".join(name.split()) if re.search(r"[^\W\d]", name) else None
         facts.device = "cpu" if _ON_CPU.search(line) else "gpu0" if _ON_GPU.search(line) else ""
-        facts.backend = label(found[1] or "") if found[1] not in ("CPU", "GPU") else ""
+        facts.backend = clean_text(found[1] or "") if found[1] not in ("CPU", "GPU") else ""
     return bool(found)
 
 
 class _Log:
     """Dozens of runs may follow one another, each from its banner to the next."""
 
-    def __init__(self, file: File, reading: ParsedFile) -> None:
-        self.file, self.reading = file, reading
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        self.file, self.parsed = file, parsed
         self.date: str | None = None
         self.cache_bytes = 0.0
         self._start("", 0)
@@ -64,14 +64,14 @@ class _Log:
         self.stated: dict[str, str] = {}
         self.heading: Heading | None = None
         self.heading_line = 0
-        self.skipped_before = self.reading.skipped_count
+        self.skipped_before = self.parsed.skipped_count
         self.rows: list[Row] = []
         self.failures: list[str] = []
         self.late_failures: list[str] = []
 
     def read(self, number: int, line: str) -> None:
-        if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
-            if len(self.rows) >= MOST_ROWS:
+        if self.heading and (row := self.heading.row(self.file, self.parsed, number, line)):
+            if len(self.rows) >= MAX_ROWS:
                 self._add_rows()
             self.rows.append(row)
         elif found := _STATED.match(line):
@@ -113,7 +113,7 @@ class _Log:
 
     def _end_table(self) -> None:
         if self.heading:
-            self.heading.report_unfinished(self.file, self.reading)
+            self.heading.report_unfinished(self.file, self.parsed)
         self.heading = None
 
     def _leave_table(self) -> None:
@@ -137,7 +137,7 @@ class _Log:
             return
         self.heading_line = number
         try:
-            if number == self.file.open_line and len(bandwidth.partition(".")[2]) < 3:
+            if number == self.file.unterminated_line and len(bandwidth.partition(".")[2]) < 3:
                 raise ValueError(CUT_SHORT)
             mean = float(self.stated["runtime (seconds)"]) / self.facts.repeats
             self.rows = [
@@ -145,15 +145,15 @@ class _Log:
             ]
             self.facts.is_mean_rate = True
         except ValueError as error:
-            self.reading.skip(self.file, number, f"triad: {error}")
+            self.parsed.skip(self.file, number, f"triad: {error}")
 
     def finish(self) -> None:
         self._end_table()
-        is_explained = self.reading.skipped_count > self.skipped_before
+        is_explained = self.parsed.skipped_count > self.skipped_before
         if not (self.rows or is_explained) and self.banner and "version" in self.stated:
             why = f" ({self.failures[0]})" if self.failures else ""
             reason = f"this run has no table of results: it failed or is cut short{why}"
-            self.reading.skip(self.file, self.banner_line, reason)
+            self.parsed.skip(self.file, self.banner_line, reason)
         # Standard error may have been put after standard output.
         for line in self.late_failures:
             stream_runs.note_failure(self.failures, line)
@@ -161,14 +161,14 @@ class _Log:
 
     def _add_rows(self) -> None:
         if self.rows:
-            run = stream_runs.Run(self.file, self.reading, self._facts())
+            run = stream_runs.Run(self.file, self.parsed, self._facts())
             for row in self.rows:
                 run.add(row, self.failures)
         self.rows = []
 
     def _facts(self) -> Facts:
         stated = self.stated
-        implementation = label(stated.get("implementation", self.facts.backend))
+        implementation = clean_text(stated.get("implementation", self.facts.backend))
         # The Java port adds its runtime and home folder in brackets.
         backend, _, runtime = implementation.partition("; (")
         versions = {"BabelStream": stated.get("version"), "driver": stated.get("driver")}
@@ -181,7 +181,9 @@ class _Log:
             item_bytes=item_bytes,
             elements=self._elements(item_bytes or 8),
             cache_bytes=self.cache_bytes,
-            environment={key: label(text) for key, text in versions.items() if label(text or "")},
+            environment={
+                key: clean_text(text) for key, text in versions.items() if clean_text(text or "")
+            },
         )
 
     def _elements(self, item_bytes: int) -> int | None:
@@ -195,8 +197,8 @@ class _Log:
         return None
 
 
-def parse(file: File, reading: ParsedFile) -> None:
-    log = _Log(file, reading)
+def parse(file: File, parsed: ParsedFile) -> None:
+    log = _Log(file, parsed)
     for number, line in file.lines():
         log.read(number, line)
     log.finish()

@@ -18,7 +18,7 @@ from benchyard.formats.parsed_file import (
     File,
     ParsedFile,
     as_facts,
-    label,
+    clean_text,
 )
 from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
 
@@ -78,8 +78,8 @@ def _count(text: str) -> int:
 class _Table:
     """One header may cover many runs. A kernel that comes again starts the next."""
 
-    def __init__(self, file: File, reading: ParsedFile) -> None:
-        self.file, self.reading = file, reading
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        self.file, self.parsed = file, parsed
         self.header: _Header | None = None
         self.surroundings = Facts(SOURCE)
         self.rows: dict[str, tuple[Run, Row]] = {}
@@ -99,7 +99,7 @@ class _Table:
             try:
                 self.rows[name] = self._row(header, number, name, cells)
             except ValueError as error:
-                self.reading.skip(self.file, number, f"{name}: {error}")
+                self.parsed.skip(self.file, number, f"{name}: {error}")
             return
         self.runs = {}  # Any other line may change what surrounds the rows.
         if _HEADER.search(line):
@@ -112,9 +112,9 @@ class _Table:
         elif read_device(self.surroundings, line.strip(' \t,;"')):
             pass
         elif header and stream_runs.is_cut_label(self.file, number, line):
-            self.reading.skip(self.file, number, CUT_SHORT)
+            self.parsed.skip(self.file, number, CUT_SHORT)
         elif header and len(cells) >= header.width and cells[header.figures["rate"]][:1].isdigit():
-            self.reading.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
+            self.parsed.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
 
     def _row(self, header: _Header, number: int, name: str, cells: list[str]) -> tuple[Run, Row]:
         if len(cells) < header.width:
@@ -131,11 +131,11 @@ class _Table:
         if described not in self.runs:
             forget_oldest(self.runs)
             facts = self._facts(header, cells)
-            self.runs[described] = Run(self.file, self.reading, facts), facts.repeats
+            self.runs[described] = Run(self.file, self.parsed, facts), facts.repeats
         run, repeats = self.runs[described]
         if total and repeats:
             mean = total / repeats
-        is_open = number == self.file.open_line and "avg_runtime" in printed
+        is_open = number == self.file.unterminated_line and "avg_runtime" in printed
         if is_open and shortest and (mean or 0) < shortest:
             raise ValueError(CUT_SHORT)
         times = Times(shortest, None, mean, longest)
@@ -150,7 +150,7 @@ class _Table:
             kept = f"Other columns ({', '.join(details)}) are kept as details."
             if unknown := [key for key in details if key not in (*_THREADS, *_SETTINGS)]:
                 kept += f" Rows that differ only in {', '.join(unknown)} share a series."
-            self.reading.note(kept)
+            self.parsed.note(kept)
         threads = next((others[key] for key in _THREADS if others.get(key)), "")
         changed = [
             f"{key}={details[key]}"
@@ -159,7 +159,7 @@ class _Table:
         ]
         return replace(
             self.surroundings,
-            backend=label(" ".join([self.surroundings.backend, *changed])),
+            backend=clean_text(" ".join([self.surroundings.backend, *changed])),
             threads=int(threads) if re.fullmatch(r"[0-3]?[0-9]{1,3}", threads) else None,
             item_bytes=counts.get("sizeof"),
             elements=counts.get("n_elements"),
@@ -181,8 +181,8 @@ class _Table:
         self.rows = {}
 
 
-def parse(file: File, reading: ParsedFile) -> None:
-    table = _Table(file, reading)
+def parse(file: File, parsed: ParsedFile) -> None:
+    table = _Table(file, parsed)
     # Not stripped: an empty first cell may be a tab.
     for number, line in file.whole_lines():
         if line:

@@ -14,28 +14,28 @@ _MEGA = {"MB": 1e6, "MiB": 2.0**20}
 _GIGA = {"MB": 1e9, "MiB": 2.0**30}
 
 
-def lay_out(records: Iterable[Result], layout: Layout, units: ByteUnits) -> Iterator[str]:
+def lay_out(results: Iterable[Result], layout: Layout, units: ByteUnits) -> Iterator[str]:
     """Neither layout can mark a row, so invalid, excluded, mean and MPI rates are left out."""
-    fit = filter(_fits, records)
+    fit = filter(_fits, results)
     if layout == "babelstream":
         yield from _tables(fit, units)
         return
     rate = f"max_{units.lower()}ytes_per_sec"
     yield f"function,num_times,n_elements,sizeof,{rate},min_runtime,max_runtime,avg_runtime\n"
-    for record in fit:
-        counts = (_passes(record), record.params.get("elements"), _item_bytes(record))
-        figures = (f"{figure:.9g}" for figure in _figures(record, units))
-        cells = (record.name.capitalize(), *(str(count or "") for count in counts), *figures)
+    for result in fit:
+        counts = (_passes(result), result.params.get("elements"), _item_bytes(result))
+        figures = (f"{figure:.9g}" for figure in _figures(result, units))
+        cells = (result.name.capitalize(), *(str(count or "") for count in counts), *figures)
         yield ",".join(cells) + "\n"
 
 
 def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteUnits) -> str:
     """From jobs as the API gives them."""
-    records = []
+    results = []
     for job in jobs:
         if job["workload"] != "stream":
             raise BadInput.at("layout", f"is for stream; {job['workload']} has no such table")
-        records += [
+        results += [
             Result(
                 name=result["name"],
                 source="benchyard",
@@ -52,42 +52,42 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
             )
             for result in job["results"]
         ]
-    return "".join(lay_out(records, layout, units))
+    return "".join(lay_out(results, layout, units))
 
 
-def _fits(record: Result) -> bool:
-    is_kernel = record.workload == "stream" and record.name in KERNELS
-    is_best_rate = "rate" not in record.params and "multi-rank" not in record.flags
-    return is_kernel and is_best_rate and record.valid and not record.is_excluded
+def _fits(result: Result) -> bool:
+    is_kernel = result.workload == "stream" and result.name in KERNELS
+    is_best_rate = "rate" not in result.params and "multi-rank" not in result.flags
+    return is_kernel and is_best_rate and result.valid and not result.is_excluded
 
 
-def _tables(records: Iterable[Result], units: ByteUnits) -> Iterator[str]:
+def _tables(results: Iterable[Result], units: ByteUnits) -> Iterator[str]:
     shown: set[str] = set()
     case: object = None
-    for record in records:
-        its_case = (record.source, record.backend, record.params, record.hardware, record.node_id)
-        if record.name in shown or its_case != case:
-            yield "\n" * bool(shown) + _preamble(record, units)
+    for result in results:
+        its_case = (result.source, result.backend, result.params, result.hardware, result.node_id)
+        if result.name in shown or its_case != case:
+            yield "\n" * bool(shown) + _preamble(result, units)
             shown, case = set(), its_case
-        shown.add(record.name)
-        rate, *times = _figures(record, units)
-        yield _columns(record.name.capitalize(), f"{rate:.3f}", *(f"{time:.5f}" for time in times))
+        shown.add(result.name)
+        rate, *times = _figures(result, units)
+        yield _columns(result.name.capitalize(), f"{rate:.3f}", *(f"{time:.5f}" for time in times))
 
 
-def _preamble(record: Result, units: ByteUnits) -> str:
-    item_bytes, elements = _item_bytes(record), record.params.get("elements")
-    lines = [f"Measured by {record.source}, in BabelStream's layout"]
-    if record.backend:
-        lines.append(f"Implementation: {record.backend}")
-    if passes := _passes(record):
+def _preamble(result: Result, units: ByteUnits) -> str:
+    item_bytes, elements = _item_bytes(result), result.params.get("elements")
+    lines = [f"Measured by {result.source}, in BabelStream's layout"]
+    if result.backend:
+        lines.append(f"Implementation: {result.backend}")
+    if passes := _passes(result):
         lines.append(f"Running kernels {passes} times")
     lines.append(f"Precision: {'float' if item_bytes == 4 else 'double'}")
     if isinstance(elements, int):
         for what, size in (("Array", elements * item_bytes), ("Total", 3 * elements * item_bytes)):
             mega, giga = size / _MEGA[units], size / _GIGA[units]
             lines.append(f"{what} size: {mega:.1f} {units} (={giga:.1f} G{units[1:]})")
-    kind = "GPU" if record.device.startswith("gpu") else record.device.upper()
-    lines.append(" ".join(filter(None, ("Using", kind, "device", record.hardware))) + "\n")
+    kind = "GPU" if result.device.startswith("gpu") else result.device.upper()
+    lines.append(" ".join(filter(None, ("Using", kind, "device", result.hardware))) + "\n")
     return "\n".join(lines) + _columns(
         "Function", f"{units}ytes/sec", "Min (sec)", "Max", "Average"
     )
@@ -97,17 +97,17 @@ def _columns(*cells: str) -> str:
     return "".join(f"{cell:<11} " for cell in cells) + "\n"
 
 
-def _figures(record: Result, units: ByteUnits) -> list[float]:
+def _figures(result: Result, units: ByteUnits) -> list[float]:
     """An unknown time is zero, as BabelStream prints one that is too short."""
-    times = record.seconds
-    rate = (record.bytes_per_second or record.value) / _MEGA[units]
+    times = result.seconds
+    rate = (result.bytes_per_second or result.value) / _MEGA[units]
     return [rate, times.min or 0, times.max or 0, times.mean or 0]
 
 
-def _item_bytes(record: Result) -> int:
-    return PRECISIONS[str(record.params.get("dtype", "float64"))].item_bytes
+def _item_bytes(result: Result) -> int:
+    return PRECISIONS[str(result.params.get("dtype", "float64"))].item_bytes
 
 
-def _passes(record: Result) -> int | None:
+def _passes(result: Result) -> int | None:
     """BabelStream counts the first pass, which it leaves out of its figures."""
-    return record.sample_count and record.sample_count + 1
+    return result.sample_count and result.sample_count + 1

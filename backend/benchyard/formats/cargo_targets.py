@@ -4,7 +4,7 @@ import re
 
 from benchyard.core.results import Params
 from benchyard.formats.duplicate_names import Occurrences
-from benchyard.formats.memory_limits import MOST_ROWS, forget_oldest
+from benchyard.formats.memory_limits import MAX_ROWS, forget_oldest
 from benchyard.formats.parsed_file import ParsedFile
 
 # As in "Running benches/json.rs (target/release/deps/json-0a1b)". Old versions of cargo print
@@ -14,7 +14,7 @@ _RUNNING = re.compile(
 )
 _FINISHED = re.compile(r"Finished .{1,100} target\(s\) in ")
 _TESTS = re.compile(r"running \d{1,9} (?:test|benchmark)s?$")
-_MOST_WAITING = 1000
+_MAX_WAITING = 1000
 _NO_TARGETS = (
     "Some names come more than once, and are read as repeated runs. If they belong to different "
     "targets, import a log that has cargo's 'Running' lines: cargo bench 2>&1."
@@ -22,11 +22,11 @@ _NO_TARGETS = (
 
 
 class Targets:
-    def __init__(self, reading: ParsedFile) -> None:
-        self._reading = reading
+    def __init__(self, parsed: ParsedFile) -> None:
+        self._parsed = parsed
         self._target = ""
         self._executables: set[str] = set()
-        self._occurrences = Occurrences(reading)
+        self._occurrences = Occurrences(parsed)
         self._is_one_program = False  # Whether the log shows that no other run began meanwhile.
         self._without_target: dict[int, None] = {}  # Hashes of names.
         self._announced: dict[int, list[Params]] = {}  # By the hashes of names.
@@ -37,7 +37,7 @@ class Targets:
             return False
         if found := _RUNNING.match(line):
             executable = "-".join(filter(None, found.groups()))
-            if executable in self._executables or len(self._executables) > MOST_ROWS:
+            if executable in self._executables or len(self._executables) > MAX_ROWS:
                 self._start_run()
             self._executables.add(executable)
             self._target, self._is_one_program = found[1] or found[3], True
@@ -48,7 +48,7 @@ class Targets:
             self._announced = {}
         elif _TESTS.match(line):
             if not self._target:
-                self._occurrences, self._is_one_program = Occurrences(self._reading), True
+                self._occurrences, self._is_one_program = Occurrences(self._parsed), True
         elif line.startswith("test result: "):
             self._is_one_program = bool(self._target)
         else:
@@ -56,14 +56,14 @@ class Targets:
         return True
 
     def _start_run(self) -> None:
-        self._executables, self._occurrences = set(), Occurrences(self._reading)
+        self._executables, self._occurrences = set(), Occurrences(self._parsed)
 
     def announce(self, name: str) -> None:
         """A benchmark starts. Its result may come after later targets' lines on standard error."""
         if self._target:
             forget_oldest(self._announced)
             waiting = self._announced.setdefault(hash(name), [])
-            if len(waiting) < _MOST_WAITING:
+            if len(waiting) < _MAX_WAITING:
                 waiting.append(self._next_params(name))
 
     def params(self, name: str) -> Params:
@@ -81,7 +81,7 @@ class Targets:
         if self._is_one_program and (occurrence := self._occurrences.count(name)):
             return occurrence
         if hash(name) in self._without_target:
-            self._reading.note(_NO_TARGETS)
+            self._parsed.note(_NO_TARGETS)
         forget_oldest(self._without_target)
         self._without_target[hash(name)] = None
         return {}

@@ -18,18 +18,18 @@ _BENCH = re.compile(
 )
 
 
-def parse(file: File, reading: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     date, name, name_line = None, "", 0
-    targets = Targets(reading)
+    targets = Targets(parsed)
     params: Params = {}
     for number, line in file.lines():
         # The name is printed before measuring, so other output may come between it and its time.
         if found := _TEST.match(line):
             if name:
-                reading.skip(file, name_line, f"{name}: it has no time, so it may have failed")
+                parsed.skip(file, name_line, f"{name}: it has no time, so it may have failed")
             name, name_line, line = found[1].strip(), number, line[found.end() :]
             if line.startswith("FAILED"):
-                reading.skip(file, number, f"{name}: it failed")
+                parsed.skip(file, number, f"{name}: it failed")
             if line.startswith(("ok", "ignored", "FAILED")):
                 name = ""
             if not line.startswith(("ok", "ignored")):
@@ -38,21 +38,21 @@ def parse(file: File, reading: ParsedFile) -> None:
             continue
         if name and (found := _BENCH.search(line)):
             try:
-                record = _record(name, found)
-                record.params, record.measured_at = params, date_in_file(reading, date)
-                reading.add(file, number, record)
+                result = _result(name, found)
+                result.params, result.measured_at = params, date_in_file(parsed, date)
+                parsed.add(file, number, result)
             except ValueError as error:
-                reading.skip(file, number, f"{name}: {error}")
+                parsed.skip(file, number, f"{name}: {error}")
             name = ""
         elif line == "ok":  # A test's verdict, below what it printed.
             name = ""
         elif line and (found := DATE_LINE.fullmatch(line)):
             date = found[1]
     if name:
-        reading.skip(file, name_line, f"{name}: it failed, or the file is cut short")
+        parsed.skip(file, name_line, f"{name}: it failed, or the file is cut short")
 
 
-def _record(name: str, found: re.Match[str]) -> Result:
+def _result(name: str, found: re.Match[str]) -> Result:
     time, unit, deviation, megabytes = found.groups()
     if not time:
         raise ValueError(CUT_SHORT)

@@ -23,16 +23,16 @@ _PROGRESS = re.compile(r"Benchmarking (.{1,1000}?): (?:Warming up for|Collecting
 _REMARK = re.compile(r"Benchmarking |Warning: Unable to|Found \d+ outliers|\d+ \([\d.]+%\) ")
 
 
-def parse(file: File, reading: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     date, above = None, ""
-    targets = Targets(reading)
+    targets = Targets(parsed)
     started: dict[str, int] = {}
     finished: dict[int, None] = {}
 
     def skip_unfinished(names: Iterable[tuple[str, int]]) -> None:
         for name, number in names:
             if hash(name) not in finished:
-                reading.skip(file, number, f"{name}: it failed, or the file is cut short")
+                parsed.skip(file, number, f"{name}: it failed, or the file is cut short")
 
     # A record waits here with its line, since its throughput follows it.
     latest: tuple[int, Result] | None = None
@@ -40,15 +40,15 @@ def parse(file: File, reading: ParsedFile) -> None:
         if found := _TIME.search(line):
             if not _CHANGE.match(line, found.end()):
                 if latest:
-                    reading.add(file, *latest)
+                    parsed.add(file, *latest)
                 name = _name(line[: found.start()].strip(), above, next(reversed(started), ""))
                 finished[hash(name)] = None
                 if len(finished) > 2 * len(started):  # It must outlast the names in `started`.
                     forget_oldest(finished)
                 params, latest = targets.params(name), None
-                if record := _record(file, reading, number, name, line[found.end() :]):
-                    record.params, record.measured_at = params, date_in_file(reading, date)
-                    latest = number, record
+                if result := _result(file, parsed, number, name, line[found.end() :]):
+                    result.params, result.measured_at = params, date_in_file(parsed, date)
+                    latest = number, result
             above = ""
         elif found := _THROUGHPUT.match(line):
             if latest and (interval := _INTERVAL.match(line, found.end())):
@@ -66,7 +66,7 @@ def parse(file: File, reading: ParsedFile) -> None:
             # A name that was announced outweighs what the program prints below it.
             above = line
     if latest:
-        reading.add(file, *latest)
+        parsed.add(file, *latest)
     skip_unfinished(started.items())
 
 
@@ -78,16 +78,16 @@ def _name(beside: str, above: str, last_started: str) -> str:
     return beside or above or last_started
 
 
-def _record(file: File, reading: ParsedFile, number: int, name: str, rest: str) -> Result | None:
+def _result(file: File, parsed: ParsedFile, number: int, name: str, rest: str) -> Result | None:
     interval = _INTERVAL.match(rest)
     if not interval:
         reason = "its time is not three numbers with units" if "]" in rest else CUT_SHORT
-        reading.skip(file, number, f"{name}: {reason}")
+        parsed.skip(file, number, f"{name}: {reason}")
         return None
     if interval[4] not in SECONDS_IN:
         if "\ufffd" in interval[4]:
             raise file.error(number, no_time(interval[4]))
-        reading.skip(file, number, f"{name}: {no_time(interval[4])}")
+        parsed.skip(file, number, f"{name}: {no_time(interval[4])}")
         return None
     estimate = float(interval[3]) * SECONDS_IN[interval[4]]
     bounds = "{} {} to {} {}".format(*interval.group(1, 2, 5, 6))
@@ -101,10 +101,10 @@ def _record(file: File, reading: ParsedFile, number: int, name: str, rest: str) 
     )
 
 
-def _add_throughput(record: Result, number: str, unit: str) -> None:
+def _add_throughput(result: Result, number: str, unit: str) -> None:
     amount = unit.removesuffix("/s")
     if amount != unit and (scale := bytes_in(amount)) and float(number) * scale < 1e20:
         bits_in_unit = 1 if amount.endswith("b") else 8
-        record.bytes_per_second = float(number) * scale * bits_in_unit / 8
+        result.bytes_per_second = float(number) * scale * bits_in_unit / 8
     elif unit.isprintable():
-        record.details["throughput"] = f"{number} {unit}"
+        result.details["throughput"] = f"{number} {unit}"

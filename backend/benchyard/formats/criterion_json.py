@@ -45,13 +45,13 @@ class _Benchmark(BaseModel):
     throughput: Annotated[list[_Throughput], FIRST_ERROR] | None = None
 
 
-def parse_messages(file: File, reading: ParsedFile) -> None:
+def parse_messages(file: File, parsed: ParsedFile) -> None:
     for line, message in documents(file):
         if message.get("reason") == "benchmark-complete":
-            _add(file, reading, line, message)
+            _add(file, parsed, line, message)
 
 
-def parse_folder(files: dict[str, File], reading: ParsedFile) -> None:
+def parse_folder(files: dict[str, File], parsed: ParsedFile) -> None:
     """One benchmark's files, by their names. They state no unit: Criterion's own is nanoseconds."""
     named, estimates = (_document(files[name]) for name in FOLDER_FILES[:2])
     estimates = {key.lower(): value for key, value in estimates.items()}  # Capitalised until 0.3.
@@ -74,7 +74,7 @@ def parse_folder(files: dict[str, File], reading: ParsedFile) -> None:
             if (count := member(amounts, *path))
         ],
     }
-    _add(files["estimates.json"], reading, 1, message)
+    _add(files["estimates.json"], parsed, 1, message)
 
 
 def _document(file: File) -> dict[str, Any]:
@@ -83,23 +83,23 @@ def _document(file: File) -> dict[str, Any]:
     raise file.error(1, "the file is empty, or is no JSON object")
 
 
-def _add(file: File, reading: ParsedFile, line: int, message: dict[str, Any]) -> None:
+def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> None:
     try:
         benchmark = _Benchmark.model_validate(message)
     except ValidationError as error:
-        return reading.skip(file, line, f"{message.get('id')}: {explain(error)}")
+        return parsed.skip(file, line, f"{message.get('id')}: {explain(error)}")
     if benchmark.unit not in SECONDS_IN:
-        return reading.skip(file, line, f"{benchmark.id}: {no_time(benchmark.unit)}")
+        return parsed.skip(file, line, f"{benchmark.id}: {no_time(benchmark.unit)}")
     scale = SECONDS_IN[benchmark.unit]
     pairs = zip(benchmark.measured_values, benchmark.iteration_count, strict=False)
     samples = [total / count * scale if count else 0.0 for total, count in pairs]
     if not all(map(is_figure, samples)):
-        reading.note("Some samples are no times, so only their benchmarks' estimates are kept.")
+        parsed.note("Some samples are no times, so only their benchmarks' estimates are kept.")
         samples = []
     estimate = benchmark.typical.point * scale
     amounts = benchmark.throughput or ()
     moved = next((each.per_iteration for each in amounts if each.unit == "bytes"), None)
-    record = Result(
+    result = Result(
         name=benchmark.id,
         source=SOURCE,
         workload=SOURCE,
@@ -116,4 +116,4 @@ def _add(file: File, reading: ParsedFile, line: int, message: dict[str, Any]) ->
         bytes_per_second=moved / estimate if moved and estimate else None,
         samples=(SampleSet(samples),) if samples else (),
     )
-    return reading.add(file, line, record)
+    return parsed.add(file, line, result)

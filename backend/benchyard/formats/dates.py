@@ -57,11 +57,11 @@ def read_date(text: str) -> datetime:
     return moment
 
 
-def date_in_file(reading: ParsedFile, text: object) -> datetime | None:
+def date_in_file(parsed: ParsedFile, text: object) -> datetime | None:
     if not text:
         return None
     try:
         return plausible_moment(read_date(str(text)))
     except ValueError as error:
-        reading.note(f"The file's date {quote(text)} {error}, so it was not used.")
+        parsed.note(f"The file's date {quote(text)} {error}, so it was not used.")
         return None

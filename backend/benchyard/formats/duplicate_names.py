@@ -4,14 +4,14 @@ from collections import Counter
 
 from benchyard.core.results import Params
 from benchyard.formats.memory_limits import forget_oldest
-from benchyard.formats.parsed_file import ParsedFile, label
+from benchyard.formats.parsed_file import ParsedFile, clean_text
 
 
 class Occurrences:
     """Numbers the benchmarks of one run that share a name. The first needs no number."""
 
-    def __init__(self, reading: ParsedFile) -> None:
-        self._reading = reading
+    def __init__(self, parsed: ParsedFile) -> None:
+        self._parsed = parsed
         self._counts: Counter[int] = Counter()  # By hash, which is far smaller than a name.
 
     def __contains__(self, name: str) -> bool:
@@ -24,7 +24,7 @@ class Occurrences:
         self._counts[key] += 1
         if self._counts[key] == 1:
             return {}
-        self._reading.note(
+        self._parsed.note(
             "Some benchmarks of one run share a name. They are told apart by their order, "
             "with the parameter occurrence=2, 3 and so on."
         )
@@ -41,7 +41,7 @@ class Programs:
         self._first: dict[int, str] = {}
 
     def params(self, name: str, path: str) -> Params:
-        program = path and label(path.replace("\\", "/").rpartition("/")[2])
+        program = path and clean_text(path.replace("\\", "/").rpartition("/")[2])
         forget_oldest(self._first)
         if not program or self._first.setdefault(hash(name), program) == program:
             return {}

@@ -35,8 +35,8 @@ _WARNINGS = {
 
 
 class _Log:
-    def __init__(self, file: File, reading: ParsedFile) -> None:
-        self.file, self.reading = file, reading
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        self.file, self.parsed = file, parsed
         self.date: str | None = None
         self.environment: dict[str, str | None] = {}
         self.above = self.program = ""
@@ -66,11 +66,11 @@ class _Log:
             self.is_below_heading = True
         elif found := _UNMEASURED.search(line):
             if found[1]:
-                self.reading.skip(self.file, number, " ".join(line[:400].split()))
+                self.parsed.skip(self.file, number, " ".join(line[:400].split()))
                 failed = Entry(number, line[: found.start()].strip(), has_failed=True)
                 self._add(failed, byte_rate=None, has_binary_prefix=False)
             else:
-                self.reading.skip(self.file, number, f"{line.split()[0]}: {COMPLEXITY}")
+                self.parsed.skip(self.file, number, f"{line.split()[0]}: {COMPLEXITY}")
         elif found := DATE_LINE.fullmatch(line):
             self.finish()
             self.date = found[1]
@@ -83,20 +83,20 @@ class _Log:
             stated = (fact for words, fact in _WARNINGS.items() if words in line)
             self.environment = self.environment | dict(stated)
         elif self.is_in_table and _ROW_START.search(line):
-            self.reading.skip(self.file, number, f"{line.split()[0]}: {CUT_SHORT}")
-        elif self.run and number == self.file.open_line == self.last_row_line + 1:
-            self.reading.note(f"Line {number} is unfinished: the file may be cut short.")
+            self.parsed.skip(self.file, number, f"{line.split()[0]}: {CUT_SHORT}")
+        elif self.run and number == self.file.unterminated_line == self.last_row_line + 1:
+            self.parsed.note(f"Line {number} is unfinished: the file may be cut short.")
         self.above = line
 
     def _read_row(self, number: int, line: str, found: re.Match[str]) -> None:
         name, unit = line[: found.start()].strip().removeprefix("DEBUG: "), found[2] or self.unit
         if unit != "%" and unit not in SECONDS_IN:
-            return self.reading.skip(self.file, number, f"{name}: {no_time(unit)}")
+            return self.parsed.skip(self.file, number, f"{name}: {no_time(unit)}")
         rest = line[found.end() :]
         seconds = None if unit == "%" else _number(found[1]) * SECONDS_IN[unit]
         iterations = found[3]
         # A file may be cut within this number, which would make a repetition look different.
-        if number == self.file.open_line and self.last_iterations.startswith(iterations):
+        if number == self.file.unterminated_line and self.last_iterations.startswith(iterations):
             iterations = self.last_iterations
         entry = Entry(number, name, _number(iterations), seconds)
         counters = self._counters(rest.split()) if rest else {}
@@ -114,13 +114,13 @@ class _Log:
         self.is_below_heading = False
         if not self.run:
             facts = RunFacts(
-                date=date_in_file(self.reading, self.date),
+                date=date_in_file(self.parsed, self.date),
                 environment=self.environment,
                 program=self.program,
                 is_console=True,
                 may_be_several_runs=not self.is_in_table,
             )
-            self.run = Run(self.file, self.reading, facts, self.programs)
+            self.run = Run(self.file, self.parsed, facts, self.programs)
             self.first_name = entry.name
         self.writes_binary_prefixes |= has_binary_prefix
         self.undecided.append((entry, byte_rate))
@@ -178,8 +178,8 @@ def _rate(counter: str | None, prefixes: dict[str, float]) -> float | None:
     return scale and _number(found[1]) * scale
 
 
-def parse(file: File, reading: ParsedFile) -> None:
-    log = _Log(file, reading)
+def parse(file: File, parsed: ParsedFile) -> None:
+    log = _Log(file, parsed)
     for number, line in file.lines():
         log.read(number, line)
     log.finish()

@@ -36,7 +36,7 @@ class _Row(BaseModel):
     bytes_per_second: float | None = None
 
 
-def parse(file: File, reading: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     programs = Programs()
     for _, document in documents(file):
         if not (rows := benchmarks_of(document)):
@@ -44,18 +44,18 @@ def parse(file: File, reading: ParsedFile) -> None:
         # The first versions had no choice of unit, and so named none.
         usual_unit = "" if any(member(row, "time_unit") for row in rows) else "ns"
         facts = RunFacts(
-            date=date_in_file(reading, member(document, "context", "date")),
+            date=date_in_file(parsed, member(document, "context", "date")),
             environment=as_facts({key: member(document, "context", key) for key in _CONTEXT}),
             program=str(member(document, "context", "executable") or ""),
         )
-        run = Run(file, reading, facts, programs)
+        run = Run(file, parsed, facts, programs)
         for row in rows:
-            if entry := _entry(file, reading, row, usual_unit):
+            if entry := _entry(file, parsed, row, usual_unit):
                 run.add(entry)
         run.finish()
 
 
-def _entry(file: File, reading: ParsedFile, given: Any, usual_unit: str) -> Entry | None:
+def _entry(file: File, parsed: ParsedFile, given: Any, usual_unit: str) -> Entry | None:
     name = str(member(given, "name") or "benchmarks")
     # Newer versions number the benchmarks of a program.
     indices = (member(given, "family_index"), member(given, "per_family_instance_index"))
@@ -69,7 +69,7 @@ def _entry(file: File, reading: ParsedFile, given: Any, usual_unit: str) -> Entr
             raise ValueError(no_time(unit) if unit else "time_unit is missing")
     except ValueError as error:
         reason = explain(error) if isinstance(error, ValidationError) else error
-        reading.skip(file, name, f"{name}: {reason}")
+        parsed.skip(file, name, f"{name}: {reason}")
         is_aggregate = member(given, "run_type") == "aggregate"
         return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
     counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}

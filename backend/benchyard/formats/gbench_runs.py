@@ -8,7 +8,7 @@ from math import fsum
 
 from benchyard.core.results import Params, Result, SampleSet, Times, is_figure
 from benchyard.formats.duplicate_names import Occurrences, Programs
-from benchyard.formats.memory_limits import MOST_ROWS
+from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
 
 SOURCE = "google-benchmark"
@@ -60,11 +60,9 @@ class Run:
     The rows of a benchmark stand together: its repetitions, then its aggregates.
     """
 
-    def __init__(
-        self, file: File, reading: ParsedFile, facts: RunFacts, programs: Programs
-    ) -> None:
-        self._file, self._reading, self._facts, self._programs = file, reading, facts, programs
-        self._occurrences = Occurrences(reading)
+    def __init__(self, file: File, parsed: ParsedFile, facts: RunFacts, programs: Programs) -> None:
+        self._file, self._parsed, self._facts, self._programs = file, parsed, facts, programs
+        self._occurrences = Occurrences(parsed)
         self._waiting: Entry | None = None  # The next row may be needed to tell what it is.
         self._current: _Benchmark | None = None
 
@@ -85,7 +83,7 @@ class Run:
         name = entry.name.removesuffix(f"_{aggregate}") if aggregate else entry.name
         if (
             current is None
-            or len(current.repetitions) + len(current.aggregates) >= MOST_ROWS
+            or len(current.repetitions) + len(current.aggregates) >= MAX_ROWS
             or (current.name, current.instance) != (name, entry.instance)
             or (aggregate in current.aggregates if aggregate else current.aggregates)
         ):
@@ -100,16 +98,16 @@ class Run:
         if not (current := self._current):
             return
         if self._facts.may_be_several_runs and current.name in self._occurrences:
-            self._occurrences = Occurrences(self._reading)
+            self._occurrences = Occurrences(self._parsed)
         is_whole = self._facts.is_console and not may_be_cut
         for benchmark in (
             _separate(current, is_whole) if len(current.repetitions) > 1 else [current]
         ):
             params = self._programs.params(benchmark.name, self._facts.program)
-            self._add_record(benchmark, params | self._occurrences.count(benchmark.name))
+            self._add_result(benchmark, params | self._occurrences.count(benchmark.name))
 
-    def _add_record(self, benchmark: _Benchmark, params: Params) -> None:
-        file, reading, aggregates = self._file, self._reading, benchmark.aggregates
+    def _add_result(self, benchmark: _Benchmark, params: Params) -> None:
+        file, parsed, aggregates = self._file, self._parsed, benchmark.aggregates
         repetitions = [entry for entry in benchmark.repetitions if not entry.has_failed]
         if not (repetitions or aggregates):
             return None
@@ -117,7 +115,7 @@ class Run:
         samples = [entry.seconds or 0.0 for entry in repetitions]
         if wrong := [sample for sample in samples if not is_figure(sample)]:
             reason = f"{benchmark.name}: a time of {wrong[0]:g} is no measurement"
-            return reading.skip(file, first.where, reason)
+            return parsed.skip(file, first.where, reason)
         times = Times.of(samples) if samples else Times()
         # The console rounds each row, so its own aggregates are the more exact.
         for statistic in aggregates.keys() & {"min", "median", "mean", "max"}:
@@ -125,10 +123,10 @@ class Run:
         value = times.median or times.mean
         if value is None:
             reason = f"{benchmark.name}: there is no mean or median time"
-            return reading.skip(file, first.where, reason)
+            return parsed.skip(file, first.where, reason)
         typical = aggregates.get("mean") or aggregates.get("median")
         rated = [typical] if typical else repetitions
-        record = Result(
+        result = Result(
             name=benchmark.name,
             source=SOURCE,
             workload=SOURCE,
@@ -143,7 +141,7 @@ class Run:
             environment=self._facts.environment,
             samples=(SampleSet(samples),) if len(samples) > 1 else (),
         )
-        return reading.add(file, first.where, record)
+        return parsed.add(file, first.where, result)
 
 
 def _mean(rates: list[float | None]) -> float | None:

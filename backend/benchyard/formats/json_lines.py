@@ -19,32 +19,32 @@ def _adapter() -> TypeAdapter[Result]:
     return TypeAdapter(Result)
 
 
-def to_line(record: Result) -> bytes:
+def to_line(result: Result) -> bytes:
     # In ASCII, so that no editor's choice of encoding, and no cleaning of the text, can touch it.
-    return _adapter().dump_json(record, ensure_ascii=True) + b"\n"
+    return _adapter().dump_json(result, ensure_ascii=True) + b"\n"
 
 
-def parse(file: File, reading: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     """A fault refuses the whole file: an export comes back complete or not at all."""
     for line, document in documents(file):
         try:
-            record = _adapter().validate_python(document)
-            if record.workload in BUILT_IN:  # A package may have dropped a parameter since.
-                asked_case(record, *_counts_of_other_tools(record))
+            result = _adapter().validate_python(document)
+            if result.workload in BUILT_IN:  # A package may have dropped a parameter since.
+                asked_case(result, *_counts_of_other_tools(result))
         except ValidationError as error:
             raise file.error(line, explain(error)) from None
         except BadInput as error:
             raise file.error(line, str(error)) from None
-        if record.measured_at and not is_plausible(record.measured_at):  # 0.1.0 took such dates.
-            reading.note("Results dated before 1970 or in the future get the time of the import.")
-        if (run := record.run) and record.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
+        if result.measured_at and not is_plausible(result.measured_at):  # 0.1.0 took such dates.
+            parsed.note("Results dated before 1970 or in the future get the time of the import.")
+        if (run := result.run) and result.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
             run.is_confirmation = run.name.startswith("Reruns of job ")
-        reading.keep(record)
+        parsed.keep(result)
 
 
-def _counts_of_other_tools(record: Result) -> list[str]:
+def _counts_of_other_tools(result: Result) -> list[str]:
     """Another tool may run STREAM with more threads or elements than Benchyard allows itself."""
-    counts = {} if record.source == "benchyard" else record.params
+    counts = {} if result.source == "benchyard" else result.params
     return [
         name
         for name in ("threads", "elements")

@@ -16,7 +16,7 @@ from benchyard.formats.spool import Spool
 _WINDOW = 2**18
 _LOOKAHEAD = 1000  # For patterns.
 # The memory for an entry, which is an item of the long list or the rest of a document.
-_MOST_BYTES = 72_000_000
+_MAX_ENTRY_BYTES = 72_000_000
 # Roughly what each character stands for once it is decoded, or refused with an error of its own.
 _BYTES_OF = {",": 32, "{": 200, "[": 100, '"': 150}
 _LONGEST_STRING = 2_000_000
@@ -43,7 +43,7 @@ class JsonReader:
         self._decoder = json.JSONDecoder(strict=strict)
         self._text, self._at, self._has_more = "", 0, True
         self._line, self._counted_to, self._dropped_columns = 1, 0, 0
-        self._bytes = self._most_items = 0
+        self._bytes = self._max_items = 0
 
     @property
     def line(self) -> int:
@@ -73,7 +73,7 @@ class JsonReader:
 
     def document(self, long_list: str, most_items: int = sys.maxsize) -> Any:
         """The next value. If it is large, its member `long_list` may come as a `Spool`."""
-        self._bytes, self._most_items = 0, most_items
+        self._bytes, self._max_items = 0, most_items
         try:
             return self._value(0, long_list)
         except UnicodeDecodeError:
@@ -154,8 +154,8 @@ class JsonReader:
         spool: Spool[Any] = Spool()
         spent = self._bytes
         for _ in self.items():
-            if len(spool) == self._most_items:
-                raise JsonError(self.line, f"lists more than {self._most_items:,} {name}")
+            if len(spool) == self._max_items:
+                raise JsonError(self.line, f"lists more than {self._max_items:,} {name}")
             item = self._value(1)
             spool.append(item, self._bytes - spent)
             self._bytes = spent
@@ -190,7 +190,7 @@ class JsonReader:
 
     def _spend(self, size: int) -> None:
         self._bytes += size
-        if self._bytes > _MOST_BYTES:
+        if self._bytes > _MAX_ENTRY_BYTES:
             raise JsonError(self.line, _TOO_LARGE)
 
 

@@ -25,7 +25,7 @@ _LABEL = re.compile(
 # One by itself may be part of a name, such as "01: parse".
 _TWO_LABELS = re.compile(rf"\n(?:{_LABEL.pattern})[^\n]*+\n++(?:{_LABEL.pattern})", re.M)
 _LEADING_LABEL = re.compile(f"^(?:{_LABEL.pattern})", re.M)
-_MOST_HELD_BYTES = 20_000_000
+_MAX_HELD_BYTES = 20_000_000
 
 
 def without_colours(text: str) -> str:
@@ -78,7 +78,7 @@ def in_order_of_ranks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, s
                 of_rank[rank] = Spool(file)
             size = 200 + len(line)
             of_rank[rank].append((number, line[found.end() :]), size)
-            if (held := held + size) > _MOST_HELD_BYTES:
+            if (held := held + size) > _MAX_HELD_BYTES:
                 held = 0
                 for spool in of_rank.values():
                     spool.flush()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchyard.core.units import BINARY, bytes_in
 from benchyard.formats import hpcc, stream_runs
 from benchyard.formats.dates import DATE_LINE
-from benchyard.formats.memory_limits import MOST_ROWS
+from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
 from benchyard.formats.stream_runs import DTYPES, FAILURE, LSCPU_CACHE, Facts, Row
 from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
@@ -30,8 +30,8 @@ _NO_VERDICT = "A run lacks the verdict of its validation: the file may be cut sh
 class _Log:
     """A run's facts precede its table, and the verdict of its validation follows it."""
 
-    def __init__(self, file: File, reading: ParsedFile) -> None:
-        self.file, self.reading = file, reading
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        self.file, self.parsed = file, parsed
         self.surroundings = Facts(SOURCE)
         self.stated: dict[str, str] = {}
         self.first_line = 0
@@ -45,8 +45,8 @@ class _Log:
         self.star: hpcc.StarStream | None = None  # Where the table is one of HPCC's ranks'.
 
     def read(self, number: int, line: str) -> None:
-        if self.heading and (row := self.heading.row(self.file, self.reading, number, line)):
-            if self.facts and len(self.rows) >= MOST_ROWS:
+        if self.heading and (row := self.heading.row(self.file, self.parsed, number, line)):
+            if self.facts and len(self.rows) >= MAX_ROWS:
                 self._add_rows(self.facts)
             self.rows.append(row)
         elif found := _STATED.match(line):
@@ -75,7 +75,7 @@ class _Log:
 
     def _end_table(self) -> None:
         if self.heading:
-            self.heading.report_unfinished(self.file, self.reading)
+            self.heading.report_unfinished(self.file, self.parsed)
         self.heading = None
 
     def finish(self) -> None:
@@ -87,15 +87,15 @@ class _Log:
             if self.rows:
                 self._add_rows(self.facts)
                 if "version" in self.stated and not (self.has_verdict or self.failures):
-                    self.reading.note(_NO_VERDICT)
+                    self.parsed.note(_NO_VERDICT)
         elif "version" in self.stated:
             reason = "this run has no table of results: it failed or is cut short"
-            self.reading.skip(self.file, self.first_line, reason)
+            self.parsed.skip(self.file, self.first_line, reason)
         self.facts, self.rows, self.failures = None, [], []
         self.first_line, self.has_verdict = 0, False
 
     def _add_rows(self, facts: Facts) -> None:
-        run = stream_runs.Run(self.file, self.reading, facts)
+        run = stream_runs.Run(self.file, self.parsed, facts)
         for row in self.rows:
             run.add(row, self.failures)
         self.rows = []
@@ -125,8 +125,8 @@ class _Log:
         )
 
 
-def parse(file: File, reading: ParsedFile) -> None:
-    log = _Log(file, reading)
+def parse(file: File, parsed: ParsedFile) -> None:
+    log = _Log(file, parsed)
     for number, line in file.lines():
         log.read(number, line)
     log.finish()

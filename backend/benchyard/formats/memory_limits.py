@@ -6,7 +6,7 @@ from typing import TypeVar
 K = TypeVar("K")
 V = TypeVar("V")
 # Of the rows of one table or one benchmark. The rest are read as if a new one began.
-MOST_ROWS = 20_000
+MAX_ROWS = 20_000
 _NAMES_KEPT = 20_000  # No real run has that many.
 
 

@@ -28,7 +28,7 @@ Date = Annotated[AwareDatetime, BeforeValidator(_read_date)]
 _PastDate = Annotated[Moment, BeforeValidator(_read_date)]
 
 
-class Statement(BaseModel):
+class ImportOverrides(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     hardware: Label | None = Field(None, description="For results whose file names none.")
@@ -37,40 +37,42 @@ class Statement(BaseModel):
     tags: dict[Label, Label] = Field({}, max_length=32)
 
 
-def needs_hardware(reading: ParsedFile) -> bool:
-    return None in reading.contents.hardware
+def needs_hardware(parsed: ParsedFile) -> bool:
+    return None in parsed.contents.hardware
 
 
-def needs_date(reading: ParsedFile) -> bool:
-    return reading.contents.dated_count < len(reading.records)
+def needs_date(parsed: ParsedFile) -> bool:
+    return parsed.contents.dated_count < len(parsed.results)
 
 
-def add_notes(reading: ParsedFile, statement: Statement) -> None:
+def add_notes(parsed: ParsedFile, overrides: ImportOverrides) -> None:
     """Say where the statement is not used, or does not suffice."""
-    contents = reading.contents
-    others = sorted(name for name in contents.hardware if name and name != statement.hardware)
-    if statement.hardware and others:
-        reading.note(f"The file names its hardware, {others[0]}, so that name is used.")
-    if statement.date and contents.dated_count:
-        reading.note("The file gives its own date, so that date is used.")
-    if not statement.date and needs_date(reading):
-        reading.note("No date is given, so the time of the import stands in for it.")
+    contents = parsed.contents
+    others = sorted(name for name in contents.hardware if name and name != overrides.hardware)
+    if overrides.hardware and others:
+        parsed.note(f"The file names its hardware, {others[0]}, so that name is used.")
+    if overrides.date and contents.dated_count:
+        parsed.note("The file gives its own date, so that date is used.")
+    if not overrides.date and needs_date(parsed):
+        parsed.note("No date is given, so the time of the import stands in for it.")
     if invalid := contents.invalid_count:
-        reading.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
+        parsed.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
 
 
-def completed_batches(reading: ParsedFile, statement: Statement) -> Iterator[list[Result]]:
+def batches_with_overrides(
+    parsed: ParsedFile, overrides: ImportOverrides
+) -> Iterator[list[Result]]:
     """The records with what is stated. The file's own hardware and date stand."""
-    hardware, date, backend = statement.hardware, statement.date, statement.backend
-    for batch in reading.records.batches():
-        for record in batch:
-            record.hardware = record.hardware or hardware
-            record.measured_at = record.measured_at or date
-            record.backend = backend or record.backend
+    hardware, date, backend = overrides.hardware, overrides.date, overrides.backend
+    for batch in parsed.results.batches():
+        for result in batch:
+            result.hardware = result.hardware or hardware
+            result.measured_at = result.measured_at or date
+            result.backend = backend or result.backend
         yield batch
 
 
-def require_hardware(reading: ParsedFile, statement: Statement) -> None:
-    if needs_hardware(reading) and not statement.hardware:
-        problem = f"{reading.name} does not say what it ran on; give the hardware's name"
+def require_hardware(parsed: ParsedFile, overrides: ImportOverrides) -> None:
+    if needs_hardware(parsed) and not overrides.hardware:
+        problem = f"{parsed.name} does not say what it ran on; give the hardware's name"
         raise BadInput.at("hardware", problem)

@@ -19,7 +19,7 @@ from benchyard.core.results import (
 from benchyard.core.text import MAX_LABEL
 from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
-from benchyard.formats.result_spool import RecordSpool
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import BATCH_BYTES, Spool
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -43,7 +43,7 @@ class Skip:
     reason: str
 
 
-def label(text: object, limit: int = MAX_LABEL) -> str:
+def clean_text(text: object, limit: int = MAX_LABEL) -> str:
     """A file's words, fit to store and to show."""
     words = str(text)[:limit]
     if not is_printable(words):
@@ -53,7 +53,9 @@ def label(text: object, limit: int = MAX_LABEL) -> str:
 
 def as_facts(pairs: Mapping[str, object]) -> dict[str, str | None]:
     """Any pairs, within the limits of an environment."""
-    known = ((label(key), label(value)) for key, value in pairs.items() if value is not None)
+    known = (
+        (clean_text(key), clean_text(value)) for key, value in pairs.items() if value is not None
+    )
     return dict(islice((pair for pair in known if all(pair)), MAX_FACTS))
 
 
@@ -65,16 +67,16 @@ def refuse_oversized(name: str, size: int) -> None:
 
 class File:
     def __init__(self, upload: Upload) -> None:
-        self.name = label(upload.name, MAX_NAME) or "upload"
+        self.name = clean_text(upload.name, MAX_NAME) or "upload"
         refuse_oversized(self.name, len(upload.content))
         self._blocks: Spool[str] = Spool()
         self._has_labels = False
         # The line after the last line break. If it has text, that may have been cut.
-        self.open_line = 1
+        self.unterminated_line = 1
         for block in log_prefixes.without_stamps(text_blocks(upload.content)):
             self._blocks.append(block, BATCH_BYTES)
             self._has_labels = self._has_labels or log_prefixes.has_labels(block)
-            self.open_line += block.count("\n")
+            self.unterminated_line += block.count("\n")
 
     def blocks(self) -> Iterator[str]:
         """The text without what terminals, CI services and launchers add to its lines."""
@@ -132,46 +134,46 @@ class ParsedFile:
     name: str
     uploads: list[Upload]
     format: str = ""
-    records: Spool[Result] = field(default_factory=RecordSpool)
+    results: Spool[Result] = field(default_factory=ResultSpool)
     contents: Contents = field(default_factory=Contents)
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def add(self, file: File, where: int | str, record: Result) -> None:
+    def add(self, file: File, where: int | str, result: Result) -> None:
         """`where` is a line, or in JSON a string to look for."""
-        name, times = record.name, record.seconds
+        name, times = result.name, result.seconds
         figures = (times.min, times.median, times.mean, times.max, times.estimate)
         if "\ufffd" in name:
             raise file.error(_line(file, where), "the text is not UTF-8; save it as UTF-8")
         if not (name.strip() and len(name) <= MAX_NAME and is_printable(name)):
             reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
             return self.skip(file, where, reason)
-        for figure in (record.value, *figures, record.bytes_per_second, record.flops_per_second):
+        for figure in (result.value, *figures, result.bytes_per_second, result.flops_per_second):
             if figure is not None and not SMALLEST < figure < LARGEST:
-                return self.skip(file, where, f"{label(name)}: {figure:g} is no measurement")
-        return self.keep(record)
+                return self.skip(file, where, f"{clean_text(name)}: {figure:g} is no measurement")
+        return self.keep(result)
 
-    def keep(self, record: Result) -> None:
+    def keep(self, result: Result) -> None:
         """For a record that is checked. A later change to it is lost."""
         contents = self.contents
-        contents.hardware.add(record.hardware)
+        contents.hardware.add(result.hardware)
         if len(contents.hardware) > MAX_HARDWARE:
             problem = f"names more than {MAX_HARDWARE:,} kinds of hardware; split it"
             raise BadInput.at(self.name, problem)
         if len(contents.backends) < MAX_HARDWARE:
-            contents.backends.add(record.backend)
-        contents.dated_count += record.measured_at is not None
-        contents.invalid_count += not record.valid
-        if record.samples and any(len(each.values) > MAX_SAMPLES for each in record.samples):
-            record.samples = ()
+            contents.backends.add(result.backend)
+        contents.dated_count += result.measured_at is not None
+        contents.invalid_count += not result.valid
+        if result.samples and any(len(each.values) > MAX_SAMPLES for each in result.samples):
+            result.samples = ()
             self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")
-        self.records.append(record, record.size)
+        self.results.append(result, result.size)
 
     def skip(self, file: File, where: int | str, reason: str) -> None:
         self.skipped_count += 1
         if len(self.skipped) < MAX_EXPLAINED:
-            self.skipped.append(Skip(file.name, _line(file, where), label(reason, MAX_NAME)))
+            self.skipped.append(Skip(file.name, _line(file, where), clean_text(reason, MAX_NAME)))
 
     def note(self, text: str) -> None:
         if len(self.notes) < MAX_EXPLAINED and text not in self.notes:

@@ -16,7 +16,7 @@ from benchyard.core.results import (
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.documents import benchmarks_of, documents, explain, member
 from benchyard.formats.duplicate_names import Occurrences
-from benchyard.formats.parsed_file import File, ParsedFile, as_facts, label
+from benchyard.formats.parsed_file import File, ParsedFile, as_facts, clean_text
 
 SOURCE = "pytest-benchmark"
 SIGNATURES = ('"machine_info" ?:', '"hd15iqr" ?:', '"fullname" ?:')
@@ -43,36 +43,36 @@ class _Benchmark(BaseModel):
     stats: _Stats
 
 
-def parse(file: File, reading: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     for _, document in documents(file):
         cpu = member(document, "machine_info", "cpu")
-        hardware = label(member(cpu, "brand_raw") or member(cpu, "brand") or "")
+        hardware = clean_text(member(cpu, "brand_raw") or member(cpu, "brand") or "")
         if hardware.lower() == "unknown":  # What it writes where it could not ask the CPU.
             hardware = ""
-        date = date_in_file(reading, document.get("datetime"))
+        date = date_in_file(parsed, document.get("datetime"))
         environment = as_facts(
             {key: member(document, "machine_info", key) for key in _MACHINE}
             | {SOURCE: document.get("version"), "commit": member(document, "commit_info", "id")}
         )
-        occurrences = Occurrences(reading)
+        occurrences = Occurrences(parsed)
         for row in benchmarks_of(document):
             where = str(member(row, "fullname") or member(row, "name") or "benchmarks")
             occurrence = occurrences.count(where, str(member(row, "name")))
             try:
-                record = _record(_Benchmark.model_validate(row), member(row, "group"))
+                result = _result(_Benchmark.model_validate(row), member(row, "group"))
             except ValidationError as error:
-                reading.skip(file, where, f"{where}: {explain(error)}")
+                parsed.skip(file, where, f"{where}: {explain(error)}")
                 continue
-            record.params |= occurrence
-            record.hardware = " ".join(hardware.split()) or None
-            record.measured_at, record.environment = date, environment
-            reading.add(file, where, record)
+            result.params |= occurrence
+            result.hardware = " ".join(hardware.split()) or None
+            result.measured_at, result.environment = date, environment
+            parsed.add(file, where, result)
 
 
-def _record(benchmark: _Benchmark, group: object) -> Result:
+def _result(benchmark: _Benchmark, group: object) -> Result:
     stats = benchmark.stats
     # Tests of one name in two files or classes are two series.
-    place = label(benchmark.fullname.removesuffix(benchmark.name).removesuffix("::"), MAX_NAME)
+    place = clean_text(benchmark.fullname.removesuffix(benchmark.name).removesuffix("::"), MAX_NAME)
     # A call quicker than the clock's tick is timed as zero.
     has_samples = stats.data and all(map(is_figure, stats.data))
     return Result(

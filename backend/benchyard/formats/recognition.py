@@ -21,8 +21,15 @@ from benchyard.formats import (
     pytest_benchmark,
 )
 from benchyard.formats.criterion_json import FOLDER_FILES
-from benchyard.formats.parsed_file import CRITERION_FOLDER, EXPORT, File, ParsedFile, Upload, label
-from benchyard.formats.result_spool import RecordSpool
+from benchyard.formats.parsed_file import (
+    CRITERION_FOLDER,
+    EXPORT,
+    File,
+    ParsedFile,
+    Upload,
+    clean_text,
+)
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import SpoolFile
 
 _KNOWN = (
@@ -31,7 +38,7 @@ _KNOWN = (
 )
 _UNLIKE_JSON = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
 _OVERLAP = 1000  # A signature may span two blocks.
-_MOST_REMARKS = 10_000  # For all files of a request together.
+_MAX_REMARKS = 10_000  # For all files of a request together.
 _OTHER_CSV = {
     "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
@@ -98,14 +105,14 @@ def formats_of(file: File) -> list[Format]:
 def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
     file = File(upload)
     formats = formats_of(file)
-    reading = ParsedFile(file.name, [upload], records=RecordSpool(spool_file))
+    parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file))
     fruitful = []
     for each in formats:
-        before = len(reading.records)
-        each.parse(file, reading)
-        fruitful += [each.name] * (len(reading.records) > before)
-    reading.format = "+".join(fruitful)
-    if not reading.records and not reading.skipped:
+        before = len(parsed.results)
+        each.parse(file, parsed)
+        fruitful += [each.name] * (len(parsed.results) > before)
+    parsed.format = "+".join(fruitful)
+    if not parsed.results and not parsed.skipped:
         for header, advice in _OTHER_CSV.items():
             if line := file.find(header):
                 raise file.error(line, advice)
@@ -113,7 +120,7 @@ def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
             raise file.error(1, _why_unknown(file))
         problem = f"no results: it starts as {formats[0].name}, but has no rows or is cut short"
         raise file.error(file.last_line(), problem)
-    return _with_results(reading)
+    return _with_results(parsed)
 
 
 def _why_unknown(file: File) -> str:
@@ -126,11 +133,11 @@ def _why_unknown(file: File) -> str:
     return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN}"
 
 
-def _with_results(reading: ParsedFile) -> ParsedFile:
-    if reading.records:
-        reading.records.flush()
-        return reading
-    first, others = reading.skipped[0], reading.skipped_count - 1
+def _with_results(parsed: ParsedFile) -> ParsedFile:
+    if parsed.results:
+        parsed.results.flush()
+        return parsed
+    first, others = parsed.skipped[0], parsed.skipped_count - 1
     more = f" ({others} more skipped)" if others else ""
     raise BadInput.at(f"{first.file}, line {first.line}", f"no results: {first.reason}{more}")
 
@@ -154,13 +161,13 @@ def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str
 
 def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
     """One reading for each file, and one for all of Criterion's folders together."""
-    readings = []
-    most_remarks = max(2, _MOST_REMARKS // max(1, len(uploads)))
-    for reading in _read_each(uploads):
-        if len(reading.uploads) == 1:
-            del reading.skipped[most_remarks:], reading.notes[most_remarks:]
-        readings.append(reading)
-    return readings
+    parsed_files = []
+    max_remarks = max(2, _MAX_REMARKS // max(1, len(uploads)))
+    for parsed in _read_each(uploads):
+        if len(parsed.uploads) == 1:
+            del parsed.skipped[max_remarks:], parsed.notes[max_remarks:]
+        parsed_files.append(parsed)
+    return parsed_files
 
 
 def _read_each(uploads: list[Upload]) -> Iterator[ParsedFile]:
@@ -171,11 +178,11 @@ def _read_each(uploads: list[Upload]) -> Iterator[ParsedFile]:
         yield from (read_file(each, spool_file) for each in uploads)
         return
     members = [by_name[name] for files in folders.values() for name in files.values()]
-    reading = ParsedFile(_common_folder(list(folders)), members, CRITERION_FOLDER)
+    parsed = ParsedFile(_common_folder(list(folders)), members, CRITERION_FOLDER)
     for files in folders.values():
         opened = {base: File(by_name[name]) for base, name in files.items()}
-        criterion_json.parse_folder(opened, reading)
-    yield _with_results(reading)
+        criterion_json.parse_folder(opened, parsed)
+    yield _with_results(parsed)
     # The rest of such a folder is reports, charts and earlier runs.
     others = (each for each in uploads if PurePosixPath(each.name).name not in FOLDER_FILES)
     yield from (read_file(each, spool_file) for each in others if is_known(each))
@@ -188,4 +195,4 @@ def is_known(upload: Upload) -> bool:
 def _common_folder(folders: list[PurePosixPath]) -> str:
     lineages = zip(*(folder.parts for folder in folders), strict=False)
     shared = takewhile(lambda parts: len(set(parts)) == 1, lineages)
-    return label(PurePosixPath(*(parts[0] for parts in shared))).strip(".") or "criterion"
+    return clean_text(PurePosixPath(*(parts[0] for parts in shared))).strip(".") or "criterion"

@@ -37,12 +37,12 @@ class Report:
     results: list[Result]
 
 
-def file_report(reading: ParsedFile) -> FileReport:
+def file_report(parsed: ParsedFile) -> FileReport:
     return FileReport(
-        name=reading.name,
-        format=reading.format,
-        result_count=len(reading.records),
-        skipped_count=reading.skipped_count,
-        skipped=reading.skipped,
-        notes=reading.notes,
+        name=parsed.name,
+        format=parsed.format,
+        result_count=len(parsed.results),
+        skipped_count=parsed.skipped_count,
+        skipped=parsed.skipped,
+        notes=parsed.notes,
     )

@@ -14,7 +14,7 @@ _TIMES = slice(_TIMES_AT, _TIMES_AT + len(fields(Times)))
 _values_of = attrgetter(*_FIELDS)
 
 
-class RecordSpool(Spool[Result]):
+class ResultSpool(Spool[Result]):
     """Records may come back sharing a dictionary, so replace a field rather than edit it."""
 
     def _pack(self, batch: list[Result]) -> Any:

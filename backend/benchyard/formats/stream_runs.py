@@ -10,7 +10,7 @@ from benchyard.core.measurements import Flag
 from benchyard.core.precisions import PRECISIONS
 from benchyard.core.results import LARGEST, Result, Times, failed_check
 from benchyard.formats.dates import date_in_file
-from benchyard.formats.parsed_file import File, ParsedFile, label
+from benchyard.formats.parsed_file import File, ParsedFile, clean_text
 
 # Files seldom name the caches. Both tools' default sizes lie above this, and arrays below it fit
 # the caches of many servers.
@@ -65,12 +65,12 @@ class Facts:
 class Run:
     """Turns the rows of runs with these facts into records."""
 
-    def __init__(self, file: File, reading: ParsedFile, facts: Facts) -> None:
-        self._file, self._reading, self._facts = file, reading, facts
+    def __init__(self, file: File, parsed: ParsedFile, facts: Facts) -> None:
+        self._file, self._parsed, self._facts = file, parsed, facts
         item_bytes = facts.item_bytes or 8
         self._array_bytes = (facts.elements or 0) * item_bytes
         self._cache_bytes = 0 if facts.device.startswith("gpu") else facts.cache_bytes
-        self._date = date_in_file(reading, facts.date)
+        self._date = date_in_file(parsed, facts.date)
         stated = {"elements": facts.elements, "threads": facts.threads}
         self._params: dict[str, Any] = {"dtype": DTYPES[item_bytes]}
         self._params |= {name: value for name, value in stated.items() if value}
@@ -83,16 +83,16 @@ class Run:
         )
         self._details = facts.details
         if facts.item_bytes is None:
-            reading.note("The precision is not stated, so the tool's default, float64, is assumed.")
+            parsed.note("The precision is not stated, so the tool's default, float64, is assumed.")
             self._details = facts.details | {"precision": "not stated"}
 
     def add(self, row: Row, failures: list[str]) -> None:
         line, name, rate, seconds = row
         if not 0 < rate < LARGEST:
             reason = f"{name}: a rate of {rate:g} is no measurement"
-            return self._reading.skip(self._file, line, reason)
+            return self._parsed.skip(self._file, line, reason)
         facts, problem = self._facts, _problem(name, failures) if failures else None
-        record = Result(
+        result = Result(
             name=name,
             source=facts.source,
             workload="stream",
@@ -113,7 +113,7 @@ class Run:
             details=self._details,
             environment=facts.environment,
         )
-        return self._reading.add(self._file, line, record)
+        return self._parsed.add(self._file, line, result)
 
     def _is_in_cache(self, row: Row) -> bool:
         size: float = self._array_bytes
@@ -126,7 +126,9 @@ class Run:
 
 def is_cut_label(file: File, number: int, line: str) -> bool:
     """Whether the file ends within a kernel's name."""
-    return number == file.open_line and any(name.startswith(line.lower()) for name in KERNEL_NAMES)
+    return number == file.unterminated_line and any(
+        name.startswith(line.lower()) for name in KERNEL_NAMES
+    )
 
 
 def note_failure(failures: list[str], line: str) -> None:
@@ -142,7 +144,7 @@ def _is_about_sum(line: str) -> bool:
 
 def _problem(kernel: str, failures: list[str]) -> str | None:
     """A wrong sum concerns the dot product alone; a wrong array concerns every kernel."""
-    return next((label(f) for f in failures if kernel == "dot" or not _is_about_sum(f)), None)
+    return next((clean_text(f) for f in failures if kernel == "dot" or not _is_about_sum(f)), None)
 
 
 def elements_of(size: str, unit_bytes: float, bytes_an_element: int) -> int | None:

@@ -55,7 +55,7 @@ class Heading:
         delimiter = next((each for each in ";," if each in rest), None)
         return cls(bytes_in(found[1]) or 1, times, delimiter)
 
-    def row(self, file: File, reading: ParsedFile, number: int, line: str) -> Row | None:
+    def row(self, file: File, parsed: ParsedFile, number: int, line: str) -> Row | None:
         """None for any other line, and for a row that is skipped."""
         found = _ROW.fullmatch(line)
         if not found:
@@ -63,15 +63,15 @@ class Heading:
         name = KERNEL_NAMES.get(found[1].lower())
         cells = self._cells(line, found[2] or "")
         if name and self.delimiter == "," and len(cells) > len(self.times) + 1:
-            reading.skip(file, number, f"{name}: {TOO_MANY_CELLS}")
+            parsed.skip(file, number, f"{name}: {TOO_MANY_CELLS}")
             return None
         cells = cells[: len(self.times) + 1]
         is_whole = len(cells) > len(self.times)
         if name is None:
             if is_whole and all(map(_DECIMAL.fullmatch, cells)):
-                reading.skip(file, number, f"Benchyard has no kernel like {found[1]}")
+                parsed.skip(file, number, f"Benchyard has no kernel like {found[1]}")
             elif is_cut_label(file, number, line):
-                reading.skip(file, number, CUT_SHORT)
+                parsed.skip(file, number, CUT_SHORT)
             return None
         if cells and _WORD.fullmatch(cells[0]):
             return None  # A script's message, such as "Copy done".
@@ -80,12 +80,12 @@ class Heading:
             name,
             number,
         )
-        is_open = number == file.open_line and not self.delimiter
+        is_open = number == file.unterminated_line and not self.delimiter
         if not is_whole or (is_open and _lost_digits(cells)):
-            reading.skip(file, number, f"{name}: {CUT_SHORT}")
+            parsed.skip(file, number, f"{name}: {CUT_SHORT}")
             return None
         if _is_overflow(cells[0]):
-            reading.skip(file, number, f"{name}: {_RATE_OVERFLOWED}")
+            parsed.skip(file, number, f"{name}: {_RATE_OVERFLOWED}")
             return None
         cells = ["0" if _is_overflow(cell) else cell for cell in cells]
         is_as_printed = self.delimiter != ";" and not ("," in line and "," in "".join(cells))
@@ -95,7 +95,7 @@ class Heading:
         try:
             rate, *times = read_numbers(cells, mark)
         except ValueError as error:
-            reading.skip(file, number, f"{name}: {error}")
+            parsed.skip(file, number, f"{name}: {error}")
             return None
         # A time that was rounded to zero is unknown.
         seconds = {
@@ -105,10 +105,10 @@ class Heading:
         }
         return Row(number, name, rate * self.unit_bytes, Times(**seconds))
 
-    def report_unfinished(self, file: File, reading: ParsedFile) -> None:
+    def report_unfinished(self, file: File, parsed: ParsedFile) -> None:
         """A run may choose one kernel; one that has several goes at least as far as triad."""
         if self.first_kernel == "copy" and self.last_kernel in ("mul", "add"):
-            reading.skip(file, self.last_line, f"the table is cut short after {self.last_kernel}")
+            parsed.skip(file, self.last_line, f"the table is cut short after {self.last_kernel}")
 
     def _cells(self, line: str, figures: str) -> list[str]:
         """Those after the label. A spreadsheet's may be empty, or have spaces between thousands."""

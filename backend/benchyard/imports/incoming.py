@@ -6,7 +6,7 @@ from functools import cached_property
 
 from benchyard.core.results import Result
 from benchyard.formats.fingerprints import Fingerprint, fingerprint
-from benchyard.formats.overrides import Statement, completed_batches
+from benchyard.formats.overrides import ImportOverrides, batches_with_overrides
 from benchyard.formats.parsed_file import ParsedFile
 from benchyard.imports.matches import Match, Matches
 
@@ -14,7 +14,7 @@ from benchyard.imports.matches import Match, Matches
 @dataclass
 class Incoming:
     reading: ParsedFile
-    statement: Statement
+    statement: ImportOverrides
     matches: Matches = field(default_factory=Matches)
 
     @cached_property
@@ -23,12 +23,12 @@ class Incoming:
 
     @property
     def is_all_matched(self) -> bool:
-        return self.matches.count == len(self.reading.records)
+        return self.matches.count == len(self.reading.results)
 
     def batches(self) -> Iterator[list[tuple[int, Result, Match | None]]]:
         """Each record with its position in the file, and with its match so far."""
         start = 0
-        for batch in completed_batches(self.reading, self.statement):
+        for batch in batches_with_overrides(self.reading, self.statement):
             matched = self.matches.between(start, start + len(batch))
             yield [(at, record, matched.get(at)) for at, record in enumerate(batch, start)]
             start += len(batch)

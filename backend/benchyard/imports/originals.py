@@ -13,7 +13,7 @@ from benchyard.core.results import MAX_NAME
 from benchyard.db.tables.imports import FilePart, ImportedFile
 from benchyard.formats.blocks import BLOCK_SIZE, Content, byte_blocks
 from benchyard.formats.fingerprints import Fingerprint
-from benchyard.formats.parsed_file import Upload, label
+from benchyard.formats.parsed_file import Upload, clean_text
 from benchyard.imports.steps import Steps
 
 _BYTES_IN_A_STEP = 4_000_000
@@ -59,7 +59,7 @@ def keep(
     written = 0
     for position, (upload, fingerprint) in enumerate(zip(uploads, fingerprints, strict=True)):
         key = {"import_id": import_id, "position": position}
-        facts = {"name": label(upload.name, MAX_NAME), "size": len(upload.content)}
+        facts = {"name": clean_text(upload.name, MAX_NAME), "size": len(upload.content)}
         steps.session.execute(sa.insert(ImportedFile), key | facts | fingerprint._asdict())
         for part, content in enumerate(byte_blocks(upload.content)):
             steps.session.execute(sa.insert(FilePart), key | {"part": part, "content": content})

@@ -9,14 +9,16 @@ from benchyard.core.moments import now
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
-from benchyard.formats.overrides import Statement
-from benchyard.formats.parsed_file import EXPORT, label
+from benchyard.formats.overrides import ImportOverrides
+from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.results.inserting import new_run
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 
 
-def assign_runs(session: Session, row: Import, statement: Statement, records: list[Result]) -> None:
+def assign_runs(
+    session: Session, row: Import, statement: ImportOverrides, records: list[Result]
+) -> None:
     """A file is one run. An export brings its own runs, which its other pieces then join."""
     is_one_run = statement.tags or row.format != EXPORT
     whole, found = None, {}
@@ -29,16 +31,18 @@ def assign_runs(session: Session, row: Import, statement: Statement, records: li
             record.run = whole = whole or _run_of_file(session, row, statement)
 
 
-def _run_of_file(session: Session, row: Import, statement: Statement) -> RunLabel:
+def _run_of_file(session: Session, row: Import, statement: ImportOverrides) -> RunLabel:
     if row.run_id:
         return _as_label(session.get_one(Run, row.run_id))
-    name = label(row.name.rpartition("/")[2]) or row.format
+    name = clean_text(row.name.rpartition("/")[2]) or row.format
     run = new_run(session, name, statement.tags, row.token_id)
     row.run_id = run.id
     return run
 
 
-def _exported_run(session: Session, exported: RunLabel, statement: Statement, token_id: int) -> Run:
+def _exported_run(
+    session: Session, exported: RunLabel, statement: ImportOverrides, token_id: int
+) -> Run:
     tags = exported.tags | statement.tags
     if len(tags) > MAX_FACTS:
         raise BadInput.at("tag", f"run {exported.id} would have more than {MAX_FACTS} tags")

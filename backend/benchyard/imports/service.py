@@ -15,7 +15,7 @@ from benchyard.db.rows import update_where
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import
 from benchyard.formats import overrides
-from benchyard.formats.overrides import Statement
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
 from benchyard.formats.spool import Spool
@@ -48,11 +48,13 @@ class Outcome:
             self.results.append(record, record.size)
 
 
-def preview(uploads: list[Upload], statement: Statement, limit: int) -> Outcome:
+def preview(uploads: list[Upload], statement: ImportOverrides, limit: int) -> Outcome:
     readings = _read(uploads, statement)
     outcome = Outcome(limit, list(map(file_report, readings)))
     outcome.needs_hardware = not statement.hardware and any(map(overrides.needs_hardware, readings))
-    for batch in chain.from_iterable(overrides.completed_batches(r, statement) for r in readings):
+    for batch in chain.from_iterable(
+        overrides.batches_with_overrides(r, statement) for r in readings
+    ):
         if not outcome.room:
             break
         for record in batch:
@@ -62,7 +64,7 @@ def preview(uploads: list[Upload], statement: Statement, limit: int) -> Outcome:
 
 
 def import_files(
-    session: Session, uploads: list[Upload], statement: Statement, token: Token, limit: int
+    session: Session, uploads: list[Upload], statement: ImportOverrides, token: Token, limit: int
 ) -> Outcome:
     token_id = token.id
     session.commit()  # Reading takes long, and needs no connection.
@@ -91,7 +93,7 @@ def import_files(
             raise
 
 
-def _read(uploads: list[Upload], statement: Statement) -> list[ParsedFile]:
+def _read(uploads: list[Upload], statement: ImportOverrides) -> list[ParsedFile]:
     # The parsers compile many patterns, which the server's start need not wait for.
     from benchyard.formats.recognition import read_uploads
 

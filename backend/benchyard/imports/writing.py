@@ -10,7 +10,7 @@ from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.results import StoredResult
-from benchyard.formats.overrides import Statement
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT
 from benchyard.imports.matches import Match
 from benchyard.imports.runs import assign_runs
@@ -30,7 +30,7 @@ _STORED = bulk.ForEach(
 class BatchWriter:
     session: Session
     row: Import | None  # None for an export that holds only this server's own results.
-    statement: Statement
+    statement: ImportOverrides
     may_add: bool
     may_share: bool
     may_update: bool

@@ -17,8 +17,13 @@ from benchyard.core.results import MAX_NAME, Times, describe
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 from benchyard.formats.criterion_json import FOLDER_FILES
-from benchyard.formats.overrides import Statement, add_notes, completed_batches, needs_hardware
-from benchyard.formats.parsed_file import MAX_FILE_BYTES, Upload, label, refuse_oversized
+from benchyard.formats.overrides import (
+    ImportOverrides,
+    add_notes,
+    batches_with_overrides,
+    needs_hardware,
+)
+from benchyard.formats.parsed_file import MAX_FILE_BYTES, Upload, clean_text, refuse_oversized
 from benchyard.formats.recognition import criterion_folders, is_known, read_uploads
 from benchyard.formats.reports import file_report
 
@@ -50,7 +55,7 @@ def run_import(
 ) -> bool:
     """Whether every file was taken."""
     try:
-        statement = Statement.model_validate(stated | {"tags": parse_pairs(tags, "--tag")})
+        overrides = ImportOverrides.model_validate(stated | {"tags": parse_pairs(tags, "--tag")})
     except ValidationError as error:
         raise BadInput.at(*as_bad_input(error.errors()).problems[0]) from None
     api = None if is_dry_run else _connect()
@@ -61,7 +66,7 @@ def run_import(
             if api:
                 reports, results = _send(api, uploads, query, limit)
             else:
-                reports, results = _read_here(uploads, statement, limit)
+                reports, results = _read_here(uploads, overrides, limit)
         except BadInput as error:
             outcome.refuse(error)
             continue
@@ -83,14 +88,14 @@ def _connect() -> "ApiClient":
 
 
 def _read_here(
-    uploads: list[Upload], statement: Statement, limit: int
+    uploads: list[Upload], overrides: ImportOverrides, limit: int
 ) -> tuple[list[Any], list[Any]]:
-    [reading] = read_uploads(uploads)
-    add_notes(reading, statement)
-    if needs_hardware(reading) and not statement.hardware:
-        reading.note("The file does not name its hardware, so importing it needs --hardware.")
-    records = chain.from_iterable(completed_batches(reading, statement))
-    return [to_jsonable_python(file_report(reading))], list(islice(records, limit))
+    [parsed] = read_uploads(uploads)
+    add_notes(parsed, overrides)
+    if needs_hardware(parsed) and not overrides.hardware:
+        parsed.note("The file does not name its hardware, so importing it needs --hardware.")
+    results = chain.from_iterable(batches_with_overrides(parsed, overrides))
+    return [to_jsonable_python(file_report(parsed))], list(islice(results, limit))
 
 
 def _send(
@@ -161,7 +166,7 @@ def _load(path: Path) -> Upload:
     is_input = str(path) == "-"
     # Everyone who reads the server sees the name, and need not learn the user's.
     shown = "~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path
-    name = "standard input" if is_input else label(shown.as_posix(), MAX_NAME)
+    name = "standard input" if is_input else clean_text(shown.as_posix(), MAX_NAME)
     try:
         refuse_oversized(name, 0 if is_input else path.stat().st_size)
         with sys.stdin.buffer if is_input else path.open("rb") as file:

@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from benchyard.core.errors import as_bad_input
 from benchyard.core.text import parse_pairs, split_values
 from benchyard.formats.blocks import BLOCK_SIZE, Content
-from benchyard.formats.overrides import Statement
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import MAX_FILE_BYTES, Upload
 from benchyard.imports.originals import ContentFile
 
@@ -38,10 +38,10 @@ class Delivery(NamedTuple):
     tags: list[str]
 
     @property
-    def statement(self) -> Statement:
+    def statement(self) -> ImportOverrides:
         given = {name: text for name, text in self.entries.items() if text.strip()}
         try:
-            return Statement.model_validate(given | {"tags": parse_pairs(self.tags, "tag")})
+            return ImportOverrides.model_validate(given | {"tags": parse_pairs(self.tags, "tag")})
         except ValidationError as error:
             raise as_bad_input(error.errors()) from None
 
