@@ -120,7 +120,7 @@ def sessions(engine):
 @pytest.fixture
 def app(settings, engine, sessions):
     """Without its housekeeping threads: tests take those turns themselves."""
-    with sessions() as session:
+    with sessions.begin() as session:
         install_first_tokens(session, settings)
     return create_app(settings, engine)
 

@@ -9,15 +9,15 @@ from fastapi import FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
-from benchyard.alerts import tasks as alerts_chores
+from benchyard.alerts import tasks as alerts_tasks
 from benchyard.core.settings import Settings
 from benchyard.db.engine import session_factory
-from benchyard.db.periodic_tasks import PING_DATABASE, Housekeeping
+from benchyard.db.periodic_tasks import PING_DATABASE, PeriodicTask, TaskRunner
 from benchyard.db.write_health import WriteHealth
 from benchyard.imports.undoing import REMOVE_UNFINISHED
 from benchyard.jobs.broker_logins import BrokerLogins
 from benchyard.jobs.leases import Leases
-from benchyard.jobs.tasks import job_chores
+from benchyard.jobs.wakeups import wake_nodes_task
 from benchyard.schedules.tasks import FIRE_SCHEDULES
 from benchyard.web import reference
 from benchyard.web.acceptance import api as acceptance_api
@@ -58,7 +58,9 @@ from benchyard.web.schedules import pages as schedules_pages
 from benchyard.web.static import mount_static
 from benchyard.web.suites import api as suites_api
 from benchyard.web.suites import pages as suites_pages
+from benchyard.web.transactions import CommitOnSuccess
 
+_LONGEST_TASK_INTERVAL_SECONDS = 2
 _APIS = (
     runs_api,
     suites_api,
@@ -104,7 +106,7 @@ class _Application(FastAPI):
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with app.state.housekeeping.running():
+    with app.state.tasks.running():
         yield
 
 
@@ -123,14 +125,17 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.state.broker_logins = logins = BrokerLogins(settings.broker_url)
     app.state.write_health = WriteHealth()
     sa.event.listen(engine, "handle_error", app.state.write_health.note)
-    chores = [
+    tasks = [
         PING_DATABASE,
-        *job_chores(settings, leases, logins),
+        PeriodicTask("expire leases", leases.expire),
+        wake_nodes_task(settings.broker),
+        PeriodicTask("give nodes their Redis users", logins.update),
         FIRE_SCHEDULES,
         REMOVE_UNFINISHED,
-        *alerts_chores.CHORES,
+        *alerts_tasks.TASKS,
     ]
-    app.state.housekeeping = Housekeeping(app.state.sessions, settings, chores)
+    interval = min(_LONGEST_TASK_INTERVAL_SECONDS, settings.lease_seconds / 5)
+    app.state.tasks = TaskRunner(app.state.sessions, tasks, interval)
     app.state.metrics = Metrics()
 
     app.include_router(operations_api.router, responses=OPENAPI_RESPONSES)
@@ -140,6 +145,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
         app.include_router(pages.router, include_in_schema=False)
     mount_static(app)
     install_error_handlers(app)
+    app.add_middleware(CommitOnSuccess)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=3)
     row_meter.install(engine)
     app.add_middleware(Gate, app)

@@ -21,6 +21,9 @@ from benchyard.core.protocol import JoinRequest
 from benchyard.core.settings import LocalAccess, Settings, prepare_folder
 from benchyard.db import schema
 from benchyard.db.engine import open_database
+from benchyard.db.transactions import (
+    transaction,
+)
 from benchyard.jobs import registration
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import submit_run
@@ -48,7 +51,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
             http = server.http_server(settings, engine)
             access = server.grant_local_access(settings, engine, listener)
             folder = NodeFolder(settings, access.url)
-            with Session(engine) as session:
+            with Session(engine) as session, transaction(session):
                 node_id = _enrol_this_machine(session, folder)
                 link = access.url + _first_page(session, access, node_id, suite)
             stopping = _stop_signal()
@@ -64,9 +67,9 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
 def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """Before the first request, so that even that one is checked against a real node."""
     with folder.held():
-        joined = registration.join(
-            session, JoinRequest(key=folder.key, profile=probe_profile()), None
-        )
+        with transaction(session):
+            request = JoinRequest(key=folder.key, profile=probe_profile())
+            joined = registration.join(session, request, None)
         folder.save_token(joined.token)
     return joined.node_id
 

@@ -16,6 +16,9 @@ from benchyard.core.errors import UserError
 from benchyard.core.settings import LocalAccess, Settings, prepare_folder
 from benchyard.db import schema
 from benchyard.db.engine import open_database
+from benchyard.db.transactions import (
+    transaction,
+)
 from benchyard.web.admission import heap
 from benchyard.web.admission.connections import BoundedConnection, allow_enough_files
 
@@ -47,7 +50,7 @@ def grant_local_access(
     """Leave the address and an admin token in the data folder, for the CLI on this machine."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
-    with Session(engine) as session:
+    with Session(engine) as session, transaction(session):
         token = install_first_tokens(session, settings)
     access = LocalAccess(url=f"http://{f'[{host}]' if ':' in host else host}:{port}", token=token)
     settings.write_local_access(access)

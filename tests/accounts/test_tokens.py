@@ -36,7 +36,7 @@ def test_revoking_a_token_ends_its_calls_and_its_browsers(app, api):
 
 
 def test_a_new_admin_token_setting_retires_the_old_value(api, settings, sessions):
-    with sessions() as session:
+    with sessions.begin() as session:
         install_first_tokens(session, settings.model_copy(update={"admin_token": "a-new-secret"}))
     assert api.get("/nodes").status_code == 401
     assert api.get("/nodes", headers=bearer("a-new-secret")).status_code == 200

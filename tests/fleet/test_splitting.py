@@ -34,7 +34,7 @@ def result_count(api):
 
 
 @pytest.mark.parametrize("is_on_gpu", [False, True])
-@pytest.mark.parametrize("step", ["_abandon", "shown_workload"], ids=["claim", "report"])
+@pytest.mark.parametrize("step", ["_lock_node", "shown_workload"], ids=["claim", "report"])
 def test_a_change_of_class_in_the_middle_of_a_request_forks_nothing(
     app, api, monkeypatch, step, is_on_gpu
 ):

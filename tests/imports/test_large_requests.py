@@ -64,7 +64,7 @@ def test_what_a_killed_server_left_unfinished_is_removed(api, sessions, small_st
     assert row_counts(sessions)["results"] > 0
     assert api.get("/imports").json()["items"] == []
     with sessions() as session:
-        undoing.REMOVE_UNFINISHED.turn(session, None)
+        undoing.REMOVE_UNFINISHED.run(session)
     assert row_counts(sessions) == before
 
 

@@ -36,8 +36,8 @@ def job(api, job_id):
 def run_out_leases(sessions):
     with sessions() as session:
         update_where(session, Job, lease_expires_at=now() - timedelta(seconds=1))
-        session.commit()
         expire_leases(session)
+        session.commit()
 
 
 def measurement(name, by_process=([0.4, 0.2, 0.3],), **rest):

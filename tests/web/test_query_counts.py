@@ -4,7 +4,7 @@ import re
 
 import sqlalchemy as sa
 
-from benchyard.jobs.tasks import nodes_to_wake
+from benchyard.jobs.wakeups import nodes_to_wake
 from tests.support.api import SimulatedNode
 from tests.support.everything import use_every_feature
 from tests.support.fleet import MadeUpFleet, cases

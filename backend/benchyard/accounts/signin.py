@@ -21,7 +21,6 @@ def issue_key(session: Session, token: Token, kind: Literal["code", "cookie"]) -
     session.add(
         BrowserKey(secret_hash=hash_secret(secret), kind=kind, token_id=token.id, expires_at=expiry)
     )
-    session.commit()
     return secret
 
 
@@ -41,7 +40,6 @@ def discard_key(session: Session, secret: str) -> bool:
     """Whether this call was the one that removed it."""
     statement = sa.delete(BrowserKey).where(BrowserKey.secret_hash == hash_secret(secret))
     removed = session.scalar(statement.returning(BrowserKey.token_id))
-    session.commit()
     return removed is not None
 
 

@@ -29,7 +29,7 @@ def issue(session: Session, name: str, role: Role, node_id: str | None = None) -
     secret = new_secret()
     token = Token(name=name, role=role, node_id=node_id, secret_hash=hash_secret(secret))
     session.add(token)
-    session.commit()
+    session.flush()
     return token, secret
 
 
@@ -50,7 +50,6 @@ def revoke(session: Session, token_id: int, caller: Token) -> Token:
         )
     token = fetch(session, Token, token_id)
     token.revoked_at = token.revoked_at or now()
-    session.commit()
     return token
 
 
@@ -78,4 +77,3 @@ def _follow_setting(session: Session, setting: str, role: Role, secret: str | No
         raise BadInput.at(setting, "was revoked, or has another role; set a new value")
     former = (Token.setting == setting, Token.id != token.id, Token.revoked_at.is_(None))
     update_where(session, Token, *former, revoked_at=now())
-    session.commit()

@@ -62,7 +62,6 @@ def analyse(session: Session, due: Any) -> None:
         change.verdict = "noise"
     for shift, fields in described.items():
         _store(session, due.id, known.get(shift), fields)
-    session.commit()
 
 
 def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:

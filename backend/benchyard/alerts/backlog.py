@@ -74,5 +74,4 @@ def settle_short(session: Session, page: Sequence[Any]) -> list[Any]:
         )
         # In one order, so that two servers cannot deadlock.
         session.connection().execute(upsert, sorted(rows, key=lambda row: row["series_id"]))
-        session.commit()
     return list(left.values())

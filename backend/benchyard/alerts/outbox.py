@@ -12,11 +12,16 @@ from sqlalchemy.orm import Session
 from benchyard.alerts import messages, views
 from benchyard.core.errors import NotFound
 from benchyard.core.moments import now
+from benchyard.db.periodic_tasks import run_after_commit
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Alert, Delivery, Webhook
+from benchyard.db.transactions import (
+    transaction,
+)
 
 log = logging.getLogger(__name__)
 
+SEND_WEBHOOKS = "send webhooks"  # The name of the periodic task.
 MOST_ATTEMPTS = 12
 _GATHERING = timedelta(seconds=5)  # For the other series of the same job or batch to join in.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 3, 6 * 3600
@@ -31,6 +36,8 @@ def add(session: Session, webhook_id: int, alert_id: int | None) -> Delivery:
         uid=str(uuid.uuid4()), webhook_id=webhook_id, alert_id=alert_id, due_at=due_at
     )
     session.add(delivery)
+    session.flush()
+    run_after_commit(session, SEND_WEBHOOKS)
     return delivery
 
 
@@ -69,17 +76,17 @@ def _attempt(session: Session, delivery: Delivery) -> bool:
             views.alert_as_confirmed(session, delivery.alert_id) if delivery.alert_id else None,
         )
     except NotFound:
-        update_where(
-            session, Delivery, its, state="failed", due_at=None, error="The alert is gone."
-        )
-        session.commit()
+        with transaction(session):
+            update_where(
+                session, Delivery, its, state="failed", due_at=None, error="The alert is gone."
+            )
         return True
     attempts = delivery.attempts + 1
     unclaimed = (its, Delivery.attempts == delivery.attempts, Delivery.due_at == delivery.due_at)
-    is_won = update_where(
-        session, Delivery, *unclaimed, attempts=attempts, due_at=now() + _LEASE, body=body
-    )
-    session.commit()
+    with transaction(session):
+        is_won = update_where(
+            session, Delivery, *unclaimed, attempts=attempts, due_at=now() + _LEASE, body=body
+        )
     if not is_won:
         return True
 
@@ -89,8 +96,8 @@ def _attempt(session: Session, delivery: Delivery) -> bool:
         log.warning("webhook %d: attempt %d failed: %s", webhook.id, attempts, error)
         pause = timedelta(seconds=min(_FIRST_PAUSE_SECONDS**attempts, _LONGEST_PAUSE_SECONDS))
         state, due_at = ("pending", now() + pause) if attempts < MOST_ATTEMPTS else ("failed", None)
-    update_where(session, Delivery, its, state=state, due_at=due_at, error=error)
-    session.commit()
+    with transaction(session):
+        update_where(session, Delivery, its, state=state, due_at=due_at, error=error)
     return error is None
 
 

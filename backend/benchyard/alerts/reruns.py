@@ -70,7 +70,6 @@ def queue_needed(session: Session) -> None:
         if has_room and is_needed and _queue(session, suspect.job_id, suspect.series_id):
             at_once[node_id] += 1
             so_far[share] += 1
-    session.commit()
 
 
 def _queue(session: Session, job_id: int, series_id: int) -> bool:

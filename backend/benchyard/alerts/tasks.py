@@ -11,6 +11,9 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts import backlog, outbox, reruns
 from benchyard.db.periodic_tasks import PeriodicTask
+from benchyard.db.transactions import (
+    transaction,
+)
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +35,8 @@ class Analyser:
         while time.monotonic() < deadline:
             page = backlog.due_series(session, self._after_id)
             count += len(page)
-            left = backlog.settle_short(session, page)
+            with transaction(session):
+                left = backlog.settle_short(session, page)
             random.shuffle(left)  # Several servers then rarely meet.
             while left and time.monotonic() < deadline:
                 if self._is_ripe(due := left.pop()):
@@ -43,8 +47,10 @@ class Analyser:
             if not self._after_id:
                 break
         if count:
-            reruns.cancel_needless(session)
-            reruns.queue_needed(session)
+            with transaction(session):
+                reruns.cancel_needless(session)
+            with transaction(session):
+                reruns.queue_needed(session)
         else:
             self._waiting.clear()
         return count
@@ -61,19 +67,19 @@ def _analyse(session: Session, due: Any) -> None:
     from benchyard.alerts import analysis  # It loads numpy, which would slow the server's start.
 
     try:
-        analysis.analyse(session, due)
+        with transaction(session):
+            analysis.analyse(session, due)
     except (sa.exc.OperationalError, sa.exc.InterfaceError):
         raise
     except Exception:  # One series must not hold up the rest. Its next result tries again.
         log.exception("series %d: cannot be analysed", due.id)
-        session.rollback()
-        analysis.mark_analysed(session, due)
-        session.commit()
+        with transaction(session):
+            analysis.mark_analysed(session, due)
     session.expunge_all()
 
 
 _analyser = Analyser()
-CHORES = [
-    PeriodicTask("analyse series", lambda session, _: _analyser.take_turn(session)),
-    PeriodicTask("send webhooks", lambda session, _: outbox.send_due(session)),
+TASKS = [
+    PeriodicTask("analyse series", _analyser.take_turn),
+    PeriodicTask(outbox.SEND_WEBHOOKS, outbox.send_due),
 ]

@@ -30,4 +30,3 @@ def triage(session: Session, alert_id: int, request: Triage, token: Token) -> No
         decision = None if request.state == "open" else request.state
         update_where(session, Alert, Alert.id == alert_id, decision=decision)
     session.add(Note(alert_id=alert_id, author=token.name, state=request.state, text=request.note))
-    session.commit()

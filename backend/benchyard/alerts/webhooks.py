@@ -70,7 +70,7 @@ def create(session: Session, request: WebhookRequest, site: str) -> NewWebhook:
         site=site.rstrip("/"),
     )
     session.add(webhook)
-    session.commit()
+    session.flush()
     return NewWebhook(**dict(_view(webhook)), secret=webhook.secret)
 
 
@@ -84,13 +84,11 @@ def delete(session: Session, webhook_id: int) -> WebhookView:
     """With whatever still waits for it."""
     view = _view(fetch(session, Webhook, webhook_id))
     session.execute(sa.delete(Webhook).filter_by(id=webhook_id))
-    session.commit()
     return view
 
 
 def send_test(session: Session, webhook_id: int) -> DeliveryView:
     delivery = outbox.add(session, fetch(session, Webhook, webhook_id).id, None)
-    session.commit()
     return DeliveryView.model_validate(delivery)
 
 
@@ -113,5 +111,4 @@ def retry(session: Session, webhook_id: int, delivery_id: int) -> DeliveryView:
     undelivered = (Delivery.id == delivery_id, Delivery.state != "delivered")
     if not update_where(session, Delivery, *undelivered, state="pending", due_at=now()):
         raise Conflict(f"Delivery {delivery_id} has arrived already.")
-    session.commit()
     return DeliveryView.model_validate(delivery)

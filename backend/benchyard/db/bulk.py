@@ -10,13 +10,11 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
-from benchyard.core.errors import Conflict
 from benchyard.db.tables.base import Table
 
 T = TypeVar("T")
 _ROWS_IN_STATEMENT = 500  # SQLite takes 32,766 parameters.
 _MANY_ROWS = 1000
-_ATTEMPTS = 10
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -105,16 +103,3 @@ class ForEach:
     def run(self, session: Session, values: Iterable[object], **others: object) -> Any:
         statement = self._on_postgres if _is_postgres(session) else self._on_sqlite
         return session.connection().execute(statement, {"values": list(values), **others})
-
-
-def commit_despite_races(session: Session, write: Callable[[], T]) -> T:
-    """Another request may make or remove the same rows just now. The loser starts again."""
-    for _ in range(_ATTEMPTS):
-        try:
-            answer = write()
-            session.commit()
-        except sa.exc.IntegrityError:
-            session.rollback()
-        else:
-            return answer
-    raise Conflict("Other requests keep changing the same series. Nothing was stored; try again.")

@@ -1,4 +1,4 @@
-"""The server's background work. Any number of servers may do it at once."""
+"""Runs the server's periodic tasks. Any number of servers may run the same tasks at once."""
 
 import logging
 import threading
@@ -10,55 +10,57 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, sessionmaker
 
-from benchyard.core.settings import Settings
+from benchyard.db.transactions import after_commit, transaction
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PAUSE_SECONDS = 2.0
-_GRACE_SECONDS = 5
-_TIMED_OUT_SECONDS = 1  # A refusal comes far sooner, and giving up on a connection later.
+_STOP_TIMEOUT_SECONDS = 5
+# A failure that took this long was a timeout. A refused connection fails much sooner.
+_TIMED_OUT_SECONDS = 1
+_TRIGGERS = "task_triggers"
 
 
 @dataclass(frozen=True)
 class PeriodicTask:
-    name: str  # Completes "cannot …".
-    turn: Callable[[Session, Settings], object]
-    follows_jobs: bool = False  # Whether new jobs start its next turn at once.
+    name: str  # A verb phrase, which completes the message "cannot …".
+    run: Callable[[Session], object]
 
 
-# A frozen database keeps its connections open and never answers; this turn then hangs with it.
-PING_DATABASE = PeriodicTask("reach the database", lambda session, _: session.execute(sa.select(1)))
+# A frozen database keeps its connections open and never answers. This task then hangs with it.
+PING_DATABASE = PeriodicTask("reach the database", lambda session: session.execute(sa.select(1)))
 
 
-class Housekeeping:
-    """A thread for each chore, so that leases expire on time while the broker hangs."""
+def run_after_commit(session: Session, task_name: str) -> None:
+    """Makes the task run as soon as this transaction commits, and not only after its interval."""
+    if trigger := session.info.get(_TRIGGERS, {}).get(task_name):
+        after_commit(session, trigger.set)
+
+
+class TaskRunner:
+    """Each task has its own thread, so that leases expire on time while the broker hangs."""
 
     def __init__(
-        self, sessions: sessionmaker[Session], settings: Settings, chores: Sequence[PeriodicTask]
+        self,
+        sessions: sessionmaker[Session],
+        tasks: Sequence[PeriodicTask],
+        interval_seconds: float,
     ) -> None:
-        self._sessions = sessions
-        self._settings = settings
-        self._alarms = {chore: threading.Event() for chore in chores}
+        self._sessions, self._tasks, self._interval_seconds = sessions, tasks, interval_seconds
+        self._triggers = {task.name: threading.Event() for task in tasks}
         self._is_stopping = False
-        self._turn_starts: dict[PeriodicTask, float] = {}
-        self.is_failing = dict.fromkeys((chore.name for chore in chores), False)
+        self._waiting_since: dict[PeriodicTask, float] = {}
+        self.is_failing = dict.fromkeys(self._triggers, False)
+        sessions.configure(info={_TRIGGERS: self._triggers})
 
-    def nudge(self) -> None:
-        """Call after committing jobs. It returns at once, whatever state the broker is in."""
-        for chore, alarm in self._alarms.items():
-            if chore.follows_jobs:
-                alarm.set()
-
-    def turn_seconds(self, chore: PeriodicTask) -> float:
-        """How long it has gone unanswered, over turns that timed out too; zero between others."""
+    def seconds_without_answer(self, task: PeriodicTask) -> float:
+        """How long the task's current run has lasted, plus the runs before it that timed out."""
         moment = time.monotonic()
-        return moment - self._turn_starts.get(chore, moment)
+        return moment - self._waiting_since.get(task, moment)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         threads = [
-            threading.Thread(target=self._repeat, args=pair, daemon=True)
-            for pair in self._alarms.items()
+            threading.Thread(target=self._repeat, args=[task], daemon=True) for task in self._tasks
         ]
         for thread in threads:
             thread.start()
@@ -66,29 +68,31 @@ class Housekeeping:
             yield
         finally:
             self._is_stopping = True
-            for alarm in self._alarms.values():
-                alarm.set()
+            for trigger in self._triggers.values():
+                trigger.set()
             for thread in threads:
-                thread.join(_GRACE_SECONDS)
+                thread.join(_STOP_TIMEOUT_SECONDS)
 
-    def _repeat(self, chore: PeriodicTask, alarm: threading.Event) -> None:
-        pause = min(_LONGEST_PAUSE_SECONDS, self._settings.lease_seconds / 5)
+    def _repeat(self, task: PeriodicTask) -> None:
         while not self._is_stopping:
             start = time.monotonic()
-            self._turn_starts.setdefault(chore, start)
-            try:
-                with self._sessions() as session:
-                    chore.turn(session, self._settings)
-            except Exception as error:  # Whatever is wrong, the next turn may succeed.
-                if not self.is_failing[chore.name]:
-                    reason = getattr(error, "orig", error)  # Without the statement and its values.
-                    log.warning("cannot %s, and will keep trying: %s", chore.name, reason)
-                self.is_failing[chore.name] = True
-            else:
-                if self.is_failing[chore.name]:
-                    log.info("can %s again", chore.name)
-                self.is_failing[chore.name] = False
-            if not (self.is_failing[chore.name] and time.monotonic() - start > _TIMED_OUT_SECONDS):
-                del self._turn_starts[chore]
-            alarm.wait(pause)
-            alarm.clear()
+            self._waiting_since.setdefault(task, start)
+            self.is_failing[task.name] = has_failed = not self._run_once(task)
+            if not (has_failed and time.monotonic() - start > _TIMED_OUT_SECONDS):
+                del self._waiting_since[task]
+            self._triggers[task.name].wait(self._interval_seconds)
+            self._triggers[task.name].clear()
+
+    def _run_once(self, task: PeriodicTask) -> bool:
+        """Returns whether it succeeded. The log notes only the start and the end of a failure."""
+        try:
+            with self._sessions() as session, transaction(session):
+                task.run(session)
+        except Exception as error:  # Whatever is wrong, the next run may succeed.
+            if not self.is_failing[task.name]:
+                reason = getattr(error, "orig", error)  # Without the statement and its values.
+                log.warning("cannot %s, and will keep trying: %s", task.name, reason)
+            return False
+        if self.is_failing[task.name]:
+            log.info("can %s again", task.name)
+        return True

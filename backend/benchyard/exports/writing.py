@@ -15,6 +15,9 @@ from benchyard.core.spreadsheet import csv_lines
 from benchyard.core.units import ByteUnits
 from benchyard.db.bulk import chunks
 from benchyard.db.tables.results import Series
+from benchyard.db.transactions import (
+    release_connection,
+)
 from benchyard.exports.selection import Selection
 from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
@@ -63,7 +66,7 @@ def export(session: Session, request: Export) -> StreamingResponse:
     conditions = request.conditions(session)
     media_type, extension = MEDIA_TYPES[request.format]
     headers = {"Content-Disposition": f'attachment; filename="benchyard.{extension}"'}
-    session.commit()
+    release_connection(session)
     pieces = _pieces(session, _pages_of_lines(session, request, conditions))
     return StreamingResponse(pieces, headers=headers, media_type=media_type)
 
@@ -73,7 +76,7 @@ def _pieces(session: Session, pages: Iterable[Iterable[bytes]]) -> Iterator[byte
     for lines in pages:
         with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
             deque(map(file.write, lines), maxlen=0)  # Unlike a loop, this keeps no last line.
-            session.commit()
+            release_connection(session)
             file.seek(0)
             yield from iter(partial(file.read, BLOCK_SIZE), b"")
 

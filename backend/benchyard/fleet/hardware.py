@@ -68,7 +68,6 @@ def change_class(session: Session, class_id: int, change: HardwareChange) -> Har
         set_name(session, row, change.name)
     if "price" in change.model_fields_set:
         row.price = change.price
-    session.commit()
     return class_view(session, class_id)
 
 

@@ -10,10 +10,13 @@ from sqlalchemy.orm import Session
 from benchyard.core.errors import BadInput
 from benchyard.core.moments import now
 from benchyard.core.results import Result
-from benchyard.db import bulk
 from benchyard.db.rows import update_where
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import
+from benchyard.db.transactions import (
+    commit_with_retries,
+    release_connection,
+)
 from benchyard.formats import overrides
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile, Upload
@@ -67,7 +70,7 @@ def import_files(
     session: Session, uploads: list[Upload], statement: ImportOverrides, token: Token, limit: int
 ) -> Outcome:
     token_id = token.id
-    session.commit()  # Reading takes long, and needs no connection.
+    release_connection(session)  # Reading takes long, and needs no connection.
     readings = _read(uploads, statement)
     for reading in readings:
         overrides.require_hardware(reading, statement)
@@ -85,7 +88,7 @@ def import_files(
 
     with exclusive_steps(session) as steps:
         try:
-            return bulk.commit_despite_races(session, store_all)
+            return commit_with_retries(session, store_all)
         except Exception:
             with suppress(sa.exc.SQLAlchemyError):  # Housekeeping tries again.
                 session.rollback()

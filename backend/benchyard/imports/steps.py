@@ -14,6 +14,9 @@ from filelock import FileLock, Timeout
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import Busy
+from benchyard.db.transactions import (
+    release_connection,
+)
 
 _WAIT_SECONDS, _POLL_SECONDS = 300, 0.05
 _POSTGRES_LOCK = 0x696D706F7274  # "import"
@@ -37,7 +40,7 @@ class Steps:
 @contextmanager
 def exclusive_steps(session: Session, wait_seconds: float = _WAIT_SECONDS) -> Iterator[Steps]:
     """The lock holds across servers, and ends with a server that dies."""
-    session.commit()
+    release_connection(session)
     deadline = time.monotonic() + wait_seconds
     with _lock(session.get_bind().engine) as try_lock:
         while not try_lock():

@@ -19,6 +19,10 @@ from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Samples, Series, StoredResult
+from benchyard.db.transactions import (
+    commit_with_retries,
+    transaction,
+)
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.results.inserting import REVISE
 from benchyard.results.unfinished import UNFINISHED_IMPORTS
@@ -59,8 +63,8 @@ def undo(session: Session, import_id: int, token: Token) -> None:
     if not may_undo(session, import_id, token):
         raise Forbidden("Only the token that made an import, or an admin, can undo it.")
     with exclusive_steps(session) as steps:
-        update_where(session, Import, Import.id == import_id, is_unfinished=True)
-        session.commit()
+        with transaction(session):
+            update_where(session, Import, Import.id == import_id, is_unfinished=True)
         remove_unfinished(steps)
 
 
@@ -70,7 +74,7 @@ def remove_unfinished(steps: Steps) -> None:
         _remove(steps, import_id)
 
 
-def _remove_leftovers(session: Session, _: object) -> None:
+def _remove_leftovers(session: Session) -> None:
     if session.scalar(_UNFINISHED.limit(1)):
         with suppress(Busy), exclusive_steps(session, wait_seconds=0) as steps:
             remove_unfinished(steps)
@@ -82,11 +86,9 @@ REMOVE_UNFINISHED = PeriodicTask("remove interrupted imports", _remove_leftovers
 def _remove(steps: Steps, import_id: int) -> None:
     session = steps.session
     hardware_ids: set[int] = set()
-    while bulk.commit_despite_races(
-        session, lambda: _remove_some(session, import_id, hardware_ids)
-    ):
+    while commit_with_retries(session, lambda: _remove_some(session, import_id, hardware_ids)):
         steps.commit()
-    bulk.commit_despite_races(session, lambda: _delete_unused_hardware(session, hardware_ids))
+    commit_with_retries(session, lambda: _delete_unused_hardware(session, hardware_ids))
     its = SharedResult.import_id == import_id
     some = sa.select(SharedResult.result_id).where(its).limit(10 * _AT_ONCE)
     unshare = sa.delete(SharedResult).where(its, SharedResult.result_id.in_(some))

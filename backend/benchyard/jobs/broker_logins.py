@@ -12,6 +12,9 @@ from sqlalchemy.orm import Session
 from benchyard import queue
 from benchyard.accounts.tokens import hash_secret
 from benchyard.db.tables.accounts import Token
+from benchyard.db.transactions import (
+    release_connection,
+)
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +67,7 @@ class BrokerLogins:
             return
         columns = Token.node_id, Token.secret_hash, Token.revoked_at
         tokens = session.execute(sa.select(*columns).where(Token.node_id.is_not(None))).all()
-        session.close()
+        release_connection(session)
         self._apply(
             {str(node_id): token_hash for node_id, token_hash, revoked in tokens if not revoked},
             [str(node_id) for node_id, _, revoked in tokens if revoked],

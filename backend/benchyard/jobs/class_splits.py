@@ -34,7 +34,6 @@ def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
         if all(device.hardware_class is not whole for device in node.devices):
             raise BadInput.at("nodes", f"{node.hostname} is not of the class {whole.title}")
     move_devices(session, [node.id for node in nodes], whole.id, part.id)
-    session.commit()
     return class_view(session, part.id)
 
 
@@ -54,8 +53,7 @@ def merge_class(session: Session, class_id: int) -> HardwareView:
     try:
         if not session.scalar(sa.select(sa.exists().where(Series.hardware_id == part.id))):
             session.delete(part)
-        session.commit()
+        session.flush()
     except sa.exc.IntegrityError:
-        session.rollback()
         raise Conflict("Results were imported into this class just now. Merge it again.") from None
     return class_view(session, whole_id)

@@ -43,7 +43,6 @@ def change_run(session: Session, run_id: int, change: RunChange) -> None:
         is_excluded = True if change.is_excluded else StoredResult.is_singled_out
         update_where(session, StoredResult, of_run, is_excluded=is_excluded)
         _revise(session, of_run)
-    session.commit()
 
 
 def exclude_job(session: Session, job_id: int, is_excluded: bool) -> None:
@@ -66,7 +65,6 @@ def _single_out(session: Session, which: Any, run_id: int | None, is_excluded: b
         raise BadInput.at("is_excluded", f"all of run {run_id} is excluded; restore the run first")
     update_where(session, StoredResult, which, is_singled_out=is_excluded, is_excluded=is_excluded)
     _revise(session, which)
-    session.commit()
 
 
 def _revise(session: Session, which: Any) -> None:

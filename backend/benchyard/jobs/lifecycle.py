@@ -19,6 +19,7 @@ from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Needs, Offer, queued_jobs_for
+from benchyard.jobs.wakeups import wake_nodes_after_commit
 from benchyard.results import storage
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ def _attempt(job_id: int, node_id: str, token: str) -> sa.ColumnElement[bool]:
 
 
 def claim(session: Session, node: Node, settings: Settings) -> Assignment | None:
+    _lock_node(session, node)
     # A node runs one job at a time and reports before it claims, so it has lost any that it holds.
     _abandon(session, Job.node_id == node.id)
     while node.duty == "active" and (job := _next_job(session, node)):
@@ -44,7 +46,6 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
         except BadInput as error:  # Left queued, it would block every job behind it.
             ending = {"state": "failed", "finished_at": now(), "error": CANNOT_RUN.format(error)}
             update_where(session, Job, Job.id == job.id, Job.state == "queued", **ending)
-            session.commit()
             continue
         token = secrets.token_hex(16)
         is_won = update_where(
@@ -66,7 +67,6 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
         )
         if is_won:
             node.last_run_id = job.run_id
-            session.commit()
             log.info("job %d: claimed by node %s (%s)", job.id, node.id, node.hostname)
             return Assignment(
                 job_id=job.id,
@@ -78,6 +78,11 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
     return None
 
 
+def _lock_node(session: Session, node: Node) -> None:
+    """A split or merge of the node's class then waits. It too locks nodes before their jobs."""
+    session.execute(sa.select(Node.id).filter_by(id=node.id).with_for_update(key_share=True))
+
+
 def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
     capacity = Capacity.model_validate(node.capacity)
     case = job.case.resolve(capacity, node.backends[job.workload], device.gpu)
@@ -87,8 +92,6 @@ def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
 
 def _next_job(session: Session, node: Node) -> Job | None:
     """One job of each run in turn. Runs that are newer than the round wait for the next."""
-    # Locked before the job, so that a split or a merge of its class waits; see nodes/moving.py.
-    session.execute(sa.select(Node.id).filter_by(id=node.id).with_for_update(key_share=True))
     first = sa.select(Job).where(queued_jobs_for(node)).order_by(Job.run_id, Job.id).limit(1)
     first = first.with_for_update(skip_locked=True)
     in_round = (Job.run_id > node.last_run_id, Job.run_id <= node.round_end_id)
@@ -125,7 +128,6 @@ def renew(
         lease_expires_at=_lease_end(settings),
         processes_done=renewal.processes_done,
     )
-    session.commit()
     return bool(is_held)
 
 
@@ -135,7 +137,7 @@ def release(session: Session, job_id: int, node_id: str, token: str) -> None:
     values = {"state": "queued", "attempts": Job.attempts - 1, "attempt_token": None}
     if update_where(session, Job, *held, **values):
         log.info("job %d: handed back", job_id)
-    session.commit()
+        wake_nodes_after_commit(session)
 
 
 def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
@@ -164,10 +166,8 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
     expected = list(job.resolved_case.work())
     if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
-        session.rollback()
         raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
     storage.store_outcome(session, job, outcome)
-    session.commit()
     log.info(
         "job %d: %s", job_id, f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
     )
@@ -178,13 +178,15 @@ def cancel(session: Session, *which: Any, reason: str | None = None) -> None:
     statement = sa.update(Job).where(*which, Job.state.in_(UNFINISHED)).returning(Job.id)
     ending = {"state": "cancelled", "finished_at": now(), "error": reason}
     job_ids = session.scalars(statement.values(ending)).all()
-    session.commit()
     for job_id in job_ids:
         log.info("job %d: cancelled", job_id)
 
 
 def expire_leases(session: Session) -> None:
-    _abandon(session, Job.lease_expires_at < now())
+    """A job that another transaction has locked is left for the next call, to avoid a deadlock."""
+    expired = sa.select(Job.id).where(Job.state == "running", Job.lease_expires_at < now())
+    if job_ids := session.scalars(expired.with_for_update(skip_locked=True)).all():
+        _abandon(session, Job.id.in_(job_ids) & (Job.lease_expires_at < now()))
 
 
 def _abandon(session: Session, condition: sa.ColumnElement[bool]) -> None:
@@ -197,4 +199,4 @@ def _abandon(session: Session, condition: sa.ColumnElement[bool]) -> None:
             values = {"state": "failed", "finished_at": now(), "error": error}
         if update_where(session, Job, lost, Job.id == job_id, Job.attempts == attempts, **values):
             log.warning("job %d: its worker was lost; now %s", job_id, values["state"])
-        session.commit()
+            wake_nodes_after_commit(session)

@@ -12,6 +12,7 @@ from benchyard.db.tables.fleet import Duty
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import NodeDetail, all_nodes, find_node, node_detail
 from benchyard.jobs import lifecycle
+from benchyard.jobs.wakeups import wake_nodes_after_commit
 
 log = logging.getLogger(__name__)
 
@@ -34,5 +35,5 @@ def change_node(session: Session, name: str, change: NodeChange) -> NodeDetail:
         log.info("node %s (%s) is now %s", node.id, node.hostname, node.duty)
     if change.duty == "retired":
         lifecycle.cancel(session, Job.target_node_id == node.id, reason="Its node was retired.")
-    session.commit()
+    wake_nodes_after_commit(session)
     return node_detail(session, node.id)

@@ -51,13 +51,11 @@ def register(
     node = fetch(session, Node, node_id)
     _take_hold(session, node, holder, timedelta(seconds=lease_seconds))
     _update_profile(session, node, profile)
-    session.commit()
     return node
 
 
 def sign_off(session: Session, node_id: str, holder: str) -> None:
     update_where(session, Node, Node.id == node_id, Node.holder == holder, online_until=now())
-    session.commit()
 
 
 def held_node(session: Session, node_id: str, holder: str) -> Node:

@@ -16,6 +16,7 @@ from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
 from benchyard.jobs.requests import JobRequest, RunRequest, Submission
+from benchyard.jobs.wakeups import wake_nodes_after_commit
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,6 @@ def _submit(
     )
     try:
         enqueue(session, run, planned.placements, request.time_limit_seconds)
-        session.commit()
     except sa.exc.IntegrityError:
         session.rollback()
         if earlier := _earlier_run(session, token, key, request_digest):  # Its twin was quicker.
@@ -98,6 +98,7 @@ def enqueue(
     statement = sa.insert(Job).values(run_id=run.id).returning(Job.id)
     ids = session.connection().scalars(statement, rows).all()
     span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
+    wake_nodes_after_commit(session)
     log.info("%s: queued in run %d", span, run.id)
 
 
@@ -145,5 +146,4 @@ def _queue_again(
         raise Conflict("Every node that these jobs were for is retired.")
     run = Run(name=original.name, tags=original.tags, origin=origin, token_id=token.id)
     enqueue(session, run, placements, jobs[0].time_limit_seconds)
-    session.commit()
     return run

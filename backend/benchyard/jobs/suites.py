@@ -65,7 +65,6 @@ def save_suite(session: Session, name: str, suite: Suite) -> SuiteView:
     jobs = len(expand_suite(suite.cases))
     row = get_or_create(session, SavedSuite, {"name": name}, definition={}, jobs=0)
     row.definition, row.jobs, row.saved_at = suite.model_dump(mode="json"), jobs, now()
-    session.commit()
     return _view(name, suite, jobs)
 
 
@@ -76,4 +75,3 @@ def delete_suite(session: Session, name: str) -> None:
     if schedule := session.scalar(using):
         raise Conflict(f"The schedule {quote(schedule)} runs this suite; delete that first.")
     session.execute(sa.delete(SavedSuite).filter_by(name=name))
-    session.commit()

@@ -82,7 +82,7 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
     cases = [_case(request, "a", request.a), _case(request, "b", request.b)]
     if not set(result_names(cases[0])) & set(result_names(cases[1])):
         raise BadInput.at("b.params", "the two cases have no result in common")
-    run = queue_run(
+    return queue_run(
         session,
         [cases[side] for side in pairs.turns(request.rounds)],
         on=targets.target_of(_device(session, request.on, cases)).address,
@@ -91,8 +91,6 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
         origin="paired",
         token=token,
     )
-    session.commit()
-    return run
 
 
 def _case(request: PairRequest, side: str, variant: Variant) -> Case:

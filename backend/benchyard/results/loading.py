@@ -18,6 +18,9 @@ from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, Samples, Series, StoredResult
+from benchyard.db.transactions import (
+    release_connection,
+)
 from benchyard.fleet.hardware import all_classes
 from benchyard.formats.spool import Spool
 from benchyard.results.series import TIME_COLUMNS
@@ -83,7 +86,7 @@ def records(
         page: Spool[tuple[int, Result]] = Spool()  # It may wait for a slow client.
         for result_id, record in read_page(session, ids):
             page.append((result_id, record), record.size)
-        session.commit()
+        release_connection(session)
         yield from page
 
 

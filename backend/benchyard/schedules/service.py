@@ -60,7 +60,7 @@ def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
         next_at=next_at,
     )
     session.add(schedule)
-    session.commit()
+    session.flush()
     return schedule_view(session, schedule.id)
 
 
@@ -71,14 +71,12 @@ def change_schedule(session: Session, schedule_id: int, change: ScheduleChange) 
     is_paused = schedule.next_at is None if change.is_paused is None else change.is_paused
     schedule.cron, schedule.time_zone = " ".join(cron.split()), time_zone
     schedule.next_at = None if is_paused else next_at
-    session.commit()
     return schedule_view(session, schedule_id)
 
 
 def delete_schedule(session: Session, schedule_id: int) -> None:
     """Its runs stay."""
     session.delete(fetch(session, Schedule, schedule_id))
-    session.commit()
 
 
 def schedule_view(session: Session, schedule_id: int) -> ScheduleView:

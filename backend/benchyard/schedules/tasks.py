@@ -12,6 +12,9 @@ from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.schedules import Schedule
+from benchyard.db.transactions import (
+    transaction,
+)
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import enqueue
@@ -26,18 +29,18 @@ def fire_due(session: Session, moment: datetime) -> None:
     for schedule_id, due_at, cron, zone in session.execute(
         due.where(Schedule.next_at <= moment)
     ).all():
-        # Moving the time on and queueing the run are one transaction, which one server wins.
-        still_due = (Schedule.id == schedule_id, Schedule.next_at == due_at)
-        next_at = next_due(cron, zone, moment)
-        if update_where(session, Schedule, *still_due, next_at=next_at, fired_at=moment):
-            schedule = session.get_one(Schedule, schedule_id)
-            try:
-                schedule.note = _queue(session, schedule)
-            except UserError as error:
-                schedule.note = f"Nothing was queued: {error}"
-            if schedule.note:
-                log.warning("schedule %d: %s", schedule_id, schedule.note)
-        session.commit()
+        with transaction(session):
+            # Moving the time on and queueing the run are one transaction, which one server wins.
+            still_due = (Schedule.id == schedule_id, Schedule.next_at == due_at)
+            next_at = next_due(cron, zone, moment)
+            if update_where(session, Schedule, *still_due, next_at=next_at, fired_at=moment):
+                schedule = session.get_one(Schedule, schedule_id)
+                try:
+                    schedule.note = _queue(session, schedule)
+                except UserError as error:
+                    schedule.note = f"Nothing was queued: {error}"
+                if schedule.note:
+                    log.warning("schedule %d: %s", schedule_id, schedule.note)
 
 
 def _queue(session: Session, schedule: Schedule) -> str | None:
@@ -60,4 +63,4 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
     return " ".join(notes) or None
 
 
-FIRE_SCHEDULES = PeriodicTask("fire schedules", lambda session, _: fire_due(session, now()))
+FIRE_SCHEDULES = PeriodicTask("fire schedules", lambda session: fire_due(session, now()))

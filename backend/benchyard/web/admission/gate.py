@@ -133,7 +133,7 @@ class Gate:
 
 def _require_database(request: Request) -> None:
     """On the event loop, since every thread may be waiting for a frozen database."""
-    if request.app.state.housekeeping.turn_seconds(PING_DATABASE) > _FROZEN_AFTER_SECONDS:
+    if request.app.state.tasks.seconds_without_answer(PING_DATABASE) > _FROZEN_AFTER_SECONDS:
         raise sa.exc.TimeoutError("it does not answer")
 
 

@@ -21,40 +21,27 @@ class Allowance:
     def __init__(self, is_large: bool) -> None:
         self._is_large = is_large
         self._has_moved = False
-        self._has_committed = False
         self._bytes = 0
-
-    def note_commit(self) -> None:
-        self._has_committed = True
 
     def note_rows(self, memory_bytes: int) -> None:
         """Called in the request's thread."""
         self._bytes += memory_bytes
-        if self._bytes > MOST_BYTES and not self._has_committed:
+        if self._bytes > MOST_BYTES:
             raise TooLarge(
                 "This request covers too many results to work on at once. Narrow it to a "
                 "workload, a run or a period, or use an export, which has no limit."
             )
-        if self._bytes > 4 * LARGE_BYTES and not self._has_committed and heap.is_short():
+        if self._bytes > 4 * LARGE_BYTES and heap.is_short():
             raise Busy(
                 "The server has too little memory left for so many results. "
                 "Try again shortly, or narrow the request."
             )
-        # A submission that is stored must not fail for want of room to list its jobs.
-        large_bytes = LARGE_BYTES * (4 if self._has_committed else 1)
-        if self._bytes > large_bytes and not self._is_large:
+        if self._bytes > LARGE_BYTES and not self._is_large:
             from_thread.run(self._move_into_large_lane)
 
     async def _move_into_large_lane(self) -> None:
         if not lane("large").try_acquire():
-            if not self._has_committed:
-                raise StartAgainAsLarge  # So that it waits without its thread and its locks.
-            try:
-                await lane("large").acquire()
-            except Busy:
-                raise Busy(
-                    "The change was stored, but the server is too busy to show it."
-                ) from None
+            raise StartAgainAsLarge  # So that it waits without its thread and its locks.
         self._is_large = self._has_moved = True
 
     def release(self) -> None:

@@ -20,7 +20,6 @@ _BYTES_PER_STORED_BYTE: dict[type, int] = {str: 3, bytes: 10}  # Samples are sto
 
 class Meter(Protocol):
     def note_rows(self, memory_bytes: int) -> None: ...
-    def note_commit(self) -> None: ...
 
 
 _meter: ContextVar[Meter | None] = ContextVar("row_meter", default=None)
@@ -39,12 +38,6 @@ def metering(meter: Meter | None) -> Iterator[None]:
 def install(engine: sa.Engine) -> None:
     if not sa.event.contains(engine, "after_cursor_execute", _wrap_cursor):
         sa.event.listen(engine, "after_cursor_execute", _wrap_cursor)
-        sa.event.listen(engine, "commit", _note_commit)
-
-
-def _note_commit(_: sa.Connection) -> None:
-    if meter := _meter.get():
-        meter.note_commit()
 
 
 def _wrap_cursor(_: Any, cursor: Any, __: Any, ___: Any, context: Any, ____: Any) -> None:

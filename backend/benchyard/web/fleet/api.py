@@ -9,7 +9,7 @@ from benchyard.fleet import hardware, nodes
 from benchyard.jobs import class_splits, node_duty, registration
 from benchyard.jobs.routing import has_work
 from benchyard.web.auth import MAY_ADMINISTER, MAY_JOIN, MAY_READ, CallingNode
-from benchyard.web.context import Config, Database, Id, WakeNodes
+from benchyard.web.context import Config, Database, Id
 
 router = APIRouter()
 Holder = Annotated[Label, Header(alias=HOLDER_HEADER)]
@@ -28,12 +28,12 @@ def read_node(node: NodeName, session: Database) -> nodes.NodeDetail:
 
 @router.patch("/nodes/{node}", tags=["nodes"], dependencies=[MAY_ADMINISTER])
 def change_node(
-    node: NodeName, change: node_duty.NodeChange, session: Database, wake_nodes: WakeNodes
+    node: NodeName,
+    change: node_duty.NodeChange,
+    session: Database,
 ) -> nodes.NodeDetail:
     """Drain, retire or resume a node, or set its labels."""
-    changed = node_duty.change_node(session, node, change)
-    wake_nodes()
-    return changed
+    return node_duty.change_node(session, node, change)
 
 
 @router.get("/hardware", tags=["nodes"], dependencies=[MAY_READ])

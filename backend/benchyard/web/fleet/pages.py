@@ -9,7 +9,7 @@ from benchyard.fleet import nodes as views
 from benchyard.jobs import class_splits, node_duty
 from benchyard.jobs.views import list_jobs
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
-from benchyard.web.context import Database, Id, WakeNodes
+from benchyard.web.context import Database, Id
 from benchyard.web.fleet.api import NodeName
 from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
 from benchyard.web.node_styles import node_styles
@@ -72,16 +72,13 @@ def node_page(request: Request, node: NodeName, session: Database) -> Response:
 
 
 @router.post("/nodes/{node}", dependencies=[MAY_ADMINISTER])
-def change_node(
-    request: Request, node: NodeName, session: Database, wake_nodes: WakeNodes, entries: Posted
-) -> Response:
+def change_node(request: Request, node: NodeName, session: Database, entries: Posted) -> Response:
     labels = entries["labels"].replace(",", " ").split() if "labels" in entries else None
     try:
         change = validated(node_duty.NodeChange, duty=entries.get("duty"), labels=labels)
         changed = node_duty.change_node(session, node, change)
     except BadInput as error:
         return _node_page(request, session, node, entries, error)
-    wake_nodes()
     return redirect(f"/nodes/{changed.id}")
 
 

@@ -11,6 +11,9 @@ from fastapi.routing import APIRoute
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.db import bulk
 from benchyard.db.paging import Page
+from benchyard.db.transactions import (
+    release_connection,
+)
 from benchyard.formats.reports import ImportView, Report
 from benchyard.imports import originals, queries, service, undoing
 from benchyard.imports.batches import Batch
@@ -98,7 +101,7 @@ def import_files(
     """Another tool's files, whose formats are recognised. All are stored, or none."""
     files, statement = delivery.uploads, delivery.statement
     if dry_run:
-        session.commit()  # Reading takes long, and needs no connection.
+        release_connection(session)  # Reading takes long, and needs no connection.
         outcome = service.preview(files, statement, limit)
     else:
         outcome = service.import_files(session, files, statement, token, limit)

@@ -19,7 +19,9 @@ from sqlalchemy.orm import Session, sessionmaker
 from benchyard.accounts.tokens import hash_secret
 from benchyard.core.errors import Unauthenticated, UserError
 from benchyard.core.results import Result
-from benchyard.db.bulk import commit_despite_races
+from benchyard.db.transactions import (
+    commit_with_retries,
+)
 from benchyard.formats.spool import Spool
 from benchyard.imports.posting import Post, Receipt, store_large_post, store_posts
 from benchyard.web import auth
@@ -61,7 +63,7 @@ class WriteBatcher:
 
     def take_large(self, post: Post, records: Spool[Result]) -> tuple[Receipt, Spool[Result]]:
         with self._forgetting_revoked_tokens(), self._sessions() as session:
-            return commit_despite_races(session, lambda: store_large_post(session, post, records))
+            return commit_with_retries(session, lambda: store_large_post(session, post, records))
 
     @contextmanager
     def _forgetting_revoked_tokens(self) -> Iterator[None]:
@@ -95,7 +97,7 @@ class WriteBatcher:
 
     def _write_alone(self, post: Post) -> Receipt:
         with self._sessions() as session:
-            return commit_despite_races(session, lambda: store_posts(session, [post]))[0]
+            return commit_with_retries(session, lambda: store_posts(session, [post]))[0]
 
 
 def _intake(request: Request) -> WriteBatcher:

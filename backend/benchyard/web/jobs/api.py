@@ -11,7 +11,7 @@ from benchyard.db.tables.jobs import Job, State
 from benchyard.jobs import curation, estimates, imported, lifecycle, submission, views
 from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
-from benchyard.web.context import API_PREFIX, Database, Id, Paging, WakeNodes
+from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.jobs.replies import run_reply
 
 router = APIRouter(tags=["runs"])
@@ -64,12 +64,10 @@ def submit_job(
     request: JobRequest,
     token: Submitter,
     session: Database,
-    wake_nodes: WakeNodes,
     response: Response,
     key: IdempotencyKey = None,
 ) -> views.JobDetail:
     job = submission.submit_job(session, request, token, key)
-    wake_nodes()
     response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
     return views.job_detail(session, job.id)
 
@@ -93,10 +91,13 @@ def cancel_job(job_id: Id, session: Database) -> views.JobDetail:
 
 
 @router.post("/jobs/{job_id}/rerun", status_code=202, response_model=views.RunView)
-def rerun_job(job_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes) -> Response:
+def rerun_job(
+    job_id: Id,
+    token: Submitter,
+    session: Database,
+) -> Response:
     """A new run of this one job."""
     run = submission.rerun_job(session, job_id, token)
-    wake_nodes()
     return run_reply(session, run.id, 202)
 
 
@@ -124,11 +125,9 @@ def submit_run(
     request: RunRequest,
     token: Submitter,
     session: Database,
-    wake_nodes: WakeNodes,
     key: IdempotencyKey = None,
 ) -> Response:
     run = submission.submit_run(session, request, token, key)
-    wake_nodes()
     return run_reply(session, run.id, 202, {"Location": f"{API_PREFIX}/runs/{run.id}"})
 
 
@@ -169,12 +168,10 @@ def rerun(
     run_id: Id,
     token: Submitter,
     session: Database,
-    wake_nodes: WakeNodes,
     which: Rerun | None = None,
 ) -> Response:
     """A new run of the same cases on the same targets, with the same name and tags."""
     run = submission.rerun(session, run_id, token, only_failed=bool(which and which.only_failed))
-    wake_nodes()
     return run_reply(session, run.id, 202)
 
 

@@ -13,7 +13,7 @@ from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, Job, State
 from benchyard.jobs import curation, imported, lifecycle, submission, views
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
-from benchyard.web.context import API_PREFIX, Database, Id, Paging, WakeNodes
+from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
 from benchyard.web.jobs.api import ScheduleFilter, TagFilter
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
@@ -115,11 +115,8 @@ def cancel_run(run_id: Id, session: Database) -> Response:
 
 
 @router.post("/runs/{run_id}/rerun")
-def rerun(
-    run_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes, entries: Posted
-) -> Response:
+def rerun(run_id: Id, token: Submitter, session: Database, entries: Posted) -> Response:
     run = submission.rerun(session, run_id, token, only_failed="only_failed" in entries)
-    wake_nodes()
     return redirect(f"/runs/{run.id}")
 
 
@@ -198,9 +195,12 @@ def cancel_job(job_id: Id, session: Database) -> Response:
 
 
 @router.post("/jobs/{job_id}/rerun")
-def rerun_job(job_id: Id, token: Submitter, session: Database, wake_nodes: WakeNodes) -> Response:
+def rerun_job(
+    job_id: Id,
+    token: Submitter,
+    session: Database,
+) -> Response:
     run = submission.rerun_job(session, job_id, token)
-    wake_nodes()
     return redirect(f"/runs/{run.id}")
 
 

@@ -14,7 +14,7 @@ from benchyard.jobs.suites import list_suites
 from benchyard.schedules.cron import time_zones
 from benchyard.schedules.service import ScheduleRequest, create_schedule
 from benchyard.web.auth import MAY_SUBMIT, Submitter
-from benchyard.web.context import Database, WakeNodes
+from benchyard.web.context import Database
 from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
 from benchyard.web.jobs import commands, form
 from benchyard.web.jobs.target_choices import target_choices
@@ -71,9 +71,7 @@ def preview(request: Request, session: Database, entries: Posted) -> Response:
 
 
 @router.post("")
-def submit(
-    request: Request, token: Submitter, session: Database, wake_nodes: WakeNodes, entries: Posted
-) -> Response:
+def submit(request: Request, token: Submitter, session: Database, entries: Posted) -> Response:
     try:
         run = form.read_entries(entries)
         match entries.get("action"):
@@ -91,5 +89,4 @@ def submit(
         queued = submission.submit_run(session, run, token)
     except UserError as error:
         return _form_page(request, session, entries, error)
-    wake_nodes()
     return redirect(f"/runs/{queued.id}")

@@ -10,7 +10,7 @@ from benchyard.jobs import lifecycle
 from benchyard.jobs.registration import held_node
 from benchyard.web.auth import CallingNode
 from benchyard.web.bodies import QuickJsonRoute
-from benchyard.web.context import Config, Database, Id, WakeNodes
+from benchyard.web.context import Config, Database, Id
 from benchyard.web.fleet.api import Holder
 
 log = logging.getLogger(__name__)
@@ -39,10 +39,12 @@ def renew(
 
 @router.post("/jobs/{job_id}/release", status_code=204, max_body_size=_MAX_ATTEMPT_BYTES)
 def release(
-    node_id: CallingNode, job_id: Id, attempt: Attempt, session: Database, wake_nodes: WakeNodes
+    node_id: CallingNode,
+    job_id: Id,
+    attempt: Attempt,
+    session: Database,
 ) -> None:
     lifecycle.release(session, job_id, node_id, attempt.attempt_token)
-    wake_nodes()
 
 
 @router.post("/jobs/{job_id}/report", status_code=204, max_body_size=MAX_REPORT_BYTES)

@@ -38,7 +38,7 @@ def readiness(request: Request, session: Database, settings: Config) -> Health:
     session.execute(sa.select(1))
     if fault := request.app.state.write_health.fault(session):
         raise Busy(f"{fault}, so nothing can be stored.")
-    is_failing = request.app.state.housekeeping.is_failing
+    is_failing = request.app.state.tasks.is_failing
     problems = [f"Cannot {name}." for name, fails in is_failing.items() if fails]
     if is_nearly_full(settings.data):
         problems.append("The disk of the data folder is nearly full.")
@@ -53,5 +53,5 @@ def readiness(request: Request, session: Database, settings: Config) -> Health:
 )
 def metrics(request: Request, session: Database) -> Response:
     state = request.app.state
-    text = state.metrics.exposition(session, state.housekeeping.is_failing)
+    text = state.metrics.exposition(session, state.tasks.is_failing)
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -6,7 +6,7 @@ from benchyard.db.paging import Page
 from benchyard.jobs.views import RunSummary
 from benchyard.pairs import service as pairs
 from benchyard.web.auth import MAY_READ, Submitter
-from benchyard.web.context import API_PREFIX, Database, Id, Paging, WakeNodes
+from benchyard.web.context import API_PREFIX, Database, Id, Paging
 
 router = APIRouter(tags=["comparisons"])
 
@@ -16,12 +16,10 @@ def submit_pair(
     request: pairs.PairRequest,
     token: Submitter,
     session: Database,
-    wake_nodes: WakeNodes,
     response: Response,
 ) -> pairs.Pair:
     """Two cases take turns on one node. The pair has the id of its run."""
     run = pairs.submit_pair(session, request, token)
-    wake_nodes()
     response.headers["Location"] = f"{API_PREFIX}/pairs/{run.id}"
     return pairs.pair_view(session, run.id)
 

@@ -14,7 +14,7 @@ from benchyard.results.comparing.naming import Fleet, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing import pages
-from benchyard.web.context import Database, Id, Paging, WakeNodes
+from benchyard.web.context import Database, Id, Paging
 from benchyard.web.forms import redirect, validated
 from benchyard.web.pairs.charts import pair_chart
 
@@ -85,13 +85,11 @@ def submit_pair(
     form: Annotated[PairForm, Form()],
     token: Submitter,
     session: Database,
-    wake_nodes: WakeNodes,
 ) -> Response:
     try:
         run = service.submit_pair(session, form.request(), token)
     except BadInput as error:
         return _list_page(request, session, Window(), form, error)
-    wake_nodes()
     return redirect(f"/pairs/{run.id}")
 
 

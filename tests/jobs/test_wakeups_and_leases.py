@@ -10,7 +10,7 @@ from benchyard.db.engine import create_engine
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.leases import Leases
-from benchyard.jobs.tasks import nodes_to_wake
+from benchyard.jobs.wakeups import nodes_to_wake
 from tests.support.api import CAPACITY, SimulatedNode, job, submit
 
 

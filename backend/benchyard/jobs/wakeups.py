@@ -1,15 +1,15 @@
-"""Keeps jobs moving: requeues those of lost workers, and wakes nodes for those that wait."""
+"""Tells idle nodes, through the broker, that a job is waiting for them."""
 
 from functools import cache
 
 from sqlalchemy.orm import Session
 
 from benchyard import queue
-from benchyard.core.settings import Settings
-from benchyard.db.periodic_tasks import PeriodicTask
+from benchyard.db.periodic_tasks import PeriodicTask, run_after_commit
+from benchyard.db.transactions import (
+    release_connection,
+)
 from benchyard.fleet.nodes import all_nodes, busy_node_ids
-from benchyard.jobs.broker_logins import BrokerLogins
-from benchyard.jobs.leases import Leases
 from benchyard.jobs.routing import Offer, queued_needs
 
 WAKE_NODES = "wake nodes"
@@ -33,17 +33,17 @@ def nodes_to_wake(session: Session) -> list[str]:
     ]
 
 
-def job_chores(settings: Settings, leases: Leases, logins: BrokerLogins) -> list[PeriodicTask]:
-    queue.check_broker_url(settings.broker)
-    celery = cache(lambda: queue.create_celery(settings.broker))
+def wake_nodes_after_commit(session: Session) -> None:
+    run_after_commit(session, WAKE_NODES)
 
-    def wake_nodes(session: Session, _: Settings) -> None:
+
+def wake_nodes_task(broker_url: str) -> PeriodicTask:
+    queue.check_broker_url(broker_url)
+    celery = cache(lambda: queue.create_celery(broker_url))
+
+    def wake_nodes(session: Session) -> None:
         if node_ids := nodes_to_wake(session):
-            session.close()
+            release_connection(session)
             queue.wake(celery(), node_ids)
 
-    return [
-        PeriodicTask("expire leases", lambda session, _: leases.expire(session)),
-        PeriodicTask(WAKE_NODES, wake_nodes, follows_jobs=True),
-        PeriodicTask("give nodes their Redis users", lambda session, _: logins.update(session)),
-    ]
+    return PeriodicTask(WAKE_NODES, wake_nodes)
