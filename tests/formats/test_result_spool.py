@@ -9,7 +9,7 @@ PLAIN = Result("sort", "posted", "posted", 1.0, Times(median=1.0))
 
 
 @pytest.mark.parametrize(
-    "records",
+    "results",
     [
         [PLAIN],
         [PLAIN, replace(PLAIN, value=2.0, seconds=Times(1.0, 2.0, 3.0, 4.0, 5.0)), PLAIN],
