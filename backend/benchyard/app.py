@@ -27,7 +27,7 @@ from benchyard.web.accounts import pages as access_pages
 from benchyard.web.accounts import token_pages
 from benchyard.web.admission import row_meter
 from benchyard.web.admission.discarding import DiscardUnreadBody
-from benchyard.web.admission.gate import Gate
+from benchyard.web.admission.middleware import AdmissionControl
 from benchyard.web.alerts import api as alerts_api
 from benchyard.web.alerts import pages as alerts_pages
 from benchyard.web.checks import api as checks_api
@@ -148,7 +148,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.add_middleware(CommitOnSuccess)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=3)
     row_meter.install(engine)
-    app.add_middleware(Gate, app)
+    app.add_middleware(AdmissionControl, app)
     app.add_middleware(TimeRequests, app.state.metrics)
     app.add_middleware(DiscardUnreadBody)
     return app

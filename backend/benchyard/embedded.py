@@ -65,7 +65,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
 
 
 def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
-    """Before the first request, so that even that one is checked against a real node."""
+    """This runs before the server starts, so that even the first submission finds a node."""
     with folder.held():
         with transaction(session):
             request = JoinRequest(key=folder.key, profile=probe_profile())
@@ -92,7 +92,7 @@ def _stop_signal() -> threading.Event:
 
 @contextmanager
 def _serving(http: uvicorn.Server, listener: socket) -> Iterator[None]:
-    """In a thread, so that the server outlives the worker, which hands its job back through it."""
+    """Serves in a thread until after the worker has stopped and has handed its job back."""
     thread = threading.Thread(target=http.run, args=([listener],))
     thread.start()
     try:
@@ -107,7 +107,7 @@ def _serving(http: uvicorn.Server, listener: socket) -> Iterator[None]:
 
 
 def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None:
-    """Until the stop, or until the worker gives up with a reason."""
+    """Restarts a worker that crashes. Returns at shutdown, or if the worker refuses to run."""
     while not stopping.is_set():
         with subprocess.Popen(
             _WORKER_COMMAND,
@@ -131,7 +131,7 @@ def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None
 
 
 def _serve_without_worker(engine: sa.Engine, folder: NodeFolder, stopping: threading.Event) -> None:
-    """Only if an admin has shut the node out. Any other reason is a fault of the set-up."""
+    """Keeps serving if an admin revoked the node's token. Any other refusal is an error."""
     with Session(engine) as session:
         if folder.token and tokens.find(session, folder.token):
             raise UserError("The worker cannot run; its message above says why.")

@@ -1,6 +1,6 @@
-"""Celery, as the server and the workers both configure it.
+"""Configures Celery, for both the server and the workers.
 
-A message only wakes a node, which then claims work over HTTP. So messages may be lost or doubled.
+A message only wakes a node, which then claims work over HTTP. So it may be lost or repeated.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ _CONSUMER_OPTIONS = {
     "socket_timeout": 30,
     "socket_connect_timeout": 5,
     "socket_keepalive": True,
-    # An acknowledgement that cannot reach Redis would hold the one prefetch slot for good.
+    # An acknowledgement that cannot reach Redis would hold the only prefetch slot forever.
     "ack_emulation": False,
 }
 
@@ -64,7 +64,7 @@ def _connect(celery: Any) -> Any:
 
 
 def wake(celery: Any, node_ids: Iterable[str]) -> None:
-    """Leave one message in each node's queue. Raises, within seconds, if the broker is away."""
+    """Leaves one message in each node's queue. Raises within seconds if the broker is down."""
     with _connect(celery) as broker:
         for node_id in node_ids:
             # One is enough, and this also deletes the consumed rows that SQLite would keep.
@@ -74,6 +74,6 @@ def wake(celery: Any, node_ids: Iterable[str]) -> None:
 
 @contextmanager
 def redis_client(celery: Any) -> Iterator[Any]:
-    """Connected as Celery would connect, with the same reading of the URL."""
+    """A Redis client that interprets the broker's URL exactly as Celery does."""
     with _connect(celery) as broker:
         yield broker.default_channel.client

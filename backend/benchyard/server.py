@@ -1,4 +1,4 @@
-"""Puts the application on a port."""
+"""Serves the application on a port with Uvicorn."""
 
 import errno
 import gc
@@ -27,7 +27,7 @@ _GRACE_SECONDS = 5
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bound before anything else starts, so that a taken port changes nothing."""
+    """Call this before anything else starts, so that a port in use leaves nothing changed."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # asyncio switches Nagle's algorithm off only where the protocol is named. With it on, each
     # reply on a kept connection waits 40 ms.
@@ -59,12 +59,12 @@ def grant_local_access(
 
 def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
     heap.manage()
-    # A short request gives up Python's lock dozens of times, and each time waits this long for it.
+    # A short request releases the GIL dozens of times, and each time may wait this long for it.
     sys.setswitchinterval(0.0002)
     BoundedConnection.most_connections = allow_enough_files()
-    tempfile.tempdir = str(settings.data)  # For uploads. The usual folder is often memory.
+    tempfile.tempdir = str(settings.data)  # For uploads. /tmp is often held in memory.
     app = create_app(settings, engine)
-    gc.freeze()  # Or each full collection would walk every module, in the middle of a request.
+    gc.freeze()  # Otherwise each full collection would walk every module, during a request.
     gc.set_threshold(10_000)  # One large page makes more objects than the default's 700.
     return uvicorn.Server(
         uvicorn.Config(

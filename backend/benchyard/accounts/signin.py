@@ -37,7 +37,7 @@ def token_behind(session: Session, secret: str, kind: Literal["code", "cookie"])
 
 
 def discard_key(session: Session, secret: str) -> bool:
-    """Whether this call was the one that removed it."""
+    """Returns whether this call removed the key, so that only one request can redeem a code."""
     statement = sa.delete(BrowserKey).where(BrowserKey.secret_hash == hash_secret(secret))
     removed = session.scalar(statement.returning(BrowserKey.token_id))
     return removed is not None

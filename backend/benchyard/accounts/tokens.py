@@ -12,7 +12,7 @@ from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, get_or_create, update_where
 from benchyard.db.tables.accounts import Role, Token
 
-# Built once, since every request asks it.
+# The query is built only once, since every request runs it.
 _LIVE_TOKEN = sa.select(Token).filter_by(secret_hash=sa.bindparam("hash"), revoked_at=None)
 
 
@@ -54,11 +54,11 @@ def revoke(session: Session, token_id: int, caller: Token) -> Token:
 
 
 def install_first_tokens(session: Session, settings: Settings) -> str:
-    """Honour the configured tokens. Returns an admin secret, which is made if none is set."""
+    """Stores the tokens that the settings give. Returns an admin secret, a new one if need be."""
     if settings.join_token and settings.join_token == settings.admin_token:
         raise BadInput.at("BENCHYARD_JOIN_TOKEN", "must differ from BENCHYARD_ADMIN_TOKEN")
-    _follow_setting(session, "BENCHYARD_JOIN_TOKEN", "node", settings.join_token)
-    _follow_setting(session, "BENCHYARD_ADMIN_TOKEN", "admin", settings.admin_token)
+    _install_from_setting(session, "BENCHYARD_JOIN_TOKEN", "node", settings.join_token)
+    _install_from_setting(session, "BENCHYARD_ADMIN_TOKEN", "admin", settings.admin_token)
     if settings.admin_token:
         return settings.admin_token
     kept = settings.read_local_access()
@@ -67,8 +67,8 @@ def install_first_tokens(session: Session, settings: Settings) -> str:
     return issue(session, "local admin", "admin")[1]
 
 
-def _follow_setting(session: Session, setting: str, role: Role, secret: str | None) -> None:
-    """Changing the setting retires its former value. One that was revoked stays so."""
+def _install_from_setting(session: Session, setting: str, role: Role, secret: str | None) -> None:
+    """Changing the setting revokes its former token. A revoked token cannot be set again."""
     if secret is None:
         return
     unique = {"secret_hash": hash_secret(secret)}

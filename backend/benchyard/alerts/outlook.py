@@ -7,7 +7,7 @@ from benchyard.alerts.schemas import ChangeView
 from benchyard.db.tables.jobs import UNFINISHED, Job
 from benchyard.db.tables.results import Series
 from benchyard.fleet.nodes import all_nodes
-from benchyard.jobs.routing import Supply
+from benchyard.jobs.routing import DevicePool
 
 
 def outlook(session: Session, suspect: ChangeView) -> str:
@@ -21,6 +21,4 @@ def outlook(session: Session, suspect: ChangeView) -> str:
         return f"{ended}The next results will decide."
     if rerun.state == "running":
         return "Reruns will decide. One is running."
-    return (
-        f"Reruns will decide. The next one waits: {Supply(all_nodes(session)).why_waiting(rerun)}"
-    )
+    return f"Reruns will decide. The next one waits: {DevicePool(all_nodes(session)).why_waiting(rerun)}"

@@ -1,4 +1,4 @@
-"""Finds the two folders that are no Python packages."""
+"""Finds the folders frontend/ and migrations/, which are not Python packages."""
 
 from pathlib import Path
 from typing import Literal

@@ -23,7 +23,7 @@ _NETWORK_FILE_SYSTEMS = {
 
 
 def _checking_certificate(url: str) -> str:
-    """Unasked, Celery would give the password to whoever answers a `rediss://` address."""
+    """Makes `rediss://` verify the certificate. By default, Celery would trust any server."""
     if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
         return url
     return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
@@ -79,7 +79,7 @@ class Settings(BaseSettings):
         write_private(self.data / "access.json", access.model_dump_json())
 
     def local_access_to(self, url: str) -> LocalAccess | None:
-        """None for any other server, which must never be sent the local token."""
+        """Returns None if the URL is another server's, which must never get the local token."""
         local = self.read_local_access()
         is_local = local and local.url == url.replace("://localhost:", "://127.0.0.1:")
         return local if is_local else None

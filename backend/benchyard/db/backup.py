@@ -15,7 +15,7 @@ from benchyard.db.id_counters import raise_counters, read_counters
 
 Counts = dict[str, int]
 _BATCH_ROWS, _BATCH_BYTES = 2000, 32_000_000
-# One view of every table, however long the copy takes and whatever is written meanwhile.
+# All tables are read from one snapshot, whatever is written while the copy runs.
 _SNAPSHOT = {"postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "sqlite": "BEGIN"}
 
 
@@ -36,7 +36,7 @@ def back_up(engine: sa.Engine, path: Path) -> Counts:
 
 
 def restore(path: Path, engine: sa.Engine, scratch_folder: Path) -> Counts:
-    """From a backup or an embedded database, which is left as it is. All of it or nothing."""
+    """Copies a backup, or the database of `benchyard up`, in one transaction. The file is kept."""
     with _scratch_file(scratch_folder) as scratch:
         try:
             with (
@@ -74,29 +74,29 @@ def _sqlite(path: Path) -> Iterator[sa.Engine]:
 def _copy(source: sa.Engine, target: sa.Engine) -> Counts:
     tables = schema.all_tables().sorted_tables
     try:
-        with source.connect() as reading, target.begin() as writing:
-            reading.exec_driver_sql(_SNAPSHOT[source.dialect.name])
-            if any(writing.scalar(sa.select(sa.exists().select_from(table))) for table in tables):
+        with source.connect() as reader, target.begin() as writer:
+            reader.exec_driver_sql(_SNAPSHOT[source.dialect.name])
+            if any(writer.scalar(sa.select(sa.exists().select_from(table))) for table in tables):
                 raise UserError(
                     f"The database {target.url} is not empty, and nothing was changed. "
                     "Restore into a new one, before a server has run on it."
                 )
-            counts = {table.name: _copy_table(table, reading, writing) for table in tables}
-            last_ids = read_counters(reading)
-            raise_counters(writing, {name: last_ids.get(name, 0) for name in counts})
+            counts = {table.name: _copy_table(table, reader, writer) for table in tables}
+            last_ids = read_counters(reader)
+            raise_counters(writer, {name: last_ids.get(name, 0) for name in counts})
             return counts
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).splitlines()[0]
         raise UserError(f"The copy failed, and nothing was written: {reason}") from None
 
 
-def _copy_table(table: sa.Table, reading: sa.Connection, writing: sa.Connection) -> int:
+def _copy_table(table: sa.Table, reader: sa.Connection, writer: sa.Connection) -> int:
     blobs = [column for column in table.columns if isinstance(column.type, sa.LargeBinary)]
-    widest = sum(reading.scalar(sa.select(sa.func.max(sa.func.length(b)))) or 0 for b in blobs)
+    widest = sum(reader.scalar(sa.select(sa.func.max(sa.func.length(b)))) or 0 for b in blobs)
     batch = max(1, min(_BATCH_ROWS, _BATCH_BYTES // (widest + 1)))
     query = table.select().order_by(*table.primary_key).execution_options(yield_per=batch)
     count = 0
-    for rows in reading.execute(query).mappings().partitions():
-        writing.execute(table.insert(), list(map(dict, rows)))
+    for rows in reader.execute(query).mappings().partitions():
+        writer.execute(table.insert(), list(map(dict, rows)))
         count += len(rows)
     return count

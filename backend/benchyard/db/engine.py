@@ -1,4 +1,4 @@
-"""The engine, and the base and column types of every table, for Postgres and SQLite alike."""
+"""Opens and configures the database connections, for Postgres and SQLite alike."""
 
 import os
 from collections.abc import Mapping
@@ -11,13 +11,13 @@ from sqlalchemy.orm import Session, sessionmaker
 from benchyard.core.errors import BadInput
 from benchyard.core.settings import Settings, prepare_folder
 
-_LOCK_WAIT_SECONDS = 25  # The CLI gives up after 30.
+_LOCK_WAIT_SECONDS = 25  # This is less than the 30 s after which the CLI gives up.
 _SQLITE_PRAGMAS = ("journal_mode = WAL", "foreign_keys = ON")
 # These apply unless the URL sets its own. A host that vanishes sends no reset, and TCP alone would
 # wait a quarter of an hour for it.
 _POSTGRES_OPTIONS = {"connect_timeout": "2", "tcp_user_timeout": "3000", "keepalives_idle": "3"}
 _SQLITE_OPTIONS = {"timeout": _LOCK_WAIT_SECONDS}
-# Not among the options, which a connection pooler would refuse.
+# It is set by a statement, because a connection pooler would refuse it as a connection option.
 _POSTGRES_LOCK_TIMEOUT = f"""
     SELECT set_config(name, '{_LOCK_WAIT_SECONDS}s', false) FROM pg_settings
     WHERE name = 'lock_timeout' AND source = 'default'
@@ -30,9 +30,9 @@ def create_engine(url: str) -> sa.Engine:
         if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
             engine = sa.create_engine(
                 f"postgresql+psycopg://{rest}",
-                connect_args=_unless_in(url, _postgres_options()),
+                connect_args=_defaults_missing_from(url, _postgres_options()),
                 pool_pre_ping=True,
-                # More than the server's lanes and chores hold at once. Opened as needed, and kept.
+                # This is more than all requests and periodic tasks can hold at once.
                 pool_size=48,
                 max_overflow=0,
                 pool_use_lifo=True,
@@ -43,7 +43,7 @@ def create_engine(url: str) -> sa.Engine:
         if scheme == "sqlite":
             engine = sa.create_engine(
                 url,
-                connect_args=_unless_in(url, _SQLITE_OPTIONS),
+                connect_args=_defaults_missing_from(url, _SQLITE_OPTIONS),
                 max_overflow=-1,
                 hide_parameters=True,
             )
@@ -58,13 +58,13 @@ def create_engine(url: str) -> sa.Engine:
     )
 
 
-def _unless_in(url: str, options: Mapping[str, object]) -> dict[str, object]:
+def _defaults_missing_from(url: str, options: Mapping[str, object]) -> dict[str, object]:
     own = sa.make_url(url).query
     return {name: value for name, value in options.items() if name not in own}
 
 
 def _postgres_options() -> dict[str, str]:
-    """libpq reads this one from the environment too."""
+    """The user's PGCONNECT_TIMEOUT wins over our default."""
     timeout = os.environ.get("PGCONNECT_TIMEOUT")
     return _POSTGRES_OPTIONS | ({"connect_timeout": timeout} if timeout else {})
 
@@ -97,7 +97,7 @@ def _configure_postgres(connection: Any, _: object) -> None:
 
 
 def limit_lock_wait(session: Session, seconds: float) -> None:
-    """Makes the next write fail soon if it is locked out. On SQLite it takes the lock at once."""
+    """Makes writes fail after this long a wait for a lock. On SQLite it takes the lock now."""
     run, milliseconds = session.connection().exec_driver_sql, round(1000 * seconds)
     if session.get_bind().dialect.name == "postgresql":
         run(f"SET LOCAL lock_timeout = {milliseconds}")

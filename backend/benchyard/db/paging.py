@@ -1,4 +1,4 @@
-"""Lists come in pages, by key, so that a page costs the same however deep it lies."""
+"""Keyset pagination: a page of a list costs the same, however far into the list it is."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,11 +20,13 @@ class Page(BaseModel, Generic[T]):
 
 @dataclass(frozen=True)
 class Window:
+    """Which page of a list is wanted."""
+
     cursor: Annotated[int | None, Field(ge=1, le=LARGEST_ID, description="A page's `next`.")] = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
 
     def page(self, rows: Sequence[Any], view: Callable[[Sequence[Any]], list[T]]) -> Page[T]:
-        """`rows` were fetched with one to spare, which shows whether there are more."""
+        """Fetch `limit + 1` rows for this. The extra row shows that there is a next page."""
         shown = rows[: self.limit]
         return Page(items=view(shown), next=str(shown[-1].id) if len(rows) > self.limit else None)
 

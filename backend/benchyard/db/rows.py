@@ -21,7 +21,7 @@ def fetch(session: Session, table: type[T], key: object) -> T:
 
 
 def get_or_create(session: Session, table: type[T], unique: dict[str, Any], **rest: Any) -> T:
-    """Safe when several requests create the same row at once."""
+    """Finds the row with the `unique` values, or inserts it. Safe when requests race to do so."""
     query = sa.select(table).filter_by(**unique)
     if row := session.scalar(query):
         return row
@@ -35,7 +35,7 @@ def insert_unless_present(session: Session, table: type[T], rows: list[dict[str,
 
 
 def update_where(session: Session, table: type[T], *conditions: Any, **values: Any) -> int:
-    """A conditional update. The count of changed rows says who won a race."""
+    """Returns the number of changed rows. With 0, another transaction has won the race."""
     statement = sa.update(table).where(*conditions).values(**values)
     result = session.execute(statement, execution_options={"synchronize_session": "fetch"})
     return int(result.rowcount)  # type: ignore[attr-defined]

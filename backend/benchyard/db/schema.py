@@ -14,10 +14,10 @@ from benchyard.db import tables
 from benchyard.db.id_counters import raise_counters, read_counters
 from benchyard.db.tables.base import Table
 
-if TYPE_CHECKING:  # Alembic is loaded only to migrate: a server would keep its 11 MB for good.
+if TYPE_CHECKING:  # Alembic is loaded only to migrate: a server would never free its 11 MB.
     from alembic.config import Config
 
-# Makes a second migration wait for the first. SQLite's driver would not begin one for DDL.
+# A second migration waits for the first. SQLite's driver would begin no transaction for DDL.
 _EXCLUSIVE = {
     "postgresql": "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(2025)",
     "sqlite": "BEGIN IMMEDIATE",
@@ -60,7 +60,7 @@ def _is_current(connection: sa.Connection) -> bool:
 
 
 def migrate(engine: sa.Engine) -> None:
-    """All of it or nothing."""
+    """Applies all missing migrations in one transaction."""
     with _transaction(engine) as connection:
         run, is_sqlite = connection.exec_driver_sql, engine.dialect.name == "sqlite"
         if is_sqlite:

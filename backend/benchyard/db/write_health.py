@@ -11,7 +11,7 @@ from benchyard.db.engine import limit_lock_wait
 _DISK_FULL = "The database's disk is full"
 _READ_ONLY = "The database is read-only"
 _LOCKED = "Another transaction has kept the database locked for too long"
-# By the start of Postgres' SQLSTATE or of SQLite's error name.
+# The keys are prefixes of Postgres' SQLSTATE or of SQLite's error name.
 _FAULTS = {
     "53100": _DISK_FULL,
     "SQLITE_FULL": _DISK_FULL,
@@ -23,7 +23,7 @@ _FAULTS = {
     "SQLITE_BUSY": _LOCKED,
 }
 _LEAST_FREE_BYTES = 4_000_000
-# More than SQLite's cache holds, and in rows too short for Postgres to compress.
+# It writes more than SQLite's cache holds, in rows that are too short for Postgres to compress.
 _TRIAL_WRITE = """
     CREATE TABLE trial_write AS
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 4000)
@@ -35,7 +35,7 @@ _TEMPORARY_FILE = """
 
 
 def write_fault(error: BaseException) -> str | None:
-    """In words, if this error means that the database refuses writes."""
+    """Says why the database refuses writes, or returns None if the error has another cause."""
     cause = getattr(error, "orig", error)
     code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", "")
     return next((words for start, words in _FAULTS.items() if code.startswith(start)), None)
@@ -52,7 +52,7 @@ class WriteHealth:
         self._is_suspect = False
 
     def note(self, failure: sa.engine.ExceptionContext) -> None:
-        """Hears of every error of the engine. A lock is usually free again a moment later."""
+        """The engine calls this for every error. It ignores lock timeouts, which soon pass."""
         self._is_suspect |= write_fault(failure.original_exception) not in (None, _LOCKED)
 
     def suspect(self) -> None:
@@ -74,7 +74,7 @@ class WriteHealth:
 
 
 def _may_refuse_writes(session: Session) -> bool:
-    """Cheap enough for every probe of a load balancer."""
+    """A first test that is cheap enough for every health check of a load balancer."""
     url = session.get_bind().engine.url
     if url.get_backend_name() == "sqlite":
         return is_nearly_full(Path(url.database or "").parent)

@@ -1,4 +1,4 @@
-"""Finds the hardware class of a probe's facts or of a name. No two classes have the same title."""
+"""Finds or creates hardware classes, by probed facts or by name. Titles are unique."""
 
 import secrets
 from itertools import count
@@ -13,12 +13,12 @@ from benchyard.db.tables.fleet import HardwareClass
 
 
 def class_titled(session: Session, title: str) -> HardwareClass | None:
-    """In any letter case."""
+    """Finds the class with this title, ignoring letter case."""
     return session.scalar(sa.select(HardwareClass).filter_by(title_key=title.casefold()))
 
 
 def class_named(session: Session, name: str) -> HardwareClass:
-    """The class that has this title now, or a new one of which nothing else is known."""
+    """Finds the class that has this title now, or creates one that has only the name."""
     key = digest(name.casefold())
     if session.scalar(sa.select(HardwareClass.id).filter_by(key=key)):
         key = unprobed_key()  # A renamed class began under this name.
@@ -27,14 +27,14 @@ def class_named(session: Session, name: str) -> HardwareClass:
 
 
 def class_of_model(session: Session, model: str) -> HardwareClass:
-    """For a CPU or GPU model that a tool detected. Like a probe, it finds a renamed class."""
+    """Finds the class of a CPU or GPU model that a tool printed, even if it has been renamed."""
     keys = [digest(model.casefold()), digest({"gpu_model": model})]
     renamed = sa.select(HardwareClass).where(HardwareClass.key.in_(keys)).order_by(HardwareClass.id)
     return class_titled(session, model) or session.scalar(renamed) or class_named(session, model)
 
 
 def unprobed_key() -> str:
-    """For a class that no probe leads to."""
+    """A random key, for a class that no node should be matched with by its probed facts."""
     return secrets.token_hex(16)
 
 
@@ -47,25 +47,25 @@ def class_of(session: Session, hardware: Hardware) -> HardwareClass:
     name = None
     while not (found := session.scalar(query)):
         title = name or hardware.name
-        holder = class_titled(session, title)
-        if holder is None:
+        namesake = class_titled(session, title)
+        if namesake is None:
             row = probed | {"name": name, "title_key": title.casefold()}
             insert_unless_present(session, HardwareClass, [row])
-        elif name or not _may_be(holder, hardware):
+        elif name or not _is_same_hardware(namesake, hardware):
             name = next(other_names)
-        elif hardware.filled_from(holder.hardware) != hardware:
-            return holder  # Other nodes' probes found more.
+        elif hardware.filled_from(namesake.hardware) != hardware:
+            return namesake  # Other nodes' probes found more.
         else:
-            unchanged = (HardwareClass.id == holder.id, HardwareClass.key == holder.key)
+            unchanged = (HardwareClass.id == namesake.id, HardwareClass.key == namesake.key)
             update_where(session, HardwareClass, *unchanged, **probed)
-            session.refresh(holder)
+            session.refresh(namesake)
     return found
 
 
-def _may_be(holder: HardwareClass, hardware: Hardware) -> bool:
+def _is_same_hardware(namesake: HardwareClass, hardware: Hardware) -> bool:
     """Whether a class with this hardware's name is that hardware, with fewer or more facts known.
 
     Results may have been imported under the name before the first such node joined.
     """
-    is_probed_name = holder.name is None
-    return not holder.facts or (is_probed_name and not hardware.contradicts(holder.hardware))
+    is_probed_name = namesake.name is None
+    return not namesake.facts or (is_probed_name and not hardware.contradicts(namesake.hardware))

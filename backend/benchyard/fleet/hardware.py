@@ -1,4 +1,4 @@
-"""Hardware classes: named, priced, split and merged by admins."""
+"""Lists hardware classes, and lets admins name and price them."""
 
 from collections import defaultdict
 from typing import Annotated
@@ -18,16 +18,16 @@ from benchyard.fleet.nodes import all_nodes
 
 class HardwareView(BaseModel):
     id: int
-    title: str = Field(description="Its name, or else what the probes found.")
+    title: str = Field(description="The class's name, or else the detected hardware.")
     name: str | None
     hardware: Hardware
     price: float | None
     split_from_id: int | None
-    node_ids: list[str] = Field(description="Those that have it now, and are not retired.")
+    node_ids: list[str] = Field(description="The nodes of this class that are not retired.")
 
 
 class HardwareChange(Body):
-    """What is left out stays; null clears."""
+    """A field that is left out stays as it is. Null clears it."""
 
     name: Label | None = None
     price: Annotated[float, Field(gt=0, le=1e12)] | None = Field(
@@ -72,7 +72,7 @@ def change_class(session: Session, class_id: int, change: HardwareChange) -> Har
 
 
 def lock_class(session: Session, class_id: int) -> HardwareClass:
-    """Other admins' changes to classes wait until the transaction ends."""
+    """Returns the class, and makes other changes to classes wait until this transaction ends."""
     in_order = sa.select(HardwareClass.id).order_by(HardwareClass.id)
     session.execute(in_order.with_for_update(key_share=True))
     # SQLite locks only for a write.

@@ -1,1 +1,1 @@
-"""Submissions and their jobs, from the queue to a final state."""
+"""Runs and their jobs: submitting them, dispatching them to nodes, and their leases."""

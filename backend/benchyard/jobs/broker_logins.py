@@ -19,7 +19,7 @@ from benchyard.db.transactions import (
 log = logging.getLogger(__name__)
 
 _COMMANDS = ("ping", "select", "brpop", "rpop", "lpush", "llen", "del", "sadd", "multi", "exec")
-# Of the options in the server's URL. The others may hold a password, or name a key.
+# Nodes get only these options of the server's URL. Others may hold a password, or name a key.
 _SHARED_OPTIONS = ("ssl_cert_reqs=", "ssl_ca_certs=", "ssl_check_hostname=")
 
 
@@ -28,7 +28,7 @@ def _user(node_id: str | None) -> str:
 
 
 def _password(token_hash: str) -> str:
-    """The same on every server, and new whenever the node joins again."""
+    """Every server derives the same password, and it changes when the node joins again."""
     return hash_secret(f"redis {token_hash}")
 
 
@@ -44,7 +44,7 @@ class BrokerLogins:
         return queue.create_celery(self._url)
 
     def url_for(self, token: Token) -> str | None:
-        """For a node's own token. None leaves the node to learn of jobs from its heartbeats."""
+        """The broker URL for this node. With None, it learns of jobs from its heartbeats."""
         if not queue.is_redis(self._url):
             return self._url or None
         node_id = str(token.node_id)

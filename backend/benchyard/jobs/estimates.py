@@ -14,9 +14,9 @@ from benchyard.core.units import format_duration
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.requests import RunRequest
-from benchyard.jobs.routing import Needs
+from benchyard.jobs.routing import Requirements
 
-# For a case that has never run: a modest node, and what a process costs beside measuring.
+# A case that has never run is estimated for a modest node, plus a start-up time for each process.
 _TYPICAL_NODE = Capacity(threads=4, memory_bytes=2**35, last_level_cache_bytes=2**25)
 _BYTES_PER_SECOND, _FLOPS_PER_SECOND = 2e10, 1e11
 _PROCESS_SECONDS = 1.5
@@ -25,11 +25,11 @@ _FEWEST_PASSES = 5
 
 class Estimate(BaseModel):
     jobs: int
-    nodes: int = Field(description="Those that could take a job of it.")
+    nodes: int = Field(description="The number of nodes that the jobs would run on.")
     seconds: float = Field(description="Until the last job ends, if the nodes do nothing else.")
-    node_seconds: float = Field(description="The sum over all jobs.")
-    jobs_with_history: int = Field(description="These are timed by their last run, not guessed.")
-    jobs_ahead: int = Field(description="Already queued; runs take turns.")
+    node_seconds: float = Field(description="The sum of the times of all jobs.")
+    jobs_with_history: int = Field(description="Jobs whose time is known from an earlier run.")
+    jobs_ahead: int = Field(description="Jobs already queued. Runs share nodes round-robin.")
     summary: str
 
 
@@ -39,13 +39,13 @@ def estimate_run(session: Session, request: RunRequest) -> Estimate:
     known = _last_durations(session, set(keys))
 
     @cache
-    def takers(address: str, needs: Needs) -> list[str]:
-        nodes = [offer.node for offer in plan.supply.able(address, needs)]
+    def eligible_nodes(address: str, needs: Requirements) -> list[str]:
+        nodes = [offer.node for offer in plan.pool.able(address, needs)]
         return [node.id for node in nodes if node.is_working] or [node.id for node in nodes]
 
     loads: dict[str | None, float] = defaultdict(float)
     for placement, key in zip(plan.placements, keys, strict=True):
-        pool = takers(placement.target.address, Needs.of_case(placement.case))
+        pool = eligible_nodes(placement.target.address, Requirements.of_case(placement.case))
         least_busy = min(pool, key=loads.__getitem__, default=None)
         loads[least_busy] += known.get(key) or _guess(placement.case)
     seconds, nodes = max(loads.values()), len(loads.keys() - {None})

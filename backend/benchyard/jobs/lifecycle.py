@@ -18,7 +18,7 @@ from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Needs, Offer, queued_jobs_for
+from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements, queued_jobs_for
 from benchyard.jobs.wakeups import wake_nodes_after_commit
 from benchyard.results import storage
 
@@ -37,8 +37,8 @@ def _attempt(job_id: int, node_id: str, token: str) -> sa.ColumnElement[bool]:
 
 def claim(session: Session, node: Node, settings: Settings) -> Assignment | None:
     _lock_node(session, node)
-    # A node runs one job at a time and reports before it claims, so it has lost any that it holds.
-    _abandon(session, Job.node_id == node.id)
+    # A node reports its job before it claims the next, so a job that it still holds was lost.
+    _requeue_lost_jobs(session, Job.node_id == node.id)
     while node.duty == "active" and (job := _next_job(session, node)):
         device = _device_for(job, node)
         try:
@@ -91,7 +91,7 @@ def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
 
 
 def _next_job(session: Session, node: Node) -> Job | None:
-    """One job of each run in turn. Runs that are newer than the round wait for the next."""
+    """Serves runs round-robin. A run that was submitted during a round waits for the next round."""
     first = sa.select(Job).where(queued_jobs_for(node)).order_by(Job.run_id, Job.id).limit(1)
     first = first.with_for_update(skip_locked=True)
     in_round = (Job.run_id > node.last_run_id, Job.run_id <= node.round_end_id)
@@ -110,15 +110,15 @@ def _current_class_id(device: Device) -> sa.ScalarSelect[int]:
 
 
 def _device_for(job: Job, node: Node) -> Device:
-    """The first that suits, so that a job for any GPU always continues the same series."""
-    needs, offers = Needs.of_job(job), map(Offer, node.devices)
+    """Takes the first device that fits, so that a job for any GPU continues the same series."""
+    needs, offers = Requirements.of_job(job), map(Offer, node.devices)
     return next(o.device for o in offers if job.target in o.addresses and o.meets(needs))
 
 
 def renew(
     session: Session, job_id: int, node_id: str, renewal: Renewal, settings: Settings
 ) -> bool:
-    """Whether to go on. A job whose lease ran out is taken back, unless it was claimed again."""
+    """Returns whether the worker should go on. An expired lease is revived if it is unclaimed."""
     is_held = update_where(
         session,
         Job,
@@ -141,7 +141,7 @@ def release(session: Session, job_id: int, node_id: str, token: str) -> None:
 
 
 def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
-    """Store the state and the results together. A late report counts; a repeat is harmless."""
+    """Stores the final state with the results. A late report counts, and a repeat is ignored."""
     job, outcome = fetch(session, Job, job_id), report.outcome
     ours, theirs = shown_workload(job.workload).package, outcome.environment.get("workload")
     if ours and theirs and ours != theirs:  # One of them was upgraded since the node registered.
@@ -186,11 +186,11 @@ def expire_leases(session: Session) -> None:
     """A job that another transaction has locked is left for the next call, to avoid a deadlock."""
     expired = sa.select(Job.id).where(Job.state == "running", Job.lease_expires_at < now())
     if job_ids := session.scalars(expired.with_for_update(skip_locked=True)).all():
-        _abandon(session, Job.id.in_(job_ids) & (Job.lease_expires_at < now()))
+        _requeue_lost_jobs(session, Job.id.in_(job_ids) & (Job.lease_expires_at < now()))
 
 
-def _abandon(session: Session, condition: sa.ColumnElement[bool]) -> None:
-    """The attempt's token is kept, so that a late report still counts."""
+def _requeue_lost_jobs(session: Session, condition: sa.ColumnElement[bool]) -> None:
+    """Queues lost jobs again, or fails them. They keep their token, so a late report counts."""
     lost = sa.and_(Job.state == "running", condition)
     for job_id, attempts in session.execute(sa.select(Job.id, Job.attempts).where(lost)).all():
         values: dict[str, Any] = {"state": "queued"}

@@ -13,14 +13,14 @@ from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.requests import RunRequest
-from benchyard.jobs.routing import Needs, Offer, Supply, closest_misfit
+from benchyard.jobs.routing import DevicePool, Offer, Requirements, closest_fit_problem
 from benchyard.jobs.suites import find_suite
 from benchyard.jobs.targets import ANY, Target, parse_target, target_of
 
 
 @dataclass(frozen=True)
 class PlannedJob:
-    """A job to be."""
+    """A case and its target, before they are stored as a job."""
 
     case: Case
     target: Target
@@ -40,7 +40,7 @@ class PlannedJob:
             "case_key": self.case_key,
             "target": self.target.address,
             "target_node_id": self.target.node_id,
-            **Needs.of_case(self.case)._asdict(),
+            **Requirements.of_case(self.case)._asdict(),
         }
 
     def job(self) -> Job:
@@ -51,19 +51,20 @@ class PlannedJob:
 class Plan:
     name: str
     target: Target
-    supply: Supply
+    pool: DevicePool
     placements: list[PlannedJob] = field(default_factory=list)
-    refusals: list[BadInput] = field(default_factory=list)  # For the cases that have no place.
+    refusals: list[BadInput] = field(default_factory=list)  # For the cases that cannot run.
 
     def whole(self) -> Self:
+        """Raises the first refusal, for callers that queue all cases or none."""
         if self.refusals:
             raise self.refusals[0]
         return self
 
 
 def plan_run(session: Session, request: RunRequest) -> Plan:
-    supply = Supply(all_nodes(session))
-    target = parse_target(session, request.on, supply.nodes)
+    pool = DevicePool(all_nodes(session))
+    target = parse_target(session, request.on, pool.nodes)
     sources = [name for name in ("workload", "suite", "cases") if getattr(request, name)]
     if len(sources) != 1:
         raise BadInput.at("workload", "name either a workload, a suite or a list of cases")
@@ -77,20 +78,20 @@ def plan_run(session: Session, request: RunRequest) -> Plan:
         is_auto = request.backend in ("auto", ["auto"])
         backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
         cases, name = expand_suite(entries or [], backends), f"{request.suite or 'own'} suite"
-    return _place(Plan(request.name or name, target, supply), cases)
+    return _assign_targets(Plan(request.name or name, target, pool), cases)
 
 
 def plan_cases(session: Session, name: str, cases: Sequence[Case], on: str) -> Plan:
-    supply = Supply(all_nodes(session))
-    return _place(Plan(name, parse_target(session, on, supply.nodes), supply), cases)
+    pool = DevicePool(all_nodes(session))
+    return _assign_targets(Plan(name, parse_target(session, on, pool.nodes), pool), cases)
 
 
-def _place(plan: Plan, cases: Sequence[Case]) -> Plan:
+def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
     target, placed = plan.target, []
     for asked in cases:
         try:
-            case = _on_its_device(asked, target)
-            placed.append((case, _takers(case, target, plan.supply)))
+            case = _with_device_backend(asked, target)
+            placed.append((case, _eligible_devices(case, target, plan.pool)))
         except BadInput as refusal:
             plan.refusals.append(refusal)
     if target.is_every:
@@ -101,8 +102,8 @@ def _place(plan: Plan, cases: Sequence[Case]) -> Plan:
     return plan
 
 
-def _on_its_device(case: Case, target: Target) -> Case:
-    """A job is for a CPU or for a GPU from the start, so it can never fall back."""
+def _with_device_backend(case: Case, target: Target) -> Case:
+    """Fixes the backend of a case for a GPU target, so that it can never fall back to a CPU."""
     if target.kind == "cpu" and case.backend == GPU_BACKEND:
         raise BadInput.at("backend", f"{GPU_BACKEND} needs a GPU, and the target is a CPU")
     if target.kind != "gpu":
@@ -115,20 +116,20 @@ def _on_its_device(case: Case, target: Target) -> Case:
     return replace(case, backend=GPU_BACKEND)
 
 
-def _takers(case: Case, target: Target, supply: Supply) -> list[Offer]:
-    """Refuses a case that no device of the target could run."""
+def _eligible_devices(case: Case, target: Target, pool: DevicePool) -> list[Offer]:
+    """Returns the target's devices that can run the case, and raises BadInput if none can."""
     is_for_gpu = case.backend == GPU_BACKEND
-    if not (matching := supply.at(target.address, is_for_gpu)):
+    if not (matching := pool.at(target.address, is_for_gpu)):
         if is_for_gpu:
             whose = "in the fleet" if target.address == ANY else "of this target"
             raise BadInput.at("on", f"no node {whose} has a GPU")
-        if supply.nodes:
+        if pool.nodes:
             raise BadInput.at("on", "no node in service matches")
         if target.is_every or target.address != ANY:
             raise BadInput.at("on", "no node has joined yet")
         return []
-    if not (able := supply.able(target.address, Needs.of_case(case))):
-        raise BadInput([closest_misfit(case, matching)])
+    if not (able := pool.able(target.address, Requirements.of_case(case))):
+        raise BadInput([closest_fit_problem(case, matching)])
     if target.is_every and not (able := [o for o in able if o.node.duty == "active"]):
         raise BadInput.at("on", f"every node that could run a {case.workload.name} case is drained")
     return able

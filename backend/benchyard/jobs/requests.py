@@ -1,4 +1,4 @@
-"""What people submit. The catalogue, not these models, checks the parameters."""
+"""The requests that submit jobs and runs. The catalogue checks their parameters later."""
 
 from typing import Annotated
 
@@ -21,7 +21,7 @@ class Submission(Body):
     tags: Tags = Field({})
     name: Label | None = None
     time_limit_seconds: Annotated[float, Field(ge=1, le=1e7)] | None = Field(
-        None, description="For each job. The default is the server's."
+        None, description="The time limit of each job. The default is the server's limit."
     )
 
 
@@ -36,6 +36,6 @@ class RunRequest(Submission):
 
     workload: WorkloadName | None = None
     suite: Label | None = Field(None, description="A built-in or saved suite.")
-    cases: Entries | None = Field(None, description="A suite that is not saved.")
-    params: Params = Field({}, description="As for a job; a list of values is swept.")
+    cases: Entries | None = Field(None, description="A list of cases, written as in a suite.")
+    params: Params = Field({}, description="The workload's parameters. A list of values is swept.")
     backend: Backends = "auto"

@@ -1,4 +1,4 @@
-"""Which devices can run which jobs: in SQL to pick from the queue, and in Python to plan."""
+"""Matches jobs with the devices that can run them, in SQL to claim and in Python to plan."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,13 +19,13 @@ from benchyard.db.tables.fleet import Device, Node
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.targets import addresses_of
 
-# Mostly, the package of an added workload was changed or removed after the job was submitted.
+# The usual cause is that a workload's package was changed or removed after the submission.
 CANNOT_RUN = "This case can no longer run: {}."
 OTHER_VERSION = "{} has {}, and the server has {}; install the same on both, and restart them"
 
 
-class Needs(NamedTuple):
-    """What a job asks of a device, under the names of its columns."""
+class Requirements(NamedTuple):
+    """What a job requires of a device. The fields are named after the job's columns."""
 
     workload: str
     backend: str
@@ -45,7 +45,7 @@ class Needs(NamedTuple):
 
 
 class Offer:
-    """What a device can take."""
+    """A device, with the backends, threads and memory that it offers to jobs."""
 
     def __init__(self, device: Device) -> None:
         self.device, self.node = device, device.node
@@ -68,7 +68,7 @@ class Offer:
         ]
         return ["auto", *shared] if shared and not self.gpu_memory else shared
 
-    def meets(self, needs: Needs) -> bool:
+    def meets(self, needs: Requirements) -> bool:
         return (
             needs.backend in self.backends.get(needs.workload, ())
             and needs.threads_needed <= self.threads
@@ -76,8 +76,8 @@ class Offer:
             and (needs.gpu_memory_needed or 0) <= (self.gpu_memory or 0)
         )
 
-    def takes(self) -> sa.ColumnElement[bool]:
-        """`meets`, and the target, for the rows of the queue."""
+    def claimable_jobs(self) -> sa.ColumnElement[bool]:
+        """The SQL form of `meets`, which also requires the job's target to match the device."""
         pairs = [(workload, name) for workload, names in self.backends.items() for name in names]
         return sa.and_(
             Job.target.in_(self.addresses),
@@ -93,18 +93,18 @@ def _is_due() -> sa.ColumnElement[bool]:
 
 
 def queued_jobs_for(node: Node) -> sa.ColumnElement[bool]:
-    return sa.and_(_is_due(), sa.or_(*(Offer(device).takes() for device in node.devices)))
+    return sa.and_(_is_due(), sa.or_(*(Offer(device).claimable_jobs() for device in node.devices)))
 
 
-def queued_needs(session: Session) -> dict[str, list[Needs]]:
-    """For each target, the smallest of each kind of job that waits for it."""
+def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
+    """For each target, the smallest requirements of each kind of job that is queued for it."""
     kind = (Job.target, Job.workload, Job.backend, Job.threads_needed)
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
     for target, *needs in session.execute(
         sa.select(*kind, *least).where(_is_due()).group_by(*kind)
     ):
-        demand[target].append(Needs._make(needs))
+        demand[target].append(Requirements._make(needs))
     return demand
 
 
@@ -113,8 +113,8 @@ def has_work(session: Session, node: Node) -> bool:
     return node.duty == "active" and session.scalar(first) is not None
 
 
-def misfit(case: Case, device: Device, label: str = "node") -> Problem | None:
-    """Why the device cannot run the case, with both figures."""
+def fit_problem(case: Case, device: Device, label: str = "node") -> Problem | None:
+    """Says why the device cannot run the case, or returns None if it can."""
     holder = f"{label} {device.node.hostname}"
     if problem := case.fit_problem(
         Capacity.model_validate(device.node.capacity), holder, device.gpu
@@ -129,21 +129,21 @@ def misfit(case: Case, device: Device, label: str = "node") -> Problem | None:
     return None
 
 
-def closest_misfit(case: Case, offers: Sequence[Offer]) -> Problem:
-    """For a case that none of these meets."""
-    needs = Needs.of_case(case)
+def closest_fit_problem(case: Case, offers: Sequence[Offer]) -> Problem:
+    """For a case that none of these devices can run, says what the best-suited one lacks."""
+    needs = Requirements.of_case(case)
 
     def suitability(offer: Offer) -> tuple[bool, int, int]:
         room = min(offer.gpu_memory or offer.memory, needs.gpu_memory_needed or needs.memory_needed)
         return needs.backend in offer.backends[needs.workload], room, offer.threads
 
     label = "node" if len(offers) == 1 else "the best-suited node"
-    problem = misfit(case, max(offers, key=suitability).device, label)
+    problem = fit_problem(case, max(offers, key=suitability).device, label)
     return problem or Problem("on", "no node is large enough")
 
 
-class Supply:
-    """The offers of the nodes in service, worked out once however many jobs are asked about."""
+class DevicePool:
+    """The devices of all nodes in service. It caches its answers, since a run has many jobs."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.nodes = nodes
@@ -157,7 +157,7 @@ class Supply:
         offers = self._offers()
         return [o for o in offers if bool(o.gpu_memory) == is_for_gpu and address in o.addresses]
 
-    def _able(self, address: str, needs: Needs) -> list[Offer]:
+    def _able(self, address: str, needs: Requirements) -> list[Offer]:
         return [o for o in self.at(address, needs.backend == GPU_BACKEND) if o.meets(needs)]
 
     def why_waiting(self, job: Job) -> str:
@@ -165,9 +165,9 @@ class Supply:
             return "No node has joined yet."
         if not (matching := self.at(job.target, job.is_for_gpu)):
             return "No node matches its target any longer."
-        if not (able := self.able(job.target, Needs.of_job(job))):
+        if not (able := self.able(job.target, Requirements.of_job(job))):
             try:
-                return f"No node can run it: {closest_misfit(job.case, matching).message}."
+                return f"No node can run it: {closest_fit_problem(job.case, matching).message}."
             except BadInput as error:
                 return CANNOT_RUN.format(error)
         if job.not_before and job.not_before > now():

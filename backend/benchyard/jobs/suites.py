@@ -17,7 +17,7 @@ MAX_SUITES = 1000
 class SuiteView(Suite):
     name: str
     is_built_in: bool
-    jobs: int = Field(description="On one node.")
+    jobs: int = Field(description="The number of jobs that it makes on one node.")
 
 
 def suite_names(session: Session) -> list[str]:
@@ -42,7 +42,7 @@ def _saved_view(row: SavedSuite) -> SuiteView:
 
 
 def suite_view(session: Session, name: str) -> SuiteView:
-    """A saved one is not expanded again: its workloads' packages may have changed or gone."""
+    """A saved suite is not expanded again, since its workloads may no longer be installed."""
     if suite := SUITES.get(name):
         return _view(name, suite, len(expand_suite(suite.cases)))
     if saved := session.get(SavedSuite, name):
@@ -56,7 +56,7 @@ def list_suites(session: Session) -> list[SuiteView]:
 
 
 def save_suite(session: Session, name: str, suite: Suite) -> SuiteView:
-    """It replaces one of the same name. Every case is checked now, not when it is due."""
+    """Replaces any suite of the same name. Every case is checked now, before it is ever run."""
     if name in SUITES:
         raise BadInput.at("name", f"{name} is built in; choose another name")
     names = suite_names(session)

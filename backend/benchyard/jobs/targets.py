@@ -1,6 +1,6 @@
-"""Reads where a run should go.
+"""Parses targets, which say where a run's jobs may run, such as `label:new` or `gpu:H100`.
 
-What users type becomes an address, and a device takes the jobs whose address it answers to.
+A target is stored as an address. Each device has a list of addresses, and takes the jobs for them.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Target:
 
     @property
     def as_text(self) -> str:
-        """Reads back as the same target, whatever is renamed meanwhile."""
+        """Text that parses to the same target, even after its node or class is renamed."""
         text = self.address
         if self.kind and text == ANY:
             text = self.kind
@@ -100,7 +100,7 @@ def _known(names: Sequence[str]) -> str:
 
 
 def _gpu_model(part: str, nodes: Sequence[Node]) -> str:
-    """A whole model name, or whole words of one: A10 must not pass for A100."""
+    """Finds a model by its name or by whole words of it, so that A10 does not match A100."""
     models = sorted({each.gpu.model for node in nodes for each in node.devices if each.gpu})
     words = set(_words(part))
     found = [model for model in models if _words(model) == _words(part)]

@@ -21,7 +21,7 @@ from benchyard.db.tables.jobs import UNFINISHED, Job, Origin, Run, State
 from benchyard.db.tables.results import Environment
 from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import all_nodes
-from benchyard.jobs.routing import Supply
+from benchyard.jobs.routing import DevicePool
 from benchyard.jobs.targets import describe_address
 from benchyard.results import storage
 from benchyard.results.tags import runs_tagged, tags_of_runs
@@ -170,7 +170,7 @@ def run_summary(session: Session, run_id: int) -> RunSummary:
     if summary.counts["queued"] and not summary.counts["running"]:
         queued = sa.select(Job).filter_by(run_id=run_id, state="queued").order_by(Job.id)
         if job := session.scalar(queued.limit(1)):
-            summary.waiting = Supply(all_nodes(session)).why_waiting(job)
+            summary.waiting = DevicePool(all_nodes(session)).why_waiting(job)
     return summary
 
 
@@ -235,7 +235,7 @@ def list_jobs(
 def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> list[JobView]:
     reported = [job.id for job in jobs if job.is_reported]
     results = storage.load_results(session, reported, with_samples)
-    supply = Supply(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
+    pool = DevicePool(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
     node_ids = {each for job in jobs for each in (job.node_id, job.target_node_id) if each}
     named = session.execute(sa.select(Node.id, Node.hostname).where(Node.id.in_(node_ids)))
     hostnames = dict(named.all())
@@ -246,7 +246,7 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> lis
             id=job.id,
             run_id=job.run_id,
             state=job.state,
-            waiting=supply.why_waiting(job) if job.state == "queued" else None,
+            waiting=pool.why_waiting(job) if job.state == "queued" else None,
             error=job.error,
             workload=job.workload,
             params=job.params,

@@ -10,14 +10,14 @@ from benchyard.db.transactions import (
     release_connection,
 )
 from benchyard.fleet.nodes import all_nodes, busy_node_ids
-from benchyard.jobs.routing import Offer, queued_needs
+from benchyard.jobs.routing import Offer, queued_requirements
 
 WAKE_NODES = "wake nodes"
 
 
 def nodes_to_wake(session: Session) -> list[str]:
     """Idle nodes for which a job waits."""
-    if not (demand := queued_needs(session)):
+    if not (demand := queued_requirements(session)):
         return []
     busy = busy_node_ids(session)
     return [

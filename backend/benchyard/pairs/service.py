@@ -120,9 +120,9 @@ def _device(session: Session, on: str, cases: list[Case]) -> Device:
         raise BadInput.at("on", "a paired run stays on one node")
     on_gpu = target.kind == "gpu" or any(case.backend == GPU_BACKEND for case in cases)
     devices = targets.devices_at(target.address, on_gpu, nodes)
-    able = [each for each in devices if not any(routing.misfit(case, each) for case in cases)]
+    able = [each for each in devices if not any(routing.fit_problem(case, each) for case in cases)]
     if not able:
-        problems = (routing.misfit(case, each) for each in devices for case in cases)
+        problems = (routing.fit_problem(case, each) for each in devices for case in cases)
         lacking = Problem("on", f"no {'GPU' if on_gpu else 'node'} matches")
         raise BadInput([next(filter(None, problems), lacking)])
     busy = busy_node_ids(session)

@@ -1,1 +1,1 @@
-"""Runs that are submitted again and again, by the clock."""
+"""Schedules, which submit a run at the times of a cron expression."""

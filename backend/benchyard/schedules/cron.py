@@ -1,4 +1,4 @@
-"""When a cron expression is next due."""
+"""Works out when a cron expression is next due."""
 
 from datetime import UTC, datetime
 from functools import cache
@@ -31,7 +31,7 @@ def _cron(expression: str, time_zone: str, after: datetime) -> CronSim:
 def next_due(expression: str, time_zone: str, after: datetime) -> datetime:
     """As in Debian's cron, a time that a clock change skips or repeats is due exactly once."""
     for moment in _cron(expression, time_zone, after):
-        # In the hour that repeats, the first of a pair can lie behind us.
+        # When clocks go back and an hour repeats, its first occurrence may be in the past.
         if moment.astimezone(UTC) > after:
             return moment.astimezone(UTC)
     raise BadInput.at("cron", f"{quote(expression)} is never due")

@@ -23,7 +23,7 @@ MAX_SCHEDULES = 1000
 class ScheduleRequest(Body):
     cron: Label = Field(examples=["30 2 * * *"])
     time_zone: Label = Field("UTC", examples=["Europe/Berlin"])
-    run: RunRequest = Field(description="Its target is matched anew each time.")
+    run: RunRequest = Field(description="The run to submit. Its target is matched anew each time.")
 
 
 class ScheduleChange(Body):
@@ -43,12 +43,12 @@ class ScheduleView(BaseModel):
     next_at: datetime | None
     fired_at: datetime | None
     last_run_id: int | None
-    note: str | None = Field(description="What the last firing left out, and why.")
+    note: str | None = Field(description="Which jobs its last run left out, and why.")
 
 
 def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
     next_at = next_due(request.cron, request.time_zone, now())
-    plan = plan_run(session, request.run).whole()  # What would be refused tonight is refused now.
+    plan = plan_run(session, request.run).whole()  # Refuses a bad run now, not when it is due.
     if (session.scalar(sa.select(sa.func.count(Schedule.id))) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(
@@ -75,7 +75,7 @@ def change_schedule(session: Session, schedule_id: int, change: ScheduleChange) 
 
 
 def delete_schedule(session: Session, schedule_id: int) -> None:
-    """Its runs stay."""
+    """The runs that it submitted are kept."""
     session.delete(fetch(session, Schedule, schedule_id))
 
 

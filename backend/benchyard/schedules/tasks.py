@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 
 
 def fire_due(session: Session, moment: datetime) -> None:
-    """Times that passed while no server ran make one run, not one each."""
+    """All the times that a schedule missed while no server ran make a single run."""
     due = sa.select(Schedule.id, Schedule.next_at, Schedule.cron, Schedule.time_zone)
     for schedule_id, due_at, cron, zone in session.execute(
         due.where(Schedule.next_at <= moment)
     ).all():
         with transaction(session):
-            # Moving the time on and queueing the run are one transaction, which one server wins.
+            # Only the server that advances the time queues the run, in the same transaction.
             still_due = (Schedule.id == schedule_id, Schedule.next_at == due_at)
             next_at = next_due(cron, zone, moment)
             if update_where(session, Schedule, *still_due, next_at=next_at, fired_at=moment):

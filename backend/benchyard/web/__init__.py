@@ -1,1 +1,1 @@
-"""What the features' routes and pages share."""
+"""The API routes, pages and charts, one folder for each feature, and what they share."""

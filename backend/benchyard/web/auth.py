@@ -1,4 +1,4 @@
-"""Who is calling, and whether they may. Every route that is not open depends on one of these."""
+"""Authentication and roles. Every route that needs a token has one of these dependencies."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ def cookie_name(request: Request) -> str:
 
 
 def refuse_cross_site(request: Request) -> None:
-    """SameSite alone would trust other ports and sibling hosts."""
+    """Guards against CSRF. A SameSite cookie alone would trust other ports and subdomains."""
     if site := request.headers.get("sec-fetch-site"):
         is_ours = site in ("same-origin", "none")
     else:
@@ -64,7 +64,7 @@ def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
 
 
 def identify_submitter(request: Request, session: Database, bearer: Bearer) -> Token:
-    """For a route that must choose the thread and the session in which this runs."""
+    """The check of `Submitter`, for a route that runs it in its own thread and session."""
     return _require(identify(request, session, bearer), SUBMITTERS)
 
 

@@ -15,7 +15,7 @@ Figure = dict[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#f0e442"]
-COLOURS = PALETTE[:6]  # Grey is for what is no node, and yellow is faint on white.
+COLOURS = PALETTE[:6]  # Grey is kept for other marks, and yellow is faint on white.
 SYMBOLS = [
     *("circle", "square", "diamond", "triangle-up", "x"),
     *("cross", "star", "triangle-down", "hourglass", "bowtie"),
@@ -40,7 +40,7 @@ def hardware_colour(hardware_id: int) -> str:
 
 
 def line_looks(styles: Iterable[Style]) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
-    """A line and a marker for each. Lines of one colour differ in dash, and then in fill."""
+    """Yields a line and a marker for each style. Lines of one colour differ in dash and fill."""
     used = Counter[str]()
     for colour, symbol in styles:
         lap, dash = divmod(used[colour], len(_DASHES))
@@ -54,7 +54,7 @@ def plain(text: str) -> str:
 
 
 def shortened(label: str, length: int = _LONGEST_LABEL) -> str:
-    """The middle goes, since names tend to differ at their ends."""
+    """Cuts out the middle of a long label, since names tend to differ at their ends."""
     keep = length // 2
     return plain(label if len(label) <= length else f"{label[: keep - 1]}…{label[-keep:]}")
 

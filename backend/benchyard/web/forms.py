@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from benchyard.core.errors import BadInput, UserError, as_bad_input
 
-# Each field's text. Ticked boxes are joined with commas, as if typed.
+# The text of each field, by name. The values of ticked boxes are joined with commas.
 Entries = Mapping[str, str]
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -31,7 +31,7 @@ def validated(model: type[Model], /, **fields: Any) -> Model:
 
 
 def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, str]:
-    """By field; what belongs to none of `fields` is under "form"."""
+    """The error's messages by field. A message for none of `fields` has the key "form"."""
     if not isinstance(error, BadInput):
         return {"form": str(error)} if error else {}
     errors: dict[str, str] = {}
@@ -45,6 +45,6 @@ def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, 
 
 
 def redirect(path: str) -> RedirectResponse:
-    """After a post. Only to this site, since the path may come from the form."""
+    """Redirects after a POST, and only within this site, since the path may come from a form."""
     is_local = re.fullmatch(r"/(\w[\w/.?&=%+,:#-]*)?", path, re.ASCII)
     return RedirectResponse(path if is_local else "/", 303)

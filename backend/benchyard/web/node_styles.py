@@ -1,4 +1,4 @@
-"""How each node is drawn, on every page and in every chart."""
+"""Gives each node one colour and symbol, on every page and in every chart."""
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -10,6 +10,6 @@ NodeStyles = dict[str | None, Style]
 
 
 def node_styles(session: Session) -> NodeStyles:
-    """By the order of joining, which never changes: a retired node keeps its place."""
+    """Styles follow the order of joining, so they never change, even when a node is retired."""
     node_ids = session.scalars(sa.select(Node.id).order_by(Node.joined_at, Node.id))
     return {node_id: nth_style(place) for place, node_id in enumerate(node_ids)}

@@ -55,7 +55,7 @@ class ProblemDetails(BaseModel):
     errors: list[FieldProblem] = []
 
 
-# Spelt out: given a model, FastAPI would declare it as application/json.
+# The schema is given by hand, because FastAPI would declare a model as application/json.
 _SCHEMA = ProblemDetails.model_json_schema()
 _SCHEMA["properties"]["errors"]["items"] = _SCHEMA.pop("$defs")["FieldProblem"]
 OPENAPI_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -123,7 +123,7 @@ _HANDLERS: dict[type[Exception], Callable[[Request, Any], Response]] = {
 
 
 def response_for(request: Request, error: Exception) -> Response | None:
-    """For errors outside a route. None for a bug."""
+    """The reply to an error that was raised outside a route. Returns None for a bug."""
     if errors.is_disk_full(error):
         log.warning("cannot write a temporary file to the data folder: %s", error)
         return _respond(request, 503, "The disk of the server's data folder is full.")

@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 
 from benchyard.core.assets import asset_folder
 
-# The version in its name lets browsers keep it for good.
+# The version in its name lets browsers cache it forever.
 PLOTLY_PATH = f"/static/plotly-{version('plotly')}.min.js"
 
 

@@ -11,7 +11,7 @@ Role = Literal["viewer", "submitter", "node", "admin"]
 
 
 class Token(Table):
-    """With the role `node` and no node, it is a join token."""
+    """An API token. One with the role `node` and no `node_id` is a join token."""
 
     __tablename__ = "tokens"
 
@@ -26,7 +26,7 @@ class Token(Table):
 
 
 class BrowserKey(Table):
-    """Stands in for a token, so that the token itself is never in a link or a cookie."""
+    """A sign-in code or a session cookie. It keeps the token itself out of links and cookies."""
 
     __tablename__ = "browser_keys"
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 
 class UtcDateTime(sa.TypeDecorator[datetime]):
-    """SQLite drops the zone and Postgres answers in the session's; this is UTC on both."""
+    """Always reads as UTC. SQLite would drop the time zone, and Postgres would use its own."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True

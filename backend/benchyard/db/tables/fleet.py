@@ -18,9 +18,8 @@ class HardwareClass(Table):
     __tablename__ = "hardware"
 
     id: Mapped[Serial]
-    key: Mapped[str] = mapped_column(
-        unique=True
-    )  # The digest of its facts or its first name, or random.
+    # A hash of the probed facts, or of the name that it was created with, or else random.
+    key: Mapped[str] = mapped_column(unique=True)
     title_key: Mapped[str] = mapped_column(unique=True)  # The title, case-folded.
     facts: Mapped[dict[str, Any]]
     name: Mapped[str | None]  # Given by an admin or an import.
@@ -63,10 +62,10 @@ class Node(Table):
     duty: Mapped[Duty] = mapped_column(Text, default="active")
     joined_at: Mapped[datetime] = mapped_column(default=now)
     seen_at: Mapped[datetime] = mapped_column(default=now)
-    # The worker that holds this id, and until when it counts as alive.
+    # The worker process that currently acts as this node, and until when it counts as alive.
     holder: Mapped[str | None]
     online_until: Mapped[datetime] = mapped_column(default=now)
-    # A node goes round the runs: the one it served last, and the newest when the round began.
+    # Runs are served round-robin: the run served last, and the newest one when the round began.
     last_run_id: Mapped[int] = mapped_column(default=0)
     round_end_id: Mapped[int] = mapped_column(default=0)
 
@@ -83,7 +82,7 @@ class Node(Table):
 
     @property
     def devices(self) -> list["Device"]:
-        """The CPU first."""
+        """The node's CPU, followed by its GPUs."""
         gpus = [
             Device(self, row.hardware_class, Gpu(**row.facts))
             for row in self.gpus

@@ -15,9 +15,9 @@ class Schedule(Table):
     cron: Mapped[str]
     time_zone: Mapped[str]
     request: Mapped[dict[str, Any]]
-    target: Mapped[str]  # By id, so that a new name of its node or class changes nothing.
+    target: Mapped[str]  # It names its node or class by id, so that renaming them is harmless.
     created_at: Mapped[datetime] = mapped_column(default=now)
-    # Null while it is paused. The server that moves this on is the one that fires.
+    # Null while the schedule is paused. The server that advances this time submits the run.
     next_at: Mapped[datetime | None]
     fired_at: Mapped[datetime | None]
     note: Mapped[str | None]  # What the last firing left out, and why.

@@ -1,1 +1,1 @@
-"""Decides when a request runs, so that no client can stall the server or exhaust its memory."""
+"""Admission control, which keeps any client from stalling the server or exhausting memory."""

@@ -36,9 +36,9 @@ class BoundedConnection(H11Protocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self._active_at = time.monotonic()
-        transport.max_size = PIECE_BYTES  # Of one read, which a waiting request keeps in memory.
+        transport.max_size = PIECE_BYTES  # The size of one read, which stays in memory.
         with suppress(OSError, AttributeError):
-            # Or the kernel would buffer megabytes, and a slow reader would seem to have stopped.
+            # Otherwise the kernel buffers megabytes, and a slow reader seems to have stopped.
             own_socket = transport.get_extra_info("socket")
             own_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * PIECE_BYTES)
         self._expect_headers()
@@ -46,7 +46,7 @@ class BoundedConnection(H11Protocol):
             self._close_the_idlest()
 
     def _close_the_idlest(self) -> None:
-        """If the server is working for all the others, that is this new one."""
+        """If the server is working for all other connections, it closes the new one."""
         ours = (each for each in self.connections if isinstance(each, BoundedConnection))
         idlest = min(filter(BoundedConnection._waits_for_client, ours), key=lambda c: c._active_at)
         self.connections.discard(idlest)

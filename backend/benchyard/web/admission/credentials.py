@@ -11,25 +11,25 @@ from benchyard.web import auth
 from benchyard.web.admission.lanes import lane
 from benchyard.web.admission.policies import Policy
 
-_REMEMBERED_SECONDS = 60
+_CACHE_SECONDS = 60
 
 
 class Credentials:
     def __init__(self) -> None:
         self._recent: dict[str, tuple[float, Token]] = {}
 
-    async def check(self, request: Request, policy: Policy, may_recall: bool = False) -> None:
-        """`may_recall` spares small requests, such as renewals, a second trip to the database."""
+    async def check(self, request: Request, policy: Policy, may_use_cache: bool = False) -> None:
+        """`may_use_cache` saves small requests, such as renewals, a query of the database."""
         if not policy.requirements:
             return
         bearer = await auth.read_bearer(request)
         key = hash_secret(bearer.credentials) if bearer else ""
         until, token = self._recent.get(key, (0.0, None))
-        if not (may_recall and until > time.monotonic()):
+        if not (may_use_cache and until > time.monotonic()):
             self._recent.pop(key, None)
             token = await _look_up(request, bearer) if bearer or request.cookies else None
             if bearer and token:
-                self._recent[key] = time.monotonic() + _REMEMBERED_SECONDS, token
+                self._recent[key] = time.monotonic() + _CACHE_SECONDS, token
         request.state.caller = token
         for requirement in policy.requirements:
             requirement.check(token)

@@ -1,4 +1,4 @@
-"""The memory of the server's process as a whole."""
+"""Watches the memory of the whole server process, and returns freed memory to the system."""
 
 import ctypes
 import gc
@@ -20,7 +20,7 @@ def manage() -> None:
     global _process
     _process = psutil.Process()
     if _GLIBC:
-        # A heap for each thread would keep its own freed memory, and under the GIL gain no speed.
+        # An arena for each thread would keep its own freed memory, and gain no speed under the GIL.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
         # Left alone, glibc learns to put buffers of up to 32 MB on the heap, and keeps them there.
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**20)
@@ -49,7 +49,7 @@ def _trim() -> None:
 
 
 def _drop_caches() -> None:
-    """Entries that a large request made lie all over its memory, and keep five times their size."""
+    """Cache entries from a large request fragment the heap, and pin five times their size."""
     modules = [each for name, each in sys.modules.copy().items() if name.startswith("benchyard.")]
     for module in modules:
         for value in list(vars(module).values()):

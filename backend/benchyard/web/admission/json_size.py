@@ -1,6 +1,7 @@
 """Estimates the memory that parsing JSON will take, without parsing it.
 
-The length does not tell: a megabyte of samples takes 4 MB, and one of `{},` with its errors 200.
+The length is a poor guide. A megabyte of samples takes 4 MB once parsed, but a megabyte of `{},`
+takes 200 MB with its validation errors.
 """
 
 _BYTES_PER_VALUE = 48

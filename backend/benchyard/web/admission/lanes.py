@@ -1,7 +1,8 @@
 """Lets a few requests of each kind run at a time. The rest wait in order, for a limited time.
 
-Each kind has a lane of its own, so that readers cannot make a lease run out, nor writers that wait
-for a lock hold up readers. More at once would only queue for Python's lock, each with its memory.
+A lane is a semaphore with a timeout. Each kind of request has its own, so that readers cannot make
+a lease expire, and writers that wait for a lock cannot hold up readers. Lanes are narrow, because
+more requests at once would only wait for the GIL, each holding its memory.
 """
 
 import time
@@ -38,11 +39,11 @@ _SIZES: dict[LaneName, int] = {
     "imports": 1,
     "small imports": 1,
     "large": 1,
-    # These two are passed on the way into another lane, and make people yield to nodes there.
+    # People's requests also need a slot in one of these two, which gives nodes priority.
     "beside nodes": 1,
     "large for people": 1,
 }
-# A queue in any other lane is usual, and leaves the server fit for everyday requests.
+# A long wait in one of these lanes makes /readyz fail. In the others, waiting is normal.
 _EVERYDAY: set[LaneName] = {"tokens", "renewals", "nodes", "posts", "reads", "writes"}
 _STALLED_AFTER_SECONDS = 10.0
 

@@ -34,7 +34,7 @@ def in_pieces(send: Send) -> Send:
 
 
 class HeldReply:
-    """Takes a route's reply at once, and sends it after the route has left its lane."""
+    """Buffers a route's reply, and sends it after the route has left its lane."""
 
     def __init__(self, send: Send, new_spool: Callable[[], Spool]) -> None:
         self._send, self._new_spool = send, new_spool
@@ -52,7 +52,7 @@ class HeldReply:
             return
         self._spool = self._spool or self._new_spool()
         if not self._has_started:
-            # The request has had its effect, and reading must work on a full disk.
+            # If the reply cannot be buffered, as on a full disk, it is sent directly.
             with suppress(OSError, Busy):
                 self._spool.write(message.get("body", b""))
                 return
@@ -82,7 +82,7 @@ class HeldReply:
 class Download:
     """Lets an export work only to make its next piece, and only when its client has read the last.
 
-    It ends an export that is no longer being read if another needs its place.
+    An export whose client has stopped reading is ended if another export is waiting for its slot.
     """
 
     def __init__(self, send: Send) -> None:
@@ -100,11 +100,11 @@ class Download:
 
     async def take(self, message: Message) -> None:
         self.stop_work()
-        await in_pieces(self._send_unless_in_the_way)(message)
+        await in_pieces(self._send_or_give_way)(message)
         if message.get("more_body") or message["type"] == "http.response.start":
             await self.start_work()
 
-    async def _send_unless_in_the_way(self, message: Message) -> None:
+    async def _send_or_give_way(self, message: Message) -> None:
         yield_at = anyio.current_time() + _YIELD_AFTER_SECONDS
         while True:
             # The server waits for the client before it writes, so a send can be tried again.

@@ -1,6 +1,6 @@
 """Estimates the memory that a request needs from the rows that it reads.
 
-A page's address does not say whether its run has 5 jobs or 5,000. Counting rows as they arrive
+A page's URL does not say whether its run has 5 jobs or 5,000. Counting rows as they arrive
 does, for every page and query alike.
 """
 

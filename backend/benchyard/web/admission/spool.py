@@ -17,7 +17,7 @@ _TOKEN_ON_DISK_BYTES, _ALL_ON_DISK_BYTES = 1_000_000_000, 4_000_000_000
 
 
 class SpoolSpace:
-    """What all spools of a server share. One token cannot fill it."""
+    """Counts the memory and disk that all spools use, so that one token cannot take it all."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder  # Not the system's temporary folder, which is often memory.

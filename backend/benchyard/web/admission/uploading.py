@@ -1,4 +1,4 @@
-"""Takes a request's whole body off the network before the request occupies anything."""
+"""Receives a request's whole body before the request takes a thread or a connection."""
 
 import asyncio
 import time
@@ -31,11 +31,11 @@ async def spool_body(request: Request, policy: Policy, spool: Spool) -> int:
     """Returns about how much memory parsing it will take."""
     length = declared_length(request)
     _check_length(length or 0, policy)
-    may_swell = policy.parses_json and (length is None or length > _HARMLESS_BYTES)
+    needs_estimate = policy.parses_json and (length is None or length > _HARMLESS_BYTES)
     json_size = JsonSize()
     async for piece in body_pieces(request.receive):
         _check_length(spool.size + len(piece), policy)
-        if may_swell:
+        if needs_estimate:
             json_size.feed(piece)
         try:
             spool.write(piece)
@@ -54,7 +54,7 @@ def _check_length(length: int, policy: Policy) -> None:
 
 
 async def body_pieces(receive: Receive) -> AsyncIterator[bytes]:
-    """Each piece earns time for the next, so that a trickle cannot go on without end."""
+    """Yields the body, and raises TooSlow if it pauses too long or arrives too slowly."""
     seconds_left, has_more = SILENCE_SECONDS, True
     while has_more:
         start = time.monotonic()
@@ -76,7 +76,7 @@ async def body_pieces(receive: Receive) -> AsyncIterator[bytes]:
 
 
 def replay(spool: Spool, network: Receive) -> Receive:
-    """Gives a route the spooled body, and then the news of the client's leaving."""
+    """Gives a route the buffered body, and after that the client's disconnect event."""
     pieces, bytes_left, is_sent = spool.pieces(), spool.size, False
 
     async def receive() -> Message:
@@ -84,7 +84,7 @@ def replay(spool: Spool, network: Receive) -> Receive:
         if is_sent:
             return await network()
         if bytes_left < spool.size:
-            await asyncio.sleep(0)  # Or a large form would hold the event loop.
+            await asyncio.sleep(0)  # Otherwise a large form would block the event loop.
         piece = next(pieces, b"")
         bytes_left -= len(piece)
         is_sent = not bytes_left

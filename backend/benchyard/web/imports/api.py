@@ -20,9 +20,9 @@ from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch, read_large_batch
 from benchyard.imports.posting import Post, Receipt
 from benchyard.web.auth import MAY_READ, Person, Submitter
-from benchyard.web.bodies import QuickJsonRoute
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.exports import api as exports_api
+from benchyard.web.fast_json import QuickJsonRoute
 from benchyard.web.imports import replies, uploads
 from benchyard.web.imports.write_batcher import Poster
 from benchyard.web.jobs.api import IdempotencyKey

@@ -46,14 +46,14 @@ def _labels(jobs: Sequence[JobView]) -> Labels:
 
 
 def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) -> list[RunChart]:
-    """One for each workload. Each mark leads to its history."""
+    """Returns a chart for each workload. Each bar or dot links to its series."""
     charted = [
         job
         for job in jobs
         if job.state == "succeeded" and not all(result.is_excluded for result in job.results)
     ]
     charts = [
-        RunChart(workload, _labels(own).shared, _rows(workload, own, units, styles))
+        RunChart(workload, _labels(own).shared, _results_chart(workload, own, units, styles))
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
         if (own := [job for job in charted if job.workload == workload.name])
     ]
@@ -61,7 +61,7 @@ def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) ->
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
 
 
-def _rows(
+def _results_chart(
     workload: Workload, jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
@@ -96,10 +96,10 @@ def _rows(
             for index, name in enumerate(dict.fromkeys(mark.result.name for mark in marks))
         ]
     x_axis = {"title": {"text": axis_title(workload.metric, unit)}, "rangemode": "tozero"}
-    return _sideways(traces, x_axis, rows, has_legend=not is_bars)
+    return _horizontal_chart(traces, x_axis, rows, has_legend=not is_bars)
 
 
-def _sideways(
+def _horizontal_chart(
     traces: list[dict[str, Any]], x_axis: dict[str, Any], rows: list[str], has_legend: bool
 ) -> Figure:
     figure = themed(traces, "", x_axis | {"showgrid": True})
@@ -129,7 +129,7 @@ def sample_charts(job: JobView, styles: NodeStyles) -> list[tuple[str, Figure]]:
 
 
 def _boxes(result: JobResult, colour: str) -> Figure:
-    """Worked out here, so that the page does not grow with the samples."""
+    """The quartiles are computed here, so that the page does not grow with the samples."""
     divisor, unit = axis_scale("seconds", result.seconds.median or 1, "MB")
     box: dict[str, list[Any]] = {
         k: [] for k in ("y", "lowerfence", "q1", "median", "q3", "upperfence")
@@ -166,7 +166,7 @@ def _boxes(result: JobResult, colour: str) -> Figure:
         },
     ]
     x_axis = {"title": {"text": axis_title("seconds", unit)}}
-    return _sideways(traces, x_axis, box["y"], has_legend=False)
+    return _horizontal_chart(traces, x_axis, box["y"], has_legend=False)
 
 
 def loss_chart(job: JobView, styles: NodeStyles) -> Figure | None:

@@ -1,4 +1,4 @@
-"""The shell commands that submit what the form would."""
+"""Builds the CLI and curl commands that submit the same run as the form."""
 
 import json
 import shlex

@@ -80,7 +80,7 @@ def _run_page(
 
 
 def _live_version(run: views.RunSummary) -> str | None:
-    """Changes whenever the run's page would; None once it never will by itself."""
+    """A hash that the page polls to learn of changes. It is None once the run has finished."""
     return None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
 
 

@@ -1,4 +1,4 @@
-"""A whole run as the API's JSON."""
+"""Writes a whole run, with its jobs and results, as the API's JSON."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""The targets that the fleet offers, for the form."""
+"""Lists the targets that the submit form offers."""
 
 from sqlalchemy.orm import Session
 

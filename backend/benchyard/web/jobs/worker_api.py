@@ -1,4 +1,4 @@
-"""The calls with which a node takes and returns its own work."""
+"""The routes with which a worker claims a job, renews its lease and reports its results."""
 
 import logging
 
@@ -9,8 +9,8 @@ from benchyard.core.protocol import Assignment, Attempt, Renewal, Renewed, Repor
 from benchyard.jobs import lifecycle
 from benchyard.jobs.registration import held_node
 from benchyard.web.auth import CallingNode
-from benchyard.web.bodies import QuickJsonRoute
 from benchyard.web.context import Config, Database, Id
+from benchyard.web.fast_json import QuickJsonRoute
 from benchyard.web.fleet.api import Holder
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Prometheus metrics. The fleet's come from the database, so every server gives the same."""
+"""Prometheus metrics. Those of the fleet come from the database, and so agree on all servers."""
 
 import time
 from collections import Counter
@@ -67,7 +67,7 @@ class _Fleet:
             "Schedules whose last firing left jobs out.",
             session.scalar(sa.select(sa.func.count(Schedule.note))) or 0,
         )
-        meaning = "1 while a background chore of this server fails."
+        meaning = "1 while a periodic task of this server fails."
         yield _gauge("chore_failing", meaning, "chore", self._is_failing)
 
 

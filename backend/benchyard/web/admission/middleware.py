@@ -1,7 +1,7 @@
-"""The way of every request: check its token, spool its body, run it in a lane, send its reply.
+"""Takes each request through four steps: check the token, buffer the body, run, send the reply.
 
-Only the third step uses a thread, a database connection or much memory, and it never waits for
-the client.
+The route runs in a lane; see lanes.py. Only that step uses a thread, a database connection or much
+memory, and it never waits for the client.
 """
 
 import logging
@@ -31,11 +31,11 @@ _FROZEN_AFTER_SECONDS = 3
 _SMALL_IMPORT_BYTES = 500_000
 # These apply to the estimate of what parsing a body takes.
 _SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MOST_JSON_MEMORY = 500_000, 60_000_000, 180_000_000
-# Their routes may read many rows, but keep few at a time or have a limit of their own.
+# Routes in these lanes are not metered: they keep few rows at a time, or have their own limit.
 _SELF_BOUNDED: set[LaneName] = {"imports", "posts", "large"}
 
 
-class Gate:
+class AdmissionControl:
     def __init__(self, app: ASGIApp, application: FastAPI) -> None:
         self._app = app
         self._policies = Policies(application)
@@ -85,7 +85,7 @@ class Gate:
         is_small = length is not None and length <= MAX_SMALL_BODY_BYTES
         is_read = request.method in ("GET", "HEAD")
         if not is_read:
-            await self._credentials.check(request, policy, may_recall=is_small)
+            await self._credentials.check(request, policy, may_use_cache=is_small)
         body = new_spool()
         json_memory = 0 if is_read else await uploading.spool_body(request, policy, body)
         if name == "downloads":
@@ -132,7 +132,7 @@ class Gate:
 
 
 def _require_database(request: Request) -> None:
-    """On the event loop, since every thread may be waiting for a frozen database."""
+    """Answers 503 from the event loop, since every thread may be waiting for a frozen database."""
     if request.app.state.tasks.seconds_without_answer(PING_DATABASE) > _FROZEN_AFTER_SECONDS:
         raise sa.exc.TimeoutError("it does not answer")
 
@@ -154,7 +154,7 @@ def _lanes_for(name: LaneName, body_bytes: int, json_memory: int) -> list[LaneNa
 
 
 def _large_lanes(name: LaneName) -> list[LaneName]:
-    """A node's report waits for one large page at most, since its lease is running."""
+    """People pass an extra lane, so that a node's report waits for one large page at most."""
     return ["large"] if name == "nodes" else ["large for people", "large"]
 
 

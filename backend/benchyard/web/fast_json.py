@@ -1,4 +1,4 @@
-"""What people and workers send as JSON."""
+"""Parses large JSON bodies quickly."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -17,7 +17,7 @@ class _QuickJson(Request):
         except ValueError:
             if len(await self.body()) > _MOST_BYTES_TO_EXPLAIN:
                 raise
-            return await super().json()  # The usual parser words the error.
+            return await super().json()  # The standard parser explains the error better.
 
 
 class QuickJsonRoute(APIRoute):
