@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from benchyard.checks.baselines import Baseline, baselines
 from benchyard.checks.reasons import conclude, how_to_accept
@@ -17,13 +17,15 @@ from benchyard.core.figures import Statistic
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric
 from benchyard.db.rows import fetch
-from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import StoredResult
-from benchyard.results.comparing import absences, queries
+from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.environments import ReferenceDifference, changes, load_environments
-from benchyard.results.comparing.naming import Fleet, Titles, how_run
-from benchyard.results.comparing.parameters import DEFAULT_PERCENT, Percent, Text
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import Titles, how_run
+from benchyard.results.comparing.queries import comparable_run
 from benchyard.results.comparing.rows import ResultRow, clean_if_any, value_of
+from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.verdicts import checks
@@ -84,7 +86,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     baseline_id = _baseline(session, run, options.baseline)
     if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
         raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
-    own = absences.of_runs(session, [run.id]) + queries.of_runs(session, [run.id])
+    own = missing.of_runs(session, [run.id]) + queries.of_runs(session, [run.id])
     theirs = queries.of_runs(session, [baseline_id]) if baseline_id else []
     current, before = _by_series(own), _by_series(theirs)
     before |= _clean_substitutes(session, run.id, before, options.baseline)
@@ -246,20 +248,3 @@ def _baseline(session: Session, run: Run, text: str) -> int | None:
     if int(text) == run.id:
         raise BadInput.at("baseline", "must be another run than the one that is checked")
     return fetch(session, Run, int(text)).id
-
-
-def comparable_run(session: Session, run_id: int, tag: tuple[str, str] | None = None) -> int | None:
-    """The latest finished run that shares a series with this one: an earlier one, or a tagged."""
-    own = aliased(StoredResult)
-    series = sa.select(own.series_id).where(own.run_id == run_id)
-    shares = sa.exists().where(
-        StoredResult.run_id == Run.id,
-        (StoredResult.series_id + 0).in_(series),  # The sum keeps the planner on the run's index.
-        StoredResult.counts,
-        ~StoredResult.is_repeat,
-    )
-    is_busy = sa.exists().where(Job.run_id == Run.id, Job.state.in_(UNFINISHED))
-    which = Run.id.in_(runs_tagged(*tag)) if tag else Run.id < run_id
-    query = sa.select(Run.id).where(which, Run.id != run_id, shares, ~is_busy)
-    query = query.where(Run.id.not_in(runs_being_imported(session)))
-    return session.scalar(query.order_by(Run.id.desc()).limit(1))

@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.groups import fastest
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.pooling import fastest
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.stale import current, in_service

@@ -6,8 +6,9 @@ from operator import attrgetter
 from benchyard.compare.schemas import Bandwidth, MemoryRanking
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.db.tables.fleet import Device
-from benchyard.results.comparing.groups import fastest
-from benchyard.results.comparing.naming import Fleet, how_run, tool_of
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import how_run, tool_of
+from benchyard.results.comparing.pooling import fastest
 from benchyard.results.comparing.rows import ResultRow, grouped
 
 

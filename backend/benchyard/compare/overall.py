@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from benchyard.results.comparing.groups import Match
+from benchyard.compare.matching import Match
 from benchyard.stats.verdicts.estimates import UNKNOWN, Estimate
 from benchyard.stats.verdicts.speedups import geometric_mean
 

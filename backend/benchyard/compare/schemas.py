@@ -1,31 +1,15 @@
 """A comparison as the API and the page show it."""
 
-import math
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel, Field
 
+from benchyard.compare.matching import By
 from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
-from benchyard.results.comparing.groups import By
 from benchyard.results.comparing.rows import Absence
-from benchyard.stats.verdicts.estimates import Estimate
-
-
-class Speedup(BaseModel):
-    ratio: float = Field(description="Of speed to the baseline's: above 1 is faster.")
-    low: float | None = Field(description="Of its 95% interval; null with a single process.")
-    high: float | None
-
-    @classmethod
-    def of(cls, estimate: Estimate, confidence: float = 0.95) -> Self:
-        low, high = estimate.interval(confidence)
-        return cls(ratio=math.exp(estimate.level), low=low, high=high)
-
-    @property
-    def is_clear(self) -> bool:
-        return self.low is not None and self.high is not None and not self.low <= 1 <= self.high
+from benchyard.results.comparing.schemas import Speedup
 
 
 class Side(BaseModel):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
-from benchyard.checks.service import comparable_run
+from benchyard.compare.matching import By
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.catalogue.stream import STREAM, KernelName
 from benchyard.core.errors import BadInput, NotFound, quote
@@ -19,12 +19,13 @@ from benchyard.core.text import parse_pairs, split_values
 from benchyard.core.workload import as_text
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
-from benchyard.results.comparing import absences, queries
+from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.aligning import aligned
-from benchyard.results.comparing.groups import By
-from benchyard.results.comparing.naming import Fleet, Shape, shape_of
-from benchyard.results.comparing.parameters import MOST_SIDES, Names, RunId, Text
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import Shape, shape_of
+from benchyard.results.comparing.queries import comparable_run
 from benchyard.results.comparing.rows import ResultRow, problem_of
+from benchyard.results.comparing.schemas import MOST_SIDES, Names, RunId, Text
 from benchyard.results.comparing.stale import current, in_service
 
 _SHAPE = re.compile(r"(\d{1,10})[x×](\d{1,10})[x×](\d{1,10})")
@@ -100,12 +101,12 @@ def select(session: Session, fleet: Fleet, selection: Selection) -> Selected:
     runs = _runs(session, selection)
     sources: list[str] = []
     if runs:
-        lacking = absences.of_runs(session, runs)
+        lacking = missing.of_runs(session, runs)
         found = queries.of_runs(session, runs, *conditions)
     elif by == "run":
         lacking, found = [], []
     else:
-        lacking = absences.recent_failures(session)
+        lacking = missing.recent_failures(session)
         sources = _own_first(
             session.scalars(sa.select(Series.source).where(*conditions).distinct())
         )

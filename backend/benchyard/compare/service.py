@@ -8,14 +8,16 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from benchyard.compare.matching import Match
 from benchyard.compare.memory import memory_rankings
-from benchyard.compare.schemas import Cell, Comparison, Gap, Row, Speedup
+from benchyard.compare.schemas import Cell, Comparison, Gap, Row
 from benchyard.compare.selection import Selection, select
 from benchyard.compare.sides import Sides
 from benchyard.core.cases import digest
-from benchyard.results.comparing.groups import Match
-from benchyard.results.comparing.naming import Fleet, Titles, format_shape, how_run
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import Titles, format_shape, how_run
 from benchyard.results.comparing.rows import Absence, problem_of
+from benchyard.results.comparing.schemas import Speedup
 
 _MOST_GAPS = 50
 

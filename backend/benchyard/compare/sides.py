@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
+from benchyard.compare.matching import SIDE_OF, match
 from benchyard.compare.overall import Overall
-from benchyard.compare.schemas import Side, Speedup
+from benchyard.compare.schemas import Side
 from benchyard.compare.selection import Selected, Selection
 from benchyard.core.errors import BadInput, quote
 from benchyard.results.comparing.environments import changes, load_environments
-from benchyard.results.comparing.groups import SIDE_OF, match
-from benchyard.results.comparing.naming import Fleet, tool_of
-from benchyard.results.comparing.parameters import MOST_SIDES
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import tool_of
 from benchyard.results.comparing.rows import ResultRow, grouped
+from benchyard.results.comparing.schemas import MOST_SIDES, Speedup
 
 
 class Sides:

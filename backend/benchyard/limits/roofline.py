@@ -13,9 +13,10 @@ from benchyard.core.errors import NotFound, quote
 from benchyard.db.tables.fleet import CPU
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.naming import Fleet, Titles, device_key, how_run
-from benchyard.results.comparing.parameters import Text
+from benchyard.results.comparing.inventory import Fleet, device_key
+from benchyard.results.comparing.labels import Titles, how_run
 from benchyard.results.comparing.rows import ResultRow, grouped
+from benchyard.results.comparing.schemas import Text
 from benchyard.results.comparing.stale import current
 
 Limit = Literal["memory", "compute"]

@@ -23,11 +23,12 @@ from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_beside
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.groups import Figure
-from benchyard.results.comparing.naming import Fleet, device_key, tool_of, words
-from benchyard.results.comparing.parameters import Names, OptionalRunId, Text
+from benchyard.results.comparing.inventory import Fleet, device_key
+from benchyard.results.comparing.labels import tool_of, words
+from benchyard.results.comparing.pooling import Figure
 from benchyard.results.comparing.problems import automatic_fields, measured_json
 from benchyard.results.comparing.rows import ResultRow, grouped
+from benchyard.results.comparing.schemas import Names, OptionalRunId, Text
 from benchyard.results.comparing.stale import clean_then_newest, in_service
 
 # With more lines than this, who overtakes whom is no longer a short list.

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.db.tables.results import Series
-from benchyard.results.comparing.naming import words
+from benchyard.results.comparing.labels import words
 from benchyard.results.comparing.problems import measured_json, measured_params
 
 

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from benchyard.compare.schemas import Speedup
 from benchyard.core.bodies import Body
 from benchyard.core.cases import Case
 from benchyard.core.catalogue import WORKLOADS
@@ -27,9 +26,11 @@ from benchyard.jobs.requests import Tags
 from benchyard.jobs.submission import queue_run
 from benchyard.jobs.views import RunSummary, run_summary, summarise_runs
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.absences import result_names
-from benchyard.results.comparing.naming import Fleet, words
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.labels import words
+from benchyard.results.comparing.missing import result_names
 from benchyard.results.comparing.rows import ResultRow, value_of
+from benchyard.results.comparing.schemas import Speedup
 from benchyard.stats.verdicts import pairs
 from benchyard.stats.verdicts.estimates import mean
 

@@ -15,7 +15,7 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.results import OWN_SOURCE
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.results.comparing.problems import ALL_THREADS, measured_params, problem_of_job
 from benchyard.results.comparing.rows import ResultRow, grouped, problem_of
 

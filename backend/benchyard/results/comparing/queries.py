@@ -8,18 +8,24 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
-from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.comparing.problems import (
     problem_of_export,
     problem_of_job,
     problem_of_other_tool,
 )
-from benchyard.results.comparing.rows import ResultRow, level_of, levels_of_processes
+from benchyard.results.comparing.rows import (
+    ResultRow,
+    level_of,
+    levels_of_processes,
+)
+from benchyard.results.tags import runs_tagged
+from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.verdicts.estimates import mean
 
 _RESULTS = StoredResult.__table__
@@ -173,3 +179,20 @@ def latest_clean(
     """Of each of these series, the latest uncontended result that meets the conditions."""
     recent = _recent(session.get_bind().dialect.name, 1, ~StoredResult.is_contended, *conditions)
     return _read(session, _readings(*recent).where(_among(Series.id, series_ids)))
+
+
+def comparable_run(session: Session, run_id: int, tag: tuple[str, str] | None = None) -> int | None:
+    """The latest finished run that shares a series with this one: an earlier one, or a tagged."""
+    own = aliased(StoredResult)
+    series = sa.select(own.series_id).where(own.run_id == run_id)
+    shares = sa.exists().where(
+        StoredResult.run_id == Run.id,
+        (StoredResult.series_id + 0).in_(series),  # The sum keeps the planner on the run's index.
+        StoredResult.counts,
+        ~StoredResult.is_repeat,
+    )
+    is_busy = sa.exists().where(Job.run_id == Run.id, Job.state.in_(UNFINISHED))
+    which = Run.id.in_(runs_tagged(*tag)) if tag else Run.id < run_id
+    query = sa.select(Run.id).where(which, Run.id != run_id, shares, ~is_busy)
+    query = query.where(Run.id.not_in(runs_being_imported(session)))
+    return session.scalar(query.order_by(Run.id.desc()).limit(1))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from operator import attrgetter
 
 from benchyard.results.comparing.aligning import aligned
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.results.comparing.problems import PARTLY_COLD, cold_successor
 from benchyard.results.comparing.rows import ResultRow
 

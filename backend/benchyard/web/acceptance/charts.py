@@ -1,6 +1,6 @@
 """The chart of a class's nodes against their median."""
 
-from benchyard.acceptance.rankings import RankedCase, Ranking
+from benchyard.acceptance.service import RankedCase, Ranking
 from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts

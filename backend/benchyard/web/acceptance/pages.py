@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from benchyard.acceptance.rankings import RankingQuery, rank_nodes
-from benchyard.results.comparing.naming import Fleet
-from benchyard.results.comparing.parameters import Text
+from benchyard.acceptance.service import RankingQuery, rank_nodes
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.schemas import Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
 from benchyard.web.comparing import pages

@@ -7,7 +7,7 @@ from pydantic import Field
 from benchyard.checks.markdown import figures_note, markdown
 from benchyard.checks.service import CheckOptions, check_run
 from benchyard.core.errors import BadInput, NotFound
-from benchyard.results.comparing.parameters import OptionalRunId, RunId
+from benchyard.results.comparing.schemas import OptionalRunId, RunId
 from benchyard.web.auth import MAY_READ
 from benchyard.web.checks.charts import check_chart
 from benchyard.web.comparing import pages

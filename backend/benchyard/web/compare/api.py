@@ -6,7 +6,7 @@ from pydantic import Field
 from benchyard.compare.schemas import Comparison
 from benchyard.compare.selection import Selection
 from benchyard.compare.service import Compared
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 
-from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side, Speedup
+from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side
 from benchyard.core.units import ByteUnits, axis_scale, format_metric
 from benchyard.core.wording import format_ratio
+from benchyard.results.comparing.schemas import Speedup
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark

@@ -10,8 +10,8 @@ from benchyard.compare.service import Compared
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
 from benchyard.core.suites import NETWORK_SHAPES
-from benchyard.results.comparing.naming import Fleet
-from benchyard.results.comparing.parameters import Text
+from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.schemas import Text
 from benchyard.web.auth import MAY_READ
 from benchyard.web.compare import charts
 from benchyard.web.comparing import pages

@@ -13,7 +13,7 @@ from benchyard.core.units import ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.results.tags import tags_of_runs
 from benchyard.web.templates import csv_download, render
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from benchyard.limits import roofline, scaling
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 

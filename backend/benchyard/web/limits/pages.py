@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
-from benchyard.results.comparing.naming import Fleet
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.web.auth import MAY_READ
 from benchyard.web.comparing import pages
 from benchyard.web.context import Database

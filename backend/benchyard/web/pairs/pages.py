@@ -10,7 +10,7 @@ from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
 from benchyard.jobs.views import run_summary
 from benchyard.pairs import service
-from benchyard.results.comparing.naming import Fleet, device_key
+from benchyard.results.comparing.inventory import Fleet, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing import pages

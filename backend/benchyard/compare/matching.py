@@ -1,26 +1,25 @@
-"""Lines results up: one row for each problem, one cell for each side. Unlike results never mix."""
+"""Lines results up in a table, with a row for each problem and a cell for each side."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
-from statistics import median
 from typing import Literal, NamedTuple
 
-from benchyard.core.results import OWN_SOURCE
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.results.comparing.naming import device_key
-from benchyard.results.comparing.rows import Absence, ResultRow, clean_if_any, grouped
-from benchyard.stats.verdicts import speedups
+from benchyard.results.comparing.inventory import device_key
+from benchyard.results.comparing.pooling import Figure, fastest
+from benchyard.results.comparing.rows import Absence, ResultRow, grouped
 from benchyard.stats.verdicts.estimates import Estimate
 
 By = Literal["hardware", "node", "backend", "run"]
+
 SIDE_OF: dict[By, Callable[[ResultRow], str]] = {
     "hardware": lambda reading: f"{reading.hardware_id}{':imported' * reading.is_imported}",
     "node": lambda reading: device_key(reading.node_id, reading.device),
     "backend": attrgetter("backend"),
     "run": lambda reading: str(reading.run_id),
 }
+
 # Where a side has a problem several times, these tell its rows apart, as far as is needed. A node
 # or a class is not split: it is represented by its fastest way of doing the work.
 _SPLITS: dict[By, tuple[str, ...]] = {
@@ -29,39 +28,8 @@ _SPLITS: dict[By, tuple[str, ...]] = {
     "backend": ("hardware_id", "threads"),
     "run": ("hardware_id", "backend", "threads", "node_id", "device"),
 }
+
 Sides = dict[str, list[ResultRow]]
-
-
-class Figure:
-    """One node's result, or the median of several. Contended ones count only if all are."""
-
-    def __init__(self, readings: Sequence[ResultRow]) -> None:
-        self.readings = readings = clean_if_any(readings) if len(readings) > 1 else readings
-        self.level = median([r.level for r in readings]) if len(readings) > 1 else readings[0].level
-        self.is_contended = readings[0].is_contended
-        self._estimate: Estimate | None = None
-
-    @property
-    def estimate(self) -> Estimate:
-        """Worked out late, since most figures are only sorted by their level."""
-        if self._estimate is None:
-            if len(self.readings) > 1:
-                self._estimate = speedups.of_results([each.level for each in self.readings])
-            else:
-                self._estimate = self.readings[0].estimate
-        return self._estimate
-
-    @property
-    def middle(self) -> ResultRow:
-        """The result that stands for them all."""
-        return sorted(self.readings, key=attrgetter("value"))[len(self.readings) // 2]
-
-    def bounds(self) -> tuple[float, float | None, float | None]:
-        """The value in its metric, and the ends of its 95% interval."""
-        first = self.readings[0]
-        level = -self.level if first.metric == "seconds" else self.level
-        low, high = Estimate(level, self.estimate.variance).interval()
-        return math.exp(level) if len(self.readings) > 1 else first.value, low, high
 
 
 class Match(NamedTuple):
@@ -120,28 +88,3 @@ def _split(
                 yield from _split(part, by, fields[index + 1 :], (*used, field))
             return
     yield used, sides
-
-
-def way_of(reading: ResultRow) -> Hashable:
-    """Results may be pooled only where this is equal."""
-    how = reading.threads if reading.source == OWN_SOURCE else reading.params_json
-    return reading.problem_key, reading.backend, how
-
-
-def _device_count(found: Iterable[ResultRow]) -> int:
-    places = set(map(attrgetter("node_id", "foreign_node_id", "device"), found))
-    return max(1, sum(bool(own or foreign) for own, foreign, _ in places))
-
-
-def fastest(found: Sequence[ResultRow]) -> Figure:
-    """The fastest way that most of the devices ran, so that no single node stands for its class.
-
-    If there is no such way, the ways that the most devices ran compete.
-    """
-    if len(found) == 1 or len(ways := grouped(found, way_of)) == 1:
-        return Figure(found)
-    if (devices := _device_count(found)) > 1:
-        counts = list(map(_device_count, ways))
-        enough = min(max(counts), devices // 2 + 1)
-        ways = [own for own, count in zip(ways, counts, strict=True) if count >= enough]
-    return max(map(Figure, ways), key=attrgetter("level"))

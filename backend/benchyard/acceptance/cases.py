@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from statistics import median
 
-from benchyard.results.comparing.naming import Titles, device_key
+from benchyard.results.comparing.inventory import device_key
+from benchyard.results.comparing.labels import Titles
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, clean_if_any
 from benchyard.results.comparing.stale import clean_then_newest

@@ -9,14 +9,14 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from benchyard.acceptance.ranked_cases import FAILURES, ClassCase, class_cases, last_job, standings
+from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
 from benchyard.core.cases import digest
 from benchyard.core.units import Metric
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Series
-from benchyard.results.comparing import absences, queries
+from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.aligning import aligned
 from benchyard.results.comparing.environments import (
     ReferenceDifference,
@@ -24,9 +24,9 @@ from benchyard.results.comparing.environments import (
     differences,
     load_environments,
 )
-from benchyard.results.comparing.naming import Fleet
-from benchyard.results.comparing.parameters import DEFAULT_PERCENT, OptionalRunId, Percent, Text
+from benchyard.results.comparing.inventory import Fleet
 from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.comparing.schemas import DEFAULT_PERCENT, OptionalRunId, Percent, Text
 from benchyard.results.comparing.stale import without_replaced
 from benchyard.stats.verdicts import outliers
 from benchyard.stats.verdicts.estimates import mean
@@ -92,7 +92,7 @@ def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
     found = []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
-        found = absences.of_runs(session, run_ids) + queries.of_runs(session, run_ids)
+        found = missing.of_runs(session, run_ids) + queries.of_runs(session, run_ids)
     if query.hardware:
         class_id = fleet.hardware(query.hardware).id
     elif classes:
@@ -101,7 +101,7 @@ def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
     else:
         return Ranking(hardware_id=None, hardware_name=None, nodes=[], cases=[])
     if not query.run:
-        found = absences.recent_failures(session, Job.hardware_id == class_id)
+        found = missing.recent_failures(session, Job.hardware_id == class_id)
         found += queries.latest(session, Series.hardware_id == class_id)
     members = classes[class_id]
     own = aligned([each for each in found if each.hardware_id == class_id], fleet)

@@ -1,0 +1,40 @@
+"""Types of the parameters in this feature's addresses. A form sends "" for what is left open."""
+
+import math
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
+
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.stats.verdicts.checks import DEFAULT_THRESHOLD
+from benchyard.stats.verdicts.estimates import Estimate
+
+MOST_SIDES = 100
+DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD
+
+Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00-\x1f]*$")]
+Names = Annotated[
+    list[Text],
+    Field(max_length=MOST_SIDES),
+    BeforeValidator(lambda names: [name for name in dict.fromkeys(names) if name]),
+]
+RunId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+OptionalRunId = Annotated[RunId | None, BeforeValidator(lambda text: text or None)]
+Percent = Annotated[
+    float, Field(ge=0.5, le=40, description="The loss of speed that matters, in percent.")
+]
+
+
+class Speedup(BaseModel):
+    ratio: float = Field(description="Of speed to the baseline's: above 1 is faster.")
+    low: float | None = Field(description="Of its 95% interval; null with a single process.")
+    high: float | None
+
+    @classmethod
+    def of(cls, estimate: Estimate, confidence: float = 0.95) -> Self:
+        low, high = estimate.interval(confidence)
+        return cls(ratio=math.exp(estimate.level), low=low, high=high)
+
+    @property
+    def is_clear(self) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= 1 <= self.high
