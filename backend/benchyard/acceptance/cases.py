@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from statistics import median
 
 from benchyard.results.comparing.inventory import device_key
-from benchyard.results.comparing.labels import Titles
+from benchyard.results.comparing.labels import CaseTitles
 from benchyard.results.comparing.problems import ALL_THREADS
-from benchyard.results.comparing.rows import ResultRow, clean_if_any
+from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.comparing.stale import clean_then_newest
 from benchyard.stats.verdicts import outliers
 from benchyard.stats.verdicts.estimates import loss
@@ -24,9 +24,9 @@ class ClassCase:
         self.failures: dict[str, ResultRow] = {}
         for key, own in tries.items():
             last = own[0] if len(own) == 1 else max(own, key=last_job)
-            if last.absence in FAILURES:
+            if last.missing_reason in FAILURES:
                 self.failures[key] = last
-            if measured := [each for each in own if not each.absence]:
+            if measured := [each for each in own if not each.missing_reason]:
                 self.results[key] = max(measured, key=clean_then_newest)
         self.example = next(iter(self.results.values()), last)
         # Such failures point to the case, and not to any one node.
@@ -37,12 +37,12 @@ class ClassCase:
     @property
     def reference(self) -> Sequence[ResultRow]:
         """The results that the class's median is taken from."""
-        return clean_if_any(list(self.results.values()))
+        return prefer_clean(list(self.results.values()))
 
 
-def last_job(reading: ResultRow) -> tuple[int, int]:
+def last_job(row: ResultRow) -> tuple[int, int]:
     """The run and the job that last reported on its series."""
-    return reading.replaces or (reading.run_id or 0, reading.job_id or 0)
+    return row.replaces or (row.run_id or 0, row.job_id or 0)
 
 
 def class_cases(found: Sequence[ResultRow], members: Collection[str]) -> list[ClassCase]:
@@ -51,7 +51,7 @@ def class_cases(found: Sequence[ResultRow], members: Collection[str]) -> list[Cl
     for each in found:
         if (key := device_key(each.node_id, each.device)) in members:
             tries[each.problem_key, each.backend, each.threads].setdefault(key, []).append(each)
-    titles, cases = Titles(found), []
+    titles, cases = CaseTitles(found), []
     for (_, backend, threads), own in tries.items():
         title = f"{titles.of(next(iter(own.values()))[0])} on {backend}"
         title += "" if threads == ALL_THREADS else f" threads={threads}"
@@ -62,7 +62,11 @@ def class_cases(found: Sequence[ResultRow], members: Collection[str]) -> list[Cl
 def standings(cases: Sequence[ClassCase], threshold: float) -> list[dict[str, outliers.Standing]]:
     """A contended result is placed, but cannot show that its node is slow."""
     clean = [
-        {key: each.process_levels for key, each in case.results.items() if not each.is_contended}
+        {
+            key: each.process_log_speeds
+            for key, each in case.results.items()
+            if not each.is_contended
+        }
         for case in cases
     ]
     found = outliers.standings(clean, threshold)

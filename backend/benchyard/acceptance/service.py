@@ -20,11 +20,11 @@ from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.aligning import aligned
 from benchyard.results.comparing.environments import (
     ReferenceDifference,
-    commonest,
     differences,
     load_environments,
+    most_common_facts,
 )
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT, OptionalRunId, Percent, Text
 from benchyard.results.comparing.stale import without_replaced
@@ -87,14 +87,14 @@ class Ranking(BaseModel):
         return sorted(rows, key=lambda row: row[1] or math.inf)
 
 
-def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
-    classes = fleet.members()
+def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
+    classes = inventory.members()
     found = []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
         found = missing.of_runs(session, run_ids) + queries.of_runs(session, run_ids)
     if query.hardware:
-        class_id = fleet.hardware(query.hardware).id
+        class_id = inventory.hardware(query.hardware).id
     elif classes:
         in_run = {each.hardware_id for each in found}
         class_id = max(classes, key=lambda each: (each in in_run, len(classes[each]), -each))
@@ -104,18 +104,18 @@ def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
         found = missing.recent_failures(session, Job.hardware_id == class_id)
         found += queries.latest(session, Series.hardware_id == class_id)
     members = classes[class_id]
-    own = aligned([each for each in found if each.hardware_id == class_id], fleet)
+    own = aligned([each for each in found if each.hardware_id == class_id], inventory)
     cases = class_cases(own if query.run else without_replaced(own), members)
     # Every job of a chosen run counts, however few nodes have its case.
-    owed = [each for each in found if each.absence] if query.run else []
+    owed = [each for each in found if each.missing_reason] if query.run else []
     judged = _Judged(cases, owed, query.threshold / 100)
     facts = _facts(session, members, judged)
-    usual = commonest(facts.values())
+    usual = most_common_facts(facts.values())
     nodes = {
         key: RankedNode(
             node_id=device.node.id,
             device=device.name,
-            name=fleet.place(device.node.id, device.name),
+            name=inventory.device_name(device.node.id, device.name),
             verdict=verdict,
             ratio=judged.ratio(key),
             failed_job_id=failed_job_id,
@@ -128,7 +128,7 @@ def rank_nodes(session: Session, fleet: Fleet, query: RankingQuery) -> Ranking:
     order = sorted(nodes, key=lambda key: _worst_first(nodes[key]))
     return Ranking(
         hardware_id=class_id,
-        hardware_name=fleet.titles[class_id],
+        hardware_name=inventory.titles[class_id],
         nodes=[nodes[key] for key in order],
         cases=[judged.view(case, order) for case in judged.standings],
     )
@@ -168,7 +168,7 @@ class _Judged:
         """With the id of a failed job. A failure that most nodes share never hides a slow node."""
         # A job that has not begun has no device yet.
         owed = [each for each in self._owed[device.node.id] if each.device in ("", device.name)]
-        failures = [each for each in owed if each.absence in FAILURES]
+        failures = [each for each in owed if each.missing_reason in FAILURES]
         found: set[Verdict] = {"missing"} if owed or key not in self._scores else set()
         found |= {self._overall[key].verdict} if key in self._overall else set()
         for case, placed in self.standings.items():

@@ -18,8 +18,8 @@ from benchyard.core.units import Metric
 from benchyard.db.tables.results import StoredResult
 from benchyard.results.comparing import queries
 from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.filter import ResultFilter
 from benchyard.results.timeline import MOST_RESULTS, Timeline
-from benchyard.results.unfinished import IS_SETTLED
 from benchyard.stats.changes.spread import SHORT_HISTORY
 from benchyard.stats.verdicts.checks import HISTORY_READ
 
@@ -51,9 +51,9 @@ def baselines(
         sa.select(sa.func.min(StoredResult.measured_at)).filter_by(run_id=run_id)
     ).one()
     metrics = {series_id: results[0].metric for series_id, results in current.items()}
-    recent = _earlier(session, metrics, StoredResult.measured_at < began, is_contended=False)
+    recent = _earlier(session, metrics, ResultFilter(before=began, is_contended=False))
     busy = {key: metric for key, metric in metrics.items() if key not in recent}
-    recent |= _earlier(session, busy, StoredResult.measured_at < began, is_contended=True)
+    recent |= _earlier(session, busy, ResultFilter(before=began, is_contended=True))
     stored = stored_changes(session, run_id, began)
     is_any_long = any(len(levels) == HISTORY_READ for levels in recent.values())
     behind = far_behind(session, run_id, began, HISTORY_READ // 3) if is_any_long else set()
@@ -85,11 +85,10 @@ class _Series(NamedTuple):
 def _earlier(
     session: Session,
     metrics: Mapping[int, Metric],
-    until: sa.ColumnElement[bool],
-    is_contended: bool,
+    wanted: ResultFilter,
+    before_result: tuple[datetime, int] | None = None,
 ) -> dict[int, Levels]:
-    which = StoredResult.is_contended == is_contended
-    return dict(queries.histories(session, metrics, HISTORY_READ, until, which, IS_SETTLED))
+    return dict(queries.histories(session, metrics, HISTORY_READ, wanted, before_result))
 
 
 def _timeline(
@@ -144,6 +143,6 @@ def _before(session: Session, series: _Series, step: Slowdown) -> Levels | None:
     is_enough = len(earlier) >= SHORT_HISTORY or not series.has_older_results
     if is_enough and step.first_result_id in series.recent:
         return earlier
-    place = sa.tuple_(StoredResult.measured_at, StoredResult.id)
-    until = place < (step.first_measured_at, step.first_result_id)
-    return _earlier(session, {series.id: series.metric}, until, series.is_contended).get(series.id)
+    wanted = ResultFilter(is_contended=series.is_contended)
+    until = step.first_measured_at, step.first_result_id
+    return _earlier(session, {series.id: series.metric}, wanted, until).get(series.id)

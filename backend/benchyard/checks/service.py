@@ -15,17 +15,17 @@ from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput, Conflict, NotFound, quote
 from benchyard.core.figures import Statistic
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import StoredResult
 from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.environments import ReferenceDifference, changes, load_environments
-from benchyard.results.comparing.inventory import Fleet
-from benchyard.results.comparing.labels import Titles, how_run
+from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.queries import comparable_run
-from benchyard.results.comparing.rows import ResultRow, clean_if_any, value_of
+from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
+from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.verdicts import checks
@@ -93,12 +93,16 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     measured = [each[0] for each in current.values()]
     pasts = baselines(session, run.id, current)
     retried = _retried_on_own_tag(run, options.baseline, before, pasts)
-    fleet, titles = Fleet(session), Titles(own + theirs)
+    fleet, titles = Inventory(session), CaseTitles(own + theirs)
 
     def entry(
         of: ResultRow, verdict: Verdict, reason: str | None, **figures: object
     ) -> CheckedSeries:
-        names = {"case": titles.of(of), "where": fleet.where(of), "how": how_run(of)}
+        names = {
+            "case": titles.of(of),
+            "where": fleet.location_of(of),
+            "how": describe_configuration(of),
+        }
         links = {"series_id": of.series_id or None, "job_id": of.job_id, "metric": of.metric}
         figures |= {"statistic": of.statistic}
         return CheckedSeries(verdict=verdict, reason=reason, **names, **links, **figures)
@@ -110,7 +114,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         for series_id, results in current.items()
         if series_id in (before if baseline_id else pasts)
     }
-    found = [entry(each, *_ABSENCES[each.absence]) for each in own if each.absence]
+    found = [entry(each, *_ABSENCES[each.missing_reason]) for each in own if each.missing_reason]
     findings = checks.check(list(evidence.values()), options.threshold / 100)
     for (series_id, seen), finding in zip(evidence.items(), findings, strict=True):
         reading, level, change = current[series_id][0], mean(seen.current), finding.change
@@ -129,22 +133,22 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
                 verdict, reason = "pass", f"Alert {past.accepted_in} is closed as expected."
             alert_id = past.alert_id if verdict in ("regression", "inconclusive") else None
         values = {
-            "value": value_of(reading.metric, level),
-            "baseline": value_of(reading.metric, level - change.level),
+            "value": unit_of(reading.metric).from_log_speed(level),
+            "baseline": unit_of(reading.metric).from_log_speed(level - change.level),
             "speedup": math.exp(change.level),
         }
         found.append(
             entry(reading, verdict, reason, low=low, high=high, alert_id=alert_id, **values)
         )
 
-    known = {each.problem_key for each in theirs if not each.absence}
+    known = {each.problem_key for each in theirs if not each.missing_reason}
     unmatched = [each for each in measured if each.series_id not in evidence]
     for each in unmatched:
         reason = "The baseline lacks it." if baseline_id else "It has no earlier result."
         if each.problem_key in known:
             reason = "The baseline has it only on another node, backend or size."
         found.append(entry(each, "inconclusive", reason, value=each.value))
-    explained = {each.problem_key for each in unmatched + [r for r in own if r.absence]}
+    explained = {each.problem_key for each in unmatched + [r for r in own if r.missing_reason]}
     for series_id, [each, *_] in before.items():
         if series_id not in current and each.problem_key not in explained:
             found.append(entry(each, "missing", "Only the baseline has it.", baseline=each.value))
@@ -167,9 +171,9 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
 def _by_series(found: Sequence[ResultRow]) -> dict[int, Sequence[ResultRow]]:
     grouped = defaultdict(list)
     for each in found:
-        if not each.absence:
+        if not each.missing_reason:
             grouped[each.series_id].append(each)
-    return {series_id: clean_if_any(results) for series_id, results in grouped.items()}
+    return {series_id: prefer_clean(results) for series_id, results in grouped.items()}
 
 
 def _clean_substitutes(
@@ -184,7 +188,7 @@ def _clean_substitutes(
         runs = runs.where(Run.id.in_(runs_tagged(*tag)))
     else:
         runs = runs.where(Run.id < int(baseline))
-    clean = queries.latest_clean(session, contended, StoredResult.run_id.in_(runs))
+    clean = queries.latest_clean(session, contended, ResultFilter(run_ids=runs))
     return {each.series_id: [each] for each in clean}
 
 
@@ -221,7 +225,7 @@ def _advice(found: Sequence[CheckedSeries]) -> str | None:
 
 
 def _levels(results: Sequence[ResultRow]) -> list[float]:
-    return [level for each in results for level in each.process_levels]
+    return [level for each in results for level in each.process_log_speeds]
 
 
 def _overall(counts: Counter[Verdict]) -> Literal["pass", "regression", "failed", "inconclusive"]:

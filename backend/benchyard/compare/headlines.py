@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.inventory import Fleet
-from benchyard.results.comparing.pooling import fastest
+from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.pooling import fastest_configuration
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.stale import current, in_service
@@ -30,26 +30,26 @@ class Headline(BaseModel):
     few_threads: dict[str, str]  # For "triad" and "peak", the number of threads unless it is all.
 
 
-def _is_on_few(reading: ResultRow, fleet: Fleet) -> bool:
-    most = fleet.nodes[reading.node_id or ""].capacity["threads"]
-    return reading.threads != ALL_THREADS and int(reading.threads) < most
+def _is_on_few(row: ResultRow, inventory: Inventory) -> bool:
+    most = inventory.nodes[row.node_id or ""].capacity["threads"]
+    return row.threads != ALL_THREADS and int(row.threads) < most
 
 
 def headlines(session: Session) -> list[Headline]:
     """For every class that has a node in service."""
-    fleet = Fleet(session)
+    inventory = Inventory(session)
     wanted = sa.tuple_(Series.workload, Series.name).in_([("stream", "triad"), ("peak", "peak")])
-    latest = current(queries.latest(session, wanted, Series.node_id.is_not(None)), fleet)
+    latest = current(queries.latest(session, wanted, Series.node_id.is_not(None)), inventory)
     found = [
         each
-        for each in in_service(latest, fleet)
+        for each in in_service(latest, inventory)
         if each.params["dtype"] == _DTYPE_OF[each.name] and not each.is_in_cache
     ]
     groups: list[list[ResultRow]] = grouped(found, attrgetter("hardware_id", "name"))
-    figures = {(own[0].hardware_id, own[0].name): fastest(own) for own in groups}
-    rates = {key: figure.bounds()[0] for key, figure in figures.items()}
-    behind = [reading for figure in figures.values() for reading in figure.readings]
-    members = fleet.members()
+    figures = {(own[0].hardware_id, own[0].name): fastest_configuration(own) for own in groups}
+    rates = {key: figure.value_and_interval()[0] for key, figure in figures.items()}
+    behind = [row for figure in figures.values() for row in figure.rows]
+    members = inventory.members()
     return [
         Headline(
             hardware_id=each.id,
@@ -62,9 +62,9 @@ def headlines(session: Session) -> list[Headline]:
             few_threads={
                 r.name: r.threads
                 for r in behind
-                if r.hardware_id == each.id and _is_on_few(r, fleet)
+                if r.hardware_id == each.id and _is_on_few(r, inventory)
             },
         )
-        for each in fleet.classes.values()
+        for each in inventory.classes.values()
         if each.id in members
     ]

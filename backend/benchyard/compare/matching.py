@@ -7,17 +7,17 @@ from typing import Literal, NamedTuple
 
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.comparing.inventory import device_key
-from benchyard.results.comparing.pooling import Figure, fastest
-from benchyard.results.comparing.rows import Absence, ResultRow, grouped
+from benchyard.results.comparing.pooling import Pool, fastest_configuration
+from benchyard.results.comparing.rows import MissingReason, ResultRow, grouped
 from benchyard.stats.verdicts.estimates import Estimate
 
 By = Literal["hardware", "node", "backend", "run"]
 
 SIDE_OF: dict[By, Callable[[ResultRow], str]] = {
-    "hardware": lambda reading: f"{reading.hardware_id}{':imported' * reading.is_imported}",
-    "node": lambda reading: device_key(reading.node_id, reading.device),
+    "hardware": lambda row: f"{row.hardware_id}{':imported' * row.is_imported}",
+    "node": lambda row: device_key(row.node_id, row.device),
     "backend": attrgetter("backend"),
-    "run": lambda reading: str(reading.run_id),
+    "run": lambda row: str(row.run_id),
 }
 
 # Where a side has a problem several times, these tell its rows apart, as far as is needed. A node
@@ -35,8 +35,8 @@ Sides = dict[str, list[ResultRow]]
 class Match(NamedTuple):
     example: ResultRow
     split_by: tuple[str, ...]
-    figures: dict[str, Figure]
-    absences: dict[str, Absence]
+    figures: dict[str, Pool]
+    missing_reasons: dict[str, MissingReason]
 
     def speedup(self, side: str, baseline: str) -> Estimate | None:
         if side in self.figures and baseline in self.figures:
@@ -56,18 +56,20 @@ def match(found: Iterable[ResultRow], by: By) -> list[Match]:
     matches = []
     for problem in grouped(found, attrgetter("source", "problem_key", "metric")):
         for split_by, sides in _split(problem, by, _SPLITS[by], ()):
-            figures, absences = {}, {}
+            figures, missing_reasons = {}, {}
             for side, own in sides.items():
                 usable = [
                     each
                     for each in own
-                    if not (each.absence or (is_ranking and each.unfit_to_rank))
+                    if not (each.missing_reason or (is_ranking and each.unrankable_reason))
                 ]
                 if usable:
-                    figures[side] = fastest(usable)
+                    figures[side] = fastest_configuration(usable)
                 else:
-                    absences[side] = own[-1].absence or own[-1].unfit_to_rank or "missing"
-            matches.append(Match(next(iter(sides.values()))[0], split_by, figures, absences))
+                    missing_reasons[side] = (
+                        own[-1].missing_reason or own[-1].unrankable_reason or "missing"
+                    )
+            matches.append(Match(next(iter(sides.values()))[0], split_by, figures, missing_reasons))
     return matches
 
 

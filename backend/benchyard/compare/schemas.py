@@ -8,7 +8,7 @@ from benchyard.compare.matching import By
 from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
-from benchyard.results.comparing.rows import Absence
+from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
 
 
@@ -52,7 +52,7 @@ class Cell(BaseModel):
 
 class Gap(BaseModel):
     case: str
-    absent: dict[str, Absence] = Field(description="Why each side that lacks it does.")
+    absent: dict[str, MissingReason] = Field(description="Why each side that lacks it does.")
 
 
 class Row(Gap):

@@ -21,7 +21,7 @@ from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.aligning import aligned
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import Shape, shape_of
 from benchyard.results.comparing.queries import comparable_run
 from benchyard.results.comparing.rows import ResultRow, problem_of
@@ -75,7 +75,7 @@ class Selection(BaseModel):
 
 @dataclass(frozen=True)
 class Selected:
-    readings: list[ResultRow]
+    rows: list[ResultRow]
     sources: list[str]
     runs: dict[int, Run]
     hardware_ids: list[int]
@@ -83,9 +83,9 @@ class Selected:
     unmeasured_shapes: list[Shape]
 
 
-def select(session: Session, fleet: Fleet, selection: Selection) -> Selected:
-    hardware_ids = list(dict.fromkeys(fleet.hardware(name).id for name in selection.hardware))
-    node_ids = list(dict.fromkeys(fleet.node(name).id for name in selection.node))
+def select(session: Session, inventory: Inventory, selection: Selection) -> Selected:
+    hardware_ids = list(dict.fromkeys(inventory.hardware(name).id for name in selection.hardware))
+    node_ids = list(dict.fromkeys(inventory.node(name).id for name in selection.node))
     shapes, by = selection.wanted_shapes(), selection.dimension
     workload = selection.workload or (FULLY_CONNECTED.name if shapes else "")
     given: dict[str, list[Any]] = {
@@ -116,10 +116,10 @@ def select(session: Session, fleet: Fleet, selection: Selection) -> Selected:
         found = queries.latest(session, is_needed, *conditions)
     found += [r for r in lacking if all(getattr(r, name) in given[name] for name in given)]
     if runs:
-        found = aligned(found, fleet)
+        found = aligned(found, inventory)
     else:
-        found = current(found, fleet, in_each_class=by != "node")
-        found = found if node_ids else in_service(found, fleet)
+        found = current(found, inventory, in_each_class=by != "node")
+        found = found if node_ids else in_service(found, inventory)
     sources = sources or _own_first({each.source for each in found})
     if selection.params:
         found = list(filter(_has_params(selection.params), found))
@@ -154,10 +154,10 @@ def _has_params(text: str) -> Callable[[ResultRow], bool]:
 
     allowed = {name: {values, *split_values(values)} for name, values in wanted.items()}
 
-    def has_them(reading: ResultRow) -> bool:
+    def has_them(row: ResultRow) -> bool:
         # Not as its own job asked: the case may have been asked for in other words elsewhere.
-        asked = problem_of(reading) | ({"threads": reading.threads} if reading.threads else {})
-        wordings = reading.asked | asked, reading.params
+        asked = problem_of(row) | ({"threads": row.threads} if row.threads else {})
+        wordings = row.asked | asked, row.params
         return all(
             any(name in params and as_text(params[name]) in values for params in wordings)
             for name, values in allowed.items()

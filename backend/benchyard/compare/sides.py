@@ -10,17 +10,21 @@ from benchyard.compare.schemas import Side
 from benchyard.compare.selection import Selected, Selection
 from benchyard.core.errors import BadInput, quote
 from benchyard.results.comparing.environments import changes, load_environments
-from benchyard.results.comparing.inventory import Fleet
-from benchyard.results.comparing.labels import tool_of
+from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.labels import tool_label
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.schemas import MOST_SIDES, Speedup
 
 
 class Sides:
     def __init__(
-        self, found: Sequence[ResultRow], selection: Selection, selected: Selected, fleet: Fleet
+        self,
+        found: Sequence[ResultRow],
+        selection: Selection,
+        selected: Selected,
+        inventory: Inventory,
     ) -> None:
-        self._by, self._fleet, self._runs = selection.dimension, fleet, selected.runs
+        self._by, self._fleet, self._runs = selection.dimension, inventory, selected.runs
         asked = self._asked(selection, selected)
         side_of = SIDE_OF[self._by]
         groups = {side_of(own[0]): own for own in grouped(found, side_of)}
@@ -34,10 +38,10 @@ class Sides:
             groups,
             key=lambda key: (places.get(self._chosen_as(key), 0), self.labels[key].casefold()),
         )
-        self.readings = {key: groups[key] for key in order}
+        self.rows = {key: groups[key] for key in order}
         present = set(map(self._chosen_as, groups))
         self.without_results = [label for key, label in asked.items() if key not in present]
-        self.matches = match((each for own in self.readings.values() for each in own), self._by)
+        self.matches = match((each for own in self.rows.values() for each in own), self._by)
         self._overall = Overall(self.matches, order)
         self.baseline = self._baseline(selection.baseline, bool(asked))
 
@@ -46,7 +50,7 @@ class Sides:
             case "hardware":
                 return {str(each): self._fleet.titles[each] for each in selected.hardware_ids}
             case "node":
-                return {each: self._fleet.place(each) for each in selected.node_ids}
+                return {each: self._fleet.device_name(each) for each in selected.node_ids}
             case "backend":
                 return {each: each for each in selection.backend}
         return {str(run.id): f"Run {run.id}: {run.name}" for run in selected.runs.values()}
@@ -61,46 +65,44 @@ class Sides:
         if is_asked:
             return True
         is_retired = self._by == "node" and node is not None and node.duty == "retired"
-        return not is_retired and any(not each.absence for each in own)
+        return not is_retired and any(not each.missing_reason for each in own)
 
-    def _label(self, reading: ResultRow) -> str:
+    def _label(self, row: ResultRow) -> str:
         match self._by:
             case "hardware":
-                title = self._fleet.titles[reading.hardware_id]
-                return f"{title} ({tool_of(reading)})" if reading.is_imported else title
+                title = self._fleet.titles[row.hardware_id]
+                return f"{title} ({tool_label(row)})" if row.is_imported else title
             case "node":
-                return self._fleet.place(reading.node_id, reading.device)
+                return self._fleet.device_name(row.node_id, row.device)
             case "backend":
-                return reading.backend or "not stated"
-        return f"Run {reading.run_id}: {self._runs[reading.run_id or 0].name}"
+                return row.backend or "not stated"
+        return f"Run {row.run_id}: {self._runs[row.run_id or 0].name}"
 
     def _baseline(self, name: str, is_ordered: bool) -> str | None:
-        if not self.readings:
+        if not self.rows:
             return None
         if not name:
             return self._default_baseline(is_ordered)
         for key, label in self.labels.items():
             if name.casefold() in (key.casefold(), label.casefold()):
                 return key
-        known = ", ".join(f"{key} ({self.labels[key]})" for key in list(self.readings)[:10])
+        known = ", ".join(f"{key} ({self.labels[key]})" for key in list(self.rows)[:10])
         raise BadInput.at("baseline", f"must be one of the sides, {known}; got {quote(name)}")
 
     def _default_baseline(self, is_ordered: bool) -> str:
         """Every mean rests on the baseline's cases, so it must not lack most of them."""
-        overall, keys = self._overall, list(self.readings)
+        overall, keys = self._overall, list(self.rows)
         if not is_ordered:
-            return max(keys, key=lambda key: (overall.comparable[key], len(self.readings[key])))
+            return max(keys, key=lambda key: (overall.comparable[key], len(self.rows[key])))
         return next(key for key in keys if self._by == "run" or not overall.lacks_most(key))
 
     def views(self, session: Session) -> list[Side]:
         baseline = self.baseline or ""
         environments: Mapping[int | None, Mapping[str, str | None]] = {}
         if self._by == "run":
-            environments = load_environments(
-                session, (r for o in self.readings.values() for r in o)
-            )
+            environments = load_environments(session, (r for o in self.rows.values() for r in o))
         sides = []
-        for key, own in self.readings.items():
+        for key, own in self.rows.items():
             mean = self._overall.mean(key, baseline)
             speedup = Speedup.of(mean.estimate) if mean.estimate else None
             classes = {each.hardware_id for each in own} & self._fleet.classes.keys()
@@ -119,7 +121,7 @@ class Sides:
                     speedup=speedup,
                     price=hardware.price if hardware and is_priced else None,
                     speed_for_price=None,
-                    environment=changes(environments, own, self.readings[baseline])
+                    environment=changes(environments, own, self.rows[baseline])
                     if self._by == "run"
                     else [],
                 )

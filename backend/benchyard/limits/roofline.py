@@ -13,8 +13,8 @@ from benchyard.core.errors import NotFound, quote
 from benchyard.db.tables.fleet import CPU
 from benchyard.db.tables.results import Series
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.inventory import Fleet, device_key
-from benchyard.results.comparing.labels import Titles, how_run
+from benchyard.results.comparing.inventory import Inventory, device_key
+from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.schemas import Text
 from benchyard.results.comparing.stale import current
@@ -61,35 +61,35 @@ class Roofline(BaseModel):
     unplaced: list[str] = Field([], description="They count neither bytes nor operations.")
 
 
-def roofline(session: Session, fleet: Fleet, query: RooflineQuery) -> Roofline:
+def roofline(session: Session, inventory: Inventory, query: RooflineQuery) -> Roofline:
     measured = (
         sa.select(Series.node_id, Series.device).where(Series.node_id.is_not(None)).distinct()
     )
     places = {device_key(*row): row for row in session.execute(measured)}
-    named = sorted((fleet.place(*row), key) for key, row in places.items())
+    named = sorted((inventory.device_name(*row), key) for key, row in places.items())
     devices = {key: name for name, key in named}
     if query.node:
         name, _, device = query.node.partition(":")
-        node, device = fleet.node(name), device or CPU
+        node, device = inventory.node(name), device or CPU
         if device not in [each.name for each in node.devices]:
             raise NotFound(f"Node {node.hostname} has no device {quote(device)}.")
     elif devices:
         node_id, device = places[next(iter(devices))]
-        node = fleet.nodes[node_id or ""]
+        node = inventory.nodes[node_id or ""]
     else:
         return Roofline(devices={})
     # A card that was taken out has results but no class of today.
     class_id = next((d.hardware_class.id for d in node.devices if d.name == device), 0)
     own = (Series.node_id == node.id, Series.device == device, Series.hardware_id == class_id)
     # A result that answers two wordings of a case is still placed once.
-    latest = {each.id: each for each in current(queries.latest(session, *own), fleet)}
+    latest = {each.id: each for each in current(queries.latest(session, *own), inventory)}
     found = [each for each in latest.values() if each.name not in TRANSFERS]
-    titles = Titles(found)
+    titles = CaseTitles(found)
 
     def roof(candidates: Sequence[ResultRow]) -> Roof:
         # Contention only lowers a rate, so a contended result never displaces a better one.
         best = max(candidates, key=lambda each: each.value)
-        case = f"{titles.of(best)} on {how_run(best)}"
+        case = f"{titles.of(best)} on {describe_configuration(best)}"
         return Roof(value=best.value, case=case, series_id=best.series_id, flags=best.flags)
 
     streams = [
@@ -108,9 +108,9 @@ def roofline(session: Session, fleet: Fleet, query: RooflineQuery) -> Roofline:
     ]
     key = device_key(node.id, device)
     return Roofline(
-        devices=devices | {key: fleet.place(node.id, device)},
+        devices=devices | {key: inventory.device_name(node.id, device)},
         device=key,
-        hardware_name=fleet.titles.get(class_id),
+        hardware_name=inventory.titles.get(class_id),
         bandwidth=roof(streams) if streams else None,
         compute={precision: roof(peaks[precision]) for precision in sorted(peaks)},
         cases=sorted(cases, key=lambda each: (each.workload, -(each.share or 0), each.case)),
@@ -118,9 +118,9 @@ def roofline(session: Session, fleet: Fleet, query: RooflineQuery) -> Roofline:
     )
 
 
-def _precision(reading: ResultRow) -> str:
+def _precision(row: ResultRow) -> str:
     """Tensor cores are not under the float32 roof."""
-    return "tf32" if reading.params.get("tf32") else str(reading.params["dtype"])
+    return "tf32" if row.params.get("tf32") else str(row.params["dtype"])
 
 
 def _fitting(case: ResultRow, limit: Limit, runs: Sequence[ResultRow]) -> Sequence[ResultRow] | str:
@@ -139,23 +139,21 @@ def _fitting(case: ResultRow, limit: Limit, runs: Sequence[ResultRow]) -> Sequen
     return runs or f"Run {benchmark} on {case.backend} with {threads} threads."
 
 
-def _place(
-    reading: ResultRow, title: str, roofs: Mapping[Limit, Sequence[ResultRow]]
-) -> PlacedCase:
-    calls = reading.value / getattr(reading, reading.metric)
-    flops, moved = ((amount or 0) * calls or None for amount in (reading.flops, reading.bytes))
+def _place(row: ResultRow, title: str, roofs: Mapping[Limit, Sequence[ResultRow]]) -> PlacedCase:
+    calls = row.value / getattr(row, row.metric)
+    flops, moved = ((amount or 0) * calls or None for amount in (row.flops, row.bytes))
     # STREAM is limited by memory whatever the compute roof is; other cases need each roof they use.
     rates: dict[Limit, float | None] = {
-        "memory": None if reading.is_in_cache else moved,
-        "compute": None if reading.workload == STREAM.name else flops,
+        "memory": None if row.is_in_cache else moved,
+        "compute": None if row.workload == STREAM.name else flops,
     }
     shares: dict[Limit, float] = {}
-    notes = ["Its data is in a cache."] * reading.is_in_cache
-    flags, lacks_roof = set(reading.flags), False
+    notes = ["Its data is in a cache."] * row.is_in_cache
+    flags, lacks_roof = set(row.flags), False
     for limit, rate in rates.items():
         if not rate:
             continue
-        fitting = _fitting(reading, limit, roofs[limit])
+        fitting = _fitting(row, limit, roofs[limit])
         if isinstance(fitting, str):
             notes.append(fitting)
             lacks_roof = True
@@ -177,10 +175,10 @@ def _place(
     bound = None if lacks_roof else max(shares, key=shares.__getitem__, default=None)
     return PlacedCase(
         case=title,
-        workload=reading.workload,
-        precision=_precision(reading),
-        how=how_run(reading),
-        series_id=reading.series_id,
+        workload=row.workload,
+        precision=_precision(row),
+        how=describe_configuration(row),
+        series_id=row.series_id,
         flags=sorted(flags),
         flops_per_second=flops,
         bytes_per_second=moved,

@@ -23,9 +23,9 @@ from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_beside
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.inventory import Fleet, device_key
-from benchyard.results.comparing.labels import tool_of, words
-from benchyard.results.comparing.pooling import Figure
+from benchyard.results.comparing.inventory import Inventory, device_key
+from benchyard.results.comparing.labels import tool_label, words
+from benchyard.results.comparing.pooling import Pool
 from benchyard.results.comparing.problems import automatic_fields, measured_json
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.schemas import Names, OptionalRunId, Text
@@ -50,7 +50,7 @@ class ScalingQuery(BaseModel):
     run: OptionalRunId = Field(None, description="Otherwise each series' latest result.")
 
 
-class Point(BaseModel):
+class ScalingPoint(BaseModel):
     x: float | str
     footprint_bytes: int | None = Field(
         description="Of STREAM's arrays, where it is swept by size."
@@ -63,12 +63,12 @@ class Point(BaseModel):
     statistic: Statistic = Field(description="The median, unless another tool printed it.")
 
 
-class Line(BaseModel):
+class ScalingLine(BaseModel):
     label: str
     hardware_id: int
     node_id: str | None
     caches: dict[str, int] = Field(description="Bytes at each level, for its threads.")
-    points: list[Point]
+    points: list[ScalingPoint]
 
 
 class Crossover(BaseModel):
@@ -85,7 +85,7 @@ class Scaling(BaseModel):
     sweep: Sweep | None = None
     name: str | None = None
     metric: Metric | None = None
-    lines: list[Line] = []
+    lines: list[ScalingLine] = []
     crossovers: list[Crossover] = []
 
     @property
@@ -93,7 +93,7 @@ class Scaling(BaseModel):
         points = (point for line in self.lines for point in line.points)
         return {(point.statistic, self.metric) for point in points if self.metric}
 
-    def by_x(self) -> list[tuple[float | str, list[Point | None]]]:
+    def by_x(self) -> list[tuple[float | str, list[ScalingPoint | None]]]:
         """Each value of the parameter, with each line's point there."""
         lines = [{point.x: point for point in line.points} for line in self.lines]
         xs = sorted({x for line in lines for x in line}, key=_numbers_first)
@@ -104,10 +104,10 @@ def _numbers_first(x: float | str) -> tuple[bool, float | str]:
     return isinstance(x, str), x
 
 
-def scaling(session: Session, fleet: Fleet, query: ScalingQuery) -> Scaling:
+def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scaling:
     given: list[tuple[Any, list[Any]]] = [
-        (Series.hardware_id, [fleet.hardware(name).id for name in query.hardware]),
-        (Series.node_id, [fleet.node(name).id for name in query.node]),
+        (Series.hardware_id, [inventory.hardware(name).id for name in query.hardware]),
+        (Series.node_id, [inventory.node(name).id for name in query.node]),
         (Series.backend, query.backend),
     ]
     conditions = [column.in_(values) for column, values in given if values]
@@ -134,18 +134,18 @@ def scaling(session: Session, fleet: Fleet, query: ScalingQuery) -> Scaling:
         found = queries.of_runs(session, [query.run], *conditions)
     else:
         found = queries.latest(session, *conditions)
-        found = found if query.node else in_service(found, fleet)
+        found = found if query.node else in_service(found, inventory)
     on_sweep = {
         each.params_json
         for each in {each.params_json: each for each in found}.values()
         if sweep.parameter in each.params
         if fixed_beside(sweep.workload, each.params, sweep.parameter) == sweep.fixed
     }
-    found = [each for each in found if not each.absence and each.params_json in on_sweep]
+    found = [each for each in found if not each.missing_reason and each.params_json in on_sweep]
     # Results that were posted under one name may be times on one machine and rates on another.
     metric = mode(each.metric for each in found) if found else None
     found = [each for each in found if each.metric == metric]
-    lines = _lines(found if query.run else _newest(found), sweep, query.by, fleet)
+    lines = _lines(found if query.run else _newest(found), sweep, query.by, inventory)
     return Scaling(
         sweeps=sweeps,
         sweep=sweep,
@@ -168,7 +168,9 @@ def _newest(found: Sequence[ResultRow]) -> list[ResultRow]:
     return [max(same, key=clean_then_newest) for same in grouped(found, measurement)]
 
 
-def _lines(found: Sequence[ResultRow], sweep: Sweep, by: str, fleet: Fleet) -> list[Line]:
+def _lines(
+    found: Sequence[ResultRow], sweep: Sweep, by: str, inventory: Inventory
+) -> list[ScalingLine]:
     of_a_line = {"threads", *automatic_fields(sweep.workload)} - {sweep.parameter}
 
     @cache
@@ -177,29 +179,31 @@ def _lines(found: Sequence[ResultRow], sweep: Sweep, by: str, fleet: Fleet) -> l
         params = json.loads(measured_json(sweep.workload, params_json))
         return words({k: v for k, v in params.items() if k in names and v != "auto"})
 
-    def settled(reading: ResultRow) -> str:
+    def settled(row: ResultRow) -> str:
         """The parameters that belong to its line."""
-        return words_of_line(reading.params_json, reading.device.startswith("gpu"))
+        return words_of_line(row.params_json, row.device.startswith("gpu"))
 
-    def line_of(reading: ResultRow) -> tuple[Any, ...]:
-        node = device_key(reading.node_id, reading.device) if by == "node" else ""
-        return reading.hardware_id, node, reading.source, reading.backend, settled(reading)
+    def line_of(row: ResultRow) -> tuple[Any, ...]:
+        node = device_key(row.node_id, row.device) if by == "node" else ""
+        return row.hardware_id, node, row.source, row.backend, settled(row)
 
     groups = grouped(found, line_of)
     lines = []
     for own in groups:
         first = own[0]
-        place = fleet.where(first) if by == "node" else fleet.titles[first.hardware_id]
-        tool = tool_of(first)
+        place = (
+            inventory.location_of(first) if by == "node" else inventory.titles[first.hardware_id]
+        )
+        tool = tool_label(first)
         if first.statistic != "median":
             tool += f", {figure_heading(first.statistic, first.metric).lower()}"
         how = [first.backend, settled(first), f"({tool})" * first.is_imported]
-        node = fleet.nodes.get(first.node_id or "")
+        node = inventory.nodes.get(first.node_id or "")
         devices = [each for each in node.devices if each.name == first.device] if node else []
         at_each_x = grouped(own, lambda each: as_text(each.params[sweep.parameter]))
         points = [_point(each, sweep) for each in at_each_x]
         lines.append(
-            Line(
+            ScalingLine(
                 label=f"{place} · {' '.join(filter(None, how))}".removesuffix(" · "),
                 hardware_id=first.hardware_id,
                 node_id=first.node_id if by == "node" else None,
@@ -211,24 +215,24 @@ def _lines(found: Sequence[ResultRow], sweep: Sweep, by: str, fleet: Fleet) -> l
     return sorted((each for each in lines if len(each.points) > 1), key=lambda each: each.label)
 
 
-def _point(found: Sequence[ResultRow], sweep: Sweep) -> Point:
-    figure = Figure(found)
-    (value, low, high), reading = figure.bounds(), figure.middle
-    x, footprint = reading.params[sweep.parameter], None
+def _point(found: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
+    figure = Pool(found)
+    (value, low, high), row = figure.value_and_interval(), figure.representative
+    x, footprint = row.params[sweep.parameter], None
     is_number = type(x) is float or (type(x) is int and abs(x) < _LARGEST_NUMBER)
     is_size = (sweep.workload, sweep.parameter) == (STREAM.name, "elements")
-    if is_size and reading.name in KERNELS and is_number and x >= 1:
-        precision = PRECISIONS.get(str(reading.params.get("dtype")), PRECISIONS["float64"])
-        footprint = int(x) * precision.item_bytes * len(KERNELS[reading.name].arrays)
-    return Point(
+    if is_size and row.name in KERNELS and is_number and x >= 1:
+        precision = PRECISIONS.get(str(row.params.get("dtype")), PRECISIONS["float64"])
+        footprint = int(x) * precision.item_bytes * len(KERNELS[row.name].arrays)
+    return ScalingPoint(
         x=x if is_number else as_text(x),
         footprint_bytes=footprint,
         value=value,
         low=low,
         high=high,
-        flags=reading.flags,
-        series_id=reading.series_id,
-        statistic=reading.statistic,
+        flags=row.flags,
+        series_id=row.series_id,
+        statistic=row.statistic,
     )
 
 
@@ -248,10 +252,10 @@ def _caches(device: Device, threads: int) -> dict[str, int]:
     return {level: int(size * share) if level in private else size for level, size in sizes.items()}
 
 
-def _crossovers(lines: Sequence[Line], metric: Metric | None) -> list[Crossover]:
+def _crossovers(lines: Sequence[ScalingLine], metric: Metric | None) -> list[Crossover]:
     """Only where the one is clearly behind somewhere before, and clearly ahead somewhere after."""
 
-    def is_clearly_ahead(one: Point, other: Point) -> bool:
+    def is_clearly_ahead(one: ScalingPoint, other: ScalingPoint) -> bool:
         high, low = (other, one) if metric == "seconds" else (one, other)
         return (high.low or high.value / _BLIND_MARGIN) > (low.high or low.value * _BLIND_MARGIN)
 

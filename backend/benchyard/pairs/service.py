@@ -13,7 +13,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput, NotFound, Problem
 from benchyard.core.suites import Params, WorkloadName
 from benchyard.core.text import Label
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
@@ -26,10 +26,10 @@ from benchyard.jobs.requests import Tags
 from benchyard.jobs.submission import queue_run
 from benchyard.jobs.views import RunSummary, run_summary, summarise_runs
 from benchyard.results.comparing import queries
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import words
 from benchyard.results.comparing.missing import result_names
-from benchyard.results.comparing.rows import ResultRow, value_of
+from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import Speedup
 from benchyard.stats.verdicts import pairs
 from benchyard.stats.verdicts.estimates import mean
@@ -149,7 +149,7 @@ def pair_view(session: Session, run_id: int) -> Pair:
     }
     rounds: dict[str, dict[int, dict[int, ResultRow]]] = defaultdict(lambda: defaultdict(dict))
     for each in queries.of_runs(session, [run_id]):
-        if not each.absence:
+        if not each.missing_reason:
             number, side = turn_of[each.job_id or 0]
             rounds[each.name][number][side] = each
     # Looking early, or only at the rounds that went well, would void the interval.
@@ -167,7 +167,9 @@ def pair_view(session: Session, run_id: int) -> Pair:
         shared=words({k: v for k, v in a.items() if b[k] == v != _default(jobs[0], k)}),
         a=words({k: v for k, v in a.items() if b[k] != v}),
         b=words({k: v for k, v in b.items() if a[k] != v}),
-        where=Fleet(session).place(jobs[0].target_node_id, jobs[0].target.rpartition(":")[2]),
+        where=Inventory(session).device_name(
+            jobs[0].target_node_id, jobs[0].target.rpartition(":")[2]
+        ),
         rounds=len(jobs) // 2,
         outcome=_outcome(summary, bool(is_decided)),
         results=results,
@@ -205,7 +207,7 @@ def _result(rounds: Rounds, is_whole: bool) -> PairResult:
     levels = [(a.level, b.level) for a, b in fair or rounds]
     verdict, change = pairs.ratio(levels)
     name, metric = rounds[0][0].name, rounds[0][0].metric
-    a, b = (value_of(metric, mean(side)) for side in zip(*levels, strict=True))
+    a, b = (unit_of(metric).from_log_speed(mean(side)) for side in zip(*levels, strict=True))
     return PairResult(
         name=name,
         metric=metric,

@@ -15,14 +15,14 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.results import OWN_SOURCE
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.problems import ALL_THREADS, measured_params, problem_of_job
 from benchyard.results.comparing.rows import ResultRow, grouped, problem_of
 
 _ASKING_FOR_ALL_THREADS = json.dumps({"threads": ALL_THREADS})
 
 
-def aligned(found: Sequence[ResultRow], fleet: Fleet) -> list[ResultRow]:
+def aligned(found: Sequence[ResultRow], inventory: Inventory) -> list[ResultRow]:
     """Each result under every wording in view that it answers, so one may be listed twice."""
     own, result = [], []
     for group in grouped(found, attrgetter("source", "problem_key")):
@@ -30,12 +30,14 @@ def aligned(found: Sequence[ResultRow], fleet: Fleet) -> list[ResultRow]:
             own.append(group)
         else:
             result += group
-    for group in _align_sizes(own, fleet):
-        result += _align_threads(group, fleet)
+    for group in _align_sizes(own, inventory):
+        result += _align_threads(group, inventory)
     return result
 
 
-def _align_sizes(problems: Sequence[list[ResultRow]], fleet: Fleet) -> Iterator[list[ResultRow]]:
+def _align_sizes(
+    problems: Sequence[list[ResultRow]], inventory: Inventory
+) -> Iterator[list[ResultRow]]:
     """Takes and yields one list of results for each problem."""
     automatic = {}  # For each workload, the words that left a size to the node, as JSON.
     for each in (own[0] for own in problems):
@@ -43,15 +45,15 @@ def _align_sizes(problems: Sequence[list[ResultRow]], fleet: Fleet) -> Iterator[
         if words := {name: word for name, word in problem_of(each).items() if word != ran[name]}:
             automatic[each.workload] = json.dumps(words)
 
-    def key(reading: ResultRow, words: str) -> str:
-        what = reading.workload, reading.name, reading.backend, reading.params_json
+    def key(row: ResultRow, words: str) -> str:
+        what = row.workload, row.name, row.backend, row.params_json
         return problem_of_job(*what, words).key
 
-    def answers(reading: ResultRow) -> Iterable[str]:
-        words = automatic.get(reading.workload, "{}")
-        yield key(reading, "{}")
-        if _ran_as_its_node_would(reading, words, fleet):
-            yield key(reading, words)
+    def answers(row: ResultRow) -> Iterable[str]:
+        words = automatic.get(row.workload, "{}")
+        yield key(row, "{}")
+        if _ran_as_its_node_would(row, words, inventory):
+            yield key(row, words)
 
     differing_in_size = defaultdict(list)
     for own in problems:
@@ -64,11 +66,11 @@ def _align_sizes(problems: Sequence[list[ResultRow]], fleet: Fleet) -> Iterator[
             yield from alike
 
 
-def _align_threads(problem: list[ResultRow], fleet: Fleet) -> list[ResultRow]:
-    def answers(reading: ResultRow) -> Iterable[str]:
-        if not reading.device.startswith("gpu"):
-            yield str(reading.params.get("threads"))
-        if _ran_as_its_node_would(reading, _ASKING_FOR_ALL_THREADS, fleet):
+def _align_threads(problem: list[ResultRow], inventory: Inventory) -> list[ResultRow]:
+    def answers(row: ResultRow) -> Iterable[str]:
+        if not row.device.startswith("gpu"):
+            yield str(row.params.get("threads"))
+        if _ran_as_its_node_would(row, _ASKING_FOR_ALL_THREADS, inventory):
             yield ALL_THREADS
 
     return _regroup(problem, ("threads",), answers)
@@ -103,10 +105,10 @@ def _regroup(
     ]
 
 
-def _ran_as_its_node_would(reading: ResultRow, words_json: str, fleet: Fleet) -> bool:
+def _ran_as_its_node_would(row: ResultRow, words_json: str, inventory: Inventory) -> bool:
     """Whether its node would run the same parameters today, if asked in these words."""
-    capacity = fleet.capacities.get((reading.node_id, reading.device))
-    what = reading.workload, reading.backend, reading.params_json
+    capacity = inventory.capacities.get((row.node_id, row.device))
+    what = row.workload, row.backend, row.params_json
     return capacity is not None and _resolves_to(*what, words_json, capacity)
 
 

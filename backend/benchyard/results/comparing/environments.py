@@ -20,13 +20,13 @@ class ReferenceDifference(BaseModel):
     reference: str
 
 
-def load_environments(session: Session, readings: Iterable[ResultRow]) -> dict[int | None, Facts]:
-    ids = {each.environment_id for each in readings} - {None}
+def load_environments(session: Session, rows: Iterable[ResultRow]) -> dict[int | None, Facts]:
+    ids = {each.environment_id for each in rows} - {None}
     query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(ids))
     return defaultdict(dict, session.execute(query).all())
 
 
-def commonest(environments: Iterable[Facts]) -> dict[str, str]:
+def most_common_facts(environments: Iterable[Facts]) -> dict[str, str]:
     counts = Counter(fact for facts in environments for fact in facts.items())
     ranked = sorted((count, name, value) for (name, value), count in counts.items() if value)
     return {name: value for _, name, value in ranked}
@@ -41,7 +41,7 @@ def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:
 
 def changes(
     environments: Mapping[int | None, Facts],
-    readings: Iterable[ResultRow],
+    rows: Iterable[ResultRow],
     before: Iterable[ResultRow],
 ) -> list[ReferenceDifference]:
     """Between two sets of results, each of which may have run under several environments."""
@@ -53,4 +53,4 @@ def changes(
                 seen[name] |= {value} if value else set()
         return {name: ", ".join(sorted(each)) for name, each in seen.items()}
 
-    return differences(values(readings), values(before))
+    return differences(values(rows), values(before))

@@ -13,7 +13,7 @@ from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.results.comparing.rows import ResultRow
 
 
-class Fleet:
+class Inventory:
     def __init__(self, session: Session) -> None:
         self.classes = {each.id: each for each in all_classes(session)}
         self.nodes = {node.id: node for node in all_nodes(session)}
@@ -51,7 +51,7 @@ class Fleet:
                 members[device.hardware_class.id][device_key(node.id, device.name)] = device
         return members
 
-    def place(self, node_id: str | None, device: str = CPU) -> str:
+    def device_name(self, node_id: str | None, device: str = CPU) -> str:
         """A device's name, which no other shares."""
         if node_id not in self.nodes:
             return ""
@@ -59,10 +59,8 @@ class Fleet:
         name += f" ({node_id[:6]})" if self._namesakes[name] > 1 else ""
         return name if device in (CPU, "") else f"{name}:{device}"
 
-    def where(self, reading: ResultRow) -> str:
-        return self.place(reading.node_id, reading.device) or self.titles.get(
-            reading.hardware_id, ""
-        )
+    def location_of(self, row: ResultRow) -> str:
+        return self.device_name(row.node_id, row.device) or self.titles.get(row.hardware_id, "")
 
 
 def device_key(node_id: str | None, device: str) -> str:

@@ -16,10 +16,10 @@ from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.results.comparing.problems import problem_of_job
-from benchyard.results.comparing.rows import Absence, ResultRow
+from benchyard.results.comparing.rows import MissingReason, ResultRow
 
 _RECENT_FAILURES = 500
-_OF_STATE: dict[str, Absence] = {"failed": "failed", "cancelled": "cancelled"}
+_OF_STATE: dict[str, MissingReason] = {"failed": "failed", "cancelled": "cancelled"}
 _JOBS = sa.select(
     Job.workload,
     sa.func.coalesce(Job.resolved_backend, Job.backend),
@@ -60,7 +60,7 @@ def _expected(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list[Resu
                 ResultRow(
                     *(OWN_SOURCE, workload, name, metric, backend, params, asked),
                     *(node_id, device or "", hardware_id or 0, run_id, job_id),
-                    absence=_OF_STATE.get(state, "unfinished"),
+                    missing_reason=_OF_STATE.get(state, "unfinished"),
                     problem_key=problem.key,
                     problem_json=problem.params_json,
                     threads=problem.threads,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -24,8 +25,9 @@ from benchyard.results.comparing.rows import (
     level_of,
     levels_of_processes,
 )
+from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
-from benchyard.results.unfinished import runs_being_imported
+from benchyard.results.unfinished import IS_SETTLED, runs_being_imported
 from benchyard.stats.verdicts.estimates import mean
 
 _RESULTS = StoredResult.__table__
@@ -141,11 +143,11 @@ def latest(session: Session, *conditions: Any) -> list[ResultRow]:
     found: dict[int, ResultRow | None] = {}
     changed = {}
     for series_id, current, hardware_id in session.connection().execute(query).all():
-        known, reading = kept.get(series_id, (None, None))
+        known, row = kept.get(series_id, (None, None))
         # Splitting a class moves its series without changing their results.
-        if current is None or current != known or (reading and reading.hardware_id != hardware_id):
-            changed[series_id], reading = current, None
-        found[series_id] = reading
+        if current is None or current != known or (row and row.hardware_id != hardware_id):
+            changed[series_id], row = current, None
+        found[series_id] = row
     if changed:
         found |= _read_latest(session, changed)
         fresh = {key: (now, found[key]) for key, now in changed.items() if now is not None}
@@ -156,12 +158,19 @@ def latest(session: Session, *conditions: Any) -> list[ResultRow]:
 
 
 def histories(
-    session: Session, metrics: Mapping[int, Metric], count: int, *conditions: Any
+    session: Session,
+    metrics: Mapping[int, Metric],
+    count: int,
+    wanted: ResultFilter,
+    before_result: tuple[datetime, int] | None = None,
 ) -> defaultdict[int, dict[int, float]]:
     """For each of these series, the levels of its last few results by their ids, oldest first."""
     levels: defaultdict[int, dict[int, float]] = defaultdict(dict)
     if not metrics:
         return levels
+    conditions = [*wanted.result_conditions(), IS_SETTLED]
+    if before_result:
+        conditions.append(sa.tuple_(StoredResult.measured_at, StoredResult.id) < before_result)
     joined, result = _recent(session.get_bind().dialect.name, count, *conditions)
     columns = (Series.id, result.id, result.value, _text(result.process_medians))
     query = sa.select(*columns).select_from(joined).where(_among(Series.id, metrics))
@@ -174,10 +183,12 @@ def histories(
 
 
 def latest_clean(
-    session: Session, series_ids: Collection[int], *conditions: Any
+    session: Session, series_ids: Collection[int], wanted: ResultFilter
 ) -> list[ResultRow]:
     """Of each of these series, the latest uncontended result that meets the conditions."""
-    recent = _recent(session.get_bind().dialect.name, 1, ~StoredResult.is_contended, *conditions)
+    recent = _recent(
+        session.get_bind().dialect.name, 1, ~StoredResult.is_contended, *wanted.result_conditions()
+    )
     return _read(session, _readings(*recent).where(_among(Series.id, series_ids)))
 
 

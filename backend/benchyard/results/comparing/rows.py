@@ -16,7 +16,7 @@ from benchyard.core.units import Metric
 from benchyard.stats.verdicts import speedups
 from benchyard.stats.verdicts.estimates import Estimate
 
-Absence = Literal[
+MissingReason = Literal[
     "failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "multi-rank", "missing"
 ]
 
@@ -48,7 +48,7 @@ class ResultRow(NamedTuple):
     environment_id: int | None = None
     flags_json: str = "[]"
     medians_json: str = "[]"
-    absence: Absence | None = None
+    missing_reason: MissingReason | None = None
     is_contended: bool = False
     foreign_node_id: str | None = None
     seconds_median: float | None = None
@@ -88,7 +88,7 @@ class ResultRow(NamedTuple):
         return is_named or "multi-rank" in self.flags_json
 
     @property
-    def unfit_to_rank(self) -> Absence | None:
+    def unrankable_reason(self) -> MissingReason | None:
         """Why it cannot stand for the speed of a machine, if it cannot."""
         if self.is_in_cache:
             return "in-cache"
@@ -106,7 +106,7 @@ class ResultRow(NamedTuple):
         return level_of(self.metric, self.value)
 
     @property
-    def process_levels(self) -> Sequence[float]:
+    def process_log_speeds(self) -> Sequence[float]:
         return _worked_out(self.metric, self.value, self.medians_json)[0]
 
     @property
@@ -121,9 +121,9 @@ def _worked_out(metric: Metric, value: float, medians: str) -> tuple[Sequence[fl
     return processes, speedups.of_result(level, processes)
 
 
-def problem_of(reading: ResultRow) -> dict[str, Any]:
+def problem_of(row: ResultRow) -> dict[str, Any]:
     """The parameters of its problem; see problems.py."""
-    return _shared_json(reading.problem_json)  # type: ignore[no-any-return]
+    return _shared_json(row.problem_json)  # type: ignore[no-any-return]
 
 
 def grouped(
@@ -135,17 +135,13 @@ def grouped(
     return list(groups.values())
 
 
-def clean_if_any(found: Sequence[ResultRow]) -> Sequence[ResultRow]:
+def prefer_clean(found: Sequence[ResultRow]) -> Sequence[ResultRow]:
     """Contended results count only where there is no other."""
     return [each for each in found if not each.is_contended] or found
 
 
 def level_of(metric: Metric, value: float) -> float:
     return -math.log(value) if metric == "seconds" else math.log(value)
-
-
-def value_of(metric: Metric, level: float) -> float:
-    return math.exp(-level if metric == "seconds" else level)
 
 
 def levels_of_processes(level: float, medians_json: str) -> list[float]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from benchyard.acceptance import service
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 
@@ -18,4 +18,4 @@ class ExactRanking(service.RankingQuery, extra="forbid"): ...
 @router.get("/rankings", dependencies=[MAY_READ])
 def rank_nodes(session: Database, query: Annotated[ExactRanking, Query()]) -> service.Ranking:
     """The nodes of a hardware class against its median, with the slow ones flagged."""
-    return service.rank_nodes(session, Fleet(session), query)
+    return service.rank_nodes(session, Inventory(session), query)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from benchyard.acceptance.service import RankingQuery, rank_nodes
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
@@ -24,17 +24,17 @@ class ShownRanking(RankingQuery, pages.Shown):
 def ranking_page(
     request: Request, session: Database, query: Annotated[ShownRanking, Query()]
 ) -> Response:
-    fleet = Fleet(session)
-    ranking = rank_nodes(session, fleet, query)
+    inventory = Inventory(session)
+    ranking = rank_nodes(session, inventory, query)
     case = next((each for each in ranking.cases if each.key == query.case), None)
-    in_service = fleet.members().keys() | {ranking.hardware_id}
+    in_service = inventory.members().keys() | {ranking.hardware_id}
     return pages.page(
         request,
         "ranking",
         query,
         ranking=ranking,
         case=case,
-        classes=[each for each in pages.class_options(fleet) if int(each[0]) in in_service],
+        classes=[each for each in pages.class_options(inventory) if int(each[0]) in in_service],
         runs=pages.run_options(session, [query.run]),
         chart=ranking_chart(ranking, case, node_styles(session)),
     )
@@ -42,7 +42,7 @@ def ranking_page(
 
 @router.get("/rankings/nodes.csv")
 def ranking_csv(session: Database, query: Annotated[RankingQuery, Query()]) -> Response:
-    ranking = rank_nodes(session, Fleet(session), query)
+    ranking = rank_nodes(session, Inventory(session), query)
     rows = (
         {
             "node": node.name,

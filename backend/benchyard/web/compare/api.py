@@ -6,7 +6,7 @@ from pydantic import Field
 from benchyard.compare.schemas import Comparison
 from benchyard.compare.selection import Selection
 from benchyard.compare.service import Compared
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 
@@ -21,4 +21,4 @@ class PagedSelection(Selection, extra="forbid"):
 @router.get("/comparisons", dependencies=[MAY_READ])
 def compare(session: Database, query: Annotated[PagedSelection, Query()]) -> Comparison:
     """Hardware classes, nodes, backends or runs against a baseline. Sorting covers all pages."""
-    return Compared(session, Fleet(session), query).comparison(query.cursor, query.limit)
+    return Compared(session, Inventory(session), query).comparison(query.cursor, query.limit)

@@ -10,7 +10,7 @@ from benchyard.compare.service import Compared
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
 from benchyard.core.suites import NETWORK_SHAPES
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Text
 from benchyard.web.auth import MAY_READ
 from benchyard.web.compare import charts
@@ -39,18 +39,18 @@ class CompareQuery(ShownSelection, pages.Shown):
 def compare_page(
     request: Request, session: Database, query: Annotated[CompareQuery, Query()]
 ) -> Response:
-    fleet = Fleet(session)
+    inventory = Inventory(session)
     workloads, backends = pages.series_options(session, "workload", "backend")
     options = {
-        "hardware": pages.class_options(fleet),
-        "node": pages.node_options(fleet),
+        "hardware": pages.class_options(inventory),
+        "node": pages.node_options(inventory),
         "backend": backends,
         "run": pages.run_options(session, query.run),
         "workload": workloads,
         "network": [(name, name) for name in NETWORK_SHAPES],
     }
     try:
-        compared = Compared(session, fleet, query)
+        compared = Compared(session, inventory, query)
     except BadInput as error:
         errors = dict(error.problems)
         return pages.page(request, "compare", query, 422, options=options, errors=errors, view=None)
@@ -84,11 +84,11 @@ def compare_page(
 
 @router.get("/compare/cases.csv")
 def cases_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> Response:
-    compared = Compared(session, Fleet(session), query)
+    compared = Compared(session, Inventory(session), query)
 
     def rows() -> Iterator[dict[str, Any]]:
         for row in compared.rows():
-            for side in compared.sides.readings:
+            for side in compared.sides.rows:
                 cell = row.cells.get(side)
                 speedup = cell and cell.speedup
                 yield {
@@ -106,7 +106,7 @@ def cases_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
 
 @router.get("/compare/sides.csv")
 def sides_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> Response:
-    view = Compared(session, Fleet(session), query).comparison(0, 0)
+    view = Compared(session, Inventory(session), query).comparison(0, 0)
     rows = (
         {
             "side": side.label,
@@ -122,7 +122,7 @@ def sides_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> R
 
 @router.get("/compare/memory.csv")
 def memory_csv(session: Database, query: Annotated[ShownSelection, Query()]) -> Response:
-    view = Compared(session, Fleet(session), query).comparison(0, 0)
+    view = Compared(session, Inventory(session), query).comparison(0, 0)
     rows = (
         {"kernel": query.kernel, "method": ranking.method, **entry.model_dump()}
         for ranking in view.memory

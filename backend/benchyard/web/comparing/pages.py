@@ -13,7 +13,7 @@ from benchyard.core.units import ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.tags import tags_of_runs
 from benchyard.web.templates import csv_download, render
 
@@ -44,12 +44,12 @@ def spreadsheet(name: str, rows: Iterable[Mapping[str, Any]]) -> Response:
     return csv_download(name, to_csv(rows))
 
 
-def class_options(fleet: Fleet) -> Options:
-    return [(str(each), title) for each, title in fleet.titles.items()]
+def class_options(inventory: Inventory) -> Options:
+    return [(str(each), title) for each, title in inventory.titles.items()]
 
 
-def node_options(fleet: Fleet) -> Options:
-    return [(node_id, fleet.place(node_id)) for node_id in fleet.nodes]
+def node_options(inventory: Inventory) -> Options:
+    return [(node_id, inventory.device_name(node_id)) for node_id in inventory.nodes]
 
 
 def series_options(session: Session, *columns: str) -> list[Options]:

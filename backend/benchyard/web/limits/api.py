@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from benchyard.limits import roofline, scaling
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 
@@ -17,7 +17,7 @@ def read_scaling(
     session: Database, query: Annotated[scaling.ScalingQuery, Query()]
 ) -> scaling.Scaling:
     """A rate against a swept parameter."""
-    return scaling.scaling(session, Fleet(session), query)
+    return scaling.scaling(session, Inventory(session), query)
 
 
 @router.get("/roofline", dependencies=[MAY_READ])
@@ -25,4 +25,4 @@ def read_roofline(
     session: Database, query: Annotated[roofline.RooflineQuery, Query()]
 ) -> roofline.Roofline:
     """A node's measured limits, and each case's share of them."""
-    return roofline.roofline(session, Fleet(session), query)
+    return roofline.roofline(session, Inventory(session), query)

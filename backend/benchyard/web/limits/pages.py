@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
-from benchyard.results.comparing.inventory import Fleet
+from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.comparing import pages
 from benchyard.web.context import Database
@@ -26,12 +26,12 @@ class ShownRoofline(RooflineQuery, pages.Shown):
 def scaling_page(
     request: Request, session: Database, query: Annotated[ShownScaling, Query()]
 ) -> Response:
-    fleet = Fleet(session)
-    view = scaling(session, fleet, query)
+    inventory = Inventory(session)
+    view = scaling(session, inventory, query)
     options = {
         "sweep": [(each.key, each.title) for each in view.sweeps],
-        "hardware": pages.class_options(fleet),
-        "node": pages.node_options(fleet),
+        "hardware": pages.class_options(inventory),
+        "node": pages.node_options(inventory),
         "backend": pages.series_options(session, "backend")[0],
         "run": pages.run_options(session, [query.run]),
     }
@@ -41,7 +41,7 @@ def scaling_page(
 
 @router.get("/scaling/points.csv")
 def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> Response:
-    view = scaling(session, Fleet(session), query)
+    view = scaling(session, Inventory(session), query)
     about = {"parameter": view.sweep and view.sweep.parameter, "name": view.name}
     rows = (
         {"line": line.label, **about, "metric": view.metric, **point.model_dump()}
@@ -55,14 +55,14 @@ def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> R
 def roofline_page(
     request: Request, session: Database, query: Annotated[ShownRoofline, Query()]
 ) -> Response:
-    view = roofline(session, Fleet(session), query)
+    view = roofline(session, Inventory(session), query)
     chart = roofline_chart(view, query.units)
     return pages.page(request, "roofline", query, view=view, chart=chart)
 
 
 @router.get("/roofline/cases.csv")
 def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) -> Response:
-    view = roofline(session, Fleet(session), query)
+    view = roofline(session, Inventory(session), query)
     peaks = {precision: roof.value for precision, roof in view.compute.items()}
     memory = {"memory_roof": view.bandwidth and view.bandwidth.value}
     rows = (

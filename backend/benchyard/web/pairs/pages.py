@@ -10,7 +10,7 @@ from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
 from benchyard.jobs.views import run_summary
 from benchyard.pairs import service
-from benchyard.results.comparing.inventory import Fleet, device_key
+from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing import pages
@@ -57,8 +57,10 @@ def _list_page(
     for field, message in error.problems if error else []:
         names = [name for name in PairForm.model_fields if field.replace(".", "_").startswith(name)]
         errors[names[0] if names else "form"] = f"{field.rpartition('.')[2]}: {message}"
-    fleet = Fleet(session)
-    devices = [d for node in fleet.nodes.values() if node.duty != "retired" for d in node.devices]
+    inventory = Inventory(session)
+    devices = [
+        d for node in inventory.nodes.values() if node.duty != "retired" for d in node.devices
+    ]
     return pages.page(
         request,
         "pairs",
@@ -68,7 +70,7 @@ def _list_page(
         form=form,
         errors=errors,
         targets=[
-            (f"node:{device_key(d.node.id, d.name)}", fleet.place(d.node.id, d.name))
+            (f"node:{device_key(d.node.id, d.name)}", inventory.device_name(d.node.id, d.name))
             for d in devices
         ],
     )
