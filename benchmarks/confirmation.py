@@ -13,9 +13,9 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.detection import Series, set_from_command_line
-from benchyard.core.change_rules import LEAST_BASELINE, MOST_RERUNS, NEARBY
 from benchyard.stats.changes.history import History, Shift
 from benchyard.stats.changes.review import review
+from benchyard.stats.thresholds import LEAST_BASELINE, MOST_RERUNS, NEARBY
 
 STEP = 0.10
 MOST_NOISE = 0.02

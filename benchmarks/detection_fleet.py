@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from benchyard.accounts.tokens import issue
-from benchyard.alerts import views
+from benchyard.alerts import queries
 from benchyard.alerts.tasks import Analyser
 from benchyard.core.moments import now
 from benchyard.core.settings import Settings
@@ -65,10 +65,10 @@ def main() -> None:
                 for _ in range(IDLE_TURNS):
                     analyser.take_turn(session)
             with timed("Listing the open alerts"):
-                alerts = views.open_alerts(session).items
+                alerts = queries.open_alerts(session).items
             print(*(f"  {alert.state}: {alert.title}" for alert in alerts), sep="\n")
             with timed("Reading an alert"):
-                views.alert_detail(session, alerts[0].id)
+                queries.alert_detail(session, alerts[0].id)
 
 
 if __name__ == "__main__":

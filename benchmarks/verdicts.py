@@ -18,8 +18,8 @@ import numpy as np
 from scipy.stats import binomtest
 
 from benchyard.stats.changes.review import may_hold_slowdown, review_speeds
+from benchyard.stats.estimates import mean, scatter, slowdown
 from benchyard.stats.verdicts import checks, outliers, pairs
-from benchyard.stats.verdicts.estimates import mean, scatter, slowdown
 
 Random = np.random.Generator
 Trial = Callable[[Random], str]

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from benchyard.alerts.reruns import pause_between
 from benchyard.alerts.tasks import Analyser
-from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.core.moments import now
 from benchyard.db.tables.jobs import Job
+from benchyard.stats.thresholds import MOST_RERUNS
 from tests.alerts.yard import sqlite_only
 from tests.support.api import job
 

@@ -6,10 +6,10 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.alerts import reruns
-from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
+from benchyard.stats.thresholds import MOST_RERUNS
 from tests.alerts.yard import sqlite_only
 from tests.support.api import SimulatedNode
 

@@ -9,8 +9,8 @@ from benchyard.results.comparing.labels import CaseTitles
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.comparing.stale import clean_then_newest
+from benchyard.stats.estimates import loss
 from benchyard.stats.verdicts import outliers
-from benchyard.stats.verdicts.estimates import loss
 
 FAILURES = ("failed", "invalid")
 

@@ -28,8 +28,8 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT, OptionalRunId, Percent, Text
 from benchyard.results.comparing.stale import without_replaced
+from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import outliers
-from benchyard.stats.verdicts.estimates import mean
 
 # Worst first.
 Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]

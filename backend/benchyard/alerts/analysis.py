@@ -9,8 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, outbox
-from benchyard.alerts.news import is_news
-from benchyard.core.change_rules import LEAST_BASELINE
+from benchyard.alerts.freshness import is_news
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change
@@ -19,6 +18,7 @@ from benchyard.results.change_matching import match
 from benchyard.results.timeline import Timeline
 from benchyard.stats.changes.history import History, Shift
 from benchyard.stats.changes.review import review
+from benchyard.stats.thresholds import LEAST_BASELINE
 
 _LEEWAY = 2  # Points to each side where the cause of a step may lie, if noise blurs its place.
 

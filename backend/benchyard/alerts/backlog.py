@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.core.change_rules import LEAST_BASELINE, SMALLEST_SURPRISE
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.unfinished import UNFINISHED_IMPORTS
+from benchyard.stats.thresholds import LEAST_BASELINE, SMALLEST_SURPRISE
 
 PAGE = 1000
 _FEWEST_FOR_AN_ALERT = 3  # One result, and two slower ones.

@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, joinedload
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, Siblings
-from benchyard.core.change_rules import LEAST_BASELINE, LEAST_HISTORY
 from benchyard.core.figures import statistic_of
 from benchyard.core.results import Times
 from benchyard.db.rows import fetch
@@ -16,6 +15,7 @@ from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.series import TIME_COLUMNS, SeriesView, describe_series
+from benchyard.stats.thresholds import LEAST_BASELINE, LEAST_HISTORY
 
 CHANGES = sa.select(Change).options(joinedload(Change.series))
 _STORED = [name for name in ChangeView.model_fields if name in Change.__table__.columns]

@@ -9,7 +9,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import messages, views
+from benchyard.alerts import messages, queries
 from benchyard.core.errors import NotFound
 from benchyard.core.moments import now
 from benchyard.db.periodic_tasks import run_after_commit
@@ -73,7 +73,7 @@ def _attempt(session: Session, delivery: Delivery) -> bool:
     try:
         body = delivery.body or messages.compose(
             delivery,
-            views.alert_as_confirmed(session, delivery.alert_id) if delivery.alert_id else None,
+            queries.alert_as_confirmed(session, delivery.alert_id) if delivery.alert_id else None,
         )
     except NotFound:
         with transaction(session):

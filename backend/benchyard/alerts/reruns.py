@@ -13,7 +13,6 @@ from sqlalchemy.orm import Session, aliased
 from benchyard.alerts import grouping
 from benchyard.alerts.states import STATE
 from benchyard.core.cases import Case
-from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.core.errors import UserError
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
@@ -23,6 +22,7 @@ from benchyard.db.tables.jobs import UNFINISHED, Job
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.jobs import lifecycle
 from benchyard.jobs.submission import queue_run
+from benchyard.stats.thresholds import MOST_RERUNS
 
 log = logging.getLogger(__name__)
 

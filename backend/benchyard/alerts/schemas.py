@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
 from benchyard.core import wording
-from benchyard.core.change_rules import Verdict
 from benchyard.core.differences import Difference
 from benchyard.core.figures import Statistic
-from benchyard.core.triage import Decision
+from benchyard.core.triage import Decision, Verdict
 from benchyard.core.units import Metric
 
 Kind = Literal["regression", "improvement"]

@@ -4,7 +4,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from benchyard.core.change_rules import Verdict
+from benchyard.core.triage import Verdict
 from benchyard.db.tables.alerts import Alert, Change
 
 State = Literal["suspected", "confirmed", "acknowledged", "expected", "noise", "recovered"]

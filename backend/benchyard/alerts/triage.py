@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.views import alert_view
+from benchyard.alerts.queries import alert_view
 from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput
 from benchyard.core.triage import Decision, NoteText

@@ -20,7 +20,7 @@ from benchyard.results.comparing import queries
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
 from benchyard.results.timeline import MOST_RESULTS, Timeline
-from benchyard.stats.changes.spread import SHORT_HISTORY
+from benchyard.stats.robust import SHORT_HISTORY
 from benchyard.stats.verdicts.checks import HISTORY_READ
 
 # Enough to find a recent slowdown as analysis would. Older ones are read from what it stored.

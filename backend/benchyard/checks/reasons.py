@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.stats.verdicts import checks
-from benchyard.stats.verdicts.past import FEWEST_IN_HISTORY
+from benchyard.stats.verdicts.past_runs import FEWEST_IN_HISTORY
 
 _DOUBTS: dict[checks.Basis, str] = {
     "none": f"One process, and fewer than {FEWEST_IN_HISTORY} earlier results.",

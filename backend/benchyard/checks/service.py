@@ -28,8 +28,8 @@ from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
+from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import checks
-from benchyard.stats.verdicts.estimates import mean
 
 # Worst first.
 Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]

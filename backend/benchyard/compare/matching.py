@@ -9,7 +9,7 @@ from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.comparing.inventory import device_key
 from benchyard.results.comparing.pooling import Pool, fastest_configuration
 from benchyard.results.comparing.rows import MissingReason, ResultRow, grouped
-from benchyard.stats.verdicts.estimates import Estimate
+from benchyard.stats.estimates import Estimate
 
 By = Literal["hardware", "node", "backend", "run"]
 

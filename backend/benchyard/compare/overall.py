@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from benchyard.compare.matching import Match
-from benchyard.stats.verdicts.estimates import UNKNOWN, Estimate
+from benchyard.stats.estimates import UNKNOWN, Estimate
 from benchyard.stats.verdicts.speedups import geometric_mean
 
 

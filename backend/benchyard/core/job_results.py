@@ -5,10 +5,9 @@ from statistics import fmean, median
 from pydantic import BaseModel, ConfigDict, Field
 
 from benchyard.core.cases import Case
-from benchyard.core.measurements import Check, Measurement, ProcessSamples
+from benchyard.core.measurements import Check, Measurement, ProcessSamples, relative_iqr
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import OWN_SOURCE, Result, SampleSet, Times
-from benchyard.core.statistics import relative_iqr
 
 _NOISY_ABOVE = 0.05
 

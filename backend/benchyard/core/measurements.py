@@ -1,5 +1,7 @@
 """What measuring yields: raw samples by process, the verdict of the check, and the context."""
 
+import statistics
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
@@ -88,3 +90,11 @@ class Outcome(BaseModel):
             if not each.check.passed
         )
         return self.error or (f"Wrong result: {'; '.join(wrong)}" if wrong else None)
+
+
+def relative_iqr(samples: Sequence[float]) -> float:
+    """The width of the middle half of the samples, as a share of their median."""
+    if len(samples) < 2:
+        return 0.0
+    low, middle, high = statistics.quantiles(samples, n=4, method="inclusive")
+    return (high - low) / middle

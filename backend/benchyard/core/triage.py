@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat, StringConstraints
 
-from benchyard.core.change_rules import Verdict
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 
 MAX_NOTE = 2000
+Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
 NoteText = Annotated[
     str,

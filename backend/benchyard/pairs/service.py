@@ -31,8 +31,8 @@ from benchyard.results.comparing.labels import words
 from benchyard.results.comparing.missing import result_names
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import Speedup
+from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import pairs
-from benchyard.stats.verdicts.estimates import mean
 
 Outcome = Literal["waiting", "decided", "inconclusive", "failed"]
 Rounds = list[tuple[ResultRow, ResultRow]]  # A's and B's result in each.

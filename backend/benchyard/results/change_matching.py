@@ -6,10 +6,10 @@ that webhooks were told.
 
 from collections.abc import Sequence
 
-from benchyard.core.change_rules import NEARBY
 from benchyard.db.tables.alerts import Change
 from benchyard.results.timeline import Timeline
 from benchyard.stats.changes.history import Shift
+from benchyard.stats.thresholds import NEARBY
 
 
 def match(

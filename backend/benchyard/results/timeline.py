@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.change_rules import MOST_BASELINE
 from benchyard.core.differences import Difference, Facts, differences, environment_differences
 from benchyard.core.units import Metric
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, StoredResult
 from benchyard.results.tags import tags_of_runs
 from benchyard.results.unfinished import IS_SETTLED
+from benchyard.stats.thresholds import MOST_BASELINE
 
 if TYPE_CHECKING:
     from benchyard.stats.changes.history import History

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks.confirmation import Replay
-from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
+from benchyard.stats.thresholds import MOST_RERUNS
 
 
 def jittered(values, noise=0.01):

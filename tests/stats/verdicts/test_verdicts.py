@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchyard.stats.estimates import Estimate, scatter
 from benchyard.stats.verdicts import outliers, pairs, speedups
 from benchyard.stats.verdicts.checks import Evidence, check
-from benchyard.stats.verdicts.estimates import Estimate, scatter
 
 
 def levels(*speeds):

@@ -10,10 +10,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from benchyard.cli.output import note
-from benchyard.core.change_rules import LEAST_HISTORY
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.text import decode
 from benchyard.stats.changes.detection import find_changes
+from benchyard.stats.thresholds import LEAST_HISTORY
 
 _SHAPE = 'must be {"id": …, "values": […]}, one on each line, as `jq -c` writes them'
 

@@ -4,9 +4,8 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benchyard.core.change_rules import Verdict
 from benchyard.core.moments import now
-from benchyard.core.triage import Decision
+from benchyard.core.triage import Decision, Verdict
 from benchyard.db.tables.base import Serial, Table
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Series

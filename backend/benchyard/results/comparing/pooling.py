@@ -7,8 +7,8 @@ from statistics import median
 
 from benchyard.core.results import OWN_SOURCE
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
+from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts import speedups
-from benchyard.stats.verdicts.estimates import Estimate
 
 
 class Pool:

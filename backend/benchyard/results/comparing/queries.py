@@ -28,7 +28,7 @@ from benchyard.results.comparing.rows import (
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import IS_SETTLED, runs_being_imported
-from benchyard.stats.verdicts.estimates import mean
+from benchyard.stats.estimates import mean
 
 _RESULTS = StoredResult.__table__
 _FLAGS_COLUMN = ResultRow._fields.index("flags_json")

@@ -13,8 +13,8 @@ from pydantic_core import from_json
 from benchyard.core.figures import Statistic, statistic_of
 from benchyard.core.results import Times
 from benchyard.core.units import Metric
+from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts import speedups
-from benchyard.stats.verdicts.estimates import Estimate
 
 MissingReason = Literal[
     "failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "multi-rank", "missing"

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from benchyard.core.bodies import LARGEST_ID
+from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts.checks import DEFAULT_THRESHOLD
-from benchyard.stats.verdicts.estimates import Estimate
 
 MOST_SIDES = 100
 DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD

@@ -8,9 +8,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchyard.core.change_rules import LEAST_HISTORY, NEARBY
-from benchyard.stats.changes.odds import MOST_POINTS, SHORTEST_LEVEL, Values, change_probabilities
+from benchyard.stats.changes.probabilities import (
+    MOST_POINTS,
+    SHORTEST_LEVEL,
+    Values,
+    change_probabilities,
+)
 from benchyard.stats.changes.steps import rank_score
+from benchyard.stats.thresholds import LEAST_HISTORY, NEARBY
 
 SMALLEST_CHANGE = 0.015
 

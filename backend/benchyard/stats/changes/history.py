@@ -8,11 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from benchyard.core.change_rules import MOST_BASELINE, MOST_RERUNS, NEARBY, Verdict
+from benchyard.core.triage import Verdict
 from benchyard.stats.changes.detection import find_changes
-from benchyard.stats.changes.odds import Values
-from benchyard.stats.changes.spread import SHORT_HISTORY
+from benchyard.stats.changes.probabilities import Values
 from benchyard.stats.changes.steps import Step, measure_step
+from benchyard.stats.robust import SHORT_HISTORY
+from benchyard.stats.thresholds import MOST_BASELINE, MOST_RERUNS, NEARBY
 
 
 @dataclass(eq=False)

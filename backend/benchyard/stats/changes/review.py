@@ -10,21 +10,21 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchyard.core.change_rules import (
+from benchyard.core.triage import Verdict
+from benchyard.stats.changes import abrupt, marginal
+from benchyard.stats.changes.control_limits import Baseline
+from benchyard.stats.changes.detection import SMALLEST_CHANGE
+from benchyard.stats.changes.history import History, Shift, edges_of
+from benchyard.stats.changes.steps import measure_step, rank_score
+from benchyard.stats.robust import is_plainly_steady
+from benchyard.stats.thresholds import (
     LASTING_LEVEL,
     LEAST_BASELINE,
     MOST_BASELINE,
     MOST_RERUNS,
     NEARBY,
     SMALLEST_SURPRISE,
-    Verdict,
 )
-from benchyard.stats.changes import lingering, surprises
-from benchyard.stats.changes.confirmation import Baseline
-from benchyard.stats.changes.detection import SMALLEST_CHANGE
-from benchyard.stats.changes.history import History, Shift, edges_of
-from benchyard.stats.changes.spread import is_plainly_steady
-from benchyard.stats.changes.steps import measure_step, rank_score
 
 # The detector is asked again after every result, so an alert takes more than a mark on a chart.
 _SETTLED_RANK_SCORE = 4.5
@@ -34,11 +34,11 @@ _RECOVERY_POINTS = LEAST_BASELINE  # With fewer, a fast spell would end in a sec
 def review(history: History) -> list[Shift]:
     """In order of their first points. Suspects that came to nothing are left out."""
     shifts: list[Shift] = []
-    for index in surprises.candidates(history):
+    for index in abrupt.candidates(history):
         # The points that show a recovery are not judged against one another.
         if any(each.end and 0 <= index - each.end < _RECOVERY_POINTS for each in shifts):
             continue
-        if shift := surprises.judge(history, index, shifts):
+        if shift := abrupt.judge(history, index, shifts):
             _add(history, shift, shifts)
     for change in history.changes:
         _adopt(history, change, shifts)
@@ -49,7 +49,7 @@ def review(history: History) -> list[Shift]:
 
 def may_hold_slowdown(levels: Sequence[float]) -> bool:
     """A quick test that spares most series a review. `levels` are logarithms of speeds."""
-    return not is_plainly_steady(levels) or lingering.exists_in([-level for level in levels])
+    return not is_plainly_steady(levels) or marginal.exists_in([-level for level in levels])
 
 
 def review_speeds(levels: Sequence[float]) -> list[Shift]:
@@ -95,7 +95,7 @@ def _add_lingering(history: History, start: int, end: int, shifts: list[Shift]) 
     following = next((s for s in shifts if s.index == end and s.is_worse and not s.end), None)
     if not following and end < len(history.costs):
         return
-    if (index := lingering.find(history, start, end)) is None:
+    if (index := marginal.find(history, start, end)) is None:
         return
     if not following or end - index > NEARBY:
         _add(history, Shift(index, True, "suspected"), shifts)

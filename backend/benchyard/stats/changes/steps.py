@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchyard.stats.changes.odds import Values
+from benchyard.stats.changes.probabilities import Values
 
 _MOST_COMPARED = 200  # On each side, next to the step.
 _NORMAL_95 = 1.96

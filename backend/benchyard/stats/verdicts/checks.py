@@ -5,19 +5,11 @@ from collections.abc import Collection, Hashable, Sequence
 from statistics import median
 from typing import Literal, NamedTuple
 
-from benchyard.core.change_rules import MOST_RERUNS
-from benchyard.stats.verdicts import noise
-from benchyard.stats.verdicts.estimates import (
-    UNKNOWN,
-    Estimate,
-    Variance,
-    loss,
-    mean,
-    scatter,
-    slowdown,
-)
-from benchyard.stats.verdicts.past import FEWEST_IN_HISTORY, Past, read_past, tail_freedom
-from benchyard.stats.verdicts.retries import Limits, is_lucky_start, unrecovered_from
+from benchyard.stats.changes.recovery import Limits, is_lucky_start, unrecovered_from
+from benchyard.stats.estimates import UNKNOWN, Estimate, Variance, loss, mean, scatter, slowdown
+from benchyard.stats.thresholds import MOST_RERUNS
+from benchyard.stats.verdicts import shrinkage
+from benchyard.stats.verdicts.past_runs import FEWEST_IN_HISTORY, Past, read_past, tail_freedom
 
 DEFAULT_THRESHOLD = 0.05
 HISTORY_READ = 30
@@ -51,11 +43,13 @@ class Finding(NamedTuple):
 
 def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> list[Finding]:
     """A regression is beyond the threshold and beyond chance. A pass rules out twice as much."""
-    in_process = noise.moderate(
+    in_process = shrinkage.moderate(
         [scatter(each.current).pooled_with(scatter(each.baseline or ())) for each in series]
     )
     histories = [read_past(each.history, each.known_steps, each.slower) for each in series]
-    in_history = noise.moderate_between_runs([each.noise for each in histories], ASSUMED_AS_RUNS)
+    in_history = shrinkage.moderate_between_runs(
+        [each.noise for each in histories], ASSUMED_AS_RUNS
+    )
     changes, runs = [], []
     for each, history, one in zip(series, histories, in_process, strict=True):
         runs.append(1 if each.baseline else len(history.baseline))
@@ -123,7 +117,7 @@ def _with_run_noise(
     if not processes.freedom:
         return "none", UNKNOWN
     if unexplained is None:
-        return "assumed", processes.plus(Variance(2 * noise.ASSUMED_NOISE**2, math.inf))
+        return "assumed", processes.plus(Variance(2 * shrinkage.ASSUMED_NOISE**2, math.inf))
     return "other series", processes.plus(unexplained)
 
 
@@ -138,10 +132,10 @@ def _with_tails(change: Estimate, freedom: float) -> Estimate:
 def _unexplained(changes: Sequence[Estimate], jobs: int) -> Variance | None:
     """How far the bulk of the changes scatter beyond what their processes account for."""
     known = [each for each in changes if each.variance.freedom]
-    if min(jobs, len(known)) < noise.ENOUGH_TO_POOL:
+    if min(jobs, len(known)) < shrinkage.ENOUGH_TO_POOL:
         return None
     centre = median(each.level for each in known)
-    reach = noise.bulk_reach([each.level - centre for each in known])
+    reach = shrinkage.bulk_reach([each.level - centre for each in known])
     bulk = [each for each in known if abs(each.level - centre) <= reach]
     seen = scatter([each.level for each in bulk]).value
     expected = mean([each.variance.value for each in bulk])

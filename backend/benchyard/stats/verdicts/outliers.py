@@ -4,15 +4,8 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import Literal, NamedTuple
 
-from benchyard.stats.verdicts import noise
-from benchyard.stats.verdicts.estimates import (
-    UNKNOWN,
-    Estimate,
-    Variance,
-    loss,
-    median_variance,
-    scatter,
-)
+from benchyard.stats.estimates import UNKNOWN, Estimate, Variance, loss, median_variance, scatter
+from benchyard.stats.verdicts import shrinkage
 
 FEWEST_NODES = 3
 _ASSUMED_AS_NODES = 8
@@ -32,7 +25,7 @@ def standings(cases: Sequence[Case], threshold: float) -> list[dict[str, Standin
     """Each node in each case. The yardstick is how much the ordinary nodes differ."""
     limit = loss(threshold)
     gaps = [_gaps({node: median(levels) for node, levels in case.items()}) for case in cases]
-    spreads = noise.moderate_between_runs(
+    spreads = shrinkage.moderate_between_runs(
         [_spread(each, limit) for each in gaps], _ASSUMED_AS_NODES
     )
     tail = _FALSE_FLAGS / max(1, sum(map(len, cases)))
@@ -59,7 +52,7 @@ def _gaps(levels: Mapping[str, float]) -> dict[str, float]:
 def _spread(gaps: Mapping[str, float], limit: float) -> Variance:
     if len(gaps) < FEWEST_NODES:
         return UNKNOWN
-    reach = max(limit, noise.bulk_reach(list(gaps.values())))
+    reach = max(limit, shrinkage.bulk_reach(list(gaps.values())))
     # Sorted, so that not even rounding depends on the order of the nodes.
     *rest, farthest = sorted(gaps.values(), key=lambda gap: (abs(gap), gap))
     # In a small class the slow node would widen the yardstick that it is held against.

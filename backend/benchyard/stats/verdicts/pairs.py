@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from benchyard.stats.verdicts.estimates import Estimate, mean, scatter, slowdown
+from benchyard.stats.estimates import Estimate, mean, scatter, slowdown
 
 DEFAULT_ROUNDS = 10
 FEWEST_ROUNDS = 4

@@ -4,15 +4,8 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from benchyard.stats.verdicts.estimates import (
-    UNKNOWN,
-    Estimate,
-    Variance,
-    mean,
-    median_variance,
-    scatter,
-)
-from benchyard.stats.verdicts.noise import ASSUMED_NOISE
+from benchyard.stats.estimates import UNKNOWN, Estimate, Variance, mean, median_variance, scatter
+from benchyard.stats.verdicts.shrinkage import ASSUMED_NOISE
 
 _BETWEEN_RUNS = Variance(ASSUMED_NOISE**2, math.inf)
 _ASSUMED_AS_RESULTS = Variance(ASSUMED_NOISE**2, 3)

@@ -2,14 +2,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
 
-from benchyard.alerts import changes, triage, views, webhooks
+from benchyard.alerts import changes, queries, triage, webhooks
+from benchyard.alerts.queries import AlertFilter
 from benchyard.alerts.schemas import (
     AlertDetail,
     AlertView,
     AnalysisView,
     ChangeView,
 )
-from benchyard.alerts.views import AlertFilter
 from benchyard.db.paging import Page
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Submitter
 from benchyard.web.context import Database, Id, Paging
@@ -21,17 +21,17 @@ router = APIRouter(tags=["alerts"])
 @router.get("/alerts", dependencies=[MAY_READ])
 def list_alerts(session: Database, wanted: Filtering, window: Paging) -> Page[AlertView]:
     """The newest first. `open` is suspected, confirmed or acknowledged."""
-    return views.list_alerts(session, wanted, window)
+    return queries.list_alerts(session, wanted, window)
 
 
 @router.get("/alerts/{alert_id}", dependencies=[MAY_READ])
 def read_alert(alert_id: Id, session: Database) -> AlertDetail:
-    return views.alert_detail(session, alert_id)
+    return queries.alert_detail(session, alert_id)
 
 
 @router.get("/alerts/{alert_id}/changes", dependencies=[MAY_READ])
 def list_changes(alert_id: Id, session: Database, window: Paging) -> Page[ChangeView]:
-    return views.list_changes(session, alert_id, window)
+    return queries.list_changes(session, alert_id, window)
 
 
 @router.patch("/alerts/{alert_id}")
@@ -40,7 +40,7 @@ def triage_alert(
 ) -> AlertDetail:
     """Acknowledge, close or reopen an alert, or add a note."""
     triage.triage(session, alert_id, request, token)
-    return views.alert_detail(session, alert_id)
+    return queries.alert_detail(session, alert_id)
 
 
 @router.get("/series/{series_id}/analysis", dependencies=[MAY_READ])

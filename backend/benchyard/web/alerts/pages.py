@@ -3,7 +3,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import triage, views, webhooks
+from benchyard.alerts import queries, triage, webhooks
 from benchyard.core.errors import BadInput, Conflict, UserError
 from benchyard.core.units import format_metric
 from benchyard.db.paging import Window
@@ -20,8 +20,8 @@ router = APIRouter()
 @router.get("/alerts", dependencies=[MAY_READ])
 def alerts_page(request: Request, session: Database, wanted: Filtering, window: Paging) -> Response:
     if not request.query_params.keys() & {"state", "kind", "series_id"}:
-        wanted = views.AlertFilter("open")
-    page = views.list_alerts(session, wanted, window)
+        wanted = queries.AlertFilter("open")
+    page = queries.list_alerts(session, wanted, window)
     return render(request, "alerts.html", page=page, wanted=wanted)
 
 
@@ -37,7 +37,7 @@ def _alert_page(
         request,
         "alert.html",
         422 if error else 200,
-        alert=views.alert_detail(session, alert_id),
+        alert=queries.alert_detail(session, alert_id),
         node_styles=node_styles(session),
         units=units,
         format_metric=format_metric,

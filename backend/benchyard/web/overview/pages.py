@@ -1,6 +1,6 @@
 from fastapi import APIRouter, Request, Response
 
-from benchyard.alerts.views import open_alerts
+from benchyard.alerts.queries import open_alerts
 from benchyard.compare.headlines import headlines
 from benchyard.core.cases import digest
 from benchyard.db.paging import Window

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import changes, views
+from benchyard.alerts import changes, queries
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput
 from benchyard.core.figures import describe_figures
@@ -57,7 +57,7 @@ def series_list_page(
         request,
         "series_list.html",
         page=page,
-        alerts=views.open_states_of_series(session, [view.id for view in page.items]),
+        alerts=queries.open_states_of_series(session, [view.id for view in page.items]),
         filters=filters,
         ticked=ticked,
         most_series=MOST_SERIES,
@@ -92,7 +92,7 @@ def series_page(
         chart=drawn.points and history_chart(view, drawn, span, analysis, moves, units),
         analysis=analysis,
         changes=moves,
-        states=views.states_of(session, {move.alert_id for move in moves}),
+        states=queries.states_of(session, {move.alert_id for move in moves}),
         point_link=point_link,
         node_styles=node_styles(session),
         most_listed=_MOST_LISTED,

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from benchyard.core.change_rules import LASTING_LEVEL, LEAST_BASELINE
-from benchyard.stats.verdicts.estimates import Estimate, Variance, mean, scatter
+from benchyard.stats.estimates import Estimate, Variance, mean, scatter
+from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE
 
 _FALSE_RECOVERY = 1e-4  # After one slow result. Each further one lowers it.
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from statistics import median
 
-from benchyard.core.change_rules import LASTING_LEVEL, LEAST_BASELINE, MOST_BASELINE
 from benchyard.stats.changes.history import History
-from benchyard.stats.changes.spread import neighbour_noise
+from benchyard.stats.changes.recovery import Limits, unrecovered_from
+from benchyard.stats.estimates import Variance, loss, mean, scatter
+from benchyard.stats.robust import neighbour_noise
+from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE, MOST_BASELINE
 from benchyard.stats.verdicts import checks
-from benchyard.stats.verdicts.estimates import Variance, loss, mean, scatter
-from benchyard.stats.verdicts.noise import ASSUMED_NOISE
-from benchyard.stats.verdicts.past import without_outliers
-from benchyard.stats.verdicts.retries import Limits, unrecovered_from
+from benchyard.stats.verdicts.past_runs import without_outliers
+from benchyard.stats.verdicts.shrinkage import ASSUMED_NOISE
 
 # A little under a check's threshold, since a check's figures differ slightly from the history's.
 _LEAST_FALL = 0.9 * loss(checks.DEFAULT_THRESHOLD)

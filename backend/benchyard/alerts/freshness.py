@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from benchyard.core.change_rules import MOST_RERUNS
 from benchyard.db.tables.imports import Import
 from benchyard.results.timeline import Timeline
+from benchyard.stats.thresholds import MOST_RERUNS
 
 _FRESH_FOR = timedelta(days=1)
 

@@ -14,8 +14,8 @@ from benchyard.alerts.outlook import outlook
 from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare, NoteView
 from benchyard.alerts.states import OPEN, STATE, State
 from benchyard.core.bodies import LARGEST_ID
-from benchyard.core.change_rules import Verdict
 from benchyard.core.errors import NotFound
+from benchyard.core.triage import Verdict
 from benchyard.db.paging import Page, Window
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node

@@ -6,16 +6,16 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from benchyard.core.change_rules import LASTING_LEVEL, LEAST_BASELINE, LEAST_HISTORY
-from benchyard.stats.changes.spread import (
+from benchyard.stats.estimates import UNKNOWN, Variance, mean, scatter
+from benchyard.stats.robust import (
     OUTLIER_DEVIATIONS,
     SMALLEST_OUTLIER,
     is_plainly_steady,
     outlier_distance,
     usual_level,
 )
-from benchyard.stats.verdicts.estimates import UNKNOWN, Variance, mean, scatter
-from benchyard.stats.verdicts.noise import FINEST_VARIANCE
+from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE, LEAST_HISTORY
+from benchyard.stats.verdicts.shrinkage import FINEST_VARIANCE
 
 FEWEST_IN_HISTORY = 3
 # How many standard deviations from the other results one spell of outliers, or each of two, must

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from benchyard.stats.verdicts.estimates import Variance
+from benchyard.stats.estimates import Variance
 
 # Between runs, where the data cannot tell.
 ASSUMED_NOISE = 0.02

@@ -9,13 +9,9 @@ from dataclasses import dataclass
 from statistics import median, pstdev
 from typing import Self
 
-from benchyard.core.change_rules import MOST_RERUNS, SMALLEST_SURPRISE, Verdict
-from benchyard.stats.changes.spread import (
-    SHORT_HISTORY,
-    SIGMA_PER_MAD,
-    neighbour_noise,
-    usual_level,
-)
+from benchyard.core.triage import Verdict
+from benchyard.stats.robust import SHORT_HISTORY, SIGMA_PER_MAD, neighbour_noise, usual_level
+from benchyard.stats.thresholds import MOST_RERUNS, SMALLEST_SURPRISE
 
 _LASTING = 20  # A slow spell of this many results is a change, whatever came before.
 _FORGIVEN = 1  # Reruns that may look normal, by chance, although the change is real.

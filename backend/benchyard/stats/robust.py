@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from statistics import median, median_high
 
-from benchyard.core.change_rules import LEAST_HISTORY, SMALLEST_SURPRISE
+from benchyard.stats.thresholds import LEAST_HISTORY, SMALLEST_SURPRISE
 
 SIGMA_PER_MAD = 1.4826
 SHORT_HISTORY = 20  # One slow spell can fill half of a history that is shorter than this.

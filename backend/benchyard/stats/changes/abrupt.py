@@ -7,7 +7,9 @@ from statistics import median
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchyard.core.change_rules import (
+from benchyard.stats.changes.control_limits import Baseline
+from benchyard.stats.changes.history import History, Shift, edges_of
+from benchyard.stats.thresholds import (
     LASTING_LEVEL,
     LEAST_BASELINE,
     MOST_BASELINE,
@@ -15,8 +17,6 @@ from benchyard.core.change_rules import (
     NEARBY,
     SMALLEST_SURPRISE,
 )
-from benchyard.stats.changes.confirmation import Baseline
-from benchyard.stats.changes.history import History, Shift, edges_of
 
 # Both stay well under what a surprise needs. Four lower quartiles of the neighbours' differences
 # are 1.8 standard deviations.
