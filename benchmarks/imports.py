@@ -12,7 +12,6 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from benchmarks.overheads import BENCHYARD
 from benchmarks.servers import Server, add_database_option, against, empty_database, serving
 from benchyard_worker.harness.hardware import probe_hardware
 
@@ -108,7 +107,7 @@ def timed(server: Server, *arguments: object) -> tuple[float, float, str]:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + server.cpu_seconds()
 
     start, cpu = time.perf_counter(), cpu_seconds()
-    command = [BENCHYARD, *map(str, arguments)]
+    command = [server.program, *map(str, arguments)]
     done = subprocess.run(
         command, check=True, capture_output=True, text=True, env=server.environment
     )

@@ -64,6 +64,7 @@ class Client:
 class Server:
     url: str
     process: psutil.Process
+    program: Path  # The `benchyard` command of the same version.
 
     @property
     def environment(self) -> dict[str, str]:
@@ -76,10 +77,10 @@ class Server:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
-    def wait_until_idle(self) -> None:
+    def wait_until_idle(self, seconds: float = 5) -> None:
         """It looks for changes in every series that has new results."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while self.process.cpu_percent(5) > 10 and time.monotonic() < deadline:
+        while self.process.cpu_percent(seconds) > 10 and time.monotonic() < deadline:
             pass
 
 
@@ -93,7 +94,7 @@ def _running(command: list[Any], **options: Any) -> Iterator[subprocess.Popen[st
 
 
 @contextmanager
-def serving(database_url: str) -> Iterator[Server]:
+def serving(database_url: str, program: Path = Path(BENCHYARD)) -> Iterator[Server]:
     """Beside Postgres the broker is Redis, as in a fleet."""
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("BENCHYARD_")}
@@ -104,13 +105,13 @@ def serving(database_url: str) -> Iterator[Server]:
             redis = [require("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
             stack.enter_context(_running(redis, stdout=subprocess.DEVNULL))
             environment["BENCHYARD_BROKER_URL"] = f"redis://127.0.0.1:{port}/0"
-        subprocess.run([BENCHYARD, "migrate"], check=True, capture_output=True, env=environment)
+        subprocess.run([program, "migrate"], check=True, capture_output=True, env=environment)
         log = stack.enter_context(Path(folder, "server.log").open("w+"))
-        command = [BENCHYARD, "serve", "--port", 0]
+        command = [program, "serve", "--port", 0]
         with _running(command, stdout=subprocess.PIPE, stderr=log, env=environment) as server:
             assert server.stdout
             url = server.stdout.readline().split()[3].rstrip(".")
-            yield Server(url, psutil.Process(server.pid))
+            yield Server(url, psutil.Process(server.pid), program)
         log.seek(0)
         print("".join(line for line in log if " INFO " not in line)[-4000:], end="")
 

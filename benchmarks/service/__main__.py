@@ -22,7 +22,7 @@ _LARGE_RUN = 5000
 Reads = dict[str, tuple[str, float]]  # By title: the path, and its target in milliseconds.
 
 
-def _reads(client: Client) -> Reads:
+def reads_to_time(client: Client) -> Reads:
     after, before = (run["id"] for run in client.call("GET", "/api/v1/runs?limit=2").json["items"])
     return {
         "History of 1,000 points": ("/api/v1/series/50/history?limit=1000", 25),
@@ -76,7 +76,7 @@ def measure(server: Server, kind: str, is_longer: bool) -> None:
     slack, medians = 1 if kind == "postgres" else 3, dict[str, float]()
     print(f"{kind}, 100,000 results")
     _report_rate("Ingest in batches of 100", ingest.load(server, "Box 0", 0), 5000 / slack)
-    reads = _reads(Client(server.url))
+    reads = reads_to_time(Client(server.url))
     _time_reads(server, reads, slack, medians)
     _report_rate("Ingest singly, 8 clients", ingest.singly(server, "Single 0"), 400 / slack)
     if kind == "postgres":
@@ -84,7 +84,7 @@ def measure(server: Server, kind: str, is_longer: bool) -> None:
         places = [("Box 0", n * ingest.LENGTH) if is_longer else (f"Box {n}", 0) for n in range(10)]
         rates = [ingest.load(server, *place) for place in places[1:]]
         _report_rate("Ingest in batches of 100", min(rates), 5000)
-        _time_reads(server, _reads(Client(server.url)), slack, medians)
+        _time_reads(server, reads_to_time(Client(server.url)), slack, medians)
         _report_rate("Ingest singly, 8 clients", ingest.singly(server, "Single 1"), 400)
     _report_memory(server, "so far")
     _report_large_comparison(server, slack)

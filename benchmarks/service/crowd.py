@@ -69,7 +69,8 @@ def _submit(server: Server, sizes: Sequence[int]) -> int:
     return int(Client(server.url).call("POST", "/api/v1/runs", sweep).json["id"])
 
 
-def report_crowd(server: Server, paths: Sequence[str]) -> None:
+def report_crowd(server: Server, paths: Sequence[str]) -> float:
+    """Returns the seconds that the nodes took for all of their jobs."""
     nodes = [Node(server, f"node-{number}") for number in range(NODES)]
     times: dict[str, list[float]] = defaultdict(list)
     failures: list[Exception] = []
@@ -121,3 +122,4 @@ def report_crowd(server: Server, paths: Sequence[str]) -> None:
     )
     slow = (f"{name} {quantiles(each, n=20)[-1]:.0f} ms" for name, each in times.items())
     print("  p95:", ", ".join(slow), *failures[:5])
+    return seconds

@@ -49,15 +49,15 @@ def post_all(server: Server, body: Callable[[int], bytes], count: int, clients: 
     return count / (time.perf_counter() - start)
 
 
-def load(server: Server, hardware: str, first_hour: int) -> float:
-    """1,000 runs that each add to the same 100 series. Returns the results a second."""
+def load(server: Server, hardware: str, first_hour: int, runs: int = LENGTH) -> float:
+    """Posts runs that each add to the same 100 series. Returns the results a second."""
     return SERIES * post_all(
-        server, lambda hour: batch(hardware, range(SERIES), first_hour + hour), LENGTH, clients=2
+        server, lambda hour: batch(hardware, range(SERIES), first_hour + hour), runs, clients=2
     )
 
 
-def singly(server: Server, hardware: str) -> float:
+def singly(server: Server, hardware: str, count: int = 3000) -> float:
     def body(number: int) -> bytes:
         return batch(hardware, [number % SERIES], number // SERIES, is_run=False)
 
-    return post_all(server, body, count=3000, clients=8)
+    return post_all(server, body, count, clients=8)
