@@ -1,9 +1,9 @@
 import csv
 import json
 
+from benchyard.exports import reading
 from benchyard.formats.babelstream_layout import lay_out_jobs
-from benchyard.results import loading
-from tests.formats.samples import BABELSTREAM, BABELSTREAM_CSV, SAMPLES, TRIAD_ONLY, records
+from tests.formats.samples import BABELSTREAM, BABELSTREAM_CSV, SAMPLES, TRIAD_ONLY, results
 from tests.imports.helpers import export, other_server
 from tests.support.api import SimulatedNode
 
@@ -86,9 +86,9 @@ def test_babelstreams_layouts_are_as_it_prints_them(api):
     assert (table[1:6], table[7:]) == (original[3:8], original[10:])
     assert export(api, format="babelstream-csv", import_id=2) == BABELSTREAM_CSV
     for layout in ("babelstream", "babelstream-csv"):
-        again = records(export(api, format=layout, units="MiB"))
+        again = results(export(api, format=layout, units="MiB"))
         assert [round(each.value / 1e6) for each in again] == [
-            round(each.value / 1e6) for each in records(BABELSTREAM) + records(BABELSTREAM_CSV)
+            round(each.value / 1e6) for each in results(BABELSTREAM) + results(BABELSTREAM_CSV)
         ]
 
 
@@ -104,9 +104,9 @@ def test_the_size_of_the_pages_changes_nothing(api, node, monkeypatch):
     formats = ("csv", "jsonl", "babelstream")
     whole = [export(api, format=each) for each in formats]
     for limit, value in (
-        ("RESULTS", 4),
+        ("SUMMARIES", 4),
         ("WHOLE_RESULTS", 3),
         ("SAMPLE_BYTES", 1),
     ):
-        monkeypatch.setattr(loading, f"_{limit}_IN_PAGE", value)
+        monkeypatch.setattr(reading, f"_{limit}_IN_BATCH", value)
         assert [export(api, format=each) for each in formats] == whole

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.db.paging import Window
-from benchyard.jobs import views
+from benchyard.jobs import queries, schemas
 from benchyard.web.admission import heap, lanes, memory
 from benchyard.web.admission.json_size import JsonSize
 from benchyard.web.jobs import replies
@@ -43,7 +43,7 @@ def test_stuck_reads_end_in_503_and_unreadiness_and_leave_other_lanes_free(
 ):
     monkeypatch.setattr(lanes, "_STALLED_AFTER_SECONDS", 0)
     freed = threading.Event()
-    monkeypatch.setattr(views, "list_jobs", lambda *_: freed.wait() and {"items": []})
+    monkeypatch.setattr(queries, "list_jobs", lambda *_: freed.wait() and {"items": []})
     with ThreadPoolExecutor(8) as pool:
         stuck = [pool.submit(client.get, "/api/v1/jobs") for _ in range(8)]
         try:
@@ -66,7 +66,7 @@ def test_large_requests_run_one_at_a_time_and_hold_up_no_small_one(
     monkeypatch.setattr(memory, "LARGE_BYTES", 40_000)
     sweep = {"workload": "stream", "params": {"elements": list(range(1, 101))}}
     run_id = api.post("/runs", json=sweep).json()["id"]
-    real, freed, inside, most = views.Supply, threading.Event(), [], []
+    real, freed, inside, most = queries.Supply, threading.Event(), [], []
 
     def after_reading_the_jobs(nodes):
         inside.append(1)
@@ -75,8 +75,10 @@ def test_large_requests_run_one_at_a_time_and_hold_up_no_small_one(
         inside.pop()
         return real(nodes)
 
-    monkeypatch.setattr(views, "run_summary", lambda s, _: views.list_runs(s, Window()).items[0])
-    monkeypatch.setattr(views, "Supply", after_reading_the_jobs)
+    monkeypatch.setattr(
+        queries, "run_summary", lambda s, _: queries.list_runs(s, Window()).items[0]
+    )
+    monkeypatch.setattr(queries, "Supply", after_reading_the_jobs)
     with ThreadPoolExecutor(8) as pool:
         large = [pool.submit(client.get, f"/api/v1/runs/{run_id}") for _ in range(7)]
         large.append(pool.submit(client.post, f"/api/v1/runs/{run_id}/cancel"))
@@ -154,4 +156,4 @@ def test_a_run_that_is_sent_in_pieces_is_the_same(api, node, monkeypatch):
     whole = api.get("/runs/1").json()
     assert [result["job_id"] for result in whole["results"]] == [1] * 6 + [2] * 6
     monkeypatch.setattr(replies, "_PIECE_BYTES", 100)
-    assert api.get("/runs/1").json() == whole == views.RunView(**whole).model_dump(mode="json")
+    assert api.get("/runs/1").json() == whole == schemas.RunView(**whole).model_dump(mode="json")

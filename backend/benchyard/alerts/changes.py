@@ -14,7 +14,8 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.series import TIME_COLUMNS, SeriesView, describe_series
+from benchyard.results.points import TIME_COLUMNS
+from benchyard.results.series import SeriesView, describe_series
 from benchyard.stats.thresholds import LEAST_BASELINE, LEAST_HISTORY
 
 CHANGES = sa.select(Change).options(joinedload(Change.series))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol
 
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 
 Statistic = Literal["median", "mean", "best", "estimate"]
-# These tools print one rate for each kernel, and no samples to take a median of.
+# These tools print one rate for each kernel and no samples, so there is no median.
 _STREAM_TOOLS = ("babelstream", "stream")
 
 
@@ -21,8 +21,8 @@ class _Times(Protocol):
 def statistic_of(
     source: str, params: Mapping[str, Any], metric: Metric, seconds: _Times
 ) -> Statistic:
-    """The median, except for an imported result whose tool prints another statistic."""
-    if metric == "seconds":
+    """It is the median, except for an imported result whose tool prints another statistic."""
+    if unit_of(metric).is_time:
         return "estimate" if seconds.estimate else "median" if seconds.median else "mean"
     if source in _STREAM_TOOLS:
         return "mean" if params.get("rate") == "mean" else "best"
@@ -32,9 +32,9 @@ def statistic_of(
 def figure_heading(statistic: Statistic, metric: Metric) -> str:
     """For example "Median time" or "Best rate"."""
     adjective = "Estimated" if statistic == "estimate" else statistic.capitalize()
-    return f"{adjective} {'time' if metric == 'seconds' else 'rate'}"
+    return f"{adjective} {unit_of(metric).kind}"
 
 
 def describe_figures(figures: Iterable[tuple[Statistic, Metric]]) -> str:
-    """For a view of many results, such as "median rates and median times"."""
+    """Says what a view of many results shows, such as "median rates and median times"."""
     return " and ".join(sorted({f"{figure_heading(*each).lower()}s" for each in figures}))

@@ -1,14 +1,46 @@
-"""Results as CSV, in base units."""
+"""Writes CSV files. All files of results pick from one table of columns, in base units."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
+from benchyard.core.figures import statistic_of
+from benchyard.core.job_results import JobResult
+from benchyard.core.result_schemas import ResultSchema
+from benchyard.core.results import Result, Times, describe
 
+_RATES = ("bytes_per_second", "flops_per_second")
+_TIMES = ("seconds_min", "seconds_median", "seconds_mean", "seconds_max")
+# Users' programs read these files, so keep each header as it is.
+EXPORT_COLUMNS = (
+    *("measured_at", "series_id", "source", "workload", "name", "params", "backend", "hardware"),
+    *("hostname", "device", "metric", "value", *_RATES, *_TIMES, "seconds_estimate"),
+    *("sample_count", "spread", "valid", "flags", "is_repeat", "is_excluded"),
+    *("run_id", "tags", "statistic"),
+)
+HISTORY_COLUMNS = (
+    *("series_id", "measured_at", "job_id", "value", *_RATES, *_TIMES),
+    *("spread", "flags", "is_repeat", "statistic"),
+)
+_RUN_COLUMNS = (
+    *("hostname", "hardware", "workload", "params", "backend", "name", *_RATES, *_TIMES),
+    *("spread", "valid", "flags", "is_excluded", "job_state", "rate_statistic"),
+)
+# How each column is read from a result. Most are the attribute of the same name.
+_COLUMNS: dict[str, Callable[[Any], object]] = {
+    **{name: attrgetter(name) for name in (*EXPORT_COLUMNS, *HISTORY_COLUMNS)},
+    **{name: attrgetter(name.replace("_", ".")) for name in (*_TIMES, "seconds_estimate")},
+    "measured_at": lambda result: result.measured_at and result.measured_at.isoformat(),
+    "params": lambda result: describe(result.params),
+    "run_id": lambda result: result.run and result.run.id,
+    "tags": lambda result: result.run and describe(result.run.tags),
+    "statistic": lambda r: statistic_of(r.source, r.params, r.metric, r.seconds),
+}
 _RATE_STATISTICS = {"min": "best", "median": "median"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -29,7 +61,7 @@ def to_csv(rows: Iterable[Mapping[str, Any]]) -> str:
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
-    # StringIO would keep up to four bytes a character.
+    # A StringIO would use up to four bytes of memory for each character.
     content = io.BytesIO()
     text = io.TextIOWrapper(content, "utf-8", newline="")
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
@@ -37,26 +69,27 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     return content.getvalue().decode()
 
 
+def result_row(
+    columns: Iterable[str], result: Result | ResultSchema, **given: object
+) -> dict[str, object]:
+    """`given` has the cells that the result's schema lacks, such as those of its job or series."""
+    return {name: given[name] if name in given else _COLUMNS[name](result) for name in columns}
+
+
 def results_csv(jobs: Iterable[Mapping[str, Any]]) -> str:
-    """From jobs as the API gives them."""
+    """The results of a run. `jobs` are as the API's JSON has them."""
     return to_csv(
-        {
-            "hostname": job["hostname"],
-            "hardware": job["hardware_name"],
-            "workload": job["workload"],
-            "params": describe_params(job["workload"], job["resolved_params"]),
-            "backend": job["resolved_backend"],
-            "name": result["name"],
-            "bytes_per_second": result["bytes_per_second"],
-            "flops_per_second": result["flops_per_second"],
-            **{f"seconds_{name}": value for name, value in result["seconds"].items()},
-            "spread": result["spread"],
-            "valid": result["valid"],
-            "flags": result["flags"],
-            "is_excluded": result["is_excluded"],
-            "job_state": job["state"],
-            "rate_statistic": _RATE_STATISTICS[shown_workload(job["workload"]).headline],
-        }
+        result_row(
+            _RUN_COLUMNS,
+            JobResult.model_construct(**result | {"seconds": Times(**result["seconds"])}),
+            hostname=job["hostname"],
+            hardware=job["hardware_name"],
+            workload=job["workload"],
+            params=describe_params(job["workload"], job["resolved_params"]),
+            backend=job["resolved_backend"],
+            job_state=job["state"],
+            rate_statistic=_RATE_STATISTICS[shown_workload(job["workload"]).headline],
+        )
         for job in jobs
         for result in job["results"]
     )

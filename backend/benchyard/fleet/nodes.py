@@ -1,4 +1,4 @@
-"""Finds nodes, and shows them as the API and the pages do."""
+"""Finds nodes, and builds the views of them that the API and the pages show."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,10 +12,8 @@ from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.db.tables.fleet import Duty, Node
 from benchyard.db.tables.jobs import Job
-from benchyard.db.tables.results import Environment
 
 NodeState = Literal["online", "busy", "offline", "drained", "retired"]
-_RECENT_JOBS = 500  # Among these is its last to finish: jobs run only roughly in order.
 
 
 class DeviceView(BaseModel):
@@ -43,17 +41,13 @@ class NodeView(BaseModel):
     seen_at: datetime
 
 
-class NodeDetail(NodeView):
-    environment: dict[str, str | None] | None = Field(description="As of its latest job.")
-
-
 def all_nodes(session: Session) -> list[Node]:
     query = sa.select(Node).options(joinedload(Node.gpus)).order_by(Node.hostname, Node.id)
     return list(session.scalars(query).unique())
 
 
 def node_called(name: str, nodes: Sequence[Node], field: str) -> Node | None:
-    """By id or host name. A machine that replaced a retired one has the name to itself."""
+    """Find a node by id or host name. A retired node is found only if no other has its name."""
     found = [node for node in nodes if name in (node.id, node.hostname)]
     found = [node for node in found if node.duty != "retired"] or found
     if len(found) > 1:
@@ -69,23 +63,14 @@ def find_node(name: str, nodes: Sequence[Node], field: str = "node") -> Node:
 
 
 def busy_node_ids(session: Session) -> dict[str | None, int]:
-    """Each with the job that it is running."""
+    """Maps the id of each busy node to the id of the job that it is running."""
     rows = session.execute(sa.select(Job.node_id, Job.id).where(Job.state == "running"))
     return dict(rows.all())
 
 
 def list_nodes(session: Session) -> list[NodeView]:
     busy = busy_node_ids(session)
-    return [_view(node, busy.get(node.id)) for node in all_nodes(session)]
-
-
-def node_detail(session: Session, name: str) -> NodeDetail:
-    node = find_node(name, all_nodes(session))
-    recent = sa.select(Job.id).filter_by(node_id=node.id).order_by(Job.id.desc())
-    latest = sa.select(Environment.facts).join(Job).where(Job.id.in_(recent.limit(_RECENT_JOBS)))
-    environment = session.scalar(latest.order_by(Job.finished_at.desc()).limit(1))
-    view = _view(node, busy_node_ids(session).get(node.id))
-    return NodeDetail(**dict(view), environment=environment)
+    return [node_view(node, busy.get(node.id)) for node in all_nodes(session)]
 
 
 def _state(node: Node, is_busy: bool) -> NodeState:
@@ -96,7 +81,7 @@ def _state(node: Node, is_busy: bool) -> NodeState:
     return "online" if node.is_online else "offline"
 
 
-def _view(node: Node, job_id: int | None) -> NodeView:
+def node_view(node: Node, job_id: int | None) -> NodeView:
     devices = [
         DeviceView(
             name=device.name,

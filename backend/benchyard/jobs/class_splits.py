@@ -10,12 +10,12 @@ from benchyard.core.text import Label
 from benchyard.db.rows import update_where
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.jobs import Job
-from benchyard.db.tables.results import Series
 from benchyard.db.tables.schedules import Schedule
 from benchyard.fleet.classes import unprobed_key
 from benchyard.fleet.hardware import HardwareView, class_view, lock_class, set_name
 from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.jobs.node_moves import move_devices, nodes_with_history_in
+from benchyard.results.node_series import class_has_series
 
 
 class Split(Body):
@@ -24,36 +24,36 @@ class Split(Body):
 
 
 def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
-    """For nodes that differ in what no probe sees, such as their memory or cooling."""
-    whole = lock_class(session, class_id)
-    part = HardwareClass(key=unprobed_key(), facts=whole.facts, split_from_id=whole.id)
+    """Give nodes their own class, when they differ in what is not detected, such as cooling."""
+    parent = lock_class(session, class_id)
+    part = HardwareClass(key=unprobed_key(), facts=parent.facts, split_from_id=parent.id)
     set_name(session, part, split.name)
     fleet = all_nodes(session)
     nodes = [find_node(name, fleet, "nodes") for name in split.nodes]
     for node in nodes:
-        if all(device.hardware_class is not whole for device in node.devices):
-            raise BadInput.at("nodes", f"{node.hostname} is not of the class {whole.title}")
-    move_devices(session, [node.id for node in nodes], whole.id, part.id)
+        if all(device.hardware_class is not parent for device in node.devices):
+            raise BadInput.at("nodes", f"{node.hostname} is not of the class {parent.title}")
+    move_devices(session, [node.id for node in nodes], parent.id, part.id)
     return class_view(session, part.id)
 
 
 def merge_class(session: Session, class_id: int) -> HardwareView:
-    """Undo a split. A class that has imported results stays, with only those."""
+    """Undo a split. If results were imported into the class, it remains, with only those."""
     part = lock_class(session, class_id)
     if part.split_from_id is None:
         raise Conflict(f"{part.title} was not split from another class.")
-    whole_id = part.split_from_id
+    parent_id = part.split_from_id
     if session.scalar(sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))):
         raise Conflict(f"A schedule runs on {part.title}; delete that first.")
-    move_devices(session, nodes_with_history_in(session, part.id), part.id, whole_id)
-    update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{whole_id}")
+    move_devices(session, nodes_with_history_in(session, part.id), part.id, parent_id)
+    update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{parent_id}")
     update_where(
-        session, HardwareClass, HardwareClass.split_from_id == part.id, split_from_id=whole_id
+        session, HardwareClass, HardwareClass.split_from_id == part.id, split_from_id=parent_id
     )
     try:
-        if not session.scalar(sa.select(sa.exists().where(Series.hardware_id == part.id))):
+        if not class_has_series(session, part.id):
             session.delete(part)
         session.flush()
     except sa.exc.IntegrityError:
         raise Conflict("Results were imported into this class just now. Merge it again.") from None
-    return class_view(session, whole_id)
+    return class_view(session, parent_id)

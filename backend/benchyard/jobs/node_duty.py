@@ -10,8 +10,10 @@ from benchyard.core.protocol import MAX_LABELS
 from benchyard.core.text import Word
 from benchyard.db.tables.fleet import Duty
 from benchyard.db.tables.jobs import Job
-from benchyard.fleet.nodes import NodeDetail, all_nodes, find_node, node_detail
+from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.jobs import lifecycle
+from benchyard.jobs.queries import node_detail
+from benchyard.jobs.schemas import NodeDetail
 from benchyard.jobs.wakeups import wake_nodes_after_commit
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,7 @@
-"""Nodes join, register and sign off."""
+"""Nodes join the fleet, send heartbeats and sign off.
+
+Only one worker process may act as a node at a time. `holder` is the id of such a process.
+"""
 
 import logging
 from datetime import timedelta
@@ -14,9 +17,9 @@ from benchyard.core.moments import now
 from benchyard.core.protocol import Joined, JoinRequest, NodeProfile, node_id_of
 from benchyard.db.rows import fetch, get_or_create, update_where
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
-from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.node_moves import move_devices
+from benchyard.results.node_series import classes_of_node
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +36,12 @@ def join(session: Session, request: JoinRequest, holder: str | None) -> Joined:
         {"id": node_id},
         hardware_id=class_of(session, profile.hardware).id,
         labels=sorted(set(request.labels)),
-        **_columns(profile),
+        **_profile_columns(profile),
     )
     if holder is None:
         node.online_until = now()
     else:
-        _take_hold(session, node, holder, timedelta(0))
+        _acquire_node(session, node, holder, timedelta(0))
     _update_profile(session, node, profile)
     log.info("node %s (%s) joined", node.id, node.hostname)
     return Joined(node_id=node.id, token=tokens.issue_for_node(session, node.id, node.hostname))
@@ -47,9 +50,9 @@ def join(session: Session, request: JoinRequest, holder: str | None) -> Joined:
 def register(
     session: Session, node_id: str, holder: str, profile: NodeProfile, lease_seconds: float
 ) -> Node:
-    """At a worker's start, and again as its heartbeat."""
+    """A worker calls this when it starts, and then regularly as its heartbeat."""
     node = fetch(session, Node, node_id)
-    _take_hold(session, node, holder, timedelta(seconds=lease_seconds))
+    _acquire_node(session, node, holder, timedelta(seconds=lease_seconds))
     _update_profile(session, node, profile)
     return node
 
@@ -61,11 +64,11 @@ def sign_off(session: Session, node_id: str, holder: str) -> None:
 def held_node(session: Session, node_id: str, holder: str) -> Node:
     node = fetch(session, Node, node_id)
     if node.holder != holder:
-        raise _second_holder(node)
+        raise _held_by_another_worker(node)
     return node
 
 
-def _second_holder(node: Node) -> Held:
+def _held_by_another_worker(node: Node) -> Held:
     return Held(
         f"Node {node.id} is held by a worker on {node.hostname}, last heard at "
         f"{node.seen_at:%H:%M:%S} UTC. If that is another machine, this node's folder is a "
@@ -73,24 +76,24 @@ def _second_holder(node: Node) -> Held:
     )
 
 
-def _take_hold(session: Session, node: Node, holder: str, lease: timedelta) -> None:
+def _acquire_node(session: Session, node: Node, holder: str, lease: timedelta) -> None:
     is_free = sa.or_(Node.holder == holder, Node.online_until <= now())
     values = {"holder": holder, "seen_at": now(), "online_until": now() + lease}
     if not update_where(session, Node, Node.id == node.id, is_free, **values):
-        raise _second_holder(node)
+        raise _held_by_another_worker(node)
 
 
-def _columns(profile: NodeProfile) -> dict[str, Any]:
+def _profile_columns(profile: NodeProfile) -> dict[str, Any]:
     return profile.model_dump(include={"hostname", "version", "capacity", "backends", "packages"})
 
 
 def _update_profile(session: Session, node: Node, profile: NodeProfile) -> None:
     capacity = profile.capacity.filled_from(Capacity.model_validate(node.capacity))
-    for column, value in (_columns(profile) | {"capacity": capacity.model_dump()}).items():
+    for column, value in (_profile_columns(profile) | {"capacity": capacity.model_dump()}).items():
         setattr(node, column, value)
     _update_cpu(session, node, profile.hardware)
     if profile.gpus is not None:
-        present = [_gpu_row(session, node, gpu) for gpu in profile.gpus]
+        present = [_update_gpu(session, node, gpu) for gpu in profile.gpus]
         for row in node.gpus:
             row.is_present = row in present
 
@@ -103,15 +106,15 @@ def _update_cpu(session: Session, node: Node, probed: Hardware) -> None:
     if hardware.contradicts(known):
         node.hardware_class = _class_for(session, node, hardware)
     elif not node.hardware_class.split_from_id:
-        # A probe that works at last is no change of hardware: the history carries on.
+        # The hardware is the same and more of it was detected, so the history moves along.
         new_id = class_of(session, hardware).id
         if new_id != node.hardware_id:
             move_devices(session, [node.id], node.hardware_id, new_id)
 
 
 def _class_for(session: Session, node: Node, hardware: Hardware) -> HardwareClass:
-    """Hardware that comes back returns to the class that it was split into, and to its history."""
-    has_history = HardwareClass.id.in_(sa.select(Series.hardware_id).filter_by(node_id=node.id))
+    """If the node had this hardware before, in a split class, it returns to that class."""
+    has_history = HardwareClass.id.in_(classes_of_node(node.id))
     split = sa.select(HardwareClass).where(HardwareClass.split_from_id.is_not(None), has_history)
     for earlier in session.scalars(split).all():
         if earlier.hardware.filled_from(hardware) == hardware:
@@ -119,7 +122,7 @@ def _class_for(session: Session, node: Node, hardware: Hardware) -> HardwareClas
     return class_of(session, hardware)
 
 
-def _gpu_row(session: Session, node: Node, gpu: Gpu) -> NodeGpu:
+def _update_gpu(session: Session, node: Node, gpu: Gpu) -> NodeGpu:
     row = next((row for row in node.gpus if row.name == gpu.name), None)
     if row and row.facts["model"] == gpu.model:
         row.facts = gpu.filled_from(Gpu(**row.facts)).model_dump()

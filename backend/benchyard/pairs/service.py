@@ -22,9 +22,10 @@ from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.fleet.nodes import all_nodes, busy_node_ids
 from benchyard.jobs import routing, targets
+from benchyard.jobs.queries import run_summary, summarise_runs
 from benchyard.jobs.requests import Tags
+from benchyard.jobs.schemas import RunSummary
 from benchyard.jobs.submission import queue_run
-from benchyard.jobs.views import RunSummary, run_summary, summarise_runs
 from benchyard.results.comparing import queries
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import words

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.tags import runs_tagged
 
+T = TypeVar("T")
 Condition = sa.ColumnElement[bool]
+Query = sa.Select[*tuple[Any, ...]]
 # Each of these columns of a series is restricted by the filter's field with its name plus "s".
 _SERIES_COLUMNS = ("source", "workload", "name", "backend", "hardware_id", "node_id", "device")
 
@@ -35,6 +37,8 @@ class ResultFilter:
     has_node: bool | None = None  # False for an imported or posted series.
 
     # Properties of the result itself.
+    result_ids: Collection[int] | sa.Select[Any] | None = None
+    job_ids: Collection[int] | None = None
     run_ids: Collection[int] | sa.Select[Any] | None = None
     import_ids: Collection[int] | None = None
     tags: Mapping[str, str] = field(default_factory=dict)  # Its run has all of them.
@@ -46,7 +50,7 @@ class ResultFilter:
     is_repeat: bool | None = None
     is_contended: bool | None = None
 
-    def select_series(self, *columns: Any) -> sa.Select[Any]:
+    def select_series(self, *columns: Any) -> Query:
         """Select from the matching series. With a result's field set, they need such a result."""
         conditions = self.series_conditions()
         if of_results := self.result_conditions():
@@ -54,7 +58,7 @@ class ResultFilter:
             conditions.append(Series.id.in_(having_one))
         return sa.select(*columns).select_from(Series).where(*conditions)
 
-    def select_results(self, *columns: Any) -> sa.Select[Any]:
+    def select_results(self, *columns: Any) -> Query:
         """Select from the matching results. Their series is joined only if the filter needs it."""
         query = sa.select(*columns).select_from(StoredResult).where(*self.result_conditions())
         if self.series_ids is not None:
@@ -73,10 +77,14 @@ class ResultFilter:
         conditions: list[Condition] = [
             StoredResult.run_id.in_(runs_tagged(*tag)) for tag in self.tags.items()
         ]
-        if self.run_ids is not None:
-            conditions.append(StoredResult.run_id.in_(self.run_ids))
-        if self.import_ids is not None:
-            conditions.append(StoredResult.import_id.in_(self.import_ids))
+        for column, ids in (
+            (StoredResult.id, self.result_ids),
+            (StoredResult.job_id, self.job_ids),
+            (StoredResult.run_id, self.run_ids),
+            (StoredResult.import_id, self.import_ids),
+        ):
+            if ids is not None:
+                conditions.append(column.in_(ids))
         if self.since:
             conditions.append(StoredResult.measured_at >= self.since)
         if self.before:
@@ -101,6 +109,11 @@ class ResultFilter:
         allowed = self._allowed_values().items()
         conditions = [getattr(Series, name).in_(values) for name, values in allowed]
         return conditions + _as_wanted((self.has_node, Series.node_id.is_not(None)))
+
+
+def only(value: T | None) -> list[T] | None:
+    """A filter's field for one optional query parameter, which allows anything if it is blank."""
+    return [value] if value else None
 
 
 def _as_wanted(*tests: tuple[bool | None, Any]) -> list[Condition]:

@@ -1,34 +1,31 @@
-"""Reads stored results as records, a page at a time, and holds no connection between pages."""
+"""Reads stored results back into the result model."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from itertools import starmap
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.measurements import Check
-from benchyard.core.moments import is_plausible
 from benchyard.core.results import Result, RunLabel, SampleSet, Times
-from benchyard.core.triage import Triage, TriageNote, TriageStep
 from benchyard.db import bulk
+from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
-from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, Samples, Series, StoredResult
-from benchyard.db.transactions import (
-    release_connection,
-)
 from benchyard.fleet.hardware import all_classes
-from benchyard.formats.spool import Spool
-from benchyard.results.series import TIME_COLUMNS
+from benchyard.results.filter import ResultFilter
+from benchyard.results.points import TIME_COLUMNS
 from benchyard.results.storage import unpack_values
 from benchyard.results.tags import tags_of_runs
 
-_RESULTS_IN_PAGE = 10_000
-_WHOLE_RESULTS_IN_PAGE, _SAMPLE_BYTES_IN_PAGE = 500, 1_000_000
+T = TypeVar("T")
+_MOST_IMPORTS_LISTED = 20
+_SAMPLE_SET_OVERHEAD_BYTES = 100
+# These columns have the names of fields of `Result`.
 _OF_SERIES = ("source", "workload", "backend", "params", "device", "metric")
 _OF_RESULT = (
     *("name", "series_id", "measured_at", "value", "sample_count", "bytes", "flops", "spread"),
@@ -71,60 +68,40 @@ _SAMPLES = bulk.ForEach(
 )
 _SAMPLE_BYTES = bulk.ForEach(
     Samples.result_id,
-    sa.select(Samples.result_id, sa.func.sum(sa.func.length(Samples.packed_seconds) + 100))
+    sa.select(
+        Samples.result_id,
+        sa.func.sum(sa.func.length(Samples.packed_seconds) + _SAMPLE_SET_OVERHEAD_BYTES),
+    )
     .group_by(Samples.result_id)
     .where,
 )
-_HAS_NOTES = sa.exists().where(Note.alert_id == Change.alert_id)  # Each decision leaves one.
 
 
-def records(
-    session: Session, conditions: list[Any], limit: int | None = None
-) -> Iterator[tuple[int, Result]]:
-    """With their ids, in the order of arrival, and without samples."""
-    for ids in pages(session, conditions, limit):
-        page: Spool[tuple[int, Result]] = Spool()  # It may wait for a slow client.
-        for result_id, record in read_page(session, ids):
-            page.append((result_id, record), record.size)
-        release_connection(session)
-        yield from page
+def matching_ids(session: Session, results: ResultFilter) -> "array[int]":
+    """One query finds them all, so they are the results that matched at one moment."""
+    query = _select_ids(results).execution_options(yield_per=10_000)
+    return array("q", session.connection().scalars(query))
 
 
-def pages(session: Session, conditions: list[Any], limit: int | None = None) -> Iterator[list[int]]:
-    """Ids for `read_page`."""
-    return bulk.chunks(_chosen_ids(session, conditions, limit), _RESULTS_IN_PAGE)
+def result_page(
+    session: Session, results: ResultFilter, window: Window, view: Callable[[int, Result], T]
+) -> Page[T]:
+    """In the order of arrival. `view` makes an item of the page from an id and its result."""
+    query = _select_ids(results).where(StoredResult.id > (window.cursor or 0))
+    return window.page(
+        session.execute(query.limit(window.limit + 1)).all(),
+        lambda rows: list(starmap(view, read_results(session, [row.id for row in rows]))),
+    )
 
 
-def whole_pages(session: Session, conditions: list[Any]) -> Iterator[list[int]]:
-    """Ids for `whole_records`, in pages with few enough samples."""
-    for ids in bulk.chunks(_chosen_ids(session, conditions), _WHOLE_RESULTS_IN_PAGE):
-        sizes = dict(_SAMPLE_BYTES.run(session, ids).all())
-        start = size = 0
-        for end, result_id in enumerate(ids, 1):
-            size += sizes.get(result_id, 0)
-            if size > _SAMPLE_BYTES_IN_PAGE or end == len(ids):
-                yield ids[start:end]
-                start, size = end, 0
+def _select_ids(results: ResultFilter) -> sa.Select[Any]:
+    """A failed job's results have no series, and are left out."""
+    query = results.select_results(StoredResult.id).where(StoredResult.series_id.is_not(None))
+    return query.order_by(StoredResult.id)
 
 
-def whole_records(session: Session, ids: list[int]) -> list[Result]:
-    """With samples, decisions and notes."""
-    page = dict(read_page(session, ids))
-    for result_id, packed, *sampling in _SAMPLES.run(session, page):
-        page[result_id].samples += (SampleSet(unpack_values(packed), *sampling),)
-    _add_triage(session, page)
-    return list(page.values())
-
-
-def _chosen_ids(session: Session, conditions: list[Any], limit: int | None = None) -> "array[int]":
-    """One query chooses them all, so an export is of the results at one moment."""
-    query = sa.select(StoredResult.id).join(Series).outerjoin(Run, Run.id == StoredResult.run_id)
-    query = query.where(*conditions).order_by(StoredResult.id).limit(limit)
-    return array("q", session.connection().scalars(query.execution_options(yield_per=10_000)))
-
-
-def read_page(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
-    """Without samples. It holds a connection, so use it up and commit before any wait."""
+def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
+    """Each result with its id, and without samples. This holds a connection until it ends."""
     titles = {each.id: each.title for each in all_classes(session)}
     tags = tags_of_runs(session, _RUN_IDS.run(session, ids).scalars().all())
     with _RESULTS.run(session, ids) as rows:
@@ -132,10 +109,10 @@ def read_page(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
             title = (
                 titles.get(row.hardware_id) or fetch(session, HardwareClass, row.hardware_id).title
             )
-            yield row.id, _record(row, title, tags[row.run_id])
+            yield row.id, _result(row, title, tags[row.run_id])
 
 
-def _record(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
+def _result(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
     run = (row.run_name, tags, row.created_at, row.is_confirmation, row.is_run_excluded)
     return Result(
         **dict(zip(_AS_STORED, row, strict=False)),
@@ -151,35 +128,24 @@ def _record(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
     )
 
 
-def _add_triage(session: Session, page: dict[int, Result]) -> None:
-    changes = session.execute(
-        sa.select(Change, Alert)
-        .join(Alert)
-        .where(Change.series_id.in_({record.series_id for record in page.values()}))
-        .where(Change.first_result_id.in_(page), _HAS_NOTES)
-        .order_by(Change.id)
-    ).all()
-    if not changes:
-        return
-    notes = defaultdict(list)
-    theirs = sa.select(Note).where(Note.alert_id.in_({alert.id for _, alert in changes}))
-    for note in session.scalars(theirs.order_by(Note.id)):
-        state: Any = note.state
-        notes[note.alert_id].append(TriageNote(note.author, note.written_at, state, note.text))
-    for change, alert in changes:
-        record = page[change.first_result_id]
-        previous = change.previous_measured_at  # It may be a date that has since been mended.
-        triage = Triage(
-            alerted_at=alert.created_at,
-            announced_at=alert.announced_at,
-            decision=alert.decision,
-            notes=notes[alert.id],
-            is_worse=change.is_worse,
-            verdict=change.verdict,
-            step=TriageStep(**change.step),
-            previous_measured_at=previous if is_plausible(previous) else alert.created_at,
-        )
-        record.triage += (triage,)
+def sample_bytes(session: Session, ids: list[int]) -> dict[int, int]:
+    """Roughly the size of each result's samples. A result that has none is left out."""
+    return dict(_SAMPLE_BYTES.run(session, ids).all())
+
+
+def add_samples(session: Session, results: Mapping[int, Result]) -> None:
+    for result_id, packed, *sampling in _SAMPLES.run(session, results):
+        results[result_id].samples += (SampleSet(unpack_values(packed), *sampling),)
+
+
+def environment_facts(session: Session, environment_id: int | None) -> dict[str, Any] | None:
+    return fetch(session, Environment, environment_id).facts if environment_id else None
+
+
+def import_ids_of_run(session: Session, run_id: int) -> list[int | None]:
+    """The first few files or batches that brought the run's results."""
+    query = sa.select(StoredResult.import_id).filter_by(run_id=run_id).distinct()
+    return list(session.scalars(query.order_by(StoredResult.import_id).limit(_MOST_IMPORTS_LISTED)))
 
 
 def origin_of(row: Any) -> str:

@@ -15,7 +15,7 @@ from benchyard.db.tables.schedules import Schedule
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
-# The run of an import has no jobs: it carries the name and tags of what was imported.
+# A run with the origin "import" has no jobs. It holds the name and tags of the imported results.
 Origin = Literal["user", "schedule", "confirmation", "paired", "import"]
 
 
@@ -74,13 +74,13 @@ class Job(Table):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
     state: Mapped[State] = mapped_column(Text, default="queued")
 
-    # As asked.
+    # As submitted.
     workload: Mapped[str]
     params: Mapped[dict[str, Any]]
     backend: Mapped[str]
     case_key: Mapped[str]  # Equal for jobs that should take about as long.
-    target: Mapped[str]  # An address; see targets.py.
-    target_node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))  # If it names one.
+    target: Mapped[str]  # Such as "label:new"; see jobs/targets.py.
+    target_node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))  # For one node.
     threads_needed: Mapped[int]
     memory_needed: Mapped[int]
     gpu_memory_needed: Mapped[int | None]  # Null for a job on a CPU.
@@ -99,7 +99,7 @@ class Job(Table):
     processes_done: Mapped[int] = mapped_column(default=0)
     started_at: Mapped[datetime | None]
 
-    # The end.
+    # The outcome.
     is_reported: Mapped[bool] = mapped_column(default=False)
     finished_at: Mapped[datetime | None]
     error: Mapped[str | None]

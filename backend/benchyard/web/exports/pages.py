@@ -11,6 +11,6 @@ router = APIRouter(dependencies=[MAY_READ])
 
 @router.get("/exports")
 def export_page(request: Request, session: Database) -> Response:
-    """Its form leads to the API's route."""
+    """The page's form is submitted to `/api/v1/exports`."""
     hardware = [(each.title, each.title) for each in all_classes(session)]
     return render(request, "export.html", choices=filter_choices(session) | {"hardware": hardware})

@@ -7,7 +7,9 @@ from benchyard.core.text import Label
 from benchyard.db.paging import Page
 from benchyard.fleet import hardware, nodes
 from benchyard.jobs import class_splits, node_duty, registration
+from benchyard.jobs.queries import node_detail
 from benchyard.jobs.routing import has_work
+from benchyard.jobs.schemas import NodeDetail
 from benchyard.web.auth import MAY_ADMINISTER, MAY_JOIN, MAY_READ, CallingNode
 from benchyard.web.context import Config, Database, Id
 
@@ -22,16 +24,12 @@ def list_nodes(session: Database) -> Page[nodes.NodeView]:
 
 
 @router.get("/nodes/{node}", tags=["nodes"], dependencies=[MAY_READ])
-def read_node(node: NodeName, session: Database) -> nodes.NodeDetail:
-    return nodes.node_detail(session, node)
+def read_node(node: NodeName, session: Database) -> NodeDetail:
+    return node_detail(session, node)
 
 
 @router.patch("/nodes/{node}", tags=["nodes"], dependencies=[MAY_ADMINISTER])
-def change_node(
-    node: NodeName,
-    change: node_duty.NodeChange,
-    session: Database,
-) -> nodes.NodeDetail:
+def change_node(node: NodeName, change: node_duty.NodeChange, session: Database) -> NodeDetail:
     """Drain, retire or resume a node, or set its labels."""
     return node_duty.change_node(session, node, change)
 

@@ -7,7 +7,7 @@ from benchyard.db.paging import Window
 from benchyard.fleet import hardware
 from benchyard.fleet import nodes as views
 from benchyard.jobs import class_splits, node_duty
-from benchyard.jobs.views import list_jobs
+from benchyard.jobs.queries import list_jobs, node_detail
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
 from benchyard.web.context import Database, Id
 from benchyard.web.fleet.api import NodeName
@@ -53,7 +53,7 @@ def _node_page(
     entries: Entries | None = None,
     error: BadInput | None = None,
 ) -> Response:
-    node = views.node_detail(session, name)
+    node = node_detail(session, name)
     return render(
         request,
         "node.html",

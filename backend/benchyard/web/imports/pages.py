@@ -5,14 +5,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from benchyard.core.errors import BadInput
-from benchyard.core.results import Result, describe
+from benchyard.core.results import describe
 from benchyard.core.units import format_metric
-from benchyard.db.paging import Page
-from benchyard.db.tables.results import StoredResult
 from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
-from benchyard.results.loading import records
+from benchyard.results.filter import ResultFilter
+from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.exports import pages as exports_pages
@@ -83,13 +82,8 @@ def import_page(
     units: Units = "MB",
 ) -> Response:
     detail = queries.import_detail(session, import_id)
-    its = [StoredResult.import_id == import_id, StoredResult.id > (window.cursor or 0)]
-    found = list(records(session, its, limit=window.limit + 1))
-    shown = found[: window.limit]
-    results = Page[Result](
-        items=[record for _, record in shown],
-        next=str(shown[-1][0]) if len(found) > len(shown) else None,
-    )
+    of_import = ResultFilter(import_ids=[import_id])
+    results = result_page(session, of_import, window, lambda _, result: result)
     return render(
         request,
         "import.html",

@@ -8,7 +8,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
 from benchyard.db.paging import Page
 from benchyard.db.tables.jobs import Job, State
-from benchyard.jobs import curation, estimates, imported, lifecycle, submission, views
+from benchyard.jobs import curation, estimates, lifecycle, queries, schemas, submission
 from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
@@ -66,46 +66,42 @@ def submit_job(
     session: Database,
     response: Response,
     key: IdempotencyKey = None,
-) -> views.JobDetail:
+) -> schemas.JobDetail:
     job = submission.submit_job(session, request, token, key)
     response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
-    return views.job_detail(session, job.id)
+    return queries.job_detail(session, job.id)
 
 
 @router.get("/jobs", dependencies=[MAY_READ])
 def list_jobs(
     session: Database, window: Paging, state: State | None = None, node_id: Label | None = None
-) -> Page[views.JobView]:
-    return views.list_jobs(session, window, state, node_id)
+) -> Page[schemas.JobView]:
+    return queries.list_jobs(session, window, state, node_id)
 
 
 @router.get("/jobs/{job_id}", dependencies=[MAY_READ])
-def read_job(job_id: Id, session: Database) -> views.JobDetail:
-    return views.job_detail(session, job_id)
+def read_job(job_id: Id, session: Database) -> schemas.JobDetail:
+    return queries.job_detail(session, job_id)
 
 
 @router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])
-def cancel_job(job_id: Id, session: Database) -> views.JobDetail:
+def cancel_job(job_id: Id, session: Database) -> schemas.JobDetail:
     lifecycle.cancel(session, Job.id == job_id)
-    return views.job_detail(session, job_id)
+    return queries.job_detail(session, job_id)
 
 
-@router.post("/jobs/{job_id}/rerun", status_code=202, response_model=views.RunView)
-def rerun_job(
-    job_id: Id,
-    token: Submitter,
-    session: Database,
-) -> Response:
+@router.post("/jobs/{job_id}/rerun", status_code=202, response_model=schemas.RunView)
+def rerun_job(job_id: Id, token: Submitter, session: Database) -> Response:
     """A new run of this one job."""
     run = submission.rerun_job(session, job_id, token)
     return run_reply(session, run.id, 202)
 
 
 @router.patch("/jobs/{job_id}", dependencies=[MAY_SUBMIT])
-def exclude_job(job_id: Id, exclusion: curation.Exclusion, session: Database) -> views.JobDetail:
+def exclude_job(job_id: Id, exclusion: curation.Exclusion, session: Database) -> schemas.JobDetail:
     """Exclude or restore all of a job's results."""
     curation.exclude_job(session, job_id, exclusion.is_excluded)
-    return views.job_detail(session, job_id)
+    return queries.job_detail(session, job_id)
 
 
 @router.patch("/results/{result_id}", status_code=204, dependencies=[MAY_SUBMIT])
@@ -120,7 +116,7 @@ def estimate_run(request: RunRequest, session: Database) -> estimates.Estimate:
     return estimates.estimate_run(session, request)
 
 
-@router.post("/runs", status_code=202, response_model=views.RunView)
+@router.post("/runs", status_code=202, response_model=schemas.RunView)
 def submit_run(
     request: RunRequest,
     token: Submitter,
@@ -134,11 +130,11 @@ def submit_run(
 @router.get("/runs", dependencies=[MAY_READ])
 def list_runs(
     session: Database, window: Paging, tags: TagFilter, schedule_id: ScheduleFilter = None
-) -> Page[views.RunSummary]:
-    return views.list_runs(session, window, tags, schedule_id)
+) -> Page[schemas.RunSummary]:
+    return queries.list_runs(session, window, tags, schedule_id)
 
 
-@router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=views.RunView)
+@router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=schemas.RunView)
 def read_run(run_id: Id, session: Database) -> Response:
     return run_reply(session, run_id)
 
@@ -146,24 +142,24 @@ def read_run(run_id: Id, session: Database) -> Response:
 @router.get("/runs/{run_id}/imported-results", dependencies=[MAY_READ])
 def list_imported_results(
     run_id: Id, session: Database, window: Paging
-) -> Page[views.ImportedResult]:
+) -> Page[schemas.ImportedResult]:
     """The results of an imported or posted run, in the order of their arrival."""
-    return imported.imported_results(session, run_id, window)
+    return queries.imported_results(session, run_id, window)
 
 
 @router.get("/runs/{run_id}/summary", dependencies=[MAY_READ])
-def read_run_summary(run_id: Id, session: Database) -> views.RunSummary:
+def read_run_summary(run_id: Id, session: Database) -> schemas.RunSummary:
     """The run without its jobs: cheap enough to poll."""
-    return views.run_summary(session, run_id)
+    return queries.run_summary(session, run_id)
 
 
-@router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=views.RunView)
+@router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=schemas.RunView)
 def cancel_run(run_id: Id, session: Database) -> Response:
     lifecycle.cancel(session, Job.run_id == run_id)
     return run_reply(session, run_id)
 
 
-@router.post("/runs/{run_id}/rerun", status_code=202, response_model=views.RunView)
+@router.post("/runs/{run_id}/rerun", status_code=202, response_model=schemas.RunView)
 def rerun(
     run_id: Id,
     token: Submitter,
@@ -176,7 +172,7 @@ def rerun(
 
 
 @router.patch("/runs/{run_id}", dependencies=[MAY_SUBMIT])
-def change_run(run_id: Id, change: curation.RunChange, session: Database) -> views.RunSummary:
+def change_run(run_id: Id, change: curation.RunChange, session: Database) -> schemas.RunSummary:
     """Rename, tag, exclude or restore a run."""
     curation.change_run(session, run_id, change)
-    return views.run_summary(session, run_id)
+    return queries.run_summary(session, run_id)

@@ -11,7 +11,7 @@ from benchyard.core.labels import Labels, tell_apart
 from benchyard.core.units import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
-from benchyard.jobs.views import JobView
+from benchyard.jobs.schemas import JobView
 from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, themed
 from benchyard.web.node_styles import NodeStyles
 

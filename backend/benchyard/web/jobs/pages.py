@@ -11,7 +11,8 @@ from benchyard.core.results import describe
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, Job, State
-from benchyard.jobs import curation, imported, lifecycle, submission, views
+from benchyard.jobs import curation, lifecycle, queries, schemas, submission
+from benchyard.results.loading import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
@@ -33,7 +34,7 @@ def runs_page(
     tags: TagFilter,
     schedule_id: ScheduleFilter = None,
 ) -> Response:
-    runs = views.list_runs(session, window, tags, schedule_id)
+    runs = queries.list_runs(session, window, tags, schedule_id)
     return render(request, "runs.html", runs=runs, tags=tags, schedule_id=schedule_id)
 
 
@@ -44,21 +45,21 @@ def _tags_text(tags: dict[str, str]) -> str:
 def _run_page(
     request: Request,
     session: Session,
-    run: views.RunSummary,
+    run: schemas.RunSummary,
     cursor: int | None = None,
     state: State | None = None,
     units: Units = "MB",
     entries: Entries | None = None,
     error: BadInput | None = None,
 ) -> Response:
-    jobs = views.jobs_of_run(session, run.id, Window(cursor, _JOBS_ON_A_PAGE), state)
+    jobs = queries.jobs_of_run(session, run.id, Window(cursor, _JOBS_ON_A_PAGE), state)
     styles = node_styles(session)
     without_jobs: dict[str, Any] = (
         {}
         if run.has_jobs
         else {
-            "results": imported.imported_results(session, run.id, Window(cursor)),
-            "import_ids": imported.import_ids(session, run.id),
+            "results": queries.imported_results(session, run.id, Window(cursor)),
+            "import_ids": import_ids_of_run(session, run.id),
             "describe": describe,
         }
     )
@@ -79,7 +80,7 @@ def _run_page(
     )
 
 
-def _live_version(run: views.RunSummary) -> str | None:
+def _live_version(run: schemas.RunSummary) -> str | None:
     """A hash that the page polls to learn of changes. It is None once the run has finished."""
     return None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
 
@@ -94,7 +95,7 @@ def run_page(
     units: Units = "MB",
     seen: str = "",
 ) -> Response:
-    run = views.run_summary(session, run_id)
+    run = queries.run_summary(session, run_id)
     if seen == _live_version(run):
         return Response(status_code=204)
     return _run_page(request, session, run, window.cursor, state, units)
@@ -102,9 +103,9 @@ def run_page(
 
 @router.get("/runs/{run_id}/results.csv", dependencies=[MAY_READ])
 def run_csv(run_id: Id, session: Database) -> Response:
-    if not views.run_summary(session, run_id).has_jobs:
+    if not queries.run_summary(session, run_id).has_jobs:
         return redirect(f"{API_PREFIX}/exports?run_id={run_id}")
-    jobs = (job.model_dump(mode="json") for job in views.each_job_of_run(session, run_id))
+    jobs = (job.model_dump(mode="json") for job in queries.each_job_of_run(session, run_id))
     return csv_download(f"run-{run_id}", results_csv(jobs))
 
 
@@ -122,7 +123,7 @@ def rerun(run_id: Id, token: Submitter, session: Database, entries: Posted) -> R
 
 @router.post("/runs/{run_id}/labels", dependencies=[MAY_SUBMIT])
 def relabel_run(request: Request, run_id: Id, session: Database, entries: Posted) -> Response:
-    run = views.run_summary(session, run_id)
+    run = queries.run_summary(session, run_id)
     try:
         tags = dict.fromkeys(run.tags) | read_tags(entries.get("tags", ""), "\n")
         change = validated(curation.RunChange, name=entries.get("name"), tags=tags)
@@ -146,7 +147,7 @@ def exclude_run(run_id: Id, session: Database, entries: Posted) -> Response:
 def job_page(
     request: Request, job_id: Id, session: Database, units: Units = "MB", seen: str = ""
 ) -> Response:
-    job = views.job_detail(session, job_id)
+    job = queries.job_detail(session, job_id)
     version = (
         digest([job.state, job.waiting, job.processes_done]) if job.state in UNFINISHED else None
     )
@@ -157,7 +158,7 @@ def job_page(
         request,
         "job.html",
         job=job,
-        run=views.run_summary(session, job.run_id),
+        run=queries.run_summary(session, job.run_id),
         distributions=sample_charts(job, styles),
         losses=loss_chart(job, styles),
         node_styles=styles,
@@ -171,7 +172,7 @@ def samples_csv(job_id: Id, session: Database) -> Response:
     rows = (
         {"name": result.name, "process": process, "sample": sample, "seconds": seconds}
         | {"valid": result.valid, "is_excluded": result.is_excluded}
-        for result in views.job_detail(session, job_id).results
+        for result in queries.job_detail(session, job_id).results
         for process, samples in enumerate(result.samples or [], 1)
         for sample, seconds in enumerate(samples.seconds, 1)
     )
@@ -182,7 +183,7 @@ def samples_csv(job_id: Id, session: Database) -> Response:
 def losses_csv(job_id: Id, session: Database) -> Response:
     rows = (
         {"epoch": epoch, "loss": loss, "valid": result.valid, "is_excluded": result.is_excluded}
-        for result in views.job_detail(session, job_id).results
+        for result in queries.job_detail(session, job_id).results
         for epoch, loss in enumerate(result.curve or [], 1)
     )
     return csv_download(f"job-{job_id}-losses", to_csv(rows))

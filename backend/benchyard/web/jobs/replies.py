@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from benchyard.db.paging import Window
-from benchyard.jobs import imported, views
+from benchyard.jobs import queries, schemas
 
 _IMPORTED_RESULTS = 1000
 _PIECE_BYTES = 1_000_000
@@ -23,14 +23,16 @@ def run_reply(
 ) -> Response:
     """A `RunView`, written job by job: as one model, the largest run would take 400 MB."""
     # The summary is read first, so a run that shows as finished has all its results.
-    summary = views.run_summary(session, run_id)
+    summary = queries.run_summary(session, run_id)
     if not summary.has_jobs:
-        page = imported.imported_results(session, run_id, Window(limit=_IMPORTED_RESULTS))
-        run = views.RunView(**dict(summary), jobs=[], results=[*page.items], results_next=page.next)
+        page = queries.imported_results(session, run_id, Window(limit=_IMPORTED_RESULTS))
+        run = schemas.RunView(
+            **dict(summary), jobs=[], results=[*page.items], results_next=page.next
+        )
         return Response(to_json(run), status, headers, "application/json")
     with ExitStack() as files:
         jobs, results = (files.enter_context(SpooledTemporaryFile(_PIECE_BYTES)) for _ in range(2))
-        for job in views.each_job_of_run(session, run_id):
+        for job in queries.each_job_of_run(session, run_id):
             _append(jobs, to_json(job))
             for result in job.results:
                 _append(results, b'%s,"job_id":%d}' % (to_json(result)[:-1], job.id))

@@ -5,7 +5,7 @@ from benchyard.compare.headlines import headlines
 from benchyard.core.cases import digest
 from benchyard.db.paging import Window
 from benchyard.fleet.nodes import list_nodes
-from benchyard.jobs import views
+from benchyard.jobs import queries
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 from benchyard.web.templates import Units, render
@@ -19,12 +19,12 @@ def overview_page(
     request: Request, session: Database, units: Units = "MB", seen: str = ""
 ) -> Response:
     nodes = [node for node in list_nodes(session) if node.state != "retired"]
-    active = views.unfinished_runs(session, _RECENT_RUNS.limit)
+    active = queries.unfinished_runs(session, _RECENT_RUNS.limit)
     # While nothing runs the page stays as it is, and asks nothing of a machine that may be a node.
     version = digest([[run.model_dump(mode="json") for run in active]])[:12] if active else None
     if seen == version:
         return Response(status_code=204)
-    recent = [run for run in views.list_runs(session, _RECENT_RUNS).items if run.is_finished]
+    recent = [run for run in queries.list_runs(session, _RECENT_RUNS).items if run.is_finished]
     return render(
         request,
         "overview.html",

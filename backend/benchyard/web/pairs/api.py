@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from benchyard.db.paging import Page
-from benchyard.jobs.views import RunSummary
+from benchyard.jobs.schemas import RunSummary
 from benchyard.pairs import service as pairs
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging

@@ -8,7 +8,7 @@ from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
 from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
-from benchyard.jobs.views import run_summary
+from benchyard.jobs.queries import run_summary
 from benchyard.pairs import service
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS

@@ -4,17 +4,19 @@ from fastapi import APIRouter, Query, Response
 
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.db.paging import Page
-from benchyard.results import series
+from benchyard.results import points, series
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.results.filters import Filters
+from benchyard.web.results.filters import SeriesFilter
 
 router = APIRouter(tags=["results"], dependencies=[MAY_READ])
 
 
 @router.get("/series")
-def list_series(session: Database, filters: Filters, window: Paging) -> Page[series.SeriesView]:
-    return series.list_series(session, filters, window)
+def list_series(
+    session: Database, results: SeriesFilter, window: Paging
+) -> Page[series.SeriesView]:
+    return series.list_series(session, results, window)
 
 
 @router.get("/series/{series_id}")
@@ -22,16 +24,18 @@ def read_series(series_id: Id, session: Database) -> series.SeriesView:
     return series.series_view(session, series_id)
 
 
-@router.get("/series/{series_id}/history", response_model=Page[series.Point | series.BriefPoint])
+@router.get("/series/{series_id}/history", response_model=Page[points.Point | points.BriefPoint])
 def read_history(
     series_id: Id,
     session: Database,
     window: Paging,
-    full: Annotated[bool, Query(description="Each result's whole summary.")] = False,
-    with_excluded: Annotated[bool, Query(description="Invalid ones too. Implies `full`.")] = False,
+    full: Annotated[bool, Query(description="Give each result's whole summary.")] = False,
+    with_excluded: Annotated[
+        bool, Query(description="Include excluded and invalid results. Implies `full`.")
+    ] = False,
 ) -> Response:
-    """Oldest first."""
-    page = series.history(session, series_id, window, full, with_excluded)
+    """The results of a series in the order of measurement, oldest first."""
+    page = points.history(session, series_id, window, full, with_excluded)
     return Response(page.model_dump_json(), media_type="application/json")
 
 
@@ -40,6 +44,6 @@ def list_results(
     session: Database,
     window: Paging,
     run_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
-) -> Page[series.Point]:
-    """The last to arrive first, whether they count or not."""
-    return series.latest_results(session, window, run_id)
+) -> Page[points.Point]:
+    """All results, invalid and excluded ones included, with the last to arrive first."""
+    return points.latest_arrivals(session, window, run_id)

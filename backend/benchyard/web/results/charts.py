@@ -8,10 +8,11 @@ from typing import Any
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, EnvironmentChange, Level
 from benchyard.core.figures import figure_heading
-from benchyard.core.units import ByteUnits, Metric, axis_scale
-from benchyard.results.series import Point, SeriesView
-from benchyard.results.spans import Drawn, Span
+from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
+from benchyard.results.points import ChartPoints, Point
+from benchyard.results.series import SeriesView
 from benchyard.web.charts import PALETTE, Figure, axis_title, plain, themed
+from benchyard.web.results.filters import TimeRange
 
 Trace = dict[str, Any]
 
@@ -19,7 +20,7 @@ _NARROWEST_MARGIN = timedelta(minutes=1)
 _FEW_POINTS = 60
 _HOVER_TIME = "%{x|%Y-%m-%d %H:%M:%S}"
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _GREY, _ = PALETTE
-_MARKS = {
+_ALERT_MARKERS = {
     "Regression": (_RED, "diamond"),
     "Suspect": (_RED, "diamond-open"),
     "Recovered": (_GREY, "diamond"),
@@ -40,23 +41,22 @@ class Axis:
     metric: Metric
     divisor: float
     unit: str
-    is_speed: bool = False  # Times are then turned over, so that higher is better.
+    is_speed: bool = False  # If true, times are inverted, so that higher is always better.
 
     def scaled(self, values: Iterable[float]) -> list[float]:
-        power = -1 if self.is_speed and self.metric == "seconds" else 1
+        power = unit_of(self.metric).speed_exponent if self.is_speed else 1
         return [float(f"{(value / self.divisor) ** power:.6g}") for value in values]
 
-    def at_time(self, point: Point, seconds: float | None) -> float:
-        """What its value would be at another time than the median."""
+    def value_at(self, point: Point, seconds: float | None) -> float:
+        """The value that the point would have if a call took `seconds` instead of its median."""
         if not (seconds and point.seconds.median):
-            return point.value
-        ratio = seconds / point.seconds.median
-        return point.value * ratio if self.metric == "seconds" else point.value / ratio
+            return float(point.value)
+        return unit_of(self.metric).sped_up(point.value, point.seconds.median / seconds)
 
     def ranges(self, points: Sequence[Point]) -> tuple[list[float], list[float]]:
-        """The lowest and the highest of each point's processes."""
+        """For each point, the lowest and the highest value among its processes."""
         values = [
-            [self.at_time(p, each) for each in p.process_medians] or [p.value] for p in points
+            [self.value_at(p, each) for each in p.process_medians] or [p.value] for p in points
         ]
         return list(map(min, values)), list(map(max, values))
 
@@ -92,24 +92,24 @@ class Axis:
         }
 
 
-def time_axis(points: Sequence[Point], span: Span) -> dict[str, Any]:
+def time_axis(points: Sequence[Point], time_range: TimeRange) -> dict[str, Any]:
     moments = [point.measured_at for point in points]
     first, last = min(moments), max(moments)
-    # Left alone, Plotly would give a single point an axis of one millisecond.
+    # By default, Plotly would give a single point an axis of one millisecond.
     margin = (last - first) / 30 or _NARROWEST_MARGIN
-    ends = [span.since or first - margin, span.until or last + margin]
+    ends = [time_range.since or first - margin, time_range.until or last + margin]
     return {"type": "date", "range": list(map(_time, ends)), "title": {"text": "UTC"}}
 
 
 def history_chart(
     series: SeriesView,
-    drawn: Drawn,
-    span: Span,
+    drawn: ChartPoints,
+    time_range: TimeRange,
     analysis: AnalysisView,
     changes: Sequence[ChangeView],
     units: ByteUnits,
 ) -> Figure:
-    """Each point leads to its job or import, and each alert's mark to the alert."""
+    """Each point links to its job or import, and each alert's marker links to the alert."""
     points, metric = drawn.points, series.metric
     heading = figure_heading(series.statistic_of(points[-1]), metric)
     clean = [point for point in points if "contended" not in point.flags]
@@ -122,9 +122,11 @@ def history_chart(
     ]
     environments = [e for e in analysis.environment_changes if first <= e.measured_at <= last]
     traces = [
-        *_results(axis, heading, [point for point in clean if not point.is_repeat]),
-        _apart(axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]),
-        _apart(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
+        *_result_traces(axis, heading, [point for point in clean if not point.is_repeat]),
+        _off_line_markers(
+            axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]
+        ),
+        _off_line_markers(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
         _levels(axis, levels),
         _change_points(axis, levels),
         *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),
@@ -133,13 +135,13 @@ def history_chart(
     figure = themed(
         [trace for trace in traces if trace["x"]],
         axis_title(metric, axis.unit),
-        time_axis(points, span),
+        time_axis(points, time_range),
     )
     layout = figure["layout"]
-    layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_thinned else "keep"}}
-    if not clean:  # Plotly hides the legend of a single trace, which says what the marks are.
+    layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_downsampled else "keep"}}
+    if not clean:  # Plotly would hide the legend, which explains the markers, for one trace.
         layout["showlegend"] = True
-    if levels:  # From zero, a step of a few per cent could not be seen.
+    if levels:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
     if environments:
         layout["yaxis2"] = {
@@ -155,27 +157,27 @@ def history_chart(
     return figure
 
 
-def _results(axis: Axis, heading: str, points: Sequence[Point]) -> list[Trace]:
+def _result_traces(axis: Axis, heading: str, points: Sequence[Point]) -> list[Trace]:
     values = [point.value for point in points]
     if not all(point.process_medians for point in points):
         return [axis.trace(heading, points, values, _BLUE)]
-    best = (axis.at_time(point, point.seconds.min) for point in points)
-    bests = axis.trace("Best", points, best, _SKY) | {"opacity": 0.6}
-    medians = axis.trace(f"{heading}, with its range", points, values, _BLUE)
+    best = (axis.value_at(point, point.seconds.min) for point in points)
+    best_trace = axis.trace("Best", points, best, _SKY) | {"opacity": 0.6}
+    median_trace = axis.trace(f"{heading}, with its range", points, values, _BLUE)
     if len(points) >= _FEW_POINTS:
-        return [*axis.band(points, _BLUE), bests | {"mode": "lines"}, medians]
+        return [*axis.band(points, _BLUE), best_trace | {"mode": "lines"}, median_trace]
     lows, highs = axis.ranges(points)
-    spread = {
+    error_bars = {
         "array": axis.scaled(map(sub, highs, values)),
         "arrayminus": axis.scaled(map(sub, values, lows)),
         "thickness": 1,
         "width": 0,
     }
-    return [bests, medians | {"error_y": spread}]
+    return [best_trace, median_trace | {"error_y": error_bars}]
 
 
-def _apart(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
-    """Results that are no points of the history, and so are not on its line."""
+def _off_line_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
+    """Reruns and contended results are not part of the history, so its line skips them."""
     trace = axis.trace(name, points, (point.value for point in points), _GREY)
     return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": symbol, "size": 8}}
 
@@ -193,7 +195,7 @@ def _levels(axis: Axis, levels: Sequence[Level]) -> Trace:
     }
 
 
-def _marks(
+def _markers(
     name: str, moments: Iterable[datetime], y: list[float], texts: list[str], **marker: Any
 ) -> Trace:
     return {
@@ -209,9 +211,9 @@ def _marks(
 
 
 def _change_points(axis: Axis, levels: Sequence[Level]) -> Trace:
-    """Where each level ends; an alert’s mark is halfway from there to the next."""
+    """Each marker is at the value before the step. An alert's marker is halfway up the step."""
     steps = [(level.first_measured_at, level.step) for level in levels if level.step]
-    return _marks(
+    return _markers(
         "Change point",
         (moment for moment, _ in steps),
         axis.scaled(step.before for _, step in steps),
@@ -222,16 +224,16 @@ def _change_points(axis: Axis, levels: Sequence[Level]) -> Trace:
     )
 
 
-def _mark_of(change: ChangeView) -> str:
+def _marker_name(change: ChangeView) -> str:
     if change.kind == "improvement":
         return "Improvement"
     return {"suspected": "Suspect", "recovered": "Recovered"}.get(change.verdict, "Regression")
 
 
 def _alerts(axis: Axis, changes: Sequence[ChangeView]) -> Iterable[Trace]:
-    for name, (colour, symbol) in _MARKS.items():
-        own = [change for change in changes if _mark_of(change) == name]
-        trace = _marks(
+    for name, (colour, symbol) in _ALERT_MARKERS.items():
+        own = [change for change in changes if _marker_name(change) == name]
+        trace = _markers(
             name,
             (change.first_measured_at for change in own),
             axis.scaled((change.step.before + change.step.after) / 2 for change in own),
@@ -244,7 +246,7 @@ def _alerts(axis: Axis, changes: Sequence[ChangeView]) -> Iterable[Trace]:
 
 
 def _environments(changes: Sequence[EnvironmentChange]) -> Trace:
-    trace = _marks(
+    trace = _markers(
         "Environment changed",
         (change.measured_at for change in changes),
         [0.98] * len(changes),

@@ -1,29 +1,65 @@
 """The query parameters that select series and results."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
+from pydantic import AfterValidator, Field
 
+from benchyard.core.moments import now
 from benchyard.core.results import MAX_NAME
-from benchyard.results.spans import Span
+from benchyard.core.text import parse_pairs
+from benchyard.results.filter import ResultFilter, only
 
 FilterText = Annotated[str, Query(pattern=r"^[^\x00-\x1f]*$", max_length=MAX_NAME)]
 
 
-def _filters(
+def _series_filter(
     workload: FilterText = "",
     name: FilterText = "",
     backend: FilterText = "",
     node_id: FilterText = "",
     source: FilterText = "",
     tag: Annotated[
-        FilterText, Query(description="KEY=VALUE, of a run that it has a result in.")
+        FilterText, Query(description="KEY=VALUE. The series has a result in a run with this tag.")
     ] = "",
-) -> dict[str, str]:
-    given = {"workload": workload, "name": name, "backend": backend, "node_id": node_id}
-    return {name: text for name, text in (given | {"source": source, "tag": tag}).items() if text}
+) -> ResultFilter:
+    return ResultFilter(
+        workloads=only(workload),
+        names=only(name),
+        backends=only(backend),
+        node_ids=only(node_id),
+        sources=only(source),
+        tags=parse_pairs([tag], "tag") if tag else {},
+    )
 
 
-Filters = Annotated[dict[str, str], Depends(_filters)]
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 3000:
+        raise ValueError("must lie between the years 1900 and 3000")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
-Spanned = Annotated[Span, Depends()]
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+@dataclass(frozen=True)
+class TimeRange:
+    """The range of a history chart. It includes both ends, and `since` overrides `days`."""
+
+    days: Annotated[int | None, Field(ge=1, le=36_500)] = None
+    since: Moment | None = None
+    until: Moment | None = None
+
+    @property
+    def start(self) -> datetime | None:
+        return self.since or (now() - timedelta(days=self.days) if self.days else None)
+
+    def results_of(self, series_id: int, **more: Any) -> ResultFilter:
+        before = self.until and self.until + timedelta.resolution
+        return ResultFilter(series_ids=[series_id], since=self.start, before=before, **more)
+
+
+SeriesFilter = Annotated[ResultFilter, Depends(_series_filter)]
+ChartRange = Annotated[TimeRange, Depends()]

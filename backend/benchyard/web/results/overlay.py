@@ -1,7 +1,7 @@
 """Several series' histories in one chart."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -10,9 +10,8 @@ from sqlalchemy.orm import Session
 from benchyard.alerts.changes import series_title
 from benchyard.core.labels import tell_apart
 from benchyard.core.units import ByteUnits, axis_scale
-from benchyard.db.tables.results import StoredResult
+from benchyard.results.points import ChartPoints, chart_points
 from benchyard.results.series import SeriesView, series_views
-from benchyard.results.spans import Drawn, Span, drawn_points
 from benchyard.web.charts import (
     COLOURS,
     Figure,
@@ -25,24 +24,25 @@ from benchyard.web.charts import (
 )
 from benchyard.web.node_styles import NodeStyles, node_styles
 from benchyard.web.results.charts import Axis, Trace, time_axis
+from benchyard.web.results.filters import TimeRange
 
 MOST_SERIES = 12
-_MOST_POINTS = 1200  # Of all series together.
+_MOST_POINTS = 1200  # For all series together.
 
 
 class Line(NamedTuple):
     series: SeriesView
     label: str
-    drawn: Drawn
+    drawn: ChartPoints
     style: Style
 
 
 class Overlay(NamedTuple):
-    shared: str  # What its series have in common, and their labels leave out.
+    shared: str  # The words that all series have in common, which their labels leave out.
     lines: list[Line]
 
 
-def _words(view: SeriesView) -> list[str]:
+def _label_words(view: SeriesView) -> list[str]:
     where = view.hostname or view.hardware_name
     return [
         f"{where}:{view.device}" if view.device.startswith("gpu") else where,
@@ -53,7 +53,7 @@ def _words(view: SeriesView) -> list[str]:
 
 
 def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]:
-    """Colour tells nodes apart. With one node, or for imports, it tells the series apart."""
+    """A line has its node's colour. If all share a node, or it is imported, it gets its own."""
     node_ids = [view.node_id for view in views]
     if len(set(node_ids)) == 1 < len(views):
         return [nth_style(place) for place in range(len(views))]
@@ -62,29 +62,31 @@ def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]
     return [styles[each] if each else next(spare) for each in node_ids]
 
 
-def _drawn(session: Session, series_id: int, span: Span, most: int) -> Drawn:
-    """Contended results are drawn only for a series that has no others in the span."""
-    draw = partial(drawn_points, session, series_id, span, most, ~StoredResult.is_repeat)
-    clean = draw(~StoredResult.is_contended)
-    return clean if clean.count else draw()
+def _points_to_draw(
+    session: Session, series_id: int, time_range: TimeRange, limit: int
+) -> ChartPoints:
+    """Contended results are drawn only for a series that has no others in the time range."""
+    results = time_range.results_of(series_id, counts=True, is_repeat=False)
+    clean = chart_points(session, replace(results, is_contended=False), limit)
+    return clean if clean.count else chart_points(session, results, limit)
 
 
-def overlay(session: Session, series_ids: Sequence[int], span: Span) -> Overlay:
+def overlay(session: Session, series_ids: Sequence[int], time_range: TimeRange) -> Overlay:
     views = series_views(session, series_ids)
-    labels = tell_apart({f"series {view.id}": _words(view) for view in views})
+    labels = tell_apart({f"series {view.id}": _label_words(view) for view in views})
     styles = _line_styles(views, node_styles(session))
-    most = _MOST_POINTS // max(2, len(views))
+    limit = _MOST_POINTS // max(2, len(views))
     lines = [
-        Line(view, label, _drawn(session, view.id, span, most), style)
+        Line(view, label, _points_to_draw(session, view.id, time_range, limit), style)
         for view, label, style in zip(views, labels.own, styles, strict=True)
     ]
     return Overlay(labels.shared, lines)
 
 
 def overlay_chart(
-    lines: Sequence[Line], span: Span, units: ByteUnits, is_relative: bool
+    lines: Sequence[Line], time_range: TimeRange, units: ByteUnits, is_relative: bool
 ) -> Figure | None:
-    """Relative, each line is its speed beside its own median, so that unlike series can meet."""
+    """A relative chart divides each line's speed by its median, so any units can share it."""
     lines = [line for line in lines if line.drawn.points]
     if not lines:
         return None
@@ -111,9 +113,9 @@ def overlay_chart(
         if is_relative
         else axis_title(metric, shared.unit)
     )
-    figure = themed(traces, title, time_axis(points, span))
-    is_thinned = any(line.drawn.is_thinned for line in lines)
-    figure["layout"] |= {"height": 460, "meta": {"zoom": "reload" if is_thinned else "keep"}}
+    figure = themed(traces, title, time_axis(points, time_range))
+    is_downsampled = any(line.drawn.is_downsampled for line in lines)
+    figure["layout"] |= {"height": 460, "meta": {"zoom": "reload" if is_downsampled else "keep"}}
     if is_relative:
         figure["layout"]["yaxis"]["rangemode"] = "normal"
     return figure

@@ -1,130 +1,37 @@
-"""Runs and jobs as the API and the pages show them."""
+"""Reads runs and jobs for the API and the pages."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
-from typing import Any, get_args
+from typing import get_args
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session, selectinload
 
-from benchyard.core.figures import Statistic
-from benchyard.core.job_results import JobResult
-from benchyard.core.measurements import Check, Flag
-from benchyard.core.results import Times
-from benchyard.core.units import Metric
+from benchyard.core.figures import statistic_of
+from benchyard.core.results import Result
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.jobs import UNFINISHED, Job, Origin, Run, State
-from benchyard.db.tables.results import Environment
+from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.fleet.hardware import all_classes
-from benchyard.fleet.nodes import all_nodes
+from benchyard.fleet.nodes import all_nodes, busy_node_ids, find_node, node_view
 from benchyard.jobs.routing import DevicePool
+from benchyard.jobs.schemas import (
+    ImportedResult,
+    JobDetail,
+    JobView,
+    NodeDetail,
+    RunSummary,
+)
 from benchyard.jobs.targets import describe_address
-from benchyard.results import storage
+from benchyard.results import loading, storage
+from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged, tags_of_runs
 
 _STATES = get_args(State)
 _JOBS_AT_ONCE = 250
+_RECENT_JOBS = 500  # Jobs run only roughly in order, so any of these may have finished last.
 _JOBS = sa.select(Job).options(selectinload(Job.run))
-
-
-class JobView(BaseModel):
-    id: int
-    run_id: int
-    state: State
-    waiting: str | None = Field(description="Why a queued job has not started.")
-    error: str | None
-    workload: str
-    params: dict[str, Any] = Field(description="As asked, with the defaults filled in.")
-    backend: str
-    target: str = Field(description="Where it may run, in words.")
-    target_node_id: str | None
-    time_limit_seconds: float | None = Field(description="Null for the server's default.")
-    resolved_params: dict[str, Any] | None = Field(description="As run.")
-    resolved_backend: str | None
-    tags: dict[str, str]
-    node_id: str | None
-    hostname: str | None
-    device: str | None
-    hardware_id: int | None
-    hardware_name: str | None
-    attempts: int
-    processes_done: int
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
-    results: list[JobResult]
-
-
-class JobDetail(JobView):
-    environment: dict[str, str | None] | None
-    peak_memory_bytes: int | None
-    log: str
-
-
-class RunSummary(BaseModel):
-    id: int
-    name: str
-    tags: dict[str, str]
-    origin: Origin
-    schedule_id: int | None
-    is_excluded: bool
-    created_at: datetime
-    state: State = Field(description="Once finished: failed if any job did, else cancelled if any.")
-    counts: dict[State, int]
-    progress: float = Field(description="From 0 to 1, counting the processes of running jobs.")
-    waiting: str | None = Field(None, description="If no job is running, why the next is not.")
-
-    @property
-    def is_finished(self) -> bool:
-        return self.state not in UNFINISHED
-
-    @property
-    def has_jobs(self) -> bool:
-        """An imported or posted run has none."""
-        return any(self.counts.values())
-
-
-class RunResult(JobResult):
-    job_id: int
-
-
-class ImportedResult(BaseModel):
-    """A result that was imported or posted."""
-
-    id: int
-    job_id: None = None
-    name: str
-    series_id: int
-    source: str
-    workload: str
-    backend: str
-    params: dict[str, Any]
-    hardware: str | None
-    measured_at: datetime
-    metric: Metric
-    value: float
-    statistic: Statistic = Field(description="What `value` is.")
-    seconds: Times
-    bytes_per_second: float | None
-    flops_per_second: float | None
-    valid: bool
-    check: Check | None
-    flags: list[Flag]
-    is_excluded: bool
-
-
-class RunView(RunSummary):
-    jobs: list[JobView]
-    results: list[RunResult | ImportedResult] = Field(
-        description="Those of all its jobs. For an imported or posted run, its first 1,000."
-    )
-    results_next: str | None = Field(
-        None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."
-    )
 
 
 def _run_state(counts: Counter[State]) -> State:
@@ -138,15 +45,17 @@ def _run_state(counts: Counter[State]) -> State:
 def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
     counts: dict[int, Counter[State]] = defaultdict(Counter)
     done: dict[int, float] = defaultdict(float)
-    is_theirs = Job.run_id.in_([run.id for run in runs])
-    # With every state named, the index alone answers, and no job's row is read.
+    of_runs = Job.run_id.in_([run.id for run in runs])
+    # Listing every state lets the database answer from the index, without reading jobs' rows.
     query = sa.select(Job.run_id, Job.state, sa.func.count()).group_by(Job.state, Job.run_id)
-    for run_id, state, count in session.execute(query.where(is_theirs, Job.state.in_(_STATES))):
+    for run_id, state, count in session.execute(query.where(of_runs, Job.state.in_(_STATES))):
         counts[run_id][state] = count
         done[run_id] += 0 if state in UNFINISHED else count
     running = sa.select(Job.run_id, Job.processes_done, Job.params["processes"].as_float())
-    for run_id, processes, of in session.execute(running.where(is_theirs, Job.state == "running")):
-        done[run_id] += processes / of
+    for run_id, processes_done, processes in session.execute(
+        running.where(of_runs, Job.state == "running")
+    ):
+        done[run_id] += processes_done / processes
     tags = tags_of_runs(session, [run.id for run in runs])
     return [
         RunSummary(
@@ -201,7 +110,7 @@ def jobs_of_run(
 
 
 def each_job_of_run(session: Session, run_id: int) -> Iterator[JobView]:
-    """A few are in memory at a time."""
+    """Reads the jobs a page at a time, to bound the memory."""
     window: Window | None = Window(limit=_JOBS_AT_ONCE)
     while window:
         page = jobs_of_run(session, run_id, window, None)
@@ -211,13 +120,34 @@ def each_job_of_run(session: Session, run_id: int) -> Iterator[JobView]:
 
 def job_detail(session: Session, job_id: int) -> JobDetail:
     job = fetch(session, Job, job_id)
-    environment = job.environment_id and fetch(session, Environment, job.environment_id)
     return JobDetail(
         **dict(_job_views(session, [job], with_samples=True)[0]),
-        environment=environment.facts if environment else None,
+        environment=loading.environment_facts(session, job.environment_id),
         peak_memory_bytes=job.peak_memory_bytes,
         log=job.log,
     )
+
+
+def node_detail(session: Session, name: str) -> NodeDetail:
+    node = find_node(name, all_nodes(session))
+    recent = sa.select(Job.id).filter_by(node_id=node.id).order_by(Job.id.desc())
+    query = sa.select(Job.environment_id).where(
+        Job.id.in_(recent.limit(_RECENT_JOBS)), Job.environment_id.is_not(None)
+    )
+    environment_id = session.scalar(query.order_by(Job.finished_at.desc()).limit(1))
+    view = node_view(node, busy_node_ids(session).get(node.id))
+    return NodeDetail(**dict(view), environment=loading.environment_facts(session, environment_id))
+
+
+def imported_results(session: Session, run_id: int, window: Window) -> Page[ImportedResult]:
+    """The results of an imported or posted run, in the order of their arrival."""
+    of_run = ResultFilter(run_ids=[fetch(session, Run, run_id).id], has_job=False)
+    return loading.result_page(session, of_run, window, _imported_result)
+
+
+def _imported_result(result_id: int, result: Result) -> ImportedResult:
+    statistic = statistic_of(result.source, result.params, result.metric, result.seconds)
+    return ImportedResult.of(result, id=result_id, statistic=statistic)
 
 
 def list_jobs(

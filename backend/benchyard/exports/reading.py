@@ -1,0 +1,76 @@
+"""Reads the results of an export in batches, so that its memory does not grow with its size."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.moments import is_plausible
+from benchyard.core.results import Result
+from benchyard.core.triage import Triage, TriageNote, TriageStep
+from benchyard.db.bulk import chunks
+from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.results import loading
+
+_SUMMARIES_IN_BATCH = 10_000
+_WHOLE_RESULTS_IN_BATCH, _SAMPLE_BYTES_IN_BATCH = 500, 1_000_000
+_IS_TRIAGED = sa.exists().where(Note.alert_id == Change.alert_id)  # Every decision adds a note.
+
+
+def summary_batches(session: Session, ids: Sequence[int]) -> Iterator[Iterator[Result]]:
+    """Results without their samples. A batch holds a connection until it has been read."""
+    for batch in chunks(ids, _SUMMARIES_IN_BATCH):
+        yield (result for _, result in loading.read_results(session, batch))
+
+
+def whole_batches(session: Session, ids: Sequence[int]) -> Iterator[list[int]]:
+    """Split the ids into batches whose samples are small enough for `whole_results`."""
+    for batch in chunks(ids, _WHOLE_RESULTS_IN_BATCH):
+        sizes = loading.sample_bytes(session, batch)
+        start = size = 0
+        for end, result_id in enumerate(batch, 1):
+            size += sizes.get(result_id, 0)
+            if size > _SAMPLE_BYTES_IN_BATCH or end == len(batch):
+                yield batch[start:end]
+                start, size = end, 0
+
+
+def whole_results(session: Session, ids: list[int]) -> list[Result]:
+    """Results with their samples, and with the decisions and notes on their alerts."""
+    results = dict(loading.read_results(session, ids))
+    loading.add_samples(session, results)
+    _add_triage(session, results)
+    return list(results.values())
+
+
+def _add_triage(session: Session, results: dict[int, Result]) -> None:
+    changes = session.execute(
+        sa.select(Change, Alert)
+        .join(Alert)
+        .where(Change.series_id.in_({result.series_id for result in results.values()}))
+        .where(Change.first_result_id.in_(results), _IS_TRIAGED)
+        .order_by(Change.id)
+    ).all()
+    if not changes:
+        return
+    notes = defaultdict(list)
+    query = sa.select(Note).where(Note.alert_id.in_({alert.id for _, alert in changes}))
+    for note in session.scalars(query.order_by(Note.id)):
+        state: Any = note.state
+        notes[note.alert_id].append(TriageNote(note.author, note.written_at, state, note.text))
+    for change, alert in changes:
+        result = results[change.first_result_id]
+        previous = change.previous_measured_at  # Its result's date may have been corrected since.
+        triage = Triage(
+            alerted_at=alert.created_at,
+            announced_at=alert.announced_at,
+            decision=alert.decision,
+            notes=notes[alert.id],
+            is_worse=change.is_worse,
+            verdict=change.verdict,
+            step=TriageStep(**change.step),
+            previous_measured_at=previous if is_plausible(previous) else alert.created_at,
+        )
+        result.triage += (triage,)

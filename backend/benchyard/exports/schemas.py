@@ -1,0 +1,41 @@
+"""The request for an export: which results, and in which format."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.results import Name
+from benchyard.core.text import Label
+from benchyard.core.units import ByteUnits
+from benchyard.formats.overrides import Date
+
+Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]
+_Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+
+
+class Export(BaseModel):
+    """A result is exported if it meets every given condition. With none, all results are."""
+
+    model_config = ConfigDict(extra="forbid")  # A misspelt filter must not select everything.
+
+    series_id: list[_Id] = Field([], max_length=1000)
+    run_id: list[_Id] = Field([], max_length=1000)
+    import_id: _Id | None = None
+    workload: Name | None = None
+    name: Name | None = None
+    backend: Name | None = None
+    source: Name | None = None
+    hardware: Name | None = Field(None, description="The name of a hardware class.")
+    node: Label | None = Field(None, description="An id or a host name.")
+    tag: list[Label] = Field([], max_length=32, description="KEY=VALUE")
+    since: Date | None = None
+    before: Date | None = None
+    format: Format = "csv"
+    units: ByteUnits = "MB"  # For BabelStream's layouts. The other formats are in base units.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A form sends its empty fields too."""
+        return {name: value for name, value in given.items() if value not in ("", [""])}

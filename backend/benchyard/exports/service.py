@@ -1,0 +1,105 @@
+"""Streams the selected results in one of the export formats."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from tempfile import SpooledTemporaryFile
+
+from sqlalchemy.orm import Session
+
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.results import Result
+from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
+from benchyard.core.text import parse_pairs
+from benchyard.db.bulk import chunks
+from benchyard.db.rows import fetch
+from benchyard.db.tables.imports import Import
+from benchyard.db.tables.jobs import Run
+from benchyard.db.transactions import release_connection
+from benchyard.exports import reading
+from benchyard.exports.schemas import Export
+from benchyard.fleet.classes import class_titled
+from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.formats.babelstream_layout import lay_out
+from benchyard.formats.blocks import BLOCK_SIZE
+from benchyard.formats.json_lines import to_line
+from benchyard.formats.spool import Spool
+from benchyard.results.filter import ResultFilter, only
+from benchyard.results.loading import matching_ids
+from benchyard.results.series import require_series
+
+_LINES_AT_ONCE = 200
+_BYTES_IN_MEMORY = 5_000_000
+
+
+def export(session: Session, request: Export) -> Iterator[bytes]:
+    """The file's content in blocks. A bad request raises at once, before any block is read."""
+    results = _filter(session, request)
+    release_connection(session)  # The reply may have to wait for the client.
+    return _blocks(session, _batches_of_lines(session, request, results))
+
+
+def _filter(session: Session, request: Export) -> ResultFilter:
+    """Raises if the request names a series, run, import, class or node that does not exist."""
+    tags = parse_pairs(request.tag, "tag")
+    require_series(session, request.series_id)
+    for run_id in sorted(request.run_id):
+        fetch(session, Run, run_id)
+    import_id = request.import_id and fetch(session, Import, request.import_id).id
+    hardware_class = class_titled(session, request.hardware) if request.hardware else None
+    if request.hardware and not hardware_class:
+        raise BadInput.at("hardware", f"no class is called {quote(request.hardware)}")
+    return ResultFilter(
+        series_ids=request.series_id or None,
+        run_ids=request.run_id or None,
+        import_ids=only(import_id),
+        workloads=only(request.workload),
+        names=only(request.name),
+        backends=only(request.backend),
+        sources=only(request.source),
+        hardware_ids=[hardware_class.id] if hardware_class else None,
+        node_ids=only(request.node and find_node(request.node, all_nodes(session)).id),
+        tags=tags,
+        since=request.since,
+        before=request.before,
+    )
+
+
+def _blocks(session: Session, batches: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """Spools each batch, so that a slow client holds no connection and little memory."""
+    for lines in batches:
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+            # A loop's variable would keep the last line, which can be 20 MB, in memory.
+            deque(map(file.write, lines), maxlen=0)
+            release_connection(session)
+            file.seek(0)
+            yield from iter(partial(file.read, BLOCK_SIZE), b"")
+
+
+def _batches_of_lines(
+    session: Session, request: Export, results: ResultFilter
+) -> Iterator[Iterable[bytes]]:
+    if request.format == "jsonl":
+        for ids in reading.whole_batches(session, matching_ids(session, results)):
+            yield map(to_line, reading.whole_results(session, ids))
+    elif request.format == "csv":
+        yield [csv_lines([EXPORT_COLUMNS]).encode()]
+        for batch in reading.summary_batches(session, matching_ids(session, results)):
+            rows = (result_row(EXPORT_COLUMNS, result).values() for result in batch)
+            yield (csv_lines(chunk).encode() for chunk in chunks(rows, _LINES_AT_ONCE))
+    else:
+        workloads = ["stream"] if request.workload in (None, "stream") else []
+        stream_ids = matching_ids(session, replace(results, workloads=workloads))
+        lines = lay_out(_spooled_results(session, stream_ids), request.format, request.units)
+        yield from chunks(map(str.encode, lines), _LINES_AT_ONCE)
+
+
+def _spooled_results(session: Session, ids: Sequence[int]) -> Iterator[Result]:
+    """For a layout that may pause in the middle of a batch, when no query may be open."""
+    for batch in reading.summary_batches(session, ids):
+        spool: Spool[Result] = Spool()
+        for result in batch:
+            spool.append(result, result.size)
+        release_connection(session)
+        yield from spool

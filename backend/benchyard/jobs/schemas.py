@@ -1,0 +1,105 @@
+"""Runs, jobs and a node's details, as the API and the pages show them."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from benchyard.core.figures import Statistic
+from benchyard.core.job_results import JobResult
+from benchyard.core.result_schemas import ResultSchema, with_result_fields
+from benchyard.db.tables.jobs import UNFINISHED, Origin, State
+from benchyard.fleet.nodes import NodeView
+
+
+class NodeDetail(NodeView):
+    environment: dict[str, str | None] | None = Field(description="As of its latest job.")
+
+
+class JobView(BaseModel):
+    id: int
+    run_id: int
+    state: State
+    waiting: str | None = Field(description="Why a queued job has not started.")
+    error: str | None
+    workload: str
+    params: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")
+    backend: str
+    target: str = Field(description="Where it may run, in words.")
+    target_node_id: str | None
+    time_limit_seconds: float | None = Field(description="Null for the server's default.")
+    resolved_params: dict[str, Any] | None = Field(
+        description="As run: `auto` values are resolved."
+    )
+    resolved_backend: str | None
+    tags: dict[str, str]
+    node_id: str | None
+    hostname: str | None
+    device: str | None
+    hardware_id: int | None
+    hardware_name: str | None
+    attempts: int
+    processes_done: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    results: list[JobResult]
+
+
+class JobDetail(JobView):
+    environment: dict[str, str | None] | None
+    peak_memory_bytes: int | None
+    log: str
+
+
+class RunSummary(BaseModel):
+    id: int
+    name: str
+    tags: dict[str, str]
+    origin: Origin
+    schedule_id: int | None
+    is_excluded: bool
+    created_at: datetime
+    state: State = Field(
+        description="A finished run is failed if any job failed, else cancelled if any job was."
+    )
+    counts: dict[State, int]
+    progress: float = Field(description="From 0 to 1, counting the processes of running jobs.")
+    waiting: str | None = Field(None, description="If no job is running, why the next one waits.")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in UNFINISHED
+
+    @property
+    def has_jobs(self) -> bool:
+        """An imported or posted run has no jobs."""
+        return any(self.counts.values())
+
+
+class RunResult(JobResult):
+    job_id: int
+
+
+@with_result_fields(
+    *("name", "source", "workload", "backend", "params", "hardware", "metric", "value", "seconds"),
+    *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "is_excluded"),
+)
+class ImportedResult(ResultSchema):
+    """A result that was imported or posted."""
+
+    id: int
+    job_id: None = None
+    series_id: int
+    measured_at: datetime
+    statistic: Statistic = Field(description="Which statistic `value` is.")
+
+
+class RunView(RunSummary):
+    jobs: list[JobView]
+    results: list[RunResult | ImportedResult] = Field(
+        description="The results of all its jobs, or the first 1,000 of an imported or posted run."
+    )
+    results_next: str | None = Field(
+        None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."
+    )

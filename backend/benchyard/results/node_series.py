@@ -1,0 +1,53 @@
+"""Finds the series of nodes by hardware class, and moves them from one class to another."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, aliased
+
+from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.filter import ResultFilter
+from benchyard.results.storage import revise_series
+
+
+def classes_of_node(node_id: str) -> sa.Select[int]:
+    """A subquery for the ids of the hardware classes in which this node has series."""
+    return sa.select(Series.hardware_id).filter_by(node_id=node_id)
+
+
+def nodes_in_class(class_id: int) -> sa.Select[str | None]:
+    """A subquery for the ids of the nodes that have series in this hardware class."""
+    return ResultFilter(hardware_ids=[class_id], has_node=True).select_series(Series.node_id)
+
+
+def class_has_series(session: Session, class_id: int) -> bool:
+    return bool(session.scalar(sa.select(sa.exists().where(Series.hardware_id == class_id))))
+
+
+def move_series(session: Session, node_ids: Collection[str], old_id: int, new_id: int) -> None:
+    """Move the nodes' series to another class. The caller has locked the nodes and their jobs.
+
+    If both classes have a series for the same case and device, the older one gets all results.
+    """
+    of_nodes = Series.node_id.in_(node_ids)
+    lock = sa.select(Series.id).where(of_nodes).order_by(Series.id).with_for_update(key_share=True)
+    session.execute(lock)
+    other = aliased(Series)
+    same = [getattr(other, name) == getattr(Series, name) for name in ("key", "node_id", "device")]
+    in_old_class = (of_nodes, Series.hardware_id == old_id)
+    pairs = sa.select(Series.id, other.id).join(other, sa.and_(other.hardware_id == new_id, *same))
+    for pair in session.execute(pairs.where(*in_old_class)).all():
+        _join_series(session, min(pair), max(pair))
+    session.connection().execute(sa.update(Series).where(*in_old_class).values(hardware_id=new_id))
+
+
+def _join_series(session: Session, kept_id: int, other_id: int) -> None:
+    """Detected changes keep their alerts and decisions. The joined series is analysed again."""
+    execute = session.connection().execute
+    # This waits for any analysis that is storing its changes at this moment.
+    execute(sa.delete(Analysis).where(Analysis.series_id == other_id))
+    for table in (StoredResult, Change):
+        execute(sa.update(table).where(table.series_id == other_id).values(series_id=kept_id))
+    execute(sa.delete(Series).where(Series.id == other_id))
+    revise_series(session, [kept_id])
