@@ -119,11 +119,11 @@ def test_criterions_bits_and_elements_are_no_bytes(unit, rate):
 
 
 def test_progress_from_standard_error_may_stand_anywhere():
-    progress, _, results = CRITERION.partition("Analyzing\n")
+    progress, _, rest = CRITERION.partition("Analyzing\n")
     later = "Benchmarking fib 20: Warming up for 3.0 s\nWarning: Unable to complete 100 samples\n"
     for log in (
-        f"{progress}Analyzing\n{later}{results}",
-        results.replace("name\n", f"name\n{later}"),
+        f"{progress}Analyzing\n{later}{rest}",
+        rest.replace("name\n", f"name\n{later}"),
     ):
         assert (results(log), read(log).skipped) == (results(CRITERION), [])
 
