@@ -21,7 +21,7 @@ from benchyard.db.tables.results import Series, StoredResult
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.planning import PlannedJob
 from benchyard.jobs.targets import Target
-from benchyard.results.storage import environment_id, problem_key, revise_series
+from benchyard.results.job_results import environment_id, problem_key, revise_series
 
 MIB, GIB = 2**20, 2**30
 ENVIRONMENT = {"numpy": "2.4", "numba": "0.62", "governor": "performance", "kernel": "6.12"}

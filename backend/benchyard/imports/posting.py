@@ -21,8 +21,8 @@ from benchyard.db.tables.jobs import Run
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch
-from benchyard.results.inserting import new_run, store_records
-from benchyard.results.series_resolver import SeriesResolver
+from benchyard.results.imported_series import SeriesResolver
+from benchyard.results.ingest import new_run, store_records
 
 _IN_FORCE = sa.select(Token.id).where(Token.id.in_(sa.bindparam("ids")), Token.revoked_at.is_(None))
 _EARLIER = sa.select(

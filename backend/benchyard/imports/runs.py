@@ -11,7 +11,7 @@ from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
-from benchyard.results.inserting import new_run
+from benchyard.results.ingest import new_run
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 

@@ -24,7 +24,7 @@ from benchyard.db.transactions import (
     transaction,
 )
 from benchyard.imports.steps import Steps, exclusive_steps
-from benchyard.results.inserting import REVISE
+from benchyard.results.ingest import REVISE
 from benchyard.results.unfinished import UNFINISHED_IMPORTS
 
 _AT_ONCE = 5000

@@ -15,8 +15,8 @@ from benchyard.formats.parsed_file import EXPORT
 from benchyard.imports.matches import Match
 from benchyard.imports.runs import assign_runs
 from benchyard.imports.triage import restore_triage
-from benchyard.results.inserting import store_records, update_figures
-from benchyard.results.series_resolver import SeriesResolver
+from benchyard.results.imported_series import SeriesResolver
+from benchyard.results.ingest import store_records, update_figures
 
 _STORED = bulk.ForEach(
     StoredResult.id,

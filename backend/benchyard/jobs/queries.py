@@ -24,7 +24,7 @@ from benchyard.jobs.schemas import (
     RunSummary,
 )
 from benchyard.jobs.targets import describe_address
-from benchyard.results import loading, storage
+from benchyard.results import loading, job_results
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged, tags_of_runs
 
@@ -164,7 +164,7 @@ def list_jobs(
 
 def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> list[JobView]:
     reported = [job.id for job in jobs if job.is_reported]
-    results = storage.load_results(session, reported, with_samples)
+    results = job_results.load_results(session, reported, with_samples)
     pool = DevicePool(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
     node_ids = {each for job in jobs for each in (job.node_id, job.target_node_id) if each}
     named = session.execute(sa.select(Node.id, Node.hostname).where(Node.id.in_(node_ids)))

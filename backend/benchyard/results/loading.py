@@ -19,7 +19,7 @@ from benchyard.db.tables.results import Environment, Samples, Series, StoredResu
 from benchyard.fleet.hardware import all_classes
 from benchyard.results.filter import ResultFilter
 from benchyard.results.points import TIME_COLUMNS
-from benchyard.results.storage import unpack_values
+from benchyard.results.job_results import unpack_values
 from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")

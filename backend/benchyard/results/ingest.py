@@ -13,7 +13,7 @@ from benchyard.db import bulk
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Samples, Series, StoredResult, new_salt
-from benchyard.results.storage import environment_id, pack_values
+from benchyard.results.job_results import environment_id, pack_values
 
 _PLAIN = (
     *("series_id", "name", "problem_key", "value", "sample_count", "bytes", "flops"),

@@ -15,7 +15,7 @@ from benchyard.db import bulk
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
-from benchyard.results.storage import problem_key
+from benchyard.results.job_results import problem_key
 
 _KINDS = {"seconds": "times", "bytes": "rates in bytes", "flops": "rates in operations"}
 _NAMED = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
