@@ -4,32 +4,46 @@ It takes the options and the made-up fleet of `benchmarks.dashboards`, and adds 
 """
 
 import random
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from benchmarks import dashboards
 from benchyard.core.moments import now
+from benchyard.db.engine import session_factory
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import StoredResult
+from benchyard.results.ingest import FromJob, ingest
+from benchyard.results.loading import read_results
 
 _LENGTHS = {1: 1000, 2: 1000, 3: 1000, 4: 1000, 5: 10_000}  # By series.
 
 
+def _add_history(session: Session, series_id: int, length: int, end: datetime) -> None:
+    """Repeats the series' first job and its result, once an hour."""
+    first = session.scalars(sa.select(StoredResult).filter_by(series_id=series_id).limit(1)).one()
+    [(_, model)] = read_results(session, [first.id])
+    job = session.get_one(Job, first.job_id)
+    columns = {name: getattr(job, name) for name in Job.__table__.c.keys() if name != "id"}  # noqa: SIM118
+    jobs = [Job(**columns) for _ in range(length)]
+    session.add_all(jobs)
+    chance, reports = random.Random(series_id), []
+    for age, each in enumerate(jobs):
+        value, moment = model.value * chance.gauss(1, 0.01), end - timedelta(hours=age)
+        result = replace(model, value=value, measured_at=moment, origin=None)
+        reports.append(FromJob(each, [result], model.environment))
+    ingest(session, reports)
+
+
 def load(engine: sa.Engine, runs: int) -> list[tuple[str, float | None]]:
     dashboards.load(engine, runs)
-    table, chance = StoredResult.metadata.tables["results"], random.Random(1)
-    with engine.begin() as connection:
+    with session_factory(engine).begin() as session:
         for series_id, length in _LENGTHS.items():
-            first = table.select().filter_by(series_id=series_id).limit(1)
-            model = connection.execute(first).one()._asdict()
-            del model["id"], model["job_id"]
-            earlier = [
-                {"measured_at": now() - timedelta(days=runs, hours=age), "value": value}
-                for age in range(length)
-                for value in [model["value"] * chance.gauss(1, 0.01)]
-            ]
-            connection.execute(table.insert(), [model | each for each in earlier])
-        node = connection.exec_driver_sql("SELECT min(id) FROM nodes").scalar()
+            _add_history(session, series_id, length, now() - timedelta(days=runs))
+        node = session.scalar(sa.select(sa.func.min(Node.id)))
     paths = ["/", "/runs", f"/runs/{runs}", "/jobs/25", "/nodes", f"/nodes/{node}", "/submit"]
     paths += ["/series", "/series/1", "/series/5", "/history?series=1&series=2&series=3&series=4"]
     return [(path, 100) for path in (*paths, "/alerts", "/schedules", "/imports", "/reference")]

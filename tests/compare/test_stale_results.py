@@ -61,7 +61,6 @@ def test_cold_layers_of_the_first_release_match_no_new_ones(fleet, get, sessions
         for row in [*session.scalars(sa.select(Series)), *session.scalars(sa.select(Job))]:
             row.params = {name: row.params[name] for name in row.params if name != "rotation"}
         session.execute(sa.update(Series).values(key=Series.key + " of 0.1.0"))
-    fleet.forget_series()
     fleet.run(layers, on=fleet.add("birch"))
     assert get("/comparisons")["shared"] == 0
     assert [each["fixed"] for each in get("/scaling")["sweeps"]] == [{"cache": "partly-cold"}, {}]

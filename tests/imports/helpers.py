@@ -48,7 +48,7 @@ def row_counts(sessions):
 
 
 def client_of(settings, engine):
-    with session_factory(engine)() as session:
+    with session_factory(engine).begin() as session:
         install_first_tokens(session, settings)
     app = create_app(settings, engine)
     return TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))

@@ -1,4 +1,4 @@
-"""A made-up fleet with made-up results, written straight to the tables."""
+"""A made-up fleet with made-up results, which are stored as those of real jobs are."""
 
 import random
 from collections.abc import Callable, Mapping, Sequence
@@ -7,21 +7,22 @@ from datetime import timedelta
 from statistics import median
 from typing import Any, NamedTuple
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session, sessionmaker
 
 from benchyard.core.cases import Case, digest, expand_sweep
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.core.measurements import Check
 from benchyard.core.moments import now
 from benchyard.core.parameters import Work
+from benchyard.core.results import OWN_SOURCE, Result, RunLabel, Times
+from benchyard.core.units import unit_of
 from benchyard.db.tables.fleet import Node, NodeGpu
 from benchyard.db.tables.jobs import Job, Run
-from benchyard.db.tables.results import Series, StoredResult
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.planning import PlannedJob
 from benchyard.jobs.targets import Target
-from benchyard.results.job_results import environment_id, problem_key, revise_series
+from benchyard.results.ingest import FromJob, ingest
 
 MIB, GIB = 2**20, 2**30
 ENVIRONMENT = {"numpy": "2.4", "numba": "0.62", "governor": "performance", "kernel": "6.12"}
@@ -82,7 +83,6 @@ class MadeUpFleet:
         self.machines: list[Machine] = []
         self.noise = noise
         self._sessions, self._random = sessions, random.Random(seed)
-        self._series: dict[tuple[str, str, str], int] = {}
         self._clock = now() - timedelta(days=100)
 
     def add(self, kind: str, count: int = 1, hostname: str = "", **capacity: int) -> list[Machine]:
@@ -136,34 +136,23 @@ class MadeUpFleet:
         with self._sessions.begin() as session:
             run = Run(name=name, tags=dict(tags or {}), created_at=self._clock)
             session.add(run)
-            environments = {
-                machine.id: environment_id(session, machine.environment)
-                for machine in on or self.machines
-            }
             jobs = [self._job(*each, run, state(*each[:2])) for each in placed]
             session.add_all(jobs)
             session.flush()
-            results = []
+            reports = []
             for job, (machine, case, resolved) in zip(jobs, placed, strict=True):
-                job_facts = {"job_id": job.id, "run_id": run.id, "measured_at": self._clock}
-                job_facts["environment_id"] = environments[machine.id]
-                for result, work in resolved.work().items() if job.state == "succeeded" else ():
-                    seconds = machine.seconds(resolved, work) / speed(machine, case)
-                    keys = {
-                        "series_id": self._series_id(session, machine, resolved, result),
-                        "problem_key": problem_key(case, result),
-                    }
-                    figures = self._figures(machine, resolved, result, seconds)
-                    figures["flags"] += ["contended"] * is_contended
-                    results.append(job_facts | keys | figures | {"is_contended": is_contended})
-            if results:
-                session.execute(sa.insert(StoredResult), results)
-                revise_series(session, sa.select(StoredResult.series_id).filter_by(run_id=run.id))
+                if job.state != "succeeded":
+                    continue
+                results = [
+                    self._result(machine, resolved, *each, speed(machine, case))
+                    for each in resolved.work().items()
+                ]
+                for result in results:
+                    result.run = RunLabel.for_ingest(run.id)
+                    result.flags += ("contended",) * is_contended
+                reports.append(FromJob(job, results, machine.environment))
+            ingest(session, reports)
             return run.id
-
-    def forget_series(self) -> None:
-        """Later runs start new series. Change the keys of the stored ones first."""
-        self._series.clear()
 
     def _job(self, machine: Machine, case: Case, resolved: Case, run: Run, state: Any) -> Job:
         job = PlannedJob(case, Target(f"node:{machine.id}", node_id=machine.id)).job()
@@ -180,35 +169,31 @@ class MadeUpFleet:
             job.error = "The child crashed." if state == "failed" else None
         return job
 
-    def _series_id(self, session: Session, machine: Machine, case: Case, name: str) -> int:
-        key = case.series_key(name), machine.id, machine.device
-        if key not in self._series:
-            series = Series(key=key[0], node_id=machine.id, device=machine.device, name=name)
-            series.hardware_id, series.workload = machine.hardware_id, case.workload.name
-            series.backend, series.params = case.backend, case.params.measured_values()
-            series.metric = case.metric(name)
-            session.add(series)
-            session.flush()
-            self._series[key] = series.id
-        return self._series[key]
-
-    def _figures(self, machine: Machine, case: Case, name: str, seconds: float) -> dict[str, Any]:
-        work, metric = case.work()[name], case.metric(name)
-        medians = [
+    def _result(self, machine: Machine, case: Case, name: str, work: Work, speed: float) -> Result:
+        seconds, metric = machine.seconds(case, work) / speed, case.metric(name)
+        medians = tuple(
             seconds * self._random.lognormvariate(0, self.noise)
             for _ in range(case.params.processes)
-        ]
+        )
         middle, best = median(medians), 0.98 * min(medians)
         headline = best if case.workload.headline == "min" else middle
-        return {
-            "name": name,
-            "value": middle if metric == "seconds" else getattr(work, metric) / middle,
-            **{"seconds_min": best, "seconds_median": middle},
-            **{"seconds_mean": middle, "seconds_max": max(medians)},
-            **{"bytes": work.bytes, "flops": work.flops, "process_medians": medians},
-            "bytes_per_second": work.bytes and work.bytes / headline,
-            "flops_per_second": work.flops and work.flops / headline,
-            "spread": (max(medians) - min(medians)) / middle if len(medians) > 1 else None,
-            **{"valid": True, "check": {"error": 0, "tolerance": 1e-9}, "details": {}},
-            "flags": ["in-cache"] * (0 < work.footprint_bytes < 4 * machine.model.cache_bytes),
-        }
+        return Result(
+            name=name,
+            source=OWN_SOURCE,
+            workload=case.workload.name,
+            backend=case.backend,
+            params=case.params.measured_values(),
+            measured_at=self._clock,
+            metric=metric,
+            value=unit_of(metric).from_seconds(middle, work),
+            seconds=Times(best, middle, middle, max(medians)),
+            bytes=work.bytes,
+            flops=work.flops,
+            bytes_per_second=work.bytes and work.bytes / headline,
+            flops_per_second=work.flops and work.flops / headline,
+            process_medians=medians,
+            spread=(max(medians) - min(medians)) / middle if len(medians) > 1 else None,
+            check=Check(error=0, tolerance=1e-9),
+            flags=("in-cache",) * (0 < work.footprint_bytes < 4 * machine.model.cache_bytes),
+            environment=machine.environment,
+        )

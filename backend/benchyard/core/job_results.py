@@ -8,6 +8,7 @@ from benchyard.core.cases import Case
 from benchyard.core.measurements import Check, Measurement, ProcessSamples, relative_iqr
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import OWN_SOURCE, Result, SampleSet, Times
+from benchyard.core.units import unit_of
 
 _NOISY_ABOVE = 0.05
 
@@ -51,6 +52,8 @@ def summarise(case: Case, measurement: Measurement) -> Result:
         flags.add("noisy")
 
     work, metric = case.work()[measurement.name], case.metric(measurement.name)
+    value = unit_of(metric).from_seconds(middle, work)
+    assert value is not None, "a workload counts the work that its metric needs"
     valid = measurement.check.passed
 
     def rate(amount: int | None) -> float | None:
@@ -66,7 +69,7 @@ def summarise(case: Case, measurement: Measurement) -> Result:
         backend=case.backend,
         params=case.params.measured_values(),
         metric=metric,
-        value=middle if metric == "seconds" else getattr(work, metric) / middle,
+        value=value,
         seconds=seconds,
         sample_count=sum(map(len, by_process)),
         bytes=work.bytes,

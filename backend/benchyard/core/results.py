@@ -111,6 +111,11 @@ class RunLabel:
     is_confirmation: bool = False  # Whether its results are the reruns that decided an alert.
     is_excluded: bool = False
 
+    @classmethod
+    def for_ingest(cls, run_id: int, is_excluded: bool = False) -> Self:
+        """Storing a result needs neither its run's name nor its tags."""
+        return cls(run_id, "", {}, is_excluded=is_excluded)
+
 
 @dataclass(slots=True)
 class Result:

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from benchyard.db.tables.base import Table
 
 T = TypeVar("T")
-_ROWS_IN_STATEMENT = 500  # SQLite takes 32,766 parameters.
+ROWS_IN_STATEMENT = 500  # SQLite takes 32,766 parameters.
 _MANY_ROWS = 1000
 
 
@@ -23,14 +23,14 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def _is_postgres(session: Session) -> bool:
+def is_postgres(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
 
 def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[int]:
-    """The transaction must have written already, which in SQLite keeps other writers out."""
+    """Ids for new rows. In SQLite, the transaction must hold the write lock by having written."""
     run, name = session.connection().exec_driver_sql, table.__tablename__
-    if _is_postgres(session):
+    if is_postgres(session):
         query = f"SELECT nextval('{name}_id_seq') FROM generate_series(1, %s::int)"
         return run(query, (count,)).scalars().all()
     first = (run("SELECT seq FROM sqlite_sequence WHERE name = ?", (name,)).scalar() or 0) + 1
@@ -38,14 +38,16 @@ def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[in
 
 
 def plan_for_rows(session: Session, count: int) -> None:
-    """Postgres plans for the tables as they once were, and keeps the plans of its foreign keys.
+    """Makes Postgres use indexes for the rest of a transaction that handles many rows.
 
-    A scan that suited ten series would be repeated for each of 100,000.
+    Its statistics lag behind a table that grows quickly, and it caches the plans of foreign key
+    checks. A full scan that suited ten series would be repeated for each of 100,000.
     """
-    if count > _MANY_ROWS and _is_postgres(session):
+    if count > _MANY_ROWS and is_postgres(session):
         run = session.connection().exec_driver_sql
         run("SET LOCAL enable_seqscan = off")
         run("SET LOCAL enable_nestloop = off")
+        run("SET LOCAL jit = off")  # Compiling a statement would take longer than running it.
         run("DISCARD PLANS")
 
 
@@ -54,25 +56,25 @@ def json_text(value: object) -> str:
 
 
 def moment_text(session: Session, moment: datetime) -> str:
-    """As the column type would write it."""
+    """A time as the text that its column type would write."""
     text = moment.astimezone(UTC).isoformat(" ", "microseconds")
-    return text if _is_postgres(session) else text.removesuffix("+00:00")
+    return text if is_postgres(session) else text.removesuffix("+00:00")
 
 
 def insert_columns(
     session: Session, table: type[Table], given: Mapping[str, Sequence[Any]]
 ) -> None:
-    """Values pass no column type: give JSON and times as text, and booleans as 0 and 1."""
-    # Handing over a null costs more than handing over a number.
+    """Column types are bypassed, so give JSON and times as text, and booleans as 0 and 1."""
+    # Columns that hold only nulls are left out, since the drivers are slow to pass nulls.
     columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
     target = "{} ({})".format(table.__tablename__, ", ".join(f'"{name}"' for name in columns))
     rows = zip(*columns.values(), strict=True)
     connection = session.connection()
-    if _is_postgres(session):
+    if is_postgres(session):
         _copy(connection, f"COPY {target} FROM STDIN", rows)
         return
     one_row = f"({','.join('?' * len(columns))})"
-    for chunk in chunks(rows, _ROWS_IN_STATEMENT):
+    for chunk in chunks(rows, ROWS_IN_STATEMENT):
         statement = f"INSERT INTO {target} VALUES {','.join([one_row] * len(chunk))}"
         connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
 
@@ -93,7 +95,10 @@ def column(items: Iterable[object], attribute: str) -> list[Any]:
 
 
 class ForEach:
-    """A statement about any number of values of a column, which go as one parameter."""
+    """A statement with the condition `key IN (values)`, for any number of values.
+
+    The values are sent as one parameter, so the statement is compiled only once.
+    """
 
     def __init__(self, key: Any, build: Callable[[sa.ColumnElement[bool]], sa.Executable]) -> None:
         self._on_postgres = build(key == sa.any_(sa.bindparam("values", type_=sa.ARRAY(key.type))))
@@ -101,5 +106,5 @@ class ForEach:
         self._on_sqlite = build(key.in_(sa.select(listed.c.value)))
 
     def run(self, session: Session, values: Iterable[object], **others: object) -> Any:
-        statement = self._on_postgres if _is_postgres(session) else self._on_sqlite
+        statement = self._on_postgres if is_postgres(session) else self._on_sqlite
         return session.connection().execute(statement, {"values": list(values), **others})

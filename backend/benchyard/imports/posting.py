@@ -21,8 +21,9 @@ from benchyard.db.tables.jobs import Run
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch
+from benchyard.imports.runs import new_run
 from benchyard.results.imported_series import SeriesResolver
-from benchyard.results.ingest import new_run, store_records
+from benchyard.results.ingest import FromImport, ingest
 
 _IN_FORCE = sa.select(Token.id).where(Token.id.in_(sa.bindparam("ids")), Token.revoked_at.is_(None))
 _EARLIER = sa.select(
@@ -114,21 +115,16 @@ def _enter(session: Session, posts: Sequence[Post], counts: Sequence[int]) -> li
 
 
 def _store(session: Session, posted: list[tuple[_Entry, list[Result]]]) -> None:
-    everything, fresh, import_ids = [], [], []
     for entry, records in posted:
-        run = RunLabel(entry.run_id, "", {}) if entry.run_id else None  # Only its id is stored.
+        run = RunLabel.for_ingest(entry.run_id) if entry.run_id else None
         for record in records:
             record.measured_at, record.run = record.measured_at or entry.created_at, run
-        everything += records
-        if not entry.is_repeat:
-            fresh += records
-            import_ids += [entry.import_id] * len(records)
-    placement = SeriesResolver(session, everything)
-    if fresh:
-        placement.create_series(fresh)
-        store_records(session, import_ids, fresh, placement.known_ids)
-    for record in everything:
-        record.samples, record.run = (), None
+        if entry.is_repeat:
+            SeriesResolver(session, records)
+    ingest(session, [FromImport(e.import_id, records) for e, records in posted if not e.is_repeat])
+    for _, records in posted:
+        for record in records:
+            record.samples, record.run = (), None
 
 
 def _repeat(post: Post, first: Any) -> _Entry:

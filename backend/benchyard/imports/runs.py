@@ -11,9 +11,16 @@ from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
-from benchyard.results.ingest import new_run
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
+
+
+def new_run(session: Session, name: str, tags: dict[str, str], token_id: int) -> RunLabel:
+    """A run without jobs, by which imported or posted results can be compared and checked."""
+    run = Run(name=name, tags=tags, origin="import", token_id=token_id)
+    session.add(run)
+    session.flush()
+    return RunLabel(run.id, name, tags)
 
 
 def assign_runs(

@@ -9,7 +9,7 @@ from benchyard.core.results import Result
 from benchyard.core.triage import Triage, TriageNote
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.job_results import revise_series
+from benchyard.results.revisions import revise_series
 
 
 def restore_triage(session: Session, result_id: int, record: Result) -> None:

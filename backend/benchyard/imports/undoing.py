@@ -24,7 +24,7 @@ from benchyard.db.transactions import (
     transaction,
 )
 from benchyard.imports.steps import Steps, exclusive_steps
-from benchyard.results.ingest import REVISE
+from benchyard.results.revisions import revise_series
 from benchyard.results.unfinished import UNFINISHED_IMPORTS
 
 _AT_ONCE = 5000
@@ -119,7 +119,7 @@ def _remove_some(session: Session, import_id: int, hardware_ids: set[int]) -> bo
     in_use = set(_IN_USE.run(session, series_ids).scalars())
     hardware_ids.update(_HARDWARE.run(session, series_ids - in_use).scalars())
     _DELETE_SERIES.run(session, series_ids - in_use)
-    REVISE.run(session, in_use)
+    revise_series(session, in_use)
     _DELETE_EMPTY_RUNS.run(session, {row.run_id for row in rows if row.run_id})
     return True
 

@@ -16,7 +16,7 @@ from benchyard.imports.matches import Match
 from benchyard.imports.runs import assign_runs
 from benchyard.imports.triage import restore_triage
 from benchyard.results.imported_series import SeriesResolver
-from benchyard.results.ingest import store_records, update_figures
+from benchyard.results.ingest import FromImport, ingest, replace_figures
 
 _STORED = bulk.ForEach(
     StoredResult.id,
@@ -71,27 +71,25 @@ class BatchWriter:
         its = its.where(SharedResult.import_id == self.row.id)
         return self.session.scalar(its.order_by(SharedResult.result_id.desc()).limit(1))
 
-    def _place(self, records: list[Result]) -> SeriesResolver:
+    def _detected(self, records: list[Result]) -> set[str | None]:
         is_export = self.row is None or self.row.format == EXPORT
         named = {record.hardware for record in records} - {self.statement.hardware}
-        return SeriesResolver(self.session, records, detected=() if is_export else named)
+        return set() if is_export else named
 
     def _add(self, records: list[Result], row: Import) -> dict[int, Result]:
         is_export = row.format == EXPORT  # Other formats' dates are checked as they are read.
         for record in records:
             if not record.measured_at or (is_export and not is_plausible(record.measured_at)):
                 record.measured_at = row.created_at
-        placement = self._place(records)
         assign_runs(self.session, row, self.statement, records)
         row.result_count += len(records)
-        self.session.flush()  # SQLite's ids can be reserved only after a write.
-        placement.create_series(records)
-        ids = store_records(self.session, [row.id] * len(records), records, placement.known_ids)
+        ids = ingest(self.session, [FromImport(row.id, records)], self._detected(records))
         self.added += len(records)
         return dict(zip(ids, records, strict=True))
 
     def _update(self, records: dict[int, Result]) -> None:
         if records:
-            self._place(list(records.values()))
+            changed = list(records.values())
+            SeriesResolver(self.session, changed, self._detected(changed))
         for result_id, record in records.items():
-            update_figures(self.session, result_id, record)
+            replace_figures(self.session, result_id, record)

@@ -24,7 +24,7 @@ from benchyard.jobs.schemas import (
     RunSummary,
 )
 from benchyard.jobs.targets import describe_address
-from benchyard.results import loading, job_results
+from benchyard.results import job_results, loading
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged, tags_of_runs
 

@@ -1,8 +1,8 @@
-"""Finds the series of records from elsewhere, and what they may be compared with."""
+"""Finds or creates the series of imported and posted results, and gives them their problem keys."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,44 +11,36 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.results import Params, Result, asked_case
+from benchyard.core.units import unit_of
 from benchyard.db import bulk
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
-from benchyard.results.job_results import problem_key
+from benchyard.results.job_series import problem_key
 
-_KINDS = {"seconds": "times", "bytes": "rates in bytes", "flops": "rates in operations"}
-_NAMED = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
-_KNOWN = bulk.ForEach(
-    Series.key,
-    lambda among: sa.select(Series.key, Series.id, Series.metric).where(
-        among, Series.node_id.is_(None)
-    ),
-)
+_CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
+_IMPORTED = sa.select(Series.key).where(Series.node_id.is_(None))
+_KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric).where)
 _CARGO_TARGETS = bulk.ForEach(
-    Series.key,
-    lambda among: sa.select(Series.key, Series.params["in"].as_string()).where(
-        among, Series.node_id.is_(None)
-    ),
+    Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()).where
 )
 _SET_PARAMS = bulk.ForEach(
-    Series.id,
-    lambda among: sa.update(Series).where(among).values(params=sa.bindparam("new", type_=sa.JSON)),
+    Series.id, sa.update(Series).values(params=sa.bindparam("new", type_=sa.JSON)).where
 )
-_LONGEST_PLAIN_NAME = 100
+_LONGEST_UNHASHED_NAME = 100
 
 
 class _Family(NamedTuple):
-    """What the series of records that differ only in name have in common."""
+    """What the series of results that differ only in name have in common."""
 
     hardware_id: int
-    params: str
+    params_json: str
     series_prefix: str
     problem_prefix: str
 
     def series_key(self, name: str) -> str:
-        # Names in the plain keep a file's keys close together in the index.
-        if len(name) <= _LONGEST_PLAIN_NAME:
+        # Unhashed names keep a file's keys close together in the index, which speeds up inserts.
+        if len(name) <= _LONGEST_UNHASHED_NAME:
             return f"{self.series_prefix} {name}"
         return _hash(self.series_prefix + name)
 
@@ -58,135 +50,157 @@ def _hash(text: str) -> str:
 
 
 class SeriesResolver:
-    """Sets `problem_key` on each record, and `series_id` where its series exists."""
+    """On construction, sets each result's `problem_key`, and its `series_id` if that series exists.
+
+    Only `ingest` goes on to create the missing series.
+    """
 
     def __init__(
-        self, session: Session, records: Sequence[Result], detected: Collection[str | None] = ()
+        self,
+        session: Session,
+        results: Sequence[Result],
+        detected_hardware: Collection[str | None] = (),
     ) -> None:
-        """`detected` are the names of hardware that a tool printed, and no user chose."""
-        self._session, self._detected = session, detected
-        self._hardware: dict[str | None, int] = {}
+        self._session, self._results, self._detected = session, results, detected_hardware
+        self._hardware_ids: dict[str | None, int] = {}
         self._families: dict[tuple[object, ...], _Family] = {}
         self._stream_keys: dict[tuple[object, ...], str] = {}
+        # For each series key, the result that a new series would take its columns from.
         self._templates: dict[str, tuple[Result, _Family]] = {}
-        bulk.plan_for_rows(session, len(records))
-        self._records = records
-        self._taken_over: list[Result] = []  # Their series are yet to record their cargo targets.
-        in_plain_series = self._in_plain_series(records)
-        self._keys = [self._place(record, id(record) in in_plain_series) for record in records]
-        known = {key: (id_, metric) for key, id_, metric in _KNOWN.run(session, self._templates)}
-        self.known_ids = [series_id for series_id, _ in known.values()]
-        for index, (record, key) in enumerate(zip(records, self._keys, strict=True)):
-            record.series_id, metric = known.get(key) or (None, self._templates[key][0].metric)
-            if metric != record.metric:
-                mix = f"{quote(record.name)} has {_KINDS[metric]}, not {_KINDS[record.metric]}"
-                raise BadInput.at(f"results.{index}.unit", f"mixed units: {mix}; use another name")
+        # For each cargo target, the keys of the stored series that it is the first to claim.
+        self._claimed_keys: defaultdict[str, list[str]] = defaultdict(list)
+        self._new_ids: dict[str, int] = {}
 
-    def _place(self, record: Result, in_plain_series: bool) -> str:
-        """The key of its series."""
-        family = self._family(record, {} if in_plain_series else record.params)
-        if record.workload == "stream":
-            record.problem_key = record.problem_key or self._stream_key(record)
-        elif not record.problem_key:
-            record.problem_key = _hash(f"{family.problem_prefix}{record.metric} {record.name}")
-        key = family.series_key(record.name)
-        if key not in self._templates or in_plain_series:
-            own = self._family(record, record.params) if in_plain_series else family
-            self._templates[key] = record, own
+        bulk.plan_for_rows(session, len(results))
+        untargeted = self._in_untargeted_series()
+        self._keys = [self._series_key(each, at in untargeted) for at, each in enumerate(results)]
+        rows = _KNOWN.run(session, self._templates) if results else ()
+        self._known = {key: (series_id, metric) for key, series_id, metric in rows}
+        self.known_ids = {series_id for series_id, _ in self._known.values()}
+        for index, (result, key) in enumerate(zip(results, self._keys, strict=True)):
+            result.series_id, metric = self._known.get(key) or (
+                None,
+                self._templates[key][0].metric,
+            )
+            if metric != result.metric:
+                old, new = unit_of(metric).plural, unit_of(result.metric).plural
+                problem = f"mixed units: {quote(result.name)} has {old}, not {new}"
+                raise BadInput.at(f"results.{index}.unit", f"{problem}; use another name")
+
+    def reserve_new_series(self) -> list[int]:
+        """Gives the other results a `series_id`. Returns the new ids, ordered by their keys."""
+        for target, keys in self._claimed_keys.items():
+            _SET_PARAMS.run(
+                self._session, (self._known[key][0] for key in keys), new={"in": target}
+            )
+        new_keys = [key for key in self._templates if key not in self._known]
+        if not new_keys:
+            return []
+        reserved = bulk.reserve_ids(self._session, Series, len(new_keys))
+        ids = dict(zip(new_keys, reserved, strict=True))
+        for result, key in zip(self._results, self._keys, strict=True):
+            result.series_id = result.series_id or ids[key]
+        # Series are always inserted in the order of their keys, so two requests cannot deadlock.
+        self._new_ids = {key: ids[key] for key in sorted(ids)}
+        return list(self._new_ids.values())
+
+    def insert_new_series(self, further_columns: Mapping[str, Sequence[Any]]) -> None:
+        results, families = zip(*map(self._templates.__getitem__, self._new_ids), strict=True)
+        copied = ("source", "workload", "name", "backend", "device", "metric")
+        columns: dict[str, Sequence[Any]] = {
+            "id": list(self._new_ids.values()),
+            "key": list(self._new_ids),
+            "hardware_id": bulk.column(families, "hardware_id"),
+            "params": bulk.column(families, "params_json"),
+            **{name: bulk.column(results, name) for name in copied},
+            **{f"foreign_{name}": bulk.column(results, name) for name in ("node_id", "hostname")},
+            **further_columns,
+        }
+        bulk.insert_columns(self._session, Series, columns)
+
+    def _series_key(self, result: Result, is_untargeted: bool) -> str:
+        """Also sets the result's problem key."""
+        family = self._family(result, {} if is_untargeted else result.params)
+        if result.workload == "stream":
+            result.problem_key = result.problem_key or self._stream_problem_key(result)
+        elif not result.problem_key:
+            result.problem_key = _hash(f"{family.problem_prefix}{result.metric} {result.name}")
+        key = family.series_key(result.name)
+        if is_untargeted:  # The series' parameters name the cargo target, though its key does not.
+            self._templates[key] = result, self._family(result, result.params)
+        elif key not in self._templates:
+            self._templates[key] = result, family
         return key
 
-    def _family(self, record: Result, params: Params) -> _Family:
-        side = (record.backend, record.device, record.node_id)
-        kin = (record.source, record.workload, repr(params), record.hardware, side)
-        family = self._families.get(kin)
+    def _family(self, result: Result, params: Params) -> _Family:
+        side = (result.backend, result.device, result.node_id)
+        cache_key = (result.source, result.workload, repr(params), result.hardware, side)
+        family = self._families.get(cache_key)
         if family is None:
-            hardware_id = self._hardware_id(record.hardware)
-            problem = digest([record.source, record.workload, params])
+            hardware_id = self._hardware_id(result.hardware)
+            problem = digest([result.source, result.workload, params])
             prefix = _hash(ascii((problem, hardware_id, side)))[:32]
             family = _Family(hardware_id, bulk.json_text(params), prefix, problem)
-            self._families[kin] = family
+            self._families[cache_key] = family
         return family
 
-    def _in_plain_series(self, records: Sequence[Result]) -> set[int]:
-        """The `id()` of each record of a cargo target whose series has a key without the target.
+    def _in_untargeted_series(self) -> set[int]:
+        """The indexes of the results that name a cargo target, but whose series' key leaves it out.
 
         Only some of Criterion's outputs name the target, and all of them should make one history.
-        So the first target that uses a name takes the series that the other outputs go to, and
+        So the first target that uses a name claims the series that the other outputs go to, and
         that series' parameters record which target it was. Other targets get their own series.
         """
-        rivals: dict[str, dict[str | None, list[Result]]] = defaultdict(dict)
-        for record in records:
-            if record.source == "criterion" and record.params.keys() == {"in"}:
-                plain_key = self._family(record, {}).series_key(record.name)
-                rivals[plain_key].setdefault(str(record.params["in"]), []).append(record)
-        if not rivals:
+        results = self._results
+        # By the key without a target, and then by the target.
+        indexes: dict[str, dict[str | None, list[int]]] = defaultdict(dict)
+        for index, result in enumerate(results):
+            if result.source == "criterion" and result.params.keys() == {"in"}:
+                key = self._family(result, {}).series_key(result.name)
+                indexes[key].setdefault(str(result.params["in"]), []).append(index)
+        if not indexes:
             return set()
         own_keys = {
-            (plain_key, target): self._family(first, first.params).series_key(first.name)
-            for plain_key, by_target in rivals.items()
-            for target, (first, *_) in by_target.items()
+            (key, target): self._family(results[at], results[at].params).series_key(
+                results[at].name
+            )
+            for key, by_target in indexes.items()
+            for target, (at, *_) in by_target.items()
         }
-        holders = dict(_CARGO_TARGETS.run(self._session, [*rivals, *own_keys.values()]).all())
+        stored = dict(_CARGO_TARGETS.run(self._session, [*indexes, *own_keys.values()]).all())
         found: set[int] = set()
-        for plain_key, by_target in rivals.items():
-            holder = holders.get(plain_key)
-            # A series from before targets were read has the results of all that use its name.
-            is_mixed = plain_key in holders and len(by_target) > 1
-            if holder is None and not is_mixed:
-                holder = next((t for t in by_target if own_keys[plain_key, t] not in holders), None)
-                if holder is not None and plain_key in holders:
-                    self._taken_over.append(by_target[holder][0])
-            found.update(map(id, by_target.get(holder, ())))
+        for key, by_target in indexes.items():
+            owner = stored.get(key)
+            # A series from before targets were read holds the results of all that use its name.
+            is_mixed = key in stored and len(by_target) > 1
+            if owner is None and not is_mixed:
+                owner = next(
+                    (each for each in by_target if own_keys[key, each] not in stored), None
+                )
+                if owner is not None and key in stored:
+                    self._claimed_keys[owner].append(key)
+            found.update(by_target.get(owner, ()))
         return found
 
     def _hardware_id(self, name: str | None) -> int:
-        assert name, "records without hardware are refused before they are placed"
-        if name not in self._hardware:
-            found = self._session.connection().scalar(_NAMED, {"title": name.casefold()})
-            find = class_of_model if name in self._detected else class_named
-            self._hardware[name] = found or find(self._session, name).id
-        return self._hardware[name]
+        assert name, "results without hardware are refused earlier"
+        if name not in self._hardware_ids:
+            found = self._session.connection().scalar(_CLASS_ID, {"title": name.casefold()})
+            find_or_create = class_of_model if name in self._detected else class_named
+            self._hardware_ids[name] = found or find_or_create(self._session, name).id
+        return self._hardware_ids[name]
 
-    def _stream_key(self, record: Result) -> str:
-        """Any size beyond the cache poses the problem that `elements=auto` poses."""
-        params = record.params
-        is_small = "in-cache" in record.flags
-        is_apart = "rate" in params or (is_small and "elements" not in params)
-        asked = (record.name, params.get("dtype"), is_small and params.get("elements"), is_apart)
+    def _stream_problem_key(self, result: Result) -> str:
+        """Arrays of any size beyond the caches count as the same problem as `elements=auto`.
+
+        Mean rates, and in-cache results of unknown size, are never compared with Benchyard's own.
+        """
+        params = result.params
+        in_cache = "in-cache" in result.flags
+        is_apart = "rate" in params or (in_cache and "elements" not in params)
+        asked = (result.name, params.get("dtype"), in_cache and params.get("elements"), is_apart)
         if asked not in self._stream_keys:
-            case = asked_case(record, "threads", *(() if is_small else ("elements",)))
-            key = problem_key(case, record.name)
+            case = asked_case(result, "threads", *(() if in_cache else ("elements",)))
+            key = problem_key(case, result.name)
             self._stream_keys[asked] = _hash(f"{key} apart") if is_apart else key
         return self._stream_keys[asked]
-
-    def _record_cargo_targets(self) -> None:
-        by_target = defaultdict(list)
-        for record in self._taken_over:
-            by_target[record.params["in"]].append(record.series_id)
-        for target, series_ids in by_target.items():
-            _SET_PARAMS.run(self._session, series_ids, new={"in": target})
-
-    def create_series(self, wanted: Sequence[Result]) -> None:
-        """Make the series that these of the records lack."""
-        self._record_cargo_targets()
-        lacking = {id(record) for record in wanted if record.series_id is None}
-        if not lacking:
-            return
-        pairs = zip(self._records, self._keys, strict=True)
-        placed = [(record, key) for record, key in pairs if id(record) in lacking]
-        new = dict.fromkeys(key for _, key in placed)
-        ids = dict(zip(new, bulk.reserve_ids(self._session, Series, len(new)), strict=True))
-        for record, key in placed:
-            record.series_id = ids[key]
-        keys = sorted(new)  # In one order, so that two requests never wait for each other.
-        records, families = zip(*map(self._templates.__getitem__, keys), strict=True)
-        own = ("source", "workload", "name", "backend", "device", "metric")
-        columns: dict[str, list[Any]] = {
-            "id": [ids[key] for key in keys],
-            "key": keys,
-            "revision": [1] * len(keys),
-            **{name: bulk.column(families, name) for name in ("hardware_id", "params")},
-            **{name: bulk.column(records, name) for name in own},
-            **{f"foreign_{name}": bulk.column(records, name) for name in ("node_id", "hostname")},
-        }
-        bulk.insert_columns(self._session, Series, columns)

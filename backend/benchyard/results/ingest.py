@@ -1,85 +1,131 @@
-"""Writes records that have their series as results, within the caller's transaction."""
+"""The one way in which results are stored, whether they come from a job, a post or a file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, fields
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.results import Result, RunLabel, Times
+from benchyard.core.cases import digest
+from benchyard.core.machine import Environment as Facts
+from benchyard.core.results import Result, Times
 from benchyard.db import bulk
-from benchyard.db.rows import update_where
-from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import Samples, Series, StoredResult, new_salt
-from benchyard.results.job_results import environment_id, pack_values
+from benchyard.db.rows import get_or_create, update_where
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
+from benchyard.results.imported_series import SeriesResolver
+from benchyard.results.job_series import assign_job_series
+from benchyard.results.revisions import first_revision, revise_series
 
-_PLAIN = (
+_COPIED = (
     *("series_id", "name", "problem_key", "value", "sample_count", "bytes", "flops"),
     *("bytes_per_second", "flops_per_second", "spread"),
 )
 _FIGURES = ("value", "sample_count", "bytes_per_second", "flops_per_second", "valid", "details")
 _SAMPLING = ("metric", "first_pass", "calls_per_sample", "clock", "stop_reason")
-# What stands for an empty value. Most are empty, and need no encoding.
-_JSON = {"process_medians": "[]", "flags": "[]", "details": "{}", "check": None, "curve": None}
+# What each JSON column stores for an empty value. Most values are empty, and so need no encoding.
+_EMPTY_JSON = {
+    "process_medians": "[]",
+    "flags": "[]",
+    "details": "{}",
+    "check": None,
+    "curve": None,
+}
 
 
-def _revising(among: sa.ColumnElement[bool]) -> sa.Update:
-    # Locked in one order, so that two batches never wait for each other.
-    locked = sa.select(Series.id).where(among).order_by(Series.id).with_for_update(key_share=True)
-    # The condition is repeated, or Postgres might read every series for each batch.
-    return (
-        sa.update(Series).where(among, Series.id.in_(locked)).values(revision=Series.revision + 1)
-    )
+class FromJob(NamedTuple):
+    """The results of a finished job. A failed job may have an environment but no results."""
+
+    job: Job
+    results: Sequence[Result]
+    environment: Facts
 
 
-REVISE = bulk.ForEach(Series.id, _revising)
+class FromImport(NamedTuple):
+    """Results of an imported file or a posted batch."""
+
+    import_id: int
+    results: Sequence[Result]
 
 
-def new_run(session: Session, name: str, tags: dict[str, str], token_id: int) -> RunLabel:
-    """A run without jobs, by which these results can be compared and checked."""
-    run = Run(name=name, tags=tags, origin="import", token_id=token_id)
-    session.add(run)
-    session.flush()
-    return RunLabel(run.id, name, tags)
-
-
-def store_records(
+def ingest(
     session: Session,
-    import_ids: Sequence[int],
-    records: Sequence[Result],
-    known_series: Collection[int],
+    groups: Sequence[FromJob | FromImport],
+    detected_hardware: Collection[str | None] = (),
 ) -> Sequence[int]:
-    """Returns their ids. `known_series` existed before, so their revision must rise."""
-    ids = bulk.reserve_ids(session, StoredResult, len(records))
-    bulk.insert_columns(
-        session, StoredResult, {"id": ids, "import_id": import_ids, **_columns(session, records)}
-    )
-    _store_samples(session, ids, records)
-    if revised := set(bulk.column(records, "series_id")).intersection(known_series):
-        REVISE.run(session, revised)
+    """Stores results with their samples, environments and series, and returns their ids in order.
+
+    Each result needs its `measured_at`, and gets its `series_id` and `problem_key` here.
+    The transaction must already have written something; see `bulk.reserve_ids`.
+    `detected_hardware` are the names of hardware that a tool printed, as opposed to a user.
+    """
+    session.flush()
+    environment_id = _environment_ids(session)
+    results: list[Result] = []
+    imported: list[Result] = []
+    job_ids: list[int | None] = []
+    import_ids: list[int | None] = []
+    for group in groups:
+        results += group.results
+        if isinstance(group, FromJob):
+            group.job.environment_id = environment_id(group.environment)
+            job_id, import_id = group.job.id, None
+        else:
+            imported += group.results
+            job_id, import_id = None, group.import_id
+        job_ids += [job_id] * len(group.results)
+        import_ids += [import_id] * len(group.results)
+    if not results:
+        return []
+
+    jobs = [(group.job, group.results) for group in groups if isinstance(group, FromJob)]
+    revised_ids = assign_job_series(session, jobs)
+    resolver = SeriesResolver(session, imported, detected_hardware)
+    new_series_ids = resolver.reserve_new_series()
+
+    ids = bulk.reserve_ids(session, StoredResult, len(results))
+    columns = {"id": ids, "job_id": job_ids, "import_id": import_ids}
+    columns |= _columns(session, results, environment_id)
+    if new_series_ids:
+        resolver.insert_new_series(first_revision(new_series_ids, columns))
+    bulk.insert_columns(session, StoredResult, columns)
+    _insert_samples(session, ids, results)
+    earliest = min(bulk.column(results, "measured_at"))
+    revise_series(session, revised_ids | resolver.known_ids, added_since=earliest)
     return ids
 
 
-def update_figures(session: Session, result_id: int, record: Result) -> None:
-    """For a result that a log had cut short, such as before its last repetition."""
-    figures = {name: getattr(record, name) for name in _FIGURES}
-    figures |= {f"seconds_{name}": value for name, value in asdict(record.seconds).items()}
-    figures["check"] = record.check and record.check.model_dump()
-    its = (StoredResult.id == result_id, StoredResult.series_id == record.series_id)
-    if update_where(session, StoredResult, *its, **figures):
+def replace_figures(session: Session, result_id: int, result: Result) -> None:
+    """Completes a result that came from a log that was cut short. `result` must have its series."""
+    figures = {name: getattr(result, name) for name in _FIGURES}
+    figures |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
+    figures["check"] = result.check and result.check.model_dump()
+    is_same = (StoredResult.id == result_id, StoredResult.series_id == result.series_id)
+    if result.series_id and update_where(session, StoredResult, *is_same, **figures):
         session.execute(sa.delete(Samples).filter_by(result_id=result_id))
-        _store_samples(session, [result_id], [record])
-        REVISE.run(session, [record.series_id])
+        _insert_samples(session, [result_id], [result])
+        revise_series(session, [result.series_id])
 
 
-def _store_samples(session: Session, ids: Sequence[int], records: Sequence[Result]) -> None:
+def _environment_ids(session: Session) -> Callable[[Facts], int | None]:
+    """A function that finds or stores an environment, with one query for each distinct one."""
+
+    @cache
+    def find(items: tuple[tuple[str, str | None], ...]) -> int:
+        facts = dict(items)
+        return get_or_create(session, Environment, {"key": digest(facts)}, facts=facts).id
+
+    return lambda facts: find(tuple(facts.items())) if facts else None
+
+
+def _insert_samples(session: Session, ids: Sequence[int], results: Sequence[Result]) -> None:
     if sampled := [
         (result_id, process, each)
-        for result_id, record in zip(ids, records, strict=True)
-        if record.samples
-        for process, each in enumerate(record.samples)
+        for result_id, result in zip(ids, results, strict=True)
+        if result.samples
+        for process, each in enumerate(result.samples)
     ]:
         result_ids, processes, sets = zip(*sampled, strict=True)
         samples = {
@@ -91,36 +137,30 @@ def _store_samples(session: Session, ids: Sequence[int], records: Sequence[Resul
         bulk.insert_columns(session, Samples, samples)
 
 
-def _columns(session: Session, records: Sequence[Result]) -> dict[str, Sequence[Any]]:
-    @cache
-    def environment(facts: tuple[tuple[str, str | None], ...]) -> int:
-        return environment_id(session, dict(facts))
-
-    def each(attribute: str) -> list[Any]:
-        return bulk.column(records, attribute)
-
-    times, runs = each("seconds"), each("run")
-    singled_out = [r.is_excluded and not r.is_excluded_with_run for r in records]
+def _columns(
+    session: Session, results: Sequence[Result], environment_id: Callable[[Facts], int | None]
+) -> dict[str, Sequence[Any]]:
+    column = partial(bulk.column, results)
+    times, runs = column("seconds"), column("run")
+    individually_excluded = [r.is_excluded and not r.is_excluded_with_run for r in results]
     moment_text = cache(partial(bulk.moment_text, session))
     return {
-        **{name: each(name) for name in _PLAIN},
-        **{name: list(map(int, each(name))) for name in ("valid", "is_repeat")},
+        **{name: column(name) for name in _COPIED},
+        **{name: list(map(int, column(name))) for name in ("valid", "is_repeat")},
         **{f"seconds_{field.name}": bulk.column(times, field.name) for field in fields(Times)},
         **{
-            name: [bulk.json_text(value) if value else empty for value in each(name)]
-            for name, empty in _JSON.items()
+            name: [bulk.json_text(value) if value else empty for value in column(name)]
+            for name, empty in _EMPTY_JSON.items()
         },
-        "is_singled_out": list(map(int, singled_out)),
+        "is_singled_out": list(map(int, individually_excluded)),
         "is_excluded": [
-            int(is_out or bool(run and run.is_excluded))
-            for is_out, run in zip(singled_out, runs, strict=True)
+            int(is_excluded or bool(run and run.is_excluded))
+            for is_excluded, run in zip(individually_excluded, runs, strict=True)
         ],
-        "salt": [new_salt()] * len(records),
-        "foreign_origin": each("origin"),
-        "is_contended": [int("contended" in flags) for flags in each("flags")],
-        "measured_at": list(map(moment_text, each("measured_at"))),
+        "salt": [new_salt()] * len(results),
+        "foreign_origin": column("origin"),
+        "is_contended": [int("contended" in flags) for flags in column("flags")],
+        "measured_at": list(map(moment_text, column("measured_at"))),
         "run_id": [run and run.id for run in runs],
-        "environment_id": [
-            environment(tuple(facts.items())) if facts else None for facts in each("environment")
-        ],
+        "environment_id": list(map(environment_id, column("environment"))),
     }

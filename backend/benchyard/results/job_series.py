@@ -1,45 +1,87 @@
-"""Finds or makes the series that a job's results belong to."""
+"""Finds or creates the series of jobs' results, and gives the results their problem keys."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, digest
+from benchyard.core.parameters import CONTROLS
+from benchyard.core.results import Result
+from benchyard.db import bulk
 from benchyard.db.rows import insert_unless_present, update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series
 
+_Identity = tuple[Any, ...]  # A series' values in these columns, which are unique together.
+_IDENTITY = ("key", "node_id", "hardware_id", "device")
+_COPIED = ("workload", "name", "backend", "params", "metric")
+_KNOWN = bulk.ForEach(
+    Series.key,
+    sa.select(Series.id, *(getattr(Series, name) for name in _IDENTITY))
+    .where(Series.node_id.is_not(None), Series.node_id.in_(sa.bindparam("node_ids")))
+    .where,
+)
 
-def series_ids(session: Session, job: Job, case: Case) -> dict[str, int]:
-    """By result name. `case` is the job's resolved case."""
-    place = {"node_id": job.node_id, "hardware_id": job.hardware_id, "device": job.device}
-    keys = {name: case.series_key(name) for name in case.work()}
-    if case.workload.package:
-        keys = _keys_despite_changed_defaults(session, case, keys, place)
-    query = (
-        sa.select(Series.name, Series.id).filter_by(**place).where(Series.key.in_(keys.values()))
+
+def problem_key(asked: Case, result_name: str) -> str:
+    """Equal for results that may be compared, whatever their backends, threads and devices."""
+    ignored = {*CONTROLS, "threads"}
+    values = asked.params.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
+    return digest([asked.workload.name, result_name, values])
+
+
+def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Result]]]) -> set[int]:
+    """Returns the series' ids. The results of a failed job get no series."""
+    wanted: defaultdict[_Identity, list[Result]] = defaultdict(list)
+    for job, results in jobs:
+        asked = job.case
+        keys = _series_keys(session, job, results) if job.state == "succeeded" else {}
+        for result in results:
+            result.problem_key = problem_key(asked, result.name)
+            if keys:
+                wanted[keys[result.name], job.node_id, job.hardware_id, job.device].append(result)
+    if not wanted:
+        return set()
+
+    def find_ids() -> dict[_Identity, int]:
+        keys, node_ids, *_ = map(set, zip(*wanted, strict=True))
+        return {row[1:]: row.id for row in _KNOWN.run(session, keys, node_ids=list(node_ids))}
+
+    ids = find_ids()
+    if missing := [
+        dict(zip(_IDENTITY, identity, strict=True))
+        | {name: getattr(first, name) for name in _COPIED}
+        for identity, (first, *_) in wanted.items()
+        if identity not in ids
+    ]:
+        for rows in bulk.chunks(missing, bulk.ROWS_IN_STATEMENT):
+            insert_unless_present(session, Series, rows)
+        ids = find_ids()
+    for identity, members in wanted.items():
+        for result in members:
+            result.series_id = ids[identity]
+    return {ids[identity] for identity in wanted}
+
+
+def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[str, str]:
+    """The key of each result's series, by the result's name."""
+    case = job.resolved_case
+    keys = {result.name: case.series_key(result.name) for result in results}
+    return (
+        _keys_despite_changed_defaults(session, job, case, keys) if case.workload.package else keys
     )
-    found = dict(session.execute(query).all())
-    if lacking := [name for name in keys if name not in found]:
-        shared = {
-            "workload": job.workload,
-            "backend": case.backend,
-            "params": case.params.measured_values(),
-        }
-        own = [{"key": keys[name], "name": name, "metric": case.metric(name)} for name in lacking]
-        insert_unless_present(session, Series, [place | shared | each for each in own])
-        found = dict(session.execute(query).all())
-    return found
 
 
 def _keys_despite_changed_defaults(
-    session: Session, case: Case, keys: dict[str, str], place: dict[str, Any]
+    session: Session, job: Job, case: Case, keys: dict[str, str]
 ) -> dict[str, str]:
-    """Keys leave defaults out, but a new version of an added workload may have other defaults.
+    """Keys leave defaults out, but a new version of a plugin's workload may have other defaults.
 
     Series store all their parameters, so those decide which series a case continues. A new series
-    takes the key that other nodes have for the case, by which alerts compare the nodes.
+    takes the key that other nodes have for the case, because alerts compare nodes by that key.
     """
     params = case.params.measured_values()
     given = case.params.model_dump(exclude_defaults=True).keys() & params.keys()
@@ -57,7 +99,9 @@ def _keys_despite_changed_defaults(
     )
     found: dict[str, str] = {}
     taken = set()
-    of_this_node = of_any_node.filter_by(**place)
+    of_this_node = of_any_node.filter_by(
+        node_id=job.node_id, hardware_id=job.hardware_id, device=job.device
+    )
     for query in (of_this_node, of_any_node):
         for series_id, key, name, stored in session.execute(query.order_by(Series.id)).all():
             if key in taken or not is_same(key, name, stored):

@@ -15,11 +15,10 @@ from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import Environment, Samples, Series, StoredResult
+from benchyard.db.tables.results import Environment, Samples, Series, StoredResult, unpack_values
 from benchyard.fleet.hardware import all_classes
 from benchyard.results.filter import ResultFilter
 from benchyard.results.points import TIME_COLUMNS
-from benchyard.results.job_results import unpack_values
 from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")

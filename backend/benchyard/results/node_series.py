@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, aliased
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.filter import ResultFilter
-from benchyard.results.job_results import revise_series
+from benchyard.results.revisions import revise_series
 
 
 def classes_of_node(node_id: str) -> sa.Select[int]:

@@ -1,4 +1,8 @@
+"""The tables of results. Only the package `results` queries them."""
+
 import secrets
+import struct
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +20,14 @@ from benchyard.db.tables.jobs import Job, Run
 
 def new_salt() -> int:
     return secrets.randbits(62)
+
+
+def pack_values(values: Sequence[float]) -> bytes:
+    return struct.pack(f"<{len(values)}d", *values)
+
+
+def unpack_values(packed: bytes) -> list[float]:
+    return list(struct.unpack(f"<{len(packed) // 8}d", packed))
 
 
 def _unique_where(condition: str, *columns: str) -> Index:
@@ -64,6 +76,12 @@ class Series(Table):
     metric: Mapped[Metric] = mapped_column(Text)
     # Raised whenever the results that count change, which tells analysis where to look.
     revision: Mapped[int] = mapped_column(default=0)
+    # The latest result that counts; the latest of those that is no repeat; and the latest of those
+    # that is not contended. `revise_series` maintains them. They are no foreign keys, which would
+    # make a cycle with `results` and slow down imports and undos.
+    latest_result_id: Mapped[int | None]
+    latest_non_repeat_id: Mapped[int | None]
+    latest_clean_id: Mapped[int | None]
 
     node: Mapped[Node | None] = relationship(lazy="joined")
     hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
