@@ -12,6 +12,7 @@ from benchyard.db import schema
 from benchyard.db.engine import create_engine, open_database
 from benchyard.db.id_counters import raise_counters
 from tests.formats.samples import criterion_folder
+from tests.support.old_databases import copy_rows
 from tests.imports.helpers import added, bencher, client_of, exported, row_counts, send
 
 FOLDER = Path(__file__).parent / "from_0.1.0"
@@ -38,17 +39,6 @@ def upgraded(settings, tmp_path):
         each.dispose()
 
 
-def copy_rows(source, target):
-    tables = sa.MetaData()
-    tables.reflect(source)
-    with source.connect() as reading, target.begin() as writing:
-        if target.dialect.name == "postgresql":
-            writing.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
-        for table in tables.sorted_tables:
-            rows = reading.execute(table.select()).mappings().all()
-            if rows and table.name != "alembic_version":
-                writing.execute(table.insert(), list(map(dict, rows)))
-                raise_counters(writing, {table.name: rows[-1].get("id", 0)})
 
 
 def test_its_files_and_its_export_add_nothing(upgraded):

@@ -1,0 +1,18 @@
+"""Puts rows that an earlier release wrote in SQLite into either kind of database."""
+
+import sqlalchemy as sa
+
+from benchyard.db.id_counters import raise_counters
+
+
+def copy_rows(source, target):
+    tables = sa.MetaData()
+    tables.reflect(source)
+    with source.connect() as reading, target.begin() as writing:
+        if target.dialect.name == "postgresql":
+            writing.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
+        for table in tables.sorted_tables:
+            rows = reading.execute(table.select()).mappings().all()
+            if rows and table.name != "alembic_version":
+                writing.execute(table.insert(), list(map(dict, rows)))
+                raise_counters(writing, {table.name: rows[-1].get("id", 0)})
