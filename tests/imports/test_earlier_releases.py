@@ -5,15 +5,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 from alembic import command
 
 from benchyard.db import schema
 from benchyard.db.engine import create_engine, open_database
-from benchyard.db.id_counters import raise_counters
 from tests.formats.samples import criterion_folder
-from tests.support.old_databases import copy_rows
 from tests.imports.helpers import added, bencher, client_of, exported, row_counts, send
+from tests.support.old_databases import copy_rows
 
 FOLDER = Path(__file__).parent / "from_0.1.0"
 OLD_EXPORT = (FOLDER / "export.jsonl").read_text()
@@ -37,8 +35,6 @@ def upgraded(settings, tmp_path):
     yield client_of(settings, engine)
     for each in (engine, old):
         each.dispose()
-
-
 
 
 def test_its_files_and_its_export_add_nothing(upgraded):

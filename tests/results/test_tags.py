@@ -18,7 +18,7 @@ from tests.support.old_databases import copy_rows
 RELEASED = Path(__file__).parents[1] / "released/0.1.0.sql"
 # The longest key and value that are allowed, in characters of four bytes that do not compress.
 LONG = "".join(chr(0x20000 + number**3 % 40_000) for number in range(400))
-ODD = {"z": "1", 'a"b\\c': "', \"z\": %_", "10": "null", "2": "☃ é", LONG[:200]: LONG[200:]}
+ODD = {"z": "1", 'a"b\\c': '\', "z": %_', "10": "null", "2": "☃ é", LONG[:200]: LONG[200:]}
 MORE_RUNS = range(100, 1200)  # The migration reads a thousand runs at a time.
 
 

@@ -11,8 +11,11 @@ def copy_rows(source, target):
     with source.connect() as reading, target.begin() as writing:
         if target.dialect.name == "postgresql":
             writing.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
+        last_ids = {}
         for table in tables.sorted_tables:
             rows = reading.execute(table.select()).mappings().all()
             if rows and table.name != "alembic_version":
                 writing.execute(table.insert(), list(map(dict, rows)))
-                raise_counters(writing, {table.name: rows[-1].get("id", 0)})
+                if isinstance(last_id := rows[-1].get("id"), int):
+                    last_ids[table.name] = last_id
+        raise_counters(writing, last_ids)

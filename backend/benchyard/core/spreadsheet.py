@@ -25,7 +25,7 @@ EXPORT_COLUMNS = (
 )
 HISTORY_COLUMNS = (
     *("series_id", "measured_at", "job_id", "value", *_RATES, *_TIMES),
-    *("spread", "flags", "is_repeat", "statistic"),
+    *("flags", "is_repeat", "spread", "statistic"),
 )
 _RUN_COLUMNS = (
     *("hostname", "hardware", "workload", "params", "backend", "name", *_RATES, *_TIMES),

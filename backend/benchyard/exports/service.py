@@ -13,9 +13,6 @@ from benchyard.core.results import Result
 from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
 from benchyard.core.text import parse_pairs
 from benchyard.db.bulk import chunks
-from benchyard.db.rows import fetch
-from benchyard.db.tables.imports import Import
-from benchyard.db.tables.jobs import Run
 from benchyard.db.transactions import release_connection
 from benchyard.exports import reading
 from benchyard.exports.schemas import Export
@@ -26,8 +23,7 @@ from benchyard.formats.blocks import BLOCK_SIZE
 from benchyard.formats.json_lines import to_line
 from benchyard.formats.spool import Spool
 from benchyard.results.filter import ResultFilter, only
-from benchyard.results.loading import matching_ids
-from benchyard.results.series import require_series
+from benchyard.results.loading import matching_ids, require_ids
 
 _LINES_AT_ONCE = 200
 _BYTES_IN_MEMORY = 5_000_000
@@ -42,25 +38,22 @@ def export(session: Session, request: Export) -> Iterator[bytes]:
 
 def _filter(session: Session, request: Export) -> ResultFilter:
     """Raises if the request names a series, run, import, class or node that does not exist."""
-    tags = parse_pairs(request.tag, "tag")
-    require_series(session, request.series_id)
-    for run_id in sorted(request.run_id):
-        fetch(session, Run, run_id)
-    import_id = request.import_id and fetch(session, Import, request.import_id).id
+    import_ids = only(request.import_id)
+    require_ids(session, request.series_id, request.run_id, import_ids or [])
     hardware_class = class_titled(session, request.hardware) if request.hardware else None
     if request.hardware and not hardware_class:
         raise BadInput.at("hardware", f"no class is called {quote(request.hardware)}")
     return ResultFilter(
         series_ids=request.series_id or None,
         run_ids=request.run_id or None,
-        import_ids=only(import_id),
+        import_ids=import_ids,
         workloads=only(request.workload),
         names=only(request.name),
         backends=only(request.backend),
         sources=only(request.source),
         hardware_ids=[hardware_class.id] if hardware_class else None,
         node_ids=only(request.node and find_node(request.node, all_nodes(session)).id),
-        tags=tags,
+        tags=parse_pairs(request.tag, "tag"),
         since=request.since,
         before=request.before,
     )

@@ -16,13 +16,7 @@ from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import all_nodes, busy_node_ids, find_node, node_view
 from benchyard.jobs.routing import DevicePool
-from benchyard.jobs.schemas import (
-    ImportedResult,
-    JobDetail,
-    JobView,
-    NodeDetail,
-    RunSummary,
-)
+from benchyard.jobs.schemas import ImportedResult, JobDetail, JobView, NodeDetail, RunSummary
 from benchyard.jobs.targets import describe_address
 from benchyard.results import job_results, loading
 from benchyard.results.filter import ResultFilter
@@ -52,9 +46,8 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
         counts[run_id][state] = count
         done[run_id] += 0 if state in UNFINISHED else count
     running = sa.select(Job.run_id, Job.processes_done, Job.params["processes"].as_float())
-    for run_id, processes_done, processes in session.execute(
-        running.where(of_runs, Job.state == "running")
-    ):
+    running = running.where(of_runs, Job.state == "running")
+    for run_id, processes_done, processes in session.execute(running):
         done[run_id] += processes_done / processes
     tags = tags_of_runs(session, [run.id for run in runs])
     return [

@@ -28,9 +28,7 @@ class JobView(BaseModel):
     target: str = Field(description="Where it may run, in words.")
     target_node_id: str | None
     time_limit_seconds: float | None = Field(description="Null for the server's default.")
-    resolved_params: dict[str, Any] | None = Field(
-        description="As run: `auto` values are resolved."
-    )
+    resolved_params: dict[str, Any] | None = Field(description="With `auto` values resolved.")
     resolved_backend: str | None
     tags: dict[str, str]
     node_id: str | None

@@ -37,7 +37,7 @@ class ResultFilter:
     has_node: bool | None = None  # False for an imported or posted series.
 
     # Properties of the result itself.
-    result_ids: Collection[int] | sa.Select[Any] | None = None
+    result_ids: Collection[int] | None = None
     job_ids: Collection[int] | None = None
     run_ids: Collection[int] | sa.Select[Any] | None = None
     import_ids: Collection[int] | None = None

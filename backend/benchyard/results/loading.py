@@ -14,6 +14,7 @@ from benchyard.db import bulk
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import HardwareClass, Node
+from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, Samples, Series, StoredResult, unpack_values
 from benchyard.fleet.hardware import all_classes
@@ -23,22 +24,21 @@ from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")
 _MOST_IMPORTS_LISTED = 20
-_SAMPLE_SET_OVERHEAD_BYTES = 100
 # These columns have the names of fields of `Result`.
-_OF_SERIES = ("source", "workload", "backend", "params", "device", "metric")
-_OF_RESULT = (
+_SERIES_FIELDS = ("source", "workload", "backend", "params", "device", "metric")
+_RESULT_FIELDS = (
     *("name", "series_id", "measured_at", "value", "sample_count", "bytes", "flops", "spread"),
     *("bytes_per_second", "flops_per_second", "valid", "details", "curve", "problem_key"),
     *("is_repeat", "is_excluded"),
 )
-_AS_STORED = (*_OF_SERIES, *_OF_RESULT, "node_id", "hostname")
-_TIMES = slice(len(_AS_STORED), len(_AS_STORED) + len(TIME_COLUMNS))
+_COPIED_FIELDS = (*_SERIES_FIELDS, *_RESULT_FIELDS, "node_id", "hostname")
+_TIMES = slice(len(_COPIED_FIELDS), len(_COPIED_FIELDS) + len(TIME_COLUMNS))
 _OTHERS = ("id", "flags", "check", "process_medians", "is_singled_out", "salt", "foreign_origin")
 _RESULTS = bulk.ForEach(
     StoredResult.id,
     sa.select(
-        *(getattr(Series, name) for name in _OF_SERIES),
-        *(getattr(StoredResult, name) for name in _OF_RESULT),
+        *(getattr(Series, name) for name in _SERIES_FIELDS),
+        *(getattr(StoredResult, name) for name in _RESULT_FIELDS),
         sa.func.coalesce(Series.node_id, Series.foreign_node_id),
         sa.func.coalesce(Node.hostname, Series.foreign_hostname),
         *TIME_COLUMNS,
@@ -65,15 +65,18 @@ _SAMPLES = bulk.ForEach(
     .order_by(Samples.result_id, Samples.process)
     .where,
 )
+_SIZE = sa.func.sum(sa.func.length(Samples.packed_seconds) + 100)  # 100 bytes for other columns.
 _SAMPLE_BYTES = bulk.ForEach(
-    Samples.result_id,
-    sa.select(
-        Samples.result_id,
-        sa.func.sum(sa.func.length(Samples.packed_seconds) + _SAMPLE_SET_OVERHEAD_BYTES),
-    )
-    .group_by(Samples.result_id)
-    .where,
+    Samples.result_id, sa.select(Samples.result_id, _SIZE).group_by(Samples.result_id).where
 )
+
+
+def require_ids(session: Session, series: list[int], runs: list[int], imports: list[int]) -> None:
+    """Raises NotFound unless all of these series, runs and imports exist."""
+    for table, ids in ((Series, series), (Run, runs), (Import, imports)):
+        known = session.scalars(sa.select(table.id).where(table.id.in_(ids))) if ids else ()
+        if missing := set(ids).difference(known):
+            fetch(session, table, min(missing))
 
 
 def matching_ids(session: Session, results: ResultFilter) -> "array[int]":
@@ -105,6 +108,7 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
     tags = tags_of_runs(session, _RUN_IDS.run(session, ids).scalars().all())
     with _RESULTS.run(session, ids) as rows:
         for row in rows:
+            # A class may have been created since the titles were read.
             title = (
                 titles.get(row.hardware_id) or fetch(session, HardwareClass, row.hardware_id).title
             )
@@ -114,7 +118,7 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
 def _result(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
     run = (row.run_name, tags, row.created_at, row.is_confirmation, row.is_run_excluded)
     return Result(
-        **dict(zip(_AS_STORED, row, strict=False)),
+        **dict(zip(_COPIED_FIELDS, row, strict=False)),
         hardware=hardware,
         seconds=Times(*row[_TIMES]),
         flags=tuple(row.flags),
@@ -148,5 +152,5 @@ def import_ids_of_run(session: Session, run_id: int) -> list[int | None]:
 
 
 def origin_of(row: Any) -> str:
-    """`row` has the columns `id`, `salt` and `foreign_origin` of a result."""
+    """A result's name in exports. `row` needs the columns `id`, `salt` and `foreign_origin`."""
     return str(row.foreign_origin or f"{row.salt:x}-{row.id}")

@@ -65,7 +65,7 @@ _POINT_COLUMNS = [*(getattr(StoredResult, name) for name in _POINT_FIELDS), *TIM
 _POINTS = sa.select(*_POINT_COLUMNS)
 _BRIEF_POINTS = sa.select(*(getattr(StoredResult, name) for name in BriefPoint.model_fields))
 _OLDEST_FIRST = (StoredResult.measured_at, StoredResult.id)
-LATEST_FIRST = [column.desc() for column in _OLDEST_FIRST]
+_LATEST_FIRST = [column.desc() for column in _OLDEST_FIRST]
 
 
 def _points(rows: Sequence[Any]) -> list[Point]:
@@ -110,7 +110,7 @@ def latest_arrivals(session: Session, window: Window, run_id: int | None) -> Pag
 
 def latest_points(session: Session, results: ResultFilter, limit: int | None = None) -> list[Point]:
     """The matching results, with the last to be measured first."""
-    query = results.select_results(*_POINT_COLUMNS).order_by(*LATEST_FIRST).limit(limit)
+    query = results.select_results(*_POINT_COLUMNS).order_by(*_LATEST_FIRST).limit(limit)
     return _points(session.connection().execute(query).all())
 
 

@@ -9,16 +9,15 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.errors import NotFound
 from benchyard.core.figures import Statistic, statistic_of
 from benchyard.core.results import describe
 from benchyard.core.units import Metric
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import Series
 from benchyard.results.filter import ResultFilter
-from benchyard.results.points import LATEST_FIRST, Point, latest_points
+from benchyard.results.points import Point, latest_points
 
 _MOST_CHOICES = 200
 
@@ -56,13 +55,8 @@ def describe_series(series: Series) -> str:
 
 
 def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
-    newest = sa.select(StoredResult.id).where(
-        StoredResult.series_id == Series.id, StoredResult.counts
-    )
-    newest_ids = sa.select(newest.order_by(*LATEST_FIRST).limit(1).scalar_subquery()).where(
-        Series.id.in_([series.id for series in rows])
-    )
-    points = latest_points(session, ResultFilter(result_ids=newest_ids))
+    latest_ids = [series.latest_result_id for series in rows if series.latest_result_id]
+    points = latest_points(session, ResultFilter(result_ids=latest_ids))
     latest = {point.series_id: point for point in points}
     return [
         SeriesView(
@@ -92,25 +86,16 @@ def list_series(session: Session, results: ResultFilter, window: Window) -> Page
 
 def filter_choices(session: Session) -> dict[str, list[tuple[str, str]]]:
     """For each drop-down list of the filter form, the values that occur, with their labels."""
-    choices = {}
+    choices: dict[str, list[Any]] = {}
     for name in ("workload", "name", "backend", "source"):
         column = getattr(Series, name)
-        # An import can bring thousands of names; only the oldest series' are offered.
+        # An import can bring thousands of names; only those of the oldest series are offered.
         query = sa.select(column).where(column != "").group_by(column)
         values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(_MOST_CHOICES))
         choices[name] = [(value, value) for value in sorted(values)]
     nodes = sa.select(Node.id, Node.hostname).where(Node.id.in_(sa.select(Series.node_id)))
-    choices["node_id"] = [
-        (id_, host) for id_, host in session.execute(nodes.order_by(Node.hostname))
-    ]
+    choices["node_id"] = list(session.execute(nodes.order_by(Node.hostname)))
     return choices
-
-
-def require_series(session: Session, series_ids: Sequence[int]) -> None:
-    """Raises NotFound unless all of these series exist."""
-    known = session.scalars(sa.select(Series.id).where(Series.id.in_(series_ids)))
-    if missing := set(series_ids).difference(known):
-        raise NotFound(f"There is no series {min(missing)}.")
 
 
 def series_view(session: Session, series_id: int) -> SeriesView:

@@ -72,12 +72,10 @@ def series_page(
     request: Request, series_id: Id, session: Database, time_range: ChartRange, units: Units = "MB"
 ) -> Response:
     view = series.series_view(session, series_id)
-    drawn = chart_points(
-        session, time_range.results_of(series_id, counts=True), MOST_POINTS_CHARTED
-    )
+    in_range = partial(time_range.results_of, series_id)
+    drawn = chart_points(session, in_range(counts=True), MOST_POINTS_CHARTED)
     analysis = changes.analysis_view(session, series_id)
-    found_changes = changes.changes_of_series(session, series_id, _MOST_CHANGES)
-
+    steps = changes.changes_of_series(session, series_id, _MOST_CHANGES)
     return render(
         request,
         "series.html",
@@ -85,17 +83,12 @@ def series_page(
         siblings=series.siblings(session, series_id),
         span=time_range,
         drawn=drawn,
-        listed=latest_points(
-            session, time_range.results_of(series_id, is_excluded=False), _MOST_LISTED
-        ),
-        excluded=latest_points(
-            session, time_range.results_of(series_id, is_excluded=True), _MOST_LISTED
-        ),
-        chart=drawn.points
-        and history_chart(view, drawn, time_range, analysis, found_changes, units),
+        listed=latest_points(session, in_range(is_excluded=False), _MOST_LISTED),
+        excluded=latest_points(session, in_range(is_excluded=True), _MOST_LISTED),
+        chart=drawn.points and history_chart(view, drawn, time_range, analysis, steps, units),
         analysis=analysis,
-        changes=found_changes,
-        states=queries.states_of(session, {change.alert_id for change in found_changes}),
+        changes=steps,
+        states=queries.states_of(session, {step.alert_id for step in steps}),
         point_link=point_link,
         node_styles=node_styles(session),
         most_listed=_MOST_LISTED,
