@@ -1,7 +1,7 @@
-"""Whether `cache=cold` is cold: `python -m benchmarks.cold`.
+"""Tests whether `cache=cold` really reads from memory: `python -m benchmarks.cold`.
 
-A layer of one row only reads its weights. Each figure is its rate at one rotation over that of a
-single layer far larger than the caches, in alternating rounds. Within 10% of 1 is cold.
+A layer of one row does little but read its weights. Each figure is its rate at one `rotation`, over
+the rate of a single layer that is far larger than the caches. A figure within 10% of 1 means cold.
 """
 
 import argparse
@@ -20,11 +20,11 @@ from benchyard_worker.kernels.benchmark import prepare_case
 from benchyard_worker.kernels.team import Team
 
 _INPUTS, _OUTPUTS = 1024, 4096
-_HUGE_IN_CACHES = 16
+_HUGE_LAYER_CACHE_MULTIPLE = 16
 
 
 def _reading_rate(team: Team, **params: object) -> Rate:
-    """Bytes a second, over a whole rotation that follows others, as it does in a job."""
+    """Bytes a second over a whole rotation. The first is left out, as it is in a job."""
     case = Case.parse("fully-connected", {"batch": 1, "inputs": _INPUTS} | params, "numba")
     benchmark = prepare_case(case, team)
     calls = int(benchmark.details("fully-connected")["copies"] or 1)
@@ -36,7 +36,9 @@ def _reading_rate(team: Team, **params: object) -> Rate:
 def print_rotations(threads: int, rotations: list[int], rounds: int) -> None:
     team = pinned_team(usable_cpus()[:threads])
     outputs = (
-        _HUGE_IN_CACHES * team.caches.total_bytes // (PRECISIONS["float32"].item_bytes * _INPUTS)
+        _HUGE_LAYER_CACHE_MULTIPLE
+        * team.caches.total_bytes
+        // (PRECISIONS["float32"].item_bytes * _INPUTS)
     )
     from_memory = _reading_rate(team, outputs=outputs, cache="warm")
     for rotation in rotations:

@@ -1,6 +1,6 @@
-"""The numba backend beside torch, ONNX Runtime and XNNPACK: `python -m benchmarks.kernels`.
+"""Compares the numba backend with torch, ONNX Runtime and XNNPACK: `python -m benchmarks.kernels`.
 
-A figure is the median, over rounds in which the sides alternate, of the peer's time over ours.
+The libraries alternate for several rounds. Each figure is the median of the peer's time over ours.
 """
 
 import argparse
@@ -31,8 +31,8 @@ Timer = Callable[[int], float]  # Seconds for that many calls.
 Ratios = dict[tuple[str, str, str], list[float]]  # By workload, peer and precision.
 
 _SAMPLE_SECONDS = 0.004
-_COMPUTE_BOUND_FROM = 48  # In each of the three sizes.
-_MOST_ONNX_NODES = 1000
+_MIN_COMPUTE_BOUND_SIZE = 48  # A layer counts as compute-bound if all three sizes reach this.
+_MAX_ONNX_NODES = 1000
 TIMED = {"rnn": "train-step", "pi-lstm": "epoch"}
 TARGETS = {
     ("fully-connected", "peak"): 0.9,
@@ -72,7 +72,7 @@ class Comparison:
         self._pinned = {os.getpid()}
 
     def _pin_new_threads(self) -> None:
-        """They start on the first CPU, which they inherit from this thread."""
+        """Spread the peers' new threads over the CPUs. They inherit this thread's pinning."""
         new = sorted({thread.id for thread in psutil.Process().threads()} - self._pinned)
         for thread, cpu in zip(new, cycle(self._cpus[1:]), strict=False):
             if os.sched_getaffinity(thread) == {self._cpus[0].number}:
@@ -102,7 +102,7 @@ class Comparison:
             }
         layer = benchmark.layer
         sides["torch"] = _timer(peers.torch_linear(layer))
-        if (copies := len(layer.copies)) <= _MOST_ONNX_NODES:
+        if (copies := len(layer.copies)) <= _MAX_ONNX_NODES:
             rounds = _timer(peers.onnx_gemms(layer))
             sides["ONNX Runtime"] = lambda calls: (
                 rounds(count := -(-calls // copies)) * calls / (count * copies)
@@ -111,13 +111,13 @@ class Comparison:
             "XNNPACK"
         ):
             sides["XNNPACK"] = _timer(peers.xnnpack_layer(layer))
-        if min(*layer.x.shape, len(layer.bias)) >= _COMPUTE_BOUND_FROM:
+        if min(*layer.x.shape, len(layer.bias)) >= _MIN_COMPUTE_BOUND_SIZE:
             peak = self._ours("peak", {"dtype": params["dtype"]})[1]
             work = [
                 Case.parse(name, own | {"threads": self._team.size}).params.work()[name].flops or 0
                 for name, own in [(workload, params), ("peak", {})]
             ]
-            # The time that this layer would take at the roof.
+            # The time that this layer would take at the peak rate.
             sides["peak"] = lambda calls: peak(3) / 3 * calls * work[0] / work[1]
         return sides
 
@@ -130,12 +130,12 @@ class Comparison:
             self._pin_new_threads()
             calls[name] = max(1, round(_SAMPLE_SECONDS / timer(1)))
         seconds: dict[str, list[float]] = {name: [] for name in sides}
-        for turn in range(self._rounds):
-            for name in list(sides)[:: -1 if turn % 2 else 1]:
+        for round_number in range(self._rounds):
+            for name in list(sides)[:: -1 if round_number % 2 else 1]:
                 if self._team.size > 1:
                     self._pin_new_threads()
                     _wait_until_no_thread_spins()
-                # The better of two: the first also wakes the side's threads and warms its data.
+                # Take the better of two runs, since the first wakes threads and warms the data.
                 first = sides[name](calls[name])
                 best = first if first > 0.05 else min(first, sides[name](calls[name]))
                 seconds[name].append(best / calls[name])
@@ -152,30 +152,34 @@ def run_all(cases: list[tuple[str, shapes.Params]], threads: int, rounds: int) -
     for workload, params in cases:
         seconds, ratios = comparison.run(workload, params)
         figures = "  ".join(f"{ratio:.2f}× {peer}" for peer, ratio in ratios.items())
-        words = describe_params(workload, params | {"threads": threads})
-        print(f"{workload} {words}  {seconds * 1e6:.1f} µs  {figures}", flush=True)
+        label = describe_params(workload, params | {"threads": threads})
+        print(f"{workload} {label}  {seconds * 1e6:.1f} µs  {figures}", flush=True)
         for peer, ratio in ratios.items():
             found[workload, peer, params["dtype"]].append(ratio)
     return found
 
 
 def fresh_processes() -> ProcessPoolExecutor:
-    """A contest pins its process, so each task of this pool gets a new one."""
+    """A pool that gives each task a new process, because a comparison pins its process."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # torch allocates its outputs. This spares it page faults for all that glibc will keep.
+    # torch allocates its outputs. Making glibc keep freed memory spares it the page faults.
     os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**32))
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workload", nargs="+", default=list(shapes.listed()))
+    parser.add_argument("--workload", nargs="+", default=list(shapes.listed_cases()))
     parser.add_argument("--dtype", nargs="+", default=list(PRECISIONS))
     parser.add_argument("--threads", type=int, nargs="+", default={1, probe_capacity().threads})
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seed", type=int, help="Draw random shapes instead of the listed ones.")
     options = parser.parse_args()
-    chosen = shapes.listed() if options.seed is None else shapes.drawn(options.seed, count=12)
+    chosen = (
+        shapes.listed_cases()
+        if options.seed is None
+        else shapes.random_cases(options.seed, count=12)
+    )
     cases = [
         (workload, params | {"dtype": dtype})
         for workload in options.workload

@@ -1,4 +1,4 @@
-"""torch, ONNX Runtime and XNNPACK on the workloads' own data. Each gives a function to time."""
+"""torch, ONNX Runtime and XNNPACK on the workloads' data. Each returns a function to time."""
 
 import ctypes
 import itertools
@@ -38,15 +38,16 @@ def torch_linear(layer: Layer) -> Calls:
 
 
 def onnx_gemms(layer: Layer) -> Calls:
-    """Each call runs one Gemm for every copy: sessions cannot share threads, so they cannot rotate.
+    """Each call runs one Gemm on every copy, in a single session.
 
-    Buffers are bound. Packed weights are initializers, which it packs once.
+    A session for each copy is no option, because sessions cannot share threads. Inputs and outputs
+    are bound in advance. Packed weights are initializers, which ONNX Runtime packs once.
     """
-    import onnxruntime  # Late: a GPU machine needs only the torch peers.
+    import onnxruntime  # Imported late, because a GPU machine needs only the torch peers.
     from onnx import helper, numpy_helper
 
     copies = range(len(layer.copies))
-    # They differ, or it would pack them into one.
+    # The copies must differ, or ONNX Runtime would share one packed form among them.
     stored = {f"w{n}": layer.weights + n / 1024 for n in copies}
     stored |= {f"b{n}": layer.bias + n / 1024 for n in copies}
     inputs = {"x": layer.x} | (stored if layer.params.weights == "dynamic" else {})
@@ -81,11 +82,11 @@ def _xnnpack(threads: int) -> tuple[Any, ctypes.c_void_p]:
         )
         library = ctypes.CDLL(target)
     library.pthreadpool_create.restype = ctypes.c_void_p
-    _succeed(library.xnn_initialize(None))
+    _check_status(library.xnn_initialize(None))
     return library, ctypes.c_void_p(library.pthreadpool_create(ctypes.c_size_t(threads)))
 
 
-def _succeed(status: int) -> None:
+def _check_status(status: int) -> None:
     if status:
         raise RuntimeError(f"XNNPACK failed with status {status}")
 
@@ -94,26 +95,26 @@ def xnnpack_layer(layer: Layer) -> Calls:
     """Packed float32 only. One operator for each copy."""
     library, pool = _xnnpack(layer.team.size)
     operators = (ctypes.c_void_p * len(layer.copies))()
-    x = np.append(layer.x, np.zeros(16, np.float32))  # It may read a little past the end.
+    x = np.append(layer.x, np.zeros(16, np.float32))  # XNNPACK may read a little past the end.
     outputs, inputs = map(ctypes.c_size_t, layer.weights.shape)
     bounds = ctypes.c_float(-math.inf), ctypes.c_float(math.inf)
     for index, output in enumerate(layer.outputs):
         operator = ctypes.c_void_p()
         data = layer.weights.ctypes, layer.bias.ctypes
         arguments = (inputs, outputs, inputs, outputs, *data, *bounds, 0, ctypes.byref(operator))
-        _succeed(library.xnn_create_fully_connected_nc_f32(*arguments))
+        _check_status(library.xnn_create_fully_connected_nc_f32(*arguments))
         batch = ctypes.c_size_t(len(layer.x))
-        _succeed(
+        _check_status(
             library.xnn_setup_fully_connected_nc_f32(operator, batch, x.ctypes, output.ctypes, pool)
         )
         operators[index] = operator
-    following = 0
+    next_operator = 0
 
     def run(calls: int) -> None:
-        nonlocal following
-        sizes = map(ctypes.c_long, (len(operators), following, calls))
-        following = library.run_in_turn(operators, *sizes, pool)
-        _succeed(following < 0)
+        nonlocal next_operator
+        sizes = map(ctypes.c_long, (len(operators), next_operator, calls))
+        next_operator = library.run_in_turn(operators, *sizes, pool)
+        _check_status(next_operator < 0)
 
     def delete(kept_input: object) -> None:
         for operator in operators:

@@ -1,4 +1,4 @@
-"""The cases that are set beside the peers: listed ones, or fresh random ones."""
+"""The cases on which the kernels are compared with their peers: a fixed list, or random ones."""
 
 import math
 import random
@@ -27,7 +27,7 @@ def _layers(shapes: list[tuple[int, ...]]) -> list[Params]:
     return [dict(zip(names, (*shape, *mode), strict=True)) for shape in shapes for mode in modes]
 
 
-def listed() -> dict[str, list[Params]]:
+def listed_cases() -> dict[str, list[Params]]:
     sizes = [(32, 1), (128, 8), (256, 32), (512, 64)]
     return {
         "fully-connected": _layers(
@@ -39,7 +39,7 @@ def listed() -> dict[str, list[Params]]:
     }
 
 
-def drawn(seed: int, count: int) -> dict[str, list[Params]]:
+def random_cases(seed: int, count: int) -> dict[str, list[Params]]:
     generator = random.Random(seed)
 
     def size(low: int, high: int) -> int:

@@ -1,6 +1,6 @@
-"""STREAM on the numba backend beside its peers: `python -m benchmarks.stream`.
+"""Compares STREAM on the numba backend with its peers: `python -m benchmarks.stream`.
 
-Each figure is the median ratio of our rate to the peer's, over rounds in which the sides alternate.
+The sides alternate for several rounds. Each figure is the median of our rate over the peer's.
 """
 
 import argparse
@@ -34,8 +34,8 @@ def ratio(ours: Rate, peers: list[Rate], rounds: int) -> tuple[float, float]:
     """Our median rate, and the median ratio to whichever peer does best against us."""
     sides = [ours, *peers]
     rates: list[list[float]] = [[] for _ in sides]
-    for turn in range(rounds):
-        for side in range(len(sides))[:: -1 if turn % 2 else 1]:
+    for round_number in range(rounds):
+        for side in range(len(sides))[:: -1 if round_number % 2 else 1]:
             rates[side].append(sides[side]())
     ratios = [median(x / y for x, y in zip(rates[0], peer, strict=True)) for peer in rates[1:]]
     return median(rates[0]), min(ratios)
@@ -69,17 +69,17 @@ class Comparison:
         loops: list[Rate] = [partial(self._c_rate, name, calls, form) for form in C_FORMS]
         rate, over_c = ratio(our_rate, loops, rounds)
         footprint = self.work[name].footprint_bytes
-        beyond = footprint >= 4 * self.arrays.team.caches.total_bytes
-        floor = 0.95 if not beyond else 1.0 if name in ("dot", "nstream") else 1.3
-        cells = [f"{name:8}{rate / 1e9:7.1f} GB/s", _verdict("C", over_c, floor)]
-        if beyond and with_likwid and (kernels := likwid_kernels(name, self.params.dtype)):
+        is_beyond_cache = footprint >= 4 * self.arrays.team.caches.total_bytes
+        target = 0.95 if not is_beyond_cache else 1.0 if name in ("dot", "nstream") else 1.3
+        cells = [f"{name:8}{rate / 1e9:7.1f} GB/s", _verdict("C", over_c, target)]
+        if is_beyond_cache and with_likwid and (kernels := likwid_kernels(name, self.params.dtype)):
             peers: list[Rate] = [
                 partial(likwid_rate, kernel, footprint, self.cpus, _LIKWID_CALLS)
                 for kernel in kernels
             ]
             our_mean = partial(self._rate, name, _LIKWID_CALLS, ours)
             cells.append(_verdict("likwid", ratio(our_mean, peers, _LIKWID_ROUNDS)[1], 0.97))
-        if beyond and name == "triad":
+        if is_beyond_cache and name == "triad":
             numpy = partial(self._rate, name, calls, partial(time_calls, self.numpy, name))
             cells.append(_verdict("numpy", ratio(our_rate, [numpy], rounds)[1], 2.0))
         return "  ".join(cells)
@@ -89,7 +89,7 @@ def _verdict(peer: str, measured: float, target: float) -> str:
     return f"{measured:6.3f}× {peer} ({'≥' if measured >= target else 'MISSED'} {target})"
 
 
-def comparison(params: StreamParameters, rounds: int, with_likwid: bool) -> None:
+def print_comparison(params: StreamParameters, rounds: int, with_likwid: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         sides = Comparison(params, Path(folder))
         print(f"\n{params.elements} elements, {params.dtype}, {params.threads} threads")
@@ -112,7 +112,7 @@ def main() -> None:
             for dtype in options.dtype:
                 for threads in options.threads:
                     params = StreamParameters(elements=elements, dtype=dtype, threads=threads)
-                    pool.submit(comparison, params, options.rounds, with_likwid).result()
+                    pool.submit(print_comparison, params, options.rounds, with_likwid).result()
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ class CLoops:
 
 
 def likwid_kernels(name: str, dtype: str) -> list[str]:
-    """Its streaming-store kernels with the same traffic: it has no mul or add of its own."""
+    """likwid's streaming-store kernels with the same memory traffic. It has no mul or add."""
     family = {"copy": "copy", "mul": "copy", "add": "stream", "triad": "stream"}.get(name)
     if family is None:
         return []

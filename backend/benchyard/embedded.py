@@ -66,7 +66,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
 
 def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """This runs before the server starts, so that even the first submission finds a node."""
-    with folder.held():
+    with folder.locked():
         with transaction(session):
             request = JoinRequest(key=folder.key, profile=probe_profile())
             joined = registration.join(session, request, None)

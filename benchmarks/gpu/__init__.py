@@ -1,1 +1,1 @@
-"""All that needs a real GPU, in one command. See docs/gpu.md."""
+"""The tests and benchmarks that need a real GPU, in one command. See docs/gpu.md."""

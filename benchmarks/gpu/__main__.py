@@ -17,8 +17,16 @@ ROOT = Path(__file__).parents[2]
 _SOURCES = [str(ROOT / "backend"), str(ROOT / "worker")]
 _STAGES = ("tests", "peers", "tuning")
 _WORKLOADS = ("stream", "fully-connected", "im2col", "rnn", "pi-lstm", "peak")
-# The most basic first. Each has a process of its own, since a CUDA error spoils all that follows.
-_TESTS = ("kernels", "networks", "measuring", "discovery", "planted_faults", "full_size")
+# The most basic come first. Each gets its own process, since a CUDA error breaks all later calls.
+_TESTS = (
+    "launch_arguments",
+    "kernels",
+    "networks",
+    "measuring",
+    "discovery",
+    "planted_faults",
+    "full_size",
+)
 
 
 def run_tests(networks: Path | None) -> bool:
@@ -33,8 +41,8 @@ def run_tests(networks: Path | None) -> bool:
     return not any(statuses)
 
 
-def _needs(stages: Sequence[str]) -> list[str]:
-    """Without torch, the table still has our own figures."""
+def _required_packages(stages: Sequence[str]) -> list[str]:
+    """torch is optional: without it, the table still has our own figures."""
     return ["numpy", "cupy", "pydantic", *["pytest"] * ("tests" in stages)]
 
 
@@ -52,14 +60,21 @@ def main() -> int:
         nargs="+",
         choices=_WORKLOADS,
         default=_WORKLOADS,
-        help="For peers and tuning.",
+        help="The workloads for the stages peers and tuning.",
     )
-    add("--set", nargs="+", type=_setting, default=[], metavar="NAME=VALUE", help="Of `Tuning`.")
+    add(
+        "--set",
+        nargs="+",
+        type=_setting,
+        default=[],
+        metavar="NAME=VALUE",
+        help="Change a field of kernels/cuda/tuning.py.",
+    )
     add("--rounds", type=int, default=5)
     add("--networks", type=lambda text: Path(text).resolve(), help="The folder of zenu's fixtures.")
     options = parser.parse_args()
     sys.path[:0] = _SOURCES
-    if missing := [name for name in _needs(options.only) if not find_spec(name)]:
+    if missing := [name for name in _required_packages(options.only) if not find_spec(name)]:
         parser.exit(2, f"This needs {', '.join(missing)}: see docs/gpu.md.\n")
     from benchmarks.gpu.discovery import first_gpu
     from benchyard_worker.kernels.cuda.tuning import Tuning

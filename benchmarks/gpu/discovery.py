@@ -1,20 +1,25 @@
-"""The card under test. NVML is not needed to find it."""
+"""Finds the GPU under test, even without NVML."""
 
 from uuid import UUID
 
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.nvml import ask
+from benchyard_worker.harness.nvml import call_nvml
 
 
 def _uuid(start: bytes, bus: str) -> str:
-    """Before 14.3, CuPy reads it as text, up to a zero byte. CUDA also knows a card by a prefix."""
+    """The GPU's UUID, or a prefix of it, which CUDA accepts too.
+
+    CuPy before 14.3 cuts the UUID off at its first zero byte.
+    """
     if len(start) == 16:
         return f"GPU-{UUID(bytes=start)}"
-    ask("Init")
-    handle = ask("DeviceGetHandleByPciBusId", bus)
+    call_nvml("Init")
+    handle = call_nvml("DeviceGetHandleByPciBusId", bus)
     padded = str(UUID(start.hex().ljust(32, "0")))
     dashes = sum(len(start) > before for before in (4, 6, 8, 10))
-    return (handle and ask("DeviceGetUUID", handle)) or f"GPU-{padded[: 2 * len(start) + dashes]}"
+    return (
+        handle and call_nvml("DeviceGetUUID", handle)
+    ) or f"GPU-{padded[: 2 * len(start) + dashes]}"
 
 
 def first_gpu() -> Gpu:

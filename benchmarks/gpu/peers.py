@@ -1,4 +1,4 @@
-"""torch on the same card, in the same stream, at the same precision and in the same cache state."""
+"""torch on the same GPU and stream, at the same precision and in the same cache state."""
 
 import itertools
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from benchyard.core.cases import Case
 from benchyard_worker.kernels.memory import round_up
 
 # A graph cannot hold a call for each copy of a tiny layer. torch then runs from the cache.
-_MOST_COPIES = 4096
+_MAX_COPIES = 4096
 
 
 def describe() -> str:
@@ -31,7 +31,7 @@ def torch_sides(comparison: Comparison, case: Case, benchmark: Any) -> dict[str,
     with torch.device("cuda"):
         if case.workload.name == "fully-connected":
             call = _linear(benchmark.layer)
-            calls_in_graph = min(_MOST_COPIES, round_up(64, len(benchmark.layer.copies)))
+            calls_in_graph = min(_MAX_COPIES, round_up(64, len(benchmark.layer.copies)))
         elif case.workload.name == "im2col":
             params, x = benchmark.images.params, torch.from_dlpack(benchmark.images.input)
             arguments = (x, params.kernel, 1, params.padding, params.stride)
@@ -47,11 +47,11 @@ def torch_sides(comparison: Comparison, case: Case, benchmark: Any) -> dict[str,
 
 
 def _linear(layer: Any) -> Callable[[], object]:
-    """What `linear` calls, on our very copies, so that its outputs rotate too."""
+    """Call `addmm`, as `linear` does, on the layer's own copies, so that its outputs rotate too."""
     x = torch.from_numpy(layer.x).to("cuda")
     weights = torch.from_dlpack(layer.stored_weights).view(-1, *layer.weights.shape)
     biases, outputs = map(torch.from_dlpack, (layer.biases, layer.outputs))
-    used = (each[:_MOST_COPIES] for each in (weights.mT, biases, outputs))
+    used = (each[:_MAX_COPIES] for each in (weights.mT, biases, outputs))
     copies = itertools.cycle(list(zip(*used, strict=True)))
 
     def call() -> None:

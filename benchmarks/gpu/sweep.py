@@ -1,11 +1,11 @@
-"""Each choice of `Tuning` at other values, one at a time, in turn with the present ones."""
+"""Tries other values for each field of `Tuning`, one at a time, against the current values."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from benchmarks.gpu.timing import TIMED, Comparison, ratio, words
+from benchmarks.gpu.timing import TIMED, Comparison, case_label, ratio
 from benchmarks.shapes import Params
 from benchyard.core.units import format_seconds
 
@@ -13,7 +13,7 @@ Choices = dict[str, list[Any]]
 
 _TRIAD: Choices = {"stream_threads": [128, 256, 512, 1024], "stream_vectors": [1, 2, 4]}
 _DOT: Choices = {"dot_vectors": [1, 2, 4, 8], "dot_threads_per_multiprocessor": [1024, 2048, 8192]}
-_PRODUCTS: Choices = {"product_candidates": [1, 8, 32], "graphs": [True, False]}
+_GEMM: Choices = {"product_candidates": [1, 8, 32], "graphs": [True, False]}
 _IM2COL: Choices = {"im2col_threads": [128, 256, 512], "im2col_elements": [4, 8, 18, 36]}
 _LOOPS: Choices = {
     "loop_threads": [128, 256],
@@ -33,7 +33,7 @@ SWEEPS: list[tuple[str, Params, Choices]] = [
     ("stream", {"elements": 2**26, "kernels": "triad"}, _TRIAD),
     ("stream", {"elements": 2**26, "kernels": "dot"}, _DOT),
     *(
-        ("fully-connected", {"batch": batch, "inputs": inputs, "outputs": outputs}, _PRODUCTS)
+        ("fully-connected", {"batch": batch, "inputs": inputs, "outputs": outputs}, _GEMM)
         for batch, inputs, outputs in _LAYERS
     ),
     ("im2col", {}, _IM2COL),
@@ -64,13 +64,13 @@ def _run(comparison: Comparison, workload: str, params: Params, choices: Choices
     )
     now = times.pop("now")
     gains = (f"{label} {ratio(now, seconds):.3f}×" for label, seconds in times.items())
-    print(words(workload, params), format_seconds(median(now)), *gains, sep="  ", flush=True)
+    print(case_label(workload, params), format_seconds(median(now)), *gains, sep="  ", flush=True)
 
 
 def sweep(comparison: Comparison, workloads: Sequence[str]) -> bool:
     print("Above 1× is faster. Try it with --set, and keep it in kernels/cuda/tuning.py.")
     for workload, params, choices in SWEEPS:
         if workload in workloads:
-            with comparison.attempt(words(workload, params)):
+            with comparison.attempt(case_label(workload, params)):
                 _run(comparison, workload, params, choices)
     return not comparison.has_failed

@@ -1,4 +1,4 @@
-"""The cupy backend beside its peers, each case checked. A ratio is the peer's time over ours."""
+"""Checks the cupy backend and compares it with its peers. A ratio is the peer's time over ours."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from statistics import geometric_mean, median
 from typing import Any
 
 from benchmarks import shapes
-from benchmarks.gpu.timing import TIMED, Comparison, Timer, ratio, words
+from benchmarks.gpu.timing import TIMED, Comparison, Timer, case_label, ratio
 from benchyard.core.cases import Case
 from benchyard.core.precisions import PRECISIONS
 from benchyard.core.units import format_metric, format_seconds
@@ -36,7 +36,7 @@ _DEEP = {
 
 
 def _cases(workload: str) -> Iterator[shapes.Params]:
-    listed = shapes.listed()
+    listed = shapes.listed_cases()
     listed["fully-connected"] = [
         {size: layer[size] for size in ("batch", "inputs", "outputs")}
         for layer in listed["fully-connected"]
@@ -73,16 +73,16 @@ def _peers(comparison: Comparison, case: Case, benchmark: Any) -> dict[str, Time
 
 
 def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[str, float]:
-    """Prints the case's line, and gives its ratios."""
+    """Print the case's line, and return its ratios."""
     case, benchmark = comparison.prepare(workload, params, comparison.tuning)
     work, timed = case.work(), TIMED.get(workload, workload)
     peers = _peers(comparison, case, benchmark)
-    finish_watching = comparison.device.watch()
+    stop_monitoring = comparison.device.start_monitoring()
     times: dict[str, list[float]] = {}
     for group in benchmark.groups:
         ours = {name: comparison.ours(benchmark, name) for name in group}
         times |= comparison.times(ours | peers if timed in group else ours)
-    flags, facts = finish_watching()
+    flags, details = stop_monitoring()
     if not (check := worst_of(benchmark.check().values())).passed:
         raise AssertionError(check.problem)
 
@@ -93,12 +93,12 @@ def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[s
         return format_metric(metric, getattr(work[name], metric) / seconds)
 
     ratios = {peer: ratio(times[peer], times[timed]) for peer in peers}
-    parts = [words(workload, params), format_seconds(median(times[timed]))]
+    parts = [case_label(workload, params), format_seconds(median(times[timed]))]
     parts += [figure(timed)] * (case.workload.metric != "seconds")
     parts += [f"{value:.2f}× {peer}" for peer, value in ratios.items()]
     parts += [f"{name} {figure(name)}" for name in work if name != timed]
-    parts += filter(None, [benchmark.details(timed).get("time loops"), facts.get("GPU clock")])
-    if "Python" in (facts.get("launches") or ""):
+    parts += filter(None, [benchmark.details(timed).get("time loops"), details.get("GPU clock")])
+    if "Python" in (details.get("launches") or ""):
         parts.append("launched from Python")
     print(*parts, *flags, sep="  ", flush=True)
     return ratios
@@ -106,8 +106,8 @@ def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[s
 
 def table(comparison: Comparison, workloads: Sequence[str]) -> bool:
     with comparison.attempt("the versions"):
-        facts = comparison.device.environment().items()
-        print(*(f"{name} {value}" for name, value in facts if value), comparison.tuning, sep=", ")
+        details = comparison.device.environment().items()
+        print(*(f"{name} {value}" for name, value in details if value), comparison.tuning, sep=", ")
         print(import_module("benchmarks.gpu.peers").describe())
     found: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for workload in workloads:
@@ -117,7 +117,7 @@ def table(comparison: Comparison, workloads: Sequence[str]) -> bool:
                 and params["hidden"] <= _SMALL_HIDDEN
                 and params["batch"] <= _SMALL_BATCH
             )
-            with comparison.attempt(words(workload, params)):
+            with comparison.attempt(case_label(workload, params)):
                 for peer, value in _run(comparison, workload, params).items():
                     for group in [workload, "small rnn"][: 1 + is_small]:
                         found[group, peer, params.get("dtype", "tf32")].append(value)

@@ -1,4 +1,4 @@
-"""Times several sides in turn on one card, by the same CUDA events."""
+"""Times several implementations alternately on one GPU, with the same CUDA events."""
 
 import gc
 import traceback
@@ -22,8 +22,8 @@ TIMED = {"stream": "triad", "rnn": "train-step", "pi-lstm": "epoch"}
 _SAMPLE_SECONDS = 0.01
 
 
-def words(workload: str, params: Params) -> str:
-    """Short, so that the whole output fits a few screens."""
+def case_label(workload: str, params: Params) -> str:
+    """A short label, so that the whole output fits a few screens."""
     sizes = "×".join(str(value) for value in params.values() if type(value) is int)
     names = [key if value is True else value for key, value in params.items()]
     return " ".join(filter(None, [workload, sizes, *(n for n in names if isinstance(n, str))]))
@@ -39,8 +39,8 @@ class Comparison:
         from benchyard_worker.kernels.cuda.team import GpuTeam
 
         case = Case.parse(workload, params).resolve(self._gpu.capacity, [], self._gpu)
-        card = self.device.card = GpuTeam(case.params.uses_tf32, tuning)
-        return case, prepare_case(case, card)
+        self.device.team = GpuTeam(case.params.uses_tf32, tuning)
+        return case, prepare_case(case, self.device.team)
 
     def ours(self, benchmark: Any, name: str) -> Timer:
         return partial(time_calls, benchmark, name, clock=self.device.clock)
@@ -55,9 +55,9 @@ class Comparison:
             for name, timer in sides.items():
                 calls[name] = max(1, round(calls[name] * _SAMPLE_SECONDS / timer(calls[name])))
         seconds: dict[str, list[float]] = {name: [] for name in sides}
-        for turn in range(self._rounds):
-            for name in list(sides)[:: -1 if turn % 2 else 1]:
-                # The better of two: the first also brings the side's data into the cache.
+        for round_number in range(self._rounds):
+            for name in list(sides)[:: -1 if round_number % 2 else 1]:
+                # Take the better of two runs, since the first brings the data into the cache.
                 best = min(sides[name](calls[name]) for _ in range(2))
                 seconds[name].append(best / calls[name])
         return seconds
@@ -70,7 +70,7 @@ class Comparison:
         except Exception:
             print(f"{label}: FAILED\n{traceback.format_exc(limit=-3)}", flush=True)
             self.has_failed = True
-        gc.collect()  # A benchmark's arrays wait in cycles.
+        gc.collect()  # Reference cycles keep a benchmark's arrays alive.
 
 
 def ratio(theirs: list[float], ours: list[float]) -> float:

@@ -20,9 +20,9 @@ try:
 except ImportError:
     sys.exit(77)
 plan = gemm._Plan("float32", True, (gemm._Layout(3, 5, 4, lt.OP_T, 256),) * 3)
-plan.describe(lt.Description.BIAS_POINTER, ctypes.c_uint64(256))
+plan.set_attribute(lt.Description.BIAS_POINTER, ctypes.c_uint64(256))
 try:
-    plan.describe(lt.Description.BIAS_POINTER, ctypes.c_uint32(256))
+    plan.set_attribute(lt.Description.BIAS_POINTER, ctypes.c_uint32(256))
 except lt.error_type() as error:
     print(error, next(line.split()[-1] for line in open("/proc/self/maps") if "cublasLt" in line))
 """

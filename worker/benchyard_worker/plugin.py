@@ -1,4 +1,4 @@
-"""All that a package needs to add a workload. These names stay; their modules may move."""
+"""The public API for packages that add a workload. Import these names from here only."""
 
 from benchyard.core.measurements import Check
 from benchyard.core.parameters import NUMBER, Parameters, Work

@@ -12,7 +12,12 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from benchyard.core.catalogue import WORKLOADS, find_workload
-from benchyard.core.catalogue.validation import blaming, vet_case, vet_memory, vetted_work
+from benchyard.core.catalogue.validation import (
+    plugin_errors,
+    validate_case,
+    validate_memory,
+    validated_work,
+)
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import (
@@ -34,7 +39,7 @@ class Case:
     workload: Workload
     params: Parameters
     backend: str
-    gpu: Gpu | None = None  # The card that a resolved case runs on.
+    gpu: Gpu | None = None  # The GPU that a resolved case runs on.
 
     @classmethod
     def parse(cls, workload_name: str, params: Mapping[str, Any], backend: str = "auto") -> Self:
@@ -56,19 +61,21 @@ class Case:
                 raise BadInput.at("params.tf32", f"needs dtype float32 and backend {GPU_BACKEND}")
             backend = GPU_BACKEND
         if workload.package:
-            with blaming(workload):
-                vet_case(workload, parsed)
-                vet_memory(parsed)
+            with plugin_errors(workload):
+                validate_case(workload, parsed)
+                validate_memory(parsed)
         return cls(workload, parsed, backend)
 
     def resolve(
         self, capacity: Capacity, backends: Collection[str], gpu: Gpu | None = None
     ) -> Self:
-        """The case as a node with this capacity and these backends runs it, on its CPU or `gpu`."""
+        """Replace each `auto` and `all` by its value on a node's CPUs, or on its `gpu`."""
         if gpu:
-            if problem := self._gpu_refusal():
+            if problem := self._gpu_problem():
                 raise BadInput([problem])
-            return replace(self, params=self._params_on(gpu.capacity), backend=GPU_BACKEND, gpu=gpu)
+            return replace(
+                self, params=self._params_on_gpu(gpu.capacity), backend=GPU_BACKEND, gpu=gpu
+            )
         backend = self.backend
         if backend == "auto":
             on_cpu = (name for name in self.workload.backends if name != GPU_BACKEND)
@@ -79,17 +86,19 @@ class Case:
             params = params.model_copy(update={"threads": threads})
         return replace(self, params=params, backend=backend)
 
-    def _params_on(self, card: Capacity) -> Parameters:
-        """Threads mean nothing to a GPU, so they must not tell its series apart."""
-        return self.params.model_copy(update={"threads": card.threads}).resolve(card)
+    def _params_on_gpu(self, gpu_capacity: Capacity) -> Parameters:
+        """`threads` is fixed on a GPU, where it has no meaning and must not split series."""
+        return self.params.model_copy(update={"threads": gpu_capacity.threads}).resolve(
+            gpu_capacity
+        )
 
     def work(self) -> dict[str, Work]:
-        """Each result of the resolved case, in order."""
+        """The work of one call, for each result of the resolved case, in order."""
         count = self.params.gpu_work if self.backend == GPU_BACKEND else self.params.work
         if not self.workload.package:
             return count()
-        with blaming(self.workload):
-            return vetted_work(self.workload, count())
+        with plugin_errors(self.workload):
+            return validated_work(self.workload, count())
 
     def metric(self, result_name: str) -> Metric:
         return self.workload.metric
@@ -105,70 +114,70 @@ class Case:
 
     @property
     def memory_needed(self) -> int:
-        """The least that any node must have. For `auto`, that is on its CPU."""
+        """The least host memory that a node needs. The backend `auto` counts as a CPU backend."""
         if self.backend == GPU_BACKEND:
-            return self._memory_beside(SMALLEST_NODE)
-        return self._memory_on(SMALLEST_NODE)
+            return self._host_memory(SMALLEST_NODE)
+        return self._memory_on_cpu(SMALLEST_NODE)
 
     @property
     def gpu_memory_needed(self) -> int:
-        """The least that any card must have."""
-        return self._memory_on_card(SMALLEST_NODE)
+        """The least memory that a GPU needs."""
+        return self._memory_on_gpu(SMALLEST_NODE)
 
-    def _memory_on(self, capacity: Capacity) -> int:
+    def _memory_on_cpu(self, capacity: Capacity) -> int:
         arrays = self.params.resolve(capacity).array_bytes(capacity.cache_bytes)
         return int(arrays) + PROCESS_OVERHEAD_BYTES
 
-    def _memory_on_card(self, card: Capacity) -> int:
-        arrays = self._params_on(card).gpu_bytes(card.cache_bytes)
+    def _memory_on_gpu(self, gpu_capacity: Capacity) -> int:
+        arrays = self._params_on_gpu(gpu_capacity).gpu_bytes(gpu_capacity.cache_bytes)
         return int(arrays) + GPU_CONTEXT_BYTES
 
-    def _memory_beside(self, card: Capacity) -> int:
-        return self._params_on(card).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
+    def _host_memory(self, gpu_capacity: Capacity) -> int:
+        return self._params_on_gpu(gpu_capacity).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
 
     def fit_problem(
-        self, capacity: Capacity, holder: str, gpu: Gpu | None = None
+        self, capacity: Capacity, machine: str, gpu: Gpu | None = None
     ) -> Problem | None:
-        """Why `holder`, such as "this machine", cannot take the case, with both figures."""
+        """Why the case does not fit, or None. `machine` names it, as in "this machine"."""
         if gpu:
-            card, on_card = gpu.capacity, self._memory_on_card(gpu.capacity)
+            on_gpu, on_host = self._memory_on_gpu(gpu.capacity), self._host_memory(gpu.capacity)
             return (
-                self._gpu_refusal()
-                or self._shortage(on_card, "GPU memory", f"{gpu.name} of {holder}", card)
-                or self._shortage(self._memory_beside(card), "host memory", holder, capacity)
+                self._gpu_problem()
+                or self._shortage(on_gpu, "GPU memory", f"{gpu.name} of {machine}", gpu.capacity)
+                or self._shortage(on_host, "host memory", machine, capacity)
             )
         if self.backend == GPU_BACKEND:
             return Problem("backend", f"{GPU_BACKEND} needs a GPU, and never runs on a CPU")
-        if shortage := self._shortage(self._memory_on(capacity), "memory", holder, capacity):
+        if shortage := self._shortage(self._memory_on_cpu(capacity), "memory", machine, capacity):
             return shortage
         if self.threads_needed > capacity.threads:
-            figures = f"{self.threads_needed} threads; {holder} has {capacity.threads}"
+            figures = f"{self.threads_needed} threads; {machine} has {capacity.threads}"
             return Problem("params.threads", f"the case needs {figures}")
         return None
 
-    def _gpu_refusal(self) -> Problem | None:
+    def _gpu_problem(self) -> Problem | None:
         if GPU_BACKEND not in self.workload.backends:
             return Problem("workload", f"{self.workload.name} does not run on a GPU")
         if self.backend not in ("auto", GPU_BACKEND):
             return Problem("backend", f"must be auto or {GPU_BACKEND} on a GPU; got {self.backend}")
         return None
 
-    def _shortage(self, memory: int, kind: str, holder: str, capacity: Capacity) -> Problem | None:
+    def _shortage(self, memory: int, kind: str, machine: str, capacity: Capacity) -> Problem | None:
         if memory <= capacity.memory_bytes:
             return None
         needed, present = (format_bytes(size, "MiB") for size in (memory, capacity.memory_bytes))
-        own = self.params.model_dump(exclude=set(Parameters.model_fields), exclude_defaults=True)
-        sizes = {name: value for name, value in own.items() if type(value) is int}
-        # With one size given, it is the one to mend.
+        given = self.params.model_dump(exclude=set(Parameters.model_fields), exclude_defaults=True)
+        sizes = {name: value for name, value in given.items() if type(value) is int}
+        # If only one size was given, that is the parameter to change.
         field = f"params.{next(iter(sizes))}" if len(sizes) == 1 else "params"
         subject = " ".join(f"{name}={size}" for name, size in sizes.items()) or "the case"
-        return Problem(field, f"{subject} needs {needed} of {kind}; {holder} has {present}")
+        return Problem(field, f"{subject} needs {needed} of {kind}; {machine} has {present}")
 
     def series_key(self, result_name: str) -> str:
-        """What makes two results of a resolved case points of one line, given the same node.
+        """Results from one node belong to the same series if this key is equal.
 
-        Defaults are left out, so a parameter added later, whose default is the former behaviour,
-        keeps existing keys. It follows that a default must never change.
+        Defaults are left out, so adding a parameter keeps existing keys. So a default must never
+        change.
         """
         values = self.params.model_dump(mode="json", exclude=set(CONTROLS), exclude_defaults=True)
         return digest([self.workload.name, result_name, self.backend, values])
@@ -200,7 +209,7 @@ def check_job_count(count: int, field: str) -> None:
 def expand_sweep(
     workload_name: str, params: Mapping[str, Any], backends: str | Sequence[str] = "auto"
 ) -> list[Case]:
-    """Every combination of the listed values. It is counted before it is built."""
+    """One case for each combination of the listed values. Too many are refused up front."""
     workload = find_workload(workload_name)
     axes = {name: _axis(workload, name, value) for name, value in params.items()}
     backend_axis = [backends] if isinstance(backends, str) else backends
@@ -218,22 +227,22 @@ def _axis(workload: Workload, name: str, value: object) -> list[Any]:
     if not isinstance(value, list):
         return [value]
     field = workload.fields.get(name)
-    # A flat list is one value of a subset; sweeping subsets takes a list of lists.
+    # For a subset, such as `kernels`, a flat list is one value. A sweep takes a list of lists.
     if field and field.is_subset and not any(isinstance(item, list) for item in value):
         return [value]
     return value or [None]
 
 
 def describe_params(workload_name: str, params: Mapping[str, Any]) -> str:
-    """What is measured, as KEY=VALUE words. Controls, and options left off, go unsaid."""
+    """The parameters as KEY=VALUE words, without the controls and the options that are off."""
     fields = WORKLOADS[workload_name].fields if workload_name in WORKLOADS else {}
     defaults = {name: field.default for name, field in fields.items()}
     words = []
     for name, value in {**defaults, **params}.items():
-        field = fields.get(name)  # None once its package has dropped it, or is gone.
+        field = fields.get(name)  # None if its plugin dropped the parameter or was removed.
         is_everything = field and field.is_subset and value == field.choices
         is_off = (value == "none" or value is False) and defaults.get(name, value) == value
-        is_unresolved = name == "rotation" and value == "auto"  # It says nothing until it is set.
+        is_unresolved = name == "rotation" and value == "auto"  # Only a number is informative.
         if not (name in CONTROLS or is_everything or is_off or is_unresolved):
             words.append(f"{name}={as_text(value)}")
     return " ".join(words)

@@ -10,12 +10,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from benchyard.core.machine import Capacity
 from benchyard.core.precisions import PRECISIONS, Dtype
 
-# What a measuring process needs beside its arrays: Python, numpy, the compiler, check buffers.
+# A measuring process needs this beside its arrays, for Python, numpy, the compiler and checks.
 PROCESS_OVERHEAD_BYTES = 300_000_000
-# With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the card holds their context.
+# With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
 GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
 GPU_CONTEXT_BYTES = 750_000_000
-# These steer how long and how often a case is measured, not what is measured.
+# The controls set how long and how often a case is measured, and not what is measured.
 CONTROLS = ("repeats", "processes", "budget")
 
 _POWER = re.compile(r"(\d{1,2})(?:\^|\*\*)(\d{1,2})")
@@ -23,7 +23,7 @@ _EXPONENT = re.compile(r"\d{1,20}(\.\d{1,20})?[eE]\+?\d{1,2}")
 
 
 def _read_number(value: object) -> object:
-    """Accept sizes as people type them (2^25, 1e6), and refuse booleans, which pass for 0 and 1."""
+    """Accept sizes such as 2^25 and 1e6. Refuse booleans, which would pass for 0 and 1."""
     if isinstance(value, bool):
         raise ValueError("not a number")
     if isinstance(value, str):
@@ -45,15 +45,15 @@ Tf32 = Annotated[
 
 
 class Work(NamedTuple):
-    """The useful work of one call, by formula, whatever a backend really moves."""
+    """The useful work of one call by the workload's formula, whatever a backend really does."""
 
     bytes: int | None
     flops: int | None
-    footprint_bytes: int = 0  # Given where a result is meant to show the speed of memory.
+    footprint_bytes: int = 0  # The data's size, for a result that measures memory bandwidth.
 
 
 class Parameters(BaseModel):
-    """Declared once: the form, the OpenAPI schema, the CLI's help and validation derive from it."""
+    """The form, the OpenAPI schema, the CLI's help and validation all derive from this model."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -97,19 +97,19 @@ class Parameters(BaseModel):
 
     @abstractmethod
     def work(self) -> dict[str, Work]:
-        """Each result of the resolved case, in order."""
+        """The work of one call, for each result of the resolved case, in order."""
 
     def gpu_work(self) -> dict[str, Work]:
         return self.work()
 
     def gpu_bytes(self, cache_bytes: int) -> int:
-        """What the resolved case allocates on a GPU whose L2 cache has this size."""
+        """The memory that the resolved case allocates on a GPU whose L2 cache has this size."""
         return self.array_bytes(cache_bytes)
 
     def host_bytes(self) -> int:
-        """What it allocates on that GPU's host, for inputs and checks."""
+        """The host memory that a GPU case allocates, for inputs and checks."""
         return self.array_bytes(0)
 
     def measured_values(self) -> dict[str, Any]:
-        """The values that say what is measured."""
+        """The values that say what is measured: all but the controls."""
         return self.model_dump(mode="json", exclude=set(CONTROLS))

@@ -1,4 +1,4 @@
-"""A catalogue entry, and the description of its parameters that forms, help and errors share."""
+"""A workload of the catalogue, and the facts about its parameters for forms, help and errors."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class ParameterInfo:
     description: str
     default: Any
     allowed: str
-    values: dict[str, Any]  # By their text. Empty unless these are all that is allowed.
+    values: dict[str, Any]  # The allowed values by their text. Empty unless it is a choice.
     is_subset: bool
     is_text: bool
     is_control: bool
@@ -43,7 +43,7 @@ class ParameterInfo:
         return as_text(self.default)
 
     def read(self, given: object) -> object:
-        """A subset or a choice may be given as text."""
+        """Convert a choice or a subset that was given as text to its value."""
         if not isinstance(given, str):
             return given
         return split_values(given) if self.is_subset else self.values.get(given, given)
@@ -55,18 +55,18 @@ class Workload:
     title: str
     description: str
     parameters: type[Parameters]
-    metric: Metric  # What displays show: a rate of bytes or of operations, or the time itself.
-    # Each is named after the package that it needs. On the CPU, `auto` picks a node's first.
+    metric: Metric  # What tables and charts show: bytes or operations a second, or the time.
+    # Each is named after the package that it needs. On a CPU, `auto` is the first that a node has.
     backends: tuple[str, ...]
     headline: Headline = "median"  # The time that rates are derived from.
     uses_blas_threads: bool = False  # On the numpy backend, its threads are those of the BLAS.
-    # For one that a package adds: `(params, backend, team) -> Benchmark`, and that package.
+    # Only a plugin has these: its `(params, backend, team) -> Benchmark`, and its name and version.
     prepare: Callable[[Any, str, Any], Any] | None = None
     package: str | None = None
 
     @property
     def headings(self) -> dict[str, Headline]:
-        """The figures that tables show, each with its time; the headline comes first.
+        """Each column's heading, with the statistic that it shows. The headline comes first.
 
         A best rate has the median beside it, since histories and verdicts use the median.
         """
@@ -88,13 +88,13 @@ class Workload:
         return None if amount is None else float(amount / seconds)
 
     def format_figures(self, result: Any, units: ByteUnits) -> list[str]:
-        """One for each heading. A wrong answer has no speed."""
+        """One figure for each heading. A result that failed its check shows none."""
         times = (getattr(result.seconds, time) for time in self.headings.values())
         figures = (self.figure(result, seconds) if result.valid else None for seconds in times)
         return [format_metric(self.metric, figure, units) for figure in figures]
 
     def read(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Parameters as they were typed, made ready for a package's model. Our own read text."""
+        """Convert text for a plugin's model. The built-in models parse text themselves."""
         if not self.package:
             return given
         fields = self.fields

@@ -9,8 +9,8 @@ import httpx2
 
 from benchyard.core.errors import UserError
 
-_LONG_WAIT = 600  # Seconds, for the largest import.
-_QUEUE_WAIT = 90  # The server refuses a report that has waited 60 s.
+_LONG_TIMEOUT = 600  # In seconds. It is enough for the largest import.
+_REPORT_TIMEOUT = 90  # Longer than the 60 s for which the server may queue a report.
 
 
 class Unavailable(UserError):
@@ -18,11 +18,11 @@ class Unavailable(UserError):
 
 
 class ServerFault(Unavailable):
-    """The server is up, but this request broke something in it."""
+    """The server answered with HTTP 500: it is up, but failed on this request."""
 
 
 class Refused(UserError):
-    """The server understood and said no."""
+    """The server rejected the request with a 4xx status."""
 
     def __init__(self, status: int, detail: str) -> None:
         super().__init__(detail)
@@ -45,7 +45,7 @@ class ApiClient:
                 base_url=f"{url}/api/v1",
                 headers={"Authorization": f"Bearer {token}", **(headers or {})},
                 timeout=timeout,
-                # A proxy could not reach this machine, and must not see its token.
+                # Bypass proxies for localhost: they cannot reach it, and must not see its token.
                 mounts={"all://127.0.0.1": None, "all://localhost": None},
             )
         except httpx2.InvalidURL as error:
@@ -53,28 +53,30 @@ class ApiClient:
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
         """The reply's JSON, or None for a reply without content."""
-        with self._reaching():
+        with self._translating_errors():
             return self._read(self._http.request(method, path, json=body, params=query))
 
     def send(self, path: str, body: object) -> None:
-        """Posts what may be large, and may have to wait for its turn."""
-        with self._reaching():
-            self._read(self._http.post(path, json=body, timeout=_QUEUE_WAIT))
+        """POST a large body, which the server may keep waiting in a queue."""
+        with self._translating_errors():
+            self._read(self._http.post(path, json=body, timeout=_REPORT_TIMEOUT))
 
     def upload(self, path: str, files: Iterable[tuple[str, bytes]], **query: Any) -> Any:
-        with self._reaching():
+        with self._translating_errors():
             parts = [("files", file) for file in files]
-            return self._read(self._http.post(path, files=parts, params=query, timeout=_LONG_WAIT))
+            return self._read(
+                self._http.post(path, files=parts, params=query, timeout=_LONG_TIMEOUT)
+            )
 
     def delete(self, path: str) -> None:
-        """For what may take long to remove."""
-        with self._reaching():
-            self._read(self._http.delete(path, timeout=_LONG_WAIT))
+        """DELETE, with a long timeout."""
+        with self._translating_errors():
+            self._read(self._http.delete(path, timeout=_LONG_TIMEOUT))
 
     def download(self, path: str, **query: Any) -> Iterator[bytes]:
-        """A reply of any size, piece by piece."""
-        request = self._http.stream("GET", path, params=query, timeout=_LONG_WAIT)
-        with self._reaching(), request as reply:
+        """Stream a reply of any size in chunks."""
+        request = self._http.stream("GET", path, params=query, timeout=_LONG_TIMEOUT)
+        with self._translating_errors(), request as reply:
             if not reply.is_success:
                 reply.read()
                 self._read(reply)
@@ -87,7 +89,7 @@ class ApiClient:
                 ) from None
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except httpx2.HTTPError as error:
@@ -96,12 +98,13 @@ class ApiClient:
             raise UserError(f"An argument is not valid UTF-8: {error.reason}.") from None
 
     def _read(self, reply: httpx2.Response) -> Any:
-        kind = reply.headers.get("content-type", "")
+        content_type = reply.headers.get("content-type", "")
         if reply.status_code == HTTPStatus.NO_CONTENT:
             return None
-        if reply.is_success and kind == "application/json":
+        if reply.is_success and content_type == "application/json":
             return reply.json()
-        if kind != "application/problem+json":  # Such as a proxy, while the server restarts.
+        # It may be from a proxy, while the server restarts.
+        if content_type != "application/problem+json":
             if (status := reply.status_code) == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
                 raise Refused(status, f"The request is too large for {self.url}.")
             raise Unavailable(f"{self.url} does not answer as Benchyard does (HTTP {status}).")

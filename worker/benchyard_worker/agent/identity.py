@@ -1,4 +1,4 @@
-"""Who this node is: its own folder, its key and token, and the profile that it advertises."""
+"""A node's identity: its folder, its key and token, and the profile that it reports."""
 
 import secrets
 import socket
@@ -24,17 +24,17 @@ from benchyard_worker.harness.system_info import read_text
 
 class NodeFolder:
     def __init__(self, settings: Settings, url: str) -> None:
-        # Homes are often shared between machines, so each machine gets a folder of its own.
+        # Home directories are often shared between machines, so each machine gets its own folder.
         machine = digest(read_text(Path("/etc/machine-id")))[:12]
         self.path = settings.node_dir or settings.data / "nodes" / machine
         prepare_folder(self.path, "BENCHYARD_NODE_DIR" if settings.node_dir else "BENCHYARD_DATA")
-        # A fleet's node may also run `up`. Neither server must get the other's token or reports.
+        # A node of a fleet may also run `benchyard up`, so tokens and reports are kept by server.
         server = "local" if settings.local_access_to(url) else digest(url)[:12]
         self._token_file = self.path / f"token-{server}"
         self.spool = self.path / f"spool-{server}"
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         with exclusive(self.path / "worker.lock", f"A worker is already running from {self.path}."):
             if not (self.path / "key").exists():
                 write_private(self.path / "key", secrets.token_hex(32))
@@ -57,18 +57,18 @@ class NodeFolder:
 
     @property
     def holder(self) -> str:
-        """The same for a restarted worker, and different for a copy of the folder anywhere."""
+        """An id that survives a restart of the worker, and differs for a copy of the folder."""
         boot = read_text(Path("/proc/sys/kernel/random/boot_id")) or psutil.boot_time()
         folder = self.path.stat()
         return digest([boot, folder.st_dev, folder.st_ino])
 
 
 @contextmanager
-def exclusive(path: Path, message_if_taken: str) -> Iterator[None]:
+def exclusive(path: Path, message_if_locked: str) -> Iterator[None]:
     try:
         acquired = filelock.FileLock(path).acquire(blocking=False)
     except filelock.Timeout:
-        raise UserError(message_if_taken) from None
+        raise UserError(message_if_locked) from None
     with acquired:
         yield
 

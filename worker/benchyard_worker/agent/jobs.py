@@ -1,4 +1,4 @@
-"""What a woken node does: claim, measure and report until nothing is left."""
+"""The node's job loop: claim, measure and report until no job is left."""
 
 import logging
 import threading
@@ -41,10 +41,11 @@ class JobRunner:
     def drain(self) -> None:
         try:
             while True:
-                # Always first: the server reads a claim as "my last job is lost".
+                # Deliver first, because the server takes a claim to mean that the last job was
+                # lost.
                 self._deliver_reports()
                 self._raise_if_stopping()
-                with machine_lock(self._lock_file, self._while_locked_out()):
+                with machine_lock(self._lock_file, self._lock_wait_callback()):
                     claimed = self._api.call("POST", "/worker/claim")
                     if claimed is None:
                         return
@@ -58,11 +59,11 @@ class JobRunner:
         if self._stopping.is_set():
             raise _Stopping
 
-    def _while_locked_out(self) -> Callable[[], None]:
-        say_once = cache(log.info)
+    def _lock_wait_callback(self) -> Callable[[], None]:
+        log_once = cache(log.info)
 
         def wait() -> None:
-            say_once("waiting for another worker or `bench`, which holds %s", self._lock_file)
+            log_once("waiting for another worker or `bench`, which holds %s", self._lock_file)
             self._raise_if_stopping()
 
         return wait
@@ -72,7 +73,7 @@ class JobRunner:
 
         def tick(processes_done: int) -> None:
             self._raise_if_stopping()
-            lease.keep(processes_done)
+            lease.renew_if_due(processes_done)
 
         try:
             case = job.case.parse()
@@ -85,7 +86,7 @@ class JobRunner:
         except _Stopping:
             log.info("job %d: handed back", job.job_id)
             attempt = Attempt(attempt_token=job.attempt_token).model_dump()
-            with suppress(UserError):  # Otherwise its lease runs out, to the same effect.
+            with suppress(UserError):  # If this fails, the lease expires, with the same effect.
                 self._api.call("POST", f"/worker/jobs/{job.job_id}/release", attempt)
             raise
         except (BadInput, OSError) as error:
@@ -99,26 +100,30 @@ class JobRunner:
             self._deliver(*next(iter(self._spool.waiting.items())))
 
     def _deliver(self, job_id: int, report: Report) -> None:
-        faults = 0
+        server_errors = 0
         while True:
             try:
                 self._send(job_id, report)
             except Unavailable as error:
-                faults = faults + 1 if isinstance(error, ServerFault) else 0
-                # A server that takes the failure is sound, so it is this report that breaks it.
-                if faults >= MAX_SERVER_ERRORS and self._fail_instead(job_id, report, error):
+                server_errors = server_errors + 1 if isinstance(error, ServerFault) else 0
+                # If the server accepts a short failure report, it is working, and this report is
+                # what breaks it.
+                if server_errors >= MAX_SERVER_ERRORS and self._report_failure_instead(
+                    job_id, report, error
+                ):
                     return self._spool.set_aside(job_id)
                 log.warning("job %d: its report waits: %s", job_id, error)
                 time.sleep(RETRY_SECONDS)
                 self._raise_if_stopping()
             except Refused as refusal:
                 if refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                    raise  # The report is sound, and counts once the node has joined again.
+                    # The report is fine, and will be accepted once the node has joined again.
+                    raise
                 if refusal.status == HTTPStatus.CONFLICT:
                     log.info("%s", refusal)
                     return self._spool.remove(job_id)
                 log.warning("job %d: its report was not taken: %s", job_id, refusal)
-                self._fail_instead(job_id, report, refusal)
+                self._report_failure_instead(job_id, report, refusal)
                 return self._spool.set_aside(job_id)
             else:
                 return self._spool.remove(job_id)
@@ -126,8 +131,8 @@ class JobRunner:
     def _send(self, job_id: int, report: Report) -> None:
         self._api.send(f"/worker/jobs/{job_id}/report", report.model_dump(mode="json"))
 
-    def _fail_instead(self, job_id: int, report: Report, cause: UserError) -> bool:
-        """So that the job ends with the cause, and does not run again to the same end."""
+    def _report_failure_instead(self, job_id: int, report: Report, cause: UserError) -> bool:
+        """Fail the job with the cause, so that it does not run again with the same outcome."""
         failure = f"The server did not take its results, which the node has kept: {cause}"
         try:
             self._send(job_id, report.model_copy(update={"outcome": Outcome.failed(failure)}))

@@ -1,4 +1,4 @@
-"""Keeps a claimed job's lease alive, and learns from the server when to give the job up."""
+"""Renews a claimed job's lease, and learns from the reply whether to abandon the job."""
 
 import logging
 import time
@@ -23,7 +23,7 @@ class Lease:
         self._renewed_at = time.monotonic()
         self._processes_done = 0
 
-    def keep(self, processes_done: int) -> None:
+    def renew_if_due(self, processes_done: int) -> None:
         job = self._assignment
         is_due = time.monotonic() - self._renewed_at >= job.lease_seconds / _RENEWALS_PER_LEASE
         if not is_due and processes_done == self._processes_done:
@@ -33,7 +33,7 @@ class Lease:
         try:
             reply = self._api.call("POST", f"/worker/jobs/{job.job_id}/renew", renewal.model_dump())
         except Unavailable as error:
-            # Measure on: a late report still counts.
+            # Keep measuring, because a late report is still accepted.
             log.warning("job %d: lease not renewed: %s", job.job_id, error)
         else:
             if not Renewed.model_validate(reply).proceed:

@@ -1,6 +1,7 @@
-"""One measurement at a time on a machine, whoever starts it.
+"""A lock that allows one measurement at a time on a machine, whichever user starts it.
 
-Not with filelock, which refuses another user's file in /tmp. This never writes to the file.
+It does not use filelock, which fails on another user's file in /tmp. This code never writes to the
+file.
 """
 
 import fcntl
@@ -18,7 +19,7 @@ _QUIET_SECONDS = 0.5
 
 @contextmanager
 def machine_lock(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
-    """`while_waiting` is called a few times a second in a long wait, and may raise to give up."""
+    """After half a second of waiting, `while_waiting` is called regularly. It may raise to quit."""
     quiet_until = time.monotonic() + _QUIET_SECONDS
     try:
         while (descriptor := _try_lock(path)) is None:
@@ -54,5 +55,5 @@ def _open(path: Path) -> int:
         descriptor = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_EXCL)
     except FileExistsError:  # Linux may refuse O_CREAT on another user's file in /tmp.
         return os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    os.fchmod(descriptor, 0o666)  # Whatever this user's umask.
+    os.fchmod(descriptor, 0o666)  # Let every user open it, whatever this user's umask is.
     return descriptor

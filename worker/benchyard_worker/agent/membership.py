@@ -1,4 +1,4 @@
-"""A node's place in the fleet: joining, saying that it is still there, and signing off."""
+"""A node's membership of the fleet: joining, heartbeats and signing off."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ class Membership:
     def __init__(
         self, url: str, join_token: str | None, folder: NodeFolder, labels: list[str]
     ) -> None:
-        """Registers the node, after joining if the server does not know its own token."""
+        """Register the node. Join first if the server does not know the node's token."""
         self._url = url
         self._folder = folder
         self._profile = probe_profile().model_dump(mode="json")
@@ -48,19 +48,19 @@ class Membership:
 
     def _register(self) -> None:
         reply = self.api.call("PUT", "/worker", self._profile)
-        self.terms = Registered.model_validate(reply)
-        with suppress(OSError):  # For a supervisor's health check; a full disk must not stop jobs.
+        self.registration = Registered.model_validate(reply)
+        with suppress(OSError):  # Health checks watch this file. A full disk must not stop jobs.
             (self._folder.path / "heartbeat").touch()
 
     def stay_registered(self, stopping: threading.Event, wake: Callable[[], object]) -> None:
-        """Until the worker stops. Raises Refused if the server no longer accepts this node."""
-        while not stopping.wait(self.terms.lease_seconds / _HEARTBEATS_PER_LEASE):
+        """Send heartbeats until the worker stops. Raise Refused if the server rejects the node."""
+        while not stopping.wait(self.registration.lease_seconds / _HEARTBEATS_PER_LEASE):
             try:
                 self._register()
             except Unavailable as error:
                 log.warning("%s", error)
             else:
-                if self.terms.has_work:
+                if self.registration.has_work:
                     wake()
 
     def sign_off(self) -> None:

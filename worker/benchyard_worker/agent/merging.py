@@ -1,4 +1,4 @@
-"""Joins what a job's processes measured into one outcome."""
+"""Merges the outcomes of a job's processes into one."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -12,7 +12,7 @@ def is_contended(measurement: Measurement) -> bool:
 
 
 def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
-    """Each result keeps the samples of `wanted` processes: the least disturbed."""
+    """Each result keeps the samples of the `wanted` processes that were least disturbed."""
     first = outcomes[0]
     for outcome in outcomes:
         before, after = first.environment, outcome.environment
@@ -27,31 +27,33 @@ def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
     by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
     return Outcome(
         measured_at=first.measured_at,
-        measurements=[_join_measurements(parts, wanted) for parts in by_kernel],
+        measurements=[_merge_measurements(parts, wanted) for parts in by_kernel],
         environment=first.environment,
         peak_memory_bytes=max(outcome.peak_memory_bytes or 0 for outcome in outcomes) or None,
         log="".join(outcome.log for outcome in outcomes),
     )
 
 
-def _join_details(parts: Sequence[Measurement]) -> dict[str, str | None]:
-    """The first process's, and whatever only a later one met, such as throttling."""
+def _merge_details(parts: Sequence[Measurement]) -> dict[str, str | None]:
+    """The first process's details, plus any that only a later one has, such as throttling."""
     details = reduce(lambda known, part: known | part.details | known, parts, parts[0].details)
-    # One process that fell back from graphs slows the whole result.
-    forms = {form for p in parts for form in (p.details.get("launches") or "").split(" and ")}
-    launches = " and ".join(sorted(forms - {""}))
+    # List every launch mode, because one process without CUDA graphs slows the whole result.
+    modes = {mode for p in parts for mode in (p.details.get("launches") or "").split(" and ")}
+    launches = " and ".join(sorted(modes - {""}))
     return details | {"launches": launches} if launches else details
 
 
-def _disturbance(part: Measurement) -> float:
-    """Equal for all undisturbed processes, so that their speed never decides which are kept."""
+def _contention_rank(part: Measurement) -> float:
+    """A sort key. It is 0 for every undisturbed process, so speed never selects among those."""
     return median(part.samples[0].seconds) if is_contended(part) else 0
 
 
-def _join_measurements(measured: Sequence[Measurement], wanted: int) -> Measurement:
-    kept = sorted(range(len(measured)), key=lambda index: _disturbance(measured[index]))[:wanted]
+def _merge_measurements(measured: Sequence[Measurement], wanted: int) -> Measurement:
+    kept = sorted(range(len(measured)), key=lambda index: _contention_rank(measured[index]))[
+        :wanted
+    ]
     parts = [measured[index] for index in sorted(kept)]
-    details = _join_details(parts)
+    details = _merge_details(parts)
     if extra := len(measured) - wanted:
         details = details | {"extra processes": f"{extra}, because other work disturbed the job"}
     return Measurement(

@@ -20,7 +20,7 @@ class Spool:
             try:
                 self.waiting[int(path.stem)] = Report.model_validate_json(path.read_bytes())
             except (ValueError, ValidationError):
-                log.warning("%s is no report and is left alone", path)
+                log.warning("%s is not a valid report, and is ignored", path)
 
     def _path(self, job_id: int) -> Path:
         return self._folder / f"{job_id}.json"
@@ -37,7 +37,7 @@ class Spool:
         self._path(job_id).unlink(missing_ok=True)
 
     def set_aside(self, job_id: int) -> None:
-        """Keep a report that the server will never take, for a person to look at."""
+        """Rename a report that the server will never accept, for a person to look at."""
         del self.waiting[job_id]
         if self._path(job_id).exists():
             self._path(job_id).replace(self._path(job_id).with_suffix(".refused"))

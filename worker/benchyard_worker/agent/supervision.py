@@ -17,9 +17,10 @@ from benchyard_worker.harness.parent_death import PARENT_VARIABLE, child_environ
 
 CHILD_COMMAND = (sys.executable, "-P", "-m", "benchyard_worker.harness.child")
 _TICK_SECONDS = 0.25
-# After this many extra processes in a row that were disturbed too, the machine is simply busy.
-_MOST_FAILED_RETRIES = 2
-# A library's own threads would spin beside the team's; a kernel that wants them asks for them.
+# If this many extra processes in a row are contended too, the machine is just busy, so give up.
+_MAX_FAILED_RETRIES = 2
+# A library's thread pool would spin beside the team's threads. A kernel that wants BLAS threads
+# calls `Team.lend_to_blas`.
 _NO_LIBRARY_THREADS = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
@@ -40,16 +41,16 @@ def run_case(
     wanted = case.params.processes
     outcomes: list[Outcome] = []
 
-    def watch() -> None:
+    def poll() -> None:
         tick(min(len(outcomes), wanted - 1))
         if time.monotonic() > deadline:
             raise _OutOfTime(f"Stopped at the time limit of {time_limit_seconds:g} s.")
 
     while len(outcomes) < wanted or _should_measure_again(outcomes, wanted):
         tick(min(len(outcomes), wanted - 1))
-        outcome = _run_process(case, watch, command)
+        outcome = _run_process(case, poll, command)
         if outcome.error and len(outcomes) >= wanted:
-            break  # An extra process that ran out of time or memory must not cost the job.
+            break  # An extra process that ran out of time or memory must not fail the job.
         if outcome.failure:
             return outcome
         outcomes.append(outcome)
@@ -57,18 +58,20 @@ def run_case(
 
 
 def _should_measure_again(outcomes: Sequence[Outcome], wanted: int) -> bool:
-    """While some kernel lacks undisturbed processes, up to one more than were wanted at first."""
+    """True while a kernel has too few undisturbed processes, for up to `wanted` + 1 extra ones."""
     by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
-    lacking = [parts for parts in by_kernel if sum(not is_contended(p) for p in parts) < wanted]
+    contended_kernels = [
+        parts for parts in by_kernel if sum(not is_contended(p) for p in parts) < wanted
+    ]
 
-    def has_hope(parts: Sequence[Measurement]) -> bool:
-        latest = parts[wanted:][-_MOST_FAILED_RETRIES:]
-        return len(latest) < _MOST_FAILED_RETRIES or not all(map(is_contended, latest))
+    def is_worth_retrying(parts: Sequence[Measurement]) -> bool:
+        latest = parts[wanted:][-_MAX_FAILED_RETRIES:]
+        return len(latest) < _MAX_FAILED_RETRIES or not all(map(is_contended, latest))
 
-    return len(outcomes) <= 2 * wanted and any(map(has_hope, lacking))
+    return len(outcomes) <= 2 * wanted and any(map(is_worth_retrying, contended_kernels))
 
 
-def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) -> Outcome:
+def _run_process(case: Case, poll: Callable[[], None], command: Sequence[str]) -> Outcome:
     request: bytes | None = CaseSpec.of(case).model_dump_json().encode()
     with subprocess.Popen(
         command,
@@ -76,7 +79,7 @@ def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) 
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env=_environment_for(case),
-        start_new_session=True,  # Ctrl-C is for the parent to act on.
+        start_new_session=True,  # So that Ctrl-C reaches only the parent.
     ) as child:
         try:
             while True:
@@ -85,9 +88,10 @@ def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) 
                     break
                 except subprocess.TimeoutExpired:
                     request = None
-                    watch()
+                    poll()
             if child.returncode or not reply:
-                watch()  # A shutdown that signalled the child too is no failure of the job.
+                # If a shutdown signalled the child too, this raises, and the job does not fail.
+                poll()
                 return _failed(_cause_of_death(child.returncode), log)
         except _OutOfTime as error:
             _kill_group(child.pid)
@@ -99,19 +103,20 @@ def _run_process(case: Case, watch: Callable[[], None], command: Sequence[str]) 
 
 
 def _environment_for(case: Case) -> dict[str, str]:
-    """Without the worker's settings, which hold its tokens."""
+    """The child's environment. It lacks the worker's settings, which include its tokens."""
     inherited = {
         name: value
         for name, value in child_environment().items()
         if name == PARENT_VARIABLE or not name.upper().startswith("BENCHYARD_")
     }
-    # Apple's BLAS, unlike the others, cannot be given its threads later.
+    # Apple's BLAS, unlike the others, cannot change its thread count after it has loaded.
     return inherited | _NO_LIBRARY_THREADS | {"VECLIB_MAXIMUM_THREADS": str(case.params.threads)}
 
 
 def _kill_group(leader: int) -> None:
-    """The child, and whatever it has started."""
-    with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of the dead.
+    """Kill the child and every process that it started."""
+    # macOS raises the latter if all have exited.
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
 
 

@@ -1,7 +1,7 @@
-"""A Celery worker whose one task is to say that there may be work.
+"""A Celery worker whose only task tells the node that there may be a job.
 
-Others can reach Redis, so nothing from there is trusted: any message means "ask the server", its
-content is dropped, and no fault of Redis reaches beyond this module's thread.
+Others can reach Redis, so nothing from there is trusted. Every message only means "ask the server",
+and its content is dropped. An error of Redis stays within this module's thread.
 """
 
 import logging
@@ -19,12 +19,15 @@ from benchyard_worker.agent.jobs import RETRY_SECONDS
 
 log = logging.getLogger(__name__)
 
-# A job takes longer than half a second, so real work never meets this limit.
-_MOST_WAKEUPS, _IN_SECONDS = 10, 5.0
+# A rate limit. A job takes longer than half a second, so real work never reaches it.
+_MAX_WAKEUPS, _WINDOW_SECONDS = 10, 5.0
 
 
-class _ContentBlindTransport(redis.Transport):
-    """A Celery message can name other tasks, callbacks and delays, and can be a zip bomb."""
+class _WakeOnlyTransport(redis.Transport):
+    """Replaces every message with a plain wake-up.
+
+    A real one could name other tasks, callbacks and delays, or be a zip bomb.
+    """
 
     connection_errors = (Exception,)  # Whatever goes wrong, Celery connects again.
 
@@ -40,33 +43,31 @@ class _ContentBlindTransport(redis.Transport):
         super()._deliver(wakeup, queue)  # type: ignore[no-untyped-call]
 
 
-class _PatientConsumer(Consumer):  # type: ignore[misc]
+class _BackoffConsumer(Consumer):  # type: ignore[misc]
     def on_connection_error_after_connected(self, exc: Exception) -> None:
         super().on_connection_error_after_connected(exc)
-        time.sleep(RETRY_SECONDS)  # A fault that repeats must not take CPU time from a job.
+        time.sleep(RETRY_SECONDS)  # A repeating error must not take CPU time from a job.
 
 
 def listen(broker_url: str, node_id: str, take_jobs: Callable[[], object]) -> None:
-    """Never returns. Redis is not read while `take_jobs` runs."""
-    TRANSPORT_ALIASES.update(
-        dict.fromkeys(("redis", "rediss"), f"{__name__}:_ContentBlindTransport")
-    )
+    """Call `take_jobs` at each wake-up, for ever. Redis is not read while it runs."""
+    TRANSPORT_ALIASES.update(dict.fromkeys(("redis", "rediss"), f"{__name__}:_WakeOnlyTransport"))
     celery = create_celery(broker_url)
     _wait_for_broker(celery, node_id)
-    recent = deque[float](maxlen=_MOST_WAKEUPS)
+    recent = deque[float](maxlen=_MAX_WAKEUPS)
 
-    def woken() -> None:
-        if len(recent) == _MOST_WAKEUPS:
-            time.sleep(max(0, recent[0] + _IN_SECONDS - time.monotonic()))
+    def on_wakeup() -> None:
+        if len(recent) == _MAX_WAKEUPS:
+            time.sleep(max(0, recent[0] + _WINDOW_SECONDS - time.monotonic()))
         recent.append(time.monotonic())
         take_jobs()
 
-    celery.task(woken, name=WAKE_TASK)
+    celery.task(on_wakeup, name=WAKE_TASK)
     # The solo pool, without gossip or heartbeats, uses no CPU while a job is measured.
     celery.WorkController(
         hostname=node_id,
         queues=[queue_name(node_id)],
-        consumer_cls=_PatientConsumer,
+        consumer_cls=_BackoffConsumer,
         pool_cls="solo",
         concurrency=1,
         without_gossip=True,
@@ -80,7 +81,7 @@ def _wait_for_broker(celery: Any, node_id: str) -> None:
     while True:
         try:
             return wake(celery, [node_id])
-        except Exception as error:  # Each transport has its own kinds.
+        except Exception as error:  # Each transport has its own exception classes.
             if not has_warned:
                 log.warning(
                     "Cannot use the broker, so jobs start only at heartbeats for now (if this node "

@@ -26,11 +26,12 @@ T = TypeVar("T")
 
 def run_worker(settings: Settings, labels: list[str]) -> None:
     die_with_parent()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until there are jobs to hand back.
+    # `_take_jobs` replaces this with a handler that hands the job back.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     url, join_token = settings.server_access()
     folder = NodeFolder(settings, url)
-    with folder.held():
-        membership = _patiently(lambda: Membership(url, join_token, folder, labels))
+    with folder.locked():
+        membership = _retry_until_available(lambda: Membership(url, join_token, folder, labels))
         try:
             _take_jobs(membership, folder, settings, _broker_url(settings, url, membership))
         finally:
@@ -39,38 +40,40 @@ def run_worker(settings: Settings, labels: list[str]) -> None:
 
 def _broker_url(settings: Settings, url: str, membership: Membership) -> str | None:
     local = settings.broker if settings.local_access_to(url) else None
-    if broker_url := settings.broker_url or membership.terms.broker_url or local:
+    if broker_url := settings.broker_url or membership.registration.broker_url or local:
         check_broker_url(broker_url)
     else:
         log.warning("the server offers no Redis, so jobs start only at this node's heartbeats")
     return broker_url
 
 
-def _patiently(attempt: Callable[[], T]) -> T:
-    """A node often boots before the services that it needs, or within a lease of its last boot."""
-    held = None
+def _retry_until_available(attempt: Callable[[], T]) -> T:
+    """Retry while the server is unreachable, or still counts the node's last worker as alive."""
+    lock_refusal = None
     while True:
         try:
             return attempt()
         except Unavailable as error:
             log.warning("%s (trying again)", error)
         except Refused as refusal:
-            # The refusal says when the holder was last heard: if that moves on, it is alive.
-            if refusal.status != HTTPStatus.LOCKED or held not in (None, str(refusal)):
+            # The refusal says when the other worker was last heard from. If that time changes, the
+            # other worker is alive, so give up.
+            if refusal.status != HTTPStatus.LOCKED or lock_refusal not in (None, str(refusal)):
                 raise
-            if held is None:
+            if lock_refusal is None:
                 log.info("another worker held this node; waiting to see whether it is alive")
-            held = str(refusal)
+            lock_refusal = str(refusal)
         time.sleep(RETRY_SECONDS)
 
 
 def _take_jobs(
     membership: Membership, folder: NodeFolder, settings: Settings, broker_url: str | None
 ) -> None:
-    """Until a signal, or until the server refuses the node. Jobs run in this thread alone."""
+    """Run jobs in this thread, until a signal comes or the server rejects the node."""
     stopping = threading.Event()
     runner = JobRunner(membership.api, Spool(folder.spool), settings.lock_file, stopping)
-    # Each is set once the node has looked for work. Unlike a lock, this queue is safe in a signal.
+    # Requests to look for work. Each event is set once that is done. Unlike a lock, this queue is
+    # safe to use in a signal handler.
     requests = SimpleQueue[threading.Event]()
     refusals: list[Refused] = []
 

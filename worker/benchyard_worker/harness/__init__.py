@@ -1,1 +1,1 @@
-"""Measures one case in a fresh process: clocks, calibration, stopping rules and probes."""
+"""Measures one case in a fresh process: clocks, calibration, stopping rules and system probes."""

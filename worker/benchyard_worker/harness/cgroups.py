@@ -12,7 +12,7 @@ class Cgroups:
     membership: Path = Path("/proc/self/cgroup")
 
     def _folders(self, controller: str) -> list[Path]:
-        """This process's group and all above it, since a limit on any of them binds."""
+        """The folders of this process's cgroup and its ancestors, whose limits all apply."""
         folders = []
         for line in (read_text(self.membership) or "").splitlines():
             _, controllers, group = line.split(":", 2)
@@ -32,7 +32,7 @@ class Cgroups:
         return min(self._memory_limits().values(), default=None)
 
     def memory_left(self) -> int | None:
-        """File caches count as free: the kernel drops them before it kills."""
+        """The page cache counts as free, because the kernel drops it before it kills a process."""
         left = []
         for folder, limit in self._memory_limits().items():
             counters = _counters(folder / "memory.stat")
@@ -40,7 +40,7 @@ class Cgroups:
         return min(left, default=None)
 
     def cpu_limit(self) -> int | None:
-        """Whole CPUs, rounded down: one thread more would be throttled."""
+        """The quota in whole CPUs, rounded down, because one more thread would be throttled."""
         quotas = (
             _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
             for folder in self._folders("cpu")
@@ -54,7 +54,7 @@ class Cgroups:
 
 
 def _numbers(folder: Path, *files: str) -> list[int]:
-    """The numbers in whichever of these files exist. "No limit" (max, -1) is none."""
+    """The numbers in those files that exist. "No limit" (max or -1) gives no number."""
     words = " ".join(read_text(folder / name) or "" for name in files).split()
     return [int(word) for word in words if word.isdigit()]
 

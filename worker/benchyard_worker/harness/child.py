@@ -1,4 +1,4 @@
-"""A measuring process: a case on standard input, its outcome on standard output."""
+"""The measuring process. It reads a case from standard input, and writes the outcome to output."""
 
 import gc
 import os
@@ -12,9 +12,10 @@ from benchyard_worker.harness.parent_death import die_with_parent
 
 def main() -> None:
     die_with_parent()
-    with suppress(OSError):  # When memory runs out, Linux takes this process and not the worker.
+    # If memory runs out, Linux should kill this process and not the worker.
+    with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
-    # Whatever a library prints goes to the log, and cannot corrupt the outcome.
+    # Send stdout to the log, so that a library's output cannot corrupt the outcome.
     channel = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     gc.disable()  # A collection could land inside a sample, and would slow the imports.
@@ -39,7 +40,7 @@ def main() -> None:
     channel.write(outcome.model_dump_json())
     channel.close()
     sys.stdout.flush()
-    os._exit(0)  # Taking the interpreter and LLVM apart would only delay the result.
+    os._exit(0)  # Shutting the interpreter and LLVM down cleanly would only delay the result.
 
 
 if __name__ == "__main__":

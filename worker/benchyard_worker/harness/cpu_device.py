@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchyard.core.cases import Case
-from benchyard_worker.harness.device import Conditions, Device, Facts
+from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
 from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.sampling import WALL_CLOCK
@@ -18,22 +18,26 @@ from benchyard_worker.harness.topology import pinned_team, usable_cpus
 class CpuDevice(Device):
     def __init__(self, threads: int) -> None:
         cpus = usable_cpus()[:threads]
-        self._numbers = [cpu.number for cpu in cpus]
+        self._cpu_numbers = [cpu.number for cpu in cpus]
         self.team, self.clock = pinned_team(cpus), WALL_CLOCK
-        self._blas = _blas_of_numpy()  # Now: numba goes on to load scipy's, which is another.
+        # Look now, because numba later loads scipy's BLAS, which is a different one.
+        self._blas = _blas_of_numpy()
 
-    def watch(self) -> Callable[[], Conditions]:
-        before = Counters.read(self._numbers)
+    def start_monitoring(self) -> Callable[[], Conditions]:
+        before = Counters.read(self._cpu_numbers)
 
         def finish() -> Conditions:
-            facts = probe_frequency(self._numbers[0])  # While it is still the working speed.
+            # Read it before the idle CPU slows down.
+            details = probe_frequency(self._cpu_numbers[0])
             if self.team.blas_threads:
-                facts = facts | {"BLAS threads": str(self.team.blas_threads)}
-            return interference_flags(before, Counters.read(self._numbers), self.team.size), facts
+                details = details | {"BLAS threads": str(self.team.blas_threads)}
+            return interference_flags(
+                before, Counters.read(self._cpu_numbers), self.team.size
+            ), details
 
         return finish
 
-    def environment(self) -> Facts:
+    def environment(self) -> Details:
         blas = self._blas
         libraries = {
             "blas": f"{blas.get('internal_api', '')} {blas.get('version') or ''}",
@@ -41,11 +45,11 @@ class CpuDevice(Device):
             "numba": package_version("numba"),
             "llvmlite": package_version("llvmlite"),
         }
-        return probe_environment(self._numbers[0], libraries)
+        return probe_environment(self._cpu_numbers[0], libraries)
 
 
 def _blas_of_numpy() -> dict[str, str]:
-    """The one that its wheel brings (in numpy.libs or numpy/.dylibs), or else the system's."""
+    """The BLAS in numpy's wheel (numpy.libs or numpy/.dylibs), or else the system's."""
     folder = str(Path(np.__file__).resolve().parent)
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     return max(pools, key=lambda pool: pool["filepath"].startswith(folder), default={})

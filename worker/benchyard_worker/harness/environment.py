@@ -14,8 +14,10 @@ from benchyard_worker.harness.system_info import read_text
 from benchyard_worker.harness.topology import SYSFS_CPUS
 
 
-def probe_environment(cpu: int | None, own: dict[str, str | None]) -> dict[str, str | None]:
-    """`own` has what matters to one kind of device only."""
+def probe_environment(
+    cpu: int | None, device_facts: dict[str, str | None]
+) -> dict[str, str | None]:
+    """`device_facts` adds the entries that apply only to CPUs or only to GPUs."""
     huge_pages = read_text(Path("/sys/kernel/mm/transparent_hugepage/enabled")) or ""
     facts = {
         "benchyard": package_version("benchyard"),
@@ -24,7 +26,7 @@ def probe_environment(cpu: int | None, own: dict[str, str | None]) -> dict[str, 
         "libc": " ".join(platform.libc_ver()),
         "python": platform.python_version(),
         "numpy": package_version("numpy"),
-        **own,
+        **device_facts,
         "governor": read_text(SYSFS_CPUS / f"cpu{cpu}/cpufreq/scaling_governor"),
         "boost": read_text(SYSFS_CPUS / "cpufreq/boost"),
         "smt": read_text(SYSFS_CPUS / "smt/control"),
@@ -36,7 +38,7 @@ def probe_environment(cpu: int | None, own: dict[str, str | None]) -> dict[str, 
 
 
 def probe_frequency(cpu: int | None) -> dict[str, str | None]:
-    """Nothing where the system does not tell, as in most virtual machines."""
+    """The CPU's current clock. Empty if the system hides it, as most virtual machines do."""
     kilohertz = read_text(SYSFS_CPUS / f"cpu{cpu}/cpufreq/scaling_cur_freq") or ""
     return {"frequency": f"{int(kilohertz) // 1000} MHz"} if kilohertz.isdigit() else {}
 

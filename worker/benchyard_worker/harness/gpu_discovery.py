@@ -9,23 +9,23 @@ from importlib.util import find_spec
 from typing import Any
 
 from benchyard.core.machine import Gpu
-from benchyard_worker.harness.nvml import ask, cuda_name
+from benchyard_worker.harness.nvml import call_nvml, format_cuda_version
 
 log = logging.getLogger(__name__)
 
-# Only CUDA knows which cards it will show, and their caches. It is asked in a process of its own,
-# so that an idle worker holds nothing of a card.
-_ASK_CUDA = """
+# Only CUDA knows which GPUs are visible to it, and their cache sizes. It is asked in a separate
+# process, so that an idle worker holds no CUDA context.
+_CUDA_QUERY = """
 import json
 from cupy.cuda import runtime as cuda
-cards, cache = range(cuda.getDeviceCount()), cuda.cudaDevAttrL2CacheSize
-print(json.dumps({cuda.deviceGetPCIBusId(n): cuda.deviceGetAttribute(cache, n) for n in cards}))
+gpus, cache = range(cuda.getDeviceCount()), cuda.cudaDevAttrL2CacheSize
+print(json.dumps({cuda.deviceGetPCIBusId(n): cuda.deviceGetAttribute(cache, n) for n in gpus}))
 """
-_CUDA_SECONDS = 120  # Without persistence mode, each card takes seconds to wake.
+_CUDA_TIMEOUT_SECONDS = 120  # Without persistence mode, each GPU takes seconds to wake.
 
 
 def probe_gpus() -> list[Gpu] | None:
-    """None if the driver is there but fails: that is unknown, and not a machine without GPUs."""
+    """None means unknown: the driver is there but fails. A machine without GPUs gives []."""
     if not find_spec("pynvml"):
         return []
     import pynvml
@@ -33,7 +33,7 @@ def probe_gpus() -> list[Gpu] | None:
     try:
         pynvml.nvmlInit()
         try:
-            return _read_cards(pynvml)
+            return _list_gpus(pynvml)
         finally:
             pynvml.nvmlShutdown()
     except pynvml.NVMLError as error:
@@ -43,22 +43,23 @@ def probe_gpus() -> list[Gpu] | None:
         return None
 
 
-def _read_cards(nvml: Any) -> list[Gpu]:
-    shown = _shown_by_cuda() if nvml.nvmlDeviceGetCount() else {}
+def _list_gpus(nvml: Any) -> list[Gpu]:
+    visible = _visible_to_cuda() if nvml.nvmlDeviceGetCount() else {}
     caches = {
-        ask("DeviceGetUUID", handle): size
-        for bus, size in shown.items()
-        if (handle := ask("DeviceGetHandleByPciBusId", bus))
+        call_nvml("DeviceGetUUID", handle): size
+        for bus, size in visible.items()
+        if (handle := call_nvml("DeviceGetHandleByPciBusId", bus))
     }
-    # Where CUDA fails, every card is listed, and its jobs say why. Never one that is set aside.
+    # If CUDA fails, list every GPU, so that its jobs report the error. With CUDA_VISIBLE_DEVICES
+    # set, list none: they may be reserved for something else.
     lists_all = not caches and "CUDA_VISIBLE_DEVICES" not in os.environ
     gpus = []
     for index in range(nvml.nvmlDeviceGetCount()):
-        # A batch scheduler forbids the cards of other users' jobs.
-        if not (handle := ask("DeviceGetHandleByIndex", index)):
+        # A batch scheduler denies access to the GPUs of other users' jobs.
+        if not (handle := call_nvml("DeviceGetHandleByIndex", index)):
             continue
-        uuid, partitioning = nvml.nvmlDeviceGetUUID(handle), ask("DeviceGetMigMode", handle)
-        if partitioning and partitioning[0]:
+        uuid, mig_mode = nvml.nvmlDeviceGetUUID(handle), call_nvml("DeviceGetMigMode", handle)
+        if mig_mode and mig_mode[0]:
             log.warning("gpu%d is left out: it is split into MIG instances.", index)
         elif lists_all or uuid in caches:
             gpus.append(
@@ -68,18 +69,20 @@ def _read_cards(nvml: Any) -> list[Gpu]:
                     model=nvml.nvmlDeviceGetName(handle),
                     memory_bytes=nvml.nvmlDeviceGetMemoryInfo(handle).total,
                     l2_cache_bytes=caches.get(uuid) or None,
-                    driver=ask("SystemGetDriverVersion"),
-                    cuda_version=cuda_name(ask("SystemGetCudaDriverVersion")),
+                    driver=call_nvml("SystemGetDriverVersion"),
+                    cuda_version=format_cuda_version(call_nvml("SystemGetCudaDriverVersion")),
                 )
             )
     return gpus
 
 
-def _shown_by_cuda() -> dict[str, int]:
-    """The size of each card's L2 cache, by its PCI address."""
-    command = [sys.executable, "-P", "-c", _ASK_CUDA]
+def _visible_to_cuda() -> dict[str, int]:
+    """The L2 cache size of each GPU that CUDA can see, by PCI address."""
+    command = [sys.executable, "-P", "-c", _CUDA_QUERY]
     try:
-        reply = subprocess.run(command, capture_output=True, check=True, timeout=_CUDA_SECONDS)
+        reply = subprocess.run(
+            command, capture_output=True, check=True, timeout=_CUDA_TIMEOUT_SECONDS
+        )
         return dict(json.loads(reply.stdout))
     except (OSError, ValueError, subprocess.SubprocessError):
         return {}

@@ -9,7 +9,7 @@ import psutil
 
 from benchyard.core.machine import Capacity, Hardware
 from benchyard_worker.harness.cgroups import Cgroups
-from benchyard_worker.harness.system_info import named_lines, read_report, read_text
+from benchyard_worker.harness.system_info import command_fields, parse_fields, read_text
 from benchyard_worker.harness.topology import (
     SYSFS_CPUS,
     cache_bytes_at,
@@ -18,8 +18,8 @@ from benchyard_worker.harness.topology import (
 )
 
 _CPU_INFO = Path("/proc/cpuinfo")
-# In a process of its own, so that an idle worker holds neither numpy nor its threads.
-_ASK_BLAS = """
+# It runs in a separate process, so that an idle worker keeps no BLAS threads.
+_BLAS_QUERY = """
 import sys, numpy, threadpoolctl
 blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
 blas.limit(limits=int(sys.argv[1]))
@@ -28,16 +28,16 @@ print("threads:", min(pool["num_threads"] for pool in blas.info()))
 
 
 def probe_hardware() -> Hardware:
-    """The whole machine, whatever part of it the worker may use."""
+    """Describe the whole machine, even if the worker may use only a part of it."""
     if sys.platform == "linux":
-        # Only lscpu names Arm's cores, but small images lack it.
-        found = read_report("lscpu") or named_lines(read_text(_CPU_INFO) or "")
+        # Only lscpu names Arm cores, but small container images lack it.
+        found = command_fields("lscpu") or parse_fields(read_text(_CPU_INFO) or "")
         report = {name.lower(): value for name, value in found.items()}
         model, family, number = (report.get(key) for key in ("model name", "cpu family", "model"))
         packages = SYSFS_CPUS.glob("cpu[0-9]*/topology/physical_package_id")
         sockets = len({read_text(package) for package in packages} - {None})
     else:
-        report = read_report("/usr/sbin/sysctl", "machdep.cpu", "hw.packages")
+        report = command_fields("/usr/sbin/sysctl", "machdep.cpu", "hw.packages")
         model, family, number = report.get("machdep.cpu.brand_string"), None, None
         sockets = int(report.get("hw.packages") or 0)
     return Hardware(
@@ -52,8 +52,8 @@ def probe_hardware() -> Hardware:
 def probe_capacity() -> Capacity:
     cpus, limits = usable_cpus(), Cgroups()
     return Capacity(
-        threads=_within(len(cpus), limits.cpu_limit()),
-        memory_bytes=_within(psutil.virtual_memory().total, limits.memory_limit()),
+        threads=_limited(len(cpus), limits.cpu_limit()),
+        memory_bytes=_limited(psutil.virtual_memory().total, limits.memory_limit()),
         last_level_cache_bytes=last_level_cache_bytes(cpus),
         level1_cache_bytes=cache_bytes_at(1, cpus),
         level2_cache_bytes=cache_bytes_at(2, cpus),
@@ -65,13 +65,13 @@ def probe_blas_threads(wanted: int) -> int | None:
     """How many of these threads numpy's BLAS runs. The OpenBLAS of numpy's wheels stops at 64."""
     if wanted == 1:
         return 1
-    report = read_report(sys.executable, "-P", "-c", _ASK_BLAS, str(wanted))
+    report = command_fields(sys.executable, "-P", "-c", _BLAS_QUERY, str(wanted))
     return int(report.get("threads") or 0) or None
 
 
 def free_memory() -> int:
-    return _within(psutil.virtual_memory().available, Cgroups().memory_left())
+    return _limited(psutil.virtual_memory().available, Cgroups().memory_left())
 
 
-def _within(amount: int, limit: int | None) -> int:
+def _limited(amount: int, limit: int | None) -> int:
     return amount if limit is None else max(1, min(amount, limit))

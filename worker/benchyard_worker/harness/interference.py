@@ -1,4 +1,4 @@
-"""Notices what else happened on the machine while a kernel was timed."""
+"""Detects other load and throttling while a kernel is timed."""
 
 import time
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ from benchyard_worker.harness.cgroups import Cgroups
 from benchyard_worker.harness.system_info import read_text
 from benchyard_worker.harness.topology import SYSFS_CPUS
 
-# Other load counts wherever it runs, because all cores share the memory bus.
-_CONTENDED_SHARE = 0.05
+# Other load above this fraction of our threads' time raises `contended`. It counts on any CPU,
+# because all cores share the memory bus.
+_CONTENDED_FRACTION = 0.05
 # The system counts CPU time in ticks of 10 ms, so less than a few of them proves nothing.
-_SMALLEST_EVIDENCE_SECONDS = 0.04
+_MIN_FOREIGN_SECONDS = 0.04
 _BUSY_STATES = ("user", "nice", "system", "irq", "softirq", "steal")
 
 
@@ -40,9 +41,9 @@ class Counters:
 
 def interference_flags(before: Counters, after: Counters, threads: int) -> list[Flag]:
     flags: list[Flag] = []
-    ours = threads * (after.wall_seconds - before.wall_seconds)
+    own_seconds = threads * (after.wall_seconds - before.wall_seconds)
     foreign = after.foreign_seconds - before.foreign_seconds
-    if foreign > max(_CONTENDED_SHARE * ours, _SMALLEST_EVIDENCE_SECONDS):
+    if foreign > max(_CONTENDED_FRACTION * own_seconds, _MIN_FOREIGN_SECONDS):
         flags.append("contended")
     if after.throttle_events > before.throttle_events:
         flags.append("throttled")

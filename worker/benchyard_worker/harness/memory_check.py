@@ -1,4 +1,4 @@
-"""Refuses a case that will not fit the memory that is free now, before anything is allocated."""
+"""Refuses a case that does not fit the currently free memory, before anything is allocated."""
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
@@ -9,8 +9,8 @@ from benchyard_worker.harness.nvml import Sensors
 def check_free_memory(case: Case) -> None:
     free = probe_capacity().model_copy(update={"memory_bytes": free_memory()})
     gpu = case.gpu
-    if gpu and (on_card := Sensors(gpu.uuid).free_bytes()) is not None:
-        gpu = gpu.model_copy(update={"memory_bytes": on_card})
-    if misfit := case.fit_problem(free, "this machine", gpu):
-        ending = " free at the moment" if misfit.field.startswith("params") else ""
-        raise UserError(f"Nothing was allocated: {misfit.message}{ending}.")
+    if gpu and (gpu_free_bytes := Sensors(gpu.uuid).free_bytes()) is not None:
+        gpu = gpu.model_copy(update={"memory_bytes": gpu_free_bytes})
+    if problem := case.fit_problem(free, "this machine", gpu):
+        ending = " free at the moment" if problem.field.startswith("params") else ""
+        raise UserError(f"Nothing was allocated: {problem.message}{ending}.")

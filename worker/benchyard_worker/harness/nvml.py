@@ -1,4 +1,4 @@
-"""Reads NVIDIA's management library. Nothing here changes a card's settings."""
+"""Reads NVML, NVIDIA's management library. Nothing here changes a GPU's settings."""
 
 import os
 from contextlib import suppress
@@ -18,37 +18,37 @@ _THROTTLING = {
 _SM_CLOCK, _MEMORY_CLOCK = 1, 2
 
 
-def ask(question: str, *arguments: Any) -> Any:
-    """What `nvml<question>` answers; None where it is missing or fails."""
+def call_nvml(function: str, *arguments: Any) -> Any:
+    """Call `nvml<function>`. Return None if it is missing or fails."""
     with suppress(ImportError):
         import pynvml
 
         with suppress(pynvml.NVMLError, AttributeError):
-            return getattr(pynvml, f"nvml{question}")(*arguments)
+            return getattr(pynvml, f"nvml{function}")(*arguments)
     return None
 
 
-def cuda_name(version: int | None) -> str | None:
+def format_cuda_version(version: int | None) -> str | None:
     return f"{version // 1000}.{version % 1000 // 10}" if version else None
 
 
 class Sensors:
-    """One card, for the life of a measuring process."""
+    """The NVML queries for one GPU."""
 
     def __init__(self, uuid: str) -> None:
-        ask("Init")
-        self._handle = ask("DeviceGetHandleByUUID", uuid)
+        call_nvml("Init")
+        self._handle = call_nvml("DeviceGetHandleByUUID", uuid)
 
     def read(self, quantity: str, *arguments: Any) -> Any:
         if self._handle is None:
             return None
-        return ask(f"DeviceGet{quantity}", self._handle, *arguments)
+        return call_nvml(f"DeviceGet{quantity}", self._handle, *arguments)
 
     def free_bytes(self) -> int | None:
         return int(memory.free) if (memory := self.read("MemoryInfo")) else None
 
-    def near_cpus(self) -> set[int]:
-        """Those of the socket that the card is attached to."""
+    def local_cpus(self) -> set[int]:
+        """The CPUs of the socket that the GPU is attached to."""
         words = self.read("CpuAffinity", (os.cpu_count() or 0) // 64 + 1) or []
         return {
             64 * at + bit for at, word in enumerate(words) for bit in range(64) if word >> bit & 1
@@ -57,7 +57,7 @@ class Sensors:
     def settings(self) -> dict[str, str | None]:
         ecc = self.read("EccMode")
         return {
-            "gpu_driver": ask("SystemGetDriverVersion"),
+            "gpu_driver": call_nvml("SystemGetDriverVersion"),
             "gpu_bios": self.read("VbiosVersion"),
             "gpu_power_limit": _with_unit(self.read("EnforcedPowerLimit"), "W", 1000),
             "gpu_max_clock": _with_unit(self.read("MaxClockInfo", _SM_CLOCK), "MHz"),
@@ -67,8 +67,8 @@ class Sensors:
         }
 
 
-class Readings:
-    """The state of a card during one group of kernels, polled once in each sample."""
+class GpuMonitor:
+    """Collects a GPU's clocks and throttling during a group of kernels, polled once a sample."""
 
     def __init__(self, sensors: Sensors) -> None:
         self._sensors = sensors
@@ -88,7 +88,7 @@ class Readings:
         self._causes |= {cause for bit, cause in _THROTTLING.items() if reasons & bit}
 
     def _count_processes(self) -> None:
-        """A container cannot tell its own process by the host's numbers, so they are counted."""
+        """Count processes: NVML gives the host's ids, so a container cannot tell its own."""
         self._is_shared |= len(self._sensors.read("ComputeRunningProcesses") or []) > 1
 
     def finish(self) -> tuple[list[Flag], dict[str, str | None]]:

@@ -1,4 +1,4 @@
-"""Makes a child process die with its parent, even one that was killed outright."""
+"""Makes a child process die with its parent, even if the parent gets SIGKILL."""
 
 import ctypes
 import os
@@ -12,12 +12,12 @@ _PR_SET_PDEATHSIG = 1
 
 
 def child_environment() -> dict[str, str]:
-    """The parent's half: give this to the child."""
+    """The environment to start a child with, if it is to die with this process."""
     return {**os.environ, PARENT_VARIABLE: str(os.getpid())}
 
 
 def die_with_parent() -> None:
-    """The child's half. It does nothing unless the parent asked for it."""
+    """Call this in the child. It does nothing unless the parent used `child_environment`."""
     parent = int(os.environ.pop(PARENT_VARIABLE, 0))
     if not parent:
         return

@@ -12,8 +12,8 @@ from benchyard_worker.kernels.benchmark import Timeable
 
 # Reading the clock and entering a kernel take a few microseconds: about 0.1% of this.
 SHORTEST_SAMPLE_SECONDS = 0.002
-_MOST_CALLS = 2**20
-# No interruption makes a too-short sample look this long, so one reading settles it.
+_MAX_CALLS = 2**20
+# No interruption makes a short sample look this long, so one such reading is trusted.
 _SURELY_LONG_SECONDS = 0.25
 
 
@@ -21,7 +21,7 @@ _SURELY_LONG_SECONDS = 0.25
 class Clock:
     name: str
     nanoseconds: Callable[[], int]
-    warm_up_seconds: float = 0.0  # Beyond what calibration takes anyway.
+    warm_up_seconds: float = 0.0  # In addition to calibration.
 
     def time(self, run: Callable[[], object]) -> float:
         now = self.nanoseconds
@@ -40,16 +40,16 @@ def time_calls(benchmark: Timeable, name: str, calls: int, clock: Clock = WALL_C
 
 
 def calibrate(time_of: Callable[[int], float]) -> int:
-    """The calls that make a sample long enough. This also warms the kernel up."""
+    """Find how many calls make a sample long enough. This also warms the kernel up."""
     calls = 1
-    while calls < _MOST_CALLS:
+    while calls < _MAX_CALLS:
         seconds = time_of(calls)
         if SHORTEST_SAMPLE_SECONDS <= seconds < _SURELY_LONG_SECONDS:
             # A cold start or an interruption must not pass for a long kernel.
             seconds = min(seconds, time_of(calls), time_of(calls))
         if seconds >= SHORTEST_SAMPLE_SECONDS:
             break
-        calls = min(_MOST_CALLS, math.ceil(calls * 1.1 * SHORTEST_SAMPLE_SECONDS / seconds))
+        calls = min(_MAX_CALLS, math.ceil(calls * 1.1 * SHORTEST_SAMPLE_SECONDS / seconds))
     return calls
 
 
@@ -62,7 +62,7 @@ def sample_group(
         }
 
     calls = calibrated()
-    # From here, since loading kernels may have taken most of the first round.
+    # The warm-up starts only now, because loading kernels may have taken most of the first round.
     warm_at = clock.nanoseconds() + clock.warm_up_seconds * 1e9
     while clock.warm_up_seconds and clock.nanoseconds() < warm_at:
         calls = calibrated()

@@ -7,10 +7,10 @@ from typing import Literal
 
 from benchyard.core.measurements import StopReason, relative_iqr
 
-_FEWEST_SAMPLES = 5  # Even past the budget: fewer give no usable median.
-_FEWEST_FOR_STEADY = 20
-_MOST_SAMPLES = 100
-_STEADY_ERROR = 0.005
+_MIN_SAMPLES = 5  # Even beyond the time budget, because fewer give no usable median.
+_MIN_STEADY_SAMPLES = 20
+_MAX_SAMPLES = 100
+_STEADY_ERROR = 0.005  # The relative standard error of a median that counts as steady.
 # For normal data the median's standard error is 1.253 sigma / sqrt(n), and sigma is IQR / 1.349.
 _MEDIAN_ERROR_PER_IQR = 1.253 / 1.349
 
@@ -29,14 +29,14 @@ class StoppingRule:
     budget_seconds: float
 
     def reason(self, kernels: Collection[Sequence[float]], elapsed: float) -> StopReason | None:
-        """`kernels` holds the samples of kernels that run in turn, without their first pass."""
+        """Why to stop now, or None. `kernels` has each kernel's samples, without the first pass."""
         count = min(map(len, kernels))
         if self.repeats != "auto":
             return "repeats" if count >= self.repeats - 1 else None
-        if count >= _FEWEST_FOR_STEADY and max(map(median_error, kernels)) <= _STEADY_ERROR:
+        if count >= _MIN_STEADY_SAMPLES and max(map(median_error, kernels)) <= _STEADY_ERROR:
             return "steady"
-        if count >= _MOST_SAMPLES:
+        if count >= _MAX_SAMPLES:
             return "sample-limit"
-        if count >= _FEWEST_SAMPLES and elapsed >= self.budget_seconds:
+        if count >= _MIN_SAMPLES and elapsed >= self.budget_seconds:
             return "budget"
         return None

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchyard.core.machine import total_cache_bytes
-from benchyard_worker.harness.system_info import read_report, read_text
+from benchyard_worker.harness.system_info import command_fields, read_text
 from benchyard_worker.kernels.team import Caches, Team
 
 SYSFS_CPUS = Path("/sys/devices/system/cpu")
-_ASSUMED_L2_BYTES = 2**19  # For one core of a machine that does not tell.
+_ASSUMED_L2_BYTES = 2**19  # Per core, if the machine does not report it.
 
 
 @dataclass(frozen=True)
 class Cache:
     level: int
     size: int
-    cpus: str  # Those that share it, which tells one instance from another.
+    cpus: str  # The CPUs that share it. This tells two caches of one level apart.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def read_cpu(number: int, sysfs: Path = SYSFS_CPUS) -> Cpu:
 
 
 def mac_cpus(report: dict[str, str], count: int) -> list[Cpu]:
-    """Apple silicon has one L2 for each cluster and tells no L3; Intel Macs have one L3."""
+    """Apple silicon has one L2 per cluster and reports no L3. Intel Macs have one L3."""
     if size := int(report.get("hw.l3cachesize") or 0):
         return [Cpu(None, caches=(Cache(3, size, "all"),))] * count
     cpus = []
@@ -60,9 +60,9 @@ def mac_cpus(report: dict[str, str], count: int) -> list[Cpu]:
 
 
 def usable_cpus() -> list[Cpu]:
-    """In the order in which threads take them."""
+    """The CPUs that this process may use, in the order in which threads are pinned to them."""
     if sys.platform != "linux":
-        return mac_cpus(read_report("/usr/sbin/sysctl", "hw"), os.cpu_count() or 1)
+        return mac_cpus(command_fields("/usr/sbin/sysctl", "hw"), os.cpu_count() or 1)
     return cores_first(read_cpu(number) for number in sorted(os.sched_getaffinity(0)))
 
 
@@ -70,12 +70,12 @@ def cores_first(cpus: Iterable[Cpu]) -> list[Cpu]:
     """Every core gets a thread before any core gets its second."""
     taken: Counter[object] = Counter()
 
-    def turn(cpu: Cpu) -> int:
+    def rank_in_core(cpu: Cpu) -> int:
         core = cpu.core or cpu
         taken[core] += 1
         return taken[core]
 
-    return sorted(cpus, key=turn)
+    return sorted(cpus, key=rank_in_core)
 
 
 def last_level_cache_bytes(cpus: Iterable[Cpu]) -> int | None:
@@ -89,13 +89,13 @@ def cache_bytes_at(level: int, cpus: Iterable[Cpu]) -> int | None:
 
 
 def pinned_team(cpus: Sequence[Cpu]) -> Team:
-    """This pins the calling thread."""
+    """A team with one thread on each CPU. This also pins the calling thread."""
     return Team([cpu.number for cpu in cpus], caches_of(cpus))
 
 
 def caches_of(cpus: Sequence[Cpu]) -> Caches:
-    second = Counter(cache for cpu in cpus for cache in cpu.caches if cache.level == 2)
+    l2_users = Counter(cache for cpu in cpus for cache in cpu.caches if cache.level == 2)
     return Caches(
         total_bytes=total_cache_bytes(last_level_cache_bytes(cpus), cache_bytes_at(2, cpus)),
-        l2_bytes=min((c.size // users for c, users in second.items()), default=_ASSUMED_L2_BYTES),
+        l2_bytes=min((c.size // users for c, users in l2_users.items()), default=_ASSUMED_L2_BYTES),
     )

@@ -1,1 +1,1 @@
-"""One folder a workload, named after it, with `prepare(params, backend, team) -> Benchmark`."""
+"""The code that is timed. Each workload has a folder with `prepare(params, backend, team)`."""

@@ -1,4 +1,4 @@
-"""What a kernel folder hands to the harness. Kernels never see a clock, a job or a table."""
+"""What a workload's `prepare` returns to the harness. Kernels never see a clock or a job."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.team import Team
 
-if TYPE_CHECKING:  # The catalogue loads added workloads, which import this module.
+if TYPE_CHECKING:  # Importing it would be circular: the catalogue loads plugins, which import this.
     from benchyard.core.cases import Case
 
+# Entering it does any untimed set-up and yields the function to time. Leaving it cleans up.
 Staged = AbstractContextManager[Callable[[], object]]
 
 
@@ -19,19 +20,20 @@ class Timeable(Protocol):
         """Yield a function that makes `calls` calls. Only that function is timed."""
 
     def details(self, name: str) -> dict[str, str | None]:
-        """Choices made for this case that explain its speed."""
+        """Choices that explain this result's speed, such as the vector width."""
         return {}
 
 
 class Benchmark(Timeable, Protocol):
-    # Result names. Those of one group are sampled in turn; groups run one after another.
+    # The result names. Results of one group are sampled alternately, and the groups run one after
+    # another.
     groups: Sequence[Sequence[str]]
 
     def check(self) -> dict[str, Check]:
         """After timing, compare each timed kernel's output with an independent reference."""
 
     def curve(self, name: str) -> list[float] | None:
-        """After the check: the loss after each epoch, if this result has one."""
+        """The loss after each epoch, for a result that trains a network. Call `check` first."""
         return None
 
 
@@ -41,7 +43,7 @@ def run_untimed(staged: Staged) -> None:
 
 
 def in_python(call: Callable[[], object], calls: int) -> Staged:
-    """Stages calls that need no preparing."""
+    """Stage a plain Python loop that makes `calls` calls."""
 
     def repeat() -> None:
         for _ in range(calls):
@@ -51,12 +53,12 @@ def in_python(call: Callable[[], object], calls: int) -> Staged:
 
 
 def prepare_case(case: "Case", team: Team) -> Benchmark:
-    """A built-in workload's `prepare` is in the folder that is named after it."""
+    """Call the plugin's `prepare`, or that of the built-in workload's folder."""
     folder = f"{__package__}.{case.workload.name.replace('-', '_')}"
     prepare = case.workload.prepare or import_module(folder).prepare
     return prepare(case.params, case.backend, team)  # type: ignore[no-any-return]
 
 
 def backend_module(package: str, backend: str) -> Any:
-    """A workload's `on_numpy`, `on_numba` or `on_cupy`. Only the one in use is imported."""
+    """Import a workload's `on_numpy`, `on_numba` or `on_cupy`, so that only one backend loads."""
     return import_module(f"{package}.on_{backend}")

@@ -1,4 +1,4 @@
-"""Turns the comparison of an output with its reference into a verdict."""
+"""Compares a kernel's output with its reference, and gives the outcome as a `Check`."""
 
 import math
 from collections.abc import Iterable
@@ -16,26 +16,34 @@ _EXACT = Check(error=0.0, tolerance=0.0)
 
 
 def compare(subject: str, found: float, expected: float, tolerance: float) -> Check:
-    """Relative to `expected`; an expected zero must be met exactly. NaN and infinity fail."""
+    """Check the error relative to `expected`. An expected zero must be met exactly.
+
+    NaN and infinity always fail.
+    """
     found, expected = float(found), float(expected)
     if found == expected:
         error = 0.0 if math.isfinite(found) else math.inf
     else:
         error = abs(found - expected) / abs(expected) if expected else math.inf
-    return _verdict(subject, found, expected, error, tolerance)
+    return _make_check(subject, found, expected, error, tolerance)
 
 
 def compare_arrays(
     subject: str, found: Array, expected: Array, tolerance: float, scale: float = 0.0
 ) -> Check:
-    """The worst element, relative to the largest expected one, or to `scale` if that is larger."""
+    """Check the largest error of any element.
+
+    The error is relative to the largest expected element, or to `scale` if that is larger.
+    """
     found = to_host(found)
     difference = np.abs(found - expected)
     worst = np.unravel_index(difference.argmax(), difference.shape)  # NaN counts as the largest.
-    size = max(scale, float(np.abs(expected).max())) or 1.0
-    place = f"{subject}[{', '.join(map(str, worst))}]"
-    right = np.broadcast_to(expected, found.shape)[worst]
-    return _verdict(place, found[worst], right, float(difference[worst]) / size, tolerance)
+    magnitude = max(scale, float(np.abs(expected).max())) or 1.0
+    element = f"{subject}[{', '.join(map(str, worst))}]"
+    expected_value = np.broadcast_to(expected, found.shape)[worst]
+    return _make_check(
+        element, found[worst], expected_value, float(difference[worst]) / magnitude, tolerance
+    )
 
 
 def compare_bits(subject: str, found: Array, expected: Array) -> Check:
@@ -47,10 +55,11 @@ def compare_bits(subject: str, found: Array, expected: Array) -> Check:
 
 
 def worst_of(checks: Iterable[Check]) -> Check:
+    """The first check that failed, or else the one closest to its tolerance."""
     return reduce(Check.worse, checks)
 
 
-def _verdict(subject: str, found: Any, expected: Any, error: float, tolerance: float) -> Check:
+def _make_check(subject: str, found: Any, expected: Any, error: float, tolerance: float) -> Check:
     problem = f"{subject} is {float(found)!r}, not {float(expected)!r}"
     return Check(
         error=error if math.isfinite(error) else None,

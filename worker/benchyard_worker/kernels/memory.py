@@ -1,4 +1,4 @@
-"""Allocation for kernels, and the way to and from arrays that may lie on a GPU."""
+"""Allocates arrays for kernels, and copies them to and from a GPU."""
 
 import itertools
 import math
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from benchyard.core.machine import CACHE_LINE_BYTES
 
-Array = NDArray[Any]  # On a GPU it is CuPy's, which is cut and reshaped in the same way.
+Array = NDArray[Any]  # On a GPU it is a CuPy array, which slices and reshapes the same way.
 
 _PAGE_BYTES = 4096
 _UPLOAD_ELEMENTS = 2**22
@@ -19,9 +19,9 @@ _allocations = itertools.count()
 
 
 def aligned_empty(length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
-    """An untouched array that starts `page_offset` bytes into a page.
+    """An uninitialised array that starts `page_offset` bytes into a page.
 
-    Its pages land in the memory next to the thread that writes them first.
+    No page is touched, so each lands on the NUMA node of the thread that first writes it.
     """
     size = length * np.dtype(dtype).itemsize
     raw = np.empty(size + _PAGE_BYTES, np.uint8)
@@ -30,7 +30,11 @@ def aligned_empty(length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Each starts on another line of its page, so that equal indices use different cache sets."""
+    """A zeroed array that is aligned to a cache line.
+
+    Successive arrays start at different page offsets, so that equal indices use different cache
+    sets.
+    """
     offset = next(_allocations) * 11 * CACHE_LINE_BYTES % _PAGE_BYTES
     array = aligned_empty(math.prod(shape), dtype, offset).reshape(shape)
     array[...] = 0
@@ -43,7 +47,7 @@ def to_host(array: Any) -> Array:
 
 
 def assign(target: Any, values: ArrayLike) -> None:
-    """`target[...] = values` for values on the host, which CuPy refuses."""
+    """`target[...] = values`, also for a target on a GPU, where CuPy refuses host values."""
     if isinstance(target, np.ndarray):
         target[...] = values
         return
@@ -55,7 +59,7 @@ def assign(target: Any, values: ArrayLike) -> None:
 
 
 def fill_uniform(array: Array, random: np.random.Generator, low: float, high: float) -> Array:
-    """In place, with no large temporary. A GPU gets the same numbers as a CPU."""
+    """Fill in place, with no large temporary. A GPU gets the same numbers as a CPU."""
     if not isinstance(array, np.ndarray):
         flat = array.reshape(-1, copy=False)
         for start in range(0, len(flat), _UPLOAD_ELEMENTS):
@@ -68,5 +72,5 @@ def fill_uniform(array: Array, random: np.random.Generator, low: float, high: fl
     return array
 
 
-def round_up(count: int, grain: int) -> int:
-    return -(-count // grain) * grain
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple

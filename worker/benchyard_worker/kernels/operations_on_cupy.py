@@ -1,4 +1,4 @@
-"""The operations on a GPU. A routine's body runs once, to record its launches."""
+"""`Operations` on a GPU. A routine's body runs once, to record its launches."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -17,39 +17,40 @@ from benchyard_worker.kernels.team import Team
 
 
 class Backend(Operations):
-    _launches: list[Launch]  # Of the routine being recorded.
+    _launches: list[Launch]  # The launches of the routine that is being recorded.
 
     def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
         self.details = {}
-        self._card = as_gpu_team(team)
-        self._loop: list[Gemm | Elementwise] | None = None
-        self._loop_forms: set[str] = set()
+        self._gpu_team = as_gpu_team(team)
+        self._loop_steps: list[Gemm | Elementwise] | None = None
+        self._loop_modes: set[str] = set()
         self._ones: dict[int, Array] = {}
         self._kept: list[
             Gemm | Elementwise
-        ] = []  # Kernels hold only the addresses of their arrays.
+        ] = []  # Launches hold only addresses, so this keeps their arrays alive.
 
     def zeros(self, *shape: int) -> Array:
-        return self._card.zeros(shape, self.dtype)
+        return self._gpu_team.zeros(shape, self.dtype)
 
     def routine(self, body: Callable[[], None]) -> Routine:
         self._launches = []
         body()
-        return GraphRunner.of(self._card, *self._launches).staged
+        return GraphRunner.of(self._gpu_team, *self._launches).staged
 
     def prepack(self, matrix: Array) -> Array:
         return matrix
 
     def repack(self, packed: Array) -> None:
-        """cuBLAS takes the matrix as it is, and a time loop loads its own copy."""
+        """Nothing is packed: cuBLAS reads the matrix in place, and so does a fused time loop."""
 
     def _record(self, step: Gemm | Elementwise) -> None:
+        step.check(self.dtype)
         self._kept.append(step)
-        if self._loop is None:
-            self._launches += step.launches(self._card)
+        if self._loop_steps is None:
+            self._launches += step.launches(self._gpu_team)
         else:
-            self._loop.append(step)
+            self._loop_steps.append(step)
 
     def gemm(self, out: Array, a: Array, b: Array, add: Array | None = None) -> None:
         self._record(Gemm(out, a, b, add))
@@ -60,7 +61,7 @@ class Backend(Operations):
         self._record(Elementwise(formula, inputs, outputs))
 
     def sum_rows(self, out: Array, matrix: Array) -> None:
-        """As a product by ones, which cuBLAS spreads over the card whatever the shape."""
+        """Multiply by a row of ones, which cuBLAS spreads over the whole GPU for any shape."""
         rows = len(matrix)
         if rows == 1:
             self.elementwise(copy, [matrix], [out[None]])
@@ -77,10 +78,12 @@ class Backend(Operations):
         self._launches.append(cross_entropy(loss, logits, target))
 
     def row_groups(self, rows: int, depth: int, columns: int) -> Iterator[slice]:
-        steps = self._loop = []
+        steps = self._loop_steps = []
         yield slice(None)
-        self._loop = None
-        joined = time_loop(self._card, steps)
-        self._launches += joined or [each for step in steps for each in step.launches(self._card)]
-        self._loop_forms.add("in one kernel" if joined else "step by step")
-        self.details["time loops"] = " and ".join(sorted(self._loop_forms))
+        self._loop_steps = None
+        fused = time_loop(self._gpu_team, steps)
+        self._launches += fused or [
+            each for step in steps for each in step.launches(self._gpu_team)
+        ]
+        self._loop_modes.add("in one kernel" if fused else "step by step")
+        self.details["time loops"] = " and ".join(sorted(self._loop_modes))

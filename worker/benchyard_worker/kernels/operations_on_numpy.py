@@ -1,4 +1,4 @@
-"""The operations as plain numpy. GemmPlanner run on its BLAS, with one thread for each member."""
+"""`Operations` in plain numpy. GEMMs run on its BLAS, with as many threads as the team has."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -42,7 +42,7 @@ class Backend(Operations):
         return matrix
 
     def repack(self, packed: Array) -> None:
-        """The operand is the matrix itself."""
+        """numpy has no packed form, and uses the matrix itself."""
 
     def gemm(self, out: Array, a: Array, b: Array, add: Array | None = None) -> None:
         if add is out:

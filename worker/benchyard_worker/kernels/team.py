@@ -1,4 +1,7 @@
-"""A fixed team of pinned threads. The calling thread is rank 0."""
+"""A fixed team of threads, each pinned to a CPU.
+
+The calling thread is rank 0, the leader. The other threads are its followers.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,8 +17,9 @@ from benchyard_worker.kernels import memory
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Helpers hold a few megabytes of buffers each and share the GIL, so more would not pay.
-_MAX_HELPERS = 8
+# In `Team.map`, each thread holds a few megabytes of buffers and needs the GIL, so more would not
+# help.
+_MAX_MAP_THREADS = 8
 
 
 def _pin(cpu: int | None, thread_id: int = 0) -> None:
@@ -24,20 +28,21 @@ def _pin(cpu: int | None, thread_id: int = 0) -> None:
 
 
 class Caches(NamedTuple):
-    """In bytes, for the CPUs of a team."""
+    """The caches of a team's CPUs."""
 
-    total_bytes: int  # All that they can hold together.
-    l2_bytes: int  # One core's L2.
+    total_bytes: int  # All their L2 and L3 caches together.
+    l2_bytes: int  # One thread's share of its L2.
 
 
 class Team:
-    line_bytes = CACHE_LINE_BYTES  # What parts of one allocation are aligned to.
+    alignment_bytes = CACHE_LINE_BYTES  # The alignment of arrays that share one allocation.
 
     def __init__(self, cpus: Sequence[int | None], caches: Caches) -> None:
-        """`cpus` has None where the system cannot pin."""
+        """Pin the threads to these CPU numbers. They are None where the system cannot pin."""
         self.size = len(cpus)
         self.caches = caches
-        self.blas_threads: int | None = None  # Once lent to numpy's BLAS: how many it really runs.
+        # The threads that numpy's BLAS really runs, once `lend_to_blas` has been called.
+        self.blas_threads: int | None = None
         self._cpus = cpus
         self._followers = [
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in cpus[1:]
@@ -45,15 +50,15 @@ class Team:
         _pin(cpus[0])
 
     def empty(self, length: int, dtype: DTypeLike, page_offset: int = 0) -> memory.Array:
-        """In the memory that the team works on."""
+        """An uninitialised array in the memory of the team's device."""
         return memory.aligned_empty(length, dtype, page_offset)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> memory.Array:
         return memory.aligned_zeros(shape, dtype)
 
     def lend_to_blas(self) -> None:
-        """Give numpy's BLAS one thread for each member, pinned to that member's CPU."""
-        import psutil  # Late, so that the GPU tests run where only CuPy is installed.
+        """Give numpy's BLAS as many threads as the team has, pinned to the same CPUs."""
+        import psutil  # Imported late, so that the GPU tests run without these packages.
         from threadpoolctl import ThreadpoolController
 
         before = {thread.id for thread in psutil.Process().threads()}
@@ -68,26 +73,27 @@ class Team:
         return [thread.submit(task, rank) for rank, thread in enumerate(self._followers, 1)]
 
     def each(self, task: Callable[[int], R]) -> list[R]:
-        """Run `task(rank)` on every member at once."""
+        """Run `task(rank)` on all threads at once, and return the results by rank."""
         followers = self.start_followers(task)
         return [task(0), *(follower.result() for follower in followers)]
 
     def map(self, task: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Share untimed work among a few members. The results come in no particular order."""
-        helpers = min(self.size, _MAX_HELPERS)
+        """Spread untimed work over a few threads. The results come in no particular order."""
+        threads = min(self.size, _MAX_MAP_THREADS)
 
-        def work_through(rank: int) -> list[R]:
-            return [task(item) for item in items[rank::helpers]] if rank < helpers else []
+        def run_share(rank: int) -> list[R]:
+            return [task(item) for item in items[rank::threads]] if rank < threads else []
 
-        return [result for results in self.each(work_through) for result in results]
+        return [result for results in self.each(run_share) for result in results]
 
 
 def split(length: int, parts: int, grain: int = 1) -> list[slice]:
-    """Even parts of a range, some perhaps empty. Each starts at a multiple of `grain`."""
+    """Cut a range into even parts, some perhaps empty. Each starts at a multiple of `grain`."""
     grains = -(-length // grain)
     edges = [min(length, -(-grains * part // parts) * grain) for part in range(parts + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def blocks(whole: slice, size: int) -> list[slice]:
+    """Cut a range into blocks of `size`. The last may be shorter."""
     return [slice(at, min(at + size, whole.stop)) for at in range(whole.start, whole.stop, size)]

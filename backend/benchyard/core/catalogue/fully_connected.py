@@ -11,14 +11,12 @@ from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
-MAX_TRANSPOSED_INPUT_BYTES = (
-    2**22
-)  # Of the input, which a thread may pack in place of dynamic weights.
+MAX_TRANSPOSED_INPUT_BYTES = 2**22  # A thread may pack this much input in place of the weights.
 _WIDEST_VECTOR_BYTES = 64
 # Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
 # `python -m benchmarks.cold` shows how many times larger it must be.
 COLD_ROTATION = 8
-_LEAST_AUTO_ROTATION = 2
+_MIN_AUTO_ROTATION = 2
 
 
 class FullyConnectedParameters(Parameters):
@@ -59,19 +57,19 @@ class FullyConnectedParameters(Parameters):
 
     @property
     def copy_bytes(self) -> int:
-        """Of the weights, the bias and the output."""
+        """The size of one copy of the weights, the bias and the output."""
         return (self.inputs + 1 + self.batch) * self.outputs * self.item_bytes
 
     def resolve(self, capacity: Capacity) -> Self:
-        """The rotation becomes a number, which sets a series apart from those of 0.1.0.
+        """Also resolve `rotation`, which keeps cold series apart from those of version 0.1.0.
 
-        Those have none, and rotated over too little to be cold.
+        Those have no `rotation`, and cycled through too little data to be really cold.
         """
         rotation = self.cache_multiple
         # A small virtual machine may report the whole cache of its host.
         while (
             self.rotation == "auto"
-            and rotation > _LEAST_AUTO_ROTATION
+            and rotation > _MIN_AUTO_ROTATION
             and rotation * capacity.cache_bytes > capacity.memory_bytes // 2
         ):
             rotation //= 2
@@ -87,10 +85,10 @@ class FullyConnectedParameters(Parameters):
     def array_bytes(self, cache_bytes: int) -> int:
         padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
         copies = padded + (self.cache == "cold") * padded + self.cache_multiple * cache_bytes
-        turned = min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES) * (
+        transposed = min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES) * (
             self.weights == "dynamic"
         )
-        return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies + turned
+        return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies + transposed
 
     def host_bytes(self) -> int:
         return (self.batch + self.outputs) * self.inputs * self.item_bytes

@@ -11,12 +11,12 @@ from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard.core.parameters import NUMBER, Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
-_LARGEST_PAIR = 1024
-_PAIR_SIGN = re.compile("[x×X]")
+_MAX_PAIR_VALUE = 1024
+_PAIR_SEPARATOR = re.compile("[x×X]")
 
 
 def _read_pair(value: object) -> object:
-    parts = _PAIR_SIGN.split(value) if isinstance(value, str) else value
+    parts = _PAIR_SEPARATOR.split(value) if isinstance(value, str) else value
     if not isinstance(parts, list | tuple):
         return (parts, parts)
     return parts * 2 if len(parts) == 1 and isinstance(value, str) else parts
@@ -26,9 +26,9 @@ def _write_pair(pair: tuple[int, int]) -> int | str:
     return pair[0] if pair[0] == pair[1] else f"{pair[0]}x{pair[1]}"
 
 
-def _pair_from(lowest: int) -> tuple[Any, ...]:
-    """One number for both directions, or height and width."""
-    number = {"type": "integer", "minimum": lowest, "maximum": _LARGEST_PAIR}
+def _pair_annotations(lowest: int) -> tuple[Any, ...]:
+    """For a pair given as one number for both directions, or as height x width."""
+    number = {"type": "integer", "minimum": lowest, "maximum": _MAX_PAIR_VALUE}
     both = {"type": "string", "pattern": r"^\d+x\d+$", "description": "two such as height x width"}
     return (
         BeforeValidator(_read_pair),
@@ -37,10 +37,10 @@ def _pair_from(lowest: int) -> tuple[Any, ...]:
     )
 
 
-_Positive = Annotated[int, Field(ge=1, le=_LARGEST_PAIR), NUMBER]
-_Margin = Annotated[int, Field(ge=0, le=_LARGEST_PAIR), NUMBER]
-Extent = Annotated[tuple[_Positive, _Positive], *_pair_from(1)]
-Padding = Annotated[tuple[_Margin, _Margin], *_pair_from(0)]
+_Positive = Annotated[int, Field(ge=1, le=_MAX_PAIR_VALUE), NUMBER]
+_Margin = Annotated[int, Field(ge=0, le=_MAX_PAIR_VALUE), NUMBER]
+Extent = Annotated[tuple[_Positive, _Positive], *_pair_annotations(1)]
+Padding = Annotated[tuple[_Margin, _Margin], *_pair_annotations(0)]
 
 
 class Im2colParameters(Parameters):
@@ -95,10 +95,10 @@ class Im2colParameters(Parameters):
     @property
     def _bytes_read(self) -> int:
         """A stride beyond the kernel skips rows, and a wide one whole cache lines."""
-        (down, across), (tall, wide) = self.output_size, self.kernel
-        window = max(CACHE_LINE_BYTES, wide * self.item_bytes)
-        row = min(self.width * self.item_bytes, across * window)
-        return self.batch * self.channels * min(self.height, down * tall) * row
+        (out_height, out_width), (kernel_height, kernel_width) = self.output_size, self.kernel
+        window = max(CACHE_LINE_BYTES, kernel_width * self.item_bytes)
+        row = min(self.width * self.item_bytes, out_width * window)
+        return self.batch * self.channels * min(self.height, out_height * kernel_height) * row
 
 
 IM2COL = Workload(

@@ -1,11 +1,11 @@
-"""The compute roof."""
+"""The peak arithmetic rate: the compute roof of a roofline."""
 
 from benchyard.core.parameters import Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
-# A call is SIDE³ multiply-adds on each thread: a whole number of rounds for any vector width.
+# A call is SIDE³ multiply-adds on each thread, which any vector width divides evenly.
 SIDE = 384
-# On a GPU a call is the same on every card: enough threads that the last few to finish do not show.
+# A call is the same on every GPU. It has so many threads that the last to finish do not matter.
 GPU_THREADS = 2**22
 GPU_MULTIPLY_ADDS = 2**15  # For each thread.
 

@@ -8,7 +8,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.parameters import NUMBER, Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
-_RECORD_BYTES = 12_000  # The tuned backend records each step of each window.
+_RECORD_BYTES = 12_000  # The numba backend's program takes this for each step of each window.
 
 
 class PiLstmParameters(Parameters):

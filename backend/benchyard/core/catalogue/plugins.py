@@ -1,4 +1,4 @@
-"""Loads the workloads that installed packages name in their entry points."""
+"""Loads plugins: the workloads that installed packages name in their entry points."""
 
 import logging
 import re
@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import get_args
 
-from benchyard.core.catalogue.validation import vet_case
+from benchyard.core.catalogue.validation import validate_case
 from benchyard.core.errors import quote
 from benchyard.core.units import Metric
 from benchyard.core.workload import Workload
@@ -25,11 +25,11 @@ RESERVED_PARAMETERS = (
 )
 
 
-def added_workloads(taken: Collection[str]) -> tuple[dict[str, Workload], dict[str, str]]:
-    """Those that load, and why each other does not: one broken package must not stop the rest."""
+def load_plugins(taken: Collection[str]) -> tuple[dict[str, Workload], dict[str, str]]:
+    """The plugins that load, and an error for each that does not. A broken one stops no other."""
     entries = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
     uses = Counter([*taken, *(entry.name for entry in entries)])
-    loaded, faults = {}, {}
+    loaded, errors = {}, {}
     for entry in entries:
         try:
             if uses[entry.name] > 1:
@@ -38,9 +38,9 @@ def added_workloads(taken: Collection[str]) -> tuple[dict[str, Workload], dict[s
                 loaded[entry.name] = _load(entry)
         except (Exception, SystemExit) as error:
             reason = f"{type(error).__name__}: {error}"
-            faults[entry.name] = f"{entry.name} ({entry.value}) cannot be loaded: {reason}"
-            log.warning("workload %s", faults[entry.name])
-    return loaded, faults
+            errors[entry.name] = f"{entry.name} ({entry.value}) cannot be loaded: {reason}"
+            log.warning("workload %s", errors[entry.name])
+    return loaded, errors
 
 
 def _load(entry: EntryPoint) -> Workload:
@@ -59,8 +59,8 @@ def _load(entry: EntryPoint) -> Workload:
         raise ValueError('its backends must name packages, as ("numpy",) does')
     if taken := [name for name in workload.parameters.model_fields if name in RESERVED_PARAMETERS]:
         raise ValueError(f"a parameter cannot be called {taken[0]}, which has a meaning already")
-    vet_case(workload, workload.parameters())
-    assert entry.dist, "it was found in one"
+    validate_case(workload, workload.parameters())
+    assert entry.dist, "an entry point belongs to a distribution"
     workload = replace(workload, package=f"{entry.dist.name} {entry.dist.version}")
-    assert workload.fields, "describing them refuses a parameter without a default or bounds"
+    assert workload.fields, "this raises for a parameter without a default or bounds"
     return workload

@@ -9,7 +9,7 @@ from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
-# The tuned backend records each time step, for each thread that has rows of its own.
+# The numba backend's program takes this for each time step, on each thread with its own rows.
 _RECORD_BYTES = 20_000
 
 
@@ -32,7 +32,7 @@ class RnnParameters(Parameters):
         return 1 + self.bidirectional
 
     def weight_shapes(self) -> dict[str, tuple[int, ...]]:
-        """By PyTorch's names."""
+        """The shape of each weight and bias, under PyTorch's name for it."""
         shapes: dict[str, tuple[int, ...]] = {}
         rows = self.gates * self.hidden
         for layer in range(self.layers):

@@ -32,12 +32,12 @@ KERNELS: dict[str, Kernel] = {
     "nstream": Kernel(reads="abc", writes="a", flops=3),
 }
 
-# On a GPU these are results too: copies between the card and page-locked memory of its host.
+# A GPU has two more results: copies between the GPU and page-locked host memory.
 TRANSFERS = ("host-to-device", "device-to-host")
-_LARGEST_TRANSFER_BYTES = 2**28
+_MAX_TRANSFER_BYTES = 2**28
 
-_USUAL_ELEMENTS = 2**25
-_FEWEST_AUTO_ELEMENTS = 2**16
+_DEFAULT_ELEMENTS = 2**25
+_MIN_AUTO_ELEMENTS = 2**16
 
 
 class StreamParameters(Parameters):
@@ -74,14 +74,12 @@ class StreamParameters(Parameters):
 
     def _auto_elements(self, capacity: Capacity) -> int:
         beyond_cache = 4 * (capacity.last_level_cache_bytes or 0) // self.item_bytes
-        elements = max(_USUAL_ELEMENTS, beyond_cache)
+        elements = max(_DEFAULT_ELEMENTS, beyond_cache)
         # Halving, not filling the memory exactly, keeps the size (and so the series) the same
         # when a reboot changes the total by a few pages. A quarter is left for the system.
-        room = capacity.memory_bytes * 3 // 4 - PROCESS_OVERHEAD_BYTES
-        while (
-            elements > _FEWEST_AUTO_ELEMENTS
-            and len(self.arrays) * elements * self.item_bytes > room
-        ):
+        usable_bytes = capacity.memory_bytes * 3 // 4 - PROCESS_OVERHEAD_BYTES
+        bytes_per_element = len(self.arrays) * self.item_bytes
+        while elements > _MIN_AUTO_ELEMENTS and elements * bytes_per_element > usable_bytes:
             elements //= 2
         return elements
 
@@ -103,7 +101,7 @@ class StreamParameters(Parameters):
 
     @property
     def transfer_bytes(self) -> int:
-        return min(int(self.elements) * self.item_bytes, _LARGEST_TRANSFER_BYTES)
+        return min(int(self.elements) * self.item_bytes, _MAX_TRANSFER_BYTES)
 
     def gpu_work(self) -> dict[str, Work]:
         return self.work() | dict.fromkeys(TRANSFERS, Work(self.transfer_bytes, None))

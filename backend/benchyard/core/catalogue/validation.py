@@ -1,4 +1,4 @@
-"""Holds what an added workload says of a case to what can be stored, charted and exported."""
+"""Validates a plugin's parameters and work, so that they can be stored, charted and exported."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,8 +24,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 @contextmanager
-def blaming(workload: Workload) -> Iterator[None]:
-    """Any error in a package's code refuses the case, and names the package."""
+def plugin_errors(workload: Workload) -> Iterator[None]:
+    """Turn any error in a plugin's code into a refusal of the case that names the plugin."""
     try:
         yield
     except Exception as error:
@@ -33,33 +33,33 @@ def blaming(workload: Workload) -> Iterator[None]:
         raise BadInput.at("params", f"{workload.package} fails on this case: {cause}") from error
 
 
-def vet_case(workload: Workload, params: Parameters) -> None:
+def validate_case(workload: Workload, params: Parameters) -> None:
     for name, value in params.model_dump(mode="json").items():
         try:
             _adapter(_Storable).validate_python(value)
         except ValidationError:
             kinds = "a 64-bit number, true or false, one short line of text, or a list of words"
             raise ValueError(f"{name} must be {kinds}") from None
-    vetted_work(workload, params.resolve(SMALLEST_NODE).work())
+    validated_work(workload, params.resolve(SMALLEST_NODE).work())
 
 
-def vet_memory(params: Parameters) -> None:
+def validate_memory(params: Parameters) -> None:
     if not isinstance(params.resolve(SMALLEST_NODE).array_bytes(0), Integral):
         raise ValueError("its array_bytes() must give a whole number")
 
 
-def vetted_work(workload: Workload, works: dict[str, Work]) -> dict[str, Work]:
-    """In whole numbers. An amount of nothing is no amount."""
+def validated_work(workload: Workload, works: dict[str, Work]) -> dict[str, Work]:
+    """Return the work with its amounts rounded to integers, and zero replaced by None."""
     if not (isinstance(works, dict) and works and all(type(w) is Work for w in works.values())):
         raise ValueError("its work() must give a dict of result names, each with its Work")
-    vetted = {}
+    validated = {}
     for name, work in works.items():
         if _adapter(Label).validate_python(name) != name:
             raise ValueError(f"the result name {quote(name)} has spaces around it")
-        vetted[name] = Work(_amount(work.bytes), _amount(work.flops), work.footprint_bytes)
-        if getattr(vetted[name], workload.metric, True) is None:
+        validated[name] = Work(_amount(work.bytes), _amount(work.flops), work.footprint_bytes)
+        if getattr(validated[name], workload.metric, True) is None:
             raise ValueError(f"its work() must give {workload.metric} above 0 for {quote(name)}")
-    return vetted
+    return validated
 
 
 def _amount(amount: float | None) -> int | None:

@@ -1,1 +1,1 @@
-"""What the `cupy` backend's workloads share: the card, its kernels, products and graphs."""
+"""What the cupy backend's kernels share: compiling, launching, GEMM and CUDA graphs."""

@@ -1,4 +1,4 @@
-// Comes before every kernel, after `real` and the kernel's constants.
+// Every module starts with this file, after the definitions of `real` and of its constants.
 
 typedef long long Index;
 
@@ -9,20 +9,22 @@ struct alignas(16) Vector {
     real lane[LANES];
 };
 
-// A matrix in global memory with contiguous rows. With a step of zero, one row stands for all.
-struct alignas(16) Rows {
+// A matrix in global memory with contiguous rows. A stride of zero repeats one row.
+struct alignas(16) MatrixView {
     real* start;
-    Index step;
+    Index stride;
 
     __device__ real& at(Index row, Index column) const {
-        real* const address = start + row * step + column;
-        __builtin_assume(__isGlobal(address));  // So that it cannot overlap shared memory.
+        real* const address = start + row * stride + column;
+        // Tells the compiler that it cannot alias shared memory.
+        __builtin_assume(__isGlobal(address));
         return *address;
     }
 };
 
 __device__ inline Index thread_in_grid() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
 
-// Within 2 ulp in float32. A plain division branches, which keeps several gates from overlapping.
+// Accurate to 2 ulp in float32. A plain division branches, which stops the instructions of several
+// gates from overlapping.
 __device__ inline float reciprocal(float x) { return __fdividef(1, x); }
 __device__ inline double reciprocal(double x) { return 1 / x; }

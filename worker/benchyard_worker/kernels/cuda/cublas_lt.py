@@ -1,4 +1,4 @@
-"""The few functions of cuBLASLt that products need, as cublasLt.h declares them.
+"""A ctypes binding for the cuBLASLt functions that a GEMM needs, as cublasLt.h declares them.
 
 CuPy has no binding for them, so they are taken from the library that CuPy itself has loaded.
 """
@@ -31,7 +31,7 @@ R_32F, R_64F = 0, 1
 COMPUTE_32F, COMPUTE_64F, COMPUTE_32F_FAST_TF32 = 68, 70, 77
 EPILOGUE_BIAS = 4
 STATUS_INVALID_VALUE, STATUS_NOT_SUPPORTED = 7, 15
-HeuristicResult = c_uint64 * 12  # It starts with its algorithm.
+HeuristicResult = c_uint64 * 12  # cublasLtMatmulHeuristicResult_t, which starts with the algorithm.
 ALGORITHM_BYTES = 64
 
 _SETTER = (c_void_p, c_int, c_void_p, c_size_t)
@@ -49,7 +49,7 @@ _ARGUMENTS = {
 
 
 def error_type() -> type[Exception]:
-    """CuPy loads cuBLAS, and with it cuBLASLt, when its module is first asked for."""
+    """cuBLAS's exception class. Asking for it also makes CuPy load cuBLAS and cuBLASLt."""
     return cupy.cuda.cublas.CUBLASError  # type: ignore[no-any-return]
 
 
@@ -69,10 +69,10 @@ def call(name: str, *arguments: object) -> None:
 
 
 def create(kind: str, *arguments: int) -> int:
-    """A handle, for the kind "", or else a descriptor."""
-    made = c_void_p()
-    call(f"{kind}Create", ctypes.byref(made), *arguments)
-    return made.value or 0
+    """Call `cublasLt<kind>Create`. The kind "" gives a handle, and any other a descriptor."""
+    pointer = c_void_p()
+    call(f"{kind}Create", ctypes.byref(pointer), *arguments)
+    return pointer.value or 0
 
 
 def set_attribute(kind: str, owner: int, attribute: int, value: "ctypes._SimpleCData[int]") -> None:

@@ -1,5 +1,5 @@
-// Keeps the card busy, without touching its memory, while the host queues a sample.
+// Keeps the GPU busy, without touching its memory, while the host queues a sample.
 
-extern "C" __global__ void head_start(Index cycles) {
+extern "C" __global__ void delay(Index cycles) {
     for (const Index start = clock64(); clock64() - start < cycles;) {}
 }

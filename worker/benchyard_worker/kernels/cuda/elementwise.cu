@@ -1,10 +1,10 @@
-// A fused formula, one element for each thread. `apply` is written from the Python formula.
+// A fused formula, with one thread for each element. formulas.py generates `apply`.
 
 struct Operands {
-    Rows of[INPUTS + OUTPUTS];
+    MatrixView of[INPUTS + OUTPUTS];
 };
 
-extern "C" __global__ void map_elements(Operands operands, Index rows, Index columns) {
+extern "C" __global__ void elementwise(Operands operands, Index rows, Index columns) {
     const Index element = thread_in_grid(), row = element / columns, column = element % columns;
     if (row >= rows) return;
     real inputs[INPUTS], outputs[OUTPUTS];

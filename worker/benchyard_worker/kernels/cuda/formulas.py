@@ -1,4 +1,4 @@
-"""Runs a formula that was written for arrays on stand-ins, which write it out as CUDA."""
+"""Traces an elementwise formula: it runs on symbols, whose operators write CUDA source."""
 
 from functools import cache, partialmethod
 from typing import Any
@@ -11,37 +11,37 @@ class _Symbol:
         self.lines, self.name = lines, f"v{len(lines)}"
         lines.append(f"[[maybe_unused]] const real {self.name} = {expression};")
 
-    def into(self, form: str, *others: "_Symbol | float") -> "_Symbol":
+    def derive(self, template: str, *others: "_Symbol | float") -> "_Symbol":
         names = (each.name if isinstance(each, _Symbol) else f"real({each!r})" for each in others)
-        return _Symbol(self.lines, form.format(self.name, *names))
+        return _Symbol(self.lines, template.format(self.name, *names))
 
-    __add__ = __radd__ = partialmethod(into, "{0} + {1}")
-    __mul__ = __rmul__ = partialmethod(into, "{0} * {1}")
-    __sub__ = partialmethod(into, "{0} - {1}")
-    __rsub__ = partialmethod(into, "{1} - {0}")
+    __add__ = __radd__ = partialmethod(derive, "{0} + {1}")
+    __mul__ = __rmul__ = partialmethod(derive, "{0} * {1}")
+    __sub__ = partialmethod(derive, "{0} - {1}")
+    __rsub__ = partialmethod(derive, "{1} - {0}")
 
 
 class _CudaMath:
     @staticmethod
     def sigmoid(x: _Symbol) -> Any:
-        return x.into("reciprocal(1 + exp(-{0}))")
+        return x.derive("reciprocal(1 + exp(-{0}))")
 
     @staticmethod
     def tanh(x: _Symbol) -> Any:
-        return x.into("tanh({0})")
+        return x.derive("tanh({0})")
 
     @staticmethod
     def relu(x: _Symbol) -> Any:
-        return x.into("{0} < 0 ? 0 : {0}")  # NaN stays NaN.
+        return x.derive("{0} < 0 ? 0 : {0}")  # NaN stays NaN.
 
     @staticmethod
     def where_positive(test: _Symbol, value: _Symbol) -> Any:
-        return test.into("{0} > 0 ? {1} : 0", value)
+        return test.derive("{0} > 0 ? {1} : 0", value)
 
 
 @cache
 def formula_source(formula: Formula, inputs: int) -> str:
-    """Defines the counts `INPUTS` and `OUTPUTS`, and `apply` for one element."""
+    """Source that defines the counts `INPUTS` and `OUTPUTS`, and `apply` for one element."""
     lines: list[str] = []
     outputs = formula(_CudaMath, *(_Symbol(lines, f"inputs[{index}]") for index in range(inputs)))
     lines += [f"outputs[{index}] = {output.name};" for index, output in enumerate(outputs)]

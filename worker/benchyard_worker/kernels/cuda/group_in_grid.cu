@@ -1,15 +1,15 @@
-// The `Group` of time_loop.cu for blocks that count their arrivals in global memory. The whole grid
-// must be resident at once. See group_of_one.cu.
+// The `Group` of time_loop.cu for blocks that synchronise through a counter in global memory. All
+// blocks of the grid must be resident at once. See group_of_one.cu.
 
 #define GROUP_ATTRIBUTE
 
 struct Group {
-    // It only ever grows, from one launch to the next too. Each group's is on a line of its own.
+    // The counter is never reset, even between launches. Each group's has a cache line to itself.
     unsigned long long* const counter;
     unsigned long long expected = 0;
 
     __device__ Group(unsigned long long* counters) : counter(counters + blockIdx.x / GROUP * 16) {
-        // Others of the group may have arrived once already, but never all of them.
+        // Round down: other blocks of the group may have arrived already, but never all of them.
         if (!threadIdx.x) expected = arrivals() / GROUP * GROUP;
     }
 

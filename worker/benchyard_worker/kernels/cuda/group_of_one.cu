@@ -1,7 +1,8 @@
-// The `Group` of time_loop.cu for a block that has its rows to itself.
+// The `Group` of time_loop.cu for a single block.
 //
-// Every thread of a group calls `arrive` and `wait` in turn. What any of them wrote before `arrive`
-// is visible to all after `wait`. `share` writes to this place in each block's shared memory.
+// A `Group` is a barrier across the blocks that work on the same rows of the batch. Every thread
+// calls `arrive` and `wait` alternately. Whatever any thread wrote before `arrive` is visible to
+// all after `wait`. `share` writes a value to the same place in every block's shared memory.
 
 #define GROUP_ATTRIBUTE
 

@@ -1,6 +1,7 @@
-// The small steps of a layer or a network that are neither a product nor a formula.
+// The small kernels of a layer or a network that are neither a GEMM nor a formula.
 
-extern "C" __global__ void sgd_update(real* values, const real* gradient, const real* rate, Index n) {
+extern "C" __global__ void
+sgd_update(real* values, const real* gradient, const real* rate, Index n) {
     const Index i = thread_in_grid();
     if (i < n) values[i] -= *rate * gradient[i];
 }
@@ -13,7 +14,7 @@ extern "C" __global__ void clamp_values(real* values, const real* bounds, Index 
     values[i] = value < low ? low : value > high ? high : value;
 }
 
-// For one thread: there are only a few classes.
+// Launch it with a single thread: there are only a few classes.
 extern "C" __global__ void cross_entropy(real* loss, real* logits, Index classes, Index target) {
     real largest = logits[0], total = 0;
     for (Index i = 1; i < classes; ++i) largest = logits[i] > largest ? logits[i] : largest;

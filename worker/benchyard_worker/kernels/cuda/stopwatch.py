@@ -1,4 +1,4 @@
-"""Times work on the card, between two CUDA events."""
+"""Times work on the GPU, between two CUDA events."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,19 +7,20 @@ import cupy
 
 from benchyard_worker.kernels.cuda.module import Module
 
-_HEAD_START_CYCLES = 400_000  # About 0.2 ms: time enough for Python to launch a graph.
+_DELAY_CYCLES = 400_000  # About 0.2 ms, which is enough for Python to launch a graph.
 
 
 class Stopwatch:
     def __init__(self) -> None:
         module = Module("float32", Path(__file__).with_name("delay.cu"))
-        self._head_start = module.launch("head_start", 1, 1, _HEAD_START_CYCLES)
+        self._delay = module.launch("delay", 1, 1, _DELAY_CYCLES)
         self._start, self._end = cupy.cuda.Event(), cupy.cuda.Event()
 
     def seconds(self, run: Callable[[], object], while_busy: Callable[[], object] = tuple) -> float:
         """`run` queues the work, and `while_busy` is called before waiting for it."""
-        # An idle card would pass the first event at once, and then wait for the host.
-        self._head_start()
+        # Keep the GPU busy first. An idle one would record the start event at once, and the time
+        # that it then waits for the host would be counted.
+        self._delay()
         self._start.record()
         run()
         self._end.record()

@@ -1,4 +1,4 @@
-"""The GPU as a team of one: this thread, which queues all work on one CUDA stream."""
+"""A `Team` for a GPU: one host thread, which queues all work on one CUDA stream."""
 
 from functools import cache
 from typing import Any
@@ -13,16 +13,17 @@ from benchyard_worker.kernels.team import Caches, Team
 
 @cache
 def _stream() -> Any:
-    """The current stream from now on, since the default stream cannot be captured in a graph.
+    """Create a stream and make it current, because a graph cannot capture the default stream.
 
-    It is entered and never left. `use()` would last only until the end of the next `with stream:`,
-    and CuPy has one of those in `get()`. Kernels would then run out of order with the graphs.
+    Its context is entered and never left. `use()` would last only until the end of the next `with
+    stream:`, and CuPy has one of those in `get()`. Kernels would then run out of order with the
+    graphs.
     """
     return cupy.cuda.Stream(non_blocking=True).__enter__()
 
 
 class GpuTeam(Team):
-    line_bytes = 256  # As cudaMalloc aligns, and as cuBLAS likes best.
+    alignment_bytes = 256  # cudaMalloc's alignment, on which cuBLAS is fastest.
 
     def __init__(self, tf32: bool = False, tuning: Tuning | None = None) -> None:
         attributes = cupy.cuda.Device().attributes
@@ -33,7 +34,8 @@ class GpuTeam(Team):
         self.has_clusters = int(cupy.cuda.Device().compute_capability) >= 90
         self.tf32, self.tuning = tf32, tuning or Tuning()
         self.stream = _stream()
-        self.launch_forms: set[str] = set()  # How calls have reached the card.
+        # Whether timed calls were launched from graphs or from Python.
+        self.launch_modes: set[str] = set()
 
     def empty(self, length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
         return cupy.empty(length, dtype)  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
-"""Joins the recorded steps of a time loop into one kernel, if its weights fit the registers.
+"""Fuses the recorded steps of a time loop into one kernel, if its weights fit in registers.
 
-See time_loop.cu, whose constants `_Tiling` works out.
+time_loop.cu explains the kernel. This module chooses its compile-time constants.
 """
 
 from collections.abc import Sequence
@@ -10,105 +10,122 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchyard_worker.kernels.cuda.elementwise import Elementwise, rows_of
+from benchyard_worker.kernels.cuda.elementwise import Elementwise, matrix_view
 from benchyard_worker.kernels.cuda.gemm import Gemm
-from benchyard_worker.kernels.cuda.module import VECTOR_BYTES, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.module import Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.signatures import VECTOR_BYTES
 from benchyard_worker.kernels.cuda.team import GpuTeam
 from benchyard_worker.kernels.memory import assign, round_up
 
 _SOURCE = Path(__file__).with_name("time_loop.cu")
 _WARP = 32
-_SHORTEST_PART = 16  # Of the depth. A shorter one is done sooner than the parts are added up.
+# With less depth in a part, adding the parts up takes longer than computing them.
+_MIN_PART_DEPTH = 16
 _COUNTER_STRIDE = 16  # As in group_in_grid.cu.
-_CLUSTER = 8  # Blocks: the most that every card with clusters allows.
-# Of the multiprocessors. A cluster lies within one part of the card, which leaves some unused.
-_SHARE_FOR_CLUSTERS = 0.85
+_CLUSTER_BLOCKS = 8  # The largest cluster that every GPU with clusters allows.
+# The fraction of multiprocessors that clusters can use. A cluster must lie within one section of
+# the GPU, which leaves some multiprocessors over.
+_CLUSTER_SM_FRACTION = 0.85
 
 
-class _Loop(NamedTuple):
-    """The sizes of a step: batch × depth times depth × (gates · width)."""
+class _LoopShape(NamedTuple):
+    """The shape of one step's GEMM: batch × depth times depth × (gates · width)."""
 
     batch: int
     depth: int
     gates: int
     width: int
-    operands: int  # Of the formula.
+    operands: int  # The formula's inputs and outputs together.
     item_bytes: int
 
 
 class _Tiling(NamedTuple):
-    is_direct: bool
+    """Each field becomes the constant of time_loop.cu that has its name in capitals."""
+
+    via_shared: bool
     group: int
     units: int
     rows: int
-    each: int
+    thread_columns: int
     parts: int
-    share: int
+    part_vectors: int
     threads: int
     shared_bytes: int
 
 
-def _tiling(card: GpuTeam, loop: _Loop, most_blocks: int, is_direct: bool) -> _Tiling | None:
-    """For groups of up to this many blocks. None if a block would not fit a multiprocessor."""
-    tuning, units = card.tuning, blocks_for(loop.width, most_blocks)
+def _tiling(team: GpuTeam, loop: _LoopShape, max_blocks: int, via_shared: bool) -> _Tiling | None:
+    """The tiling for groups of up to `max_blocks`. None if a block would be too large."""
+    tuning, units = team.tuning, blocks_for(loop.width, max_blocks)
     group = blocks_for(loop.width, units)
-    columns, each = loop.gates * units, tuning.loop_columns_per_thread
-    slots = blocks_for(columns, each)
-    parts = min(tuning.loop_threads // slots, blocks_for(loop.depth, _SHORTEST_PART))
-    usable = card.multiprocessors * (_SHARE_FOR_CLUSTERS if is_direct and group > 1 else 1)
+    columns, thread_columns = loop.gates * units, tuning.loop_columns_per_thread
+    slots = blocks_for(columns, thread_columns)
+    parts = min(tuning.loop_threads // slots, blocks_for(loop.depth, _MIN_PART_DEPTH))
+    usable = team.multiprocessors * (_CLUSTER_SM_FRACTION if via_shared and group > 1 else 1)
     rows = blocks_for(loop.batch, max(1, int(usable) // group))
     if group == 1:  # Such blocks never wait for each other, so they need not all run at once.
         rows = min(rows, tuning.loop_threads // units)
     if not (parts and 0 < rows * units <= tuning.loop_threads):
         return None
-    share = blocks_for(loop.depth, parts * VECTOR_BYTES // loop.item_bytes)
-    shared_bytes = (4 * (2 + loop.operands) + (1 + is_direct) * rows * parts * share) * VECTOR_BYTES
+    part_vectors = blocks_for(loop.depth, parts * VECTOR_BYTES // loop.item_bytes)
+    shared_bytes = (
+        4 * (2 + loop.operands) + (1 + via_shared) * rows * parts * part_vectors
+    ) * VECTOR_BYTES
     shared_bytes += parts * rows * columns * loop.item_bytes
-    if each * share * VECTOR_BYTES > tuning.loop_register_bytes or shared_bytes > card.shared_bytes:
+    if (
+        thread_columns * part_vectors * VECTOR_BYTES > tuning.loop_register_bytes
+        or shared_bytes > team.shared_bytes
+    ):
         return None
     threads = round_up(max(slots * parts, rows * units), _WARP)
-    return _Tiling(is_direct, group, units, rows, each, parts, share, threads, shared_bytes)
+    return _Tiling(
+        via_shared, group, units, rows, thread_columns, parts, part_vectors, threads, shared_bytes
+    )
 
 
-def _best_tiling(card: GpuTeam, loop: _Loop) -> _Tiling | None:
-    """Threads wait least within one block, then within a cluster, then in the smallest group."""
-    direct = [1, _CLUSTER] if card.has_clusters and card.tuning.loop_clusters else [1]
-    in_grid = range(2, min(loop.width, card.multiprocessors) + 1)
+def _best_tiling(team: GpuTeam, loop: _LoopShape) -> _Tiling | None:
+    """Take the first tiling that fits, in order of the cost of synchronising.
+
+    That order is one block, a cluster, and then ever larger groups that meet in global memory.
+    """
+    shared_groups = [1, _CLUSTER_BLOCKS] if team.has_clusters and team.tuning.loop_clusters else [1]
+    in_grid = range(2, min(loop.width, team.multiprocessors) + 1)
     tilings = chain(
-        (_tiling(card, loop, blocks, is_direct=True) for blocks in direct),
-        (_tiling(card, loop, blocks, is_direct=False) for blocks in in_grid),
+        (_tiling(team, loop, blocks, via_shared=True) for blocks in shared_groups),
+        (_tiling(team, loop, blocks, via_shared=False) for blocks in in_grid),
     )
     return next(filter(None, tilings), None)
 
 
-def time_loop(card: GpuTeam, steps: Sequence[Gemm | Elementwise]) -> list[Launch] | None:
-    """`steps` alternate between products by one matrix and maps of one formula.
+def time_loop(team: GpuTeam, steps: Sequence[Gemm | Elementwise]) -> list[Launch] | None:
+    """Return the launches for the loop, or None if it is too large for one kernel.
 
-    None if the loop is too large for one kernel.
+    `steps` must alternate between GEMMs with the same weights and uses of the same formula.
     """
-    products = [step for step in steps if isinstance(step, Gemm)]
-    maps = [step for step in steps if isinstance(step, Elementwise)]
-    weights, bias, formula = products[0].b, products[0].add, maps[-1]
+    gemms = [step for step in steps if isinstance(step, Gemm)]
+    formulas = [step for step in steps if isinstance(step, Elementwise)]
+    weights, bias, formula = gemms[0].b, gemms[0].add, formulas[-1]
     (depth, columns), (batch, width) = weights.shape, formula.outputs[0].shape
-    loop = _Loop(batch, depth, columns // width, width, len(formula.operands), weights.itemsize)
-    if not (tiling := _best_tiling(card, loop)):
+    loop = _LoopShape(
+        batch, depth, columns // width, width, len(formula.operands), weights.itemsize
+    )
+    if not (tiling := _best_tiling(team, loop)):
         return None
-    if len(products) == 1:
-        return [launch for step in steps for launch in step.launches(card)]
-    # The backward pass starts with a formula, and ends with a product that has none after it.
-    leading = [maps.pop(0).launch()] if isinstance(steps[0], Elementwise) else []
+    if len(gemms) == 1:
+        return [launch for step in steps for launch in step.launches(team)]
+    # The backward pass starts with a formula, which gets its own launch, and ends with a GEMM.
+    leading = [formulas.pop(0).launch()] if isinstance(steps[0], Elementwise) else []
 
-    entries = np.zeros((len(products), 2 + loop.operands, 2), np.int64)
-    entries[:, :2] = [[rows_of(product.a), rows_of(product.out)] for product in products]
-    entries[: len(maps), 2:] = [each.operands for each in maps]
-    table = card.zeros(entries.shape, np.int64)
+    entries = np.zeros((len(gemms), 2 + loop.operands, 2), np.int64)
+    entries[:, :2] = [[matrix_view(gemm.a), matrix_view(gemm.out)] for gemm in gemms]
+    entries[: len(formulas), 2:] = [each.operands for each in formulas]
+    table = team.zeros(entries.shape, np.int64)
     assign(table, entries)
     lanes = VECTOR_BYTES // weights.itemsize
-    inputs, outputs = len(formula.inputs), maps[0].operands[len(formula.inputs) :]
-    following = maps[1].operands[:inputs] if len(maps) > 1 else []
-    states = [(at, outputs.index(each)) for at, each in enumerate(following) if each in outputs]
+    inputs, outputs = len(formula.inputs), formulas[0].operands[len(formula.inputs) :]
+    next_inputs = formulas[1].operands[:inputs] if len(formulas) > 1 else []
+    states = [(at, outputs.index(each)) for at, each in enumerate(next_inputs) if each in outputs]
     state_in, state_out = states[0] if states else (-1, 0)
-    kind = "of_one" if tiling.group == 1 else "in_cluster" if tiling.is_direct else "in_grid"
+    kind = "of_one" if tiling.group == 1 else "in_cluster" if tiling.via_shared else "in_grid"
     module = Module(
         weights.dtype,
         formula.source,
@@ -118,18 +135,18 @@ def time_loop(card: GpuTeam, steps: Sequence[Gemm | Elementwise]) -> list[Launch
         DEPTH=depth,
         GATES=loop.gates,
         WIDTH=width,
-        # The formula takes the product's gates as neighbouring inputs, from this one on.
-        FIRST_GATE=maps[0].operands.index(rows_of(products[0].out)),
+        # The GEMM's gates are consecutive inputs of the formula, from this one on.
+        FIRST_GATE=formulas[0].operands.index(matrix_view(gemms[0].out)),
         IS_ALIGNED=not (depth % lanes or (entries[:, 0] % [VECTOR_BYTES, lanes]).any()),
-        FIRST_LEFT=outputs.index(rows_of(products[1].a)),
+        FIRST_LEFT=outputs.index(matrix_view(gemms[1].a)),
         STATE_IN=state_in,
         STATE_OUT=state_out,
         **{name.upper(): value for name, value in tiling._asdict().items()},
     )
     row_groups = blocks_for(batch, tiling.rows)
-    counters = None if tiling.is_direct else card.zeros((row_groups, _COUNTER_STRIDE), np.uint64)
+    counters = None if tiling.via_shared else team.zeros((row_groups, _COUNTER_STRIDE), np.uint64)
     strides = [stride // weights.itemsize for stride in weights.strides]
-    arguments = (table, len(products), len(maps), weights, *strides, bias, counters)
+    arguments = (table, len(gemms), len(formulas), weights, *strides, bias, counters)
     grid = (row_groups * tiling.group, tiling.threads)
     launch = module.launch("time_loop", *grid, *arguments, shared_bytes=tiling.shared_bytes)
     return [*leading, launch]

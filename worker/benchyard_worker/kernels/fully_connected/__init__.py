@@ -13,7 +13,7 @@ from benchyard_worker.kernels.memory import Array, assign, to_host
 from benchyard_worker.kernels.team import Team, blocks
 
 NAME = "fully-connected"
-_CHECK_ELEMENTS = 2**20  # The size of the float64 pieces in which the reference is worked out.
+_CHECK_ELEMENTS = 2**20  # The float64 reference is computed in blocks of this size.
 
 
 class FullyConnected(Benchmark):
@@ -33,11 +33,12 @@ class FullyConnected(Benchmark):
         layer = self.layer
         checks = [self._check_every_copy()]
         if layer.bounds is not None:
-            # Bounds that every output exceeds would hide any error, so try some that cut a few.
-            asked = layer.bounds.copy()
+            # If every output is clamped, errors are hidden. So also check with bounds that clamp
+            # only a few outputs.
+            original_bounds = layer.bounds.copy()
             assign(layer.bounds, np.quantile(self._reference(slice(1), slice(256)), [0.05, 0.95]))
             checks.append(self._check_every_copy())
-            layer.bounds[:] = asked
+            layer.bounds[:] = original_bounds
         return {NAME: worst_of(checks)}
 
     def _reference(self, rows: slice, columns: slice) -> Array:
@@ -50,15 +51,15 @@ class FullyConnected(Benchmark):
         layer.outputs[...] = np.nan
         run_untimed(self.staged(NAME, len(layer.copies)))
         batch, inputs = layer.x.shape
-        # Roundings add up like a random walk; a dropped term costs about 1 / inputs.
+        # Rounding errors add up like a random walk. A dropped term would show as about 1 / inputs.
         tolerance = (8 + 2 * math.sqrt(inputs)) * epsilon(layer.x.dtype)
-        if layer.params.tf32:  # Both factors of each term may be cut short.
+        if layer.params.tf32:  # TF32 may truncate both factors of each term.
             tolerance += 2 * TF32_EPSILON
         bounds = None if layer.bounds is None else to_host(layer.bounds)
         side = max(1, min(512, _CHECK_ELEMENTS // inputs))
 
-        def check_piece(piece: tuple[slice, slice]) -> Check:
-            rows, columns = piece
+        def check_block(block: tuple[slice, slice]) -> Check:
+            rows, columns = block
             expected = self._reference(rows, columns)
             if bounds is not None:
                 expected = expected.clip(*bounds)
@@ -68,12 +69,12 @@ class FullyConnected(Benchmark):
                 for copies in blocks(slice(0, len(layer.copies)), _CHECK_ELEMENTS // expected.size)
             )
 
-        pieces = [
+        all_blocks = [
             (rows, columns)
             for columns in blocks(slice(0, len(layer.bias)), side)
             for rows in blocks(slice(0, batch), side)
         ]
-        return worst_of(map(check_piece, pieces))
+        return worst_of(map(check_block, all_blocks))
 
 
 prepare = FullyConnected

@@ -1,4 +1,4 @@
-"""The layer as one cuBLAS product that adds the bias. cuBLAS has no packed form of weights."""
+"""The layer as one cuBLAS GEMM that adds the bias. cuBLAS has no packed form of weights."""
 
 from typing import Any
 
@@ -19,21 +19,22 @@ def weights_length(params: FullyConnectedParameters) -> int:
 
 class Kernel(Timeable):
     def __init__(self, layer: Layer) -> None:
-        card, y = as_gpu_team(layer.team), layer.outputs[0]
-        x = card.zeros(layer.x.shape, layer.x.dtype)
+        team, y = as_gpu_team(layer.team), layer.outputs[0]
+        x = team.zeros(layer.x.shape, layer.x.dtype)
         assign(x, layer.x)
-        # It is kept because its launches hold only addresses.
-        self._product = Gemm(y, x, layer.store_weights(layer.weights)[0].T, layer.biases[0])
-        first = self._product.launches(card)
+        # Its launches hold only addresses, so this attribute keeps `x` alive.
+        self._gemm = Gemm(y, x, layer.store_weights(layer.weights)[0].T, layer.biases[0])
+        self._gemm.check(x.dtype)
+        first_launches = self._gemm.launches(team)
         if layer.bounds is not None:
-            first.append(clamp(y, layer.bounds))
+            first_launches.append(clamp(y, layer.bounds))
         first_copy: Any = layer.copies[0]
         addresses = range(first_copy.data.ptr, first_copy.data.ptr + first_copy.nbytes)
 
         def launches_of(copy: int) -> list[Launch]:
-            return [launch.moved(addresses, copy * len(addresses)) for launch in first]
+            return [launch.shifted(addresses, copy * len(addresses)) for launch in first_launches]
 
-        self._calls = GraphRunner(card, launches_of, period=len(layer.copies))
+        self._runner = GraphRunner(team, launches_of, period=len(layer.copies))
 
     def staged(self, name: str, calls: int) -> Staged:
-        return self._calls.staged(calls)
+        return self._runner.staged(calls)

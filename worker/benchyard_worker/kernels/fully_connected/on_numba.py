@@ -1,4 +1,4 @@
-"""The layer as one tuned product, with the bias and the clamp applied in registers."""
+"""The layer as one tuned GEMM (see tuned/gemm), with the bias and clamp applied in registers."""
 
 import numpy as np
 
@@ -6,8 +6,8 @@ from benchyard.core.catalogue.fully_connected import FullyConnectedParameters
 from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.fully_connected.layer import Layer
 from benchyard_worker.kernels.memory import Array
-from benchyard_worker.kernels.tuned.compiler import TARGET
-from benchyard_worker.kernels.tuned.gemm.planner import GemmPlanner, Packed, packed_length
+from benchyard_worker.kernels.tuned.compiler import TARGET_DETAILS
+from benchyard_worker.kernels.tuned.gemm.planner import GemmPlanner, PackedMatrix, packed_length
 from benchyard_worker.kernels.tuned.program import Program
 
 
@@ -20,23 +20,23 @@ def weights_length(params: FullyConnectedParameters) -> int:
 class Kernel:
     def __init__(self, layer: Layer) -> None:
         team, dtype = layer.team, layer.x.dtype
-        products, ranks = GemmPlanner(team, dtype), range(team.size)
-        weights: Array | Packed
+        planner, ranks = GemmPlanner(team, dtype), range(team.size)
+        weights: Array | PackedMatrix
         if layer.params.weights == "packed":
-            weights = Packed(layer.weights.T, layer.stored_weights[0])
+            weights = PackedMatrix(layer.weights.T, layer.stored_weights[0])
             packing = Program(team, dtype)
-            products.pack(packing, ranks, weights)
+            planner.pack(packing, ranks, weights)
             packing.finish(layer.copies)
             run_untimed(packing.staged(len(layer.copies)))
         else:
             weights = layer.store_weights(layer.weights)[0].T
         self._program = Program(team, dtype)
         operands = (layer.outputs[0], layer.x, weights, layer.biases[0], layer.bounds)
-        products.record(self._program, ranks, *operands)
+        planner.record(self._program, ranks, *operands)
         self._program.finish(layer.copies)
 
     def staged(self, name: str, calls: int) -> Staged:
         return self._program.staged(calls)
 
     def details(self, name: str) -> dict[str, str | None]:
-        return TARGET | {"threads used": str(self._program.threads_used)}
+        return TARGET_DETAILS | {"threads used": str(self._program.threads_used)}

@@ -1,4 +1,4 @@
-"""The layer on numpy's BLAS. "Packed" can only mean transposed beforehand."""
+"""The layer on numpy's BLAS. It has no packed form, so 'packed' weights are only pre-transposed."""
 
 import numpy as np
 

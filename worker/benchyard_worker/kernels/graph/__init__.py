@@ -21,14 +21,14 @@ class Graph(Benchmark):
         self._team = team
         random = np.random.default_rng(SEED)
 
-        def drawn(*shape: int) -> Node:
+        def random_node(*shape: int) -> Node:
             return Node(random.uniform(0.01, 1, shape).astype(params.dtype))
 
-        self._x, self._y = drawn(1, 128), drawn(128, 10)
+        self._x, self._y = random_node(1, 128), random_node(128, 10)
         v = self._v = self._x @ self._y
         self._z = v + v + v + v
-        self._shared = drawn(64, 10)
-        self._inputs = [drawn(1, 64) for _ in range(team.size)]
+        self._shared = random_node(64, 10)
+        self._inputs = [random_node(1, 64) for _ in range(team.size)]
         self._products: list[Operation] = []
 
     def _reuse_node(self) -> None:
@@ -37,7 +37,7 @@ class Graph(Benchmark):
 
     def _build_and_run(self, rank: int) -> Operation:
         product = self._inputs[rank] @ self._shared
-        product.value.fill(np.nan)  # Building it worked its value out once already.
+        product.value.fill(np.nan)  # Building the node already computed its value once.
         for _ in range(_SHARED_PASSES):
             product.forward()
             product.reset()
@@ -54,7 +54,7 @@ class Graph(Benchmark):
     def check(self) -> dict[str, Check]:
         tolerance = _TOLERANCE_IN_EPSILONS * epsilon(self._x.value.dtype)
 
-        def exact(left: Node, right: Node) -> Array:
+        def reference_product(left: Node, right: Node) -> Array:
             return left.value.astype(np.float64) @ right.value.astype(np.float64)
 
         self._v.value[:] = self._z.value[:] = np.nan
@@ -62,15 +62,14 @@ class Graph(Benchmark):
         for name in ("node-reuse", "shared-matmul"):
             run_untimed(self.staged(name, _CHECKED_CALLS))
         reuse = [
-            compare_arrays("z", self._z.value, 4 * exact(self._x, self._y), tolerance),
+            compare_arrays("z", self._z.value, 4 * reference_product(self._x, self._y), tolerance),
             compare("the count of v's evaluations", self._v.evaluations, _CHECKED_CALLS, 0),
         ]
         shared = []
         for x, product in zip(self._inputs, self._products, strict=True):
+            expected = reference_product(x, self._shared)
             shared += [
-                compare_arrays(
-                    "a thread's product", product.value, exact(x, self._shared), tolerance
-                ),
+                compare_arrays("a thread's product", product.value, expected, tolerance),
                 compare("the count of a thread's passes", product.evaluations, _SHARED_PASSES, 0),
             ]
         return {"node-reuse": worst_of(reuse), "shared-matmul": worst_of(shared)}

@@ -9,14 +9,14 @@ from benchyard_worker.kernels.memory import Array
 
 class Node:
     def __init__(self, value: Array) -> None:
-        """On its own, an input or a parameter. Passes only read it, so threads may share it."""
+        """A plain node is an input or a parameter. It is only read, so threads may share it."""
         self.value = value
 
     def forward(self) -> Array:
         return self.value
 
     def reset(self) -> None:
-        """There is nothing to forget."""
+        """A plain node caches nothing."""
 
     def __add__(self, other: "Node") -> "Operation":
         return Operation(np.add, self, other)

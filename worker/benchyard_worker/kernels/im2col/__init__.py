@@ -29,29 +29,31 @@ class Im2col(Benchmark):
 
     def check(self) -> dict[str, Check]:
         images, params = self.images, self.images.params
-        some_images = max(1, _CHECK_ELEMENTS // images.padded[0, 0].size)
-        pieces = list(product(blocks(slice(0, params.batch), some_images), range(params.channels)))
+        images_per_block = max(1, _CHECK_ELEMENTS // images.padded[0, 0].size)
+        all_blocks = list(
+            product(blocks(slice(0, params.batch), images_per_block), range(params.channels))
+        )
         checks = {}
-        for name, output, check_piece in [
+        for name, output, check_block in [
             ("padding", images.padded, self._check_padding),
             ("im2col", images.columns, self._check_columns),
         ]:
             output.fill(np.nan)
             run_untimed(self.staged(name, 1))
-            checks[name] = worst_of(images.team.map(check_piece, pieces))
+            checks[name] = worst_of(images.team.map(check_block, all_blocks))
         return checks
 
-    def _padded(self, piece: tuple[slice, int]) -> Array:
+    def _padded(self, block: tuple[slice, int]) -> Array:
         rows, columns = self.images.params.padding
-        return np.pad(to_host(self.images.input[piece]), [(0, 0), (rows, rows), (columns, columns)])
+        return np.pad(to_host(self.images.input[block]), [(0, 0), (rows, rows), (columns, columns)])
 
-    def _check_padding(self, piece: tuple[slice, int]) -> Check:
-        subject = f"channel {piece[1]} of the padded images from {piece[0].start}"
-        return compare_bits(subject, self.images.padded[piece], self._padded(piece))
+    def _check_padding(self, block: tuple[slice, int]) -> Check:
+        subject = f"channel {block[1]} of the padded images from {block[0].start}"
+        return compare_bits(subject, self.images.padded[block], self._padded(block))
 
-    def _check_columns(self, piece: tuple[slice, int]) -> Check:
-        params, (batch, channel) = self.images.params, piece
-        padded, (height, width) = self._padded(piece), params.output_size
+    def _check_columns(self, block: tuple[slice, int]) -> Check:
+        params, (batch, channel) = self.images.params, block
+        padded, (height, width) = self._padded(block), params.output_size
         checks = []
         for i, j in np.ndindex(params.kernel):
             expected = padded[:, i :: params.stride[0], j :: params.stride[1]][:, :height, :width]

@@ -1,4 +1,4 @@
-"""The input and the two outputs."""
+"""im2col's arrays: the input images, their padded copy and the unfolded matrix."""
 
 import numpy as np
 
@@ -13,9 +13,10 @@ class Images:
         planes = (params.batch, params.channels)
         self.input = team.zeros((*planes, params.height, params.width), params.dtype)
         fill_uniform(self.input, np.random.default_rng(SEED), 0.01, 1)
-        # Left untouched, so that each page lands next to the thread that writes it.
+        # These are not touched yet, so each page lands on the NUMA node of its writing thread.
         padded, columns = (team.empty(size, params.dtype) for size in params.sizes[1:])
         self.padded = padded.reshape(*planes, *params.padded_size)
+        # `by_position` and `columns` are two views of the matrix.
         self.by_position = columns.reshape(
             params.channels, *params.kernel, params.batch, *params.output_size
         )

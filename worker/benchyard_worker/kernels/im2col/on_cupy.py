@@ -12,15 +12,15 @@ from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.memory import Array
 
 
-def unfold(card: GpuTeam, params: Im2colParameters, matrix: Array, images: Array) -> Launch:
-    threads = card.tuning.im2col_threads
-    each = blocks_for(card.tuning.im2col_elements, math.prod(params.kernel))
-    tiles = blocks_for(params.batch * math.prod(params.output_size), threads * each)
+def unfold(team: GpuTeam, params: Im2colParameters, matrix: Array, images: Array) -> Launch:
+    threads = team.tuning.im2col_threads
+    thread_positions = blocks_for(team.tuning.im2col_elements, math.prod(params.kernel))
+    tiles = blocks_for(params.batch * math.prod(params.output_size), threads * thread_positions)
     module = Module(
         params.dtype,
         Path(__file__).with_name("unfold.cu"),
         THREADS=threads,
-        EACH=each,
+        THREAD_POSITIONS=thread_positions,
         TILES=tiles,
         BATCH=params.batch,
         CHANNELS=params.channels,
@@ -28,8 +28,8 @@ def unfold(card: GpuTeam, params: Im2colParameters, matrix: Array, images: Array
         WIDTH=params.width,
         KERNEL_HEIGHT=params.kernel[0],
         KERNEL_WIDTH=params.kernel[1],
-        STRIDE_DOWN=params.stride[0],
-        STRIDE_ACROSS=params.stride[1],
+        ROW_STRIDE=params.stride[0],
+        COLUMN_STRIDE=params.stride[1],
         PADDING_TOP=params.padding[0],
         PADDING_LEFT=params.padding[1],
         OUT_HEIGHT=params.output_size[0],
@@ -40,14 +40,14 @@ def unfold(card: GpuTeam, params: Im2colParameters, matrix: Array, images: Array
 
 class Kernels(Timeable):
     def __init__(self, images: Images) -> None:
-        card, params = as_gpu_team(images.team), images.params
-        # The padded copy is the matrix of a 1×1 window, with every plane as an image of its own.
+        team, params = as_gpu_team(images.team), images.params
+        # Padding is im2col with a 1×1 kernel, where every plane counts as a one-channel image.
         planes = {"batch": params.batch * params.channels, "channels": 1}
         padding = params.model_copy(update=planes | {"kernel": (1, 1), "stride": (1, 1)})
-        self._calls = {
-            "padding": GraphRunner.of(card, unfold(card, padding, images.padded, images.input)),
-            "im2col": GraphRunner.of(card, unfold(card, params, images.columns, images.input)),
+        self._runners = {
+            "padding": GraphRunner.of(team, unfold(team, padding, images.padded, images.input)),
+            "im2col": GraphRunner.of(team, unfold(team, params, images.columns, images.input)),
         }
 
     def staged(self, name: str, calls: int) -> Staged:
-        return self._calls[name].staged(calls)
+        return self._runners[name].staged(calls)

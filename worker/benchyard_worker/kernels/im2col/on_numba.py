@@ -1,10 +1,13 @@
-"""im2col, tuned.
+"""im2col on numba.
 
-A unit of work is a few images, or a band of one, in one channel. It is copied once into a small
-padded buffer, with its columns sorted by their phase under the stride. Every row of the output is
-then a plain run of that buffer. Beyond the caches, runs are joined in a register, so that whatever
-the width, the output is written in whole aligned vectors with streaming stores. Padding is the same
-thing with a kernel of one.
+The work is cut into units: a few images, or a band of rows of one image, in one channel. Each unit
+is copied once into a small zero-padded buffer, with its columns grouped by phase (the column modulo
+the stride). Every row of the output is then a contiguous run of that buffer, so the rest is plain
+vector copies.
+
+When the output is larger than the caches, consecutive runs are joined in a register. Whatever the
+width, the output is then written in whole aligned vectors, with streaming stores. Padding is the
+same operation with a 1×1 kernel.
 """
 
 from typing import Any, NamedTuple
@@ -16,8 +19,8 @@ from benchyard_worker.kernels.benchmark import Staged
 from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.team import split
-from benchyard_worker.kernels.tuned.compiler import TARGET, VECTOR_BYTES, inlined, primitive
-from benchyard_worker.kernels.tuned.program import Integers, Pointer, Program
+from benchyard_worker.kernels.tuned.compiler import TARGET_DETAILS, VECTOR_BYTES, inlined, intrinsic
+from benchyard_worker.kernels.tuned.program import Contiguous, Integers, Program
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
     blend,
@@ -25,7 +28,7 @@ from benchyard_worker.kernels.tuned.vectors import (
     fence,
     lanes,
     load,
-    load_spaced,
+    load_strided,
     prefetch,
     store,
     store_lanes,
@@ -34,8 +37,9 @@ from benchyard_worker.kernels.tuned.vectors import (
 )
 
 _BUFFER_BYTES = 2**15
-_BYTES_FOR_A_THREAD = 2**16
-_PACE_BITS = 10  # The pace is input elements for each output element, in fixed point.
+_MIN_BYTES_PER_THREAD = 2**16
+# The prefetch rate is input elements per output element, in fixed point with this many bits.
+_RATE_BITS = 10
 
 
 class Geometry(NamedTuple):
@@ -52,12 +56,12 @@ class Geometry(NamedTuple):
     out_height: int
     out_width: int
     unit_images: int
-    unit_rows: int  # Of the output. Fewer than all only with one image to a unit.
+    unit_rows: int  # Output rows in a unit. They are fewer than all only if a unit is one image.
     line: int  # The length of one phase of one row in the buffer.
     streaming: int
 
 
-@primitive
+@intrinsic
 def _read_geometry(typing: Any, numbers: Any) -> Any:
     record = types.NamedUniTuple(types.int64, len(Geometry._fields), Geometry)
 
@@ -68,64 +72,69 @@ def _read_geometry(typing: Any, numbers: Any) -> Any:
 
 
 @inlined
-def _load_every(row: Any, at: int, stride: int) -> Any:
+def _load_strided(row: Any, at: int, stride: int) -> Any:
     if stride == 1:
         return load(row, at)
     if stride == 2:
-        return load_spaced(row, at, 2)
-    return load_spaced(row, at, 3) if stride == 3 else load_spaced(row, at, 4)
+        return load_strided(row, at, 2)
+    return load_strided(row, at, 3) if stride == 3 else load_strided(row, at, 4)
 
 
 @inlined
-def _copy_lines(target: Any, source: Any, lines: int, steps: Any, count: int, stride: int) -> None:
-    """`count` is at least a vector. A line's last vector overlaps the one before."""
+def _copy_lines(
+    target: Any, source: Any, lines: int, strides: Any, count: int, stride: int
+) -> None:
+    """`count` must be at least a vector. A line's last vector overlaps the previous one."""
     last = count - lanes(target)
     for line in range(lines):
-        to, row = advance(target, line * steps[0]), advance(source, line * steps[1])
+        to, row = advance(target, line * strides[0]), advance(source, line * strides[1])
         x = 0
         while x < last:
-            store(to, x, _load_every(row, x * stride, stride))
+            store(to, x, _load_strided(row, x * stride, stride))
             compiler_barrier()  # Lines are short: unrolling would cost more than it saves.
             x += lanes(target)
-        store(to, last, _load_every(row, last * stride, stride))
+        store(to, last, _load_strided(row, last * stride, stride))
 
 
 @inlined
 def _gather_lines(
-    target: Any, source: Any, lines: int, steps: Any, count: int, stride: int, may_spill: bool
+    target: Any, source: Any, lines: int, strides: Any, count: int, stride: int, may_overrun: bool
 ) -> None:
-    """Each constant stride gets a loop of its own.
+    """Copy every `stride`-th element of each line. Strides up to 4 get loops of their own.
 
-    With `may_spill`, a short line is read as a whole vector, and written with zeros after it.
+    With `may_overrun`, a short line is read as a whole vector, and written with zeros after it.
     """
-    if may_spill and 0 < count < lanes(target) and stride <= 4:
+    if may_overrun and 0 < count < lanes(target) and stride <= 4:
         for line in range(lines):
-            whole = _load_every(source, line * steps[1], stride)
-            store(target, line * steps[0], blend(count, whole, zeros(target)))
+            whole = _load_strided(source, line * strides[1], stride)
+            store(target, line * strides[0], blend(count, whole, zeros(target)))
     elif count < lanes(target) or stride > 4:
         for line in range(lines):
             for x in range(count):
-                target[line * steps[0] + x] = source[line * steps[1] + x * stride]
+                target[line * strides[0] + x] = source[line * strides[1] + x * stride]
                 compiler_barrier()
     elif stride == 1:
-        _copy_lines(target, source, lines, steps, count, 1)
+        _copy_lines(target, source, lines, strides, count, 1)
     elif stride == 2:
-        _copy_lines(target, source, lines, steps, count, 2)
+        _copy_lines(target, source, lines, strides, count, 2)
     elif stride == 3:
-        _copy_lines(target, source, lines, steps, count, 3)
+        _copy_lines(target, source, lines, strides, count, 3)
     else:
-        _copy_lines(target, source, lines, steps, count, 4)
+        _copy_lines(target, source, lines, strides, count, 4)
 
 
 @inlined
-def _fill(
-    buffer: Any, source: Any, g: Any, images: int, first_row: int, rows: int, has_room: bool
+def _fill_buffer(
+    buffer: Any, source: Any, g: Any, images: int, first_row: int, rows: int, may_overread: bool
 ) -> None:
-    """The buffer is [phase, image, row, line]. Its side margins are zero, and stay so."""
+    """Copy a unit's input into the buffer, whose axes are [phase, image, row, column].
+
+    The padding to the left and right is zero from the start, and stays zero.
+    """
     top = min(rows, max(0, -first_row))
     bottom = max(top, min(rows, g.height - first_row))
-    # Where the kernel steps over rows, each of its own rows is a pass.
-    passes, pace = (g.kernel_rows, g.row_stride) if g.kernel_rows < g.row_stride else (1, 1)
+    # If the stride skips input rows, only the used rows are copied, in a pass for each kernel row.
+    passes, row_skip = (g.kernel_rows, g.row_stride) if g.kernel_rows < g.row_stride else (1, 1)
     for phase in range(min(g.column_stride, g.kernel_columns)):
         start = max(0, (g.left - phase + g.column_stride - 1) // g.column_stride)
         first = start * g.column_stride + phase - g.left
@@ -134,17 +143,18 @@ def _fill(
             plane = advance(buffer, (phase * g.unit_images + image) * _buffer_rows(g) * g.line)
             pixels = advance(source, (image * g.channels * g.height + first_row) * g.width + first)
             for row in range(passes):
-                row = top + (row - top) % pace
+                row = top + (row - top) % row_skip
                 _gather_lines(
                     advance(plane, row * g.line + start),
                     advance(pixels, row * g.width),
-                    (bottom - row + pace - 1) // pace,
-                    (pace * g.line, pace * g.width),
+                    (bottom - row + row_skip - 1) // row_skip,
+                    (row_skip * g.line, row_skip * g.width),
                     count,
                     g.column_stride,
-                    has_room and passes == 1,  # Lines are then written in the order they lie.
+                    # With one pass, lines are written in address order.
+                    may_overread and passes == 1,
                 )
-            if g.unit_rows < g.out_height:  # Another band has used the rows above and below.
+            if g.unit_rows < g.out_height:  # The previous band left data in the padding rows.
                 for x in range(top * g.line):
                     plane[x] = 0
                 for x in range(bottom * g.line, rows * g.line):
@@ -157,20 +167,23 @@ def _buffer_rows(g: Any) -> int:
 
 
 @inlined
-def _stream_runs(out: Any, start: int, source: Any, counts: Any, steps: Any, ahead: Any) -> None:
-    """Write [images, runs, length] of `source` from out[start] on. `out` is aligned.
+def _stream_runs(
+    out: Any, start: int, source: Any, counts: Any, strides: Any, next_input: Any
+) -> None:
+    """Write [images, runs, length] of `source` from out[start] on, with streaming stores.
 
-    While it streams, it fetches the next unit's input: `ahead` is (pointer, image step, pace).
+    `out` must be aligned to a vector. `pending` collects `filled` lanes until it is a whole vector.
+    Meanwhile the next unit's input is prefetched: `next_input` is (pointer, image stride, rate).
     """
     images, runs, length = counts
     vector = lanes(out)
     filled = skipped = start % vector
     at, pending = start - filled, zeros(out)
     for image in range(images):
-        upcoming, image_start = advance(ahead[0], image * ahead[1]), at
+        upcoming, image_start = advance(next_input[0], image * next_input[1]), at
         for index in range(runs):
-            prefetch(upcoming, (at - image_start) * ahead[2] >> _PACE_BITS)
-            run = advance(source, image * steps[0] + index * steps[1])
+            prefetch(upcoming, (at - image_start) * next_input[2] >> _RATE_BITS)
+            run = advance(source, image * strides[0] + index * strides[1])
             pending = blend(filled, pending, load(run, -filled))
             x = vector - filled
             if length < x:
@@ -183,7 +196,7 @@ def _stream_runs(out: Any, start: int, source: Any, counts: Any, steps: Any, ahe
                 store_streaming(out, at, pending)
             at += vector
             while x + vector <= length:
-                prefetch(upcoming, (at - image_start) * ahead[2] >> _PACE_BITS)
+                prefetch(upcoming, (at - image_start) * next_input[2] >> _RATE_BITS)
                 store_streaming(out, at, load(run, x))
                 compiler_barrier()  # Runs are short: unrolling would cost more than it saves.
                 at, x = at + vector, x + vector
@@ -193,28 +206,28 @@ def _stream_runs(out: Any, start: int, source: Any, counts: Any, steps: Any, ahe
 
 
 @inlined
-def _copy_runs(out: Any, source: Any, counts: Any, steps: Any) -> None:
-    """Write [images, runs, length] of `source` with plain stores, wherever they fall."""
+def _copy_runs(out: Any, source: Any, counts: Any, strides: Any) -> None:
+    """Write [images, runs, length] of `source` with plain, unaligned stores."""
     images, runs, length = counts
     for image in range(images):
-        to, plane = advance(out, image * runs * length), advance(source, image * steps[0])
+        to, plane = advance(out, image * runs * length), advance(source, image * strides[0])
         if length >= lanes(out):
-            _copy_lines(to, plane, runs, (length, steps[1]), length, 1)
+            _copy_lines(to, plane, runs, (length, strides[1]), length, 1)
             continue
-        # A short run spills into the place of the next, which then overwrites that.
+        # A short run is stored as a whole vector. The next run overwrites the excess.
         room = (images - image) * runs * length
         for run in range(runs):
             if run * length + lanes(out) <= room:
-                store(to, run * length, load(plane, run * steps[1]))
+                store(to, run * length, load(plane, run * strides[1]))
                 continue
             for x in range(length):
-                to[run * length + x] = plane[run * steps[1] + x]
+                to[run * length + x] = plane[run * strides[1] + x]
                 compiler_barrier()
 
 
 @inlined
-def _locate(g: Any, unit: int) -> Any:
-    """A unit's channel, first image and first output row, and where that image's channel starts."""
+def _locate_unit(g: Any, unit: int) -> Any:
+    """A unit's channel, first image and first output row, and the offset of its input plane."""
     bands = (g.out_height + g.unit_rows - 1) // g.unit_rows
     groups = (g.batch + g.unit_images - 1) // g.unit_images
     channel, image = unit // bands // groups, unit // bands % groups * g.unit_images
@@ -223,17 +236,22 @@ def _locate(g: Any, unit: int) -> Any:
 
 
 def unfold(
-    out: Pointer, source: Pointer, buffer: Pointer, geometry: Integers, first: int, end: int
+    out: Contiguous,
+    source: Contiguous,
+    buffer: Contiguous,
+    geometry: Integers,
+    first: int,
+    end: int,
 ) -> None:
     g = _read_geometry(geometry)
-    image_step, plane = g.channels * g.height * g.width, _buffer_rows(g) * g.line
+    image_stride, plane = g.channels * g.height * g.width, _buffer_rows(g) * g.line
     positions = g.kernel_rows * g.kernel_columns
     for unit in range(first, end):
-        channel, image, row, offset = _locate(g, unit)
+        channel, image, row, offset = _locate_unit(g, unit)
         images, rows = min(g.unit_images, g.batch - image), min(g.unit_rows, g.out_height - row)
-        top_row, needed = row * g.row_stride - g.top, (rows - 1) * g.row_stride + g.kernel_rows
+        top_row, input_rows = row * g.row_stride - g.top, (rows - 1) * g.row_stride + g.kernel_rows
         lowest = offset + top_row * g.width
-        highest = lowest + (images - 1) * image_step + needed * g.width
+        highest = lowest + (images - 1) * image_stride + input_rows * g.width
         is_unpadded = g.top + g.left == 0
         if (
             is_unpadded
@@ -244,25 +262,28 @@ def unfold(
         ):
             for each in range(images):  # Each pixel is used once, so a buffer would only cost.
                 start = ((channel * g.batch + image + each) * g.out_height + row) * g.out_width
-                to, pixels = advance(out, start), advance(source, lowest + each * image_step)
-                steps = (g.out_width, g.row_stride * g.width)
-                _gather_lines(to, pixels, rows, steps, g.out_width, g.column_stride, False)
+                to, pixels = advance(out, start), advance(source, lowest + each * image_stride)
+                strides = (g.out_width, g.row_stride * g.width)
+                _gather_lines(to, pixels, rows, strides, g.out_width, g.column_stride, False)
             continue
-        # With nothing to pad or sort, the input serves as it is, except at its very ends.
+        # With no padding and a stride of 1, the input is read in place. Its very ends are not,
+        # because a vector load could run past them.
         is_direct = is_unpadded and g.column_stride == 1
-        if is_direct and lowest >= lanes(out) and highest + lanes(out) <= g.batch * image_step:
-            pixels, steps = advance(source, lowest), (image_step, g.row_stride * g.line)
+        if is_direct and lowest >= lanes(out) and highest + lanes(out) <= g.batch * image_stride:
+            pixels, strides = advance(source, lowest), (image_stride, g.row_stride * g.line)
         else:
-            has_room = highest + lanes(out) * g.column_stride <= g.batch * image_step
-            _fill(buffer, advance(source, offset), g, images, top_row, needed, has_room)
-            pixels, steps = advance(buffer, 0), (plane, g.row_stride * g.line)
-        # Rows that follow each other are one run.
-        runs = (1, rows * g.line) if steps[1] == g.out_width else (rows, g.out_width)
+            may_overread = highest + lanes(out) * g.column_stride <= g.batch * image_stride
+            _fill_buffer(
+                buffer, advance(source, offset), g, images, top_row, input_rows, may_overread
+            )
+            pixels, strides = advance(buffer, 0), (plane, g.row_stride * g.line)
+        # Rows that are adjacent in memory form one run.
+        runs = (1, rows * g.line) if strides[1] == g.out_width else (rows, g.out_width)
         counts = (images, runs[0], runs[1])
-        _, _, next_row, next_offset = _locate(g, unit + 1)
+        _, _, next_row, next_offset = _locate_unit(g, unit + 1)
         upcoming = next_offset + max(0, next_row * g.row_stride - g.top) * g.width
-        portion = min(needed, g.height) * g.width // positions + 1
-        pace = (portion << _PACE_BITS) // (rows * g.out_width) + 1
+        prefetch_elements = min(input_rows, g.height) * g.width // positions + 1
+        prefetch_rate = (prefetch_elements << _RATE_BITS) // (rows * g.out_width) + 1
         for position in range(positions):
             i, j = divmod(position, g.kernel_columns)
             start = (
@@ -270,11 +291,15 @@ def unfold(
             ) * g.out_width
             shift, phase = divmod(j, g.column_stride)
             window = advance(pixels, phase * g.unit_images * plane + i * g.line + shift)
-            ahead = (advance(source, upcoming + position * portion), image_step, pace)
+            next_input = (
+                advance(source, upcoming + position * prefetch_elements),
+                image_stride,
+                prefetch_rate,
+            )
             if g.streaming:
-                _stream_runs(out, start, window, counts, steps, ahead)
+                _stream_runs(out, start, window, counts, strides, next_input)
             else:
-                _copy_runs(advance(out, start), window, counts, steps)
+                _copy_runs(advance(out, start), window, counts, strides)
     fence()
 
 
@@ -292,21 +317,22 @@ class Kernels:
             "im2col": self._record(images.columns, params.batch, params.channels, *size, *windows),
         }
 
-    def _streams(self, out: Array) -> bool:
+    def _uses_streaming_stores(self, out: Array) -> bool:
         return out.nbytes + self._images.input.nbytes > self._images.team.caches.total_bytes
 
     def _record(self, out: Array, *shape: int) -> Program:
         team = self._images.team
-        g = Geometry(*shape, 0, 0, 0, self._streams(out))  # type: ignore[call-arg]
-        threads = min(team.size, max(1, out.nbytes // _BYTES_FOR_A_THREAD))
+        g = Geometry(*shape, 0, 0, 0, self._uses_streaming_stores(out))  # type: ignore[call-arg]
+        threads = min(team.size, max(1, out.nbytes // _MIN_BYTES_PER_THREAD))
         line = g.out_width + (g.kernel_columns - 1) // g.column_stride
         phases = min(g.column_stride, g.kernel_columns)
-        fitting = _BUFFER_BYTES // (out.itemsize * phases * line * g.row_stride)
-        # Enough rows to outweigh those that bands share, and enough units for every thread.
-        fitting = max(fitting, 2 * g.kernel_rows)
-        fitting = min(fitting, -(-g.channels * g.batch * g.out_height // threads))
-        bands = -(-g.out_height // fitting)
-        groups = -(-g.batch // max(1, fitting // g.out_height))
+        max_rows = _BUFFER_BYTES // (out.itemsize * phases * line * g.row_stride)
+        # A unit needs enough rows to outweigh the overlap between bands, and there must be enough
+        # units for every thread.
+        max_rows = max(max_rows, 2 * g.kernel_rows)
+        max_rows = min(max_rows, -(-g.channels * g.batch * g.out_height // threads))
+        bands = -(-g.out_height // max_rows)
+        groups = -(-g.batch // max(1, max_rows // g.out_height))
         g = g._replace(
             unit_images=-(-g.batch // groups), unit_rows=-(-g.out_height // bands), line=line
         )
@@ -326,5 +352,8 @@ class Kernels:
 
     def details(self, name: str) -> dict[str, str | None]:
         out = self._images.padded if name == "padding" else self._images.columns
-        stores = "streaming" if self._streams(out) else "cached"
-        return TARGET | {"stores": stores, "threads used": str(self._programs[name].threads_used)}
+        stores = "streaming" if self._uses_streaming_stores(out) else "cached"
+        return TARGET_DETAILS | {
+            "stores": stores,
+            "threads used": str(self._programs[name].threads_used),
+        }

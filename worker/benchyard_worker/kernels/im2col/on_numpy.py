@@ -1,4 +1,4 @@
-"""im2col as a copy from a window view of the padded images. Threads share images or channels."""
+"""im2col as a copy from a sliding window view. The threads split the images or the channels."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,7 +7,7 @@ from benchyard_worker.kernels.benchmark import Staged, Timeable, in_python
 from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.team import split
 
-_SMALLEST_SHARED_BYTES = 2**20  # Below this, waking threads costs more than they save.
+_MIN_PARALLEL_BYTES = 2**20  # Below this, waking threads costs more than they save.
 
 
 class Kernels(Timeable):
@@ -18,7 +18,7 @@ class Kernels(Timeable):
         windows = sliding_window_view(source, params.kernel, axis=(2, 3))
         self._windows = windows[:, :, :: params.stride[0], :: params.stride[1]]
         self._targets = images.by_position.transpose(3, 0, 4, 5, 1, 2)
-        threads = team.size if images.columns.nbytes >= _SMALLEST_SHARED_BYTES else 1
+        threads = team.size if images.columns.nbytes >= _MIN_PARALLEL_BYTES else 1
         if params.channels >= params.batch:
             self._shares = [(slice(None), part) for part in split(params.channels, threads)]
         else:

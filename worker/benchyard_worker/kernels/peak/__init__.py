@@ -1,4 +1,4 @@
-"""The compute roof: the same number of multiply-adds on each thread."""
+"""The peak arithmetic rate, the roofline's compute roof. Each thread does equal work."""
 
 from benchyard.core.catalogue.peak import PeakParameters
 from benchyard_worker.kernels.benchmark import Benchmark, backend_module

@@ -1,4 +1,7 @@
-"""Independent chains of value = value·factor + step, in three quarters of the vector registers."""
+"""Independent chains of value = value·factor + addend, which never leave the registers.
+
+The chains fill three quarters of the vector registers, which hides the latency of a multiply-add.
+"""
 
 from typing import Any
 
@@ -12,36 +15,36 @@ from benchyard_worker.kernels.checks import compare_arrays, worst_of
 from benchyard_worker.kernels.memory import SEED, aligned_zeros
 from benchyard_worker.kernels.team import Team
 from benchyard_worker.kernels.tuned.compiler import (
-    TARGET,
+    TARGET_DETAILS,
     VECTOR_BYTES,
     VECTOR_REGISTERS,
-    primitive,
+    intrinsic,
 )
 from benchyard_worker.kernels.tuned.emitter import Emitter
-from benchyard_worker.kernels.tuned.program import Pointer, Program
+from benchyard_worker.kernels.tuned.program import Contiguous, Program
 
 _CHAINS = VECTOR_REGISTERS * 3 // 4
-# The rows of a thread's data.
-_START, _FACTOR, _STEP, _END = 0, _CHAINS, _CHAINS + 1, _CHAINS + 2
+# Each row of a thread's data is one vector. These are the rows at which each part starts.
+_START, _FACTOR, _ADDEND, _END = 0, _CHAINS, _CHAINS + 1, _CHAINS + 2
 
 
-@primitive
+@intrinsic
 def _chains(typing: Any, data: Any, rounds: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(data.dtype))
         rows = [emit.at(args[0], row * emit.lanes) for row in range(_END + _CHAINS)]
-        factor, step = emit.load(rows[_FACTOR]), emit.load(rows[_STEP])
+        factor, addend = emit.load(rows[_FACTOR]), emit.load(rows[_ADDEND])
         values = [emit.variable(emit.load(row)) for row in rows[_START:_FACTOR]]
         with emit.loop(args[1]):
             for value in values:
-                builder.store(emit.math("fmuladd", builder.load(value), factor, step), value)
+                builder.store(emit.math("fmuladd", builder.load(value), factor, addend), value)
         for value, row in zip(values, rows[_END:], strict=True):
             emit.store(builder.load(value), row)
 
     return types.void(data, types.intp), generate
 
 
-def multiply_add(data: Pointer, rounds: int) -> None:
+def multiply_add(data: Contiguous, rounds: int) -> None:
     _chains(data, rounds)
 
 
@@ -52,10 +55,10 @@ class Peak(Benchmark):
         lanes = VECTOR_BYTES // dtype.itemsize
         self._rounds = SIDE**3 // (_CHAINS * lanes)
         self._data = aligned_zeros((team.size, _END + _CHAINS, lanes), dtype)
-        # Whole numbers keep every value exact, so a single missing round shows.
+        # Integers keep every value exact, so a single missing round shows.
         random = np.random.default_rng(SEED)
         self._data[:, :_FACTOR] = random.integers(1, 1000, (team.size, _CHAINS, lanes))
-        self._data[:, _STEP] = random.integers(1, 8, (team.size, lanes))
+        self._data[:, _ADDEND] = random.integers(1, 8, (team.size, lanes))
         self._data[:, _FACTOR] = 1
         self._program = Program(team, dtype)
         for rank, data in enumerate(self._data):
@@ -66,14 +69,17 @@ class Peak(Benchmark):
         return self._program.staged(calls)
 
     def details(self, name: str) -> dict[str, str | None]:
-        return TARGET
+        return TARGET_DETAILS
 
     def check(self) -> dict[str, Check]:
         data = self._data
-        start, step = data[:, :_FACTOR].astype(np.float64), data[:, _STEP, None].astype(np.float64)
+        start, addend = (
+            data[:, :_FACTOR].astype(np.float64),
+            data[:, _ADDEND, None].astype(np.float64),
+        )
         checks = []
-        # A factor of one would hide a missing multiplication; with zero only the step is left.
-        for factor, expected in [(0, step), (1, start + self._rounds * step)]:
+        # A factor of one would hide a missing multiplication. With zero, only the addend is left.
+        for factor, expected in [(0, addend), (1, start + self._rounds * addend)]:
             data[:, _FACTOR], data[:, _END:] = factor, np.nan
             run_untimed(self.staged("peak", 1))
             checks.append(compare_arrays("the chains' ends", data[:, _END:], expected, 0.0))

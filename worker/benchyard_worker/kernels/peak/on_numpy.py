@@ -1,4 +1,4 @@
-"""numpy cannot stay in registers. Its nearest is a product of cached matrices on each thread."""
+"""numpy cannot keep values in registers, so each thread multiplies two cached matrices instead."""
 
 from contextlib import nullcontext
 

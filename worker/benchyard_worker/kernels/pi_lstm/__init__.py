@@ -1,4 +1,4 @@
-"""A small LSTM learns the next decimal of π, after wyrm. It shows what tiny steps cost."""
+"""A small LSTM learns the next decimal of π, after wyrm. It shows the cost of tiny operations."""
 
 import math
 
@@ -48,7 +48,7 @@ class PiLstm(Benchmark):
         for array in self.start.values():
             if array.ndim == 2:  # Xavier-normal matrices, and biases of zero.
                 array[:] = random.normal(0, math.sqrt(2 / sum(array.shape)), array.shape)
-        self._refresh = ops.routine(self._lstm.repack)
+        self._repack = ops.routine(self._lstm.repack)
         self._epoch = ops.routine(self._train_epoch)
         self._losses: list[float] = []
 
@@ -72,7 +72,7 @@ class PiLstm(Benchmark):
     def _restore(self) -> None:
         for name, array in self.weights.items():
             assign(array, self.start[name])
-        run_untimed(self._refresh(1))
+        run_untimed(self._repack(1))
 
     def staged(self, name: str, calls: int) -> Staged:
         self._restore()

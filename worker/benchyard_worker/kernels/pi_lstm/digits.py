@@ -1,4 +1,4 @@
-"""The decimals of π, by Machin's formula in whole numbers."""
+"""The decimals of π, by Machin's formula in integer arithmetic."""
 
 _GUARD_DIGITS = 12
 
@@ -12,7 +12,7 @@ def _arctan_of_inverse(x: int, unit: int) -> int:
 
 
 def decimals_of_pi(count: int) -> list[int]:
-    """1, 4, 1, 5, …"""
+    """The first digits after the point: 1, 4, 1, 5, …"""
     unit = 10 ** (count + _GUARD_DIGITS)
     pi = 16 * _arctan_of_inverse(5, unit) - 4 * _arctan_of_inverse(239, unit)
     return [int(digit) for digit in str(pi)[1 : count + 1]]

@@ -11,13 +11,15 @@ from benchyard_worker.kernels.checks import worst_of
 from benchyard_worker.kernels.memory import SEED, fill_uniform, to_host
 from benchyard_worker.kernels.operations import operations_on
 from benchyard_worker.kernels.rnn.network import Network
-from benchyard_worker.kernels.rnn.validation import PASSES, Expectation
+from benchyard_worker.kernels.rnn.validation import PASSES, NetworkValidator
 from benchyard_worker.kernels.team import Team
 
-# A summed loss soon blows weights up or kills ReLUs. Even a sample of thousands of steps at this
-# rate, divided by the number of outputs in the sum, hardly moves them.
+# Training on a summed loss soon blows the weights up or kills the ReLUs. This learning rate,
+# divided by steps × batch, hardly moves the weights even in a sample of thousands of updates.
 _TIMED_RATE = 1e-5
-_CHECKED_CHANGE = 0.05  # Of the largest weight: enough to show a missed update or stale packing.
+# The check's update changes a weight by up to this fraction of the largest weight. That is enough
+# to reveal a missed update, or packed weights that are out of date.
+_CHECKED_CHANGE = 0.05
 
 
 class Rnn(Benchmark):
@@ -25,24 +27,24 @@ class Rnn(Benchmark):
         ops = operations_on(backend, team, params.dtype)
         network = self.network = Network(ops, params)
         random = np.random.default_rng(SEED)
-        self._largest_weight = 1 / math.sqrt(params.hidden)  # PyTorch's own start.
+        self._largest_weight = 1 / math.sqrt(params.hidden)  # As PyTorch initialises them.
         for weights in network.weights.named.values():
             fill_uniform(weights, random, -self._largest_weight, self._largest_weight)
-        # Many inputs of size 1 would saturate the gates, which leaves gradients of pure rounding.
+        # Many inputs near 1 would saturate the gates, and the gradients would be only rounding.
         largest_input = min(1, math.sqrt(params.hidden / params.inputs))
         fill_uniform(network.input, random, -largest_input, largest_input)
         network.output_gradient[...] = 1
-        self._start = network.weights.flat.copy()
+        self._initial_weights = network.weights.flat.copy()
         self._rate = ops.zeros(1)
         self._rate[0] = _TIMED_RATE / (params.steps * params.batch)
-        self._refresh = ops.routine(network.repack)
+        self._repack = ops.routine(network.repack)
         self._routines = {
             "forward": ops.routine(network.forward),
             "backward-data": ops.routine(network.backward_data),
             "backward-weights": ops.routine(network.backward_weights),
             "train-step": ops.routine(self._train_step),
         }
-        # In turn, so that each pass finds what the one before it leaves.
+        # The passes are sampled alternately, because each needs the previous one's outputs.
         self.groups = [PASSES, ["train-step"]]
         self._restore()
 
@@ -53,8 +55,8 @@ class Rnn(Benchmark):
         self.network.update(self._rate)
 
     def _restore(self) -> None:
-        self.network.weights.flat[:] = self._start
-        run_untimed(self._refresh(1))
+        self.network.weights.flat[:] = self._initial_weights
+        run_untimed(self._repack(1))
 
     def staged(self, name: str, calls: int) -> Staged:
         if name == "train-step":
@@ -65,6 +67,7 @@ class Rnn(Benchmark):
         return self.network.ops.details
 
     def _run_poisoned(self, *names: str) -> None:
+        """Fill the outputs with NaN first, so that one that is never written fails the check."""
         network = self.network
         outputs = [*network.activations[1:], *network.activation_gradients[:-1]]
         for array in (*outputs, *network.gradients.named.values()):
@@ -73,19 +76,19 @@ class Rnn(Benchmark):
             run_untimed(self._routines[name](1))
 
     def check(self) -> dict[str, Check]:
-        """After one large step, so that one reference covers the passes and the repacking too."""
+        """Check after one large update, so that one reference covers the passes and repacking."""
         network, timed_rate = self.network, float(self._rate[0])
         run_untimed(self.staged("train-step", 1))
-        steepest = float(np.abs(to_host(network.gradients.flat)).max())
-        self._rate[0] = _CHECKED_CHANGE * self._largest_weight / (steepest or 1)
+        largest_gradient = float(np.abs(to_host(network.gradients.flat)).max())
+        self._rate[0] = _CHECKED_CHANGE * self._largest_weight / (largest_gradient or 1)
         run_untimed(self.staged("train-step", 1))
 
         self._run_poisoned(*PASSES)
-        expected = Expectation(network, self._largest_weight)
-        checks = expected.of_passes()
+        validator = NetworkValidator(network, self._largest_weight)
+        checks = validator.check_passes()
         self._run_poisoned("train-step")
-        update = expected.of_update(float(self._rate[0]))
-        checks["train-step"] = worst_of([*expected.of_passes().values(), update])
+        update = validator.check_update(float(self._rate[0]))
+        checks["train-step"] = worst_of([*validator.check_passes().values(), update])
         self._rate[0] = timed_rate
         self._restore()
         return checks

@@ -1,8 +1,11 @@
-"""One time step of each cell, element by element, with PyTorch's gate order.
+"""One time step of each cell, as elementwise formulas with PyTorch's gate order.
 
-Forward, a cell takes the input's and the hidden state's products for each gate (x…, h…) and the
-previous step's state; it gives the new output and what the backward pass will need. Backward, it
-takes the gradient of its output from above and from the next step, and gives that of its gates.
+A forward formula takes, for each gate, the GEMM result of the input (x…) and of the hidden state
+(h…), and then the previous state. It returns the new output, and the values that the backward pass
+will need.
+
+A backward formula takes the gradients from the layer above (`d_output`) and from the next time step
+(`d_hidden`, `d_carried`). It returns the gradients of the gates.
 """
 
 from typing import Any, NamedTuple
@@ -16,16 +19,16 @@ def relu_forward(m: Math, x: Any, h: Any, previous: Any) -> Values:
     return (m.relu(x + h),)
 
 
-def relu_backward(m: Math, above: Any, later: Any, output: Any, previous: Any) -> Values:
-    return (m.where_positive(output, above + later),)
+def relu_backward(m: Math, d_output: Any, d_hidden: Any, output: Any, previous: Any) -> Values:
+    return (m.where_positive(output, d_output + d_hidden),)
 
 
 def tanh_forward(m: Math, x: Any, h: Any, previous: Any) -> Values:
     return (m.tanh(x + h),)
 
 
-def tanh_backward(m: Math, above: Any, later: Any, output: Any, previous: Any) -> Values:
-    return ((above + later) * (1 - output * output),)
+def tanh_backward(m: Math, d_output: Any, d_hidden: Any, output: Any, previous: Any) -> Values:
+    return ((d_output + d_hidden) * (1 - output * output),)
 
 
 def lstm_forward(
@@ -33,26 +36,26 @@ def lstm_forward(
 ) -> Values:
     i, f, g, o = m.sigmoid(xi + hi), m.sigmoid(xf + hf), m.tanh(xg + hg), m.sigmoid(xo + ho)
     c = f * previous + i * g
-    squashed = m.tanh(c)
-    return o * squashed, c, i, f, g, o, squashed
+    tanh_c = m.tanh(c)
+    return o * tanh_c, c, i, f, g, o, tanh_c
 
 
 def lstm_backward(
     m: Math,
-    above: Any,
-    later: Any,
-    carried: Any,
+    d_output: Any,
+    d_hidden: Any,
+    d_carried: Any,
     i: Any,
     f: Any,
     g: Any,
     o: Any,
-    squashed: Any,
+    tanh_c: Any,
     previous: Any,
 ) -> Values:
-    dh = above + later
-    dc = carried + dh * o * (1 - squashed * squashed)
+    dh = d_output + d_hidden
+    dc = d_carried + dh * o * (1 - tanh_c * tanh_c)
     di, df = dc * g * i * (1 - i), dc * previous * f * (1 - f)
-    return di, df, dc * i * (1 - g * g), dh * squashed * o * (1 - o), dc * f
+    return di, df, dc * i * (1 - g * g), dh * tanh_c * o * (1 - o), dc * f
 
 
 def gru_forward(
@@ -64,9 +67,17 @@ def gru_forward(
 
 
 def gru_backward(
-    m: Math, above: Any, later: Any, carried: Any, r: Any, z: Any, n: Any, hn: Any, previous: Any
+    m: Math,
+    d_output: Any,
+    d_hidden: Any,
+    d_carried: Any,
+    r: Any,
+    z: Any,
+    n: Any,
+    hn: Any,
+    previous: Any,
 ) -> Values:
-    dh = above + later + carried
+    dh = d_output + d_hidden + d_carried
     dn = dh * (1 - z) * (1 - n * n)
     dr, dz = dn * hn * r * (1 - r), dh * (previous - n) * z * (1 - z)
     return dr, dz, dn, dr, dz, dn * r, dh * z
@@ -75,15 +86,17 @@ def gru_backward(
 class Cell(NamedTuple):
     forward: Formula
     backward: Formula
-    saved: int = 0  # Values kept for the backward pass. A cell with none uses its output.
-    has_memory: bool = False  # Its state is a second output, c, and not the output itself.
-    carries: bool = False  # Part of the gradient reaches the previous step past the weights.
-    gates_differ: bool = False  # The hidden product's gradient is not that of the input's.
+    # How many values it saves for the backward pass. With none, that uses the output.
+    saved: int = 0
+    has_cell_state: bool = False  # Its state is a second output, c, as in an LSTM.
+    # Part of the gradient reaches the previous step without going through the weights.
+    carries_gradient: bool = False
+    gates_differ: bool = False  # The hidden GEMM and the input GEMM get different gradients.
 
 
 CELLS = {
     "relu": Cell(relu_forward, relu_backward),
     "tanh": Cell(tanh_forward, tanh_backward),
-    "lstm": Cell(lstm_forward, lstm_backward, saved=5, has_memory=True, carries=True),
-    "gru": Cell(gru_forward, gru_backward, saved=4, carries=True, gates_differ=True),
+    "lstm": Cell(lstm_forward, lstm_backward, saved=5, has_cell_state=True, carries_gradient=True),
+    "gru": Cell(gru_forward, gru_backward, saved=4, carries_gradient=True, gates_differ=True),
 }

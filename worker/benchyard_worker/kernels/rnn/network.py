@@ -1,7 +1,7 @@
 """A stack of recurrent layers, written once for every backend.
 
-Only the hidden product and the cell run step by step. The input's product, its gradient and the
-weights' gradients are one product each over all steps.
+Only the hidden state's GEMM and the cell run step by step. The input's GEMM, its gradient and the
+weights' gradients are each one large GEMM over all time steps.
 """
 
 import math
@@ -13,7 +13,7 @@ from benchyard_worker.kernels.operations import Operations
 from benchyard_worker.kernels.rnn.cells import CELLS
 
 KINDS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-_LONGEST_RUNNING_SUM = 4096  # A longer one drifts in float32.
+_MAX_SUM_TERMS = 4096  # A longer running sum loses too much precision in float32.
 
 
 def _flat(sequence: Array) -> Array:
@@ -22,60 +22,62 @@ def _flat(sequence: Array) -> Array:
 
 
 class Weights:
-    """Named arrays in one flat one, so that an update is one operation."""
+    """Named views of one flat array, so that updating all weights is one operation."""
 
     def __init__(self, shapes: dict[str, tuple[int, ...]], ops: Operations) -> None:
         line = CACHE_LINE_BYTES // ops.dtype.itemsize
         self.flat = ops.zeros(sum(round_up(math.prod(s), line) for s in shapes.values()))
         self.named: dict[str, Array] = {}
-        at = 0
+        offset = 0
         for name, shape in shapes.items():
-            self.named[name] = self.flat[at : at + math.prod(shape)].reshape(shape)
-            at += round_up(math.prod(shape), line)
+            self.named[name] = self.flat[offset : offset + math.prod(shape)].reshape(shape)
+            offset += round_up(math.prod(shape), line)
 
 
 class Direction:
-    """One layer, run through time one way."""
+    """One layer in one direction of time."""
 
     def __init__(self, network: "Network", layer: int, is_reverse: bool) -> None:
         ops = self.ops = network.ops
         shape = network.shape
-        steps, batch, hidden, width = (
-            shape.steps,
-            shape.batch,
-            shape.hidden,
-            shape.gates * shape.hidden,
-        )
+        steps, batch, hidden = shape.steps, shape.batch, shape.hidden
+        width = shape.gates * hidden
         self.cell, self.hidden = CELLS[shape.cell], hidden
         suffix = f"_l{layer}{'_reverse' * is_reverse}"
         w_ih, w_hh, self.b_ih, self.b_hh = (network.weights.named[kind + suffix] for kind in KINDS)
         self.gradients = [network.gradients.named[kind + suffix] for kind in KINDS]
-        self.operands = [ops.prepack(matrix) for matrix in (w_ih.T, w_hh.T, w_ih, w_hh)]
+        self.packed_weights = [ops.prepack(matrix) for matrix in (w_ih.T, w_hh.T, w_ih, w_hh)]
         zeros = ops.zeros
 
-        # States have a step of zeros at each end, so the previous state is just a shifted view.
-        own = slice(is_reverse * hidden, (is_reverse + 1) * hidden)
-        earlier = slice(2, None) if is_reverse else slice(-2)
-        outputs = network.states[layer][:, :, own]
-        memory = zeros(steps + 2, batch, hidden) if self.cell.has_memory else outputs
+        # States have an extra step of zeros at each end, so the previous state is a shifted view.
+        own_units = slice(is_reverse * hidden, (is_reverse + 1) * hidden)
+        previous_steps = slice(2, None) if is_reverse else slice(-2)
+        outputs = network.states[layer][:, :, own_units]
+        states_over_time = zeros(steps + 2, batch, hidden) if self.cell.has_cell_state else outputs
         self.times = range(steps)[:: -1 if is_reverse else 1]
         self.x, self.dx = network.activations[layer], network.activation_gradients[layer]
-        self.y, self.dy = outputs[1:-1], network.activation_gradients[layer + 1][:, :, own]
-        self.previous_y, self.previous_state = outputs[earlier], memory[earlier]
-        self.new_states = [self.y, memory[1:-1]] if self.cell.has_memory else [self.y]
+        self.y, self.dy = outputs[1:-1], network.activation_gradients[layer + 1][:, :, own_units]
+        self.previous_y, self.previous_state = (
+            outputs[previous_steps],
+            states_over_time[previous_steps],
+        )
+        self.new_states = [self.y, states_over_time[1:-1]] if self.cell.has_cell_state else [self.y]
         self.saved = list(zeros(self.cell.saved, steps, batch, hidden))
         self.from_x, self.from_h = zeros(steps, batch, width), zeros(batch, width)
         self.d_from_x = zeros(steps, batch, width)
         self.d_from_h = zeros(steps, batch, width) if self.cell.gates_differ else self.d_from_x
-        self.later, self.carried, self.nothing = zeros(3, batch, hidden)
+        self.d_hidden, self.d_carried, self.zero_gradient = zeros(3, batch, hidden)
         self.adds_to_dx = is_reverse
-        self.partial_sums = zeros(steps * batch // _LONGEST_RUNNING_SUM + 2, width)
+        self.partial_sums = zeros(steps * batch // _MAX_SUM_TERMS + 2, width)
 
     def _gates(self, matrix: Array) -> list[Array]:
-        return [matrix[:, at : at + self.hidden] for at in range(0, matrix.shape[1], self.hidden)]
+        return [
+            matrix[:, offset : offset + self.hidden]
+            for offset in range(0, matrix.shape[1], self.hidden)
+        ]
 
     def forward(self) -> None:
-        ops, (w_ih, w_hh, _, _) = self.ops, self.operands
+        ops, (w_ih, w_hh, _, _) = self.ops, self.packed_weights
         ops.gemm(_flat(self.from_x), _flat(self.x), w_ih, self.b_ih)
         for rows in ops.row_groups(len(self.from_h), *w_hh.shape):
             from_h = self.from_h[rows]
@@ -86,20 +88,20 @@ class Direction:
                 ops.elementwise(self.cell.forward, [*inputs, self.previous_state[t, rows]], outputs)
 
     def backward_data(self) -> None:
-        ops, cell, (_, _, w_ih, w_hh) = self.ops, self.cell, self.operands
-        for rows in ops.row_groups(len(self.later), *w_hh.shape):
-            kept = [self.later[rows], self.carried[rows]][: 1 + cell.carries]
-            incoming = [self.nothing[rows]] * len(kept)
+        ops, cell, (_, _, w_ih, w_hh) = self.ops, self.cell, self.packed_weights
+        for rows in ops.row_groups(len(self.d_hidden), *w_hh.shape):
+            recurrent = [self.d_hidden[rows], self.d_carried[rows]][: 1 + cell.carries_gradient]
+            incoming = [self.zero_gradient[rows]] * len(recurrent)
             for t in reversed(self.times):
                 saved = [each[t, rows] for each in (*(self.saved or [self.y]), self.previous_state)]
                 outputs = self._gates(self.d_from_x[t, rows])
                 if cell.gates_differ:
                     outputs += self._gates(self.d_from_h[t, rows])
                 ops.elementwise(
-                    cell.backward, [self.dy[t, rows], *incoming, *saved], outputs + kept[1:]
+                    cell.backward, [self.dy[t, rows], *incoming, *saved], outputs + recurrent[1:]
                 )
-                ops.gemm(kept[0], self.d_from_h[t, rows], w_hh)
-                incoming = kept
+                ops.gemm(recurrent[0], self.d_from_h[t, rows], w_hh)
+                incoming = recurrent
         dx = _flat(self.dx)
         ops.gemm(dx, _flat(self.d_from_x), w_ih, dx if self.adds_to_dx else None)
 
@@ -112,12 +114,12 @@ class Direction:
         self._sum_rows(db_hh, d_from_h if self.cell.gates_differ else db_ih[None])
 
     def _sum_rows(self, out: Array, matrix: Array) -> None:
-        """Many rows are summed in several interleaved ways first."""
-        if len(matrix) > _LONGEST_RUNNING_SUM:
-            ways, rest = self.partial_sums[:-1], self.partial_sums[-1]
-            whole = len(matrix) - len(matrix) % len(ways)
-            side_by_side = matrix[:whole].reshape(-1, ways.size, copy=False)
-            self.ops.sum_rows(ways.reshape(-1, copy=False), side_by_side)
+        """Sum the rows. Many rows are first reduced to a few interleaved partial sums."""
+        if len(matrix) > _MAX_SUM_TERMS:
+            lanes, rest = self.partial_sums[:-1], self.partial_sums[-1]
+            whole = len(matrix) - len(matrix) % len(lanes)
+            interleaved = matrix[:whole].reshape(-1, lanes.size, copy=False)
+            self.ops.sum_rows(lanes.reshape(-1, copy=False), interleaved)
             if whole < len(matrix):
                 self.ops.sum_rows(rest, matrix[whole:])
             matrix = self.partial_sums
@@ -132,23 +134,26 @@ class Network:
         width = shape.directions * shape.hidden
         self.states = [ops.zeros(shape.steps + 2, shape.batch, width) for _ in range(shape.layers)]
         self.input = ops.zeros(shape.steps, shape.batch, shape.inputs)
-        # The input of each layer, and last the output.
+        # The input of each layer, followed by the network's output.
         self.activations = [self.input, *(states[1:-1] for states in self.states)]
         self.activation_gradients = [ops.zeros(*a.shape) for a in self.activations]
         self.output = self.activations[-1]
         self.input_gradient = self.activation_gradients[0]
         self.output_gradient = self.activation_gradients[-1]
         self.layers = [
-            [Direction(self, layer, bool(way)) for way in range(shape.directions)]
+            [
+                Direction(self, layer, bool(direction_index))
+                for direction_index in range(shape.directions)
+            ]
             for layer in range(shape.layers)
         ]
         self.directions = [direction for layer in self.layers for direction in layer]
 
     def repack(self) -> None:
-        """After the weights have changed."""
+        """Call this whenever the weights have changed."""
         for direction in self.directions:
-            for operand in direction.operands:
-                self.ops.repack(operand)
+            for packed in direction.packed_weights:
+                self.ops.repack(packed)
 
     def forward(self) -> None:
         for direction in self.directions:

@@ -1,6 +1,6 @@
-"""The textbook layer in float64. It shares no code with the one that is timed.
+"""The reference for the check: a textbook layer in float64, sharing no code with the timed one.
 
-Each step returns its results and a function that takes their gradients back to its inputs.
+Each step returns its results, and a function that backpropagates their gradients to its inputs.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 
 from benchyard_worker.kernels.memory import Array
 
-# Closer to zero than this, rounding decides which side of a ReLU's kink a value falls on.
-KINK = 1e-4
+# Closer to zero than this, rounding decides whether a ReLU is active.
+RELU_MARGIN = 1e-4
 
 
-class Answer(NamedTuple):
+class LayerResult(NamedTuple):
     output: Array
     input_gradient: Array
     gradients: dict[str, Array]
@@ -25,9 +25,18 @@ def _sigmoid(x: Array) -> Any:
 
 
 def _step(
-    cell: str, x: Array, u: Array, h: Array, c: Array, seen: Array | None, kink: float
+    cell: str,
+    x: Array,
+    u: Array,
+    h: Array,
+    c: Array,
+    tested_output: Array | None,
+    relu_margin: float,
 ) -> Any:
-    """From the two products x and u. Back gives the gradients of x, u, h (past u) and c."""
+    """One time step, from the GEMM results of the input (x) and of the hidden state (u).
+
+    The backward function returns the gradients of x, of u, of h other than through u, and of c.
+    """
     if cell == "lstm":
         i, f, g, o = np.split(x + u, 4, axis=1)
         i, f, g, o = _sigmoid(i), _sigmoid(f), np.tanh(g), _sigmoid(o)
@@ -58,27 +67,31 @@ def _step(
         slope = 1 - new_h**2
     else:
         new_h = np.maximum(total, 0)
-        slope = total > 0 if seen is None else np.where(abs(total) < kink, seen > 0, total > 0)
+        slope = (
+            total > 0
+            if tested_output is None
+            else np.where(abs(total) < relu_margin, tested_output > 0, total > 0)
+        )
     return new_h, c, lambda dh, dc: (dh * slope, dh * slope, 0, dc)
 
 
 def _direction(
-    cell: str, x: Array, weights: Sequence[Array], seen: Array | None, kink: float
+    cell: str, x: Array, weights: Sequence[Array], tested_output: Array | None, relu_margin: float
 ) -> tuple[Array, Callable[[Array], Any]]:
     w_ih, w_hh, b_ih, b_hh = weights
     h = c = np.zeros((x.shape[1], w_hh.shape[1]))
-    states, backs = [h], []
+    states, step_backwards = [h], []
     for t, from_x in enumerate(np.tensordot(x, w_ih.T, 1) + b_ih):
-        found = None if seen is None else seen[t]
-        h, c, back = _step(cell, from_x, h @ w_hh.T + b_hh, h, c, found, kink)
+        found = None if tested_output is None else tested_output[t]
+        h, c, back = _step(cell, from_x, h @ w_hh.T + b_hh, h, c, found, relu_margin)
         states.append(h)
-        backs.append(back)
+        step_backwards.append(back)
 
     def backward(dy: Array) -> Any:
         dh = dc = np.zeros_like(states[0])
         dx, du = np.empty((2, *x.shape[:2], len(b_ih)))
         for t in reversed(range(len(x))):
-            dx[t], du[t], direct, dc = backs[t](dy[t] + dh, dc)
+            dx[t], du[t], direct, dc = step_backwards[t](dy[t] + dh, dc)
             dh = du[t] @ w_hh + direct
         both = ([0, 1], [0, 1])
         matrices = [np.tensordot(dx, x, both), np.tensordot(du, np.array(states[:-1]), both)]
@@ -92,32 +105,39 @@ def run_layer(
     weights: Mapping[str, Array],
     x: Array,
     layer: int = 0,
-    seen: Array | None = None,
-    kink: float = KINK,
-) -> tuple[Array, Callable[[Array], Answer]]:
-    """The output, and a function of its gradient. Weights have PyTorch's names.
+    tested_output: Array | None = None,
+    relu_margin: float = RELU_MARGIN,
+) -> tuple[Array, Callable[[Array], LayerResult]]:
+    """Return the layer's output and its backward function. The weights have PyTorch's names.
 
-    `seen` is the output as the network under test found it, to settle a ReLU's kink.
+    `tested_output` is the output of the network under test. It decides whether a ReLU is active
+    where the input is within `relu_margin` of zero.
     """
-    ways = {"": 1, "_reverse": -1} if "bias_ih_l0_reverse" in weights else {"": 1}
+    directions = {"": 1, "_reverse": -1} if "bias_ih_l0_reverse" in weights else {"": 1}
     x, outputs, parts = x.astype(np.float64), [], []
-    for index, (suffix, way) in enumerate(ways.items()):
+    for index, (suffix, time_step) in enumerate(directions.items()):
         names = [f"{k}_{s}_l{layer}{suffix}" for k in ("weight", "bias") for s in ("ih", "hh")]
-        own = None if seen is None else np.split(seen, len(ways), axis=2)[index][::way]
-        y, back = _direction(
-            cell, x[::way], [weights[n].astype(np.float64) for n in names], own, kink
+        own = (
+            None
+            if tested_output is None
+            else np.split(tested_output, len(directions), axis=2)[index][::time_step]
         )
-        outputs.append(y[::way])
-        parts.append((names, way, back))
+        y, back = _direction(
+            cell, x[::time_step], [weights[n].astype(np.float64) for n in names], own, relu_margin
+        )
+        outputs.append(y[::time_step])
+        parts.append((names, time_step, back))
     output = np.concatenate(outputs, axis=2)
 
-    def backward(dy: Array) -> Answer:
+    def backward(dy: Array) -> LayerResult:
         gradients: dict[str, Array] = {}
         below = []
-        for (names, way, back), part in zip(parts, np.split(dy, len(ways), axis=2), strict=True):
-            dx, found = back(part[::way])
+        for (names, time_step, back), part in zip(
+            parts, np.split(dy, len(directions), axis=2), strict=True
+        ):
+            dx, found = back(part[::time_step])
             gradients |= zip(names, found, strict=True)
-            below.append(dx[::way])
-        return Answer(output, np.sum(below, axis=0), gradients)
+            below.append(dx[::time_step])
+        return LayerResult(output, np.sum(below, axis=0), gradients)
 
     return output, backward

@@ -1,4 +1,4 @@
-"""STREAM: the order of the kernels and the upkeep of their arrays, the same on every backend."""
+"""STREAM: the order of the kernels and their checks, which are the same on every backend."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,26 +17,26 @@ class Stream(Benchmark):
     def __init__(self, params: StreamParameters, arrays: Arrays, backend: Timeable) -> None:
         self._arrays = arrays
         self._backend = backend
-        in_turn = [name for name in params.kernels if name != "nstream"]
-        apart = [name for name in params.kernels if name == "nstream"]
-        self.groups = [group for group in (in_turn, apart) if group]
+        classic = [name for name in params.kernels if name != "nstream"]
+        separate = [name for name in params.kernels if name == "nstream"]
+        self.groups = [group for group in (classic, separate) if group]
         self._replay = Replay(arrays)
 
     @contextmanager
     def staged(self, name: str, calls: int) -> Iterator[Callable[[], object]]:
-        # Restarting in mid-round would feed the next kernel zeros.
+        # The arrays may be reset only between rounds, or the next kernel would read zeros.
         if any(name == group[0] for group in self.groups):
-            self._replay.begin_round(name, calls)
+            self._replay.start_round(name, calls)
         with self._backend.staged(name, calls) as run:
             yield run
-        self._replay.follow(name, calls)
+        self._replay.apply(name, calls)
 
     def check(self) -> dict[str, Check]:
         self._replay.compare_arrays()
         checks: dict[str, Check] = {}
         for name in (name for group in self.groups for name in group):
-            direct = check_on_random_arrays(name, self._arrays, self._backend)
-            checks[name] = direct.worse(self._replay.checks[name])
+            on_random = check_on_random_arrays(name, self._arrays, self._backend)
+            checks[name] = on_random.worse(self._replay.checks[name])
         return checks
 
     def details(self, name: str) -> dict[str, str | None]:

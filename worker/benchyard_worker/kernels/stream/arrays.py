@@ -12,15 +12,15 @@ from benchyard_worker.kernels.team import Team, split
 
 SCALAR = 0.4
 START = {"a": 0.1, "b": 0.2, "c": 0.0}
-# Backends sum the dot in float64 after at most this many terms. One float32 sum over 2^28
-# elements would be off by up to 44%.
-DOT_RUN = 2048
-# A third of a page apart, so that equal indices do not compete for one cache set.
+# A backend sums at most this many terms of the dot in the arrays' precision, and the partial sums
+# in float64. A single float32 sum over 2^28 elements would be off by up to 44%.
+DOT_CHUNK = 2048
+# The arrays start a third of a page apart, so that equal indices use different cache sets.
 _PAGE_OFFSETS = {"a": 0, "b": 21 * CACHE_LINE_BYTES, "c": 42 * CACHE_LINE_BYTES}
 
 
 class Share(NamedTuple):
-    """One thread's part. An array that no chosen kernel uses is empty."""
+    """One thread's part of each array. An array that no chosen kernel uses is empty."""
 
     a: Array
     b: Array
@@ -53,7 +53,7 @@ class Arrays:
         self.fill(START)
 
     def fill(self, values: Mapping[str, float]) -> None:
-        """Each thread writes its own share, which places the pages and leaves its cache warm."""
+        """Each thread writes its own share, for NUMA first touch and to warm its cache."""
 
         def fill_share(rank: int) -> None:
             for name, array in self.whole.items():
@@ -63,7 +63,7 @@ class Arrays:
         self.team.each(fill_share)
 
     def take_dot(self) -> float:
-        """The latest dot. It is poisoned in turn, so that it cannot pass for the next."""
+        """Return the latest dot, and overwrite it with NaN so that it cannot pass for the next."""
         result = sum(float(share.dot[0]) for share in self.shares)
         for share in self.shares:
             share.dot[0] = np.nan

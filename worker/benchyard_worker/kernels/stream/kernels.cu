@@ -1,16 +1,16 @@
-// STREAM in one pass, with 16-byte accesses. A block takes one contiguous tile of VECTORS vectors
-// for each thread, and loads all of it before it stores. The few elements past the last whole
-// vector go to the grid's first threads.
+// STREAM in one pass, with 16-byte accesses. A block takes one contiguous tile, with VECTORS
+// vectors for each thread, and loads all of it before it stores. The first threads of the grid also
+// handle the few elements after the last whole vector.
 
 template <typename Formula>
 __device__ inline void stream(Vector* out, const Vector* a, const Vector* b, const Vector* c,
                               Index n, Formula formula) {
-    const Index whole = n / LANES, first = Index(blockIdx.x) * THREADS * VECTORS + threadIdx.x;
+    const Index vectors = n / LANES, first = Index(blockIdx.x) * THREADS * VECTORS + threadIdx.x;
     Vector results[VECTORS];
 #pragma unroll
     for (int v = 0; v < VECTORS; ++v) {
         const Index i = first + v * THREADS;
-        if (i >= whole) break;
+        if (i >= vectors) break;
         const Vector x = a[i], y = b[i], z = c[i];
 #pragma unroll
         for (int l = 0; l < LANES; ++l)
@@ -18,13 +18,13 @@ __device__ inline void stream(Vector* out, const Vector* a, const Vector* b, con
     }
 #pragma unroll
     for (int v = 0; v < VECTORS; ++v)
-        if (first + v * THREADS < whole) out[first + v * THREADS] = results[v];
+        if (first + v * THREADS < vectors) out[first + v * THREADS] = results[v];
     if (first < n % LANES)
-        out[whole].lane[first] =
-            formula(a[whole].lane[first], b[whole].lane[first], c[whole].lane[first]);
+        out[vectors].lane[first] =
+            formula(a[vectors].lane[first], b[vectors].lane[first], c[vectors].lane[first]);
 }
 
-// A kernel that reads fewer than three arrays names one again, and the compiler drops that load.
+// A kernel that reads fewer than three arrays repeats one, and the compiler drops the unused load.
 #define KERNEL(name, out, first, second, third, expression)                                \
     extern "C" __global__ void __launch_bounds__(THREADS)                                  \
     stream_##name(Vector* __restrict__ a, Vector* __restrict__ b, Vector* __restrict__ c,  \
@@ -38,9 +38,9 @@ KERNEL(add, c, a, b, b, x + y)
 KERNEL(triad, a, b, c, c, x + s * y)
 KERNEL(nstream, a, a, b, c, x + (y + s * z))
 
-__device__ inline double sum_over_block(double own) {
+__device__ inline double sum_over_block(double value) {
     __shared__ double sums[THREADS];
-    sums[threadIdx.x] = own;
+    sums[threadIdx.x] = value;
     __syncthreads();
     for (int half = THREADS / 2; half > 0; half /= 2) {
         if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
@@ -49,28 +49,28 @@ __device__ inline double sum_over_block(double own) {
     return sums[0];
 }
 
-// A grid that just fills the card walks over the tiles. Each thread's terms of one tile are summed
-// in `real`, and everything after that in double. The last block to finish adds up all the blocks'
-// sums, in a fixed order; `finished` wraps to zero for the next call.
+// A grid that just fills the GPU loops over the tiles. Each thread sums its terms of one tile in
+// `real`, and everything after that is summed in double. The last block to finish adds up all the
+// blocks' sums, in a fixed order. `finished` wraps to zero for the next call.
 extern "C" __global__ void __launch_bounds__(THREADS)
 stream_dot(const Vector* __restrict__ a, const Vector* __restrict__ b, Index n,
            volatile double* block_sums, unsigned* finished, double* result) {
-    const Index whole = n / LANES, tile = THREADS * DOT_VECTORS;
+    const Index vectors = n / LANES, tile = THREADS * DOT_VECTORS;
     const Index first = Index(blockIdx.x) * tile + threadIdx.x;
-    double sum = first < n % LANES ? a[whole].lane[first] * b[whole].lane[first] : 0;
-    for (Index start = first; start < whole; start += gridDim.x * tile) {
+    double sum = first < n % LANES ? a[vectors].lane[first] * b[vectors].lane[first] : 0;
+    for (Index start = first; start < vectors; start += gridDim.x * tile) {
         Vector x[DOT_VECTORS] = {}, y[DOT_VECTORS] = {};
 #pragma unroll
         for (int v = 0; v < DOT_VECTORS; ++v) {
             const Index i = start + v * THREADS;
-            if (i < whole) x[v] = a[i], y[v] = b[i];
+            if (i < vectors) x[v] = a[i], y[v] = b[i];
         }
-        real run = 0;
+        real tile_sum = 0;
 #pragma unroll
         for (int v = 0; v < DOT_VECTORS; ++v)
 #pragma unroll
-            for (int l = 0; l < LANES; ++l) run += x[v].lane[l] * y[v].lane[l];
-        sum += run;
+            for (int l = 0; l < LANES; ++l) tile_sum += x[v].lane[l] * y[v].lane[l];
+        sum += tile_sum;
     }
     sum = sum_over_block(sum);
 

@@ -1,4 +1,4 @@
-"""STREAM on a GPU, and the copies between the card and its host. See kernels.cu."""
+"""STREAM on a GPU (see kernels.cu), and the transfers between the GPU and its host."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +13,8 @@ from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, Timeable, in_python, run_untimed
 from benchyard_worker.kernels.checks import compare_bits, worst_of
 from benchyard_worker.kernels.cuda.graphs import GraphRunner
-from benchyard_worker.kernels.cuda.module import VECTOR_BYTES, Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.module import Launch, Module, blocks_for
+from benchyard_worker.kernels.cuda.signatures import VECTOR_BYTES
 from benchyard_worker.kernels.cuda.team import as_gpu_team
 from benchyard_worker.kernels.memory import SEED, assign, fill_uniform
 from benchyard_worker.kernels.stream.arrays import Arrays
@@ -24,8 +25,8 @@ _CHECK_ELEMENTS = 2**22
 
 class Kernels(Timeable):
     def __init__(self, arrays: Arrays) -> None:
-        self._arrays, self._card = arrays, as_gpu_team(arrays.team)
-        tuning = self._card.tuning
+        self._arrays, self._team = arrays, as_gpu_team(arrays.team)
+        tuning = self._team.tuning
         self._module = Module(
             arrays.dtype,
             Path(__file__).with_name("kernels.cu"),
@@ -33,37 +34,37 @@ class Kernels(Timeable):
             VECTORS=tuning.stream_vectors,
             DOT_VECTORS=tuning.dot_vectors,
         )
-        self._calls: dict[str, GraphRunner] = {
-            name: GraphRunner.of(self._card, self._launch(name)) for name in arrays.kernels
+        self._runners: dict[str, GraphRunner] = {
+            name: GraphRunner.of(self._team, self._launch(name)) for name in arrays.kernels
         }
 
     def _launch(self, name: str) -> Launch:
-        arrays, card, tuning = self._arrays, self._card, self._card.tuning
+        arrays, team, tuning = self._arrays, self._team, self._team.tuning
         a, b, c = (arrays.whole.get(array) for array in "abc")
-        threads, vectors = (
-            tuning.stream_threads,
-            arrays.length * arrays.dtype.itemsize // VECTOR_BYTES,
-        )
+        threads = tuning.stream_threads
+        vectors = arrays.length * arrays.dtype.itemsize // VECTOR_BYTES
         if name != "dot":
             grid = blocks_for(vectors, threads * tuning.stream_vectors)
             arguments = (a, b, c, arrays.scalar, arrays.length)
             return self._module.launch(f"stream_{name}", grid, threads, *arguments)
-        full = blocks_for(card.multiprocessors * tuning.dot_threads_per_multiprocessor, threads)
-        grid = min(full, blocks_for(vectors, threads * tuning.dot_vectors))
-        sums = (card.empty(grid, np.float64), card.zeros((1,), np.uint32), arrays.shares[0].dot)
+        resident_blocks = blocks_for(
+            team.multiprocessors * tuning.dot_threads_per_multiprocessor, threads
+        )
+        grid = min(resident_blocks, blocks_for(vectors, threads * tuning.dot_vectors))
+        sums = (team.empty(grid, np.float64), team.zeros((1,), np.uint32), arrays.shares[0].dot)
         return self._module.launch("stream_dot", grid, threads, a, b, arrays.length, *sums)
 
     def staged(self, name: str, calls: int) -> Staged:
-        return self._calls[name].staged(calls)
+        return self._runners[name].staged(calls)
 
 
 class WithTransfers(Benchmark):
     def __init__(self, stream: Benchmark, params: StreamParameters, team: Team) -> None:
         self.groups = [*stream.groups, TRANSFERS]
-        self._stream, self._card = stream, as_gpu_team(team)
+        self._stream, self._team = stream, as_gpu_team(team)
         length = params.transfer_bytes // params.item_bytes
-        locked = cupy.cuda.alloc_pinned_memory(params.transfer_bytes)
-        self._host = np.frombuffer(locked, params.dtype, length)
+        pinned = cupy.cuda.alloc_pinned_memory(params.transfer_bytes)
+        self._host = np.frombuffer(pinned, params.dtype, length)
         self._device = cupy.zeros(length, params.dtype)
         self._values = fill_uniform(np.empty_like(self._host), np.random.default_rng(SEED), 0.01, 1)
         self._host[:] = self._values
@@ -79,14 +80,14 @@ class WithTransfers(Benchmark):
     def _copying(self, name: str, calls: int) -> Iterator[Callable[[], object]]:
         with in_python(self.copies[name], calls) as run:
             yield run
-        self._card.stream.synchronize()
+        self._team.stream.synchronize()
 
     def details(self, name: str) -> dict[str, str | None]:
         return {"host memory": "page-locked"} if name in TRANSFERS else self._stream.details(name)
 
     def check(self) -> dict[str, Check]:
-        checks, ends = self._stream.check(), (self._host, self._device)
-        for name, (source, target) in zip(TRANSFERS, (ends, ends[::-1]), strict=True):
+        checks, buffers = self._stream.check(), (self._host, self._device)
+        for name, (source, target) in zip(TRANSFERS, (buffers, buffers[::-1]), strict=True):
             assign(source, self._values)
             target.fill(np.nan)
             run_untimed(self.staged(name, 1))

@@ -1,10 +1,12 @@
-"""STREAM, tuned.
+"""STREAM on numba.
 
-Each thread owns one cache-line-aligned share of the arrays. Beyond the caches it does two things
-that a plain loop does not. It writes with streaming stores, which skip reading each output line
-before overwriting it. And it walks both halves of its share at once, which gives the hardware
-prefetchers twice as many streams and keeps more lines in flight; software prefetch only hurt.
-nstream has read its output line already, so it keeps ordinary stores.
+Each thread owns one cache-line-aligned share of the arrays. For arrays larger than the caches, it
+does two things that a plain loop does not. It writes with streaming (non-temporal) stores, which
+avoid reading each output line before overwriting it. And it walks both halves of its share at once,
+which gives the hardware prefetchers twice as many streams and keeps more lines in flight. Software
+prefetching only made it slower.
+
+nstream has to read its output line anyway, so it uses ordinary stores.
 """
 
 from typing import Any
@@ -12,9 +14,9 @@ from typing import Any
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.memory import Array
-from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays
-from benchyard_worker.kernels.tuned.barriers import enter, gated, leave
-from benchyard_worker.kernels.tuned.compiler import TARGET, inlined, kernel
+from benchyard_worker.kernels.stream.arrays import DOT_CHUNK, Arrays
+from benchyard_worker.kernels.tuned.barriers import staged_on_team, wait_for_finish, wait_for_start
+from benchyard_worker.kernels.tuned.compiler import TARGET_DETAILS, inlined, kernel
 from benchyard_worker.kernels.tuned.vectors import (
     compiler_barrier,
     fence,
@@ -23,18 +25,18 @@ from benchyard_worker.kernels.tuned.vectors import (
     splat,
     store,
     store_streaming,
-    total,
+    sum_lanes,
     zeros,
 )
 
 COPY, MUL, ADD, TRIAD, DOT, NSTREAM = range(6)
 _OPERATIONS = dict(zip(KERNELS, (COPY, MUL, ADD, TRIAD, DOT, NSTREAM), strict=True))
-_UNROLL = 4  # Vectors in a row: at least one whole cache line, even on NEON.
+_UNROLL = 4  # This many vectors make at least one whole cache line, even on NEON.
 
 
 @inlined
 def _formula(operation: int, a: Any, b: Any, c: Any, s: Any) -> Any:
-    """For vectors and scalars. The compiler drops the loads of inputs that go unused."""
+    """Works on vectors and on scalars. The compiler drops the loads of unused inputs."""
     if operation == COPY:
         return a
     if operation == MUL:
@@ -47,7 +49,7 @@ def _formula(operation: int, a: Any, b: Any, c: Any, s: Any) -> Any:
 
 
 @inlined
-def _vectors(
+def _process_vectors(
     operation: int, streaming: bool, at: int, count: int, out: Array, x: Any, s: Any
 ) -> None:
     a, b, c = x
@@ -61,24 +63,24 @@ def _vectors(
 
 
 @inlined
-def _sweep(operation: int, streaming: bool, out: Array, x: Any, s: Any) -> None:
+def _one_pass(operation: int, streaming: bool, out: Array, x: Any, s: Any) -> None:
     a, b, c = x
     step = _UNROLL * lanes(out)
     i = 0
     if streaming:
         half = len(out) // (2 * step) * step
         while i < half:
-            _vectors(operation, True, i, _UNROLL, out, x, s)
-            _vectors(operation, True, half + i, _UNROLL, out, x, s)
+            _process_vectors(operation, True, i, _UNROLL, out, x, s)
+            _process_vectors(operation, True, half + i, _UNROLL, out, x, s)
             i += step
         fence()
         i += half
     while i + 2 * step <= len(out):
-        _vectors(operation, False, i, 2 * _UNROLL, out, x, s)
+        _process_vectors(operation, False, i, 2 * _UNROLL, out, x, s)
         i += 2 * step
     while i + lanes(out) <= len(out):
-        _vectors(operation, False, i, 1, out, x, s)
-        compiler_barrier()  # Here and below: too few turns to be worth the compiler's unrolling.
+        _process_vectors(operation, False, i, 1, out, x, s)
+        compiler_barrier()  # Here and below, the loop is too short to be worth unrolling.
         i += lanes(out)
     while i < len(out):
         out[i] = _formula(operation, a[i], b[i], c[i], s)
@@ -88,7 +90,7 @@ def _sweep(operation: int, streaming: bool, out: Array, x: Any, s: Any) -> None:
 
 @inlined
 def _add_products(sums: Any, a: Array, b: Array, i: int) -> Any:
-    """Four sums, so that no multiply-add waits for the one before."""
+    """Keep four sums, so that no multiply-add waits for the previous one."""
     j, k, m = i + lanes(a), i + 2 * lanes(a), i + 3 * lanes(a)
     return (
         sums[0] + load(a, i) * load(b, i),
@@ -106,14 +108,14 @@ def _dot(a: Array, b: Array) -> float:
     result = 0.0
     i = 0
     while i < half:
-        # A turn adds 2 * _UNROLL terms to each lane of what `total` is given.
-        end_of_run = min(half, i + DOT_RUN // (2 * _UNROLL) * step)
+        # One iteration adds 2 * _UNROLL terms to each lane of what `sum_lanes` is given.
+        chunk_end = min(half, i + DOT_CHUNK // (2 * _UNROLL) * step)
         x = y = (zero, zero, zero, zero)
-        while i < end_of_run:
+        while i < chunk_end:
             x = _add_products(x, a, b, i)
             y = _add_products(y, a, b, half + i)
             i += step
-        result += total(((x[0] + x[1]) + (x[2] + x[3])) + ((y[0] + y[1]) + (y[2] + y[3])))
+        result += sum_lanes(((x[0] + x[1]) + (x[2] + x[3])) + ((y[0] + y[1]) + (y[2] + y[3])))
     i += half
     rest = zero
     while i + lanes(a) <= len(a):
@@ -124,19 +126,19 @@ def _dot(a: Array, b: Array) -> float:
         result += a[i] * b[i]
         compiler_barrier()
         i += 1
-    return result + total(rest)  # type: ignore[no-any-return]
+    return result + sum_lanes(rest)  # type: ignore[no-any-return]
 
 
 @inlined
 def _repeat(operation: int, streaming: bool, calls: int, out: Array, x: Any, s: Any) -> None:
     for _ in range(calls):
-        _sweep(operation, streaming, out, x, s)
+        _one_pass(operation, streaming, out, x, s)
         compiler_barrier()
 
 
 @kernel
 def _run(
-    gate: Array,
+    sync: Array,
     rank: int,
     operation: int,
     streaming: bool,
@@ -147,7 +149,7 @@ def _run(
     c: Array,
     dot: Array,
 ) -> None:
-    enter(gate, rank)
+    wait_for_start(sync, rank)
     x = (a, b, c)
     # Each branch passes a constant, and so gets a loop compiled for its operation alone.
     if operation == COPY:
@@ -164,27 +166,29 @@ def _run(
         for _ in range(calls):
             dot[0] = _dot(a, b)
             compiler_barrier()
-    leave(gate, rank)
+    wait_for_finish(sync, rank)
 
 
 class Kernels:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
-        run_untimed(self.staged("copy", 0))  # Compiles, or loads from the cache.
+        run_untimed(self.staged("copy", 0))  # Compile now, or load from the cache.
 
-    def _streams(self, name: str) -> bool:
-        """Streaming stores go to memory even when the data would have stayed in the caches."""
+    def _uses_streaming_stores(self, name: str) -> bool:
+        """Only for data beyond the caches, because a streaming store always goes to memory."""
         kernel, arrays = KERNELS[name], self._arrays
         footprint = len(kernel.arrays) * arrays.length * arrays.dtype.itemsize
         overwrites = bool(kernel.arrays - set(kernel.reads))
         return overwrites and footprint > arrays.team.caches.total_bytes
 
     def staged(self, name: str, calls: int) -> Staged:
-        common = (_OPERATIONS[name], self._streams(name), calls, self._arrays.scalar)
-        return gated(self._arrays.team, _run, [(*common, *share) for share in self._arrays.shares])
+        common = (_OPERATIONS[name], self._uses_streaming_stores(name), calls, self._arrays.scalar)
+        return staged_on_team(
+            self._arrays.team, _run, [(*common, *share) for share in self._arrays.shares]
+        )
 
     def details(self, name: str) -> dict[str, str | None]:
-        details: dict[str, str | None] = dict(TARGET)
+        details: dict[str, str | None] = dict(TARGET_DETAILS)
         if KERNELS[name].writes:
-            details["stores"] = "streaming" if self._streams(name) else "cached"
+            details["stores"] = "streaming" if self._uses_streaming_stores(name) else "cached"
         return details

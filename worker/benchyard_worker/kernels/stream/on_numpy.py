@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from benchyard_worker.kernels.benchmark import Staged, Timeable
-from benchyard_worker.kernels.stream.arrays import DOT_RUN, Arrays, Share
+from benchyard_worker.kernels.stream.arrays import DOT_CHUNK, Arrays, Share
 
-# nstream needs a temporary. One of the arrays' size would add a third to the job's memory.
+# nstream needs a temporary array. A full-size one would add a third to the job's memory.
 _TEMPORARY_ELEMENTS = 2**16
 
 
@@ -31,17 +31,17 @@ def triad(x: Share, s: Any) -> None:
 
 
 def dot(x: Share, s: Any) -> None:
-    whole = len(x.a) - len(x.a) % DOT_RUN
-    runs = np.vecdot(x.a[:whole].reshape(-1, DOT_RUN), x.b[:whole].reshape(-1, DOT_RUN))
-    x.dot[0] = runs.sum(dtype=np.float64) + np.dot(x.a[whole:], x.b[whole:])
+    whole = len(x.a) - len(x.a) % DOT_CHUNK
+    chunk_sums = np.vecdot(x.a[:whole].reshape(-1, DOT_CHUNK), x.b[:whole].reshape(-1, DOT_CHUNK))
+    x.dot[0] = chunk_sums.sum(dtype=np.float64) + np.dot(x.a[whole:], x.b[whole:])
 
 
 def nstream(x: Share, s: Any) -> None:
     for start in range(0, len(x.a), _TEMPORARY_ELEMENTS):
         block = slice(start, start + _TEMPORARY_ELEMENTS)
-        step = x.c[block] * s
-        step += x.b[block]
-        x.a[block] += step
+        increment = x.c[block] * s
+        increment += x.b[block]
+        x.a[block] += increment
 
 
 OPERATIONS: dict[str, Callable[[Share, Any], None]] = {

@@ -1,7 +1,8 @@
-"""One untimed pass on random arrays. Constant arrays hide wrong indices, and c=0 a wrong scalar.
+"""Checks one untimed pass on random arrays.
 
-Each block of each array is a window into one small random pool, at a random offset. So the inputs
-are known again, for the float64 reference, without a second copy of the arrays.
+The timed passes use constant arrays, which hide wrong indices, and c = 0, which hides a wrong
+scalar. Here each block of each array is a window into one small random pool, at a random offset. So
+the inputs can be recreated for the float64 reference, without a second copy of the arrays.
 """
 
 from collections.abc import Callable
@@ -17,8 +18,8 @@ from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.stream.reference import FORMULAS
 
 _BLOCK = 2**16
-# Whole numbers this small keep each run of a float32 dot under 2^24. The sum is then exact, and
-# one dropped element in billions shows.
+# Integers this small keep each partial sum of a float32 dot under 2^24. The result is then exact,
+# so one dropped element in billions shows.
 _LARGEST_DOT_INPUT = 63
 
 Inputs = Callable[[int], dict[str, Array]]
@@ -56,7 +57,7 @@ def check_on_random_arrays(name: str, arrays: Arrays, backend: Timeable) -> Chec
 
 
 def _random_inputs(name: str, arrays: Arrays, blocks: int) -> Inputs:
-    """A function from a block's first index to its inputs, in float64."""
+    """Return a function that maps a block's first index to its inputs, in float64."""
     random = np.random.default_rng(SEED)
     size = 2 * _BLOCK
     drawn = (

@@ -1,4 +1,4 @@
-"""The formulas, for scalars and arrays alike. No backend runs this code."""
+"""The reference formulas for the checks, on scalars or arrays. No backend runs this code."""
 
 from collections.abc import Callable
 from typing import Any

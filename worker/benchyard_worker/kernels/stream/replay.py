@@ -8,13 +8,14 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.checks import compare, epsilon
 from benchyard_worker.kernels.memory import to_host
-from benchyard_worker.kernels.stream.arrays import DOT_RUN, START, Arrays
+from benchyard_worker.kernels.stream.arrays import DOT_CHUNK, START, Arrays
 from benchyard_worker.kernels.stream.reference import FORMULAS
 from benchyard_worker.kernels.team import blocks
 
-# A round shrinks the values by 4% (some subsets grow them by 15%) and nstream adds to them without
-# end. Starting over keeps them far from subnormal numbers, which are slow, and from overflow.
-_ROUNDS_BETWEEN_RESTARTS = 100
+# A round of the kernels shrinks the values by 4% (some subsets grow them by 15%), and nstream keeps
+# adding to them. Resetting the arrays keeps them far from overflow, and from subnormal numbers,
+# which are slow.
+_ROUNDS_BETWEEN_RESETS = 100
 _CHECK_ELEMENTS = 2**23
 
 
@@ -23,50 +24,50 @@ class Replay:
         self._arrays = arrays
         rounding = epsilon(arrays.dtype)
         # A fused multiply-add may differ from the replay by one rounding in each round.
-        self._tolerance = 2 * _ROUNDS_BETWEEN_RESTARTS * rounding
-        # The worst case of adding up each run, and then the runs in float64.
-        runs = arrays.length / DOT_RUN
-        summing = DOT_RUN / 2 * rounding + runs * epsilon(np.dtype(np.float64))
+        self._tolerance = 2 * _ROUNDS_BETWEEN_RESETS * rounding
+        # The worst-case error of summing each chunk, and then the chunks in float64.
+        chunks = arrays.length / DOT_CHUNK
+        summing = DOT_CHUNK / 2 * rounding + chunks * epsilon(np.dtype(np.float64))
         self._dot_tolerance = 2 * self._tolerance + summing
         self.checks: dict[str, Check] = {}
-        self._start_over()
+        self._reset()
 
-    def _start_over(self) -> None:
+    def _reset(self) -> None:
         self._values: dict[str, Any] = {
             name: self._arrays.dtype.type(value) for name, value in START.items()
         }
         self._rounds = 0
-        self._followed: set[str] = set()
+        self._kernels_run: set[str] = set()
 
-    def begin_round(self, first_kernel: str, calls: int) -> None:
-        new_group = self._followed and first_kernel not in self._followed
-        if new_group or self._rounds >= _ROUNDS_BETWEEN_RESTARTS:
+    def start_round(self, first_kernel: str, calls: int) -> None:
+        new_group = self._kernels_run and first_kernel not in self._kernels_run
+        if new_group or self._rounds >= _ROUNDS_BETWEEN_RESETS:
             self.compare_arrays()
             self._arrays.fill(START)
-            self._start_over()
+            self._reset()
         self._rounds += calls if first_kernel == "nstream" else 1
 
-    def follow(self, name: str, calls: int) -> None:
+    def apply(self, name: str, calls: int) -> None:
         """Do to the scalars what `calls` calls did to the arrays."""
-        self._followed.add(name)
+        self._kernels_run.add(name)
         values, scalar = self._values, self._arrays.scalar
         if name == "dot":
             expected = self._arrays.length * float(values["a"]) * float(values["b"])
             found = self._arrays.take_dot()
             self._record(name, compare("a timed dot", found, expected, self._dot_tolerance))
         elif name == "nstream":
-            # One addition for each call, rounded as the arrays round, so no call can be skipped.
+            # Add once for each call, rounding as the arrays do, so that a skipped call shows.
             terms = np.full(calls + 1, values["b"] + scalar * values["c"])
             terms[0] = values["a"]
             values["a"] = np.add.accumulate(terms)[-1]
-        else:  # Repeating any of the others changes nothing.
+        else:  # The other kernels give the same result however often they are repeated.
             values[KERNELS[name].writes] = FORMULAS[name](scalar, **values)
 
     def compare_arrays(self) -> None:
-        """Values flow from kernel to kernel, so a wrong array counts against all that ran."""
+        """Values flow from kernel to kernel, so a wrong array fails every kernel that ran."""
         for checks in self._arrays.team.each(self._compare_share):
             for check in checks:
-                for name in self._followed:
+                for name in self._kernels_run:
                     self._record(name, check)
 
     def _compare_share(self, rank: int) -> list[Check]:
@@ -74,7 +75,7 @@ class Replay:
         for name, array in self._arrays.whole.items():
             for block in blocks(self._arrays.parts[rank], _CHECK_ELEMENTS):
                 found, expected = to_host(array[block]), self._values[name]
-                # The extremes bound every element, and the first NaN counts as both.
+                # If the minimum and maximum are right, all are. argmin and argmax both find a NaN.
                 for index in (found.argmin(), found.argmax()):
                     subject = f"after the timed passes, {name}[{block.start + index}]"
                     checks.append(compare(subject, found[index], expected, self._tolerance))

@@ -1,1 +1,1 @@
-"""What the numba backend's kernels share: vectors, products, fused formulas and programs."""
+"""What the numba backend's kernels share: SIMD vectors, GEMM, fused formulas and programs."""

@@ -1,8 +1,8 @@
-"""Starts and ends a team's compiled kernel within a microsecond.
+"""Spin barriers, which start and end a compiled kernel on all threads within a microsecond.
 
-Waking a Python thread takes tens of microseconds and the GIL, which on a large node would be a
-good part of a sample. So followers enter the kernel before the timer starts and spin at a gate
-until the leader arrives, and they stay inside until the timer has stopped.
+Waking a Python thread needs the GIL and takes tens of microseconds, which on a large node would be
+a good part of a sample. So the followers (ranks 1 and up) enter the kernel before the timer starts,
+and spin until the leader (rank 0) arrives. They stay in the kernel until the timer has stopped.
 """
 
 import time
@@ -16,25 +16,26 @@ from numba import types
 
 from benchyard_worker.kernels.memory import Array, aligned_empty
 from benchyard_worker.kernels.team import Team
-from benchyard_worker.kernels.tuned.compiler import inlined, primitive
+from benchyard_worker.kernels.tuned.compiler import inlined, intrinsic
 from benchyard_worker.kernels.tuned.vectors import element_pointer, pause
 
-# Slots of the gate, 128 bytes apart because CPUs fetch cache lines in pairs.
-_FOLLOWERS, _READY, _OPEN, _DONE, _RELEASED, _GATE_LENGTH = range(0, 96, 16)
+# The counters in the `sync` array. They are 128 bytes apart, because CPUs fetch cache lines in
+# pairs.
+_FOLLOWERS, _READY, _STARTED, _DONE, _RELEASED, _SYNC_LENGTH = range(0, 96, 16)
 
 
-@primitive
-def _read(typing: Any, gate: Any, slot: Any) -> Any:
+@intrinsic
+def _read(typing: Any, sync: Any, slot: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = element_pointer(context, builder, signature, args)
         return builder.load_atomic(pointer, "acquire", align=8)
 
-    return types.int64(gate, types.intp), generate
+    return types.int64(sync, types.intp), generate
 
 
-@primitive
-def _increment(typing: Any, gate: Any, slot: Any) -> Any:
-    """Returns the value before."""
+@intrinsic
+def _increment(typing: Any, sync: Any, slot: Any) -> Any:
+    """Add one atomically, and return the previous value."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         one = context.get_constant(types.int64, 1)
@@ -42,54 +43,55 @@ def _increment(typing: Any, gate: Any, slot: Any) -> Any:
             "add", element_pointer(context, builder, signature, args), one, "acq_rel"
         )
 
-    return types.int64(gate, types.intp), generate
+    return types.int64(sync, types.intp), generate
 
 
 @inlined
-def enter(gate: Array, rank: int) -> None:
-    """The first line of a team's kernel."""
-    _increment(gate, _READY if rank else _OPEN)
-    while _read(gate, _OPEN) == 0:
+def wait_for_start(sync: Array, rank: int) -> None:
+    """Call this first in a kernel that `staged_on_team` runs."""
+    _increment(sync, _READY if rank else _STARTED)
+    while _read(sync, _STARTED) == 0:
         pause()
 
 
 @inlined
-def leave(gate: Array, rank: int) -> None:
-    """The last line of a team's kernel. The leader returns when every member has finished."""
+def wait_for_finish(sync: Array, rank: int) -> None:
+    """Call this last in such a kernel. The leader returns when every thread has finished."""
     if rank == 0:
-        while _read(gate, _DONE) < gate[_FOLLOWERS]:
+        while _read(sync, _DONE) < sync[_FOLLOWERS]:
             pause()
     else:
-        _increment(gate, _DONE)
-        while _read(gate, _RELEASED) == 0:
+        _increment(sync, _DONE)
+        while _read(sync, _RELEASED) == 0:
             pause()
 
 
 @inlined
-def meet(counter: Any, members: int) -> None:
-    """A barrier. The counter starts at zero and only ever grows."""
-    everyone = (_increment(counter, 0) // members + 1) * members
-    while _read(counter, 0) < everyone:
+def barrier(counter: Any, threads: int) -> None:
+    """Wait until `threads` threads have arrived. The counter starts at zero and is never reset."""
+    all_arrived = (_increment(counter, 0) // threads + 1) * threads
+    while _read(counter, 0) < all_arrived:
         pause()
 
 
 @contextmanager
-def gated(
+def staged_on_team(
     team: Team, kernel: Callable[..., None], arguments: Sequence[tuple[Any, ...]]
 ) -> Iterator[Callable[[], None]]:
-    """Yield a function that runs `kernel(gate, rank, *arguments[rank])` on every member."""
-    gate = aligned_empty(_GATE_LENGTH, np.int64)
-    gate[:] = 0
-    gate[_FOLLOWERS] = team.size - 1
-    followers = team.start_followers(lambda rank: kernel(gate, rank, *arguments[rank]))
+    """Yield a function that runs `kernel(sync, rank, *arguments[rank])` on every thread."""
+    sync = aligned_empty(_SYNC_LENGTH, np.int64)
+    sync[:] = 0
+    sync[_FOLLOWERS] = team.size - 1
+    followers = team.start_followers(lambda rank: kernel(sync, rank, *arguments[rank]))
     try:
-        while gate[_READY] < len(followers):
+        while sync[_READY] < len(followers):
             for follower in followers:
                 if follower.done():
-                    follower.result()  # It can only have ended by raising.
+                    # It can only have ended with an exception, which this raises.
+                    follower.result()
             time.sleep(0)
-        yield partial(kernel, gate, 0, *arguments[0])
+        yield partial(kernel, sync, 0, *arguments[0])
     finally:
-        gate[_OPEN] = gate[_RELEASED] = 1
+        sync[_STARTED] = sync[_RELEASED] = 1
         for follower in followers:
             follower.result()

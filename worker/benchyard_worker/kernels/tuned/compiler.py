@@ -23,17 +23,19 @@ IS_X86: bool = binding.get_process_triple().startswith("x86_64")
 IS_ARM: bool = binding.get_process_triple().startswith(("aarch64", "arm64"))
 VECTOR_BYTES = 64 if "avx512f" in CPU_FEATURES else 32 if "avx" in CPU_FEATURES else 16
 VECTOR_REGISTERS = 32 if IS_ARM or "avx512f" in CPU_FEATURES else 16
-TARGET: dict[str, str | None] = {"target": CPU_NAME, "vectors": f"{8 * VECTOR_BYTES}-bit"}
+TARGET_DETAILS: dict[str, str | None] = {"target": CPU_NAME, "vectors": f"{8 * VECTOR_BYTES}-bit"}
 
 
 def _cache_folder() -> Path:
-    # numba notices a change only in a kernel's own file, not in the helpers compiled into it, so
-    # an upgrade could go on measuring old code. Different CPUs that share a home get one each.
-    fingerprint = hashlib.sha256(repr((CPU_NAME, sorted(CPU_FEATURES))).encode())
+    # numba notices a change in a kernel's own file, but not in the helpers compiled into it, so
+    # after an upgrade it could go on measuring old code. The folder's name therefore hashes every
+    # kernel source. It also hashes the CPU, because different machines may share one home
+    # directory.
+    digest = hashlib.sha256(repr((CPU_NAME, sorted(CPU_FEATURES))).encode())
     for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        fingerprint.update(source.read_bytes())
+        digest.update(source.read_bytes())
     base = numba.config.CACHE_DIR or platformdirs.user_cache_path("benchyard") / "kernels"
-    return Path(base) / fingerprint.hexdigest()[:16]
+    return Path(base) / digest.hexdigest()[:16]
 
 
 _CACHE_FOLDER = str(_cache_folder())
@@ -42,23 +44,23 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 def kernel(function: F) -> F:
-    """An entry point: called from Python, and cached on disk."""
+    """Compile a function that is called from Python, and cache it on disk."""
     numba.config.CACHE_DIR = _CACHE_FOLDER  # numba resets it whenever it rereads its settings.
     return cast("F", numba.njit(cache=True, **_OPTIONS)(function))
 
 
 def inlined(function: F) -> F:
-    """A part of a kernel. Constant arguments fold away in each place that calls it."""
+    """Compile a helper into each of its callers, where constant arguments fold away."""
     return cast("F", numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def c_function(function: Callable[..., None], arguments: Sequence[Any]) -> Any:
-    """Compiled for these numba types, cached on disk, and callable through its `address`."""
+    """Compile for these numba types, and cache on disk. Call the result through its `address`."""
     numba.config.CACHE_DIR = _CACHE_FOLDER
     options = {"error_model": "numpy", "_nrt": False}
     return numba.cfunc(numba.void(*arguments), cache=True, **options)(function)
 
 
-def primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """An operation written in LLVM IR, as `numba.extending.intrinsic` defines it."""
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Define an operation in LLVM IR. See `numba.extending.intrinsic`."""
     return cast("Callable[..., Any]", numba.extending.intrinsic(prefer_literal=True)(typer))

@@ -1,4 +1,4 @@
-"""Writes vector instructions as LLVM IR, for kernels whose shape is worked out in Python."""
+"""Emits vector instructions as LLVM IR, for kernels whose loops are unrolled in Python."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -26,14 +26,14 @@ class Emitter:
         return self.builder.call(function, arguments)
 
     def math(self, name: str, *vectors: Any) -> Any:
-        """One of LLVM's floating-point intrinsics, such as fmuladd."""
+        """Call one of LLVM's floating-point intrinsics, such as fmuladd."""
         return self.call(f"llvm.{name}.v{self.lanes}f{self.bits}", self.vector, *vectors)
 
     def constant(self, value: float) -> Any:
         return self.vector([float(value)] * self.lanes)
 
-    def shuffle(self, first: Any, second: Any, picks: list[int]) -> Any:
-        return self.builder.shuffle_vector(first, second, ir.VectorType(I32, len(picks))(picks))
+    def shuffle(self, first: Any, second: Any, indices: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(I32, len(indices))(indices))
 
     def splat(self, scalar: Any) -> Any:
         blank = ir.VectorType(scalar.type, self.lanes)(ir.Undefined)
@@ -41,16 +41,18 @@ class Emitter:
             self.builder.insert_element(blank, scalar, I32(0)), blank, [0] * self.lanes
         )
 
-    def first_lanes(self, count: Any) -> Any:
-        """A mask."""
-        whole = ir.IntType(self.bits)
-        numbers = ir.VectorType(whole, self.lanes)(list(range(self.lanes)))
-        return self.builder.icmp_signed("<", numbers, self.splat(self.builder.trunc(count, whole)))
+    def mask_of_first(self, count: Any) -> Any:
+        """A mask that is true in the first `count` lanes."""
+        integer = ir.IntType(self.bits)
+        numbers = ir.VectorType(integer, self.lanes)(list(range(self.lanes)))
+        return self.builder.icmp_signed(
+            "<", numbers, self.splat(self.builder.trunc(count, integer))
+        )
 
-    def at(self, pointer: Any, index: Any, step: Any = 1) -> Any:
-        """`pointer + index * step`; each of the two may be a Python number."""
-        index, step = (I64(each) if isinstance(each, int) else each for each in (index, step))
-        return self.builder.gep(pointer, [self.builder.mul(index, step)])
+    def at(self, pointer: Any, index: Any, stride: Any = 1) -> Any:
+        """`pointer + index * stride`. The index and the stride may be Python integers."""
+        index, stride = (I64(each) if isinstance(each, int) else each for each in (index, stride))
+        return self.builder.gep(pointer, [self.builder.mul(index, stride)])
 
     def load(self, pointer: Any, mask: Any = None, lanes: int | None = None) -> Any:
         """Lanes outside the mask are zero, and their addresses are not touched."""
@@ -70,13 +72,14 @@ class Emitter:
             self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
 
     def store_first(self, stores: list[tuple[Any, Any]], count: Any) -> None:
-        """For each (vector, pointer), its first `count` lanes, which are fewer than all."""
+        """Store the first `count` lanes of each (vector, pointer), where `count` < `lanes`."""
         builder = self.builder
         if "avx512f" in CPU_FEATURES:
             for value, pointer in stores:
-                self.store(value, pointer, self.first_lanes(count))
+                self.store(value, pointer, self.mask_of_first(count))
             return
-        # Masked stores are slow or missing elsewhere: store a half, a quarter and so on.
+        # Without AVX-512, masked stores are slow or missing. Store half a vector, then a quarter,
+        # and so on, as the bits of `count` say.
         slots = [self.variable(value) for value, _ in stores]
         size = self.lanes // 2
         while size:
@@ -97,15 +100,17 @@ class Emitter:
         address = self.builder.bitcast(pointer, cgutils.voidptr_t)
         self.call("llvm.prefetch.p0", ir.VoidType(), address, for_reading, level, data_cache)
 
-    def apart(self, write: Callable[["Emitter", list[Any]], None], parts: list[Any]) -> None:
-        """Has `write` fill a function of its own, and calls it with `parts`: values or lists.
+    def call_outlined(
+        self, write: Callable[["Emitter", list[Any]], None], parts: list[Any]
+    ) -> None:
+        """Let `write` emit a separate function, and call that with `parts` (values or lists).
 
-        Within one large function, a loop gets spills and moves that come and go with any edit.
+        A hot loop inside one large function gets register spills, which come and go with any edit.
         """
         flat = [value for part in parts for value in (part if isinstance(part, list) else [part])]
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in flat])
         module = self.builder.module
-        function = ir.Function(module, kind, module.get_unique_name("apart"))
+        function = ir.Function(module, kind, module.get_unique_name("outlined"))
         function.linkage = "internal"
         function.attributes.add("noinline")
         inner = Emitter(ir.IRBuilder(function.append_basic_block()), self.vector.element)
@@ -115,29 +120,33 @@ class Emitter:
         self.builder.call(function, flat)
 
     def variable(self, value: Any) -> Any:
-        """A slot to load and store, which LLVM keeps in a register."""
+        """A mutable variable: a stack slot, which LLVM promotes to a register."""
         slot = cgutils.alloca_once(self.builder, value.type)
         self.builder.store(value, slot)
         return slot
 
     def clamp(self, slots: Iterable[Any], clamp: Any, widen: Callable[[Any], Any]) -> None:
-        """`clamp` is (is on, pointer to the bounds); `widen` gives a bound the slots' type."""
+        """Clamp variables in place.
+
+        `clamp` is (enabled, pointer to the two bounds). `widen` converts a bound to the variables'
+        type.
+        """
         builder = self.builder
         with builder.if_then(builder.icmp_signed("!=", clamp[0], I64(0)), likely=False):
-            for index, beyond in enumerate("<>"):
+            for index, comparison in enumerate("<>"):
                 bound = widen(builder.load(self.at(clamp[1], index)))
                 for slot in slots:
                     value = builder.load(slot)
-                    is_beyond = builder.fcmp_ordered(beyond, value, bound)
-                    builder.store(builder.select(is_beyond, bound, value), slot)
+                    is_outside = builder.fcmp_ordered(comparison, value, bound)
+                    builder.store(builder.select(is_outside, bound, value), slot)
 
     def unpack(self, argument: Any) -> Any:
-        """A tuple's members; anything else as it is."""
+        """The members of a tuple, as a list. Any other value is returned as it is."""
         is_tuple = isinstance(argument.type, ir.Aggregate)
         return cgutils.unpack_tuple(self.builder, argument) if is_tuple else argument
 
     def cases(self, selector: Any, numbers: Iterable[int]) -> Iterator[int]:
-        """What is written while a number is yielded runs when the selector equals it."""
+        """Emit a switch statement. The body of a loop over this emits the case for each number."""
         builder = self.builder
         done = builder.append_basic_block()
         switch = builder.switch(selector, done)
@@ -150,5 +159,5 @@ class Emitter:
         builder.position_at_end(done)
 
     def loop(self, count: Any) -> Any:
-        """A context whose `index` runs from 0 to `count`."""
+        """Emit a for loop, as a context manager whose `index` runs from 0 to `count`."""
         return cgutils.for_range(self.builder, count)

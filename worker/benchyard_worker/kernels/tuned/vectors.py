@@ -1,8 +1,8 @@
-"""A register-wide vector type for numba, over LLVM's portable vectors.
+"""A SIMD vector type for numba, as wide as a register, built on LLVM's portable vectors.
 
 The width follows the CPU, so one kernel source serves AVX-512, AVX2 and NEON. `+` and `*` work on
-vectors, and LLVM fuses them where the CPU can. An "array" may also be a bare pointer.
-Indices are in elements and are not checked.
+vectors, and LLVM fuses them where the CPU can. Wherever a function takes an array, it also takes a
+bare pointer. Indices count elements, and are not checked.
 """
 
 import operator
@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from benchyard_worker.kernels.tuned.compiler import IS_ARM, IS_X86, VECTOR_BYTES, primitive
+from benchyard_worker.kernels.tuned.compiler import IS_ARM, IS_X86, VECTOR_BYTES, intrinsic
 from benchyard_worker.kernels.tuned.emitter import Emitter
 
 _I32 = ir.IntType(32)
@@ -51,7 +51,7 @@ _define_operator(operator.mul, "fmul")
 
 
 def element_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """The address of `array[index]`, for a primitive whose arguments start with those two."""
+    """The address of `array[index]`, in an intrinsic whose first two arguments are those."""
     start = args[0]
     if isinstance(signature.args[0], types.Array):
         start = context.make_array(signature.args[0])(context, builder, start).data
@@ -63,7 +63,7 @@ def _vector_pointer(context: Any, builder: Any, signature: Any, args: Any) -> An
     return builder.bitcast(element_pointer(context, builder, signature, args), vector.as_pointer())
 
 
-@primitive
+@intrinsic
 def lanes(typing: Any, array: Any) -> Any:
     """How many of this array's elements a vector holds, as a constant."""
 
@@ -73,7 +73,7 @@ def lanes(typing: Any, array: Any) -> Any:
     return types.intp(array), generate
 
 
-@primitive
+@intrinsic
 def splat(typing: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return Emitter(builder, args[0].type).splat(args[0])
@@ -81,9 +81,9 @@ def splat(typing: Any, value: Any) -> Any:
     return Vector(value)(value), generate
 
 
-@primitive
+@intrinsic
 def zeros(typing: Any, array: Any) -> Any:
-    """A vector of this array's type."""
+    """A vector of zeros with this array's dtype."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_value_type(signature.return_type)(None)
@@ -91,29 +91,29 @@ def zeros(typing: Any, array: Any) -> Any:
     return Vector(array.dtype)(array), generate
 
 
-@primitive
+@intrinsic
 def advance(typing: Any, array: Any, index: Any) -> Any:
     """A pointer to `array[index]`."""
     return types.CPointer(array.dtype)(array, types.intp), element_pointer
 
 
-@primitive
+@intrinsic
 def blend(typing: Any, count: Any, first: Any, rest: Any) -> Any:
-    """`count` lanes of one vector, and the remaining lanes of the other."""
+    """The first `count` lanes of `first`, and the remaining lanes of `rest`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(
-            Emitter(builder, args[1].type.element).first_lanes(args[0]), *args[1:]
+            Emitter(builder, args[1].type.element).mask_of_first(args[0]), *args[1:]
         )
 
     return first(types.intp, first, first), generate
 
 
-@primitive
-def load_spaced(typing: Any, array: Any, index: Any, stride: Any) -> Any:
-    """Every `stride`-th element from `index` on. It reads nothing beyond the last of them.
+@intrinsic
+def load_strided(typing: Any, array: Any, index: Any, stride: Any) -> Any:
+    """Load every `stride`-th element from `index` on, and read nothing beyond the last of them.
 
-    `stride` is a constant of the kernel, from 1 to 4.
+    `stride` must be a compile-time constant from 1 to 4.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -135,21 +135,21 @@ def load_spaced(typing: Any, array: Any, index: Any, stride: Any) -> Any:
     return None
 
 
-@primitive
+@intrinsic
 def store_lanes(typing: Any, array: Any, index: Any, vector: Any, start: Any, stop: Any) -> Any:
-    """Store lanes `start` to `stop` only. The others' addresses need not exist."""
+    """Store only lanes `start` to `stop`. The other lanes' addresses need not be valid."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, args[2].type.element)
-        mask = builder.xor(emit.first_lanes(args[3]), emit.first_lanes(args[4]))
+        mask = builder.xor(emit.mask_of_first(args[3]), emit.mask_of_first(args[4]))
         emit.store(args[2], element_pointer(context, builder, signature, args), mask)
 
     return types.void(array, types.intp, vector, types.intp, types.intp), generate
 
 
-@primitive
+@intrinsic
 def copy_elements(typing: Any, target: Any, source: Any, count: Any) -> Any:
-    """Between pointers. A constant count becomes a few moves."""
+    """memcpy between two pointers. A constant count compiles to a few moves."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         cgutils.raw_memcpy(builder, *args, target.dtype.bitwidth // 8)
@@ -157,9 +157,9 @@ def copy_elements(typing: Any, target: Any, source: Any, count: Any) -> Any:
     return types.void(target, target, types.intp), generate
 
 
-@primitive
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask for a line ahead of its use. It is only a hint, so the address need not exist."""
+    """Prefetch a cache line into L1. It is only a hint, so the address need not be valid."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(array.dtype))
@@ -168,7 +168,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@primitive
+@intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_vector_pointer(context, builder, signature, args), align=1)
@@ -176,7 +176,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return Vector(array.dtype)(array, types.intp), generate
 
 
-@primitive
+@intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _vector_pointer(context, builder, signature, args), align=1)
@@ -184,10 +184,12 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, Vector(array.dtype)), generate
 
 
-@primitive
+@intrinsic
 def store_streaming(typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write past the caches, without first reading the line. The address must be aligned to a
-    vector, and `fence` must follow before another thread reads it."""
+    """A non-temporal store: it bypasses the caches, and does not read the line first.
+
+    The address must be aligned to a vector. Call `fence` before another thread reads it.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointer = _vector_pointer(context, builder, signature, args)
@@ -197,8 +199,8 @@ def store_streaming(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, Vector(array.dtype)), generate
 
 
-@primitive
-def total(typing: Any, vector: Any) -> Any:
+@intrinsic
+def sum_lanes(typing: Any, vector: Any) -> Any:
     """The sum of the lanes, in float64."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -216,32 +218,32 @@ def total(typing: Any, vector: Any) -> Any:
     return types.float64(vector), generate
 
 
-def _assembly(builder: Any, instruction: str) -> None:
-    """An instruction that the compiler must assume reads and writes all memory."""
+def _inline_assembly(builder: Any, instruction: str) -> None:
+    """Emit an instruction with a memory clobber, so that no load or store moves across it."""
     builder.asm(ir.FunctionType(ir.VoidType(), []), instruction, "~{memory}", [], side_effect=True)
 
 
-@primitive
+@intrinsic
 def fence(typing: Any) -> Any:
-    """Complete earlier streaming stores."""
+    """Make earlier streaming stores visible to other threads."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         if IS_X86:
-            _assembly(builder, "sfence")
+            _inline_assembly(builder, "sfence")
         else:
             builder.fence("seq_cst")
 
     return types.void(), generate
 
 
-@primitive
+@intrinsic
 def compiler_barrier(typing: Any) -> Any:
-    """Stop the compiler from merging or dropping repeated calls. It costs no instruction."""
-    return types.void(), lambda context, builder, signature, args: _assembly(builder, "")
+    """Stop the compiler from merging, dropping or unrolling repeated work. It emits no code."""
+    return types.void(), lambda context, builder, signature, args: _inline_assembly(builder, "")
 
 
-@primitive
+@intrinsic
 def pause(typing: Any) -> Any:
     """In a spin loop, leave the core's resources to its other hardware thread."""
     hint = "pause" if IS_X86 else "yield" if IS_ARM else ""
-    return types.void(), lambda context, builder, signature, args: _assembly(builder, hint)
+    return types.void(), lambda context, builder, signature, args: _inline_assembly(builder, hint)

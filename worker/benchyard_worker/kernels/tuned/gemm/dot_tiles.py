@@ -1,7 +1,8 @@
-"""A product as dot products, for a B whose columns are contiguous and not worth packing.
+"""GEMM as dot products, for a B that has contiguous columns and is not worth packing.
 
-Vectors run along the depth, so both matrices are read in place. A tile is four columns under a few
-rows, with a register for each pair, and its lanes are added up only at the end.
+Vectors run along the depth, so both matrices are read in place. A tile is a few rows of A by four
+columns of B, with one accumulator register for each pair. The lanes of each accumulator are added
+up only at the end.
 """
 
 from typing import Any
@@ -9,34 +10,38 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, VECTOR_REGISTERS, primitive
+from benchyard.core.machine import CACHE_LINE_BYTES
+from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, VECTOR_REGISTERS, intrinsic
 from benchyard_worker.kernels.tuned.emitter import I32, I64, Emitter
-from benchyard_worker.kernels.tuned.program import Pointer
+from benchyard_worker.kernels.tuned.program import ColumnMajor, RowMajor
 from benchyard_worker.kernels.tuned.vectors import advance, lanes
 
-# With a register for each row of A and one for B, the sums fill the rest.
+# Each row of A takes a register and B takes one. The accumulators fill the rest.
 DOT_ROWS, DOT_COLUMNS = 3 * VECTOR_REGISTERS // 16, 4
-_TURNS = max(1, 64 // VECTOR_BYTES)  # In a round, which covers one cache line.
+# The main loop is unrolled to one cache line.
+_VECTORS_PER_LINE = max(1, CACHE_LINE_BYTES // VECTOR_BYTES)
 
 
-@primitive
+@intrinsic
 def _dot_tile(
-    typing: Any, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, ahead: Any
+    typing: Any, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, prefetch: Any
 ) -> Any:
     """out = clamp(add + a·b).
 
-    shape: (rows, columns, depth)         out, add, a: (pointer, row step)
-    b: (pointer, column step)             clamp: (is on, pointer to bounds)
-    ahead: (offset, step) at which each column is prefetched, once a round
+    shape: (rows, columns, depth)
+    out, add, a: (pointer, row stride)
+    b: (pointer, column stride)
+    clamp: (enabled, pointer to the two bounds)
+    prefetch: (offset, stride) from each column, applied once for each cache line of depth
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(b[0].dtype))
         parts = [emit.unpack(arg) for arg in args]
         for rows in emit.cases(parts[0][0], range(1, DOT_ROWS + 1)):
-            _DotTile(emit, rows).emit_all(*parts)
+            _DotTile(emit, rows).emit_tile(*parts)
 
-    return types.void(shape, out, add, a, b, clamp, ahead), generate
+    return types.void(shape, out, add, a, b, clamp, prefetch), generate
 
 
 class _DotTile:
@@ -45,69 +50,81 @@ class _DotTile:
         zero = emit.constant(0)
         self.sums = [[emit.variable(zero) for _ in range(DOT_COLUMNS)] for _ in range(rows)]
 
-    def emit_all(
-        self, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, ahead: Any
+    def emit_tile(
+        self, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, prefetch: Any
     ) -> None:
         emit, builder = self.emit, self.builder
         _, columns, depth = shape
         last = builder.sub(columns, I64(1))
-        # A column beyond the edge repeats the last, and is never stored.
+        # A column beyond the edge of B repeats the last column, and is never stored.
         numbers = [emit.call("llvm.smin.i64", I64, I64(n), last) for n in range(DOT_COLUMNS)]
-        left = [emit.at(a[0], row, a[1]) for row in range(len(self.sums))]
-        right = [emit.at(b[0], number, b[1]) for number in numbers]
-        in_round = I64(_TURNS * emit.lanes)
-        with emit.loop(builder.udiv(depth, in_round)) as loop:
-            for column in right:
-                emit.prefetch(emit.at(emit.at(column, ahead[0]), loop.index, ahead[1]))
-            first = builder.mul(loop.index, in_round)
-            for turn in range(_TURNS):
-                self._turn(left, right, builder.add(first, I64(turn * emit.lanes)))
-        rest = builder.urem(depth, in_round)
+        a_rows = [emit.at(a[0], row, a[1]) for row in range(len(self.sums))]
+        b_columns = [emit.at(b[0], number, b[1]) for number in numbers]
+        line_elements = I64(_VECTORS_PER_LINE * emit.lanes)
+        with emit.loop(builder.udiv(depth, line_elements)) as loop:
+            for column in b_columns:
+                emit.prefetch(emit.at(emit.at(column, prefetch[0]), loop.index, prefetch[1]))
+            first = builder.mul(loop.index, line_elements)
+            for iteration in range(_VECTORS_PER_LINE):
+                self._emit_iteration(
+                    a_rows, b_columns, builder.add(first, I64(iteration * emit.lanes))
+                )
+        rest = builder.urem(depth, line_elements)
         with emit.loop(
             builder.udiv(builder.add(rest, I64(emit.lanes - 1)), I64(emit.lanes))
         ) as loop:
             k = builder.add(builder.sub(depth, rest), builder.mul(loop.index, I64(emit.lanes)))
-            self._turn(left, right, k, emit.first_lanes(builder.sub(depth, k)))
-        totals = [self._totals([builder.load(each) for each in row]) for row in self.sums]
-        with builder.if_else(builder.icmp_signed("==", columns, I64(DOT_COLUMNS))) as (whole, cut):
-            with whole:
-                self._finish(totals, out, add, clamp, 0)
-            with cut, emit.loop(columns) as loop:
-                singles = [builder.extract_element(row, loop.index) for row in totals]
-                self._finish(singles, out, add, clamp, loop.index)
+            self._emit_iteration(a_rows, b_columns, k, emit.mask_of_first(builder.sub(depth, k)))
+        totals = [self._sum_lanes([builder.load(each) for each in row]) for row in self.sums]
+        with builder.if_else(builder.icmp_signed("==", columns, I64(DOT_COLUMNS))) as (
+            full_tile,
+            partial_tile,
+        ):
+            with full_tile:
+                self._emit_epilogue(totals, out, add, clamp, 0)
+            with partial_tile, emit.loop(columns) as loop:
+                scalars = [builder.extract_element(row, loop.index) for row in totals]
+                self._emit_epilogue(scalars, out, add, clamp, loop.index)
 
-    def _turn(self, left: list[Any], right: list[Any], k: Any, mask: Any = None) -> None:
+    def _emit_iteration(
+        self, a_rows: list[Any], b_columns: list[Any], k: Any, mask: Any = None
+    ) -> None:
         emit, builder = self.emit, self.builder
-        from_a = [emit.load(emit.at(row, k), mask) for row in left]
-        for column, start in enumerate(right):
+        from_a = [emit.load(emit.at(row, k), mask) for row in a_rows]
+        for column, start in enumerate(b_columns):
             from_b = emit.load(emit.at(start, k), mask)
             for sums, factor in zip(self.sums, from_a, strict=True):
                 total = sums[column]
                 builder.store(emit.math("fmuladd", factor, from_b, builder.load(total)), total)
 
-    def _totals(self, vectors: list[Any]) -> Any:
-        """The sum of each vector's lanes, side by side. Each step halves the vectors or lanes."""
+    def _sum_lanes(self, vectors: list[Any]) -> Any:
+        """One vector that holds the sum of each vector's lanes, by a tree of shuffles and adds."""
         emit, builder = self.emit, self.builder
-        run = 1  # How many of the sums a vector holds parts of.
+        sums_per_vector = 1  # How many of the final sums each vector contributes to.
         while len(vectors) > 1:
             count, pairs = emit.lanes, zip(vectors[::2], vectors[1::2], strict=True)
-            if run == count:
+            if sums_per_vector == count:
                 vectors = [emit.shuffle(x, y, list(range(2 * count))) for x, y in pairs]
                 continue
-            own = [lane + count * (lane // run % 2) for lane in range(count)]
-            other = [(lane ^ run) + count * (lane // run % 2) for lane in range(count)]
+            own = [lane + count * (lane // sums_per_vector % 2) for lane in range(count)]
+            other = [
+                (lane ^ sums_per_vector) + count * (lane // sums_per_vector % 2)
+                for lane in range(count)
+            ]
             vectors = [
                 builder.fadd(emit.shuffle(x, y, own), emit.shuffle(x, y, other)) for x, y in pairs
             ]
-            run *= 2
+            sums_per_vector *= 2
         [total] = vectors
         while (half := total.type.count // 2) >= DOT_COLUMNS:
             low, high = (list(range(first, first + half)) for first in (0, half))
             total = builder.fadd(emit.shuffle(total, total, low), emit.shuffle(total, total, high))
         return total
 
-    def _finish(self, totals: list[Any], out: Any, add: Any, clamp: Any, column: Any) -> None:
-        """`totals` are vectors of a whole row of the tile, or single numbers."""
+    def _emit_epilogue(
+        self, totals: list[Any], out: Any, add: Any, clamp: Any, column: Any
+    ) -> None:
+        """`totals` has an entry for each row: a vector of all its columns, or one scalar."""
         emit, builder = self.emit, self.builder
         kind = totals[0].type
 
@@ -131,34 +148,37 @@ class _DotTile:
 
 
 def dot_tiles(
-    out: Pointer,
-    out_step: int,
-    add: Pointer,
-    add_step: int,
-    a: Pointer,
-    a_step: int,
-    b: Pointer,
+    out: RowMajor,
+    out_stride: int,
+    add: RowMajor,
+    add_stride: int,
+    a: RowMajor,
+    a_stride: int,
+    b: ColumnMajor,
     rows: int,
     columns: int,
     depth: int,
     is_clamped: int,
-    bounds: Pointer,
-    b_step: int,
-    lead: int,
+    bounds: RowMajor,
+    b_stride: int,
+    prefetch_columns: int,
 ) -> None:
-    """Four columns stay in L1 while the rows pass, and those `lead` columns on are fetched."""
+    """Multiply four columns of B at a time, which stay in L1 while all rows of A pass.
+
+    Meanwhile the four columns that lie `prefetch_columns` further on are prefetched.
+    """
     tiles = (rows + DOT_ROWS - 1) // DOT_ROWS
-    share, step = depth // tiles, (_TURNS * lanes(out) + tiles - 1) // tiles
+    jump, prefetch_stride = depth // tiles, (_VECTORS_PER_LINE * lanes(out) + tiles - 1) // tiles
     for column in range(0, columns, DOT_COLUMNS):
-        fetched = lead * b_step
+        prefetch_offset = prefetch_columns * b_stride
         for row in range(0, rows, DOT_ROWS):
             _dot_tile(
                 (min(DOT_ROWS, rows - row), min(DOT_COLUMNS, columns - column), depth),
-                (advance(out, row * out_step + column), out_step),
-                (advance(add, row * add_step + column), add_step),
-                (advance(a, row * a_step), a_step),
-                (advance(b, column * b_step), b_step),
+                (advance(out, row * out_stride + column), out_stride),
+                (advance(add, row * add_stride + column), add_stride),
+                (advance(a, row * a_stride), a_stride),
+                (advance(b, column * b_stride), b_stride),
                 (is_clamped, bounds),
-                (fetched, step),
+                (prefetch_offset, prefetch_stride),
             )
-            fetched += share
+            prefetch_offset += jump

@@ -1,4 +1,4 @@
-"""The compiled loops of a product."""
+"""The compiled loops of a GEMM: one around the microkernel, and one for an A of very few rows."""
 
 from typing import Any
 
@@ -9,62 +9,65 @@ from benchyard_worker.kernels.tuned.gemm.microkernel import (
     TILE_ROWS,
     tile,
 )
-from benchyard_worker.kernels.tuned.program import Pointer
+from benchyard_worker.kernels.tuned.program import AnyLayout, ColumnMajor, Contiguous, RowMajor
 from benchyard_worker.kernels.tuned.vectors import (
     advance,
     compiler_barrier,
     lanes,
     load,
-    total,
+    sum_lanes,
     zeros,
 )
 
 
-def multiply(
-    out: Pointer,
-    out_step: int,
-    add: Pointer,
-    add_step: int,
-    a: Pointer,
-    a_step: int,
-    b: Pointer,
+def multiply_block(
+    out: RowMajor,
+    out_stride: int,
+    add: RowMajor,
+    add_stride: int,
+    a: RowMajor,
+    a_stride: int,
+    b: Contiguous,
     rows: int,
     columns: int,
     depth: int,
     is_clamped: int,
-    bounds: Pointer,
-    ahead: Pointer,
-    ahead_step: int,
-    ahead_jump: int,
+    bounds: RowMajor,
+    prefetch: AnyLayout,
+    prefetch_stride: int,
+    prefetch_jump: int,
 ) -> None:
-    """One block of B, which stays in L2, under six rows of A at a time, which stay in L1.
+    """Multiply by one packed block of B, which stays in L2, six rows of A at a time in L1.
 
-    An `a_step` of zero means that A is packed. Meanwhile the next block is fetched from `ahead`:
-    each tile moves through it in steps, and starts a jump after the tile before.
+    An `a_stride` of zero means that A is packed too. Meanwhile the next block of B is prefetched,
+    from `prefetch` on. Each tile walks through it by `prefetch_stride`, and starts `prefetch_jump`
+    elements after the previous tile.
     """
     panel = PANEL_VECTORS * lanes(out)
-    steps = (a_step, 1) if a_step else (1, TILE_ROWS)
-    fetched = 0
+    a_strides = (a_stride, 1) if a_stride else (1, TILE_ROWS)
+    prefetch_offset = 0
     row = 0
     while row < rows:
         height = min(TILE_ROWS, rows - row)
-        if a_step and TILE_ROWS < rows - row <= TILE_ROWS + 2:
-            height = 4  # A last tile of one or two rows would wait for its loads.
-        left = (advance(a, row * (a_step if a_step else depth)), steps[0], steps[1])
+        if a_stride and TILE_ROWS < rows - row <= TILE_ROWS + 2:
+            # Split the last 7 or 8 rows as 4 + 3 or 4 + 4. A tile of one or two rows would stall on
+            # its loads.
+            height = 4
+        a_rows = (advance(a, row * (a_stride if a_stride else depth)), a_strides[0], a_strides[1])
         widest = PANELS_SPANNED[height] * panel
         column = 0
         while column < columns:
             width = widest if column + widest <= columns else min(panel, columns - column)
             tile(
                 (height, width, depth),
-                (advance(out, row * out_step + column), out_step),
-                (advance(add, row * add_step + column), add_step),
-                left,
+                (advance(out, row * out_stride + column), out_stride),
+                (advance(add, row * add_stride + column), add_stride),
+                a_rows,
                 advance(b, column * depth),
                 (is_clamped, bounds),
-                (advance(ahead, fetched), ahead_step),
+                (advance(prefetch, prefetch_offset), prefetch_stride),
             )
-            fetched += ahead_jump
+            prefetch_offset += prefetch_jump
             column += width
         row += height
 
@@ -89,7 +92,7 @@ def _four_dots(x: Any, w: Any, depth: int) -> Any:
         s2, t2 = s2 + u * load(w[2], k), t2 + v * load(w[2], m)
         s3, t3 = s3 + u * load(w[3], k), t3 + v * load(w[3], m)
         k += 2 * vector
-    r0, r1, r2, r3 = total(s0 + t0), total(s1 + t1), total(s2 + t2), total(s3 + t3)
+    r0, r1, r2, r3 = sum_lanes(s0 + t0), sum_lanes(s1 + t1), sum_lanes(s2 + t2), sum_lanes(s3 + t3)
     while k < depth:
         r0, r1 = r0 + x[k] * w[0][k], r1 + x[k] * w[1][k]
         r2, r3 = r2 + x[k] * w[2][k], r3 + x[k] * w[3][k]
@@ -99,36 +102,37 @@ def _four_dots(x: Any, w: Any, depth: int) -> Any:
 
 
 def dot_columns(
-    out: Pointer,
-    out_step: int,
-    add: Pointer,
-    add_step: int,
-    a: Pointer,
-    a_step: int,
-    b: Pointer,
+    out: RowMajor,
+    out_stride: int,
+    add: RowMajor,
+    add_stride: int,
+    a: RowMajor,
+    a_stride: int,
+    b: ColumnMajor,
     rows: int,
     columns: int,
     depth: int,
     is_clamped: int,
-    bounds: Pointer,
-    b_step: int,
+    bounds: RowMajor,
+    b_stride: int,
 ) -> None:
-    """For so few rows that packing B would cost more than the product: reads its columns in place.
+    """Read B's columns in place, for an A of so few rows that packing would dominate.
 
-    The four columns of a turn lie far apart, so each is part of one long run through memory.
+    Four columns are read at once, each from another quarter of B. That makes four long sequential
+    streams through memory.
     """
     quarter, last = (columns + 3) // 4, columns - 1
     for first in range(quarter):
         at = (first, first + quarter, first + 2 * quarter, first + 3 * quarter)
         w = (
-            advance(b, at[0] * b_step),
-            advance(b, min(at[1], last) * b_step),
-            advance(b, min(at[2], last) * b_step),
-            advance(b, min(at[3], last) * b_step),
+            advance(b, at[0] * b_stride),
+            advance(b, min(at[1], last) * b_stride),
+            advance(b, min(at[2], last) * b_stride),
+            advance(b, min(at[3], last) * b_stride),
         )
         for row in range(rows):
-            sums = _four_dots(advance(a, row * a_step), w, depth)
+            sums = _four_dots(advance(a, row * a_stride), w, depth)
             for index in range(4):
                 if at[index] <= last:
-                    value = sums[index] + add[row * add_step + at[index]]
-                    out[row * out_step + at[index]] = clamped(value, is_clamped, bounds)
+                    value = sums[index] + add[row * add_stride + at[index]]
+                    out[row * out_stride + at[index]] = clamped(value, is_clamped, bounds)

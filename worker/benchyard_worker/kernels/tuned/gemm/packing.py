@@ -1,7 +1,8 @@
-"""Lays matrices out for the tile.
+"""Packs matrices into the layout that the microkernel reads, so that its loads are sequential.
 
-B becomes panels, one after another. A panel is `depth` rows of PANEL_VECTORS vectors each; the last
-has only as many vectors as its columns need, filled up with zeros.
+B is cut into panels of PANEL_VECTORS vectors' width, stored one after another. Each panel is
+`depth` contiguous rows. The last panel has only as many vectors as its columns need, padded with
+zeros. A transposed A is packed in the same way, into panels of TILE_ROWS elements' width.
 """
 
 from typing import Any
@@ -9,45 +10,51 @@ from typing import Any
 from numba import types
 
 from benchyard.core.machine import CACHE_LINE_BYTES
-from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, inlined, primitive
+from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, inlined, intrinsic
 from benchyard_worker.kernels.tuned.emitter import Emitter
 from benchyard_worker.kernels.tuned.gemm.loops import clamped
 from benchyard_worker.kernels.tuned.gemm.microkernel import PANEL_VECTORS, TILE_ROWS
-from benchyard_worker.kernels.tuned.program import Pointer
+from benchyard_worker.kernels.tuned.program import ColumnMajor, Contiguous, RowMajor
 from benchyard_worker.kernels.tuned.vectors import advance, compiler_barrier, copy_elements, lanes
 
-_PIECES = VECTOR_BYTES // 16  # Shuffles are cheap only within 16-byte pieces of a vector.
-_ROWS_AT_ONCE = 8  # Few enough source rows for the prefetchers to follow.
+_CHUNKS = VECTOR_BYTES // 16  # Shuffles are cheap only within a 16-byte chunk of a vector.
+_ROWS_PER_PASS = 8  # Few enough source rows for the prefetchers to follow.
 
 
-def _transposed(emit: Emitter, source: Any, step: Any) -> list[Any]:
-    """16 bytes from each of a vector's worth of source rows become whole vectors."""
-    piece = emit.lanes // _PIECES
+def _transposed(emit: Emitter, source: Any, stride: Any) -> list[Any]:
+    """Load 16 bytes from each of `lanes` source rows, and return them transposed, as vectors."""
+    chunk = emit.lanes // _CHUNKS
     vectors = []
-    for first in range(piece):
-        rows = range(first, emit.lanes, piece)
-        parts = [emit.load(emit.at(source, row, step), lanes=piece) for row in rows]
+    for first in range(chunk):
+        rows = range(first, emit.lanes, chunk)
+        parts = [emit.load(emit.at(source, row, stride), lanes=chunk) for row in rows]
         while len(parts) > 1:
             both = list(range(2 * parts[0].type.count))
             parts = [emit.shuffle(x, y, both) for x, y in zip(parts[::2], parts[1::2], strict=True)]
         vectors += parts
-    half = piece // 2
+    half = chunk // 2
     low = [
         start + index // 2 + index % 2 * emit.lanes
-        for start in range(0, emit.lanes, piece)
-        for index in range(piece)
+        for start in range(0, emit.lanes, chunk)
+        for index in range(chunk)
     ]
-    for _ in range(half):  # Interleaving once transposes 2 by 2, and twice 4 by 4.
+    for _ in range(half):  # One round of interleaving transposes 2×2 blocks, and two rounds 4×4.
         vectors = [
-            emit.shuffle(vectors[index], vectors[index + half], [pick + shift for pick in low])
+            emit.shuffle(
+                vectors[index],
+                vectors[index + half],
+                [index_in_low + shift for index_in_low in low],
+            )
             for index in range(half)
             for shift in (0, half)
         ]
     return vectors
 
 
-@primitive
-def _transpose(typing: Any, target: Any, target_step: Any, source: Any, source_step: Any) -> Any:
+@intrinsic
+def _transpose(
+    typing: Any, target: Any, target_stride: Any, source: Any, source_stride: Any
+) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(target.dtype))
         for row, vector in enumerate(_transposed(emit, args[2], args[3])):
@@ -56,115 +63,133 @@ def _transpose(typing: Any, target: Any, target_step: Any, source: Any, source_s
     return types.void(target, types.intp, target, types.intp), generate
 
 
-@primitive
+@intrinsic
 def _add_transposed(typing: Any, out: Any, add: Any, source: Any, clamp: Any) -> Any:
-    """The first three are (pointer, row step)."""
+    """out = clamp(add + sourceᵀ) for one block. Each matrix is (pointer, row stride)."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(out[0].dtype))
-        (to, to_step), (added, add_step), turned, bounds = map(emit.unpack, args)
+        (to, to_stride), (added, add_stride), transposed, bounds = map(emit.unpack, args)
         sums = [
-            emit.variable(builder.fadd(vector, emit.load(emit.at(added, row, add_step))))
-            for row, vector in enumerate(_transposed(emit, *turned))
+            emit.variable(builder.fadd(vector, emit.load(emit.at(added, row, add_stride))))
+            for row, vector in enumerate(_transposed(emit, *transposed))
         ]
         emit.clamp(sums, bounds, emit.splat)
         for row, total in enumerate(sums):
-            emit.store(builder.load(total), emit.at(to, row, to_step))
+            emit.store(builder.load(total), emit.at(to, row, to_stride))
 
     return types.void(out, add, source, clamp), generate
 
 
 @inlined
-def _pack_rest(panel: Any, width: int, source: Any, steps: Any, depths: Any, columns: Any) -> None:
-    """One number at a time. `columns` is (first, end of the source's, end of the zeros)."""
+def _pack_scalars(
+    panel: Any, width: int, source: Any, strides: Any, depths: Any, columns: Any
+) -> None:
+    """Pack an edge, one element at a time.
+
+    `columns` is (the first column, the end of the source's columns, the end of the zero padding).
+    """
     for k in range(depths[0], depths[1]):
         for column in range(columns[0], columns[2]):
-            is_real = column < columns[1]
-            panel[k * width + column] = source[k * steps[0] + column * steps[1]] if is_real else 0
-            compiler_barrier()  # Too few turns to be worth the compiler's vectorising.
+            is_in_source = column < columns[1]
+            panel[k * width + column] = (
+                source[k * strides[0] + column * strides[1]] if is_in_source else 0
+            )
+            compiler_barrier()  # The loop is too short to be worth vectorising.
 
 
-def pack_columns(
-    target: Pointer, source: Pointer, column_step: int, depth: int, columns: int
+def pack_b_by_columns(
+    target: Contiguous, source: ColumnMajor, column_stride: int, depth: int, columns: int
 ) -> None:
-    """For a B whose columns are contiguous, such as the transpose of a weight matrix."""
+    """Pack a B whose columns are contiguous, such as the transpose of a weight matrix."""
     vector = lanes(target)
-    piece = vector // _PIECES
-    line = piece * CACHE_LINE_BYTES // 16
-    lined_depth, even_depth = depth // line * line, depth // piece * piece
+    chunk = vector // _CHUNKS
+    line = chunk * CACHE_LINE_BYTES // 16
+    full_line_depth, full_chunk_depth = depth // line * line, depth // chunk * chunk
     for first in range(0, columns, PANEL_VECTORS * vector):
         count = min(PANEL_VECTORS * vector, columns - first)
         whole, width = count // vector * vector, (count + vector - 1) // vector * vector
-        panel, start = advance(target, first * depth), advance(source, first * column_step)
-        # A cache line of each column at a time, so that no line of either side is visited twice.
-        for first_k in range(0, lined_depth, line):
+        panel, start = advance(target, first * depth), advance(source, first * column_stride)
+        # Take one cache line of each column at a time, so that no line of the source or the target
+        # is visited twice.
+        for first_k in range(0, full_line_depth, line):
             for column in range(0, whole, vector):
-                for k in range(0, line, piece):
+                for k in range(0, line, chunk):
                     to = advance(panel, (first_k + k) * width + column)
-                    at = column * column_step + first_k + k
-                    _transpose(to, width, advance(start, at), column_step)
-        for k in range(lined_depth, even_depth, piece):
+                    at = column * column_stride + first_k + k
+                    _transpose(to, width, advance(start, at), column_stride)
+        for k in range(full_line_depth, full_chunk_depth, chunk):
             for column in range(0, whole, vector):
                 to = advance(panel, k * width + column)
-                _transpose(to, width, advance(start, column * column_step + k), column_step)
-        _pack_rest(panel, width, start, (1, column_step), (even_depth, depth), (0, whole, whole))
+                _transpose(to, width, advance(start, column * column_stride + k), column_stride)
+        _pack_scalars(
+            panel, width, start, (1, column_stride), (full_chunk_depth, depth), (0, whole, whole)
+        )
         if whole < count:
-            _pack_rest(panel, width, start, (1, column_step), (0, depth), (whole, count, width))
+            _pack_scalars(
+                panel, width, start, (1, column_stride), (0, depth), (whole, count, width)
+            )
 
 
 @inlined
-def _pack_rows(target: Any, source: Any, step: int, depth: int, columns: int, grain: Any) -> None:
-    width, last_multiple = grain
+def _pack_rows(
+    target: Any, source: Any, stride: int, depth: int, columns: int, widths: Any
+) -> None:
+    width, last_multiple = widths
     whole = columns // width * width
-    for first_k in range(0, depth, _ROWS_AT_ONCE):
+    for first_k in range(0, depth, _ROWS_PER_PASS):
         for first in range(0, whole, width):
-            for k in range(first_k, min(depth, first_k + _ROWS_AT_ONCE)):
+            for k in range(first_k, min(depth, first_k + _ROWS_PER_PASS)):
                 to = advance(target, first * depth + k * width)
-                copy_elements(to, advance(source, k * step + first), width)
+                copy_elements(to, advance(source, k * stride + first), width)
     rest = columns - whole
     if rest:
         last = (rest + last_multiple - 1) // last_multiple * last_multiple
         panel, start = advance(target, whole * depth), advance(source, whole)
-        _pack_rest(panel, last, start, (step, 1), (0, depth), (0, rest, last))
+        _pack_scalars(panel, last, start, (stride, 1), (0, depth), (0, rest, last))
 
 
-def pack_rows(target: Pointer, source: Pointer, row_step: int, depth: int, columns: int) -> None:
-    """For a B whose rows are contiguous."""
+def pack_b_by_rows(
+    target: Contiguous, source: RowMajor, row_stride: int, depth: int, columns: int
+) -> None:
+    """Pack a B whose rows are contiguous."""
     vector = lanes(target)
-    _pack_rows(target, source, row_step, depth, columns, (PANEL_VECTORS * vector, vector))
+    _pack_rows(target, source, row_stride, depth, columns, (PANEL_VECTORS * vector, vector))
 
 
-def pack_left(target: Pointer, source: Pointer, depth_step: int, depth: int, rows: int) -> None:
-    """For a transposed A, of which a tile would otherwise touch a new cache line with each turn."""
-    _pack_rows(target, source, depth_step, depth, rows, (TILE_ROWS, TILE_ROWS))
+def pack_a(
+    target: Contiguous, source: ColumnMajor, depth_stride: int, depth: int, rows: int
+) -> None:
+    """Pack a transposed A. Unpacked, each iteration of a tile would touch a new cache line."""
+    _pack_rows(target, source, depth_stride, depth, rows, (TILE_ROWS, TILE_ROWS))
 
 
-def turn_back(
-    out: Pointer,
-    out_step: int,
-    add: Pointer,
-    add_step: int,
-    turned: Pointer,
-    turned_step: int,
+def transpose_output(
+    out: RowMajor,
+    out_stride: int,
+    add: RowMajor,
+    add_stride: int,
+    transposed: RowMajor,
+    transposed_stride: int,
     rows: int,
     columns: int,
     is_clamped: int,
-    bounds: Pointer,
+    bounds: RowMajor,
 ) -> None:
-    """out = clamp(add + turnedᵀ)."""
+    """out = clamp(add + transposedᵀ)."""
     vector = lanes(out)
-    piece = vector // _PIECES
-    even_rows, even_columns = rows // piece * piece, columns // vector * vector
-    for row in range(0, even_rows, piece):
-        for column in range(0, even_columns, vector):
+    chunk = vector // _CHUNKS
+    full_rows, full_columns = rows // chunk * chunk, columns // vector * vector
+    for row in range(0, full_rows, chunk):
+        for column in range(0, full_columns, vector):
             _add_transposed(
-                (advance(out, row * out_step + column), out_step),
-                (advance(add, row * add_step + column), add_step),
-                (advance(turned, column * turned_step + row), turned_step),
+                (advance(out, row * out_stride + column), out_stride),
+                (advance(add, row * add_stride + column), add_stride),
+                (advance(transposed, column * transposed_stride + row), transposed_stride),
                 (is_clamped, bounds),
             )
     for row in range(rows):
-        for column in range(even_columns if row < even_rows else 0, columns):
-            value = turned[column * turned_step + row] + add[row * add_step + column]
-            out[row * out_step + column] = clamped(value, is_clamped, bounds)
+        for column in range(full_columns if row < full_rows else 0, columns):
+            value = transposed[column * transposed_stride + row] + add[row * add_stride + column]
+            out[row * out_stride + column] = clamped(value, is_clamped, bounds)
             compiler_barrier()

@@ -1,18 +1,31 @@
-"""Plans a matrix product: which thread does which blocks, and what is packed when."""
+"""Plans a GEMM, out = clamp(A·B + add), and records it as steps of a program.
+
+A is rows × depth and B is depth × columns. The output is cut into a grid with one rectangle for
+each thread, and each rectangle takes one of three paths:
+
+- Blocked, as in BLIS. B is packed into blocks that fit L2, and the microkernel runs over each.
+- Transposed, for few rows and an unpacked B with contiguous columns. outᵀ = Bᵀ·Aᵀ reads the large B
+  in place, and packs the small A.
+- Dot products, for very few rows and such a B. Nothing is packed.
+
+heuristics.py has the block sizes, and the estimates that choose the grid and the path.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchyard.core.catalogue.fully_connected import MAX_TRANSPOSED_INPUT_BYTES
 from benchyard.core.machine import CACHE_LINE_BYTES
+from benchyard_worker.kernels.arguments import check_gemm_shapes
 from benchyard_worker.kernels.memory import Array, aligned_zeros, round_up
 from benchyard_worker.kernels.team import Team, blocks, split
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
+from benchyard_worker.kernels.tuned.gemm import heuristics
 from benchyard_worker.kernels.tuned.gemm.dot_tiles import DOT_COLUMNS, dot_tiles
-from benchyard_worker.kernels.tuned.gemm.loops import dot_columns, multiply
+from benchyard_worker.kernels.tuned.gemm.loops import dot_columns, multiply_block
 from benchyard_worker.kernels.tuned.gemm.microkernel import (
     PANEL_VECTORS,
     PANELS_SPANNED,
@@ -20,31 +33,12 @@ from benchyard_worker.kernels.tuned.gemm.microkernel import (
     UNROLL,
 )
 from benchyard_worker.kernels.tuned.gemm.packing import (
-    pack_columns,
-    pack_left,
-    pack_rows,
-    turn_back,
+    pack_a,
+    pack_b_by_columns,
+    pack_b_by_rows,
+    transpose_output,
 )
 from benchyard_worker.kernels.tuned.program import Program
-
-# Six rows of this length still fit a 32 KiB L1, and the output is revisited seldom.
-_DEPTH_BYTES = 4096
-# Under so few columns A is hardly reused, and longer runs of it come faster from memory.
-_NARROW_COLUMNS = 24
-_L2_SHARE = 0.375  # For one block of B; the next block, A and the output need room too.
-_LARGEST_BLOCK_BYTES = 2**19
-_LEFT_ROWS = 80 * TILE_ROWS  # Of a transposed A, packed at once.
-_MOST_ROWS_STREAMED = 3  # Up to here, the time is that of reading B.
-_MOST_ROWS_FOR_DOTS = 32
-_LEAD_BYTES = 1024  # How far along each column the dot products fetch ahead.
-# In multiply-adds of whole vectors: about a microsecond, which is what involving a thread costs.
-_WORK_FOR_A_THREAD = 8000
-# What fetching an element of B or of A costs, in multiply-adds. B is often cold, or to be packed.
-_COST_OF_B, _COST_OF_A = 12, 4
-# What packing B costs, in rows of A. Wider vectors speed up the product, but not the packing.
-_COST_OF_PACKING = 20 if VECTOR_BYTES == 64 else 5
-_FEWEST_ROWS_TURNED = 12
-_TURNED_COLUMNS = 40 * TILE_ROWS  # Of B, at a time.
 
 
 def _length(part: slice) -> int:
@@ -52,13 +46,20 @@ def _length(part: slice) -> int:
 
 
 def stride_of(matrix: Array, axis: int = 0) -> int:
+    """The stride along an axis, in elements."""
     return matrix.strides[axis] // matrix.itemsize
 
 
-def _depth_blocks(b: "Array | Packed", item_bytes: int) -> list[slice]:
+def _last_tile_rows(rows: int) -> int:
+    """The height of the last tile. `multiply_block` splits 7 or 8 last rows as 4 + 3 or 4 + 4."""
+    remainder = (rows - 1) % TILE_ROWS + 1
+    return remainder + 2 if rows > TILE_ROWS and remainder <= 2 else remainder
+
+
+def _depth_blocks(b: "Array | PackedMatrix", item_bytes: int) -> list[slice]:
     depth, columns = b.shape
-    longest = _DEPTH_BYTES * (2 if columns <= _NARROW_COLUMNS else 1)
-    return split(depth, -(-depth * item_bytes // longest), UNROLL)
+    max_bytes = heuristics.DEPTH_BLOCK_BYTES * (2 if columns <= heuristics.NARROW_B_COLUMNS else 1)
+    return split(depth, -(-depth * item_bytes // max_bytes), UNROLL)
 
 
 def packed_length(depth: int, columns: int, dtype: np.dtype[Any]) -> int:
@@ -66,8 +67,8 @@ def packed_length(depth: int, columns: int, dtype: np.dtype[Any]) -> int:
 
 
 @dataclass(frozen=True)
-class Packed:
-    """A matrix B, and the storage of its panels: all those of one depth block, then the next's."""
+class PackedMatrix:
+    """A matrix B and the storage for its packed panels, which lie in order of depth block."""
 
     matrix: Array
     storage: Array
@@ -81,50 +82,61 @@ class Packed:
         return self.storage[before + columns.start * _length(depths) :]
 
 
+class _Prefetch(NamedTuple):
+    """The last three arguments of `multiply_block`."""
+
+    start: Array
+    stride: int
+    jump: int
+
+
 class GemmPlanner:
     def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
         self._dtype = dtype
         self._lanes = VECTOR_BYTES // dtype.itemsize
         self._panel = PANEL_VECTORS * self._lanes
-        self._block_bytes = min(_LARGEST_BLOCK_BYTES, int(team.caches.l2_bytes * _L2_SHARE))
+        in_l2 = int(team.caches.l2_bytes * heuristics.B_BLOCK_L2_FRACTION)
+        self._block_bytes = min(heuristics.MAX_B_BLOCK_BYTES, in_l2)
         self._scratch: dict[tuple[str, int], Array] = {}
 
-    def _buffer(self, use: str, rank: int, length: int) -> Array:
-        """Steps of one thread share it. A larger one replaces it for the steps that follow."""
-        if len(self._scratch.get((use, rank), ())) < length:
-            self._scratch[use, rank] = aligned_zeros((1 << (length - 1).bit_length(),), self._dtype)
-        return self._scratch[use, rank]
+    def _buffer(self, purpose: str, rank: int, length: int) -> Array:
+        """A scratch buffer that one thread's steps share. It is replaced when it is too small."""
+        if len(self._scratch.get((purpose, rank), ())) < length:
+            power_of_two = 1 << (length - 1).bit_length()
+            self._scratch[purpose, rank] = aligned_zeros((power_of_two,), self._dtype)
+        return self._scratch[purpose, rank]
 
-    def threads_for(self, rows: int, columns: int, depth: int) -> int:
-        # With few rows the time goes into loading B, not into arithmetic.
-        return max(1, max(rows, 4) * columns * depth // self._lanes // _WORK_FOR_A_THREAD)
+    def useful_threads(self, rows: int, columns: int, depth: int) -> int:
+        return heuristics.useful_threads(rows, columns, depth, self._lanes)
 
-    def pack(self, program: Program, ranks: Sequence[int], b: Packed) -> None:
+    def pack(self, program: Program, ranks: Sequence[int], b: PackedMatrix) -> None:
+        """Record the steps that fill `b.storage` from `b.matrix`."""
         depth, columns = b.shape
-        ranks = ranks[: self.threads_for(1, columns, depth)]
-        program.begin(ranks)
+        ranks = ranks[: self.useful_threads(1, columns, depth)]
+        program.begin_phase(ranks)
         for rank, part in zip(ranks, split(columns, len(ranks), self._panel), strict=True):
             for depths in _depth_blocks(b, self._dtype.itemsize) if _length(part) else ():
                 _pack(program, rank, b.block(depths, part), b.matrix[depths, part])
 
-    def shares(
+    def _thread_parts(
         self, threads: int, rows: int, columns: int, depth: int
     ) -> list[tuple[slice, slice]]:
-        """The rows and columns for each thread: the grid whose slowest thread is quickest."""
-        threads = min(threads, self.threads_for(rows, columns, depth))
+        """Each thread's rows and columns, from the grid whose slowest thread finishes first."""
+        threads = min(threads, self.useful_threads(rows, columns, depth))
 
-        def grid(down: int) -> list[tuple[slice, slice]]:
+        def grid(row_parts: int) -> list[tuple[slice, slice]]:
+            is_tall = rows > heuristics.MIN_ROWS_FOR_TILE_SPLIT * row_parts
             return [
-                (some_rows, some_columns)
-                for some_rows in split(rows, down, TILE_ROWS if rows > 16 * TILE_ROWS * down else 1)
-                for some_columns in split(columns, threads // down, self._panel)
-                if _length(some_rows) and _length(some_columns)
+                (row_range, column_range)
+                for row_range in split(rows, row_parts, TILE_ROWS if is_tall else 1)
+                for column_range in split(columns, threads // row_parts, self._panel)
+                if _length(row_range) and _length(column_range)
             ]
 
-        def cost(down: int) -> int:
-            height = -(-rows // down)
-            width = min(columns, round_up(-(-columns // (threads // down)), self._panel))
-            return height * width + _COST_OF_B * width + _COST_OF_A * height
+        def cost(row_parts: int) -> int:
+            height = -(-rows // row_parts)
+            width = min(columns, round_up(-(-columns // (threads // row_parts)), self._panel))
+            return heuristics.thread_cost(height, width)
 
         return grid(min(range(1, threads + 1), key=cost))
 
@@ -134,45 +146,38 @@ class GemmPlanner:
         ranks: Sequence[int],
         out: Array,
         a: Array,
-        b: Array | Packed,
+        b: Array | PackedMatrix,
         add: Array | None = None,
         bounds: Array | None = None,
     ) -> None:
-        """out = a·b + add, clamped to `bounds`. `add` is one row, or a matrix that may be `out`."""
+        """Record out = a·b + add, clamped to `bounds`.
+
+        `add` is one row, or a matrix that may be `out` itself.
+        """
+        check_gemm_shapes(out, a, b, add)
         if add is None:
             add = self._buffer("zeros", 0, out.shape[1])[: out.shape[1]]
         add = np.broadcast_to(add, out.shape)
-        shares = self.shares(len(ranks), len(out), out.shape[1], a.shape[1])
-        program.begin(ranks[: len(shares)])
-        for rank, (rows, columns) in zip(ranks, shares, strict=False):
-            is_transposed = stride_of(a, 1) != 1 and a.shape[1] > 1
-            if isinstance(b, np.ndarray) and stride_of(b) == 1 and not is_transposed:
-                share = (out[rows, columns], a[rows], b[:, columns], add[rows, columns], bounds)
-                if self._suits_turning(a[rows], _length(columns)):
-                    self._record_turned(program, rank, *share)
+        depth = a.shape[1]
+        is_a_transposed = stride_of(a, 1) != 1 and depth > 1
+        parts = self._thread_parts(len(ranks), len(out), out.shape[1], depth)
+        program.begin_phase(ranks[: len(parts)])
+        for rank, (rows, columns) in zip(ranks, parts, strict=False):
+            if isinstance(b, np.ndarray) and stride_of(b) == 1 and not is_a_transposed:
+                operands = (out[rows, columns], a[rows], b[:, columns], add[rows, columns], bounds)
+                fits = a[rows].nbytes <= MAX_TRANSPOSED_INPUT_BYTES
+                height, width = _length(rows), _length(columns)
+                if fits and heuristics.prefers_transposed(height, width, depth, self._lanes):
+                    self._record_transposed(program, rank, *operands)
                     continue
-                if self._suits_dots(_length(rows), a.shape[1]):
-                    _record_dots(program, rank, *share)
+                if heuristics.prefers_dots(height, depth, self._lanes):
+                    _record_dots(program, rank, *operands)
                     continue
-            for part in blocks(rows, _LEFT_ROWS) if is_transposed else [rows]:
-                operands = (out[part], a[part], b, add[part], bounds)
-                self._record_blocks(program, rank, columns, is_transposed, *operands)
+            for part in blocks(rows, heuristics.PACKED_A_ROWS) if is_a_transposed else [rows]:
+                part_operands = (out[part], a[part], b, add[part], bounds)
+                self._record_blocks(program, rank, columns, is_a_transposed, *part_operands)
 
-    def _suits_dots(self, rows: int, depth: int) -> bool:
-        """Packing costs in step with the depth, and adding up lanes in step with the rows."""
-        is_deep = depth >= 2 * rows * self._lanes
-        return rows <= _MOST_ROWS_STREAMED or (rows <= _MOST_ROWS_FOR_DOTS and is_deep)
-
-    def _suits_turning(self, a: Array, columns: int) -> bool:
-        """Turned, rows fill whole vectors, A is packed, and the output takes one more pass."""
-        rows, depth = a.shape
-        vectors = -(-rows // self._lanes)
-        wait = 0.35 * (vectors % PANEL_VECTORS == 1)  # A tile of one vector waits for its loads.
-        cost = (vectors + wait) * self._lanes / rows + _COST_OF_PACKING * (1 / columns + 2 / depth)
-        is_allowed = rows >= _FEWEST_ROWS_TURNED and a.nbytes <= MAX_TRANSPOSED_INPUT_BYTES
-        return bool(is_allowed and cost < 1 + _COST_OF_PACKING / rows)
-
-    def _record_turned(
+    def _record_transposed(
         self,
         program: Program,
         rank: int,
@@ -182,44 +187,49 @@ class GemmPlanner:
         add: Array,
         bounds: Array | None,
     ) -> None:
-        """As outᵀ = Bᵀ·Aᵀ, which reads a large B in place and packs a small A instead."""
+        """Record outᵀ = Bᵀ·Aᵀ, which reads a large B in place and packs a small A instead."""
         rows, depth = a.shape
-        right = Packed(a.T, self._buffer("turned a", rank, packed_length(depth, rows, self._dtype)))
-        room = self._block_bytes * 3 // 2  # B only passes through L2.
-        depth_blocks = split(depth, -(-a.nbytes // room), UNROLL)
-        packs = [right.block(depths, slice(0, rows)) for depths in depth_blocks]
-        for depths, pack in zip(depth_blocks, packs, strict=True):
+        storage = self._buffer("transposed a", rank, packed_length(depth, rows, self._dtype))
+        packed = PackedMatrix(a.T, storage)
+        max_bytes = int(self._block_bytes * heuristics.TRANSPOSED_BLOCK_FACTOR)
+        depth_blocks = split(depth, -(-a.nbytes // max_bytes), UNROLL)
+        packed_blocks = [packed.block(depths, slice(0, rows)) for depths in depth_blocks]
+        for depths, pack in zip(depth_blocks, packed_blocks, strict=True):
             _pack(program, rank, pack, a.T[depths])
-        step, b_step = round_up(rows, self._lanes), stride_of(b, 1)
-        for part in blocks(slice(0, b.shape[1]), _TURNED_COLUMNS):
-            size = _length(part) * step
-            turned = self._buffer("turned out", rank, size)[:size].reshape(-1, step)[:, :rows]
-            so_far = np.broadcast_to(self._buffer("zeros", 0, rows)[:rows], turned.shape)
+        stride, b_stride = round_up(rows, self._lanes), stride_of(b, 1)
+        for part in blocks(slice(0, b.shape[1]), heuristics.TRANSPOSED_BLOCK_COLUMNS):
+            size = _length(part) * stride
+            out_t = self._buffer("transposed out", rank, size)[:size].reshape(-1, stride)[:, :rows]
+            addend = np.broadcast_to(self._buffer("zeros", 0, rows)[:rows], out_t.shape)
             for index, depths in enumerate(depth_blocks):
-                left, length = b.T[part, depths], _length(depths)
-                ahead: tuple[Array, int, int] | None
-                if len(packs) == 1:  # The tiles of six columns of B fetch the next six.
-                    jump = TILE_ROWS * b_step // -(-rows // self._panel)
-                    ahead = left[min(TILE_ROWS, len(left) - 1) :], -(-jump * UNROLL // length), jump
+                b_t, a_t, length = b.T[part, depths], packed_blocks[index], _length(depths)
+                prefetch: _Prefetch | None
+                if len(packed_blocks) == 1:
+                    # While six columns of B are multiplied, prefetch the next six.
+                    jump = TILE_ROWS * b_stride // -(-rows // self._panel)
+                    next_columns = b_t[min(TILE_ROWS, len(b_t) - 1) :]
+                    prefetch = _Prefetch(next_columns, -(-jump * UNROLL // length), jump)
                 else:
-                    following = depth_blocks[(index + 1) % len(packs)], slice(0, rows)
-                    ahead = self._ahead(right, following, max(TILE_ROWS, len(left)), length)
-                arguments = _arguments(turned, so_far, left, b_step, packs[index], length, None)
-                program.add(rank, multiply, *arguments, *(ahead or (left, 0, 0)))
-                so_far = turned
+                    next_block = depth_blocks[(index + 1) % len(packed_blocks)], slice(0, rows)
+                    prefetch = self._prefetch(packed, next_block, max(TILE_ROWS, len(b_t)), length)
+                arguments = _step_arguments(out_t, addend, b_t, b_stride, a_t, length, None)
+                program.add(rank, multiply_block, *arguments, *(prefetch or (b_t, 0, 0)))
+                addend = out_t
             clamp = (0, out) if bounds is None else (1, bounds)
-            ends = (out[:, part], stride_of(out), add[:, part], stride_of(add))
-            program.add(rank, turn_back, *ends, turned, step, rows, _length(part), *clamp)
+            out_and_add = (out[:, part], stride_of(out), add[:, part], stride_of(add))
+            program.add(
+                rank, transpose_output, *out_and_add, out_t, stride, rows, _length(part), *clamp
+            )
 
     def _record_blocks(
         self,
         program: Program,
         rank: int,
         columns: slice,
-        is_transposed: bool,
+        is_a_transposed: bool,
         out: Array,
         a: Array,
-        b: Array | Packed,
+        b: Array | PackedMatrix,
         add: Array,
         bounds: Array | None,
     ) -> None:
@@ -227,86 +237,90 @@ class GemmPlanner:
         depth_blocks = _depth_blocks(b, self._dtype.itemsize)
         column_blocks = self._column_blocks(columns, rows, _length(depth_blocks[0]), b)
         order = [(depths, part) for depths in depth_blocks for part in column_blocks]
-        for (depths, part), following in zip(order, [*order[1:], None], strict=True):
+        for (depths, part), next_block in zip(order, [*order[1:], None], strict=True):
             depth = _length(depths)
-            left, left_step = a[:, depths], stride_of(a) or depth
-            if is_transposed:
-                left, left_step = self._buffer("a", rank, round_up(rows, TILE_ROWS) * depth), 0
+            a_block, a_stride = a[:, depths], stride_of(a) or depth
+            if is_a_transposed:
+                a_block, a_stride = self._buffer("a", rank, round_up(rows, TILE_ROWS) * depth), 0
                 if part is column_blocks[0]:
-                    program.add(rank, pack_left, left, a[:, depths], stride_of(a, 1), depth, rows)
-            if isinstance(b, Packed):
-                right = b.block(depths, part)
+                    program.add(rank, pack_a, a_block, a[:, depths], stride_of(a, 1), depth, rows)
+            if isinstance(b, PackedMatrix):
+                packed = b.block(depths, part)
             else:
-                right = self._buffer("b", rank, packed_length(depth, _length(part), self._dtype))
-                _pack(program, rank, right, b[depths, part])
-            ahead = self._ahead(b, following, rows, depth) if rows > TILE_ROWS else None
-            arguments = _arguments(
+                packed = self._buffer("b", rank, packed_length(depth, _length(part), self._dtype))
+                _pack(program, rank, packed, b[depths, part])
+            prefetch = self._prefetch(b, next_block, rows, depth) if rows > TILE_ROWS else None
+            arguments = _step_arguments(
                 out[:, part],
                 (out if depths.start else add)[:, part],
-                left,
-                left_step,
-                right,
+                a_block,
+                a_stride,
+                packed,
                 depth,
                 bounds if depths.stop == whole_depth else None,
             )
-            program.add(rank, multiply, *arguments, *(ahead or (right, 0, 0)))
+            program.add(rank, multiply_block, *arguments, *(prefetch or (packed, 0, 0)))
 
     def _column_blocks(
-        self, columns: slice, rows: int, depth: int, b: Array | Packed
+        self, columns: slice, rows: int, depth: int, b: Array | PackedMatrix
     ) -> list[slice]:
-        last_height = rows if rows <= TILE_ROWS else (rows - 3) % TILE_ROWS + 3
-        grain = self._panel * PANELS_SPANNED[last_height - 4 * (last_height > TILE_ROWS)]
-        # A block that is packed here shares L2 with its source; many rows pay for that anyway.
-        room = self._block_bytes // (1 if isinstance(b, Packed) or rows > 16 * TILE_ROWS else 2)
-        widest = max(grain, room // (depth * self._dtype.itemsize) // grain * grain)
+        """Cut the columns into blocks that fit L2, in multiples of the widest tile."""
+        grain = self._panel * PANELS_SPANNED[_last_tile_rows(rows)]
+        is_halved = not isinstance(b, PackedMatrix) and rows <= heuristics.MAX_ROWS_FOR_HALF_BLOCKS
+        max_bytes = self._block_bytes // (2 if is_halved else 1)
+        widest = max(grain, max_bytes // (depth * self._dtype.itemsize) // grain * grain)
         parts = split(_length(columns), -(-_length(columns) // widest), grain)
         return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
 
-    def _ahead(
-        self, b: Array | Packed, block: tuple[slice, slice] | None, rows: int, depth: int
-    ) -> tuple[Array, int, int] | None:
-        """Spreads the fetching of the next block over all the work on this one."""
+    def _prefetch(
+        self, b: Array | PackedMatrix, block: tuple[slice, slice] | None, rows: int, depth: int
+    ) -> _Prefetch | None:
+        """Spread the prefetching of the next block of B evenly over the work on this block."""
         if block is None:
             return None
-        start = b.block(*block) if isinstance(b, Packed) else b[block]
-        if isinstance(b, Packed) or start.T.flags.c_contiguous:
-            even = -(-UNROLL * self._panel // (rows // TILE_ROWS))
-            step = min(even, CACHE_LINE_BYTES // self._dtype.itemsize)
-            return start, step, depth // UNROLL * step
-        # Its columns lie apart, so each tile fetches one, for as long as there are any.
-        enough = rows // TILE_ROWS <= 2 * self._panel
-        return (start, UNROLL, stride_of(start, 1)) if stride_of(start) == 1 and enough else None
+        start = b.block(*block) if isinstance(b, PackedMatrix) else b[block]
+        if isinstance(b, PackedMatrix) or start.T.flags.c_contiguous:
+            even_stride = -(-UNROLL * self._panel // (rows // TILE_ROWS))
+            stride = min(even_stride, CACHE_LINE_BYTES // self._dtype.itemsize)
+            return _Prefetch(start, stride, depth // UNROLL * stride)
+        # The block's columns are not adjacent in memory, so each tile prefetches one of them.
+        has_enough_columns = rows // TILE_ROWS <= 2 * self._panel
+        if stride_of(start) == 1 and has_enough_columns:
+            return _Prefetch(start, UNROLL, stride_of(start, 1))
+        return None
 
 
 def _record_dots(
     program: Program, rank: int, out: Array, a: Array, b: Array, add: Array, bounds: Array | None
 ) -> None:
-    """Reads B's columns in place."""
+    """Record dot products, which read B's columns in place."""
     rows, depth = a.shape
-    if rows <= _MOST_ROWS_STREAMED:
-        arguments = _arguments(out, add, a, stride_of(a), b, depth, bounds)
+    if rows <= heuristics.MAX_ROWS_FOR_STREAMING:
+        arguments = _step_arguments(out, add, a, stride_of(a), b, depth, bounds)
         program.add(rank, dot_columns, *arguments, stride_of(b, 1))
         return
-    # With shorter runs, a few rows fit in L1 beside the columns and their successors.
-    longest = _DEPTH_BYTES // (2 if rows <= 2 * DOT_COLUMNS else 1)
-    for depths in split(depth, -(-a[0].nbytes // longest), CACHE_LINE_BYTES // a.itemsize):
-        left, so_far = a[:, depths], out if depths.start else add
+    max_bytes = heuristics.DEPTH_BLOCK_BYTES // (2 if rows <= heuristics.MAX_DOT_ROWS_IN_L1 else 1)
+    for depths in split(depth, -(-a[0].nbytes // max_bytes), CACHE_LINE_BYTES // a.itemsize):
+        a_block, addend = a[:, depths], out if depths.start else add
         clamp = bounds if depths.stop == depth else None
-        arguments = _arguments(out, so_far, left, stride_of(a), b[depths], _length(depths), clamp)
-        lead = DOT_COLUMNS * max(1, _LEAD_BYTES // left[0].nbytes)
-        program.add(rank, dot_tiles, *arguments, stride_of(b, 1), lead)
+        arguments = _step_arguments(
+            out, addend, a_block, stride_of(a), b[depths], _length(depths), clamp
+        )
+        prefetch_columns = DOT_COLUMNS * max(1, heuristics.DOT_PREFETCH_BYTES // a_block[0].nbytes)
+        program.add(rank, dot_tiles, *arguments, stride_of(b, 1), prefetch_columns)
 
 
-def _arguments(
-    out: Array, add: Array, a: Array, a_step: int, b: Array, depth: int, bounds: Array | None
+def _step_arguments(
+    out: Array, add: Array, a: Array, a_stride: int, b: Array, depth: int, bounds: Array | None
 ) -> tuple[Array | int, ...]:
+    """The first arguments of every multiplying step. Without bounds, `out` fills their place."""
     clamp = (0, out) if bounds is None else (1, bounds)
-    return (out, stride_of(out), add, stride_of(add), a, a_step, b, *out.shape, depth, *clamp)
+    return (out, stride_of(out), add, stride_of(add), a, a_stride, b, *out.shape, depth, *clamp)
 
 
 def _pack(program: Program, rank: int, target: Array, block: Array) -> None:
-    # A single column has contiguous rows whatever its stride says.
+    # A single column counts as having contiguous rows, whatever its stride is.
     if stride_of(block, 1) == 1 or block.shape[1] == 1:
-        program.add(rank, pack_rows, target, block, stride_of(block), *block.shape)
+        program.add(rank, pack_b_by_rows, target, block, stride_of(block), *block.shape)
     else:
-        program.add(rank, pack_columns, target, block, stride_of(block, 1), *block.shape)
+        program.add(rank, pack_b_by_columns, target, block, stride_of(block, 1), *block.shape)

@@ -1,0 +1,14 @@
+import ctypes
+
+import numpy as np
+import pytest
+
+from benchyard.core.precisions import PRECISIONS
+
+
+@pytest.mark.parametrize("name", PRECISIONS)
+def test_each_row_agrees_with_numpy_and_c(name):
+    precision = PRECISIONS[name]
+    assert np.dtype(getattr(ctypes, f"c_{precision.c_type}")) == np.dtype(name)
+    assert precision.item_bytes == np.dtype(name).itemsize
+    assert precision.epsilon == np.finfo(name).eps
