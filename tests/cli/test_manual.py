@@ -10,7 +10,6 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-import typer
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
@@ -56,15 +55,15 @@ COMMANDS = [
 
 def parse(words):
     """What the real command would be called with."""
-    root, options = typer.main.get_command(main.app), {}
+    command, options = main.load_command(words[0]), {}
 
     def disarm(command):
         command.callback = options.update
         for each in getattr(command, "commands", {}).values():
             disarm(each)
 
-    disarm(root)
-    root.main(words, standalone_mode=False)
+    disarm(command)
+    command.main(words[1:], standalone_mode=False)
     return options
 
 

@@ -1,13 +1,24 @@
-"""Comparisons, pairs and rankings as tables, from the API's replies."""
+"""Prints the API's comparisons, pairs and rankings as tables, and sets the exit status."""
 
 from collections import Counter
 from typing import Any
 
-from benchyard.cli.output import note, print_table
+import typer
+
+from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
+from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
 from benchyard.core.figures import describe_figures
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
+
+
+def exit_with_verdict(*verdicts: str) -> None:
+    """Exits with the status of the worst verdict, unless all are good."""
+    if {"regression", "slow", "failed"}.intersection(verdicts):
+        raise typer.Exit(EXIT_FAILED)
+    if {"inconclusive", "missing"}.intersection(verdicts):
+        raise typer.Exit(EXIT_INCONCLUSIVE)
 
 
 def _interval(speedup: Any) -> str:
@@ -31,53 +42,43 @@ def _contention(flagged: Any) -> str:
     return " contended" * ("contended" in flagged["flags"])
 
 
+def _print_cases(rows: list[Any], sides: list[Any], units: ByteUnits) -> None:
+    cells = ([row["case"], *(_cell(row, side["key"], units) for side in sides)] for row in rows)
+    print_rows(["Case", *(side["label"] for side in sides)], cells)
+    if figures := {(c["statistic"], row["metric"]) for row in rows for c in row["cells"].values()}:
+        print(f"Figures are {describe_figures(figures)}.")
+
+
+def _print_means(sides: list[Any], baseline: str, case_count: int) -> None:
+    print("\nGeometric mean over the cases that each side shares with the baseline:")
+    columns: Columns = {
+        "Side": lambda s: s["label"] + " (baseline)" * (s["key"] == baseline) + _contention(s),
+        "Speed": lambda side: format_ratio(side["speedup"] and side["speedup"]["ratio"]),
+        "95% interval": lambda side: _interval(side["speedup"]),
+        "For the money": lambda side: format_ratio(side["speed_for_price"]),
+        "Cases": lambda side: f"{side['shared_cases']} of {case_count}",
+        "Changed": lambda side: _differences(side["environment"]),
+    }
+    print_table(columns, sides, numeric=list(columns)[1:-1])
+    for side in sides:
+        if side["lacks_most_cases"] and side["speedup"]:
+            whose = "every mean here rests" if side["key"] == baseline else "its mean rests"
+            print(f"{side['label']} lacks most cases, and {whose} on the few that it has.")
+
+
 def print_comparison(comparison: Any, units: ByteUnits) -> None:
-    sides = comparison["sides"]
-    if sides:
-        labels = [side["label"] for side in sides]
-        rows = (
-            [row["case"], *(_cell(row, side["key"], units) for side in sides)]
-            for row in comparison["items"]
-        )
-        print_table(["Case", *labels], rows)
-        items = comparison["items"]
-        if figures := {
-            (c["statistic"], row["metric"]) for row in items for c in row["cells"].values()
-        }:
-            print(f"Figures are {describe_figures(figures)}.")
-        print("\nGeometric mean over the cases that each side shares with the baseline:")
-        columns = ("Side", "Speed", "95% interval", "For the money", "Cases", "Changed")
-        overall = (
-            [
-                side["label"]
-                + " (baseline)" * (side["key"] == comparison["baseline"])
-                + _contention(side),
-                format_ratio(side["speedup"] and side["speedup"]["ratio"]),
-                _interval(side["speedup"]),
-                format_ratio(side["speed_for_price"]),
-                f"{side['shared_cases']} of {comparison['total']}",
-                _differences(side["environment"]),
-            ]
-            for side in sides
-        )
-        print_table(columns, overall, numeric=columns[1:5])
-        for side in sides:
-            if side["lacks_most_cases"] and side["speedup"]:
-                is_baseline = side["key"] == comparison["baseline"]
-                whose = "every mean here rests" if is_baseline else "its mean rests"
-                print(f"{side['label']} lacks most cases, and {whose} on the few that it has.")
+    if sides := comparison["sides"]:
+        _print_cases(comparison["items"], sides, units)
+        _print_means(sides, comparison["baseline"], comparison["total"])
+    columns: Columns = {
+        "Hardware": lambda entry: entry["hardware_name"] + _contention(entry),
+        "Measured by": "tool",
+        "How": "how",
+        "Rate": lambda entry: format_metric("bytes", entry["bytes_per_second"], units),
+    }
     for ranking in comparison["memory"]:
         print(f"\nMemory bandwidth: triad, {ranking['method']}")
-        entries = (
-            [
-                e["hardware_name"] + _contention(e),
-                e["tool"],
-                e["how"],
-                format_metric("bytes", e["bytes_per_second"], units),
-            ]
-            for e in ranking["entries"]
-        )
-        print_table(("Hardware", "Measured by", "How", "Rate"), entries, numeric=["Rate"])
+        print_table(columns, ranking["entries"], numeric=["Rate"])
     for lacking in (*comparison["without_results"], *comparison["unmeasured_shapes"]):
         note(f"No results for {lacking}.")
     if not (sides or comparison["memory"]):
@@ -87,19 +88,16 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
 def print_pair(pair: Any, units: ByteUnits) -> None:
     print(f"{pair['workload']} {pair['shared']}".strip() + f" on {pair['where']}")
     print(f"A: {pair['a'] or 'the same as B'}\nB: {pair['b'] or 'the same as A'}")
-    columns = ("Result", "A", "B", "B's speed over A's", "99% interval", "B is")
-    rows = (
-        [
-            result["name"],
-            *(format_metric(result["metric"], result[side], units) for side in "ab"),
-            format_ratio(result["speedup"]["ratio"]),
-            _interval(result["speedup"]),
-            result["verdict"],
-        ]
-        for result in pair["results"]
-    )
-    print_table(columns, rows, numeric=columns[1:-1])
-    note("Each turn gives its median. A and B are the geometric means of their turns.")
+    columns: Columns = {
+        "Result": "name",
+        "A": lambda result: format_metric(result["metric"], result["a"], units),
+        "B": lambda result: format_metric(result["metric"], result["b"], units),
+        "B's speed over A's": lambda result: format_ratio(result["speedup"]["ratio"]),
+        "99% interval": lambda result: _interval(result["speedup"]),
+        "B is": "verdict",
+    }
+    print_table(columns, pair["results"], numeric=list(columns)[1:-1])
+    note("The figures of A and B are the geometric means of their jobs' medians.")
     for result in pair["results"]:
         if result["note"]:
             note(f"{result['name']}: {result['note']}")
@@ -119,7 +117,7 @@ def print_ranking(ranking: Any) -> None:
         )
         speed, differences = format_change(node["ratio"]), _differences(node["differences"])
         rows.append([node["name"], node["verdict"] + _contention(node), speed, cases, differences])
-    print_table(("Node", "Verdict", "Speed", "Cases", "Differs from the class"), rows, ["Speed"])
+    print_rows(("Node", "Verdict", "Speed", "Cases", "Differs from the class"), rows, ["Speed"])
     for case in ranking["cases"]:
         if case["fails_on_most"]:
             print(f"Failed on most nodes, so the cause is probably the case: {case['title']}")

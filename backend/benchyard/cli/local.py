@@ -16,7 +16,7 @@ from benchyard_worker.agent.supervision import run_case
 
 
 def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
-    """The outcome, with the fields of a job in the API."""
+    """Returns the outcome with the fields that a job has in the API."""
     profile = probe_profile()
     gpu = _choose_gpu(asked, device, profile)
     if problem := asked.fit_problem(profile.capacity, "this machine", gpu):
@@ -53,7 +53,7 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
 
 
 def _choose_gpu(asked: Case, device: str | None, profile: NodeProfile) -> Gpu | None:
-    """`gpu`, or the GPU backend with no device named, is the first card that the case fits."""
+    """With `--device gpu`, or the GPU backend alone, chooses the first GPU that fits the case."""
     if device == "cpu" or (device is None and asked.backend != GPU_BACKEND):
         return None
     field = "--device" if device else "backend"

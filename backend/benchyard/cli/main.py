@@ -3,44 +3,82 @@
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
+from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from benchyard.cli.commands import (
-    alerts,
-    comparisons,
-    imports,
-    measuring,
-    nodes,
-    runs,
-    services,
-    suites,
-    tokens,
-)
-from benchyard.cli.options import EXIT_BAD_INPUT, WithParameters
+from benchyard.cli.options import EXIT_BAD_INPUT, flag
 from benchyard.cli.terminal import filtered_streams
 from benchyard.core.errors import UserError, is_disk_full
 
+# Each command's module in `commands`, and its summary. The command's docstring continues the help.
+COMMANDS = {
+    "up": ("services", "Run a server and a worker here, and print a sign-in link."),
+    "bench": ("measuring", "Measure a workload on this machine, without a server."),
+    "submit": ("measuring", "Submit a workload or a suite to the server as a new run."),
+    "runs": ("runs", "List runs, or show, cancel, rerun, edit or exclude one."),
+    "jobs": ("runs", "List jobs, or show, cancel, rerun or exclude one."),
+    "suites": ("suites", "List suites (named lists of cases), or manage them."),
+    "schedules": ("schedules", "List schedules for recurring runs, or manage them."),
+    "compare": ("comparisons", "Compare runs, hardware classes, nodes or backends."),
+    "check": ("comparisons", "Check whether a run got slower, for example in CI."),
+    "pair": ("measuring", "Compare two cases by running them alternately on one node."),
+    "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
+    "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
+    "webhooks": ("webhooks", "List the webhooks that receive alerts, or manage them."),
+    "detect": ("detect", "Find the change points in a file of histories."),
+    "import": ("import_files", "Import the result files of other benchmark tools."),
+    "imports": ("imports", "List earlier imports, or show or undo one."),
+    "export": ("export", "Export results as CSV, JSON Lines or BabelStream's output."),
+    "nodes": ("nodes", "List the nodes (machines) of the fleet, or manage them."),
+    "hardware": ("nodes", "List hardware classes (groups of like nodes), or manage them."),
+    "token": ("tokens", "Manage access tokens, or print a sign-in link."),
+    "serve": ("services", "Run the server of a fleet."),
+    "worker": ("services", "Run a worker, which makes this machine a node of a fleet."),
+    "migrate": ("services", "Create or upgrade the database's tables."),
+    "backup": ("services", "Copy the whole database into one file."),
+    "restore": ("services", "Fill an empty database, Postgres or SQLite, from a backup."),
+}
+
+
+def load_command(name: str) -> Any:
+    module, summary = COMMANDS[name]
+    parent = typer.Typer(rich_markup_mode=None)  # Its settings apply to the command.
+    parent.add_typer(import_module(f"benchyard.cli.commands.{module}").app)
+    command = typer.main.get_group(parent).commands[name]
+    command.help = f"{summary}\n\n{command.help or ''}".strip()
+    return command
+
+
+class _LazyGroup(TyperGroup):
+    """Lists empty stand-ins for the commands, and loads only the command that is called."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, _, other_args = super().resolve_command(ctx, args)
+        return name, name and load_command(name), other_args
+
+
 app = typer.Typer(
-    help="Validated numeric benchmarks on a fleet of nodes, with every result kept and charted.",
-    epilog="Exit status: 0 success, 1 a failed job or a regression, 2 bad input or set-up, "
-    "3 inconclusive.",
+    cls=_LazyGroup,
+    help="Benchyard runs validated numeric benchmarks on a fleet of machines, and stores and "
+    "charts every result. Start with `benchyard up` or `benchyard bench stream`.\n\n"
+    "A case is a workload with its parameters and a backend. A job measures one case on one node, "
+    "and a run is the jobs of one submission. A series is one result of a case over time.",
+    epilog="To use a server on another machine, set BENCHYARD_URL and BENCHYARD_TOKEN.\n\n"
+    "The exit status is 0 for success, 1 for a failed job or a regression, 2 for bad input or "
+    "set-up, and 3 for an inconclusive result.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # Rich's help takes longer to import than all the rest.
     pretty_exceptions_enable=False,
 )
-app.command()(services.up)
-app.command(cls=WithParameters)(measuring.bench)
-app.command(cls=WithParameters)(measuring.submit)
-for feature in (runs, suites, comparisons, alerts, imports, nodes, tokens):
-    feature.register(app)
-app.command()(services.serve)
-app.command()(services.worker)
-app.command()(services.migrate)
-app.command()(services.backup)
-app.command()(services.restore)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -54,16 +92,14 @@ def _print_version(is_asked: bool) -> None:
 @app.callback()
 def _options(
     context: typer.Context,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: bool = flag("--version", "Print Benchyard's version.", callback=_print_version),
 ) -> None:
     context.with_resource(filtered_streams())  # Also for a program that calls `app` itself.
 
 
 def _restart_in_utf8_mode() -> None:
-    """In an ASCII locale, Python garbles every other letter in arguments and file names."""
-    os.environ.setdefault("PYTHONIOENCODING", "ascii")  # The terminal may still know nothing else.
+    """In an ASCII locale, Python garbles the non-ASCII letters of arguments and file names."""
+    os.environ.setdefault("PYTHONIOENCODING", "ascii")  # The terminal may show only ASCII.
     os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
@@ -76,13 +112,13 @@ def main() -> None:
                 app(prog_name="benchyard")
             finally:
                 with suppress(BrokenPipeError):
-                    sys.stdout.flush()  # At the exit, an error would be printed as a traceback.
+                    sys.stdout.flush()  # If left until the exit, an error prints a traceback.
         except UserError as error:
             _fail(str(error))
         except OSError as error:
             if not is_disk_full(error):
                 raise
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Drops what is left.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Discards the buffer.
             _fail(f"Cannot write {error.filename or 'to the disk'}: {error.strerror}.")
 
 

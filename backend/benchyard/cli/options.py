@@ -1,9 +1,9 @@
-"""Options and help that several commands share."""
+"""Declares options and arguments, including those that several commands share."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperGroup
 
 from benchyard.core.errors import BadInput
 
@@ -11,67 +11,46 @@ EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_INCONCLUSIVE = 3
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, in base units.")]
-Csv = Annotated[bool, typer.Option("--csv", help="Print CSV, in base units.")]
-Units = Annotated[
-    Literal["MB", "MiB"], typer.Option(help="Decimal (MB, GB) or binary (MiB, GiB) in tables.")
-]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
-Backend = Annotated[str, typer.Option(help="'auto' is the node's fastest.")]
-Params = Annotated[
-    list[str] | None,
-    typer.Option("--param", "-p", metavar="KEY=VALUE", help="A parameter, as listed below."),
-]
+Repeated = list[str] | None  # The type of an option that may be given several times.
 
 
-On = Annotated[
-    str,
-    typer.Option(
-        metavar="TARGET",
-        help="any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, NODE or NODE:gpu0. "
-        "'all', or 'all:' before one of these, means every match.",
-    ),
-]
-SuiteOption = Annotated[
-    str | None, typer.Option(help="A suite's name or TOML file, in place of a workload.")
-]
-Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="KEY=VALUE", help="Tag the run.")]
-RunName = Annotated[str | None, typer.Option(help="Name the run.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Fail a job that runs longer.")
-]
-Wait = Annotated[bool, typer.Option("--wait", help="Wait, and print the results.")]
-Layout = Annotated[
-    Literal["babelstream", "babelstream-csv"] | None,
-    typer.Option(help="Print STREAM results as BabelStream does."),
-]
+def option(text: str, *names: str, default: object = None, **settings: Any) -> Any:
+    return typer.Option(default, *names, help=text, **settings)
 
 
-def group(help_text: str) -> typer.Typer:
-    """Subcommands under a command that, alone, lists."""
-    return typer.Typer(help=help_text, invoke_without_command=True)
+def flag(name: str, text: str, **settings: Any) -> Any:
+    return option(text, name, default=False, **settings)
 
 
-def is_alone(context: typer.Context) -> bool:
-    """Whether a group was called with no subcommand. Its own options are for that case only."""
-    if context.invoked_subcommand and context.params.get("as_json"):
-        raise BadInput.at("--json", f"goes after `{context.invoked_subcommand}`")
-    return not context.invoked_subcommand
+def argument(text: str, metavar: str | None = None, default: object = ..., **settings: Any) -> Any:
+    return typer.Argument(default, help=text, metavar=metavar, **settings)
 
 
-class WithParameters(TyperCommand):
-    """Ends its help with every workload's parameters, from the catalogue."""
+def key_values(text: str, *names: str) -> Any:
+    return option(f"{text} This option can be repeated.", *names, metavar="KEY=VALUE")
 
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from benchyard.core.catalogue import WORKLOADS
 
-        for workload in WORKLOADS.values():
-            with formatter.section(f"Workload {workload.name}"):
-                backends = ", ".join(workload.backends)
-                formatter.write_text(f"{workload.description} Backends: {backends}.")
-                formatter.write_paragraph()
-                rows = []
-                for name, field in workload.fields.items():
-                    limits = f"[{field.allowed}; default: {field.default_text}]"
-                    rows.append((name, f"{field.description} {limits}".strip()))
-                formatter.write_dl(rows)
+def list_limit(default: int) -> Any:
+    return option("List at most this many, the latest first.", default=default, min=1, max=1000)
+
+
+JSON = flag("--json", "Print JSON, with values in base units such as seconds.")
+CSV = flag("--csv", "Print the results as CSV, in base units such as seconds.")
+UNITS = option("Show bytes in decimal (MB, GB) or binary (MiB, GiB) units.", default="MB")
+WAIT = flag("--wait", "Wait until the run has finished, and print its results.")
+
+
+class _ListingGroup(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, other_args = super().resolve_command(ctx, args)
+        if ctx.params.get("as_json"):
+            raise BadInput.at("--json", f"goes after `{name}`")
+        self.callback = None  # A subcommand runs in place of the listing.
+        return name, command, other_args
+
+
+def listing_group(parent: typer.Typer, name: str) -> typer.Typer:
+    """A group such as `runs`, whose callback prints a list when no subcommand is given."""
+    group = typer.Typer(cls=_ListingGroup, invoke_without_command=True)
+    parent.add_typer(group, name=name)
+    return group

@@ -1,19 +1,49 @@
-"""Builds requests from what several commands take."""
+"""The options that describe a run, and the API request that they make."""
 
 import math
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from typer.core import TyperCommand
+
+from benchyard.cli.options import argument, key_values, option
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
+from benchyard.core.suites import parse_suite
+from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
 
-_LARGEST_SUITE_BYTES = 1_000_000
+_MAX_SUITE_BYTES = 1_000_000
+
+WORKLOAD = argument("The workload to measure. All workloads are listed below.")
+WORKLOAD_OR_SUITE = argument("One of the workloads below. Leave it out with --suite.", default=None)
+PARAMS = key_values("Set one of the workload's parameters, listed below.", "--param", "-p")
+SUITE = option("Run a suite in place of a workload. Give its name or a TOML file.")
+BACKEND = option("The backend to measure. 'auto' picks the device's fastest.", default="auto")
+ON = option(
+    "Where to run: any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, NODE or NODE:gpu0. Each picks "
+    "one matching device. To run on every match, use 'all' or a prefix, as in all:gpu.",
+    default="any",
+    metavar="TARGET",
+)
+TAGS = key_values("Tag the run, as in branch=main.")
+NAME = option("Give the run a name.")
+TIME_LIMIT = option("Fail any job that runs for longer than this.", metavar="SECONDS")
 
 
-def path_part(name: str) -> str:
-    if not name.strip(". ") or "/" in name:
-        raise BadInput.at("name", f"nothing is called {name!r}")
-    return quote(name, errors="replace")
+class WorkloadCommand(TyperCommand):
+    """A command whose help ends with every workload's parameters."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        for workload in WORKLOADS.values():
+            with formatter.section(f"Workload {workload.name}"):
+                backends = ", ".join(workload.backends)
+                formatter.write_text(f"{workload.description} Backends: {backends}.")
+                formatter.write_paragraph()
+                rows = []
+                for name, field in workload.fields.items():
+                    limits = f"[{field.allowed}; default: {field.default_text}]"
+                    rows.append((name, f"{field.description} {limits}".strip()))
+                formatter.write_dl(rows)
 
 
 def run_request(
@@ -26,8 +56,6 @@ def run_request(
     name: str | None,
     time_limit: float | None,
 ) -> dict[str, Any]:
-    from benchyard.core.text import parse_pairs, split_values, sweep_values
-
     if time_limit is not None and not math.isfinite(time_limit):
         raise BadInput.at("--time-limit", "must be a number of seconds")
     pairs = parse_pairs(params or [], "--param")
@@ -48,14 +76,11 @@ def run_request(
 
 
 def read_suite(path: Path) -> dict[str, Any]:
-    from benchyard.core.suites import parse_suite
-    from benchyard.core.text import decode
-
     try:
         with path.open("rb") as file:
-            content = file.read(_LARGEST_SUITE_BYTES + 1)
+            content = file.read(_MAX_SUITE_BYTES + 1)
     except OSError as error:
         raise BadInput.at(str(path), f"cannot be read: {error.strerror}") from None
-    if len(content) > _LARGEST_SUITE_BYTES:
+    if len(content) > _MAX_SUITE_BYTES:
         raise BadInput.at(str(path), "is over 1 MB, the limit for a suite")
     return parse_suite(decode(content), str(path)).model_dump(mode="json")

@@ -1,15 +1,16 @@
-"""A run's results as tables, from the API's replies."""
+"""Prints the results in the API's replies as tables."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from benchyard.cli.output import print_table
+from benchyard.cli.output import Columns, print_rows, print_table
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
-from benchyard.core.figures import figure_heading
+from benchyard.core.figures import figure_heading, statistic_of
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.units import ByteUnits, format_metric, format_seconds
+from benchyard.core.results import Times
+from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
 from benchyard.core.wording import format_percent
 from benchyard.core.workload import Workload, as_text
 
@@ -25,7 +26,7 @@ def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
         workload = shown_workload(job["workload"])
         columns = ("Result", *workload.headings, *map(str.capitalize, _TIMES), "Spread", "Flags")
         rows = [_job_row(workload, job, result, units) for result in job["results"]]
-        print_table(columns, rows, numeric=columns[1:-1])
+        print_rows(columns, rows, numeric=columns[1:-1])
         print()
     _explain_flags([result for job in measured for result in job["results"]])
 
@@ -37,31 +38,55 @@ def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> lis
         *(figures if result["valid"] else ["WRONG"] * len(figures)),
         *(format_seconds(result["seconds"][name]) for name in _TIMES),
         format_percent(result["spread"]),
-        " ".join([*_marks(result), *["job-failed"] * (job["state"] == "failed")]),
+        _flags(result, *["job-failed"] * (job["state"] == "failed")),
     ]
 
 
 def print_imported_results(results: Sequence[Any], units: ByteUnits) -> None:
-    columns = ("Result", "Figure", "Statistic", "Case", "Hardware", "Flags")
-    rows = (
-        [
-            each["name"],
-            format_metric(each["metric"], each["value"], units) if each["valid"] else "INVALID",
-            figure_heading(each["statistic"], each["metric"]).lower(),
-            " ".join(
-                [each["backend"], *(f"{k}={as_text(v)}" for k, v in each["params"].items())]
-            ).strip(),
-            each["hardware"] or "",
-            " ".join(_marks(each)),
-        ]
-        for each in results
-    )
-    print_table(columns, rows, numeric=["Figure"])
+    """For a run's stored results. An invalid result shows no figure."""
+    columns: Columns = {
+        "Result": "name",
+        "Figure": lambda each: _figure(each, units) if each["valid"] else "INVALID",
+        "Statistic": lambda each: figure_heading(each["statistic"], each["metric"]).lower(),
+        "Case": _case,
+        "Hardware": "hardware",
+        "Flags": _flags,
+    }
+    print_table(columns, results, numeric=["Figure"])
     _explain_flags(results)
 
 
-def _marks(result: Any) -> list[str]:
-    return [*result["flags"], *["excluded"] * result["is_excluded"]]
+def print_import_preview(results: Sequence[Any], units: ByteUnits) -> None:
+    """For results as they were read from a file."""
+    columns: Columns = {
+        "Result": "name",
+        "Figure": lambda each: _figure(each, units),
+        "Statistic": _statistic,
+        "Case": _case,
+        "Hardware": lambda each: each["hardware"] or UNKNOWN,
+        "Date": lambda each: (each["measured_at"] or UNKNOWN)[:10],
+        "Flags": lambda each: _flags(each, *["INVALID"] * (not each["valid"])),
+    }
+    print_table(columns, results, numeric=["Figure"])
+
+
+def _figure(result: Any, units: ByteUnits) -> str:
+    return format_metric(result["metric"], result["value"], units)
+
+
+def _statistic(result: Any) -> str:
+    metric, seconds = result["metric"], Times(**result["seconds"])
+    statistic = statistic_of(result["source"], result["params"], metric, seconds)
+    return figure_heading(statistic, metric).lower()
+
+
+def _case(result: Any) -> str:
+    params = (f"{key}={as_text(value)}" for key, value in result["params"].items())
+    return " ".join([result["backend"], *params]).strip()
+
+
+def _flags(result: Any, *others: str) -> str:
+    return " ".join([*result["flags"], *others, *["excluded"] * result["is_excluded"]])
 
 
 def _explain_flags(results: Sequence[Any]) -> None:

@@ -2,7 +2,7 @@
 
 Logs, names and error messages come from other people's machines, and an escape code among them
 could rewrite the screen or set the clipboard. The standard streams are filtered, so that no
-command can forget to.
+command can forget to escape them.
 """
 
 import codecs
@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
-# All but tab and newline, and the codes that reorder the text around them.
+# The control characters except tab and newline, and the codes that change the text's direction.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _IN_ASCII = {
     **{"µ": "u", "×": "x", "·": "*", "…": "...", "–": "-", "−": "-", "’": "'", "±": "+/-"},
@@ -34,7 +34,7 @@ codecs.register_error("spell-in-ascii", _spell_in_ascii)
 
 
 def displayable(text: str, stream: TextIO) -> str:
-    """Control characters are spelt out, as `\\x1b`, and so is what the locale cannot show."""
+    """Escapes control characters, as in `\\x1b`, and characters that the locale cannot show."""
     text = _CONTROLS.sub(lambda match: _escaped(match[0]), text.replace("\r\n", "\n"))
     return encodable(text, stream)
 
@@ -81,7 +81,7 @@ class _BytesAsText(io.BufferedIOBase):
 
 
 def unfiltered(stream: TextIO) -> TextIO:
-    """For Rich, which draws with escape codes. Pass what it shows through `displayable`."""
+    """The raw stream, for Rich, which draws with escape codes. Give Rich `displayable` text."""
     return getattr(stream, "unfiltered", stream)
 
 

@@ -1,182 +1,109 @@
-"""The commands that compare and decide."""
+"""The commands that compare stored results: `compare`, `check` and `rank`."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
 
-from benchyard.cli.options import (
-    EXIT_FAILED,
-    EXIT_INCONCLUSIVE,
-    Json,
-    Params,
-    RunName,
-    Tags,
-    Units,
-    WithParameters,
-)
+from benchyard.cli.comparison_output import exit_with_verdict, print_comparison, print_ranking
+from benchyard.cli.options import JSON, UNITS, Repeated, argument, flag, option
+from benchyard.cli.output import print_json, print_json_or_text
+from benchyard.cli.remote import connect, given
+from benchyard.core.units import ByteUnits
 
-Threshold = Annotated[str, typer.Option(metavar="PERCENT", help="The loss of speed that matters.")]
-_EXIT = {"regression": EXIT_FAILED, "failed": EXIT_FAILED, "inconclusive": EXIT_INCONCLUSIVE}
-_LARGEST_PAGE = 10_000
+app = typer.Typer()
+THRESHOLD = option("Ignore a loss of speed smaller than this.", default="5", metavar="PERCENT")
+_MAX_PAGE_SIZE = 10_000
+_OR_SIDES = "Repeat the option to compare several."
 
 
-def _several(what: str) -> Any:
-    return typer.Option(help=f"{what} Give it once to narrow, or several times for the sides.")
-
-
-def _get(path: str, **query: Any) -> Any:
-    from benchyard.cli import remote
-
-    return remote.connect().call("GET", path, **{k: v for k, v in query.items() if v is not None})
-
-
+@app.command()
 def compare(
-    runs: Annotated[
-        list[int] | None, typer.Argument(metavar="[RUN]...", help="One alone meets the run before.")
-    ] = None,
-    by: Annotated[
-        Literal["hardware", "node", "backend", "run"] | None,
-        typer.Option(
-            help="What the sides are. Otherwise what is given several times, or hardware."
-        ),
-    ] = None,
-    hardware: Annotated[list[str] | None, _several("A class's id or name.")] = None,
-    node: Annotated[list[str] | None, _several("A node's id or host name.")] = None,
-    backend: Annotated[list[str] | None, _several("A backend.")] = None,
-    baseline: Annotated[str | None, typer.Option(help="A side. Otherwise the first.")] = None,
-    workload: Annotated[str | None, typer.Option(help="Only this workload.")] = None,
-    param: Annotated[
-        list[str] | None, typer.Option("--param", "-p", metavar="KEY=V1,V2", help="Only these.")
-    ] = None,
-    shape: Annotated[list[str] | None, typer.Option(help="A layer, such as 196x512x512.")] = None,
-    network: Annotated[str | None, typer.Option(help="The layers of, say, 'MobileNet v2'.")] = None,
-    source: Annotated[str | None, typer.Option(help="Another tool's results.")] = None,
-    sort: Annotated[Literal["case", "worst", "best"] | None, typer.Option(help="Of rows.")] = None,
-    as_json: Json = False,
-    units: Units = "MB",
+    runs: list[int] | None = argument(
+        "The ids of the runs to compare. With one id, compare that run with the previous run.",
+        "[RUN]...",
+        default=None,
+    ),
+    by: Literal["hardware", "node", "backend", "run"] | None = option(
+        "What to compare. The default is whatever you named several of, or else hardware."
+    ),
+    hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_OR_SIDES}"),
+    node: Repeated = option(f"Use only this node (an id or a host name). {_OR_SIDES}"),
+    backend: Repeated = option(f"Use only this backend. {_OR_SIDES}"),
+    baseline: str | None = option("The side to compare the others with. The default is the first."),
+    workload: str | None = option("Compare only the cases of this workload."),
+    param: Repeated = option(
+        "Compare only cases with these values of a parameter.", "--param", "-p", metavar="KEY=V1,V2"
+    ),
+    shape: Repeated = option("Compare only layers of this shape, such as 196x512x512."),
+    network: str | None = option("Compare only the layers of a network, such as 'MobileNet v2'."),
+    source: str | None = option("Compare the results imported from this tool, such as criterion."),
+    sort: Literal["case", "worst", "best"] | None = option(
+        "How to sort the rows: by the case's name, or with the worst or the best change first."
+    ),
+    as_json: bool = JSON,
+    units: ByteUnits = UNITS,
 ) -> None:
-    """Compare runs, hardware classes, nodes or backends against a baseline."""
-    from benchyard.cli import comparison_output, output
-
-    query = {
+    """Each of the things compared is a side, and has one column. One side is the baseline."""
+    query: dict[str, Any] = {
         **{"run": runs, "by": by, "hardware": hardware, "node": node, "backend": backend},
         **{"baseline": baseline, "workload": workload, "network": network, "source": source},
         **{"params": " ".join(param or []), "shapes": " ".join(shape or []), "sort": sort},
     }
-    comparison = _get("/comparisons", **query, limit=_LARGEST_PAGE)
+    api, query = connect(), given(query) | {"limit": _MAX_PAGE_SIZE}
+    comparison = api.call("GET", "/comparisons", **query)
     while cursor := comparison["next"]:
-        page = _get("/comparisons", **query, limit=_LARGEST_PAGE, cursor=cursor)
+        page = api.call("GET", "/comparisons", **query, cursor=cursor)
         comparison |= {"items": comparison["items"] + page["items"], "next": page["next"]}
     if as_json:
-        output.print_json(comparison)
+        print_json(comparison)
     else:
-        comparison_output.print_comparison(comparison, units)
+        print_comparison(comparison, units)
 
 
+@app.command()
 def check(
-    run: Annotated[int, typer.Argument(help="The run's id.")],
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="RUN|KEY=VALUE", help="A run or a tag. Otherwise the history."),
-    ] = None,
-    threshold: Threshold = "5",
-    wait: Annotated[bool, typer.Option("--wait", help="Wait for the run to finish.")] = False,
-    as_json: Json = False,
+    run: int = argument("The id of the run to check."),
+    baseline: str | None = option(
+        "Compare with this run, or with the latest run that has this tag. By default, each series "
+        "is compared with its own history.",
+        metavar="RUN|KEY=VALUE",
+    ),
+    threshold: str = THRESHOLD,
+    wait: bool = flag("--wait", "Wait until the run has finished, and then check it."),
+    as_json: bool = JSON,
 ) -> None:
-    """Say in Markdown whether a run got slower.
+    """It prints a report in Markdown.
 
-    Exit status: 0 pass, 1 a regression or a failed job, 3 inconclusive.
+    The exit status is 0 for a pass, 1 for a regression or a failed job, and 3 if inconclusive.
     """
-    from benchyard.cli import output, remote
-
-    if baseline == "":  # As from a variable that CI left unset.
+    if baseline == "":  # This happens when a CI variable is unset.
         raise typer.BadParameter("must be a run's id or a tag", param_hint="--baseline")
+    api, query = connect(), {"baseline": baseline, "threshold": threshold.removesuffix("%")}
     if wait:
-        api = remote.connect()
-        remote.wait_for(api, api.call("GET", f"/runs/{run}"))
-    found = _get(f"/checks/{run}", baseline=baseline, threshold=threshold.removesuffix("%"))
-    if as_json:
-        output.print_json(found)
-    else:
-        print(found["markdown"], end="")
-    raise typer.Exit(_EXIT.get(found["verdict"], 0))
+        api.wait_for(api.call("GET", f"/runs/{run}"))
+    report = api.call("GET", f"/checks/{run}", **given(query))
+    print_json_or_text(report, report["markdown"], as_json)
+    exit_with_verdict(report["verdict"])
 
 
-def pair(
-    workload: str,
-    a: Annotated[
-        list[str] | None,
-        typer.Option("-a", metavar="KEY=VALUE", help="A parameter of case A, or backend=NAME."),
-    ] = None,
-    b: Annotated[list[str] | None, typer.Option("-b", metavar="KEY=VALUE", help="Of B.")] = None,
-    param: Params = None,
-    rounds: Annotated[int, typer.Option(help="Each case runs once in a round.")] = 10,
-    on: Annotated[str, typer.Option(help="As for submit. One node runs it all.")] = "any",
-    tag: Tags = None,
-    name: RunName = None,
-    as_json: Json = False,
-    units: Units = "MB",
-) -> None:
-    """Alternate two cases on one node, and print their ratio with an interval.
-
-    Exit status: 0 decided, 1 a failed job, 3 inconclusive.
-    """
-    from benchyard.cli import comparison_output, output, remote
-    from benchyard.core.text import parse_pairs
-
-    def case(words: list[str] | None, option: str) -> dict[str, Any]:
-        params = parse_pairs(words or [], option)
-        return ({"backend": params.pop("backend")} if "backend" in params else {}) | {
-            "params": params
-        }
-
-    request = {
-        "workload": workload,
-        "a": case(a, "-a"),
-        "b": case(b, "-b"),
-        **case(param, "--param"),
-    }
-    request |= {"rounds": rounds, "on": on, "name": name, "tags": parse_pairs(tag or [], "--tag")}
-    api = remote.connect()
-    queued = api.call("POST", "/pairs", request)
-    output.note(f"Run {queued['id']} on {queued['where']}: {api.url}/pairs/{queued['id']}")
-    run = remote.wait_for(api, api.call("GET", f"/runs/{queued['id']}"))
-    found = api.call("GET", f"/pairs/{run['id']}")
-    if as_json:
-        output.print_json(found)
-    else:
-        comparison_output.print_pair(found, units)
-    for error in dict.fromkeys(job["error"] for job in run["jobs"] if job["error"]):
-        output.note(f"A job failed: {error}")
-    raise typer.Exit(_EXIT.get(found["outcome"], 0))
-
-
+@app.command()
 def rank(
-    hardware: Annotated[
-        str | None, typer.Argument(help="A class's id or name. Otherwise the largest.")
-    ] = None,
-    run: Annotated[int | None, typer.Option(help="Otherwise each node's latest results.")] = None,
-    threshold: Threshold = "5",
-    as_json: Json = False,
+    hardware: str | None = argument(
+        "A hardware class's id or name. The default is the class with the most nodes.", default=None
+    ),
+    run: int | None = option("Use this run's results in place of each node's latest results."),
+    threshold: str = THRESHOLD,
+    as_json: bool = JSON,
 ) -> None:
-    """Rank a hardware class's nodes against their median.
+    """Each node is compared with the median of its hardware class.
 
-    Exit status: 0 all are sound, 1 one is slow or failed, 3 one is missing or inconclusive.
+    The exit status is 1 if a node is slow or failed, 3 if one lacks results or is inconclusive,
+    and otherwise 0.
     """
-    from benchyard.cli import comparison_output, output
-
-    found = _get("/rankings", hardware=hardware, run=run, threshold=threshold.removesuffix("%"))
+    query = {"hardware": hardware, "run": run, "threshold": threshold.removesuffix("%")}
+    ranking = connect().call("GET", "/rankings", **given(query))
     if as_json:
-        output.print_json(found)
+        print_json(ranking)
     else:
-        comparison_output.print_ranking(found)
-    verdicts = {node["verdict"] for node in found["nodes"]} or {"missing"}
-    if verdicts & {"slow", "failed"}:
-        raise typer.Exit(EXIT_FAILED)
-    raise typer.Exit(EXIT_INCONCLUSIVE if verdicts & {"missing", "inconclusive"} else 0)
-
-
-def register(app: typer.Typer) -> None:
-    for command in (compare, check, rank):
-        app.command()(command)
-    app.command(cls=WithParameters)(pair)
+        print_ranking(ranking)
+    exit_with_verdict(*({node["verdict"] for node in ranking["nodes"]} or {"missing"}))

@@ -1,4 +1,4 @@
-"""`benchyard detect`: the server's change detector, on a file."""
+"""The command `detect`, which runs the server's change-point detector on a file."""
 
 import gzip
 import io
@@ -7,20 +7,34 @@ import zlib
 from pathlib import Path
 from typing import Annotated
 
+import typer
 from pydantic import BaseModel, Field, ValidationError
 
-from benchyard.cli.output import note
+from benchyard.cli.options import argument, flag
+from benchyard.cli.output import note, print_json
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.text import decode
-from benchyard.stats.changes.detection import find_changes
 from benchyard.stats.thresholds import LEAST_HISTORY
 
+app = typer.Typer()
 _SHAPE = 'must be {"id": …, "values": […]}, one on each line, as `jq -c` writes them'
 
 
 class _Line(BaseModel, strict=True):
     id: str | int
     values: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]]
+
+
+@app.command()
+def detect(
+    file: Path = argument("A JSON Lines file, plain or gzipped (.gz). Use - for standard input."),
+    as_json: bool = flag("--json", "This has no effect, because the output is always JSON."),
+) -> None:
+    """Each line of the file is one history, such as {"id": "sort", "values": [1.0, 1.1, 2.0]}. Its
+    values must be positive, and the oldest comes first. For each id, the output lists the index of
+    the first value after each change. No server is needed.
+    """
+    print_json(changes_in(file))
 
 
 def _read(path: Path) -> bytes:
@@ -35,6 +49,8 @@ def _read(path: Path) -> bytes:
 
 
 def changes_in(path: Path) -> dict[str, list[int]]:
+    from benchyard.stats.changes.detection import find_changes
+
     found: dict[str, list[int]] = {}
     for number, text in enumerate(io.StringIO(decode(_read(path)), newline=None), 1):
         if not text.strip():

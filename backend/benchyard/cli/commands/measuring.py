@@ -1,67 +1,110 @@
-"""The commands that measure: here and now, or through the server."""
+"""The commands that measure: `bench` on this machine, `submit` and `pair` through the server."""
 
-from typing import Annotated
+from typing import Any
 
 import typer
 
-from benchyard.cli import options
-from benchyard.cli.options import Backend, Csv, Json, Layout, Params, Units
-from benchyard.cli.reporting import Format
-from benchyard.cli.requests import run_request
+from benchyard.cli import requests
+from benchyard.cli.comparison_output import exit_with_verdict, print_pair
+from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, flag, key_values, option
+from benchyard.cli.output import note, print_json, print_json_or_text
+from benchyard.cli.remote import connect
+from benchyard.cli.reporting import Reporter
+from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
+from benchyard.core.text import parse_pairs
+from benchyard.core.units import ByteUnits
+from benchyard.formats.babelstream_layout import Layout
+
+app = typer.Typer()
+LAYOUT = option("Print STREAM results in the layout of BabelStream's table or CSV.")
 
 
+@app.command(cls=requests.WorkloadCommand)
 def bench(
-    workload: str,
-    param: Params = None,
-    backend: Backend = "auto",
-    device: Annotated[str | None, typer.Option(help="cpu, or a GPU such as gpu0.")] = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    layout: Layout = None,
-    units: Units = "MB",
+    workload: str = requests.WORKLOAD,
+    param: Repeated = requests.PARAMS,
+    backend: str = requests.BACKEND,
+    device: str | None = option("The device to measure on: cpu, or a GPU such as gpu0."),
+    as_json: bool = JSON,
+    as_csv: bool = CSV,
+    layout: Layout | None = LAYOUT,
+    units: ByteUnits = UNITS,
 ) -> None:
-    """Measure on this machine, with no server. Nothing is stored."""
+    """The results are printed, not stored. Example: benchyard bench stream -p threads=1"""
     from benchyard.cli.local import measure_here
-    from benchyard.core.cases import Case
-    from benchyard.core.text import parse_pairs
 
-    shown = Format(as_json, as_csv, layout, units).checked(workload)
+    reporter = Reporter(as_json, as_csv, units, layout, workload)
     job = measure_here(Case.parse(workload, parse_pairs(param or [], "--param"), backend), device)
-    shown.finish(job, [job])
+    reporter.report_jobs([job], reply=job)
 
 
+@app.command(cls=requests.WorkloadCommand)
 def submit(
-    workload: Annotated[str | None, typer.Argument()] = None,
-    param: Params = None,
-    suite: options.SuiteOption = None,
-    backend: Backend = "auto",
-    on: options.On = "any",
-    tag: options.Tags = None,
-    name: options.RunName = None,
-    time_limit: options.TimeLimit = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only count the jobs and estimate their time.")
-    ] = False,
-    wait: options.Wait = False,
-    as_json: Json = False,
-    as_csv: Csv = False,
-    layout: Layout = None,
-    units: Units = "MB",
+    workload: str | None = requests.WORKLOAD_OR_SUITE,
+    param: Repeated = requests.PARAMS,
+    suite: str | None = requests.SUITE,
+    backend: str = requests.BACKEND,
+    on: str = requests.ON,
+    tag: Repeated = requests.TAGS,
+    name: str | None = requests.NAME,
+    time_limit: float | None = requests.TIME_LIMIT,
+    dry_run: bool = flag("--dry-run", "Only count the jobs and estimate their time."),
+    wait: bool = WAIT,
+    as_json: bool = JSON,
+    as_csv: bool = CSV,
+    layout: Layout | None = LAYOUT,
+    units: ByteUnits = UNITS,
 ) -> None:
-    """Submit a run. Values with commas, as in -p threads=1,2,4, make a sweep."""
-    from benchyard.cli import output, remote
-
-    shown = Format(as_json, as_csv, layout, units).checked(workload)
+    """Several values, as in -p threads=1,2,4, make a sweep with one job for each combination."""
+    reporter = Reporter(as_json, as_csv, units, layout, workload)
     if (as_csv or layout) and not wait:
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
-    request = run_request(workload, param, suite, backend, on, tag, name, time_limit)
-    api = remote.connect()
+    request = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit)
+    api = connect()
     estimate = api.call("POST", "/runs/estimate", request)
-    if not dry_run:
-        output.note(f"{estimate['summary']}.")
-        shown.follow(api, api.call("POST", "/runs", request), wait)
-    elif as_json:
-        output.print_json(estimate)
+    if dry_run:
+        print_json_or_text(estimate, f"{estimate['summary']}.", as_json)
     else:
-        print(f"{estimate['summary']}.")
+        note(f"{estimate['summary']}.")
+        reporter.report_new_run(api, api.call("POST", "/runs", request), wait)
+
+
+@app.command(cls=requests.WorkloadCommand)
+def pair(
+    workload: str = requests.WORKLOAD,
+    a: Repeated = key_values("A setting of case A, such as threads=1 or backend=numpy.", "-a"),
+    b: Repeated = key_values("A setting of case B, such as threads=2 or backend=numba.", "-b"),
+    param: Repeated = key_values("A setting that both cases share.", "--param", "-p"),
+    rounds: int = option("The number of rounds. Each case runs once in a round.", default=10),
+    on: str = option("Where to run, as for `submit`. One node runs both cases.", default="any"),
+    tag: Repeated = requests.TAGS,
+    name: str | None = requests.NAME,
+    as_json: bool = JSON,
+    units: ByteUnits = UNITS,
+) -> None:
+    """It prints the speed of case B relative to case A, with a confidence interval.
+
+    The exit status is 0 if there is a verdict, 1 if a job failed, and 3 if it is inconclusive.
+    """
+    request = {"workload": workload, "a": _case(a, "-a"), "b": _case(b, "-b")}
+    options = {"rounds": rounds, "on": on, "name": name, "tags": parse_pairs(tag or [], "--tag")}
+    request |= _case(param, "--param")
+    api = connect()
+    queued = api.call("POST", "/pairs", request | options)
+    note(f"Run {queued['id']} on {queued['where']}: {api.url}/pairs/{queued['id']}")
+    run = api.wait_for(api.call("GET", f"/runs/{queued['id']}"))
+    reply = api.call("GET", f"/pairs/{run['id']}")
+    if as_json:
+        print_json(reply)
+    else:
+        print_pair(reply, units)
+    for error in dict.fromkeys(job["error"] for job in run["jobs"] if job["error"]):
+        note(f"A job failed: {error}")
+    exit_with_verdict(reply["outcome"])
+
+
+def _case(settings: Repeated, option_name: str) -> dict[str, Any]:
+    params = parse_pairs(settings or [], option_name)
+    backend = {"backend": params.pop("backend")} if "backend" in params else {}
+    return {**backend, "params": params}

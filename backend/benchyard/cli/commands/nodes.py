@@ -1,165 +1,137 @@
-"""The commands that look after nodes and hardware classes."""
+"""The commands `nodes` and `hardware`."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Any
 
 import typer
 
-from benchyard.cli.options import Json, group, is_alone
-from benchyard.cli.requests import path_part
+from benchyard.cli.options import JSON, Repeated, argument, listing_group, option
+from benchyard.cli.output import Columns, format_time, print_json, print_list, print_rows
+from benchyard.cli.remote import connect, given, path_part
+from benchyard.core.units import format_bytes
 
-nodes = group("List the fleet; show, label, drain, resume and retire nodes.")
-hardware = group("List hardware classes; name, price, split and merge them.")
-Node = Annotated[str, typer.Argument(help="An id or a host name.")]
-Nodes = Annotated[list[str], typer.Argument(metavar="NODE...", help="Ids or host names.")]
-ClassId = Annotated[int, typer.Argument(metavar="ID")]
+app = typer.Typer()
+nodes = listing_group(app, "nodes")
+hardware = listing_group(app, "hardware")
+NODES = argument("The ids or host names of one or more nodes.", "NODE...")
+CLASS_ID = argument("The hardware class's id, as `benchyard hardware` lists it.", "ID")
 
-
-def register(app: typer.Typer) -> None:
-    app.add_typer(nodes, name="nodes")
-    app.add_typer(hardware, name="hardware")
-
-
-def _path(node: str) -> str:
-    return f"/nodes/{path_part(node)}"
-
-
-def _print_nodes(items: list[Any], as_json: bool) -> None:
-    from benchyard.cli import output
-    from benchyard.core.units import format_bytes
-
-    def devices(node: Any) -> str:
-        return "; ".join(
-            (f"{each['name']}: " if each["gpu"] else "") + each["hardware_name"]
-            for each in node["devices"]
-        )
-
-    columns: output.Columns = {
-        "Id": "id",
-        "Host": "hostname",
-        "State": "state",
-        "Hardware": devices,
-        "Threads": lambda node: node["capacity"]["threads"],
-        "Memory": lambda node: format_bytes(node["capacity"]["memory_bytes"], "MiB"),
-        "Labels": lambda node: " ".join(node["labels"]),
-    }
-    nobody = "No node has joined yet: run `benchyard worker` on one."
-    output.print_list({"items": items}, columns, as_json, nobody)
+_NODE_COLUMNS: Columns = {
+    "Id": "id",
+    "Host": "hostname",
+    "State": "state",
+    "Hardware": lambda node: "; ".join(
+        (f"{device['name']}: " if device["gpu"] else "") + device["hardware_name"]
+        for device in node["devices"]
+    ),
+    "Threads": lambda node: node["capacity"]["threads"],
+    "Memory": lambda node: format_bytes(node["capacity"]["memory_bytes"], "MiB"),
+    "Labels": lambda node: " ".join(node["labels"]),
+}
+_CLASS_COLUMNS: Columns = {
+    "Id": "id",
+    "Name": "title",
+    "Nodes": lambda each: len(each["node_ids"]),
+    "Price": "price",
+    "Split from": "split_from_id",
+}
 
 
 @nodes.callback()
-def list_nodes(context: typer.Context, as_json: Json = False) -> None:
-    if is_alone(context):
-        from benchyard.cli import remote
-
-        _print_nodes(list(remote.connect().items("/nodes")), as_json)
+def list_nodes(as_json: bool = JSON) -> None:
+    if_empty = "No node has joined yet: run `benchyard worker` on one."
+    print_list(list(connect().items("/nodes")), _NODE_COLUMNS, as_json, if_empty)
 
 
 @nodes.command()
-def show(node: Node, as_json: Json = False) -> None:
-    """Print a node's hardware, and its environment as of its latest job."""
-    from benchyard.cli import output, remote
-
-    found = remote.connect().call("GET", _path(node))
+def show(node: str = argument("The node's id or host name."), as_json: bool = JSON) -> None:
+    """Print a node's hardware, and the environment of its latest job."""
+    found = connect().call("GET", f"/nodes/{path_part(node)}")
     if as_json:
-        output.print_json(found)
+        print_json(found)
         return
-    _print_nodes([found], as_json=False)
+    print_list([found], _NODE_COLUMNS, as_json)
     print()
-    facts = {"worker": found["version"], "last seen": output.moment(found["seen_at"])}
+    facts = {"worker": found["version"], "last seen": format_time(found["seen_at"])}
     facts |= found["environment"] or {}
-    output.print_table(("Fact", "Value"), [(k, v or "unknown") for k, v in facts.items()])
+    print_rows(("Fact", "Value"), [(k, v or "unknown") for k, v in facts.items()])
 
 
-def _change(names: list[str], change: Any, as_json: bool) -> None:
-    """`change` makes the request from the node. All are found before any is changed."""
-    from benchyard.cli import remote
-
-    api = remote.connect()
-    found = [api.call("GET", _path(name)) for name in names]
-    _print_nodes([api.call("PATCH", _path(node["id"]), change(node)) for node in found], as_json)
-
-
-@nodes.command()
-def drain(names: Nodes, as_json: Json = False) -> None:
-    """Let nodes finish their job and take no other. Jobs for them wait."""
-    _change(names, lambda _: {"duty": "drained"}, as_json)
+def _change_nodes(names: list[str], change_of: Callable[[Any], object], as_json: bool) -> None:
+    """All nodes are looked up first, so that an unknown name changes none of them."""
+    api = connect()
+    found = [api.call("GET", f"/nodes/{path_part(name)}") for name in names]
+    changed = [api.call("PATCH", f"/nodes/{node['id']}", change_of(node)) for node in found]
+    print_list(changed, _NODE_COLUMNS, as_json)
 
 
 @nodes.command()
-def resume(names: Nodes, as_json: Json = False) -> None:
+def drain(names: list[str] = NODES, as_json: bool = JSON) -> None:
+    """Let nodes finish their current job and take no new one. Their queued jobs wait."""
+    _change_nodes(names, lambda _: {"duty": "drained"}, as_json)
+
+
+@nodes.command()
+def resume(names: list[str] = NODES, as_json: bool = JSON) -> None:
     """Put drained or retired nodes back to work."""
-    _change(names, lambda _: {"duty": "active"}, as_json)
+    _change_nodes(names, lambda _: {"duty": "active"}, as_json)
 
 
 @nodes.command()
-def retire(names: Nodes, as_json: Json = False) -> None:
-    """Take nodes out of the fleet, and cancel the jobs for them. Their history stays."""
-    _change(names, lambda _: {"duty": "retired"}, as_json)
+def retire(names: list[str] = NODES, as_json: bool = JSON) -> None:
+    """Take nodes out of the fleet, and cancel their jobs. Their history is kept."""
+    _change_nodes(names, lambda _: {"duty": "retired"}, as_json)
 
 
 @nodes.command()
 def label(
-    names: Nodes,
-    add: Annotated[list[str] | None, typer.Option(metavar="LABEL")] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="LABEL")] = None,
-    as_json: Json = False,
+    names: list[str] = NODES,
+    add: Repeated = option("Add this label to the nodes.", metavar="LABEL"),
+    remove: Repeated = option("Remove this label from the nodes.", metavar="LABEL"),
+    as_json: bool = JSON,
 ) -> None:
-    """Add or remove labels, which runs can aim at."""
-
-    def change(node: Any) -> Any:
-        return {"labels": sorted({*node["labels"], *(add or [])} - set(remove or []))}
-
-    _change(names, change, as_json)
-
-
-def _print_classes(items: list[Any], as_json: bool) -> None:
-    from benchyard.cli import output
-
-    columns: output.Columns = {
-        "Id": "id",
-        "Name": "title",
-        "Nodes": lambda each: len(each["node_ids"]),
-        "Price": "price",
-        "Split from": "split_from_id",
-    }
-    output.print_list({"items": items}, columns, as_json, "No hardware is known yet.")
+    """Add or remove labels. A run selects labelled nodes with --on label:NAME."""
+    added, removed = set(add or []), set(remove or [])
+    _change_nodes(names, lambda n: {"labels": sorted({*n["labels"], *added} - removed)}, as_json)
 
 
 @hardware.callback()
-def list_classes(context: typer.Context, as_json: Json = False) -> None:
-    if is_alone(context):
-        from benchyard.cli import remote
+def list_classes(as_json: bool = JSON) -> None:
+    classes = list(connect().items("/hardware"))
+    print_list(classes, _CLASS_COLUMNS, as_json, "No hardware is known yet.")
 
-        _print_classes(list(remote.connect().items("/hardware")), as_json)
+
+def _change_class(method: str, path: str, request: object, as_json: bool) -> None:
+    print_list([connect().call(method, f"/hardware/{path}", request)], _CLASS_COLUMNS, as_json)
 
 
 @hardware.command()
 def edit(
-    class_id: ClassId,
-    name: Annotated[str | None, typer.Option(help="'' restores the probed name.")] = None,
-    price: Annotated[str | None, typer.Option(help="In any one currency; '' clears it.")] = None,
-    as_json: Json = False,
+    class_id: int = CLASS_ID,
+    name: str | None = option("Rename the class. '' restores the name that was detected."),
+    price: str | None = option("Set a price, in the same currency for all classes. '' clears it."),
+    as_json: bool = JSON,
 ) -> None:
-    """Name a class, or give it a price."""
-    from benchyard.cli import remote
-
-    given = {"name": name, "price": price}
-    change = {field: value or None for field, value in given.items() if value is not None}
-    _print_classes([remote.connect().call("PATCH", f"/hardware/{class_id}", change)], as_json)
+    """Rename a hardware class, or give it a price."""
+    change = {key: value or None for key, value in given({"name": name, "price": price}).items()}
+    _change_class("PATCH", str(class_id), change, as_json)
 
 
 @hardware.command()
-def split(class_id: ClassId, name: str, names: Nodes, as_json: Json = False) -> None:
-    """Move nodes, with their histories, into a new class called NAME."""
-    from benchyard.cli import remote
-
-    request = {"name": name, "nodes": names}
-    _print_classes([remote.connect().call("POST", f"/hardware/{class_id}/split", request)], as_json)
+def split(
+    class_id: int = CLASS_ID,
+    name: str = argument("The name of the new class."),
+    names: list[str] = NODES,
+    as_json: bool = JSON,
+) -> None:
+    """Move some nodes of a class, with their histories, into a new class."""
+    _change_class("POST", f"{class_id}/split", {"name": name, "nodes": names}, as_json)
 
 
 @hardware.command()
-def merge(class_id: ClassId, as_json: Json = False) -> None:
-    """Undo a split. A class that has imported results stays, with only those."""
-    from benchyard.cli import remote
+def merge(class_id: int = CLASS_ID, as_json: bool = JSON) -> None:
+    """Move a class's nodes back into the class that it was split from.
 
-    _print_classes([remote.connect().call("POST", f"/hardware/{class_id}/merge")], as_json)
+    If the class has imported results, it stays and keeps only those.
+    """
+    _change_class("POST", f"{class_id}/merge", None, as_json)

@@ -1,135 +1,122 @@
-"""The commands that look at runs and jobs, and change them."""
+"""The commands `runs` and `jobs`."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import typer
 
-from benchyard.cli.options import Csv, Json, Units, Wait, group, is_alone
-from benchyard.cli.reporting import Format
+from benchyard.cli import options
+from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, argument, flag, option
+from benchyard.cli.output import Columns, confirm, format_time, print_list
+from benchyard.cli.remote import connect, given
+from benchyard.cli.reporting import Reporter
+from benchyard.core.errors import BadInput
+from benchyard.core.text import parse_pairs
+from benchyard.core.units import ByteUnits
 
-runs = group("List, show, cancel, rerun, tag and exclude runs.")
-jobs = group("List, show, cancel, rerun and exclude jobs.")
-Id = Annotated[int, typer.Argument(metavar="ID")]
-Limit = Annotated[int, typer.Option(min=1, max=1000, help="How many of the latest.")]
-Undo = Annotated[bool, typer.Option("--undo", help="Let the results count again.")]
+app = typer.Typer()
+runs = options.listing_group(app, "runs")
+jobs = options.listing_group(app, "jobs")
+RUN_ID = argument("The run's id, as `benchyard runs` lists it.", "ID")
+JOB_ID = argument("The job's id, as `benchyard jobs` lists it.", "ID")
+LIMIT = options.list_limit(20)
+UNDO = flag("--undo", "Include the results again.")
 
 
-def register(app: typer.Typer) -> None:
-    app.add_typer(runs, name="runs")
-    app.add_typer(jobs, name="jobs")
+def _format_tags(run: Any) -> str:
+    return " ".join(f"{key}={value}" for key, value in run["tags"].items())
 
 
-def _tags_text(tags: dict[str, str]) -> str:
-    return " ".join(f"{key}={value}" for key, value in tags.items())
-
-
-def _jobs_text(run: Any) -> str:
+def _format_job_counts(run: Any) -> str:
     counts = [f"{count} {state}" for state, count in run["counts"].items() if count]
     return ", ".join(counts) or "none: imported or posted"
 
 
 @runs.callback()
 def list_runs(
-    context: typer.Context,
-    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE")] = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    tag: Repeated = options.key_values("List only the runs that have this tag."),
+    limit: int = LIMIT,
+    as_json: bool = JSON,
 ) -> None:
-    if not is_alone(context):
-        return
-    from benchyard.cli import output, remote
-
-    page = remote.connect().call("GET", "/runs", limit=limit, tag=tag or [])
-    columns: output.Columns = {
+    columns: Columns = {
         "Id": "id",
         "Name": "name",
         "State": lambda run: run["state"] + " (excluded)" * run["is_excluded"],
-        "Jobs": _jobs_text,
-        "Tags": lambda run: _tags_text(run["tags"]),
-        "Submitted": lambda run: output.moment(run["created_at"]),
+        "Jobs": _format_job_counts,
+        "Tags": _format_tags,
+        "Submitted": lambda run: format_time(run["created_at"]),
     }
-    output.print_list(page, columns, as_json, "No run matches.")
+    page = connect().call("GET", "/runs", limit=limit, tag=tag or [])
+    print_list(page, columns, as_json, "No run matches.")
 
 
 @runs.command("show")
 def show_run(
-    run_id: Id, wait: Wait = False, as_json: Json = False, as_csv: Csv = False, units: Units = "MB"
+    run_id: int = RUN_ID,
+    wait: bool = WAIT,
+    as_json: bool = JSON,
+    as_csv: bool = CSV,
+    units: ByteUnits = UNITS,
 ) -> None:
-    """Print a run's results and failures, and why its other jobs wait."""
-    from benchyard.cli import remote
-
-    shown, api = Format(as_json, as_csv, units=units).checked(None), remote.connect()
+    """Print a run's results and failures, and why any of its jobs wait."""
+    reporter, api = Reporter(as_json, as_csv, units), connect()
     run = api.call("GET", f"/runs/{run_id}")
     if run["jobs"]:
-        run = remote.wait_for(api, run) if wait else run
-        shown.finish(run, run["jobs"])
+        run = api.wait_for(run) if wait else run
+        reporter.report_jobs(run["jobs"], reply=run)
     else:
-        shown.show_imported(api, run)
+        reporter.report_imported_run(api, run)
 
 
 @runs.command("cancel")
-def cancel_run(run_id: Id, as_json: Json = False) -> None:
-    """Cancel the jobs that have not finished."""
-    from benchyard.cli import output, remote
-
-    run = remote.connect().call("POST", f"/runs/{run_id}/cancel")
-    output.confirm(f"Run {run_id} has {run['counts']['cancelled']} cancelled jobs.", run, as_json)
+def cancel_run(run_id: int = RUN_ID, as_json: bool = JSON) -> None:
+    """Cancel the jobs of a run that have not finished."""
+    run = connect().call("POST", f"/runs/{run_id}/cancel")
+    confirm(f"Run {run_id} has {run['counts']['cancelled']} cancelled jobs.", run, as_json)
 
 
 @runs.command("rerun")
 def rerun(
-    run_id: Id,
-    failed: Annotated[bool, typer.Option("--failed", help="Only the jobs that failed.")] = False,
-    wait: Wait = False,
-    as_json: Json = False,
+    run_id: int = RUN_ID,
+    failed: bool = flag("--failed", "Rerun only the jobs that failed."),
+    wait: bool = WAIT,
+    as_json: bool = JSON,
 ) -> None:
-    """Submit the same cases to the same targets, as a new run."""
-    from benchyard.cli import remote
-
-    api = remote.connect()
+    """Submit a run's cases again, to the same targets, as a new run."""
+    api = connect()
     run = api.call("POST", f"/runs/{run_id}/rerun", {"only_failed": failed})
-    Format(as_json).follow(api, run, wait)
+    Reporter(as_json).report_new_run(api, run, wait)
 
 
 @runs.command("edit")
 def edit_run(
-    run_id: Id,
-    name: Annotated[str | None, typer.Option(help="A new name.")] = None,
-    tag: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a tag.")] = None,
-    untag: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Remove a tag.")] = None,
-    as_json: Json = False,
+    run_id: int = RUN_ID,
+    name: str | None = option("Give the run this new name."),
+    tag: Repeated = options.key_values("Add a tag, or change its value."),
+    untag: Repeated = option("Remove the tag that has this key.", metavar="KEY"),
+    as_json: bool = JSON,
 ) -> None:
     """Rename a run, or change its tags."""
-    from benchyard.cli import output, remote
-    from benchyard.core.text import parse_pairs
-
     tags: dict[str, Any] = dict.fromkeys(untag or []) | parse_pairs(tag or [], "--tag")
-    run = remote.connect().call("PATCH", f"/runs/{run_id}", {"name": name, "tags": tags})
-    output.confirm(f"Run {run_id}: {run['name']} {_tags_text(run['tags'])}", run, as_json)
+    run = connect().call("PATCH", f"/runs/{run_id}", {"name": name, "tags": tags})
+    confirm(f"Run {run_id}: {run['name']} {_format_tags(run)}", run, as_json)
 
 
 @runs.command("exclude")
-def exclude_run(run_id: Id, undo: Undo = False, as_json: Json = False) -> None:
+def exclude_run(run_id: int = RUN_ID, undo: bool = UNDO, as_json: bool = JSON) -> None:
     """Leave a run's results out of charts and verdicts. Nothing is deleted."""
-    from benchyard.cli import output, remote
-
-    run = remote.connect().call("PATCH", f"/runs/{run_id}", {"is_excluded": not undo})
-    output.confirm(f"Run {run_id} {'counts again' if undo else 'is excluded'}.", run, as_json)
+    run = connect().call("PATCH", f"/runs/{run_id}", {"is_excluded": not undo})
+    confirm(f"Run {run_id} {'counts again' if undo else 'is excluded'}.", run, as_json)
 
 
 @jobs.callback()
 def list_jobs(
-    context: typer.Context,
-    state: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = None,
-    limit: Limit = 20,
-    as_json: Json = False,
+    state: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = option(
+        "List only the jobs in this state."
+    ),
+    limit: int = LIMIT,
+    as_json: bool = JSON,
 ) -> None:
-    if not is_alone(context):
-        return
-    from benchyard.cli import output, remote
-
-    page = remote.connect().call("GET", "/jobs", limit=limit, **({"state": state} if state else {}))
-    columns: output.Columns = {
+    columns: Columns = {
         "Id": "id",
         "Run": "run_id",
         "Workload": "workload",
@@ -137,48 +124,40 @@ def list_jobs(
         "Where": lambda job: job["hostname"] or job["target"],
         "Why": lambda job: job["waiting"] or job["error"],
     }
-    output.print_list(page, columns, as_json, "No job matches.")
+    page = connect().call("GET", "/jobs", **given({"limit": limit, "state": state}))
+    print_list(page, columns, as_json, "No job matches.")
 
 
 @jobs.command("show")
-def show_job(job_id: Id, as_json: Json = False, units: Units = "MB") -> None:
-    """Print a job's results; if it failed, its log; if it waits, why."""
-    from benchyard.cli import remote
-
-    job = remote.connect().call("GET", f"/jobs/{job_id}")
-    Format(as_json, units=units).finish(job, [job])
+def show_job(job_id: int = JOB_ID, as_json: bool = JSON, units: ByteUnits = UNITS) -> None:
+    """Print a job's results, its log if it failed, or why it waits."""
+    job = connect().call("GET", f"/jobs/{job_id}")
+    Reporter(as_json, units=units).report_jobs([job], reply=job)
 
 
 @jobs.command("cancel")
-def cancel_job(job_id: Id, as_json: Json = False) -> None:
+def cancel_job(job_id: int = JOB_ID, as_json: bool = JSON) -> None:
     """Cancel a job, unless it has finished."""
-    from benchyard.cli import output, remote
-
-    job = remote.connect().call("POST", f"/jobs/{job_id}/cancel")
-    output.confirm(f"Job {job_id}: {job['state']}.", job, as_json)
+    job = connect().call("POST", f"/jobs/{job_id}/cancel")
+    confirm(f"Job {job_id}: {job['state']}.", job, as_json)
 
 
 @jobs.command("rerun")
-def rerun_job(job_id: Id, wait: Wait = False, as_json: Json = False) -> None:
-    """Submit the same case to the same target, as a new run."""
-    from benchyard.cli import remote
-
-    api = remote.connect()
-    Format(as_json).follow(api, api.call("POST", f"/jobs/{job_id}/rerun"), wait)
+def rerun_job(job_id: int = JOB_ID, wait: bool = WAIT, as_json: bool = JSON) -> None:
+    """Submit a job's case again, to the same target, as a new run."""
+    api = connect()
+    Reporter(as_json).report_new_run(api, api.call("POST", f"/jobs/{job_id}/rerun"), wait)
 
 
 @jobs.command("exclude")
 def exclude_job(
-    job_id: Id,
-    result: Annotated[str | None, typer.Option(help="Only this one, such as triad.")] = None,
-    undo: Undo = False,
-    as_json: Json = False,
+    job_id: int = JOB_ID,
+    result: str | None = option("Exclude only the result with this name, such as triad."),
+    undo: bool = UNDO,
+    as_json: bool = JSON,
 ) -> None:
     """Leave a job's results out of charts and verdicts. Nothing is deleted."""
-    from benchyard.cli import output, remote
-    from benchyard.core.errors import BadInput
-
-    api, path = remote.connect(), f"/jobs/{job_id}"
+    api, path = connect(), f"/jobs/{job_id}"
     if result:
         ids = {each["name"]: each["id"] for each in api.call("GET", path)["results"]}
         if result not in ids:
@@ -186,4 +165,4 @@ def exclude_job(
     api.call("PATCH", f"/results/{ids[result]}" if result else path, {"is_excluded": not undo})
     job = api.call("GET", path)
     excluded = ", ".join(each["name"] for each in job["results"] if each["is_excluded"])
-    output.confirm(f"Excluded of job {job_id}: {excluded or 'nothing'}.", job, as_json)
+    confirm(f"Excluded results of job {job_id}: {excluded or 'none'}.", job, as_json)

@@ -1,20 +1,22 @@
-"""The commands that run Benchyard's parts."""
+"""The commands that run the server or a worker, and those that work on the database directly."""
 
 import logging
 import os
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from benchyard.cli.options import Port
+from benchyard.cli.options import Repeated, argument, option
+from benchyard.cli.output import note
 from benchyard.core.errors import UserError
+from benchyard.core.settings import Settings, load_settings, prepare_folder, require_local_disk
 
 if TYPE_CHECKING:
-    from benchyard.core.settings import Settings
+    from sqlalchemy import Engine
 
-DEFAULT_PORT = 8000
+app = typer.Typer()
+PORT = option("The port to listen on. 0 picks any free port.", default=8000, min=0, max=65535)
 
 
 def _start_logging() -> None:
@@ -23,10 +25,8 @@ def _start_logging() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
-def _server_settings() -> "Settings":
-    """For each command that opens the database."""
-    from benchyard.core.settings import load_settings, require_local_disk
-
+def _server_settings() -> Settings:
+    """The settings for a command that opens the database."""
     os.umask(0o077)  # SQLite's files hold secrets, and a data folder may be open to others.
     settings = load_settings()
     if settings.database_url is None:
@@ -34,90 +34,80 @@ def _server_settings() -> "Settings":
     return settings
 
 
-def _refuse_forgotten_database(settings: "Settings") -> None:
-    """Or a shell without the server's variables would work on an empty or outdated SQLite file."""
-    last_started = settings.read_local_access()
-    if last_started and last_started.has_database_url and settings.database_url is None:
+def _open_servers_database() -> "Engine":
+    from benchyard.db.engine import open_database
+
+    settings = _server_settings()
+    last_start = settings.read_local_access()
+    # A shell without the server's variables would work on an empty or outdated SQLite file.
+    if last_start and last_start.has_database_url and settings.database_url is None:
         raise UserError(
             f"The server of the data folder {settings.data} was started with "
             "BENCHYARD_DATABASE_URL; set it here too."
         )
+    return open_database(settings)
 
 
+@app.command()
 def up(
-    port: Port = DEFAULT_PORT,
-    suite: Annotated[
-        str | None, typer.Option(help="Submit this suite at once, such as quick.")
-    ] = None,
+    port: int = PORT, suite: str | None = option("Submit this suite at the start, such as quick.")
 ) -> None:
-    """Run everything on this machine, and print a sign-in link."""
     from benchyard import embedded
 
     _start_logging()
     embedded.up(_server_settings(), port, suite)
 
 
+@app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Port = DEFAULT_PORT,
+    host: str = option("The address to listen on.", default="127.0.0.1"), port: int = PORT
 ) -> None:
-    """Run a fleet's server."""
+    """Set BENCHYARD_DATABASE_URL and BENCHYARD_BROKER_URL, and run `benchyard migrate` first."""
     from benchyard import server
 
     _start_logging()
     server.serve(_server_settings(), host, port)
 
 
-def worker(
-    label: Annotated[list[str] | None, typer.Option(help="Label the node, if it is new.")] = None,
-) -> None:
-    """Make this machine a node of a fleet.
-
-    Set BENCHYARD_URL, and for the first start BENCHYARD_TOKEN to a join token.
+@app.command()
+def worker(label: Repeated = option("Give the node this label when it first joins.")) -> None:
+    """Set BENCHYARD_URL to the server's address. For the first start, also set BENCHYARD_TOKEN
+    to a token from `benchyard token create NAME --role node`.
     """
-    from benchyard.core.settings import load_settings
     from benchyard_worker.agent.worker import run_worker
 
     _start_logging()
     run_worker(load_settings(), label or [])
 
 
+@app.command()
 def migrate() -> None:
-    """Create or upgrade the database's tables."""
     from benchyard.db import schema
-    from benchyard.db.engine import open_database
 
-    settings = _server_settings()
-    _refuse_forgotten_database(settings)
-    schema.migrate(open_database(settings))
-    print("The database is up to date.", file=sys.stderr)
+    schema.migrate(_open_servers_database())
+    note("The database is up to date.")
 
 
-def backup(file: Annotated[Path, typer.Argument(help="A new file.")]) -> None:
-    """Copy the whole database into one file. The server may go on running."""
+@app.command()
+def backup(file: Path = argument("The file to write. It must not exist yet.")) -> None:
+    """The server may keep running meanwhile."""
     from benchyard.db.backup import back_up
-    from benchyard.db.engine import open_database
 
-    settings = _server_settings()
-    _refuse_forgotten_database(settings)
-    counts = back_up(open_database(settings), file)
-    print(f"Wrote {_contents(counts)} to {file}.", file=sys.stderr)
+    note(f"Wrote {_describe_rows(back_up(_open_servers_database(), file))} to {file}.")
 
 
+@app.command()
 def restore(
-    file: Annotated[Path, typer.Argument(help="A backup, or an embedded benchyard.sqlite.")],
+    file: Path = argument("A backup, or the file benchyard.sqlite of `benchyard up`."),
 ) -> None:
-    """Fill an empty database, Postgres or SQLite, from a file."""
-    from benchyard.core.settings import prepare_folder
-    from benchyard.db import backup
-    from benchyard.db.engine import open_database
+    from benchyard.db import backup, engine
 
     settings = _server_settings()
     prepare_folder(settings.data)
-    counts = backup.restore(file, open_database(settings), settings.data)
-    print(f"Restored {_contents(counts)}.", file=sys.stderr)
+    counts = backup.restore(file, engine.open_database(settings), settings.data)
+    note(f"Restored {_describe_rows(counts)}.")
 
 
-def _contents(counts: dict[str, int]) -> str:
+def _describe_rows(counts: dict[str, int]) -> str:
     named = ", ".join(f"{table}: {counts[table]:,}" for table in ("nodes", "runs", "results"))
     return f"{sum(counts.values()):,} rows ({named})"

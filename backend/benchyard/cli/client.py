@@ -1,0 +1,68 @@
+"""The API client, with what only commands need."""
+
+import time
+from typing import Any, Self
+
+from benchyard.cli.output import note, progress_bar
+from benchyard.core.errors import BadInput
+from benchyard.core.protocol import ITS_TURN
+from benchyard.core.settings import load_settings
+from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
+
+# Polling slows down, because the server may share its machine with the measurement.
+_FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.1, 1.0
+# This is long enough for a server to restart. The run goes on meanwhile.
+_MAX_OUTAGE_SECONDS = 120
+# Every job waits briefly after the one before it. Only a longer wait is reported.
+_USUAL_GAP_SECONDS = 3
+
+
+class Client(ApiClient):
+    @classmethod
+    def from_settings(cls) -> Self:
+        return cls(*load_settings().server_access())
+
+    def import_files(self, files: list[tuple[str, bytes]], **query: Any) -> Any:
+        """Raises BadInput if the fault lies in these files, so that others may still be sent."""
+        try:
+            return self.upload("/imports", files, **query)
+        except Refused as error:
+            if error.status not in (400, 413, 422):
+                raise
+            field, _, problem = str(error).partition(": ")
+            field = {"hardware": "--hardware"}.get(field, field)
+            raise BadInput.at(*((field, problem) if problem else (files[0][0], field))) from None
+
+    def wait_for(self, run: dict[str, Any]) -> Any:
+        """Returns the finished run, with the logs of its failed jobs."""
+        try:
+            self._poll_until_finished(run)
+        except KeyboardInterrupt:
+            note(f"No longer waiting. To stop the run too: benchyard runs cancel {run['id']}")
+            raise
+        finished = self.call("GET", f"/runs/{run['id']}")
+        for job in finished["jobs"]:
+            if job["state"] == "failed":
+                job["log"] = self.call("GET", f"/jobs/{job['id']}")["log"]
+        return finished
+
+    def _poll_until_finished(self, run: dict[str, Any]) -> None:
+        started = last_reply = last_progress = time.monotonic()
+        summary, counts, total = run, run["counts"], len(run["jobs"])
+        with progress_bar() as show:
+            while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
+                text = f"{total - unfinished} of {total} jobs finished"
+                if summary["counts"]["running"] or summary["counts"] != counts:
+                    last_progress, counts = time.monotonic(), summary["counts"]
+                reason, gap = summary["waiting"], time.monotonic() - last_progress
+                if reason and (reason != ITS_TURN or gap > _USUAL_GAP_SECONDS):
+                    text += f". {reason}"
+                show(text, summary["progress"])
+                waited = time.monotonic() - started
+                time.sleep(min(_SLOWEST_POLL_SECONDS, max(_FIRST_POLL_SECONDS, waited / 10)))
+                try:
+                    summary = self.call("GET", f"/runs/{run['id']}/summary")
+                    last_reply = time.monotonic()
+                except Unavailable:
+                    if time.monotonic() - last_reply > _MAX_OUTAGE_SECONDS:
+                        raise
