@@ -60,7 +60,7 @@ def test_a_day_of_fleet_work_from_the_command_line(fleet, tmp_path):
     run("suites", "save", "accept", suite)
     assert "params.elements = [1000, 2000]" in run("suites", "show", "accept")
     run("runs", "edit", 1, "--tag", "bios=2")
-    assert "Excluded of job 1: dot." in run("jobs", "exclude", 1, "--result", "dot")
+    assert "Excluded results of job 1: dot." in run("jobs", "exclude", 1, "--result", "dot")
     assert "drained" in run("nodes", "drain", node)
     assert run("runs", "rerun", 1, "--json")["tags"] == {"bios": "2"}
     assert "is drained" in run("jobs", "show", 3)

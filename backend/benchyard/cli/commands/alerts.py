@@ -14,7 +14,7 @@ from benchyard.core.units import ByteUnits, format_metric
 app = typer.Typer()
 alerts = listing_group(app, "alerts")
 ALERT_ID = argument("The alert's id, as `benchyard alerts` lists it.", "ID")
-ALERT_IDS = argument("The ids of one or more alerts.", "ID...")
+ALERT_IDS = argument("The ids of one or more alerts.", "ID")
 NOTE = option("Add a note that gives your reason.", "--note", "-m", default="")
 State = Literal[
     "open", "all", "suspected", "confirmed", "acknowledged", "expected", "noise", "recovered"

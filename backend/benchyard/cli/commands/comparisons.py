@@ -20,7 +20,7 @@ _OR_SIDES = "Repeat the option to compare several."
 def compare(
     runs: list[int] | None = argument(
         "The ids of the runs to compare. With one id, compare that run with the previous run.",
-        "[RUN]...",
+        "RUN",
         default=None,
     ),
     by: Literal["hardware", "node", "backend", "run"] | None = option(
@@ -72,7 +72,7 @@ def check(
     wait: bool = flag("--wait", "Wait until the run has finished, and then check it."),
     as_json: bool = JSON,
 ) -> None:
-    """It prints a report in Markdown.
+    """The report is printed as Markdown.
 
     The exit status is 0 for a pass, 1 for a regression or a failed job, and 3 if inconclusive.
     """

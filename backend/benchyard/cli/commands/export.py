@@ -23,8 +23,8 @@ def export(
         "--format",
     ),
     output: Path | None = option("Write to this file, not to standard output.", "--output", "-o"),
-    series: list[int] | None = option("Export only this series, or several.", metavar="ID"),
-    run: list[int] | None = option("Export only this run, or several.", metavar="ID"),
+    series: list[int] | None = option("Export only this series. It can be repeated.", metavar="ID"),
+    run: list[int] | None = option("Export only this run. It can be repeated.", metavar="ID"),
     import_id: int | None = option("Export only this import's results.", "--import", metavar="ID"),
     workload: str | None = option("Export only the results of this workload."),
     name: str | None = option("Export only the results with this name, such as triad."),
@@ -38,7 +38,7 @@ def export(
     as_json: bool = flag("--json", "Write JSON Lines, as --format jsonl does."),
     units: ByteUnits = UNITS,
 ) -> None:
-    """It exports all results that match every filter given. Write dates as 2024-05-31."""
+    """A result is exported if it matches every filter that you give. Write dates as 2024-05-31."""
     if as_json and file_format not in (None, "jsonl"):
         raise BadInput.at("--json", f"cannot be combined with --format {file_format}")
     is_json = as_json or (output and output.suffix in (".jsonl", ".json"))

@@ -37,7 +37,7 @@ _NO_LIMIT = 2**62
 @app.command("import")
 def import_files(
     paths: list[Path] | None = argument(
-        "The files and folders to import. Use - for standard input.", "PATH...", default=None
+        "The files and folders to import. Use - for standard input.", "PATH", default=None
     ),
     hardware: str | None = option("The hardware's name, for files that do not give it."),
     date: str | None = option("The date, such as 2024-05-31, for files that do not give one."),
@@ -47,8 +47,8 @@ def import_files(
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """It reads the output of BabelStream, STREAM, Google Benchmark, Criterion and pytest-benchmark,
-    and Benchyard's own JSON Lines. If one file is refused, the others are still imported.
+    """The known formats are those of BabelStream, STREAM, Google Benchmark, Criterion and
+    pytest-benchmark, and Benchyard's own JSON Lines. A refused file does not stop the others.
     """
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")

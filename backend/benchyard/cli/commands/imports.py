@@ -64,7 +64,7 @@ def original(
 
 
 @imports.command()
-def undo(import_ids: list[int] = argument("The ids of the imports.", "ID...", min=1)) -> None:
+def undo(import_ids: list[int] = argument("The ids of the imports.", "ID", min=1)) -> None:
     """Delete imports, with their files and results.
 
     A result is kept if the file of another import contains it too.

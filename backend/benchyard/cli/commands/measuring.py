@@ -83,7 +83,7 @@ def pair(
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """It prints the speed of case B relative to case A, with a confidence interval.
+    """The output is the speed of case B relative to case A, with a confidence interval.
 
     The exit status is 0 if there is a verdict, 1 if a job failed, and 3 if it is inconclusive.
     """

@@ -13,7 +13,7 @@ from benchyard.core.units import format_bytes
 app = typer.Typer()
 nodes = listing_group(app, "nodes")
 hardware = listing_group(app, "hardware")
-NODES = argument("The ids or host names of one or more nodes.", "NODE...")
+NODES = argument("The ids or host names of one or more nodes.", "NODE")
 CLASS_ID = argument("The hardware class's id, as `benchyard hardware` lists it.", "ID")
 
 _NODE_COLUMNS: Columns = {
