@@ -80,7 +80,7 @@ class RunResult(JobResult):
 
 
 @with_result_fields(
-    *("name", "source", "workload", "backend", "params", "hardware", "metric", "value", "seconds"),
+    *("name", "source", "workload", "backend", "hardware", "metric", "value", "seconds"),
     *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "is_excluded"),
 )
 class ImportedResult(ResultSchema):
@@ -89,6 +89,7 @@ class ImportedResult(ResultSchema):
     id: int
     job_id: None = None
     series_id: int
+    params: dict[str, Any]
     measured_at: datetime
     statistic: Statistic = Field(description="Which statistic `value` is.")
 

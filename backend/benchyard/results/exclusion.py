@@ -16,9 +16,9 @@ def run_id_of(session: Session, result_id: int) -> int | None:
 
 
 def exclude_individually(session: Session, results: ResultFilter, is_excluded: bool) -> None:
-    """The filter must not restrict the series."""
+    ids = results.select_results(StoredResult.id).correlate(None)
     values = {"is_singled_out": is_excluded, "is_excluded": is_excluded}
-    update_where(session, StoredResult, *results.result_conditions(), **values)
+    update_where(session, StoredResult, StoredResult.id.in_(ids), **values)
     mark_changed(session, results)
 
 
