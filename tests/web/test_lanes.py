@@ -66,7 +66,7 @@ def test_large_requests_run_one_at_a_time_and_hold_up_no_small_one(
     monkeypatch.setattr(memory, "LARGE_BYTES", 40_000)
     sweep = {"workload": "stream", "params": {"elements": list(range(1, 101))}}
     run_id = api.post("/runs", json=sweep).json()["id"]
-    real, freed, inside, most = queries.Supply, threading.Event(), [], []
+    real, freed, inside, most = queries.DevicePool, threading.Event(), [], []
 
     def after_reading_the_jobs(nodes):
         inside.append(1)
@@ -78,7 +78,7 @@ def test_large_requests_run_one_at_a_time_and_hold_up_no_small_one(
     monkeypatch.setattr(
         queries, "run_summary", lambda s, _: queries.list_runs(s, Window()).items[0]
     )
-    monkeypatch.setattr(queries, "Supply", after_reading_the_jobs)
+    monkeypatch.setattr(queries, "DevicePool", after_reading_the_jobs)
     with ThreadPoolExecutor(8) as pool:
         large = [pool.submit(client.get, f"/api/v1/runs/{run_id}") for _ in range(7)]
         large.append(pool.submit(client.post, f"/api/v1/runs/{run_id}/cancel"))
