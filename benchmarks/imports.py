@@ -107,7 +107,7 @@ def timed(server: Server, *arguments: object) -> tuple[float, float, str]:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) + server.cpu_seconds()
 
     start, cpu = time.perf_counter(), cpu_seconds()
-    command = [server.program, *map(str, arguments)]
+    command = [str(each) for each in (server.program, *arguments)]
     done = subprocess.run(
         command, check=True, capture_output=True, text=True, env=server.environment
     )
