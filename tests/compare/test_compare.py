@@ -3,6 +3,7 @@ import sqlalchemy as sa
 
 from benchyard.compare.headlines import headlines
 from benchyard.db.tables.results import StoredResult
+from benchyard.results.revisions import revise_series
 from tests.support.fleet import cases
 
 LARGE = {"batch": 1024, "inputs": 1024, "outputs": 1024}
@@ -229,6 +230,7 @@ def test_each_class_has_headline_figures(fleet, sessions, either_database):
     )
     with sessions() as session:
         session.execute(sa.update(StoredResult).filter_by(name="peak").values(flags=["contended"]))
+        revise_series(session, sa.select(StoredResult.series_id))
         assert [each.flags for each in headlines(session)] == [["contended"], []]
         found = [(h.devices, h.bytes_per_second, h.flops_per_second) for h in headlines(session)]
     assert found == [(2, close(200e9), close(4e12)), (1, None, None)]

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.revisions import revise_series
 from tests.support.fleet import cases
 
 SUITE = cases("stream", kernels="triad", elements=[2**12, "auto"]) + cases("peak") + cases("graph")
@@ -107,4 +108,5 @@ def test_no_stored_value_breaks_a_page(fleet, api, pages, sessions, either_datab
             for result in session.scalars(sa.select(StoredResult)):
                 place = (result.id - 1) % len(ODD_VALUES)
                 result.is_excluded = place not in range(len(ODD_VALUES))[kept]
+            revise_series(session, sa.select(Series.id))
         show(*(f"{root}/scaling?parameter={name}" for name in names for root in ("", "/api/v1")))

@@ -3,6 +3,9 @@ import sqlalchemy as sa
 
 from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series
+from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.filter import ResultFilter
+from benchyard.results.revisions import revise_series
 from tests.support.fleet import cases
 
 PEAK = cases("peak")
@@ -22,6 +25,31 @@ def test_the_latest_result_follows_new_runs_and_exclusions(fleet, api, get, eith
     for is_excluded, expected in [(True, 1), (False, 0.5)]:
         api.patch(f"/runs/{slow}", json={"is_excluded": is_excluded})
         assert figures(get) == pytest.approx([expected], rel=0.02)
+
+
+def test_the_stored_copy_of_a_latest_result_equals_what_the_tables_give(
+    fleet, sessions, either_database
+):
+    """A series has no copy until its first result after an upgrade."""
+    steady, busy = fleet.add("ash", 2)
+    first = fleet.run(PEAK + cases("stream", kernels="triad"))
+    contended = fleet.run(PEAK, on=[busy], is_contended=True)
+    with sessions() as session:
+        assert None not in session.scalars(sa.select(Series.latest_row)).all()
+        copied = latest_rows(session, ResultFilter())
+        for cleared in (Series.node_id == steady.id, sa.true()):
+            session.execute(sa.update(Series).where(cleared).values(latest_row=None))
+            assert latest_rows(session, ResultFilter()) == copied
+    assert [row.run_id for row in copied] == [first] * 4
+    assert [(r.node_id, r.name, r.newer_run_id) for r in copied if r.newer_job_id] == [
+        (busy.id, "peak", contended)
+    ]
+
+
+def test_a_series_whose_only_result_is_excluded_has_no_latest_result(fleet, api, get):
+    fleet.add("ash")
+    api.patch(f"/runs/{fleet.run(PEAK)}", json={"is_excluded": True})
+    assert get("/comparisons")["items"] == []
 
 
 def test_results_follow_a_node_that_is_split_from_its_class(fleet, api, get):
@@ -61,6 +89,7 @@ def test_cold_layers_of_the_first_release_match_no_new_ones(fleet, get, sessions
         for row in [*session.scalars(sa.select(Series)), *session.scalars(sa.select(Job))]:
             row.params = {name: row.params[name] for name in row.params if name != "rotation"}
         session.execute(sa.update(Series).values(key=Series.key + " of 0.1.0"))
+        revise_series(session, sa.select(Series.id))
     fleet.run(layers, on=fleet.add("birch"))
     assert get("/comparisons")["shared"] == 0
     assert [each["fixed"] for each in get("/scaling")["sweeps"]] == [{"cache": "partly-cold"}, {}]

@@ -53,7 +53,7 @@ def test_there_is_no_verdict_before_the_end_or_after_a_failure(api, get, node, e
     [
         (lambda turn, backend: turn == 5, "no difference", "1 of 10 rounds, which do not count"),
         (lambda turn, backend: backend == "numpy", "inconclusive", "too few are left"),
-        (lambda turn, backend: True, "no difference", "both turns were disturbed count"),
+        (lambda turn, backend: True, "no difference", "both cases were disturbed count"),
     ],
 )
 def test_a_contended_turn_is_never_compared_with_a_clean_one(

@@ -1,4 +1,4 @@
-"""What each device of a class did in each case, and where that puts it among the others."""
+"""Each device's result in each case, and whether it is an outlier within its hardware class."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -16,43 +16,39 @@ FAILURES = ("failed", "invalid")
 
 
 class ClassCase:
-    """One problem, backend and thread count. Its mappings are by device key."""
+    """One problem, backend and thread count on the devices of a class. Keys are device keys."""
 
-    def __init__(self, title: str, tries: dict[str, list[ResultRow]]) -> None:
-        self.title, self.tried = title, len(tries)
+    def __init__(self, title: str, attempts: dict[str, list[ResultRow]]) -> None:
+        self.title, self.device_count = title, len(attempts)
         self.results: dict[str, ResultRow] = {}
         self.failures: dict[str, ResultRow] = {}
-        for key, own in tries.items():
-            last = own[0] if len(own) == 1 else max(own, key=last_job)
+        for key, rows in attempts.items():
+            last = rows[0] if len(rows) == 1 else max(rows, key=last_job)
             if last.missing_reason in FAILURES:
                 self.failures[key] = last
-            if measured := [each for each in own if not each.missing_reason]:
+            if measured := [row for row in rows if not row.missing_reason]:
                 self.results[key] = max(measured, key=clean_then_newest)
         self.example = next(iter(self.results.values()), last)
-        # Such failures point to the case, and not to any one node.
-        self.fails_on_most = len(self.failures) > max(1, self.tried / 2)
+        # If most nodes fail, the case is probably at fault, and not any one node.
+        self.fails_on_most = len(self.failures) > max(1, self.device_count / 2)
         if not self.fails_on_most:
             self.results = {k: r for k, r in self.results.items() if k not in self.failures}
-
-    @property
-    def reference(self) -> Sequence[ResultRow]:
-        """The results that the class's median is taken from."""
-        return prefer_clean(list(self.results.values()))
+        self.reference = prefer_clean(list(self.results.values()))  # These give the median.
 
 
 def last_job(row: ResultRow) -> tuple[int, int]:
-    """The run and the job that last reported on its series."""
-    return row.replaces or (row.run_id or 0, row.job_id or 0)
+    """Return the ids of the run and the job that last reported on the row's series."""
+    return row.newer_run_id or row.run_id or 0, row.newer_job_id or row.job_id or 0
 
 
-def class_cases(found: Sequence[ResultRow], members: Collection[str]) -> list[ClassCase]:
+def class_cases(rows: Sequence[ResultRow], members: Collection[str]) -> list[ClassCase]:
     """`threads=all` matches between nodes, so a node that lost cores is slow, and not missing."""
-    tries: dict[tuple[str, str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
-    for each in found:
-        if (key := device_key(each.node_id, each.device)) in members:
-            tries[each.problem_key, each.backend, each.threads].setdefault(key, []).append(each)
-    titles, cases = CaseTitles(found), []
-    for (_, backend, threads), own in tries.items():
+    attempts: dict[tuple[str, str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
+    for row in rows:
+        if (key := device_key(row.node_id, row.device)) in members:
+            attempts[row.problem_key, row.backend, row.threads].setdefault(key, []).append(row)
+    titles, cases = CaseTitles(rows), []
+    for (_, backend, threads), own in attempts.items():
         title = f"{titles.of(next(iter(own.values()))[0])} on {backend}"
         title += "" if threads == ALL_THREADS else f" threads={threads}"
         cases.append(ClassCase(title, own))
@@ -60,23 +56,19 @@ def class_cases(found: Sequence[ResultRow], members: Collection[str]) -> list[Cl
 
 
 def standings(cases: Sequence[ClassCase], threshold: float) -> list[dict[str, outliers.Standing]]:
-    """A contended result is placed, but cannot show that its node is slow."""
+    """Judge each device in each case. A contended result cannot show that its node is slow."""
     clean = [
-        {
-            key: each.process_log_speeds
-            for key, each in case.results.items()
-            if not each.is_contended
-        }
+        {key: row.process_log_speeds for key, row in case.results.items() if not row.is_contended}
         for case in cases
     ]
     found = outliers.standings(clean, threshold)
-    for case, placed in zip(cases, found, strict=True):
-        if contended := case.results.keys() - placed.keys():
-            centre = median(each.level for each in case.reference)
+    for case, judged in zip(cases, found, strict=True):
+        if contended := case.results.keys() - judged.keys():
+            centre = median(row.log_speed for row in case.reference)
             has_peers = len(case.results) >= outliers.FEWEST_NODES
-            # Too few clean results have no yardstick of their own, and are judged the same way.
-            for key in contended if len(placed) >= outliers.FEWEST_NODES else case.results:
-                gap = case.results[key].level - centre
+            # Clean results that are too few to estimate their spread are judged in the same way.
+            for key in contended if len(judged) >= outliers.FEWEST_NODES else case.results:
+                gap = case.results[key].log_speed - centre
                 keeps_up = has_peers and gap >= -loss(threshold)
-                placed[key] = outliers.Standing("typical" if keeps_up else "inconclusive", gap)
+                judged[key] = outliers.Standing("typical" if keeps_up else "inconclusive", gap)
     return found

@@ -1,8 +1,8 @@
 """Ranks the nodes of one hardware class against its median, to find the slow ones."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import Literal, get_args
 
@@ -11,34 +11,29 @@ from sqlalchemy.orm import Session
 
 from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
 from benchyard.core.cases import digest
+from benchyard.core.differences import Facts
 from benchyard.core.units import Metric
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
-from benchyard.db.tables.jobs import Job, Run
-from benchyard.db.tables.results import Series
-from benchyard.results.comparing import missing, queries
+from benchyard.db.tables.jobs import Run
+from benchyard.results.comparing import environments, missing
 from benchyard.results.comparing.aligning import aligned
-from benchyard.results.comparing.environments import (
-    ReferenceDifference,
-    differences,
-    load_environments,
-    most_common_facts,
-)
 from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.queries import result_rows
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT, OptionalRunId, Percent, Text
-from benchyard.results.comparing.stale import without_replaced
+from benchyard.results.comparing.stale import drop_partly_cold
+from benchyard.results.filter import ResultFilter
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import outliers
 
-# Worst first.
-Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]
-_GIB = 2**30
+Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]  # Worst first.
 
 
 class RankingQuery(BaseModel):
-    hardware: Text = Field("", description="A class's id or name. Otherwise the largest.")
-    run: OptionalRunId = Field(None, description="Otherwise each node's latest results.")
+    hardware: Text = Field("", description="A class's id or name. Defaults to the largest class.")
+    run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
     threshold: Percent = DEFAULT_PERCENT
 
 
@@ -47,10 +42,12 @@ class RankedNode(BaseModel):
     device: str
     name: str
     verdict: Verdict
-    ratio: float | None = Field(description="Its speed over the median: the cases' geometric mean.")
+    ratio: float | None = Field(description="The geometric mean of its `ratios` in all cases.")
     failed_job_id: int | None
     flags: list[str] = Field(description="`contended` if it has no clean result in some case.")
-    differences: list[ReferenceDifference] = Field(description="From what most of the class has.")
+    differences: list[environments.ReferenceDifference] = Field(
+        description="How its environment differs from that of most nodes of the class."
+    )
 
 
 class RankedCase(BaseModel):
@@ -58,28 +55,28 @@ class RankedCase(BaseModel):
     title: str
     metric: Metric
     flags: list[str]
-    median: float | None = Field(description="Of the nodes' medians; of clean ones, if any.")
-    fails_on_most: bool = Field(description="It failed on most of the nodes that tried it.")
-    ratios: list[float | None] = Field(description="Speed over the median, in the nodes' order.")
-    verdicts: list[Verdict | None] = Field(description="Null where few nodes have the case.")
-    contended: list[bool] = Field(description="Whether a node has only a contended result.")
+    median: float | None = Field(description="The median over the nodes, preferring clean results.")
+    fails_on_most: bool = Field(description="The case failed on most of the nodes that ran it.")
+    ratios: list[float | None] = Field(description="Each node's speed divided by the median.")
+    verdicts: list[Verdict | None] = Field(description="Null if a node lacks a case that few have.")
+    contended: list[bool] = Field(description="Whether each node has only a contended result.")
 
 
 class Ranking(BaseModel):
     hardware_id: int | None
     hardware_name: str | None
-    nodes: list[RankedNode] = Field(description="Worst first.")
+    nodes: list[RankedNode] = Field(description="Worst first. The cases' lists have this order.")
     cases: list[RankedCase]
 
-    def cases_where(self, node: int, verdict: Verdict) -> list[RankedCase]:
-        """For the node at this index; its worst first."""
-        own = [case for case in self.cases if case.verdicts[node] == verdict]
-        return sorted(own, key=lambda case: case.ratios[node] or 0)
+    def cases_where(self, node_index: int, verdict: Verdict) -> list[RankedCase]:
+        """List the cases in which a node has this verdict, its slowest first."""
+        cases = [case for case in self.cases if case.verdicts[node_index] == verdict]
+        return sorted(cases, key=lambda case: case.ratios[node_index] or 0)
 
     def slowest_first(
         self, case: RankedCase | None
     ) -> list[tuple[RankedNode, float | None, Verdict | None, bool]]:
-        """In one case, or in all: each node, its ratio and verdict, and whether it is contended."""
+        """List each node with its ratio, verdict and contention, in one case or in all."""
         ratios = case.ratios if case else [node.ratio for node in self.nodes]
         verdicts = case.verdicts if case else [node.verdict for node in self.nodes]
         contended = case.contended if case else [bool(node.flags) for node in self.nodes]
@@ -88,118 +85,112 @@ class Ranking(BaseModel):
 
 
 def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
-    classes = inventory.members()
-    found = []
+    classes, rows = inventory.members, []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
-        found = missing.of_runs(session, run_ids) + queries.of_runs(session, run_ids)
+        rows = missing.of_runs(session, run_ids) + result_rows(
+            session, ResultFilter(run_ids=run_ids)
+        )
+    # Every job of a chosen run counts, however few nodes have its case.
+    required = [row for row in rows if row.missing_reason]
     if query.hardware:
-        class_id = inventory.hardware(query.hardware).id
+        class_id = inventory.find_class_id(query.hardware)
     elif classes:
-        in_run = {each.hardware_id for each in found}
-        class_id = max(classes, key=lambda each: (each in in_run, len(classes[each]), -each))
+        in_run = {row.hardware_id for row in rows}
+        class_id = max(classes, key=lambda key: (key in in_run, len(classes[key]), -key))
     else:
         return Ranking(hardware_id=None, hardware_name=None, nodes=[], cases=[])
-    if not query.run:
-        found = missing.recent_failures(session, Job.hardware_id == class_id)
-        found += queries.latest(session, Series.hardware_id == class_id)
-    members = classes[class_id]
-    own = aligned([each for each in found if each.hardware_id == class_id], inventory)
-    cases = class_cases(own if query.run else without_replaced(own), members)
-    # Every job of a chosen run counts, however few nodes have its case.
-    owed = [each for each in found if each.missing_reason] if query.run else []
-    judged = _Judged(cases, owed, query.threshold / 100)
-    facts = _facts(session, members, judged)
-    usual = most_common_facts(facts.values())
-    nodes = {
-        key: RankedNode(
+    if query.run:
+        rows = aligned([row for row in rows if row.hardware_id == class_id], inventory)
+    else:
+        rows = missing.recent_failures(session, class_id)
+        rows += latest_rows(session, ResultFilter(hardware_ids=[class_id]))
+        rows = drop_partly_cold(aligned(rows, inventory))
+    members = classes.get(class_id, {})
+    verdicts = _ClassVerdicts(class_cases(rows, members), required, query.threshold / 100)
+    facts = _device_facts(session, members, verdicts)
+    usual = _most_common(facts.values())
+    nodes = {}
+    for key, device in members.items():
+        verdict, failed_job_id = verdicts.of_device(key, device)
+        nodes[key] = RankedNode(
             node_id=device.node.id,
             device=device.name,
             name=inventory.device_name(device.node.id, device.name),
             verdict=verdict,
-            ratio=judged.ratio(key),
+            ratio=math.exp(verdicts.mean_gaps[key]) if key in verdicts.mean_gaps else None,
             failed_job_id=failed_job_id,
-            flags=["contended"] * any(each.is_contended for each in judged.results[key]),
-            differences=differences(facts[key], usual),
+            flags=["contended"] * (key in verdicts.contended),
+            differences=environments.differences(facts[key], usual),
         )
-        for key, device in members.items()
-        for verdict, failed_job_id in [judged.verdict(key, device)]
-    }
     order = sorted(nodes, key=lambda key: _worst_first(nodes[key]))
     return Ranking(
         hardware_id=class_id,
-        hardware_name=inventory.titles[class_id],
+        hardware_name=inventory.class_titles[class_id],
         nodes=[nodes[key] for key in order],
-        cases=[judged.view(case, order) for case in judged.standings],
+        cases=[verdicts.of_case(case, order) for case in verdicts.standings],
     )
 
 
-class _Judged:
-    """The standings of a class's devices, in each case and overall."""
+class _ClassVerdicts:
+    """The verdicts on a class's devices. A gap is a log speed minus the class's median."""
 
     def __init__(
-        self, cases: Sequence[ClassCase], owed: Sequence[ResultRow], threshold: float
+        self, cases: Sequence[ClassCase], required: Sequence[ResultRow], threshold: float
     ) -> None:
-        # What was tried on a node or two is no part of the class's work, and nobody lacks it.
-        most = max((case.tried for case in cases if not case.fails_on_most), default=0)
-        self._common = {c for c in cases if 2 * c.tried > most and not c.fails_on_most}
-        self._widespread = {
-            each.job_id for case in cases if case.fails_on_most for each in case.failures.values()
-        }
-        cases = [c for c in cases if 2 * c.tried > most or c.tried >= outliers.FEWEST_NODES]
+        # A case that ran on only a few nodes is optional: the other nodes are not missing it.
+        half = max((c.device_count for c in cases if not c.fails_on_most), default=0) / 2
+        self._expected = {c for c in cases if c.device_count > half and not c.fails_on_most}
+        broken = (case for case in cases if case.fails_on_most)
+        self._shared_failures = {row.job_id for case in broken for row in case.failures.values()}
+        cases = [
+            c for c in cases if c.device_count > half or c.device_count >= outliers.FEWEST_NODES
+        ]
         self.standings = dict(zip(cases, standings(cases, threshold), strict=True))
-        self._owed: dict[str | None, list[ResultRow]] = defaultdict(list)
-        for each in owed:
-            self._owed[each.node_id].append(each)
-        self.results: dict[str, list[ResultRow]] = defaultdict(list)
+        self._required: dict[str | None, list[ResultRow]] = defaultdict(list)
+        for row in required:
+            self._required[row.node_id].append(row)
         clean: dict[str, list[float]] = defaultdict(list)
-        contended: dict[str, list[float]] = defaultdict(list)
-        for case, placed in self.standings.items():
-            for key, each in case.results.items():
-                self.results[key].append(each)
-                (contended if each.is_contended else clean)[key].append(placed[key].gap)
-        self._scores = {key: mean(gaps) for key, gaps in (contended | clean).items()}
-        self._overall = outliers.overall({key: self._scores[key] for key in clean}, threshold)
+        self.contended: dict[str, list[float]] = defaultdict(list)
+        for case, judged in self.standings.items():
+            for key, row in case.results.items():
+                (self.contended if row.is_contended else clean)[key].append(judged[key].gap)
+        self.mean_gaps = {key: mean(gaps) for key, gaps in (self.contended | clean).items()}
+        self._overall = outliers.overall({key: self.mean_gaps[key] for key in clean}, threshold)
 
-    def ratio(self, key: str) -> float | None:
-        return math.exp(self._scores[key]) if key in self._scores else None
-
-    def verdict(self, key: str, device: Device) -> tuple[Verdict, int | None]:
-        """With the id of a failed job. A failure that most nodes share never hides a slow node."""
+    def of_device(self, key: str, device: Device) -> tuple[Verdict, int | None]:
+        """Also return a failed job's id. A failure that most nodes share never hides a slow one."""
         # A job that has not begun has no device yet.
-        owed = [each for each in self._owed[device.node.id] if each.device in ("", device.name)]
-        failures = [each for each in owed if each.missing_reason in FAILURES]
-        found: set[Verdict] = {"missing"} if owed or key not in self._scores else set()
+        lacking = [row for row in self._required[device.node.id] if row.device in ("", device.name)]
+        failures = [row for row in lacking if row.missing_reason in FAILURES]
+        found: set[Verdict] = {"missing"} if lacking or key not in self.mean_gaps else set()
         found |= {self._overall[key].verdict} if key in self._overall else set()
-        for case, placed in self.standings.items():
+        for case, judged in self.standings.items():
             if key in case.failures and self._failure_counts(case, key):
                 failures.append(case.failures[key])
-            if case.fails_on_most and len(placed) < outliers.FEWEST_NODES:
+            if case.fails_on_most and len(judged) < outliers.FEWEST_NODES:
                 continue
-            if key in placed:
-                found.add(placed[key].verdict)
-            elif case in self._common:
+            if key in judged:
+                found.add(judged[key].verdict)
+            elif case in self._expected:
                 found.add("missing")
-        own = [each for each in failures if each.job_id not in self._widespread]
+        own = [row for row in failures if row.job_id not in self._shared_failures]
         if own or (failures and "slow" not in found):
             return "failed", (own or failures)[0].job_id
         return next(verdict for verdict in get_args(Verdict) if verdict in found), None
 
     def _failure_counts(self, case: ClassCase, key: str) -> bool:
-        """One that most nodes share counts if the case can work, until the node runs another."""
-        if not (case.fails_on_most and self.results[key]):
+        """A shared failure counts only if the case can work and the node has run nothing since."""
+        if not (case.fails_on_most and key in self.mean_gaps):
             return True
-        last_run, _ = max(map(last_job, self.results[key]))
+        last_run, _ = max(last_job(c.results[key]) for c in self.standings if key in c.results)
         return bool(case.results) and (case.failures[key].run_id or 0) >= last_run
 
-    def _verdict_in(self, case: ClassCase, key: str) -> Verdict | None:
-        standing = self.standings[case].get(key)
-        if key in case.failures and not (standing and standing.verdict == "slow"):
-            return "failed"
-        return standing.verdict if standing else "missing" if case in self._common else None
-
-    def view(self, case: ClassCase, order: Sequence[str]) -> RankedCase:
-        placed, reference = self.standings[case], case.reference
+    def of_case(self, case: ClassCase, order: Sequence[str]) -> RankedCase:
+        judged, reference = self.standings[case], case.reference
+        verdicts: dict[str, Verdict] = {key: each.verdict for key, each in judged.items()}
+        verdicts |= {key: "failed" for key in case.failures if verdicts.get(key) != "slow"}
+        otherwise = "missing" if case in self._expected else None
         is_contended = bool(reference) and reference[0].is_contended
         return RankedCase(
             key=digest(case.title)[:12],
@@ -208,34 +199,39 @@ class _Judged:
             flags=["in-cache"] * case.example.is_in_cache + ["contended"] * is_contended,
             median=math.exp(median(math.log(r.value) for r in reference)) if reference else None,
             fails_on_most=case.fails_on_most,
-            ratios=[math.exp(placed[key].gap) if key in placed else None for key in order],
-            verdicts=[self._verdict_in(case, key) for key in order],
-            contended=[key in placed and case.results[key].is_contended for key in order],
+            ratios=[math.exp(judged[key].gap) if key in judged else None for key in order],
+            verdicts=[verdicts.get(key, otherwise) for key in order],
+            contended=[key in judged and case.results[key].is_contended for key in order],
         )
 
 
 def _worst_first(node: RankedNode) -> tuple[int, float, str]:
-    is_flagged = node.verdict not in ("fast", "typical")
-    severity = get_args(Verdict).index(node.verdict if is_flagged else "typical")
+    severity = get_args(Verdict).index("typical" if node.verdict == "fast" else node.verdict)
     return severity, node.ratio or 0, node.name
 
 
-def _facts(
-    session: Session, members: Mapping[str, Device], judged: _Judged
-) -> dict[str, dict[str, str | None]]:
-    """Each node's environment, as it was in its latest slow case, or else in its latest."""
-    telling: dict[str, tuple[bool, int, ResultRow]] = {}
-    for case, placed in judged.standings.items():
-        for key, each in case.results.items():
-            candidate = (placed[key].verdict == "slow", each.id, each)
-            if key not in telling or candidate[:2] > telling[key][:2]:
-                telling[key] = candidate
-    environments = load_environments(session, (each for *_, each in telling.values()))
+def _device_facts(
+    session: Session, members: Mapping[str, Device], verdicts: _ClassVerdicts
+) -> dict[str, Facts]:
+    """Take each device's environment from its latest slow result, or else its latest result."""
+    chosen: dict[str, tuple[bool, int, ResultRow]] = {}
+    for case, judged in verdicts.standings.items():
+        for key, row in case.results.items():
+            candidate = (judged[key].verdict == "slow", row.id, row)
+            if key not in chosen or candidate[:2] > chosen[key][:2]:
+                chosen[key] = candidate
+    by_id = environments.load_environments(session, (row for *_, row in chosen.values()))
     return {
         key: {
-            **(environments[telling[key][2].environment_id] if key in telling else {}),
+            **(by_id[chosen[key][2].environment_id] if key in chosen else {}),
             "threads": str(device.node.capacity["threads"]),
-            "memory": f"{device.node.capacity['memory_bytes'] / _GIB:.0f} GiB",
+            "memory": f"{device.node.capacity['memory_bytes'] / 2**30:.0f} GiB",
         }
         for key, device in members.items()
     }
+
+
+def _most_common(all_facts: Iterable[Facts]) -> Facts:
+    counts = Counter(fact for facts in all_facts for fact in facts.items())
+    ranked = sorted((count, name, value) for (name, value), count in counts.items() if value)
+    return {name: value for _, name, value in ranked}

@@ -86,8 +86,12 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     baseline_id = _baseline(session, run, options.baseline)
     if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
         raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
-    own = missing.of_runs(session, [run.id]) + queries.of_runs(session, [run.id])
-    theirs = queries.of_runs(session, [baseline_id]) if baseline_id else []
+    own = missing.of_runs(session, [run.id]) + queries.result_rows(
+        session, ResultFilter(run_ids=[run.id])
+    )
+    theirs = (
+        queries.result_rows(session, ResultFilter(run_ids=[baseline_id])) if baseline_id else []
+    )
     current, before = _by_series(own), _by_series(theirs)
     before |= _clean_substitutes(session, run.id, before, options.baseline)
     measured = [each[0] for each in current.values()]

@@ -1,70 +1,63 @@
-"""Each hardware class in two figures."""
+"""Each hardware class's memory bandwidth and peak compute rate, for the overview page."""
 
 from operator import attrgetter
+from typing import NamedTuple
 
-import sqlalchemy as sa
-from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from benchyard.db.tables.results import Series
-from benchyard.results.comparing import queries
 from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.latest import latest_rows
 from benchyard.results.comparing.pooling import fastest_configuration
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, grouped
-from benchyard.results.comparing.stale import current, in_service
+from benchyard.results.comparing.stale import drop_retired, drop_superseded
+from benchyard.results.filter import ResultFilter
 
-_DTYPE_OF = {"triad": "float64", "peak": "float32"}
+_PRECISION_OF = {"triad": "float64", "peak": "float32"}
+_SERIES = ResultFilter(workloads=["stream", "peak"], names=list(_PRECISION_OF), has_node=True)
 
 
-class Headline(BaseModel):
-    """Medians over the class's nodes, on its fastest backend. Null where not measured."""
+class Headline(NamedTuple):
+    """The rates are medians over the class's nodes, in its fastest configuration."""
 
     hardware_id: int
     title: str
     devices: int
     price: float | None
-    bytes_per_second: float | None  # The median rate of float64 triad, beyond the caches.
-    flops_per_second: float | None  # The median rate of peak, in float32.
-    flags: list[str]  # Of any result behind the two.
-    few_threads: dict[str, str]  # For "triad" and "peak", the number of threads unless it is all.
-
-
-def _is_on_few(row: ResultRow, inventory: Inventory) -> bool:
-    most = inventory.nodes[row.node_id or ""].capacity["threads"]
-    return row.threads != ALL_THREADS and int(row.threads) < most
+    bytes_per_second: float | None  # From float64 triad, beyond the caches.
+    flops_per_second: float | None  # From float32 peak.
+    flags: list[str]  # The flags of all results behind the two rates.
+    few_threads: dict[str, str]  # For "triad" and "peak", the thread count unless it is all.
 
 
 def headlines(session: Session) -> list[Headline]:
-    """For every class that has a node in service."""
+    """Summarise every class that has a node in service."""
     inventory = Inventory(session)
-    wanted = sa.tuple_(Series.workload, Series.name).in_([("stream", "triad"), ("peak", "peak")])
-    latest = current(queries.latest(session, wanted, Series.node_id.is_not(None)), inventory)
-    found = [
-        each
-        for each in in_service(latest, inventory)
-        if each.params["dtype"] == _DTYPE_OF[each.name] and not each.is_in_cache
-    ]
-    groups: list[list[ResultRow]] = grouped(found, attrgetter("hardware_id", "name"))
-    figures = {(own[0].hardware_id, own[0].name): fastest_configuration(own) for own in groups}
-    rates = {key: figure.value_and_interval()[0] for key, figure in figures.items()}
-    behind = [row for figure in figures.values() for row in figure.rows]
-    members = inventory.members()
-    return [
-        Headline(
-            hardware_id=each.id,
-            title=each.title,
-            devices=len(members[each.id]),
-            price=each.price,
-            bytes_per_second=rates.get((each.id, "triad")),
-            flops_per_second=rates.get((each.id, "peak")),
-            flags=sorted({flag for r in behind if r.hardware_id == each.id for flag in r.flags}),
+    rows = drop_retired(drop_superseded(latest_rows(session, _SERIES), inventory), inventory)
+    rows = [r for r in rows if not r.is_in_cache and r.params["dtype"] == _PRECISION_OF[r.name]]
+    groups = grouped(rows, attrgetter("hardware_id", "name"))
+    found = []
+    for hardware in (each for each in inventory.classes.values() if each.id in inventory.members):
+        own = (group for group in groups if group[0].hardware_id == hardware.id)
+        pools = {group[0].name: fastest_configuration(group) for group in own}
+        rates = {name: pool.value_and_interval()[0] for name, pool in pools.items()}
+        used = [row for pool in pools.values() for row in pool.rows]
+        headline = Headline(
+            hardware_id=hardware.id,
+            title=inventory.class_titles[hardware.id],
+            devices=len(inventory.members[hardware.id]),
+            price=hardware.price,
+            bytes_per_second=rates.get("triad"),
+            flops_per_second=rates.get("peak"),
+            flags=sorted({flag for row in used for flag in row.flags}),
             few_threads={
-                r.name: r.threads
-                for r in behind
-                if r.hardware_id == each.id and _is_on_few(r, inventory)
+                row.name: row.threads for row in used if _left_threads_idle(row, inventory)
             },
         )
-        for each in inventory.classes.values()
-        if each.id in members
-    ]
+        found.append(headline)
+    return found
+
+
+def _left_threads_idle(row: ResultRow, inventory: Inventory) -> bool:
+    available = inventory.nodes[row.node_id or ""].capacity["threads"]
+    return row.threads != ALL_THREADS and int(row.threads) < available

@@ -1,92 +1,76 @@
 """Lines results up in a table, with a row for each problem and a cell for each side."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from benchyard.compare.schemas import Dimension
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.results.comparing.inventory import device_key
 from benchyard.results.comparing.pooling import Pool, fastest_configuration
-from benchyard.results.comparing.rows import MissingReason, ResultRow, grouped
-from benchyard.stats.estimates import Estimate
+from benchyard.results.comparing.rows import MissingReason, ResultRow
 
-By = Literal["hardware", "node", "backend", "run"]
-
-SIDE_OF: dict[By, Callable[[ResultRow], str]] = {
-    "hardware": lambda row: f"{row.hardware_id}{':imported' * row.is_imported}",
-    "node": lambda row: device_key(row.node_id, row.device),
-    "backend": attrgetter("backend"),
-    "run": lambda row: str(row.run_id),
-}
-
-# Where a side has a problem several times, these tell its rows apart, as far as is needed. A node
-# or a class is not split: it is represented by its fastest way of doing the work.
-_SPLITS: dict[By, tuple[str, ...]] = {
-    "hardware": (),
-    "node": (),
+# Where a side has a problem several times, the case is split by as many of these fields as needed.
+# A node or a class is not split: its fastest configuration represents it.
+_SPLIT_FIELDS: dict[Dimension, tuple[str, ...]] = {
     "backend": ("hardware_id", "threads"),
     "run": ("hardware_id", "backend", "threads", "node_id", "device"),
 }
+RowsBySide = dict[str, list[ResultRow]]
 
-Sides = dict[str, list[ResultRow]]
 
-
-class Match(NamedTuple):
+class MatchedCase(NamedTuple):
     example: ResultRow
     split_by: tuple[str, ...]
-    figures: dict[str, Pool]
+    pools: dict[str, Pool]  # By side, as are the reasons.
     missing_reasons: dict[str, MissingReason]
 
-    def speedup(self, side: str, baseline: str) -> Estimate | None:
-        if side in self.figures and baseline in self.figures:
-            return self.figures[side].estimate.minus(self.figures[baseline].estimate)
-        return None
-
-    def gaps(self, baseline: str) -> list[float]:
-        """In level, of every other side that can be compared."""
-        if baseline not in self.figures:
+    def log_speedups(self, baseline: str) -> list[float]:
+        if baseline not in self.pools:
             return []
-        level = self.figures[baseline].level
-        return [own.level - level for side, own in self.figures.items() if side != baseline]
+        reference = self.pools[baseline].log_speed
+        return [pool.log_speed - reference for side, pool in self.pools.items() if side != baseline]
 
 
-def match(found: Iterable[ResultRow], by: By) -> list[Match]:
-    is_ranking = not _SPLITS[by]
-    matches = []
-    for problem in grouped(found, attrgetter("source", "problem_key", "metric")):
-        for split_by, sides in _split(problem, by, _SPLITS[by], ()):
-            figures, missing_reasons = {}, {}
-            for side, own in sides.items():
+def match_cases(sides: RowsBySide, by: Dimension) -> list[MatchedCase]:
+    ranks_machines = by in ("hardware", "node")
+    cases = []
+    for problem in _partition(sides, attrgetter("source", "problem_key", "metric")):
+        for split_by, part in _split(problem, by, _SPLIT_FIELDS.get(by, ()), ()):
+            pools, reasons = {}, {}
+            for side, rows in part.items():
                 usable = [
-                    each
-                    for each in own
-                    if not (each.missing_reason or (is_ranking and each.unrankable_reason))
+                    row
+                    for row in rows
+                    if not (row.missing_reason or (ranks_machines and row.unrankable_reason))
                 ]
                 if usable:
-                    figures[side] = fastest_configuration(usable)
+                    pools[side] = fastest_configuration(usable)
                 else:
-                    missing_reasons[side] = (
-                        own[-1].missing_reason or own[-1].unrankable_reason or "missing"
-                    )
-            matches.append(Match(next(iter(sides.values()))[0], split_by, figures, missing_reasons))
-    return matches
+                    last = rows[-1]
+                    reasons[side] = last.missing_reason or last.unrankable_reason or "missing"
+            cases.append(MatchedCase(next(iter(part.values()))[0], split_by, pools, reasons))
+    return cases
+
+
+def _partition(sides: RowsBySide, key: Callable[[ResultRow], Hashable]) -> Iterable[RowsBySide]:
+    parts: dict[Hashable, RowsBySide] = defaultdict(lambda: defaultdict(list))
+    for side, rows in sides.items():
+        for row in rows:
+            parts[key(row)][side].append(row)
+    return parts.values()
 
 
 def _split(
-    found: list[ResultRow], by: By, fields: tuple[str, ...], used: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], Sides]]:
-    sides: Sides = defaultdict(list)
-    side_of = SIDE_OF[by]
-    for each in found:
-        sides[side_of(each)].append(each)
-    must_agree = list(sides.values()) if len(sides) < len(found) else []
+    sides: RowsBySide, by: Dimension, fields: tuple[str, ...], used: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], RowsBySide]]:
+    must_agree = [rows for rows in sides.values() if len(rows) > 1]
     if by == "backend":  # Between CPU backends, nothing but the backend may differ.
-        must_agree.append([each for each in found if each.backend != GPU_BACKEND])
+        must_agree.append([row for side in sides if side != GPU_BACKEND for row in sides[side]])
     for index, field in enumerate(fields if must_agree else ()):
         value = attrgetter(field)
-        if any(len(set(map(value, own))) > 1 for own in must_agree):
-            for part in grouped(found, value):
+        if any(len(set(map(value, rows))) > 1 for rows in must_agree):
+            for part in _partition(sides, value):
                 yield from _split(part, by, fields[index + 1 :], (*used, field))
             return
     yield used, sides

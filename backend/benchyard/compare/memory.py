@@ -1,5 +1,6 @@
-"""Ranks hardware by the bandwidth of main memory, with imported STREAM figures among its own."""
+"""Ranks hardware by the bandwidth of main memory, from measured and imported STREAM results."""
 
+import math
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -12,9 +13,41 @@ from benchyard.results.comparing.pooling import fastest_configuration
 from benchyard.results.comparing.rows import ResultRow, grouped
 
 
+def memory_rankings(
+    rows: Iterable[ResultRow], kernel: str, inventory: Inventory
+) -> list[MemoryRanking]:
+    """Make one ranking for each precision and statistic. The longest comes first."""
+    usable = [
+        # STREAM tools print the best rate, so that is compared in place of the median.
+        row if _has_mean_rate(row) else row._replace(value=rate, log_speed=math.log(rate))
+        for row in rows
+        if row.name == kernel and row.workload == STREAM.name and (rate := row.bytes_per_second)
+        if not (row.missing_reason or row.unrankable_reason or _fits_class_cache(row, inventory))
+    ]
+    rankings = []
+    for alike in grouped(usable, _method):
+        sides = grouped(alike, attrgetter("hardware_id", "source", "is_imported"))
+        entries = [_bandwidth(side, inventory) for side in sides]
+        entries.sort(key=lambda entry: -entry.bytes_per_second)
+        rankings.append(MemoryRanking(method=_method(alike[0]), entries=entries))
+    return sorted(rankings, key=lambda ranking: (-len(ranking.entries), ranking.method))
+
+
+def _has_mean_rate(row: ResultRow) -> bool:
+    return row.params.get("rate") == "mean"
+
+
 def _method(row: ResultRow) -> str:
-    rate = "mean" if row.params.get("rate") == "mean" else "best"
-    return f"{row.params.get('dtype', 'unknown precision')}, {rate} rate"
+    statistic = "mean" if _has_mean_rate(row) else "best"
+    return f"{row.params.get('dtype', 'unknown precision')}, {statistic} rate"
+
+
+def _fits_class_cache(row: ResultRow, inventory: Inventory) -> bool:
+    """An imported file does not give the size of the cache, but the nodes of its class may."""
+    if not (row.is_imported and row.bytes):
+        return False
+    devices = inventory.members.get(row.hardware_id, {}).values()
+    return any(row.bytes < 4 * _cache_bytes(device) for device in devices)
 
 
 def _cache_bytes(device: Device) -> int:
@@ -23,40 +56,12 @@ def _cache_bytes(device: Device) -> int:
     return device.node.capacity.get("last_level_cache_bytes") or 0
 
 
-def memory_rankings(
-    found: Iterable[ResultRow], kernel: str, inventory: Inventory
-) -> list[MemoryRanking]:
-    """One for each method, the largest first. Tools print the best rate, so that is compared."""
-    caches = {
-        class_id: max(map(_cache_bytes, devices.values()))
-        for class_id, devices in inventory.members().items()
-    }
-    beyond_cache = [
-        each if each.params.get("rate") == "mean" else each._replace(value=each.bytes_per_second)
-        for each in found
-        if each.name == kernel and each.workload == STREAM.name
-        if each.bytes_per_second and not (each.missing_reason or each.unrankable_reason)
-        # An imported file does not know the caches, but the nodes of its class may.
-        if not (
-            each.is_imported and each.bytes and each.bytes < 4 * caches.get(each.hardware_id, 0)
-        )
-    ]
-    rankings = []
-    for alike in grouped(beyond_cache, _method):
-        sides = grouped(alike, attrgetter("hardware_id", "source", "is_imported"))
-        entries = sorted(
-            (_entry(own, inventory) for own in sides), key=lambda e: -e.bytes_per_second
-        )
-        rankings.append(MemoryRanking(method=_method(alike[0]), entries=entries))
-    return sorted(rankings, key=lambda each: (-len(each.entries), each.method))
-
-
-def _entry(found: list[ResultRow], inventory: Inventory) -> Bandwidth:
-    figure = fastest_configuration(found)
-    (value, low, high), row = figure.value_and_interval(), figure.representative
+def _bandwidth(rows: list[ResultRow], inventory: Inventory) -> Bandwidth:
+    pool = fastest_configuration(rows)
+    (value, low, high), row = pool.value_and_interval(), pool.median_row
     return Bandwidth(
         hardware_id=row.hardware_id,
-        hardware_name=inventory.titles[row.hardware_id],
+        hardware_name=inventory.class_titles[row.hardware_id],
         tool=tool_label(row),
         is_imported=row.is_imported,
         bytes_per_second=value,

@@ -1,45 +1,44 @@
-"""A comparison as the API and the page show it."""
+"""A comparison as the API and the page show it. A side is one class, node, backend or run."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from benchyard.compare.matching import By
 from benchyard.core.figures import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
 
+Dimension = Literal["hardware", "node", "backend", "run"]
+
 
 class Side(BaseModel):
     key: str
     label: str
-    hardware_id: int | None = Field(description="Null if it has several classes.")
+    hardware_id: int | None = Field(description="Null if the side has several hardware classes.")
     node_ids: list[str]
     cases: int
     speedup: Speedup | None = Field(description="The geometric mean over `shared_cases`.")
     shared_cases: int = Field(
-        description="The cases that it shares with the baseline. "
+        description="The number of cases that the side shares with the baseline. "
         "Contended ones are left out, unless they are the majority."
     )
     lacks_most_cases: bool = Field(
-        description="It can be compared in under half as many cases as the fullest side."
+        description="The side has under half as many comparable cases as the side with the most."
     )
-    flags: list[str] = Field(description="`contended` if its mean rests on contended results.")
+    flags: list[str] = Field(description="`contended` if the mean includes contended results.")
     price: float | None
     speed_for_price: float | None = Field(
-        description="Speed-up over price, where the baseline, or else the first with a price, "
-        "is 1. Null for a side that lacks most of the cases of the other priced sides."
+        description="Speed divided by price, scaled to 1 for the baseline, or else for the first "
+        "side with a price. Null for a side that lacks most cases of the other priced sides."
     )
-    environment: list[ReferenceDifference] = Field(
-        description="For runs: what differs from the baseline."
-    )
+    environment: list[ReferenceDifference] = Field(description="How a run differs from baseline.")
 
 
 class Cell(BaseModel):
-    value: float = Field(description="In the row's metric. For several nodes, their median.")
-    statistic: Statistic = Field(description="The median, unless another tool printed it.")
+    value: float = Field(description="The value in the row's metric, or several nodes' median.")
+    statistic: Statistic = Field(description="The median, unless a tool printed another statistic.")
     low: float | None
     high: float | None
     speedup: Speedup | None
@@ -50,18 +49,18 @@ class Cell(BaseModel):
     job_id: int | None
 
 
-class Gap(BaseModel):
+class IncompleteCase(BaseModel):
     case: str
-    absent: dict[str, MissingReason] = Field(description="Why each side that lacks it does.")
+    absent: dict[str, MissingReason] = Field(description="The sides that lack the case, and why.")
 
 
-class Row(Gap):
+class ComparedCase(IncompleteCase):
     key: str
     workload: str
     name: str
-    params: dict[str, Any] = Field(description="As asked, without threads and STREAM's `kernels`.")
+    params: dict[str, Any] = Field(description="As requested, without `threads` and `kernels`.")
     metric: Metric
-    cells: dict[str, Cell] = Field(description="By side.")
+    cells: dict[str, Cell] = Field(description="Each side's value, by the side's key.")
 
 
 class Bandwidth(BaseModel):
@@ -78,27 +77,27 @@ class Bandwidth(BaseModel):
 
 
 class MemoryRanking(BaseModel):
-    """Figures that were taken in the same way, from main memory."""
+    """Bandwidths of main memory that were measured with the same precision and statistic."""
 
     method: str
-    entries: list[Bandwidth] = Field(description="Fastest first.")
+    entries: list[Bandwidth] = Field(description="The fastest comes first.")
 
 
 class Comparison(BaseModel):
-    by: By
+    by: Dimension
     baseline: str | None
     sides: list[Side]
-    without_results: list[str] = Field(description="Sides that were asked for, and have none.")
-    source: str | None = Field(description="Whose results the rows hold, except for runs.")
+    without_results: list[str] = Field(description="The requested sides that have no results.")
+    source: str | None = Field(description="The tool that measured the rows. Null for runs.")
     sources: list[str]
     total: int
-    shared: int = Field(description="The cases that every side has.")
-    missing: list[Gap] = Field(description="The first of the others; the rows hold them all.")
+    shared: int = Field(description="The number of cases that every side has.")
+    missing: list[IncompleteCase] = Field(description="The first 50 cases that some side lacks.")
     unmeasured_shapes: list[str]
-    memory: list[MemoryRanking] = Field(description="For hardware: own and imported figures.")
-    items: list[Row]
+    memory: list[MemoryRanking] = Field(description="Measured and imported bandwidth of hardware.")
+    items: list[ComparedCase]
     next: str | None
 
     @property
-    def figures(self) -> set[tuple[Statistic, Metric]]:
+    def statistics(self) -> set[tuple[Statistic, Metric]]:
         return {(cell.statistic, row.metric) for row in self.items for cell in row.cells.values()}

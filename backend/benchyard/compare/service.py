@@ -1,132 +1,129 @@
-"""Compares hardware classes, nodes, backends or runs against a baseline."""
+"""Builds a comparison: selects the results, matches them into cases, sorts those and pages them."""
 
 import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from benchyard.compare.matching import Match
+from benchyard.compare.matching import MatchedCase
 from benchyard.compare.memory import memory_rankings
-from benchyard.compare.schemas import Cell, Comparison, Gap, Row
+from benchyard.compare.schemas import Cell, ComparedCase, Comparison, IncompleteCase
 from benchyard.compare.selection import Selection, select
 from benchyard.compare.sides import Sides
 from benchyard.core.cases import digest
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration, format_shape
-from benchyard.results.comparing.rows import MissingReason, problem_of
+from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
 
-_MOST_GAPS = 50
+_MAX_INCOMPLETE_CASES = 50
 
 
-class Compared:
-    """Every case is matched and sorted at once; rows are worked out as they are asked for."""
+class ComparisonTable:
+    """All cases are matched and sorted at once. Their cells are computed only when requested."""
 
     def __init__(self, session: Session, inventory: Inventory, selection: Selection) -> None:
-        self._session, self._fleet, self._selection = session, inventory, selection
-        self._selected = select(session, inventory, selection)
-        found, by = self._selected.rows, selection.dimension
-        # Tools differ in method, so the rows hold one at a time. A run is what it is.
-        self._source = (
-            None if by == "run" else selection.source or next(iter(self._selected.sources), None)
-        )
-        found = [each for each in found if each.source == self._source] if self._source else found
-        self.sides = Sides(found, selection, self._selected, inventory)
-        self._titles = CaseTitles(each for own in self.sides.rows.values() for each in own)
-        titled = [(self._title(each), each) for each in self.sides.matches]
-        self._matches = sorted(titled, key=self._order)
+        self._session, self._inventory, self._selection = session, inventory, selection
+        self._selected = selected = select(session, inventory, selection)
+        # Tools differ in method, so the table holds one tool at a time. Runs are shown whole.
+        source = selection.source or next(iter(selected.sources), None)
+        self._source = source = None if selection.dimension == "run" else source
+        rows = [row for row in selected.rows if row.source == source] if source else selected.rows
+        self.sides = Sides(rows, selection, selected.named_sides, inventory)
+        self._titles = CaseTitles(chain(*self.sides.rows.values()))
+        self._order = selection.order
+        self._cases = sorted(((self._title(c), c) for c in self.sides.cases), key=self._sort_key)
 
-    def _title(self, match: Match) -> str:
-        example, fields = match.example, match.split_by
+    def _title(self, case: MatchedCase) -> str:
+        example, fields = case.example, case.split_by
         parts = [self._titles.of(example)]
         parts += [example.backend] * ("backend" in fields)
         parts += [f"threads={example.threads}"] * ("threads" in fields)
         if "node_id" in fields or "device" in fields:
-            parts.append(self._fleet.device_name(example.node_id, example.device) or "no node")
+            parts.append(self._inventory.device_name(example.node_id, example.device) or "no node")
         elif "hardware_id" in fields:
-            parts.append(self._fleet.titles.get(example.hardware_id, "no node"))
+            parts.append(self._inventory.class_titles.get(example.hardware_id, "no node"))
         return " · ".join(parts)
 
-    def _order(self, titled: tuple[str, Match]) -> tuple[Any, ...]:
-        title, match = titled
-        sort = self._selection.sort or ("worst" if self._selection.dimension == "run" else "case")
-        if sort == "case":
-            return len(match.figures) < len(self.sides.rows), _in_natural_order(title)
-        gaps = match.gaps(self.sides.baseline or "")
-        gap = min(gaps if sort == "worst" else (-each for each in gaps), default=math.inf)
-        return gap, title
+    def _sort_key(self, titled: tuple[str, MatchedCase]) -> tuple[Any, ...]:
+        title, case = titled
+        if self._order == "case":
+            return len(case.pools) < len(self.sides.rows), _natural_sort_key(title)
+        changes = case.log_speedups(self.sides.baseline or "")
+        changes = changes if self._order == "worst" else [-change for change in changes]
+        return min(changes, default=math.inf), title
 
-    def comparison(self, offset: int, limit: int) -> Comparison:
-        matches, count = [each for _, each in self._matches], len(self.sides.rows)
-        # A side with no figure at all does not count.
-        having = len({side for each in matches for side in each.figures})
-        shared = [
-            each for each in matches if len(each.figures) == (having if having > 1 else count)
-        ]
-        lacking = [pair for pair in self._matches if len(pair[1].figures) < count]
-        # A failure is news; that a case was never run is less so.
-        lacking.sort(
-            key=lambda pair: not set(pair[1].missing_reasons.values()) - {"in-cache", "multi-rank"}
-        )
-        selection, found = self._selection, self._selected.rows
-        is_of_hardware = selection.dimension == "hardware"
+    def page(self, offset: int, limit: int) -> Comparison:
+        selection, side_count, end = self._selection, len(self.sides.rows), offset + limit
+        # A side that has no value at all does not keep a case from counting as shared.
+        measured = len({side for _, case in self._cases for side in case.pools})
+        needed = measured if measured > 1 else side_count
+        incomplete = [(title, case) for title, case in self._cases if len(case.pools) < side_count]
+        # Failures come first, since they matter more than a case that was never run.
+        harmless = {"in-cache", "multi-rank"}
+        incomplete.sort(key=lambda pair: harmless.issuperset(pair[1].missing_reasons.values()))
+        memory_rows = self._selected.rows if selection.dimension == "hardware" else []
         return Comparison(
             by=selection.dimension,
             baseline=self.sides.baseline,
-            sides=self.sides.views(self._session),
+            sides=self.sides.summaries(self._session),
             without_results=self.sides.without_results,
             source=self._source,
             sources=self._selected.sources,
-            total=len(matches),
-            shared=len(shared),
-            missing=[Gap(case=title, absent=self._absent(m)) for title, m in lacking[:_MOST_GAPS]],
+            total=len(self._cases),
+            shared=sum(len(case.pools) == needed for _, case in self._cases),
+            missing=[
+                IncompleteCase(case=title, absent=self._absent(case))
+                for title, case in incomplete[:_MAX_INCOMPLETE_CASES]
+            ],
             unmeasured_shapes=list(map(format_shape, self._selected.unmeasured_shapes)),
-            memory=memory_rankings(found, selection.kernel, self._fleet) if is_of_hardware else [],
-            items=[self._row(*pair) for pair in self._matches[offset : offset + limit]],
-            next=str(offset + limit) if offset + limit < len(matches) else None,
+            memory=memory_rankings(memory_rows, selection.kernel, self._inventory),
+            items=[self._compare(*titled) for titled in self._cases[offset:end]],
+            next=str(end) if end < len(self._cases) else None,
         )
 
-    def rows(self) -> Iterator[Row]:
-        return (self._row(*pair) for pair in self._matches)
+    def all_cases(self) -> Iterator[ComparedCase]:
+        return (self._compare(*titled) for titled in self._cases)
 
-    def _absent(self, match: Match) -> dict[str, MissingReason]:
-        lacking = (side for side in self.sides.rows if side not in match.figures)
-        return {side: match.missing_reasons.get(side, "missing") for side in lacking}
+    def _absent(self, case: MatchedCase) -> dict[str, MissingReason]:
+        lacking = (side for side in self.sides.rows if side not in case.pools)
+        return {side: case.missing_reasons.get(side, "missing") for side in lacking}
 
-    def _row(self, title: str, match: Match) -> Row:
-        example, baseline, cells = match.example, self.sides.baseline or "", {}
-        for side, figure in match.figures.items():
-            (value, low, high), row = figure.value_and_interval(), figure.representative
-            speedup = match.speedup(side, baseline) if side != baseline else None
+    def _compare(self, title: str, case: MatchedCase) -> ComparedCase:
+        baseline, cells = case.pools.get(self.sides.baseline or ""), {}
+        for side, pool in case.pools.items():
+            (value, low, high), row = pool.value_and_interval(), pool.median_row
+            change = baseline and pool is not baseline and pool.estimate.minus(baseline.estimate)
             cells[side] = Cell(
                 value=value,
                 statistic=row.statistic,
                 low=low,
                 high=high,
-                speedup=Speedup.of(speedup) if speedup else None,
+                speedup=Speedup.of(change) if change else None,
                 how=describe_configuration(row),
-                results=len(figure.rows),
+                results=len(pool.rows),
                 flags=row.flags,
                 series_id=row.series_id,
                 job_id=row.job_id,
             )
-        return Row(
+        return ComparedCase(
             key=digest(title)[:12],
             case=title,
-            workload=example.workload,
-            name=example.name,
-            params=problem_of(example),
-            metric=example.metric,
+            workload=case.example.workload,
+            name=case.example.name,
+            params=case.example.problem_params,
+            metric=case.example.metric,
             cells=cells,
-            absent=self._absent(match),
+            absent=self._absent(case),
         )
 
 
 @lru_cache(maxsize=4096)
-def _in_natural_order(title: str) -> list[Any]:
-    """batch=2 comes before batch=16."""
+def _natural_sort_key(title: str) -> list[Any]:
+    """Sort batch=2 before batch=16."""
     parts = re.split(r"([0-9]{1,18})", title)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,1 +1,1 @@
-"""A device's limits: how it scales with a parameter, and its roofline."""
+"""A device's limits: how its speed scales with a parameter, and its roofline."""

@@ -1,13 +1,13 @@
-"""A rate against a swept parameter, with a line for each way of running it."""
+"""Speed against a swept parameter, with a line for each machine and configuration."""
 
 import json
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise, permutations
 from statistics import mode
-from typing import Any, Literal
+from typing import Literal
 
-import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
@@ -15,64 +15,62 @@ from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
 from benchyard.core.figures import Statistic, figure_heading
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import as_text
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import Series, StoredResult
-from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_beside
-from benchyard.results.comparing import queries
+from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_params, line_params
 from benchyard.results.comparing.inventory import Inventory, device_key
-from benchyard.results.comparing.labels import tool_label, words
+from benchyard.results.comparing.labels import format_params, tool_label
+from benchyard.results.comparing.latest import latest_rows
 from benchyard.results.comparing.pooling import Pool
-from benchyard.results.comparing.problems import automatic_fields, measured_json
-from benchyard.results.comparing.rows import ResultRow, grouped
+from benchyard.results.comparing.problems import measured_json
+from benchyard.results.comparing.queries import result_rows
+from benchyard.results.comparing.rows import ResultRow, grouped, keep_by_params
 from benchyard.results.comparing.schemas import Names, OptionalRunId, Text
-from benchyard.results.comparing.stale import clean_then_newest, in_service
+from benchyard.results.comparing.stale import clean_then_newest, drop_retired
+from benchyard.results.filter import ResultFilter
 
-# With more lines than this, who overtakes whom is no longer a short list.
-_MOST_RIVALS = 8
-_BLIND_MARGIN = 1.1  # Stands in for the interval that a single process lacks.
+_MAX_LINES_FOR_CROSSOVERS = 8  # With more lines, the list of crossovers is too long to read.
+_ASSUMED_MARGIN = 1.1  # Replaces the interval of a result with one process, which has none.
 _LARGEST_NUMBER = 2**63  # A whole number beyond this is shown as text, since no axis can place it.
 _CPU_CACHES = {"L1": "level1_cache_bytes", "L2": "level2_cache_bytes"}
 
 
 class ScalingQuery(BaseModel):
-    sweep: Text = Field("", description="A key from `sweeps`. Otherwise the longest that fits.")
+    sweep: Text = Field("", description="A key from `sweeps`. Defaults to the longest that fits.")
     workload: Text = ""
     parameter: Text = ""
-    name: Text = Field("", description="Of a result, such as triad.")
-    by: Literal["hardware", "node"] = Field("hardware", description="What a line stands for.")
+    name: Text = Field("", description="A result's name, such as triad.")
+    by: Literal["hardware", "node"] = Field("hardware", description="What each line represents.")
     hardware: Names = []
     node: Names = []
     backend: Names = []
-    run: OptionalRunId = Field(None, description="Otherwise each series' latest result.")
+    run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
 
 
 class ScalingPoint(BaseModel):
     x: float | str
-    footprint_bytes: int | None = Field(
-        description="Of STREAM's arrays, where it is swept by size."
-    )
+    footprint_bytes: int | None = Field(description="The size of STREAM's arrays, if it is swept.")
     value: float
-    low: float | None = Field(description="Of its 95% interval.")
+    low: float | None = Field(description="The low end of the value's 95% interval.")
     high: float | None
     flags: list[str]
     series_id: int
-    statistic: Statistic = Field(description="The median, unless another tool printed it.")
+    statistic: Statistic = Field(description="The median, unless a tool printed another statistic.")
 
 
 class ScalingLine(BaseModel):
     label: str
     hardware_id: int
     node_id: str | None
-    caches: dict[str, int] = Field(description="Bytes at each level, for its threads.")
+    caches: dict[str, int] = Field(description="The bytes of each cache that its threads can use.")
     points: list[ScalingPoint]
 
 
 class Crossover(BaseModel):
-    """The first line is behind at `after`, and ahead from `at` to the end."""
+    """`line` is the slower of the two at `after`, and the faster from `at` onwards."""
 
     line: str
     overtakes: str
@@ -89,12 +87,11 @@ class Scaling(BaseModel):
     crossovers: list[Crossover] = []
 
     @property
-    def figures(self) -> set[tuple[Statistic, Metric]]:
-        points = (point for line in self.lines for point in line.points)
-        return {(point.statistic, self.metric) for point in points if self.metric}
+    def statistics(self) -> set[tuple[Statistic, Metric | None]]:
+        return {(point.statistic, self.metric) for line in self.lines for point in line.points}
 
     def by_x(self) -> list[tuple[float | str, list[ScalingPoint | None]]]:
-        """Each value of the parameter, with each line's point there."""
+        """List each value of the parameter, with each line's point at that value."""
         lines = [{point.x: point for point in line.points} for line in self.lines]
         xs = sorted({x for line in lines for x in line}, key=_numbers_first)
         return [(x, [line.get(x) for line in lines]) for x in xs]
@@ -105,119 +102,98 @@ def _numbers_first(x: float | str) -> tuple[bool, float | str]:
 
 
 def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scaling:
-    given: list[tuple[Any, list[Any]]] = [
-        (Series.hardware_id, [inventory.hardware(name).id for name in query.hardware]),
-        (Series.node_id, [inventory.node(name).id for name in query.node]),
-        (Series.backend, query.backend),
-    ]
-    conditions = [column.in_(values) for column, values in given if values]
-    if query.run:
-        in_run = sa.select(StoredResult.series_id).filter_by(
-            run_id=fetch(session, Run, query.run).id
-        )
-        conditions.append(Series.id.in_(in_run.correlate(None)))
-    sweeps = find_sweeps(session, conditions)
-    fitting = [
-        each
-        for each in sweeps
-        if query.sweep in ("", each.key)
-        if query.workload in ("", each.workload) and query.parameter in ("", each.parameter)
-    ]
-    if not fitting:
-        if query.sweep and not conditions:
+    wanted = ResultFilter(
+        hardware_ids=[inventory.find_class_id(name) for name in query.hardware] or None,
+        node_ids=[inventory.find_node(name).id for name in query.node] or None,
+        backends=query.backend or None,
+        run_ids=[fetch(session, Run, query.run).id] if query.run else None,
+    )
+    sweeps = find_sweeps(session, wanted)
+    for sweep in sweeps:
+        is_named = query.sweep in ("", sweep.key) and query.workload in ("", sweep.workload)
+        if is_named and query.parameter in ("", sweep.parameter):
+            break
+    else:
+        if query.sweep and wanted == ResultFilter():
             raise NotFound(f"There is no sweep {quote(query.sweep)}.")
         return Scaling(sweeps=sweeps)
-    sweep = fitting[0]
     name = next(each for each in (query.name, "triad", *sweep.names) if each in sweep.names)
-    conditions += [Series.workload == sweep.workload, Series.name == name]
+    wanted = replace(wanted, workloads=[sweep.workload], names=[name])
     if query.run:
-        found = queries.of_runs(session, [query.run], *conditions)
+        rows = [row for row in result_rows(session, wanted) if not row.missing_reason]
     else:
-        found = queries.latest(session, *conditions)
-        found = found if query.node else in_service(found, inventory)
-    on_sweep = {
-        each.params_json
-        for each in {each.params_json: each for each in found}.values()
-        if sweep.parameter in each.params
-        if fixed_beside(sweep.workload, each.params, sweep.parameter) == sweep.fixed
-    }
-    found = [each for each in found if not each.missing_reason and each.params_json in on_sweep]
+        rows = latest_rows(session, wanted)
+        rows = rows if query.node else drop_retired(rows, inventory)
+    if not (rows := keep_by_params(rows, lambda row: _is_on(sweep, row))):
+        return Scaling(sweeps=sweeps, sweep=sweep, name=name)
     # Results that were posted under one name may be times on one machine and rates on another.
-    metric = mode(each.metric for each in found) if found else None
-    found = [each for each in found if each.metric == metric]
-    lines = _lines(found if query.run else _newest(found), sweep, query.by, inventory)
-    return Scaling(
-        sweeps=sweeps,
-        sweep=sweep,
-        name=name,
-        metric=metric,
-        lines=lines,
-        crossovers=_crossovers(lines, metric) if len(lines) <= _MOST_RIVALS else [],
-    )
+    metric = mode(row.metric for row in rows)
+    rows = [row for row in rows if row.metric == metric]
+    lines = _lines(rows if query.run else _newest(rows), sweep, query.by == "node", inventory)
+    view = Scaling(sweeps=sweeps, sweep=sweep, name=name, metric=metric, lines=lines)
+    view.crossovers = _crossovers(lines, metric) if len(lines) <= _MAX_LINES_FOR_CROSSOVERS else []
+    return view
 
 
-def _newest(found: Sequence[ResultRow]) -> list[ResultRow]:
-    """A STREAM kernel has a series for each set of kernels that it ran in. One of them counts."""
+def _is_on(sweep: Sweep, row: ResultRow) -> bool:
+    fixed = fixed_params(sweep.workload, row.params, sweep.parameter)
+    return sweep.parameter in row.params and fixed == sweep.fixed
 
-    def measurement(each: ResultRow) -> Hashable:
-        if each.is_imported or each.workload != STREAM.name:
-            return each.series_id
-        place = each.node_id, each.device, each.hardware_id
-        return *place, each.backend, measured_json(each.workload, each.params_json)
 
-    return [max(same, key=clean_then_newest) for same in grouped(found, measurement)]
+def _newest(rows: Sequence[ResultRow]) -> list[ResultRow]:
+    """A STREAM kernel has a series for each set of kernels that it ran with. Keep the newest."""
+
+    def measurement(row: ResultRow) -> Hashable:
+        if row.is_imported or row.workload != STREAM.name:
+            return row.series_id
+        params = measured_json(row.workload, row.params_json)
+        return row.node_id, row.device, row.hardware_id, row.backend, params
+
+    return [max(same, key=clean_then_newest) for same in grouped(rows, measurement)]
 
 
 def _lines(
-    found: Sequence[ResultRow], sweep: Sweep, by: str, inventory: Inventory
+    rows: Sequence[ResultRow], sweep: Sweep, is_by_node: bool, inventory: Inventory
 ) -> list[ScalingLine]:
-    of_a_line = {"threads", *automatic_fields(sweep.workload)} - {sweep.parameter}
-
     @cache
-    def words_of_line(params_json: str, is_on_gpu: bool) -> str:
-        names = of_a_line - {"threads"} if is_on_gpu else of_a_line
+    def settings(params_json: str, is_on_gpu: bool) -> str:
+        names = line_params(sweep.workload) - {sweep.parameter, "threads" if is_on_gpu else ""}
         params = json.loads(measured_json(sweep.workload, params_json))
-        return words({k: v for k, v in params.items() if k in names and v != "auto"})
+        return format_params({k: v for k, v in params.items() if k in names and v != "auto"})
 
-    def settled(row: ResultRow) -> str:
-        """The parameters that belong to its line."""
-        return words_of_line(row.params_json, row.device.startswith("gpu"))
+    def line_of(row: ResultRow) -> Hashable:
+        node = device_key(row.node_id, row.device) if is_by_node else ""
+        how = row.source, row.backend, settings(row.params_json, row.is_on_gpu)
+        return row.hardware_id, node, how
 
-    def line_of(row: ResultRow) -> tuple[Any, ...]:
-        node = device_key(row.node_id, row.device) if by == "node" else ""
-        return row.hardware_id, node, row.source, row.backend, settled(row)
-
-    groups = grouped(found, line_of)
     lines = []
-    for own in groups:
-        first = own[0]
-        place = (
-            inventory.location_of(first) if by == "node" else inventory.titles[first.hardware_id]
-        )
-        tool = tool_label(first)
+    for own in grouped(rows, line_of):
+        at_each_x = grouped(own, lambda row: as_text(row.params[sweep.parameter]))
+        if len(at_each_x) == 1:  # This machine did not sweep the parameter.
+            continue
+        first, tool = own[0], tool_label(own[0])
+        title = inventory.class_titles[first.hardware_id]
+        machine = inventory.location_of(first) if is_by_node else title
         if first.statistic != "median":
             tool += f", {figure_heading(first.statistic, first.metric).lower()}"
-        how = [first.backend, settled(first), f"({tool})" * first.is_imported]
-        node = inventory.nodes.get(first.node_id or "")
-        devices = [each for each in node.devices if each.name == first.device] if node else []
-        at_each_x = grouped(own, lambda each: as_text(each.params[sweep.parameter]))
-        points = [_point(each, sweep) for each in at_each_x]
-        lines.append(
-            ScalingLine(
-                label=f"{place} · {' '.join(filter(None, how))}".removesuffix(" · "),
-                hardware_id=first.hardware_id,
-                node_id=first.node_id if by == "node" else None,
-                caches=_caches(devices[0], first.params.get("threads", 1)) if devices else {},
-                points=sorted(points, key=lambda each: _numbers_first(each.x)),
-            )
+        how = first.backend, settings(first.params_json, first.is_on_gpu)
+        details = " ".join(filter(None, [*how, f"({tool})" * first.is_imported]))
+        device = inventory.devices.get((first.node_id, first.device))
+        points = (_point(group, sweep) for group in at_each_x)
+        line = ScalingLine(
+            label=f"{machine} · {details}".removesuffix(" · "),
+            hardware_id=first.hardware_id,
+            node_id=first.node_id if is_by_node else None,
+            caches=_cache_sizes(device, first.params.get("threads", 1)) if device else {},
+            points=sorted(points, key=lambda point: _numbers_first(point.x)),
         )
-    # A lone point is a case that was not swept.
-    return sorted((each for each in lines if len(each.points) > 1), key=lambda each: each.label)
+        lines.append(line)
+    return sorted(lines, key=lambda line: line.label)
 
 
-def _point(found: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
-    figure = Pool(found)
-    (value, low, high), row = figure.value_and_interval(), figure.representative
+def _point(rows: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
+    pool = Pool(rows)
+    (value, low, high), row = pool.value_and_interval(), pool.median_row
     x, footprint = row.params[sweep.parameter], None
     is_number = type(x) is float or (type(x) is int and abs(x) < _LARGEST_NUMBER)
     is_size = (sweep.workload, sweep.parameter) == (STREAM.name, "elements")
@@ -236,7 +212,7 @@ def _point(found: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
     )
 
 
-def _caches(device: Device, threads: int) -> dict[str, int]:
+def _cache_sizes(device: Device, threads: int) -> dict[str, int]:
     if device.gpu:
         return {"L2": device.gpu.l2_cache_bytes} if device.gpu.l2_cache_bytes else {}
     capacity = device.node.capacity
@@ -247,28 +223,30 @@ def _caches(device: Device, threads: int) -> dict[str, int]:
         private = sizes.keys() & _CPU_CACHES
     else:
         private = sizes.keys() - {"L2"}
-    # Threads take a core each before any takes two, and a core's own caches serve it alone.
+    # Each thread gets its own core while there are enough, and uses only its private caches.
     share = min(1, threads / (device.hardware_class.hardware.cores or capacity["threads"]))
     return {level: int(size * share) if level in private else size for level, size in sizes.items()}
 
 
-def _crossovers(lines: Sequence[ScalingLine], metric: Metric | None) -> list[Crossover]:
-    """Only where the one is clearly behind somewhere before, and clearly ahead somewhere after."""
+def _crossovers(lines: Sequence[ScalingLine], metric: Metric) -> list[Crossover]:
+    """A line must be significantly slower somewhere before, and significantly faster after."""
+    lower_is_better = unit_of(metric).lower_is_better
 
-    def is_clearly_ahead(one: ScalingPoint, other: ScalingPoint) -> bool:
-        high, low = (other, one) if metric == "seconds" else (one, other)
-        return (high.low or high.value / _BLIND_MARGIN) > (low.high or low.value * _BLIND_MARGIN)
+    def is_clearly_faster(one: ScalingPoint, other: ScalingPoint) -> bool:
+        top, bottom = (other, one) if lower_is_better else (one, other)
+        floor = top.low or top.value / _ASSUMED_MARGIN
+        return floor > (bottom.high or bottom.value * _ASSUMED_MARGIN)
 
     found = []
     for line, rival in permutations(lines, 2):
-        theirs = {each.x: each for each in rival.points}
+        theirs = {point.x: point for point in rival.points}
         both = [(p, theirs[p.x]) for p in line.points if p.x in theirs and not isinstance(p.x, str)]
-        is_ahead = [(one.value > other.value) != (metric == "seconds") for one, other in both]
-        turns = [at for at, pair in enumerate(pairwise(is_ahead), 1) if pair == (False, True)]
-        if turns and all(is_ahead[turns[-1] :]):
-            before, after = both[: turns[-1]], both[turns[-1] :]
-            was_behind = any(is_clearly_ahead(other, one) for one, other in before)
-            if was_behind and any(is_clearly_ahead(*pair) for pair in after):
+        is_faster = [(one.value > other.value) != lower_is_better for one, other in both]
+        flips = [at for at, pair in enumerate(pairwise(is_faster), 1) if pair == (False, True)]
+        if flips and all(is_faster[flips[-1] :]):
+            before, after = both[: flips[-1]], both[flips[-1] :]
+            was_slower = any(is_clearly_faster(other, one) for one, other in before)
+            if was_slower and any(is_clearly_faster(*pair) for pair in after):
                 span = {"after": before[-1][0].x, "at": after[0][0].x}
                 found.append(Crossover(line=line.label, overtakes=rival.label, **span))
     return found

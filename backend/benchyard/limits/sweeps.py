@@ -1,19 +1,17 @@
-"""Finds the parameters that have been swept."""
+"""Finds the sweeps: sets of series that differ in one parameter only."""
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
-import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
-from benchyard.core.catalogue import WORKLOADS
-from benchyard.db.tables.results import Series
-from benchyard.results.comparing.labels import words
-from benchyard.results.comparing.problems import measured_json, measured_params
+from benchyard.results.comparing import problems
+from benchyard.results.comparing.labels import format_params
+from benchyard.results.comparing.queries import cases_by_class
+from benchyard.results.filter import ResultFilter
 
 
 class Sweep(BaseModel):
@@ -26,49 +24,41 @@ class Sweep(BaseModel):
 
     @property
     def title(self) -> str:
-        return f"{self.workload} by {self.parameter}: {words(self.fixed)}".removesuffix(": ")
+        fixed = format_params(self.fixed)
+        return f"{self.workload} by {self.parameter}: {fixed}".removesuffix(": ")
 
 
-def fixed_beside(workload: str, params: dict[str, Any], parameter: str) -> dict[str, Any]:
-    """Threads belong to a line. Defaults go unsaid, as they may in another tool's file."""
-    fields = WORKLOADS[workload].fields if workload in WORKLOADS else {}
-    return {
-        name: value
-        for name, value in measured_params(workload, params).items()
-        if name not in (parameter, "threads")
-        # The size that `auto` gives differs between nodes, and so belongs to a line as well.
-        if name not in fields or fields[name].default not in (value, "auto")
-    }
+def line_params(workload: str) -> set[str]:
+    """The parameters that differ between nodes, and so distinguish the lines of one sweep."""
+    return {"threads", *problems.automatic_params(workload)}
 
 
-def find_sweeps(session: Session, conditions: Sequence[Any]) -> list[Sweep]:
-    """Wherever one class has results that differ in one parameter alone. The longest come first."""
-    firsts = (
-        sa.select(sa.func.min(Series.id))
-        .where(*conditions)
-        .group_by(Series.key, Series.hardware_id)
-    )
-    columns = Series.workload, Series.name, Series.backend, sa.cast(Series.params, sa.Text)
+def fixed_params(workload: str, params: dict[str, Any], swept: str) -> dict[str, Any]:
+    """The parameters that identify a sweep. Defaults are left out, as another tool's file may."""
+    stated = problems.without_defaults(workload, problems.measured_params(workload, params))
+    varying = {swept, *line_params(workload)}
+    return {name: value for name, value in stated.items() if name not in varying}
+
+
+def find_sweeps(session: Session, wanted: ResultFilter) -> list[Sweep]:
+    """A sweep needs two points on one hardware class and backend. The longest comes first."""
     cases: dict[tuple[Any, ...], list[str]] = defaultdict(list)
-    query = sa.select(*columns, Series.hardware_id).where(Series.id.in_(firsts.correlate(None)))
-    for workload, name, backend, text, hardware_id in session.execute(query.order_by(Series.id)):
-        cases[workload, backend, measured_json(workload, text), hardware_id].append(name)
+    for workload, name, backend, text, hardware_id in cases_by_class(session, wanted):
+        cases[workload, backend, problems.measured_json(workload, text), hardware_id].append(name)
     lines: dict[tuple[Any, ...], list[tuple[dict[str, Any], list[str]]]] = defaultdict(list)
     for (workload, backend, text, hardware_id), names in cases.items():
         params = json.loads(text)
         pairs = [f"{name}={value}" for name, value in params.items()]
-        for index, parameter in enumerate(params):
-            if not isinstance(params[parameter], list):
-                rest = (*pairs[:index], *pairs[index + 1 :])
-                lines[workload, parameter, backend, hardware_id, rest].append((params, names))
+        for index, swept in enumerate(params):
+            if not isinstance(params[swept], list):
+                others = (*pairs[:index], *pairs[index + 1 :])
+                lines[workload, swept, backend, hardware_id, others].append((params, names))
     sweeps: dict[str, Sweep] = {}
-    for (workload, parameter, *_), points in sorted(lines.items(), key=lambda each: -len(each[1])):
+    for (workload, swept, *_), points in sorted(lines.items(), key=lambda line: -len(line[1])):
         if len(points) > 1:
-            fixed = fixed_beside(workload, points[0][0], parameter)
-            key = digest([workload, parameter, fixed])[:12]
-            described = {"workload": workload, "parameter": parameter, "fixed": fixed}
-            sweep = sweeps.setdefault(
-                key, Sweep(key=key, **described, names=[], values=len(points))
-            )
+            fixed = fixed_params(workload, points[0][0], swept)
+            key = digest([workload, swept, fixed])[:12]
+            fields = {"key": key, "workload": workload, "parameter": swept, "fixed": fixed}
+            sweep = sweeps.setdefault(key, Sweep(**fields, names=[], values=len(points)))
             sweep.names = list(dict.fromkeys(sweep.names + [n for _, own in points for n in own]))
     return list(sweeps.values())

@@ -1,7 +1,7 @@
-"""Paired runs: two cases take turns on one device, each turn in a fresh process."""
+"""Paired runs: cases A and B alternate on one device. A round runs each in a fresh process."""
 
 from collections import defaultdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.bodies import Body
 from benchyard.core.cases import Case
-from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput, NotFound, Problem
 from benchyard.core.suites import Params, WorkloadName
 from benchyard.core.text import Label
@@ -26,21 +25,23 @@ from benchyard.jobs.queries import run_summary, summarise_runs
 from benchyard.jobs.requests import Tags
 from benchyard.jobs.schemas import RunSummary
 from benchyard.jobs.submission import queue_run
-from benchyard.results.comparing import queries
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.labels import words
+from benchyard.results.comparing.labels import format_params
 from benchyard.results.comparing.missing import result_names
+from benchyard.results.comparing.problems import without_defaults
+from benchyard.results.comparing.queries import result_rows
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.comparing.schemas import Speedup
+from benchyard.results.filter import ResultFilter
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import pairs
 
 Outcome = Literal["waiting", "decided", "inconclusive", "failed"]
-Rounds = list[tuple[ResultRow, ResultRow]]  # A's and B's result in each.
+Rounds = list[tuple[ResultRow, ResultRow]]  # A's and B's result in each round.
 
 
 class Variant(Body):
-    """What one of the two cases has for itself."""
+    """The settings that apply to only one of the two cases."""
 
     params: Params = Field({})
     backend: Label | None = None
@@ -48,12 +49,12 @@ class Variant(Body):
 
 class PairRequest(Body):
     workload: WorkloadName
-    params: Params = Field({}, description="For both cases.")
+    params: Params = Field({}, description="The parameters of both cases.")
     backend: Label = "auto"
     a: Variant = Variant()
     b: Variant = Variant()
     rounds: Annotated[int, Field(ge=pairs.FEWEST_ROUNDS, le=200)] = pairs.DEFAULT_ROUNDS
-    on: Label = Field("any", description="As for a job. One device that matches runs it all.")
+    on: Label = Field("any", description="A target. One matching device runs both cases.")
     name: Label | None = None
     tags: Tags = Field({})
 
@@ -61,12 +62,12 @@ class PairRequest(Body):
 class PairResult(BaseModel):
     name: str
     metric: Metric
-    verdict: pairs.Verdict = Field(description="Of B against A.")
-    a: float = Field(description="The geometric mean of its rounds.")
+    verdict: pairs.Verdict = Field(description="How B compares with A.")
+    a: float = Field(description="The geometric mean of A's rounds.")
     b: float
-    speedup: Speedup = Field(description="Of B over A, with its 99% interval.")
-    rounds: list[tuple[float, float]] = Field(description="A's and B's median in each.")
-    note: str | None = Field(description="How contended turns were treated, if there were any.")
+    speedup: Speedup = Field(description="B's speed divided by A's, with its 99% interval.")
+    rounds: list[tuple[float, float]] = Field(description="A's and B's median in each round.")
+    note: str | None = Field(description="How contended rounds were treated, if there were any.")
 
 
 class Pair(RunSummary):
@@ -81,13 +82,13 @@ class Pair(RunSummary):
 
 
 def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
-    cases = [_case(request, "a", request.a), _case(request, "b", request.b)]
+    cases = [_parse_case(request, "a", request.a), _parse_case(request, "b", request.b)]
     if not set(result_names(cases[0])) & set(result_names(cases[1])):
         raise BadInput.at("b.params", "the two cases have no result in common")
     return queue_run(
         session,
         [cases[side] for side in pairs.turns(request.rounds)],
-        on=targets.target_of(_device(session, request.on, cases)).address,
+        on=targets.target_of(_choose_device(session, request.on, cases)).address,
         name=request.name or f"{request.workload} pair",
         tags=request.tags,
         origin="paired",
@@ -95,27 +96,23 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
     )
 
 
-def _case(request: PairRequest, side: str, variant: Variant) -> Case:
+def _parse_case(request: PairRequest, side: str, variant: Variant) -> Case:
     params = request.params | variant.params
     if "processes" in params:
         raise BadInput.at(
-            "params.processes", "each turn is one process; ask for more rounds instead"
+            "params.processes", "each job is one process; ask for more rounds instead"
         )
+    backend = variant.backend or request.backend
     try:
-        return Case.parse(
-            request.workload, params | {"processes": 1}, variant.backend or request.backend
-        )
+        return Case.parse(request.workload, params | {"processes": 1}, backend)
     except BadInput as error:
-        own = {f"params.{name}" for name in variant.params} | (
-            {"backend"} if variant.backend else set()
-        )
-        raise BadInput(
-            [Problem(f"{side}.{at}" if at in own else at, text) for at, text in error.problems]
-        ) from None
+        own = [f"params.{name}" for name in variant.params] + ["backend"] * bool(variant.backend)
+        problems = [Problem(f"{side}.{at}" if at in own else at, why) for at, why in error.problems]
+        raise BadInput(problems) from None
 
 
-def _device(session: Session, on: str, cases: list[Case]) -> Device:
-    """Of those that match and can run both cases, one that can start soonest."""
+def _choose_device(session: Session, on: str, cases: list[Case]) -> Device:
+    """Of the matching devices that can run both cases, choose one that can start soonest."""
     nodes = all_nodes(session)
     target = targets.parse_target(session, on, nodes)
     if target.is_every:
@@ -144,30 +141,28 @@ def pair_view(session: Session, run_id: int) -> Pair:
     summary = run_summary(session, run_id)
     jobs = session.scalars(sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)).all()
     order = pairs.turns(len(jobs) // 2)
-    turn_of = {
-        job.id: (index // 2, side)
-        for index, (job, side) in enumerate(zip(jobs, order, strict=True))
-    }
+    round_and_side = {job.id: (index // 2, order[index]) for index, job in enumerate(jobs)}
     rounds: dict[str, dict[int, dict[int, ResultRow]]] = defaultdict(lambda: defaultdict(dict))
-    for each in queries.of_runs(session, [run_id]):
-        if not each.missing_reason:
-            number, side = turn_of[each.job_id or 0]
-            rounds[each.name][number][side] = each
-    # Looking early, or only at the rounds that went well, would void the interval.
-    is_whole = summary.state == "succeeded"
+    for row in result_rows(session, ResultFilter(run_ids=[run_id], counts=True)):
+        number, side = round_and_side[row.job_id or 0]
+        rounds[row.name][number][side] = row
+    # A verdict before the end, or from only the rounds that succeeded, would void the interval.
+    is_complete = summary.state == "succeeded"
     results = [
-        _result(whole, is_whole)
+        _result(complete, is_complete)
         for own in rounds.values()
-        if (whole := [(both[0], both[1]) for _, both in sorted(own.items()) if len(both) == 2])
+        if (complete := [(both[0], both[1]) for _, both in sorted(own.items()) if len(both) == 2])
     ]
     a, b = ({"backend": job.backend, **job.params} for job in jobs[:2])
+    shared = without_defaults(jobs[0].workload, {k: v for k, v in a.items() if b[k] == v})
+    implied = [("backend", "auto"), ("processes", 1)]
     is_decided = results and all(each.verdict != "inconclusive" for each in results)
     return Pair(
         **dict(summary),
         workload=jobs[0].workload,
-        shared=words({k: v for k, v in a.items() if b[k] == v != _default(jobs[0], k)}),
-        a=words({k: v for k, v in a.items() if b[k] != v}),
-        b=words({k: v for k, v in b.items() if a[k] != v}),
+        shared=format_params({k: v for k, v in shared.items() if (k, v) not in implied}),
+        a=format_params({k: v for k, v in a.items() if b[k] != v}),
+        b=format_params({k: v for k, v in b.items() if a[k] != v}),
         where=Inventory(session).device_name(
             jobs[0].target_node_id, jobs[0].target.rpartition(":")[2]
         ),
@@ -177,20 +172,14 @@ def pair_view(session: Session, run_id: int) -> Pair:
     )
 
 
-def _default(job: Job, name: str) -> Any:
-    fields = WORKLOADS[job.workload].fields if job.workload in WORKLOADS else {}
-    defaults = {name: field.default for name, field in fields.items()}
-    return (defaults | {"backend": "auto", "processes": 1}).get(name)
-
-
 def _outcome(run: RunSummary, is_decided: bool) -> Outcome:
     if not run.is_finished:
         return "waiting"
     return "failed" if run.state == "failed" else "decided" if is_decided else "inconclusive"
 
 
-def _fair_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
-    """The clean rounds, or on a busy machine those in which both turns were contended."""
+def _comparable_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
+    """Keep the clean rounds, or on a busy machine those in which both cases were contended."""
     clean = [(a, b) for a, b in rounds if not (a.is_contended or b.is_contended)]
     if len(clean) == len(rounds):
         return rounds, None
@@ -199,20 +188,20 @@ def _fair_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
         return clean, f"{disturbed}, which do not count."
     busy = [(a, b) for a, b in rounds if a.is_contended and b.is_contended]
     if len(busy) >= pairs.FEWEST_ROUNDS:
-        return busy, f"{disturbed}. The {len(busy)} in which both turns were disturbed count."
+        return busy, f"{disturbed}. The {len(busy)} in which both cases were disturbed count."
     return [], f"{disturbed}, so too few are left for a verdict."
 
 
-def _result(rounds: Rounds, is_whole: bool) -> PairResult:
-    fair, note = _fair_rounds(rounds)
-    levels = [(a.level, b.level) for a, b in fair or rounds]
-    verdict, change = pairs.ratio(levels)
+def _result(rounds: Rounds, is_complete: bool) -> PairResult:
+    comparable, note = _comparable_rounds(rounds)
+    log_speeds = [(a.log_speed, b.log_speed) for a, b in comparable or rounds]
+    verdict, change = pairs.ratio(log_speeds)
     name, metric = rounds[0][0].name, rounds[0][0].metric
-    a, b = (unit_of(metric).from_log_speed(mean(side)) for side in zip(*levels, strict=True))
+    a, b = (unit_of(metric).from_log_speed(mean(side)) for side in zip(*log_speeds, strict=True))
     return PairResult(
         name=name,
         metric=metric,
-        verdict=verdict if is_whole and fair else "inconclusive",
+        verdict=verdict if is_complete and comparable else "inconclusive",
         a=a,
         b=b,
         speedup=Speedup.of(change, pairs.CONFIDENCE),

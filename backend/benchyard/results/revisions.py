@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
 from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.comparing.latest import store_latest_rows
 
 # For each of these columns of a series, the flags that disqualify a valid result.
 _DISQUALIFYING_FLAGS = {
@@ -31,7 +32,7 @@ def _update(among: sa.ColumnElement[bool], is_addition: bool) -> sa.Update:
         values[column] = (
             sa.func.coalesce(latest, getattr(Series, column)) if is_addition else latest
         )
-    return sa.update(Series).where(among).values(values)
+    return sa.update(Series).where(among).values(values).returning(Series.id, Series.node_id)
 
 
 # Series are always locked in the order of their ids, so that two writers cannot deadlock.
@@ -62,9 +63,11 @@ def revise_series(
         # for the lock would therefore miss the results of the writer that it waited for.
         _LOCK.run(session, series_ids)
     if added_since:
-        _AFTER_ADDITION.run(session, series_ids, since=added_since)
+        revised = _AFTER_ADDITION.run(session, series_ids, since=added_since)
     else:
-        _AFTER_ANY_CHANGE.run(session, series_ids)
+        revised = _AFTER_ANY_CHANGE.run(session, series_ids)
+    if of_nodes := [series_id for series_id, node_id in revised.all() if node_id]:
+        store_latest_rows(session, of_nodes)
 
 
 def first_revision(

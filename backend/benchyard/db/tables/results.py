@@ -82,6 +82,8 @@ class Series(Table):
     latest_result_id: Mapped[int | None]
     latest_non_repeat_id: Mapped[int | None]
     latest_clean_id: Mapped[int | None]
+    # For a node's series, a copy of what comparisons read; see results/comparing/latest.py.
+    latest_row: Mapped[str | None] = mapped_column(deferred=True)
 
     node: Mapped[Node | None] = relationship(lazy="joined")
     hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")

@@ -1,1 +1,13 @@
-"""Reads results for every kind of comparison, and decides which are comparable."""
+"""What compare, checks, pairs, limits and acceptance share: which results may be compared.
+
+A comparison goes through these steps, and each feature takes those that it needs:
+
+1. `queries` reads results as `rows.ResultRow`. `latest` reads each series' latest result, and
+   `missing` adds a row for each result that a job failed to produce.
+2. `problems` gives each row a key. Only rows with the same key are compared.
+3. `aligning` merges different spellings of one problem, such as `threads=all` and `threads=32`.
+4. `stale` drops the rows that a newer result has superseded.
+5. `pooling` reduces the rows of several nodes to one value with a confidence interval.
+
+`inventory` and `labels` supply the names of nodes and cases for the reply.
+"""

@@ -1,6 +1,6 @@
 """How the software and settings behind some results differ from those behind others."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
@@ -11,6 +11,8 @@ from benchyard.core.differences import Facts, environment_differences
 from benchyard.db.tables.results import Environment
 from benchyard.results.comparing.rows import ResultRow
 
+Environments = Mapping[int | None, Facts]  # By id. An unknown id gives an empty environment.
+
 
 class ReferenceDifference(BaseModel):
     """A fact of the environment whose value is not that of the baseline or the class."""
@@ -20,16 +22,10 @@ class ReferenceDifference(BaseModel):
     reference: str
 
 
-def load_environments(session: Session, rows: Iterable[ResultRow]) -> dict[int | None, Facts]:
-    ids = {each.environment_id for each in rows} - {None}
+def load_environments(session: Session, rows: Iterable[ResultRow]) -> Environments:
+    ids = {row.environment_id for row in rows} - {None}
     query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(ids))
     return defaultdict(dict, session.execute(query).all())
-
-
-def most_common_facts(environments: Iterable[Facts]) -> dict[str, str]:
-    counts = Counter(fact for facts in environments for fact in facts.items())
-    ranked = sorted((count, name, value) for (name, value), count in counts.items() if value)
-    return {name: value for _, name, value in ranked}
 
 
 def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:
@@ -40,17 +36,15 @@ def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:
 
 
 def changes(
-    environments: Mapping[int | None, Facts],
-    rows: Iterable[ResultRow],
-    before: Iterable[ResultRow],
+    environments: Environments, rows: Iterable[ResultRow], before: Iterable[ResultRow]
 ) -> list[ReferenceDifference]:
-    """Between two sets of results, each of which may have run under several environments."""
+    """Compare two sets of results, each of which may have run under several environments."""
 
-    def values(side: Iterable[ResultRow]) -> dict[str, str]:
+    def joined_facts(side: Iterable[ResultRow]) -> Facts:
         seen: dict[str, set[str]] = defaultdict(set)
-        for environment_id in {each.environment_id for each in side}:
+        for environment_id in {row.environment_id for row in side}:
             for name, value in environments[environment_id].items():
                 seen[name] |= {value} if value else set()
-        return {name: ", ".join(sorted(each)) for name, each in seen.items()}
+        return {name: ", ".join(sorted(values)) for name, values in seen.items()}
 
-    return differences(values(rows), values(before))
+    return differences(joined_facts(rows), joined_facts(before))

@@ -1,13 +1,13 @@
 """The nodes and hardware classes, loaded once for a request."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property
 
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import NotFound, quote
-from benchyard.db.tables.fleet import CPU, Device, HardwareClass, Node
+from benchyard.db.tables.fleet import CPU, Device, Node
 from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.results.comparing.rows import ResultRow
@@ -17,51 +17,55 @@ class Inventory:
     def __init__(self, session: Session) -> None:
         self.classes = {each.id: each for each in all_classes(session)}
         self.nodes = {node.id: node for node in all_nodes(session)}
-        self.titles = {each.id: each.title for each in self.classes.values()}
-        self._namesakes = Counter(node.hostname for node in self.nodes.values())
+        self.class_titles = {each.id: each.title for each in self.classes.values()}
+        self._hostname_counts = Counter(node.hostname for node in self.nodes.values())
+
+    @cached_property
+    def devices(self) -> dict[tuple[str | None, str], Device]:
+        """By node id and device name."""
+        return {(node.id, d.name): d for node in self.nodes.values() for d in node.devices}
 
     @cached_property
     def capacities(self) -> dict[tuple[str | None, str], str]:
-        """By node id and device name. Each is JSON, so that it can key a cache."""
-        found: dict[tuple[str | None, str], str] = {}
-        for node in self.nodes.values():
-            for device in node.devices:
-                capacity = device.gpu.capacity.model_dump() if device.gpu else node.capacity
-                found[node.id, device.name] = json.dumps(capacity)
-        return found
+        """Each device's capacity as JSON, so that it can be the key of a cache."""
+        return {
+            key: json.dumps(d.gpu.capacity.model_dump() if d.gpu else d.node.capacity)
+            for key, d in self.devices.items()
+        }
 
-    def node(self, name: str) -> Node:
-        return find_node(name, list(self.nodes.values()))
-
-    def hardware(self, name: str) -> HardwareClass:
-        """By id or title."""
-        found = [each for each in self.classes if str(each) == name]
-        found += [
-            each for each, title in self.titles.items() if title.casefold() == name.casefold()
-        ]
-        if not found:
-            raise NotFound(f"There is no hardware class {quote(name)}.")
-        return self.classes[found[0]]
-
+    @cached_property
     def members(self) -> dict[int, dict[str, Device]]:
-        """For each class, its devices that are not retired, by their keys."""
-        members: dict[int, dict[str, Device]] = defaultdict(dict)
-        for node in self.nodes.values():
-            for device in node.devices if node.duty != "retired" else ():
-                members[device.hardware_class.id][device_key(node.id, device.name)] = device
+        """Each class's devices that are not retired, by class id and device key."""
+        members: dict[int, dict[str, Device]] = {}
+        for key, device in self.devices.items():
+            if device.node.duty != "retired":
+                members.setdefault(device.hardware_class.id, {})[device_key(*key)] = device
         return members
 
+    def find_node(self, id_or_hostname: str) -> Node:
+        return find_node(id_or_hostname, list(self.nodes.values()))
+
+    def find_class_id(self, id_or_title: str) -> int:
+        titles = self.class_titles
+        found = [key for key in titles if str(key) == id_or_title]
+        found += [key for key in titles if titles[key].casefold() == id_or_title.casefold()]
+        if not found:
+            raise NotFound(f"There is no hardware class {quote(id_or_title)}.")
+        return found[0]
+
     def device_name(self, node_id: str | None, device: str = CPU) -> str:
-        """A device's name, which no other shares."""
+        """Return a name such as "box:gpu0", with part of the id if the host name is ambiguous."""
         if node_id not in self.nodes:
             return ""
         name = self.nodes[node_id].hostname
-        name += f" ({node_id[:6]})" if self._namesakes[name] > 1 else ""
-        return name if device in (CPU, "") else f"{name}:{device}"
+        name += f" ({node_id[:6]})" if self._hostname_counts[name] > 1 else ""
+        return device_key(name, device)
 
     def location_of(self, row: ResultRow) -> str:
-        return self.device_name(row.node_id, row.device) or self.titles.get(row.hardware_id, "")
+        """Name the device that measured the result, or else its hardware class."""
+        device = self.device_name(row.node_id, row.device)
+        return device or self.class_titles.get(row.hardware_id, "")
 
 
-def device_key(node_id: str | None, device: str) -> str:
-    return f"{node_id}" if device in (CPU, "") else f"{node_id}:{device}"
+def device_key(node: str | None, device: str) -> str:
+    return f"{node}" if device in (CPU, "") else f"{node}:{device}"

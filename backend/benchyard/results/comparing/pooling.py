@@ -1,4 +1,4 @@
-"""Lines results up: one row for each problem, one cell for each side. Unlike results never mix."""
+"""Reduces several results of one problem to one value with a confidence interval."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -6,6 +6,7 @@ from operator import attrgetter
 from statistics import median
 
 from benchyard.core.results import OWN_SOURCE
+from benchyard.core.units import unit_of
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts import speedups
@@ -16,53 +17,51 @@ class Pool:
 
     def __init__(self, rows: Sequence[ResultRow]) -> None:
         self.rows = rows = prefer_clean(rows) if len(rows) > 1 else rows
-        self.level = median([r.level for r in rows]) if len(rows) > 1 else rows[0].level
+        self.log_speed = median([r.log_speed for r in rows]) if len(rows) > 1 else rows[0].log_speed
         self.is_contended = rows[0].is_contended
         self._estimate: Estimate | None = None
 
     @property
     def estimate(self) -> Estimate:
-        """Worked out late, since most figures are only sorted by their level."""
+        """Computed on demand, since most pools are only sorted by their speed."""
         if self._estimate is None:
             if len(self.rows) > 1:
-                self._estimate = speedups.of_results([each.level for each in self.rows])
+                self._estimate = speedups.of_results([row.log_speed for row in self.rows])
             else:
                 self._estimate = self.rows[0].estimate
         return self._estimate
 
     @property
-    def representative(self) -> ResultRow:
-        """The result that stands for them all."""
+    def median_row(self) -> ResultRow:
         return sorted(self.rows, key=attrgetter("value"))[len(self.rows) // 2]
 
     def value_and_interval(self) -> tuple[float, float | None, float | None]:
-        """The value in its metric, and the ends of its 95% interval."""
-        first = self.rows[0]
-        level = -self.level if first.metric == "seconds" else self.level
-        low, high = Estimate(level, self.estimate.variance).interval()
-        return math.exp(level) if len(self.rows) > 1 else first.value, low, high
+        """Return the value in the rows' unit, and the ends of its 95% confidence interval."""
+        log_value = unit_of(self.rows[0].metric).speed_exponent * self.log_speed
+        low, high = Estimate(log_value, self.estimate.variance).interval()
+        return math.exp(log_value) if len(self.rows) > 1 else self.rows[0].value, low, high
 
 
-def configuration_of(row: ResultRow) -> Hashable:
-    """Results may be pooled only where this is equal."""
-    how = row.threads if row.source == OWN_SOURCE else row.params_json
-    return row.problem_key, row.backend, how
+def fastest_configuration(rows: Sequence[ResultRow]) -> Pool:
+    """Pool the results of the fastest backend and thread count that most of the devices ran.
 
-
-def _device_count(found: Iterable[ResultRow]) -> int:
-    places = set(map(attrgetter("node_id", "foreign_node_id", "device"), found))
-    return max(1, sum(bool(own or foreign) for own, foreign, _ in places))
-
-
-def fastest_configuration(found: Sequence[ResultRow]) -> Pool:
-    """The fastest way that most of the devices ran, so that no single node stands for its class.
-
-    If there is no such way, the ways that the most devices ran compete.
+    Thus no single node decides for its class. If no configuration ran on a majority, the choice is
+    among those that ran on the most devices.
     """
-    if len(found) == 1 or len(ways := grouped(found, configuration_of)) == 1:
-        return Pool(found)
-    if (devices := _device_count(found)) > 1:
-        counts = list(map(_device_count, ways))
+    if len(rows) == 1 or len(candidates := grouped(rows, _configuration)) == 1:
+        return Pool(rows)
+    if (devices := _count_devices(rows)) > 1:
+        counts = list(map(_count_devices, candidates))
         enough = min(max(counts), devices // 2 + 1)
-        ways = [own for own, count in zip(ways, counts, strict=True) if count >= enough]
-    return max(map(Pool, ways), key=attrgetter("level"))
+        candidates = [c for c, count in zip(candidates, counts, strict=True) if count >= enough]
+    return max(map(Pool, candidates), key=attrgetter("log_speed"))
+
+
+def _configuration(row: ResultRow) -> Hashable:
+    settings = row.threads if row.source == OWN_SOURCE else row.params_json
+    return row.problem_key, row.backend, settings
+
+
+def _count_devices(rows: Iterable[ResultRow]) -> int:
+    devices = set(map(attrgetter("node_id", "foreign_node_id", "device"), rows))
+    return max(1, sum(bool(node_id or foreign_id) for node_id, foreign_id, _ in devices))

@@ -1,8 +1,8 @@
-"""Says which problem a result solved. Results of the same problem may be compared.
+"""Works out which problem a result solved. Only results of the same problem are compared.
 
 A problem is a workload, a result name and the parameters that ran. The backend and the number of
-threads are ways of solving it. A size that the node chose keeps the word that asked for it, such
-as `elements=auto`, so that it matches between nodes that chose differently.
+threads are no part of it: they are its configuration. A size that the node chose stays as it was
+requested, such as `elements=auto`, so that it matches between nodes that chose different sizes.
 """
 
 import json
@@ -25,29 +25,38 @@ PARTLY_COLD = "partly-cold"
 
 
 class Problem(NamedTuple):
-    """The last three fields of a `Reading`."""
-
     key: str
     params_json: str
-    threads: str
+    threads: str  # A number, or "all".
 
 
-def automatic_fields(workload: str) -> list[str]:
-    """The parameters that a node chooses by default, apart from threads."""
-    fields = WORKLOADS[workload].fields.values() if workload in WORKLOADS else ()
-    return [each.name for each in fields if each.default == "auto" and not each.is_control]
+def default_params(workload: str) -> dict[str, Any]:
+    """Empty for another tool's workload, or one whose package is not installed."""
+    fields = WORKLOADS[workload].fields if workload in WORKLOADS else {}
+    return {name: field.default for name, field in fields.items()}
+
+
+def automatic_params(workload: str) -> list[str]:
+    """List the parameters that a node chooses by default, apart from threads."""
+    defaults = default_params(workload)
+    return [name for name in defaults if defaults[name] == "auto" and name not in CONTROLS]
+
+
+def without_defaults(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = default_params(workload)
+    return {k: v for k, v in params.items() if k not in defaults or v != defaults[k]}
 
 
 def measured_params(workload: str, params: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that affect one result. A STREAM kernel ignores which others ran with it."""
+    """Keep the parameters that affect one result. `kernels` does not affect a STREAM kernel."""
     ignored = (*CONTROLS, "kernels") if workload == STREAM.name else CONTROLS
-    found = {name: value for name, value in params.items() if name not in ignored}
-    if workload == FULLY_CONNECTED.name and found.get("cache") == "cold":
-        if found.get("rotation") == COLD_ROTATION:  # What `auto` gives, memory permitting.
-            found["rotation"] = "auto"
-        elif "rotation" not in found:
-            found["cache"] = PARTLY_COLD
-    return found
+    kept = {name: value for name, value in params.items() if name not in ignored}
+    if workload == FULLY_CONNECTED.name and kept.get("cache") == "cold":
+        if kept.get("rotation") == COLD_ROTATION:  # `auto` gives this if there is enough memory.
+            kept["rotation"] = "auto"
+        elif "rotation" not in kept:
+            kept["cache"] = PARTLY_COLD
+    return kept
 
 
 @lru_cache(maxsize=8192)
@@ -56,55 +65,45 @@ def measured_json(workload: str, params_json: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def problem_of_job(
-    workload: str, name: str, backend: str, params_json: str, asked_json: str
-) -> Problem:
-    """From the parameters that ran, and those that were asked for."""
-    params, asked = measured_params(workload, json.loads(params_json)), json.loads(asked_json)
+def of_job(workload: str, name: str, backend: str, ran_json: str, requested_json: str) -> Problem:
+    params, requested = measured_params(workload, json.loads(ran_json)), json.loads(requested_json)
     for field, value in params.items():
-        if isinstance(asked.get(field), str) and not isinstance(value, str):
-            params[field] = asked[field]
+        if isinstance(requested.get(field), str) and not isinstance(value, str):
+            params[field] = requested[field]
     threads = str(params.pop("threads", ""))
-    fields = WORKLOADS[workload].fields if workload in WORKLOADS else {}
     # Without the defaults, results from before a parameter was added still match.
-    stated = {k: v for k, v in params.items() if k not in fields or v != fields[k].default}
-    key = digest([workload, name, stated])
+    key = digest([workload, name, without_defaults(workload, params)])
     return Problem(key, json.dumps(params), ALL_THREADS if backend == GPU_BACKEND else threads)
 
 
 @lru_cache(maxsize=1024)
 def cold_successor(name: str, backend: str, params_json: str) -> str:
-    """The key of the problem that replaces a partly cold one."""
+    """Return the key of the problem that replaces a partly cold one."""
     params = json.dumps(json.loads(params_json) | {"rotation": "auto"})
-    return problem_of_job(FULLY_CONNECTED.name, name, backend, params, params).key
+    return of_job(FULLY_CONNECTED.name, name, backend, params, params).key
 
 
 @lru_cache(maxsize=16384)
-def problem_of_export(
-    workload: str, name: str, backend: str, params_json: str, stored_key: str
-) -> Problem:
-    """For another server's result. It has no job, but its key shows whether it asked for `auto`."""
-    sizes = dict.fromkeys(automatic_fields(workload), "auto")
+def of_export(workload: str, name: str, backend: str, params_json: str, stored_key: str) -> Problem:
+    """Another server's result has no job, but its key shows whether `auto` was requested."""
+    sizes = dict.fromkeys(automatic_params(workload), "auto")
     try:
-        asked = Case.parse(workload, json.loads(params_json) | sizes)
-        is_automatic = problem_key(asked, name) == stored_key
-    except BadInput:  # Its package is not installed here.
+        case = Case.parse(workload, json.loads(params_json) | sizes)
+        is_automatic = problem_key(case, name) == stored_key
+    except BadInput:  # The workload's package is not installed here.
         is_automatic = False
-    return problem_of_job(
-        workload, name, backend, params_json, json.dumps(sizes if is_automatic else {})
-    )
+    return of_job(workload, name, backend, params_json, json.dumps(sizes if is_automatic else {}))
 
 
-def problem_of_other_tool(
-    workload: str, params_json: str, stored_key: str, is_in_cache: bool
-) -> Problem:
-    """For an imported or posted result, whose key was worked out when it arrived."""
-    return Problem(stored_key, *_stated(params_json, workload == STREAM.name and not is_in_cache))
+def of_other_tool(workload: str, params_json: str, stored_key: str, is_in_cache: bool) -> Problem:
+    """An imported or posted result keeps the key that it was given on arrival."""
+    is_memory_bound = workload == STREAM.name and not is_in_cache
+    return Problem(stored_key, *_split_off_threads(params_json, is_memory_bound))
 
 
 @lru_cache(maxsize=8192)
-def _stated(params_json: str, is_beyond_cache: bool) -> tuple[str, str]:
+def _split_off_threads(params_json: str, is_memory_bound: bool) -> tuple[str, str]:
     params = json.loads(params_json)
     threads = str(params.pop("threads", ""))
-    # For STREAM, any size beyond the cache is the same problem.
-    return json.dumps(params | {"elements": "auto"} if is_beyond_cache else params), threads
+    # For STREAM, every size beyond the cache is the same problem.
+    return json.dumps(params | {"elements": "auto"} if is_memory_bound else params), threads

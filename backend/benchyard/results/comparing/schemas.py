@@ -1,4 +1,4 @@
-"""Types of the parameters in this feature's addresses. A form sends "" for what is left open."""
+"""Types of query parameters and replies. A form sends "" for a field that was left empty."""
 
 import math
 from typing import Annotated, Self
@@ -9,15 +9,12 @@ from benchyard.core.bodies import LARGEST_ID
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts.checks import DEFAULT_THRESHOLD
 
-MOST_SIDES = 100
+MAX_SIDES = 100
 DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD
 
+NO_BLANKS_OR_REPEATS = BeforeValidator(lambda items: [*filter(None, dict.fromkeys(items))])
 Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00-\x1f]*$")]
-Names = Annotated[
-    list[Text],
-    Field(max_length=MOST_SIDES),
-    BeforeValidator(lambda names: [name for name in dict.fromkeys(names) if name]),
-]
+Names = Annotated[list[Text], Field(max_length=MAX_SIDES), NO_BLANKS_OR_REPEATS]
 RunId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 OptionalRunId = Annotated[RunId | None, BeforeValidator(lambda text: text or None)]
 Percent = Annotated[
@@ -26,8 +23,8 @@ Percent = Annotated[
 
 
 class Speedup(BaseModel):
-    ratio: float = Field(description="Of speed to the baseline's: above 1 is faster.")
-    low: float | None = Field(description="Of its 95% interval; null with a single process.")
+    ratio: float = Field(description="The speed divided by the baseline's. Above 1 is faster.")
+    low: float | None = Field(description="The 95% interval's low end. Null with a single process.")
     high: float | None
 
     @classmethod
@@ -36,5 +33,5 @@ class Speedup(BaseModel):
         return cls(ratio=math.exp(estimate.level), low=low, high=high)
 
     @property
-    def is_clear(self) -> bool:
+    def is_significant(self) -> bool:
         return self.low is not None and self.high is not None and not self.low <= 1 <= self.high

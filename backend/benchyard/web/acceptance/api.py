@@ -12,10 +12,10 @@ from benchyard.web.context import Database
 router = APIRouter(tags=["comparisons"])
 
 
-class ExactRanking(service.RankingQuery, extra="forbid"): ...
+class StrictRankingQuery(service.RankingQuery, extra="forbid"): ...
 
 
 @router.get("/rankings", dependencies=[MAY_READ])
-def rank_nodes(session: Database, query: Annotated[ExactRanking, Query()]) -> service.Ranking:
-    """The nodes of a hardware class against its median, with the slow ones flagged."""
+def rank_nodes(session: Database, query: Annotated[StrictRankingQuery, Query()]) -> service.Ranking:
+    """Rank the nodes of a hardware class against its median, and flag the slow ones."""
     return service.rank_nodes(session, Inventory(session), query)

@@ -5,37 +5,43 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from benchyard.acceptance.service import RankingQuery, rank_nodes
+from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
-from benchyard.web.comparing import pages
+from benchyard.web.comparing.pages import (
+    PageQuery,
+    render_page,
+    run_options,
+)
 from benchyard.web.context import Database
 from benchyard.web.node_styles import node_styles
+from benchyard.web.templates import csv_download
 
 router = APIRouter(dependencies=[MAY_READ])
 
 
-class ShownRanking(RankingQuery, pages.Shown):
+class RankingPageQuery(RankingQuery, PageQuery):
     case: Text = ""
 
 
 @router.get("/rankings")
 def ranking_page(
-    request: Request, session: Database, query: Annotated[ShownRanking, Query()]
+    request: Request, session: Database, query: Annotated[RankingPageQuery, Query()]
 ) -> Response:
     inventory = Inventory(session)
     ranking = rank_nodes(session, inventory, query)
     case = next((each for each in ranking.cases if each.key == query.case), None)
-    in_service = inventory.members().keys() | {ranking.hardware_id}
-    return pages.page(
+    in_service = inventory.members.keys() | {ranking.hardware_id}
+    return render_page(
         request,
         "ranking",
         query,
         ranking=ranking,
         case=case,
-        classes=[each for each in pages.class_options(inventory) if int(each[0]) in in_service],
-        runs=pages.run_options(session, [query.run]),
+        classes=[(str(k), title) for k, title in inventory.class_titles.items() if k in in_service],
+        runs=run_options(session, [query.run]),
         chart=ranking_chart(ranking, case, node_styles(session)),
     )
 
@@ -59,4 +65,4 @@ def ranking_csv(session: Database, query: Annotated[RankingQuery, Query()]) -> R
         for case in ranking.cases
         if case.verdicts[index]
     )
-    return pages.spreadsheet("ranking", rows)
+    return csv_download("ranking", to_csv(rows))

@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from benchyard.checks import markdown as summaries
 from benchyard.checks import service
+from benchyard.checks.markdown import markdown
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id
 
 router = APIRouter(tags=["comparisons"])
 
 
-# A misspelt option must not change a verdict in silence.
-class ExactCheck(service.CheckOptions, extra="forbid"): ...
+# A misspelt option is refused, since ignoring it could change a verdict.
+class StrictQuery(service.CheckOptions, extra="forbid"): ...
 
 
 class CheckReply(service.Check):
@@ -21,7 +21,7 @@ class CheckReply(service.Check):
 
 
 @router.get("/checks/{run_id}", dependencies=[MAY_READ])
-def check_run(run_id: Id, session: Database, options: Annotated[ExactCheck, Query()]) -> CheckReply:
-    """Whether a run got slower. A failed, invalid or missing job never passes."""
-    check = service.check_run(session, run_id, options)
-    return CheckReply(**dict(check), markdown=summaries.markdown(check))
+def check_run(run_id: Id, session: Database, query: Annotated[StrictQuery, Query()]) -> CheckReply:
+    """Check whether a run got slower. A failed, invalid or missing job never passes."""
+    check = service.check_run(session, run_id, query)
+    return CheckReply(**dict(check), markdown=markdown(check))

@@ -1,4 +1,4 @@
-"""The charts of checks, paired runs and rankings."""
+"""The chart of a check."""
 
 from benchyard.checks.service import Check
 from benchyard.core.wording import format_change
@@ -6,16 +6,16 @@ from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
 
-_MOST_CHARTED = 20
+_MAX_SERIES = 20
 _COLOURS = {"regression": SLOWER, "improvement": FASTER}
 
 
 def check_chart(check: Check) -> Figure | None:
-    """The series that moved most."""
-    several_places = len({each.where for each in check.results}) > 1
+    """Plot the series that changed most."""
+    several_nodes = len({each.where for each in check.results}) > 1
     marks = [
         Mark(
-            f"{each.case} · {each.how.partition(' ')[0]}" + f" · {each.where}" * several_places,
+            f"{each.case} · {each.how.partition(' ')[0]}" + f" · {each.where}" * several_nodes,
             *(each.speedup, each.low, each.high),
             f"{format_change(each.speedup)}: {each.verdict}",
             _COLOURS.get(each.verdict, GREY),
@@ -25,5 +25,5 @@ def check_chart(check: Check) -> Figure | None:
         if each.speedup
     ]
     marks.sort(key=lambda mark: -max(mark.value, 1 / mark.value))
-    shown = sorted(marks[:_MOST_CHARTED], key=lambda mark: mark.value)
+    shown = sorted(marks[:_MAX_SERIES], key=lambda mark: mark.value)
     return row_charts.ratio_dots(shown, SPEEDUP_TITLE) if shown else None

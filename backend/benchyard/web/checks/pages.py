@@ -1,34 +1,42 @@
+"""The Check page, and a check as CSV or Markdown."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import Field
 
 from benchyard.checks.markdown import figures_note, markdown
 from benchyard.checks.service import CheckOptions, check_run
 from benchyard.core.errors import BadInput, NotFound
+from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.schemas import OptionalRunId, RunId
 from benchyard.web.auth import MAY_READ
 from benchyard.web.checks.charts import check_chart
-from benchyard.web.comparing import pages
+from benchyard.web.comparing.pages import (
+    Cursor,
+    PageQuery,
+    render_page,
+    run_options,
+)
 from benchyard.web.context import Database
+from benchyard.web.templates import csv_download
 
 router = APIRouter(dependencies=[MAY_READ])
 _SERIES_ON_PAGE = 100
 
 
-class ShownCheck(CheckOptions, pages.Shown):
+class CheckPageQuery(CheckOptions, PageQuery):
     run: OptionalRunId = None
-    cursor: int = Field(0, ge=0, le=10**9)
+    cursor: Cursor = 0
 
 
-class CheckOfRun(CheckOptions):
+class CheckDownloadQuery(CheckOptions):
     run: RunId
 
 
 @router.get("/checks")
 def check_page(
-    request: Request, session: Database, query: Annotated[ShownCheck, Query()]
+    request: Request, session: Database, query: Annotated[CheckPageQuery, Query()]
 ) -> Response:
     check, errors, status = None, {}, 200
     try:
@@ -37,7 +45,7 @@ def check_page(
         errors, status = dict(error.problems), 422
     except NotFound as error:
         errors, status = {"form": str(error)}, 404
-    return pages.page(
+    return render_page(
         request,
         "check",
         query,
@@ -46,17 +54,17 @@ def check_page(
         figures_note=figures_note,
         errors=errors,
         limit=_SERIES_ON_PAGE,
-        runs=pages.run_options(session, [query.run]),
+        runs=run_options(session, [query.run]),
         chart=check and check_chart(check),
     )
 
 
 @router.get("/checks/series.csv")
-def check_csv(session: Database, query: Annotated[CheckOfRun, Query()]) -> Response:
+def check_csv(session: Database, query: Annotated[CheckDownloadQuery, Query()]) -> Response:
     results = check_run(session, query.run, query).results
-    return pages.spreadsheet(f"check-{query.run}", (each.model_dump() for each in results))
+    return csv_download(f"check-{query.run}", to_csv(each.model_dump() for each in results))
 
 
 @router.get("/checks/summary.md")
-def check_markdown(session: Database, query: Annotated[CheckOfRun, Query()]) -> Response:
+def check_markdown(session: Database, query: Annotated[CheckDownloadQuery, Query()]) -> Response:
     return PlainTextResponse(markdown(check_run(session, query.run, query)))

@@ -1,3 +1,5 @@
+"""The API route that compares hardware classes, nodes, backends or runs."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -5,7 +7,7 @@ from pydantic import Field
 
 from benchyard.compare.schemas import Comparison
 from benchyard.compare.selection import Selection
-from benchyard.compare.service import Compared
+from benchyard.compare.service import ComparisonTable
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
@@ -14,11 +16,11 @@ router = APIRouter(tags=["comparisons"])
 
 
 class PagedSelection(Selection, extra="forbid"):
-    cursor: int = Field(0, ge=0, le=10**9, description="A page's `next`.")
+    cursor: int = Field(0, ge=0, le=10**9, description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=10_000)
 
 
 @router.get("/comparisons", dependencies=[MAY_READ])
 def compare(session: Database, query: Annotated[PagedSelection, Query()]) -> Comparison:
-    """Hardware classes, nodes, backends or runs against a baseline. Sorting covers all pages."""
-    return Compared(session, Inventory(session), query).comparison(query.cursor, query.limit)
+    """Compare hardware classes, nodes, backends or runs. Cases are sorted across all pages."""
+    return ComparisonTable(session, Inventory(session), query).page(query.cursor, query.limit)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
-from benchyard.compare.schemas import Comparison, MemoryRanking, Row, Side
-from benchyard.core.units import ByteUnits, axis_scale, format_metric
+from benchyard.compare.schemas import ComparedCase, Comparison, MemoryRanking, Side
+from benchyard.core.units import ByteUnits, axis_scale, format_metric, unit_of
 from benchyard.core.wording import format_ratio
 from benchyard.results.comparing.schemas import Speedup
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
@@ -12,9 +12,9 @@ from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
 from benchyard.web.node_styles import NodeStyles
 
-# Clear in the middle, so that it suits either theme.
+# The colour scale is transparent in the middle, so that it suits the light and the dark theme.
 _DIVERGING = [[0, "rgba(213,94,0,0.6)"], [0.5, "rgba(139,148,158,0.1)"], [1, "rgba(0,114,178,0.6)"]]
-_MOST_LABELLED_SIDES = 12
+_MAX_LABELLED_SIDES = 12
 
 
 def _colour(comparison: Comparison, side: Side, styles: NodeStyles) -> str:
@@ -45,15 +45,17 @@ def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
     marks = []
     for side in comparison.sides:
         if side.speedup:
-            doubts = [f"{side.shared_cases} of {comparison.total} cases"] * side.lacks_most_cases
-            label = _with_notes(side.label, doubts + side.flags)
+            coverage = [f"{side.shared_cases} of {comparison.total} cases"] * side.lacks_most_cases
+            label = _with_notes(side.label, coverage + side.flags)
             mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
             marks.append(mark._replace(is_hatched=side.lacks_most_cases))
     marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
     return row_charts.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
 
 
-def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeStyles) -> Figure:
+def case_chart(
+    comparison: Comparison, row: ComparedCase, units: ByteUnits, styles: NodeStyles
+) -> Figure:
     marks = [
         Mark(
             _with_notes(side.label, _contention(cell.flags)),
@@ -65,13 +67,13 @@ def case_chart(comparison: Comparison, row: Row, units: ByteUnits, styles: NodeS
         for side in comparison.sides
         if (cell := row.cells.get(side.key))
     ]
-    marks.sort(key=lambda mark: mark.value, reverse=row.metric != "seconds")
+    marks.sort(key=lambda mark: mark.value, reverse=not unit_of(row.metric).lower_is_better)
     divisor, unit = axis_scale(row.metric, max(mark.value for mark in marks), units)
     return row_charts.bars(marks, axis_title(row.metric, unit), divisor)
 
 
-def speedup_chart(comparison: Comparison, link_of: Callable[[Row], str]) -> Figure | None:
-    """A heat map; with one side beside the baseline, there is room for the intervals instead."""
+def speedup_chart(comparison: Comparison, link_of: Callable[[ComparedCase], str]) -> Figure | None:
+    """Draw a heat map. With only one side besides the baseline, draw dots with intervals."""
     others = [side for side in comparison.sides if side.key != comparison.baseline]
     compared = [row for row in comparison.items if any(c.speedup for c in row.cells.values())]
     if not compared:
@@ -81,34 +83,34 @@ def speedup_chart(comparison: Comparison, link_of: Callable[[Row], str]) -> Figu
     marks = []
     for row in compared:
         if speedup := row.cells[others[0].key].speedup:
-            colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_clear else GREY
+            colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_significant else GREY
             marks.append(_speedup_mark(row.case, speedup, colour, link_of(row)))
     return row_charts.ratio_dots(marks, SPEEDUP_TITLE)
 
 
-def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
+def _heat_map(compared: list[ComparedCase], sides: list[Side]) -> Figure:
     ratios = [
         [cell.speedup.ratio if cell and cell.speedup else None for cell in cells]
         for cells in ([row.cells.get(side.key) for side in sides] for row in compared)
     ]
     known = [ratio for row in ratios for ratio in row if ratio]
-    # A few extremes must not pale all the rest.
+    # The scale ends at the 85th percentile, so that a few extremes do not wash out the rest.
     sizes = sorted(abs(math.log(ratio)) for ratio in known)
-    reach = max(math.log(1.25), sizes[len(sizes) * 85 // 100])
-    ticks = row_charts.ratio_ticks([math.exp(reach)])
-    is_roomy = len(sides) <= _MOST_LABELLED_SIDES
+    limit = max(math.log(1.25), sizes[len(sizes) * 85 // 100])
+    ticks = row_charts.ratio_ticks([math.exp(limit)])
+    has_labels = len(sides) <= _MAX_LABELLED_SIDES
     trace = {
         "type": "heatmap",
         "z": [[ratio and round(math.log(ratio), 3) for ratio in row] for row in ratios],
         "text": [[format_ratio(ratio) if ratio else "" for ratio in row] for row in ratios],
-        "texttemplate": "%{text}" if is_roomy else "",
+        "texttemplate": "%{text}" if has_labels else "",
         "textfont": {"size": 12},
         "hovertemplate": "%{y}<br>%{x}: %{text}<extra></extra>",
         "hoverongaps": False,
-        "showscale": not is_roomy,
+        "showscale": not has_labels,
         "colorscale": _DIVERGING,
-        "zmin": -reach,
-        "zmax": reach,
+        "zmin": -limit,
+        "zmax": limit,
         "xgap": 2,
         "ygap": 2,
         "colorbar": {
@@ -121,7 +123,7 @@ def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
     }
     columns = {
         "side": "top",
-        "title": {"text": SPEEDUP_TITLE if is_roomy else ""},
+        "title": {"text": SPEEDUP_TITLE if has_labels else ""},
         "ticks": "",
         "showgrid": False,
         "zeroline": False,
@@ -131,7 +133,7 @@ def _heat_map(compared: list[Row], sides: list[Side]) -> Figure:
     figure = row_charts.in_rows([trace], [row.case for row in compared], columns)
     figure["layout"]["height"] += 40
     figure["layout"]["meta"]["width"] = 160 + len(sides) * (
-        54 if is_roomy else row_charts.COLUMN_PIXELS
+        54 if has_labels else row_charts.COLUMN_PIXELS
     )
     figure["layout"]["margin"]["b"] = 8
     figure["layout"]["yaxis"]["ticks"] = ""

@@ -1,4 +1,4 @@
-"""Charts with a row for each of many things that have long names."""
+"""Horizontal bar and dot charts, with one row for each item, which suit long labels."""
 
 import math
 from collections.abc import Sequence
@@ -13,26 +13,19 @@ from benchyard.web.charts import (
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
 _ROW_PIXELS, _FRAME_PIXELS = 22, 78
-_FARTHEST = 1.5
+_MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
-_MOST_BARS_IN_ROWS = 16
-# Round figures that lie about equally far above and below 1.
-_TICKS = {
-    1.02: 0.98,
-    1.05: 0.95,
-    1.1: 0.9,
-    1.25: 0.8,
-    1.5: 0.67,
-    2: 0.5,
-    4: 0.25,
-    10: 0.1,
-    100: 0.01,
-}
+_MAX_HORIZONTAL_BARS = 16
+# Pairs of round ratios that lie about equally far above and below 1 on a log axis.
+_TICKS = {1.02: 0.98, 1.05: 0.95, 1.1: 0.9, 1.25: 0.8, 1.5: 0.67}
+_TICKS |= {ratio: 1 / ratio for ratio in (2, 4, 10, 100)}
 
 Span = tuple[float, float | None, float | None]  # A value, and the ends of its interval.
 
 
 class Mark(NamedTuple):
+    """One bar or dot."""
+
     label: str
     value: float
     low: float | None
@@ -61,10 +54,10 @@ def error_bars(spans: Sequence[Span], divisor: float = 1) -> dict[str, Any]:
 
 
 def range_from_zero(spans: Sequence[Span], divisor: float = 1) -> list[float]:
-    """A vast interval runs off the axis, so that it does not flatten all the values."""
+    """A very wide interval runs off the axis, so that it does not flatten the values."""
     highest = max(value for value, _, _ in spans)
-    reach = min(max(high or value for value, _, high in spans), _FARTHEST * highest)
-    return [0, rounded(1.05 * reach / divisor)]
+    limit = min(max(high or value for value, _, high in spans), _MAX_AXIS_FACTOR * highest)
+    return [0, rounded(1.05 * limit / divisor)]
 
 
 def in_rows(traces: list[Figure], labels: Sequence[str], x_axis: dict[str, Any]) -> Figure:
@@ -102,18 +95,14 @@ def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
         "range": range_from_zero([mark.span for mark in marks], divisor),
     }
     figure = in_rows([trace], [mark.label for mark in marks], axis)
-    return _upright(figure) if len(marks) > _MOST_BARS_IN_ROWS else figure
+    return _upright(figure) if len(marks) > _MAX_HORIZONTAL_BARS else figure
 
 
 def _upright(figure: Figure) -> Figure:
-    """Many bars take less room side by side."""
+    """Turn the bars vertical, since many take less room that way."""
     [trace], layout = figure["data"], figure["layout"]
     trace |= {"x": trace["y"], "y": trace["x"], "error_y": trace.pop("error_x"), "orientation": "v"}
-    layout |= {
-        "xaxis": layout["yaxis"],
-        "yaxis": layout["xaxis"],
-    }
-    layout["height"] = 320
+    layout |= {"xaxis": layout["yaxis"], "yaxis": layout["xaxis"], "height": 320}
     layout["meta"] = {"width": COLUMN_PIXELS * len(trace["x"]) + _FRAME_PIXELS}
     layout["xaxis"]["range"].reverse()
     layout["xaxis"] |= {"tickangle": -60, "ticklabelstandoff": 0, "tickfont": {"size": 11}}
@@ -121,20 +110,20 @@ def _upright(figure: Figure) -> Figure:
 
 
 def ratio_ticks(ratios: Sequence[float]) -> list[float]:
-    """Three on each side of 1 at most, evenly enough for a logarithmic axis."""
-    reach = max([abs(math.log(each)) for each in ratios] + [math.log(1.1)])
-    factors = [each for each in _TICKS if reach / 4.5 <= math.log(each) <= reach * 1.001][-3:]
+    """Choose up to three ticks on each side of 1, evenly spaced on a log axis."""
+    limit = max([abs(math.log(each)) for each in ratios] + [math.log(1.1)])
+    factors = [each for each in _TICKS if limit / 4.5 <= math.log(each) <= limit * 1.001][-3:]
     return sorted([1, *factors, *(_TICKS[each] for each in factors)])
 
 
 def ratio_dots(marks: Sequence[Mark], axis_title: str) -> Figure:
-    """Ratios about a line at 1, where twice and half lie equally far from it."""
+    """Plot ratios on a log axis, so that 2 and 0.5 lie equally far from the line at 1."""
     trace: Figure = _trace(marks, 1) | {"type": "scatter", "mode": "markers"}
     trace["marker"]["size"] = 9
     trace["error_x"]["color"] = GREY
     values = [1, *(mark.value for mark in marks)]
-    least, most = min(values) / _FARTHEST, max(values) * _FARTHEST
-    ends = [min(max(end, least), most) for mark in marks for end in mark.span if end]
+    lowest, highest = min(values) / _MAX_AXIS_FACTOR, max(values) * _MAX_AXIS_FACTOR
+    ends = [min(max(end, lowest), highest) for mark in marks for end in mark.span if end]
     low, high = math.log10(min([*ends, 0.9])), math.log10(max([*ends, 1.1]))
     ticks = ratio_ticks(ends)
     axis = {

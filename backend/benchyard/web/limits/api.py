@@ -16,7 +16,7 @@ router = APIRouter(tags=["comparisons"])
 def read_scaling(
     session: Database, query: Annotated[scaling.ScalingQuery, Query()]
 ) -> scaling.Scaling:
-    """A rate against a swept parameter."""
+    """Get speed against a swept parameter, such as size or thread count."""
     return scaling.scaling(session, Inventory(session), query)
 
 
@@ -24,5 +24,5 @@ def read_scaling(
 def read_roofline(
     session: Database, query: Annotated[roofline.RooflineQuery, Query()]
 ) -> roofline.Roofline:
-    """A node's measured limits, and each case's share of them."""
+    """Get a node's measured limits, and the share of them that each case reaches."""
     return roofline.roofline(session, Inventory(session), query)

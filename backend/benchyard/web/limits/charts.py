@@ -6,7 +6,7 @@ from typing import Any
 
 from benchyard.core.units import ByteUnits, axis_scale, format_bytes
 from benchyard.core.wording import format_percent
-from benchyard.limits.roofline import PlacedCase, Roofline
+from benchyard.limits.roofline import Roofline, RooflineCase
 from benchyard.limits.scaling import Scaling
 from benchyard.web.charts import (
     PALETTE,
@@ -23,9 +23,9 @@ from benchyard.web.charts import (
 from benchyard.web.comparing.row_charts import GREY, error_bars, range_from_zero, rounded
 from benchyard.web.node_styles import NodeStyles
 
-_MOST_IN_LEGEND = 12
-_MOST_CLASSES_WITH_CACHES = 4
-_MOST_TICKS = 9
+_MAX_LINES_IN_LEGEND = 12
+_MAX_CLASSES_WITH_CACHES = 4
+_MAX_TICKS = 9
 
 
 def scaling_chart(
@@ -36,7 +36,7 @@ def scaling_chart(
     points = [point for line in view.lines for point in line.points]
     divisor, unit = axis_scale(view.metric, max(point.value for point in points), units)
     is_by_size = all(point.footprint_bytes for point in points)
-    is_crowded = len(view.lines) > _MOST_IN_LEGEND
+    is_crowded = len(view.lines) > _MAX_LINES_IN_LEGEND
     traces: list[Figure] = []
     looks = line_looks(
         styles[line.node_id]
@@ -84,14 +84,14 @@ def _value_axis(xs: set[Any], traces: list[dict[str, Any]]) -> dict[str, Any]:
             trace["x"] = [plain(f"{x:g}" if isinstance(x, float) else x) for x in trace["x"]]
         return {"type": "category"}
     is_wide = min(xs) > 0 and max(xs) >= 16 * min(xs)
-    ticks = sorted(xs)[:: math.ceil(len(xs) / (2 * _MOST_TICKS))]
+    ticks = sorted(xs)[:: math.ceil(len(xs) / (2 * _MAX_TICKS))]
     return {"type": "log" if is_wide else "linear", "tickvals": ticks, "tickformat": ",~g"}
 
 
-def _size_axis(least: float, most: float, units: ByteUnits) -> dict[str, Any]:
+def _size_axis(smallest: float, largest: float, units: ByteUnits) -> dict[str, Any]:
     base = 10 if units == "MB" else 4
-    powers = range(math.floor(math.log(least, base)), math.ceil(math.log(most, base)) + 1)
-    ticks = [base**power for power in powers][:: math.ceil(len(powers) / _MOST_TICKS)]
+    powers = range(math.floor(math.log(smallest, base)), math.ceil(math.log(largest, base)) + 1)
+    ticks = [base**power for power in powers][:: math.ceil(len(powers) / _MAX_TICKS)]
     return {
         "title": {"text": "Size of the arrays"},
         "type": "log",
@@ -100,27 +100,27 @@ def _size_axis(least: float, most: float, units: ByteUnits) -> dict[str, Any]:
     }
 
 
-def _cache_marks(view: Scaling, least: float, most: float) -> dict[str, list[Figure]]:
+def _cache_marks(view: Scaling, smallest: float, largest: float) -> dict[str, list[Figure]]:
     caches = sorted({(each.hardware_id, tuple(each.caches.items())) for each in view.lines})
     caches = [(hardware_id, own) for hardware_id, own in caches if own]
-    # Marks are told apart by their class's colour, which lines for nodes do not have.
-    most_classes = 1 if view.lines[0].node_id else _MOST_CLASSES_WITH_CACHES
+    # A mark has its class's colour. Lines for nodes have other colours, so they allow one class.
+    max_classes = 1 if view.lines[0].node_id else _MAX_CLASSES_WITH_CACHES
     shapes, labels = [], []
-    for place, (hardware_id, own) in enumerate(caches):
+    for index, (hardware_id, own) in enumerate(caches):
         colour = GREY if len(caches) == 1 else hardware_colour(hardware_id)
         for level, size in own:
-            if least / 2 <= size <= most * 2 and len(caches) <= most_classes:
+            if smallest / 2 <= size <= largest * 2 and len(caches) <= max_classes:
                 line = {"color": colour, "width": 1, "dash": "dot"}
                 ends = {"x0": size, "x1": size, "yref": "paper", "y0": 0, "y1": 1}
                 shapes.append({"type": "line", "layer": "below", "line": line, **ends})
-                # Unlike shapes, annotations take their place on a logarithmic axis as an exponent.
+                # Unlike a shape, an annotation takes its position on a log axis as an exponent.
                 at = {"x": math.log10(size), "xanchor": "left", "yref": "paper", "y": 1}
                 text = {"text": level, "font": {"color": colour, "size": 11}}
-                labels.append({"showarrow": False, "yshift": -13 * place, **at, **text})
+                labels.append({"showarrow": False, "yshift": -13 * index, **at, **text})
     return {"shapes": shapes, "annotations": labels}
 
 
-def _hover_text(case: PlacedCase) -> str:
+def _hover_text(case: RooflineCase) -> str:
     share = case.share and f"{format_percent(case.share)} of its limit"
     lines = case.case, " ".join([case.how, *case.flags]), share, case.note
     return "<br>".join(plain(line) for line in lines if line)
@@ -150,10 +150,10 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
         roof(f"{dtype} roof", each.value, [each.value / bandwidth, right * 2], dash)
         for (dtype, each), dash in zip(view.compute.items(), cycle(["solid", "dot"]))
     ]
-    # Cases that count no bytes have no place along the axis, so they stand at its far end.
-    placed = [case for case in view.cases if case.flops_per_second]
-    for index, workload in enumerate(dict.fromkeys(case.workload for case in placed)):
-        own = [case for case in placed if case.workload == workload]
+    # A case that counts no bytes has no intensity, so it is drawn at the right end of the axis.
+    plotted = [case for case in view.cases if case.flops_per_second]
+    for index, workload in enumerate(dict.fromkeys(case.workload for case in plotted)):
+        own = [case for case in plotted if case.workload == workload]
         symbol = SYMBOLS[index % len(SYMBOLS)]
         traces.append(
             {
@@ -174,7 +174,7 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
         )
     decades = {"type": "log", "dtick": 1, "exponentformat": "none", "showgrid": True}
     span = [math.log10(left), math.log10(right * 1.5)]
-    axis = {"title": {"text": "Operations for each byte"}, "range": span, **decades}
+    axis = {"title": {"text": "Operations per byte"}, "range": span, **decades}
     figure = themed(traces, axis_title("flops", unit), axis)
     figure["layout"]["yaxis"] |= decades | {"automargin": True}
     figure["layout"]["height"] = 480

@@ -1,42 +1,43 @@
+"""The Scaling and Roofline pages, and their CSV files."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from benchyard.core.spreadsheet import to_csv
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
-from benchyard.web.comparing import pages
+from benchyard.web.comparing.pages import (
+    PageQuery,
+    filter_options,
+    render_page,
+)
 from benchyard.web.context import Database
 from benchyard.web.limits.charts import roofline_chart, scaling_chart
 from benchyard.web.node_styles import node_styles
+from benchyard.web.templates import csv_download
 
 router = APIRouter(dependencies=[MAY_READ])
 
 
-class ShownScaling(ScalingQuery, pages.Shown):
-    pass
+class ScalingPageQuery(ScalingQuery, PageQuery): ...
 
 
-class ShownRoofline(RooflineQuery, pages.Shown):
-    pass
+class RooflinePageQuery(RooflineQuery, PageQuery): ...
 
 
 @router.get("/scaling")
 def scaling_page(
-    request: Request, session: Database, query: Annotated[ShownScaling, Query()]
+    request: Request, session: Database, query: Annotated[ScalingPageQuery, Query()]
 ) -> Response:
     inventory = Inventory(session)
     view = scaling(session, inventory, query)
-    options = {
-        "sweep": [(each.key, each.title) for each in view.sweeps],
-        "hardware": pages.class_options(inventory),
-        "node": pages.node_options(inventory),
-        "backend": pages.series_options(session, "backend")[0],
-        "run": pages.run_options(session, [query.run]),
-    }
+    options = filter_options(session, inventory, [query.run])
+    options["sweep"] = [(sweep.key, sweep.title) for sweep in view.sweeps]
     chart = scaling_chart(view, query.units, node_styles(session))
-    return pages.page(request, "scaling", query, view=view, options=options, chart=chart)
+    return render_page(request, "scaling", query, view=view, options=options, chart=chart)
 
 
 @router.get("/scaling/points.csv")
@@ -48,16 +49,16 @@ def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> R
         for line in view.lines
         for point in line.points
     )
-    return pages.spreadsheet("scaling", rows)
+    return csv_download("scaling", to_csv(rows))
 
 
 @router.get("/roofline")
 def roofline_page(
-    request: Request, session: Database, query: Annotated[ShownRoofline, Query()]
+    request: Request, session: Database, query: Annotated[RooflinePageQuery, Query()]
 ) -> Response:
     view = roofline(session, Inventory(session), query)
     chart = roofline_chart(view, query.units)
-    return pages.page(request, "roofline", query, view=view, chart=chart)
+    return render_page(request, "roofline", query, view=view, chart=chart)
 
 
 @router.get("/roofline/cases.csv")
@@ -71,4 +72,4 @@ def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) ->
         | {"compute_roof": peaks.get(case.precision), "note": case.note, "statistic": "median"}
         for case in view.cases
     )
-    return pages.spreadsheet("roofline", rows)
+    return csv_download("roofline", to_csv(rows))

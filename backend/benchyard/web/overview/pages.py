@@ -1,3 +1,5 @@
+"""The overview page: the nodes, the open alerts, the runs and each class's speed."""
+
 from fastapi import APIRouter, Request, Response
 
 from benchyard.alerts.queries import open_alerts
@@ -20,7 +22,7 @@ def overview_page(
 ) -> Response:
     nodes = [node for node in list_nodes(session) if node.state != "retired"]
     active = queries.unfinished_runs(session, _RECENT_RUNS.limit)
-    # While nothing runs the page stays as it is, and asks nothing of a machine that may be a node.
+    # While nothing runs the page does not poll, since the server's machine may also be a node.
     version = digest([[run.model_dump(mode="json") for run in active]])[:12] if active else None
     if seen == version:
         return Response(status_code=204)

@@ -13,12 +13,9 @@ router = APIRouter(tags=["comparisons"])
 
 @router.post("/pairs", status_code=202)
 def submit_pair(
-    request: pairs.PairRequest,
-    token: Submitter,
-    session: Database,
-    response: Response,
+    request: pairs.PairRequest, token: Submitter, session: Database, response: Response
 ) -> pairs.Pair:
-    """Two cases take turns on one node. The pair has the id of its run."""
+    """Run two cases alternately on one node. The pair's id is the id of its run."""
     run = pairs.submit_pair(session, request, token)
     response.headers["Location"] = f"{API_PREFIX}/pairs/{run.id}"
     return pairs.pair_view(session, run.id)

@@ -8,7 +8,7 @@ from benchyard.web.comparing import row_charts
 
 
 def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
-    """In the order of the turns, which shows any drift."""
+    """Plot the jobs in the order in which they ran, which shows any drift."""
     divisor, unit = axis_scale(result.metric, max(map(max, result.rounds)), units)
     order = turns(len(result.rounds))
     traces = [
@@ -16,7 +16,7 @@ def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
             "type": "scatter",
             "mode": "lines+markers",
             "name": name,
-            "x": [turn for turn, each in enumerate(order, 1) if each == side],
+            "x": [job for job, each in enumerate(order, 1) if each == side],
             "y": [row_charts.rounded(both[side] / divisor) for both in result.rounds],
             "hovertemplate": f"%{{y:.4~g}} {unit}",
             "line": {"width": 1},
@@ -24,6 +24,8 @@ def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
         }
         for side, (name, symbol) in enumerate([("A", "circle"), ("B", "square")])
     ]
-    figure = themed(traces, axis_title(result.metric, unit), {"title": {"text": "Turn"}})
+    figure = themed(
+        traces, axis_title(result.metric, unit), {"title": {"text": "Job, in order of running"}}
+    )
     figure["layout"]["height"] = 280
     return figure

@@ -1,3 +1,5 @@
+"""The pages that submit, list and show paired runs."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
@@ -6,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
+from benchyard.core.spreadsheet import to_csv
 from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
 from benchyard.jobs.queries import run_summary
@@ -13,16 +16,20 @@ from benchyard.pairs import service
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
 from benchyard.web.auth import MAY_READ, Submitter
-from benchyard.web.comparing import pages
+from benchyard.web.comparing.pages import (
+    PageQuery,
+    render_page,
+)
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.forms import redirect, validated
 from benchyard.web.pairs.charts import pair_chart
+from benchyard.web.templates import csv_download
 
 router = APIRouter()
 
 
 class PairForm(BaseModel):
-    """As typed, so that it can be shown again beside its errors."""
+    """The form's fields as they were typed, so that they can be shown again with their errors."""
 
     workload: str = "fully-connected"
     params: str = ""
@@ -42,51 +49,34 @@ class PairForm(BaseModel):
         return validated(service.PairRequest, **body)
 
 
-class ShownPair(pages.Shown):
-    seen: str = ""
+class PairPageQuery(PageQuery):
+    seen: str = ""  # The version that a polling page already shows.
 
 
 def _list_page(
-    request: Request,
-    session: Session,
-    window: Window,
-    form: PairForm,
-    error: BadInput | None = None,
+    request: Request, session: Session, window: Window, form: PairForm, error: BadInput | None
 ) -> Response:
     errors = {}
     for field, message in error.problems if error else []:
         names = [name for name in PairForm.model_fields if field.replace(".", "_").startswith(name)]
         errors[names[0] if names else "form"] = f"{field.rpartition('.')[2]}: {message}"
     inventory = Inventory(session)
-    devices = [
-        d for node in inventory.nodes.values() if node.duty != "retired" for d in node.devices
-    ]
-    return pages.page(
-        request,
-        "pairs",
-        pages.Shown(),
-        422 if error else 200,
-        page=service.list_pairs(session, window),
-        form=form,
-        errors=errors,
-        targets=[
-            (f"node:{device_key(d.node.id, d.name)}", inventory.device_name(d.node.id, d.name))
-            for d in devices
-        ],
+    devices = [key for key, device in inventory.devices.items() if device.node.duty != "retired"]
+    targets = [(f"node:{device_key(*key)}", inventory.device_name(*key)) for key in devices]
+    page, status = service.list_pairs(session, window), 422 if error else 200
+    return render_page(
+        request, "pairs", PageQuery(), status, page=page, form=form, errors=errors, targets=targets
     )
 
 
 @router.get("/pairs", dependencies=[MAY_READ])
 def pairs_page(request: Request, session: Database, window: Paging) -> Response:
-    return _list_page(request, session, window, PairForm())
+    return _list_page(request, session, window, PairForm(), None)
 
 
 @router.post("/pairs")
 def submit_pair(
-    request: Request,
-    form: Annotated[PairForm, Form()],
-    token: Submitter,
-    session: Database,
+    request: Request, form: Annotated[PairForm, Form()], token: Submitter, session: Database
 ) -> Response:
     try:
         run = service.submit_pair(session, form.request(), token)
@@ -97,7 +87,7 @@ def submit_pair(
 
 @router.get("/pairs/{run_id}", dependencies=[MAY_READ])
 def pair_page(
-    request: Request, run_id: Id, session: Database, query: Annotated[ShownPair, Query()]
+    request: Request, run_id: Id, session: Database, query: Annotated[PairPageQuery, Query()]
 ) -> Response:
     summary = run_summary(session, run_id)
     version = "" if summary.is_finished else digest([summary.counts, summary.waiting])
@@ -105,7 +95,7 @@ def pair_page(
         return Response(status_code=204)
     pair = service.pair_view(session, run_id)
     charts = [pair_chart(result, query.units) for result in pair.results]
-    return pages.page(request, "pair", query, pair=pair, charts=charts, version=version)
+    return render_page(request, "pair", query, pair=pair, charts=charts, version=version)
 
 
 @router.get("/pairs/{run_id}/rounds.csv", dependencies=[MAY_READ])
@@ -116,4 +106,4 @@ def pair_csv(run_id: Id, session: Database) -> Response:
         for result in service.pair_view(session, run_id).results
         for number, (a, b) in enumerate(result.rounds, 1)
     )
-    return pages.spreadsheet(f"pair-{run_id}", rows)
+    return csv_download(f"pair-{run_id}", to_csv(rows))

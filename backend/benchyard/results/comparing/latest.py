@@ -1,0 +1,54 @@
+"""Each series' latest result for comparing: its latest clean one, unless all are contended.
+
+A view of the whole fleet reads thousands of these, and joining each to its result and its job
+would take as long as the rest of the page. So a node's series stores the joined columns as JSON,
+in `latest_row`. A series without that copy, such as an imported one, is read through the join.
+"""
+
+from collections.abc import Collection
+from functools import lru_cache
+from operator import attrgetter
+
+import sqlalchemy as sa
+from pydantic_core import from_json, to_json
+from sqlalchemy.orm import Session
+
+from benchyard.db import bulk
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.comparing.queries import select_rows, to_row
+from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.filter import ResultFilter
+
+_RESULT, _NEWER = StoredResult.__table__, StoredResult.__table__.alias()
+_LATEST_ID = sa.func.coalesce(Series.latest_clean_id, Series.latest_non_repeat_id)
+_NEWER_ID = sa.func.nullif(Series.latest_non_repeat_id, _LATEST_ID)
+_JOIN = sa.join(Series, _RESULT, _RESULT.c.id == _LATEST_ID).outerjoin(
+    _NEWER, _NEWER.c.id == _NEWER_ID
+)
+_READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c).where)
+_STORE_COPY = sa.update(Series).where(Series.id == sa.bindparam("series_id"))
+
+
+def latest_rows(session: Session, wanted: ResultFilter) -> list[ResultRow]:
+    """Read the latest result of each matching series, in the order of the series' ids."""
+    query = wanted.select_series(Series.id, Series.hardware_id, Series.latest_row)
+    stored = session.connection().execute(query).all()
+    rows = [_parse(hardware_id, copy) for _, hardware_id, copy in stored if copy]
+    if len(rows) < len(stored):
+        without_copy = (series_id for series_id, _, copy in stored if not copy)
+        rows += map(to_row, _READ_JOINED.run(session, without_copy).all())
+    return sorted(rows, key=attrgetter("series_id"))
+
+
+@lru_cache(maxsize=20_000)  # Each entry takes about 2 kB.
+def _parse(hardware_id: int, copy: str) -> ResultRow:
+    return to_row([hardware_id, *from_json(copy)])
+
+
+def store_latest_rows(session: Session, series_ids: Collection[int]) -> None:
+    """Renew the copies of these series, after their results have changed."""
+    # A copy leaves out the first column, the hardware class, since a series can move to another.
+    joined = _READ_JOINED.run(session, series_ids)
+    copies = {columns.series_id: to_json(columns[1:]).decode() for columns in joined}
+    changes = [{"series_id": key, "latest_row": copies.get(key)} for key in series_ids]
+    session.connection().execute(_STORE_COPY, changes)
