@@ -13,9 +13,10 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.detection import Series, set_from_command_line
-from benchyard.stats.changes.history import History, Shift
+from benchyard.stats.changes.change import DetectedChange
+from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
-from benchyard.stats.thresholds import LEAST_BASELINE, MOST_RERUNS, NEARBY
+from benchyard.stats.thresholds import MAX_RERUNS, MIN_BASELINE_POINTS, NEARBY_POINTS
 
 STEP = 0.10
 MOST_NOISE = 0.02
@@ -24,11 +25,11 @@ SHORTEST_PAST = 10
 
 @dataclass
 class Replay:
-    is_lower_better: bool
+    lower_is_better: bool
     points: list[float] = field(default_factory=list)
     reruns: list[tuple[int, float]] = field(default_factory=list)
-    shifts: list[Shift] = field(default_factory=list)
-    # The places of the regressions that were ever confirmed, even if later withdrawn.
+    changes: list[DetectedChange] = field(default_factory=list)
+    # The indices of the regressions that were ever confirmed, even if later withdrawn.
     announced: list[int] = field(default_factory=list)
 
     def take_scheduled(self, upcoming: Iterator[float]) -> bool:
@@ -37,13 +38,13 @@ class Replay:
             return False
         index = len(self.points)
         self.points.append(value)
-        history = History(np.array(self.points), self.is_lower_better, self.reruns)
-        for turn in range(MOST_RERUNS + 1):
+        history = History(np.array(self.points), self.lower_is_better, self.reruns)
+        for rerun in range(MAX_RERUNS + 1):
             self._review(history)
             is_suspect = any(
-                shift.index == index and shift.verdict == "suspected" for shift in self.shifts
+                change.index == index and change.verdict == "suspected" for change in self.changes
             )
-            if not is_suspect or index < LEAST_BASELINE or turn == MOST_RERUNS:
+            if not is_suspect or index < MIN_BASELINE_POINTS or rerun == MAX_RERUNS:
                 break
             if (value := next(upcoming, None)) is None:
                 break
@@ -51,28 +52,28 @@ class Replay:
         return True
 
     def _review(self, history: History) -> None:
-        self.shifts = review(history)
-        for shift in self.shifts:
-            is_known = any(abs(shift.index - index) <= NEARBY for index in self.announced)
-            if shift.is_worse and shift.is_real and not is_known:
-                self.announced.append(shift.index)
+        self.changes = review(history)
+        for change in self.changes:
+            is_known = any(abs(change.index - index) <= NEARBY_POINTS for index in self.announced)
+            if change.is_worse and change.is_real and not is_known:
+                self.announced.append(change.index)
 
 
 def replay(series: Series, with_steps: bool) -> Counter[str]:
-    """With steps, each scheduled point in turn is also tried as the first of a slower level."""
-    state = Replay(is_lower_better="/s)" not in series.id)
-    factor = 1 + STEP if state.is_lower_better else 1 - STEP
+    """With steps, each scheduled point in rerun is also tried as the first of a slowdown."""
+    state = Replay(lower_is_better="/s)" not in series.id)
+    factor = 1 + STEP if state.lower_is_better else 1 - STEP
     counts: Counter[str] = Counter()
     upcoming = iter(series.values)
     while True:
         rest = series.values[len(state.points) + len(state.reruns) :]
-        if with_steps and len(state.points) >= SHORTEST_PAST and len(rest) > MOST_RERUNS:
+        if with_steps and len(state.points) >= SHORTEST_PAST and len(rest) > MAX_RERUNS:
             slowed = copy.deepcopy(state)
             slowed.take_scheduled(value * factor for value in rest)
             counts["steps"] += 1
             counts["caught"] += any(
-                shift.is_worse and shift.is_real and shift.index == len(state.points)
-                for shift in slowed.shifts
+                change.is_worse and change.is_real and change.index == len(state.points)
+                for change in slowed.changes
             )
         if not state.take_scheduled(upcoming):
             break

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchyard.stats.changes.detection import DEFAULT_TUNING, Tuning, find_changes
+from benchyard.stats.changes.detection import DEFAULT_TUNING, Tuning, find_change_points
 
 MARGIN = 5  # A report this near to a true change is a hit.
 MOST_FALSE_ALARMS = 1.0  # For each 1,000 steady points.
@@ -54,7 +54,7 @@ def set_from_command_line(description: str | None) -> list[Series]:
 
 
 def tally(series: Series, tuning: Tuning) -> list[int]:
-    reports = find_changes(series.values, tuning)
+    reports = find_change_points(series.values, tuning)
     unused = list(reports)
     for change in series.changes:
         if near := [report for report in unused if abs(report - change) <= MARGIN]:
@@ -129,7 +129,7 @@ def report_speed() -> None:
         seconds = []
         for _ in range(repeats):
             started = time.process_time()
-            find_changes(values)
+            find_change_points(values)
             seconds.append(time.process_time() - started)
         print(f"{count:,} points: {1000 * statistics.median(seconds):.0f} ms of CPU time")
 

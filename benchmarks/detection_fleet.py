@@ -55,15 +55,15 @@ def main() -> None:
         schema.migrate(engine)
         with session_factory(engine)() as session:
             token, _ = issue(session, "benchmark", "submitter")
-            analyser = Analyser(patience_seconds=0)
+            analyser = Analyser(max_wait_seconds=0)
             for day in range(DAYS):
                 post_day(session, token, day)
             with timed(f"Analysing one of {SERIES:,} series of {DAYS} results", SERIES):
-                while analyser.take_turn(session):
+                while analyser.tick(session):
                     pass
             with timed("An idle turn", IDLE_TURNS):
                 for _ in range(IDLE_TURNS):
-                    analyser.take_turn(session)
+                    analyser.tick(session)
             with timed("Listing the open alerts"):
                 alerts = queries.open_alerts(session).items
             print(*(f"  {alert.state}: {alert.title}" for alert in alerts), sep="\n")

@@ -17,8 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
-from benchyard.stats.changes.review import may_hold_slowdown, review_speeds
-from benchyard.stats.estimates import mean, scatter, slowdown
+from benchyard.stats.changes.review import slowdowns_in
+from benchyard.stats.estimates import drop_for_extra_time, mean, sample_variance
+from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, DEFAULT_THRESHOLD
 from benchyard.stats.verdicts import checks, outliers, pairs
 
 Random = np.random.Generator
@@ -44,30 +45,30 @@ def _outcome(findings: list[checks.Finding]) -> str:
 
 def against_history(current: list[float], past: list[float]) -> checks.Evidence:
     """As the server does it: the baseline ends where a slowdown begins that has not recovered."""
-    end = _open_from(tuple(past)) if may_hold_slowdown(past) else len(past)
-    usual, slower = past[:end][-checks.HISTORY_READ :], past[end:][-checks.HISTORY_READ :]
-    return checks.Evidence(current, None, usual, slower=slower)
+    end = _first_open_slowdown(tuple(past))
+    usual, slower = past[:end][-CHECK_HISTORY_RUNS:], past[end:][-CHECK_HISTORY_RUNS:]
+    return checks.Evidence(current, None, usual, slow_runs=slower)
 
 
 @cache
-def _open_from(levels: tuple[float, ...]) -> int:
-    still_open = (each.index for each in review_speeds(levels) if each.is_worse and not each.end)
-    return next(still_open, len(levels))
+def _first_open_slowdown(log_speeds: tuple[float, ...]) -> int:
+    still_open = (each.index for each in slowdowns_in(log_speeds) if not each.recovered_index)
+    return next(still_open, len(log_speeds))
 
 
 def check_trial(noise: Noise, longer_by: float, random: Random) -> str:
     """One series takes `longer_by` longer in the last run."""
     runs = max(noise.history, 1) + 1
-    levels = random.normal(0, noise.process, (noise.series, runs, noise.processes))
-    levels += random.normal(0, noise.run, (noise.series, runs, 1))
-    levels *= random.lognormal(0, noise.unevenness, (noise.series, 1, 1))
-    levels[0, -1] -= slowdown(longer_by)
+    log_speeds = random.normal(0, noise.process, (noise.series, runs, noise.processes))
+    log_speeds += random.normal(0, noise.run, (noise.series, runs, 1))
+    log_speeds *= random.lognormal(0, noise.unevenness, (noise.series, 1, 1))
+    log_speeds[0, -1] -= drop_for_extra_time(longer_by)
     evidence = [
         against_history(current, history)
         if noise.against_history
         else checks.Evidence(current, baseline, history)
         for (baseline, current), history in zip(
-            levels[:, -2:].tolist(), levels[:, :-1].mean(axis=2).tolist(), strict=True
+            log_speeds[:, -2:].tolist(), log_speeds[:, :-1].mean(axis=2).tolist(), strict=True
         )
     ]
     return _outcome(checks.check(evidence))
@@ -76,20 +77,20 @@ def check_trial(noise: Noise, longer_by: float, random: Random) -> str:
 def real_trial(histories: list[list[float]], count: int, longer_by: float, random: Random) -> str:
     """For each series, a real point against the real points before it. The quietest is slowed."""
     drawn = [
-        histories[index][: random.integers(checks.HISTORY_READ, len(histories[index])) + 1]
+        histories[index][: random.integers(CHECK_HISTORY_RUNS, len(histories[index])) + 1]
         for index in random.choice(len(histories), count, replace=False)
     ]
-    drawn.sort(key=lambda levels: scatter(levels[-checks.HISTORY_READ - 1 : -1]))
+    drawn.sort(key=lambda log_speeds: sample_variance(log_speeds[-CHECK_HISTORY_RUNS - 1 : -1]))
     quietest, *rest = (against_history([current], past) for *past, current in drawn)
-    slowed = quietest._replace(current=[quietest.current[0] - slowdown(longer_by)])
+    slowed = quietest._replace(current=[quietest.current[0] - drop_for_extra_time(longer_by)])
     return _outcome(checks.check([slowed, *rest]))
 
 
 def retry_trial(good_runs: int, retries: int, random: Random) -> str:
     """Every retry takes 7 to 10% longer, under 1 to 2% noise. Does one pass after a failure?"""
-    levels = random.normal(0, random.uniform(0.01, 0.02), good_runs + retries)
-    levels[good_runs:] -= slowdown(random.uniform(0.07, 0.10))
-    runs = levels.tolist()
+    log_speeds = random.normal(0, random.uniform(0.01, 0.02), good_runs + retries)
+    log_speeds[good_runs:] -= drop_for_extra_time(random.uniform(0.07, 0.10))
+    runs = log_speeds.tolist()
     verdicts = [
         _outcome(checks.check([against_history([runs[at]], runs[:at])]))
         for at in range(good_runs, len(runs))
@@ -100,14 +101,14 @@ def retry_trial(good_runs: int, retries: int, random: Random) -> str:
 
 
 def _pair(drift: str, longer_by: float, random: Random) -> pairs.Ratio:
-    """The node's speed moves by 8% while the cases take turns, under 2% noise."""
-    order = np.array(pairs.turns(pairs.DEFAULT_ROUNDS))
+    """The node's speed moves by 8% while the cases alternate, under 2% noise."""
+    order = np.array(pairs.abba_order(pairs.DEFAULT_ROUNDS))
     time = np.linspace(0, 1, len(order))
     walk = random.normal(size=len(order)).cumsum()
     course = {"steady": time, "sudden": time > random.random(), "wandering": walk / np.ptp(walk)}
-    levels = random.normal(0, 0.02, len(order)) - slowdown(0.08) * course[drift]
-    levels -= order * slowdown(longer_by)
-    return pairs.ratio(list(zip(levels[order == 0], levels[order == 1], strict=True)))
+    log_speeds = random.normal(0, 0.02, len(order)) - drop_for_extra_time(0.08) * course[drift]
+    log_speeds -= order * drop_for_extra_time(longer_by)
+    return pairs.ratio(list(zip(log_speeds[order == 0], log_speeds[order == 1], strict=True)))
 
 
 def pair_trial(drift: str, longer_by: float, random: Random) -> str:
@@ -121,13 +122,15 @@ def coverage_trial(random: Random) -> str:
 
 def ranking_trial(nodes: int, cases: int, slow_cases: int, longer_by: float, random: Random) -> str:
     """2% noise between processes, and 1% each between runs and between healthy nodes."""
-    levels = random.normal(0, 0.02, (cases, nodes, 3)) + random.normal(0, 0.01, (cases, nodes, 1))
-    levels += random.normal(0, 0.01, (1, nodes, 1))
-    levels[:slow_cases, 0] -= slowdown(longer_by)
-    named = [{str(node): own for node, own in enumerate(case)} for case in levels.tolist()]
-    found = outliers.standings(named, checks.DEFAULT_THRESHOLD)
-    scores = {node: mean([case[node].gap for case in found]) for node in named[0]}
-    found.append(outliers.overall(scores, checks.DEFAULT_THRESHOLD))
+    log_speeds = random.normal(0, 0.02, (cases, nodes, 3)) + random.normal(
+        0, 0.01, (cases, nodes, 1)
+    )
+    log_speeds += random.normal(0, 0.01, (1, nodes, 1))
+    log_speeds[:slow_cases, 0] -= drop_for_extra_time(longer_by)
+    named = [{str(node): own for node, own in enumerate(case)} for case in log_speeds.tolist()]
+    found = outliers.standings(named, DEFAULT_THRESHOLD)
+    scores = {node: mean([case[node].residual for case in found]) for node in named[0]}
+    found.append(outliers.overall(scores, DEFAULT_THRESHOLD))
     slow = {node for case in found for node, each in case.items() if each.verdict == "slow"}
     return "a healthy node" if slow - {"0" if slow_cases else ""} else "found" if slow else "none"
 
@@ -157,7 +160,7 @@ def report(what: str, trial: Trial, trials: int) -> None:
     print(f"  {what:30}{', '.join(shares)}", flush=True)
 
 
-def steady_levels(path: Path, kind: str) -> list[list[float]]:
+def steady_log_speeds(path: Path, kind: str) -> list[list[float]]:
     """The stretches between the changes of the series of this kind."""
     with gzip.open(path, "rt") as lines:
         steady = [
@@ -166,7 +169,7 @@ def steady_levels(path: Path, kind: str) -> list[list[float]]:
             if each["kind"] == kind
             for start, end in pairwise([0, *each["changes"], None])
         ]
-    return [[-math.log(v) for v in each] for each in steady if len(each) > checks.HISTORY_READ]
+    return [[-math.log(v) for v in each] for each in steady if len(each) > CHECK_HISTORY_RUNS]
 
 
 def main() -> None:
@@ -182,7 +185,7 @@ def main() -> None:
         show("one takes 10% longer", partial(check_trial, noise, 0.1))
     for kind in ("steady", "injected") if options.histories else ():
         print(f"Check: steady stretches of real series ({kind}), against their history")
-        histories = steady_levels(options.histories, kind)
+        histories = steady_log_speeds(options.histories, kind)
         for count in (1, 20):
             show(f"{count} unchanged", partial(real_trial, histories, count, 0))
         show("the quietest takes 10% longer", partial(real_trial, histories, 20, 0.1))

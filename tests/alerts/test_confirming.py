@@ -9,7 +9,7 @@ from benchyard.alerts.reruns import pause_between
 from benchyard.alerts.tasks import Analyser
 from benchyard.core.moments import now
 from benchyard.db.tables.jobs import Job
-from benchyard.stats.thresholds import MOST_RERUNS
+from benchyard.stats.thresholds import MAX_RERUNS
 from tests.alerts.yard import sqlite_only
 from tests.support.api import job
 
@@ -26,7 +26,7 @@ def test_a_surprise_is_rerun_on_its_node_and_confirmed(yard, api, node, sessions
     assert reruns[1].not_before - reruns[0].not_before >= timedelta(seconds=25)
     assert node.claim() is None
 
-    assert yard.rerun(node, 1.25, "2.5") == MOST_RERUNS
+    assert yard.rerun(node, 1.25, "2.5") == MAX_RERUNS
     [alert] = yard.alerts()
     change = alert["largest"]
     assert (alert["state"], change["job_id"]) == ("confirmed", slow)
@@ -57,7 +57,7 @@ def test_a_spike_is_dropped_and_its_other_reruns_are_cancelled(yard, node):
 def test_the_results_of_one_job_share_their_reruns_and_cause_no_more(yard, node):
     yard.nights(5, node, kernels=["copy", "triad"])
     yard.nights(1, node, kernels=["copy", "triad"], seconds=1.5)
-    assert yard.rerun(node, 9.0) == MOST_RERUNS
+    assert yard.rerun(node, 9.0) == MAX_RERUNS
     [alert] = yard.alerts()
     assert alert["counts"]["confirmed"] == 2
 
@@ -67,7 +67,7 @@ def test_later_results_decide_when_the_reruns_never_ran(yard, api, node):
     yard.nights(8, node)
     yard.nights(1, node, seconds=1.25)
     api.post(f"/runs/{yard.alerts()[0]['largest']['rerun_id']}/cancel")
-    yard.nights(MOST_RERUNS, node, seconds=1.25)
+    yard.nights(MAX_RERUNS, node, seconds=1.25)
     assert (yard.states(), yard.rerun(node, 1.25)) == (["confirmed"], 0)
 
 
@@ -133,7 +133,7 @@ def test_several_servers_raise_one_alert_and_queue_one_set_of_reruns(yard, node,
         list(pool.map(lambda _: yard.analyse(), range(4)))
     [alert] = yard.alerts()
     assert alert["counts"]["suspected"] == 5
-    assert yard.rerun(node, 1.5) == MOST_RERUNS
+    assert yard.rerun(node, 1.5) == MAX_RERUNS
 
 
 @sqlite_only
@@ -143,7 +143,7 @@ def test_an_idle_turn_is_one_query(yard, engine, sessions):
     statements = []
     sa.event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
     with sessions() as session:
-        assert Analyser().take_turn(session) == 0
+        assert Analyser().tick(session) == 0
     assert len(statements) == 1
 
 
@@ -166,7 +166,7 @@ def test_a_series_is_left_alone_while_its_results_stream_in(yard, api, sessions)
         if values:
             yard.post(values)
         with sessions() as session:
-            analyser.take_turn(session)
+            analyser.tick(session)
         assert api.get("/series/1/analysis").json()["status"] == status
 
 

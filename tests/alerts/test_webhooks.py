@@ -11,7 +11,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from benchyard.alerts.outbox import MOST_ATTEMPTS, send_due
+from benchyard.alerts.outbox import MAX_ATTEMPTS, send_due
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Delivery
@@ -76,7 +76,7 @@ def test_a_delivery_is_given_up_and_can_be_retried(yard, api, receiver, webhook,
     receiver.statuses = [503]
     api.post("/webhooks/1/test")
     with sessions() as session:
-        update_where(session, Delivery, attempts=MOST_ATTEMPTS - 1)
+        update_where(session, Delivery, attempts=MAX_ATTEMPTS - 1)
         session.commit()
     yard.send()
     assert deliveries(api)[0]["state"] == "failed"

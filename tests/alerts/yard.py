@@ -92,7 +92,7 @@ class Yard:
 
     def analyse(self):
         with self.sessions() as session:
-            while Analyser(patience_seconds=0).take_turn(session):
+            while Analyser(max_wait_seconds=0).tick(session):
                 pass
 
     def send(self):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchyard.core.moments import now
-from benchyard.stats.downsampling import thin
+from benchyard.stats.downsampling import downsample
 from tests.results.test_history_page import traces
 from tests.support.api import SimulatedNode
 
@@ -31,7 +31,7 @@ def post(api, name, values, unit="s"):
 def test_thinning_keeps_the_ends_and_extremes_in_order_and_within_its_limit(count, most, chance):
     draws = random.Random(chance.random())
     values = [draws.random() for _ in range(count)]
-    kept = thin(values, most)
+    kept = downsample(values, most)
     assert kept == sorted(set(kept))
     assert len(kept) <= most
     if values:

@@ -9,7 +9,7 @@ from benchyard.results.comparing.labels import CaseTitles
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.comparing.stale import clean_then_newest
-from benchyard.stats.estimates import loss
+from benchyard.stats.estimates import drop_for_lost_speed
 from benchyard.stats.verdicts import outliers
 
 FAILURES = ("failed", "invalid")
@@ -65,10 +65,10 @@ def standings(cases: Sequence[ClassCase], threshold: float) -> list[dict[str, ou
     for case, judged in zip(cases, found, strict=True):
         if contended := case.results.keys() - judged.keys():
             centre = median(row.log_speed for row in case.reference)
-            has_peers = len(case.results) >= outliers.FEWEST_NODES
+            has_peers = len(case.results) >= outliers.MIN_NODES
             # Clean results that are too few to estimate their spread are judged in the same way.
-            for key in contended if len(judged) >= outliers.FEWEST_NODES else case.results:
+            for key in contended if len(judged) >= outliers.MIN_NODES else case.results:
                 gap = case.results[key].log_speed - centre
-                keeps_up = has_peers and gap >= -loss(threshold)
+                keeps_up = has_peers and gap >= -drop_for_lost_speed(threshold)
                 judged[key] = outliers.Standing("typical" if keeps_up else "inconclusive", gap)
     return found

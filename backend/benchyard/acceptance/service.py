@@ -143,9 +143,7 @@ class _ClassVerdicts:
         self._expected = {c for c in cases if c.device_count > half and not c.fails_on_most}
         broken = (case for case in cases if case.fails_on_most)
         self._shared_failures = {row.job_id for case in broken for row in case.failures.values()}
-        cases = [
-            c for c in cases if c.device_count > half or c.device_count >= outliers.FEWEST_NODES
-        ]
+        cases = [c for c in cases if c.device_count > half or c.device_count >= outliers.MIN_NODES]
         self.standings = dict(zip(cases, standings(cases, threshold), strict=True))
         self._required: dict[str | None, list[ResultRow]] = defaultdict(list)
         for row in required:
@@ -154,7 +152,7 @@ class _ClassVerdicts:
         self.contended: dict[str, list[float]] = defaultdict(list)
         for case, judged in self.standings.items():
             for key, row in case.results.items():
-                (self.contended if row.is_contended else clean)[key].append(judged[key].gap)
+                (self.contended if row.is_contended else clean)[key].append(judged[key].residual)
         self.mean_gaps = {key: mean(gaps) for key, gaps in (self.contended | clean).items()}
         self._overall = outliers.overall({key: self.mean_gaps[key] for key in clean}, threshold)
 
@@ -168,7 +166,7 @@ class _ClassVerdicts:
         for case, judged in self.standings.items():
             if key in case.failures and self._failure_counts(case, key):
                 failures.append(case.failures[key])
-            if case.fails_on_most and len(judged) < outliers.FEWEST_NODES:
+            if case.fails_on_most and len(judged) < outliers.MIN_NODES:
                 continue
             if key in judged:
                 found.add(judged[key].verdict)
@@ -199,7 +197,7 @@ class _ClassVerdicts:
             flags=["in-cache"] * case.example.is_in_cache + ["contended"] * is_contended,
             median=math.exp(median(math.log(r.value) for r in reference)) if reference else None,
             fails_on_most=case.fails_on_most,
-            ratios=[math.exp(judged[key].gap) if key in judged else None for key in order],
+            ratios=[math.exp(judged[key].residual) if key in judged else None for key in order],
             verdicts=[verdicts.get(key, otherwise) for key in order],
             contended=[key in judged and case.results[key].is_contended for key in order],
         )

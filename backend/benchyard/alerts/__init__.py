@@ -1,1 +1,1 @@
-"""Changes in series: found, confirmed, explained and told."""
+"""Raises alerts for changes in series, confirms them with reruns, and notifies webhooks."""

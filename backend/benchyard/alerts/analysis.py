@@ -1,6 +1,7 @@
-"""Analyses one series: reads it, applies the rules, and stores what follows in one transaction."""
+"""Analyses one series: reads its results, finds its changes, and stores them with their alerts."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
@@ -9,63 +10,60 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, outbox
-from benchyard.alerts.freshness import is_news
+from benchyard.alerts.freshness import should_notify
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change
-from benchyard.db.tables.results import Series
-from benchyard.results.change_matching import match
 from benchyard.results.timeline import Timeline
-from benchyard.stats.changes.history import History, Shift
+from benchyard.stats.changes.change import DetectedChange
+from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
-from benchyard.stats.thresholds import LEAST_BASELINE
+from benchyard.stats.thresholds import MIN_BASELINE_POINTS
 
-_LEEWAY = 2  # Points to each side where the cause of a step may lie, if noise blurs its place.
+# If noise blurs a change's position, its cause is looked for this many points to each side.
+_CAUSE_SEARCH_POINTS = 2
 
 
 def analyse(session: Session, due: Any) -> None:
-    """`due` is a row of `backlog.due_series`. All the arithmetic comes before the first write."""
+    """`due` is a row of `backlog.due_series`. Everything is computed before the first write."""
     timeline = Timeline(session, due.id)
     history, count = timeline.history(due.metric), len(timeline.points)
     # In a new series, whose noise is unknown, one slow result is too little for an alert.
-    shifts = [s for s in review(history) if not s.index == count - 1 < LEAST_BASELINE]
+    detected = [c for c in review(history) if not c.index == count - 1 < MIN_BASELINE_POINTS]
     stored = session.scalars(sa.select(Change).filter_by(series_id=due.id)).all()
-    known = match(shifts, stored, timeline)
-    withdrawn = [
-        change
-        for change in stored
-        if change not in known.values()
-        and timeline.can_judge(timeline.locate(change.first_measured_at, change.first_result_id)[0])
-    ]
-    timeline.load_tags([shift.index - back for shift in shifts for back in (0, 1)])
-    described = {
-        shift: _describe(shift, shifts, history, timeline)
-        for shift in shifts
-        if timeline.can_judge(shift.index)
+    known = timeline.match(detected, stored)
+    columns = {
+        each: _columns(each, detected, history, timeline)
+        for each in detected
+        if timeline.can_judge(each.index)
     }
+    since = due.first_made_at or now()
+    for each, values in columns.items():
+        did_before = each in known and known[each].should_notify
+        values["should_notify"] = did_before or should_notify(session, timeline, each.index, since)
     summary = {
         "point_count": count,
         "last_measured_at": timeline.points[-1].measured_at if count else None,
-        "levels": _levels(history, history.edges(s for s in shifts if s.is_real), timeline),
-        "environment_changes": timeline.environment_changes(),
+        "levels": _levels(history, history.boundaries(c for c in detected if c.is_real), timeline),
+        "environment_changes": [
+            {"measured_at": moment.isoformat(), "differences": list(map(asdict, differences))}
+            for moment, differences in timeline.environment_changes()
+        ],
     }
-    watched_since = due.first_made_at or now()
-    for shift, fields in described.items():
-        was_news = shift in known and known[shift].is_news
-        fields["is_news"] = was_news or is_news(session, timeline, shift.index, watched_since)
     if not mark_analysed(session, due, **summary):
         return
 
-    if any(shift not in known or known[shift].verdict != shift.verdict for shift in described):
-        grouping.take_turn(session)
-    for change in withdrawn:
-        change.verdict = "noise"
-    for shift, fields in described.items():
-        _store(session, due.id, known.get(shift), fields)
+    if any(each not in known or known[each].verdict != each.verdict for each in columns):
+        grouping.lock_alerts(session)
+    for change in stored:
+        if change not in known.values() and timeline.can_judge(timeline.locate(change).index):
+            change.verdict = "noise"  # The results no longer show it.
+    for each, values in columns.items():
+        _store(session, due.id, known.get(each), values)
 
 
 def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
-    """False if another server was quicker. Else the series is this transaction's alone."""
+    """Locks the series' analysis until the commit. Returns False if another server was quicker."""
     if due.analysed is not None:
         unchanged = (Analysis.series_id == due.id, Analysis.revision == due.analysed)
         is_won = update_where(session, Analysis, *unchanged, revision=due.revision, **summary) > 0
@@ -81,40 +79,39 @@ def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
     return is_won
 
 
-def _describe(
-    shift: Shift, shifts: Sequence[Shift], history: History, timeline: Timeline
+def _columns(
+    change: DetectedChange, changes: Sequence[DetectedChange], history: History, timeline: Timeline
 ) -> dict[str, Any]:
-    """The fields of its stored change."""
-    index, points, edges = shift.index, timeline.points, history.edges(shifts)
-    step = history.step(index, edges)
+    """The values to store in the change's row."""
+    index, points, boundaries = change.index, timeline.points, history.boundaries(changes)
+    step, end = history.step(index, boundaries), change.recovered_index
     environment = timeline.environment_differences(index - 1, index)
-    if not environment and not history.is_sharp(index, edges):
-        before, after = history.around(index, edges)
-        earlier, later = (
-            max(before.start, index - 1 - _LEEWAY),
-            min(after.stop - 1, index + _LEEWAY),
-        )
+    if not environment and not history.is_position_certain(index, boundaries):
+        before, after = history.segments_around(index, boundaries)
+        earlier = max(before.start, index - 1 - _CAUSE_SEARCH_POINTS)
+        later = min(after.stop - 1, index + _CAUSE_SEARCH_POINTS)
         environment = timeline.environment_differences(earlier, later)
     return {
-        "is_worse": shift.is_worse,
-        "verdict": shift.verdict,
-        "needs_reruns": shift.is_surprise and index >= LEAST_BASELINE,
+        "is_worse": change.is_worse,
+        "verdict": change.verdict,
+        "needs_reruns": change.is_abrupt and index >= MIN_BASELINE_POINTS,
         "first_result_id": points[index].id,
         "first_measured_at": points[index].measured_at,
         "previous_measured_at": points[index - 1].measured_at,
-        "recovered_result_id": shift.end and points[shift.end].id,
-        "recovered_at": shift.end and points[shift.end].measured_at,
+        "recovered_result_id": end and points[end].id,
+        "recovered_at": end and points[end].measured_at,
         "job_id": points[index].job_id,
         "run_id": points[index].run_id,
         "step": step._asdict(),
-        "first_step": history.first_step(index, shifts)._asdict() if shift.is_surprise else None,
+        "first_step": history.first_step(index, changes)._asdict() if change.is_abrupt else None,
         "size": abs(step.change),
-        "environment": environment,
-        "tags": timeline.tag_differences(index - 1, index),
+        "environment": list(map(asdict, environment)),
+        "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
     }
 
 
-def _levels(history: History, edges: Sequence[int], timeline: Timeline) -> list[dict[str, Any]]:
+def _levels(history: History, boundaries: Sequence[int], timeline: Timeline) -> list[Any]:
+    """The segments of the history, in the shape of `schemas.Level`."""
     points = timeline.points
     return [
         {
@@ -123,26 +120,26 @@ def _levels(history: History, edges: Sequence[int], timeline: Timeline) -> list[
             "last_measured_at": points[end - 1].measured_at.isoformat(),
             "count": end - start,
             "value": float(np.median(history.values[start:end])),
-            "step": history.step(start, edges)._asdict() if start else None,
+            "step": history.step(start, boundaries)._asdict() if start else None,
         }
-        for start, end in pairwise([0, *edges, len(points)])
+        for start, end in pairwise([0, *boundaries, len(points)])
         if end
     ]
 
 
-def _store(session: Session, series_id: int, change: Change | None, fields: dict[str, Any]) -> None:
-    was_due = change is not None and _is_due_for_webhooks(change)
+def _store(session: Session, series_id: int, change: Change | None, values: dict[str, Any]) -> None:
+    was_notifiable = change is not None and _is_notifiable(change)
     if change is None:
-        change = Change(series_id=series_id, **fields)
-        change.alert_id = grouping.alert_for(session, change, session.get_one(Series, series_id))
+        change = Change(series_id=series_id, **values)
+        change.alert_id = grouping.alert_for(session, change)
         session.add(change)
-    for name, value in fields.items():
+    for name, value in values.items():
         setattr(change, name, value)
-    if _is_due_for_webhooks(change) and not was_due:
-        grouping.join_siblings(session, change)
+    if _is_notifiable(change) and not was_notifiable:
+        grouping.merge_across_nodes(session, change)
         outbox.announce(session, change.alert_id)
 
 
-def _is_due_for_webhooks(change: Change) -> bool:
-    """A regression that has already recovered counts too: an earlier analysis would have told."""
-    return change.is_news and change.is_worse and change.verdict in ("confirmed", "recovered")
+def _is_notifiable(change: Change) -> bool:
+    """A recovered regression counts too, because an earlier analysis would have announced it."""
+    return change.should_notify and change.is_worse and change.verdict in ("confirmed", "recovered")

@@ -1,68 +1,58 @@
-"""Finds the series that need analysis, and settles in bulk those with nothing to analyse."""
+"""Finds the series that need analysis, and marks in bulk those that have nothing to analyse."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from benchyard.db.tables.alerts import Analysis, Change
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.monitoring import SERIES, flat_series, has_more_results
 from benchyard.results.unfinished import UNFINISHED_IMPORTS
-from benchyard.stats.thresholds import LEAST_BASELINE, SMALLEST_SURPRISE
+from benchyard.stats.thresholds import MIN_ABRUPT_SLOWDOWN, MIN_BASELINE_POINTS
 
-PAGE = 1000
-_FEWEST_FOR_AN_ALERT = 3  # One result, and two slower ones.
+PAGE_SIZE = 1000
+_MIN_POINTS_FOR_ALERT = 3  # One result, and two slower ones.
 
 
 def due_series(session: Session, after_id: int) -> Sequence[Any]:
-    """There are none during a large import. They stay due until it has all of its results."""
-    query = sa.select(
-        Series.id,
-        Series.revision,
-        Series.metric,
-        Analysis.revision.label("analysed"),
-        Analysis.first_made_at,
-    ).outerjoin(Analysis)
-    query = query.where(Series.id > after_id, Analysis.revision.is_distinct_from(Series.revision))
-    query = query.where(~UNFINISHED_IMPORTS.exists())
-    return session.execute(query.order_by(Series.id).limit(PAGE)).all()
+    """A page of the series whose results have changed. It is empty until large imports finish."""
+    series = SERIES.c
+    query = (
+        sa.select(series.id, series.revision, series.metric)
+        .add_columns(Analysis.revision.label("analysed"), Analysis.first_made_at)
+        .outerjoin_from(SERIES, Analysis)
+        .where(series.id > after_id, Analysis.revision.is_distinct_from(series.revision))
+        .where(~UNFINISHED_IMPORTS.exists())
+    )
+    return session.execute(query.order_by(series.id).limit(PAGE_SIZE)).all()
 
 
-def settle_short(session: Session, page: Sequence[Any]) -> list[Any]:
-    """Returns the others. One import can bring a hundred thousand series of a single result."""
-    left = {due.id: due for due in page}
-    if not left:
+def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:
+    """Marks the short, flat series as analysed, and returns the others.
+
+    One import can bring a hundred thousand series with a single result each.
+    """
+    remaining = {due.id: due for due in page}
+    if not remaining:
         return []
-    other = aliased(StoredResult)
-    one_too_many = sa.select(other.id).where(other.series_id == Series.id).offset(LEAST_BASELINE)
-    short = sa.select(Series.id).where(
-        Series.id.in_(left),
-        one_too_many.limit(1).scalar_subquery().is_(None),
-        ~sa.exists().where(Change.series_id == Series.id),
+    short = sa.select(SERIES.c.id).where(
+        SERIES.c.id.in_(remaining),
+        ~has_more_results(MIN_BASELINE_POINTS),
+        ~sa.exists().where(Change.series_id == SERIES.c.id),
     )
-    is_even = sa.func.max(StoredResult.value) <= sa.func.min(StoredResult.value) * (
-        1 + SMALLEST_SURPRISE
-    )
-    summaries = (
-        sa.select(StoredResult.series_id, sa.func.count(), sa.func.max(StoredResult.measured_at))
-        .where(StoredResult.series_id.in_(short), StoredResult.counts, ~StoredResult.is_repeat)
-        .where(~StoredResult.is_contended)
-        .group_by(StoredResult.series_id)
-        .having(is_even | (sa.func.count() < _FEWEST_FOR_AN_ALERT))
-        .having(sa.func.count(StoredResult.environment_id.distinct()) <= 1)
-    )
+    flat = flat_series(session, short, MIN_ABRUPT_SLOWDOWN, _MIN_POINTS_FOR_ALERT)
     rows = [
         {
             "series_id": series_id,
-            "revision": left.pop(series_id).revision,
+            "revision": remaining.pop(series_id).revision,
             "point_count": count,
             "last_measured_at": latest,
             "levels": [],
             "environment_changes": [],
         }
-        for series_id, count, latest in session.execute(summaries)
+        for series_id, count, latest in sorted(flat)  # In order, so that servers cannot deadlock.
     ]
     if rows:
         dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
@@ -72,6 +62,5 @@ def settle_short(session: Session, page: Sequence[Any]) -> list[Any]:
             set_={name: insert.excluded[name] for name in rows[0] if name != "series_id"},
             where=Analysis.revision < insert.excluded.revision,
         )
-        # In one order, so that two servers cannot deadlock.
-        session.connection().execute(upsert, sorted(rows, key=lambda row: row["series_id"]))
-    return list(left.values())
+        session.connection().execute(upsert, rows)
+    return list(remaining.values())

@@ -1,121 +1,106 @@
-"""Reads changes, with what explains them."""
+"""Reads stored changes and analyses for the API and the pages."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, Siblings
+from benchyard.core.errors import NotFound
 from benchyard.core.figures import statistic_of
-from benchyard.core.results import Times
-from benchyard.db.rows import fetch
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.points import TIME_COLUMNS
-from benchyard.results.series import SeriesView, describe_series
-from benchyard.stats.thresholds import LEAST_BASELINE, LEAST_HISTORY
+from benchyard.results.filter import ResultFilter
+from benchyard.results.monitoring import SERIES, series_info
+from benchyard.results.points import latest_points
+from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS
 
-CHANGES = sa.select(Change).options(joinedload(Change.series))
-_STORED = [name for name in ChangeView.model_fields if name in Change.__table__.columns]
-
-
-def series_title(series: Series | SeriesView) -> str:
-    """An imported benchmark's workload is often just its tool, which is shown apart."""
-    is_bare = series.workload in (series.name, series.source)
-    return series.name if is_bare else f"{series.workload} {series.name}"
+_STORED_FIELDS = [name for name in ChangeView.model_fields if name in Change.__table__.columns]
 
 
-def change_views(session: Session, changes: Sequence[Change]) -> list[ChangeView]:
+def change_views(
+    session: Session, changes: Sequence[Change], with_siblings: bool = False
+) -> list[ChangeView]:
+    if not changes:
+        return []
+    infos = series_info(session, {change.series_id for change in changes})
     reruns = sa.select(Confirmation).where(Confirmation.job_id.in_({c.job_id for c in changes}))
     rerun_ids: dict[int | None, int] = {row.job_id: row.run_id for row in session.scalars(reruns)}
-    firsts = sa.select(StoredResult.id, *TIME_COLUMNS).where(
-        StoredResult.id.in_({change.first_result_id for change in changes})
-    )
-    times = {result_id: Times(*seconds) for result_id, *seconds in session.execute(firsts)}
-    return [
-        _view(change, rerun_ids.get(change.job_id), times.get(change.first_result_id))
-        for change in changes
-    ]
-
-
-def _view(change: Change, rerun_id: int | None, times: Times | None) -> ChangeView:
-    """`times` are those of its first result, unless an undone import has taken that away."""
-    series = change.series
-    where = series.node.hostname if series.node else series.foreign_hostname
-    if where and series.device.startswith("gpu"):
-        where += f":{series.device}"
-    return ChangeView(
-        series=series_title(series),
-        description=f"{series.backend} {describe_series(series)}".strip(),
-        where=where or series.hardware_class.title,
-        metric=series.metric,
-        statistic=statistic_of(series.source, series.params, series.metric, times)
-        if times
-        else "median",
-        kind="regression" if change.is_worse else "improvement",
-        rerun_id=rerun_id,
-        **{name: getattr(change, name) for name in _STORED},
-    )
-
-
-def explained_views(session: Session, changes: Sequence[Change]) -> list[ChangeView]:
-    """With their siblings, which are looked up now because they may have reported since."""
-    is_alike = sa.tuple_(Series.key, Series.hardware_id).in_(
-        {(change.series.key, change.series.hardware_id) for change in changes}
-    )
-    columns = (Series.id, Series.key, Series.hardware_id, Series.node_id, Node.hostname)
-    query = sa.select(*columns, Analysis.last_measured_at, Analysis.point_count).select_from(Series)
-    query = query.join(Node).outerjoin(Analysis).where(is_alike, Node.duty != "retired")
-    alike, moves = defaultdict(list), defaultdict(list)
-    for row in session.execute(query.order_by(Node.hostname)):
-        alike[row.key, row.hardware_id].append(row)
-    for move in session.scalars(
-        sa.select(Change).join(Series).where(is_alike, Change.verdict != "noise")
-    ):
-        moves[move.series_id].append(move)
-
-    views = change_views(session, changes)
-    for change, view in zip(changes, views, strict=True):
-        view.siblings = Siblings()
-        for row in alike[change.series.key, change.series.hardware_id]:
-            if row.node_id != change.series.node_id:
-                getattr(view.siblings, _fate(change, row, moves[row.id])).append(row.hostname)
+    first_results = ResultFilter(result_ids={change.first_result_id for change in changes})
+    times = {point.id: point.seconds for point in latest_points(session, first_results)}
+    cases = {info.case_in_class for info in infos.values()}
+    series_by_case, changes_by_series = _siblings(session, cases) if with_siblings else ({}, {})
+    views = []
+    for change in changes:
+        info = infos[change.series_id]
+        first = times.get(change.first_result_id)  # Undoing an import may have removed it.
+        view = ChangeView(
+            series=info.title,
+            description=info.description,
+            where=info.where,
+            metric=info.metric,
+            statistic=statistic_of(info.source, info.params, info.metric, first)
+            if first
+            else "median",
+            kind="regression" if change.is_worse else "improvement",
+            rerun_id=rerun_ids.get(change.job_id),
+            siblings=Siblings() if with_siblings else None,
+            **{name: getattr(change, name) for name in _STORED_FIELDS},
+        )
+        for other in series_by_case.get(info.case_in_class, ()):
+            if not info.node or other.node_id != info.node.id:
+                status = _sibling_status(change, other, changes_by_series[other.id])
+                getattr(view.siblings, status).append(other.hostname)
+        views.append(view)
     return views
 
 
-def _fate(change: Change, sibling: Any, moves: Sequence[Change]) -> str:
-    # The middle, since the nodes of one nightly run do not all report at one moment.
+def _siblings(session: Session, cases: set[tuple[str, int]]) -> tuple[Any, Any]:
+    """These cases' series on all nodes, and their changes. They are read now to be up to date."""
+    is_wanted = sa.tuple_(SERIES.c.key, SERIES.c.hardware_id).in_(cases)
+    query = sa.select(SERIES, Node.hostname, Analysis.last_measured_at, Analysis.point_count)
+    query = query.join_from(SERIES, Node).outerjoin(Analysis).order_by(Node.hostname)
+    series_by_case, changes_by_series = defaultdict(list), defaultdict(list)
+    for row in session.execute(query.where(is_wanted, Node.duty != "retired")):
+        series_by_case[row.key, row.hardware_id].append(row)
+    changes = sa.select(Change).join(SERIES).where(is_wanted, Change.verdict != "noise")
+    for change in session.scalars(changes):
+        changes_by_series[change.series_id].append(change)
+    return series_by_case, changes_by_series
+
+
+def _sibling_status(change: Change, sibling: Any, its_changes: Sequence[Change]) -> str:
+    # The middle of the gap, because the nodes of one nightly run do not all report at once.
     gap = change.first_measured_at - change.previous_measured_at
     moment = change.previous_measured_at + gap / 2
-    for move in moves:
-        is_then = move.previous_measured_at <= moment <= move.first_measured_at
-        if move.is_worse == change.is_worse and (is_then or move.alert_id == change.alert_id):
+    for other in its_changes:
+        is_then = other.previous_measured_at <= moment <= other.first_measured_at
+        if other.is_worse == change.is_worse and (is_then or other.alert_id == change.alert_id):
             return "moved"
-    is_watched = (sibling.point_count or 0) > LEAST_BASELINE
-    return "steady" if is_watched and sibling.last_measured_at >= moment else "unknown"
+    has_baseline = (sibling.point_count or 0) > MIN_BASELINE_POINTS
+    return "steady" if has_baseline and sibling.last_measured_at >= moment else "unknown"
 
 
 def changes_of_series(session: Session, series_id: int, limit: int) -> list[ChangeView]:
-    """The latest first, without dropped suspects."""
-    query = CHANGES.where(Change.series_id == series_id, Change.verdict != "noise")
+    """The latest first, without those that proved to be noise."""
+    query = sa.select(Change).where(Change.series_id == series_id, Change.verdict != "noise")
     query = query.order_by(Change.first_measured_at.desc()).limit(limit)
     return change_views(session, session.scalars(query).all())
 
 
 def analysis_view(session: Session, series_id: int) -> AnalysisView:
-    series, analysis = fetch(session, Series, series_id), session.get(Analysis, series_id)
-    if analysis is None:
+    revision = session.scalar(sa.select(SERIES.c.revision).where(SERIES.c.id == series_id))
+    if revision is None:
+        raise NotFound(f"There is no series {series_id}.")
+    if (analysis := session.get(Analysis, series_id)) is None:
         return AnalysisView(status="pending")
-    is_short = analysis.point_count < LEAST_HISTORY and len(analysis.levels) < 2
-    view = AnalysisView(
-        status="too little history" if is_short else "analysed",
+    is_short = analysis.point_count < MIN_DETECTION_POINTS and len(analysis.levels) < 2
+    status = "too little history" if is_short else "analysed"
+    return AnalysisView(
+        status=status if analysis.revision == revision else "pending",
         point_count=analysis.point_count,
         levels=[] if is_short else analysis.levels,
         environment_changes=analysis.environment_changes,
     )
-    if analysis.revision != series.revision:
-        view.status = "pending"
-    return view

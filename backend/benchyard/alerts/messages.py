@@ -1,4 +1,4 @@
-"""What a webhook is sent, and how it is signed."""
+"""Writes and signs the messages that webhooks receive."""
 
 import base64
 import hmac
@@ -7,12 +7,15 @@ import json
 import secrets
 from typing import Any
 
+from sqlalchemy.orm import Session
+
+from benchyard.alerts.queries import alert_as_confirmed
 from benchyard.alerts.schemas import AlertDetail
 from benchyard.db.tables.alerts import Delivery
 
 _SECRET_PREFIX = "whsec_"
-_MOST_CHANGES = 20
-_MOST_DIFFERENCES = 8
+_MAX_CHANGES = 20
+_MAX_DIFFERENCES = 8
 
 
 def new_secret() -> str:
@@ -20,7 +23,7 @@ def new_secret() -> str:
 
 
 def signed_headers(secret: str, uid: str, timestamp: int, body: str) -> dict[str, str]:
-    """As the Standard Webhooks specification has them."""
+    """The headers of the Standard Webhooks specification."""
     key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
     signature = hmac.digest(key, f"{uid}.{timestamp}.{body}".encode(), "sha256")
     return {
@@ -31,8 +34,9 @@ def signed_headers(secret: str, uid: str, timestamp: int, body: str) -> dict[str
     }
 
 
-def compose(delivery: Delivery, alert: AlertDetail | None) -> str:
-    """Without an alert, a test."""
+def compose(session: Session, delivery: Delivery) -> str:
+    """The body of a delivery. One without an alert is a test message."""
+    alert = alert_as_confirmed(session, delivery.alert_id) if delivery.alert_id else None
     webhook = delivery.webhook
     link = f"{webhook.site}/alerts" + (f"/{alert.id}" if alert else "")
     if webhook.format == "slack":
@@ -45,15 +49,15 @@ def compose(delivery: Delivery, alert: AlertDetail | None) -> str:
     }
     if alert:
         message["alert"] = alert.model_dump(mode="json", exclude={"notes"})
-        del message["alert"]["changes"][_MOST_CHANGES:]
+        del message["alert"]["changes"][_MAX_CHANGES:]
     return json.dumps(message)
 
 
 def _slack_text(alert: AlertDetail | None, link: str) -> str:
     if alert is None:
-        return f"A test from <{link}|Benchyard>: confirmed regressions will be told here."
+        return f"A test from <{link}|Benchyard>: confirmed regressions will be posted here."
     largest = alert.largest
-    differences = [*largest.environment, *largest.tags][:_MOST_DIFFERENCES]
+    differences = [*largest.environment, *largest.tags][:_MAX_DIFFERENCES]
     lines = [
         alert.title,
         f"95% interval: {largest.step.interval}",
@@ -62,7 +66,7 @@ def _slack_text(alert: AlertDetail | None, link: str) -> str:
     ]
     if alert.state == "recovered":
         lines.append("It has recovered since.")
-    # Slack reads <…> as a link or a mention, and users' text must stay text.
+    # Slack reads <…> as a link or a mention, so users' text is escaped.
     return "\n".join(
         [f"<{link}|Regression confirmed>", *(html.escape(line, quote=False) for line in lines)]
     )

@@ -1,6 +1,5 @@
-"""Lists alerts, and reads one."""
+"""Reads alerts for the API and the pages."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -9,8 +8,7 @@ import sqlalchemy as sa
 from pydantic import Field
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.alerts.changes import CHANGES, change_views, explained_views
-from benchyard.alerts.outlook import outlook
+from benchyard.alerts.changes import change_views
 from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare, NoteView
 from benchyard.alerts.states import OPEN, STATE, State
 from benchyard.core.bodies import LARGEST_ID
@@ -19,10 +17,13 @@ from benchyard.core.triage import Verdict
 from benchyard.db.paging import Page, Window
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.results import Series
+from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.routing import DevicePool
+from benchyard.results.monitoring import SERIES, series_info
 
-MOST_CHANGES_SHOWN = 200
-_GRAVEST_FIRST: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
+_MAX_CHANGES_SHOWN = 200
+_BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class AlertFilter:
 
 
 def _largest_first(table: Any) -> tuple[Any, ...]:
-    ranks = {verdict: rank for rank, verdict in enumerate(_GRAVEST_FIRST)}
+    ranks = {verdict: rank for rank, verdict in enumerate(_BY_SEVERITY)}
     return sa.case(ranks, value=table.verdict), table.size.desc(), table.id
 
 
@@ -44,8 +45,8 @@ def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[A
     else:
         query = query.where(STATE.in_(OPEN if wanted.state == "open" else [wanted.state]))
     if wanted.series_id:
-        its = sa.select(Change.alert_id).filter_by(series_id=wanted.series_id)
-        query = query.where(Alert.id.in_(its))
+        of_series = sa.select(Change.alert_id).filter_by(series_id=wanted.series_id)
+        query = query.where(Alert.id.in_(of_series))
     return window.newest_first(session, query, Alert.id, lambda rows: _views(session, rows))
 
 
@@ -60,21 +61,17 @@ def states_of(session: Session, alert_ids: Collection[int]) -> dict[int, State]:
 
 
 def open_states_of_series(session: Session, series_ids: Collection[int]) -> dict[int, Any]:
-    """For those that have one, the id and state of the latest open alert."""
-    query = (
-        sa.select(Change.series_id, Alert.id, STATE.label("state")).join(Alert).order_by(Alert.id)
-    )
+    """The id and state of the latest open alert, for each of these series that has one."""
+    query = sa.select(Change.series_id, Alert.id, STATE.label("state")).join(Alert)
     is_slow = Change.is_worse & Change.verdict.in_(("suspected", "confirmed"))
-    rows = session.execute(query.where(Change.series_id.in_(series_ids), is_slow, STATE.in_(OPEN)))
-    return {row.series_id: row for row in rows}
+    query = query.where(Change.series_id.in_(series_ids), is_slow, STATE.in_(OPEN))
+    return {row.series_id: row for row in session.execute(query.order_by(Alert.id))}
 
 
 def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
     ids = [alert.id for alert in alerts]
     states = states_of(session, ids)
-    counts: defaultdict[int, dict[Verdict, int]] = defaultdict(
-        lambda: dict.fromkeys(_GRAVEST_FIRST, 0)
-    )
+    counts = {alert_id: dict.fromkeys(_BY_SEVERITY, 0) for alert_id in ids}
     by_verdict = (Change.alert_id, Change.verdict)
     counting = sa.select(*by_verdict, sa.func.count()).where(Change.alert_id.in_(ids))
     for alert_id, verdict, count in session.execute(counting.group_by(*by_verdict)):
@@ -82,7 +79,7 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
     own = aliased(Change)
     first = sa.select(own.id).where(own.alert_id == Alert.id).order_by(*_largest_first(own))
     firsts = sa.select(first.limit(1).scalar_subquery()).where(Alert.id.in_(ids))
-    changes = session.scalars(CHANGES.where(Change.id.in_(firsts))).all()
+    changes = session.scalars(sa.select(Change).where(Change.id.in_(firsts))).all()
     largest = {view.alert_id: view for view in change_views(session, changes)}
     return [
         AlertView(
@@ -116,45 +113,56 @@ def alert_view(session: Session, alert_id: int) -> AlertView:
 
 def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     view = alert_view(session, alert_id)
-    query = CHANGES.where(Change.alert_id == alert_id).order_by(*_largest_first(Change))
-    changes = explained_views(session, session.scalars(query.limit(MOST_CHANGES_SHOWN)).all())
+    query = sa.select(Change).where(Change.alert_id == alert_id).order_by(*_largest_first(Change))
+    rows = session.scalars(query.limit(_MAX_CHANGES_SHOWN)).all()
+    changes = change_views(session, rows, with_siblings=True)
     notes = session.scalars(sa.select(Note).filter_by(alert_id=alert_id).order_by(Note.id))
     return AlertDetail(
         **dict(view) | {"largest": changes[0]},
         changes=changes,
-        outlook=outlook(session, changes[0]) if view.state == "suspected" else None,
+        outlook=_outlook(session, changes[0]) if view.state == "suspected" else None,
         notes=[NoteView.model_validate(note) for note in notes],
-        nodes=_node_shares(session, session.get_one(Alert, alert_id)),
+        nodes=_moved_by_node(session, session.get_one(Alert, alert_id)),
     )
 
 
+def _outlook(session: Session, suspect: ChangeView) -> str:
+    """Says what will decide whether a suspected slowdown is real."""
+    node = series_info(session, [suspect.series_id])[suspect.series_id].node
+    if node and node.duty == "retired":
+        return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
+    unfinished = sa.select(Job).where(Job.run_id == suspect.rerun_id, Job.state.in_(UNFINISHED))
+    rerun = session.scalar(unfinished.order_by(Job.id).limit(1))
+    if rerun is None:
+        ended = "Its reruns ended without deciding it. " if suspect.rerun_id else ""
+        return f"{ended}The next results will decide."
+    if rerun.state == "running":
+        return "Reruns will decide. One is running."
+    reason = DevicePool(all_nodes(session)).why_waiting(rerun)
+    return f"Reruns will decide. The next one waits: {reason}"
+
+
 def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
-    """With each step's first size, which does not depend on how many results have come since."""
+    """The alert with each change's `first_step` as its size, which later results do not alter."""
     alert = alert_detail(session, alert_id)
     for change in alert.changes:
         change.step = change.first_step or change.step
-    alert.changes.sort(key=lambda c: (_GRAVEST_FIRST.index(c.verdict), -abs(c.step.change)))
+    alert.changes.sort(key=lambda c: (_BY_SEVERITY.index(c.verdict), -abs(c.step.change)))
     alert.largest = alert.changes[0]
     alert.title = _title(alert.largest, alert.counts)
     return alert
 
 
-def _node_shares(session: Session, alert: Alert) -> list[NodeShare]:
-    moved = sa.select(Change.series_id).where(
-        Change.alert_id == alert.id, Change.verdict != "noise"
-    )
-    has_moved = Series.id.in_(moved)
+def _moved_by_node(session: Session, alert: Alert) -> list[NodeShare]:
+    its_series = sa.select(Change.series_id).where(Change.alert_id == alert.id)
+    has_moved = SERIES.c.id.in_(its_series.where(Change.verdict != "noise"))
+    moved, measured = sa.func.count().filter(has_moved), sa.func.count()
     query = (
-        sa.select(
-            Node.id.label("node_id"),
-            Node.hostname,
-            sa.func.count().filter(has_moved).label("moved"),
-            sa.func.count().label("measured"),
-        )
-        .select_from(Series)
-        .join(Node)
+        sa.select(Node.id.label("node_id"), Node.hostname)
+        .add_columns(moved.label("moved"), measured.label("measured"))
+        .join_from(SERIES, Node)
         .join(Analysis)
-        .where(Node.id.in_(sa.select(Series.node_id).where(has_moved).correlate(None)))
+        .where(Node.id.in_(sa.select(SERIES.c.node_id).where(has_moved).correlate(None)))
         .where(has_moved | (Analysis.last_measured_at > alert.began_after))
         .group_by(Node.id, Node.hostname)
         .order_by(Node.hostname)
@@ -164,7 +172,7 @@ def _node_shares(session: Session, alert: Alert) -> list[NodeShare]:
 
 def list_changes(session: Session, alert_id: int, window: Window) -> Page[ChangeView]:
     alert_view(session, alert_id)
-    query = CHANGES.where(Change.alert_id == alert_id)
+    query = sa.select(Change).where(Change.alert_id == alert_id)
     return window.newest_first(
-        session, query, Change.id, lambda rows: explained_views(session, rows)
+        session, query, Change.id, lambda rows: change_views(session, rows, with_siblings=True)
     )

@@ -1,4 +1,4 @@
-"""What the API says of alerts and of a series' levels."""
+"""The API's replies about alerts, their changes, and the analysis of a series."""
 
 from datetime import datetime
 from typing import Literal
@@ -10,19 +10,18 @@ from benchyard.core import wording
 from benchyard.core.differences import Difference
 from benchyard.core.figures import Statistic
 from benchyard.core.triage import Decision, Verdict
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 
 Kind = Literal["regression", "improvement"]
-_QUANTITIES = {"bytes": "bandwidth", "flops": "FLOP/s", "seconds": "time"}
 
 
 class Step(BaseModel):
-    before: float = Field(description="The earlier level, in the series' metric.")
+    """The size of a change."""
+
+    before: float = Field(description="The median before the change, in the series' metric.")
     after: float
-    change: float = Field(description="As a share of `before`: -0.1 is 10% lower.")
-    low: float | None = Field(
-        description="With `high`, the 95% interval; null for too few results."
-    )
+    change: float = Field(description="Relative to `before`: -0.1 is 10% lower.")
+    low: float | None = Field(description="Of the 95% interval. Null with too few results.")
     high: float | None
 
     @property
@@ -30,7 +29,7 @@ class Step(BaseModel):
         return wording.format_interval(self.low, self.high)
 
     def describe(self, metric: Metric) -> str:
-        return f"{wording.format_percent(self.change, signed=True)} {_QUANTITIES[metric]}"
+        return f"{wording.format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 
 class Siblings(BaseModel):
@@ -45,7 +44,7 @@ class Siblings(BaseModel):
 
 
 class ChangeView(BaseModel):
-    """How one series moved."""
+    """A change in one series."""
 
     id: int
     alert_id: int
@@ -54,17 +53,17 @@ class ChangeView(BaseModel):
     description: str = Field(description="The series' backend and parameters.")
     where: str = Field(description="The host name, or the hardware of an imported series.")
     metric: Metric
-    statistic: Statistic = Field(description="Of each result, behind the step's levels.")
+    statistic: Statistic = Field(description="Which statistic each result's value is.")
     kind: Kind
     verdict: Verdict
     step: Step
     first_step: Step | None = Field(
-        description="As sized by its first seven results; null if none of them stood out."
+        description="The size from the first seven results. Null unless the change was abrupt."
     )
     first_result_id: int
     first_measured_at: datetime
     previous_measured_at: datetime
-    run_id: int | None = Field(description="The first run after the step.")
+    run_id: int | None = Field(description="The first run after the change.")
     job_id: int | None
     rerun_id: int | None = Field(description="The run of that job's reruns.")
     recovered_at: datetime | None
@@ -74,16 +73,16 @@ class ChangeView(BaseModel):
 
 
 class AlertView(BaseModel):
-    """One event, however many series it moved."""
+    """One event, with a change for each series that it affected."""
 
     id: int
     kind: Kind
     state: State
-    decision: Decision | None = Field(description="What a person made of it.")
+    decision: Decision | None = Field(description="What a person decided about it.")
     title: str
     created_at: datetime
-    announced_at: datetime | None = Field(description="When webhooks were told, if ever.")
-    counts: dict[Verdict, int] = Field(description="Its series, by verdict.")
+    announced_at: datetime | None = Field(description="When webhooks were notified, if ever.")
+    counts: dict[Verdict, int] = Field(description="The number of its series with each verdict.")
     largest: ChangeView
 
 
@@ -95,7 +94,7 @@ class NoteView(BaseModel, from_attributes=True):
 
 
 class NodeShare(BaseModel):
-    """How much of what a node has measured since then moved with this alert."""
+    """How many series a node has measured since the alert began, and how many of them changed."""
 
     node_id: str
     hostname: str
@@ -104,19 +103,21 @@ class NodeShare(BaseModel):
 
 
 class AlertDetail(AlertView):
-    changes: list[ChangeView] = Field(description="The largest; `/changes` has them all.")
-    outlook: str | None = Field(description="While it is suspected, what will decide it.")
+    changes: list[ChangeView] = Field(description="The largest ones. `/changes` lists them all.")
+    outlook: str | None = Field(description="What will decide a suspected alert.")
     nodes: list[NodeShare]
     notes: list[NoteView]
 
 
 class Level(BaseModel):
+    """A segment of a history between two change points. `value` is its median."""
+
     first_result_id: int
     first_measured_at: datetime
     last_measured_at: datetime
     count: int
     value: float
-    step: Step | None = Field(description="From the level before.")
+    step: Step | None = Field(description="The change from the previous level.")
 
 
 class EnvironmentChange(BaseModel):
@@ -126,7 +127,7 @@ class EnvironmentChange(BaseModel):
 
 class AnalysisView(BaseModel):
     status: Literal["analysed", "too little history", "pending"] = Field(
-        description="While pending, the rest is as of the last analysis."
+        description="While it is `pending`, the other fields are those of the last analysis."
     )
     point_count: int = Field(0, description="Without reruns, contended and excluded results.")
     levels: list[Level] = []

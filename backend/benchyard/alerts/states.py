@@ -1,4 +1,4 @@
-"""An alert's state follows from its changes and from what a person decided, so it is not stored."""
+"""Derives an alert's state from its changes and from a person's decision. It is not stored."""
 
 from typing import Literal
 
@@ -12,11 +12,11 @@ OPEN: tuple[State, ...] = ("suspected", "confirmed", "acknowledged")
 
 
 def _has(*verdicts: Verdict) -> sa.Exists:
-    its = sa.exists().where(Change.alert_id == Alert.id, Change.verdict.in_(verdicts))
-    return its.correlate(Alert)
+    is_its_change = Change.alert_id == Alert.id
+    return sa.exists().where(is_its_change, Change.verdict.in_(verdicts)).correlate(Alert)
 
 
-# Null once an undone import has taken all its series away.
+# The state is null if undoing an import has removed all of the alert's series.
 STATE = sa.case(
     (~_has("suspected", "confirmed", "noise", "recovered"), None),
     (Alert.decision.in_(("expected", "noise")), Alert.decision),

@@ -1,4 +1,4 @@
-"""Analysis and webhooks, outside any request."""
+"""The periodic tasks that analyse series and send webhook deliveries."""
 
 import logging
 import random
@@ -11,67 +11,66 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts import backlog, outbox, reruns
 from benchyard.db.periodic_tasks import PeriodicTask
-from benchyard.db.transactions import (
-    transaction,
-)
+from benchyard.db.transactions import transaction
 
 log = logging.getLogger(__name__)
 
-_LONGEST_TURN_SECONDS = 4  # A server that is told to stop waits five.
+_MAX_TICK_SECONDS = 4  # A server that is shutting down waits five seconds for its tasks.
 
 
 @dataclass
 class Analyser:
-    """Works through the series whose results have changed. What it remembers only saves work."""
+    """Analyses the series whose results have changed. Losing its state only repeats some work."""
 
-    # A series that is still gaining results waits for a quiet turn, but no longer than this.
-    patience_seconds: float = 60
+    # Analysis waits for a tick in which the series gains no result, but no longer than this.
+    max_wait_seconds: float = 60
     _after_id: int = 0
-    _waiting: dict[int, tuple[int, float]] = field(default_factory=dict)  # Revision, and since.
+    # By series id: the revision at the last tick, and when the series began to wait.
+    _waiting: dict[int, tuple[int, float]] = field(default_factory=dict)
 
-    def take_turn(self, session: Session) -> int:
-        """Returns how many series it found due."""
-        deadline, count = time.monotonic() + _LONGEST_TURN_SECONDS, 0
+    def tick(self, session: Session) -> int:
+        """Returns the number of series that were due."""
+        deadline, count = time.monotonic() + _MAX_TICK_SECONDS, 0
         while time.monotonic() < deadline:
             page = backlog.due_series(session, self._after_id)
             count += len(page)
             with transaction(session):
-                left = backlog.settle_short(session, page)
-            random.shuffle(left)  # Several servers then rarely meet.
-            while left and time.monotonic() < deadline:
-                if self._is_ripe(due := left.pop()):
+                remaining = backlog.skip_short_series(session, page)
+            random.shuffle(remaining)  # Several servers then rarely pick the same series.
+            while remaining and time.monotonic() < deadline:
+                if self._is_ready(due := remaining.pop()):
                     _analyse(session, due)
-            if left:
+            if remaining:
                 break
-            self._after_id = page[-1].id if len(page) == backlog.PAGE else 0
+            self._after_id = page[-1].id if len(page) == backlog.PAGE_SIZE else 0
             if not self._after_id:
                 break
         if count:
             with transaction(session):
-                reruns.cancel_needless(session)
+                reruns.cancel_unneeded(session)
             with transaction(session):
                 reruns.queue_needed(session)
         else:
             self._waiting.clear()
         return count
 
-    def _is_ripe(self, due: Any) -> bool:
+    def _is_ready(self, due: Any) -> bool:
         revision, since = self._waiting.pop(due.id, (None, time.monotonic()))
-        if revision == due.revision or time.monotonic() - since >= self.patience_seconds:
+        if revision == due.revision or time.monotonic() - since >= self.max_wait_seconds:
             return True
         self._waiting[due.id] = due.revision, since
         return False
 
 
 def _analyse(session: Session, due: Any) -> None:
-    from benchyard.alerts import analysis  # It loads numpy, which would slow the server's start.
+    from benchyard.alerts import analysis  # Imported late: numpy would slow the server's start.
 
     try:
         with transaction(session):
             analysis.analyse(session, due)
     except (sa.exc.OperationalError, sa.exc.InterfaceError):
         raise
-    except Exception:  # One series must not hold up the rest. Its next result tries again.
+    except Exception:  # One series must not block the rest. Its next result causes a retry.
         log.exception("series %d: cannot be analysed", due.id)
         with transaction(session):
             analysis.mark_analysed(session, due)
@@ -80,6 +79,6 @@ def _analyse(session: Session, due: Any) -> None:
 
 _analyser = Analyser()
 TASKS = [
-    PeriodicTask("analyse series", _analyser.take_turn),
+    PeriodicTask("analyse series", _analyser.tick),
     PeriodicTask(outbox.SEND_WEBHOOKS, outbox.send_due),
 ]

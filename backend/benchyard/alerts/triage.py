@@ -1,4 +1,4 @@
-"""What people decide about an alert, and write on it."""
+"""Records a person's decision on an alert, and their notes."""
 
 from typing import Literal
 
@@ -16,14 +16,14 @@ from benchyard.db.tables.alerts import Alert, Note
 
 class Triage(Body):
     state: Literal[Decision, "open"] | None = Field(
-        None, description="`open` withdraws a decision, and leaves the state to the results."
+        None, description="`open` withdraws a decision, so that the results set the state again."
     )
     note: NoteText = ""
 
 
 def triage(session: Session, alert_id: int, request: Triage, token: Token) -> None:
-    """It holds for all the alert's series, and for those that join it later."""
-    alert_view(session, alert_id)
+    """The decision applies to all of the alert's series, including those that join it later."""
+    alert_view(session, alert_id)  # Raises NotFound.
     if not (request.state or request.note):
         raise BadInput.at("note", "write a note, or choose a state")
     if request.state:

@@ -1,4 +1,4 @@
-"""Admins' settings of webhooks, and the record of their deliveries."""
+"""Creates, lists and deletes webhooks, and lists and retries their deliveries."""
 
 from datetime import datetime
 
@@ -20,14 +20,14 @@ MAX_WEBHOOKS = 50
 
 class WebhookRequest(Body):
     url: HttpUrl
-    name: Label | None = Field(None, description="The default is the host.")
+    name: Label | None = Field(None, description="The default is the URL's host.")
     format: Format = "json"
 
 
 class WebhookView(BaseModel):
     id: int
     name: str
-    origin: str = Field(description="The rest of the address may be a secret, and is never shown.")
+    origin: str = Field(description="The URL without its path, which may be a secret.")
     format: Format
     created_at: datetime
 
@@ -61,7 +61,7 @@ def _view(webhook: Webhook) -> WebhookView:
 
 def create(session: Session, request: WebhookRequest, site: str) -> NewWebhook:
     if len(list_webhooks(session).items) >= MAX_WEBHOOKS:
-        raise Conflict(f"There are {MAX_WEBHOOKS} webhooks, which is the most; delete one first.")
+        raise Conflict(f"The limit of {MAX_WEBHOOKS} webhooks is reached; delete one first.")
     webhook = Webhook(
         name=request.name or request.url.host,
         url=str(request.url),
@@ -75,13 +75,12 @@ def create(session: Session, request: WebhookRequest, site: str) -> NewWebhook:
 
 
 def list_webhooks(session: Session) -> Page[WebhookView]:
-    return Page(
-        items=[_view(row) for row in session.scalars(sa.select(Webhook).order_by(Webhook.id))]
-    )
+    webhooks = session.scalars(sa.select(Webhook).order_by(Webhook.id))
+    return Page(items=[_view(webhook) for webhook in webhooks])
 
 
 def delete(session: Session, webhook_id: int) -> WebhookView:
-    """With whatever still waits for it."""
+    """Also deletes its deliveries, including the pending ones."""
     view = _view(fetch(session, Webhook, webhook_id))
     session.execute(sa.delete(Webhook).filter_by(id=webhook_id))
     return view
@@ -104,7 +103,7 @@ def list_deliveries(
 
 
 def retry(session: Session, webhook_id: int, delivery_id: int) -> DeliveryView:
-    """One more attempt now, under the same id."""
+    """Makes one more attempt now, with the same `webhook-id`."""
     delivery = fetch(session, Delivery, delivery_id)
     if delivery.webhook_id != webhook_id:
         raise NotFound(f"Webhook {webhook_id} has no delivery {delivery_id}.")

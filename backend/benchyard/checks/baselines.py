@@ -1,7 +1,7 @@
 """Chooses the earlier results that a check compares a run with.
 
-A slowdown ends a series' baseline until it recovers or its alert is closed as expected, so no
-number of retries makes it pass. Slowdowns are found by the same rules as alerts, and the check does
+A slowdown freezes a series' baseline until it recovers or its alert is closed as expected, so no
+number of retries makes it pass. Slowdowns are found by the same rules as alerts, but the check does
 not wait for background analysis to store them.
 """
 
@@ -10,139 +10,122 @@ from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.checks.slowdowns import Slowdown, far_behind, slowdowns, stored_changes
+from benchyard.checks.slowdowns import Slowdown, series_with_backlog, slowdowns, stored_slowdowns
 from benchyard.core.units import Metric
-from benchyard.db.tables.results import StoredResult
-from benchyard.results.comparing import queries
+from benchyard.results.comparing.queries import histories
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
-from benchyard.results.timeline import MOST_RESULTS, Timeline
-from benchyard.stats.robust import SHORT_HISTORY
-from benchyard.stats.verdicts.checks import HISTORY_READ
+from benchyard.results.monitoring import first_measured_at
+from benchyard.results.timeline import Timeline
+from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, SHORT_HISTORY
 
-# Enough to find a recent slowdown as analysis would. Older ones are read from what it stored.
+# Enough to find a recent slowdown just as analysis would. Analysis has stored the older ones.
 _RESULTS_REVIEWED = 256
-
-Levels = dict[int, float]  # By result id, oldest first.
 
 
 class Baseline(NamedTuple):
-    """The first three fields are as in `Evidence`."""
+    """A series' history as a baseline. The first three fields are those of `checks.Evidence`."""
 
     history: Sequence[float]
-    known_steps: Sequence[int]
-    slower: Sequence[float]
-    slower_ids: Collection[int]  # The results behind `slower`.
-    is_contended: bool  # The series has no clean earlier result.
-    alert_id: int | None  # Closing this alert as expected accepts the present level.
-    accepted_in: int | None  # The alert that accepted the step which the checked run began.
-
-
-def baselines(
-    session: Session, run_id: int, current: Mapping[int, Sequence[ResultRow]]
-) -> dict[int, Baseline]:
-    """By series id, for those of the run's series that have earlier results."""
-    if not current:
-        return {}
-    began = session.scalars(
-        sa.select(sa.func.min(StoredResult.measured_at)).filter_by(run_id=run_id)
-    ).one()
-    metrics = {series_id: results[0].metric for series_id, results in current.items()}
-    recent = _earlier(session, metrics, ResultFilter(before=began, is_contended=False))
-    busy = {key: metric for key, metric in metrics.items() if key not in recent}
-    recent |= _earlier(session, busy, ResultFilter(before=began, is_contended=True))
-    stored = stored_changes(session, run_id, began)
-    is_any_long = any(len(levels) == HISTORY_READ for levels in recent.values())
-    behind = far_behind(session, run_id, began, HISTORY_READ // 3) if is_any_long else set()
-
-    found = {}
-    for series_id, levels in recent.items():
-        series = _Series(series_id, metrics[series_id], series_id in busy, levels)
-        own_ids = [each.id for each in current[series_id]]
-        steps = slowdowns(stored[series_id], None, series.metric)
-        # An open slowdown has ended the baseline already, whatever has happened since.
-        if not (steps and steps[-1].is_open and steps[-1].first_result_id not in own_ids):
-            timeline = _timeline(session, series, began, series_id in behind)
-            steps = slowdowns(stored[series_id], timeline, series.metric)
-        found[series_id] = _baseline(session, series, steps, own_ids)
-    return found
+    change_points: Sequence[int]
+    slow_runs: Sequence[float]
+    slow_result_ids: Collection[int]
+    is_contended: bool  # All of the series' earlier results are contended.
+    open_alert_id: int | None  # Closing this alert as expected accepts the present speed.
+    accepted_alert_id: int | None  # It accepted a slowdown that began with the checked run.
 
 
 class _Series(NamedTuple):
     id: int
     metric: Metric
     is_contended: bool
-    recent: Levels
+    recent: dict[int, float]  # Log speeds by result id, oldest first.
 
     @property
     def has_older_results(self) -> bool:
-        return len(self.recent) == HISTORY_READ
+        return len(self.recent) == CHECK_HISTORY_RUNS
 
 
-def _earlier(
-    session: Session,
-    metrics: Mapping[int, Metric],
-    wanted: ResultFilter,
-    before_result: tuple[datetime, int] | None = None,
-) -> dict[int, Levels]:
-    return dict(queries.histories(session, metrics, HISTORY_READ, wanted, before_result))
+def baselines(
+    session: Session, run_id: int, current: Mapping[int, Sequence[ResultRow]]
+) -> dict[int, Baseline]:
+    """The baseline of each of the run's series that has earlier results, by series id."""
+    if not current:
+        return {}
+    began = first_measured_at(session, run_id)
+    metrics = {series_id: results[0].metric for series_id, results in current.items()}
+    all_series = []
+    for is_contended in (False, True):  # Contended results count only where there are no others.
+        earlier = ResultFilter(before=began, is_contended=is_contended)
+        for series_id, recent in histories(session, metrics, CHECK_HISTORY_RUNS, earlier).items():
+            all_series.append(_Series(series_id, metrics.pop(series_id), is_contended, recent))
+    stored, behind = stored_slowdowns(session, run_id, began), set()
+    if any(series.has_older_results for series in all_series):
+        behind = series_with_backlog(session, run_id, began, CHECK_HISTORY_RUNS // 3)
+
+    by_series = {}
+    for series in all_series:
+        own_ids = [each.id for each in current[series.id]]
+        found = slowdowns(stored[series.id], None, series.metric)
+        # An open slowdown has frozen the baseline already, whatever has happened since.
+        if not (found and found[-1].is_open and found[-1].first_result_id not in own_ids):
+            timeline = _timeline(session, series, began, has_backlog=series.id in behind)
+            found = slowdowns(stored[series.id], timeline, series.metric)
+        by_series[series.id] = _baseline(session, series, found, own_ids)
+    return by_series
 
 
 def _timeline(
-    session: Session, series: _Series, began: datetime, is_far_behind: bool
+    session: Session, series: _Series, began: datetime, has_backlog: bool
 ) -> Timeline | None:
     """The results to search for slowdowns, if there may be any that analysis has not stored."""
-    if is_far_behind and series.has_older_results:
-        return Timeline(session, series.id, began, series.is_contended, MOST_RESULTS)
-    from benchyard.stats.changes.review import (
-        may_hold_slowdown,
-        review_speeds,  # They load numpy.
-    )
+    if has_backlog and series.has_older_results:
+        return Timeline(session, series.id, began, series.is_contended)
+    from benchyard.stats.changes.review import slowdowns_in  # Imported late: it loads numpy.
 
-    levels = list(series.recent.values())
-    if not (may_hold_slowdown(levels) and any(each.is_worse for each in review_speeds(levels))):
+    if not slowdowns_in(list(series.recent.values())):
         return None
     return Timeline(session, series.id, began, series.is_contended, _RESULTS_REVIEWED)
 
 
 def _baseline(
-    session: Session, series: _Series, steps: Sequence[Slowdown], own_ids: Sequence[int]
+    session: Session, series: _Series, found: Sequence[Slowdown], own_ids: Sequence[int]
 ) -> Baseline:
-    unaccepted: list[Slowdown] = []
-    starts, accepted_in = set(), None
-    for step in steps:
-        if step.recovered_result_id:
-            starts |= {step.first_result_id, step.recovered_result_id}
-        elif step.is_accepted:  # Accepting a level accepts the steps that led to it.
-            starts |= {each.first_result_id for each in (*unaccepted, step)}
-            accepted_in = step.alert_id if step.first_result_id in own_ids else None
-            unaccepted = []
+    still_open: list[Slowdown] = []
+    segment_starts, accepted_alert_id = set(), None
+    for slowdown in found:
+        if slowdown.recovered_result_id:
+            segment_starts |= {slowdown.first_result_id, slowdown.recovered_result_id}
+        elif slowdown.is_accepted:  # Accepting a slowdown also accepts the open ones before it.
+            segment_starts |= {each.first_result_id for each in (*still_open, slowdown)}
+            accepted_alert_id = slowdown.alert_id if slowdown.first_result_id in own_ids else None
+            still_open = []
         else:
-            unaccepted.append(step)
-            accepted_in = None
-    usual = series.recent
-    if unaccepted and unaccepted[0].first_result_id not in own_ids:
-        usual = _before(session, series, unaccepted[0]) or usual
-    slower = {key: level for key, level in series.recent.items() if key not in usual}
+            still_open.append(slowdown)
+            accepted_alert_id = None
+    history = series.recent
+    if still_open and still_open[0].first_result_id not in own_ids:
+        history = _history_before(session, series, still_open[0]) or history
+    slow = {key: log_speed for key, log_speed in series.recent.items() if key not in history}
     return Baseline(
-        history=list(usual.values()),
-        known_steps=[index for index, result_id in enumerate(usual) if result_id in starts],
-        slower=list(slower.values()),
-        slower_ids=slower.keys(),
+        history=list(history.values()),
+        change_points=[at for at, result_id in enumerate(history) if result_id in segment_starts],
+        slow_runs=list(slow.values()),
+        slow_result_ids=slow.keys(),
         is_contended=series.is_contended,
-        alert_id=unaccepted[-1].alert_id if unaccepted else None,
-        accepted_in=accepted_in,
+        open_alert_id=still_open[-1].alert_id if still_open else None,
+        accepted_alert_id=accepted_alert_id,
     )
 
 
-def _before(session: Session, series: _Series, step: Slowdown) -> Levels | None:
-    earlier = dict(takewhile(lambda item: item[0] != step.first_result_id, series.recent.items()))
+def _history_before(session: Session, series: _Series, slowdown: Slowdown) -> dict[int, float]:
+    first_id = slowdown.first_result_id
+    earlier = dict(takewhile(lambda item: item[0] != first_id, series.recent.items()))
     is_enough = len(earlier) >= SHORT_HISTORY or not series.has_older_results
-    if is_enough and step.first_result_id in series.recent:
+    if is_enough and first_id in series.recent:
         return earlier
-    wanted = ResultFilter(is_contended=series.is_contended)
-    until = step.first_measured_at, step.first_result_id
-    return _earlier(session, {series.id: series.metric}, wanted, until).get(series.id)
+    metrics, wanted = {series.id: series.metric}, ResultFilter(is_contended=series.is_contended)
+    before = slowdown.first_measured_at, first_id
+    return histories(session, metrics, CHECK_HISTORY_RUNS, wanted, before)[series.id]

@@ -1,4 +1,4 @@
-"""A check as Markdown, for a CI job's summary or a comment on a pull request."""
+"""Writes a check as Markdown, for a CI job's summary or a comment on a pull request."""
 
 from benchyard.checks.service import Check, CheckedSeries
 from benchyard.core.differences import Difference
@@ -6,11 +6,11 @@ from benchyard.core.figures import describe_figures
 from benchyard.core.units import format_metric
 from benchyard.core.wording import format_change
 
-_MOST_ROWS = 50
+_MAX_ROWS = 50
 
 
 def _code(text: str) -> str:
-    """Within a code span, users' text makes no link, picture, mention or table cell."""
+    """Quotes users' text, so that it cannot become a link, picture, mention or table cell."""
     return "`" + text.replace("`", "'").replace("|", "¦") + "`" if text else ""
 
 
@@ -31,9 +31,9 @@ def _row(series: CheckedSeries) -> str:
 
 
 def figures_note(check: Check) -> str:
-    """Which statistic the check's figures are."""
+    """Says which statistic the check's figures are."""
     figures = describe_figures({(each.statistic, each.metric) for each in check.results})
-    return f"Figures are {figures}. With several processes, they are the geometric mean of theirs."
+    return f"Figures are {figures}. With several processes, a figure is their geometric mean."
 
 
 def markdown(check: Check) -> str:
@@ -51,8 +51,8 @@ def markdown(check: Check) -> str:
     if check.advice:
         lines += ["", check.advice]
     notable = [each for each in check.results if each.verdict != "pass"]
-    # With little else to show, a few that passed give the reader a feel for the noise.
-    shown = notable[:_MOST_ROWS] or check.results[:5]
+    # If all series passed, a few of them show the reader how large the noise is.
+    shown = notable[:_MAX_ROWS] or check.results[:5]
     if shown:
         lines += [
             "",

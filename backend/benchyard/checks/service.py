@@ -1,9 +1,9 @@
-"""Judges a run against a baseline, for CI."""
+"""Checks a run against a baseline run or against its history, for CI."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -22,18 +22,17 @@ from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.environments import ReferenceDifference, changes, load_environments
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
-from benchyard.results.comparing.queries import comparable_run
 from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
-from benchyard.stats.estimates import mean
+from benchyard.stats.estimates import Estimate, mean
 from benchyard.stats.verdicts import checks
 
 # Worst first.
 Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]
-_ABSENCES: dict[str | None, tuple[Verdict, str]] = {
+_MISSING: dict[str | None, tuple[Verdict, str]] = {
     "failed": ("failed", "Its job failed."),
     "invalid": ("failed", "Its answer was wrong."),
     "excluded": ("missing", "Its result is excluded."),
@@ -44,7 +43,7 @@ _ABSENCES: dict[str | None, tuple[Verdict, str]] = {
 
 class CheckOptions(BaseModel):
     baseline: Text = Field(
-        "", description="A run's id, or a tag as KEY=VALUE. Otherwise each series' own history."
+        "", description="A run's id, or a tag as KEY=VALUE. The default is each series' history."
     )
     threshold: Percent = DEFAULT_PERCENT
 
@@ -74,88 +73,74 @@ class Check(BaseModel):
     baseline_id: int | None = Field(description="Null where the history is the baseline.")
     threshold: float
     counts: dict[Verdict, int]
-    environment: list[ReferenceDifference] = Field(
-        description="What differs from the baseline run."
-    )
+    environment: list[ReferenceDifference] = Field(description="Changes since the baseline run.")
     advice: str | None = Field(description="How to accept a slowdown against the history.")
     results: list[CheckedSeries] = Field(description="Worst first.")
 
 
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     run = fetch(session, Run, run_id)
-    baseline_id = _baseline(session, run, options.baseline)
+    baseline_id = _baseline_run_id(session, run, options.baseline)
     if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
         raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
-    own = missing.of_runs(session, [run.id]) + queries.result_rows(
-        session, ResultFilter(run_ids=[run.id])
-    )
-    theirs = (
-        queries.result_rows(session, ResultFilter(run_ids=[baseline_id])) if baseline_id else []
-    )
-    current, before = _by_series(own), _by_series(theirs)
+    rows = missing.of_runs(session, [run.id]) + _rows_of(session, run.id)
+    baseline_rows = _rows_of(session, baseline_id) if baseline_id else []
+    current, before = _by_series(rows), _by_series(baseline_rows)
     before |= _clean_substitutes(session, run.id, before, options.baseline)
-    measured = [each[0] for each in current.values()]
-    pasts = baselines(session, run.id, current)
-    retried = _retried_on_own_tag(run, options.baseline, before, pasts)
-    fleet, titles = Inventory(session), CaseTitles(own + theirs)
+    histories = baselines(session, run.id, current)
+    retried = _retried_on_own_tag(run, options.baseline, before, histories)
+    inventory, titles = Inventory(session), CaseTitles(rows + baseline_rows)
 
-    def entry(
-        of: ResultRow, verdict: Verdict, reason: str | None, **figures: object
-    ) -> CheckedSeries:
-        names = {
-            "case": titles.of(of),
-            "where": fleet.location_of(of),
-            "how": describe_configuration(of),
-        }
-        links = {"series_id": of.series_id or None, "job_id": of.job_id, "metric": of.metric}
-        figures |= {"statistic": of.statistic}
-        return CheckedSeries(verdict=verdict, reason=reason, **names, **links, **figures)
+    def entry(row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any) -> CheckedSeries:
+        return CheckedSeries(
+            verdict=verdict,
+            reason=reason,
+            case=titles.of(row),
+            where=inventory.location_of(row),
+            how=describe_configuration(row),
+            metric=row.metric,
+            statistic=row.statistic,
+            series_id=row.series_id or None,
+            job_id=row.job_id,
+            **rest,
+        )
 
     evidence = {
-        series_id: _evidence(
-            results, None if series_id in retried else before.get(series_id), pasts.get(series_id)
-        )
-        for series_id, results in current.items()
-        if series_id in (before if baseline_id else pasts)
+        key: _evidence(results, () if key in retried else before.get(key, ()), histories.get(key))
+        for key, results in current.items()
+        if key in (before if baseline_id else histories)
     }
-    found = [entry(each, *_ABSENCES[each.missing_reason]) for each in own if each.missing_reason]
+    found = [entry(row, *_MISSING[row.missing_reason]) for row in rows if row.missing_reason]
     findings = checks.check(list(evidence.values()), options.threshold / 100)
-    for (series_id, seen), finding in zip(evidence.items(), findings, strict=True):
-        reading, level, change = current[series_id][0], mean(seen.current), finding.change
-        low, high = change.interval()
+    for series_id, finding in zip(evidence, findings, strict=True):
+        row = current[series_id][0]
         if baseline_id and series_id not in retried:
             other, alert_id = before[series_id][0], None
-            verdict, reason = conclude(finding, reading, other.is_contended)
+            verdict, reason = conclude(finding, row, other.is_contended)
             if other.run_id != baseline_id:
                 reason = reason or f"The baseline was contended, so run {other.run_id} stands in."
         else:
-            past = pasts[series_id]
-            verdict, reason = conclude(finding, reading, past.is_contended)
+            history = histories[series_id]
+            verdict, reason = conclude(finding, row, history.is_contended)
             if series_id in retried:
                 reason = reason or "The baseline run is slow too, so the runs before it stand in."
-            if past.accepted_in:
-                verdict, reason = "pass", f"Alert {past.accepted_in} is closed as expected."
-            alert_id = past.alert_id if verdict in ("regression", "inconclusive") else None
-        values = {
-            "value": unit_of(reading.metric).from_log_speed(level),
-            "baseline": unit_of(reading.metric).from_log_speed(level - change.level),
-            "speedup": math.exp(change.level),
-        }
-        found.append(
-            entry(reading, verdict, reason, low=low, high=high, alert_id=alert_id, **values)
-        )
+            if accepted := history.accepted_alert_id:
+                verdict, reason = "pass", f"Alert {accepted} is closed as expected."
+            alert_id = history.open_alert_id if verdict in ("regression", "inconclusive") else None
+        figures = _figures(row.metric, mean(evidence[series_id].current), finding.change)
+        found.append(entry(row, verdict, reason, alert_id=alert_id, **figures))
 
-    known = {each.problem_key for each in theirs if not each.missing_reason}
-    unmatched = [each for each in measured if each.series_id not in evidence]
-    for each in unmatched:
+    in_baseline = {row.problem_key for row in baseline_rows if not row.missing_reason}
+    unmatched = [results[0] for key, results in current.items() if key not in evidence]
+    for row in unmatched:
         reason = "The baseline lacks it." if baseline_id else "It has no earlier result."
-        if each.problem_key in known:
+        if row.problem_key in in_baseline:
             reason = "The baseline has it only on another node, backend or size."
-        found.append(entry(each, "inconclusive", reason, value=each.value))
-    explained = {each.problem_key for each in unmatched + [r for r in own if r.missing_reason]}
-    for series_id, [each, *_] in before.items():
-        if series_id not in current and each.problem_key not in explained:
-            found.append(entry(each, "missing", "Only the baseline has it.", baseline=each.value))
+        found.append(entry(row, "inconclusive", reason, value=row.value))
+    reported = {row.problem_key for row in unmatched + [r for r in rows if r.missing_reason]}
+    for series_id, [row, *_] in before.items():
+        if series_id not in current and row.problem_key not in reported:
+            found.append(entry(row, "missing", "Only the baseline has it.", baseline=row.value))
 
     found.sort(key=lambda each: (get_args(Verdict).index(each.verdict), each.speedup or 1))
     counts = Counter(each.verdict for each in found)
@@ -166,10 +151,21 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         baseline_id=baseline_id,
         threshold=options.threshold,
         counts=counts,
-        environment=changes(load_environments(session, own + theirs), own, theirs),
-        advice=_advice([x for x in found if not baseline_id or x.series_id in retried]),
+        environment=changes(load_environments(session, rows + baseline_rows), rows, baseline_rows),
+        advice=_advice([each for each in found if not baseline_id or each.series_id in retried]),
         results=found,
     )
+
+
+def _rows_of(session: Session, run_id: int) -> list[ResultRow]:
+    return queries.result_rows(session, ResultFilter(run_ids=[run_id]))
+
+
+def _figures(metric: Metric, log_speed: float, change: Estimate) -> dict[str, float | None]:
+    unit, (low, high) = unit_of(metric), change.interval()
+    value, baseline = map(unit.from_log_speed, (log_speed, log_speed - change.log_value))
+    speedup = math.exp(change.log_value)
+    return {"value": value, "baseline": baseline, "speedup": speedup, "low": low, "high": high}
 
 
 def _by_series(found: Sequence[ResultRow]) -> dict[int, Sequence[ResultRow]]:
@@ -183,8 +179,8 @@ def _by_series(found: Sequence[ResultRow]) -> dict[int, Sequence[ResultRow]]:
 def _clean_substitutes(
     session: Session, run_id: int, before: Mapping[int, Sequence[ResultRow]], baseline: str
 ) -> dict[int, Sequence[ResultRow]]:
-    """For a baseline's contended results, the latest clean ones with its tag, or from before it."""
-    contended = {key: results[0] for key, results in before.items() if results[0].is_contended}
+    """Replaces the baseline's contended results by the latest clean ones, tagged or earlier."""
+    contended = [key for key, results in before.items() if results[0].is_contended]
     if not contended:
         return {}
     runs = sa.select(Run.id).where(Run.id != run_id)
@@ -200,25 +196,29 @@ def _retried_on_own_tag(
     run: Run,
     baseline: str,
     before: Mapping[int, Sequence[ResultRow]],
-    pasts: Mapping[int, Baseline],
+    histories: Mapping[int, Baseline],
 ) -> set[int]:
-    """The series whose baseline is part of an unaccepted slowdown, if the run has its tag too.
+    """If the run has the baseline's tag, the series whose baseline is part of an open slowdown.
 
-    Otherwise a retry on `branch=main` would pass against the run that has just failed.
+    They are compared with their history, or a retry would pass against the run that just failed.
     """
     tag = _tag(baseline)
     if tag is None or run.tags.get(tag[0]) != tag[1]:
         return set()
-    return {key for key in before.keys() & pasts if before[key][0].id in pasts[key].slower_ids}
+    return {
+        key
+        for key in before.keys() & histories
+        if before[key][0].id in histories[key].slow_result_ids
+    }
 
 
 def _evidence(
-    results: Sequence[ResultRow], baseline: Sequence[ResultRow] | None, past: Baseline | None
+    results: Sequence[ResultRow], baseline: Sequence[ResultRow], past: Baseline | None
 ) -> checks.Evidence:
-    seen = checks.Evidence(_levels(results), _levels(baseline or []) or None, job=results[0].job_id)
+    current, before, job = _log_speeds(results), _log_speeds(baseline) or None, results[0].job_id
     if past is None:
-        return seen
-    return seen._replace(history=past.history, known_steps=past.known_steps, slower=past.slower)
+        return checks.Evidence(current, before, job=job)
+    return checks.Evidence(current, before, past.history, job, past.change_points, past.slow_runs)
 
 
 def _advice(found: Sequence[CheckedSeries]) -> str | None:
@@ -228,8 +228,8 @@ def _advice(found: Sequence[CheckedSeries]) -> str | None:
     return how_to_accept({each.alert_id for each in slow if each.alert_id}, slow[0].series_id or 0)
 
 
-def _levels(results: Sequence[ResultRow]) -> list[float]:
-    return [level for each in results for level in each.process_log_speeds]
+def _log_speeds(results: Sequence[ResultRow]) -> list[float]:
+    return [log_speed for each in results for log_speed in each.process_log_speeds]
 
 
 def _overall(counts: Counter[Verdict]) -> Literal["pass", "regression", "failed", "inconclusive"]:
@@ -242,11 +242,11 @@ def _tag(baseline: str) -> tuple[str, str] | None:
     return next(iter(parse_pairs([baseline], "baseline").items())) if "=" in baseline else None
 
 
-def _baseline(session: Session, run: Run, text: str) -> int | None:
+def _baseline_run_id(session: Session, run: Run, text: str) -> int | None:
     if not text:
         return None
     if tag := _tag(text):
-        if found := comparable_run(session, run.id, tag):
+        if found := queries.comparable_run(session, run.id, tag):
             return found
         raise NotFound(f"No other finished run with the tag {quote(text)} has any of these cases.")
     if not (text.isdecimal() and 0 < int(text) <= LARGEST_ID):

@@ -1,4 +1,4 @@
-"""A series' regressions as a check needs them: where each began, and what was decided about it."""
+"""Lists a series' slowdowns for a check: where each began, and what was decided about it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,18 +10,17 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.units import Metric
 from benchyard.db.tables.alerts import Alert, Analysis, Change
-from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.change_matching import match
+from benchyard.results.monitoring import SERIES, has_more_results, series_of_run
 from benchyard.results.timeline import Timeline
 
-_LONG_AGO = datetime(1900, 1, 1, tzinfo=UTC)
+_LONG_AGO = sa.literal(datetime(1900, 1, 1, tzinfo=UTC), Analysis.last_measured_at.type)
 
 
 class Slowdown(NamedTuple):
     first_measured_at: datetime
     first_result_id: int
     recovered_result_id: int | None = None
-    alert_id: int | None = None  # None until background analysis has seen it.
+    alert_id: int | None = None  # None until background analysis has stored it.
     is_accepted: bool = False  # Its alert is closed as expected.
 
     @property
@@ -29,20 +28,16 @@ class Slowdown(NamedTuple):
         return not (self.is_accepted or self.recovered_result_id)
 
 
-def _series_of(run_id: int) -> sa.Select[Any]:
-    return sa.select(StoredResult.series_id).filter_by(run_id=run_id)
-
-
-def stored_changes(session: Session, run_id: int, began: datetime) -> defaultdict[int, list[Any]]:
-    """For each series of a run, the regressions that started before the run or with it."""
+def stored_slowdowns(session: Session, run_id: int, began: datetime) -> defaultdict[int, list[Any]]:
+    """For each series of a run, the stored slowdowns that started before the run or with it."""
+    recovered_id = sa.case((Change.recovered_at < began, Change.recovered_result_id))
     query = (
         sa.select(Change.series_id, Change.is_worse, Change.verdict, Change.alert_id)
         .add_columns(Change.first_measured_at, Change.first_result_id, Alert.decision)
-        .add_columns(
-            sa.case((Change.recovered_at < began, Change.recovered_result_id)).label("end")
-        )
+        .add_columns(recovered_id.label("recovered_id"))
         .join(Alert)
-        .where(Change.series_id.in_(_series_of(run_id)), Change.is_worse, Change.verdict != "noise")
+        .where(Change.series_id.in_(series_of_run(run_id)))
+        .where(Change.is_worse, Change.verdict != "noise")
         .where((Change.first_measured_at < began) | (Change.run_id == run_id))
     )
     found = defaultdict(list)
@@ -51,41 +46,32 @@ def stored_changes(session: Session, run_id: int, began: datetime) -> defaultdic
     return found
 
 
-def far_behind(session: Session, run_id: int, began: datetime, count: int) -> set[int]:
-    """The series of a run that have more than `count` earlier results awaiting analysis."""
-    analysed_until = sa.func.coalesce(
-        Analysis.last_measured_at, sa.literal(_LONG_AGO, Analysis.last_measured_at.type)
-    )
-    waiting = sa.select(StoredResult.id).where(
-        StoredResult.series_id == Series.id,
-        StoredResult.measured_at > analysed_until,
-        StoredResult.measured_at < began,
-    )
-    one_too_many = waiting.offset(count).limit(1).correlate(Series, Analysis).scalar_subquery()
-    query = sa.select(Series.id).outerjoin(Analysis).where(Series.id.in_(_series_of(run_id)))
-    return set(session.scalars(query.where(one_too_many.is_not(None))))
+def series_with_backlog(session: Session, run_id: int, began: datetime, count: int) -> set[int]:
+    """The series of a run in which more than `count` earlier results still await analysis."""
+    unanalysed = (sa.func.coalesce(Analysis.last_measured_at, _LONG_AGO), began)
+    query = sa.select(SERIES.c.id).outerjoin(Analysis).where(SERIES.c.id.in_(series_of_run(run_id)))
+    return set(session.scalars(query.where(has_more_results(count, between=unanalysed))))
 
 
 def slowdowns(stored: Sequence[Any], timeline: Timeline | None, metric: Metric) -> list[Slowdown]:
-    """Oldest first. With a timeline, they include those that analysis has yet to store."""
-    places = {
-        change: (change.first_measured_at, change.first_result_id, change.end) for change in stored
-    }
+    """Oldest first. With a timeline, the list includes those that analysis has not stored yet."""
+    spans = {row: (row.first_measured_at, row.first_result_id, row.recovered_id) for row in stored}
     unstored = []
     if timeline:
-        from benchyard.stats.changes.review import review  # It loads numpy.
+        from benchyard.stats.changes.review import review  # Imported late: it loads numpy.
 
-        shifts, points = review(timeline.history(metric)), timeline.points
-        known = match(shifts, stored, timeline)
-        for shift in shifts:
-            if shift.is_worse and timeline.can_judge(shift.index):
-                first, end = points[shift.index], shift.end and points[shift.end].id
-                if shift in known:
-                    places[known[shift]] = first.measured_at, first.id, end
+        detected, points = review(timeline.history(metric)), timeline.points
+        known = timeline.match(detected, stored)
+        for change in detected:
+            if change.is_worse and timeline.can_judge(change.index):
+                first, end = points[change.index], change.recovered_index
+                span = first.measured_at, first.id, end and points[end].id
+                if change in known:
+                    spans[known[change]] = span
                 else:
-                    unstored.append(Slowdown(first.measured_at, first.id, end))
-    decided = [
-        Slowdown(*place, alert_id=change.alert_id, is_accepted=change.decision == "expected")
-        for change, place in places.items()
+                    unstored.append(Slowdown(*span))
+    with_alerts = [
+        Slowdown(*span, alert_id=row.alert_id, is_accepted=row.decision == "expected")
+        for row, span in spans.items()
     ]
-    return sorted(decided + unstored, key=lambda each: each[:2])
+    return sorted(with_alerts + unstored, key=lambda each: each[:2])

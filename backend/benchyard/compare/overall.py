@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from benchyard.compare.matching import MatchedCase
-from benchyard.stats.estimates import UNKNOWN, Estimate
+from benchyard.stats.estimates import UNKNOWN_VARIANCE, Estimate
 from benchyard.stats.verdicts.speedups import geometric_mean
 
 
@@ -43,7 +43,7 @@ class OverallSpeeds:
         counted = clean if 2 * len(clean) >= len(pairs) else pairs
         is_contended = any(own.is_contended for own, _ in counted)
         if side == baseline or not counted:
-            estimate = Estimate(0, UNKNOWN) if counted else None
+            estimate = Estimate(0, UNKNOWN_VARIANCE) if counted else None
             return MeanSpeedup(estimate, len(counted), is_contended)
         if any(base.is_contended for _, base in counted):
             # One of the two sides must be flagged, and the baseline's own mean may be clean.
@@ -63,7 +63,7 @@ class OverallSpeeds:
         means = {side: self.mean_speedup(side, reference) for side in prices}
         most = max((mean.cases for side, mean in means.items() if side != reference), default=0)
         speeds = {
-            side: math.exp(mean.estimate.level)
+            side: math.exp(mean.estimate.log_value)
             for side, mean in means.items()
             if mean.estimate and (side == reference or 2 * mean.cases >= most)
         }

@@ -48,7 +48,7 @@ def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
         decision=triage.decision,
         began_after=triage.previous_measured_at,
         began_by=result.measured_at,
-        place=series.foreign_node_id or f"{series.hardware_id} {series.source}",
+        location=series.foreign_node_id or f"{series.hardware_id} {series.source}",
         new_facts=[],
         new_tags=[],
     )
@@ -57,7 +57,7 @@ def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
         series_id=series.id,
         is_worse=triage.is_worse,
         verdict=triage.verdict,
-        is_news=False,
+        should_notify=False,
         first_result_id=result.id,
         first_measured_at=result.measured_at,
         previous_measured_at=triage.previous_measured_at,

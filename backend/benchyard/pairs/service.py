@@ -53,7 +53,7 @@ class PairRequest(Body):
     backend: Label = "auto"
     a: Variant = Variant()
     b: Variant = Variant()
-    rounds: Annotated[int, Field(ge=pairs.FEWEST_ROUNDS, le=200)] = pairs.DEFAULT_ROUNDS
+    rounds: Annotated[int, Field(ge=pairs.MIN_ROUNDS, le=200)] = pairs.DEFAULT_ROUNDS
     on: Label = Field("any", description="A target. One matching device runs both cases.")
     name: Label | None = None
     tags: Tags = Field({})
@@ -87,7 +87,7 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
         raise BadInput.at("b.params", "the two cases have no result in common")
     return queue_run(
         session,
-        [cases[side] for side in pairs.turns(request.rounds)],
+        [cases[side] for side in pairs.abba_order(request.rounds)],
         on=targets.target_of(_choose_device(session, request.on, cases)).address,
         name=request.name or f"{request.workload} pair",
         tags=request.tags,
@@ -140,7 +140,7 @@ def pair_view(session: Session, run_id: int) -> Pair:
         raise NotFound(f"Run {run_id} is not a paired run.")
     summary = run_summary(session, run_id)
     jobs = session.scalars(sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)).all()
-    order = pairs.turns(len(jobs) // 2)
+    order = pairs.abba_order(len(jobs) // 2)
     round_and_side = {job.id: (index // 2, order[index]) for index, job in enumerate(jobs)}
     rounds: dict[str, dict[int, dict[int, ResultRow]]] = defaultdict(lambda: defaultdict(dict))
     for row in result_rows(session, ResultFilter(run_ids=[run_id], counts=True)):
@@ -184,10 +184,10 @@ def _comparable_rounds(rounds: Rounds) -> tuple[Rounds, str | None]:
     if len(clean) == len(rounds):
         return rounds, None
     disturbed = f"Other programs disturbed {len(rounds) - len(clean)} of {len(rounds)} rounds"
-    if len(clean) >= pairs.FEWEST_ROUNDS:
+    if len(clean) >= pairs.MIN_ROUNDS:
         return clean, f"{disturbed}, which do not count."
     busy = [(a, b) for a, b in rounds if a.is_contended and b.is_contended]
-    if len(busy) >= pairs.FEWEST_ROUNDS:
+    if len(busy) >= pairs.MIN_ROUNDS:
         return busy, f"{disturbed}. The {len(busy)} in which both cases were disturbed count."
     return [], f"{disturbed}, so too few are left for a verdict."
 

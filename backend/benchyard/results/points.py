@@ -16,7 +16,7 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.filter import ResultFilter
-from benchyard.stats.downsampling import thin
+from benchyard.stats.downsampling import downsample
 
 
 @with_result_fields("value", "flags", "is_repeat")
@@ -124,7 +124,7 @@ def chart_points(session: Session, results: ResultFilter, limit: int) -> ChartPo
     # Downsampling keeps the extremes. In one group, those would all be contended results.
     for group in filter(None, (clean, contended)):
         share = limit if len(rows) <= limit else max(limit // 10, limit * len(group) // len(rows))
-        kept_ids += [group[index][0] for index in thin([value for _, value in group], share)]
+        kept_ids += [group[index][0] for index in downsample([value for _, value in group], share)]
     points = latest_points(session, ResultFilter(result_ids=kept_ids))[::-1]
     middle = median(value for _, value in clean or contended) if rows else None
     return ChartPoints(points, len(rows), middle)

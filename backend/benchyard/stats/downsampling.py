@@ -1,21 +1,21 @@
-"""Chooses which points of a long history to draw."""
+"""Chooses which points of a long history to draw, by M4 aggregation."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 
-def thin(values: Sequence[float], most: int) -> list[int]:
-    """Indices, in order: each stretch's first, lowest, highest and last.
+def downsample(values: Sequence[float], limit: int) -> list[int]:
+    """The sorted indices of the first, lowest, highest and last value of each bucket.
 
-    Averaging or skipping would hide spikes and blur steps. This keeps the line's whole envelope.
+    Averaging or skipping would hide spikes and blur changes. This keeps the line's whole envelope.
     """
     count = len(values)
-    if count <= most:
+    if count <= limit:
         return list(range(count))
-    stretches = most // 4
+    buckets = limit // 4
     kept: set[int] = set()
-    for start, end in pairwise(count * index // stretches for index in range(stretches + 1)):
-        stretch = values[start:end]
-        extremes = (start + stretch.index(pick(stretch)) for pick in (min, max))
+    for start, end in pairwise(count * index // buckets for index in range(buckets + 1)):
+        bucket = values[start:end]
+        extremes = (start + bucket.index(pick(bucket)) for pick in (min, max))
         kept.update(extremes, (start, end - 1))
     return sorted(kept)

@@ -1,9 +1,17 @@
-"""What the server needs to know of the rules without loading numpy."""
+"""The thresholds that alerts and checks share. Importing them does not load numpy."""
 
-MOST_RERUNS = 6
-LEAST_BASELINE = 5  # Fewer points than this are too few to measure a level's noise.
-LEAST_HISTORY = 8  # Points before the detector can find two levels.
-MOST_BASELINE = 60
-LASTING_LEVEL = 10  # A level of fewer points may be a passing spell.
-SMALLEST_SURPRISE = 0.04
-NEARBY = 5  # Changes within this many points of each other may be one and the same.
+MAX_RERUNS = 6  # This many reruns, or later results, decide a suspected slowdown.
+MIN_BASELINE_POINTS = 5  # Fewer points are too few to measure a segment's noise.
+MAX_BASELINE_POINTS = 60
+MIN_DETECTION_POINTS = 8  # The detector needs this many points to find two segments.
+MIN_LASTING_POINTS = 10  # A shorter segment may be only an episode.
+SHORT_HISTORY = 20  # One slow episode can fill half of a history that is shorter than this.
+NEARBY_POINTS = 5  # Two change points within this distance may be the same change.
+MIN_ABRUPT_SLOWDOWN = 0.04  # One result must be at least this much slower to become a suspect.
+ASSUMED_NOISE = 0.02  # The standard deviation between runs, where the data cannot tell.
+
+DEFAULT_THRESHOLD = 0.05  # The fraction of its speed that a series must lose to fail a check.
+CHECK_HISTORY_RUNS = 30  # How many earlier runs a check reads.
+ASSUMED_NOISE_DOF = 3  # A check weighs the assumed noise like this many degrees of freedom.
+# For a whole check. It is under the documented 1%, because the noise is itself an estimate.
+FALSE_FAILURE_RATE = 0.007

@@ -13,7 +13,7 @@ from benchmarks.verdicts import (
     real_trial,
     retry_trial,
     simulate,
-    steady_levels,
+    steady_log_speeds,
 )
 from tests.conftest import ROOT
 
@@ -45,7 +45,7 @@ def test_noise_between_runs_that_the_processes_hide_is_no_regression(noise):
 def test_real_noise_seldom_fails_a_check_and_a_regression_still_does():
     if not HISTORIES.exists():
         pytest.skip("The real histories are not here.")
-    trial = partial(real_trial, steady_levels(HISTORIES, "steady"), 20)
+    trial = partial(real_trial, steady_log_speeds(HISTORIES, "steady"), 20)
     assert simulate(partial(trial, 0), 200)["regression"] <= 3
     assert simulate(partial(trial, 0.1), 50)["regression"] >= 45
 

@@ -14,7 +14,7 @@ from benchyard.cli.options import argument, flag
 from benchyard.cli.output import note, print_json
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.text import decode
-from benchyard.stats.thresholds import LEAST_HISTORY
+from benchyard.stats.thresholds import MIN_DETECTION_POINTS
 
 app = typer.Typer()
 _SHAPE = 'must be {"id": …, "values": […]}, one on each line, as `jq -c` writes them'
@@ -49,7 +49,7 @@ def _read(path: Path) -> bytes:
 
 
 def changes_in(path: Path) -> dict[str, list[int]]:
-    from benchyard.stats.changes.detection import find_changes
+    from benchyard.stats.changes.detection import find_change_points
 
     found: dict[str, list[int]] = {}
     for number, text in enumerate(io.StringIO(decode(_read(path)), newline=None), 1):
@@ -65,11 +65,10 @@ def changes_in(path: Path) -> dict[str, list[int]]:
         name = str(line.id)
         if name in found:
             raise BadInput.at(f"line {number}", f"the id {quote(name)} was used before")
-        if len(line.values) < LEAST_HISTORY:
-            note(
-                f"{quote(name)}: too little history ({len(line.values)} of {LEAST_HISTORY} points)"
-            )
-        found[name] = find_changes(line.values)
+        if len(line.values) < MIN_DETECTION_POINTS:
+            points = f"{len(line.values)} of {MIN_DETECTION_POINTS} points"
+            note(f"{quote(name)}: too little history ({points})")
+        found[name] = find_change_points(line.values)
     if not found:
         raise BadInput.at(str(path), "holds no history")
     return found

@@ -15,15 +15,15 @@ DeliveryState = Literal["pending", "delivered", "failed"]
 
 
 class Analysis(Table):
-    """What was last worked out about a series, so that no request has to."""
+    """The outcome of a series' latest analysis, stored so that no request has to compute it."""
 
     __tablename__ = "analyses"
-    __table_args__ = (Index(None, "series_id", "revision"),)  # Finds work without reading rows.
+    __table_args__ = (Index(None, "series_id", "revision"),)  # It covers `due_series`.
 
     series_id: Mapped[int] = mapped_column(
         ForeignKey(Series.id, ondelete="CASCADE"), primary_key=True, autoincrement=False
     )
-    revision: Mapped[int]
+    revision: Mapped[int]  # The series' revision that was analysed.
     first_made_at: Mapped[datetime] = mapped_column(default=now)
     point_count: Mapped[int] = mapped_column(default=0)
     last_measured_at: Mapped[datetime | None]
@@ -32,7 +32,7 @@ class Analysis(Table):
 
 
 class Alert(Table):
-    """One event, with a change for each series that it moved: what is told once and closed once.
+    """One event, with a change for each series that it affected. It is announced and closed once.
 
     Only people write `decision`, and only analysis writes the changes.
     """
@@ -44,11 +44,11 @@ class Alert(Table):
     created_at: Mapped[datetime] = mapped_column(default=now)
     announced_at: Mapped[datetime | None]
     decision: Mapped[Decision | None] = mapped_column(Text)
-    # Of its first change. Later ones join by these.
-    began_after: Mapped[datetime]
-    began_by: Mapped[datetime] = mapped_column(index=True)
-    place: Mapped[str]
-    new_facts: Mapped[list[Any]]
+    # These describe its first change, and decide which later changes join it.
+    began_after: Mapped[datetime]  # The time of the last result before the change.
+    began_by: Mapped[datetime] = mapped_column(index=True)  # And of the first after it.
+    location: Mapped[str] = mapped_column("place")  # See `SeriesInfo.location`.
+    new_facts: Mapped[list[Any]]  # The new values of the environment, as [name, value].
     new_tags: Mapped[list[Any]]
 
 
@@ -61,11 +61,12 @@ class Change(Table):
     series_id: Mapped[int] = mapped_column(ForeignKey(Series.id, ondelete="CASCADE"), index=True)
     is_worse: Mapped[bool]
     verdict: Mapped[Verdict] = mapped_column(Text)
-    is_news: Mapped[bool]  # Else it came with old history, and causes no rerun and no webhook.
-    # False for a step that is too small, or a series that is too new, for reruns to decide.
+    # False if its results arrived late. It then causes no reruns and no notification.
+    should_notify: Mapped[bool] = mapped_column("is_news")
+    # False if the change is too small, or the series too new, for reruns to decide.
     needs_reruns: Mapped[bool] = mapped_column(default=True)
 
-    # Results are named by time and id, with no key: an import that is undone takes them away.
+    # These have no foreign key, because undoing an import removes its results.
     first_result_id: Mapped[int]
     first_measured_at: Mapped[datetime]
     previous_measured_at: Mapped[datetime]
@@ -75,18 +76,17 @@ class Change(Table):
     run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id, ondelete="SET NULL"), index=True)
 
     step: Mapped[dict[str, Any]]
-    # From the results that decided a surprise. Later ones do not alter it, so webhooks report it.
+    # An abrupt change's size from its first results. It never changes, so webhooks report it.
     first_step: Mapped[dict[str, Any] | None]
-    size: Mapped[float]  # The step without its sign, to sort by.
+    size: Mapped[float]  # The absolute relative change, for sorting.
     environment: Mapped[list[Any]]
     tags: Mapped[list[Any]]
 
     alert: Mapped[Alert] = relationship()
-    series: Mapped[Series] = relationship()
 
 
 class Confirmation(Table):
-    """The one run of reruns that a job can cause, however many of its results are suspect."""
+    """Links a job to the one run that reruns it, however many of its results are suspects."""
 
     __tablename__ = "confirmations"
 
@@ -112,8 +112,8 @@ class Webhook(Table):
     name: Mapped[str]
     url: Mapped[str]
     format: Mapped[Format] = mapped_column(Text)
-    secret: Mapped[str]  # Not hashed: signing needs it.
-    site: Mapped[str]  # This server's address as its admin reached it, for links.
+    secret: Mapped[str]  # It is not hashed, because signing needs it.
+    site: Mapped[str]  # The address at which the admin reached this server, for links.
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.stats.estimates import Estimate
-from benchyard.stats.verdicts.checks import DEFAULT_THRESHOLD
+from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 
 MAX_SIDES = 100
 DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD
@@ -30,7 +30,7 @@ class Speedup(BaseModel):
     @classmethod
     def of(cls, estimate: Estimate, confidence: float = 0.95) -> Self:
         low, high = estimate.interval(confidence)
-        return cls(ratio=math.exp(estimate.level), low=low, high=high)
+        return cls(ratio=math.exp(estimate.log_value), low=low, high=high)
 
     @property
     def is_significant(self) -> bool:

@@ -1,1 +1,1 @@
-"""Finds, sizes and confirms changes in a history. Pure functions over positive values."""
+"""Finds, measures and confirms the changes in a series' history. Start reading at `review`."""

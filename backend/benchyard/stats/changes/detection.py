@@ -1,4 +1,4 @@
-"""Finds where a history moves from one level to another. docs/regressions.md has the method."""
+"""Kernel change point detection. docs/regressions.md describes the method step by step."""
 
 import functools
 from collections.abc import Sequence
@@ -9,60 +9,62 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchyard.stats.changes.probabilities import (
-    MOST_POINTS,
-    SHORTEST_LEVEL,
+    MAX_WINDOW,
+    MIN_SEGMENT,
     Values,
     change_probabilities,
 )
-from benchyard.stats.changes.steps import rank_score
-from benchyard.stats.thresholds import LEAST_HISTORY, NEARBY
+from benchyard.stats.changes.steps import mann_whitney_z
+from benchyard.stats.thresholds import MIN_DETECTION_POINTS, NEARBY_POINTS
 
-SMALLEST_CHANGE = 0.015
+MIN_CHANGE = 0.015
 
-_LEAST_PROBABILITY = 0.35
-# Falls a little to each side, so that of equally probable places the central one wins.
-_NEIGHBOURHOOD = 1 - 0.02 * np.abs(np.arange(-NEARBY, NEARBY + 1))
-_OVERLAP = 32  # Of a window, on each side: there it has too little context to be believed.
-_REACH = 1000  # Points on each side that judge a change.
+_MIN_PROBABILITY = 0.35
+# The weights fall a little to each side, so that the central one of equal positions wins.
+_NEARBY_WEIGHTS = 1 - 0.02 * np.abs(np.arange(-NEARBY_POINTS, NEARBY_POINTS + 1))
+_OVERLAP = 32  # At each end of a window, this many points have too little context to be trusted.
+_MAX_TESTED = 1000  # At most this many points on each side are used to test a change point.
 _BLOCKS = 64
-_JUMP_IN_WIDTHS = 6  # The gap between a few points on each side, in units of their own range.
+_JUMP_IN_RANGES = 6  # A jump is this many times the range of the few points on either side.
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """What `python -m benchmarks.detection` cross-validates."""
+    """The parameters that `python -m benchmarks.detection` cross-validates."""
 
-    widths: tuple[float, float] = (0.2, 2.5)
+    widths: tuple[float, float] = (0.2, 2.5)  # Of the two kernels, in units of the noise.
     prior: float = 3.0  # Scales the odds of a change before the values are seen.
-    least_rank_score: float = 2.3
+    min_z: float = 2.3  # The Mann-Whitney z-score that a change point needs.
 
 
 DEFAULT_TUNING = Tuning()
 
 
-def find_changes(values: Sequence[float] | Values, tuning: Tuning = DEFAULT_TUNING) -> list[int]:
+def find_change_points(
+    values: Sequence[float] | Values, tuning: Tuning = DEFAULT_TUNING
+) -> list[int]:
     """The first index after each change. Values are finite, positive and in order of time."""
     return _changes(np.log(np.asarray(values, dtype=np.float64)), tuning)
 
 
 def _changes(logs: Values, tuning: Tuning) -> list[int]:
-    if len(logs) < LEAST_HISTORY:
+    if len(logs) < MIN_DETECTION_POINTS:
         return []
     peaks = _peaks(_probabilities(logs, tuning))
-    changes = _prune(logs, _sharpen(logs, peaks), tuning)
-    faint = [
+    changes = _prune(logs, _snap_to_jumps(logs, peaks), tuning)
+    small = [
         start + change
         for start, end in pairwise([0, *changes, len(logs)])
-        if end - start > MOST_POINTS
-        for change in _faint_changes(logs[start:end], tuning)
+        if end - start > MAX_WINDOW
+        for change in _small_changes(logs[start:end], tuning)
     ]
-    return sorted(changes + faint)
+    return sorted(changes + small)
 
 
 def _probabilities(logs: Values, tuning: Tuning) -> Values:
-    """Window by window, so that time grows only in step with the history."""
+    """Works through overlapping windows, so that the time is linear in the history's length."""
     count = len(logs)
-    windows = max(1, -((2 * _OVERLAP - count) // (MOST_POINTS - 2 * _OVERLAP)))
+    windows = max(1, -((2 * _OVERLAP - count) // (MAX_WINDOW - 2 * _OVERLAP)))
     size = -((2 * _OVERLAP - count) // windows) + 2 * _OVERLAP
     probabilities = np.zeros(count)
     for start in np.linspace(0, count - size, windows).astype(int):
@@ -73,19 +75,20 @@ def _probabilities(logs: Values, tuning: Tuning) -> Values:
 
 
 def _peaks(probabilities: Values) -> list[int]:
-    """The places that most probably have a change nearby, each using up that probability."""
-    left = np.pad(probabilities, NEARBY)
-    nearby = np.convolve(left, _NEIGHBOURHOOD, "valid")
-    candidates = np.flatnonzero(nearby >= _LEAST_PROBABILITY)
+    """Greedily picks the indices with the most probability nearby, and removes what each used."""
+    remaining = np.pad(probabilities, NEARBY_POINTS)
+    nearby = np.convolve(remaining, _NEARBY_WEIGHTS, "valid")
+    candidates = np.flatnonzero(nearby >= _MIN_PROBABILITY)
     peaks = set()
     for index in candidates[np.argsort(-nearby[candidates], kind="stable")].tolist():
-        around = left[index : index + len(_NEIGHBOURHOOD)]
-        while (mass := around.dot(_NEIGHBOURHOOD)) >= _LEAST_PROBABILITY:
+        around = remaining[index : index + len(_NEARBY_WEIGHTS)]
+        while (mass := around.dot(_NEARBY_WEIGHTS)) >= _MIN_PROBABILITY:
             best = int(around.argmax())
-            if mass > 1 + _LEAST_PROBABILITY or around[best] > 0.5:  # Crowded, or plain to see.
-                peaks.add(index - NEARBY + best)
-                around[max(0, best - SHORTEST_LEVEL + 1) : best + SHORTEST_LEVEL] = 0
-                if mass > 1 + _LEAST_PROBABILITY:
+            has_several = mass > 1 + _MIN_PROBABILITY
+            if has_several or around[best] > 0.5:
+                peaks.add(index - NEARBY_POINTS + best)
+                around[max(0, best - MIN_SEGMENT + 1) : best + MIN_SEGMENT] = 0
+                if has_several:
                     continue
             else:
                 peaks.add(index)
@@ -93,36 +96,36 @@ def _peaks(probabilities: Values) -> list[int]:
     return sorted(peaks - {0})
 
 
-def _sharpen(logs: Values, peaks: list[int]) -> list[int]:
-    """Replaces peaks by the unmistakable jumps near them. Two jumps can merge into one peak."""
+def _snap_to_jumps(logs: Values, peaks: list[int]) -> list[int]:
+    """Moves peaks to the obvious jumps near them. One peak may stand for two jumps."""
     if not peaks:
         return peaks
-    sides = sliding_window_view(logs, SHORTEST_LEVEL)
+    sides = sliding_window_view(logs, MIN_SEGMENT)
     lows, highs = sides.min(axis=1), sides.max(axis=1)
-    before, after = slice(None, -SHORTEST_LEVEL), slice(SHORTEST_LEVEL, None)
+    before, after = slice(None, -MIN_SEGMENT), slice(MIN_SEGMENT, None)
     gaps = np.maximum(lows[after] - highs[before], lows[before] - highs[after])
-    widths = np.maximum(highs[before] - lows[before], highs[after] - lows[after])
-    is_jump = gaps > np.maximum(_JUMP_IN_WIDTHS * widths, SMALLEST_CHANGE)
-    jumps = np.flatnonzero(is_jump) + SHORTEST_LEVEL
+    ranges = np.maximum(highs[before] - lows[before], highs[after] - lows[after])
+    is_jump = gaps > np.maximum(_JUMP_IN_RANGES * ranges, MIN_CHANGE)
+    jumps = np.flatnonzero(is_jump) + MIN_SEGMENT
     distances = np.abs(jumps[:, None] - peaks)
-    others = np.array(peaks)[(distances > NEARBY).all(axis=0)]
-    return sorted([*jumps[(distances <= 2 * NEARBY).any(axis=1)].tolist(), *others.tolist()])
+    others = np.array(peaks)[(distances > NEARBY_POINTS).all(axis=0)]
+    return sorted([*jumps[(distances <= 2 * NEARBY_POINTS).any(axis=1)].tolist(), *others.tolist()])
 
 
 def _prune(logs: Values, changes: list[int], tuning: Tuning) -> list[int]:
-    """Drops changes that are tiny, or that alter the noise and leave the level where it was."""
+    """Drops the changes that are tiny, or that alter only the noise and not the median."""
 
     @functools.cache
     def strength(start: int, change: int, end: int) -> float:
-        before = logs[max(start, change - _REACH) : change]
-        after = logs[change : min(end, change + _REACH)]
-        size = abs(_median(after) - _median(before)) / SMALLEST_CHANGE
-        return size - 1 if size < 1 else abs(rank_score(before, after)) / tuning.least_rank_score
+        before = logs[max(start, change - _MAX_TESTED) : change]
+        after = logs[change : min(end, change + _MAX_TESTED)]
+        size = abs(_median(after) - _median(before)) / MIN_CHANGE
+        return size - 1 if size < 1 else abs(mann_whitney_z(before, after)) / tuning.min_z
 
     while True:
-        edges = [0, *changes, len(logs)]
-        strengths = [np.inf, *map(strength, edges, changes, edges[2:]), np.inf]
-        # Only the weakest of neighbours goes: the others may stand once its levels are joined.
+        boundaries = [0, *changes, len(logs)]
+        strengths = [np.inf, *map(strength, boundaries, changes, boundaries[2:]), np.inf]
+        # Drop only the weakest of adjacent changes. The others may pass once its segments merge.
         kept = [
             change
             for change, left, own, right in zip(
@@ -136,18 +139,19 @@ def _prune(logs: Values, changes: list[int], tuning: Tuning) -> list[int]:
 
 
 def _median(values: Values) -> float:
-    """Several times quicker than numpy's own on a few values."""
+    """On a few values, this is several times faster than `np.median`."""
     ordered = np.sort(values)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def _faint_changes(logs: Values, tuning: Tuning) -> list[int]:
-    """Drifts and steps that no one window shows, from the medians of blocks of a long level."""
+def _small_changes(logs: Values, tuning: Tuning) -> list[int]:
+    """Finds drifts and changes too small for any one window, in a long segment's block medians."""
     size = len(logs) // _BLOCKS
     blocks = logs[: len(logs) // size * size].reshape(-1, size)
     changes = []
     for block in _changes(np.median(blocks, axis=1), tuning):
         start = max(0, block - 2) * size
+        # The maximum of the ranks' cumulative sum locates the change within these blocks.
         ranks = logs[start : (block + 2) * size].argsort().argsort()
         changes.append(start + 1 + int(np.abs(np.cumsum(ranks - ranks.mean()))[:-1].argmax()))
     return sorted(set(changes))

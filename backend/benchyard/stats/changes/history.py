@@ -1,111 +1,90 @@
-"""One series as the rules see it: its points, its reruns, and the shifts found in it."""
+"""One series' values and reruns, and their division into segments."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from benchyard.core.triage import Verdict
-from benchyard.stats.changes.detection import find_changes
+from benchyard.stats.changes.change import DetectedChange
+from benchyard.stats.changes.detection import find_change_points
 from benchyard.stats.changes.probabilities import Values
 from benchyard.stats.changes.steps import Step, measure_step
-from benchyard.stats.robust import SHORT_HISTORY
-from benchyard.stats.thresholds import MOST_BASELINE, MOST_RERUNS, NEARBY
+from benchyard.stats.thresholds import MAX_BASELINE_POINTS, MAX_RERUNS, NEARBY_POINTS, SHORT_HISTORY
+
+# The index of the point before a rerun, and the rerun's value. Reruns are not points of a history.
+Reruns = Sequence[tuple[int, float]]
 
 
-@dataclass(eq=False)
-class Shift:
-    """A change of level, real or suspected."""
-
-    index: int  # Of its first point.
-    is_worse: bool
-    verdict: Verdict
-    is_surprise: bool = False  # Its first result stood out. Otherwise the detector found it.
-    end: int | None = None  # Where it recovered.
-
-    @property
-    def is_real(self) -> bool:
-        return self.verdict in ("confirmed", "recovered")
+def boundaries_of(changes: Iterable[DetectedChange]) -> set[int]:
+    """The indices at which these changes began or recovered."""
+    return {at for each in changes for at in (each.index, each.recovered_index) if at}
 
 
-def edges_of(shifts: Iterable[Shift]) -> set[int]:
-    return {at for shift in shifts for at in (shift.index, shift.end) if at}
-
-
-@dataclass
 class History:
-    values: Values  # Independent results, in order of time.
-    is_lower_better: bool
-    # Each with the index of the point before it. They decide suspects, and do nothing else.
-    reruns: Sequence[tuple[int, float]] = ()
-    changes: Sequence[int] = field(init=False)  # The detector's.
-    costs: Values = field(init=False)
+    def __init__(self, values: ArrayLike, lower_is_better: bool, reruns: Reruns = ()) -> None:
+        """`values` are independent, positive results in order of time."""
+        self.values: Values = np.asarray(values, dtype=np.float64)
+        self.lower_is_better = lower_is_better
+        self.reruns = reruns
+        self.log_times = self.to_log_times(self.values)
+        self.change_points = find_change_points(self.values)
 
-    def __post_init__(self) -> None:
-        self.changes = find_changes(self.values)
-        self.costs = self.costs_of(self.values)
+    def to_log_times(self, values: ArrayLike) -> Values:
+        return np.log(values, dtype=np.float64) * (1 if self.lower_is_better else -1)
 
-    @classmethod
-    def of(
-        cls,
-        values: Sequence[float],
-        is_lower_better: bool,
-        reruns: Sequence[tuple[int, float]] = (),
-    ) -> Self:
-        return cls(np.array(values, dtype=np.float64), is_lower_better, reruns)
-
-    def costs_of(self, values: Values) -> Values:
-        return np.log(values) * (1 if self.is_lower_better else -1)
-
-    def reruns_after(self, start: int, end: int) -> Sequence[tuple[int, float]]:
+    def reruns_after(self, start: int, end: int) -> Reruns:
         """The reruns that follow the points from `start` up to, and not including, `end`."""
         first, last = (bisect_left(self.reruns, at, key=lambda r: r[0]) for at in (start, end))
         return self.reruns[first:last]
 
-    def starting_at(self, index: int, count: int = MOST_RERUNS + 1) -> Values:
-        """The value at this index and the values that decide it: reruns and later results alike."""
+    def values_from(self, index: int, count: int = MAX_RERUNS + 1) -> Values:
+        """The value at this index, followed by reruns and later results in order of time."""
         points = enumerate(self.values[index : index + count].tolist(), index)
         reruns = [(at + 0.5, value) for at, value in self.reruns_after(index, index + count)]
         ordered = sorted([*points, *reruns], key=lambda pair: pair[0])
         return np.array([value for _, value in ordered[:count]])
 
-    def edges(self, shifts: Iterable[Shift]) -> list[int]:
-        """Where levels start. A shift stands for the detector's changes beside it."""
-        known = edges_of(shifts)
-        near = {at + offset for at in known for offset in (-2, -1, 1, 2)}
-        return sorted(known | (set(self.changes) - near))
+    def log_times_from(self, index: int, count: int = MAX_RERUNS + 1) -> Values:
+        return self.to_log_times(self.values_from(index, count))
 
-    def around(self, index: int, edges: Sequence[int]) -> tuple[slice, slice]:
-        """The levels before and after an index."""
-        earlier, later = bisect_left(edges, index), bisect_right(edges, index)
-        start = edges[earlier - 1] if earlier else 0
-        end = edges[later] if later < len(edges) else len(self.values)
+    def median_log_time(self, segment: slice) -> float:
+        return float(np.median(self.log_times[segment]))
+
+    def boundaries(self, changes: Iterable[DetectedChange]) -> list[int]:
+        """Where segments start. A change replaces the detector's change points right beside it."""
+        known = boundaries_of(changes)
+        beside = {at + offset for at in known for offset in (-2, -1, 1, 2)}
+        return sorted(known | (set(self.change_points) - beside))
+
+    def segments_around(self, index: int, boundaries: Sequence[int]) -> tuple[slice, slice]:
+        earlier, later = bisect_left(boundaries, index), bisect_right(boundaries, index)
+        start = boundaries[earlier - 1] if earlier else 0
+        end = boundaries[later] if later < len(boundaries) else len(self.values)
         return slice(start, index), slice(index, end)
 
-    def levels_before(self, index: int, edges: Sequence[int]) -> list[slice]:
-        start = max(0, index - MOST_BASELINE)
-        cuts = [start, *(edge for edge in edges if start < edge < index), index]
+    def segments_before(self, index: int, boundaries: Sequence[int]) -> list[slice]:
+        start = max(0, index - MAX_BASELINE_POINTS)
+        cuts = [start, *(each for each in boundaries if start < each < index), index]
         return [slice(*pair) for pair in pairwise(cuts)]
 
-    def step(self, index: int, edges: Sequence[int]) -> Step:
-        """Reruns help to size a step only until its level has points enough of its own."""
-        before, after = self.around(index, edges)
+    def step(self, index: int, boundaries: Sequence[int]) -> Step:
+        """The size of a change. Reruns count only until the new segment has enough points."""
+        before, after = self.segments_around(index, boundaries)
         later = self.values[after]
-        if len(later) <= MOST_RERUNS:
+        if len(later) <= MAX_RERUNS:
             reruns = [value for _, value in self.reruns_after(after.start, after.stop)]
-            later = np.append(later, reruns[:MOST_RERUNS])
+            later = np.append(later, reruns[:MAX_RERUNS])
         return measure_step(self.values[before], later)
 
-    def first_step(self, index: int, shifts: Iterable[Shift]) -> Step:
-        """A surprise's size from the results next to it, which later results do not alter."""
-        before, _ = self.around(index, sorted(edges_of(shifts)))
-        return measure_step(self.values[before][-SHORT_HISTORY:], self.starting_at(index))
+    def first_step(self, index: int, changes: Iterable[DetectedChange]) -> Step:
+        """The size of an abrupt change from the results beside it. Later ones do not alter it."""
+        before, _ = self.segments_around(index, sorted(boundaries_of(changes)))
+        return measure_step(self.values[before][-SHORT_HISTORY:], self.values_from(index))
 
-    def is_sharp(self, index: int, edges: Sequence[int]) -> bool:
-        """Whether the points on the two sides lie apart, so that the step's place is certain."""
-        before, after = self.around(index, edges)
-        earlier, later = self.values[before][-NEARBY:], self.values[after][:NEARBY]
+    def is_position_certain(self, index: int, boundaries: Sequence[int]) -> bool:
+        """Whether the values just before a change and those just after it do not overlap."""
+        before, after = self.segments_around(index, boundaries)
+        earlier, later = self.values[before][-NEARBY_POINTS:], self.values[after][:NEARBY_POINTS]
         return bool(earlier.max() < later.min() or earlier.min() > later.max())

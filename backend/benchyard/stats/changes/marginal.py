@@ -1,7 +1,7 @@
-"""Finds slowdowns that can fail a check, yet lie too near the noise for the other rules.
+"""Finds marginal slowdowns: large enough to fail a check, but too near the noise for other rules.
 
-Each stays a suspect until it has clearly recovered. So the slower results stay out of a check's
-baseline, and there is an alert to close. Everything here is a cost, for which higher is worse.
+Such a slowdown stays a suspect until it has clearly recovered. That keeps the slow results out of
+a check's baseline, and gives the user an alert to close.
 """
 
 import math
@@ -9,65 +9,67 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from statistics import median
 
+from benchyard.stats import estimates, thresholds
 from benchyard.stats.changes.history import History
-from benchyard.stats.changes.recovery import Limits, unrecovered_from
-from benchyard.stats.estimates import Variance, loss, mean, scatter
-from benchyard.stats.robust import neighbour_noise
-from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE, MOST_BASELINE
-from benchyard.stats.verdicts import checks
-from benchyard.stats.verdicts.past_runs import without_outliers
-from benchyard.stats.verdicts.shrinkage import ASSUMED_NOISE
+from benchyard.stats.changes.recovery import FailureLimit, first_open_failure
+from benchyard.stats.estimates import Variance, mean, sample_variance
+from benchyard.stats.robust import successive_sigma, without_outliers
+from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, MAX_BASELINE_POINTS
 
-# A little under a check's threshold, since a check's figures differ slightly from the history's.
-_LEAST_FALL = 0.9 * loss(checks.DEFAULT_THRESHOLD)
-# Noisier series wander and have slow spells, so holding their baselines would fail unchanged code.
-_MOST_NOISE = 0.03
-_CLEAR_DEVIATIONS = 2.5  # A lasting fall this large is held in a noisier series too.
-_ASSUMED = Variance(ASSUMED_NOISE**2, checks.ASSUMED_AS_RUNS)
+# A little under a check's threshold, because a check's figures differ slightly from the history's.
+_MIN_DROP = 0.9 * estimates.drop_for_lost_speed(thresholds.DEFAULT_THRESHOLD)
+# Noisier series drift and have slow episodes, so freezing their baseline would fail unchanged code.
+_MAX_SIGMA = 0.03
+_CLEAR_DROP_SIGMAS = 2.5  # A lasting drop of this size counts even in a noisier series.
+_PRIOR = estimates.assumed_variance(thresholds.ASSUMED_NOISE_DOF)
 
 
 def find(history: History, start: int, end: int) -> int | None:
-    """The first point between `start` and `end` that begins such a slowdown."""
-    costs = history.costs[start:end].tolist()
-    for at in _candidates(costs):
-        if start and at < LEAST_BASELINE:  # The first points after a step are often uneven.
-            continue
+    """The first point between `start` and `end` at which a marginal slowdown begins."""
+    log_times = history.log_times[start:end].tolist()
+    for at in _candidates(log_times):
+        if start and at < thresholds.MIN_BASELINE_POINTS:
+            continue  # The first points after a change are often uneven.
         count = end - start - at + len(history.reruns_after(start + at, end))
-        later = history.costs_of(history.starting_at(start + at, min(count, MOST_BASELINE)))
-        if _lingers(costs[:at], later.tolist()):
+        later = history.log_times_from(start + at, min(count, MAX_BASELINE_POINTS))
+        if _is_open_slowdown(log_times[:at], later.tolist()):
             return start + at
     return None
 
 
-def exists_in(costs: Sequence[float]) -> bool:
-    """Whether a single level without reruns holds such a slowdown."""
-    return any(_lingers(costs[:at], costs[at : at + MOST_BASELINE]) for at in _candidates(costs))
+def exists_in(log_times: Sequence[float]) -> bool:
+    """Whether a single segment without reruns contains a marginal slowdown."""
+    return any(
+        _is_open_slowdown(log_times[:at], log_times[at : at + MAX_BASELINE_POINTS])
+        for at in _candidates(log_times)
+    )
 
 
-def _candidates(costs: Sequence[float]) -> Iterator[int]:
-    """A quick first test: the slow points from which on the series is slower on average."""
-    if not costs or max(costs) - min(costs) <= _LEAST_FALL:
+def _candidates(log_times: Sequence[float]) -> Iterator[int]:
+    """A quick filter: the slow points after which the series is slower on average."""
+    if not log_times or max(log_times) - min(log_times) <= _MIN_DROP:
         return
-    totals_from = [*accumulate(reversed(costs))][::-1]
-    for at in range(1, len(costs)):
-        usual = median(costs[max(0, at - checks.HISTORY_READ) : at])
-        since = totals_from[at] / (len(costs) - at)
-        if costs[at] - usual > 0.75 * _LEAST_FALL and since - usual > _LEAST_FALL / 3:
+    suffix_sums = [*accumulate(reversed(log_times))][::-1]
+    for at in range(1, len(log_times)):
+        before = median(log_times[max(0, at - CHECK_HISTORY_RUNS) : at])
+        after = suffix_sums[at] / (len(log_times) - at)
+        if log_times[at] - before > 0.75 * _MIN_DROP and after - before > _MIN_DROP / 3:
             yield at
 
 
-def _lingers(earlier: Sequence[float], later: Sequence[float]) -> bool:
-    """Whether the first later points could fail a check, and the rest have not recovered."""
-    usual = without_outliers([-cost for cost in earlier[-checks.HISTORY_READ :]])
-    baseline, noise = mean(usual), scatter(usual).pooled_with(_ASSUMED)
-    falls = [baseline + cost for cost in later]
-    # Neighbours' differences ignore a recovery, but are worth only about a third as many points.
-    noise = noise.pooled_with(Variance(neighbour_noise([later]) ** 2, (len(later) - 1) / 3))
-    deviation = math.sqrt(max(noise.value, scatter(usual).pooled_with(scatter(later)).value))
-    stands_clear = len(later) >= LASTING_LEVEL and mean(falls) > _CLEAR_DEVIATIONS * deviation
-    if deviation > _MOST_NOISE and not stands_clear:
+def _is_open_slowdown(earlier: Sequence[float], later: Sequence[float]) -> bool:
+    """Whether the first `later` log times could fail a check, and the rest have not recovered."""
+    baseline = without_outliers([-each for each in earlier[-CHECK_HISTORY_RUNS:]])
+    log_speed, variance = mean(baseline), sample_variance(baseline)
+    drops = [log_speed + each for each in later]
+    # A recovery does not inflate successive differences, but they have only a third of the weight.
+    of_later = Variance(successive_sigma([later]) ** 2, (len(later) - 1) / 3)
+    noise = variance.pooled_with(_PRIOR).pooled_with(of_later).value
+    sigma = math.sqrt(max(noise, variance.pooled_with(sample_variance(later)).value))
+    has_lasted = len(later) >= thresholds.MIN_LASTING_POINTS
+    if sigma > _MAX_SIGMA and not (has_lasted and mean(drops) > _CLEAR_DROP_SIGMAS * sigma):
         return False
-    # Taken as known, the noise gives a narrower margin than any check has.
-    limits = Limits(_LEAST_FALL, Variance(noise.value, math.inf), len(usual), checks.FALSE_FAILURES)
-    first = unrecovered_from(falls, limits)
-    return first is not None and min(falls[: first + 1]) > _LEAST_FALL / 2
+    exact = Variance(noise, math.inf)  # This gives a narrower margin than any check has.
+    limit = FailureLimit(_MIN_DROP, exact, len(baseline), thresholds.FALSE_FAILURE_RATE)
+    first = first_open_failure(drops, limit)
+    return first is not None and min(drops[: first + 1]) > _MIN_DROP / 2

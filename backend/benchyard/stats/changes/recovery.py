@@ -1,7 +1,7 @@
-"""Decides whether earlier results failed a check, and whether they have really recovered.
+"""Sequential tests of whether runs failed a check, and whether later runs have really recovered.
 
-A fall is how far a result's level lies below the baseline. Retries are unlimited, so one that looks
-good proves little unless the slow level's noise could hardly have produced it.
+A drop is the baseline's log speed minus a run's. Retries are unlimited, so one fast retry proves
+little unless the noise of the slow runs could hardly have produced it.
 """
 
 import math
@@ -9,64 +9,63 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from benchyard.stats.estimates import Estimate, Variance, mean, scatter
-from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE
+from benchyard.stats.estimates import Variance, mean, sample_variance
+from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_LASTING_POINTS
 
-_FALSE_RECOVERY = 1e-4  # After one slow result. Each further one lowers it.
+_FALSE_RECOVERY_RATE = 1e-4  # It is divided by the number of slow runs.
 
 
-class Limits(NamedTuple):
-    """What a fall must exceed to count as a failure."""
+class FailureLimit(NamedTuple):
+    """What a drop must exceed to count as a failure."""
 
-    least_fall: float
+    min_drop: float
     noise: Variance  # Of one run.
     baseline_runs: int
-    tail: float  # The chance that noise alone exceeds it.
+    alpha: float
 
-    def of_mean(self, count: int) -> float:
-        """For the mean of this many falls."""
+    def for_mean_of(self, count: int) -> float:
         variance = self.noise.times(1 / count + 1 / self.baseline_runs)
-        return max(self.least_fall, Estimate(0, variance).margin(self.tail))
+        return max(self.min_drop, variance.margin(self.alpha))
 
 
-def _failures(falls: Sequence[float], limits: Limits) -> list[bool]:
-    """Which results failed, alone or together with those before them."""
-    alone = limits.of_mean(1)
+def _failures(drops: Sequence[float], limit: FailureLimit) -> list[bool]:
+    """Whether each run failed, alone or averaged with the runs before it."""
+    alone = limit.for_mean_of(1)
     return [
-        fall > limits.least_fall and (fall > alone or total / count > limits.of_mean(count))
-        for count, (fall, total) in enumerate(zip(falls, accumulate(falls), strict=True), 1)
+        drop > limit.min_drop and (drop > alone or total / count > limit.for_mean_of(count))
+        for count, (drop, total) in enumerate(zip(drops, accumulate(drops), strict=True), 1)
     ]
 
 
-def unrecovered_from(falls: Sequence[float], limits: Limits) -> int | None:
-    """The index of the first failure that the later results have not recovered from."""
+def first_open_failure(drops: Sequence[float], limit: FailureLimit) -> int | None:
+    """The index of the first failure from which the later runs have not recovered."""
     first, last = None, 0
-    for at, has_failed in enumerate(_failures(falls, limits)):
+    for at, has_failed in enumerate(_failures(drops, limit)):
         if has_failed:
             first, last = at if first is None else first, at
         elif first is not None:
-            slow, since = falls[first : last + 1], falls[last + 1 : at + 1]
-            first = None if _has_recovered(slow, since, limits) else first
+            slow, since = drops[first : last + 1], drops[last + 1 : at + 1]
+            first = None if _has_recovered(slow, since, limit) else first
     return first
 
 
-def is_lucky_start(falls: Sequence[float], limits: Limits) -> bool:
-    """Whether a long, steady stretch shows that the series' first few results were fast by luck."""
-    if limits.baseline_runs >= LEAST_BASELINE or len(falls) < LASTING_LEVEL:
+def was_fast_by_chance(drops: Sequence[float], limit: FailureLimit) -> bool:
+    """Whether many steady runs show that a baseline of only a few runs was fast by chance."""
+    if limit.baseline_runs >= MIN_BASELINE_POINTS or len(drops) < MIN_LASTING_POINTS:
         return False
-    is_small = mean(falls) < limits.least_fall / math.sqrt(limits.baseline_runs)
-    # Without a step, neighbours' squared differences average twice the variance.
-    is_steady = scatter(falls).value <= mean([(b - a) ** 2 for a, b in pairwise(falls)])
-    return is_steady and (is_small or not any(_failures(falls, limits)))
+    is_small = mean(drops) < limit.min_drop / math.sqrt(limit.baseline_runs)
+    # Von Neumann's ratio: without a change, squared successive differences average two variances.
+    is_steady = sample_variance(drops).value <= mean([(b - a) ** 2 for a, b in pairwise(drops)])
+    return is_steady and (is_small or not any(_failures(drops, limit)))
 
 
-def _has_recovered(slow: Sequence[float], since: Sequence[float], limits: Limits) -> bool:
-    """Whether the last few results have won back half the loss, and more than luck explains."""
-    # The slow results may have been unlucky too, and a partial fix may have come among them.
-    unlucky = math.sqrt(limits.noise.value / len(slow))
-    loss = max(limits.least_fall, min(mean(slow) - unlucky, slow[-1]))
-    lucky = Estimate(0, limits.noise).margin(_FALSE_RECOVERY / len(slow))
+def _has_recovered(slow: Sequence[float], since: Sequence[float], limit: FailureLimit) -> bool:
+    """Whether the last few runs have won back half of the loss, and more than noise explains."""
+    # Noise may have exaggerated the slow runs' loss, and a partial fix may have come among them.
+    standard_error = math.sqrt(limit.noise.value / len(slow))
+    loss = max(limit.min_drop, min(mean(slow) - standard_error, slow[-1]))
+    margin = limit.noise.margin(_FALSE_RECOVERY_RATE / len(slow))
     return any(
-        loss - total / count > max(loss / 2, lucky / math.sqrt(count))
+        loss - total / count > max(loss / 2, margin / math.sqrt(count))
         for count, total in enumerate(accumulate(reversed(since)), 1)
     )

@@ -1,7 +1,8 @@
-"""Finds the shifts of one series. Alerts, checks and the simulations all call it.
+"""Finds and judges all changes of one series. Alerts, checks and the simulations call `review`.
 
-The answer follows from the results alone. Nothing is carried over from an earlier call, so it does
-not matter how the results were batched or when they were analysed.
+It combines three rules: `abrupt` slowdowns, the change points of `detection`, and `marginal`
+slowdowns. The answer depends only on the results. Nothing is carried over from an earlier call, so
+it does not matter how the results were batched or when they were analysed.
 """
 
 from collections.abc import Sequence
@@ -11,144 +12,144 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchyard.core.triage import Verdict
+from benchyard.stats import thresholds
 from benchyard.stats.changes import abrupt, marginal
-from benchyard.stats.changes.control_limits import Baseline
-from benchyard.stats.changes.detection import SMALLEST_CHANGE
-from benchyard.stats.changes.history import History, Shift, edges_of
-from benchyard.stats.changes.steps import measure_step, rank_score
-from benchyard.stats.robust import is_plainly_steady
-from benchyard.stats.thresholds import (
-    LASTING_LEVEL,
-    LEAST_BASELINE,
-    MOST_BASELINE,
-    MOST_RERUNS,
-    NEARBY,
-    SMALLEST_SURPRISE,
-)
+from benchyard.stats.changes.change import DetectedChange
+from benchyard.stats.changes.control_limits import ControlLimits
+from benchyard.stats.changes.detection import MIN_CHANGE
+from benchyard.stats.changes.history import History, boundaries_of
+from benchyard.stats.changes.steps import mann_whitney_z, measure_step
+from benchyard.stats.robust import is_clearly_steady
+from benchyard.stats.thresholds import NEARBY_POINTS
 
-# The detector is asked again after every result, so an alert takes more than a mark on a chart.
-_SETTLED_RANK_SCORE = 4.5
-_RECOVERY_POINTS = LEAST_BASELINE  # With fewer, a fast spell would end in a second alert.
+# The test is repeated after every result, so an alert needs more evidence than a mark on a chart.
+_CONFIRMING_Z = 4.5
+# With fewer points, a fast episode would count as a recovery, and its end as a second regression.
+_RECOVERY_POINTS = thresholds.MIN_BASELINE_POINTS
 
 
-def review(history: History) -> list[Shift]:
-    """In order of their first points. Suspects that came to nothing are left out."""
-    shifts: list[Shift] = []
+def review(history: History) -> list[DetectedChange]:
+    """The changes in order of time, without the suspects that proved to be noise."""
+    changes: list[DetectedChange] = []
     for index in abrupt.candidates(history):
         # The points that show a recovery are not judged against one another.
-        if any(each.end and 0 <= index - each.end < _RECOVERY_POINTS for each in shifts):
+        recoveries = (each.recovered_index for each in changes)
+        if any(at and 0 <= index - at < _RECOVERY_POINTS for at in recoveries):
             continue
-        if shift := abrupt.judge(history, index, shifts):
-            _add(history, shift, shifts)
-    for change in history.changes:
-        _adopt(history, change, shifts)
-    for start, end in pairwise([0, *sorted(edges_of(shifts)), len(history.costs)]):
-        _add_lingering(history, start, end, shifts)
-    return sorted(shifts, key=lambda shift: shift.index)
+        if change := abrupt.judge(history, index, changes):
+            _add(history, change, changes)
+    for index in history.change_points:
+        _add_change_point(history, index, changes)
+    for start, end in pairwise([0, *sorted(boundaries_of(changes)), len(history.values)]):
+        _add_marginal(history, start, end, changes)
+    return sorted(changes, key=lambda each: each.index)
 
 
-def may_hold_slowdown(levels: Sequence[float]) -> bool:
-    """A quick test that spares most series a review. `levels` are logarithms of speeds."""
-    return not is_plainly_steady(levels) or marginal.exists_in([-level for level in levels])
+def slowdowns_in(log_speeds: Sequence[float]) -> list[DetectedChange]:
+    """Reviews a check's history, unless two quick tests rule out a slowdown, as they mostly do."""
+    if is_clearly_steady(log_speeds) and not marginal.exists_in([-each for each in log_speeds]):
+        return []
+    history = History(np.exp(log_speeds), lower_is_better=False)
+    return [each for each in review(history) if each.is_worse]
 
 
-def review_speeds(levels: Sequence[float]) -> list[Shift]:
-    """For logarithms of speeds, as checks have them."""
-    return review(History(np.exp(levels), is_lower_better=False))
-
-
-def _add(history: History, shift: Shift, shifts: list[Shift]) -> None:
-    if shift.is_worse and (end := _recovery(history, shift.index, history.edges(shifts))):
-        if shift.verdict == "suspected":
+def _add(history: History, change: DetectedChange, changes: list[DetectedChange]) -> None:
+    if change.is_worse and (end := _recovery(history, change.index, history.boundaries(changes))):
+        if change.verdict == "suspected":
             return
-        shift.verdict, shift.end = "recovered", end
-    shifts.append(shift)
+        change.verdict, change.recovered_index = "recovered", end
+    changes.append(change)
 
 
-def _adopt(history: History, change: int, shifts: list[Shift]) -> None:
-    """Adds what only the detector finds: improvements, and steps too small to surprise."""
-    edges = history.edges(shifts)
-    before, after = history.around(change, edges)
-    is_worse = bool(np.median(history.costs[after]) > np.median(history.costs[before]))
-    alike = [s for s in shifts if s.is_worse == is_worse and abs(s.index - change) <= NEARBY]
-    if any(each.is_real for each in alike):
+def _add_change_point(history: History, index: int, changes: list[DetectedChange]) -> None:
+    """Adds what only the detector finds: improvements, and slowdowns within the control limits."""
+    boundaries = history.boundaries(changes)
+    before, after = history.segments_around(index, boundaries)
+    is_worse = history.median_log_time(after) > history.median_log_time(before)
+    near = [c for c in changes if c.is_worse == is_worse and abs(c.index - index) <= NEARBY_POINTS]
+    if any(each.is_real for each in near):
         return
-    if alike:  # The detector may confirm a suspect, at the suspect's own place.
-        if _verdict(history, *history.around(alike[0].index, edges)) == "confirmed":
-            alike[0].verdict = "confirmed"
+    if near:  # The detector may confirm a suspect, which then keeps its own position.
+        if _verdict(history, *history.segments_around(near[0].index, boundaries)) == "confirmed":
+            near[0].verdict = "confirmed"
         return
-    is_recovery = not is_worse and any(s.end and abs(s.end - change) <= NEARBY for s in shifts)
-    if is_recovery or any(each.index == change for each in shifts):
+    recoveries = (each.recovered_index for each in changes)
+    is_recovery = not is_worse and any(at and abs(at - index) <= NEARBY_POINTS for at in recoveries)
+    if is_recovery or any(each.index == index for each in changes):
         return
     verdict = _verdict(history, before, after)
-    if not is_worse and before.start not in {0, *edges_of(shifts)}:
-        # The end of a slow spell that raised no alert is no improvement on what came before it.
-        usual = history.around(before.start, edges)[0]
-        if np.median(history.costs[usual]) - np.median(history.costs[after]) < SMALLEST_CHANGE:
+    if not is_worse and before.start not in {0, *boundaries_of(changes)}:
+        # The end of a slow episode that raised no alert is not an improvement.
+        usual, _ = history.segments_around(before.start, boundaries)
+        if history.median_log_time(usual) - history.median_log_time(after) < MIN_CHANGE:
             return
     if verdict == "confirmed" or (verdict == "suspected" and is_worse):
-        _add(history, Shift(change, is_worse, verdict), shifts)
+        _add(history, DetectedChange(index, is_worse, verdict), changes)
 
 
-def _add_lingering(history: History, start: int, end: int, shifts: list[Shift]) -> None:
-    """Adds the slowdown within this level, if any, that is still open at the level's end."""
-    following = next((s for s in shifts if s.index == end and s.is_worse and not s.end), None)
-    if not following and end < len(history.costs):
+def _add_marginal(history: History, start: int, end: int, changes: list[DetectedChange]) -> None:
+    """Adds the marginal slowdown within this segment, if one is still open at the segment's end."""
+    open_slowdowns = (each for each in changes if each.is_worse and not each.recovered_index)
+    following = next((each for each in open_slowdowns if each.index == end), None)
+    if not following and end < len(history.values):
         return
     if (index := marginal.find(history, start, end)) is None:
         return
-    if not following or end - index > NEARBY:
-        _add(history, Shift(index, True, "suspected"), shifts)
+    if not following or end - index > NEARBY_POINTS:
+        _add(history, DetectedChange(index, is_worse=True, verdict="suspected"), changes)
         return
-    # Noise had hidden the start of the step that follows, if these points are nearer to its level.
-    usual, between = np.median(history.costs[start:index]), history.costs[index:end].mean()
-    if between - usual > np.median(history.costs_of(history.starting_at(end))) - between:
+    # If these points are nearer to the following slowdown, noise had hidden its true start.
+    between = history.log_times[index:end].mean()
+    slow = np.median(history.log_times_from(end))
+    if between - history.median_log_time(slice(start, index)) > slow - between:
         following.index = index
 
 
 def _verdict(history: History, before: slice, after: slice) -> Verdict:
-    """Judges the step between two levels."""
-    earlier, later = history.costs[before], history.costs[after]
-    if len(earlier) < LEAST_BASELINE:
+    """Judges the change between two segments."""
+    earlier, later = history.log_times[before], history.log_times[after]
+    if len(earlier) < thresholds.MIN_BASELINE_POINTS:
         return "noise"
     step = measure_step(history.values[before], history.values[after])
-    is_certain = max(step.low or 0, -(step.high or 0)) >= SMALLEST_CHANGE
-    is_long = len(later) >= LASTING_LEVEL
-    if is_certain and is_long and abs(rank_score(earlier, later)) >= _SETTLED_RANK_SCORE:
+    is_significant = max(step.low or 0, -(step.high or 0)) >= MIN_CHANGE
+    has_lasted = len(later) >= thresholds.MIN_LASTING_POINTS
+    if is_significant and has_lasted and abs(mann_whitney_z(earlier, later)) >= _CONFIRMING_Z:
         return "confirmed"
-    # Short levels have little rank to show, but may lie as far apart as a confirmed suspect's.
+    # A rank test has little power on short segments, so try the control limits too. The sign
+    # makes an improvement look like a slowdown.
     sign = np.sign(np.median(later) - np.median(earlier))
-    usual = [(sign * earlier[-MOST_BASELINE:]).tolist()]
-    first, *rest = (sign * later[: MOST_RERUNS + 1]).tolist()
-    baseline = Baseline.of(usual)
-    if baseline.is_surprised_by(first) and baseline.judge(rest) == "confirmed":
+    earlier, later = sign * earlier, sign * later
+    baseline = [earlier[-thresholds.MAX_BASELINE_POINTS :].tolist()]
+    first, *rest = later[: thresholds.MAX_RERUNS + 1].tolist()
+    limits = ControlLimits.of(baseline)
+    if limits.is_exceeded_by(first) and limits.judge(rest) == "confirmed":
         return "confirmed"
-    halfway = (np.median(sign * earlier) + np.median(sign * later)) / 2
-    if not is_long and max(sign * later[-2:]) < halfway:
-        return "noise"  # A short spell that has ended.
-    # A check may be failing on this step, so there has to be an alert to close.
-    is_apart = Baseline.of(usual, SMALLEST_CHANGE).is_surprised_by(float(np.median(sign * later)))
-    return "suspected" if is_apart or is_certain else "noise"
+    if not has_lasted and max(later[-2:]) < (np.median(earlier) + np.median(later)) / 2:
+        return "noise"  # It was a short episode, and has ended.
+    # A check may be failing because of this change, so there has to be an alert to close.
+    is_clear = ControlLimits.of(baseline, MIN_CHANGE).is_exceeded_by(float(np.median(later)))
+    return "suspected" if is_clear or is_significant else "noise"
 
 
-def _recovery(history: History, index: int, edges: Sequence[int]) -> int | None:
-    """Where the series has won back two thirds of its loss, and is no longer surprisingly slow."""
-    costs = history.costs
-    before, after = history.around(index, edges)
-    good = float(np.median(costs[before]))
-    # The slow level may have few points of its own, but its reruns are slow too.
-    first = history.costs_of(history.starting_at(index))
-    slow = max(float(np.median(costs[after])), float(np.median(first)))
-    usual = Baseline.of([(-costs[each]).tolist() for each in history.levels_before(index, edges)])
-    line = good + min((slow - good) / 3, max(SMALLEST_SURPRISE, usual.margin / 2))
+def _recovery(history: History, index: int, boundaries: Sequence[int]) -> int | None:
+    """Where the series has won back two thirds of its loss and is within the old limits again."""
+    logs = history.log_times
+    before, after = history.segments_around(index, boundaries)
+    fast = history.median_log_time(before)
+    # The slow segment may have few points of its own, but its reruns are slow too.
+    slow = max(history.median_log_time(after), float(np.median(history.log_times_from(index))))
+    # Negated, so that the limits say how far the noise reaches towards faster results.
+    segments = history.segments_before(index, boundaries)
+    limits = ControlLimits.of([(-logs[each]).tolist() for each in segments])
+    target = fast + min((slow - fast) / 3, max(thresholds.MIN_ABRUPT_SLOWDOWN, limits.margin / 2))
     ends = []
-    for start, end in pairwise([*(edge for edge in edges if edge > index), len(costs)]):
-        if end - start >= _RECOVERY_POINTS and np.median(costs[start:end]) <= line:
+    for start, end in pairwise([*(each for each in boundaries if each > index), len(logs)]):
+        if end - start >= _RECOVERY_POINTS and np.median(logs[start:end]) <= target:
             ends.append(start)
             break
-    # Sooner than the detector: a few points in a row that the slow level's noise could not give.
-    is_good = costs[index + 1 :] <= min(line, slow - usual.bar)
-    if len(is_good) >= _RECOVERY_POINTS:
-        runs = np.flatnonzero(sliding_window_view(is_good, _RECOVERY_POINTS).all(axis=1))
-        ends += (index + 1 + runs[:1]).tolist()
+    # Sooner than the detector: several points in a row that are too fast to be the slow noise.
+    is_fast = logs[index + 1 :] <= min(target, slow - limits.confirmation_margin)
+    if len(is_fast) >= _RECOVERY_POINTS:
+        starts = np.flatnonzero(sliding_window_view(is_fast, _RECOVERY_POINTS).all(axis=1))
+        ends += (index + 1 + starts[:1]).tolist()
     return min(ends, default=None)

@@ -1,5 +1,4 @@
-"""Statistics that decide: checks, paired runs and slow nodes.
+"""The significance tests behind checks, paired runs and the ranking of nodes.
 
-All of it works on levels: natural logarithms of speed, so that higher is better in any metric and
-noise is a share. One process gives one level, since its samples are not independent.
+One process gives one log speed, because its samples are not independent of each other.
 """

@@ -1,150 +1,158 @@
-"""Whether a run is slower than its baseline, allowing for the number of series compared."""
+"""Tests whether each series of a run is slower than its baseline.
+
+The test is a moderated t-test, with the Bonferroni correction for the number of series.
+"""
 
 import math
 from collections.abc import Collection, Hashable, Sequence
 from statistics import median
 from typing import Literal, NamedTuple
 
-from benchyard.stats.changes.recovery import Limits, is_lucky_start, unrecovered_from
-from benchyard.stats.estimates import UNKNOWN, Estimate, Variance, loss, mean, scatter, slowdown
-from benchyard.stats.thresholds import MOST_RERUNS
-from benchyard.stats.verdicts import shrinkage
-from benchyard.stats.verdicts.past_runs import FEWEST_IN_HISTORY, Past, read_past, tail_freedom
+from benchyard.stats import estimates, thresholds
+from benchyard.stats.changes import recovery
+from benchyard.stats.estimates import Estimate, Variance, mean, sample_variance
+from benchyard.stats.robust import inlier_limit
+from benchyard.stats.verdicts import past_runs, shrinkage
 
-DEFAULT_THRESHOLD = 0.05
-HISTORY_READ = 30
-ASSUMED_AS_RUNS = 3
-# For the whole check. Less than the 1% that is promised, since the noise is itself an estimate.
-FALSE_FAILURES = 0.007
-# A pass needs every series to pass, so this chance needs no sharing out.
-_FALSE_PASS = 0.05
-# Real noise has long tails. A series that has dipped nearly this far before may be doing so again.
-_LIKE_A_DIP = 0.6
+_FALSE_PASS_RATE = 0.05  # A check passes only if every series does, so this needs no correction.
+# Real noise has heavy tails, so a drop may be a dip if earlier dips reached this fraction of it.
+_SIMILAR_DIP = 0.6
 
 Verdict = Literal["regression", "inconclusive", "improvement", "pass"]
-Basis = Literal["history", "dips", "tails", "still slow", "other series", "assumed", "none"]
+NoiseSource = Literal["history", "other series", "assumed", "none"]
+Doubt = Literal["earlier dips", "heavy tails", "not recovered"]
 
 
 class Evidence(NamedTuple):
-    current: Sequence[float]  # The level of each process.
-    baseline: Sequence[float] | None  # Likewise; None stands for the history's latest level.
-    # The level of each earlier run, oldest first, up to any slowdown that nobody has accepted.
-    history: Sequence[float] = ()
-    job: Hashable = None  # Series of one job share their luck.
-    known_steps: Collection[int] = ()  # Where in `history` an accepted or recovered level starts.
-    slower: Sequence[float] = ()  # The runs since that slowdown. They are never a baseline.
+    """What is known about one series. All values are log speeds."""
+
+    current: Sequence[float]  # Of each process of the checked run.
+    baseline: Sequence[float] | None  # Likewise. None selects the history's latest segment.
+    history: Sequence[float] = ()  # Of each earlier run, oldest first, up to any open slowdown.
+    job: Hashable = None  # The same noise affects all series of one job.
+    change_points: Collection[int] = ()  # The accepted or recovered ones, as indices of `history`.
+    slow_runs: Sequence[float] = ()  # The runs since the open slowdown. They are never a baseline.
 
 
 class Finding(NamedTuple):
     verdict: Verdict
     change: Estimate
-    basis: Basis  # What the noise between runs was taken from.
+    basis: NoiseSource | Doubt  # Where the noise estimate came from, or what overruled the test.
 
 
-def check(series: Sequence[Evidence], threshold: float = DEFAULT_THRESHOLD) -> list[Finding]:
-    """A regression is beyond the threshold and beyond chance. A pass rules out twice as much."""
-    in_process = shrinkage.moderate(
-        [scatter(each.current).pooled_with(scatter(each.baseline or ())) for each in series]
+class _Test(NamedTuple):
+    min_drop: (
+        float  # A regression is a drop in log speed that is larger than this, and significant.
     )
-    histories = [read_past(each.history, each.known_steps, each.slower) for each in series]
-    in_history = shrinkage.moderate_between_runs(
-        [each.noise for each in histories], ASSUMED_AS_RUNS
+    alpha: float
+    max_passing_drop: float  # A pass rules out a drop of this size.
+
+    def judge(self, change: Estimate) -> Verdict:
+        difference, variance = change
+        if abs(difference) > max(self.min_drop, variance.margin(self.alpha)):
+            return "regression" if difference < 0 else "improvement"
+        lower_bound = difference - variance.margin(_FALSE_PASS_RATE)
+        return "pass" if lower_bound > -self.max_passing_drop else "inconclusive"
+
+
+def check(
+    series: Sequence[Evidence], threshold: float = thresholds.DEFAULT_THRESHOLD
+) -> list[Finding]:
+    """One finding for each series. A pass rules out a slowdown of twice the threshold."""
+    test = _Test(
+        min_drop=estimates.drop_for_lost_speed(threshold),
+        alpha=thresholds.FALSE_FAILURE_RATE / max(1, len(series)),
+        max_passing_drop=estimates.drop_for_extra_time(2 * threshold),
     )
-    changes, runs = [], []
-    for each, history, one in zip(series, histories, in_process, strict=True):
-        runs.append(1 if each.baseline else len(history.baseline))
-        before = len(each.baseline or each.current) * runs[-1]
-        level = mean(each.current) - mean(each.baseline or history.baseline)
-        changes.append(Estimate(level, one.times(1 / len(each.current) + 1 / before)))
-    unexplained = _unexplained(changes, len({each.job or id(each) for each in series}))
-    bar = threshold, len(series)
-    tails = tail_freedom(histories)
+    between_processes = shrinkage.shrink(
+        [sample_variance(s.current).pooled_with(sample_variance(s.baseline or ())) for s in series]
+    )
+    pasts = [past_runs.summarize(s.history, s.change_points, s.slow_runs) for s in series]
+    between_runs = shrinkage.shrink_between_runs(
+        [past.noise for past in pasts], thresholds.ASSUMED_NOISE_DOF
+    )
+    changes, baseline_runs = [], []
+    for each, past, variance in zip(series, pasts, between_processes, strict=True):
+        baseline_runs.append(1 if each.baseline else len(past.baseline))
+        baseline_processes = len(each.baseline or each.current) * baseline_runs[-1]
+        difference = mean(each.current) - mean(each.baseline or past.baseline)
+        factor = 1 / len(each.current) + 1 / baseline_processes
+        changes.append(Estimate(difference, variance.times(factor)))
+    excess = _excess_variance(changes, jobs=len({each.job or id(each) for each in series}))
+    tail_dof = past_runs.tail_dof(pasts)
 
     findings = []
-    for each, change, past, count, history in zip(
-        series, changes, in_history, runs, histories, strict=True
+    for each, past, (difference, of_processes), of_run, runs in zip(
+        series, pasts, changes, between_runs, baseline_runs, strict=True
     ):
-        basis, variance = _with_run_noise(change.variance, past.times(1 + 1 / count), unexplained)
-        widened = Estimate(change.level, variance)
-        verdict, retries = _judge(widened, *bar), len(each.slower)
-        if verdict == "regression" and _is_like_its_dips(-change.level, history, retries):
-            verdict, basis = "inconclusive", "dips"
-        if verdict == "regression" and _judge(_with_tails(widened, tails), *bar) != verdict:
-            verdict, basis = "inconclusive", "tails"
-        found = Finding(verdict, widened, basis)
-        findings.append(_after_slower_runs(each, found, count, bar) if retries else found)
+        source, variance = _total_variance(of_processes, of_run.times(1 + 1 / runs), excess)
+        change = Estimate(difference, variance)
+        finding = Finding(test.judge(change), change, source)
+        if finding.verdict == "regression":
+            if len(each.slow_runs) < thresholds.MAX_RERUNS and _may_be_dip(-difference, past):
+                finding = Finding("inconclusive", change, "earlier dips")
+            elif test.judge(_with_heavy_tails(change, tail_dof)) != "regression":
+                finding = Finding("inconclusive", change, "heavy tails")
+        findings.append(_judge_retry(each, finding, runs, test) if each.slow_runs else finding)
     return findings
 
 
-def _is_like_its_dips(fall: float, past: Past, retries: int) -> bool:
-    """A series that is in the habit of dipping this far may be doing so again, but not for long."""
-    if retries >= MOST_RERUNS:
-        return False
-    depth = _LIKE_A_DIP * fall
-    return past.recent_rise > depth or (bool(past.dips(depth)) and not past.has_one_incident)
+def _may_be_dip(drop: float, past: past_runs.PastRuns) -> bool:
+    """Whether the series tends to dip about this far, or is falling back from a brief speed-up."""
+    depth = _SIMILAR_DIP * drop
+    return past.recent_gain > depth or (past.dip_count(depth) > 0 and not past.has_isolated_dip)
 
 
-def _after_slower_runs(
-    seen: Evidence, found: Finding, runs: int, bar: tuple[float, int]
-) -> Finding:
-    """Holds back a retry that passes by luck, and frees a series whose first runs were lucky."""
-    threshold, count = bar
-    current, (level, variance) = mean(seen.current), found.change
-    falls = [current - level - each for each in seen.slower]
-    one_run = variance.times(runs / (runs + 1))
-    if len(seen.history) < FEWEST_IN_HISTORY:  # The first failure rested on an assumed noise.
-        one_run = Variance(one_run.value, math.inf)
-    limits = Limits(loss(threshold), one_run, runs, FALSE_FAILURES / count)
-    if found.verdict == "pass" and unrecovered_from([*falls, -level], limits) is not None:
-        found = Finding("inconclusive", found.change, "still slow")
-    is_doubted = found.verdict in ("inconclusive", "regression")
-    if is_doubted and not seen.baseline and is_lucky_start(falls, limits):
-        change = Estimate(current - mean(seen.slower), one_run.times(1 + 1 / len(falls)))
-        verdict = _judge(change, *bar)
-        if found.verdict == "regression" and verdict != "regression":
-            return Finding("inconclusive", found.change, "history")
+def _judge_retry(series: Evidence, finding: Finding, baseline_runs: int, test: _Test) -> Finding:
+    """Keeps a retry from passing by chance, or failing on a baseline that was fast by chance."""
+    current, (difference, variance) = mean(series.current), finding.change
+    drops = [current - difference - each for each in series.slow_runs]
+    of_one_run = variance.times(baseline_runs / (baseline_runs + 1))
+    if len(series.history) < past_runs.MIN_RUNS_FOR_NOISE:  # The first failure assumed the noise.
+        of_one_run = Variance(of_one_run.value, math.inf)
+    limit = recovery.FailureLimit(test.min_drop, of_one_run, baseline_runs, test.alpha)
+    has_recovered = recovery.first_open_failure([*drops, -difference], limit) is None
+    if finding.verdict == "pass" and not has_recovered:
+        finding = Finding("inconclusive", finding.change, "not recovered")
+    is_blocked = finding.verdict in ("inconclusive", "regression")
+    if is_blocked and not series.baseline and recovery.was_fast_by_chance(drops, limit):
+        change = Estimate(current - mean(series.slow_runs), of_one_run.times(1 + 1 / len(drops)))
+        verdict = test.judge(change)
+        if finding.verdict == "regression" and verdict != "regression":
+            return Finding("inconclusive", finding.change, "history")
         if verdict == "pass":
             return Finding("pass", change, "history")
-    return found
+    return finding
 
 
-def _with_run_noise(
-    processes: Variance, history: Variance, unexplained: Variance | None
-) -> tuple[Basis, Variance]:
-    """Runs often differ by more than their processes do, so those alone never decide."""
-    if history.freedom:
-        return "history", max(history, processes)
-    if not processes.freedom:
-        return "none", UNKNOWN
-    if unexplained is None:
-        return "assumed", processes.plus(Variance(2 * shrinkage.ASSUMED_NOISE**2, math.inf))
-    return "other series", processes.plus(unexplained)
+def _total_variance(
+    of_processes: Variance, of_history: Variance, excess: Variance | None
+) -> tuple[NoiseSource, Variance]:
+    """Runs often differ by more than their processes do, so the processes alone never decide."""
+    if of_history.dof:
+        return "history", max(of_history, of_processes)
+    if not of_processes.dof:
+        return "none", estimates.UNKNOWN_VARIANCE
+    if excess is None:
+        return "assumed", of_processes.plus(estimates.assumed_variance().times(2))
+    return "other series", of_processes.plus(excess)
 
 
-def _with_tails(change: Estimate, freedom: float) -> Estimate:
-    """The same variance, with more of it in rare events."""
-    value, own = change.variance
-    if freedom >= own:
+def _with_heavy_tails(change: Estimate, dof: float) -> Estimate:
+    """Rescales the error to a t distribution with the same variance and only `dof` degrees."""
+    if dof >= change.variance.dof:
         return change
-    return Estimate(change.level, Variance(value * (1 - 2 / freedom), freedom))
+    return Estimate(change.log_value, Variance(change.variance.value * (1 - 2 / dof), dof))
 
 
-def _unexplained(changes: Sequence[Estimate], jobs: int) -> Variance | None:
-    """How far the bulk of the changes scatter beyond what their processes account for."""
-    known = [each for each in changes if each.variance.freedom]
-    if min(jobs, len(known)) < shrinkage.ENOUGH_TO_POOL:
+def _excess_variance(changes: Sequence[Estimate], jobs: int) -> Variance | None:
+    """How much more the series' changes vary, without outliers, than their processes explain."""
+    known = [each for each in changes if each.variance.dof]
+    if min(jobs, len(known)) < shrinkage.MIN_SERIES_TO_POOL:
         return None
-    centre = median(each.level for each in known)
-    reach = shrinkage.bulk_reach([each.level - centre for each in known])
-    bulk = [each for each in known if abs(each.level - centre) <= reach]
-    seen = scatter([each.level for each in bulk]).value
-    expected = mean([each.variance.value for each in bulk])
-    return Variance(max(0.0, seen - expected), min(jobs, len(bulk)) - 1)
-
-
-def _judge(change: Estimate, threshold: float, count: int) -> Verdict:
-    beyond = max(loss(threshold), change.margin(FALSE_FAILURES / count))
-    if abs(change.level) > beyond:
-        return "regression" if change.level < 0 else "improvement"
-    is_ruled_out = change.level - change.margin(_FALSE_PASS) > -slowdown(2 * threshold)
-    return "pass" if is_ruled_out else "inconclusive"
+    center = median(each.log_value for each in known)
+    limit = inlier_limit(each.log_value - center for each in known)
+    inliers = [each for each in known if abs(each.log_value - center) <= limit]
+    observed = sample_variance([each.log_value for each in inliers]).value
+    expected = mean([each.variance.value for each in inliers])
+    return Variance(max(0.0, observed - expected), min(jobs, len(inliers)) - 1)

@@ -1,16 +1,16 @@
-"""The ratio of two cases that took turns on one node."""
+"""A paired t-test on the log speeds of two cases that ran alternately on one node."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from benchyard.stats.estimates import Estimate, mean, scatter, slowdown
+from benchyard.stats.estimates import Estimate, drop_for_extra_time, mean, sample_variance
 
 DEFAULT_ROUNDS = 10
-FEWEST_ROUNDS = 4
+MIN_ROUNDS = 4
 CONFIDENCE = 0.99
 # Smaller differences come and go with where code and data happen to lie in memory.
-_SMALLEST_DIFFERENCE = slowdown(0.01)
-_WIDEST_FOR_NO_DIFFERENCE = slowdown(0.10)
+_MIN_DIFFERENCE = drop_for_extra_time(0.01)
+_EQUIVALENCE_MARGIN = drop_for_extra_time(0.10)  # "No difference" needs an interval within this.
 
 Verdict = Literal["faster", "slower", "no difference", "inconclusive"]
 
@@ -20,19 +20,18 @@ class Ratio(NamedTuple):
     change: Estimate
 
 
-def turns(rounds: int) -> list[int]:
+def abba_order(rounds: int) -> list[int]:
     """Which case runs when: A B, B A, A B and so on, so that a steady drift cancels."""
     return [side for number in range(rounds) for side in ((0, 1), (1, 0))[number % 2]]
 
 
 def ratio(rounds: Sequence[tuple[float, float]]) -> Ratio:
-    """Of the second case's speed to the first's, from their levels in each round."""
-    gaps = [second - first for first, second in rounds]
-    change = Estimate(mean(gaps), scatter(gaps).times(1 / len(gaps)))
-    margin = change.margin((1 - CONFIDENCE) / 2)
-    if len(gaps) < FEWEST_ROUNDS:
+    """B's speed relative to A's, from the log speeds of A and B in each round."""
+    differences = [b - a for a, b in rounds]
+    change = Estimate(mean(differences), sample_variance(differences).times(1 / len(rounds)))
+    size, margin = abs(change.log_value), change.variance.margin((1 - CONFIDENCE) / 2)
+    if len(rounds) < MIN_ROUNDS:
         return Ratio("inconclusive", change)
-    if abs(change.level) > max(margin, _SMALLEST_DIFFERENCE):
-        return Ratio("faster" if change.level > 0 else "slower", change)
-    is_narrow = abs(change.level) + margin < _WIDEST_FOR_NO_DIFFERENCE
-    return Ratio("no difference" if is_narrow else "inconclusive", change)
+    if size > max(margin, _MIN_DIFFERENCE):
+        return Ratio("faster" if change.log_value > 0 else "slower", change)
+    return Ratio("no difference" if size + margin < _EQUIVALENCE_MARGIN else "inconclusive", change)

@@ -1,4 +1,4 @@
-"""What a series' earlier results say about its usual level and its noise."""
+"""Estimates a series' baseline and its noise between runs from its earlier runs, for a check."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -6,130 +6,105 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from benchyard.stats.estimates import UNKNOWN, Variance, mean, scatter
-from benchyard.stats.robust import (
-    OUTLIER_DEVIATIONS,
-    SMALLEST_OUTLIER,
-    is_plainly_steady,
-    outlier_distance,
-    usual_level,
+from benchyard.stats.estimates import (
+    MIN_VARIANCE,
+    UNKNOWN_VARIANCE,
+    Variance,
+    mean,
+    sample_variance,
 )
-from benchyard.stats.thresholds import LASTING_LEVEL, LEAST_BASELINE, LEAST_HISTORY
-from benchyard.stats.verdicts.shrinkage import FINEST_VARIANCE
+from benchyard.stats.robust import is_clearly_steady, outlier_limit, without_outliers
+from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS, MIN_LASTING_POINTS
 
-FEWEST_IN_HISTORY = 3
-# How many standard deviations from the other results one spell of outliers, or each of two, must
-# lie to be an incident. More spells than that are how the series usually behaves.
-_INCIDENT_DEVIATIONS = {1: OUTLIER_DEVIATIONS, 2: 2 * OUTLIER_DEVIATIONS}
-_LONGEST_TAILS = 4  # Degrees of freedom.
+MIN_RUNS_FOR_NOISE = 3
+_MIN_TAIL_DOF = 4
 _NEGLIGIBLE_KURTOSIS = 0.25
 
 
-class Past(NamedTuple):
-    noise: Variance  # Between runs. Steps and dips are not noise.
-    baseline: Sequence[float]  # The ordinary results of the latest level.
-    residuals: Sequence[float]  # How far each result lay from the level of its time.
-    recent_rise: float  # How far the latest level lies above an earlier one, if it is still new.
+class PastRuns(NamedTuple):
+    noise: Variance  # Between runs. Changes and outliers do not count as noise.
+    baseline: Sequence[float]  # The log speeds of the latest segment, without outliers.
+    residuals: Sequence[float]  # Each log speed minus the median of its segment.
+    recent_gain: float  # How much faster the latest segment is than the slowest, while it is short.
+
+    def dip_count(self, depth: float) -> int:
+        """How many times the series was slower by `depth` or more, and then recovered."""
+        episodes = [is_slow for is_slow, _ in groupby(each <= -depth for each in self.residuals)]
+        return sum(episodes[:-1])
 
     @property
-    def has_one_incident(self) -> bool:
-        """Whether it is steady but for one dip, which lies far beyond its noise."""
-        far = max(SMALLEST_OUTLIER, OUTLIER_DEVIATIONS * math.sqrt(self.noise.value))
-        return len(self.dips(far)) == 1
-
-    def dips(self, depth: float) -> list[int]:
-        """The length of each spell in which it was slower by `depth` or more, and came back."""
-        spells = groupby(self.residuals, lambda residual: residual <= -depth)
-        lengths = [(is_slow, len(list(spell))) for is_slow, spell in spells]
-        return [length for is_slow, length in lengths[:-1] if is_slow]
+    def has_isolated_dip(self) -> bool:
+        """Whether the series is steady except for one dip, which lies far beyond its noise."""
+        return self.dip_count(outlier_limit(math.sqrt(self.noise.value))) == 1
 
 
-def read_past(
-    levels: Sequence[float], known_steps: Collection[int] = (), slower: Sequence[float] = ()
-) -> Past:
-    """The arguments are as in `checks.Evidence`."""
-    if not levels:
-        return Past(UNKNOWN, (), (), 0)
-    starts = _level_starts(levels, known_steps)
-    stretches = _split(levels, starts)
-    ordinary = [without_outliers(each) for each in stretches]
-    centres = [median(each) for each in ordinary]
-    # A suspect stays open through one good result, which is no part of the slower level.
-    is_back = slower and slower[-1] > (centres[-1] + slower[0]) / 2
-    slow = slower[:-1] if is_back else slower
-    slow_levels = [without_outliers(each) for each in _split(slow, _level_starts(slow)) if each]
-    noise = UNKNOWN
-    if len(levels) + len(slow) >= FEWEST_IN_HISTORY:
-        for each in [*ordinary, *slow_levels]:
-            noise = noise.pooled_with(scatter(each))
+def summarize(
+    history: Sequence[float], change_points: Collection[int], slow_runs: Sequence[float]
+) -> PastRuns:
+    """The arguments are the fields of `checks.Evidence` with the same names."""
+    if not history:
+        return PastRuns(UNKNOWN_VARIANCE, (), (), 0)
+    segments = _segments(history, change_points)
+    inliers = [without_outliers(each) for each in segments]
+    centers = [median(each) for each in inliers]
+    # A suspect stays open after one fast result, which does not belong to the slow segment.
+    if slow_runs and slow_runs[-1] > (centers[-1] + slow_runs[0]) / 2:
+        slow_runs = slow_runs[:-1]
+    noise = UNKNOWN_VARIANCE
+    if len(history) + len(slow_runs) >= MIN_RUNS_FOR_NOISE:
+        for each in inliers + [without_outliers(each) for each in _segments(slow_runs) if each]:
+            noise = noise.pooled_with(sample_variance(each))
     residuals: list[float] = []
-    centre = centres[-1]
-    for stretch, own in zip(reversed(stretches), reversed(centres), strict=True):
-        centre = own if len(stretch) >= LASTING_LEVEL else centre  # A brief level is a spell.
-        residuals[:0] = [level - centre for level in stretch]
-    # Until a rise has lasted, it may be one of a series' several modes.
-    is_new = len(stretches[-1]) < LASTING_LEVEL and starts[-1] not in known_steps
-    recent_rise = centres[-1] - min(centres) if is_new else 0
-    return Past(noise, ordinary[-1], residuals, recent_rise)
+    center = centers[-1]
+    for segment, own_center in zip(reversed(segments), reversed(centers), strict=True):
+        # A short segment is an episode, so it is measured against the segment after it.
+        center = own_center if len(segment) >= MIN_LASTING_POINTS else center
+        residuals[:0] = [each - center for each in segment]
+    # Until a speed-up has lasted, it may be only one of the series' several modes.
+    latest = len(segments[-1])
+    is_recent = latest < MIN_LASTING_POINTS and len(history) - latest not in change_points
+    return PastRuns(noise, inliers[-1], residuals, centers[-1] - min(centers) if is_recent else 0)
 
 
-def without_outliers(levels: Sequence[float]) -> Sequence[float]:
-    """Leaves out a spell or two that lie far from the rest, such as a failed run and its retry."""
-    if max(levels) - min(levels) <= SMALLEST_OUTLIER:
-        return levels
-    costs = [-level for level in levels]
-    centre, reach = -usual_level(costs), outlier_distance(costs)
-    rest = [level for level in levels if abs(level - centre) <= reach]
-    spells = sum(is_far for is_far, _ in groupby(levels, lambda level: abs(level - centre) > reach))
-    if not rest or spells not in _INCIDENT_DEVIATIONS:
-        return levels
-    nearest = min(abs(level - centre) for level in levels if abs(level - centre) > reach)
-    is_far = nearest > _INCIDENT_DEVIATIONS[spells] * math.sqrt(scatter(rest).value)
-    return rest if is_far else levels
+def _segments(log_speeds: Sequence[float], known: Collection[int] = ()) -> list[Sequence[float]]:
+    """Splits a history at the `known` change points, and at those that the detector finds."""
+    count, starts = len(log_speeds), {0, *known}
+    if count >= MIN_DETECTION_POINTS and not is_clearly_steady(log_speeds):
+        # Imported late, because it loads numpy, which would slow the server's start.
+        from benchyard.stats.changes.detection import find_change_points
 
-
-def _split(levels: Sequence[float], starts: Sequence[int]) -> list[Sequence[float]]:
-    return [levels[start:end] for start, end in pairwise([*starts, len(levels)])]
-
-
-def _level_starts(levels: Sequence[float], known_steps: Collection[int] = ()) -> list[int]:
-    starts = {0, *known_steps}
-    if len(levels) >= LEAST_HISTORY and not is_plainly_steady(levels):
-        # Late, because it loads numpy, which would slow the server's start.
-        from benchyard.stats.changes.detection import find_changes
-
-        found = find_changes([math.exp(level) for level in levels])
-        # A few results that only the detector sets apart are a passing spell, and no level.
-        for start, end in pairwise([*found, len(levels)]):
-            is_apart = all(abs(start - known) >= LEAST_BASELINE for known in starts - {0})
-            if end - start >= LEAST_BASELINE and is_apart:
+        found = find_change_points([math.exp(each) for each in log_speeds])
+        # A few results that only the detector sets apart are an episode, and not a segment.
+        for start, end in pairwise([*found, count]):
+            is_apart = all(abs(start - other) >= MIN_BASELINE_POINTS for other in starts - {0})
+            if end - start >= MIN_BASELINE_POINTS and is_apart:
                 starts.add(start)
     ordered = sorted(starts)
-    # Had a new, slower level been real, it would have an alert and be no part of this history.
-    while (last := ordered[-1]) and last not in known_steps and len(levels) - last < LASTING_LEVEL:
-        if median(levels[last:]) >= median(levels[ordered[-2] : last]):
+    # A short, slower last segment is noise: a real slowdown has an alert and is not in the history.
+    while (last := ordered[-1]) and last not in known and count - last < MIN_LASTING_POINTS:
+        if median(log_speeds[last:]) >= median(log_speeds[ordered[-2] : last]):
             break
         ordered.pop()
-    return ordered
+    return [log_speeds[start:end] for start, end in pairwise([*ordered, count])]
 
 
-def tail_freedom(histories: Sequence[Past]) -> float:
-    """Of a Student's distribution with tails as long as theirs may be.
+def tail_dof(series: Sequence[PastRuns]) -> float:
+    """The degrees of freedom of a t distribution whose tails are as heavy as the residuals' may be.
 
-    One short history seldom holds its own rare events, so all are read together, by kurtosis.
+    One short history seldom contains its own rare events, so the kurtosis is pooled over all.
     """
     excess, total = 0.0, 0
-    for residuals in (
-        each.residuals for each in histories if len(each.residuals) >= LEAST_BASELINE
-    ):
-        count, centre = len(residuals), mean(residuals)
-        squares = [(each - centre) ** 2 for each in residuals]
-        if (variance := mean(squares)) > FINEST_VARIANCE:
+    for residuals in (each.residuals for each in series):
+        if (count := len(residuals)) < MIN_BASELINE_POINTS:
+            continue
+        center = mean(residuals)
+        squares = [(each - center) ** 2 for each in residuals]
+        if (variance := mean(squares)) > MIN_VARIANCE:
             kurtosis = mean([each * each for each in squares]) / variance**2
             excess += count * (kurtosis - 3 * (count - 1) / (count + 1))
             total += count
-    excess += math.sqrt(24 * total)  # A standard error: tails count as long until they prove short.
+    excess += math.sqrt(24 * total)  # One standard error: tails are heavy until they prove light.
     if excess <= _NEGLIGIBLE_KURTOSIS * total:
         return math.inf
-    # Short samples understate kurtosis, so this is steeper than the textbook's 4 + 6 / excess.
-    return max(_LONGEST_TAILS, 2 + 4 * total / excess)
+    # Small samples understate kurtosis, so this is steeper than the textbook's 4 + 6 / excess.
+    return max(_MIN_TAIL_DOF, 2 + 4 * total / excess)

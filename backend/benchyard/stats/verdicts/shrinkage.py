@@ -1,62 +1,52 @@
-"""How much a series varies by itself."""
+"""Empirical Bayes shrinkage of variances, as in the moderated t-test (Smyth, 2004).
+
+Three processes say little about one series' noise, but two hundred series inform each other.
+"""
 
 import math
 from collections.abc import Sequence
-from statistics import median
 
-from benchyard.stats.estimates import Variance
+from benchyard.stats.estimates import MIN_VARIANCE, Variance, assumed_variance
 
-# Between runs, where the data cannot tell.
-ASSUMED_NOISE = 0.02
-ENOUGH_TO_POOL = 10
-# No clock or printed figure is finer, and a variance of zero has no logarithm.
-FINEST_VARIANCE = 1e-4**2
-_MOST_BORROWED = 200
-# The chance that an ordinary series is taken for an odd one out.
-_BY_CHANCE = 0.001
-_BULK_IN_MEDIAN_GAPS = 3.5 * 1.4826  # 3.5 standard deviations, for normal noise.
+MIN_SERIES_TO_POOL = 10
+_MAX_PRIOR_DOF = 200
+_FALSE_OUTLIER_RATE = 0.001  # How often an ordinary series is wrongly taken to be unusually noisy.
 
 
-def bulk_reach(gaps: Sequence[float]) -> float:
-    """How far from their median the ordinary values lie, given every value's gap from it."""
-    return _BULK_IN_MEDIAN_GAPS * median(map(abs, gaps))
-
-
-def moderate(variances: Sequence[Variance]) -> list[Variance]:
-    """Each variance, steadied by the others as far as they prove alike (Smyth, 2004).
-
-    Three processes say little about one series, but two hundred series say much about each other.
-    """
-    known = [each for each in variances if each.freedom]
-    if len(known) < ENOUGH_TO_POOL:
+def shrink(variances: Sequence[Variance]) -> list[Variance]:
+    """Pools each variance with a prior fitted to all, unless an F-test finds it far larger."""
+    known = [each for each in variances if each.dof]
+    if len(known) < MIN_SERIES_TO_POOL:
         return list(variances)
     from scipy.special import fdtrc
 
     prior = _fit_prior(known)
     ratios = [each.value / prior.value for each in variances]
-    chances = fdtrc([each.freedom or 1 for each in variances], prior.freedom, ratios)
+    p_values = fdtrc([each.dof or 1 for each in variances], prior.dof, ratios)
     return [
-        own.pooled_with(prior) if own.freedom and chance > _BY_CHANCE / len(known) else own
-        for own, chance in zip(variances, chances, strict=True)
+        each.pooled_with(prior) if each.dof and p_value > _FALSE_OUTLIER_RATE / len(known) else each
+        for each, p_value in zip(variances, p_values, strict=True)
     ]
 
 
-def moderate_between_runs(variances: Sequence[Variance], trust: float) -> list[Variance]:
-    """Too few to learn from each other lean on the assumed noise, as if on `trust` runs."""
-    if sum(each.freedom > 0 for each in variances) >= ENOUGH_TO_POOL:
-        return moderate(variances)
-    assumed = Variance(ASSUMED_NOISE**2, trust)
-    return [each.pooled_with(assumed) if each.freedom else each for each in variances]
+def shrink_between_runs(variances: Sequence[Variance], assumed_dof: float) -> list[Variance]:
+    """Like `shrink`, but with too few variances to fit a prior, the assumed noise is the prior."""
+    if sum(each.dof > 0 for each in variances) >= MIN_SERIES_TO_POOL:
+        return shrink(variances)
+    prior = assumed_variance(assumed_dof)
+    return [each.pooled_with(prior) if each.dof else each for each in variances]
 
 
 def _fit_prior(variances: Sequence[Variance]) -> Variance:
-    """By the moments of the logarithms: what scatter their own freedom leaves unexplained."""
+    """Matches the moments of the log variances, less the spread that sampling alone explains."""
     import numpy as np
     from scipy.special import digamma, polygamma
 
-    values, halves = (np.array(variances) * [1, 0.5]).T
-    logs = np.log(np.maximum(values, FINEST_VARIANCE)) - digamma(halves) + np.log(halves)
-    unexplained = logs.var(ddof=1) - polygamma(1, halves).mean()
-    candidates = np.geomspace(0.05, min(_MOST_BORROWED / 2, halves.sum()), 200)
-    half = candidates[np.abs(polygamma(1, candidates) - unexplained).argmin()]
-    return Variance(math.exp(logs.mean() + digamma(half) - math.log(half)), float(2 * half))
+    values, half_dofs = (np.array(variances) * [1, 0.5]).T
+    logs = np.log(np.maximum(values, MIN_VARIANCE)) - digamma(half_dofs) + np.log(half_dofs)
+    excess = logs.var(ddof=1) - polygamma(1, half_dofs).mean()
+    # A search over a grid inverts the trigamma function.
+    grid = np.geomspace(0.05, min(_MAX_PRIOR_DOF / 2, half_dofs.sum()), 200)
+    half_dof = grid[np.abs(polygamma(1, grid) - excess).argmin()]
+    value = math.exp(logs.mean() + digamma(half_dof) - math.log(half_dof))
+    return Variance(value, float(2 * half_dof))

@@ -1,33 +1,29 @@
-"""How sure a figure is when no history stands behind it, and means of speed-ups."""
+"""The uncertainty of results that have no history, and the geometric mean of speed-ups."""
 
-import math
 from collections.abc import Sequence
 from statistics import median
 
-from benchyard.stats.estimates import UNKNOWN, Estimate, Variance, mean, median_variance, scatter
-from benchyard.stats.verdicts.shrinkage import ASSUMED_NOISE
+from benchyard.stats import estimates
+from benchyard.stats.estimates import Estimate, Variance, mean, sample_variance, variance_of_median
 
-_BETWEEN_RUNS = Variance(ASSUMED_NOISE**2, math.inf)
-_ASSUMED_AS_RESULTS = Variance(ASSUMED_NOISE**2, 3)
-
-
-def of_result(level: float, processes: Sequence[float]) -> Estimate:
-    """Another run would differ by more than its processes do. One process tells nothing."""
-    within = median_variance(scatter(processes), len(processes) or 1)
-    return Estimate(level, within.plus(_BETWEEN_RUNS))
+_BETWEEN_RUNS = estimates.assumed_variance()
+_PRIOR_BETWEEN_RESULTS = estimates.assumed_variance(dof=3)
 
 
-def of_results(levels: Sequence[float]) -> Estimate:
-    """The median of several nodes or jobs."""
-    between = scatter(levels).pooled_with(_ASSUMED_AS_RESULTS)
-    return Estimate(median(levels), median_variance(between, len(levels)))
+def of_result(log_speed: float, processes: Sequence[float]) -> Estimate:
+    """Runs differ by more than their processes do. With one process, the variance is unknown."""
+    within_run = variance_of_median(sample_variance(processes), len(processes) or 1)
+    return Estimate(log_speed, within_run.plus(_BETWEEN_RUNS))
+
+
+def of_results(log_speeds: Sequence[float]) -> Estimate:
+    """The median of the results of several nodes or jobs."""
+    between = sample_variance(log_speeds).pooled_with(_PRIOR_BETWEEN_RESULTS)
+    return Estimate(median(log_speeds), variance_of_median(between, len(log_speeds)))
 
 
 def geometric_mean(speedups: Sequence[Estimate]) -> Estimate:
-    """Cases share their node's and their run's luck, so more cases make it no narrower."""
-    variances = [each.variance for each in speedups]
-    level = mean([each.level for each in speedups])
-    if not all(each.freedom for each in variances):
-        return Estimate(level, UNKNOWN)
-    freedom = sum(each.freedom for each in variances)
-    return Estimate(level, Variance(mean([each.value for each in variances]), freedom))
+    """The same noise affects all cases of a node or a run, so more cases do not narrow this."""
+    values, dofs = zip(*(each.variance for each in speedups), strict=True)
+    variance = Variance(mean(values), sum(dofs)) if all(dofs) else estimates.UNKNOWN_VARIANCE
+    return Estimate(mean([each.log_value for each in speedups]), variance)

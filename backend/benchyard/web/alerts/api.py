@@ -4,12 +4,7 @@ from fastapi import APIRouter, Depends, Request
 
 from benchyard.alerts import changes, queries, triage, webhooks
 from benchyard.alerts.queries import AlertFilter
-from benchyard.alerts.schemas import (
-    AlertDetail,
-    AlertView,
-    AnalysisView,
-    ChangeView,
-)
+from benchyard.alerts.schemas import AlertDetail, AlertView, AnalysisView, ChangeView
 from benchyard.db.paging import Page
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Submitter
 from benchyard.web.context import Database, Id, Paging
@@ -20,7 +15,7 @@ router = APIRouter(tags=["alerts"])
 
 @router.get("/alerts", dependencies=[MAY_READ])
 def list_alerts(session: Database, wanted: Filtering, window: Paging) -> Page[AlertView]:
-    """The newest first. `open` is suspected, confirmed or acknowledged."""
+    """List alerts, newest first. The state `open` means suspected, confirmed or acknowledged."""
     return queries.list_alerts(session, wanted, window)
 
 
@@ -45,7 +40,7 @@ def triage_alert(
 
 @router.get("/series/{series_id}/analysis", dependencies=[MAY_READ])
 def read_analysis(series_id: Id, session: Database) -> AnalysisView:
-    """A series' levels, the steps between them, and where its environment changed."""
+    """A series' levels, the changes between them, and when its environment changed."""
     return changes.analysis_view(session, series_id)
 
 
@@ -58,7 +53,7 @@ def list_webhooks(session: Database) -> Page[webhooks.WebhookView]:
 def create_webhook(
     request: Request, webhook: webhooks.WebhookRequest, session: Database
 ) -> webhooks.NewWebhook:
-    """It is told of the regressions that are confirmed from now on."""
+    """Add a webhook. It is notified of the regressions that are confirmed from now on."""
     return webhooks.create(session, webhook, str(request.base_url))
 
 

@@ -5,7 +5,6 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts import queries, triage, webhooks
 from benchyard.core.errors import BadInput, Conflict, UserError
-from benchyard.core.units import format_metric
 from benchyard.db.paging import Window
 from benchyard.web.alerts.api import Filtering
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Submitter
@@ -40,7 +39,6 @@ def _alert_page(
         alert=queries.alert_detail(session, alert_id),
         node_styles=node_styles(session),
         units=units,
-        format_metric=format_metric,
         entries=entries or {},
         errors=field_errors(error, ("note",)),
     )

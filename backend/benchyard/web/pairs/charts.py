@@ -2,7 +2,7 @@
 
 from benchyard.core.units import ByteUnits, axis_scale
 from benchyard.pairs.service import PairResult
-from benchyard.stats.verdicts.pairs import turns
+from benchyard.stats.verdicts.pairs import abba_order
 from benchyard.web.charts import Figure, axis_title, themed
 from benchyard.web.comparing import row_charts
 
@@ -10,7 +10,7 @@ from benchyard.web.comparing import row_charts
 def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
     """Plot the jobs in the order in which they ran, which shows any drift."""
     divisor, unit = axis_scale(result.metric, max(map(max, result.rounds)), units)
-    order = turns(len(result.rounds))
+    order = abba_order(len(result.rounds))
     traces = [
         {
             "type": "scatter",

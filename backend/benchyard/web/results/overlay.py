@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.changes import series_title
 from benchyard.core.labels import tell_apart
 from benchyard.core.units import ByteUnits, axis_scale
+from benchyard.results.monitoring import series_title
 from benchyard.results.points import ChartPoints, chart_points
 from benchyard.results.series import SeriesView, series_views
 from benchyard.web.charts import (

@@ -14,6 +14,7 @@ from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
 from benchyard.core.units import ByteUnits, Metric, format_metric
 from benchyard.results import series
 from benchyard.results.filter import ResultFilter
+from benchyard.results.monitoring import series_title
 from benchyard.results.points import Point, chart_points, latest_points
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id, Paging
@@ -39,7 +40,7 @@ def _template_context(units: ByteUnits) -> dict[str, Any]:
     return {
         "units": units,
         "format_value": partial(_format_value, units=units),
-        "title_of": changes.series_title,
+        "title_of": series_title,
     }
 
 
