@@ -1,1 +1,5 @@
-"""Other tools' result files. Each format is one small parser, and all yield the same records."""
+"""Parsers for the result files of other tools.
+
+`recognition.read_uploads` is the entry point: it turns bytes into `Result`s, and uses no
+database or network. Each format's module has a `parse`, and `SIGNATURES` to recognise it.
+"""

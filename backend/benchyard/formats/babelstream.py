@@ -4,14 +4,18 @@ import re
 from dataclasses import replace
 
 from benchyard.core.results import Times
-from benchyard.core.units import BINARY, bytes_in
+from benchyard.core.units import bytes_in
 from benchyard.formats import stream_runs
 from benchyard.formats.dates import DATE_LINE
-from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.numbers import BYTE_UNIT
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, clean_text
-from benchyard.formats.stream_runs import FAILURE, LSCPU_CACHE, Facts, Row
-from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, Heading
+from benchyard.formats.stream_runs import FAILURE, Row, RunFacts
+from benchyard.formats.stream_tables import (
+    BABELSTREAM_HEADING,
+    MCCALPIN_HEADING,
+    Heading,
+    TableParser,
+)
 
 SOURCE = "babelstream"
 SIGNATURES = (
@@ -22,7 +26,7 @@ SIGNATURES = (
 )
 _BANNER_LINE = re.compile(r"BabelStream(?: Fortran)?|GPU-STREAM", re.I)
 _NUMBER = r"(\d{1,15}(?:\.\d{1,15})?)"
-_STATED = re.compile(
+_PREAMBLE = re.compile(
     r"(Version|Implementation|Precision|Driver|Number of elements|Array size|Total size"
     rf"|Runtime \(seconds\)|Bandwidth \(({BYTE_UNIT})/s\)): *+(.*)",
     re.I,
@@ -38,8 +42,8 @@ _PRECISIONS = {"float": 4, "single": 4, "real32": 4, "float32": 4}
 _PRECISIONS |= {"double": 8, "real64": 8, "float64": 8}
 
 
-def read_device(facts: Facts, line: str) -> bool:
-    """From `Using CUDA device NAME`. The list of devices before it does not say which one ran."""
+def read_device(facts: RunFacts, line: str) -> bool:
+    """Reads `Using CUDA device NAME`. The list of devices before it does not say which ran."""
     found = _DEVICE.match(line)
     if found:
         name = _JULIA_SUFFIX.sub("", clean_text(found[2]))
@@ -49,33 +53,28 @@ def read_device(facts: Facts, line: str) -> bool:
     return bool(found)
 
 
-class _Log:
-    """Dozens of runs may follow one another, each from its banner to the next."""
+class Parser(TableParser):
+    """A log may hold many runs. Each starts with a banner."""
 
     def __init__(self, file: File, parsed: ParsedFile) -> None:
-        self.file, self.parsed = file, parsed
+        super().__init__(file, parsed)
         self.date: str | None = None
         self.cache_bytes = 0.0
         self._start("", 0)
 
     def _start(self, banner: str, line: int) -> None:
         self.banner, self.banner_line = banner, line
-        self.facts = Facts(SOURCE, date=self.date)
-        self.stated: dict[str, str] = {}
-        self.heading: Heading | None = None
+        self.facts = RunFacts(SOURCE, date=self.date)
+        self.preamble, self.failures = {}, []
         self.heading_line = 0
         self.skipped_before = self.parsed.skipped_count
-        self.rows: list[Row] = []
-        self.failures: list[str] = []
-        self.late_failures: list[str] = []
+        self.late_failures: list[str] = []  # Those after a table, which may be the next one's.
 
     def read(self, number: int, line: str) -> None:
-        if self.heading and (row := self.heading.row(self.file, self.parsed, number, line)):
-            if len(self.rows) >= MAX_ROWS:
-                self._add_rows()
-            self.rows.append(row)
-        elif found := _STATED.match(line):
-            self._read_stated(number, found)
+        if self.read_row(number, line):
+            pass
+        elif found := _PREAMBLE.match(line):
+            self._read_preamble(number, found)
         elif _BANNER_LINE.fullmatch(line):
             # Where standard output was buffered, the first run's errors precede its banner.
             early_failures = [] if self.banner or self.rows else self.failures
@@ -83,97 +82,85 @@ class _Log:
             self._start(line, number)
             self.failures = early_failures
         elif found := _RUNNING.match(line):
-            self._leave_table()
+            self._start_run_after_table()
             self.facts.repeats = int(found[1])
-            # In this order all passes are timed together, and the minimum is their mean.
+            # In the order "Isolated", all passes are timed together, so the rate is a mean.
             self.facts.is_mean_rate = "Isolated" in found[2]
         elif found := BABELSTREAM_HEADING.search(line):
-            self._end_table()
+            self.end_table()
             if self.rows:
-                self._add_rows()
+                self.add_rows()
                 self.failures, self.late_failures = self.late_failures, []
                 self.facts.date = self.date
             self.heading, self.heading_line = Heading.read(found), number
-        elif FAILURE.search(line) and "on array" not in line:  # Which would be STREAM's.
+        elif FAILURE.search(line) and "on array" not in line:  # STREAM prints that.
             stream_runs.note_failure(self.late_failures if self.rows else self.failures, line)
         elif found := DATE_LINE.fullmatch(line):
             self.date = found[1]
             self.facts.date = self.facts.date if self.heading_line else self.date
         elif found := _RESIZING.match(line):
-            self.stated["number of elements"] = found[1]
-        elif found := LSCPU_CACHE.match(line):
-            self.cache_bytes = float(found[1]) * BINARY[found[2]]
+            self.preamble["number of elements"] = found[1]
+        elif (size := stream_runs.lscpu_cache_bytes(line)) is not None:
+            self.cache_bytes = size
         elif MCCALPIN_HEADING.search(line):
-            self._end_table()
+            self.end_table()
         elif "_per_sec" in line:  # This run's table is CSV, which has a parser of its own.
             self.banner = ""
         elif line.startswith("Using "):
-            self._leave_table()
+            self._start_run_after_table()
             read_device(self.facts, line)
 
-    def _end_table(self) -> None:
-        if self.heading:
-            self.heading.report_unfinished(self.file, self.parsed)
-        self.heading = None
-
-    def _leave_table(self) -> None:
-        """Ports that print no banner start their next run with its facts."""
+    def _start_run_after_table(self) -> None:
+        """Some ports print no banner, so a line of preamble after a table starts the next run."""
         if self.rows:
             self.finish()
             self._start("", 0)
 
-    def _read_stated(self, number: int, found: re.Match[str]) -> None:
+    def _read_preamble(self, number: int, found: re.Match[str]) -> None:
         key, value = found[1].lower(), found[3][:200]
         if key not in ("version", "driver"):  # Other programs print these too.
-            self._leave_table()
+            self._start_run_after_table()
         if found[2]:
             self._read_triad_only(number, value, bytes_in(found[2]) or 1)
-        elif not self.rows and not (key == "version" and key in self.stated):
-            self.stated[key] = value
+        elif not self.rows and not (key == "version" and key in self.preamble):
+            self.preamble[key] = value
 
     def _read_triad_only(self, number: int, bandwidth: str, unit_bytes: float) -> None:
-        """No table: one time for all passes, and so a mean rate."""
-        if "runtime (seconds)" not in self.stated or not self.facts.repeats:
+        """A run of triad alone prints no table, but one time for all passes and a mean rate."""
+        if "runtime (seconds)" not in self.preamble or not self.facts.repeats:
             return
         self.heading_line = number
         try:
             if number == self.file.unterminated_line and len(bandwidth.partition(".")[2]) < 3:
                 raise ValueError(CUT_SHORT)
-            mean = float(self.stated["runtime (seconds)"]) / self.facts.repeats
+            mean = float(self.preamble["runtime (seconds)"]) / self.facts.repeats
             self.rows = [
                 Row(number, "triad", float(bandwidth) * unit_bytes, Times(mean=mean or None))
             ]
             self.facts.is_mean_rate = True
         except ValueError as error:
-            self.parsed.skip(self.file, number, f"triad: {error}")
+            self.skip(number, f"triad: {error}")
 
     def finish(self) -> None:
-        self._end_table()
-        is_explained = self.parsed.skipped_count > self.skipped_before
-        if not (self.rows or is_explained) and self.banner and "version" in self.stated:
+        self.end_table()
+        has_skipped_rows = self.parsed.skipped_count > self.skipped_before
+        if not (self.rows or has_skipped_rows) and self.banner and "version" in self.preamble:
             why = f" ({self.failures[0]})" if self.failures else ""
             reason = f"this run has no table of results: it failed or is cut short{why}"
-            self.parsed.skip(self.file, self.banner_line, reason)
+            self.skip(self.banner_line, reason)
         # Standard error may have been put after standard output.
         for line in self.late_failures:
             stream_runs.note_failure(self.failures, line)
-        self._add_rows()
+        self.add_rows()
 
-    def _add_rows(self) -> None:
-        if self.rows:
-            run = stream_runs.Run(self.file, self.parsed, self._facts())
-            for row in self.rows:
-                run.add(row, self.failures)
-        self.rows = []
-
-    def _facts(self) -> Facts:
-        stated = self.stated
-        implementation = clean_text(stated.get("implementation", self.facts.backend))
+    def table_facts(self) -> RunFacts:
+        preamble = self.preamble
+        implementation = clean_text(preamble.get("implementation", self.facts.backend))
         # The Java port adds its runtime and home folder in brackets.
         backend, _, runtime = implementation.partition("; (")
-        versions = {"BabelStream": stated.get("version"), "driver": stated.get("driver")}
+        versions = {"BabelStream": preamble.get("version"), "driver": preamble.get("driver")}
         versions["runtime"] = runtime.partition(";")[0]
-        item_bytes = _PRECISIONS.get(stated.get("precision", "").lower())
+        item_bytes = _PRECISIONS.get(preamble.get("precision", "").lower())
         return replace(
             self.facts,
             backend=backend,
@@ -187,18 +174,11 @@ class _Log:
         )
 
     def _elements(self, item_bytes: int) -> int | None:
-        if found := re.fullmatch(r"\d{1,14}", self.stated.get("number of elements", "")):
+        if found := re.fullmatch(r"\d{1,14}", self.preamble.get("number of elements", "")):
             return int(found[0])
-        is_early = self.banner == "GPU-STREAM" and self.stated.get("version", "2") < "2"
+        mb_means_mib = self.banner == "GPU-STREAM" and self.preamble.get("version", "2") < "2"
         for key, arrays in (("total size", 3), ("array size", 1)):
-            if found := _SIZE.match(self.stated.get(key, "")):
-                unit = "MiB" if is_early and found[2] == "MB" else found[2]
+            if found := _SIZE.match(self.preamble.get(key, "")):
+                unit = "MiB" if mb_means_mib and found[2] == "MB" else found[2]
                 return stream_runs.elements_of(found[1], bytes_in(unit) or 1, arrays * item_bytes)
         return None
-
-
-def parse(file: File, parsed: ParsedFile) -> None:
-    log = _Log(file, parsed)
-    for number, line in file.lines():
-        log.read(number, line)
-    log.finish()

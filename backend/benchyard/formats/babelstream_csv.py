@@ -11,7 +11,13 @@ from benchyard.formats import stream_runs
 from benchyard.formats.babelstream import SOURCE, read_device
 from benchyard.formats.dates import DATE_LINE
 from benchyard.formats.memory_limits import forget_oldest
-from benchyard.formats.numbers import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
+from benchyard.formats.numbers import (
+    BYTE_UNIT,
+    ambiguous_figure,
+    decimal_mark_of_row,
+    read_numbers,
+    split_cells,
+)
 from benchyard.formats.parsed_file import (
     CUT_SHORT,
     TOO_MANY_CELLS,
@@ -20,7 +26,7 @@ from benchyard.formats.parsed_file import (
     as_facts,
     clean_text,
 )
-from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Facts, Row, Run
+from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Row, Run, RunFacts
 
 SIGNATURES = (r'per[_ ]sec[ "]{0,3}(?:[,;\t\n]|\Z)',)
 _HEADER = re.compile(SIGNATURES[0], re.I)
@@ -46,7 +52,7 @@ class _Header:
 
     @classmethod
     def read(cls, file: File, number: int, line: str) -> Self | None:
-        """None for the table of phases, which version 5.0 prints first."""
+        """Returns None for the table of phases, which version 5.0 prints first."""
         delimiter = max(",;\t", key=line.count)
         names = [cell.lower().replace(" ", "_") for cell in split_cells(line, delimiter)]
         columns = {name: index for index, name in enumerate(names) if name}
@@ -76,12 +82,12 @@ def _count(text: str) -> int:
 
 
 class _Table:
-    """One header may cover many runs. A kernel that comes again starts the next."""
+    """One header may cover many runs. A repeated kernel starts the next run."""
 
     def __init__(self, file: File, parsed: ParsedFile) -> None:
         self.file, self.parsed = file, parsed
         self.header: _Header | None = None
-        self.surroundings = Facts(SOURCE)
+        self.context = RunFacts(SOURCE)
         self.rows: dict[str, tuple[Run, Row]] = {}
         self.runs: dict[tuple[str, ...], tuple[Run, int | None]] = {}  # With their repeats.
         self.first_settings: dict[str, str | None] = {}
@@ -101,17 +107,17 @@ class _Table:
             except ValueError as error:
                 self.parsed.skip(self.file, number, f"{name}: {error}")
             return
-        self.runs = {}  # Any other line may change what surrounds the rows.
+        self.runs = {}  # Any other line may change the date or the device.
         if _HEADER.search(line):
             self.finish()
             self.header = _Header.read(self.file, number, line)
         elif FAILURE.search(line):
             stream_runs.note_failure(self.next_failures, line)
         elif found := DATE_LINE.fullmatch(line.strip()):
-            self.surroundings.date = found[1]
-        elif read_device(self.surroundings, line.strip(' \t,;"')):
+            self.context.date = found[1]
+        elif read_device(self.context, line.strip(' \t,;"')):
             pass
-        elif header and stream_runs.is_cut_label(self.file, number, line):
+        elif header and stream_runs.is_cut_kernel_name(self.file, number, line):
             self.parsed.skip(self.file, number, CUT_SHORT)
         elif header and len(cells) >= header.width and cells[header.figures["rate"]][:1].isdigit():
             self.parsed.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
@@ -126,22 +132,22 @@ class _Table:
         printed = dict(zip(header.figures, read_numbers(figures, mark), strict=True))
         # A time that was rounded to zero is unknown.
         shortest, longest, mean, total = [printed.get(column) or None for column in _TIMES]
-        described = (*[cells[index] for index in header.counts.values()], *cells[header.width :])
-        described += tuple(cells[index] for index in header.others.values() if index < header.width)
-        if described not in self.runs:
+        run_key = (*[cells[index] for index in header.counts.values()], *cells[header.width :])
+        run_key += tuple(cells[index] for index in header.others.values() if index < header.width)
+        if run_key not in self.runs:
             forget_oldest(self.runs)
             facts = self._facts(header, cells)
-            self.runs[described] = Run(self.file, self.parsed, facts), facts.repeats
-        run, repeats = self.runs[described]
+            self.runs[run_key] = Run(self.file, self.parsed, facts), facts.repeats
+        run, repeats = self.runs[run_key]
         if total and repeats:
             mean = total / repeats
-        is_open = number == self.file.unterminated_line and "avg_runtime" in printed
-        if is_open and shortest and (mean or 0) < shortest:
+        may_be_cut = number == self.file.unterminated_line and "avg_runtime" in printed
+        if may_be_cut and shortest and (mean or 0) < shortest:
             raise ValueError(CUT_SHORT)
         times = Times(shortest, None, mean, longest)
         return run, Row(number, name, printed["rate"] * header.unit_bytes, times)
 
-    def _facts(self, header: _Header, cells: list[str]) -> Facts:
+    def _facts(self, header: _Header, cells: list[str]) -> RunFacts:
         counts = {key: _count(cells[index]) for key, index in header.counts.items() if cells[index]}
         if counts.get("sizeof", 8) not in DTYPES:
             raise ValueError(f"elements of {counts['sizeof']} bytes are no float32 or float64")
@@ -158,8 +164,8 @@ class _Table:
             if key in details and self.first_settings.setdefault(key, details[key]) != details[key]
         ]
         return replace(
-            self.surroundings,
-            backend=clean_text(" ".join([self.surroundings.backend, *changed])),
+            self.context,
+            backend=clean_text(" ".join([self.context.backend, *changed])),
             threads=int(threads) if re.fullmatch(r"[0-3]?[0-9]{1,3}", threads) else None,
             item_bytes=counts.get("sizeof"),
             elements=counts.get("n_elements"),
@@ -171,9 +177,9 @@ class _Table:
     def _decimal_mark(self, header: _Header, number: int, figures: list[str]) -> str:
         if header.delimiter == "," and "," not in "".join(figures):
             return "."
-        if mark := mark_of_row(figures):
+        if mark := decimal_mark_of_row(figures):
             return mark
-        raise self.file.error(number, in_doubt(figures[0]))
+        raise self.file.error(number, ambiguous_figure(figures[0]))
 
     def finish(self) -> None:
         for run, row in self.rows.values():
@@ -183,8 +189,8 @@ class _Table:
 
 def parse(file: File, parsed: ParsedFile) -> None:
     table = _Table(file, parsed)
-    # Not stripped: an empty first cell may be a tab.
-    for number, line in file.whole_lines():
+    # Lines are not stripped, because a leading tab may end an empty first cell.
+    for number, line in file.unstripped_lines():
         if line:
             table.read(number, line)
     # Standard error may have been put after standard output.

@@ -6,23 +6,21 @@ from typing import Any, Literal
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.results import Result, Times
-from benchyard.core.units import ByteUnits
+from benchyard.core.results import OWN_SOURCE, Result, Times
+from benchyard.core.units import BYTES, ByteUnits
 
 Layout = Literal["babelstream", "babelstream-csv"]
-_MEGA = {"MB": 1e6, "MiB": 2.0**20}
-_GIGA = {"MB": 1e9, "MiB": 2.0**30}
 
 
 def lay_out(results: Iterable[Result], layout: Layout, units: ByteUnits) -> Iterator[str]:
     """Neither layout can mark a row, so invalid, excluded, mean and MPI rates are left out."""
-    fit = filter(_fits, results)
+    writable = filter(_is_writable, results)
     if layout == "babelstream":
-        yield from _tables(fit, units)
+        yield from _tables(writable, units)
         return
     rate = f"max_{units.lower()}ytes_per_sec"
     yield f"function,num_times,n_elements,sizeof,{rate},min_runtime,max_runtime,avg_runtime\n"
-    for result in fit:
+    for result in writable:
         counts = (_passes(result), result.params.get("elements"), _item_bytes(result))
         figures = (f"{figure:.9g}" for figure in _figures(result, units))
         cells = (result.name.capitalize(), *(str(count or "") for count in counts), *figures)
@@ -30,7 +28,7 @@ def lay_out(results: Iterable[Result], layout: Layout, units: ByteUnits) -> Iter
 
 
 def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteUnits) -> str:
-    """From jobs as the API gives them."""
+    """Lays out the results of jobs from the API's replies."""
     results = []
     for job in jobs:
         if job["workload"] != "stream":
@@ -38,7 +36,7 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
         results += [
             Result(
                 name=result["name"],
-                source="benchyard",
+                source=OWN_SOURCE,
                 workload="stream",
                 backend=job["resolved_backend"],
                 params=job["resolved_params"],
@@ -55,7 +53,7 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
     return "".join(lay_out(results, layout, units))
 
 
-def _fits(result: Result) -> bool:
+def _is_writable(result: Result) -> bool:
     is_kernel = result.workload == "stream" and result.name in KERNELS
     is_best_rate = "rate" not in result.params and "multi-rank" not in result.flags
     return is_kernel and is_best_rate and result.valid and not result.is_excluded
@@ -84,7 +82,7 @@ def _preamble(result: Result, units: ByteUnits) -> str:
     lines.append(f"Precision: {'float' if item_bytes == 4 else 'double'}")
     if isinstance(elements, int):
         for what, size in (("Array", elements * item_bytes), ("Total", 3 * elements * item_bytes)):
-            mega, giga = size / _MEGA[units], size / _GIGA[units]
+            mega, giga = _in_units(size, units), _in_units(size, f"G{units[1:]}")
             lines.append(f"{what} size: {mega:.1f} {units} (={giga:.1f} G{units[1:]})")
     kind = "GPU" if result.device.startswith("gpu") else result.device.upper()
     lines.append(" ".join(filter(None, ("Using", kind, "device", result.hardware))) + "\n")
@@ -100,8 +98,12 @@ def _columns(*cells: str) -> str:
 def _figures(result: Result, units: ByteUnits) -> list[float]:
     """An unknown time is zero, as BabelStream prints one that is too short."""
     times = result.seconds
-    rate = (result.bytes_per_second or result.value) / _MEGA[units]
+    rate = _in_units(result.bytes_per_second or result.value, units)
     return [rate, times.min or 0, times.max or 0, times.mean or 0]
+
+
+def _in_units(count: float, unit: str) -> float:
+    return count / BYTES.spellings[f"{unit}/s"]
 
 
 def _item_bytes(result: Result) -> int:

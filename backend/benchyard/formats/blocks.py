@@ -6,7 +6,7 @@ from typing import Protocol
 import webencodings
 
 BLOCK_SIZE = 2**18
-_LONGEST_LINE = 2**19  # No row of a text format comes near it.
+_LONGEST_LINE = 2**19  # No row of a supported format is nearly this long.
 
 
 class Content(Protocol):
@@ -22,7 +22,7 @@ def byte_blocks(content: Content) -> Iterator[bytes]:
 
 
 def text_blocks(content: Content) -> Iterator[str]:
-    """UTF-8, unless a byte-order mark says otherwise. Only a very long line spans two blocks."""
+    """Decodes as UTF-8, or as a byte-order mark says. Only a very long line spans two blocks."""
     decoder, rest = webencodings.IncrementalDecoder("utf-8"), ""
     for number, block in enumerate(byte_blocks(content), 1):
         is_last = number * BLOCK_SIZE >= len(content)
@@ -35,7 +35,7 @@ def text_blocks(content: Content) -> Iterator[str]:
 
 
 def split_lines(blocks: Iterable[str]) -> Iterator[str]:
-    """As `str.split` would split the whole text, except that very long lines lose their ends."""
+    """Splits as `str.split` would split the whole text, but shortens very long lines."""
     rest = ""
     for block in blocks:
         *lines, rest = (rest + block).split("\n")

@@ -1,4 +1,4 @@
-"""Follows which target of a `cargo bench` log is running, since two may use the same name."""
+"""Tracks the current target of a `cargo bench` log, since two targets may use the same names."""
 
 import re
 
@@ -59,7 +59,7 @@ class Targets:
         self._executables, self._occurrences = set(), Occurrences(self._parsed)
 
     def announce(self, name: str) -> None:
-        """A benchmark starts. Its result may come after later targets' lines on standard error."""
+        """Notes a benchmark's start. Its result may come after later targets were announced."""
         if self._target:
             forget_oldest(self._announced)
             waiting = self._announced.setdefault(hash(name), [])
@@ -67,7 +67,7 @@ class Targets:
                 waiting.append(self._next_params(name))
 
     def params(self, name: str) -> Params:
-        """Call once for each benchmark that ran, even if it failed."""
+        """Call this once for each benchmark that ran, even if it failed."""
         if waiting := self._announced.get(hash(name)):
             if len(waiting) == 1:
                 del self._announced[hash(name)]

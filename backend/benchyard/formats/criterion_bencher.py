@@ -3,11 +3,10 @@
 import re
 
 from benchyard.core.results import Params, Result, Times
-from benchyard.core.units import SECONDS_IN
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.criterion_console import SOURCE
 from benchyard.formats.dates import DATE_LINE, date_in_file
-from benchyard.formats.numbers import no_time, read_number
+from benchyard.formats.numbers import read_number, seconds_in
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
 
 SIGNATURES = (r"bench:\s{1,20}+\d[\d,.]{0,30}+ \S{1,20}/iter",)
@@ -56,9 +55,7 @@ def _result(name: str, found: re.Match[str]) -> Result:
     time, unit, deviation, megabytes = found.groups()
     if not time:
         raise ValueError(CUT_SHORT)
-    if unit not in SECONDS_IN:
-        raise ValueError(no_time(unit))
-    median = (int(time) if time.isdigit() else read_number(time)) * SECONDS_IN[unit]
+    median = seconds_in(unit) * (int(time) if time.isdigit() else read_number(time))
     return Result(
         name=name,
         source=SOURCE,

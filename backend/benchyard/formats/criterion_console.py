@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from benchyard.core.results import Result, Times
-from benchyard.core.units import SECONDS_IN, bytes_in
+from benchyard.core.units import bytes_in
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.memory_limits import forget_oldest
-from benchyard.formats.numbers import no_time
+from benchyard.formats.numbers import seconds_in
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
 
 SOURCE = "criterion"
@@ -26,15 +26,15 @@ _REMARK = re.compile(r"Benchmarking |Warning: Unable to|Found \d+ outliers|\d+ \
 def parse(file: File, parsed: ParsedFile) -> None:
     date, above = None, ""
     targets = Targets(parsed)
-    started: dict[str, int] = {}
-    finished: dict[int, None] = {}
+    started: dict[str, int] = {}  # Names, with the lines that announced them.
+    finished: dict[int, None] = {}  # Hashes of names.
 
     def skip_unfinished(names: Iterable[tuple[str, int]]) -> None:
         for name, number in names:
             if hash(name) not in finished:
                 parsed.skip(file, number, f"{name}: it failed, or the file is cut short")
 
-    # A record waits here with its line, since its throughput follows it.
+    # The latest result waits here with its line number, since its throughput is printed below it.
     latest: tuple[int, Result] | None = None
     for number, line in file.lines():
         if found := _TIME.search(line):
@@ -63,7 +63,7 @@ def parse(file: File, parsed: ParsedFile) -> None:
         elif targets.read(line):
             pass
         elif line in started or not (above in started or _REMARK.match(line)):
-            # A name that was announced outweighs what the program prints below it.
+            # An announced name is kept, even if the program prints other lines below it.
             above = line
     if latest:
         parsed.add(file, *latest)
@@ -71,7 +71,7 @@ def parse(file: File, parsed: ParsedFile) -> None:
 
 
 def _name(beside: str, above: str, last_started: str) -> str:
-    """A long name stands on the line above."""
+    """Criterion prints a short name beside its time, and a long name on the line above."""
     # Where a terminal overwrote the progress, the log may have both on one line.
     if found := _PROGRESS.match(beside):
         return found[1]
@@ -84,12 +84,13 @@ def _result(file: File, parsed: ParsedFile, number: int, name: str, rest: str) -
         reason = "its time is not three numbers with units" if "]" in rest else CUT_SHORT
         parsed.skip(file, number, f"{name}: {reason}")
         return None
-    if interval[4] not in SECONDS_IN:
+    try:
+        estimate = float(interval[3]) * seconds_in(interval[4])
+    except ValueError as error:
         if "\ufffd" in interval[4]:
-            raise file.error(number, no_time(interval[4]))
-        parsed.skip(file, number, f"{name}: {no_time(interval[4])}")
+            raise file.error(number, str(error)) from None
+        parsed.skip(file, number, f"{name}: {error}")
         return None
-    estimate = float(interval[3]) * SECONDS_IN[interval[4]]
     bounds = "{} {} to {} {}".format(*interval.group(1, 2, 5, 6))
     return Result(
         name=name,

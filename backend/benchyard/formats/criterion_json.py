@@ -3,13 +3,12 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field
 
 from benchyard.core.results import FIRST_ERROR, Amount, Result, SampleSet, Times, is_figure
-from benchyard.core.units import SECONDS_IN
 from benchyard.formats.criterion_console import SOURCE
-from benchyard.formats.documents import documents, explain, member
-from benchyard.formats.numbers import no_time
+from benchyard.formats.documents import describe_error, documents, value_at
+from benchyard.formats.numbers import seconds_in
 from benchyard.formats.parsed_file import File, ParsedFile
 
 SIGNATURES = ('"reason" ?: ?"(?:benchmark|group)-complete"',)
@@ -18,29 +17,23 @@ FOLDER_FILES = ("benchmark.json", "estimates.json", "sample.json")
 _NUMBERED_TITLE = re.compile(r" #\d{1,9}$")
 
 
-class _Estimate(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _Estimate(BaseModel, defer_build=True):
     point: float = Field(validation_alias=AliasChoices("estimate", "point_estimate"))
 
 
-class _Throughput(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _Throughput(BaseModel, defer_build=True):
     per_iteration: Amount
     unit: str
 
 
-class _Benchmark(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _Benchmark(BaseModel, defer_build=True):
     id: str
     unit: str
     typical: _Estimate
     mean: _Estimate
     median: _Estimate
     iteration_count: Annotated[list[float], FIRST_ERROR] = []
-    # Each is the total of its iterations.
+    # Each value is the total time of that many iterations.
     measured_values: Annotated[list[float], FIRST_ERROR] = []
     throughput: Annotated[list[_Throughput], FIRST_ERROR] | None = None
 
@@ -52,16 +45,18 @@ def parse_messages(file: File, parsed: ParsedFile) -> None:
 
 
 def parse_folder(files: dict[str, File], parsed: ParsedFile) -> None:
-    """One benchmark's files, by their names. They state no unit: Criterion's own is nanoseconds."""
-    named, estimates = (_document(files[name]) for name in FOLDER_FILES[:2])
+    """Parses one benchmark's files. They give no unit, and Criterion's default is nanoseconds."""
+    benchmark_info, estimates = (_document(files[name]) for name in FOLDER_FILES[:2])
     estimates = {key.lower(): value for key, value in estimates.items()}  # Capitalised until 0.3.
-    parts = (named.get(key) for key in ("group_id", "function_id", "value_str"))
-    name = str(named.get("full_id") or "/".join(str(part) for part in parts if part))
-    if (number := _NUMBERED_TITLE.search(str(named.get("title")))) and named["title"] != name:
+    parts = (benchmark_info.get(key) for key in ("group_id", "function_id", "value_str"))
+    name = str(benchmark_info.get("full_id") or "/".join(str(part) for part in parts if part))
+    if (number := _NUMBERED_TITLE.search(str(benchmark_info.get("title")))) and benchmark_info[
+        "title"
+    ] != name:
         name += number[0]
-    # Until 0.3.3 the samples were a pair of lists, which `documents` passes over.
+    # Until 0.3.3 the samples were a pair of lists, which `documents` ignores.
     sample = next(documents(files["sample.json"]), (0, {}))[1] if "sample.json" in files else {}
-    amounts = named.get("throughput")
+    amounts = benchmark_info.get("throughput")
     message = estimates | {
         "id": name,
         "unit": "ns",
@@ -71,7 +66,7 @@ def parse_folder(files: dict[str, File], parsed: ParsedFile) -> None:
         "throughput": [
             {"unit": "bytes", "per_iteration": count}
             for path in (["Bytes"], ["BytesDecimal"], ["ElementsAndBytes", "bytes"])
-            if (count := member(amounts, *path))
+            if (count := value_at(amounts, *path))
         ],
     }
     _add(files["estimates.json"], parsed, 1, message)
@@ -86,11 +81,9 @@ def _document(file: File) -> dict[str, Any]:
 def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> None:
     try:
         benchmark = _Benchmark.model_validate(message)
-    except ValidationError as error:
-        return parsed.skip(file, line, f"{message.get('id')}: {explain(error)}")
-    if benchmark.unit not in SECONDS_IN:
-        return parsed.skip(file, line, f"{benchmark.id}: {no_time(benchmark.unit)}")
-    scale = SECONDS_IN[benchmark.unit]
+        scale = seconds_in(benchmark.unit)
+    except ValueError as error:
+        return parsed.skip(file, line, f"{message.get('id')}: {describe_error(error)}")
     pairs = zip(benchmark.measured_values, benchmark.iteration_count, strict=False)
     samples = [total / count * scale if count else 0.0 for total, count in pairs]
     if not all(map(is_figure, samples)):
@@ -98,12 +91,12 @@ def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> 
         samples = []
     estimate = benchmark.typical.point * scale
     amounts = benchmark.throughput or ()
-    moved = next((each.per_iteration for each in amounts if each.unit == "bytes"), None)
+    byte_count = next((each.per_iteration for each in amounts if each.unit == "bytes"), None)
     result = Result(
         name=benchmark.id,
         source=SOURCE,
         workload=SOURCE,
-        value=estimate,  # As on the console, so that both make one line.
+        value=estimate,  # The console prints this too, so both formats give the same history.
         seconds=Times(
             min=min(samples, default=None),
             median=benchmark.median.point * scale,
@@ -112,8 +105,8 @@ def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> 
             estimate=estimate,
         ),
         sample_count=len(samples) or None,
-        bytes=moved,
-        bytes_per_second=moved / estimate if moved and estimate else None,
+        bytes=byte_count,
+        bytes_per_second=byte_count / estimate if byte_count and estimate else None,
         samples=(SampleSet(samples),) if samples else (),
     )
     return parsed.add(file, line, result)

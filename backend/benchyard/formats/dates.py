@@ -10,7 +10,7 @@ from benchyard.formats.parsed_file import ParsedFile
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _CLOCK = r"\d\d:\d\d:\d\d"
-# A line that is a date and no more, as `date` and Google Benchmark print it, or a banner's.
+# A line with only a date, as `date` and Google Benchmark print it, or with "Date: " before it.
 DATE_LINE = re.compile(
     r"(?:\W{0,4}(?:[Rr]un )?[Dd]ate: {1,20})?("
     rf"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [\w ]{{0,4}}{_MONTH}[\w ,]{{1,10}}{_CLOCK}[\w +:-]{{0,20}}"
@@ -18,7 +18,7 @@ DATE_LINE = re.compile(
     r"(?:\.\d{1,9})?(?:Z| ?[-+][\d:]{2,5}| UTC)?"
     r")\W{0,100}"
 )
-# 03/05/24 is not in doubt: `date +%D` and Google Benchmark on Windows put the month first.
+# 03/05/24 is not ambiguous: `date +%D` and Google Benchmark on Windows put the month first.
 _DAY_OR_MONTH_FIRST = re.compile(
     r"(0?[1-9]|1[0-2])[-/.](?!\1\D)(0?[1-9]|1[0-2])(?:[-/.]\d{4}|[-.]\d\d)"
 )
@@ -37,7 +37,7 @@ def _offset(zone: str | None, seconds: int | None) -> int:
 
 @lru_cache(maxsize=16)
 def read_date(text: str) -> datetime:
-    """In UTC, which is also assumed where no zone is given. Raises ValueError."""
+    """Returns the time in UTC, which is assumed if the text has no zone. Raises ValueError."""
     from dateutil import parser
 
     if _DAY_OR_MONTH_FIRST.match(text):
@@ -46,7 +46,7 @@ def read_date(text: str) -> datetime:
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
-            # What the text leaves out comes from `default`, whose year is then refused.
+            # Missing fields come from `default`, so a date without a year is refused below.
             spaced = _SLASHED.sub(r"\1-\2-\3 ", text[:60])
             moment = parser.parse(spaced, default=datetime.min, tzinfos=_offset)  # noqa: DTZ901
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

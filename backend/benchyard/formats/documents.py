@@ -11,15 +11,15 @@ from benchyard.formats.parsed_file import File
 from benchyard.formats.spool import Spool
 
 _START = re.compile(r'^[ \t]*+(?=(?:\[\s{0,200}+)?\{\s{0,200}+(?:"|\Z))', re.M)
-# Older versions of Google Benchmark print C's words for these, and Windows paths unescaped.
+# Older versions of Google Benchmark print nan and inf as C does, and unescaped Windows paths.
 _C_NON_FINITE = re.compile(r'(?<=": )-?(?:nan(?:\(ind\))?|inf)(?=,?$)', re.M)
 _EXECUTABLES_FOLDER = re.compile(r'(?<="executable": ")(?:[^"\n\\/]*+[\\/])++')
 _ROWS = "benchmarks"
 
 
 def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its first line. A list of objects counts as its items."""
-    reader = JsonReader(map(_mended, file.blocks()), strict=False)
+    """Yields each JSON object with its first line. The objects of a list come one by one."""
+    reader = JsonReader(map(_repaired, file.blocks()), strict=False)
     try:
         while reader.skip_past(_START):
             line = reader.line
@@ -30,7 +30,7 @@ def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
         raise file.error(error.line, str(error)) from None
 
 
-def _mended(block: str) -> str:
+def _repaired(block: str) -> str:
     if '"executable"' in block:
         block = _EXECUTABLES_FOLDER.sub("", block)
     return _C_NON_FINITE.sub("NaN", block) if "nan" in block or "inf" in block else block
@@ -42,14 +42,16 @@ def benchmarks_of(document: dict[str, Any]) -> Iterable[Any]:
     return rows if isinstance(rows, list | Spool) else ()
 
 
-def member(document: Any, *path: str) -> Any:
-    """None where any step of the path is missing."""
+def value_at(document: Any, *path: str) -> Any:
+    """The value at this path of keys, or None if any of them is missing."""
     for key in path:
         document = document.get(key) if isinstance(document, dict) else None
     return document
 
 
-def explain(error: ValidationError) -> str:
+def describe_error(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return str(error)
     first = error.errors(include_input=False, include_url=False)[0]
     message = first["msg"].removeprefix("Value error, ")
     return f"{'.'.join(map(str, first['loc'])) or 'the entry'}: {message}"

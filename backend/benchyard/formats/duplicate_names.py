@@ -18,7 +18,7 @@ class Occurrences:
         return hash((name, "")) in self._counts
 
     def count(self, name: str, place: str = "") -> Params:
-        """The parameters that set this benchmark apart. Count failed benchmarks too."""
+        """Returns the parameters that set this benchmark apart. Call it for failed ones too."""
         key = hash((name, place))
         forget_oldest(self._counts)
         self._counts[key] += 1

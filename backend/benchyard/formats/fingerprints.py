@@ -13,15 +13,15 @@ from benchyard.formats.log_prefixes import without_colours
 
 _PLAIN = bytes.maketrans(b"\t\n\v\f;,", b"    ..")
 MARK_BYTES = 8
-# Each is about a fifth larger than the last, up to several times the largest file.
+# Each size is about a fifth larger than the last, up to several times the largest file.
 _MARK_SIZES = [round(16 * 2 ** (step / 4)) for step in range(100)]
 
 
 class Fingerprint(NamedTuple):
     text_size: int
     text_digest: str
-    ends_in_word: bool  # Without a final line break, so a longer version may continue that word.
-    # Short digests of its beginnings of standard sizes. They find it when a shorter version comes.
+    ends_in_word: bool  # It has no final line break, so a longer version may continue the word.
+    # Short digests of its beginnings at `_MARK_SIZES`, to find it when a shorter version arrives.
     marks: bytes
 
 
@@ -38,7 +38,7 @@ def fingerprint(content: Content) -> Fingerprint:
 
 
 def beginnings_of(content: Content, sizes: Iterable[int]) -> Iterator[Beginning]:
-    """One for each of the rising `sizes` that is below the text's, and then one for all of it."""
+    """Yields one for each of the ascending `sizes` below the text's, then one for all of it."""
     hashed, done, is_in_word = hashlib.sha256(), 0, False
     remaining = iter(sizes)
     size = next(remaining, None)

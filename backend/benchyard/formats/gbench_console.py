@@ -3,12 +3,12 @@
 import math
 import re
 
-from benchyard.core.units import BINARY, DECIMAL, SECONDS_IN
+from benchyard.core.units import BINARY, DECIMAL
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.duplicate_names import Programs
 from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
-from benchyard.formats.numbers import decimal_mark, no_time, read_numbers
-from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, as_facts
+from benchyard.formats.numbers import decimal_mark, read_numbers, seconds_in
+from benchyard.formats.parsed_file import CUT_SHORT, File, LineParser, ParsedFile, as_facts
 
 _NUMBER = r"-?(?:\d{1,20}+(?:[.,]\d{1,20}+){0,4}+(?:e[-+]?\d{1,3})?+|nan|inf)"
 _HEADING = re.compile(r"Benchmark\s++Time(?:\((\w\w)\))?\s++CPU(?:\(\w\w\))?\s++Iterations(.*)")
@@ -34,30 +34,30 @@ _WARNINGS = {
 }
 
 
-class _Log:
+class Parser(LineParser):
     def __init__(self, file: File, parsed: ParsedFile) -> None:
-        self.file, self.parsed = file, parsed
+        super().__init__(file, parsed)
         self.date: str | None = None
         self.environment: dict[str, str | None] = {}
-        self.above = self.program = ""
+        self.previous_line = self.program = ""
         self.programs = Programs()
         self.is_in_table = False
         self.unit = ""
         self.columns: list[list[str]] = []
         self.run: Run | None = None
-        self.first_name = ""  # Of the run.
+        self.first_name = ""  # The name in the run's first row.
         self.last_row_line, self.last_iterations = -1, ""
         self.is_below_heading = False
         # Older versions scaled bytes by 1,024 but wrote k, M and G. Newer ones write Ki, Mi and Gi.
         self.writes_binary_prefixes = False
-        # Rows wait here, with their byte rates as printed, until the run shows which it does.
+        # Rows wait here, with their byte rates as printed, until the run shows its style.
         self.undecided: list[tuple[Entry, str | None]] = []
 
     def read(self, number: int, line: str) -> None:
         if found := _ROW.search(line) or (self.unit and _BARE_ROW.search(line)):
             self._read_row(number, line, found)
         elif found := _HEADING.search(line):
-            # A table is headed again whenever its counters change, even among a benchmark's rows.
+            # The heading is repeated whenever the counters change, even among a benchmark's rows.
             rest = found[2][:4000].replace(" UserCounters...", "")
             columns = [rest.split(), [name.strip() for name in _COLUMN.findall(rest)]]
             if columns == self.columns or not self.is_in_table:
@@ -66,34 +66,37 @@ class _Log:
             self.is_below_heading = True
         elif found := _UNMEASURED.search(line):
             if found[1]:
-                self.parsed.skip(self.file, number, " ".join(line[:400].split()))
+                self.skip(number, " ".join(line[:400].split()))
                 failed = Entry(number, line[: found.start()].strip(), has_failed=True)
                 self._add(failed, byte_rate=None, has_binary_prefix=False)
             else:
-                self.parsed.skip(self.file, number, f"{line.split()[0]}: {COMPLEXITY}")
+                self.skip(number, f"{line.split()[0]}: {COMPLEXITY}")
         elif found := DATE_LINE.fullmatch(line):
             self.finish()
             self.date = found[1]
         elif found := _CPUS.match(line):
             self.finish()
             self.environment = {"num_cpus": found[1]}
-            # The line above names the program. Other lines that start so are a script's.
-            self.program = self.above[8:] if self.above.startswith("Running ") else ""
+            # The line above names the program. A script may print "Running" too.
+            self.program = (
+                self.previous_line[8:] if self.previous_line.startswith("Running ") else ""
+            )
         elif line.startswith("***WARNING***"):
             stated = (fact for words, fact in _WARNINGS.items() if words in line)
             self.environment = self.environment | dict(stated)
         elif self.is_in_table and _ROW_START.search(line):
-            self.parsed.skip(self.file, number, f"{line.split()[0]}: {CUT_SHORT}")
+            self.skip(number, f"{line.split()[0]}: {CUT_SHORT}")
         elif self.run and number == self.file.unterminated_line == self.last_row_line + 1:
             self.parsed.note(f"Line {number} is unfinished: the file may be cut short.")
-        self.above = line
+        self.previous_line = line
 
     def _read_row(self, number: int, line: str, found: re.Match[str]) -> None:
         name, unit = line[: found.start()].strip().removeprefix("DEBUG: "), found[2] or self.unit
-        if unit != "%" and unit not in SECONDS_IN:
-            return self.parsed.skip(self.file, number, f"{name}: {no_time(unit)}")
+        try:
+            seconds = None if unit == "%" else _number(found[1]) * seconds_in(unit)
+        except ValueError as error:
+            return self.skip(number, f"{name}: {error}")
         rest = line[found.end() :]
-        seconds = None if unit == "%" else _number(found[1]) * SECONDS_IN[unit]
         iterations = found[3]
         # A file may be cut within this number, which would make a repetition look different.
         if number == self.file.unterminated_line and self.last_iterations.startswith(iterations):
@@ -124,11 +127,11 @@ class _Log:
             self.first_name = entry.name
         self.writes_binary_prefixes |= has_binary_prefix
         self.undecided.append((entry, byte_rate))
-        is_in_doubt = self.undecided[0][1] and not self.writes_binary_prefixes
-        if not is_in_doubt or len(self.undecided) >= _MAX_UNDECIDED_ROWS:
-            self._pass_on(self.run)
+        is_ambiguous = self.undecided[0][1] and not self.writes_binary_prefixes
+        if not is_ambiguous or len(self.undecided) >= _MAX_UNDECIDED_ROWS:
+            self._flush_undecided(self.run)
 
-    def _pass_on(self, run: Run) -> None:
+    def _flush_undecided(self, run: Run) -> None:
         prefixes = DECIMAL if self.writes_binary_prefixes else BINARY
         for entry, byte_rate in self.undecided:
             if byte_rate:
@@ -138,26 +141,26 @@ class _Log:
 
     def _counters(self, words: list[str]) -> dict[str, str]:
         counters: dict[str, str] = {}
-        bare, loose = [], []
+        unnamed, pending_words = [], []
         for word in words:
             key, equals, value = word.rpartition("=")
             if not _COUNTER.fullmatch(value):
-                loose.append(word)
+                pending_words.append(word)
             elif equals:
-                counters[" ".join([*loose, key])], loose = value, []
+                counters[" ".join([*pending_words, key])], pending_words = value, []
             elif value.endswith("B/s"):  # Before bytes became a counter like any other.
                 counters["bytes_per_second"] = value
-            elif not loose:
-                bare.append(value)
-        if names := next((each for each in self.columns if len(each) == len(bare)), None):
-            counters |= zip(names, bare, strict=True)
-        if loose and loose != ["items/s"]:
-            counters["label"] = " ".join(loose)
+            elif not pending_words:
+                unnamed.append(value)
+        if names := next((each for each in self.columns if len(each) == len(unnamed)), None):
+            counters |= zip(names, unnamed, strict=True)
+        if pending_words and pending_words != ["items/s"]:
+            counters["label"] = " ".join(pending_words)
         return counters
 
     def finish(self) -> None:
         if self.run:
-            self._pass_on(self.run)
+            self._flush_undecided(self.run)
             self.run.finish()
         self.run, self.first_name, self.writes_binary_prefixes = None, "", False
 
@@ -176,10 +179,3 @@ def _rate(counter: str | None, prefixes: dict[str, float]) -> float | None:
         return None
     scale = (BINARY if found[3] else prefixes).get(found[2].replace("k", "K"))
     return scale and _number(found[1]) * scale
-
-
-def parse(file: File, parsed: ParsedFile) -> None:
-    log = _Log(file, parsed)
-    for number, line in file.lines():
-        log.read(number, line)
-    log.finish()

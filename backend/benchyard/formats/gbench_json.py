@@ -2,27 +2,24 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
 from benchyard.core.errors import quote
-from benchyard.core.units import SECONDS_IN
 from benchyard.formats.dates import date_in_file
-from benchyard.formats.documents import benchmarks_of, documents, explain, member
+from benchyard.formats.documents import benchmarks_of, describe_error, documents, value_at
 from benchyard.formats.duplicate_names import Programs
 from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
-from benchyard.formats.numbers import no_time
+from benchyard.formats.numbers import seconds_in
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts
 
 SIGNATURES = ('"mhz_per_cpu" ?:', '"real_time" ?:')
-# The host's and the program's names can be personal, and the clock rate is unreliable.
+# Left out are the host's and program's names, which can be personal, and the unreliable clock rate.
 _CONTEXT = ("library_version", "library_build_type", "num_cpus", "cpu_scaling_enabled")
 _BOOKKEEPING = {"run_name", "repetitions", "repetition_index", "threads", "cpu_time"}
 
 
-class _Row(BaseModel):
+class _Row(BaseModel, extra="allow", defer_build=True):
     """Any other key is a counter, or the label."""
-
-    model_config = ConfigDict(extra="allow", defer_build=True)
 
     name: str
     family_index: int | None = None
@@ -42,44 +39,43 @@ def parse(file: File, parsed: ParsedFile) -> None:
         if not (rows := benchmarks_of(document)):
             continue
         # The first versions had no choice of unit, and so named none.
-        usual_unit = "" if any(member(row, "time_unit") for row in rows) else "ns"
+        default_unit = "" if any(value_at(row, "time_unit") for row in rows) else "ns"
         facts = RunFacts(
-            date=date_in_file(parsed, member(document, "context", "date")),
-            environment=as_facts({key: member(document, "context", key) for key in _CONTEXT}),
-            program=str(member(document, "context", "executable") or ""),
+            date=date_in_file(parsed, value_at(document, "context", "date")),
+            environment=as_facts({key: value_at(document, "context", key) for key in _CONTEXT}),
+            program=str(value_at(document, "context", "executable") or ""),
         )
         run = Run(file, parsed, facts, programs)
         for row in rows:
-            if entry := _entry(file, parsed, row, usual_unit):
+            if entry := _entry(file, parsed, row, default_unit):
                 run.add(entry)
         run.finish()
 
 
-def _entry(file: File, parsed: ParsedFile, given: Any, usual_unit: str) -> Entry | None:
-    name = str(member(given, "name") or "benchmarks")
+def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Entry | None:
+    name = str(value_at(given, "name") or "benchmarks")
     # Newer versions number the benchmarks of a program.
-    indices = (member(given, "family_index"), member(given, "per_family_instance_index"))
+    indices = (value_at(given, "family_index"), value_at(given, "per_family_instance_index"))
     instance = None if indices == (None, None) else indices
     try:
         if problem := _why_unmeasured(name, given):
             raise ValueError(problem)
         row = _Row.model_validate(given)
-        unit = row.time_unit or usual_unit
-        if unit not in SECONDS_IN:
-            raise ValueError(no_time(unit) if unit else "time_unit is missing")
+        if not (unit := row.time_unit or default_unit):
+            raise ValueError("time_unit is missing")
+        seconds = row.real_time * seconds_in(unit)
     except ValueError as error:
-        reason = explain(error) if isinstance(error, ValidationError) else error
-        parsed.skip(file, name, f"{name}: {reason}")
-        is_aggregate = member(given, "run_type") == "aggregate"
+        parsed.skip(file, name, f"{name}: {describe_error(error)}")
+        is_aggregate = value_at(given, "run_type") == "aggregate"
         return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
     counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}
-    # XNNPACK, known by its counter of the clock rate, gives these two as rates.
+    # XNNPACK, which its counter `cpufreq` identifies, gives `bytes` and `OPS` as rates.
     xnnpack = counters if "cpufreq" in counters else {}
     return Entry(
         where=name,
         name=row.name,
         iterations=row.iterations,
-        seconds=row.real_time * SECONDS_IN[unit] if row.aggregate_unit == "time" else None,
+        seconds=seconds if row.aggregate_unit == "time" else None,
         bytes_per_second=row.bytes_per_second or _rate(xnnpack.get("bytes")),
         flops_per_second=_rate(counters.get("FLOPS") or xnnpack.get("OPS")),
         details=as_facts(counters),
@@ -89,13 +85,13 @@ def _entry(file: File, parsed: ParsedFile, given: Any, usual_unit: str) -> Entry
 
 
 def _why_unmeasured(name: str, given: Any) -> str | None:
-    if member(given, "error_occurred") is True:
-        return f"it failed with {quote(member(given, 'error_message'))}"
-    if member(given, "skipped") is True:
-        return f"it was skipped with {quote(member(given, 'skip_message'))}"
-    # A benchmark may have such a name too, but a fit has no time or no iterations.
-    is_measured = member(given, "real_time") is not None and member(given, "iterations") != 0
-    is_fit = member(given, "run_type") == "aggregate" or not is_measured
+    if value_at(given, "error_occurred") is True:
+        return f"it failed with {quote(value_at(given, 'error_message'))}"
+    if value_at(given, "skipped") is True:
+        return f"it was skipped with {quote(value_at(given, 'skip_message'))}"
+    # A benchmark may have such a name too, but a complexity fit has no time or no iterations.
+    is_measured = value_at(given, "real_time") is not None and value_at(given, "iterations") != 0
+    is_fit = value_at(given, "run_type") == "aggregate" or not is_measured
     if is_fit and name.endswith(("_BigO", "_RMS")):
         return COMPLEXITY
     return None

@@ -1,4 +1,4 @@
-"""What Google Benchmark's two outputs share: repetitions and aggregates fold into one record."""
+"""Combines Google Benchmark's repetitions and aggregates into results, for JSON and console."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -29,10 +29,10 @@ class Entry:
     bytes_per_second: float | None = None
     flops_per_second: float | None = None
     details: dict[str, str | None] = field(default_factory=dict)
-    # "" for a repetition, and None where only the name can tell.
+    # The aggregate, such as "mean". It is "" for a repetition, and None if only the name can tell.
     aggregate: str | None = None
     instance: object = None  # Tells apart two benchmarks of one name, in newer JSON.
-    has_failed: bool = False  # It gives no result, but keeps its place among those of its name.
+    has_failed: bool = False  # It gives no result, but counts as an occurrence of its name.
 
 
 @dataclass(slots=True)
@@ -57,7 +57,7 @@ class RunFacts:
 class Run:
     """Takes the rows of one run of one program, and holds only the current benchmark's.
 
-    The rows of a benchmark stand together: its repetitions, then its aggregates.
+    The rows of a benchmark come together: its repetitions, then its aggregates.
     """
 
     def __init__(self, file: File, parsed: ParsedFile, facts: RunFacts, programs: Programs) -> None:
@@ -125,7 +125,7 @@ class Run:
             reason = f"{benchmark.name}: there is no mean or median time"
             return parsed.skip(file, first.where, reason)
         typical = aggregates.get("mean") or aggregates.get("median")
-        rated = [typical] if typical else repetitions
+        rate_rows = [typical] if typical else repetitions
         result = Result(
             name=benchmark.name,
             source=SOURCE,
@@ -135,9 +135,9 @@ class Run:
             value=value,
             seconds=times,
             sample_count=len(samples) or None,
-            bytes_per_second=_mean([entry.bytes_per_second for entry in rated]),
-            flops_per_second=_mean([entry.flops_per_second for entry in rated]),
-            details=rated[0].details,
+            bytes_per_second=_mean([entry.bytes_per_second for entry in rate_rows]),
+            flops_per_second=_mean([entry.flops_per_second for entry in rate_rows]),
+            details=rate_rows[0].details,
             environment=self._facts.environment,
             samples=(SampleSet(samples),) if len(samples) > 1 else (),
         )
@@ -165,8 +165,8 @@ def _separate(rows: _Benchmark, is_whole: bool) -> Iterator[_Benchmark]:
     for _, group in groupby(others, key=lambda entry: (entry.has_failed, entry.iterations)):
         alike = list(group)
         times = [entry.seconds or 0.0 for entry in alike]
-        is_spread = max(times) > _MAX_REPETITION_RATIO * min(times)
-        if not alike[0].has_failed and (is_whole or repeated or is_spread):
+        differ_widely = max(times) > _MAX_REPETITION_RATIO * min(times)
+        if not alike[0].has_failed and (is_whole or repeated or differ_widely):
             yield from (_Benchmark(rows.name, None, [entry]) for entry in alike)
         else:
             yield _Benchmark(rows.name, None, alike)
@@ -191,7 +191,7 @@ def _aggregate_by_name(entry: Entry, current: _Benchmark | None, following: Entr
         (
             following
             and following.name in (f"{stem}_median", f"{stem}_stddev")
-            # Old versions give the deviation no iterations.
+            # Old versions print 0 iterations for the deviation.
             and following.iterations in (entry.iterations, 0)
         )
         or (current and current.name == stem and len(current.repetitions) > 1)

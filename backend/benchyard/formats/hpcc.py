@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from benchyard.core.results import Times
-from benchyard.formats.stream_runs import KERNEL_NAMES, Facts, Row
+from benchyard.formats.stream_runs import KERNEL_NAMES, Row, RunFacts
 
 _LINE = re.compile(
     r"(?P<banner>This is the DARPA/DOE HPC Challenge)"
@@ -21,12 +21,12 @@ _LINE = re.compile(
 class StarStream:
     """What the report says about its StarSTREAM section. Some of it comes at the report's end."""
 
-    ranks: int = 0  # 0 is not stated.
-    mean_rates: dict[str, float] = field(default_factory=dict)  # Over the ranks, by kernel.
+    ranks: int = 0  # 0 if the report does not say.
+    mean_rates: dict[str, float] = field(default_factory=dict)  # Each kernel's mean over ranks.
     failures: list[str] = field(default_factory=list)
 
-    def of_all_ranks(self, facts: Facts, rows: list[Row]) -> tuple[Facts, list[Row]]:
-        """Where the report is cut short, the one rank's results are kept and labelled as such."""
+    def of_all_ranks(self, facts: RunFacts, rows: list[Row]) -> tuple[RunFacts, list[Row]]:
+        """Sums over the ranks. If the report is cut short, it keeps and labels one rank's rows."""
         if self.ranks == 1:
             return facts, rows
         if not self.ranks or any(row.name not in self.mean_rates for row in rows):
@@ -48,9 +48,9 @@ class StarStream:
 class Report:
     def __init__(self) -> None:
         self._latest = StarStream()
-        self.star: StarStream | None = None  # While within that section.
+        self.star: StarStream | None = None  # Set while that section is being read.
 
-    def read(self, line: str, surroundings: Facts) -> bool:
+    def read(self, line: str, context: RunFacts) -> bool:
         """Whether the line is one of HPCC's own."""
         found = _LINE.match(line)
         if not found:
@@ -58,7 +58,7 @@ class Report:
         if found["banner"]:
             self._latest, self.star = StarStream(), None
         elif found["epoch"]:
-            surroundings.date = datetime.fromtimestamp(int(found["epoch"]), UTC).isoformat()
+            context.date = datetime.fromtimestamp(int(found["epoch"]), UTC).isoformat()
         elif found["edge"] == "Begin":
             self._latest = self.star = StarStream(self._latest.ranks)
         elif found["edge"]:

@@ -1,4 +1,4 @@
-"""Benchyard's own export: one record on each line, with all that is known of it."""
+"""Benchyard's own export: one result on each line, with all that is known about it."""
 
 from functools import cache
 
@@ -7,8 +7,8 @@ from pydantic import TypeAdapter, ValidationError
 from benchyard.core.catalogue import BUILT_IN
 from benchyard.core.errors import BadInput
 from benchyard.core.moments import is_plausible
-from benchyard.core.results import Result, asked_case
-from benchyard.formats.documents import documents, explain
+from benchyard.core.results import OWN_SOURCE, Result, asked_case
+from benchyard.formats.documents import describe_error, documents
 from benchyard.formats.parsed_file import File, ParsedFile
 
 SIGNATURES = ('"problem_key" ?:',)
@@ -20,31 +20,31 @@ def _adapter() -> TypeAdapter[Result]:
 
 
 def to_line(result: Result) -> bytes:
-    # In ASCII, so that no editor's choice of encoding, and no cleaning of the text, can touch it.
+    # ASCII survives any editor's choice of encoding, and the cleaning of the text on import.
     return _adapter().dump_json(result, ensure_ascii=True) + b"\n"
 
 
 def parse(file: File, parsed: ParsedFile) -> None:
-    """A fault refuses the whole file: an export comes back complete or not at all."""
+    """Any error refuses the whole file, so that an export is imported completely or not at all."""
     for line, document in documents(file):
         try:
             result = _adapter().validate_python(document)
             if result.workload in BUILT_IN:  # A package may have dropped a parameter since.
                 asked_case(result, *_counts_of_other_tools(result))
         except ValidationError as error:
-            raise file.error(line, explain(error)) from None
+            raise file.error(line, describe_error(error)) from None
         except BadInput as error:
             raise file.error(line, str(error)) from None
         if result.measured_at and not is_plausible(result.measured_at):  # 0.1.0 took such dates.
             parsed.note("Results dated before 1970 or in the future get the time of the import.")
         if (run := result.run) and result.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
             run.is_confirmation = run.name.startswith("Reruns of job ")
-        parsed.keep(result)
+        parsed.add_validated(result)
 
 
 def _counts_of_other_tools(result: Result) -> list[str]:
     """Another tool may run STREAM with more threads or elements than Benchyard allows itself."""
-    counts = {} if result.source == "benchyard" else result.params
+    counts = {} if result.source == OWN_SOURCE else result.params
     return [
         name
         for name in ("threads", "elements")

@@ -14,13 +14,13 @@ from benchyard.core.results import MAX_SAMPLES
 from benchyard.formats.spool import Spool
 
 _WINDOW = 2**18
-_LOOKAHEAD = 1000  # For patterns.
-# The memory for an entry, which is an item of the long list or the rest of a document.
+_LOOKAHEAD = 1000  # A pattern's match counts only if this many characters follow it.
+# The memory limit for one item of a document's long list, and for the rest of the document.
 _MAX_ENTRY_BYTES = 72_000_000
-# Roughly what each character stands for once it is decoded, or refused with an error of its own.
+# Roughly the bytes that the value behind each character takes as an object or as an error.
 _BYTES_OF = {",": 32, "{": 200, "[": 100, '"': 150}
-_LONGEST_STRING = 2_000_000
-_DEEPEST = 20
+_MAX_STRING_LENGTH = 2_000_000
+_MAX_DEPTH = 20
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _NUMBERS = re.compile(r"[-+.\deE, \t\n\r]{1000,}+")
 _TOO_LARGE = f"has an entry that is too large; a result takes up to {MAX_SAMPLES:,} samples"
@@ -41,35 +41,35 @@ class JsonReader:
     def __init__(self, blocks: Iterable[str], strict: bool) -> None:
         self._blocks = iter(blocks)
         self._decoder = json.JSONDecoder(strict=strict)
-        self._text, self._at, self._has_more = "", 0, True
+        self._text, self._index, self._has_more = "", 0, True
         self._line, self._counted_to, self._dropped_columns = 1, 0, 0
         self._bytes = self._max_items = 0
 
     @property
     def line(self) -> int:
-        self._line += self._text.count("\n", self._counted_to, self._at)
-        self._counted_to = self._at
+        self._line += self._text.count("\n", self._counted_to, self._index)
+        self._counted_to = self._index
         return self._line
 
     def skip_past(self, pattern: re.Pattern[str]) -> bool:
         while True:
             self._fill(_WINDOW)
-            found = pattern.search(self._text, self._at)
+            found = pattern.search(self._text, self._index)
             certain = len(self._text) - _LOOKAHEAD * self._has_more
             if found and found.end() <= certain:
-                self._at = found.end()
+                self._index = found.end()
                 return True
             if not self._has_more:
                 return False
-            self._at = certain - _LOOKAHEAD
+            self._index = certain - _LOOKAHEAD
 
     def peek(self) -> str:
         """The next character that is no white space, or "" at the end."""
         while True:
             self._fill(_WINDOW)
-            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
-            if self._at < len(self._text) or not self._has_more:
-                return self._text[self._at : self._at + 1]
+            self._index = _SPACE.match(self._text, self._index).end()  # type: ignore[union-attr]
+            if self._index < len(self._text) or not self._has_more:
+                return self._text[self._index : self._index + 1]
 
     def document(self, long_list: str, most_items: int = sys.maxsize) -> Any:
         """The next value. If it is large, its member `long_list` may come as a `Spool`."""
@@ -77,35 +77,35 @@ class JsonReader:
         try:
             return self._value(0, long_list)
         except UnicodeDecodeError:
-            raise  # It is from the source of the blocks.
+            raise  # It comes from decoding the blocks, not from the JSON.
         except (ValueError, RecursionError):
             raise JsonError(self.line, _TOO_DEEP) from None
 
     def items(self, closing: str = "]") -> Iterator[None]:
         """Stops before each item of the list that comes next, for the caller to read it."""
-        self._at += 1
+        self._index += 1
         if self.peek() != closing:
             yield
             while self.peek() != closing:
                 self._expect(",")
                 yield
-        self._at += 1
+        self._index += 1
 
     def damage(self) -> JsonError:
-        """The error for a fault at the present place."""
-        rest = self._text[self._at :].strip()
+        """The error for invalid JSON at the current position."""
+        rest = self._text[self._index :].strip()
         if not (self._has_more or "\n" in rest or rest.endswith(("}", "]"))):
             return JsonError(self.line, "is cut short")
-        return JsonError(self.line, f"is damaged at column {self._columns_before(self._at) + 1}")
+        return JsonError(self.line, f"is damaged at column {self._columns_before(self._index) + 1}")
 
     def _fill(self, wanted: int) -> None:
-        while self._has_more and len(self._text) - self._at < wanted:
+        while self._has_more and len(self._text) - self._index < wanted:
             block = next(self._blocks, None)
             self._has_more = block is not None
-            start = max(0, self._at - 1)  # One character stays, for patterns that start with ^.
+            start = max(0, self._index - 1)  # One character stays, for patterns that start with ^.
             self._line, self._dropped_columns = self.line, self._columns_before(start)
             self._text = self._text[start:] + (block or "")
-            self._counted_to = self._at = self._at - start
+            self._counted_to = self._index = self._index - start
 
     def _columns_before(self, index: int) -> int:
         line_start = self._text.rfind("\n", 0, index) + 1
@@ -114,30 +114,32 @@ class JsonReader:
     def _expect(self, character: str) -> None:
         if self.peek() != character:
             raise self.damage()
-        self._at += 1
+        self._index += 1
 
     def _value(self, depth: int, long_list: str | None = None) -> Any:
         first = self.peek()
         self._fill(_WINDOW)
         while True:
             try:
-                value, end = self._decoder.raw_decode(self._text, self._at)
+                value, end = self._decoder.raw_decode(self._text, self._index)
             except json.JSONDecodeError as error:
                 is_cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12
                 if not (self._has_more and (is_cut or first in "[{")):
-                    self._at = error.pos
+                    self._index = error.pos
                     raise self.damage() from None
             else:
-                text, self._at = self._text[self._at : end], end
-                self._spend(_bytes_when_decoded(text))
+                text, self._index = self._text[self._index : end], end
+                self._count_memory(_bytes_when_decoded(text))
                 return value
-            if depth > _DEEPEST:
+            if depth > _MAX_DEPTH:
                 raise RecursionError
             if first in "[{":
                 return self._list(depth) if first == "[" else self._object(depth, long_list)
-            if len(self._text) - self._at > _LONGEST_STRING:
-                raise JsonError(self.line, f"has a string of over {_LONGEST_STRING:,} characters")
-            self._fill(len(self._text) - self._at + 1)
+            if len(self._text) - self._index > _MAX_STRING_LENGTH:
+                raise JsonError(
+                    self.line, f"has a string of over {_MAX_STRING_LENGTH:,} characters"
+                )
+            self._fill(len(self._text) - self._index + 1)
 
     def _object(self, depth: int, long_list: str | None) -> dict[str, Any]:
         members = {}
@@ -167,28 +169,28 @@ class JsonReader:
         for _ in self.items():
             if numbers := self._run_of_numbers():
                 del numbers[max(0, MAX_SAMPLES + 1 - len(values)) :]
-                self._spend(_BYTES_OF[","] * len(numbers))
+                self._count_memory(_BYTES_OF[","] * len(numbers))
                 values += numbers
             else:
                 values.append(self._value(depth + 1))
         return values
 
     def _run_of_numbers(self) -> list[Any]:
-        """Up to its last comma, since the number after that may go on beyond the window."""
-        found = _NUMBERS.match(self._text, self._at)
-        end = self._text.rfind(",", self._at, found.end()) if found else -1
-        if end <= self._at:
+        """Reads up to the last comma, since the number after it may go on beyond the window."""
+        found = _NUMBERS.match(self._text, self._index)
+        end = self._text.rfind(",", self._index, found.end()) if found else -1
+        if end <= self._index:
             return []
         try:
-            numbers: list[Any] = json.loads(f"[{self._text[self._at : end]}]")
+            numbers: list[Any] = json.loads(f"[{self._text[self._index : end]}]")
         except json.JSONDecodeError as error:
-            self._at += error.pos - 1
+            self._index += error.pos - 1
             raise self.damage() from None
         if numbers:
-            self._at = end
+            self._index = end
         return numbers
 
-    def _spend(self, size: int) -> None:
+    def _count_memory(self, size: int) -> None:
         self._bytes += size
         if self._bytes > _MAX_ENTRY_BYTES:
             raise JsonError(self.line, _TOO_LARGE)

@@ -1,4 +1,4 @@
-"""Takes away what terminals, CI services and launchers add to a program's lines."""
+"""Removes what terminals, CI services and launchers add to a program's lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,21 +8,21 @@ from benchyard.formats.spool import Spool, SpoolFile
 
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\(B)")
 _CLOCK = r"\d\d:\d\d:\d\d(?:\.\d{1,9})?"
-_STAMP = re.compile(
+_TIMESTAMP = re.compile(
     rf"^(?:\d{{4}}-\d\d-\d\dT{_CLOCK}Z"  # GitHub and Azure.
     rf"|\[(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}Z?\]:?|{_CLOCK}"  # Jenkins and TeamCity.
     r"|#\d{1,4} \d{1,6}\.\d{1,3}) ",  # docker build.
     re.M,
 )
-# `gh run view --log` puts the job and the step before the stamp.
+# `gh run view --log` puts the job and the step before the timestamp.
 _STEP = re.compile(
     rf"^[^\t\n]{{1,200}}+\t[^\t\n]{{1,200}}+\t\ufeff?(?=[\d-]{{10}}T{_CLOCK}Z )", re.M
 )
-# A rank, as srun and mpirun write it, or the mark of a quotation.
+# A line's label is its MPI rank, as srun and mpirun write it, or a mark of quotation (> or #).
 _LABEL = re.compile(
     r" {0,4}(\d{1,5}):(?: |$)|\[\d{1,5},(\d{1,5})\]<std(?:out|err)>:|[>#](?: |$)", re.M
 )
-# One by itself may be part of a name, such as "01: parse".
+# A single label may be part of a name, such as "01: parse", so it takes two lines in a row.
 _TWO_LABELS = re.compile(rf"\n(?:{_LABEL.pattern})[^\n]*+\n++(?:{_LABEL.pattern})", re.M)
 _LEADING_LABEL = re.compile(f"^(?:{_LABEL.pattern})", re.M)
 _MAX_HELD_BYTES = 20_000_000
@@ -32,10 +32,10 @@ def without_colours(text: str) -> str:
     return _ESCAPE_CODE.sub("", text)
 
 
-def without_stamps(blocks: Iterable[str]) -> Iterator[str]:
+def without_timestamps(blocks: Iterable[str]) -> Iterator[str]:
     for lead, block in _with_leads(blocks):
         text = without_colours(lead + block)
-        yield _STAMP.sub("", _STEP.sub("", text) if "\t" in text else text)[len(lead) :]
+        yield _TIMESTAMP.sub("", _STEP.sub("", text) if "\t" in text else text)[len(lead) :]
 
 
 def has_labels(block: str) -> bool:
@@ -55,15 +55,15 @@ def without_labels(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _with_leads(blocks: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each block, after a tab if it continues a line: no prefix starts with a tab."""
+    """Pairs each block with a tab if it continues a line. The tab stops prefixes from matching."""
     lead = ""
     for block in blocks:
         yield lead, block
         lead = "" if block.endswith("\n") else "\t"
 
 
-def in_order_of_ranks(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Ranks write at the same time, so this puts each one's numbered lines together again."""
+def grouped_by_rank(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Ranks write at the same time, so this puts each rank's lines together again."""
     labelled = ((number, line, _LABEL.match(line)) for number, line in lines)
     file = SpoolFile()
     for is_plain, stretch in groupby(labelled, key=lambda each: each[2] is None):

@@ -1,9 +1,10 @@
-"""Units and numbers as tools print them."""
+"""Reads numbers as tools print them, and as spreadsheets of any locale save them."""
 
 import csv
 import re
 
 from benchyard.core.errors import quote
+from benchyard.core.units import SECONDS_IN
 
 BYTE_UNIT = r"[kmgt]i?b(?:ytes?)?"
 
@@ -17,14 +18,17 @@ _WRITTEN_WITH = {
 }
 
 
-def no_time(unit: str) -> str:
+def seconds_in(unit: str) -> float:
+    """Raises ValueError, with the reason to skip the row, if this is no unit of time."""
+    if unit in SECONDS_IN:
+        return SECONDS_IN[unit]
     if "\ufffd" in unit:
-        return "the text is not UTF-8, which hides the unit; save it as UTF-8"
-    return f"it is measured in {quote(unit)}, which is no unit of time"
+        raise ValueError("the text is not UTF-8, which hides the unit; save it as UTF-8")
+    raise ValueError(f"it is measured in {quote(unit)}, which is no unit of time")
 
 
 def decimal_mark(text: str) -> str | None:
-    """The mark that this number shows, if it leaves no doubt: 1,234 does."""
+    """The number's decimal point or comma. None if it has none or is ambiguous, as 1,234 is."""
     if _AMBIGUOUS.fullmatch(text):
         return None
     text = _SPACES.sub("", text)
@@ -32,13 +36,13 @@ def decimal_mark(text: str) -> str | None:
     return last if text.count(last) == 1 and _WRITTEN_WITH[last].fullmatch(text) else None
 
 
-def mark_of_row(figures: list[str]) -> str | None:
-    """The decimal mark of a spreadsheet's row. None where that leaves its rate in doubt."""
+def decimal_mark_of_row(figures: list[str]) -> str | None:
+    """The decimal mark of a spreadsheet's row. None if its rate, the first, is ambiguous."""
     mark = next(filter(None, map(decimal_mark, reversed(figures))), None)
     return mark or (None if re.search(r"\d[.,]\d", figures[0]) else ".")
 
 
-def in_doubt(figure: str) -> str:
+def ambiguous_figure(figure: str) -> str:
     problem = f"nothing in the row shows whether {quote(figure)} has decimals"
     return f"{problem}; save it without thousands separators"
 
@@ -63,7 +67,7 @@ def read_numbers(cells: list[str], mark: str) -> list[float]:
 
 
 def read_number(text: str, mark: str = ".") -> float:
-    """With or without thousands separators. Raises ValueError."""
+    """Reads a number with or without thousands separators. Raises ValueError."""
     digits = _SPACES.sub("", text)
     if not _WRITTEN_WITH[mark].fullmatch(digits):
         raise ValueError(f"{quote(text)} is no number")

@@ -1,9 +1,9 @@
-"""What the user states about a file, for where the file is silent."""
+"""Import overrides: the hardware, date, backend and tags that the user gives for a file."""
 
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.moments import Moment
@@ -28,9 +28,7 @@ Date = Annotated[AwareDatetime, BeforeValidator(_read_date)]
 _PastDate = Annotated[Moment, BeforeValidator(_read_date)]
 
 
-class ImportOverrides(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class ImportOverrides(BaseModel, defer_build=True):
     hardware: Label | None = Field(None, description="For results whose file names none.")
     date: _PastDate | None = Field(None, description="For results whose file gives none.")
     backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")
@@ -46,7 +44,7 @@ def needs_date(parsed: ParsedFile) -> bool:
 
 
 def add_notes(parsed: ParsedFile, overrides: ImportOverrides) -> None:
-    """Say where the statement is not used, or does not suffice."""
+    """Adds notes on overrides that are not used, on a missing date and on invalid results."""
     contents = parsed.contents
     others = sorted(name for name in contents.hardware if name and name != overrides.hardware)
     if overrides.hardware and others:
@@ -62,7 +60,7 @@ def add_notes(parsed: ParsedFile, overrides: ImportOverrides) -> None:
 def batches_with_overrides(
     parsed: ParsedFile, overrides: ImportOverrides
 ) -> Iterator[list[Result]]:
-    """The records with what is stated. The file's own hardware and date stand."""
+    """The results with the overrides applied. The file's own hardware and date take priority."""
     hardware, date, backend = overrides.hardware, overrides.date, overrides.backend
     for batch in parsed.results.batches():
         for result in batch:

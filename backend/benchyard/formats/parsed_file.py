@@ -1,6 +1,7 @@
-"""A file's text as parsers see it, and the place where they put what they find."""
+"""A parser's input, `File`, and its output, `ParsedFile`."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,8 +24,8 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import BATCH_BYTES, Spool
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_EXPLAINED = 100
-MAX_HARDWARE = 1000  # Different names in one file.
+MAX_EXPLAINED = 100  # Of a file's notes, and of its skipped rows.
+MAX_HARDWARE = 1000  # The limit on different hardware names in one file.
 # The two formats whose results are not identified by their place in one file.
 CRITERION_FOLDER, EXPORT = "criterion-dir", "benchyard-jsonl"
 CUT_SHORT = "the row is cut short"
@@ -44,7 +45,7 @@ class Skip:
 
 
 def clean_text(text: object, limit: int = MAX_LABEL) -> str:
-    """A file's words, fit to store and to show."""
+    """Shortens text from a file and replaces its control characters, so that it can be stored."""
     words = str(text)[:limit]
     if not is_printable(words):
         words = "".join(each if is_printable(each) else " " for each in words)
@@ -52,7 +53,7 @@ def clean_text(text: object, limit: int = MAX_LABEL) -> str:
 
 
 def as_facts(pairs: Mapping[str, object]) -> dict[str, str | None]:
-    """Any pairs, within the limits of an environment."""
+    """Cleans the pairs, and keeps as many as a result's details or environment may hold."""
     known = (
         (clean_text(key), clean_text(value)) for key, value in pairs.items() if value is not None
     )
@@ -71,9 +72,9 @@ class File:
         refuse_oversized(self.name, len(upload.content))
         self._blocks: Spool[str] = Spool()
         self._has_labels = False
-        # The line after the last line break. If it has text, that may have been cut.
+        # The number of the line after the last line break. Any text on it may be cut short.
         self.unterminated_line = 1
-        for block in log_prefixes.without_stamps(text_blocks(upload.content)):
+        for block in log_prefixes.without_timestamps(text_blocks(upload.content)):
             self._blocks.append(block, BATCH_BYTES)
             self._has_labels = self._has_labels or log_prefixes.has_labels(block)
             self.unterminated_line += block.count("\n")
@@ -86,18 +87,18 @@ class File:
         """Whether a launcher labelled the lines of more than one MPI rank."""
         return self._has_labels and log_prefixes.has_several_ranks(self._blocks)
 
-    def whole_lines(self) -> Iterator[tuple[int, str]]:
+    def unstripped_lines(self) -> Iterator[tuple[int, str]]:
         numbered = enumerate(split_lines(self._blocks), 1)
-        return log_prefixes.in_order_of_ranks(numbered) if self._has_labels else numbered
+        return log_prefixes.grouped_by_rank(numbered) if self._has_labels else numbered
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered and stripped, without the empty ones."""
-        for number, line in self.whole_lines():
+        """The lines that are not empty, stripped and with their numbers."""
+        for number, line in self.unstripped_lines():
             if line := line.strip():
                 yield number, line
 
     def find(self, *texts: str) -> int | None:
-        """The first line that has one of these."""
+        """The number of the first line that contains one of the texts."""
         line = 1
         for block in self.blocks():
             if places := [place for text in texts if (place := block.find(text)) >= 0]:
@@ -106,11 +107,11 @@ class File:
         return None
 
     def line_of(self, word: str) -> int:
-        """Where a string of a JSON document first stands."""
+        """The number of the first line that contains the word as a JSON string."""
         return self.find(*{json.dumps(word, ensure_ascii=flag) for flag in (False, True)}) or 1
 
     def last_line(self) -> int:
-        """The last that is not empty, or 0."""
+        """The number of the last line that is not empty, or 0."""
         return max((number for number, _ in self.lines()), default=0)
 
     def error(self, line: int, message: str) -> BadInput:
@@ -119,17 +120,17 @@ class File:
 
 @dataclass
 class Contents:
-    """What a file's records state themselves. None stands for records that state nothing."""
+    """A summary of a file's results. None in `hardware` stands for results that name none."""
 
     hardware: set[str | None] = field(default_factory=set)
-    backends: set[str] = field(default_factory=set)  # The first MAX_HARDWARE.
+    backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
     dated_count: int = 0
     invalid_count: int = 0
 
 
 @dataclass
 class ParsedFile:
-    """What came of one file, or of one Criterion folder."""
+    """The results, skipped rows and notes of one file, or of one Criterion folder."""
 
     name: str
     uploads: list[Upload]
@@ -141,7 +142,7 @@ class ParsedFile:
     notes: list[str] = field(default_factory=list)
 
     def add(self, file: File, where: int | str, result: Result) -> None:
-        """`where` is a line, or in JSON a string to look for."""
+        """Adds or skips a result. `where` is its line, or in JSON a string on that line."""
         name, times = result.name, result.seconds
         figures = (times.min, times.median, times.mean, times.max, times.estimate)
         if "\ufffd" in name:
@@ -152,10 +153,10 @@ class ParsedFile:
         for figure in (result.value, *figures, result.bytes_per_second, result.flops_per_second):
             if figure is not None and not SMALLEST < figure < LARGEST:
                 return self.skip(file, where, f"{clean_text(name)}: {figure:g} is no measurement")
-        return self.keep(result)
+        return self.add_validated(result)
 
-    def keep(self, result: Result) -> None:
-        """For a record that is checked. A later change to it is lost."""
+    def add_validated(self, result: Result) -> None:
+        """Adds a result that has been validated. Later changes to it may be lost."""
         contents = self.contents
         contents.hardware.add(result.hardware)
         if len(contents.hardware) > MAX_HARDWARE:
@@ -178,6 +179,30 @@ class ParsedFile:
     def note(self, text: str) -> None:
         if len(self.notes) < MAX_EXPLAINED and text not in self.notes:
             self.notes.append(text)
+
+
+class LineParser(ABC):
+    """A parser that reads a log line by line, and remembers the lines before."""
+
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        self.file, self.parsed = file, parsed
+
+    @classmethod
+    def parse(cls, file: File, parsed: ParsedFile) -> None:
+        parser = cls(file, parsed)
+        for number, line in file.lines():
+            parser.read(number, line)
+        parser.finish()
+
+    @abstractmethod
+    def read(self, number: int, line: str) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Adds the results of the run that has just ended."""
+
+    def skip(self, line: int, reason: str) -> None:
+        self.parsed.skip(self.file, line, reason)
 
 
 def _line(file: File, where: int | str) -> int:

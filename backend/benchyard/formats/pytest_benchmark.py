@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from benchyard.core.results import (
     FIRST_ERROR,
@@ -14,19 +14,17 @@ from benchyard.core.results import (
     is_figure,
 )
 from benchyard.formats.dates import date_in_file
-from benchyard.formats.documents import benchmarks_of, documents, explain, member
+from benchyard.formats.documents import benchmarks_of, describe_error, documents, value_at
 from benchyard.formats.duplicate_names import Occurrences
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts, clean_text
 
 SOURCE = "pytest-benchmark"
 SIGNATURES = ('"machine_info" ?:', '"hd15iqr" ?:', '"fullname" ?:')
-# Not `node`, which is a host name, nor `processor`, which is often only the architecture.
+# Left out are `node`, which is a host name, and `processor`, which is often only the architecture.
 _MACHINE = ("python_implementation", "python_version", "python_compiler", "system", "release")
 
 
-class _Stats(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _Stats(BaseModel, defer_build=True):
     min: float | None = None
     median: float
     mean: float | None = None
@@ -35,9 +33,7 @@ class _Stats(BaseModel):
     data: Annotated[list[float], FIRST_ERROR] = []
 
 
-class _Benchmark(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class _Benchmark(BaseModel, defer_build=True):
     name: str
     fullname: str = ""
     stats: _Stats
@@ -45,23 +41,23 @@ class _Benchmark(BaseModel):
 
 def parse(file: File, parsed: ParsedFile) -> None:
     for _, document in documents(file):
-        cpu = member(document, "machine_info", "cpu")
-        hardware = clean_text(member(cpu, "brand_raw") or member(cpu, "brand") or "")
+        cpu = value_at(document, "machine_info", "cpu")
+        hardware = clean_text(value_at(cpu, "brand_raw") or value_at(cpu, "brand") or "")
         if hardware.lower() == "unknown":  # What it writes where it could not ask the CPU.
             hardware = ""
         date = date_in_file(parsed, document.get("datetime"))
         environment = as_facts(
-            {key: member(document, "machine_info", key) for key in _MACHINE}
-            | {SOURCE: document.get("version"), "commit": member(document, "commit_info", "id")}
+            {key: value_at(document, "machine_info", key) for key in _MACHINE}
+            | {SOURCE: document.get("version"), "commit": value_at(document, "commit_info", "id")}
         )
         occurrences = Occurrences(parsed)
         for row in benchmarks_of(document):
-            where = str(member(row, "fullname") or member(row, "name") or "benchmarks")
-            occurrence = occurrences.count(where, str(member(row, "name")))
+            where = str(value_at(row, "fullname") or value_at(row, "name") or "benchmarks")
+            occurrence = occurrences.count(where, str(value_at(row, "name")))
             try:
-                result = _result(_Benchmark.model_validate(row), member(row, "group"))
+                result = _result(_Benchmark.model_validate(row), value_at(row, "group"))
             except ValidationError as error:
-                parsed.skip(file, where, f"{where}: {explain(error)}")
+                parsed.skip(file, where, f"{where}: {describe_error(error)}")
                 continue
             result.params |= occurrence
             result.hardware = " ".join(hardware.split()) or None

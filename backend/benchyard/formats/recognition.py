@@ -32,13 +32,13 @@ from benchyard.formats.parsed_file import (
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import SpoolFile
 
-_KNOWN = (
+_KNOWN_FORMATS = (
     "BabelStream, STREAM, Google Benchmark's JSON and console output, Criterion, "
     "pytest-benchmark's JSON and Benchyard's JSON Lines"
 )
-_UNLIKE_JSON = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
-_OVERLAP = 1000  # A signature may span two blocks.
-_MAX_REMARKS = 10_000  # For all files of a request together.
+_NON_JSON_LINE = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
+_OVERLAP = 1000  # Characters shared by neighbouring blocks, since a signature may span two.
+_MAX_REMARKS = 10_000  # The limit on notes and skipped rows for all files of a request.
 _OTHER_CSV = {
     "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
@@ -50,14 +50,14 @@ class Format(NamedTuple):
     # Patterns in lower case. Each starts with plain text, for which `re` searches far faster.
     signatures: tuple[str, ...]
     parse: Callable[[File, ParsedFile], None]
-    replaces: str = ""  # The tool's console output, which would give the same results again.
+    replaces: str = ""  # The tool's console format, which would yield the same results again.
 
     def fits(self, lowered: str) -> bool:
         return any(re.search(signature, lowered) for signature in self.signatures)
 
 
 _EXPORT = Format(EXPORT, json_lines.SIGNATURES, json_lines.parse)
-# The first that fits reads the file's JSON.
+# Only the first of these formats that fits is used.
 _JSON_FORMATS = [
     Format(
         "cargo-criterion-json",
@@ -68,12 +68,12 @@ _JSON_FORMATS = [
     Format("pytest-benchmark", pytest_benchmark.SIGNATURES, pytest_benchmark.parse),
     Format("gbench-json", gbench_json.SIGNATURES, gbench_json.parse, "gbench-console"),
 ]
-# All that fit read it, since one job script may run several tools.
+# Every one of these that fits is used, since one job script may run several tools.
 _TEXT_FORMATS = [
-    Format("babelstream-text", babelstream.SIGNATURES, babelstream.parse),
+    Format("babelstream-text", babelstream.SIGNATURES, babelstream.Parser.parse),
     Format("babelstream-csv", babelstream_csv.SIGNATURES, babelstream_csv.parse),
-    Format("stream", mccalpin.SIGNATURES, mccalpin.parse),
-    Format("gbench-console", gbench_console.SIGNATURES, gbench_console.parse),
+    Format("stream", mccalpin.SIGNATURES, mccalpin.Parser.parse),
+    Format("gbench-console", gbench_console.SIGNATURES, gbench_console.Parser.parse),
     Format("criterion-console", criterion_console.SIGNATURES, criterion_console.parse),
     Format("criterion-bencher", criterion_bencher.SIGNATURES, criterion_bencher.parse),
 ]
@@ -81,7 +81,7 @@ _TEXT_FORMATS = [
 
 def formats_of(file: File) -> list[Format]:
     fitting: set[Format] = set()
-    has_words, tail = False, "\n"
+    has_text, tail = False, "\n"
     for block in file.blocks():
         lowered = tail + block.lower()
         tail = lowered[-_OVERLAP:]
@@ -91,12 +91,12 @@ def formats_of(file: File) -> list[Format]:
             [each for each in _JSON_FORMATS if each not in fitting and each.fits(lowered)]
         )
         # Text formats are not looked for in a block that is JSON and nothing else.
-        is_text = bool(_UNLIKE_JSON.search(lowered))
-        has_words |= is_text
+        is_text = bool(_NON_JSON_LINE.search(lowered))
+        has_text |= is_text
         if is_text or fitting.isdisjoint(_JSON_FORMATS):
             fitting.update([f for f in _TEXT_FORMATS if f not in fitting and f.fits(lowered)])
     found = [each for each in _JSON_FORMATS if each in fitting][:1]
-    if found and not has_words:
+    if found and not has_text:
         return found
     replaced = [each.replaces for each in found]
     return found + [each for each in _TEXT_FORMATS if each in fitting and each.name not in replaced]
@@ -106,12 +106,12 @@ def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
     file = File(upload)
     formats = formats_of(file)
     parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file))
-    fruitful = []
+    formats_with_results = []
     for each in formats:
         before = len(parsed.results)
         each.parse(file, parsed)
-        fruitful += [each.name] * (len(parsed.results) > before)
-    parsed.format = "+".join(fruitful)
+        formats_with_results += [each.name] * (len(parsed.results) > before)
+    parsed.format = "+".join(formats_with_results)
     if not parsed.results and not parsed.skipped:
         for header, advice in _OTHER_CSV.items():
             if line := file.find(header):
@@ -130,7 +130,7 @@ def _why_unknown(file: File) -> str:
         return "Criterion needs benchmark.json and estimates.json together; import their folder"
     if file.find("\0"):
         return "unknown format: it is binary, or UTF-16 without a byte-order mark; save it as UTF-8"
-    return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN}"
+    return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN_FORMATS}"
 
 
 def _with_results(parsed: ParsedFile) -> ParsedFile:
@@ -145,7 +145,7 @@ def _with_results(parsed: ParsedFile) -> ParsedFile:
 def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str]]:
     """The folders that hold a benchmark's latest results, and the paths of their files.
 
-    `base` and named baselines beside `new` are copies of earlier runs, with no date to tell.
+    `base` and named baselines beside `new` are left out: they are undated copies of earlier runs.
     """
     folders: dict[PurePosixPath, dict[str, str]] = defaultdict(dict)
     for name in names:
@@ -160,7 +160,7 @@ def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str
 
 
 def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
-    """One reading for each file, and one for all of Criterion's folders together."""
+    """Parses each file by itself, but all of Criterion's folders together as one."""
     parsed_files = []
     max_remarks = max(2, _MAX_REMARKS // max(1, len(uploads)))
     for parsed in _read_each(uploads):
@@ -193,6 +193,6 @@ def is_known(upload: Upload) -> bool:
 
 
 def _common_folder(folders: list[PurePosixPath]) -> str:
-    lineages = zip(*(folder.parts for folder in folders), strict=False)
-    shared = takewhile(lambda parts: len(set(parts)) == 1, lineages)
+    levels = zip(*(folder.parts for folder in folders), strict=False)
+    shared = takewhile(lambda parts: len(set(parts)) == 1, levels)
     return clean_text(PurePosixPath(*(parts[0] for parts in shared))).strip(".") or "criterion"

@@ -1,4 +1,4 @@
-"""What an import answers, from the server or in a dry run."""
+"""The reply to an import, from the server or from a dry run."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Spools records by columns, which takes half the time: most fields are equal in a whole file."""
+"""Spools results by columns. That halves the time, since most fields are constant in a file."""
 
 from dataclasses import fields
 from operator import attrgetter
@@ -15,7 +15,7 @@ _values_of = attrgetter(*_FIELDS)
 
 
 class ResultSpool(Spool[Result]):
-    """Records may come back sharing a dictionary, so replace a field rather than edit it."""
+    """Results that are read back may share a dictionary, so replace a field and never edit it."""
 
     def _pack(self, batch: list[Result]) -> Any:
         columns = zip(*map(_values_of, batch), strict=True)
@@ -29,7 +29,7 @@ class ResultSpool(Spool[Result]):
 
 
 def _is_constant(column: tuple[Any, ...]) -> bool:
-    """Filled dictionaries are not compared, since {"n": 1} equals {"n": True}."""
+    """Dictionaries with entries are not compared, since {"n": 1} equals {"n": True}."""
     first = column[0]
     if first and isinstance(first, dict):
         return False

@@ -32,7 +32,7 @@ class SpoolFile:
 
 
 class Spool(Generic[T]):
-    """Each reading gives new copies of the items, so changes to them are not kept."""
+    """Each iteration yields new copies of the items, so changes to them are not kept."""
 
     def __init__(self, file: SpoolFile | None = None) -> None:
         self._file = file or SpoolFile()

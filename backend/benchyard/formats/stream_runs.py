@@ -1,4 +1,4 @@
-"""What BabelStream and McCalpin's STREAM share: a run's facts, and how its rows become records."""
+"""What BabelStream and McCalpin's STREAM share: a run's facts, and how its rows become results."""
 
 import math
 import re
@@ -9,13 +9,14 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.measurements import Flag
 from benchyard.core.precisions import PRECISIONS
 from benchyard.core.results import LARGEST, Result, Times, failed_check
+from benchyard.core.units import BINARY
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.parsed_file import File, ParsedFile, clean_text
 
 # Files seldom name the caches. Both tools' default sizes lie above this, and arrays below it fit
 # the caches of many servers.
 SMALLEST_MEMORY_ARRAY = 75_000_000
-# An MPI rank has at least a core, whose share of the caches holds much of arrays below this.
+# An MPI rank has at least one core, whose share of the caches holds much of a smaller array.
 _SMALLEST_MEMORY_ARRAY_OF_RANK = 8_000_000
 KERNEL_NAMES = {name: name for name in KERNELS} | {
     "scale": "mul",
@@ -29,9 +30,9 @@ DTYPES = {PRECISIONS[name].item_bytes: name for name in ("float32", "float64")}
 _ARRAYS_MOVED = {name: len(kernel.reads + kernel.writes) for name, kernel in KERNELS.items()}
 _ARRAYS_HELD = {name: len(kernel.arrays) for name, kernel in KERNELS.items()}
 _FAILED = "(?:validation failed|failed validation)"
-# Not a script's own message, such as "token validation failed".
+# This does not match a script's own message, such as "token validation failed".
 FAILURE = re.compile(rf"{_FAILED} (?:on|of) (\w+)|^\W{{0,9}}(?:error\W{{1,9}})?{_FAILED}", re.I)
-LSCPU_CACHE = re.compile(r"L3(?: cache)?: ++(\d{1,7}(?:\.\d{1,3})?) ?([KMG])")
+_LSCPU_CACHE = re.compile(r"L3(?: cache)?: ++(\d{1,7}(?:\.\d{1,3})?) ?([KMG])")
 
 
 class Row(NamedTuple):
@@ -42,8 +43,8 @@ class Row(NamedTuple):
 
 
 @dataclass(slots=True)
-class Facts:
-    """What the lines around a table say. None is not stated."""
+class RunFacts:
+    """What the lines around a table say about its run. None means that they do not say."""
 
     source: str
     backend: str = ""
@@ -53,7 +54,7 @@ class Facts:
     item_bytes: int | None = None
     elements: int | None = None
     threads: int | None = None
-    ranks: int = 1  # Of MPI. `elements` counts those of all ranks.
+    ranks: int = 1  # The number of MPI ranks. `elements` counts those of all ranks.
     is_one_of_several_ranks: bool = False
     repeats: int | None = None
     cache_bytes: float = 0
@@ -63,9 +64,9 @@ class Facts:
 
 
 class Run:
-    """Turns the rows of runs with these facts into records."""
+    """Turns the rows of runs with these facts into results."""
 
-    def __init__(self, file: File, parsed: ParsedFile, facts: Facts) -> None:
+    def __init__(self, file: File, parsed: ParsedFile, facts: RunFacts) -> None:
         self._file, self._parsed, self._facts = file, parsed, facts
         item_bytes = facts.item_bytes or 8
         self._array_bytes = (facts.elements or 0) * item_bytes
@@ -124,7 +125,13 @@ class Run:
         return size < self._smallest_array or size * _ARRAYS_HELD[row.name] < 4 * self._cache_bytes
 
 
-def is_cut_label(file: File, number: int, line: str) -> bool:
+def lscpu_cache_bytes(line: str) -> float | None:
+    """The size of the L3 cache, if this is the line of `lscpu` that gives it."""
+    found = _LSCPU_CACHE.match(line)
+    return float(found[1]) * BINARY[found[2]] if found else None
+
+
+def is_cut_kernel_name(file: File, number: int, line: str) -> bool:
     """Whether the file ends within a kernel's name."""
     return number == file.unterminated_line and any(
         name.startswith(line.lower()) for name in KERNEL_NAMES
@@ -147,11 +154,11 @@ def _problem(kernel: str, failures: list[str]) -> str | None:
     return next((clean_text(f) for f in failures if kernel == "dot" or not _is_about_sum(f)), None)
 
 
-def elements_of(size: str, unit_bytes: float, bytes_an_element: int) -> int | None:
-    """From a rounded size. Most runs use a power of two, so one that fits the rounding wins."""
-    elements = float(size) * unit_bytes / bytes_an_element
+def elements_of(size: str, unit_bytes: float, item_bytes: int) -> int | None:
+    """The length of an array from its rounded size. Prefers a power of two, as most runs use."""
+    elements = float(size) * unit_bytes / item_bytes
     if not 1 <= elements < 2**48:
         return None
-    rounding = 0.5 * 10.0 ** -len(size.partition(".")[2]) * unit_bytes / bytes_an_element
+    rounding = 0.5 * 10.0 ** -len(size.partition(".")[2]) * unit_bytes / item_bytes
     power = 2 ** round(math.log2(elements))
     return int(power) if abs(power - elements) <= rounding else round(elements)

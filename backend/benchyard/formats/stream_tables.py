@@ -4,14 +4,22 @@ The heading gives the units and the order of the times, which differ between too
 """
 
 import re
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Self
 
 from benchyard.core.results import Times
 from benchyard.core.units import SECONDS_IN, bytes_in
-from benchyard.formats.numbers import BYTE_UNIT, in_doubt, mark_of_row, read_numbers, split_cells
-from benchyard.formats.parsed_file import CUT_SHORT, TOO_MANY_CELLS, File, ParsedFile
-from benchyard.formats.stream_runs import KERNEL_NAMES, Row, is_cut_label
+from benchyard.formats.memory_limits import MAX_ROWS
+from benchyard.formats.numbers import (
+    BYTE_UNIT,
+    ambiguous_figure,
+    decimal_mark_of_row,
+    read_numbers,
+    split_cells,
+)
+from benchyard.formats.parsed_file import CUT_SHORT, TOO_MANY_CELLS, File, LineParser, ParsedFile
+from benchyard.formats.stream_runs import KERNEL_NAMES, Row, Run, RunFacts, is_cut_kernel_name
 
 _RATE = rf"Function\b[^\n/]{{1,60}}?\b({BYTE_UNIT})/s(?:ec)?\b[^\w\n]{{1,40}}"
 # BabelStream puts the shortest time first, and STREAM the average.
@@ -26,10 +34,8 @@ _CELL = re.compile(r"[^\s;|\"]+")
 _SPACED_CELL = re.compile(r"\d{1,3}(?:[ \u202f]\d{3}){1,3}(?:[.,]\d++)?\t")
 # Rates of ten million and more fill their column and touch the next.
 _TOUCHING = re.compile(r"\d{8,12}\.\d{3}(?=\d{1,4}\.\d{5}\s)")
-
 # Fortran fills a column with stars where the number does not fit, so it may touch its neighbours.
 _STARS = re.compile(r"\*{4,}+")
-_RATE_OVERFLOWED = "Fortran printed stars, because the rate was too wide for its column"
 
 
 @dataclass
@@ -38,8 +44,8 @@ class Heading:
 
     unit_bytes: float
     times: list[tuple[str | None, float]]  # Each column's statistic and its unit in seconds.
-    delimiter: str | None  # Where the table went through a spreadsheet.
-    # Those of the first and the latest row, even if these were skipped.
+    delimiter: str | None  # Set if the table was saved by a spreadsheet.
+    # The kernels of the first and the latest row, even if those rows were skipped.
     first_kernel: str = ""
     last_kernel: str = ""
     last_line: int = 0
@@ -55,63 +61,50 @@ class Heading:
         delimiter = next((each for each in ";," if each in rest), None)
         return cls(bytes_in(found[1]) or 1, times, delimiter)
 
-    def row(self, file: File, parsed: ParsedFile, number: int, line: str) -> Row | None:
-        """None for any other line, and for a row that is skipped."""
-        found = _ROW.fullmatch(line)
-        if not found:
+    def row(self, file: File, number: int, line: str) -> Row | None:
+        """Returns None if the line is no row. Raises ValueError for a row that must be skipped."""
+        if not (found := _ROW.fullmatch(line)):
             return None
-        name = KERNEL_NAMES.get(found[1].lower())
-        cells = self._cells(line, found[2] or "")
-        if name and self.delimiter == "," and len(cells) > len(self.times) + 1:
-            parsed.skip(file, number, f"{name}: {TOO_MANY_CELLS}")
+        cells, width = self._cells(line, found[2] or ""), len(self.times) + 1
+        if not (name := KERNEL_NAMES.get(found[1].lower())):
+            if len(cells) >= width and all(map(_DECIMAL.fullmatch, cells[:width])):
+                raise ValueError(f"Benchyard has no kernel like {found[1]}")
+            if is_cut_kernel_name(file, number, line):
+                raise ValueError(CUT_SHORT)
             return None
-        cells = cells[: len(self.times) + 1]
-        is_whole = len(cells) > len(self.times)
-        if name is None:
-            if is_whole and all(map(_DECIMAL.fullmatch, cells)):
-                parsed.skip(file, number, f"Benchyard has no kernel like {found[1]}")
-            elif is_cut_label(file, number, line):
-                parsed.skip(file, number, CUT_SHORT)
-            return None
+        if self.delimiter == "," and len(cells) > width:
+            raise ValueError(f"{name}: {TOO_MANY_CELLS}")
         if cells and _WORD.fullmatch(cells[0]):
             return None  # A script's message, such as "Copy done".
-        self.first_kernel, self.last_kernel, self.last_line = (
-            self.first_kernel or name,
-            name,
-            number,
-        )
-        is_open = number == file.unterminated_line and not self.delimiter
-        if not is_whole or (is_open and _lost_digits(cells)):
-            parsed.skip(file, number, f"{name}: {CUT_SHORT}")
-            return None
+        self.first_kernel = self.first_kernel or name
+        self.last_kernel, self.last_line = name, number
+        try:
+            return Row(number, name, *self._figures(file, number, line, cells[:width]))
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+
+    def _figures(self, file: File, number: int, line: str, cells: list[str]) -> tuple[float, Times]:
+        may_be_cut = number == file.unterminated_line and not self.delimiter
+        if len(cells) <= len(self.times) or (may_be_cut and _lost_digits(cells)):
+            raise ValueError(CUT_SHORT)
         if _is_overflow(cells[0]):
-            parsed.skip(file, number, f"{name}: {_RATE_OVERFLOWED}")
-            return None
+            raise ValueError("Fortran printed stars, because the rate was too wide for its column")
         cells = ["0" if _is_overflow(cell) else cell for cell in cells]
         is_as_printed = self.delimiter != ";" and not ("," in line and "," in "".join(cells))
-        mark = "." if is_as_printed else mark_of_row(cells)
+        mark = "." if is_as_printed else decimal_mark_of_row(cells)
         if mark is None:
-            raise file.error(number, in_doubt(cells[0]))
-        try:
-            rate, *times = read_numbers(cells, mark)
-        except ValueError as error:
-            parsed.skip(file, number, f"{name}: {error}")
-            return None
+            raise file.error(number, ambiguous_figure(cells[0]))
+        rate, *times = read_numbers(cells, mark)
         # A time that was rounded to zero is unknown.
         seconds = {
             statistic: time * unit or None
             for (statistic, unit), time in zip(self.times, times, strict=True)
             if statistic
         }
-        return Row(number, name, rate * self.unit_bytes, Times(**seconds))
-
-    def report_unfinished(self, file: File, parsed: ParsedFile) -> None:
-        """A run may choose one kernel; one that has several goes at least as far as triad."""
-        if self.first_kernel == "copy" and self.last_kernel in ("mul", "add"):
-            parsed.skip(file, self.last_line, f"the table is cut short after {self.last_kernel}")
+        return rate * self.unit_bytes, Times(**seconds)
 
     def _cells(self, line: str, figures: str) -> list[str]:
-        """Those after the label. A spreadsheet's may be empty, or have spaces between thousands."""
+        """The cells after the name. A spreadsheet's may be empty, or group digits with spaces."""
         delimiter = "\t" if _SPACED_CELL.match(figures) else self.delimiter
         if delimiter and delimiter in line:
             return split_cells(line.strip(delimiter), delimiter)[1:]
@@ -120,6 +113,46 @@ class Heading:
         if touching := _TOUCHING.match(figures):
             figures = f"{touching[0]} {figures[touching.end() :]}"
         return _CELL.findall(figures)
+
+
+class TableParser(LineParser):
+    """Holds the rows of a log's current table until its run's validation has been read."""
+
+    def __init__(self, file: File, parsed: ParsedFile) -> None:
+        super().__init__(file, parsed)
+        self.heading: Heading | None = None
+        self.rows: list[Row] = []
+        self.failures: list[str] = []  # The messages of the run's validation.
+        self.preamble: dict[str, str] = {}  # What the lines before the table say.
+
+    @abstractmethod
+    def table_facts(self) -> RunFacts: ...
+
+    def read_row(self, number: int, line: str) -> bool:
+        """Whether the line is a usable row of the current table."""
+        try:
+            row = self.heading and self.heading.row(self.file, number, line)
+        except ValueError as error:
+            self.skip(number, str(error))
+            return False
+        if row:
+            if len(self.rows) >= MAX_ROWS:
+                self.add_rows()
+            self.rows.append(row)
+        return bool(row)
+
+    def end_table(self) -> None:
+        heading, self.heading = self.heading, None
+        # A run may choose one kernel, but a run of several goes at least as far as triad.
+        if heading and heading.first_kernel == "copy" and heading.last_kernel in ("mul", "add"):
+            self.skip(heading.last_line, f"the table is cut short after {heading.last_kernel}")
+
+    def add_rows(self) -> None:
+        if self.rows:
+            run = Run(self.file, self.parsed, self.table_facts())
+            for row in self.rows:
+                run.add(row, self.failures)
+        self.rows = []
 
 
 def _lost_digits(cells: list[str]) -> bool:
