@@ -10,7 +10,7 @@ from benchmarks import shapes
 from benchmarks.gpu.timing import TIMED, Comparison, Timer, case_label, ratio
 from benchyard.core.cases import Case
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.units import format_metric, format_seconds
+from benchyard.core.units import format_metric, format_seconds, unit_of
 from benchyard_worker.kernels.checks import worst_of
 
 TARGETS = {
@@ -88,13 +88,13 @@ def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[s
 
     def figure(name: str) -> str:
         metric, seconds = case.workload.metric, median(times[name])
-        if metric == "seconds" or (workload == "rnn" and name != timed):
+        if unit_of(metric).is_time or (workload == "rnn" and name != timed):
             return format_seconds(seconds)
         return format_metric(metric, getattr(work[name], metric) / seconds)
 
     ratios = {peer: ratio(times[peer], times[timed]) for peer in peers}
     parts = [case_label(workload, params), format_seconds(median(times[timed]))]
-    parts += [figure(timed)] * (case.workload.metric != "seconds")
+    parts += [figure(timed)] * (not unit_of(case.workload.metric).is_time)
     parts += [f"{value:.2f}× {peer}" for peer, value in ratios.items()]
     parts += [f"{name} {figure(name)}" for name in work if name != timed]
     parts += filter(None, [benchmark.details(timed).get("time loops"), details.get("GPU clock")])

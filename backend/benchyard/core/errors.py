@@ -19,12 +19,12 @@ class Conflict(UserError):
     pass
 
 
-class Held(UserError):
-    """By another, who may or may not be alive."""
+class Locked(UserError):
+    """Another worker holds the node, and may or may not still be alive."""
 
 
-class TooMuch(UserError):
-    """A limit on waiting work is reached; the same request may succeed later."""
+class QueueFull(UserError):
+    """Too many jobs are waiting; the same request may succeed later."""
 
 
 class Busy(UserError):
@@ -65,18 +65,18 @@ class BadInput(UserError):
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """A quota or a limit on a file's size counts too."""
+    """A quota or a limit on a file's size counts as a full disk too."""
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def quote(value: object, limit: int = 60) -> str:
-    """A user's value as it may appear in a message: escaped and short."""
+    """Escapes and shortens a user's value for use in a message."""
     text = repr(value)
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def as_bad_input(items: Sequence[Any], skip: int = 0) -> BadInput:
-    """From pydantic's errors. `skip` drops the leading "body" or "query" of their locations."""
+    """Converts pydantic's errors. `skip` drops a leading "body" or "query" from their paths."""
     problems = []
     for item in items[:MOST_PROBLEMS]:
         path = ".".join(map(str, item["loc"][skip:]))

@@ -1,16 +1,16 @@
-"""Short labels for things that are much alike."""
+"""Short labels for similar things, such as the lines of one chart."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
 class Labels(NamedTuple):
-    shared: str
-    own: list[str]
+    shared: str  # The words that all of them have.
+    own: list[str]  # The remaining words of each.
 
 
 def tell_apart(described: Mapping[str, Sequence[str]]) -> Labels:
-    """From each thing's unique name to its words. The name is added where words do not suffice."""
+    """`described` maps unique names to words. The name is added where the words are not unique."""
     first, *others = described.values()
     shared = [word for word in first if all(word in words for words in others)]
     labels = [" ".join(w for w in words if w not in shared) for words in described.values()]

@@ -17,11 +17,12 @@ Environment = Annotated[dict[Label, Label | None], Field(max_length=64)]
 
 
 class Probed(BaseModel):
-    """Facts read from a machine. A probe that failed leaves None: unknown, and never a change."""
+    """Facts read from a machine. A failed probe leaves None, which never counts as a change."""
 
     model_config = ConfigDict(frozen=True)
 
     def filled_from(self, earlier: Self) -> Self:
+        """These facts, with the unknown ones taken from an earlier probe."""
         return earlier.model_copy(update=self.model_dump(exclude_none=True))
 
     def contradicts(self, earlier: Self) -> bool:
@@ -29,7 +30,7 @@ class Probed(BaseModel):
 
 
 class Hardware(Probed):
-    """A class of nodes' CPUs, or of GPUs."""
+    """What makes a hardware class: a node's CPUs, or a GPU's model."""
 
     architecture: Label | None = None
     cpu_model: Label | None = None
@@ -62,7 +63,7 @@ class Capacity(Probed):
     last_level_cache_bytes: Size | None = None
     level1_cache_bytes: Size | None = None
     level2_cache_bytes: Size | None = None
-    blas_threads: Count | None = None  # The most that numpy's BLAS runs, however many are asked.
+    blas_threads: Count | None = None  # The most threads that numpy's BLAS can run.
 
     @property
     def cache_bytes(self) -> int:
@@ -70,7 +71,7 @@ class Capacity(Probed):
 
 
 def total_cache_bytes(last_level: int | None, level2: int | None) -> int:
-    """All that the caches can hold. L2 counts, because server CPUs do not repeat it in L3."""
+    """The caches' total size. L2 is added, because the L3 of server CPUs does not duplicate it."""
     has_no_l3 = last_level == level2  # The last level that was reported is the L2 itself.
     level3 = UNREPORTED_L3_BYTES if last_level is None or has_no_l3 else last_level
     return (level2 or 0) + level3
@@ -80,7 +81,7 @@ SMALLEST_NODE = Capacity(threads=1, memory_bytes=1, last_level_cache_bytes=1)
 
 
 class Gpu(Probed):
-    """One card of a node."""
+    """One GPU of a node."""
 
     name: Annotated[str, Field(pattern=r"^gpu[0-9]{1,4}$")]  # By NVML's index, as in nvidia-smi.
     uuid: Label
@@ -92,7 +93,7 @@ class Gpu(Probed):
 
     @property
     def capacity(self) -> Capacity:
-        """One thread of the host drives the card."""
+        """One thread of the host drives the GPU."""
         return Capacity(
             threads=1, memory_bytes=self.memory_bytes, last_level_cache_bytes=self.l2_cache_bytes
         )

@@ -1,4 +1,4 @@
-"""Which dates a measurement can have."""
+"""The current time, and the range of dates that a measurement can have."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
@@ -8,11 +8,11 @@ from pydantic import AfterValidator, AwareDatetime
 # 1 January 1970 in any time zone is later than this.
 EARLIEST = datetime(1969, 12, 31, tzinfo=UTC)
 # A time without a zone is read as UTC, so a fresh log from East Asia lies some hours ahead.
-MOST_AHEAD = timedelta(days=1)
+_MAX_AHEAD = timedelta(days=1)
 
 
 def is_plausible(moment: datetime) -> bool:
-    return EARLIEST <= moment <= datetime.now(UTC) + MOST_AHEAD
+    return EARLIEST <= moment <= datetime.now(UTC) + _MAX_AHEAD
 
 
 def plausible_moment(moment: datetime) -> datetime:

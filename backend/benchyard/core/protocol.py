@@ -13,9 +13,9 @@ from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Outcome
 from benchyard.core.text import Label, Word
 
-# Raise this when a worker and a server from either side of a change cannot work together.
+# Raise this with any change after which an old worker and a new server cannot work together.
 PROTOCOL = 2
-# Names the running worker, so that a copy of a node's folder cannot pass for the node.
+# Identifies the running worker, so that a copy of a node's folder cannot act as the node.
 HOLDER_HEADER = "Benchyard-Holder"
 MAX_LABELS = 32
 ITS_TURN = "Waiting for its turn: a machine runs one job, or one `benchyard bench`, at a time."
@@ -39,13 +39,13 @@ class NodeProfile(BaseModel):
         {}, max_length=200, description="For each added workload, its package and version."
     )
     gpus: Annotated[list[Gpu], Field(max_length=64)] | None = Field(
-        [], description="Null if the probe failed: the node then keeps those that it had."
+        [], description="Null if the probe failed. The node then keeps the GPUs that it had."
     )
 
     @model_validator(mode="before")
     @classmethod
     def _check_protocol(cls, fields: object) -> object:
-        """Before the other fields, which another protocol may have changed."""
+        """This is checked before the other fields, which another protocol may have changed."""
         if isinstance(fields, dict) and fields.get("protocol", PROTOCOL) != PROTOCOL:
             raise Conflict(
                 f"This worker (Benchyard {quote(fields.get('version'))}) speaks protocol "
@@ -58,7 +58,7 @@ class NodeProfile(BaseModel):
 class JoinRequest(BaseModel):
     key: Label = Field(min_length=32)
     profile: NodeProfile
-    labels: list[Word] = Field([], max_length=MAX_LABELS, description="For a node that is new.")
+    labels: list[Word] = Field([], max_length=MAX_LABELS, description="Used only for a new node.")
 
 
 class Joined(BaseModel):
@@ -68,14 +68,14 @@ class Joined(BaseModel):
 
 class Registered(BaseModel):
     lease_seconds: float
-    has_work: bool = Field(False, description="A job waits for it, whether or not it was woken.")
+    has_work: bool = Field(False, description="Whether a job is waiting for this node.")
     broker_url: str | None = Field(
-        None, repr=False, description="Where the server wakes this node, with its own login."
+        None, repr=False, description="The broker that wakes this node, with the node's login."
     )
 
 
 class CaseSpec(BaseModel):
-    """A case in transit."""
+    """A case as it is sent to a worker, or to a measuring process."""
 
     workload: str
     params: dict[str, Any]

@@ -1,4 +1,4 @@
-"""Named lists of cases: the built-in ones, and the format of users' own."""
+"""Suites are named lists of cases. Here are the built-in ones, and the format of users' own."""
 
 import json
 import tomllib
@@ -34,12 +34,10 @@ NETWORK_SHAPES = {
         (128, 4096, 11008),
     ],
 }
-
-
 MAX_NESTING = 16
 
 
-def _shallow(params: dict[str, Any]) -> dict[str, Any]:
+def _limit_nesting(params: dict[str, Any]) -> dict[str, Any]:
     """Parameters are the one part of a request whose depth no schema bounds."""
     level: list[Any] = [params]
     for _ in range(MAX_NESTING):
@@ -55,7 +53,7 @@ def _shallow(params: dict[str, Any]) -> dict[str, Any]:
 
 
 WorkloadName = Annotated[Label, WithJsonSchema({"type": "string", "enum": list(WORKLOADS)})]
-Params = Annotated[dict[Label, Any], Field(max_length=64), AfterValidator(_shallow)]
+Params = Annotated[dict[Label, Any], Field(max_length=64), AfterValidator(_limit_nesting)]
 Backends = Label | Annotated[list[Label], Field(max_length=16)]
 
 
@@ -79,7 +77,7 @@ class Suite(BaseModel):
     cases: Entries
 
     def as_toml(self) -> str:
-        """JSON's numbers, strings and lists are TOML's too, and each stays on its line."""
+        """Values are written as JSON, which is valid TOML for numbers, strings and lists."""
         text = partial(json.dumps, ensure_ascii=False)
         blocks = [f"description = {text(self.description)}\n"] if self.description else []
         for entry in self.cases:
@@ -129,7 +127,7 @@ SUITES = {
 
 
 def parse_suite(text: str, field: str) -> Suite:
-    """From TOML."""
+    """Parses a suite's TOML. `field` names the text in error messages."""
     try:
         return Suite.model_validate(tomllib.loads(text))
     except RecursionError:
@@ -141,7 +139,7 @@ def parse_suite(text: str, field: str) -> Suite:
 
 
 def expand_suite(entries: Sequence[Entry], backends: str | list[str] = "auto") -> list[Case]:
-    """Backends that are named replace the entries' own, and leave out workloads that lack them."""
+    """Named `backends` replace the entries' own, and workloads that lack them are left out."""
     asked = [backends] if isinstance(backends, str) else backends
     known = sorted({"auto"}.union(*(workload.backends for workload in WORKLOADS.values())))
     if not asked or not set(asked) <= set(known):

@@ -1,4 +1,4 @@
-"""Text that comes from outside."""
+"""Validates and parses text that comes from users."""
 
 import re
 from collections.abc import Iterable
@@ -37,14 +37,14 @@ Label = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL),
     AfterValidator(_printable),
 ]
-# A name that stands in addresses and on command lines as it is.
+# A name that needs no escaping in a URL or on a command line.
 Word = Annotated[str, AfterValidator(_word), WithJsonSchema({"type": "string", "pattern": _WORD})]
 Log = Annotated[str, StringConstraints(min_length=0), AfterValidator(_log_tail)]
 
 
 def decode(content: bytes) -> str:
-    """UTF-8, unless a byte-order mark says otherwise."""
-    import webencodings  # Late: measuring processes import this module, and never need it.
+    """Decodes as UTF-8, unless a byte-order mark says otherwise."""
+    import webencodings  # Imported here, because measuring processes never need it.
 
     return str(webencodings.decode(content, "utf-8")[0])
 
@@ -59,13 +59,13 @@ def sweep_values(text: str, name: str) -> list[str]:
     if _GROUPED.fullmatch(text.strip()):
         number = int(text.replace(",", ""))
         if ",0" in text or number.bit_count() == 1:
-            mend = f"write {number} for one value, or put a space after each comma for several"
-            raise BadInput.at(f"params.{name}", f"commas separate values: {mend}")
+            advice = f"write {number} for one value, or put a space after each comma for several"
+            raise BadInput.at(f"params.{name}", f"commas separate values: {advice}")
     return split_values(text)
 
 
 def parse_pairs(words: Iterable[str], field: str) -> dict[str, str]:
-    """KEY=VALUE words, as tags and parameters are typed."""
+    """Parses KEY=VALUE words, the form in which tags and parameters are typed."""
     pairs: dict[str, str] = {}
     for word in words:
         key, equals, value = (part.strip() for part in word.partition("="))

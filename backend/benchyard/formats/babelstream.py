@@ -10,12 +10,7 @@ from benchyard.formats.dates import DATE_LINE
 from benchyard.formats.numbers import BYTE_UNIT
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, clean_text
 from benchyard.formats.stream_runs import FAILURE, Row, RunFacts
-from benchyard.formats.stream_tables import (
-    BABELSTREAM_HEADING,
-    MCCALPIN_HEADING,
-    Heading,
-    TableParser,
-)
+from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, TableParser
 
 SOURCE = "babelstream"
 SIGNATURES = (
@@ -92,7 +87,8 @@ class Parser(TableParser):
                 self.add_rows()
                 self.failures, self.late_failures = self.late_failures, []
                 self.facts.date = self.date
-            self.heading, self.heading_line = Heading.read(found), number
+            self.start_table(found)
+            self.heading_line = number
         elif FAILURE.search(line) and "on array" not in line:  # STREAM prints that.
             stream_runs.note_failure(self.late_failures if self.rows else self.failures, line)
         elif found := DATE_LINE.fullmatch(line):

@@ -11,13 +11,7 @@ from benchyard.formats import stream_runs
 from benchyard.formats.babelstream import SOURCE, read_device
 from benchyard.formats.dates import DATE_LINE
 from benchyard.formats.memory_limits import forget_oldest
-from benchyard.formats.numbers import (
-    BYTE_UNIT,
-    ambiguous_figure,
-    decimal_mark_of_row,
-    read_numbers,
-    split_cells,
-)
+from benchyard.formats.numbers import BYTE_UNIT, decimal_mark_of_row, read_numbers, split_cells
 from benchyard.formats.parsed_file import (
     CUT_SHORT,
     TOO_MANY_CELLS,
@@ -128,7 +122,8 @@ class _Table:
         if header.delimiter == "," and any(cells[header.width + len(header.others) :]):
             raise ValueError(TOO_MANY_CELLS)
         figures = [cells[index] for index in header.figures.values()]
-        mark = self._decimal_mark(header, number, figures)
+        is_as_printed = header.delimiter == "," and "," not in "".join(figures)
+        mark = "." if is_as_printed else decimal_mark_of_row(self.file, number, figures)
         printed = dict(zip(header.figures, read_numbers(figures, mark), strict=True))
         # A time that was rounded to zero is unknown.
         shortest, longest, mean, total = [printed.get(column) or None for column in _TIMES]
@@ -173,13 +168,6 @@ class _Table:
             is_mean_rate=header.is_mean_rate,
             details=details,
         )
-
-    def _decimal_mark(self, header: _Header, number: int, figures: list[str]) -> str:
-        if header.delimiter == "," and "," not in "".join(figures):
-            return "."
-        if mark := decimal_mark_of_row(figures):
-            return mark
-        raise self.file.error(number, ambiguous_figure(figures[0]))
 
     def finish(self) -> None:
         for run, row in self.rows.values():

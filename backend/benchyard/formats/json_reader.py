@@ -19,7 +19,7 @@ _LOOKAHEAD = 1000  # A pattern's match counts only if this many characters follo
 _MAX_ENTRY_BYTES = 72_000_000
 # Roughly the bytes that the value behind each character takes as an object or as an error.
 _BYTES_OF = {",": 32, "{": 200, "[": 100, '"': 150}
-_MAX_STRING_LENGTH = 2_000_000
+_MAX_STRING = 2_000_000  # In characters.
 _MAX_DEPTH = 20
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _NUMBERS = re.compile(r"[-+.\deE, \t\n\r]{1000,}+")
@@ -135,10 +135,8 @@ class JsonReader:
                 raise RecursionError
             if first in "[{":
                 return self._list(depth) if first == "[" else self._object(depth, long_list)
-            if len(self._text) - self._index > _MAX_STRING_LENGTH:
-                raise JsonError(
-                    self.line, f"has a string of over {_MAX_STRING_LENGTH:,} characters"
-                )
+            if len(self._text) - self._index > _MAX_STRING:
+                raise JsonError(self.line, f"has a string of over {_MAX_STRING:,} characters")
             self._fill(len(self._text) - self._index + 1)
 
     def _object(self, depth: int, long_list: str | None) -> dict[str, Any]:

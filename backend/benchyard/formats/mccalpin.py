@@ -8,12 +8,7 @@ from benchyard.formats import hpcc, stream_runs
 from benchyard.formats.dates import DATE_LINE
 from benchyard.formats.parsed_file import File, ParsedFile
 from benchyard.formats.stream_runs import DTYPES, FAILURE, RunFacts
-from benchyard.formats.stream_tables import (
-    BABELSTREAM_HEADING,
-    MCCALPIN_HEADING,
-    Heading,
-    TableParser,
-)
+from benchyard.formats.stream_tables import BABELSTREAM_HEADING, MCCALPIN_HEADING, TableParser
 
 SOURCE = "stream"
 SIGNATURES = (r"stream version \$rev", MCCALPIN_HEADING.pattern.lower())
@@ -56,8 +51,8 @@ class Parser(TableParser):
         elif found := MCCALPIN_HEADING.search(line):
             if self.facts:
                 self.finish()
-            self.heading, self.facts = Heading.read(found), self._facts_of_preamble()
-            self.star = self.hpcc.star
+            self.start_table(found)
+            self.facts, self.star = self._facts_of_preamble(), self.hpcc.star
         elif BABELSTREAM_HEADING.search(line):
             self.end_table()
         elif self.hpcc.read(line, self.context):

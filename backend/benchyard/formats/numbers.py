@@ -5,6 +5,7 @@ import re
 
 from benchyard.core.errors import quote
 from benchyard.core.units import SECONDS_IN
+from benchyard.formats.parsed_file import File
 
 BYTE_UNIT = r"[kmgt]i?b(?:ytes?)?"
 
@@ -36,15 +37,13 @@ def decimal_mark(text: str) -> str | None:
     return last if text.count(last) == 1 and _WRITTEN_WITH[last].fullmatch(text) else None
 
 
-def decimal_mark_of_row(figures: list[str]) -> str | None:
-    """The decimal mark of a spreadsheet's row. None if its rate, the first, is ambiguous."""
+def decimal_mark_of_row(file: File, line: int, figures: list[str]) -> str:
+    """For a spreadsheet's row. Refuses the file if the rate, which comes first, is ambiguous."""
     mark = next(filter(None, map(decimal_mark, reversed(figures))), None)
-    return mark or (None if re.search(r"\d[.,]\d", figures[0]) else ".")
-
-
-def ambiguous_figure(figure: str) -> str:
-    problem = f"nothing in the row shows whether {quote(figure)} has decimals"
-    return f"{problem}; save it without thousands separators"
+    if not mark and re.search(r"\d[.,]\d", figures[0]):
+        problem = f"nothing in the row shows whether {quote(figures[0])} has decimals"
+        raise file.error(line, f"{problem}; save it without thousands separators")
+    return mark or "."
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:

@@ -106,9 +106,11 @@ class File:
             line += block.count("\n")
         return None
 
-    def line_of(self, word: str) -> int:
-        """The number of the first line that contains the word as a JSON string."""
-        return self.find(*{json.dumps(word, ensure_ascii=flag) for flag in (False, True)}) or 1
+    def line_of(self, where: int | str) -> int:
+        """`where` is a line's number already, or a JSON string to look for."""
+        if isinstance(where, int):
+            return where
+        return self.find(*{json.dumps(where, ensure_ascii=flag) for flag in (False, True)}) or 1
 
     def last_line(self) -> int:
         """The number of the last line that is not empty, or 0."""
@@ -142,11 +144,11 @@ class ParsedFile:
     notes: list[str] = field(default_factory=list)
 
     def add(self, file: File, where: int | str, result: Result) -> None:
-        """Adds or skips a result. `where` is its line, or in JSON a string on that line."""
+        """Adds the result, or skips it if its name or one of its figures is unusable."""
         name, times = result.name, result.seconds
         figures = (times.min, times.median, times.mean, times.max, times.estimate)
         if "\ufffd" in name:
-            raise file.error(_line(file, where), "the text is not UTF-8; save it as UTF-8")
+            raise file.error(file.line_of(where), "the text is not UTF-8; save it as UTF-8")
         if not (name.strip() and len(name) <= MAX_NAME and is_printable(name)):
             reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
             return self.skip(file, where, reason)
@@ -174,7 +176,7 @@ class ParsedFile:
     def skip(self, file: File, where: int | str, reason: str) -> None:
         self.skipped_count += 1
         if len(self.skipped) < MAX_EXPLAINED:
-            self.skipped.append(Skip(file.name, _line(file, where), clean_text(reason, MAX_NAME)))
+            self.skipped.append(Skip(file.name, file.line_of(where), clean_text(reason, MAX_NAME)))
 
     def note(self, text: str) -> None:
         if len(self.notes) < MAX_EXPLAINED and text not in self.notes:
@@ -203,7 +205,3 @@ class LineParser(ABC):
 
     def skip(self, line: int, reason: str) -> None:
         self.parsed.skip(self.file, line, reason)
-
-
-def _line(file: File, where: int | str) -> int:
-    return where if isinstance(where, int) else file.line_of(where)

@@ -11,13 +11,7 @@ from typing import Self
 from benchyard.core.results import Times
 from benchyard.core.units import SECONDS_IN, bytes_in
 from benchyard.formats.memory_limits import MAX_ROWS
-from benchyard.formats.numbers import (
-    BYTE_UNIT,
-    ambiguous_figure,
-    decimal_mark_of_row,
-    read_numbers,
-    split_cells,
-)
+from benchyard.formats.numbers import BYTE_UNIT, decimal_mark_of_row, read_numbers, split_cells
 from benchyard.formats.parsed_file import CUT_SHORT, TOO_MANY_CELLS, File, LineParser, ParsedFile
 from benchyard.formats.stream_runs import KERNEL_NAMES, Row, Run, RunFacts, is_cut_kernel_name
 
@@ -91,9 +85,7 @@ class Heading:
             raise ValueError("Fortran printed stars, because the rate was too wide for its column")
         cells = ["0" if _is_overflow(cell) else cell for cell in cells]
         is_as_printed = self.delimiter != ";" and not ("," in line and "," in "".join(cells))
-        mark = "." if is_as_printed else decimal_mark_of_row(cells)
-        if mark is None:
-            raise file.error(number, ambiguous_figure(cells[0]))
+        mark = "." if is_as_printed else decimal_mark_of_row(file, number, cells)
         rate, *times = read_numbers(cells, mark)
         # A time that was rounded to zero is unknown.
         seconds = {
@@ -140,6 +132,9 @@ class TableParser(LineParser):
                 self.add_rows()
             self.rows.append(row)
         return bool(row)
+
+    def start_table(self, heading: re.Match[str]) -> None:
+        self.heading = Heading.read(heading)
 
     def end_table(self) -> None:
         heading, self.heading = self.heading, None

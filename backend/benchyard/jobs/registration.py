@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.accounts import tokens
-from benchyard.core.errors import Held
+from benchyard.core.errors import Locked
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.moments import now
 from benchyard.core.protocol import Joined, JoinRequest, NodeProfile, node_id_of
@@ -68,8 +68,8 @@ def held_node(session: Session, node_id: str, holder: str) -> Node:
     return node
 
 
-def _held_by_another_worker(node: Node) -> Held:
-    return Held(
+def _held_by_another_worker(node: Node) -> Locked:
+    return Locked(
         f"Node {node.id} is held by a worker on {node.hostname}, last heard at "
         f"{node.seen_at:%H:%M:%S} UTC. If that is another machine, this node's folder is a "
         "copy or is shared: set BENCHYARD_NODE_DIR to an empty folder of this machine's own."

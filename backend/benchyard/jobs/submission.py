@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, digest
-from benchyard.core.errors import BadInput, Conflict, TooMuch
+from benchyard.core.errors import BadInput, Conflict, QueueFull
 from benchyard.db.rows import fetch
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
@@ -84,7 +84,7 @@ def enqueue(
     """Within the caller's transaction. A node takes a run's jobs in this order."""
     waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
     if waiting + len(placements) > MAX_QUEUED_JOBS:
-        raise TooMuch(
+        raise QueueFull(
             f"The queue holds {waiting} jobs, and takes at most {MAX_QUEUED_JOBS}; this would add "
             f"{len(placements)}. Cancel some runs, or try again later."
         )

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 
 Figure = dict[str, Any]
 
@@ -82,7 +82,7 @@ def row_layout(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def axis_title(metric: Metric, unit: str) -> str:
-    return f"{unit} ({'lower' if metric == 'seconds' else 'higher'} is better)"
+    return f"{unit} ({unit_of(metric).better} is better)"
 
 
 def themed(traces: list[dict[str, Any]], y_title: str, x_axis: dict[str, Any]) -> Figure:
