@@ -76,7 +76,7 @@ def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[s
     """Print the case's line, and return its ratios."""
     case, benchmark = comparison.prepare(workload, params, comparison.tuning)
     work, timed = case.work(), TIMED.get(workload, workload)
-    peers = _peers(comparison, case, benchmark)
+    unit, peers = unit_of(case.workload.metric), _peers(comparison, case, benchmark)
     stop_monitoring = comparison.device.start_monitoring()
     times: dict[str, list[float]] = {}
     for group in benchmark.groups:
@@ -87,14 +87,14 @@ def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[s
         raise AssertionError(check.problem)
 
     def figure(name: str) -> str:
-        metric, seconds = case.workload.metric, median(times[name])
-        if unit_of(metric).is_time or (workload == "rnn" and name != timed):
+        seconds = median(times[name])
+        if workload == "rnn" and name != timed:
             return format_seconds(seconds)
-        return format_metric(metric, getattr(work[name], metric) / seconds)
+        return format_metric(unit.metric, unit.from_seconds(seconds, work[name]))
 
     ratios = {peer: ratio(times[peer], times[timed]) for peer in peers}
     parts = [case_label(workload, params), format_seconds(median(times[timed]))]
-    parts += [figure(timed)] * (not unit_of(case.workload.metric).is_time)
+    parts += [figure(timed)] * (not unit.is_time)
     parts += [f"{value:.2f}× {peer}" for peer, value in ratios.items()]
     parts += [f"{name} {figure(name)}" for name in work if name != timed]
     parts += filter(None, [benchmark.details(timed).get("time loops"), details.get("GPU clock")])

@@ -76,6 +76,7 @@ def test_unsuitable_arguments_are_refused_by_name(program, given, error, message
         ("gemm", (matrix(9, 7), matrix(9, 5, "float64"), matrix(5, 7)), "dtype float32"),
         ("gemm", (matrix(7, 9).T, matrix(9, 5), matrix(5, 7)), "out .* contiguous rows"),
         ("gemm", (matrix(9, 7), matrix(9, 10)[:, ::2], matrix(5, 7)), "contiguous columns"),
+        ("sgd_update", (matrix(1, 9)[0], matrix(1, 8)[0], matrix(1, 1)[0]), "gradient .* shape"),
         ("elementwise", (copy, [matrix(2, 3)] * 2, [matrix(2, 3)]), "got 2 and 1"),
         ("elementwise", (copy, [matrix(2, 3)], [matrix(2, 3)] * 2), "got 1 and 2"),
         ("elementwise", (copy, [matrix(1, 3)], [matrix(2, 3)]), r"shape \(2, 3\); got \(1, 3\)"),

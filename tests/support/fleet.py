@@ -170,7 +170,7 @@ class MadeUpFleet:
         return job
 
     def _result(self, machine: Machine, case: Case, name: str, work: Work, speed: float) -> Result:
-        seconds, metric = machine.seconds(case, work) / speed, case.metric(name)
+        seconds, metric = machine.seconds(case, work) / speed, case.workload.metric
         medians = tuple(
             seconds * self._random.lognormvariate(0, self.noise)
             for _ in range(case.params.processes)

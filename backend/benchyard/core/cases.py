@@ -12,12 +12,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from benchyard.core.catalogue import WORKLOADS, find_workload
-from benchyard.core.catalogue.validation import (
-    plugin_errors,
-    validate_case,
-    validate_memory,
-    validated_work,
-)
+from benchyard.core.catalogue.validation import plugin_errors, validate_case, validated_work
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import (
@@ -28,8 +23,8 @@ from benchyard.core.parameters import (
     Parameters,
     Work,
 )
-from benchyard.core.units import Metric, format_bytes
-from benchyard.core.workload import GPU_BACKEND, Headline, Workload, as_text
+from benchyard.core.units import format_bytes
+from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
 MAX_JOBS_IN_RUN = 5000
 
@@ -61,9 +56,7 @@ class Case:
                 raise BadInput.at("params.tf32", f"needs dtype float32 and backend {GPU_BACKEND}")
             backend = GPU_BACKEND
         if workload.package:
-            with plugin_errors(workload):
-                validate_case(workload, parsed)
-                validate_memory(parsed)
+            validate_case(workload, parsed)
         return cls(workload, parsed, backend)
 
     def resolve(
@@ -73,9 +66,8 @@ class Case:
         if gpu:
             if problem := self._gpu_problem():
                 raise BadInput([problem])
-            return replace(
-                self, params=self._params_on_gpu(gpu.capacity), backend=GPU_BACKEND, gpu=gpu
-            )
+            params = self._params_on_gpu(gpu.capacity)
+            return replace(self, params=params, backend=GPU_BACKEND, gpu=gpu)
         backend = self.backend
         if backend == "auto":
             on_cpu = (name for name in self.workload.backends if name != GPU_BACKEND)
@@ -86,11 +78,9 @@ class Case:
             params = params.model_copy(update={"threads": threads})
         return replace(self, params=params, backend=backend)
 
-    def _params_on_gpu(self, gpu_capacity: Capacity) -> Parameters:
+    def _params_on_gpu(self, capacity: Capacity) -> Parameters:
         """`threads` is fixed on a GPU, where it has no meaning and must not split series."""
-        return self.params.model_copy(update={"threads": gpu_capacity.threads}).resolve(
-            gpu_capacity
-        )
+        return self.params.model_copy(update={"threads": capacity.threads}).resolve(capacity)
 
     def work(self) -> dict[str, Work]:
         """The work of one call, for each result of the resolved case, in order."""
@@ -99,12 +89,6 @@ class Case:
             return count()
         with plugin_errors(self.workload):
             return validated_work(self.workload, count())
-
-    def metric(self, result_name: str) -> Metric:
-        return self.workload.metric
-
-    def headline(self, result_name: str) -> Headline:
-        return self.workload.headline
 
     @property
     def threads_needed(self) -> int:
@@ -128,30 +112,28 @@ class Case:
         arrays = self.params.resolve(capacity).array_bytes(capacity.cache_bytes)
         return int(arrays) + PROCESS_OVERHEAD_BYTES
 
-    def _memory_on_gpu(self, gpu_capacity: Capacity) -> int:
-        arrays = self._params_on_gpu(gpu_capacity).gpu_bytes(gpu_capacity.cache_bytes)
+    def _memory_on_gpu(self, capacity: Capacity) -> int:
+        arrays = self._params_on_gpu(capacity).gpu_bytes(capacity.cache_bytes)
         return int(arrays) + GPU_CONTEXT_BYTES
 
-    def _host_memory(self, gpu_capacity: Capacity) -> int:
-        return self._params_on_gpu(gpu_capacity).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
+    def _host_memory(self, capacity: Capacity) -> int:
+        return self._params_on_gpu(capacity).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
 
-    def fit_problem(
-        self, capacity: Capacity, machine: str, gpu: Gpu | None = None
-    ) -> Problem | None:
-        """Why the case does not fit, or None. `machine` names it, as in "this machine"."""
+    def fit_problem(self, capacity: Capacity, owner: str, gpu: Gpu | None = None) -> Problem | None:
+        """Why the case does not fit, or None. `owner` names the machine in the message."""
         if gpu:
             on_gpu, on_host = self._memory_on_gpu(gpu.capacity), self._host_memory(gpu.capacity)
             return (
                 self._gpu_problem()
-                or self._shortage(on_gpu, "GPU memory", f"{gpu.name} of {machine}", gpu.capacity)
-                or self._shortage(on_host, "host memory", machine, capacity)
+                or self._shortage(on_gpu, "GPU memory", f"{gpu.name} of {owner}", gpu.capacity)
+                or self._shortage(on_host, "host memory", owner, capacity)
             )
         if self.backend == GPU_BACKEND:
             return Problem("backend", f"{GPU_BACKEND} needs a GPU, and never runs on a CPU")
-        if shortage := self._shortage(self._memory_on_cpu(capacity), "memory", machine, capacity):
+        if shortage := self._shortage(self._memory_on_cpu(capacity), "memory", owner, capacity):
             return shortage
         if self.threads_needed > capacity.threads:
-            figures = f"{self.threads_needed} threads; {machine} has {capacity.threads}"
+            figures = f"{self.threads_needed} threads; {owner} has {capacity.threads}"
             return Problem("params.threads", f"the case needs {figures}")
         return None
 
@@ -162,7 +144,7 @@ class Case:
             return Problem("backend", f"must be auto or {GPU_BACKEND} on a GPU; got {self.backend}")
         return None
 
-    def _shortage(self, memory: int, kind: str, machine: str, capacity: Capacity) -> Problem | None:
+    def _shortage(self, memory: int, kind: str, owner: str, capacity: Capacity) -> Problem | None:
         if memory <= capacity.memory_bytes:
             return None
         needed, present = (format_bytes(size, "MiB") for size in (memory, capacity.memory_bytes))
@@ -171,13 +153,12 @@ class Case:
         # If only one size was given, that is the parameter to change.
         field = f"params.{next(iter(sizes))}" if len(sizes) == 1 else "params"
         subject = " ".join(f"{name}={size}" for name, size in sizes.items()) or "the case"
-        return Problem(field, f"{subject} needs {needed} of {kind}; {machine} has {present}")
+        return Problem(field, f"{subject} needs {needed} of {kind}; {owner} has {present}")
 
     def series_key(self, result_name: str) -> str:
         """Results from one node belong to the same series if this key is equal.
 
-        Defaults are left out, so adding a parameter keeps existing keys. So a default must never
-        change.
+        It omits defaults, so that a new parameter keeps existing keys. A default must never change.
         """
         values = self.params.model_dump(mode="json", exclude=set(CONTROLS), exclude_defaults=True)
         return digest([self.workload.name, result_name, self.backend, values])

@@ -51,7 +51,7 @@ def summarise(case: Case, measurement: Measurement) -> Result:
     if max(spread or 0, median(map(relative_iqr, by_process))) > _NOISY_ABOVE:
         flags.add("noisy")
 
-    work, metric = case.work()[measurement.name], case.metric(measurement.name)
+    work, metric = case.work()[measurement.name], case.workload.metric
     value = unit_of(metric).from_seconds(middle, work)
     assert value is not None, "a workload counts the work that its metric needs"
     valid = measurement.check.passed
@@ -60,7 +60,7 @@ def summarise(case: Case, measurement: Measurement) -> Result:
         # A kernel that computed a wrong answer gets no rate.
         if amount is None or not valid:
             return None
-        return float(amount / getattr(seconds, case.headline(measurement.name)))
+        return float(amount / getattr(seconds, case.workload.headline))
 
     return Result(
         name=measurement.name,

@@ -1,6 +1,6 @@
 """The number formats that the `dtype` parameter can name."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Precision(NamedTuple):
@@ -18,7 +18,4 @@ PRECISIONS = {
     "float64": Precision(item_bytes=8, c_type="double", mantissa_bits=52),
 }
 
-if TYPE_CHECKING:  # Type checkers cannot follow a computed Literal.
-    Dtype = str
-else:
-    Dtype = Literal[*PRECISIONS]
+Dtype = Literal[*PRECISIONS]  # type: ignore[valid-type]

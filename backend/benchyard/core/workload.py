@@ -8,7 +8,7 @@ from typing import Any, Literal
 from benchyard.core.figures import figure_heading
 from benchyard.core.parameters import CONTROLS, Parameters
 from benchyard.core.text import split_values
-from benchyard.core.units import ByteUnits, Metric, format_metric
+from benchyard.core.units import ByteUnits, Metric, format_metric, unit_of
 
 Headline = Literal["min", "median"]
 GPU_BACKEND = "cupy"
@@ -42,11 +42,8 @@ class ParameterInfo:
     def default_text(self) -> str:
         return as_text(self.default)
 
-    def read(self, given: object) -> object:
-        """Convert a choice or a subset that was given as text to its value."""
-        if not isinstance(given, str):
-            return given
-        return split_values(given) if self.is_subset else self.values.get(given, given)
+    def parse(self, text: str) -> object:
+        return split_values(text) if self.is_subset else self.values.get(text, text)
 
 
 @dataclass(frozen=True)
@@ -82,10 +79,7 @@ class Workload:
     def figure(self, result: Any, seconds: float | None = None) -> float | None:
         """A result in this workload's metric, at its headline time unless another is given."""
         seconds = seconds or getattr(result.seconds, self.headline)
-        if self.metric == "seconds":
-            return seconds
-        amount = getattr(result, self.metric)
-        return None if amount is None else float(amount / seconds)
+        return unit_of(self.metric).from_seconds(seconds, result)
 
     def format_figures(self, result: Any, units: ByteUnits) -> list[str]:
         """One figure for each heading. A result that failed its check shows none."""
@@ -97,8 +91,8 @@ class Workload:
         """Convert text for a plugin's model. The built-in models parse text themselves."""
         if not self.package:
             return given
-        fields = self.fields
-        return {name: fields[name].read(v) if name in fields else v for name, v in given.items()}
+        texts = (name for name in self.fields if isinstance(given.get(name), str))
+        return {**given, **{name: self.fields[name].parse(given[name]) for name in texts}}
 
     @cached_property
     def schema(self) -> dict[str, Any]:

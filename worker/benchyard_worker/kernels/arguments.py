@@ -71,6 +71,11 @@ def check_array(
         raise ValueError(f"{subject} must {layout.description}; got {got}")
 
 
+def check_shape(subject: str, array: Array, shape: tuple[int, ...]) -> None:
+    if array.shape != shape:
+        raise ValueError(f"{subject} must have the shape {shape}; got {array.shape}")
+
+
 def check_gemm_shapes(out: Array, a: Array, b: Any, add: Array | None) -> None:
     (rows, depth), columns = a.shape, b.shape[1]
     if b.shape[0] != depth or out.shape != (rows, columns):

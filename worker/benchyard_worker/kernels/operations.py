@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from benchyard_worker.kernels.arguments import ROW_MAJOR, check_array
+from benchyard_worker.kernels.arguments import ROW_MAJOR, check_array, check_shape
 from benchyard_worker.kernels.benchmark import Staged
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.team import Team
@@ -59,8 +59,8 @@ def check_elementwise(
     for index, operand in enumerate((*inputs, *outputs)):
         subject = f"operand {index} of the formula {name}"
         check_array(subject, operand, dtype, ROW_MAJOR, kind)
-        if operand.shape != shape and not (index < reads and operand.shape == shape[1:]):
-            raise ValueError(f"{subject} must have the shape {shape}; got {operand.shape}")
+        is_one_row = index < reads and operand.ndim == 1
+        check_shape(subject, operand, shape[1:] if is_one_row else shape)
 
 
 class Operations(Protocol):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from benchyard_worker.kernels.arguments import check_shape
 from benchyard_worker.kernels.cuda.elementwise import Elementwise, cross_entropy, sgd_update
 from benchyard_worker.kernels.cuda.gemm import Gemm
 from benchyard_worker.kernels.cuda.graphs import GraphRunner
@@ -72,6 +73,7 @@ class Backend(Operations):
         self.gemm(out[None], self._ones[rows], matrix)
 
     def sgd_update(self, values: Array, gradient: Array, rate: Array) -> None:
+        check_shape("the gradient", gradient, values.shape)
         self._launches.append(sgd_update(values, gradient, rate))
 
     def cross_entropy(self, loss: Array, logits: Array, target: int) -> None:

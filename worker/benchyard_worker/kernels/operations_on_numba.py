@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchyard.core.machine import CACHE_LINE_BYTES
+from benchyard_worker.kernels.arguments import check_shape
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.operations import Formula, Operations, Routine, check_elementwise
 from benchyard_worker.kernels.team import Team, split
@@ -123,6 +124,7 @@ class Backend(Operations):
             )
 
     def sgd_update(self, values: Array, gradient: Array, rate: Array) -> None:
+        check_shape("the gradient", gradient, values.shape)
         for rank, part in self._begin_parallel(
             len(values), len(values), CACHE_LINE_BYTES // rate.itemsize
         ):

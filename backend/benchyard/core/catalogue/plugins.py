@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import get_args
 
-from benchyard.core.catalogue.validation import validate_case
+from benchyard.core.catalogue.validation import validate_params
 from benchyard.core.errors import quote
 from benchyard.core.units import Metric
 from benchyard.core.workload import Workload
@@ -59,7 +59,7 @@ def _load(entry: EntryPoint) -> Workload:
         raise ValueError('its backends must name packages, as ("numpy",) does')
     if taken := [name for name in workload.parameters.model_fields if name in RESERVED_PARAMETERS]:
         raise ValueError(f"a parameter cannot be called {taken[0]}, which has a meaning already")
-    validate_case(workload, workload.parameters())
+    validate_params(workload, workload.parameters())
     assert entry.dist, "an entry point belongs to a distribution"
     workload = replace(workload, package=f"{entry.dist.name} {entry.dist.version}")
     assert workload.fields, "this raises for a parameter without a default or bounds"

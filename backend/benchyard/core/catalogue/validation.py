@@ -1,6 +1,6 @@
 """Validates a plugin's parameters and work, so that they can be stored, charted and exported."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
@@ -16,11 +16,7 @@ from benchyard.core.workload import Workload
 
 _Number = Annotated[FiniteFloat, Field(gt=-(2**63), lt=2**64)]
 _Storable = bool | _Number | Label | Literal[""] | list[Label]
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @contextmanager
@@ -33,7 +29,7 @@ def plugin_errors(workload: Workload) -> Iterator[None]:
         raise BadInput.at("params", f"{workload.package} fails on this case: {cause}") from error
 
 
-def validate_case(workload: Workload, params: Parameters) -> None:
+def validate_params(workload: Workload, params: Parameters) -> None:
     for name, value in params.model_dump(mode="json").items():
         try:
             _adapter(_Storable).validate_python(value)
@@ -43,9 +39,11 @@ def validate_case(workload: Workload, params: Parameters) -> None:
     validated_work(workload, params.resolve(SMALLEST_NODE).work())
 
 
-def validate_memory(params: Parameters) -> None:
-    if not isinstance(params.resolve(SMALLEST_NODE).array_bytes(0), Integral):
-        raise ValueError("its array_bytes() must give a whole number")
+def validate_case(workload: Workload, params: Parameters) -> None:
+    with plugin_errors(workload):
+        validate_params(workload, params)
+        if not isinstance(params.resolve(SMALLEST_NODE).array_bytes(0), Integral):
+            raise ValueError("its array_bytes() must give a whole number")
 
 
 def validated_work(workload: Workload, works: dict[str, Work]) -> dict[str, Work]:

@@ -71,7 +71,7 @@ def _names_and_metrics(workload: str, backend: str, params_json: str) -> list[tu
         case = Case.parse(workload, json.loads(params_json), backend)
     except BadInput:  # The workload's package has changed, or is no longer installed.
         return [(workload, "seconds")]
-    return [(name, case.metric(name)) for name in result_names(case)]
+    return [(name, case.workload.metric) for name in result_names(case)]
 
 
 def result_names(case: Case) -> list[str]:

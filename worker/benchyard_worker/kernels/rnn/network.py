@@ -11,6 +11,7 @@ from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.memory import Array, round_up
 from benchyard_worker.kernels.operations import Operations
 from benchyard_worker.kernels.rnn.cells import CELLS
+from benchyard_worker.kernels.team import blocks
 
 KINDS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 _MAX_SUM_TERMS = 4096  # A longer running sum loses too much precision in float32.
@@ -51,18 +52,16 @@ class Direction:
 
         # States have an extra step of zeros at each end, so the previous state is a shifted view.
         own_units = slice(is_reverse * hidden, (is_reverse + 1) * hidden)
-        previous_steps = slice(2, None) if is_reverse else slice(-2)
+        previous = slice(2, None) if is_reverse else slice(-2)
         outputs = network.states[layer][:, :, own_units]
-        states_over_time = zeros(steps + 2, batch, hidden) if self.cell.has_cell_state else outputs
+        state = zeros(steps + 2, batch, hidden) if self.cell.has_cell_state else outputs
         self.times = range(steps)[:: -1 if is_reverse else 1]
         self.x, self.dx = network.activations[layer], network.activation_gradients[layer]
         self.y, self.dy = outputs[1:-1], network.activation_gradients[layer + 1][:, :, own_units]
-        self.previous_y, self.previous_state = (
-            outputs[previous_steps],
-            states_over_time[previous_steps],
-        )
-        self.new_states = [self.y, states_over_time[1:-1]] if self.cell.has_cell_state else [self.y]
+        self.previous_y, self.previous_state = outputs[previous], state[previous]
+        self.new_states = [self.y, state[1:-1]] if self.cell.has_cell_state else [self.y]
         self.saved = list(zeros(self.cell.saved, steps, batch, hidden))
+        # The GEMM results of the input and of the hidden state. A `d_` marks a gradient.
         self.from_x, self.from_h = zeros(steps, batch, width), zeros(batch, width)
         self.d_from_x = zeros(steps, batch, width)
         self.d_from_h = zeros(steps, batch, width) if self.cell.gates_differ else self.d_from_x
@@ -71,10 +70,7 @@ class Direction:
         self.partial_sums = zeros(steps * batch // _MAX_SUM_TERMS + 2, width)
 
     def _gates(self, matrix: Array) -> list[Array]:
-        return [
-            matrix[:, offset : offset + self.hidden]
-            for offset in range(0, matrix.shape[1], self.hidden)
-        ]
+        return [matrix[:, gate] for gate in blocks(slice(0, matrix.shape[1]), self.hidden)]
 
     def forward(self) -> None:
         ops, (w_ih, w_hh, _, _) = self.ops, self.packed_weights

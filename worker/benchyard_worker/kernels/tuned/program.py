@@ -207,18 +207,14 @@ class Program:
         threads = sum(any(rows) for rows in self._rows)
         counter = aligned_zeros((16,), np.int64)
         self.keep_alive(counter)
-        barrier_row = (
-            _compiled(_barrier_step, self.dtype).row((counter, threads)) if threads > 1 else None
-        )
+        barrier_row = None  # A single thread needs none.
+        if threads > 1:
+            barrier_row = _compiled(_barrier_step, self.dtype).row((counter, threads))
         self._tables = []
         for rows in self._rows:
             # Every call ends with a barrier. A thread with no steps takes no part in barriers.
-            steps = (
-                [row or barrier_row for row in [*rows, None] if row or barrier_row]
-                if any(rows)
-                else []
-            )
-            self._tables.append(np.array(steps, np.int64).ravel())
+            table = [row or barrier_row for row in [*rows, None]] if any(rows) else []
+            self._tables.append(np.array([row for row in table if row], np.int64).ravel())
         self._copy_count = len(copies) if copies is not None else 1
         self._copy_bytes = copies[0].nbytes if copies is not None else 0
         first = address(copies) if copies is not None else 0
@@ -230,13 +226,9 @@ class Program:
         run_untimed(self.staged(0))  # Compile now, or load from the cache.
 
     def staged(self, calls: int) -> Staged:
-        rotation = (
-            self._next_copy * self._copy_bytes,
-            self._copy_bytes,
-            self._copy_count * self._copy_bytes,
-        )
+        size = self._copy_bytes
+        rotation = (self._next_copy * size, size, self._copy_count * size)
         self._next_copy = (self._next_copy + calls) % self._copy_count
         per_thread = zip(self._tables, self._rotation_masks, strict=True)
-        return staged_on_team(
-            self.team, _replay, [(*tables, calls, rotation) for tables in per_thread]
-        )
+        arguments = [(table, mask, calls, rotation) for table, mask in per_thread]
+        return staged_on_team(self.team, _replay, arguments)
