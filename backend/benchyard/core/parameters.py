@@ -35,6 +35,7 @@ def _read_number(value: object) -> object:
 
 
 NUMBER = BeforeValidator(_read_number)
+Integer = Annotated[int, NUMBER]
 Tf32 = Annotated[
     bool,
     Field(
@@ -57,24 +58,23 @@ class Parameters(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    dtype: Dtype = Field("float32", title="Precision")
+    dtype: Dtype = Field("float32", title="Precision", description="The type of the numbers.")
     threads: Annotated[int, Field(ge=1, le=4096), NUMBER] | Literal["all"] = Field(
         "all",
-        description="Each is pinned to one CPU. 'all' respects affinity and container limits.",
+        description="Threads, each pinned to a CPU. 'all' is every CPU that the worker may use.",
     )
     repeats: Annotated[int, Field(ge=2, le=10_000), NUMBER] | Literal["auto"] = Field(
         "auto",
-        description="Passes in each process; the first is left out. "
+        description="Timed passes in each process. The first is left out of the statistics. "
         "'auto' stops when the median is steady.",
     )
-    processes: Annotated[int, Field(ge=1, le=20), NUMBER] = Field(
-        3, description="Fresh processes, one after another. Error bars need two or more."
+    processes: Integer = Field(
+        3, ge=1, le=20, description="How many fresh processes measure. Error bars need two or more."
     )
     budget: Annotated[float, Field(ge=0.01, le=600), NUMBER] = Field(
         3.0,
         title="Time budget",
-        description="Seconds after which 'auto' repeats end, for each group of kernels "
-        "in each process.",
+        description="With repeats=auto, the seconds that a process may sample a group of kernels.",
     )
 
     @property

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
-from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
+from benchyard.core.parameters import NUMBER, Integer, Parameters, Tf32, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
@@ -20,9 +20,9 @@ _MIN_AUTO_ROTATION = 2
 
 
 class FullyConnectedParameters(Parameters):
-    batch: Annotated[int, Field(ge=1, le=2**32), NUMBER] = 196
-    inputs: Annotated[int, Field(ge=1, le=2**20), NUMBER] = 512
-    outputs: Annotated[int, Field(ge=1, le=2**24), NUMBER] = 512
+    batch: Integer = Field(196, ge=1, le=2**32, description="Rows of the input x.")
+    inputs: Integer = Field(512, ge=1, le=2**20, description="Columns of the input x.")
+    outputs: Integer = Field(512, ge=1, le=2**24, description="Columns of the output y.")
     weights: Literal["packed", "dynamic"] = Field(
         "packed",
         description="'packed' are laid out once, before timing; 'dynamic' are taken as they are "
@@ -38,8 +38,8 @@ class FullyConnectedParameters(Parameters):
         description="The copies of a cold layer fill the caches this many times. "
         f"'auto' is {COLD_ROTATION}, or less if that would take over half the memory.",
     )
-    clamp_min: Bound = Field("none", title="Lowest output")
-    clamp_max: Bound = Field("none", title="Highest output")
+    clamp_min: Bound = Field("none", title="Lowest output", description="Clamps y from below.")
+    clamp_max: Bound = Field("none", title="Highest output", description="Clamps y from above.")
     tf32: Tf32 = False
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, mo
 
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import CACHE_LINE_BYTES
-from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.parameters import NUMBER, Integer, Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _MAX_PAIR_VALUE = 1024
@@ -44,13 +44,15 @@ Padding = Annotated[tuple[_Margin, _Margin], *_pair_annotations(0)]
 
 
 class Im2colParameters(Parameters):
-    batch: Annotated[int, Field(ge=1, le=2**24), NUMBER] = 32
-    channels: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 16
-    height: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 128
-    width: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 128
-    kernel: Extent = Field((3, 3), description="One number, or height and width, such as 1x7.")
-    stride: Extent = (1, 1)
-    padding: Padding = (1, 1)
+    batch: Integer = Field(32, ge=1, le=2**24, description="The number of images.")
+    channels: Integer = Field(16, ge=1, le=2**16, description="Channels in each image.")
+    height: Integer = Field(128, ge=1, le=2**16, description="Image height in pixels.")
+    width: Integer = Field(128, ge=1, le=2**16, description="Image width in pixels.")
+    kernel: Extent = Field((3, 3), description="The window's size, such as 3 or 1x7.")
+    stride: Extent = Field((1, 1), description="The step between windows, such as 2 or 1x2.")
+    padding: Padding = Field(
+        (1, 1), description="Zeros on each side of an image, such as 1 or 0x3."
+    )
 
     @model_validator(mode="after")
     def _check_kernel_fits(self) -> Self:

@@ -1,21 +1,19 @@
 """A small LSTM that learns the decimals of π, after wyrm."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from benchyard.core.errors import BadInput
-from benchyard.core.parameters import NUMBER, Parameters, Work
+from benchyard.core.parameters import Integer, Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _RECORD_BYTES = 12_000  # The numba backend's program takes this for each step of each window.
 
 
 class PiLstmParameters(Parameters):
-    digits: Annotated[int, Field(ge=3, le=1000), NUMBER] = Field(100, description="Decimals of π.")
-    window: Annotated[int, Field(ge=1, le=32), NUMBER] = Field(
-        4, description="The digits from which the next is predicted."
-    )
+    digits: Integer = Field(100, ge=3, le=1000, description="How many decimals of π to learn.")
+    window: Integer = Field(4, ge=1, le=32, description="How many digits predict the next one.")
 
     @model_validator(mode="after")
     def _check_window_fits(self) -> Self:

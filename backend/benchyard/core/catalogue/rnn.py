@@ -1,11 +1,11 @@
 """Training a recurrent network, after zenu's cuDNN tests."""
 
 import math
-from typing import Annotated, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from benchyard.core.parameters import NUMBER, Parameters, Tf32, Work
+from benchyard.core.parameters import Integer, Parameters, Tf32, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
@@ -14,13 +14,13 @@ _RECORD_BYTES = 20_000
 
 
 class RnnParameters(Parameters):
-    cell: Literal["lstm", "gru", "relu", "tanh"] = "lstm"
-    steps: Annotated[int, Field(ge=1, le=2**14), NUMBER] = 32
-    batch: Annotated[int, Field(ge=1, le=2**20), NUMBER] = 32
-    inputs: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 256
-    hidden: Annotated[int, Field(ge=1, le=2**16), NUMBER] = 256
-    layers: Annotated[int, Field(ge=1, le=256), NUMBER] = 1
-    bidirectional: bool = False
+    cell: Literal["lstm", "gru", "relu", "tanh"] = Field("lstm", description="The kind of cell.")
+    steps: Integer = Field(32, ge=1, le=2**14, description="Time steps in each sequence.")
+    batch: Integer = Field(32, ge=1, le=2**20, description="The number of sequences.")
+    inputs: Integer = Field(256, ge=1, le=2**16, description="Features of the input.")
+    hidden: Integer = Field(256, ge=1, le=2**16, description="Hidden units in each layer.")
+    layers: Integer = Field(1, ge=1, le=256, description="The number of stacked layers.")
+    bidirectional: bool = Field(False, description="Also run each layer backwards in time.")
     tf32: Tf32 = False
 
     @property
@@ -38,11 +38,9 @@ class RnnParameters(Parameters):
         for layer in range(self.layers):
             inputs = self.directions * self.hidden if layer else self.inputs
             for name in (f"l{layer}", f"l{layer}_reverse")[: self.directions]:
-                shapes |= {
-                    f"weight_ih_{name}": (rows, inputs),
-                    f"weight_hh_{name}": (rows, self.hidden),
-                }
-                shapes |= {f"bias_ih_{name}": (rows,), f"bias_hh_{name}": (rows,)}
+                shapes[f"weight_ih_{name}"] = (rows, inputs)
+                shapes[f"weight_hh_{name}"] = (rows, self.hidden)
+                shapes[f"bias_ih_{name}"] = shapes[f"bias_hh_{name}"] = (rows,)
         return shapes
 
     def _memory(self) -> tuple[int, int]:
@@ -63,10 +61,8 @@ class RnnParameters(Parameters):
         return self._memory()[0]
 
     def work(self) -> dict[str, Work]:
-        matrices = sum(
-            math.prod(shape) for shape in self.weight_shapes().values() if len(shape) == 2
-        )
-        one_pass = 2 * self.steps * self.batch * matrices
+        matrices = (shape for shape in self.weight_shapes().values() if len(shape) == 2)
+        one_pass = 2 * self.steps * self.batch * sum(map(math.prod, matrices))
         passes = {"forward": 1, "backward-data": 1, "backward-weights": 1, "train-step": 3}
         return {name: Work(None, count * one_pass) for name, count in passes.items()}
 

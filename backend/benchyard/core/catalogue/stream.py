@@ -46,8 +46,10 @@ class StreamParameters(Parameters):
         description="Length of each array, such as 1000000 or 2^25. "
         "'auto' is well beyond the node's caches.",
     )
-    kernels: tuple[KernelName, ...] = Field(get_args(KernelName), min_length=1)
-    dtype: Dtype = Field("float64", title="Precision")
+    kernels: tuple[KernelName, ...] = Field(
+        get_args(KernelName), min_length=1, description="The kernels to run, such as triad,dot."
+    )
+    dtype: Dtype = Field("float64", title="Precision", description="The type of the numbers.")
 
     @field_validator("kernels", mode="before")
     @classmethod
