@@ -9,8 +9,12 @@ run: SYNC = --no-dev
 run: install
 	.venv/bin/benchyard up --suite quick $(if $(PORT),--port $(PORT))
 
+# The variables save CPU time: no idle BLAS threads spin, the tests' bytecode is kept, and pytest
+# does not recompile every package that has a plugin.
 test: install
-	.venv/bin/pytest --numprocesses 3 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		.venv/bin/pytest -p xdist -p timeout -p hypothesispytest \
+		--numprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: install
 	.venv/bin/ruff check .
@@ -21,6 +25,7 @@ lint: install
 # --inexact keeps what the user has added: the GPU packages, and their own workloads.
 install: | $(UV)
 	$(UV) sync --frozen --inexact $(SYNC) $(addprefix --extra ,$(EXTRAS)) \
+		$(addprefix --group ,$(DEPENDENCY_GROUPS)) \
 		$(if $(filter-out python3,$(PYTHON)),--python $(PYTHON))
 	@.venv/bin/python -m compileall -q backend worker
 

@@ -1,36 +1,47 @@
+import asyncio
+import gc
 import os
 import shutil
 import threading
-import uuid
-from contextlib import contextmanager
-from functools import partial
+from contextlib import closing
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
 import uvicorn
+from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
-from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import expect, sync_playwright
 
 from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
 from benchyard.core.settings import Settings
 from benchyard.db import schema
-from benchyard.db.engine import create_engine, open_database, session_factory
+from benchyard.db.engine import open_database, session_factory
 from benchyard.web.admission.connections import BoundedConnection
 from tests.support import programs
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer
-from tests.support.kernels import fixture_reader
-from tests.support.processes import ROOT, Processes
+from tests.support.databases import (
+    PostgresDatabases,
+    SharedStatementCache,
+    migrate,
+    skip_sqlite_fsync,
+)
+from tests.support.processes import CHILD_HOOKS, Processes, forked_commands
 
-hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-hypothesis_settings.load_profile("seeded")
+pytest_plugins = ["tests.support.seeded_hypothesis", "tests.support.scheduling"]
 expect.set_options(timeout=90_000)
 
 
 def pytest_addoption(parser):
-    parser.addoption("--examples", type=int, default=12, help="for each call of the API's fuzz")
-    parser.addoption("--record", action="store_true", help="see tests/released")
+    parser.addoption("--examples", type=int, default=12, help="fuzzed requests per API call")
+    parser.addoption("--record", action="store_true", help="record this release's database")
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)
@@ -40,38 +51,37 @@ def own_data_folder(monkeypatch, tmp_path):
         monkeypatch.delenv(name)
     monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("BENCHYARD_LOCK_FILE", str(tmp_path / "machine.lock"))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests/support/undisturbed"), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(CHILD_HOOKS), prepend=os.pathsep)
+
+
+@pytest.fixture(autouse=True)
+def shared_event_loop():
+    """All TestClients of a test use one event loop. By default each request starts its own."""
+    with start_blocking_portal() as portal, mock.patch.object(TestClient, "portal", portal):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_commands():
+    with forked_commands():
+        yield
 
 
 @pytest.fixture(scope="session")
-def postgres_server():
-    with programs.postgres("benchyard", "test-password") as url:
-        yield url
-
-
-@contextmanager
-def new_database(server, template="template1"):
-    name = f"test_{uuid.uuid4().hex}"
-    admin = sa.create_engine(server, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool)
-    with admin.connect() as connection:
-        connection.exec_driver_sql(f"CREATE DATABASE {name} TEMPLATE {template}")
-    yield server.set(database=name).render_as_string(hide_password=False)
-    with admin.connect() as connection:
-        connection.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-
-
-def migrate(url):
-    engine = create_engine(url)
-    schema.migrate(engine)
-    engine.dispose()
+def postgres_databases():
+    with (
+        programs.postgres("benchyard", "test-password") as url,
+        closing(PostgresDatabases(url)) as databases,
+    ):
+        yield databases
 
 
 @pytest.fixture(scope="session")
-def migrated_postgres(postgres_server):
-    """The name of a database to copy, which is much quicker than migrating each test's."""
-    with new_database(postgres_server) as url:
+def migrated_postgres(postgres_databases):
+    """The URL of a database to copy, which is much quicker than migrating one for each test."""
+    with postgres_databases.new() as url:
         migrate(url)
-        yield sa.make_url(url).database
+        yield url
 
 
 @pytest.fixture(scope="session")
@@ -81,31 +91,42 @@ def migrated_sqlite(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def statement_cache():
+    return SharedStatementCache()
+
+
 @pytest.fixture
-def postgres_url(postgres_server):
-    """An empty database."""
-    with new_database(postgres_server) as url:
+def postgres_url(postgres_databases):
+    """The URL of an empty database."""
+    with postgres_databases.new() as url:
+        yield url
+
+
+@pytest.fixture
+def migrated_postgres_url(postgres_databases, migrated_postgres):
+    """The URL of a database that has all the tables, and no rows."""
+    with postgres_databases.new(copy_of=migrated_postgres) as url:
         yield url
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def settings(request):
-    """Its database is empty, unless the test uses `engine`."""
-    settings = partial(Settings, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
-    if request.param == "sqlite":
-        yield settings()
-        return
-    fixture = request.getfixturevalue
-    template = fixture("migrated_postgres") if "engine" in request.fixturenames else "template1"
-    with new_database(fixture("postgres_server"), template) as url:
-        yield settings(database_url=url)
+    """Settings for each kind of database. It has no tables, unless the test uses `engine`."""
+    url = None
+    if request.param == "postgres":
+        needs_tables = "engine" in request.fixturenames
+        url = request.getfixturevalue("migrated_postgres_url" if needs_tables else "postgres_url")
+    return Settings(database_url=url, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
 
 
 @pytest.fixture
-def engine(settings, migrated_sqlite):
-    """A copy of what the real migrations built."""
+def engine(settings, migrated_sqlite, statement_cache):
+    """An engine on a copy of the database that the real migrations built."""
     engine = open_database(settings)
+    engine.update_execution_options(compiled_cache=statement_cache)
     if engine.dialect.name == "sqlite":
+        sa.event.listen(engine, "connect", skip_sqlite_fsync)
         shutil.copyfile(migrated_sqlite, engine.url.database)
     schema.migrate(engine)
     yield engine
@@ -119,7 +140,7 @@ def sessions(engine):
 
 @pytest.fixture
 def app(settings, engine, sessions):
-    """Without its housekeeping threads: tests take those turns themselves."""
+    """The app without its background threads: a test runs the periodic tasks itself."""
     with sessions.begin() as session:
         install_first_tokens(session, settings)
     return create_app(settings, engine)
@@ -127,11 +148,13 @@ def app(settings, engine, sessions):
 
 @pytest.fixture
 def api(app):
+    """A client of the API, with the admin token."""
     return TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
 
 
 @pytest.fixture
 def pages(app):
+    """A client of the HTML pages, signed in as the admin."""
     client = TestClient(app)
     client.post("/signin", data={"token": ADMIN_TOKEN})
     return client
@@ -149,13 +172,8 @@ def processes(tmp_path):
 
 
 @pytest.fixture
-def network_fixture():
-    return fixture_reader(ROOT.parent / "shared/data/networks")
-
-
-@pytest.fixture
 def served(app):
-    """The address of the app, for the CLI and the browser."""
+    """The URL of the app on a real port, for the CLI and the browser."""
     options = {"loop": "asyncio", "http": BoundedConnection, "lifespan": "off", "log_config": None}
     server = uvicorn.Server(uvicorn.Config(app, port=0, **options))
     thread = threading.Thread(target=server.run)
@@ -166,27 +184,42 @@ def served(app):
     thread.join()
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
     mac_chrome = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
-    chromium = programs.require("chromium", "google-chrome", mac_chrome)
+    program = programs.require("chromium", "google-chrome", mac_chrome)
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium) as it,
+        playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]) as browser,
     ):
-        yield it
+        # Playwright leaves its event loop marked as running in this thread. That would fail any
+        # other test's `asyncio.run`, so the mark is set only while a test uses the browser.
+        loop = asyncio.get_running_loop()
+        yield browser, loop
+        asyncio._set_running_loop(loop)
+
+
+@pytest.fixture
+def browser(chromium):
+    """All tests share one Chromium, but each new page has its own cookies, storage and cache."""
+    browser, loop = chromium
+    asyncio._set_running_loop(loop)
+    yield browser
+    for context in browser.contexts:
+        context.close()
+    asyncio._set_running_loop(None)
 
 
 @pytest.fixture
 def page(browser, served):
-    """Signed in. A console error or a request to another host fails the test."""
-    complaints, addresses = [], []
+    """A signed-in browser page. A console error or a request to another host fails the test."""
+    errors, addresses = [], []
     page = browser.new_page(base_url=served)
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
     page.on("request", lambda request: addresses.append(request.url))
     page.request.post("/signin", form={"token": ADMIN_TOKEN})
     yield page
     page.close()
-    assert complaints == []
+    assert errors == []
     assert [each for each in addresses if not each.removeprefix("blob:").startswith(served)] == []

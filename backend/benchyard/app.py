@@ -2,11 +2,13 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
 
 import sqlalchemy as sa
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from benchyard.alerts import tasks as alerts_tasks
@@ -110,6 +112,18 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
+@cache
+def _routes() -> list[BaseRoute]:
+    """Every app of a process shares these, because FastAPI takes 0.2 s to prepare them."""
+    router = APIRouter()
+    router.include_router(operations_api.router, responses=OPENAPI_RESPONSES)
+    for api in _APIS:
+        router.include_router(api.router, prefix=API_PREFIX, responses=OPENAPI_RESPONSES)
+    for pages in _PAGES:
+        router.include_router(pages.router, include_in_schema=False)
+    return router.routes
+
+
 def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app = _Application(
         title="Benchyard",
@@ -138,11 +152,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.state.tasks = TaskRunner(app.state.sessions, tasks, interval)
     app.state.metrics = Metrics()
 
-    app.include_router(operations_api.router, responses=OPENAPI_RESPONSES)
-    for api in _APIS:
-        app.include_router(api.router, prefix=API_PREFIX, responses=OPENAPI_RESPONSES)
-    for pages in _PAGES:
-        app.include_router(pages.router, include_in_schema=False)
+    app.router.routes.extend(_routes())
     mount_static(app)
     install_error_handlers(app)
     app.add_middleware(CommitOnSuccess)

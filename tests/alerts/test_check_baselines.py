@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from benchyard.cli import main
 from tests.alerts.yard import sqlite_only
-from tests.conftest import ROOT
 from tests.support.api import ADMIN_TOKEN
+from tests.support.processes import ROOT
 
 SLOW = 1 / 0.7
 

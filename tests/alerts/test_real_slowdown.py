@@ -1,6 +1,6 @@
 import json
 
-from tests.support.processes import ROOT, SMALL, cli
+from tests.support.processes import CHILD_HOOKS, SMALL, cli
 from tests.support.programs import wait_until
 
 # A tracer that someone leaves installed: while its switch exists, each call of a kernel dawdles.
@@ -11,9 +11,12 @@ def dawdle(frame, event, argument):
     if "on_numpy" in frame.f_code.co_filename:
         time.sleep(0.002)
 
-runpy.run_path({undisturbed!r})  # This file takes its place on the path.
+runpy.run_path({hooks!r})  # This file takes its place on the path.
 if "benchyard_worker.harness.child" in sys.orig_argv and os.path.exists({switch!r}):
-    sys.settrace(dawdle)
+    import psutil
+
+    # From the start of measuring on, because tracing would slow the imports too.
+    psutil.cpu_times = lambda read=psutil.cpu_times: sys.settrace(dawdle) or read()
 """
 
 
@@ -21,8 +24,7 @@ def test_slowing_a_real_job_on_a_real_worker_gives_one_confirmed_alert(
     processes, receiver, tmp_path
 ):
     switch = tmp_path / "slow"
-    undisturbed = ROOT / "tests/support/undisturbed/sitecustomize.py"
-    tracer = TRACER.format(switch=str(switch), undisturbed=str(undisturbed))
+    tracer = TRACER.format(switch=str(switch), hooks=str(CHILD_HOOKS / "sitecustomize.py"))
     (tmp_path / "sitecustomize.py").write_text(tracer)
     started, server, _ = processes.up(PYTHONPATH=str(tmp_path))
     assert cli("webhooks", "add", receiver.url).stdout.startswith("whsec_")

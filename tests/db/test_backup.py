@@ -20,7 +20,7 @@ def contents(engine):
 
 
 def test_a_backup_restores_every_row_into_the_other_kind_of_database(
-    app, api, sessions, engine, settings, postgres_server, tmp_path, request
+    app, api, sessions, engine, settings, postgres_databases, tmp_path, request
 ):
     use_every_feature(app, api, sessions)
     before = contents(engine)

@@ -7,8 +7,8 @@ from unittest import mock
 
 import pytest
 
-from tests.gpu.rig import ON_GPU, ROOT, GpuTeam, cupy, require_compiler, rigged
-from tests.support.kernels import fixture_reader
+from tests.gpu.rig import ON_GPU, GpuTeam, cupy, require_compiler, rigged
+from tests.support.kernels import NETWORKS, fixture_reader
 
 collect_ignore = ["standins"]
 
@@ -51,5 +51,4 @@ def short_peak(monkeypatch):
 
 @pytest.fixture
 def network_fixture():
-    usual = ROOT.parent / "shared/data/networks"
-    return fixture_reader(Path(os.environ.get("TEST_NETWORKS") or usual))
+    return fixture_reader(Path(os.environ.get("TEST_NETWORKS") or NETWORKS))

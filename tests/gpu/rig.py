@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import build_cache
+
 ON_GPU = os.environ.get("TEST_ON_GPU") == "1"
 ROOT = Path(__file__).parents[2]
 STANDINS = Path(__file__).with_name("standins")
@@ -42,6 +44,7 @@ def rigged():
         with pytest.MonkeyPatch.context() as patch:
             patch.syspath_prepend(STANDINS)
             patch.setenv("PYTHONPATH", str(STANDINS), prepend=os.pathsep)
+            patch.setenv("STAND_IN_BUILD_CACHE", str(build_cache.FOLDER))
             yield
     finally:
         _loaded.update(_take_modules())

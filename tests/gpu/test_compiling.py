@@ -1,14 +1,18 @@
 """NVRTC needs no GPU. It compiles the very source that each workload asks CuPy for."""
 
+import json
+import os
 import re
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 
 import pytest
 
 from benchyard_worker.harness.gpu_device import EventClock
 from benchyard_worker.kernels.cuda import module as cuda_module
 from tests.gpu.rig import ROOT, GpuTeam, cupy, lacking, only_on_standins
+from tests.support.build_cache import cache_path
 from tests.support.kernels import each_dtype, prepared
 
 pytestmark = only_on_standins
@@ -43,13 +47,22 @@ def sources(monkeypatch, machine):
 
 
 def compile_for(architecture, source):
-    """The PTX, and the assembler's report."""
+    """The PTX, and the assembler's report. Both are kept for later runs."""
     try:
         nvrtc = import_module("cuda.bindings.nvrtc")
     except ImportError:
         lacking("cuda-bindings and NVRTC")
     # CuPy adds -ftz. Without -no-cache, a cached result would come with no report.
     options = f"-arch={architecture} --std=c++17 -ftz=true --ptxas-options=-v -no-cache".encode()
+    kept = cache_path(source, options, version("nvidia-cuda-nvrtc-cu12"), nvrtc.nvrtcVersion()[1:])
+    if not kept.exists():
+        unfinished = kept.with_suffix(f".{os.getpid()}")
+        unfinished.write_text(json.dumps(run_nvrtc(nvrtc, source, options)))
+        unfinished.replace(kept)
+    return json.loads(kept.read_text())
+
+
+def run_nvrtc(nvrtc, source, options):
     _, program = nvrtc.nvrtcCreateProgram(source.encode(), b"kernels.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options.split()), options.split())
     log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
+from tests.support.build_cache import cache_path
 from tests.support.processes import ROOT, as_options, cli
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
@@ -16,6 +17,7 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an
 TILES = {"AVX-512": (64, 32), "AVX2": (32, 16), "NEON": (16, 32)}
 # Compiled and never called, since this machine may lack the instructions.
 PRINT_ASSEMBLY = """
+import gc; gc.disable()
 import numba
 from benchyard_worker.kernels.stream.on_numba import _run
 array, whole = numba.float64[::1], numba.int64
@@ -26,6 +28,7 @@ print(_run.inspect_asm(signature))
 
 
 def test_avx512_gets_wide_streaming_stores_and_fused_arithmetic(tmp_path):
+    """The cache is empty, because numba cannot show the assembly of cached code."""
     target = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+avx512f"}
     environment = os.environ | target | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assembly = subprocess.check_output(
@@ -50,17 +53,22 @@ def test_vectors_of_neons_width_give_right_results(dtype):
 
 
 @pytest.mark.parametrize("target", [name for name in TILES if TILES[name][0] != VECTOR_BYTES])
-def test_other_cpus_tiles_give_right_results(target, tmp_path):
+def test_other_cpus_tiles_give_right_results(target):
     """LLVM splits or widens the vectors for this machine; the shapes and edges are the other's."""
     vector_bytes, registers = TILES[target]
     script = f"""
+import gc; gc.disable()
 import pytest
 from benchyard_worker.kernels.tuned import compiler
 compiler.VECTOR_BYTES, compiler.VECTOR_REGISTERS = {vector_bytes}, {registers}
 tests = ["tests/kernels/test_operations.py", "tests/kernels/test_layers.py"]
-raise SystemExit(pytest.main(["-qx", "-k", "float32 and not numpy", *tests]))
+options = ["--confcutdir=tests/kernels", "-p", "tests.support.seeded_hypothesis"]
+raise SystemExit(pytest.main([*options, "-qx", "-k", "float32 and not numpy", *tests]))
 """
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    # Inside this folder, Benchyard and numba keep the code of other sources and versions apart.
+    # They do not know of the tile, nor of the formulas that the tests define.
+    cache = cache_path(script, (ROOT / "tests/kernels/test_operations.py").read_text())
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment, cwd=ROOT, capture_output=True, text=True
     )

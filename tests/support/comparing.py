@@ -17,7 +17,7 @@ def pytest_generate_tests(metafunc):
 def settings(request):
     chosen = getattr(request.node, "callspec", None) and request.node.callspec.params
     is_postgres = chosen and chosen.get("either_database") == "postgres"
-    url = request.getfixturevalue("postgres_url") if is_postgres else None
+    url = request.getfixturevalue("migrated_postgres_url") if is_postgres else None
     return Settings(database_url=url, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from benchyard_worker.kernels.benchmark import prepare_case, run_untimed
 from benchyard_worker.kernels.rnn.network import Network
 from benchyard_worker.kernels.team import Caches, Team
 
+NETWORKS = Path(__file__).parents[3] / "shared/data/networks"
 GUARD, GUARD_LENGTH = -7, 1024
 FIXTURES = [
     "gru_small",

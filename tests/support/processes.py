@@ -4,28 +4,72 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import httpx2
 import psutil
 
 from benchyard.core.settings import Settings
 from tests.support.api import bearer
+from tests.support.fork_server import ForkServer
 from tests.support.programs import free_port, require, succeeds, wait_until
 
 ROOT = Path(__file__).parents[2]
 BENCHYARD = str(Path(sys.executable).with_name("benchyard"))
 SMALL = {"elements": 4096, "repeats": 3, "processes": 1, "threads": 1}
-# About a second of measuring.
-BRIEF = SMALL | {"repeats": 200}
 # Over a minute of measuring: no test waits for its end.
 ENDLESS = SMALL | {"repeats": 10_000, "processes": 20}
+# Every test has this folder first on its PYTHONPATH.
+CHILD_HOOKS = ROOT / "tests/support/child_hooks"
+# Python reads these variables when it starts, so a forked command would miss them.
+_READ_AT_START = re.compile(r"PYTHON(?!PATH$)|LC_|LANG")
+_fork_servers = {}
+
+
+@contextmanager
+def forked_commands():
+    """While this is open, `benchyard` commands are forked from warm processes, on Linux."""
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name != "PYTHONPATH" and not name.startswith("BENCHYARD_")
+    }
+    preload = ROOT / "tests/support/preload"
+    with (
+        ForkServer(preload / "libraries.py", environment) as libraries,
+        ForkServer(preload / "server.py", environment) as server,
+    ):
+        if sys.platform == "linux":  # The system libraries of macOS do not survive a fork.
+            _fork_servers.update(libraries=libraries, server=server)
+        yield
+        _fork_servers.clear()
+
+
+def _start(command, variables, stdout, stderr, cwd):
+    command, environment = list(map(str, command)), os.environ | variables
+    options = {"stdout": stdout, "stderr": stderr, "cwd": cwd, "env": environment}
+    if not _fork_servers or command[0] != BENCHYARD or any(map(_READ_AT_START.match, variables)):
+        return subprocess.Popen(command, **options)
+    # Importing the server fixes its workloads, so a test that adds modules cannot use that one.
+    has_own_modules = not environment["PYTHONPATH"].startswith(str(CHILD_HOOKS))
+    is_server = command[1] in ("serve", "up") and not has_own_modules
+    return _fork_servers["server" if is_server else "libraries"].start(command, **options)
 
 
 def cli(*arguments, **environment):
-    command = [BENCHYARD, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    """Run `benchyard` to its end, with these variables added to its environment."""
+    command = [BENCHYARD, *arguments]
+    with NamedTemporaryFile("r") as stdout, NamedTemporaryFile("r") as stderr:
+        process = _start(command, environment, stdout, stderr, Path.cwd())
+        try:
+            process.wait()
+        finally:
+            process.kill()  # In case the test timed out.
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(command, process.wait(), stdout.read(), stderr.read())
 
 
 def with_modules_from(folder):
@@ -45,16 +89,13 @@ def is_gone(process):
 
 
 class Started:
+    """A running command, with its output in a log file."""
+
     def __init__(self, command, log, environment):
-        self._log = log
+        self._log, self._pause_file = log, log.with_suffix(".pause")
+        environment = environment | {"TEST_PAUSE_FILE": str(self._pause_file)}
         with log.open("w") as file:
-            self.process = subprocess.Popen(
-                list(map(str, command)),
-                stdout=file,
-                stderr=file,
-                cwd=log.parent,
-                env=os.environ | environment,
-            )
+            self.process = _start(command, environment, file, file, log.parent)
 
     @property
     def output(self):
@@ -84,12 +125,24 @@ class Started:
     def measuring_child(self):
         return self.descendant("benchyard_worker.harness.child")
 
-    def frozen_child(self):
-        """The measuring process, stopped in mid-job until it is resumed."""
+    def paused_job(self, server, params=SMALL, when="measuring", **request):
+        """Submit a job whose measuring process stops itself, until the test resumes it.
+
+        `when` is "starting" or "measuring". Returns the job's id and that process.
+        """
+        self._pause_file.write_text(when)
+        job_id = server.submit(params, backend="numpy", **request)
         child = self.measuring_child()
-        wait_until(lambda: any("numpy" in each.path for each in child.memory_maps()), "numpy")
-        child.suspend()
-        return child
+
+        def has_stopped():
+            # On a busy machine, a short time limit can end the process first.
+            with suppress(psutil.NoSuchProcess):
+                return child.status() == psutil.STATUS_STOPPED
+            return True
+
+        wait_until(has_stopped, "the measuring process to pause")
+        self._pause_file.unlink()
+        return job_id, child
 
     def kill(self):
         self.process.kill()
@@ -108,6 +161,10 @@ class Server:
         assert reply.status_code == 202, reply.text
         return reply.json()["id"]
 
+    def submit_quick_job(self, **request):
+        """On numpy, whose measuring process starts in less than half of numba's time."""
+        return self.submit(backend="numpy", **request)
+
     def job(self, job_id):
         return self.api.get(f"/jobs/{job_id}").json()
 
@@ -115,12 +172,15 @@ class Server:
         return wait_until(lambda: (job := self.job(job_id))["state"] in states and job, states)
 
     def succeeded(self, job_id):
+        """Wait for the job to end, and return it. It must have succeeded."""
         job = self.job_in_state(job_id, "succeeded", "failed")
         assert job["state"] == "succeeded", (job["error"], job["log"])
         return job
 
 
 class Processes:
+    """Starts commands. At the end it kills them, and prints their output for a failed test."""
+
     def __init__(self, folder):
         self._folder = folder
         self._started = []
@@ -140,7 +200,7 @@ class Processes:
         return self._started[-1]
 
     def up(self, *options, program=BENCHYARD, **environment):
-        """The process, its server and the sign-in link."""
+        """Start `benchyard up`. Returns the process, its server and the sign-in link."""
         started = self.start(program, "up", "--port", 0, *options, **environment)
         link = started.wait_for(r"Sign in: (\S+)\n")[1]
         access = Settings().read_local_access()

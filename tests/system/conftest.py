@@ -4,5 +4,11 @@ from tests.support.cluster import Cluster
 
 
 @pytest.fixture
-def fleet(processes, postgres_url, tmp_path):
-    return Cluster(processes, postgres_url, tmp_path)
+def fleet(processes, migrated_postgres_url, tmp_path):
+    return Cluster(processes, migrated_postgres_url, tmp_path)
+
+
+@pytest.fixture
+def fleet_without_heartbeats(processes, migrated_postgres_url, tmp_path):
+    """Its workers' heartbeats are minutes apart, so only Redis can wake a worker for a job."""
+    return Cluster(processes, migrated_postgres_url, tmp_path, lease_seconds=3600)

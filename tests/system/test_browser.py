@@ -75,13 +75,13 @@ def test_overlay_two_histories_and_zoom_into_all_their_points(api, page):
     page.get_by_label("Overlay series 1").check()
     page.get_by_role("button", name="Overlay the ticked").click()
     expect(page.locator(".legendtext")).to_have_text(["merge", "sort"])
-    expect(page.locator("main")).to_contain_text("zoom in for all")
+    expect(page.locator("main")).to_contain_text("zoom in to see all")
     zoom(page)
     expect(page).to_have_url(re.compile("since=.*until="))
-    expect(page.locator("main")).not_to_contain_text("zoom in for all")
+    expect(page.locator("main")).not_to_contain_text("zoom in to see all")
     expect(page.locator(".legendtext")).to_have_count(2)
     page.get_by_role("button", name="Autoscale").click()
-    expect(page.locator("main")).to_contain_text("zoom in for all")
+    expect(page.locator("main")).to_contain_text("zoom in to see all")
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)

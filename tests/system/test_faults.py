@@ -10,14 +10,10 @@ import pytest
 
 from tests.support.api import ADMIN_TOKEN
 from tests.support.cluster import LEASE_SECONDS, REDIS_PASSWORD, Cluster
-from tests.support.processes import BENCHYARD, BRIEF, ENDLESS, SMALL, is_gone
+from tests.support.processes import BENCHYARD, ENDLESS, SMALL, is_gone
 from tests.support.programs import postgres_process, wait_until
 
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="these read and limit other processes")
-
-
-def brief_job(server, **rest):
-    return server.submit(BRIEF, backend="numpy", **rest)
 
 
 def assert_done_once(server, job_id, attempts=1):
@@ -42,51 +38,52 @@ def test_a_child_that_is_killed_crashes_hangs_or_runs_out_of_memory_fails_its_jo
 
     def starve(child):
         child.rlimit(psutil.RLIMIT_AS, (2**30,) * 2)
+        child.resume()
 
     def crash(child):
         child.send_signal(signal.SIGSEGV)
         child.resume()
 
-    for strike, params, limit, error in [
-        (psutil.Process.kill, BRIEF, None, "died of signal 9"),
-        (crash, BRIEF, None, "died of signal 11"),
+    for fault, params, limit, error in [
+        (psutil.Process.kill, SMALL, None, "died of signal 9"),
+        (crash, SMALL, None, "died of signal 11"),
         (lambda _: None, ENDLESS, 3, "time limit of 3 s"),
         (starve, SMALL | {"elements": 2**26}, None, "Unable to allocate"),
     ]:
-        job_id = server.submit(params, backend="numpy", time_limit_seconds=limit)
-        # The limit must come before the arrays do, which is just after numpy has loaded.
-        child = parent.measuring_child() if strike is starve else parent.frozen_child()
-        strike(child)
+        # The memory limit must be in place before the arrays are allocated.
+        when = "starting" if fault is starve else "measuring"
+        job_id, child = parent.paused_job(server, params, when, time_limit_seconds=limit)
+        fault(child)
         job = server.job_in_state(job_id, "failed", "succeeded")
         assert (job["state"], job["attempts"], job["results"]) == ("failed", 1, [])
         assert error in job["error"]
         assert is_gone(child)
     assert "MemoryError" in job["log"]
-    assert_done_once(server, brief_job(server))
+    assert_done_once(server, server.submit_quick_job())
 
 
 def test_a_killed_workers_job_moves_to_another_node(fleet):
-    doomed = fleet.worker("a")
+    killed = fleet.worker("a")
     job_id = fleet.server.submit(ENDLESS)
-    child = doomed.measuring_child()
+    child = killed.measuring_child()
     first_node = fleet.server.job(job_id)["node_id"]
-    doomed.process.kill()
+    killed.process.kill()
     wait_until(lambda: is_gone(child), "the child to die", seconds=10)
-    heir = fleet.worker("b")
-    heir.measuring_child()
+    successor = fleet.worker("b")
+    successor.measuring_child()
     assert fleet.server.job(job_id)["node_id"] != first_node
 
-    heir.process.terminate()
-    assert heir.process.wait() == 0
+    successor.process.terminate()
+    assert successor.process.wait() == 0
     assert fleet.server.job(job_id)["state"] == "queued"
     assert {node["state"] for node in fleet.server.api.get("/nodes").json()["items"]} == {"offline"}
 
 
 def test_a_result_outlives_both_the_server_and_the_worker(fleet):
     worker = fleet.worker("a")
-    job_id = fleet.server.submit(SMALL | {"repeats": 100})
-    worker.measuring_child()
-    fleet.serving.process.kill()
+    job_id, child = worker.paused_job(fleet.server)
+    fleet.serving.kill()
+    child.resume()
     worker.wait_for("its report waits")
     worker.kill()
     [spooled] = fleet.folder.glob("a/nodes/*/spool-*/*.json")
@@ -109,11 +106,10 @@ def test_jobs_are_accepted_and_run_while_redis_is_frozen_or_down(fleet):
     worker = fleet.worker("a")
     worker.wait_for("is ready")
     fleet.redis.process.send_signal(signal.SIGSTOP)
-    assert_done_once(fleet.server, brief_job(fleet.server))
+    assert_done_once(fleet.server, fleet.server.submit_quick_job())
     fleet.serving.wait_for("cannot wake nodes")
     fleet.redis.kill()
-    job_id = brief_job(fleet.server)
-    child = worker.frozen_child()
+    job_id, child = worker.paused_job(fleet.server)
     worker.process.terminate()
     assert (worker.process.wait(), is_gone(child)) == (0, True)
     assert fleet.server.job(job_id)["state"] == "queued"
@@ -121,17 +117,16 @@ def test_jobs_are_accepted_and_run_while_redis_is_frozen_or_down(fleet):
 
 
 def test_a_worker_whose_redis_went_away_in_mid_job_is_woken_through_it_again(
-    processes, postgres_url, tmp_path
+    fleet_without_heartbeats,
 ):
-    fleet = Cluster(processes, postgres_url, tmp_path, lease_seconds=3600)  # No heartbeat helps.
+    fleet = fleet_without_heartbeats
     worker = fleet.worker("a")
-    first = brief_job(fleet.server)
-    child = worker.frozen_child()
+    first, child = worker.paused_job(fleet.server)
     fleet.redis.kill()
     child.resume()
     assert_done_once(fleet.server, first)
     worker.wait_for("Connection refused")
-    second = brief_job(fleet.server)
+    second = fleet.server.submit_quick_job()
     wait_until(lambda: fleet.readiness() == (200, "degraded"), "the server to miss Redis")
     fleet.start_redis()
     assert_done_once(fleet.server, second)
@@ -141,9 +136,8 @@ def test_a_worker_whose_redis_went_away_in_mid_job_is_woken_through_it_again(
 def test_flushed_and_doubled_messages_change_nothing(fleet):
     worker = fleet.worker("a")
     node = worker.wait_for(r"node (\w+) is ready")[1]
-    first = brief_job(fleet.server)
-    child = worker.frozen_child()
-    second = brief_job(fleet.server)
+    first, child = worker.paused_job(fleet.server)
+    second = fleet.server.submit_quick_job()
     fleet.flush_redis()
     fleet.double_messages(node)
     child.resume()
@@ -151,7 +145,7 @@ def test_flushed_and_doubled_messages_change_nothing(fleet):
     assert_done_once(fleet.server, second)
 
     worker.process.send_signal(signal.SIGSTOP)
-    third = brief_job(fleet.server)
+    third = fleet.server.submit_quick_job()
     fleet.flush_redis()
     worker.process.send_signal(signal.SIGCONT)
     assert_done_once(fleet.server, third)
@@ -159,31 +153,30 @@ def test_flushed_and_doubled_messages_change_nothing(fleet):
 
 def test_a_server_that_is_away_for_longer_than_a_lease_takes_no_job_from_a_live_worker(fleet):
     workers = [fleet.worker("a")]
-    job_id = brief_job(fleet.server)
-    child = workers[0].frozen_child()
+    job_id, child = workers[0].paused_job(fleet.server)
     workers.append(fleet.worker("b", own_lock=True))
     workers[1].wait_for("is ready")
     fleet.serving.kill()
     time.sleep(LEASE_SECONDS + 1)
     fleet.start_server()
-    assert_done_once(fleet.server, brief_job(fleet.server))  # By b, which was free to steal.
+    # Worker b runs this job, so it was free to take the first one. This one lasts over a second.
+    assert_done_once(fleet.server, fleet.server.submit(SMALL | {"repeats": 200}, backend="numpy"))
     child.resume()
     assert_done_once(fleet.server, job_id)
 
 
 def test_a_paused_worker_that_reports_after_its_job_was_claimed_again_is_ignored(fleet):
-    sleeper = fleet.worker("a")
-    job_id = brief_job(fleet.server)
-    child = sleeper.frozen_child()
+    paused = fleet.worker("a")
+    job_id, child = paused.paused_job(fleet.server)
     fleet.serving.kill()  # So that it holds a finished report, and cannot learn of its loss.
     child.resume()
-    sleeper.wait_for("its report waits")
-    sleeper.process.send_signal(signal.SIGSTOP)
+    paused.wait_for("its report waits")
+    paused.process.send_signal(signal.SIGSTOP)
     fleet.start_server()
-    heir = fleet.worker("b").wait_for(r"node (\w+) is ready")[1]
-    assert fleet.server.succeeded(job_id)["node_id"] == heir
-    sleeper.process.send_signal(signal.SIGCONT)
-    sleeper.wait_for("or claimed again")
+    successor = fleet.worker("b").wait_for(r"node (\w+) is ready")[1]
+    assert fleet.server.succeeded(job_id)["node_id"] == successor
+    paused.process.send_signal(signal.SIGCONT)
+    paused.wait_for("or claimed again")
     assert_done_once(fleet.server, job_id, attempts=2)
     assert len(fleet.server.api.get("/series").json()["items"]) == 6
 
@@ -192,8 +185,7 @@ def test_without_postgres_the_api_answers_503_and_then_recovers(processes, tmp_p
     with postgres_process("benchyard", "test-password") as postgres:
         fleet = Cluster(processes, postgres.url.render_as_string(hide_password=False), tmp_path)
         worker = fleet.worker("a")
-        job_id = brief_job(fleet.server)
-        child = worker.frozen_child()
+        job_id, child = worker.paused_job(fleet.server)
         postgres.crash()
         api, url = fleet.server.api, fleet.server.url
         for reply in (api.get("/jobs"), api.post("/jobs", json={"workload": "stream"})):
@@ -204,7 +196,7 @@ def test_without_postgres_the_api_answers_503_and_then_recovers(processes, tmp_p
         worker.wait_for("its report waits")
         postgres.start()
         assert_done_once(fleet.server, job_id)
-        assert_done_once(fleet.server, brief_job(fleet.server))
+        assert_done_once(fleet.server, fleet.server.submit_quick_job())
 
         def is_refused():
             with suppress(httpx2.TimeoutException):
@@ -222,8 +214,7 @@ def test_a_report_that_the_disk_will_not_take_is_delivered_from_memory(fleet):
     worker.wait_for("is ready")
     # Writes fail as on a full disk, beyond a size that the log stays under and a report does not.
     psutil.Process(worker.process.pid).rlimit(psutil.RLIMIT_FSIZE, (8000, 8000))
-    job_id = brief_job(fleet.server)
-    child = worker.frozen_child()
+    job_id, child = worker.paused_job(fleet.server, SMALL | {"repeats": 100})
     fleet.serving.kill()
     child.resume()
     worker.wait_for("kept in memory only")

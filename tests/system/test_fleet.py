@@ -21,7 +21,8 @@ def test_two_workers_on_one_machine_never_measure_at_once(fleet):
     with machine_lock(Settings().lock_file, lambda: None):
         for worker in [fleet.worker("a"), fleet.worker("b")]:
             worker.wait_for("waiting for another worker or `bench`")
-    request = {"workload": "stream", "params": SMALL | {"elements": [10, 20]}, "on": "all"}
+    params = SMALL | {"elements": [10, 20]}
+    request = {"workload": "stream", "params": params, "backend": "numpy", "on": "all"}
     run = fleet.server.api.post("/runs", json=request).json()
     jobs = [fleet.server.succeeded(job["id"]) for job in run["jobs"]]
     assert len({job["node_id"] for job in jobs}) == 2
@@ -38,7 +39,7 @@ def test_a_copied_node_folder_and_a_wrong_token_are_refused(fleet):
     ]:
         assert worker.process.wait() == 2
         assert reason in worker.output
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())
 
 
 def test_a_day_of_fleet_work_from_the_command_line(fleet, tmp_path):
@@ -89,13 +90,13 @@ def test_a_day_of_fleet_work_from_the_command_line(fleet, tmp_path):
         assert secret not in seen
 
 
-def test_two_servers_fire_a_schedule_once(fleet, postgres_url):
+def test_two_servers_fire_a_schedule_once(fleet, migrated_postgres_url):
     fleet.worker("a").wait_for("is ready")
     fleet.another_server()
     run = {"workload": "stream", "params": SMALL, "backend": "numpy"}
     for _ in range(20):
         fleet.server.api.post("/schedules", json={"cron": "0 0 29 2 *", "run": run})
-    engine = create_engine(postgres_url)
+    engine = create_engine(migrated_postgres_url)
     with engine.begin() as connection:
         connection.execute(sa.update(Schedule).values(next_at=now()))
     engine.dispose()

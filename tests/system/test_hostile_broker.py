@@ -11,7 +11,7 @@ import redis
 from benchyard import queue
 from benchyard.core.protocol import HOLDER_HEADER
 from tests.support.api import CAPACITY, HARDWARE, JOIN_TOKEN
-from tests.support.cluster import REDIS_PASSWORD, Cluster
+from tests.support.cluster import REDIS_PASSWORD
 from tests.support.processes import Server
 from tests.support.programs import wait_until
 
@@ -30,10 +30,8 @@ def join_and_register(url):
     return joined["node_id"], call(joined["token"], "PUT", "/worker", PROFILE)["broker_url"]
 
 
-def test_a_join_token_leads_to_a_login_for_its_own_queue_and_nothing_else(
-    processes, postgres_url, tmp_path
-):
-    fleet = Cluster(processes, postgres_url, tmp_path, lease_seconds=3600)  # No heartbeat helps.
+def test_a_join_token_leads_to_a_login_for_its_own_queue_and_nothing_else(fleet_without_heartbeats):
+    fleet = fleet_without_heartbeats
     worker = fleet.worker("a")
     theirs = queue.queue_name(worker.wait_for(r"node (\w+) is ready")[1])
     fleet.redis_client().set("secret", "of another program")
@@ -51,7 +49,7 @@ def test_a_join_token_leads_to_a_login_for_its_own_queue_and_nothing_else(
         with pytest.raises(redis.exceptions.NoPermissionError):
             spy.execute_command(*command.split())
     for _ in range(2):  # The second can only have come through Redis.
-        fleet.server.succeeded(fleet.server.submit())
+        fleet.server.succeeded(fleet.server.submit_quick_job())
     assert "WARNING" not in worker.output
 
     tokens = fleet.server.api.get("/tokens").json()["items"]
@@ -65,8 +63,8 @@ def test_a_join_token_leads_to_a_login_for_its_own_queue_and_nothing_else(
     wait_until(is_shut_out, "the revoked node's login to end")
 
 
-def test_any_message_only_makes_a_worker_ask_for_work(processes, postgres_url, tmp_path):
-    fleet = Cluster(processes, postgres_url, tmp_path, lease_seconds=3600)
+def test_any_message_only_makes_a_worker_ask_for_work(fleet_without_heartbeats):
+    fleet = fleet_without_heartbeats
     worker = fleet.worker("a")
     name = queue.queue_name(worker.wait_for(r"node (\w+) is ready")[1])
     client = fleet.redis_client()
@@ -86,7 +84,7 @@ def test_any_message_only_makes_a_worker_ask_for_work(processes, postgres_url, t
     client.lpush(name, json.dumps(bomb), "{}", b"\xff not JSON")
     wait_until(lambda: not client.llen(name), "the worker to read them")
     client.lpush(name, *["{}"] * 10_000)
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())
     assert not client.exists(f"{name}.planted")
     assert "Traceback" not in worker.output
     claims = fleet.server.api.get(f"{fleet.server.url}/metrics").text
@@ -94,32 +92,30 @@ def test_any_message_only_makes_a_worker_ask_for_work(processes, postgres_url, t
     assert 0 < sum(float(line.split()[-1]) for line in counts) < 1000
 
 
-def test_jobs_run_whatever_the_holder_of_the_redis_password_does(processes, postgres_url, tmp_path):
-    fleet = Cluster(processes, postgres_url, tmp_path)
+def test_jobs_run_whatever_the_holder_of_the_redis_password_does(fleet):
     worker = fleet.worker("a")
     node_id = worker.wait_for(r"node (\w+) is ready")[1]
     client, name = fleet.redis_client(), queue.queue_name(node_id)
     client.set(name, "no list")
     client.set(f"_kombu.binding.{name}", "no set")
     client.client_kill_filter(skipme=True, _type="normal")
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())
 
     client.config_set("requirepass", "changed")
     client.acl_deluser(f"benchyard-node-{node_id}")
     client.client_kill_filter(skipme=True, _type="normal")
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())
     wait_until(lambda: fleet.readiness() == (200, "degraded"), "the server to miss Redis")
 
     client.client_pause(1_000_000)
     worker.process.terminate()
     assert worker.process.wait() == 0
     fleet.worker("b").wait_for("is ready")
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())
 
 
-def test_a_redis_that_refuses_new_users_is_not_revealed(processes, postgres_url, tmp_path):
-    fleet = Cluster(processes, postgres_url, tmp_path)
+def test_a_redis_that_refuses_new_users_is_not_revealed(fleet):
     fleet.redis_client().execute_command("ACL SETUSER default -acl")
     assert join_and_register(fleet.server.url)[1] is None
     fleet.worker("a").wait_for("is ready")
-    fleet.server.succeeded(fleet.server.submit())
+    fleet.server.succeeded(fleet.server.submit_quick_job())

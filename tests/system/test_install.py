@@ -1,9 +1,12 @@
 """Benchyard installed away from the checkout."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -42,6 +45,27 @@ def copy_of_checkout(folder):
     return folder
 
 
+def borrow_bytecode(environment):
+    """Copy the libraries' bytecode from the tests' environment, to save compiling it again.
+
+    Python ignores a bytecode file that does not match the size and the time of its source.
+    """
+    ours = Path(sysconfig.get_path("purelib"))
+    theirs = environment / ours.relative_to(sys.prefix)
+    for folder, _, _ in os.walk(theirs):
+        cache = Path(folder, "__pycache__")
+        compiled = ours / cache.relative_to(theirs)
+        if compiled.is_dir() and not cache.exists():
+            shutil.copytree(compiled, cache, copy_function=link_or_copy)
+
+
+def link_or_copy(source, target):
+    try:
+        os.link(source, target)
+    except OSError:  # They are on different file systems.
+        shutil.copy(source, target)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_runs_a_job_and_serves_its_pages(source, processes, tmp_path):
     uv = require("uv", str(ROOT / ".tools/bin/uv"))
@@ -57,6 +81,7 @@ def test_an_installed_copy_runs_a_job_and_serves_its_pages(source, processes, tm
     run(uv, "venv", "--python", sys.executable, environment, cwd=tmp_path)
     run(uv, "pip", "install", "--python", environment, "-c", pins, requirement, cwd=tmp_path)
     shutil.rmtree(checkout)
+    borrow_bytecode(environment)
 
     _, server, link = processes.up(
         program=environment / "bin/benchyard", PYTHONDONTWRITEBYTECODE=""

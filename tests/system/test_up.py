@@ -97,7 +97,7 @@ def test_a_killed_worker_is_replaced_and_a_cancelled_job_is_stopped(processes):
     assert is_gone(first_child)
     second_child = up.measuring_child()
     server.api.post(f"/jobs/{job_id}/cancel")
-    server.succeeded(server.submit())
+    server.succeeded(server.submit_quick_job())
     assert is_gone(second_child)
 
 

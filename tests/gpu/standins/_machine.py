@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cache
 from uuid import UUID
 
 VARIABLE = "STAND_IN_MACHINE"
@@ -13,7 +14,12 @@ def describe(*cards, **facts):
 
 
 def machine():
-    facts = json.loads(os.environ.get(VARIABLE) or describe({}))
+    return _parse(os.environ.get(VARIABLE))
+
+
+@cache
+def _parse(description):
+    facts = json.loads(description or describe({}))
     return facts | {"cards": [_usual(index) | own for index, own in enumerate(facts["cards"])]}
 
 

@@ -15,7 +15,7 @@ from benchmarks.verdicts import (
     simulate,
     steady_log_speeds,
 )
-from tests.conftest import ROOT
+from tests.support.processes import ROOT
 
 HISTORIES = ROOT.parent / "shared/data/histories/histories.jsonl.gz"
 

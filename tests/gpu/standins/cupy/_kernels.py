@@ -1,10 +1,10 @@
 """Compiles CUDA source with g++, and runs it block by block. See _device.h and _grid.cpp."""
 
 import ctypes
+import hashlib
 import os
 import re
 import subprocess
-import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -24,12 +24,24 @@ only_ends = False  # Run only the first and the last two blocks, for grids of bi
 asked = {}  # For each source, the kernels that were taken from it.
 
 
+@cache
+def _compiler_version():
+    return subprocess.check_output(["g++", "--version"])
+
+
 def _build(source, flags):
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["g++", *flags.split(), "-xc++", "-", "-o", f"{folder}/built.so"]
+    """Compile and load a library. It is kept, for other processes and for later runs."""
+    folder = Path(os.environ["STAND_IN_BUILD_CACHE"])
+    inputs = repr((source, flags, _compiler_version())).encode()
+    library = folder / f"{hashlib.sha256(inputs).hexdigest()[:32]}.so"
+    if not library.exists():
+        folder.mkdir(exist_ok=True)
+        unfinished = library.with_suffix(f".{os.getpid()}")
+        command = ["g++", *flags.split(), "-xc++", "-", "-o", unfinished]
         done = subprocess.run(command, input=source, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        return ctypes.CDLL(f"{folder}/built.so", os.RTLD_LOCAL)
+        unfinished.replace(library)
+    return ctypes.CDLL(str(library), os.RTLD_LOCAL)
 
 
 @cache
