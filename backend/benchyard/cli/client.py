@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from benchyard.cli.output import note, progress_bar
 from benchyard.core.errors import BadInput
-from benchyard.core.protocol import ITS_TURN
+from benchyard.core.protocol import WAITING_FOR_TURN
 from benchyard.core.settings import load_settings
 from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
 
@@ -55,7 +55,7 @@ class Client(ApiClient):
                 if summary["counts"]["running"] or summary["counts"] != counts:
                     last_progress, counts = time.monotonic(), summary["counts"]
                 reason, gap = summary["waiting"], time.monotonic() - last_progress
-                if reason and (reason != ITS_TURN or gap > _USUAL_GAP_SECONDS):
+                if reason and (reason != WAITING_FOR_TURN or gap > _USUAL_GAP_SECONDS):
                     text += f". {reason}"
                 show(text, summary["progress"])
                 waited = time.monotonic() - started

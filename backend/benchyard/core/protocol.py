@@ -18,7 +18,9 @@ PROTOCOL = 2
 # Identifies the running worker, so that a copy of a node's folder cannot act as the node.
 HOLDER_HEADER = "Benchyard-Holder"
 MAX_LABELS = 32
-ITS_TURN = "Waiting for its turn: a machine runs one job, or one `benchyard bench`, at a time."
+WAITING_FOR_TURN = (
+    "Waiting for its turn: a machine runs one job, or one `benchyard bench`, at a time."
+)
 
 
 def node_id_of(key: str) -> str:

@@ -33,8 +33,6 @@ _DEVICE = re.compile(r"Using (?:([\w .+-]{1,30}?) )??device\b:? *+(.*)")
 _JULIA_SUFFIX = re.compile(r" \((?:CuDevice|\d+T\)|HSAAgent|ZeDevice).*")
 _ON_GPU = re.compile(r"\b(CUDA|HIP|HC|NVIDIA|Tesla|GeForce|Radeon|Instinct|GPU|gfx\w+)\b", re.I)
 _ON_CPU = re.compile(r"\b(CPU|Xeon|EPYC|Ryzen|pthread)\b", re.I)
-_PRECISIONS = {"float": 4, "single": 4, "real32": 4, "float32": 4}
-_PRECISIONS |= {"double": 8, "real64": 8, "float64": 8}
 
 
 def read_device(facts: RunFacts, line: str) -> bool:
@@ -156,7 +154,7 @@ class Parser(TableParser):
         backend, _, runtime = implementation.partition("; (")
         versions = {"BabelStream": preamble.get("version"), "driver": preamble.get("driver")}
         versions["runtime"] = runtime.partition(";")[0]
-        item_bytes = _PRECISIONS.get(preamble.get("precision", "").lower())
+        item_bytes = stream_runs.ITEM_BYTES.get(preamble.get("precision", "").lower())
         return replace(
             self.facts,
             backend=backend,

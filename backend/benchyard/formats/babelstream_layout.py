@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
-from benchyard.core.precisions import PRECISIONS
+from benchyard.core.precisions import PRECISIONS, Precision
 from benchyard.core.results import OWN_SOURCE, Result, Times
 from benchyard.core.units import BYTES, ByteUnits
 
@@ -21,7 +21,7 @@ def lay_out(results: Iterable[Result], layout: Layout, units: ByteUnits) -> Iter
     rate = f"max_{units.lower()}ytes_per_sec"
     yield f"function,num_times,n_elements,sizeof,{rate},min_runtime,max_runtime,avg_runtime\n"
     for result in writable:
-        counts = (_passes(result), result.params.get("elements"), _item_bytes(result))
+        counts = (_passes(result), result.params.get("elements"), _precision(result).item_bytes)
         figures = (f"{figure:.9g}" for figure in _figures(result, units))
         cells = (result.name.capitalize(), *(str(count or "") for count in counts), *figures)
         yield ",".join(cells) + "\n"
@@ -73,13 +73,13 @@ def _tables(results: Iterable[Result], units: ByteUnits) -> Iterator[str]:
 
 
 def _preamble(result: Result, units: ByteUnits) -> str:
-    item_bytes, elements = _item_bytes(result), result.params.get("elements")
+    item_bytes, elements = _precision(result).item_bytes, result.params.get("elements")
     lines = [f"Measured by {result.source}, in BabelStream's layout"]
     if result.backend:
         lines.append(f"Implementation: {result.backend}")
     if passes := _passes(result):
         lines.append(f"Running kernels {passes} times")
-    lines.append(f"Precision: {'float' if item_bytes == 4 else 'double'}")
+    lines.append(f"Precision: {_precision(result).c_type}")
     if isinstance(elements, int):
         for what, size in (("Array", elements * item_bytes), ("Total", 3 * elements * item_bytes)):
             mega, giga = _in_units(size, units), _in_units(size, f"G{units[1:]}")
@@ -106,8 +106,8 @@ def _in_units(count: float, unit: str) -> float:
     return count / BYTES.spellings[f"{unit}/s"]
 
 
-def _item_bytes(result: Result) -> int:
-    return PRECISIONS[str(result.params.get("dtype", "float64"))].item_bytes
+def _precision(result: Result) -> Precision:
+    return PRECISIONS[str(result.params.get("dtype", "float64"))]
 
 
 def _passes(result: Result) -> int | None:

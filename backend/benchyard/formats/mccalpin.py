@@ -91,7 +91,7 @@ class Parser(TableParser):
         item_bytes = int(preamble.get("item_bytes", 0))
         elements = int(preamble.get("elements", "0").replace(",", "")) or None
         if "size" in preamble:
-            item_bytes = 8 if preamble["precision"].lower() == "double" else 4
+            item_bytes = stream_runs.ITEM_BYTES[preamble["precision"].lower()]
             unit_bytes = bytes_in(preamble["unit"]) or 1
             elements = stream_runs.elements_of(preamble["size"], unit_bytes, item_bytes)
         ranks, threads = int(preamble.get("ranks", 0)), int(preamble.get("threads", 0))

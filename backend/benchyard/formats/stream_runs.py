@@ -26,7 +26,10 @@ KERNEL_NAMES = {name: name for name in KERNELS} | {
     "summing": "add",
     "saxpying": "triad",
 }
-DTYPES = {PRECISIONS[name].item_bytes: name for name in ("float32", "float64")}
+# Each precision, with the other names that the tools' ports print for it.
+_SYNONYMS = {"float32": ("float", "single", "real32"), "float64": ("double", "real64")}
+DTYPES = {PRECISIONS[name].item_bytes: name for name in _SYNONYMS}
+ITEM_BYTES = {word: size for size, name in DTYPES.items() for word in (name, *_SYNONYMS[name])}
 _ARRAYS_MOVED = {name: len(kernel.reads + kernel.writes) for name, kernel in KERNELS.items()}
 _ARRAYS_HELD = {name: len(kernel.arrays) for name, kernel in KERNELS.items()}
 _FAILED = "(?:validation failed|failed validation)"

@@ -13,7 +13,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput, Problem
 from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
-from benchyard.core.protocol import ITS_TURN
+from benchyard.core.protocol import WAITING_FOR_TURN
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.fleet import Device, Node
 from benchyard.db.tables.jobs import Job
@@ -173,7 +173,7 @@ class DevicePool:
         if job.not_before and job.not_before > now():
             return f"Not due before {job.not_before:%Y-%m-%d %H:%M:%S} UTC."
         if any(offer.node.is_working for offer in able):
-            return ITS_TURN
+            return WAITING_FOR_TURN
         states = {"offline" if offer.node.duty == "active" else "drained" for offer in able}
         if job.target_node_id:
             return f"Its node, {able[0].node.hostname}, is {states.pop()}."

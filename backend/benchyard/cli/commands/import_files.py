@@ -9,11 +9,11 @@ import typer
 from pydantic import ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
+from benchyard.cli import options
 from benchyard.cli.commands.imports import notes_and_skipped_rows
-from benchyard.cli.options import EXIT_BAD_INPUT, JSON, UNITS, Repeated, argument, flag, option
+from benchyard.cli.options import JSON, UNITS, Repeated, argument, flag, key_values, option
 from benchyard.cli.output import note
 from benchyard.cli.remote import connect
-from benchyard.cli.requests import TAGS
 from benchyard.cli.result_tables import print_import_preview
 from benchyard.cli.uploads import gather_uploads
 from benchyard.core.errors import BadInput, as_bad_input
@@ -42,7 +42,7 @@ def import_files(
     hardware: str | None = option("The hardware's name, for files that do not give it."),
     date: str | None = option("The date, such as 2024-05-31, for files that do not give one."),
     backend: str | None = option("Name a build or a variant, so that it gets series of its own."),
-    tag: Repeated = TAGS,
+    tag: Repeated = key_values("Tag the imported run, as in bios=2.1."),
     dry_run: bool = flag("--dry-run", "Only show what would be stored. This needs no server."),
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
@@ -87,7 +87,7 @@ def import_files(
         if more := sum(report["result_count"] for report in outcome["imports"]) - len(shown):
             print(f"… and {more} more; --json lists them all.")
     if outcome["refused"]:
-        raise typer.Exit(EXIT_BAD_INPUT)
+        raise typer.Exit(options.EXIT_BAD_INPUT)
 
 
 def _parse_here(uploads: list[Upload], overrides: ImportOverrides, limit: int) -> dict[str, Any]:
