@@ -96,7 +96,7 @@ def report_caught(label: str, counts: list[Counter[str]]) -> None:
     caught, steps = np.random.default_rng(0).choice(table, (2000, len(table))).sum(axis=1).T
     low, high = np.quantile(caught / steps, [0.025, 0.975])
     print(
-        f"{label} up to {MOST_NOISE:.0%} ({len(table)} series, {table[:, 1].sum():,} steps): "
+        f"{label} up to {MOST_NOISE:.0%} ({len(table)} series, {table[:, 1].sum():,} slowdowns): "
         f"{table[:, 0].sum() / table[:, 1].sum():.1%} confirmed from the first point "
         f"(95% interval {low:.1%} to {high:.1%})"
     )

@@ -22,7 +22,7 @@ from benchyard.imports.batches import Batch
 from benchyard.imports.posting import Post, store_posts
 
 SERIES, DAYS, SLOWED_FOR = 10_000, 20, 8
-IDLE_TURNS = 100
+IDLE_TICKS = 100
 
 
 @contextmanager
@@ -61,8 +61,8 @@ def main() -> None:
             with timed(f"Analysing one of {SERIES:,} series of {DAYS} results", SERIES):
                 while analyser.tick(session):
                     pass
-            with timed("An idle turn", IDLE_TURNS):
-                for _ in range(IDLE_TURNS):
+            with timed("An idle tick", IDLE_TICKS):
+                for _ in range(IDLE_TICKS):
                     analyser.tick(session)
             with timed("Listing the open alerts"):
                 alerts = queries.open_alerts(session).items

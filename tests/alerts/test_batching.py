@@ -34,7 +34,7 @@ def story(levels, draws, noise):
 
 
 @pytest.mark.parametrize("slow_count", [13, 14, 15, 16])
-def test_a_burst_of_slow_results_is_placed_sized_and_told(yard, api, receiver, slow_count):
+def test_a_burst_of_slow_results_is_placed_sized_and_announced(yard, api, receiver, slow_count):
     api.post("/webhooks", json={"url": receiver.url})
     rows = story([(30, 0.1), (slow_count, 0.115)], random.Random(slow_count), noise=0.003)
     post(api, "CI", rows[:30])

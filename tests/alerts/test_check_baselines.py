@@ -94,7 +94,7 @@ def test_a_check_that_keeps_failing_names_the_command_that_accepts_the_slowdown(
     ],
 )
 @sqlite_only
-def test_no_lucky_retry_of_a_regression_near_the_noise_passes(yard, good, slow):
+def test_no_retry_of_a_regression_near_the_noise_passes_by_chance(yard, good, slow):
     """The figures are how many percent longer each run takes."""
 
     def times(percents):

@@ -14,7 +14,7 @@ from tests.alerts.yard import sqlite_only
 from tests.support.api import job
 
 
-def test_a_surprise_is_rerun_on_its_node_and_confirmed(yard, api, node, sessions):
+def test_a_suspect_is_rerun_on_its_node_and_confirmed(yard, api, node, sessions):
     yard.nights(8, node, tags={"commit": "aaa"})
     slow = yard.night(node, seconds=1.25, numpy="2.5", tags={"commit": "bbb"})
     assert yard.alerts() == []  # No request analyses.
@@ -137,7 +137,7 @@ def test_several_servers_raise_one_alert_and_queue_one_set_of_reruns(yard, node,
 
 
 @sqlite_only
-def test_an_idle_turn_is_one_query(yard, engine, sessions):
+def test_an_idle_tick_is_one_query(yard, engine, sessions):
     yard.post([1] * 10, names="abc")
     yard.analyse()
     statements = []

@@ -68,7 +68,7 @@ def test_a_rolling_upgrade_is_one_alert_until_it_pauses_for_a_week(yard):
 
 
 @sqlite_only
-def test_an_alert_that_was_told_and_withdrawn_does_not_silence_the_next(yard, api, notified):
+def test_an_alert_that_was_announced_and_withdrawn_does_not_silence_the_next(yard, api, notified):
     start = yard.clock
     step(yard, start, "sort", 1.2)
     api.delete("/imports/2")
@@ -79,14 +79,16 @@ def test_an_alert_that_was_told_and_withdrawn_does_not_silence_the_next(yard, ap
 
 @pytest.mark.parametrize(("good", "states"), [(3, []), (5, ["recovered"])])
 @sqlite_only
-def test_a_step_that_returns_is_told_again_only_if_it_had_recovered(yard, notified, good, states):
+def test_a_slowdown_that_returns_is_announced_again_only_if_it_had_recovered(
+    yard, notified, good, states
+):
     for seconds in [1] * 10 + [1.2] * 8 + [1] * good + [1.2] * 11:
         yard.post([seconds])
         yard.analyse()
     assert (yard.states(), len(notified())) == (["confirmed", *states], 1 + len(states))
 
 
-def test_one_night_that_slows_a_class_for_no_recorded_reason_is_told_once(
+def test_one_night_that_slows_a_class_for_no_recorded_reason_is_announced_once(
     yard, app, node, notified
 ):
     alike, worse = SimulatedNode(app, hostname="alike"), SimulatedNode(app, hostname="worse")

@@ -45,7 +45,7 @@ def test_a_confirmed_alert_is_sent_once_and_signed(yard, node, receiver, webhook
     assert (message["type"], message["url"]) == ("alert.confirmed", "http://testserver/alerts/1")
     assert message["alert"]["counts"]["confirmed"] == 2
 
-    with sessions() as session:  # Even analysing everything anew tells nobody again.
+    with sessions() as session:  # Even analysing everything again sends no second notification.
         session.execute(sa.update(Analysis).values(revision=-1))
         session.commit()
     yard.triage(state="open")
@@ -183,7 +183,7 @@ def test_old_results_of_a_node_cause_no_rerun(yard, node):
 
 
 @sqlite_only
-def test_suspects_improvements_and_closed_alerts_tell_no_one(yard, api, webhook):
+def test_suspects_improvements_and_closed_alerts_notify_no_one(yard, api, webhook):
     yard.post([1] * 10)
     yard.post([0.5] * 10)
     yard.post([0.8])

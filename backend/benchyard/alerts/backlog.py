@@ -14,19 +14,20 @@ from benchyard.stats.thresholds import MIN_ABRUPT_SLOWDOWN, MIN_BASELINE_POINTS
 
 PAGE_SIZE = 1000
 _MIN_POINTS_FOR_ALERT = 3  # One result, and two slower ones.
+_DUE = (
+    sa.select(SERIES.c.id, SERIES.c.revision, SERIES.c.metric, Analysis.first_made_at)
+    .add_columns(Analysis.revision.label("analysed"))
+    .outerjoin_from(SERIES, Analysis)
+    .where(Analysis.revision.is_distinct_from(SERIES.c.revision), ~UNFINISHED_IMPORTS.exists())
+    .where(SERIES.c.id > sa.bindparam("after_id"))
+    .order_by(SERIES.c.id)
+    .limit(PAGE_SIZE)
+)
 
 
 def due_series(session: Session, after_id: int) -> Sequence[Any]:
     """A page of the series whose results have changed. It is empty until large imports finish."""
-    series = SERIES.c
-    query = (
-        sa.select(series.id, series.revision, series.metric)
-        .add_columns(Analysis.revision.label("analysed"), Analysis.first_made_at)
-        .outerjoin_from(SERIES, Analysis)
-        .where(series.id > after_id, Analysis.revision.is_distinct_from(series.revision))
-        .where(~UNFINISHED_IMPORTS.exists())
-    )
-    return session.execute(query.order_by(series.id).limit(PAGE_SIZE)).all()
+    return session.execute(_DUE, {"after_id": after_id}).all()
 
 
 def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:

@@ -120,6 +120,6 @@ def test_detect_names_the_line_that_is_wrong(tmp_path, text, message):
         changes_in(tmp_path / "h.jsonl")
 
 
-def test_both_ends_of_a_level_of_ten_points_are_found():
+def test_both_ends_of_a_segment_of_ten_points_are_found():
     for seed in SEEDS:
         assert find_change_points(noisy((20, 100), (10, 200), (10, 120), seed=seed)) == [20, 30]

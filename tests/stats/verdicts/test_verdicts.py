@@ -88,7 +88,7 @@ def test_a_habit_of_dipping_makes_its_like_inconclusive_until_it_outlasts_the_re
     assert retried.verdict == "regression"
 
 
-def test_a_retry_that_falls_within_the_threshold_by_luck_does_not_pass():
+def test_a_retry_that_falls_within_the_threshold_by_chance_does_not_pass():
     def retry(speed):
         return check([Evidence(log_speeds(speed), None, steady(100, 20), slow_runs=steady(93, 5))])[
             0
@@ -148,7 +148,7 @@ def test_a_pair_that_is_short_or_wild_is_inconclusive():
     assert pairs.ratio([(0, 0.3), (0, -0.3)] * 3).verdict == "inconclusive"
 
 
-def test_two_nodes_cannot_tell_which_is_odd():
+def test_two_nodes_cannot_tell_which_is_the_outlier():
     [found] = outliers.standings([{"a": log_speeds(100, 100), "b": log_speeds(50, 50)}], 0.05)
     assert {each.verdict for each in found.values()} == {"inconclusive"}
 
