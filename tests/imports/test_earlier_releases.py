@@ -22,14 +22,14 @@ TWINS = "twin   5 ns   5 ns   10\ntwin   9 ns   9 ns   10\n"
 
 
 @pytest.fixture
-def upgraded(settings, tmp_path):
+def upgraded(settings, tmp_path, request):
     """The migrations run on the database under test, with the old rows in it."""
     engine, old = open_database(settings), create_engine(f"sqlite:///{tmp_path}/old")
     for each in (engine, old):
         with each.begin() as connection:
             command.upgrade(schema.alembic_config(connection), "0001")
     with closing(sqlite3.connect(tmp_path / "old")) as rows:
-        rows.executescript((FOLDER / "rows.sql").read_text())
+        rows.executescript((FOLDER / getattr(request, "param", "rows.sql")).read_text())
     copy_rows(old, engine)
     schema.migrate(engine)
     yield client_of(settings, engine)
@@ -77,3 +77,19 @@ def test_its_export_opens_whole_in_pieces_and_adds_nothing_again(api):
     assert [added(send(api, "".join(piece))) for piece in (lines[:4], lines[4:])] == [[4], [6]]
     assert len(api.get("/runs").json()["items"]) == 7
     assert added(send(api, OLD_EXPORT)) == [0]
+
+
+@pytest.mark.parametrize("upgraded", ["keyed_requests.sql"], indirect=True)
+def test_its_idempotency_keys_are_honoured(upgraded):
+    batch = {"hardware": "Box", "results": [{"name": "sort", "samples": [1], "params": {"n": 2}}]}
+    before = row_counts(upgraded.app.state.sessions)
+    for path, key, body, first_id in [
+        ("/jobs", "job", {"workload": "stream"}, 1),
+        ("/runs", "run", {"workload": "stream", "tags": {"a": "1"}}, 2),
+        ("/results", "batch", batch, 1),
+    ]:
+        headers = {"Idempotency-Key": key}
+        assert upgraded.post(path, json=body, headers=headers).json()["id"] == first_id
+        other = upgraded.post(path, json=body | {"backend": "numpy"}, headers=headers)
+        assert other.json()["errors"][0]["field"] == "Idempotency-Key"
+    assert row_counts(upgraded.app.state.sessions) == before

@@ -18,7 +18,7 @@ from tests.imports.helpers import added, bencher, exported, nanoseconds, row_cou
 @pytest.fixture
 def small_steps(monkeypatch):
     monkeypatch.setattr(spool, "BATCH_BYTES", 4000)
-    monkeypatch.setattr(undoing, "_AT_ONCE", 3)
+    monkeypatch.setattr(undoing, "_RESULTS_IN_STEP", 3)
     monkeypatch.setattr(imports_api, "_LARGE_BATCH_BYTES", 0)
 
 

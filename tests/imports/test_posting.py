@@ -147,7 +147,7 @@ def test_posts_that_wait_together_get_their_own_answers_and_a_bad_one_fails_alon
         batches = [Batch(hardware="Box", results=[result]) for result in results]
         # The writer is held inside the first transaction until all the others wait.
         posts = [
-            asyncio.ensure_future(app.state.intake.take(Post(each, token_id, None)))
+            asyncio.ensure_future(app.state.write_batcher.write(Post(each, token_id, None)))
             for each in batches
         ]
         gate.clear()

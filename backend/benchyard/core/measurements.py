@@ -1,4 +1,4 @@
-"""What measuring yields: raw samples by process, the verdict of the check, and the context."""
+"""What a worker reports: each process's raw samples, the correctness check and the environment."""
 
 import statistics
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class ProcessSamples(BaseModel):
 
 
 class Check(BaseModel):
-    """The timed kernel's output against the reference."""
+    """How the timed kernel's output compares with the reference."""
 
     error: float | None = Field(
         allow_inf_nan=False, description="The largest relative error; null if it is not finite."
@@ -68,7 +68,7 @@ class Measurement(BaseModel):
 
 
 class Outcome(BaseModel):
-    """All that came of trying a case."""
+    """Everything that one attempt to measure a case produced."""
 
     measured_at: AwareDatetime
     measurements: list[Measurement] = Field([], fail_fast=True)

@@ -4,7 +4,6 @@ These are plain dataclasses, since a file can hold a million results. The limits
 annotations are enforced only where results arrive as JSON, such as from an export.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from math import fsum
@@ -12,13 +11,13 @@ from operator import attrgetter
 from statistics import median
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, AwareDatetime, Field, FiniteFloat, StringConstraints
+from pydantic import AwareDatetime, Field, FiniteFloat, StringConstraints
 
 from benchyard.core.cases import Case
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
-from benchyard.core.text import Label
+from benchyard.core.text import PRINTABLE, Label
 from benchyard.core.triage import Triage
 from benchyard.core.units import Metric
 
@@ -28,24 +27,12 @@ MAX_FACTS = 64
 MAX_SAMPLES = 1_000_000  # For one process of one result.
 # Between these bounds no sum, ratio or change of unit overflows.
 SMALLEST, LARGEST = 1e-15, 1e24
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
-
-def is_printable(text: str) -> bool:
-    return text.isprintable() or not _CONTROL.search(text)
-
-
-def _printable(text: str) -> str:
-    if not is_printable(text):
-        raise ValueError("must be one line, with no control characters")
-    return text
-
-
-Text = Annotated[str, StringConstraints(max_length=MAX_NAME), AfterValidator(_printable)]
+Text = Annotated[str, StringConstraints(max_length=MAX_NAME), PRINTABLE]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
-    AfterValidator(_printable),
+    PRINTABLE,
 ]
 Figure = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=SMALLEST, lt=LARGEST)]
 # A job's rate is at most the largest count of bytes over the shortest time.

@@ -11,12 +11,17 @@ from benchyard.core.errors import BadInput, quote
 MAX_LABEL = 200
 MAX_LOG = 20_000
 _WORD = r"^[A-Za-z0-9][A-Za-z0-9_.=-]{0,63}$"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _GROUPED = re.compile(r"\d{1,3}(,\d{3}){1,6}")
 
 
-def _printable(text: str) -> str:
+def is_printable(text: str) -> bool:
     # Postgres cannot store NUL, and escape codes would act on the terminal that shows them.
-    if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
+    return text.isprintable() or not _CONTROL.search(text)
+
+
+def _printable(text: str) -> str:
+    if not is_printable(text):
         raise ValueError("must be one line, with no control characters")
     return text
 
@@ -32,10 +37,11 @@ def _log_tail(text: str) -> str:
     return text[-MAX_LOG:].replace("\0", "\ufffd")
 
 
+PRINTABLE = AfterValidator(_printable)
 Label = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL),
-    AfterValidator(_printable),
+    PRINTABLE,
 ]
 # A name that needs no escaping in a URL or on a command line.
 Word = Annotated[str, AfterValidator(_word), WithJsonSchema({"type": "string", "pattern": _WORD})]

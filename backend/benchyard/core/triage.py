@@ -43,9 +43,9 @@ class TriageStep:
 
 @dataclass(slots=True, kw_only=True)
 class Triage:
-    """It travels with the first result after the change, in each series that the alert covers."""
+    """Exported with the first result after the change, in each of the alert's series."""
 
-    alerted_at: Moment  # It is kept on every server, and so tells an alert that has come before.
+    alerted_at: Moment  # Equal on every server, so it identifies an alert imported before.
     announced_at: Moment | None
     decision: Decision | None
     notes: Annotated[list[TriageNote], Field(fail_fast=True)]

@@ -8,16 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.results import (
-    LARGEST,
-    MAX_FACTS,
-    MAX_NAME,
-    MAX_SAMPLES,
-    SMALLEST,
-    Result,
-    is_printable,
-)
-from benchyard.core.text import MAX_LABEL
+from benchyard.core.results import LARGEST, MAX_FACTS, MAX_NAME, MAX_SAMPLES, SMALLEST, Result
+from benchyard.core.text import MAX_LABEL, is_printable
 from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
 from benchyard.formats.result_spool import ResultSpool

@@ -1,1 +1,1 @@
-"""Results that were measured elsewhere."""
+"""Imports files and posted batches of results that were measured elsewhere."""

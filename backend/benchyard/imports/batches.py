@@ -1,5 +1,6 @@
-"""What a user's own harness posts, and the records that it stands for."""
+"""The batch that a user's own harness posts, and its conversion to results."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any
 
@@ -25,7 +26,7 @@ from benchyard.core.results import (
     is_figure,
 )
 from benchyard.core.text import Label
-from benchyard.core.units import SPELLINGS, Metric
+from benchyard.core.units import BYTES, SPELLINGS, Metric, Unit, unit_of
 from benchyard.db.tables.imports import POSTED
 from benchyard.formats.stream_runs import SMALLEST_MEMORY_ARRAY
 from benchyard.jobs.requests import Tags
@@ -41,7 +42,7 @@ def _known_unit(unit: str) -> str:
     return unit
 
 
-Unit = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(SPELLINGS)})]
+UnitName = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(SPELLINGS)})]
 
 
 @with_result_fields(optional=("params", "bytes", "flops", "valid", "details"), is_request=True)
@@ -51,13 +52,13 @@ class PostedResult(ResultSchema):
     name: Name
     samples: list[Figure] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
     measured_at: Moment | None = Field(None, description="With its zone. The default is now.")
-    unit: Unit | None = Field(None, description="The default is the batch's.")
+    unit: UnitName | None = Field(None, description="The default is the batch's.")
 
 
 class Batch(Body):
     hardware: Label
     results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
-    unit: Unit = "s"
+    unit: UnitName = "s"
     source: Label = Field(POSTED, description="The name of the harness.")
     workload: Label | None = Field(
         None,
@@ -72,79 +73,85 @@ class Batch(Body):
         None, description="Add to the run of an earlier batch."
     )
 
-    def records(self, results: Iterable[PostedResult]) -> Iterator[Result]:
-        """`results` are its own, which a large batch does not hold all at once."""
+    def digest(self) -> str:
+        """Tells a repeat of this request from another one. It is stored, so it must not change."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+
+    def to_results(self, posted: Iterable[PostedResult]) -> Iterator[Result]:
+        """`posted` are this batch's results, which a large batch does not hold all at once."""
         workload = self.workload or self.source
         if self.source == OWN_SOURCE:
             raise BadInput.at("source", "is kept for what Benchyard measured; name your harness")
         if workload in WORKLOADS and workload != "stream":
             raise BadInput.at("workload", f"{workload} is Benchyard's own; choose another name")
-        for index, result in enumerate(results):
+        for index, each in enumerate(posted):
             try:
-                yield self._record(result, workload)
+                yield self._to_result(each, workload)
             except BadInput as error:
                 field, message = error.problems[0]
                 raise BadInput.at(f"results.{index}.{field}", message) from None
 
-    def _record(self, result: PostedResult, workload: str) -> Result:
-        unit, scale = SPELLINGS[result.unit or self.unit]
-        metric = unit.metric
-        samples = result.samples if scale == 1 else [each * scale for each in result.samples]
-        spread = Times.of(samples)  # For rates too, which have the same four statistics.
-        assert spread.min and spread.median and spread.max  # noqa: PT018
-        if not (is_figure(spread.min) and is_figure(spread.max)):
+    def _to_result(self, posted: PostedResult, workload: str) -> Result:
+        unit, scale = SPELLINGS[posted.unit or self.unit]
+        samples = posted.samples if scale == 1 else [each * scale for each in posted.samples]
+        summary = Times.of(samples)  # Rates have the same four statistics as times.
+        assert summary.min and summary.median and summary.max  # noqa: PT018
+        if not (is_figure(summary.min) and is_figure(summary.max)):
             raise BadInput.at("samples", "are too large or too small for their unit")
-        record = Result(
-            name=result.name,
+        result = Result(
+            name=posted.name,
             source=self.source,
             workload=workload,
             backend=self.backend or "",
-            params=result.params,
+            params=posted.params,
             hardware=self.hardware,
             device=self.device or "",
-            measured_at=result.measured_at,
-            metric=metric,
-            value=spread.median,
-            seconds=spread if metric == "seconds" else Times(),
+            measured_at=posted.measured_at,
+            metric=unit.metric,
+            value=summary.median,
+            seconds=summary if unit.is_time else Times(),
             sample_count=len(samples),
-            bytes=result.bytes,
-            flops=result.flops,
-            bytes_per_second=_rate("bytes", result.bytes, metric, spread.median),
-            flops_per_second=_rate("flops", result.flops, metric, spread.median),
-            valid=result.valid,
-            details=result.details,
+            bytes=posted.bytes,
+            flops=posted.flops,
+            bytes_per_second=_rate("bytes", posted.bytes, unit, summary.median),
+            flops_per_second=_rate("flops", posted.flops, unit, summary.median),
+            valid=posted.valid,
+            details=posted.details,
             environment=self.environment,
-            samples=(SampleSet(samples, metric),),
+            samples=(SampleSet(samples, unit.metric),),
         )
         if workload == "stream":
-            _make_stream(record, best_rate=spread.max)
-        return record
+            _adapt_to_stream(result, best_rate=summary.max)
+        return result
 
 
-def _rate(kind: Metric, amount: int | None, metric: Metric, median: float) -> float | None:
-    if kind == metric:
+def _rate(wanted: Metric, amount: int | None, unit: Unit, median: float) -> float | None:
+    """The median itself if the samples are rates of this kind, or else the amount over the time."""
+    if wanted == unit.metric:
         return median
-    if amount and metric == "seconds" and not is_figure(amount / median):
-        raise BadInput.at(kind, "gives no possible rate with these samples")
-    return amount / median if amount and metric == "seconds" else None
+    if not (amount and unit.is_time):
+        return None
+    if not is_figure(amount / median):
+        raise BadInput.at(wanted, "gives no possible rate with these samples")
+    return amount / median
 
 
-def _make_stream(record: Result, best_rate: float) -> None:
-    """Memory rankings take it beside Benchyard's own results, so it must be their like."""
-    if record.name not in KERNELS:
-        raise BadInput.at("name", f"must be one of {', '.join(KERNELS)}; got {quote(record.name)}")
-    if record.metric != "bytes":
+def _adapt_to_stream(result: Result, best_rate: float) -> None:
+    """Memory rankings compare this result with Benchyard's own, so it must have their form."""
+    if result.name not in KERNELS:
+        raise BadInput.at("name", f"must be one of {', '.join(KERNELS)}; got {quote(result.name)}")
+    if unit_of(result.metric) is not BYTES:
         raise BadInput.at("unit", "must be a rate in bytes, such as GB/s, for stream")
-    if others := sorted(record.params.keys() - _STREAM_PARAMS):
+    if others := sorted(result.params.keys() - _STREAM_PARAMS):
         raise BadInput.at(
             "params", f"stream takes {', '.join(_STREAM_PARAMS)}; got {quote(others[0])}"
         )
-    if record.params.get("rate", "mean") != "mean":
+    if result.params.get("rate", "mean") != "mean":
         raise BadInput.at("params.rate", "must be 'mean', or be left out for a best rate")
-    asked = asked_case(record).params
+    asked = asked_case(result).params
     assert isinstance(asked, StreamParameters)
-    stated: dict[str, Any] = asked.model_dump(include={*record.params, "dtype"}, mode="json")
-    record.params = record.params | stated
-    record.bytes_per_second = best_rate
+    stated: dict[str, Any] = asked.model_dump(include={*result.params, "dtype"}, mode="json")
+    result.params = result.params | stated
+    result.bytes_per_second = best_rate
     if asked.elements != "auto" and asked.elements * asked.item_bytes < SMALLEST_MEMORY_ARRAY:
-        record.flags = ("in-cache",)
+        result.flags = ("in-cache",)

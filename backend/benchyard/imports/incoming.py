@@ -1,44 +1,119 @@
-"""A file that has been read and is about to be stored."""
+"""A parsed file that is about to be stored, and which of its results the server has already."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 from benchyard.core.results import Result
 from benchyard.formats.fingerprints import Fingerprint, fingerprint
 from benchyard.formats.overrides import ImportOverrides, batches_with_overrides
-from benchyard.formats.parsed_file import ParsedFile
-from benchyard.imports.matches import Match, Matches
+from benchyard.formats.parsed_file import EXPORT, ParsedFile
+
+# shared: another import brought the stored result.
+# changed: likewise, but the figures differ, as when one of the two files was cut short.
+# own: the result has come back in an export to the server that first stored it.
+MatchKind = Literal["shared", "changed", "own"]
+
+_TABLES = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE candidates (key, result_id, kind, PRIMARY KEY (key, result_id)) WITHOUT ROWID;
+    CREATE TABLE matches (position INTEGER PRIMARY KEY, result_id UNIQUE, kind);
+    CREATE TABLE seen (key INTEGER PRIMARY KEY);
+"""
+_OLDEST = "SELECT result_id, kind FROM candidates WHERE key = ? ORDER BY result_id LIMIT 1"
+_DISCARD = "DELETE FROM candidates WHERE key = ? AND result_id = ?"
+
+
+class Match(NamedTuple):
+    result_id: int | None  # None for a line that repeats an earlier line of the same export.
+    kind: MatchKind
+
+
+class Matches:
+    """Pairs positions in a file with stored results. Each stored result matches at most one.
+
+    A million results are too many for dictionaries, so this uses a temporary SQLite database.
+    """
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")  # It moves to a file once it outgrows its cache.
+        self._database.executescript(_TABLES)
+        self._run, self.close = self._database.execute, self._database.close
+        self.count = 0
+
+    def add_candidates(self, candidates: Iterable[tuple[Hashable, int, MatchKind]]) -> int:
+        """Returns their number. A stored result may be a candidate under several keys."""
+        rows = ((hash(key), result_id, kind) for key, result_id, kind in candidates)
+        insert = "INSERT OR IGNORE INTO candidates VALUES (?, ?, ?)"
+        return self._database.executemany(insert, rows).rowcount
+
+    def match(self, position: int, key: Hashable) -> bool:
+        """Gives an unmatched position the oldest free candidate with this key, if there is one."""
+        while candidate := self._run(_OLDEST, (hash(key),)).fetchone():
+            self._run(_DISCARD, (hash(key), candidate[0]))
+            if self.add(position, Match(*candidate)):
+                return True
+        return False
+
+    def add(self, position: int, match: Match) -> bool:
+        added = self._run("INSERT OR IGNORE INTO matches VALUES (?, ?, ?)", (position, *match))
+        self.count += added.rowcount
+        return added.rowcount > 0
+
+    def is_matched(self, result_id: int) -> bool:
+        return bool(self._run("SELECT 1 FROM matches WHERE result_id = ?", (result_id,)).fetchone())
+
+    def has_shared(self) -> bool:
+        return bool(self._run("SELECT 1 FROM matches WHERE kind != 'own' LIMIT 1").fetchone())
+
+    def mark_seen(self, key: Hashable) -> bool:
+        """Returns False if the key was marked before."""
+        return self._run("INSERT OR IGNORE INTO seen VALUES (?)", (hash(key),)).rowcount > 0
+
+    def has_seen(self, key: Hashable) -> bool:
+        return bool(self._run("SELECT 1 FROM seen WHERE key = ?", (hash(key),)).fetchone())
+
+    def between(self, start: int, end: int) -> dict[int, Match]:
+        query = "SELECT * FROM matches WHERE position >= ? AND position < ?"
+        return {position: Match(*rest) for position, *rest in self._run(query, (start, end))}
+
+
+Row = tuple[int, Result, Match | None]  # A position in the file, its result, and its match so far.
 
 
 @dataclass
-class Incoming:
-    reading: ParsedFile
-    statement: ImportOverrides
+class IncomingFile:
+    parsed: ParsedFile
+    overrides: ImportOverrides
     matches: Matches = field(default_factory=Matches)
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:
-        return [fingerprint(upload.content) for upload in self.reading.uploads]
+        return [fingerprint(upload.content) for upload in self.parsed.uploads]
+
+    @property
+    def is_export(self) -> bool:
+        return self.parsed.format == EXPORT
 
     @property
     def is_all_matched(self) -> bool:
-        return self.matches.count == len(self.reading.results)
+        return self.matches.count == len(self.parsed.results)
 
-    def batches(self) -> Iterator[list[tuple[int, Result, Match | None]]]:
-        """Each record with its position in the file, and with its match so far."""
+    def batches(self) -> Iterator[list[Row]]:
         start = 0
-        for batch in batches_with_overrides(self.reading, self.statement):
+        for batch in batches_with_overrides(self.parsed, self.overrides):
             matched = self.matches.between(start, start + len(batch))
-            yield [(at, record, matched.get(at)) for at, record in enumerate(batch, start)]
+            yield [(at, result, matched.get(at)) for at, result in enumerate(batch, start)]
             start += len(batch)
 
     def unmatched(self) -> Iterator[tuple[int, Result]]:
         for batch in () if self.is_all_matched else self.batches():
-            yield from ((position, record) for position, record, match in batch if not match)
+            yield from ((position, result) for position, result, match in batch if not match)
 
     def forget_matches(self) -> None:
-        self.matches.close()
+        self.close()
         self.matches = Matches()
 
     def close(self) -> None:

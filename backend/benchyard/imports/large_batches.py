@@ -14,21 +14,20 @@ from benchyard.formats.json_reader import JsonError, JsonReader
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
 
-_STAND_IN = {"name": "any", "samples": [1.0]}
+_STAND_IN = {"name": "any", "samples": [1.0]}  # Lets the rest of the batch be validated alone.
 
 
 class LargeBatch(Batch):
-    """Its `results` are empty, and its records wait in a spool."""
+    """Its `results` field is empty, since the converted results wait in a spool."""
 
-    _records: Spool[Result] = PrivateAttr(default_factory=Spool)
+    _spool: Spool[Result] = PrivateAttr(default_factory=Spool)
     _digest: str = PrivateAttr("")
 
     @property
-    def spooled_records(self) -> Spool[Result]:
-        return self._records
+    def spooled_results(self) -> Spool[Result]:
+        return self._spool
 
-    @property
-    def request_digest(self) -> str:
+    def digest(self) -> str:
         """Equal to that of the same batch read in one piece."""
         return self._digest
 
@@ -46,8 +45,8 @@ class LargeBatch(Batch):
                 hashed.update(b"," * bool(index) + result.model_dump_json().encode())
                 yield result
 
-        for record in self.records(results()):
-            self._records.append(record, record.size)
+        for result in self.to_results(results()):
+            self._spool.append(result, result.size)
         hashed.update(tail.encode())
         self._digest = hashed.hexdigest()
 

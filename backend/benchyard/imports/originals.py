@@ -16,11 +16,13 @@ from benchyard.formats.fingerprints import Fingerprint
 from benchyard.formats.parsed_file import Upload, clean_text
 from benchyard.imports.steps import Steps
 
-_BYTES_IN_A_STEP = 4_000_000
+_BYTES_IN_STEP = 4_000_000
 
 
 @dataclass(frozen=True)
 class _Span:
+    """A part of a file that can be sliced as bytes can."""
+
     file: IO[bytes]
     start: int
     size: int
@@ -53,7 +55,7 @@ class ContentFile:
         self._file.close()
 
 
-def keep(
+def store(
     steps: Steps, import_id: int, uploads: Sequence[Upload], fingerprints: Sequence[Fingerprint]
 ) -> None:
     written = 0
@@ -63,14 +65,15 @@ def keep(
         steps.session.execute(sa.insert(ImportedFile), key | facts | fingerprint._asdict())
         for part, content in enumerate(byte_blocks(upload.content)):
             steps.session.execute(sa.insert(FilePart), key | {"part": part, "content": content})
-            if (written := written + max(len(content), 10_000)) > _BYTES_IN_A_STEP:
+            # A small file counts for more than its size, since its statements take time too.
+            if (written := written + max(len(content), 10_000)) > _BYTES_IN_STEP:
                 steps.commit()
                 written = 0
 
 
 def parts(session: Session, import_id: int, position: int) -> Iterator[bytes]:
-    its = sa.select(FilePart.content).filter_by(import_id=import_id, position=position)
+    query = sa.select(FilePart.content).filter_by(import_id=import_id, position=position)
     part = 0
-    while content := session.scalar(its.filter_by(part=part)):
+    while content := session.scalar(query.filter_by(part=part)):
         yield content
         part += 1

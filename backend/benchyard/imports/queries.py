@@ -11,7 +11,6 @@ from benchyard.core.errors import NotFound
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.imports import Import, ImportedFile, SharedResult
-from benchyard.db.tables.results import StoredResult
 from benchyard.formats.parsed_file import Skip
 from benchyard.formats.reports import ImportView
 
@@ -43,13 +42,6 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
     files = list(session.scalars(names.order_by(ImportedFile.position)))
     shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
     return ImportDetail(**_values(row), files=files, shared_count=session.scalars(shared).one())
-
-
-def staying_count(session: Session, import_id: int) -> int:
-    """How many of its results an undo would pass to other imports."""
-    is_shared = StoredResult.id.in_(sa.select(SharedResult.result_id))
-    its = sa.select(sa.func.count()).where(StoredResult.import_id == import_id, is_shared)
-    return session.scalars(its).one()
 
 
 def original(session: Session, import_id: int, position: int) -> ImportedFile:

@@ -1,77 +1,92 @@
-"""Finds or makes the runs of an imported file's results."""
+"""Finds or creates the runs of imported and posted results. These runs have no jobs."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.moments import now
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
+from benchyard.db.idempotency import stored_key
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
+from benchyard.imports.batches import Batch
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 
 
-def new_run(session: Session, name: str, tags: dict[str, str], token_id: int) -> RunLabel:
-    """A run without jobs, by which imported or posted results can be compared and checked."""
-    run = Run(name=name, tags=tags, origin="import", token_id=token_id)
-    session.add(run)
-    session.flush()
-    return RunLabel(run.id, name, tags)
+def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
+    if batch.run_id is None:
+        if not (batch.run or batch.tags):
+            return None
+        return _new_run(session, name=batch.run or batch.source, tags=batch.tags, token_id=token_id)
+    if batch.run or batch.tags:
+        raise BadInput.at("run_id", "names a run that has its name and tags already")
+    run = session.get(Run, batch.run_id)
+    if run is None or run.origin != "import" or run.token_id != token_id:
+        raise BadInput.at("run_id", "must be the run of a batch that this token posted")
+    if run.is_excluded:
+        raise BadInput.at("run_id", f"run {run.id} is excluded; restore it first")
+    return run
 
 
 def assign_runs(
-    session: Session, row: Import, statement: ImportOverrides, records: list[Result]
+    session: Session, entry: Import, overrides: ImportOverrides, results: list[Result]
 ) -> None:
-    """A file is one run. An export brings its own runs, which its other pieces then join."""
-    is_one_run = statement.tags or row.format != EXPORT
-    whole, found = None, {}
-    for record in records:
-        if exported := record.run:
+    """A file is one run. An export brings its own runs, and the pieces of one export share them."""
+    is_one_run = overrides.tags or entry.format != EXPORT
+    of_file, found = None, {}
+    for result in results:
+        if exported := result.run:
             if (key := (exported.id, exported.name, exported.created_at)) not in found:
-                found[key] = _as_label(_exported_run(session, exported, statement, row.token_id))
-            record.run = found[key]
+                found[key] = _label(_exported_run(session, exported, overrides, entry.token_id))
+            result.run = found[key]
         elif is_one_run:
-            record.run = whole = whole or _run_of_file(session, row, statement)
+            result.run = of_file = of_file or _label(_run_of_file(session, entry, overrides))
 
 
-def _run_of_file(session: Session, row: Import, statement: ImportOverrides) -> RunLabel:
-    if row.run_id:
-        return _as_label(session.get_one(Run, row.run_id))
-    name = clean_text(row.name.rpartition("/")[2]) or row.format
-    run = new_run(session, name, statement.tags, row.token_id)
-    row.run_id = run.id
+def _run_of_file(session: Session, entry: Import, overrides: ImportOverrides) -> Run:
+    if entry.run_id:
+        return session.get_one(Run, entry.run_id)
+    name = clean_text(entry.name.rpartition("/")[2]) or entry.format
+    run = _new_run(session, name=name, tags=overrides.tags, token_id=entry.token_id)
+    entry.run_id = run.id
     return run
 
 
 def _exported_run(
-    session: Session, exported: RunLabel, statement: ImportOverrides, token_id: int
+    session: Session, exported: RunLabel, overrides: ImportOverrides, token_id: int
 ) -> Run:
-    tags = exported.tags | statement.tags
+    tags = exported.tags | overrides.tags
     if len(tags) > MAX_FACTS:
         raise BadInput.at("tag", f"run {exported.id} would have more than {MAX_FACTS} tags")
-    if exported.created_at and not statement.backend:
-        identity: dict[str, object] = {"created_at": exported.created_at}
+    if exported.created_at and not overrides.backend:
+        identity: dict[str, Any] = {"created_at": exported.created_at}
     else:
-        key = digest([exported.id, exported.name, tags, statement.backend])
-        identity = {"token_id": token_id, "idempotency_key": f"export {key}"}
+        key = f"export {digest([exported.id, exported.name, tags, overrides.backend])}"
+        identity = {"token_id": token_id, "idempotency_key": stored_key(token_id, key)}
     if run := session.scalar(sa.select(Run).filter_by(**identity).where(~_HAS_JOBS).limit(1)):
         return run
-    run = Run(
+    return _new_run(
+        session,
         name=exported.name,
         tags=tags,
         origin="confirmation" if exported.is_confirmation else "import",
         is_excluded=exported.is_excluded,
-        **{"token_id": token_id, "created_at": now()} | identity,
+        **{"token_id": token_id} | identity,
     )
+
+
+def _new_run(session: Session, origin: str = "import", **columns: Any) -> Run:
+    run = Run(origin=origin, **columns)
     session.add(run)
     session.flush()
     return run
 
 
-def _as_label(run: Run) -> RunLabel:
+def _label(run: Run) -> RunLabel:
     is_confirmation = run.origin == "confirmation"
     return RunLabel(run.id, run.name, run.tags, run.created_at, is_confirmation, run.is_excluded)

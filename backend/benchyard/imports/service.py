@@ -1,40 +1,47 @@
-"""Turns uploaded files into stored results: all of them, or on any error none."""
+"""Imports uploaded files: parse, match against what is stored, ingest what is new, and report.
+
+All files of a request are stored, or on any error none.
+"""
 
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
-from itertools import chain
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput
-from benchyard.core.moments import now
+from benchyard.core.moments import is_plausible
 from benchyard.core.results import Result
+from benchyard.db import bulk
 from benchyard.db.rows import update_where
 from benchyard.db.tables.accounts import Token
-from benchyard.db.tables.imports import Import
-from benchyard.db.transactions import (
-    commit_with_retries,
-    release_connection,
+from benchyard.db.tables.imports import Import, SharedResult
+from benchyard.db.transactions import commit_with_retries, release_connection
+from benchyard.formats.overrides import (
+    ImportOverrides,
+    add_notes,
+    batches_with_overrides,
+    needs_hardware,
+    require_hardware,
 )
-from benchyard.formats import overrides
-from benchyard.formats.overrides import ImportOverrides
-from benchyard.formats.parsed_file import EXPORT, ParsedFile, Upload
+from benchyard.formats.parsed_file import ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
 from benchyard.formats.spool import Spool
 from benchyard.imports import originals
-from benchyard.imports.incoming import Incoming
-from benchyard.imports.old_exports import match_old_exports
-from benchyard.imports.origins import match_origins
-from benchyard.imports.repeats import match_versions
+from benchyard.imports.export_matching import match_by_origin, match_old_exports
+from benchyard.imports.incoming import IncomingFile, Row
+from benchyard.imports.runs import assign_runs
 from benchyard.imports.steps import Steps, exclusive_steps
+from benchyard.imports.triage import restore_triage
 from benchyard.imports.undoing import remove_unfinished
-from benchyard.imports.versions import stated
-from benchyard.imports.writing import BatchWriter
+from benchyard.imports.version_matching import match_earlier_version
+from benchyard.imports.versions import EarlierVersion, overrides_json
+from benchyard.results.import_queries import results_by_id, run_of_last_shared_result
+from benchyard.results.ingest import FromImport, ingest, replace_figures
 
 
 @dataclass
-class Outcome:
+class ImportOutcome:
     """A report on each file, and the first `limit` results of all of them."""
 
     limit: int
@@ -46,125 +53,166 @@ class Outcome:
     def room(self) -> int:
         return self.limit - len(self.results)
 
-    def show(self, records: list[Result]) -> None:
-        for record in records[: self.room]:
-            self.results.append(record, record.size)
 
-
-def preview(uploads: list[Upload], statement: ImportOverrides, limit: int) -> Outcome:
-    readings = _read(uploads, statement)
-    outcome = Outcome(limit, list(map(file_report, readings)))
-    outcome.needs_hardware = not statement.hardware and any(map(overrides.needs_hardware, readings))
-    for batch in chain.from_iterable(
-        overrides.batches_with_overrides(r, statement) for r in readings
-    ):
+def preview(
+    session: Session, uploads: list[Upload], overrides: ImportOverrides, limit: int
+) -> ImportOutcome:
+    files = _parse(session, uploads, overrides)
+    outcome = ImportOutcome(limit, list(map(file_report, files)))
+    outcome.needs_hardware = not overrides.hardware and any(map(needs_hardware, files))
+    for batch in (each for file in files for each in batches_with_overrides(file, overrides)):
         if not outcome.room:
             break
-        for record in batch:
-            record.series_id = None  # An export's are those of another server.
-        outcome.show(batch)
+        for result in batch[: outcome.room]:
+            result.series_id = None  # In an export, it is the id on another server.
+            outcome.results.append(result, result.size)
     return outcome
 
 
 def import_files(
-    session: Session, uploads: list[Upload], statement: ImportOverrides, token: Token, limit: int
-) -> Outcome:
+    session: Session, uploads: list[Upload], overrides: ImportOverrides, token: Token, limit: int
+) -> ImportOutcome:
     token_id = token.id
-    release_connection(session)  # Reading takes long, and needs no connection.
-    readings = _read(uploads, statement)
-    for reading in readings:
-        overrides.require_hardware(reading, statement)
+    files = _parse(session, uploads, overrides)
+    for parsed in files:
+        require_hardware(parsed, overrides)
 
-    def store_all() -> Outcome:
+    def import_all() -> ImportOutcome:
         remove_unfinished(steps)
-        outcome = Outcome(limit)
-        for number, reading in enumerate(readings):
+        outcome = ImportOutcome(limit)
+        for number, parsed in enumerate(files):
             if number:
                 steps.commit()
-            with closing(Incoming(reading, statement)) as incoming:
-                _store(steps, incoming, token_id, outcome)
+            with closing(IncomingFile(parsed, overrides)) as file:
+                _import_file(steps, file, token_id, outcome)
         update_where(session, Import, Import.is_unfinished, is_unfinished=False)
         return outcome
 
     with exclusive_steps(session) as steps:
         try:
-            return commit_with_retries(session, store_all)
+            return commit_with_retries(session, import_all)
         except Exception:
-            with suppress(sa.exc.SQLAlchemyError):  # Housekeeping tries again.
-                session.rollback()
+            with suppress(sa.exc.SQLAlchemyError):  # A periodic task tries again.
                 remove_unfinished(steps)
             raise
 
 
-def _read(uploads: list[Upload], statement: ImportOverrides) -> list[ParsedFile]:
+def _parse(session: Session, uploads: list[Upload], overrides: ImportOverrides) -> list[ParsedFile]:
     # The parsers compile many patterns, which the server's start need not wait for.
     from benchyard.formats.recognition import read_uploads
 
     if not uploads:
         raise BadInput.at("files", "choose at least one file")
-    readings = read_uploads(uploads)
-    for reading in readings:
-        overrides.add_notes(reading, statement)
-    return readings
+    release_connection(session)  # Parsing takes long, and needs no connection.
+    files = read_uploads(uploads)
+    for parsed in files:
+        add_notes(parsed, overrides)
+    return files
 
 
-def _store(steps: Steps, incoming: Incoming, token_id: int, outcome: Outcome) -> None:
-    session, reading = steps.session, incoming.reading
-    if reading.format == EXPORT:
-        match_origins(session, incoming)
-        match_old_exports(session, incoming)
-    versions, is_read_alike, continued_run_id = match_versions(session, incoming)
-    relation = versions.relation if versions else None
+def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: ImportOutcome) -> None:
+    session, report = steps.session, file_report(file.parsed)
+    if file.is_export:
+        match_by_origin(session, file)
+        match_old_exports(session, file)
+    earlier = match_earlier_version(session, file)
+    is_same_file = earlier.relation == "same"
 
-    row = None
-    if versions and relation == "same":
-        row = session.get_one(Import, versions.import_ids[0])
-    elif not incoming.is_all_matched or incoming.matches.has_shared():
-        row = _new_import(steps, incoming, token_id, continued_run_id)
-    writer = BatchWriter(
-        session,
-        row,
-        incoming.statement,
-        # The same file can only add what was lost. Rows that 0.1.0 read otherwise would double.
-        may_add=relation != "same" or is_read_alike,
-        may_share=relation != "same",
-        may_update=relation == "shorter",
-    )
-    is_plain_repeat = relation == "same" and incoming.is_all_matched and reading.format != EXPORT
-    for number, batch in enumerate(incoming.batches()):
-        if is_plain_repeat and not outcome.room:
+    entry = None  # An export that holds only this server's own results gets none.
+    if is_same_file:
+        entry = session.get_one(Import, earlier.import_ids[0])
+    elif not file.is_all_matched or file.matches.has_shared():
+        entry = _new_import(steps, file, token_id, earlier.continued_run_id)
+
+    has_nothing_to_store = is_same_file and file.is_all_matched and not file.is_export
+    for number, batch in enumerate(file.batches()):
+        if has_nothing_to_store and not outcome.room:
             break
         if number:
             steps.commit()
-        writer.write([(record, match) for _, record, match in batch], outcome.room)
-        outcome.show([record for _, record, _ in batch])
+        report.added += _store_batch(session, file, batch, entry, earlier)
+        _add_to_outcome(session, batch[: outcome.room], outcome)
 
-    report = file_report(reading)
-    if row:
-        if relation != "same":
-            row.statement = stated(session, incoming)  # Its hardware has a class by now.
-            row.run_id = row.run_id or writer.shared_run_id()
-        report.id, report.run_id, report.created_at = row.id, row.run_id, row.created_at
-    report.added = writer.added
+    if entry:
+        if not is_same_file:
+            entry.overrides = overrides_json(session, file)  # Its hardware has a class by now.
+            if not entry.run_id and not file.is_export:
+                entry.run_id = run_of_last_shared_result(session, entry.id)
+        report.id, report.run_id, report.created_at = entry.id, entry.run_id, entry.created_at
     outcome.imports.append(report)
 
 
-def _new_import(steps: Steps, incoming: Incoming, token_id: int, run_id: int | None) -> Import:
-    reading = incoming.reading
-    row = Import(
-        name=reading.name,
-        format=reading.format,
+def _new_import(steps: Steps, file: IncomingFile, token_id: int, run_id: int | None) -> Import:
+    parsed = file.parsed
+    entry = Import(
+        name=parsed.name,
+        format=parsed.format,
         is_posted=False,
         is_unfinished=True,
         token_id=token_id,
         run_id=run_id,
-        created_at=now(),
         result_count=0,
-        skipped_count=reading.skipped_count,
-        skipped=list(map(asdict, reading.skipped)),
-        notes=reading.notes,
+        skipped_count=parsed.skipped_count,
+        skipped=list(map(asdict, parsed.skipped)),
+        notes=parsed.notes,
     )
-    steps.session.add(row)
+    steps.session.add(entry)
     steps.session.flush()
-    originals.keep(steps, row.id, reading.uploads, incoming.fingerprints)
-    return row
+    originals.store(steps, entry.id, parsed.uploads, file.fingerprints)
+    return entry
+
+
+def _store_batch(
+    session: Session,
+    file: IncomingFile,
+    batch: list[Row],
+    entry: Import | None,
+    earlier: EarlierVersion,
+) -> int:
+    """Returns the number of results that were added."""
+    new, shared_ids = [], []
+    stored: dict[int, Result] = {}
+    completed: dict[int, Result] = {}
+    for _, result, match in batch:
+        result.series_id = None  # In an export, it is the id on another server.
+        if match is None:
+            new.append(result)
+        elif match.result_id:
+            stored[match.result_id] = result
+            if match.kind != "own" and earlier.relation != "same":
+                shared_ids.append(match.result_id)
+            if match.kind == "changed" and earlier.relation == "shorter":
+                completed[match.result_id] = result
+    if earlier.relation == "same" and earlier.has_changed_results:
+        new = []  # 0.1.0 parsed this file differently, so these rows could be duplicates.
+
+    named = set() if file.is_export else {result.hardware for _, result, _ in batch}
+    detected_hardware = named - {file.overrides.hardware}
+    replace_figures(session, completed, detected_hardware)
+    if entry and shared_ids:
+        bulk.plan_for_rows(session, len(shared_ids))
+        columns = {"import_id": [entry.id] * len(shared_ids), "result_id": shared_ids}
+        bulk.insert_columns(session, SharedResult, columns)
+    if entry and new:
+        for result in new:  # The dates of other formats were checked by their parsers.
+            if not result.measured_at or (file.is_export and not is_plausible(result.measured_at)):
+                result.measured_at = entry.created_at
+        assign_runs(session, entry, file.overrides, new)
+        entry.result_count += len(new)
+        ids = ingest(session, [FromImport(entry.id, new)], detected_hardware)
+        stored |= zip(ids, new, strict=True)
+    for result_id, result in stored.items():
+        if result.triage:
+            restore_triage(session, result_id, result)
+    return len(new)
+
+
+def _add_to_outcome(session: Session, rows: list[Row], outcome: ImportOutcome) -> None:
+    """A result that the server had already is shown with its stored series and date."""
+    known = {match.result_id: result for _, result, match in rows if match and match.result_id}
+    for row in results_by_id(session, known):
+        result = known[row.id]
+        result.series_id, result.measured_at = row.series_id, row.measured_at
+        result.problem_key = row.problem_key
+    for _, result, _ in rows:
+        outcome.results.append(result, result.size)

@@ -14,24 +14,25 @@ from filelock import FileLock, Timeout
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import Busy
-from benchyard.db.transactions import (
-    release_connection,
-)
+from benchyard.db.transactions import release_connection, transaction
 
 _WAIT_SECONDS, _POLL_SECONDS = 300, 0.05
 _POSTGRES_LOCK = 0x696D706F7274  # "import"
-# A writer that waits for SQLite tries again every 0.1 s, and has no place in any queue.
+# SQLite has no queue of writers: a waiting one retries every 0.1 s. A longer pause lets it in.
 _PAUSE_SECONDS, _PAUSE_EVERY_SECONDS = 0.11, 1
 
 
 class Steps:
+    """A long write, during which other writers get their turn after each commit."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self._must_pause = session.get_bind().dialect.name == "sqlite"
         self._paused_at = time.monotonic()
 
     def commit(self) -> None:
-        self.session.commit()
+        with transaction(self.session):
+            self.session.flush()
         if self._must_pause and time.monotonic() - self._paused_at > _PAUSE_EVERY_SECONDS:
             time.sleep(_PAUSE_SECONDS)
             self._paused_at = time.monotonic()
@@ -39,7 +40,7 @@ class Steps:
 
 @contextmanager
 def exclusive_steps(session: Session, wait_seconds: float = _WAIT_SECONDS) -> Iterator[Steps]:
-    """The lock holds across servers, and ends with a server that dies."""
+    """Takes the import lock, which holds across servers and is released if its server dies."""
     release_connection(session)
     deadline = time.monotonic() + wait_seconds
     with _lock(session.get_bind().engine) as try_lock:

@@ -1,6 +1,7 @@
-"""Brings back the decisions and notes that an export carries with a result."""
+"""Restores the decisions and notes that an export carries with a result."""
 
 from dataclasses import asdict
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -8,14 +9,15 @@ from sqlalchemy.orm import Session
 from benchyard.core.results import Result
 from benchyard.core.triage import Triage, TriageNote
 from benchyard.db.tables.alerts import Alert, Change, Note
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.import_queries import results_by_id
+from benchyard.results.monitoring import series_info
 from benchyard.results.revisions import revise_series
 
 
-def restore_triage(session: Session, result_id: int, record: Result) -> None:
-    """Adds only what is missing. Analysis then judges the change and fills in the rest of it."""
-    result = session.get_one(StoredResult, result_id)
-    for triage in record.triage:
+def restore_triage(session: Session, result_id: int, exported: Result) -> None:
+    """Adds only what is missing. Analysis later judges the change and fills in its other fields."""
+    [result] = results_by_id(session, [result_id])
+    for triage in exported.triage:
         alert = _alert_at(session, result, triage)
         notes = sa.select(Note.author, Note.written_at, Note.state, Note.text)
         known = [
@@ -31,16 +33,16 @@ def restore_triage(session: Session, result_id: int, record: Result) -> None:
         session.flush()
 
 
-def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
-    its_changes = sa.select(Change).filter_by(series_id=result.series_id, is_worse=triage.is_worse)
+def _alert_at(session: Session, result: Any, triage: Triage) -> Alert:
+    """Finds or creates the alert, and its change that starts at this stored result."""
+    changes = sa.select(Change).filter_by(series_id=result.series_id, is_worse=triage.is_worse)
     same = sa.select(Alert).filter_by(created_at=triage.alerted_at, is_worse=triage.is_worse)
     alert = session.scalar(same.limit(1))
-    if alert and session.scalar(its_changes.filter_by(alert_id=alert.id).limit(1)):
+    if alert and session.scalar(changes.filter_by(alert_id=alert.id).limit(1)):
         return alert
     # An earlier export may have brought the result, so that analysis has raised its own alert.
-    if found := session.scalar(its_changes.filter_by(first_result_id=result.id).limit(1)):
+    if found := session.scalar(changes.filter_by(first_result_id=result.id).limit(1)):
         return found.alert
-    series = session.get_one(Series, result.series_id)
     alert = alert or Alert(
         is_worse=triage.is_worse,
         created_at=triage.alerted_at,
@@ -48,13 +50,13 @@ def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
         decision=triage.decision,
         began_after=triage.previous_measured_at,
         began_by=result.measured_at,
-        location=series.foreign_node_id or f"{series.hardware_id} {series.source}",
+        location=series_info(session, [result.series_id])[result.series_id].location,
         new_facts=[],
         new_tags=[],
     )
     change = Change(
         alert=alert,
-        series_id=series.id,
+        series_id=result.series_id,
         is_worse=triage.is_worse,
         verdict=triage.verdict,
         should_notify=False,
@@ -69,5 +71,5 @@ def _alert_at(session: Session, result: StoredResult, triage: Triage) -> Alert:
     )
     session.add(change)
     session.flush()
-    revise_series(session, [series.id])
+    revise_series(session, [result.series_id])
     return alert

@@ -1,13 +1,14 @@
 """Finds the imports of the same file, or of the same log when it was shorter or longer.
 
-A result is its place in a file, together with what the user stated about that file. So results
-can be the same only where the files' texts are: equal figures in another file count for nothing.
+A result is identified by its position in a file, together with the overrides that the user gave.
+So two results can be the same only where their files' texts are, whatever their figures.
 """
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import UTC
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -18,13 +19,18 @@ from benchyard.db.tables.imports import Import, ImportedFile
 from benchyard.fleet.classes import class_titled
 from benchyard.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
 from benchyard.formats.overrides import needs_date, needs_hardware
-from benchyard.formats.parsed_file import CRITERION_FOLDER, EXPORT
+from benchyard.formats.parsed_file import CRITERION_FOLDER
 from benchyard.imports import originals
-from benchyard.imports.incoming import Incoming
+from benchyard.imports.incoming import IncomingFile
 
 _FILES = sa.select(
     *(getattr(ImportedFile, name) for name in Fingerprint._fields),
-    *(ImportedFile.import_id, ImportedFile.name, Import.statement, Import.format),
+    *(
+        ImportedFile.import_id,
+        ImportedFile.name,
+        Import.overrides.label("overrides"),
+        Import.format,
+    ),
 ).join(Import)
 _WITH_DIGESTS = bulk.ForEach(ImportedFile.text_digest, _FILES.where)
 _FILE_COUNTS = bulk.ForEach(
@@ -33,32 +39,37 @@ _FILE_COUNTS = bulk.ForEach(
 )
 
 
-class Versions(NamedTuple):
-    """How the earlier imports compare with the incoming file."""
+@dataclass
+class EarlierVersion:
+    # How the earlier file compares with the incoming one. Only Criterion's folders can overlap.
+    relation: Literal["none", "same", "shorter", "longer", "overlapping"]
+    import_ids: list[int]  # There are several only if they overlap.
+    has_same_overrides: bool = True
+    # These two are set once the results are matched.
+    has_changed_results: bool = (
+        False  # Some of its results are not in the incoming file as they are.
+    )
+    continued_run_id: int | None = None  # Its last run, if the incoming file completes that run.
 
-    relation: Literal["same", "shorter", "longer", "overlapping"]
-    import_ids: list[int]  # Only Criterion's folders can overlap several.
-    is_stated_alike: bool = True
 
-
-def stated(session: Session, incoming: Incoming) -> dict[str, Any]:
-    """For `Import.statement`. The hardware's name and its class both count, as names can change."""
-    statement, reading = incoming.statement, incoming.reading
-    names = [statement.hardware] if statement.hardware and needs_hardware(reading) else []
-    is_own_backend = reading.contents.backends == {statement.backend}
+def overrides_json(session: Session, file: IncomingFile) -> dict[str, Any]:
+    """For `Import.overrides`. Hardware is recorded by name and by class, since names can change."""
+    overrides, parsed = file.overrides, file.parsed
+    names = [overrides.hardware] if overrides.hardware and needs_hardware(parsed) else []
+    is_own_backend = parsed.contents.backends == {overrides.backend}
     return {
         "hardware": [digest(name.casefold()) for name in names],
         "hardware_ids": [found.id for name in names if (found := class_titled(session, name))],
-        "date": statement.date and statement.date.astimezone(UTC).isoformat(),
-        "backend": None if is_own_backend else statement.backend,
-        "tags": statement.tags,
+        "date": overrides.date and overrides.date.astimezone(UTC).isoformat(),
+        "backend": None if is_own_backend else overrides.backend,
+        "tags": overrides.tags,
     }
 
 
-def find_versions(session: Session, incoming: Incoming) -> list[Versions]:
-    """The candidates, best first."""
-    search = _Search(session, incoming)
-    if incoming.reading.format == CRITERION_FOLDER:
+def find_versions(session: Session, file: IncomingFile) -> list[EarlierVersion]:
+    """The imports that may be earlier versions of this file, the most likely first."""
+    search = _Search(session, file)
+    if file.parsed.format == CRITERION_FOLDER:
         return [found] if (found := search.folders()) else []
     if found := search.same_file() or search.longer_file():
         return [found]
@@ -66,18 +77,18 @@ def find_versions(session: Session, incoming: Incoming) -> list[Versions]:
 
 
 class _Search:
-    def __init__(self, session: Session, incoming: Incoming) -> None:
-        self._session, self._incoming, self._reading = session, incoming, incoming.reading
-        self._stated = stated(session, incoming)
-        self._own = incoming.fingerprints[0]
+    def __init__(self, session: Session, incoming: IncomingFile) -> None:
+        self._session, self._incoming, self._parsed = session, incoming, incoming.parsed
+        self._overrides = overrides_json(session, incoming)
+        self._fingerprint = incoming.fingerprints[0]
 
-    def same_file(self) -> Versions | None:
-        files = self._files_with([self._own.text_digest])
-        ids = [file.import_id for file in files if self._is_stated_alike(file.statement)]
-        return Versions("same", [min(ids)]) if ids else None
+    def same_file(self) -> EarlierVersion | None:
+        files = self._files_with([self._fingerprint.text_digest])
+        ids = [file.import_id for file in files if self._has_same_overrides(file.overrides)]
+        return EarlierVersion("same", [min(ids)]) if ids else None
 
-    def longer_file(self) -> Versions | None:
-        own = self._own
+    def longer_file(self) -> EarlierVersion | None:
+        own = self._fingerprint
         query = _FILES.where(
             ImportedFile.text_size > own.text_size,
             sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
@@ -85,51 +96,51 @@ class _Search:
             Import.format != CRITERION_FOLDER,
         )
         for file in self._session.execute(query.order_by(ImportedFile.text_size)).all():
-            if self._is_stated_alike(file.statement) and self._is_beginning_of(file.import_id):
-                return Versions("longer", [file.import_id])
+            if self._has_same_overrides(file.overrides) and self._is_beginning_of(file.import_id):
+                return EarlierVersion("longer", [file.import_id])
         return None
 
-    def shorter_files(self) -> list[Versions]:
+    def shorter_files(self) -> list[EarlierVersion]:
         """The longest one, and the longest one with the same date and tags.
 
         A log of many runs may come with a new date or new tags each time that it has grown.
         """
         sizes = sa.select(ImportedFile.text_size).where(
-            ImportedFile.text_size < self._own.text_size
+            ImportedFile.text_size < self._fingerprint.text_size
         )
-        if not (rising := sorted(self._session.scalars(sizes.distinct()))):
+        if not (ascending := sorted(self._session.scalars(sizes.distinct()))):
             return []
-        *shorter, _ = beginnings_of(self._reading.uploads[0].content, rising)
+        *shorter, _ = beginnings_of(self._parsed.uploads[0].content, ascending)
         beginnings = {each.text_digest: each for each in shorter}
         candidates = [
-            (file.text_size, self._is_stated_alike(file.statement), file.import_id)
+            (file.text_size, self._has_same_overrides(file.overrides), file.import_id)
             for file in self._files_with(list(beginnings))
             if is_version_of(beginnings[file.text_digest], Fingerprint(*file[:4]))
-            and self._has_same_series(file.statement)
+            and self._has_same_series(file.overrides)
         ]
         alike = [each for each in candidates if each[1]]
-        # An export's lines are known by their origins, whatever is stated.
-        groups = [alike] if self._reading.format == EXPORT else [candidates, alike]
+        # An export's lines are matched by their origins, whatever the overrides.
+        groups = [alike] if self._incoming.is_export else [candidates, alike]
         best = dict.fromkeys(max(group) for group in groups if group)
-        return [Versions("shorter", [import_id], is_alike) for _, is_alike, import_id in best]
+        return [EarlierVersion("shorter", [import_id], is_alike) for _, is_alike, import_id in best]
 
-    def folders(self) -> Versions | None:
-        """A folder keeps the files of the benchmarks that did not run again."""
+    def folders(self) -> EarlierVersion | None:
+        """A Criterion folder keeps the files of the benchmarks that did not run again."""
         digests = [each.text_digest for each in self._incoming.fingerprints]
         found: dict[int, list[Any]] = {}
         for file in _WITH_DIGESTS.run(self._session, set(digests)):
-            if file.format == CRITERION_FOLDER and self._is_stated_alike(file.statement):
+            if file.format == CRITERION_FOLDER and self._has_same_overrides(file.overrides):
                 found.setdefault(file.import_id, []).append(file)
         for import_id, count in sorted(_FILE_COUNTS.run(self._session, found)):
             theirs = sorted(file.text_digest for file in found[import_id])
             if count == len(digests) and theirs == sorted(digests):
-                return Versions("same", [import_id])
+                return EarlierVersion("same", [import_id])
         ids = [
             import_id
             for import_id, files in found.items()
             if any(file.name.endswith("estimates.json") for file in files)
         ]
-        return Versions("overlapping", ids) if ids else None
+        return EarlierVersion("overlapping", ids) if ids else None
 
     def _files_with(self, digests: list[str]) -> Iterator[Any]:
         files = _WITH_DIGESTS.run(self._session, digests).all()
@@ -139,21 +150,21 @@ class _Search:
         with closing(originals.ContentFile()) as file:
             for part in originals.parts(self._session, import_id, 0):
                 file.write(part)
-            beginning = next(beginnings_of(file.end_content(), [self._own.text_size]))
-        return is_version_of(beginning, self._own)
+            beginning = next(beginnings_of(file.end_content(), [self._fingerprint.text_size]))
+        return is_version_of(beginning, self._fingerprint)
 
-    def _is_stated_alike(self, earlier: dict[str, Any]) -> bool:
-        """A statement counts only where the file is silent."""
-        is_same_date = not needs_date(self._reading) or earlier["date"] == self._stated["date"]
-        is_same_tags = earlier["tags"] == self._stated["tags"]
+    def _has_same_overrides(self, earlier: dict[str, Any]) -> bool:
+        """An override is ignored where the file gives the value itself."""
+        is_same_date = not needs_date(self._parsed) or earlier["date"] == self._overrides["date"]
+        is_same_tags = earlier["tags"] == self._overrides["tags"]
         return is_same_date and is_same_tags and self._has_same_series(earlier)
 
     def _has_same_series(self, earlier: dict[str, Any]) -> bool:
-        now = self._stated
-        is_same_hardware = not (now["hardware"] and earlier["hardware"]) or any(
-            set(now[key]).intersection(earlier[key]) for key in ("hardware", "hardware_ids")
+        given = self._overrides
+        is_same_hardware = not (given["hardware"] and earlier["hardware"]) or any(
+            set(given[key]).intersection(earlier[key]) for key in ("hardware", "hardware_ids")
         )
         is_own_backend = (
-            not now["backend"] and earlier["backend"] in self._reading.contents.backends
+            not given["backend"] and earlier["backend"] in self._parsed.contents.backends
         )
-        return is_same_hardware and (earlier["backend"] == now["backend"] or is_own_backend)
+        return is_same_hardware and (earlier["backend"] == given["backend"] or is_own_backend)

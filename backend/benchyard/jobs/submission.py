@@ -1,4 +1,4 @@
-"""Turns a request into a run and its queued jobs, or into an error and nothing at all."""
+"""Turns a request into a run and its queued jobs. An invalid request queues nothing."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
+from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
@@ -42,59 +43,44 @@ def submit_run(session: Session, request: RunRequest, token: Token, key: str | N
 def _submit(
     session: Session, request: Submission, plan: Callable[[], Plan], token: Token, key: str | None
 ) -> Run:
-    request_digest = digest([type(request).__name__, request.model_dump()])
-    if earlier := _earlier_run(session, token, key, request_digest):
+    identity = RequestIdentity.of(
+        token.id, key, lambda: digest([type(request).__name__, request.model_dump()])
+    )
+    if earlier := find_earlier(session, Run, [identity])[0]:
         return earlier
     planned = plan().whole()
-    run = Run(
-        name=planned.name,
-        tags=request.tags,
-        token_id=token.id,
-        idempotency_key=key,
-        request_digest=request_digest,
-    )
+    run = Run(name=planned.name, tags=request.tags, **identity._asdict())
     try:
         enqueue(session, run, planned.placements, request.time_limit_seconds)
-    except sa.exc.IntegrityError:
+    except sa.exc.IntegrityError:  # Another copy of the request may have been quicker.
         session.rollback()
-        if earlier := _earlier_run(session, token, key, request_digest):  # Its twin was quicker.
+        if earlier := find_earlier(session, Run, [identity])[0]:
             return earlier
         raise
-    return run
-
-
-def _earlier_run(
-    session: Session, token: Token, key: str | None, request_digest: str
-) -> Run | None:
-    if key is None:
-        return None
-    run = session.scalar(sa.select(Run).filter_by(token_id=token.id, idempotency_key=key))
-    if run and run.request_digest != request_digest:
-        raise BadInput.at("Idempotency-Key", "was already used for another request; send a new key")
     return run
 
 
 def enqueue(
     session: Session,
     run: Run,
-    placements: Sequence[PlannedJob],
+    planned_jobs: Sequence[PlannedJob],
     time_limit_seconds: float | None = None,
     not_before: Sequence[datetime | None] = (),
 ) -> None:
-    """Within the caller's transaction. A node takes a run's jobs in this order."""
+    """A node takes a run's jobs in this order."""
     waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
-    if waiting + len(placements) > MAX_QUEUED_JOBS:
+    if waiting + len(planned_jobs) > MAX_QUEUED_JOBS:
         raise QueueFull(
             f"The queue holds {waiting} jobs, and takes at most {MAX_QUEUED_JOBS}; this would add "
-            f"{len(placements)}. Cancel some runs, or try again later."
+            f"{len(planned_jobs)}. Cancel some runs, or try again later."
         )
     rows = [
-        placement.columns() | {"time_limit_seconds": time_limit_seconds, "not_before": moment}
-        for placement, moment in zip(placements, chain(not_before, repeat(None)), strict=False)
+        job.columns() | {"time_limit_seconds": time_limit_seconds, "not_before": moment}
+        for job, moment in zip(planned_jobs, chain(not_before, repeat(None)), strict=False)
     ]
     session.add(run)
     session.flush()
-    # Many rows a statement. The ORM would hold SQLite's write lock through one for each job.
+    # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
     statement = sa.insert(Job).values(run_id=run.id).returning(Job.id)
     ids = session.connection().scalars(statement, rows).all()
     span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
@@ -113,10 +99,10 @@ def queue_run(
     token: Token | None = None,
     not_before: Sequence[datetime | None] = (),
 ) -> Run:
-    """For runs that Benchyard composes itself. Within the caller's transaction."""
-    placements = plan_cases(session, name, cases, on).whole().placements
+    """For runs that Benchyard composes itself."""
+    planned_jobs = plan_cases(session, name, cases, on).whole().placements
     run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
-    enqueue(session, run, placements, not_before=not_before)
+    enqueue(session, run, planned_jobs, not_before=not_before)
     return run
 
 
@@ -126,7 +112,7 @@ def rerun(session: Session, run_id: int, token: Token, only_failed: bool = False
     jobs = session.scalars(query.filter_by(state="failed") if only_failed else query).all()
     if not jobs:
         raise Conflict(f"Run {run_id} has no {'failed ' * only_failed}job.")
-    # Half a pair is no paired run.
+    # Rerunning only the failed jobs would break up the pairs.
     origin: Origin = "paired" if original.origin == "paired" and not only_failed else "user"
     return _queue_again(session, original, jobs, token, origin)
 
@@ -139,11 +125,11 @@ def rerun_job(session: Session, job_id: int, token: Token) -> Run:
 def _queue_again(
     session: Session, original: Run, jobs: Sequence[Job], token: Token, origin: Origin
 ) -> Run:
-    """The same cases on the same targets, with the same name and tags. Retired nodes drop out."""
+    """The same cases on the same targets, with the same name and tags. Skips retired nodes."""
     retired = {node.id for node in all_nodes(session) if node.duty == "retired"}
-    placements = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
-    if not placements:
+    planned_jobs = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
+    if not planned_jobs:
         raise Conflict("Every node that these jobs were for is retired.")
     run = Run(name=original.name, tags=original.tags, origin=origin, token_id=token.id)
-    enqueue(session, run, placements, jobs[0].time_limit_seconds)
+    enqueue(session, run, planned_jobs, jobs[0].time_limit_seconds)
     return run

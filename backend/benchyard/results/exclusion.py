@@ -17,14 +17,14 @@ def run_id_of(session: Session, result_id: int) -> int | None:
 
 def exclude_individually(session: Session, results: ResultFilter, is_excluded: bool) -> None:
     ids = results.select_results(StoredResult.id).correlate(None)
-    values = {"is_singled_out": is_excluded, "is_excluded": is_excluded}
+    values = {"is_individually_excluded": is_excluded, "is_excluded": is_excluded}
     update_where(session, StoredResult, StoredResult.id.in_(ids), **values)
     mark_changed(session, results)
 
 
 def exclude_run(session: Session, run_id: int, is_excluded: bool) -> None:
     """Restoring a run does not restore those of its results that were excluded individually."""
-    value = True if is_excluded else StoredResult.is_singled_out
+    value = True if is_excluded else StoredResult.is_individually_excluded
     update_where(session, StoredResult, StoredResult.run_id == run_id, is_excluded=value)
     mark_changed(session, ResultFilter(run_ids=[run_id]))
 

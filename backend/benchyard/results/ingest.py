@@ -1,6 +1,6 @@
 """The one way in which results are stored, whether they come from a job, a post or a file."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, fields
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -97,16 +97,20 @@ def ingest(
     return ids
 
 
-def replace_figures(session: Session, result_id: int, result: Result) -> None:
-    """Completes a result that came from a log that was cut short. `result` must have its series."""
-    figures = {name: getattr(result, name) for name in _FIGURES}
-    figures |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
-    figures["check"] = result.check and result.check.model_dump()
-    is_same = (StoredResult.id == result_id, StoredResult.series_id == result.series_id)
-    if result.series_id and update_where(session, StoredResult, *is_same, **figures):
-        session.execute(sa.delete(Samples).filter_by(result_id=result_id))
-        _insert_samples(session, [result_id], [result])
-        revise_series(session, [result.series_id])
+def replace_figures(
+    session: Session, results: Mapping[int, Result], detected_hardware: Collection[str | None]
+) -> None:
+    """Completes stored results, given by their ids, that came from a log that was cut short."""
+    SeriesResolver(session, list(results.values()), detected_hardware)
+    for result_id, result in results.items():
+        figures = {name: getattr(result, name) for name in _FIGURES}
+        figures |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
+        figures["check"] = result.check and result.check.model_dump()
+        is_same = (StoredResult.id == result_id, StoredResult.series_id == result.series_id)
+        if result.series_id and update_where(session, StoredResult, *is_same, **figures):
+            session.execute(sa.delete(Samples).filter_by(result_id=result_id))
+            _insert_samples(session, [result_id], [result])
+            revise_series(session, [result.series_id])
 
 
 def _environment_ids(session: Session) -> Callable[[Facts], int | None]:

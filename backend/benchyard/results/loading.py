@@ -33,7 +33,7 @@ _RESULT_FIELDS = (
 )
 _COPIED_FIELDS = (*_SERIES_FIELDS, *_RESULT_FIELDS, "node_id", "hostname")
 _TIMES = slice(len(_COPIED_FIELDS), len(_COPIED_FIELDS) + len(TIME_COLUMNS))
-_OTHERS = ("id", "flags", "check", "process_medians", "is_singled_out", "salt", "foreign_origin")
+_OTHERS = ("id", "flags", "check", "process_medians", "salt", "foreign_origin")
 _RESULTS = bulk.ForEach(
     StoredResult.id,
     sa.select(
@@ -44,6 +44,7 @@ _RESULTS = bulk.ForEach(
         *TIME_COLUMNS,
         *(getattr(StoredResult, name) for name in _OTHERS),
         *(Series.hardware_id, Environment.facts, StoredResult.run_id, Run.created_at),
+        StoredResult.is_individually_excluded.label("is_individually_excluded"),
         Run.name.label("run_name"),
         (Run.origin == "confirmation").label("is_confirmation"),
         Run.is_excluded.label("is_run_excluded"),
@@ -126,7 +127,7 @@ def _result(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
         environment=row.facts or {},
         process_medians=tuple(row.process_medians),
         run=RunLabel(row.run_id, *run) if row.run_id else None,
-        is_excluded_with_run=row.is_excluded and not row.is_singled_out,
+        is_excluded_with_run=row.is_excluded and not row.is_individually_excluded,
         origin=origin_of(row),
     )
 

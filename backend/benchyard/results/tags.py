@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.results import is_printable
+from benchyard.core.text import is_printable
 from benchyard.db import bulk
 from benchyard.db.tables.jobs import RunTag
 

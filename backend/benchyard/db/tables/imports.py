@@ -1,7 +1,9 @@
+"""The tables of imports and their original files."""
+
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
@@ -11,10 +13,11 @@ POSTED = "posted"
 
 
 class Import(Table):
-    """A file, a Criterion folder or a posted batch: what is undone as one."""
+    """A file, a Criterion folder or a posted batch. It is undone as a whole."""
 
     __tablename__ = "imports"
     __table_args__ = (
+        UniqueConstraint("idempotency_key", name="uq_imports_key"),
         Index(None, "is_posted", "id"),
         Index(
             None,
@@ -28,17 +31,17 @@ class Import(Table):
     name: Mapped[str]
     format: Mapped[str]
     is_posted: Mapped[bool]
-    key: Mapped[str | None] = mapped_column(unique=True)  # From a batch's Idempotency-Key.
+    idempotency_key: Mapped[str | None]  # See db/idempotency.py.
     request_digest: Mapped[str | None]
     token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
     run_id: Mapped[int | None] = mapped_column(
         ForeignKey("runs.id", ondelete="SET NULL"), index=True
     )
     created_at: Mapped[datetime] = mapped_column(default=now)
-    statement: Mapped[dict[str, Any] | None]  # What was stated about a file; see versions.py.
+    overrides: Mapped[dict[str, Any] | None] = mapped_column("statement")  # See overrides_json().
     # True while it is stored or undone in steps. If that is interrupted, it is removed.
     is_unfinished: Mapped[bool] = mapped_column(default=False)
-    result_count: Mapped[int]  # Without those that it shares.
+    result_count: Mapped[int]  # Results that another import brought first are not counted.
     skipped_count: Mapped[int] = mapped_column(default=0)
     skipped: Mapped[list[Any]] = mapped_column(default=list)
     notes: Mapped[list[Any]] = mapped_column(default=list)

@@ -30,14 +30,14 @@ def unpack_values(packed: bytes) -> list[float]:
     return list(struct.unpack(f"<{len(packed) // 8}d", packed))
 
 
-def _unique_where(condition: str, *columns: str) -> Index:
-    """Rows that the rule does not concern stay out of its index, which makes them quick to add."""
+def _index_where(condition: str, *columns: str, unique: bool = False) -> Index:
+    """A partial index. The other rows stay out of it, which makes them quicker to add."""
     where = text(condition)
-    return Index(None, *columns, unique=True, postgresql_where=where, sqlite_where=where)
+    return Index(None, *columns, unique=unique, postgresql_where=where, sqlite_where=where)
 
 
 class Environment(Table):
-    """Stored once, however many jobs ran under it."""
+    """Versions and settings. Each distinct set is stored once, however many results have it."""
 
     __tablename__ = "environments"
 
@@ -47,17 +47,14 @@ class Environment(Table):
 
 
 class Series(Table):
+    """The results of one benchmark on one device, over time: a line of a history chart."""
+
     __tablename__ = "series"
     __table_args__ = (
-        _unique_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device"),
-        _unique_where("node_id IS NULL", "key"),
+        _index_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True),
+        _index_where("node_id IS NULL", "key", unique=True),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
-        Index(
-            None,
-            "node_id",
-            postgresql_where=text("node_id IS NOT NULL"),
-            sqlite_where=text("node_id IS NOT NULL"),
-        ),
+        _index_where("node_id IS NOT NULL", "node_id"),
     )
 
     id: Mapped[Serial]
@@ -90,24 +87,19 @@ class Series(Table):
 
 
 class StoredResult(Table):
-    """The summary, worked out once. A failed job's results have no series, so no chart has them."""
+    """A `Result` without its samples. A failed job's results have no series, and so no chart."""
 
     __tablename__ = "results"
     __table_args__ = (
-        _unique_where("job_id IS NOT NULL", "job_id", "name"),
-        # It holds all that thinning a history reads, since a series' rows lie far apart.
+        _index_where("job_id IS NOT NULL", "job_id", "name", unique=True),
+        # This index covers all that downsampling reads, since a series' rows lie far apart.
         Index(
             "ix_results_history",
             *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
-        Index(
-            None,
-            "foreign_origin",
-            postgresql_where=text("foreign_origin IS NOT NULL"),
-            sqlite_where=text("foreign_origin IS NOT NULL"),
-        ),
-        # A history page lists them, and most series have none.
+        _index_where("foreign_origin IS NOT NULL", "foreign_origin"),
+        # A history page lists the excluded results, and most series have none.
         Index(
             None,
             "series_id",
@@ -125,7 +117,7 @@ class StoredResult(Table):
     name: Mapped[str]
     problem_key: Mapped[str]  # Equal for results that may be compared.
     measured_at: Mapped[datetime]
-    value: Mapped[float]  # The median in the series' metric: what detection and verdicts rest on.
+    value: Mapped[float]  # The median in the series' metric. Alerts and verdicts use it.
     # Benchyard's own results have the first four; another tool may give any of the five.
     seconds_min: Mapped[float | None]
     seconds_median: Mapped[float | None]
@@ -144,16 +136,16 @@ class StoredResult(Table):
     flags: Mapped[list[Any]]
     details: Mapped[dict[str, Any]]
     curve: Mapped[list[Any] | None]
-    # From a confirmation or a paired run, and so no independent day of history.
+    # A result of a confirmation or a paired run is no independent point of a history.
     is_repeat: Mapped[bool] = mapped_column(default=False)
-    # Excluded by itself, and by itself or with its run: restoring a run leaves the first as it is.
-    is_singled_out: Mapped[bool] = mapped_column(default=False)
-    is_excluded: Mapped[bool] = mapped_column(default=False)
+    # Restoring a run does not restore the results that were excluded individually.
+    is_individually_excluded: Mapped[bool] = mapped_column("is_singled_out", default=False)
+    is_excluded: Mapped[bool] = mapped_column(default=False)  # Individually, or with its run.
     # Whether `flags` holds "contended": other work disturbed the measurement. Queries filter by it.
     is_contended: Mapped[bool] = mapped_column(default=False)
-    # An export names a result by its id and this random number, which no other server repeats.
+    # A result's origin, in an export, is its id with this random number, which no server repeats.
     salt: Mapped[int] = mapped_column(default=new_salt)
-    foreign_origin: Mapped[str | None]  # That name, if the result came from an export.
+    foreign_origin: Mapped[str | None]  # Its origin, if the result came from an export.
 
     samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
 

@@ -1,3 +1,5 @@
+"""The API for posting results, importing files and undoing imports."""
+
 from collections.abc import Callable, Coroutine
 from contextlib import closing
 from typing import Annotated, Any
@@ -11,9 +13,6 @@ from fastapi.routing import APIRoute
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.db import bulk
 from benchyard.db.paging import Page
-from benchyard.db.transactions import (
-    release_connection,
-)
 from benchyard.formats.reports import ImportView, Report
 from benchyard.imports import originals, queries, service, undoing
 from benchyard.imports.batches import Batch
@@ -29,11 +28,11 @@ from benchyard.web.jobs.api import IdempotencyKey
 
 MAX_BATCH_BYTES = 32_000_000
 _LARGE_BATCH_BYTES = 2_000_000
-_RESULTS_AT_ONCE = 100  # In a reply, which repeats the batch's environment for each.
+_RESULTS_AT_ONCE = 100  # A longer reply is streamed, since each result repeats the environment.
 _BYTES = "application/octet-stream"
 
 
-class _Parsed(Request):
+class _ParsedRequest(Request):
     """Hands FastAPI a body that is already read."""
 
     def __init__(self, request: Request, batch: LargeBatch) -> None:
@@ -42,6 +41,8 @@ class _Parsed(Request):
 
 
 class _BatchRoute(QuickJsonRoute):
+    """Parses a large body piece by piece, where FastAPI would hold all of it in memory."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle_whole, handle_parsed = super().get_route_handler(), APIRoute.get_route_handler(self)
 
@@ -52,7 +53,7 @@ class _BatchRoute(QuickJsonRoute):
                 batch = await run_in_threadpool(
                     read_large_batch, await uploads.body_of(request, file)
                 )
-            return await handle_parsed(_Parsed(request, batch))
+            return await handle_parsed(_ParsedRequest(request, batch))
 
         return handle
 
@@ -64,14 +65,14 @@ _batches = APIRouter(route_class=_BatchRoute)
 async def post_results(
     batch: Batch, poster: Poster, key: IdempotencyKey = None
 ) -> Receipt | Response:
-    """Results from a harness of your own. All are stored, or none."""
-    intake, token_id = poster
+    """Stores results from a harness of your own: all of them, or on any error none."""
+    batcher, token_id = poster
     post = Post(batch, token_id, key)
     if isinstance(batch, LargeBatch):
-        receipt, stored = await run_in_threadpool(intake.take_large, post, batch.spooled_records)
+        receipt, stored = await run_in_threadpool(batcher.write_large, post, batch.spooled_results)
         batches = stored.batches()
     else:
-        receipt = await intake.take(post)
+        receipt = await batcher.write(post)
         if len(receipt.results) <= _RESULTS_AT_ONCE:
             return receipt
         batches = bulk.chunks(receipt.results, _RESULTS_AT_ONCE)
@@ -93,18 +94,17 @@ router.include_router(_batches)
 )
 def import_files(
     token: Submitter,
-    delivery: uploads.Delivered,
+    sent: uploads.Sent,
     session: Database,
     dry_run: bool = False,
     limit: Annotated[int, Query(ge=0, le=LARGEST_ID, description="Results in the reply.")] = 1000,
 ) -> Response:
-    """Another tool's files, whose formats are recognised. All are stored, or none."""
-    files, statement = delivery.uploads, delivery.statement
+    """Imports another tool's files, and recognises their formats. All are stored, or none."""
+    files, overrides = sent.uploads, sent.overrides
     if dry_run:
-        release_connection(session)  # Reading takes long, and needs no connection.
-        outcome = service.preview(files, statement, limit)
+        outcome = service.preview(session, files, overrides, limit)
     else:
-        outcome = service.import_files(session, files, statement, token, limit)
+        outcome = service.import_files(session, files, overrides, token, limit)
     status = 201 if any(each.added for each in outcome.imports) else 200
     return replies.with_results({"imports": outcome.imports}, outcome.results.batches(), status)
 

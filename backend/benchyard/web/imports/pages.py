@@ -1,3 +1,5 @@
+"""The pages for importing files and for viewing and undoing imports."""
+
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +13,7 @@ from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
 from benchyard.results.filter import ResultFilter
+from benchyard.results.import_queries import staying_count
 from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
@@ -40,31 +43,28 @@ def imports_page(
 
 
 def _outcome(request: Request, status: int = 200, **context: object) -> Response:
-    """A page of its own, from which the form's script takes the main part."""
+    """Renders a whole page. The form's script shows only its main part."""
     blank = {"report": None, "error": None, "is_stored": False, "units": "MB"}
-    if isinstance(report := context.get("report"), service.Outcome):
-        context["results"] = [replace(record, samples=()) for record in report.results]
+    if isinstance(report := context.get("report"), service.ImportOutcome):
+        context["results"] = [replace(result, samples=()) for result in report.results]
     return render(request, "import_outcome.html", status, **blank | _FORMATTING | context)
 
 
 @router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
-def preview(request: Request, delivery: uploads.Delivered) -> Response:
+def preview(request: Request, sent: uploads.Sent, session: Database) -> Response:
     try:
-        return _outcome(
-            request, report=service.preview(delivery.uploads, delivery.statement, _PREVIEWED)
-        )
+        report = service.preview(session, sent.uploads, sent.overrides, _PREVIEWED)
+        return _outcome(request, report=report)
     except BadInput as error:
         return _outcome(request, 422, error=error)
 
 
 @router.post("/imports", max_body_size=uploads.MAX_REQUEST_BYTES)
 def import_files(
-    request: Request, token: Submitter, delivery: uploads.Delivered, session: Database
+    request: Request, token: Submitter, sent: uploads.Sent, session: Database
 ) -> Response:
     try:
-        report = service.import_files(
-            session, delivery.uploads, delivery.statement, token, _PREVIEWED
-        )
+        report = service.import_files(session, sent.uploads, sent.overrides, token, _PREVIEWED)
     except BadInput as error:
         return _outcome(request, 422, error=error)
     if len(report.imports) == 1 and report.imports[0].added:
@@ -90,7 +90,7 @@ def import_page(
         detail=detail,
         results=results,
         may_undo=undoing.may_undo(session, import_id, caller),
-        staying_count=queries.staying_count(session, import_id),
+        staying_count=staying_count(session, import_id),
         units=units,
         **_FORMATTING,
     )

@@ -1,4 +1,4 @@
-"""Takes files, and what is stated about them, from a request."""
+"""Reads the files and the overrides of an import from a request."""
 
 from collections.abc import AsyncIterator
 from contextlib import closing
@@ -32,58 +32,60 @@ OPENAPI_BODY: dict[str, Any] = {
 }
 
 
-class Delivery(NamedTuple):
+class SentFiles(NamedTuple):
+    """The overrides are validated on use, so that a page can show their errors itself."""
+
     uploads: list[Upload]
-    entries: dict[str, str]
+    fields: dict[str, str]
     tags: list[str]
 
     @property
-    def statement(self) -> ImportOverrides:
-        given = {name: text for name, text in self.entries.items() if text.strip()}
+    def overrides(self) -> ImportOverrides:
+        given = {name: text for name, text in self.fields.items() if text.strip()}
         try:
             return ImportOverrides.model_validate(given | {"tags": parse_pairs(self.tags, "tag")})
         except ValidationError as error:
             raise as_bad_input(error.errors()) from None
 
 
-async def _delivery(
+async def _read_request(
     request: Request,
     hardware: Annotated[str, Query(description="For results whose file names none.")] = "",
     date: Annotated[str, Query(description="For results whose file gives none.")] = "",
     backend: Annotated[str, Query(description="Sets a build or a variant apart.")] = "",
     tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
     name: Annotated[str, Query(description="Of a file that is the whole body.")] = "upload",
-) -> AsyncIterator[Delivery]:
+) -> AsyncIterator[SentFiles]:
     """The body is the file, or a form with files. A form's fields may replace the query."""
-    entries = {"hardware": hardware, "date": date, "backend": backend}
+    fields = {"hardware": hardware, "date": date, "backend": backend}
     with closing(ContentFile()) as file:
-        delivery = Delivery([], entries, list(tag))
+        sent = SentFiles([], fields, list(tag))
         if request.headers.get("content-type", "").startswith("multipart/form-data"):
-            await _read_form(request, file, delivery, name)
+            await _read_form(request, file, sent, name)
         else:
-            delivery.uploads.append(Upload(name, await body_of(request, file)))
-        yield delivery
+            sent.uploads.append(Upload(name, await body_of(request, file)))
+        yield sent
 
 
 async def body_of(request: Request, file: ContentFile) -> Content:
     async for piece in request.stream():
         file.write(piece)
-        await checkpoint()  # The body is at hand, so nothing else would let other requests run.
+        await checkpoint()  # The body is spooled, so reading it never lets other requests run.
     return file.end_content()
 
 
-async def _read_form(request: Request, file: ContentFile, delivery: Delivery, name: str) -> None:
+async def _read_form(request: Request, file: ContentFile, sent: SentFiles, name: str) -> None:
     async with request.form(max_files=MAX_FILES, max_part_size=_MAX_FIELD_BYTES) as form:
         for field, value in form.multi_items():
             if isinstance(value, UploadFile):
-                if value.filename or value.size:  # An empty chooser sends a file with neither.
+                if value.filename or value.size:  # An empty file input sends neither.
                     while piece := await value.read(BLOCK_SIZE):
                         file.write(piece)
-                    delivery.uploads.append(Upload(value.filename or name, file.end_content()))
-            elif field in delivery.entries:
-                delivery.entries[field] = value
+                    sent.uploads.append(Upload(value.filename or name, file.end_content()))
+            elif field in sent.fields:
+                sent.fields[field] = value
             elif field == "tag":
-                delivery.tags.extend(filter(None, split_values(value)))
+                sent.tags.extend(filter(None, split_values(value)))
 
 
-Delivered = Annotated[Delivery, Depends(_delivery)]
+Sent = Annotated[SentFiles, Depends(_read_request)]

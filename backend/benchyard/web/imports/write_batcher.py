@@ -1,7 +1,7 @@
 """Writes small posts that wait at the same moment in one transaction.
 
 A transaction costs several times what one result does, so this is what lets many clients post
-single results quickly. No post waits for company, and none is answered before its commit.
+single results quickly. No post waits for others to arrive, and none is answered before its commit.
 """
 
 import asyncio
@@ -19,26 +19,24 @@ from sqlalchemy.orm import Session, sessionmaker
 from benchyard.accounts.tokens import hash_secret
 from benchyard.core.errors import Unauthenticated, UserError
 from benchyard.core.results import Result
-from benchyard.db.transactions import (
-    commit_with_retries,
-)
+from benchyard.db.transactions import commit_with_retries
 from benchyard.formats.spool import Spool
 from benchyard.imports.posting import Post, Receipt, store_large_post, store_posts
 from benchyard.web import auth
 
-_SMALL = 20  # Results. A larger batch has a transaction of its own, and holds up no other.
-_MOST_TOGETHER = 200
+_MAX_RESULTS = 20  # A larger post gets its own transaction, so that it delays no other.
+_MAX_POSTS = 200
 
 
 class WriteBatcher:
     def __init__(self, sessions: sessionmaker[Session]) -> None:
         self._sessions = sessions
         self._waiting: deque[tuple[Post, Future[Receipt]]] = deque()
-        self._writer = ThreadPoolExecutor(1, "intake")
-        self._submitters: dict[str, int] = {}
+        self._writer = ThreadPoolExecutor(1, "write-batcher")
+        self._token_ids: dict[str, int] = {}  # By the hash of the token's secret.
 
-    async def admit(self, request: Request, bearer: auth.Bearer) -> int:
-        """The caller's token. One that is known here is checked again when its post is written."""
+    async def authenticate(self, request: Request, bearer: auth.Bearer) -> int:
+        """The id of the caller's token. A cached one is checked again when its post is written."""
 
         def identify() -> int:
             with self._sessions() as session:
@@ -47,38 +45,38 @@ class WriteBatcher:
         if bearer is None:
             return await run_in_threadpool(identify)
         secret_hash = hash_secret(bearer.credentials)
-        if token_id := self._submitters.get(secret_hash):
+        if token_id := self._token_ids.get(secret_hash):
             return token_id
-        token_id = self._submitters[secret_hash] = await run_in_threadpool(identify)
+        token_id = self._token_ids[secret_hash] = await run_in_threadpool(identify)
         return token_id
 
-    async def take(self, post: Post) -> Receipt:
+    async def write(self, post: Post) -> Receipt:
         with self._forgetting_revoked_tokens():
-            if len(post.batch.results) > _SMALL:
+            if len(post.batch.results) > _MAX_RESULTS:
                 return await run_in_threadpool(self._write_alone, post)
             answer: Future[Receipt] = Future()
             self._waiting.append((post, answer))
             self._writer.submit(self._write_waiting)
             return await asyncio.wrap_future(answer)
 
-    def take_large(self, post: Post, records: Spool[Result]) -> tuple[Receipt, Spool[Result]]:
+    def write_large(self, post: Post, results: Spool[Result]) -> tuple[Receipt, Spool[Result]]:
         with self._forgetting_revoked_tokens(), self._sessions() as session:
-            return commit_with_retries(session, lambda: store_large_post(session, post, records))
+            return commit_with_retries(session, lambda: store_large_post(session, post, results))
 
     @contextmanager
     def _forgetting_revoked_tokens(self) -> Iterator[None]:
         try:
             yield
         except Unauthenticated:
-            self._submitters.clear()
+            self._token_ids.clear()
             raise
 
     def _write_waiting(self) -> None:
-        taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), _MOST_TOGETHER)))
+        taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), _MAX_POSTS)))
         group = [(post, answer) for post, answer in taken if answer.set_running_or_notify_cancel()]
         try:
             receipts = self._write_together([post for post, _ in group])
-        except Exception as error:  # Such as a database that is away: each caller hears of it.
+        except Exception as error:  # For example, the database is unreachable.
             for _, answer in group:
                 answer.set_exception(error)
             return
@@ -89,7 +87,7 @@ class WriteBatcher:
                 answer.set_exception(error)
 
     def _write_together(self, posts: list[Post]) -> list[Receipt] | None:
-        """None where one of them is at fault, which must not fail the others."""
+        """Returns None if the posts must be written one by one, so that a bad one fails alone."""
         if len(posts) > 1:
             with suppress(UserError, sa.exc.IntegrityError), self._sessions.begin() as session:
                 return store_posts(session, posts)
@@ -100,16 +98,11 @@ class WriteBatcher:
             return commit_with_retries(session, lambda: store_posts(session, [post]))[0]
 
 
-def _intake(request: Request) -> WriteBatcher:
-    state = request.app.state
-    if not hasattr(state, "intake"):
-        state.intake = WriteBatcher(state.sessions)
-    return state.intake  # type: ignore[no-any-return]
-
-
 async def _poster(request: Request, bearer: auth.Bearer) -> tuple[WriteBatcher, int]:
-    intake = _intake(request)
-    return intake, await intake.admit(request, bearer)
+    state = request.app.state
+    if not hasattr(state, "write_batcher"):
+        state.write_batcher = WriteBatcher(state.sessions)
+    return state.write_batcher, await state.write_batcher.authenticate(request, bearer)
 
 
-Poster = Annotated[tuple[WriteBatcher, int], Depends(_poster)]
+Poster = Annotated[tuple[WriteBatcher, int], Depends(_poster)]  # The batcher and the token's id.

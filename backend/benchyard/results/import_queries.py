@@ -1,0 +1,88 @@
+"""Reads the stored results that an imported file is matched against."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.db import bulk
+from benchyard.db.tables.imports import Import, SharedResult
+from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.formats.parsed_file import EXPORT
+
+_ORIGIN = re.compile(r"[0-9a-f]{1,16}-([0-9]{1,18})")  # See `loading.origin_of`.
+_FIGURES = sa.select(
+    StoredResult.id, Series.source, StoredResult.name, StoredResult.value, StoredResult.valid
+).join(Series)
+_DETAILS = _FIGURES.add_columns(
+    *(StoredResult.series_id, StoredResult.run_id, StoredResult.measured_at),
+    *(StoredResult.problem_key, StoredResult.salt, StoredResult.foreign_origin),
+    *(Series.backend, Series.hardware_id),
+)
+_BY_ID = bulk.ForEach(StoredResult.id, _DETAILS.where)
+# The index is partial, so the query must repeat its condition.
+_BY_ORIGIN = bulk.ForEach(
+    StoredResult.foreign_origin, _DETAILS.where(StoredResult.foreign_origin.is_not(None)).where
+)
+
+
+def _stream(session: Session, query: sa.Executable) -> Iterable[Any]:
+    return session.connection().execute(query.execution_options(yield_per=2000))
+
+
+def results_by_id(session: Session, ids: Collection[int | None]) -> Sequence[Any]:
+    """Rows with the columns of `_DETAILS`."""
+    return _BY_ID.run(session, ids).all() if ids else []
+
+
+def results_by_origin(session: Session, origins: Collection[str]) -> list[Any]:
+    """The results that these origins may name, whether they were first stored here or elsewhere."""
+    own_ids = [int(found[1]) for found in map(_ORIGIN.fullmatch, origins) if found]
+    return [*results_by_id(session, own_ids), *_BY_ORIGIN.run(session, origins)]
+
+
+def results_in_file(session: Session, import_id: int) -> Iterator[Any]:
+    """An import's own results and then those that it shares, with the columns of `_FIGURES`."""
+    yield from _stream(session, _FIGURES.where(StoredResult.import_id == import_id))
+    shared = _FIGURES.join(SharedResult).where(SharedResult.import_id == import_id)
+    yield from _stream(session, shared)
+
+
+def old_export_candidates(
+    session: Session, dates: Sequence[datetime] | None, node_ids: Collection[str] | None
+) -> Iterable[Any]:
+    """The results measured between two dates, if any are given.
+
+    With `node_ids`, only the results of these nodes and those that came in an export of 0.1.0.
+    """
+    query = _DETAILS.add_columns(
+        *(Series.params, Series.device, Import.format),
+        sa.func.coalesce(Series.node_id, Series.foreign_node_id).label("node_id"),
+        sa.func.coalesce(Import.created_at, Job.finished_at).label("arrived_at"),
+    )
+    query = query.outerjoin(Import, Import.id == StoredResult.import_id)
+    query = query.outerjoin(Job, Job.id == StoredResult.job_id)
+    if dates:
+        query = query.where(StoredResult.measured_at.between(dates[0], dates[1]))
+    if node_ids is not None:
+        exports = sa.select(Import.id).filter_by(is_posted=False, format=EXPORT).correlate(None)
+        is_old = StoredResult.import_id.in_(exports) & StoredResult.foreign_origin.is_(None)
+        query = query.where(is_old | Series.node_id.in_(node_ids) if node_ids else is_old)
+    return _stream(session, query)
+
+
+def run_of_last_shared_result(session: Session, import_id: int) -> int | None:
+    query = sa.select(StoredResult.run_id).join(SharedResult)
+    query = query.where(SharedResult.import_id == import_id)
+    return session.scalar(query.order_by(SharedResult.result_id.desc()).limit(1))
+
+
+def staying_count(session: Session, import_id: int) -> int:
+    """How many of an import's results its undo would pass to other imports."""
+    is_shared = StoredResult.id.in_(sa.select(SharedResult.result_id))
+    query = sa.select(sa.func.count()).where(StoredResult.import_id == import_id, is_shared)
+    return session.scalars(query).one()

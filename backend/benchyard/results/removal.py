@@ -1,0 +1,96 @@
+"""Removes an import's results, with the series, runs and hardware that existed only for them.
+
+A result that another import's file holds too stays, and passes to that import.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.db import bulk
+from benchyard.db.tables.fleet import HardwareClass
+from benchyard.db.tables.imports import Import, SharedResult
+from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.results import Samples, Series, StoredResult
+from benchyard.results.revisions import revise_series
+
+
+def _first(column: Any, value: Any) -> sa.ScalarSelect[Any]:
+    """Unlike EXISTS, this is always one index lookup, whatever the planner's statistics say."""
+    return sa.select(column).where(column == value).limit(1).scalar_subquery()
+
+
+_NEXT_OWNERS = bulk.ForEach(
+    SharedResult.result_id,
+    sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id))
+    .group_by(SharedResult.result_id)
+    .where,
+)
+_DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples).where)
+_DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult).where)
+_IS_EMPTY_SERIES = _first(StoredResult.series_id, Series.id).is_(None)
+_EMPTY_SERIES = bulk.ForEach(
+    Series.id, sa.select(Series.id, Series.hardware_id).where(_IS_EMPTY_SERIES).where
+)
+_DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series).where)
+_IS_EMPTY_RUN = [_first(table.run_id, Run.id).is_(None) for table in (StoredResult, Job)]
+_DELETE_EMPTY_RUNS = bulk.ForEach(Run.id, sa.delete(Run).where(*_IS_EMPTY_RUN).where)
+
+
+def remove_results(session: Session, import_id: int, limit: int, hardware_ids: set[int]) -> bool:
+    """Removes up to `limit` results, and returns whether there were any.
+
+    The hardware classes that lose a series are added to `hardware_ids`.
+    """
+    query = sa.select(StoredResult.id, StoredResult.series_id, StoredResult.run_id)
+    rows = session.execute(query.filter_by(import_id=import_id).limit(limit)).all()
+    if not rows:
+        return False
+    bulk.plan_for_rows(session, len(rows))
+    next_owners = dict(_NEXT_OWNERS.run(session, (row.id for row in rows)).all())
+    by_owner = defaultdict(list)
+    for result_id, owner_id in next_owners.items():
+        by_owner[owner_id].append(result_id)
+    for owner_id, result_ids in by_owner.items():
+        _hand_over(session, result_ids, import_id, owner_id)
+    unshared = [row.id for row in rows if row.id not in next_owners]
+    _DELETE_SAMPLES.run(session, unshared)
+    _DELETE_RESULTS.run(session, unshared)
+
+    series_ids = {row.series_id for row in rows}
+    empty = dict(_EMPTY_SERIES.run(session, series_ids).all())
+    hardware_ids.update(empty.values())
+    _DELETE_SERIES.run(session, empty)
+    revise_series(session, series_ids - empty.keys())
+    _DELETE_EMPTY_RUNS.run(session, {row.run_id for row in rows if row.run_id})
+    return True
+
+
+def _hand_over(session: Session, result_ids: list[int], import_id: int, owner_id: int) -> None:
+    """The results join their new owner's run, unless the two runs differ in tags or exclusion."""
+    session.get_one(Import, owner_id).result_count += len(result_ids)
+    runs = sa.select(Run).join(Import, Import.run_id == Run.id)
+    old, new = (session.scalar(runs.where(Import.id == each)) for each in (import_id, owner_id))
+    values: dict[str, Any] = {"import_id": owner_id}
+    if old and new and (old.tags, old.is_excluded) == (new.tags, new.is_excluded):
+        run_id = StoredResult.run_id
+        values["run_id"] = sa.case((run_id == old.id, new.id), else_=run_id)
+    move = sa.update(StoredResult).values(values)
+    bulk.ForEach(StoredResult.id, move.where).run(session, result_ids)
+    unshare = sa.delete(SharedResult).filter_by(import_id=owner_id)
+    bulk.ForEach(SharedResult.result_id, unshare.where).run(session, result_ids)
+
+
+def remove_unused_hardware(session: Session, ids: set[int]) -> None:
+    """A misspelt name goes with its last series. A class that was probed or priced stays."""
+    only_named = (sa.cast(HardwareClass.facts, sa.Text) == "{}", HardwareClass.price.is_(None))
+    unused = [
+        ~sa.exists().where(key.parent == HardwareClass.id)
+        for table in HardwareClass.metadata.tables.values()
+        for key in table.foreign_keys
+        if key.column.table is HardwareClass.__table__ and table is not HardwareClass.__table__
+    ]
+    statement = sa.delete(HardwareClass).where(*only_named, *unused)
+    bulk.ForEach(HardwareClass.id, statement.where).run(session, ids)

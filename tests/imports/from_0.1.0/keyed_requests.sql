@@ -1,0 +1,15 @@
+-- What 0.1.0 stored for three requests with an Idempotency-Key in test_earlier_releases.py.
+INSERT INTO "hardware" VALUES(1,'6352a589bb970a4e84a645eaffe1e05745943a6d4d9d55c7904659b2a1715d41','{"architecture": "x86_64", "cpu_model": "Test CPU", "sockets": 1, "cores": 4}',NULL,NULL,NULL);
+INSERT INTO "hardware" VALUES(2,'c75d5fbfa79c0bcdca2fc6603c9fcaf78faad1885330a6b849ac680cbdb383c7','{}','Box',NULL,NULL);
+INSERT INTO "imports" VALUES(1,'posted','posted',1,'676d5d0ac0309b7e7948532d7043fbfce6ad20ddcaba8f5edcd04a43abd590ec','4f9386478182e0b4db8b599adf56caee8b99f3addcd982494701dcef46b23bf3',2,NULL,'2027-01-02 11:57:54.732065',1,0,'[]','[]');
+INSERT INTO "jobs" VALUES(1,1,'queued','stream','{"dtype": "float64", "threads": "all", "repeats": "auto", "processes": 3, "budget": 3.0, "elements": "auto", "kernels": ["copy", "mul", "add", "triad", "dot", "nstream"]}','auto','35f68c3610e5f14b48f0','any',NULL,1,301572864,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,0,NULL,NULL,'',NULL,NULL);
+INSERT INTO "jobs" VALUES(2,2,'queued','stream','{"dtype": "float64", "threads": "all", "repeats": "auto", "processes": 3, "budget": 3.0, "elements": "auto", "kernels": ["copy", "mul", "add", "triad", "dot", "nstream"]}','auto','35f68c3610e5f14b48f0','any',NULL,1,301572864,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,0,NULL,NULL,'',NULL,NULL);
+INSERT INTO "nodes" VALUES('ffe054fe7ae0cb6d','alpha','0',1,'{"threads": 4, "memory_bytes": 17179869184, "last_level_cache_bytes": 33554432, "level1_cache_bytes": null, "level2_cache_bytes": null}','{"stream": ["numba", "numpy"]}','{}','[]','active','2027-01-02 11:57:54.685204','2027-01-02 11:57:54.696480','first','2027-01-02 11:58:24.696480',0,0);
+INSERT INTO "results" VALUES(1,NULL,NULL,1,NULL,1,'sort','85e89dacb6d9d641cadc39dc8008d6d5ffa3b043fd42a3d595bd3ab8f1b16d96','2027-01-02 11:57:54.732065',1.0,1.0,1.0,1.0,1.0,NULL,1,NULL,NULL,NULL,NULL,'[]',NULL,1,NULL,'[]','{}',NULL,0,0,0);
+INSERT INTO "runs" VALUES(1,'stream','{}','user',NULL,0,2,'job','2349a0d6669440cb453f5e0b1c4d962578f2da121c366dbc352364ad4739d37f','2027-01-02 11:57:54.708950');
+INSERT INTO "runs" VALUES(2,'stream','{"a": "1"}','user',NULL,0,2,'run','f3f3fabca5b008c1165965d259a3a1b2657d44b0814d80db3baea565c340c924','2027-01-02 11:57:54.718914');
+INSERT INTO "samples" VALUES(1,0,X'000000000000F03F','seconds',NULL,NULL,NULL,NULL);
+INSERT INTO "series" VALUES(1,'4338408bb28e5dbc13ba9ad73e10e67a sort','posted',NULL,NULL,NULL,2,'','posted','sort','','{"n":2}','seconds',1);
+INSERT INTO "tokens" VALUES(1,'BENCHYARD_JOIN_TOKEN','node','5b9785a4a6c0911eb6e00022ed11f8ff27fa378b38546360e6c6876e1427c6c1',NULL,'BENCHYARD_JOIN_TOKEN','2027-01-02 11:57:54.639063',NULL);
+INSERT INTO "tokens" VALUES(2,'BENCHYARD_ADMIN_TOKEN','admin','b98c9b93bcac5ddbf030a130b46430d0cac4e591c55b0c65072eebb9c4739985',NULL,'BENCHYARD_ADMIN_TOKEN','2027-01-02 11:57:54.641235',NULL);
+INSERT INTO "tokens" VALUES(3,'alpha','node','152798876e2c9fd6d14c5d7d094cd27601ab72da27d8661aad67b7c954c4d0f9','ffe054fe7ae0cb6d',NULL,'2027-01-02 11:57:54.689444',NULL);
