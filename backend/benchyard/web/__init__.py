@@ -1,1 +1,1 @@
-"""The API routes, pages and charts, one folder for each feature, and what they share."""
+"""The API routes, pages and charts of each feature. app.py finds every module's `router`."""

@@ -10,10 +10,12 @@ from benchyard.web.templates import render
 
 router = APIRouter(dependencies=[MAY_READ])
 Schema = dict[str, Any]
+# The page begins with the routes that have these tags. The others follow.
+_FIRST_TAGS = ("operations", "runs", "suites", "schedules", "results", "imports", "comparisons")
 
 
 def _type_words(schema: Schema) -> list[str | tuple[str]]:
-    """A type as text, with each named schema in a tuple of its own, for a link."""
+    """Describes a type in words. A schema's name is wrapped in a tuple, and becomes a link."""
     match schema:
         case {"$ref": path}:
             return [(path.rpartition("/")[2],)]
@@ -39,7 +41,7 @@ def _content(part: Schema) -> list[str | tuple[str]]:
 @router.get("/reference")
 def reference_page(request: Request) -> Response:
     schema = request.app.openapi()
-    groups: dict[str, list[Schema]] = defaultdict(list)
+    groups: dict[str, list[Schema]] = defaultdict(list, {tag: [] for tag in _FIRST_TAGS})
     for path, methods in schema["paths"].items():
         for method, call in methods.items():
             status = min(call["responses"])

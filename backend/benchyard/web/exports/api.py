@@ -8,7 +8,7 @@ from benchyard.exports.schemas import Export, Format
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 
-router = APIRouter(tags=["exports"], dependencies=[MAY_READ])
+router = APIRouter(tags=["imports", "exports"], dependencies=[MAY_READ])
 _MEDIA_TYPES_AND_EXTENSIONS: dict[Format, tuple[str, str]] = {
     "csv": ("text/csv", "csv"),
     "jsonl": ("application/jsonl", "jsonl"),

@@ -20,7 +20,6 @@ from benchyard.imports.large_batches import LargeBatch, read_large_batch
 from benchyard.imports.posting import Post, Receipt
 from benchyard.web.auth import MAY_READ, Person, Submitter
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.exports import api as exports_api
 from benchyard.web.fast_json import QuickJsonRoute
 from benchyard.web.imports import replies, uploads
 from benchyard.web.imports.write_batcher import Poster
@@ -80,7 +79,6 @@ async def post_results(
 
 
 router = APIRouter(tags=["imports"])
-router.include_router(exports_api.router)
 router.include_router(_batches)
 
 

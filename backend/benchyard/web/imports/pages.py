@@ -17,12 +17,10 @@ from benchyard.results.import_queries import staying_count
 from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.exports import pages as exports_pages
 from benchyard.web.imports import uploads
 from benchyard.web.templates import Units, render
 
 router = APIRouter()
-router.include_router(exports_pages.router)
 _PREVIEWED = 100
 _FORMATTING: dict[str, Any] = {"describe": describe, "format_metric": format_metric}
 
