@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, Siblings
 from benchyard.core.errors import NotFound
-from benchyard.core.figures import statistic_of
+from benchyard.core.statistic_names import statistic_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.results.filter import ResultFilter

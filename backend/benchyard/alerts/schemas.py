@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from benchyard.alerts.states import State
 from benchyard.core import wording
 from benchyard.core.differences import Difference
-from benchyard.core.figures import Statistic
+from benchyard.core.statistic_names import Statistic
 from benchyard.core.triage import Decision, Verdict
 from benchyard.core.units import Metric, unit_of
 

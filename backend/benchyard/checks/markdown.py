@@ -2,7 +2,7 @@
 
 from benchyard.checks.service import Check, CheckedSeries
 from benchyard.core.differences import Difference
-from benchyard.core.figures import describe_figures
+from benchyard.core.statistic_names import describe_figures
 from benchyard.core.units import format_metric
 from benchyard.core.wording import format_change
 

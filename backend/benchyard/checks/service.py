@@ -13,7 +13,7 @@ from benchyard.checks.baselines import Baseline, baselines
 from benchyard.checks.reasons import conclude, how_to_accept
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput, Conflict, NotFound, quote
-from benchyard.core.figures import Statistic
+from benchyard.core.statistic_names import Statistic
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch

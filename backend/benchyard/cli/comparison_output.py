@@ -8,7 +8,7 @@ import typer
 from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
-from benchyard.core.figures import describe_figures
+from benchyard.core.statistic_names import describe_figures
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 

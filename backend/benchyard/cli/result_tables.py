@@ -6,10 +6,10 @@ from typing import Any
 from benchyard.cli.output import Columns, print_rows, print_table
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
-from benchyard.core.figures import figure_heading, statistic_of
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import Times
+from benchyard.core.statistic_names import figure_heading, statistic_of
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
 from benchyard.core.wording import format_percent
 from benchyard.core.workload import Workload, as_text

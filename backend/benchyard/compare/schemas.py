@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from benchyard.core.figures import Statistic
+from benchyard.core.statistic_names import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.rows import MissingReason

@@ -9,10 +9,10 @@ from typing import Any
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
-from benchyard.core.figures import statistic_of
 from benchyard.core.job_results import JobResult
 from benchyard.core.result_schemas import ResultSchema
 from benchyard.core.results import Result, Times, describe
+from benchyard.core.statistic_names import statistic_of
 
 _RATES = ("bytes_per_second", "flops_per_second")
 _TIMES = ("seconds_min", "seconds_median", "seconds_mean", "seconds_max")

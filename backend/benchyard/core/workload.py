@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from benchyard.core.figures import figure_heading
 from benchyard.core.parameters import CONTROLS, Parameters
+from benchyard.core.statistic_names import figure_heading
 from benchyard.core.text import split_values
 from benchyard.core.units import ByteUnits, Metric, format_metric, unit_of
 

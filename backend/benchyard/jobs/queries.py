@@ -7,8 +7,8 @@ from typing import get_args
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, selectinload
 
-from benchyard.core.figures import statistic_of
 from benchyard.core.results import Result
+from benchyard.core.statistic_names import statistic_of
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Node

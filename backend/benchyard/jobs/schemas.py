@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from benchyard.core.figures import Statistic
 from benchyard.core.job_results import JobResult
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
+from benchyard.core.statistic_names import Statistic
 from benchyard.db.tables.jobs import UNFINISHED, Origin, State
 from benchyard.fleet.nodes import NodeView
 

@@ -13,8 +13,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
-from benchyard.core.figures import Statistic, figure_heading
 from benchyard.core.precisions import PRECISIONS
+from benchyard.core.statistic_names import Statistic, figure_heading
 from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import as_text
 from benchyard.db.rows import fetch

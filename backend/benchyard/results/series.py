@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.figures import Statistic, statistic_of
 from benchyard.core.results import describe
+from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch

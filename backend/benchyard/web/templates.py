@@ -12,8 +12,8 @@ from benchyard.core import units
 from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
-from benchyard.core.figures import describe_figures, figure_heading, statistic_of
 from benchyard.core.measurements import FLAG_MEANINGS
+from benchyard.core.statistic_names import describe_figures, figure_heading, statistic_of
 from benchyard.core.wording import format_percent
 from benchyard.web.static import PLOTLY_PATH
 

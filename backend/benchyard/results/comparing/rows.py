@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from benchyard.core.figures import Statistic, statistic_of
 from benchyard.core.results import Times
+from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.processes import log_speeds_of_processes

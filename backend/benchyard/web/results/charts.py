@@ -7,7 +7,7 @@ from operator import sub
 from typing import Any
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, EnvironmentChange, Level
-from benchyard.core.figures import figure_heading
+from benchyard.core.statistic_names import figure_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
 from benchyard.results.points import ChartPoints, Point
 from benchyard.results.series import SeriesView

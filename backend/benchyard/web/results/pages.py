@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from benchyard.alerts import changes, queries
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput
-from benchyard.core.figures import describe_figures
 from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
+from benchyard.core.statistic_names import describe_figures
 from benchyard.core.units import ByteUnits, Metric, format_metric
 from benchyard.results import series
 from benchyard.results.filter import ResultFilter
