@@ -102,8 +102,8 @@ def _columns(
         "recovered_at": end and points[end].measured_at,
         "job_id": points[index].job_id,
         "run_id": points[index].run_id,
-        "step": step._asdict(),
-        "first_step": history.first_step(index, changes)._asdict() if change.is_abrupt else None,
+        "step": asdict(step),
+        "first_step": asdict(history.first_step(index, changes)) if change.is_abrupt else None,
         "size": abs(step.change),
         "environment": list(map(asdict, environment)),
         "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
@@ -120,7 +120,7 @@ def _levels(history: History, boundaries: Sequence[int], timeline: Timeline) -> 
             "last_measured_at": points[end - 1].measured_at.isoformat(),
             "count": end - start,
             "value": float(np.median(history.values[start:end])),
-            "step": history.step(start, boundaries)._asdict() if start else None,
+            "step": asdict(history.step(start, boundaries)) if start else None,
         }
         for start, end in pairwise([0, *boundaries, len(points)])
         if end

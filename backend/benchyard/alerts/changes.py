@@ -13,7 +13,7 @@ from benchyard.core.statistic_names import statistic_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.results.filter import ResultFilter
-from benchyard.results.monitoring import SERIES, series_info
+from benchyard.results.monitoring import SERIES, series_infos
 from benchyard.results.points import latest_points
 from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS
 
@@ -25,7 +25,7 @@ def change_views(
 ) -> list[ChangeView]:
     if not changes:
         return []
-    infos = series_info(session, {change.series_id for change in changes})
+    infos = series_infos(session, {change.series_id for change in changes})
     reruns = sa.select(Confirmation).where(Confirmation.job_id.in_({c.job_id for c in changes}))
     rerun_ids: dict[int | None, int] = {row.job_id: row.run_id for row in session.scalars(reruns)}
     first_results = ResultFilter(result_ids={change.first_result_id for change in changes})

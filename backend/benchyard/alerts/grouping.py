@@ -38,7 +38,7 @@ def alert_for(session: Session, change: Change) -> int:
         is_worse=change.is_worse,
         began_after=change.previous_measured_at,
         began_by=change.first_measured_at,
-        location=series_info(session, [change.series_id])[change.series_id].location,
+        location=series_info(session, change.series_id).location,
         new_facts=_new_values(change.environment),
         new_tags=_new_values(change.tags),
     )
@@ -87,7 +87,7 @@ def merge_across_nodes(session: Session, change: Change) -> None:
     own = session.scalar(unexplained.where(Alert.id == change.alert_id, _IS_UNTOUCHED))
     if own is None:
         return
-    key, hardware_id = series_info(session, [change.series_id])[change.series_id].case_in_class
+    key, hardware_id = series_info(session, change.series_id).case_in_class
     similar = (
         sa.select(Change.alert_id)
         .join(SERIES)

@@ -9,11 +9,11 @@ from pydantic import Field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.changes import change_views
-from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare, NoteView
+from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare
 from benchyard.alerts.states import OPEN, STATE, State
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import NotFound
-from benchyard.core.triage import Verdict
+from benchyard.core.triage import TriageNote, Verdict
 from benchyard.db.paging import Page, Window
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
@@ -116,19 +116,20 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     query = sa.select(Change).where(Change.alert_id == alert_id).order_by(*_largest_first(Change))
     rows = session.scalars(query.limit(_MAX_CHANGES_SHOWN)).all()
     changes = change_views(session, rows, with_siblings=True)
-    notes = session.scalars(sa.select(Note).filter_by(alert_id=alert_id).order_by(Note.id))
+    notes = sa.select(Note.author, Note.written_at, Note.state, Note.text).order_by(Note.id)
+    notes = notes.filter_by(alert_id=alert_id)
     return AlertDetail(
         **dict(view) | {"largest": changes[0]},
         changes=changes,
         outlook=_outlook(session, changes[0]) if view.state == "suspected" else None,
-        notes=[NoteView.model_validate(note) for note in notes],
+        notes=[TriageNote(**row._asdict()) for row in session.execute(notes)],
         nodes=_moved_by_node(session, session.get_one(Alert, alert_id)),
     )
 
 
 def _outlook(session: Session, suspect: ChangeView) -> str:
     """Says what will decide whether a suspected slowdown is real."""
-    node = series_info(session, [suspect.series_id])[suspect.series_id].node
+    node = series_info(session, suspect.series_id).node
     if node and node.duty == "retired":
         return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
     unfinished = sa.select(Job).where(Job.run_id == suspect.rerun_id, Job.state.in_(UNFINISHED))

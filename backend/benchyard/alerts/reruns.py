@@ -22,7 +22,7 @@ from benchyard.db.tables.jobs import UNFINISHED, Job
 from benchyard.jobs import lifecycle
 from benchyard.jobs.submission import queue_run
 from benchyard.results.filter import ResultFilter
-from benchyard.results.monitoring import SERIES, series_of_job
+from benchyard.results.monitoring import SERIES, series_ids_of
 from benchyard.results.points import latest_points
 from benchyard.stats.thresholds import MAX_RERUNS
 
@@ -100,7 +100,7 @@ def cancel_unneeded(session: Session) -> None:
         Change.job_id == Confirmation.job_id, Change.verdict == "suspected"
     )
     awaits_analysis = sa.exists().where(
-        SERIES.c.id.in_(series_of_job(Confirmation.job_id)),
+        SERIES.c.id.in_(series_ids_of(job_id=Confirmation.job_id)),
         Analysis.series_id == SERIES.c.id,
         Analysis.revision != SERIES.c.revision,
     )

@@ -6,30 +6,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
-from benchyard.core import wording
 from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import Statistic
-from benchyard.core.triage import Decision, Verdict
-from benchyard.core.units import Metric, unit_of
+from benchyard.core.triage import Decision, Step, TriageNote, Verdict
+from benchyard.core.units import Metric
+from benchyard.core.wording import describe_siblings
 
 Kind = Literal["regression", "improvement"]
-
-
-class Step(BaseModel):
-    """The size of a change."""
-
-    before: float = Field(description="The median before the change, in the series' metric.")
-    after: float
-    change: float = Field(description="Relative to `before`: -0.1 is 10% lower.")
-    low: float | None = Field(description="Of the 95% interval. Null with too few results.")
-    high: float | None
-
-    @property
-    def interval(self) -> str:
-        return wording.format_interval(self.low, self.high)
-
-    def describe(self, metric: Metric) -> str:
-        return f"{wording.format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 
 class Siblings(BaseModel):
@@ -40,7 +23,7 @@ class Siblings(BaseModel):
     unknown: list[str] = Field([], description="Not measured since, or with too little history.")
 
     def __str__(self) -> str:
-        return wording.describe_siblings(self.moved, self.steady, self.unknown)
+        return describe_siblings(self.moved, self.steady, self.unknown)
 
 
 class ChangeView(BaseModel):
@@ -86,13 +69,6 @@ class AlertView(BaseModel):
     largest: ChangeView
 
 
-class NoteView(BaseModel, from_attributes=True):
-    author: str
-    written_at: datetime
-    state: str | None
-    text: str
-
-
 class NodeShare(BaseModel):
     """How many series a node has measured since the alert began, and how many of them changed."""
 
@@ -106,7 +82,7 @@ class AlertDetail(AlertView):
     changes: list[ChangeView] = Field(description="The largest ones. `/changes` lists them all.")
     outlook: str | None = Field(description="What will decide a suspected alert.")
     nodes: list[NodeShare]
-    notes: list[NoteView]
+    notes: list[TriageNote]
 
 
 class Level(BaseModel):

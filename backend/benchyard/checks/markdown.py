@@ -1,8 +1,8 @@
 """Writes a check as Markdown, for a CI job's summary or a comment on a pull request."""
 
-from benchyard.checks.service import Check, CheckedSeries
+from benchyard.checks.schemas import Check, CheckedSeries
 from benchyard.core.differences import Difference
-from benchyard.core.statistic_names import describe_figures
+from benchyard.core.statistic_names import describe_values
 from benchyard.core.units import format_metric
 from benchyard.core.wording import format_change
 
@@ -30,10 +30,10 @@ def _row(series: CheckedSeries) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def figures_note(check: Check) -> str:
-    """Says which statistic the check's figures are."""
-    figures = describe_figures({(each.statistic, each.metric) for each in check.results})
-    return f"Figures are {figures}. With several processes, a figure is their geometric mean."
+def values_note(check: Check) -> str:
+    """Says which statistic the check's values are."""
+    shown = describe_values({(each.statistic, each.metric) for each in check.results})
+    return f"Values are {shown}. With several processes, a value is their geometric mean."
 
 
 def markdown(check: Check) -> str:
@@ -60,7 +60,7 @@ def markdown(check: Check) -> str:
             "|---|---|---|--:|--:|--:|---|",
             *map(_row, shown),
             "",
-            figures_note(check),
+            values_note(check),
         ]
     if rest := len(check.results) - len(shown):
         lines += ["", f"{rest} more are not listed; none is worse than these."]

@@ -1,11 +1,19 @@
 """The messages that say why a series did not pass a check, and what to do about it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
+from benchyard.checks.schemas import CheckedSeries, Verdict
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.stats.verdicts import checks
 from benchyard.stats.verdicts.past_runs import MIN_RUNS_FOR_NOISE
 
+MISSING: dict[str | None, tuple[Verdict, str]] = {
+    "failed": ("failed", "Its job failed."),
+    "invalid": ("failed", "Its answer was wrong."),
+    "excluded": ("missing", "Its result is excluded."),
+    "cancelled": ("missing", "Its job was cancelled."),
+    "unfinished": ("missing", "Its job has not finished."),
+}
 _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
     "none": f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results.",
     "earlier dips": "It has been about this slow before, and recovered. Run it again.",
@@ -35,13 +43,16 @@ def conclude(
     return finding.verdict, None
 
 
-def how_to_accept(alert_ids: Collection[int], series_id: int) -> str:
-    """Says how to accept a slowdown, and without `alert_ids` how to find this series' alert."""
+def how_to_accept(results: Sequence[CheckedSeries]) -> str | None:
+    """Says how to accept the slowdowns among these results, if there are any."""
+    if not (slow := [each for each in results if each.verdict == "regression" or each.alert_id]):
+        return None
+    alert_ids = {each.alert_id for each in slow if each.alert_id}
     advice = "If the slowdown is intended, close its alert as expected to make it the baseline"
     if ids := " ".join(map(str, sorted(alert_ids)[:_MAX_ALERTS_NAMED])):
         return f"{advice}: `benchyard alerts close {ids} --as expected`."
     return (
         f"{advice}: `benchyard alerts close ID --as expected`. "
-        f"`benchyard alerts --series {series_id}` shows the id in a moment, "
+        f"`benchyard alerts --series {slow[0].series_id}` shows the id in a moment, "
         "or after a few more slow results if the series is new or the slowdown is small."
     )

@@ -3,92 +3,48 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.checks.baselines import Baseline, baselines
-from benchyard.checks.reasons import conclude, how_to_accept
+from benchyard.checks.reasons import MISSING, conclude, how_to_accept
+from benchyard.checks.schemas import Check, CheckedSeries, CheckOptions, OverallVerdict, Verdict
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput, Conflict, NotFound, quote
-from benchyard.core.statistic_names import Statistic
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import missing, queries
-from benchyard.results.comparing.environments import ReferenceDifference, changes, load_environments
+from benchyard.results.comparing.environments import changes, load_environments
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.rows import ResultRow, prefer_clean
-from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.estimates import Estimate, mean
 from benchyard.stats.verdicts import checks
 
-# Worst first.
-Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]
-_MISSING: dict[str | None, tuple[Verdict, str]] = {
-    "failed": ("failed", "Its job failed."),
-    "invalid": ("failed", "Its answer was wrong."),
-    "excluded": ("missing", "Its result is excluded."),
-    "cancelled": ("missing", "Its job was cancelled."),
-    "unfinished": ("missing", "Its job has not finished."),
-}
-
-
-class CheckOptions(BaseModel):
-    baseline: Text = Field(
-        "", description="A run's id, or a tag as KEY=VALUE. The default is each series' history."
-    )
-    threshold: Percent = DEFAULT_PERCENT
-
-
-class CheckedSeries(BaseModel):
-    verdict: Verdict
-    reason: str | None = None
-    case: str
-    where: str
-    how: str
-    metric: Metric
-    statistic: Statistic
-    series_id: int | None
-    job_id: int | None
-    alert_id: int | None = Field(None, description="The alert of its unaccepted slowdown.")
-    value: float | None = Field(None, description="The geometric mean of its processes' medians.")
-    baseline: float | None = None
-    speedup: float | None = Field(None, description="Below 1 is slower.")
-    low: float | None = Field(None, description="Of the speed-up's 95% interval.")
-    high: float | None = None
-
-
-class Check(BaseModel):
-    verdict: Literal["pass", "regression", "failed", "inconclusive"]
-    run_id: int
-    run_name: str
-    baseline_id: int | None = Field(description="Null where the history is the baseline.")
-    threshold: float
-    counts: dict[Verdict, int]
-    environment: list[ReferenceDifference] = Field(description="Changes since the baseline run.")
-    advice: str | None = Field(description="How to accept a slowdown against the history.")
-    results: list[CheckedSeries] = Field(description="Worst first.")
+_Tag = tuple[str, str]
+_BySeries = dict[int, Sequence[ResultRow]]
 
 
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     run = fetch(session, Run, run_id)
-    baseline_id = _baseline_run_id(session, run, options.baseline)
+    tag = parse_pairs([options.baseline], "baseline").popitem() if "=" in options.baseline else None
+    baseline_id = _baseline_run_id(session, run, options.baseline, tag)
     if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
         raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
     rows = missing.of_runs(session, [run.id]) + _rows_of(session, run.id)
     baseline_rows = _rows_of(session, baseline_id) if baseline_id else []
     current, before = _by_series(rows), _by_series(baseline_rows)
-    before |= _clean_substitutes(session, run.id, before, options.baseline)
+    if baseline_id:
+        before |= _clean_substitutes(session, run.id, before, baseline_id, tag)
     histories = baselines(session, run.id, current)
-    retried = _retried_on_own_tag(run, options.baseline, before, histories)
+    retried = _retried_on_own_tag(run, tag, before, histories)
     inventory, titles = Inventory(session), CaseTitles(rows + baseline_rows)
 
     def entry(row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any) -> CheckedSeries:
@@ -105,12 +61,13 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
             **rest,
         )
 
+    # Test each series that has a baseline.
     evidence = {
         key: _evidence(results, () if key in retried else before.get(key, ()), histories.get(key))
         for key, results in current.items()
         if key in (before if baseline_id else histories)
     }
-    found = [entry(row, *_MISSING[row.missing_reason]) for row in rows if row.missing_reason]
+    found = [entry(row, *MISSING[row.missing_reason]) for row in rows if row.missing_reason]
     findings = checks.check(list(evidence.values()), options.threshold / 100)
     for series_id, finding in zip(evidence, findings, strict=True):
         row = current[series_id][0]
@@ -127,9 +84,10 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
             if accepted := history.accepted_alert_id:
                 verdict, reason = "pass", f"Alert {accepted} is closed as expected."
             alert_id = history.open_alert_id if verdict in ("regression", "inconclusive") else None
-        figures = _figures(row.metric, mean(evidence[series_id].current), finding.change)
-        found.append(entry(row, verdict, reason, alert_id=alert_id, **figures))
+        values = _values(row.metric, mean(evidence[series_id].current), finding.change)
+        found.append(entry(row, verdict, reason, alert_id=alert_id, **values))
 
+    # Report the series that only one side has.
     in_baseline = {row.problem_key for row in baseline_rows if not row.missing_reason}
     unmatched = [results[0] for key, results in current.items() if key not in evidence]
     for row in unmatched:
@@ -152,7 +110,7 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
         threshold=options.threshold,
         counts=counts,
         environment=changes(load_environments(session, rows + baseline_rows), rows, baseline_rows),
-        advice=_advice([each for each in found if not baseline_id or each.series_id in retried]),
+        advice=how_to_accept([c for c in found if not baseline_id or c.series_id in retried]),
         results=found,
     )
 
@@ -161,14 +119,14 @@ def _rows_of(session: Session, run_id: int) -> list[ResultRow]:
     return queries.result_rows(session, ResultFilter(run_ids=[run_id]))
 
 
-def _figures(metric: Metric, log_speed: float, change: Estimate) -> dict[str, float | None]:
+def _values(metric: Metric, log_speed: float, change: Estimate) -> dict[str, float | None]:
     unit, (low, high) = unit_of(metric), change.interval()
     value, baseline = map(unit.from_log_speed, (log_speed, log_speed - change.log_value))
     speedup = math.exp(change.log_value)
     return {"value": value, "baseline": baseline, "speedup": speedup, "low": low, "high": high}
 
 
-def _by_series(found: Sequence[ResultRow]) -> dict[int, Sequence[ResultRow]]:
+def _by_series(found: Sequence[ResultRow]) -> _BySeries:
     grouped = defaultdict(list)
     for each in found:
         if not each.missing_reason:
@@ -177,32 +135,25 @@ def _by_series(found: Sequence[ResultRow]) -> dict[int, Sequence[ResultRow]]:
 
 
 def _clean_substitutes(
-    session: Session, run_id: int, before: Mapping[int, Sequence[ResultRow]], baseline: str
-) -> dict[int, Sequence[ResultRow]]:
+    session: Session, run_id: int, before: _BySeries, baseline_id: int, tag: _Tag | None
+) -> _BySeries:
     """Replaces the baseline's contended results by the latest clean ones, tagged or earlier."""
     contended = [key for key, results in before.items() if results[0].is_contended]
     if not contended:
         return {}
-    runs = sa.select(Run.id).where(Run.id != run_id)
-    if tag := _tag(baseline):
-        runs = runs.where(Run.id.in_(runs_tagged(*tag)))
-    else:
-        runs = runs.where(Run.id < int(baseline))
+    is_candidate = Run.id.in_(runs_tagged(*tag)) if tag else Run.id < baseline_id
+    runs = sa.select(Run.id).where(Run.id != run_id, is_candidate)
     clean = queries.latest_clean(session, contended, ResultFilter(run_ids=runs))
     return {each.series_id: [each] for each in clean}
 
 
 def _retried_on_own_tag(
-    run: Run,
-    baseline: str,
-    before: Mapping[int, Sequence[ResultRow]],
-    histories: Mapping[int, Baseline],
+    run: Run, tag: _Tag | None, before: _BySeries, histories: Mapping[int, Baseline]
 ) -> set[int]:
     """If the run has the baseline's tag, the series whose baseline is part of an open slowdown.
 
     They are compared with their history, or a retry would pass against the run that just failed.
     """
-    tag = _tag(baseline)
     if tag is None or run.tags.get(tag[0]) != tag[1]:
         return set()
     return {
@@ -221,38 +172,26 @@ def _evidence(
     return checks.Evidence(current, before, past.history, job, past.change_points, past.slow_runs)
 
 
-def _advice(found: Sequence[CheckedSeries]) -> str | None:
-    slow = [each for each in found if each.verdict == "regression" or each.alert_id]
-    if not slow:
-        return None
-    return how_to_accept({each.alert_id for each in slow if each.alert_id}, slow[0].series_id or 0)
-
-
 def _log_speeds(results: Sequence[ResultRow]) -> list[float]:
     return [log_speed for each in results for log_speed in each.process_log_speeds]
 
 
-def _overall(counts: Counter[Verdict]) -> Literal["pass", "regression", "failed", "inconclusive"]:
+def _overall(counts: Counter[Verdict]) -> OverallVerdict:
     if counts["regression"] or counts["failed"]:
         return "regression" if counts["regression"] else "failed"
     return "inconclusive" if counts["missing"] or counts["inconclusive"] or not counts else "pass"
 
 
-def _tag(baseline: str) -> tuple[str, str] | None:
-    return next(iter(parse_pairs([baseline], "baseline").items())) if "=" in baseline else None
-
-
-def _baseline_run_id(session: Session, run: Run, text: str) -> int | None:
+def _baseline_run_id(session: Session, run: Run, text: str, tag: _Tag | None) -> int | None:
     if not text:
         return None
-    if tag := _tag(text):
+    if tag:
         if found := queries.comparable_run(session, run.id, tag):
             return found
         raise NotFound(f"No other finished run with the tag {quote(text)} has any of these cases.")
     if not (text.isdecimal() and 0 < int(text) <= LARGEST_ID):
-        raise BadInput.at(
-            "baseline", f"must be a run's id, or a tag as KEY=VALUE; got {quote(text)}"
-        )
+        problem = f"must be a run's id, or a tag as KEY=VALUE; got {quote(text)}"
+        raise BadInput.at("baseline", problem)
     if int(text) == run.id:
-        raise BadInput.at("baseline", "must be another run than the one that is checked")
+        raise BadInput.at("baseline", "must not be the run that is checked")
     return fetch(session, Run, int(text)).id

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.units import Metric
 from benchyard.db.tables.alerts import Alert, Analysis, Change
-from benchyard.results.monitoring import SERIES, has_more_results, series_of_run
+from benchyard.results.monitoring import SERIES, has_more_results, series_ids_of
 from benchyard.results.timeline import Timeline
 
 _LONG_AGO = sa.literal(datetime(1900, 1, 1, tzinfo=UTC), Analysis.last_measured_at.type)
@@ -36,7 +36,7 @@ def stored_slowdowns(session: Session, run_id: int, began: datetime) -> defaultd
         .add_columns(Change.first_measured_at, Change.first_result_id, Alert.decision)
         .add_columns(recovered_id.label("recovered_id"))
         .join(Alert)
-        .where(Change.series_id.in_(series_of_run(run_id)))
+        .where(Change.series_id.in_(series_ids_of(run_id=run_id)))
         .where(Change.is_worse, Change.verdict != "noise")
         .where((Change.first_measured_at < began) | (Change.run_id == run_id))
     )
@@ -49,8 +49,9 @@ def stored_slowdowns(session: Session, run_id: int, began: datetime) -> defaultd
 def series_with_backlog(session: Session, run_id: int, began: datetime, count: int) -> set[int]:
     """The series of a run in which more than `count` earlier results still await analysis."""
     unanalysed = (sa.func.coalesce(Analysis.last_measured_at, _LONG_AGO), began)
-    query = sa.select(SERIES.c.id).outerjoin(Analysis).where(SERIES.c.id.in_(series_of_run(run_id)))
-    return set(session.scalars(query.where(has_more_results(count, between=unanalysed))))
+    is_behind = has_more_results(count, between=unanalysed)
+    query = sa.select(SERIES.c.id).outerjoin(Analysis).where(is_behind)
+    return set(session.scalars(query.where(SERIES.c.id.in_(series_ids_of(run_id=run_id)))))
 
 
 def slowdowns(stored: Sequence[Any], timeline: Timeline | None, metric: Metric) -> list[Slowdown]:

@@ -8,7 +8,7 @@ import typer
 from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
-from benchyard.core.statistic_names import describe_figures
+from benchyard.core.statistic_names import describe_values
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 
@@ -46,7 +46,7 @@ def _print_cases(rows: list[Any], sides: list[Any], units: ByteUnits) -> None:
     cells = ([row["case"], *(_cell(row, side["key"], units) for side in sides)] for row in rows)
     print_rows(["Case", *(side["label"] for side in sides)], cells)
     if figures := {(c["statistic"], row["metric"]) for row in rows for c in row["cells"].values()}:
-        print(f"Figures are {describe_figures(figures)}.")
+        print(f"Figures are {describe_values(figures)}.")
 
 
 def _print_means(sides: list[Any], baseline: str, case_count: int) -> None:

@@ -9,7 +9,7 @@ from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import Times
-from benchyard.core.statistic_names import figure_heading, statistic_of
+from benchyard.core.statistic_names import statistic_of, value_heading
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
 from benchyard.core.wording import format_percent
 from benchyard.core.workload import Workload, as_text
@@ -32,7 +32,7 @@ def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
 
 
 def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> list[str]:
-    figures = workload.format_figures(JobResult(**result), units)
+    figures = workload.format_values(JobResult(**result), units)
     return [
         result["name"],
         *(figures if result["valid"] else ["WRONG"] * len(figures)),
@@ -47,7 +47,7 @@ def print_imported_results(results: Sequence[Any], units: ByteUnits) -> None:
     columns: Columns = {
         "Result": "name",
         "Figure": lambda each: _figure(each, units) if each["valid"] else "INVALID",
-        "Statistic": lambda each: figure_heading(each["statistic"], each["metric"]).lower(),
+        "Statistic": lambda each: value_heading(each["statistic"], each["metric"]).lower(),
         "Case": _case,
         "Hardware": "hardware",
         "Flags": _flags,
@@ -77,7 +77,7 @@ def _figure(result: Any, units: ByteUnits) -> str:
 def _statistic(result: Any) -> str:
     metric, seconds = result["metric"], Times(**result["seconds"])
     statistic = statistic_of(result["source"], result["params"], metric, seconds)
-    return figure_heading(statistic, metric).lower()
+    return value_heading(statistic, metric).lower()
 
 
 def _case(result: Any) -> str:

@@ -44,7 +44,7 @@ class Case:
             allowed = ", ".join(("auto", *workload.backends))
             problems.append(Problem("backend", f"must be one of {allowed}; got {quote(backend)}"))
         try:
-            parsed = workload.parameters.model_validate(workload.read(params))
+            parsed = workload.parameters.model_validate(workload.parse_text_values(params))
         except ValidationError as error:
             names = dict.fromkeys(str(item["loc"][0]) for item in error.errors() if item["loc"])
             problems += [_explain(workload, name, params.get(name)) for name in names]

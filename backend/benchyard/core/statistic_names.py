@@ -10,12 +10,9 @@ Statistic = Literal["median", "mean", "best", "estimate"]
 _STREAM_TOOLS = ("babelstream", "stream")
 
 
-class _Times(Protocol):
-    @property
-    def median(self) -> float | None: ...
-
-    @property
-    def estimate(self) -> float | None: ...
+class _Times(Protocol):  # `core.results.Times`, which cannot be imported without a cycle.
+    median: float | None
+    estimate: float | None
 
 
 def statistic_of(
@@ -29,12 +26,12 @@ def statistic_of(
     return "median"
 
 
-def figure_heading(statistic: Statistic, metric: Metric) -> str:
+def value_heading(statistic: Statistic, metric: Metric) -> str:
     """For example "Median time" or "Best rate"."""
     adjective = "Estimated" if statistic == "estimate" else statistic.capitalize()
     return f"{adjective} {unit_of(metric).kind}"
 
 
-def describe_figures(figures: Iterable[tuple[Statistic, Metric]]) -> str:
+def describe_values(shown: Iterable[tuple[Statistic, Metric]]) -> str:
     """Says what a view of many results shows, such as "median rates and median times"."""
-    return " and ".join(sorted({f"{figure_heading(*each).lower()}s" for each in figures}))
+    return " and ".join(sorted({f"{value_heading(*each).lower()}s" for each in shown}))

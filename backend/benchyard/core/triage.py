@@ -1,7 +1,4 @@
-"""What people decided and wrote about an alert, as an export carries it.
-
-Alerts that nobody touched are not exported, since analysis finds them again.
-"""
+"""The parts of an alert that analysis, the API and exports share: its size, verdict and notes."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -10,18 +7,43 @@ from pydantic import Field, FiniteFloat, StringConstraints
 
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
+from benchyard.core.units import Metric, unit_of
+from benchyard.core.wording import format_percent
 
-MAX_NOTE = 2000
 Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
 NoteText = Annotated[
     str,
     StringConstraints(
         strip_whitespace=True,
-        max_length=MAX_NOTE,
+        max_length=2000,
         pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$",
     ),
 ]
+
+
+@dataclass(slots=True)
+class Step:
+    """The size of a change. `before` and `after` are medians, in the series' metric.
+
+    `change` is relative to `before`: -0.1 is 10% lower. `low` and `high` are the ends of its 95%
+    confidence interval, and are null if there are too few results.
+    """
+
+    before: FiniteFloat
+    after: FiniteFloat
+    change: FiniteFloat
+    low: FiniteFloat | None
+    high: FiniteFloat | None
+
+    @property
+    def interval(self) -> str:
+        if self.low is None or self.high is None:
+            return "no interval yet"
+        return " to ".join(format_percent(end, signed=True) for end in (self.low, self.high))
+
+    def describe(self, metric: Metric) -> str:
+        return f"{format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 
 @dataclass(slots=True)
@@ -32,18 +54,12 @@ class TriageNote:
     text: NoteText
 
 
-@dataclass(slots=True)
-class TriageStep:
-    before: FiniteFloat
-    after: FiniteFloat
-    change: FiniteFloat
-    low: FiniteFloat | None
-    high: FiniteFloat | None
-
-
 @dataclass(slots=True, kw_only=True)
 class Triage:
-    """Exported with the first result after the change, in each of the alert's series."""
+    """What people decided and wrote about an alert. Other alerts are not exported, but found again.
+
+    It is exported with the first result after the change, in each of the alert's series.
+    """
 
     alerted_at: Moment  # Equal on every server, so it identifies an alert imported before.
     announced_at: Moment | None
@@ -51,5 +67,5 @@ class Triage:
     notes: Annotated[list[TriageNote], Field(fail_fast=True)]
     is_worse: bool
     verdict: Verdict
-    step: TriageStep
+    step: Step
     previous_measured_at: Moment

@@ -29,13 +29,6 @@ def format_change(ratio: float | None) -> str:
     return format_percent(ratio - 1, signed=True)
 
 
-def format_interval(low: float | None, high: float | None) -> str:
-    """The confidence interval of a relative change, such as "−12.0% to −8.0%"."""
-    if low is None or high is None:
-        return "no interval yet"
-    return f"{format_percent(low, signed=True)} to {format_percent(high, signed=True)}"
-
-
 def describe_siblings(moved: Sized, steady: Sized, unknown: Sized) -> str:
     """Counts the other nodes of a hardware class by whether they show the same change."""
     counts = {"moved too": len(moved), "steady": len(steady), "unknown": len(unknown)}

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from benchyard.core.parameters import CONTROLS, Parameters
-from benchyard.core.statistic_names import figure_heading
+from benchyard.core.statistic_names import value_heading
 from benchyard.core.text import split_values
 from benchyard.core.units import ByteUnits, Metric, format_metric, unit_of
 
@@ -22,28 +22,28 @@ def as_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-@dataclass(frozen=True)
 class ParameterInfo:
-    name: str
-    title: str
-    description: str
-    default: Any
-    allowed: str
-    values: dict[str, Any]  # The allowed values by their text. Empty unless it is a choice.
-    is_subset: bool
-    is_text: bool
-    is_control: bool
+    """What forms, help and error messages need of one parameter, read from its JSON Schema."""
 
-    @property
-    def choices(self) -> list[str]:
-        return list(self.values)
-
-    @property
-    def default_text(self) -> str:
-        return as_text(self.default)
+    def __init__(self, name: str, schema: dict[str, Any], default: Any) -> None:
+        if schema.get("type") == "boolean":
+            schema = schema | {"enum": [False, True]}
+        try:
+            self.allowed = _describe_allowed(schema)
+        except TypeError:
+            needs = "choices (a Literal, or a list of words from one), or the bounds `ge` and `le`"
+            raise TypeError(f"the parameter {name} needs {needs}") from None
+        self.name = name
+        self.title, self.description = schema["title"], schema.get("description", "")
+        self.default, self.default_text = default, as_text(default)
+        self._by_text = {as_text(v): v for v in schema.get("items", schema).get("enum", [])}
+        self.choices = list(self._by_text)  # Empty for a number or free text.
+        self.is_subset = schema.get("type") == "array"  # Its value is several of the choices.
+        self.is_text = schema.get("type") == "string"
+        self.is_control = name in CONTROLS
 
     def parse(self, text: str) -> object:
-        return split_values(text) if self.is_subset else self.values.get(text, text)
+        return split_values(text) if self.is_subset else self._by_text.get(text, text)
 
 
 @dataclass(frozen=True)
@@ -68,26 +68,23 @@ class Workload:
         A best rate has the median beside it, since histories and verdicts use the median.
         """
         return {
-            figure_heading("best" if time == "min" else "median", self.metric): time
+            value_heading("best" if time == "min" else "median", self.metric): time
             for time in (self.headline, "median")
         }
 
-    @property
-    def heading(self) -> str:
-        return next(iter(self.headings))
-
-    def figure(self, result: Any, seconds: float | None = None) -> float | None:
-        """A result in this workload's metric, at its headline time unless another is given."""
-        seconds = seconds or getattr(result.seconds, self.headline)
+    def value_of(self, result: Any, statistic: Headline | None = None) -> float | None:
+        """A job's result in this workload's metric, by default at its headline time."""
+        seconds = getattr(result.seconds, statistic or self.headline)
         return unit_of(self.metric).from_seconds(seconds, result)
 
-    def format_figures(self, result: Any, units: ByteUnits) -> list[str]:
-        """One figure for each heading. A result that failed its check shows none."""
-        times = (getattr(result.seconds, time) for time in self.headings.values())
-        figures = (self.figure(result, seconds) if result.valid else None for seconds in times)
-        return [format_metric(self.metric, figure, units) for figure in figures]
+    def format_values(self, result: Any, units: ByteUnits) -> list[str]:
+        """One value for each heading. A result that failed its check shows none."""
+        return [
+            format_metric(self.metric, self.value_of(result, each) if result.valid else None, units)
+            for each in self.headings.values()
+        ]
 
-    def read(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+    def parse_text_values(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Convert text for a plugin's model. The built-in models parse text themselves."""
         if not self.package:
             return given
@@ -104,34 +101,13 @@ class Workload:
         properties = self.schema["properties"]
         names = sorted(properties, key=lambda name: name in Parameters.model_fields)
         defaults = self.parameters().model_dump(mode="json")
-        return {name: _describe(name, properties[name], defaults[name]) for name in names}
+        return {name: ParameterInfo(name, properties[name], defaults[name]) for name in names}
 
 
-def _describe(name: str, schema: dict[str, Any], default: Any) -> ParameterInfo:
-    if schema.get("type") == "boolean":
-        schema = schema | {"enum": [False, True]}
-    try:
-        allowed = _allowed(schema)
-    except TypeError:
-        needs = "choices (a Literal, or a list of words from one), or the bounds `ge` and `le`"
-        raise TypeError(f"the parameter {name} needs {needs}") from None
-    return ParameterInfo(
-        name=name,
-        title=schema["title"],
-        description=schema.get("description", ""),
-        default=default,
-        allowed=allowed,
-        values={as_text(value): value for value in schema.get("items", schema).get("enum", [])},
-        is_subset=schema.get("type") == "array",
-        is_text=schema.get("type") == "string",
-        is_control=name in CONTROLS,
-    )
-
-
-def _allowed(schema: dict[str, Any]) -> str:
+def _describe_allowed(schema: dict[str, Any]) -> str:
     match schema:
         case {"anyOf": options}:
-            return ", or ".join(map(_allowed, options))
+            return ", or ".join(map(_describe_allowed, options))
         case {"const": word}:
             return repr(word)
         case {"enum": values} if None not in values:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.moments import is_plausible
 from benchyard.core.results import Result
-from benchyard.core.triage import Triage, TriageNote, TriageStep
+from benchyard.core.triage import Step, Triage, TriageNote
 from benchyard.db.bulk import chunks
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results import loading
@@ -70,7 +70,7 @@ def _add_triage(session: Session, results: dict[int, Result]) -> None:
             notes=notes[alert.id],
             is_worse=change.is_worse,
             verdict=change.verdict,
-            step=TriageStep(**change.step),
+            step=Step(**change.step),
             previous_measured_at=previous if is_plausible(previous) else alert.created_at,
         )
         result.triage += (triage,)

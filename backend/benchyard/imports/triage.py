@@ -50,7 +50,7 @@ def _alert_at(session: Session, result: Any, triage: Triage) -> Alert:
         decision=triage.decision,
         began_after=triage.previous_measured_at,
         began_by=result.measured_at,
-        location=series_info(session, [result.series_id])[result.series_id].location,
+        location=series_info(session, result.series_id).location,
         new_facts=[],
         new_tags=[],
     )

@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.statistic_names import Statistic, figure_heading
+from benchyard.core.statistic_names import Statistic, value_heading
 from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import as_text
 from benchyard.db.rows import fetch
@@ -175,7 +175,7 @@ def _lines(
         title = inventory.class_titles[first.hardware_id]
         machine = inventory.location_of(first) if is_by_node else title
         if first.statistic != "median":
-            tool += f", {figure_heading(first.statistic, first.metric).lower()}"
+            tool += f", {value_heading(first.statistic, first.metric).lower()}"
         how = first.backend, settings(first.params_json, first.is_on_gpu)
         details = " ".join(filter(None, [*how, f"({tool})" * first.is_imported]))
         device = inventory.devices.get((first.node_id, first.device))

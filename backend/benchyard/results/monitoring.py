@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.core.units import Metric
-from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.filter import ResultFilter
 from benchyard.results.series import SeriesView, describe_series
@@ -19,16 +17,23 @@ SERIES = sa.select(
 ).subquery("monitored_series")
 
 
-class SeriesInfo(NamedTuple):
-    title: str
-    description: str
-    where: str
-    source: str
-    params: dict[str, Any]
-    metric: Metric
-    case_in_class: tuple[str, int]  # Its `key` and `hardware_id`.
-    node: Node | None
-    location: str  # Identifies its node, or else the hardware and the tool of its imports.
+class SeriesInfo:
+    """What alerts show of a series, and what they group its changes by."""
+
+    def __init__(self, series: Series) -> None:
+        self.title = series_title(series)
+        self.description = f"{series.backend} {describe_series(series)}".strip()
+        self.source, self.params, self.metric = series.source, series.params, series.metric
+        self.node = series.node
+        host = series.node.hostname if series.node else series.foreign_hostname
+        if host and series.device.startswith("gpu"):
+            host += f":{series.device}"
+        self.where = host or series.hardware_class.title
+        # Equal for the series of one node, or for the imports of one tool on one hardware class.
+        node_id = series.node_id or series.foreign_node_id
+        self.location = node_id or f"{series.hardware_id} {series.source}"
+        # Equal for the series of one case on the nodes of one hardware class.
+        self.case_in_class = (series.key, series.hardware_id)
 
 
 def series_title(series: Series | SeriesView) -> str:
@@ -37,34 +42,18 @@ def series_title(series: Series | SeriesView) -> str:
     return series.name if is_redundant else f"{series.workload} {series.name}"
 
 
-def series_info(session: Session, series_ids: Collection[int]) -> dict[int, SeriesInfo]:
-    found = {}
-    for series in session.scalars(sa.select(Series).where(Series.id.in_(series_ids))):
-        where = series.node.hostname if series.node else series.foreign_hostname
-        if where and series.device.startswith("gpu"):
-            where += f":{series.device}"
-        node_id = series.node_id or series.foreign_node_id
-        found[series.id] = SeriesInfo(
-            title=series_title(series),
-            description=f"{series.backend} {describe_series(series)}".strip(),
-            where=where or series.hardware_class.title,
-            source=series.source,
-            params=series.params,
-            metric=series.metric,
-            case_in_class=(series.key, series.hardware_id),
-            node=series.node,
-            location=node_id or f"{series.hardware_id} {series.source}",
-        )
-    return found
+def series_info(session: Session, series_id: int) -> SeriesInfo:
+    return SeriesInfo(session.get_one(Series, series_id))
 
 
-def series_of_run(run_id: int) -> sa.Select[Any]:
-    return sa.select(StoredResult.series_id).filter_by(run_id=run_id)
+def series_infos(session: Session, series_ids: Collection[int]) -> dict[int, SeriesInfo]:
+    found = session.scalars(sa.select(Series).where(Series.id.in_(series_ids)))
+    return {series.id: SeriesInfo(series) for series in found}
 
 
-def series_of_job(job_id: Any) -> sa.Select[Any]:
-    """`job_id` may be a column of an enclosing query."""
-    return sa.select(StoredResult.series_id).filter_by(job_id=job_id).correlate_except(StoredResult)
+def series_ids_of(**owner: Any) -> sa.Select[Any]:
+    """The series of a `run_id` or a `job_id`, which may be a column of an enclosing query."""
+    return sa.select(StoredResult.series_id).filter_by(**owner).correlate_except(StoredResult)
 
 
 def first_measured_at(session: Session, run_id: int) -> datetime:

@@ -13,7 +13,7 @@ from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.statistic_names import describe_figures, figure_heading, statistic_of
+from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
 from benchyard.web.static import PLOTLY_PATH
 
@@ -42,8 +42,8 @@ _environment.globals.update(
     workloads=WORKLOADS,
     shown_workload=shown_workload,
     describe_params=describe_params,
-    describe_figures=describe_figures,
-    figure_heading=figure_heading,
+    describe_values=describe_values,
+    value_heading=value_heading,
     statistic_of=statistic_of,
     flag_meanings=FLAG_MEANINGS,
     plotly_path=PLOTLY_PATH,

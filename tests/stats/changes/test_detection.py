@@ -1,4 +1,5 @@
 import json
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -88,7 +89,7 @@ def test_the_interval_of_a_step_holds_the_truth_95_times_in_100():
 
 def test_one_result_after_a_few_has_no_interval():
     step = measure_step(np.full(6, 4.0), np.array([5.0]))
-    assert step == (4, pytest.approx(5), pytest.approx(0.25), None, None)
+    assert astuple(step) == (4, pytest.approx(5), pytest.approx(0.25), None, None)
 
 
 def test_the_score_on_real_histories_holds(real_histories):

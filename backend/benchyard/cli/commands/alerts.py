@@ -9,6 +9,7 @@ from benchyard.cli.options import JSON, UNITS, argument, flag, list_limit, listi
 from benchyard.cli.remote import connect, given
 from benchyard.core import wording
 from benchyard.core.differences import Difference
+from benchyard.core.triage import Step
 from benchyard.core.units import ByteUnits, format_metric
 
 app = typer.Typer()
@@ -81,7 +82,7 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
         "Verdict": "verdict",
         "Before → after": before_and_after,
         "Change": lambda change: wording.format_percent(change["step"]["change"], signed=True),
-        "95% interval": lambda c: wording.format_interval(c["step"]["low"], c["step"]["high"]),
+        "95% interval": lambda change: Step(**change["step"]).interval,
         "Nodes of its class": lambda change: wording.describe_siblings(**change["siblings"]),
     }
     output.print_table(columns, alert["changes"])

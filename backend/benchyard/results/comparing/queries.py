@@ -20,7 +20,7 @@ from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged
 from benchyard.results.unfinished import IS_SETTLED, runs_being_imported
 from benchyard.stats.estimates import mean
-from benchyard.stats.processes import log_speeds_of_processes
+from benchyard.stats.verdicts.speedups import log_speeds_of_processes
 
 _RESULTS = StoredResult.__table__
 Query = sa.Select[*tuple[Any, ...]]

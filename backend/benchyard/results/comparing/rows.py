@@ -13,8 +13,8 @@ from benchyard.core.results import Times
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.stats.estimates import Estimate
-from benchyard.stats.processes import log_speeds_of_processes
 from benchyard.stats.verdicts import speedups
+from benchyard.stats.verdicts.speedups import log_speeds_of_processes
 
 MissingReason = Literal[
     "failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "multi-rank", "missing"

@@ -7,10 +7,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
+from benchyard.core.triage import Step
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.detection import find_change_points
 from benchyard.stats.changes.probabilities import Values
-from benchyard.stats.changes.steps import Step, measure_step
+from benchyard.stats.changes.steps import measure_step
 from benchyard.stats.thresholds import MAX_BASELINE_POINTS, MAX_RERUNS, NEARBY_POINTS, SHORT_HISTORY
 
 # The index of the point before a rerun, and the rerun's value. Reruns are not points of a history.

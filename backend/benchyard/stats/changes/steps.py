@@ -1,24 +1,14 @@
 """Rank statistics for the size and the significance of a change between two groups of results."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
+from benchyard.core.triage import Step
 from benchyard.stats.changes.probabilities import Values
 
 _MAX_COMPARED = 200  # Results on each side, next to the change.
 _Z_95 = 1.96
-
-
-class Step(NamedTuple):
-    """The size of a change. `change` and its 95% interval are relative: -0.1 is 10% lower."""
-
-    before: float
-    after: float
-    change: float
-    low: float | None  # None if there are too few results for an interval.
-    high: float | None
 
 
 def measure_step(before: Values, after: Values) -> Step:

@@ -1,5 +1,6 @@
-"""The uncertainty of results that have no history, and the geometric mean of speed-ups."""
+"""Estimates speeds from results alone, without a history, and averages speed-ups."""
 
+import math
 from collections.abc import Sequence
 from statistics import median
 
@@ -8,6 +9,14 @@ from benchyard.stats.estimates import Estimate, Variance, mean, sample_variance,
 
 _BETWEEN_RUNS = estimates.assumed_variance()
 _PRIOR_BETWEEN_RESULTS = estimates.assumed_variance(dof=3)
+
+
+def log_speeds_of_processes(log_speed: float, seconds: Sequence[float]) -> list[float]:
+    """Scales the result's speed by each process's median time, relative to the median process."""
+    if len(seconds) < 2:
+        return [log_speed]
+    log_work = log_speed + math.log(median(seconds))
+    return [log_work - math.log(each) for each in seconds]
 
 
 def of_result(log_speed: float, processes: Sequence[float]) -> Estimate:

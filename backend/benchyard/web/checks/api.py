@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 
 from benchyard.checks import service
 from benchyard.checks.markdown import markdown
+from benchyard.checks.schemas import Check, CheckOptions
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id
 
@@ -13,10 +14,10 @@ router = APIRouter(tags=["comparisons"])
 
 
 # A misspelt option is refused, since ignoring it could change a verdict.
-class StrictQuery(service.CheckOptions, extra="forbid"): ...
+class StrictQuery(CheckOptions, extra="forbid"): ...
 
 
-class CheckReply(service.Check):
+class CheckReply(Check):
     markdown: str
 
 

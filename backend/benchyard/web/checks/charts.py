@@ -1,6 +1,6 @@
 """The chart of a check."""
 
-from benchyard.checks.service import Check
+from benchyard.checks.schemas import Check
 from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from benchyard.checks.markdown import figures_note, markdown
-from benchyard.checks.service import CheckOptions, check_run
+from benchyard.checks.markdown import markdown, values_note
+from benchyard.checks.schemas import CheckOptions
+from benchyard.checks.service import check_run
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.schemas import OptionalRunId, RunId
@@ -51,7 +52,7 @@ def check_page(
         query,
         status,
         check=check,
-        figures_note=figures_note,
+        values_note=values_note,
         errors=errors,
         limit=_SERIES_ON_PAGE,
         runs=run_options(session, [query.run]),

@@ -66,7 +66,7 @@ def _results_chart(
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
     marks = [
-        _Mark(label if len(jobs) > 1 else result.name, job, result, workload.figure(result) or 0)
+        _Mark(label if len(jobs) > 1 else result.name, job, result, workload.value_of(result) or 0)
         for job, label in zip(jobs, _labels(jobs).own, strict=True)
         for result in job.results
         if not result.is_excluded

@@ -7,7 +7,7 @@ from operator import sub
 from typing import Any
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, EnvironmentChange, Level
-from benchyard.core.statistic_names import figure_heading
+from benchyard.core.statistic_names import value_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
 from benchyard.results.points import ChartPoints, Point
 from benchyard.results.series import SeriesView
@@ -111,7 +111,7 @@ def history_chart(
 ) -> Figure:
     """Each point links to its job or import, and each alert's marker links to the alert."""
     points, metric = drawn.points, series.metric
-    heading = figure_heading(series.statistic_of(points[-1]), metric)
+    heading = value_heading(series.statistic_of(points[-1]), metric)
     clean = [point for point in points if "contended" not in point.flags]
     axis = Axis(metric, *axis_scale(metric, max(point.value for point in points), units))
     first, last = points[0].measured_at, points[-1].measured_at

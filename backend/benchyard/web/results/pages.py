@@ -10,7 +10,7 @@ from benchyard.alerts import changes, queries
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput
 from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
-from benchyard.core.statistic_names import describe_figures
+from benchyard.core.statistic_names import describe_values
 from benchyard.core.units import ByteUnits, Metric, format_metric
 from benchyard.results import series
 from benchyard.results.filter import ResultFilter
@@ -115,7 +115,7 @@ def overlay_page(
         lines=lines,
         span=time_range,
         is_mixed=is_mixed,
-        figures=describe_figures(
+        figures=describe_values(
             (line.series.statistic or "median", line.series.metric) for line in lines
         ),
         relative=relative or is_mixed,
