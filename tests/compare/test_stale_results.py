@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.db.tables.jobs import Job
-from benchyard.db.tables.results import Series
+from benchyard.db.tables.results import LatestRow, Series
 from benchyard.results.comparing.latest import latest_rows
 from benchyard.results.filter import ResultFilter
 from benchyard.results.revisions import revise_series
@@ -31,14 +31,14 @@ def test_the_stored_copy_of_a_latest_result_equals_what_the_tables_give(
     fleet, sessions, either_database
 ):
     """A series has no copy until its first result after an upgrade."""
-    steady, busy = fleet.add("ash", 2)
+    _, busy = fleet.add("ash", 2)
     first = fleet.run(PEAK + cases("stream", kernels="triad"))
     contended = fleet.run(PEAK, on=[busy], is_contended=True)
     with sessions() as session:
-        assert None not in session.scalars(sa.select(Series.latest_row)).all()
+        assert session.scalar(sa.select(sa.func.count(LatestRow.columns_json))) == 4
         copied = latest_rows(session, ResultFilter())
-        for cleared in (Series.node_id == steady.id, sa.true()):
-            session.execute(sa.update(Series).where(cleared).values(latest_row=None))
+        for cleared in (LatestRow.series_id == copied[0].series_id, sa.true()):
+            session.execute(sa.delete(LatestRow).where(cleared))
             assert latest_rows(session, ResultFilter()) == copied
     assert [row.run_id for row in copied] == [first] * 4
     assert [(r.node_id, r.name, r.newer_run_id) for r in copied if r.newer_job_id] == [

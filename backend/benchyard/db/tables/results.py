@@ -79,11 +79,22 @@ class Series(Table):
     latest_result_id: Mapped[int | None]
     latest_non_repeat_id: Mapped[int | None]
     latest_clean_id: Mapped[int | None]
-    # For a node's series, a copy of what comparisons read; see results/comparing/latest.py.
-    latest_row: Mapped[str | None] = mapped_column(deferred=True)
 
     node: Mapped[Node | None] = relationship(lazy="joined")
     hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
+
+
+class LatestRow(Table):
+    """What comparisons read of a series' latest result; see results/comparing/latest.py."""
+
+    __tablename__ = "latest_rows"
+    # Each run rewrites every row. With room for that in the same page, the table does not bloat.
+    __table_args__ = ({"postgresql_with": {"fillfactor": 45}},)
+
+    series_id: Mapped[int] = mapped_column(
+        ForeignKey("series.id", ondelete="CASCADE"), primary_key=True
+    )
+    columns_json: Mapped[str | None]
 
 
 class StoredResult(Table):

@@ -4,19 +4,31 @@ import json
 from collections import Counter
 from functools import cached_property
 
-from sqlalchemy.orm import Session
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, joinedload, lazyload, load_only
 
 from benchyard.core.errors import NotFound, quote
 from benchyard.db.tables.fleet import CPU, Device, Node
 from benchyard.fleet.hardware import all_classes
-from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.fleet.nodes import find_node
 from benchyard.results.comparing.rows import ResultRow
+
+# Every comparison loads all nodes, so this skips the columns and the classes that it does not need.
+_NODES = (
+    sa.select(Node)
+    .order_by(Node.hostname, Node.id)
+    .options(
+        load_only(Node.hostname, Node.duty, Node.capacity, Node.hardware_id),
+        lazyload(Node.hardware_class),
+        joinedload(Node.gpus).lazyload("*"),
+    )
+)
 
 
 class Inventory:
     def __init__(self, session: Session) -> None:
         self.classes = {each.id: each for each in all_classes(session)}
-        self.nodes = {node.id: node for node in all_nodes(session)}
+        self.nodes = {node.id: node for node in session.scalars(_NODES).unique()}
         self.class_titles = {each.id: each.title for each in self.classes.values()}
         self._hostname_counts = Counter(node.hostname for node in self.nodes.values())
 

@@ -1,8 +1,8 @@
 """Each series' latest result for comparing: its latest clean one, unless all are contended.
 
 A view of the whole fleet reads thousands of these, and joining each to its result and its job
-would take as long as the rest of the page. So a node's series stores the joined columns as JSON,
-in `latest_row`. A series without that copy, such as an imported one, is read through the join.
+would take as long as the rest of the page. So `LatestRow` stores the joined columns for each
+node's series. A series without that copy, such as an imported one, is read through the join.
 """
 
 from collections.abc import Collection
@@ -11,10 +11,11 @@ from operator import attrgetter
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import LatestRow, Series, StoredResult
 from benchyard.results.comparing.queries import select_rows, to_row
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
@@ -26,13 +27,12 @@ _JOIN = sa.join(Series, _RESULT, _RESULT.c.id == _LATEST_ID).outerjoin(
     _NEWER, _NEWER.c.id == _NEWER_ID
 )
 _READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c).where)
-_STORE_COPY = sa.update(Series).where(Series.id == sa.bindparam("series_id"))
 
 
 def latest_rows(session: Session, wanted: ResultFilter) -> list[ResultRow]:
     """Read the latest result of each matching series, in the order of the series' ids."""
-    query = wanted.select_series(Series.id, Series.hardware_id, Series.latest_row)
-    stored = session.connection().execute(query).all()
+    query = wanted.select_series(Series.id, Series.hardware_id, LatestRow.columns_json)
+    stored = session.connection().execute(query.outerjoin(LatestRow)).all()
     rows = [_parse(hardware_id, copy) for _, hardware_id, copy in stored if copy]
     if len(rows) < len(stored):
         without_copy = (series_id for series_id, _, copy in stored if not copy)
@@ -50,5 +50,9 @@ def store_latest_rows(session: Session, series_ids: Collection[int]) -> None:
     # A copy leaves out the first column, the hardware class, since a series can move to another.
     joined = _READ_JOINED.run(session, series_ids)
     copies = {columns.series_id: to_json(columns[1:]).decode() for columns in joined}
-    changes = [{"series_id": key, "latest_row": copies.get(key)} for key in series_ids]
-    session.connection().execute(_STORE_COPY, changes)
+    insert = (postgresql if bulk.is_postgres(session) else sqlite).insert(LatestRow)
+    upsert = insert.on_conflict_do_update(
+        index_elements=["series_id"], set_={"columns_json": insert.excluded.columns_json}
+    )
+    changes = [{"series_id": key, "columns_json": copies.get(key)} for key in series_ids]
+    session.connection().execute(upsert, changes)
