@@ -128,7 +128,7 @@ def test_a_roof_that_a_case_passes_is_not_its_limit(fleet, get):
     fleet.add("birch")
     fleet.run(cases("fully-connected", **LAYER) + cases("stream", elements=["auto", 2**10]))
     fleet.run(cases("peak"), speed=lambda *_: 1 / 6, is_contended=True)
-    assert layer_share(get) == "It passes the compute roof: peak was contended."
+    assert layer_share(get) == "It exceeds the compute roof: peak was contended."
     in_cache = [case for case in get("/roofline")["cases"] if "in-cache" in case["flags"]]
     assert {(case["share"], case["note"]) for case in in_cache} == {
         (None, "Its data is in a cache.")

@@ -26,7 +26,9 @@ class ClassCase:
             last = rows[0] if len(rows) == 1 else max(rows, key=last_job)
             if last.missing_reason in FAILURES:
                 self.failures[key] = last
-            if measured := [row for row in rows if not row.missing_reason]:
+            if len(rows) == 1 and not last.missing_reason:  # The usual case, handled quickly.
+                self.results[key] = last
+            elif measured := [row for row in rows if not row.missing_reason]:
                 self.results[key] = max(measured, key=clean_then_newest)
         self.example = next(iter(self.results.values()), last)
         # If most nodes fail, the case is probably at fault, and not any one node.

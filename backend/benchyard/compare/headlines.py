@@ -23,7 +23,6 @@ class Headline(NamedTuple):
     hardware_id: int
     title: str
     devices: int
-    price: float | None
     bytes_per_second: float | None  # From float64 triad, beyond the caches.
     flops_per_second: float | None  # From float32 peak.
     flags: list[str]  # The flags of all results behind the two rates.
@@ -37,16 +36,15 @@ def headlines(session: Session) -> list[Headline]:
     rows = [r for r in rows if not r.is_in_cache and r.params["dtype"] == _PRECISION_OF[r.name]]
     groups = grouped(rows, attrgetter("hardware_id", "name"))
     found = []
-    for hardware in (each for each in inventory.classes.values() if each.id in inventory.members):
-        own = (group for group in groups if group[0].hardware_id == hardware.id)
+    for class_id in (key for key in inventory.classes if key in inventory.members):
+        own = (group for group in groups if group[0].hardware_id == class_id)
         pools = {group[0].name: fastest_configuration(group) for group in own}
         rates = {name: pool.value_and_interval()[0] for name, pool in pools.items()}
         used = [row for pool in pools.values() for row in pool.rows]
         headline = Headline(
-            hardware_id=hardware.id,
-            title=inventory.class_titles[hardware.id],
-            devices=len(inventory.members[hardware.id]),
-            price=hardware.price,
+            hardware_id=class_id,
+            title=inventory.class_titles[class_id],
+            devices=len(inventory.members[class_id]),
             bytes_per_second=rates.get("triad"),
             flops_per_second=rates.get("peak"),
             flags=sorted({flag for row in used for flag in row.flags}),

@@ -157,10 +157,10 @@ def _place(row: ResultRow, title: str, roofs: Mapping[Limit, Rows]) -> RooflineC
         if share <= _MAX_SHARE:
             shares[limit] = share
         elif limit == "memory" and not contended:
-            notes.append("It passes the memory roof, so its data came from a cache.")
+            notes.append("It exceeds the memory roof, so its data came from a cache.")
         else:
             cause = "was contended" if contended else "was slowed, or uses other units of the chip"
-            notes.append(f"It passes the {limit} roof: {_BENCHMARK_OF[limit]} {cause}.")
+            notes.append(f"It exceeds the {limit} roof: {_BENCHMARK_OF[limit]} {cause}.")
             lacks_roof = True
     # The resource of which the case uses the larger share is the one that limits it.
     bound = None if lacks_roof else max(shares, key=shares.__getitem__, default=None)
