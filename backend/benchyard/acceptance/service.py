@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
 from benchyard.core.cases import digest
 from benchyard.core.differences import Facts
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Run
@@ -189,13 +189,14 @@ class _ClassVerdicts:
         verdicts: dict[str, Verdict] = {key: each.verdict for key, each in judged.items()}
         verdicts |= {key: "failed" for key in case.failures if verdicts.get(key) != "slow"}
         otherwise = "missing" if case in self._expected else None
+        speeds = [row.log_speed for row in reference]
         is_contended = bool(reference) and reference[0].is_contended
         return RankedCase(
             key=digest(case.title)[:12],
             title=case.title,
             metric=case.example.metric,
             flags=["in-cache"] * case.example.is_in_cache + ["contended"] * is_contended,
-            median=math.exp(median(math.log(r.value) for r in reference)) if reference else None,
+            median=unit_of(case.example.metric).from_log_speed(median(speeds)) if speeds else None,
             fails_on_most=case.fails_on_most,
             ratios=[math.exp(judged[key].residual) if key in judged else None for key in order],
             verdicts=[verdicts.get(key, otherwise) for key in order],

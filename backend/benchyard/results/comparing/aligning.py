@@ -22,6 +22,7 @@ from benchyard.results.comparing.rows import ResultRow, grouped
 
 _ALL_THREADS_JSON = json.dumps({"threads": ALL_THREADS})
 Rows = list[ResultRow]
+Spellings = Callable[[ResultRow, str | None], Iterable[str]]  # Takes the device's capacity too.
 
 
 def aligned(rows: Sequence[ResultRow], inventory: Inventory) -> Rows:
@@ -29,7 +30,7 @@ def aligned(rows: Sequence[ResultRow], inventory: Inventory) -> Rows:
     groups = grouped(rows, attrgetter("source", "problem_key"))
     merged = [row for group in groups if group[0].source != OWN_SOURCE for row in group]
     for group in _align_sizes([g for g in groups if g[0].source == OWN_SOURCE], inventory):
-        merged += _align_threads(group, inventory)
+        merged += _respell(group, ("threads",), _thread_spellings, inventory)
     return merged
 
 
@@ -44,9 +45,9 @@ def _align_sizes(groups: Sequence[Rows], inventory: Inventory) -> Iterator[Rows]
     def key(row: ResultRow, requested: str) -> str:
         return problems.of_job(row.workload, row.name, row.backend, row.params_json, requested).key
 
-    def spellings(row: ResultRow) -> Iterable[str]:
+    def spellings(row: ResultRow, capacity: str | None) -> Iterable[str]:
         yield key(row, "{}")
-        if _node_would_choose(row, automatic[row.workload], inventory):
+        if _node_would_choose(row, automatic[row.workload], capacity):
             yield key(row, automatic[row.workload])
 
     differing_in_size = defaultdict(list)
@@ -54,24 +55,23 @@ def _align_sizes(groups: Sequence[Rows], inventory: Inventory) -> Iterator[Rows]
         differing_in_size[key(group[0], automatic[group[0].workload])].append(group)
     for alike in differing_in_size.values():
         if len(alike) > 1:
-            merged = _respell(list(chain(*alike)), ("problem_key", "problem_json"), spellings)
+            merged = _respell(
+                [*chain(*alike)], ("problem_key", "problem_json"), spellings, inventory
+            )
             yield from grouped(merged, attrgetter("problem_key"))
         else:
             yield from alike
 
 
-def _align_threads(rows: Rows, inventory: Inventory) -> Rows:
-    def spellings(row: ResultRow) -> Iterable[str]:
-        if not row.is_on_gpu:
-            yield str(row.params.get("threads"))
-        if _node_would_choose(row, _ALL_THREADS_JSON, inventory):
-            yield ALL_THREADS
-
-    return _respell(rows, ("threads",), spellings)
+def _thread_spellings(row: ResultRow, capacity: str | None) -> Iterable[str]:
+    if not row.is_on_gpu:
+        yield str(row.params.get("threads"))
+    if _node_would_choose(row, _ALL_THREADS_JSON, capacity):
+        yield ALL_THREADS
 
 
 def _respell(
-    rows: Rows, fields: tuple[str, ...], spellings: Callable[[ResultRow], Iterable[str]]
+    rows: Rows, fields: tuple[str, ...], spellings: Spellings, inventory: Inventory
 ) -> Rows:
     """`fields` hold a row's spelling, and `spellings` yields other values for the first of them.
 
@@ -82,10 +82,14 @@ def _respell(
         return rows
     newest = {spelling_of(row): row for row in sorted(rows, key=attrgetter("id"))}
     fitting: dict[str, set[int]] = {spelling: set() for spelling in newest}
+    # The nodes of a class ran the same cases, so their spellings are worked out only once.
+    alike, capacities = defaultdict(list), inventory.capacities
     for index, row in enumerate(rows):
-        for spelling in (spelling_of(row), *spellings(row)):
-            if spelling in fitting:
-                fitting[spelling].add(index)
+        capacity = capacities.get((row.node_id, row.device))
+        alike[capacity, spelling_of(row), row.backend, row.params_json, row.device].append(index)
+    for (capacity, own, *_), indices in alike.items():
+        for spelling in fitting.keys() & (own, *spellings(rows[indices[0]], capacity)):
+            fitting[spelling].update(indices)
     kept: list[str] = []
     preference = {s: (len(fitting[s]), s == ALL_THREADS, newest[s].id) for s in fitting}
     for spelling in sorted(fitting, key=preference.__getitem__, reverse=True):
@@ -99,9 +103,8 @@ def _respell(
     ]
 
 
-def _node_would_choose(row: ResultRow, requested_json: str, inventory: Inventory) -> bool:
+def _node_would_choose(row: ResultRow, requested_json: str, capacity: str | None) -> bool:
     """Whether the row's node would resolve this request to the row's parameters today."""
-    capacity = inventory.capacities.get((row.node_id, row.device))
     case = row.workload, row.backend, row.params_json
     return capacity is not None and _resolves_to(*case, requested_json, capacity)
 

@@ -5,9 +5,10 @@ would take as long as the rest of the page. So `LatestRow` stores the joined col
 node's series. A series without that copy, such as an imported one, is read through the join.
 """
 
+import json
 from collections.abc import Collection
 from functools import lru_cache
-from operator import attrgetter
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
@@ -32,12 +33,13 @@ _READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c).w
 def latest_rows(session: Session, wanted: ResultFilter) -> list[ResultRow]:
     """Read the latest result of each matching series, in the order of the series' ids."""
     query = wanted.select_series(Series.id, Series.hardware_id, LatestRow.columns_json)
-    stored = session.connection().execute(query.outerjoin(LatestRow)).all()
+    stored = session.connection().execute(query.outerjoin(LatestRow).order_by(Series.id)).all()
     rows = [_parse(hardware_id, copy) for _, hardware_id, copy in stored if copy]
     if len(rows) < len(stored):
         without_copy = (series_id for series_id, _, copy in stored if not copy)
         rows += map(to_row, _READ_JOINED.run(session, without_copy).all())
-    return sorted(rows, key=attrgetter("series_id"))
+        rows.sort(key=lambda row: row.series_id)
+    return rows
 
 
 @lru_cache(maxsize=20_000)  # Each entry takes about 2 kB.
@@ -45,11 +47,19 @@ def _parse(hardware_id: int, copy: str) -> ResultRow:
     return to_row([hardware_id, *from_json(copy)])
 
 
+def _serialise(row: Any) -> str:
+    columns = list(row)
+    if row.requested:  # A short copy is quicker to read, so values that `ran` repeats are dropped.
+        ran, requested = json.loads(row.ran), json.loads(row.requested)
+        changed = {name: value for name, value in requested.items() if ran.get(name) != value}
+        columns[row._fields.index("requested")] = json.dumps(changed, separators=(",", ":"))
+    # It leaves out the first column, the hardware class, since a series can move to another.
+    return to_json(columns[1:]).decode()
+
+
 def store_latest_rows(session: Session, series_ids: Collection[int]) -> None:
     """Renew the copies of these series, after their results have changed."""
-    # A copy leaves out the first column, the hardware class, since a series can move to another.
-    joined = _READ_JOINED.run(session, series_ids)
-    copies = {columns.series_id: to_json(columns[1:]).decode() for columns in joined}
+    copies = {row.series_id: _serialise(row) for row in _READ_JOINED.run(session, series_ids)}
     insert = (postgresql if bulk.is_postgres(session) else sqlite).insert(LatestRow)
     upsert = insert.on_conflict_do_update(
         index_elements=["series_id"], set_={"columns_json": insert.excluded.columns_json}

@@ -40,10 +40,11 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
 
     `latest` stores these columns, so a change to them needs a migration that clears its copies.
     """
-    requested = sa.select(_text(Job.params)).where(Job.id == result.job_id).scalar_subquery()
+    requested = sa.select(_text(Job.params)).where(Job.id == result.job_id)
     return sa.select(
         *(Series.hardware_id, Series.source, Series.workload, Series.name, Series.metric),
-        *(Series.backend, _text(Series.params), requested, Series.node_id, Series.device),
+        *(Series.backend, _text(Series.params).label("ran"), requested.label("requested")),
+        *(Series.node_id, Series.device),
         *(result.run_id, result.job_id, result.value, _text(result.flags)),
         *(Series.id.label("series_id"), result.id),
         *(result.bytes_per_second, result.flops, result.bytes, result.environment_id),
@@ -52,7 +53,7 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
         *(result.is_contended, Series.foreign_node_id),
         *(result.seconds_median, result.seconds_estimate),
         *((sa.null(), sa.null()) if newer is None else (newer.run_id, newer.job_id)),
-        result.problem_key,
+        sa.case((result.job_id.is_(None), result.problem_key)),  # A job's is derived anew.
     ).select_from(joined)
 
 

@@ -42,7 +42,7 @@ class ResultRow(NamedTuple):
     metric: Metric
     backend: str
     params_json: str  # As they ran, such as threads=32.
-    requested_json: str | None  # As the job requested them, such as threads=all.
+    requested_json: str | None  # What the job requested in their place, such as threads=all.
     node_id: str | None
     device: str
     run_id: int | None
@@ -71,7 +71,7 @@ class ResultRow(NamedTuple):
 
     @property
     def requested_params(self) -> dict[str, Any]:
-        return _parse_object(self.requested_json or self.params_json)
+        return self.params | _parse_object(self.requested_json or "{}")
 
     @property
     def problem_params(self) -> dict[str, Any]:
