@@ -35,10 +35,12 @@ def free_port():
 
 
 def wait_until(condition, what, seconds=90):
-    deadline = time.monotonic() + seconds
+    """Poll until `condition` gives a true value, and return that value."""
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"gave up waiting for {what}"
+        time.sleep(min(0.03 + waited / 8, 0.4))  # A request for each poll takes 10 ms of CPU time.
     return result
 
 
