@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from tests.gpu.rig import ON_GPU, GpuTeam, cupy, require_compiler, rigged
+from tests.gpu.environment import ON_GPU, GpuTeam, cupy, require_compiler, rigged
 from tests.support.kernels import NETWORKS, fixture_reader
 
 collect_ignore = ["standins"]

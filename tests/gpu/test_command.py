@@ -9,7 +9,7 @@ from benchmarks.gpu import sweep, table
 from benchmarks.gpu.discovery import first_gpu
 from benchmarks.gpu.timing import Comparison
 from benchyard_worker.kernels.cuda.tuning import Tuning
-from tests.gpu.rig import ROOT, cupy, only_on_standins
+from tests.gpu.environment import ROOT, cupy, only_on_standins
 
 pytestmark = only_on_standins
 _WITHOUT_THE_REST = """

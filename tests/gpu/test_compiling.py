@@ -11,7 +11,7 @@ import pytest
 
 from benchyard_worker.harness.gpu_device import EventClock
 from benchyard_worker.kernels.cuda import module as cuda_module
-from tests.gpu.rig import ROOT, GpuTeam, cupy, lacking, only_on_standins
+from tests.gpu.environment import ROOT, GpuTeam, cupy, lacking, only_on_standins
 from tests.support.build_cache import cache_path
 from tests.support.kernels import each_dtype, prepared
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.gpu.rig import gemm, lacking, only_on_standins
+from tests.gpu.environment import gemm, lacking, only_on_standins
 
 pytestmark = only_on_standins
 lt = gemm.lt

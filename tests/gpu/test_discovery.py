@@ -8,7 +8,7 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Gpu
 from benchyard_worker.harness.gpu_discovery import probe_gpus
-from tests.gpu.rig import SECOND_UUID, only_on_gpu, only_on_standins
+from tests.gpu.environment import SECOND_UUID, only_on_gpu, only_on_standins
 
 
 def names():

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
 from benchyard_worker.harness.measuring import measure
-from tests.gpu.rig import cupy, only_on_gpu
+from tests.gpu.environment import cupy, only_on_gpu
 
 pytestmark = only_on_gpu
 HUGE = 2**31 + 1

@@ -9,7 +9,7 @@ from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import operations_on
 from benchyard_worker.kernels.team import Caches
-from tests.gpu.rig import GpuTeam, gemm, only_on_standins
+from tests.gpu.environment import GpuTeam, gemm, only_on_standins
 from tests.support.kernels import assert_convolution_matches, each_dtype, prepared, problems
 
 IMAGE = ("batch", "channels", "height", "width", "kernel", "stride", "padding")

@@ -12,7 +12,7 @@ from benchyard_worker.kernels.memory import assign, to_host
 from benchyard_worker.kernels.operations import copy
 from benchyard_worker.kernels.stream.arrays import Arrays
 from benchyard_worker.kernels.stream.on_cupy import Kernels
-from tests.gpu.rig import GpuTeam, cupy, only_on_standins
+from tests.gpu.environment import GpuTeam, cupy, only_on_standins
 
 pytestmark = only_on_standins  # test_full_size.py does the whole of it on a card.
 LENGTH = 2**32 + 5

@@ -12,7 +12,7 @@ from benchyard.core.errors import UserError
 from benchyard.core.job_results import summarise
 from benchyard_worker.harness import gpu_device
 from benchyard_worker.harness.measuring import measure
-from tests.gpu.rig import SECOND_UUID, only_on_gpu, only_on_standins
+from tests.gpu.environment import SECOND_UUID, only_on_gpu, only_on_standins
 
 LAYER = {"batch": 33, "inputs": 131, "outputs": 29}
 

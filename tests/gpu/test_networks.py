@@ -4,7 +4,7 @@ import pytest
 
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.operations import operations_on
-from tests.gpu.rig import ON_GPU, GpuTeam
+from tests.gpu.environment import ON_GPU, GpuTeam
 from tests.support.kernels import FIXTURES, assert_network_matches, each_dtype, prepared, problems
 
 FORMS = {"in one kernel": Tuning(), "step by step": Tuning(loop_register_bytes=0)}

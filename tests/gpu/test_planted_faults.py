@@ -5,7 +5,7 @@ import pytest
 
 from benchyard_worker.kernels.cuda import graphs
 from benchyard_worker.kernels.cuda import module as cuda_module
-from tests.gpu.rig import GpuTeam, gemm, only_on_standins
+from tests.gpu.environment import GpuTeam, gemm, only_on_standins
 from tests.support.kernels import prepared, problems
 
 STREAM = {"elements": 4099}

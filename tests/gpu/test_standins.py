@@ -10,7 +10,7 @@ from inspect import isclass
 
 import pytest
 
-from tests.gpu.rig import lacking, only_on_standins
+from tests.gpu.environment import lacking, only_on_standins
 
 _COMPARE = """
 import functools, importlib, json, sys

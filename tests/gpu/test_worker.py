@@ -1,6 +1,6 @@
 """A real server and worker, on the stand-ins."""
 
-from tests.gpu.rig import only_on_standins
+from tests.gpu.environment import only_on_standins
 
 TRIAD = {"elements": 1000, "kernels": "triad", "repeats": 2, "processes": 1}
 
