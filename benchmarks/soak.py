@@ -130,7 +130,7 @@ class Faults:
         self._cluster.flush_redis()
 
     def fault_messages_doubled(self) -> None:
-        self._cluster.double_messages(self._random.choice(self._node_ids))
+        self._cluster.send_duplicate_wakeups(self._random.choice(self._node_ids))
 
     def fault_postgres_crashed(self) -> None:
         self._postgres.crash()

@@ -44,9 +44,13 @@ def pytest_collection_finish():
     gc.set_threshold(10_000)
 
 
+def pytest_sessionfinish():
+    gc.freeze()  # pytest ends with five full collections, which would take seconds.
+
+
 @pytest.fixture(autouse=True)
 def own_data_folder(monkeypatch, tmp_path):
-    """No test sees the user's data, server or lock, or the other tests' load."""
+    """Keep the test apart from the user's data, server and lock, and from other tests' load."""
     for name in [name for name in os.environ if name.startswith("BENCHYARD_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))

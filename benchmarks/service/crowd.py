@@ -40,14 +40,14 @@ class Node:
         return dict(self._client.call("POST", "/api/v1/worker/claim").json)
 
     def renew(self, job: dict[str, Any]) -> None:
-        if not self._about(job, "renew").json["proceed"]:
+        if not self._post_about_job(job, "renew").json["proceed"]:
             raise http.client.HTTPException("renew: the job was taken away")
 
     def report(self, job: dict[str, Any], samples: list[list[float]]) -> Reply:
         made_up = outcome(CaseSpec(**job["case"]).parse().work(), samples)
-        return self._about(job, "report", outcome=made_up)
+        return self._post_about_job(job, "report", outcome=made_up)
 
-    def _about(self, job: dict[str, Any], action: str, **body: object) -> Reply:
+    def _post_about_job(self, job: dict[str, Any], action: str, **body: object) -> Reply:
         path = f"/api/v1/worker/jobs/{job['job_id']}/{action}"
         return self._client.call("POST", path, {"attempt_token": job["attempt_token"], **body})
 
@@ -59,7 +59,7 @@ class Node:
 
         call("heartbeat", "PUT", "", self._profile)
         if job := call("claim", "POST", "/claim"):
-            note("renew", self._about(job, "renew").seconds)
+            note("renew", self._post_about_job(job, "renew").seconds)
             note("report", self.report(job, _SAMPLES).seconds)
         return bool(job)
 

@@ -23,7 +23,7 @@ print(first) if first else time.sleep(100)
 
 
 def run(backend="numpy", prelude=None, tick=lambda done: None, limit=200, **params):
-    """`prelude` runs in the child before it measures."""
+    """Measure a small case. The code `prelude` runs in the measuring process first."""
     case = Case.parse("stream", SMALL | params, backend).resolve(probe_capacity(), [])
     if prelude is None:
         return run_case(case, tick, limit)

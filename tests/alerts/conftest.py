@@ -10,13 +10,13 @@ from tests.alerts.yard import Yard
 @pytest.fixture
 def yard(api, sessions, caplog):
     yield Yard(api, sessions)
-    # Analysis logs its bugs and carries on.
+    # The analysis logs an exception and carries on, so only the log shows one.
     assert not [each for each in caplog.get_records("call") if each.levelno >= logging.ERROR]
 
 
 @pytest.fixture
 def receiver():
-    """On loopback. It keeps each request, and answers with `statuses` and then with 200."""
+    """A local webhook receiver. It records each request, and answers with `statuses`, then 200."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):

@@ -1,4 +1,4 @@
-"""These need none of tests/conftest.py, so that they also run where only CuPy is installed."""
+"""The GPU tests need nothing of tests/conftest.py, so they run where only CuPy is installed."""
 
 import os
 from importlib import import_module
@@ -7,18 +7,18 @@ from unittest import mock
 
 import pytest
 
-from tests.gpu.environment import ON_GPU, GpuTeam, cupy, require_compiler, rigged
-from tests.support.kernels import NETWORKS, fixture_reader
+from tests.gpu.environment import ON_GPU, GpuTeam, cupy, require_compiler, standins_installed
+from tests.support.kernels import NETWORKS, network_fixture_reader
 
 collect_ignore = ["standins"]
 
 
 @pytest.fixture(autouse=True)
-def rig(monkeypatch):
-    """Measuring narrows the environment and the affinity of its process."""
+def gpu_environment(monkeypatch):
+    """Also restores the environment variables and the CPU affinity, which measuring changes."""
     require_compiler()
     cpus = os.sched_getaffinity(0)
-    with mock.patch.dict(os.environ), rigged():
+    with mock.patch.dict(os.environ), standins_installed():
         if not ON_GPU:
             os.environ.pop("CUDA_VISIBLE_DEVICES", None)
         yield
@@ -29,26 +29,26 @@ def rig(monkeypatch):
 
 
 @pytest.fixture
-def card(rig):
+def card(gpu_environment):
     return GpuTeam()
 
 
 @pytest.fixture
-def machine(rig):
-    """Sets what the stand-ins show."""
-    made_up = import_module("_machine")
+def machine(gpu_environment):
+    """A function that sets which GPUs the stand-ins report. See standins/_machine.py."""
+    description = import_module("_machine")
     return lambda *cards, **facts: os.environ.update(
-        {made_up.VARIABLE: made_up.describe(*cards, **facts)}
+        {description.VARIABLE: description.describe(*cards, **facts)}
     )
 
 
 @pytest.fixture
 def short_peak(monkeypatch):
-    """A host would take minutes over a GPU's call."""
+    """Shrink the workload `peak`, whose usual size would take minutes on the stand-ins."""
     if not ON_GPU:
         monkeypatch.setattr("benchyard.core.catalogue.peak.GPU_THREADS", 512)
 
 
 @pytest.fixture
 def network_fixture():
-    return fixture_reader(Path(os.environ.get("TEST_NETWORKS") or NETWORKS))
+    return network_fixture_reader(Path(os.environ.get("TEST_NETWORKS") or NETWORKS))

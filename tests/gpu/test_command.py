@@ -12,7 +12,7 @@ from benchyard_worker.kernels.cuda.tuning import Tuning
 from tests.gpu.environment import ROOT, cupy, only_on_standins
 
 pytestmark = only_on_standins
-_WITHOUT_THE_REST = """
+_RUN_WITHOUT_OTHER_PACKAGES = """
 import sys
 from importlib.metadata import packages_distributions
 allowed = "benchyard numpy cupy pytest _pytest py pluggy iniconfig packaging pygments "
@@ -63,7 +63,7 @@ def test_the_card_is_found_where_cupy_reads_its_uuid_as_text(
 
 
 def test_it_needs_only_numpy_cupy_pydantic_and_pytest():
-    done = python("-c", _WITHOUT_THE_REST)
+    done = python("-c", _RUN_WITHOUT_OTHER_PACKAGES)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
 
 

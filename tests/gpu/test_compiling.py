@@ -11,7 +11,7 @@ import pytest
 
 from benchyard_worker.harness.gpu_device import EventClock
 from benchyard_worker.kernels.cuda import module as cuda_module
-from tests.gpu.environment import ROOT, GpuTeam, cupy, lacking, only_on_standins
+from tests.gpu.environment import ROOT, GpuTeam, cupy, only_on_standins, skip_or_fail_without
 from tests.support.build_cache import cache_path
 from tests.support.kernels import each_dtype, prepared
 
@@ -51,7 +51,7 @@ def compile_for(architecture, source):
     try:
         nvrtc = import_module("cuda.bindings.nvrtc")
     except ImportError:
-        lacking("cuda-bindings and NVRTC")
+        skip_or_fail_without("cuda-bindings and NVRTC")
     # CuPy adds -ftz. Without -no-cache, a cached result would come with no report.
     options = f"-arch={architecture} --std=c++17 -ftz=true --ptxas-options=-v -no-cache".encode()
     kept = cache_path(source, options, version("nvidia-cuda-nvrtc-cu12"), nvrtc.nvrtcVersion()[1:])

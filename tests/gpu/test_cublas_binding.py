@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.gpu.environment import gemm, lacking, only_on_standins
+from tests.gpu.environment import gemm, only_on_standins, skip_or_fail_without
 
 pytestmark = only_on_standins
 lt = gemm.lt
@@ -31,7 +31,7 @@ def test_the_real_library_takes_the_descriptors_and_its_headers_have_the_same_nu
     command = [sys.executable, "-P", "-c", _DESCRIBE]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode == 77:
-        lacking("CuPy and cuBLAS: `make install DEPENDENCY_GROUPS=real-cuda`")
+        skip_or_fail_without("CuPy and cuBLAS: `make install DEPENDENCY_GROUPS=real-cuda`")
     assert done.stdout.startswith("CUBLAS_STATUS_INVALID_VALUE "), done.stderr
 
     include = Path(done.stdout.split()[-1]).parents[1] / "include"

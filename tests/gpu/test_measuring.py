@@ -80,13 +80,13 @@ def test_a_result_says_so_when_only_a_later_process_could_not_capture(machine):
 
 @only_on_gpu
 def test_the_host_s_delay_in_launching_is_not_timed():
-    def dawdle():
+    def delay():
         until = time.perf_counter() + 50e-6
         while time.perf_counter() < until:
             pass
 
     with gpu_device.open_gpu(resolved()) as device:
-        assert min(device.clock.time(dawdle) for _ in range(20)) < 25e-6
+        assert min(device.clock.time(delay) for _ in range(20)) < 25e-6
 
 
 def test_transfers_are_results_of_their_own_in_a_fresh_process():

@@ -10,7 +10,7 @@ from inspect import isclass
 
 import pytest
 
-from tests.gpu.environment import lacking, only_on_standins
+from tests.gpu.environment import only_on_standins, skip_or_fail_without
 
 _COMPARE = """
 import functools, importlib, json, sys
@@ -62,5 +62,5 @@ def test_every_name_and_number_of_a_stand_in_is_the_real_package_s(name):
         text=True,
     )
     if compared.returncode == 77:
-        lacking(f"the real {name}: `make install DEPENDENCY_GROUPS=real-cuda`")
+        skip_or_fail_without(f"the real {name}: `make install DEPENDENCY_GROUPS=real-cuda`")
     assert compared.returncode == 0, compared.stderr

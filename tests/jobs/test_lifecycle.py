@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.support.api import SimulatedNode, job, measurement, run_out_leases, submit
+from tests.support.api import SimulatedNode, expire_all_leases, job, measurement, submit
 
 
 def test_a_job_goes_from_queued_to_succeeded(api, node):
@@ -83,7 +83,7 @@ def test_repeated_reports_store_one_set_of_results(api, node):
 def test_a_late_report_still_counts(api, node, sessions):
     job_id = submit(api)
     claimed = node.claim()
-    run_out_leases(sessions)
+    expire_all_leases(sessions)
     assert job(api, job_id)["state"] == "queued"
     node.report(claimed)
     assert job(api, job_id)["state"] == "succeeded"
@@ -93,7 +93,7 @@ def test_a_late_report_still_counts(api, node, sessions):
 def test_a_late_renewal_takes_the_job_back(app, api, node, sessions):
     submit(api)
     claimed = node.claim()
-    run_out_leases(sessions)
+    expire_all_leases(sessions)
     assert node.renew(claimed)
     assert SimulatedNode(app).claim() is None
 
@@ -101,7 +101,7 @@ def test_a_late_renewal_takes_the_job_back(app, api, node, sessions):
 def test_a_report_does_not_count_once_the_job_was_claimed_again(app, api, node, sessions):
     job_id, other = submit(api), SimulatedNode(app)
     stale = node.claim()
-    run_out_leases(sessions)
+    expire_all_leases(sessions)
     fresh = other.claim()
     assert not node.renew(stale)
     assert node.report(stale).status_code == 409
@@ -115,7 +115,7 @@ def test_a_job_fails_after_three_lost_attempts(api, node, sessions):
     job_id = submit(api)
     for _ in range(3):
         claimed = node.claim()
-        run_out_leases(sessions)
+        expire_all_leases(sessions)
     assert node.report(claimed).status_code == 409  # An end is final.
     assert job(api, job_id)["state"] == "failed"
     assert "3 attempts" in job(api, job_id)["error"]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.kernels import NETWORKS, fixture_reader
+from tests.support.kernels import NETWORKS, network_fixture_reader
 
 
 @pytest.fixture
 def network_fixture():
-    return fixture_reader(NETWORKS)
+    return network_fixture_reader(NETWORKS)

@@ -22,12 +22,12 @@ def perform(ops, body):
     run_untimed(ops.routine(body)(1))
 
 
-def against_a_wall(values):
-    """A copy that ends where a forbidden page starts: reading past it is a crash."""
+def before_a_guard_page(values):
+    """A copy that ends just before an unreadable page, so that reading past its end crashes."""
     size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     pages = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    wall = ctypes.c_void_p(pages.ctypes.data + size)
-    assert ctypes.CDLL(None).mprotect(wall, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    guard_page = ctypes.c_void_p(pages.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(guard_page, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
     copy = pages[size - values.nbytes : size].view(values.dtype).reshape(values.shape)
     copy[...] = values
     return copy
@@ -54,7 +54,7 @@ def test_the_tuned_product_is_right_for_any_layout(dtype, shape, flips, is_packe
 
     def drawn(*size, flip=False):  # Whole numbers, so that the product is exact.
         values = random.integers(-8, 9, size[::-1] if flip else size).astype(dtype)
-        return against_a_wall(values).T if flip else against_a_wall(values)
+        return before_a_guard_page(values).T if flip else before_a_guard_page(values)
 
     a, b = drawn(rows, depth, flip=flips[0]), drawn(depth, columns, flip=flips[1])
     out = drawn(rows, columns)
@@ -72,7 +72,7 @@ def test_the_tuned_product_is_right_for_any_layout(dtype, shape, flips, is_packe
 @pytest.mark.parametrize("columns", [1, 7, 16, 37])
 def test_a_fused_formula_stays_inside_its_rows(dtype, columns):
     ops = operations_on("numba", unpinned_team(), dtype)
-    x = against_a_wall(np.linspace(-1, 1, 3 * columns, dtype=dtype).reshape(3, columns))
+    x = before_a_guard_page(np.linspace(-1, 1, 3 * columns, dtype=dtype).reshape(3, columns))
     out = np.full((3, columns + 20), -7, dtype)
     perform(ops, lambda: ops.elementwise(tanh_forward, [x, x, x], [out[:, :columns]]))
     np.testing.assert_allclose(out[:, :columns], np.tanh(2 * x), atol=1e-6)

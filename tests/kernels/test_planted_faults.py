@@ -71,11 +71,11 @@ FAULTS = [
 
 
 @each_dtype
-@pytest.mark.parametrize(("workload", "backend", "params", "owner", "name", "spoil"), FAULTS)
+@pytest.mark.parametrize(("workload", "backend", "params", "owner", "name", "corrupt"), FAULTS)
 def test_a_planted_fault_is_caught(
-    monkeypatch, dtype, workload, backend, params, owner, name, spoil
+    monkeypatch, dtype, workload, backend, params, owner, name, corrupt
 ):
     assert problems(prepared(workload, backend, dtype=dtype, **params)) == {}
-    monkeypatch.setattr(owner, name, spoil(getattr(owner, name)))
+    monkeypatch.setattr(owner, name, corrupt(getattr(owner, name)))
     with np.errstate(invalid="ignore"):
         assert problems(prepared(workload, backend, dtype=dtype, **params))

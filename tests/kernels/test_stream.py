@@ -36,18 +36,18 @@ def checks_after(benchmark, rounds, calls=1):
 
 
 def guarded_arrays(params, team):
-    """Arrays with a known value on both sides."""
-    wholes = []
+    """The arrays, and the guard values on both sides of each."""
+    allocations = []
 
     def allocate(length, dtype, page_offset=0):
-        wholes.append(aligned_empty(length + 2 * GUARD_LENGTH, dtype, page_offset))
-        wholes[-1][:] = GUARD
-        return wholes[-1][GUARD_LENGTH:-GUARD_LENGTH]
+        allocations.append(aligned_empty(length + 2 * GUARD_LENGTH, dtype, page_offset))
+        allocations[-1][:] = GUARD
+        return allocations[-1][GUARD_LENGTH:-GUARD_LENGTH]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(team, "empty", allocate)
         arrays = stream_arrays.Arrays(params, team)
-    return arrays, [part for w in wholes for part in (w[:GUARD_LENGTH], w[-GUARD_LENGTH:])]
+    return arrays, [part for w in allocations for part in (w[:GUARD_LENGTH], w[-GUARD_LENGTH:])]
 
 
 @each_backend
@@ -118,12 +118,12 @@ def _skip_last(name):
     return lambda x, s: right(x._replace(a=x.a[:-1], b=x.b[:-1], c=x.c[:-1]), s)
 
 
-def _spoil(name, spoil):
+def _then_corrupt(name, corrupt):
     right = on_numpy.OPERATIONS[name]
 
     def wrong(x, s):
         right(x, s)
-        spoil(x)
+        corrupt(x)
 
     return wrong
 
@@ -135,11 +135,11 @@ PLANTED = [
     ("mul", "wrong scalar", lambda x, s: on_numpy.mul(x, s * 1.0001)),
     ("triad", "wrong scalar", lambda x, s: on_numpy.triad(x, 3 * s)),
     ("nstream", "wrong scalar", lambda x, s: on_numpy.nstream(x, 3 * s)),
-    ("add", "one NaN", _spoil("add", lambda x: x.c.put(70_000, np.nan))),
-    ("triad", "one infinity", _spoil("triad", lambda x: x.a.put(5, np.inf))),
-    ("copy", "spoils its input", _spoil("copy", lambda x: x.a.put(5, 1))),
+    ("add", "one NaN", _then_corrupt("add", lambda x: x.c.put(70_000, np.nan))),
+    ("triad", "one infinity", _then_corrupt("triad", lambda x: x.a.put(5, np.inf))),
+    ("copy", "overwrites its input", _then_corrupt("copy", lambda x: x.a.put(5, 1))),
     ("dot", "zero", lambda x, s: x.dot.fill(0)),
-    ("dot", "half", _spoil("dot", lambda x: x.dot.fill(x.dot[0] / 2))),
+    ("dot", "half", _then_corrupt("dot", lambda x: x.dot.fill(x.dot[0] / 2))),
     ("dot", "wrong index", lambda x, s: on_numpy.dot(x._replace(b=x.b[::-1]), s)),
 ]
 
@@ -158,7 +158,7 @@ def test_a_planted_wrong_kernel_is_caught(monkeypatch, dtype, name, fault, kerne
 
 def test_a_fault_in_one_timed_pass_is_caught_though_the_arrays_start_over(monkeypatch):
     passes = itertools.count()
-    glitch = _spoil("triad", lambda x: next(passes) == 3 and x.a.put(9, 0.5))
+    glitch = _then_corrupt("triad", lambda x: next(passes) == 3 and x.a.put(9, 0.5))
     monkeypatch.setitem(on_numpy.OPERATIONS, "triad", glitch)
     checks = checks_after(prepared("numpy", elements=50), rounds=250)
     assert "after the timed passes, a[9]" in checks["triad"].problem

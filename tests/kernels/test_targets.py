@@ -20,8 +20,8 @@ PRINT_ASSEMBLY = """
 import gc; gc.disable()
 import numba
 from benchyard_worker.kernels.stream.on_numba import _run
-array, whole = numba.float64[::1], numba.int64
-signature = (whole[::1], whole, whole, numba.boolean, whole, numba.float64, *[array] * 4)
+array, integer = numba.float64[::1], numba.int64
+signature = (integer[::1], integer, integer, numba.boolean, integer, numba.float64, *[array] * 4)
 _run.compile(signature)
 print(_run.inspect_asm(signature))
 """
@@ -54,7 +54,7 @@ def test_vectors_of_neons_width_give_right_results(dtype):
 
 @pytest.mark.parametrize("target", [name for name in TILES if TILES[name][0] != VECTOR_BYTES])
 def test_other_cpus_tiles_give_right_results(target):
-    """LLVM splits or widens the vectors for this machine; the shapes and edges are the other's."""
+    """Tests the other CPU's tile shapes and edge cases. LLVM fits the vectors to this CPU."""
     vector_bytes, registers = TILES[target]
     script = f"""
 import gc; gc.disable()
@@ -63,6 +63,7 @@ from benchyard_worker.kernels.tuned import compiler
 compiler.VECTOR_BYTES, compiler.VECTOR_REGISTERS = {vector_bytes}, {registers}
 tests = ["tests/kernels/test_operations.py", "tests/kernels/test_layers.py"]
 options = ["--confcutdir=tests/kernels", "-p", "tests.support.seeded_hypothesis"]
+options += ["-p", "no:unraisableexception"]  # Its final garbage collections take seconds.
 raise SystemExit(pytest.main([*options, "-qx", "-k", "float32 and not numpy", *tests]))
 """
     # Inside this folder, Benchyard and numba keep the code of other sources and versions apart.

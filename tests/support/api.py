@@ -1,4 +1,4 @@
-"""A node that speaks the worker's protocol with made-up measurements."""
+"""Helpers for calling the API, and a simulated node that reports made-up measurements."""
 
 import secrets
 from datetime import timedelta
@@ -33,7 +33,7 @@ def job(api, job_id):
     return api.get(f"/jobs/{job_id}").json()
 
 
-def run_out_leases(sessions):
+def expire_all_leases(sessions):
     with sessions() as session:
         update_where(session, Job, lease_expires_at=now() - timedelta(seconds=1))
         expire_leases(session)
@@ -89,22 +89,22 @@ class SimulatedNode:
         assert reply.is_success, reply.text
         return reply.json() if reply.status_code == 200 else None
 
-    def _about(self, claimed, action, **body):
+    def _post_about_job(self, claimed, action, **body):
         path = f"/worker/jobs/{claimed['job_id']}/{action}"
         return self.http.post(path, json={"attempt_token": claimed["attempt_token"], **body})
 
     def renew(self, claimed, **body):
-        return self._about(claimed, "renew", **body).json()["proceed"]
+        return self._post_about_job(claimed, "renew", **body).json()["proceed"]
 
     def release(self, claimed):
-        return self._about(claimed, "release")
+        return self._post_about_job(claimed, "release")
 
     def report(self, claimed, **changes):
         made_up = outcome(CaseSpec(**claimed["case"]).parse().work(), **changes)
-        return self._about(claimed, "report", outcome=made_up)
+        return self._post_about_job(claimed, "report", outcome=made_up)
 
     def run(self, api, outcome=None, **request):
-        """Submit a job, and take it to its end."""
+        """Submit a job to this node, claim it and report it. Returns the finished job."""
         job_id = submit(api, on=self.id, **request)
         assert self.report(self.claim(), **(outcome or {})).status_code == 204
         return job(api, job_id)

@@ -1,4 +1,4 @@
-"""A server and workers on real Postgres and Redis, for tests and for the soak."""
+"""A server and workers on real Postgres and Redis, for tests and for the soak benchmark."""
 
 import redis
 
@@ -39,7 +39,7 @@ class Cluster:
         with self.redis_client() as client:
             client.flushall()
 
-    def double_messages(self, node_id):
+    def send_duplicate_wakeups(self, node_id):
         with queue.create_celery(self.broker_url) as celery:
             for _ in range(3):
                 celery.send_task(queue.WAKE_TASK, queue=queue.queue_name(node_id))
@@ -57,7 +57,7 @@ class Cluster:
         return reply.status_code, reply.json()["status"]
 
     def worker(self, name, *options, token=JOIN_TOKEN, own_lock=False):
-        """With a lock of its own, it acts as another machine."""
+        """Start a worker. With `own_lock` it measures beside others, as if on another machine."""
         settings = {"BENCHYARD_URL": self.server.url, "BENCHYARD_TOKEN": token}
         settings["BENCHYARD_DATA"] = str(self.folder / name)
         if own_lock:

@@ -1,4 +1,4 @@
-"""Leaves something in every table."""
+"""Uses every feature once, so that every table has rows."""
 
 from datetime import timedelta
 

@@ -31,7 +31,7 @@ each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
 
 
 def unpinned_team(threads=1, cache=2**16, l2_bytes=2**15):
-    """Small caches, so that small shapes are cut into blocks too."""
+    """A thread team with small caches, so that small shapes are cut into blocks too."""
     return Team([None] * threads, Caches(cache, l2_bytes))
 
 
@@ -42,7 +42,7 @@ def prepared(workload, backend, team=None, **params):
 
 
 def problems(benchmark):
-    """What the check finds after each kernel has run."""
+    """Run each kernel, and return the problems that the check finds, by kernel."""
     for name in (name for group in benchmark.groups for name in group):
         run_untimed(benchmark.staged(name, 2))
     return {name: check.problem for name, check in benchmark.check().items() if not check.passed}
@@ -50,7 +50,7 @@ def problems(benchmark):
 
 @contextmanager
 def guarded_memory():
-    """Every array that kernels allocate gets a known value on both sides, which must survive."""
+    """Put guard values on both sides of each array that kernels allocate, and check them after."""
     guards, allocate = [], memory.aligned_empty
 
     def guarded(length, dtype, page_offset=0):
@@ -71,8 +71,8 @@ def routine(network, *passes):
     return lambda: run_untimed(staged(1))
 
 
-def fixture_reader(folder):
-    """For zenu's fixtures, which are no part of this repository."""
+def network_fixture_reader(folder):
+    """Reads the network fixtures of the zenu project, which are not part of this repository."""
     if not folder.is_dir():
         pytest.skip("the outside network fixtures are not beside this checkout")
 

@@ -73,14 +73,15 @@ class Postgres:
 
     @contextmanager
     def frozen(self):
-        family = [psutil.Process(self._process.pid)]
-        family += family[0].children()
+        """Suspend all of the server's processes, so that connections stay open but unanswered."""
+        processes = [psutil.Process(self._process.pid)]
+        processes += processes[0].children()
         try:
-            for each in family:
+            for each in processes:
                 each.suspend()
             yield
         finally:
-            for each in family:
+            for each in processes:
                 each.resume()
 
     def crash(self):
@@ -90,7 +91,7 @@ class Postgres:
 
 @contextmanager
 def postgres_process(user, password, is_durable=False):
-    # Postgres refuses root, and another user could not enter pytest's own folders.
+    # Postgres refuses to run as root, and another user cannot enter pytest's temporary folders.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         server = Postgres(folder, user, password, is_durable)
         try:

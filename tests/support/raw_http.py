@@ -23,13 +23,13 @@ class RawClient:
         return self
 
     def reply(self):
-        """With its status and headers read, and its body unread."""
+        """The reply, with its status and headers read and its body still unread."""
         reply = http.client.HTTPResponse(self.socket)
         reply.begin()
         return reply
 
     def is_closed_by_server(self):
-        """Waits for that, and reads whatever comes first."""
+        """Read and discard until the server closes the connection."""
         try:
             while self.socket.recv(65536):
                 pass

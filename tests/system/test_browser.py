@@ -20,9 +20,9 @@ def zoom(page):
 def test_from_the_form_to_the_chart(browser, processes):
     page = browser.new_page()
     _, server, link = processes.up()
-    complaints, requests = [], []
-    page.on("pageerror", lambda error: complaints.append(str(error)))
-    page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+    errors, requests = [], []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
     page.on("request", lambda request: requests.append(request))
 
     page.goto(link)
@@ -32,7 +32,7 @@ def test_from_the_form_to_the_chart(browser, processes):
     page.get_by_label("nstream").uncheck()
     page.get_by_role("button", name="Submit", exact=True).click()
     expect(page.locator("#repeats-help")).to_contain_text("from 2 to 10000")
-    assert "422" in complaints.pop()
+    assert "422" in errors.pop()
 
     page.get_by_label("Repeats").fill("30")
     expect(page.locator("#preview")).to_contain_text("1 job, about")
@@ -59,7 +59,7 @@ def test_from_the_form_to_the_chart(browser, processes):
 
     points.first.click(force=True)
     expect(page.locator("h1")).to_have_text("Job 1")
-    assert complaints == []
+    assert errors == []
     assert all(each.url.startswith(server.url) for each in requests)
 
 

@@ -55,7 +55,7 @@ def test_only_the_web_port_is_published_and_workers_cannot_reach_the_database(se
 
 
 class OnThisMachine:
-    """Runs a service's own words, with local addresses and folders for the containers'."""
+    """Runs a service's command here, with local addresses and folders for the container's."""
 
     def __init__(self, services, processes, folder, postgres_port):
         self.services, self.processes, self.folder = services, processes, folder

@@ -26,7 +26,7 @@ def assert_done_once(server, job_id, attempts=1):
 
 @pytest.fixture(params=["fleet", "embedded"])
 def installation(request, processes):
-    """The process that measuring children descend from, and the server."""
+    """The process that starts the measuring processes, and the server."""
     if request.param == "embedded":
         return processes.up()[:2]
     fleet = request.getfixturevalue("fleet")
@@ -88,7 +88,7 @@ def test_a_result_outlives_both_the_server_and_the_worker(fleet):
     worker.kill()
     [spooled] = fleet.folder.glob("a/nodes/*/spool-*/*.json")
 
-    # Meanwhile the machine is used on its own, which must cost it neither report nor token.
+    # Running `up` on the same data folder must keep the worker's report and its token.
     data = str(fleet.folder / "a")
     up = fleet.processes.start(BENCHYARD, "up", "--port", 0, BENCHYARD_DATA=data)
     up.wait_for("is ready")
@@ -139,7 +139,7 @@ def test_flushed_and_doubled_messages_change_nothing(fleet):
     first, child = worker.paused_job(fleet.server)
     second = fleet.server.submit_quick_job()
     fleet.flush_redis()
-    fleet.double_messages(node)
+    fleet.send_duplicate_wakeups(node)
     child.resume()
     assert_done_once(fleet.server, first)
     assert_done_once(fleet.server, second)
@@ -168,7 +168,7 @@ def test_a_server_that_is_away_for_longer_than_a_lease_takes_no_job_from_a_live_
 def test_a_paused_worker_that_reports_after_its_job_was_claimed_again_is_ignored(fleet):
     paused = fleet.worker("a")
     job_id, child = paused.paused_job(fleet.server)
-    fleet.serving.kill()  # So that it holds a finished report, and cannot learn of its loss.
+    fleet.serving.kill()  # The worker then holds a finished report that it cannot deliver.
     child.resume()
     paused.wait_for("its report waits")
     paused.process.send_signal(signal.SIGSTOP)
@@ -212,7 +212,7 @@ def test_without_postgres_the_api_answers_503_and_then_recovers(processes, tmp_p
 def test_a_report_that_the_disk_will_not_take_is_delivered_from_memory(fleet):
     worker = fleet.worker("a")
     worker.wait_for("is ready")
-    # Writes fail as on a full disk, beyond a size that the log stays under and a report does not.
+    # Simulate a full disk with a file size limit that the log stays under and the report exceeds.
     psutil.Process(worker.process.pid).rlimit(psutil.RLIMIT_FSIZE, (8000, 8000))
     job_id, child = worker.paused_job(fleet.server, SMALL | {"repeats": 100})
     fleet.serving.kill()

@@ -55,12 +55,12 @@ def test_a_join_token_leads_to_a_login_for_its_own_queue_and_nothing_else(fleet_
     tokens = fleet.server.api.get("/tokens").json()["items"]
     fleet.server.api.delete(f"/tokens/{next(t['id'] for t in tokens if t['node_id'] == node_id)}")
 
-    def is_shut_out():
+    def is_disconnected():
         with suppress(redis.ConnectionError):
             return not spy.ping()
         return True
 
-    wait_until(is_shut_out, "the revoked node's login to end")
+    wait_until(is_disconnected, "the revoked node's login to end")
 
 
 def test_any_message_only_makes_a_worker_ask_for_work(fleet_without_heartbeats):

@@ -20,7 +20,7 @@ SHORT = ["-p", "repeats=3", "-p", "processes=1"]
 
 
 def install(folder, module=MODULE, project=PROJECT):
-    """As an installer lays it out. Returns the environment in which it is found."""
+    """Lay the package out as an installer would. Returns the variables that make it importable."""
     facts = tomllib.loads(project)["project"]
     info = folder / f"{facts['name']}-{facts['version']}.dist-info"
     info.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""The made-up machine that the stand-ins show. It is in the environment, for child processes."""
+"""The fake machine that the stand-ins report. An environment variable carries it to children."""
 
 import json
 import os
@@ -9,7 +9,7 @@ VARIABLE = "STAND_IN_MACHINE"
 
 
 def describe(*cards, **facts):
-    """Each card is given by how it differs from the usual one."""
+    """Each card is a dict of the facts in which it differs from the default card."""
     return json.dumps({"cards": cards, **facts})
 
 
@@ -20,10 +20,12 @@ def machine():
 @cache
 def _parse(description):
     facts = json.loads(description or describe({}))
-    return facts | {"cards": [_usual(index) | own for index, own in enumerate(facts["cards"])]}
+    return facts | {
+        "cards": [_default_card(index) | own for index, own in enumerate(facts["cards"])]
+    }
 
 
-def _usual(index):
+def _default_card(index):
     return {
         "uuid": f"GPU-{UUID(int=index + 1)}",
         "bus": f"0000:{index:02X}:00.0",
@@ -45,7 +47,7 @@ def _usual(index):
 
 
 def shown_to_cuda():
-    """CUDA's order is not NVML's."""
+    """The cards that CUDA lists, in another order than NVML's, as on some real machines."""
     cards = [card for card in reversed(machine()["cards"]) if not card.get("forbidden")]
     if (names := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return cards

@@ -1,5 +1,6 @@
 """Device arrays. Each allocation lies between guards, which read as NaN and must survive."""
 
+import bisect
 import math
 import mmap
 import weakref
@@ -14,6 +15,7 @@ _GUARD_BYTES = 4096
 _MAP_NORESERVE = 0x4000
 _POISONED_UP_TO = 2**26  # The pages of larger allocations are made only when they are touched.
 allocations = weakref.WeakValueDictionary()  # By their first address.
+_starts = []  # The first addresses of all allocations so far, freed ones too, in order.
 overruns = []
 
 
@@ -32,7 +34,11 @@ class _Allocation:
         self.raw[:_GUARD_BYTES] = self.raw[-_GUARD_BYTES:] = 255
         if size <= _POISONED_UP_TO:
             self.bytes[:] = 255
-        allocations[self.raw.ctypes.data + _GUARD_BYTES] = self
+        start = self.raw.ctypes.data + _GUARD_BYTES
+        allocations[start] = self
+        index = bisect.bisect_left(_starts, start)
+        if _starts[index : index + 1] != [start]:
+            _starts.insert(index, start)
         weakref.finalize(self, _check_guards, self.raw)
 
 
@@ -44,10 +50,13 @@ def take_overruns():
 
 
 def memory_from(address):
-    """To the end of the allocation that it points into."""
-    for start, allocation in list(allocations.items()):
-        if start <= address < start + len(allocation.bytes):
-            return allocation.bytes[address - start :]
+    """The bytes from this address to the end of the allocation that it points into."""
+    for index in reversed(range(bisect.bisect(_starts, address))):
+        start = _starts[index]
+        if allocation := allocations.get(start):
+            if address < start + len(allocation.bytes):
+                return allocation.bytes[address - start :]
+            break
     raise ValueError(f"{address:#x} is not device memory")
 
 
