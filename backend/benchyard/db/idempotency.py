@@ -17,8 +17,8 @@ from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Run
 
 Created = TypeVar("Created", Run, Import)
-_WITH_KEYS: dict[type, sa.Select[Any]] = {
-    table: sa.select(table).where(
+_WITH_KEYS: dict[type, sa.Select[Any, Any]] = {
+    table: sa.select(table.idempotency_key, table.id).where(
         table.token_id.in_(sa.bindparam("token_ids")),
         table.idempotency_key.in_(sa.bindparam("keys")),
     )
@@ -47,10 +47,11 @@ def find_earlier(
     session: Session, table: type[Created], requests: Sequence[RequestIdentity]
 ) -> list[Created | None]:
     """For each request, the row that an earlier copy of it created, if there is one."""
-    rows: dict[str | None, Created] = {}
+    rows: dict[str | None, Created | None] = {}
     if keys := [each.idempotency_key for each in requests if each.idempotency_key]:
         values = {"keys": keys, "token_ids": list({each.token_id for each in requests})}
-        rows = {row.idempotency_key: row for row in session.scalars(_WITH_KEYS[table], values)}
+        ids = session.connection().execute(_WITH_KEYS[table], values).all()
+        rows = {key: session.get(table, row_id) for key, row_id in ids}
     found = [rows.get(each.idempotency_key) for each in requests]
     for row, request in zip(found, requests, strict=True):
         if row and row.request_digest != request.request_digest:

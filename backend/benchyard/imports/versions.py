@@ -25,12 +25,8 @@ from benchyard.imports.incoming import IncomingFile
 
 _FILES = sa.select(
     *(getattr(ImportedFile, name) for name in Fingerprint._fields),
-    *(
-        ImportedFile.import_id,
-        ImportedFile.name,
-        Import.overrides.label("overrides"),
-        Import.format,
-    ),
+    *(ImportedFile.import_id, ImportedFile.name, Import.format),
+    Import.overrides.label("overrides"),
 ).join(Import)
 _WITH_DIGESTS = bulk.ForEach(ImportedFile.text_digest, _FILES.where)
 _FILE_COUNTS = bulk.ForEach(
@@ -46,9 +42,7 @@ class EarlierVersion:
     import_ids: list[int]  # There are several only if they overlap.
     has_same_overrides: bool = True
     # These two are set once the results are matched.
-    has_changed_results: bool = (
-        False  # Some of its results are not in the incoming file as they are.
-    )
+    has_changed_results: bool = False  # The incoming file lacks or alters some of its results.
     continued_run_id: int | None = None  # Its last run, if the incoming file completes that run.
 
 

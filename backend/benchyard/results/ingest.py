@@ -25,14 +25,8 @@ _COPIED = (
 )
 _FIGURES = ("value", "sample_count", "bytes_per_second", "flops_per_second", "valid", "details")
 _SAMPLING = ("metric", "first_pass", "calls_per_sample", "clock", "stop_reason")
-# What each JSON column stores for an empty value. Most values are empty, and so need no encoding.
-_EMPTY_JSON = {
-    "process_medians": "[]",
-    "flags": "[]",
-    "details": "{}",
-    "check": None,
-    "curve": None,
-}
+# Most values of these JSON columns are empty, and then need no encoding.
+_EMPTY_JSON = {"process_medians": "[]", "flags": "[]", "details": "{}"}
 
 
 class FromJob(NamedTuple):
@@ -155,6 +149,10 @@ def _columns(
         **{
             name: [bulk.json_text(value) if value else empty for value in column(name)]
             for name, empty in _EMPTY_JSON.items()
+        },
+        **{
+            name: [None if value is None else bulk.json_text(value) for value in column(name)]
+            for name in ("check", "curve")
         },
         "is_singled_out": list(map(int, individually_excluded)),
         "is_excluded": [
