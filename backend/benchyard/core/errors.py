@@ -4,7 +4,7 @@ import errno
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-MOST_PROBLEMS = 20
+MAX_PROBLEMS = 20
 
 
 class UserError(Exception):
@@ -78,7 +78,7 @@ def quote(value: object, limit: int = 60) -> str:
 def as_bad_input(items: Sequence[Any], skip: int = 0) -> BadInput:
     """Converts pydantic's errors. `skip` drops a leading "body" or "query" from their paths."""
     problems = []
-    for item in items[:MOST_PROBLEMS]:
+    for item in items[:MAX_PROBLEMS]:
         path = ".".join(map(str, item["loc"][skip:]))
         message = item["msg"].removeprefix("Value error, ")
         if item["type"] == "json_invalid":

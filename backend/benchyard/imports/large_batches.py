@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
 
-from benchyard.core.errors import MOST_PROBLEMS, BadInput, as_bad_input
+from benchyard.core.errors import MAX_PROBLEMS, BadInput, as_bad_input
 from benchyard.core.results import Result
 from benchyard.formats.blocks import Content, byte_blocks
 from benchyard.formats.json_reader import JsonError, JsonReader
@@ -78,5 +78,5 @@ def _document(content: Content) -> Any:
 
 
 def _as_bad_input(error: ValidationError, *path: str | int) -> BadInput:
-    found = error.errors(include_input=False, include_url=False)[:MOST_PROBLEMS]
+    found = error.errors(include_input=False, include_url=False)[:MAX_PROBLEMS]
     return as_bad_input([{**each, "loc": (*path, *each["loc"])} for each in found])

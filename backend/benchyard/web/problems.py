@@ -74,7 +74,7 @@ def _respond(
             query = urlencode({"next": back if request.method == "GET" else "/"})
             return RedirectResponse(f"/signin?{query}", HTTPStatus.SEE_OTHER)
         return render(request, "error.html", status, title=title, detail=detail)
-    fields = [FieldProblem(**problem._asdict()) for problem in problems[: errors.MOST_PROBLEMS]]
+    fields = [FieldProblem(**problem._asdict()) for problem in problems[: errors.MAX_PROBLEMS]]
     body = ProblemDetails(title=title, status=status, detail=detail, errors=fields)
     return JSONResponse(body.model_dump(), status, _HEADERS.get(status), MEDIA_TYPE)
 
