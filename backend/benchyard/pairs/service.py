@@ -99,9 +99,7 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
 def _parse_case(request: PairRequest, side: str, variant: Variant) -> Case:
     params = request.params | variant.params
     if "processes" in params:
-        raise BadInput.at(
-            "params.processes", "each job is one process; ask for more rounds instead"
-        )
+        raise BadInput.at("params.processes", "a job is one process; use more rounds instead")
     backend = variant.backend or request.backend
     try:
         return Case.parse(request.workload, params | {"processes": 1}, backend)
@@ -155,6 +153,7 @@ def pair_view(session: Session, run_id: int) -> Pair:
     ]
     a, b = ({"backend": job.backend, **job.params} for job in jobs[:2])
     shared = without_defaults(jobs[0].workload, {k: v for k, v in a.items() if b[k] == v})
+    device = jobs[0].target.rpartition(":")[2]
     implied = [("backend", "auto"), ("processes", 1)]
     is_decided = results and all(each.verdict != "inconclusive" for each in results)
     return Pair(
@@ -163,9 +162,7 @@ def pair_view(session: Session, run_id: int) -> Pair:
         shared=format_params({k: v for k, v in shared.items() if (k, v) not in implied}),
         a=format_params({k: v for k, v in a.items() if b[k] != v}),
         b=format_params({k: v for k, v in b.items() if a[k] != v}),
-        where=Inventory(session).device_name(
-            jobs[0].target_node_id, jobs[0].target.rpartition(":")[2]
-        ),
+        where=Inventory(session).device_name(jobs[0].target_node_id, device),
         rounds=len(jobs) // 2,
         outcome=_outcome(summary, bool(is_decided)),
         results=results,

@@ -1,7 +1,7 @@
 """Each series' latest result for comparing: its latest clean one, unless all are contended.
 
 A view of the whole fleet reads thousands of these, and joining each to its result and its job
-would take as long as the rest of the page. So `LatestRow` stores the joined columns for each
+would make the page about 50% slower. So `LatestRow` stores the joined columns for each
 node's series. A series without that copy, such as an imported one, is read through the join.
 """
 
@@ -24,9 +24,8 @@ from benchyard.results.filter import ResultFilter
 _RESULT, _NEWER = StoredResult.__table__, StoredResult.__table__.alias()
 _LATEST_ID = sa.func.coalesce(Series.latest_clean_id, Series.latest_non_repeat_id)
 _NEWER_ID = sa.func.nullif(Series.latest_non_repeat_id, _LATEST_ID)
-_JOIN = sa.join(Series, _RESULT, _RESULT.c.id == _LATEST_ID).outerjoin(
-    _NEWER, _NEWER.c.id == _NEWER_ID
-)
+_JOIN = sa.join(Series, _RESULT, _RESULT.c.id == _LATEST_ID)
+_JOIN = _JOIN.outerjoin(_NEWER, _NEWER.c.id == _NEWER_ID)
 _READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c).where)
 
 
@@ -53,7 +52,7 @@ def _serialise(row: Any) -> str:
         ran, requested = json.loads(row.ran), json.loads(row.requested)
         changed = {name: value for name, value in requested.items() if ran.get(name) != value}
         columns[row._fields.index("requested")] = json.dumps(changed, separators=(",", ":"))
-    # It leaves out the first column, the hardware class, since a series can move to another.
+    # A copy leaves out the first column, the hardware class, since a series can change class.
     return to_json(columns[1:]).decode()
 
 

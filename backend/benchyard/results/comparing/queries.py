@@ -38,6 +38,7 @@ def _series_among(ids: Collection[int]) -> sa.ColumnElement[bool]:
 def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
     """Select the input of `to_row` from series joined to results, whose columns are `result`.
 
+    They are in the order of `ResultRow`. `newer` holds the columns of a newer, contended result.
     `latest` stores these columns, so a change to them needs a migration that clears its copies.
     """
     requested = sa.select(_text(Job.params)).where(Job.id == result.job_id)
@@ -53,7 +54,7 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
         *(result.is_contended, Series.foreign_node_id),
         *(result.seconds_median, result.seconds_estimate),
         *((sa.null(), sa.null()) if newer is None else (newer.run_id, newer.job_id)),
-        sa.case((result.job_id.is_(None), result.problem_key)),  # A job's is derived anew.
+        sa.case((result.job_id.is_(None), result.problem_key)),  # A job's row needs none.
     ).select_from(joined)
 
 

@@ -112,10 +112,8 @@ def sides_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Re
             "side": side.label,
             "shared_cases": side.shared_cases,
             **_speedup_columns(side.speedup),
-            **{
-                n: getattr(side, n)
-                for n in ("price", "speed_for_price", "lacks_most_cases", "flags")
-            },
+            **side.model_dump(include={"price", "speed_for_price"}),
+            **side.model_dump(include={"lacks_most_cases", "flags"}),
         }
         for side in view.sides
     )
