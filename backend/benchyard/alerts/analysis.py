@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -10,18 +11,19 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, outbox
-from benchyard.alerts.freshness import should_notify
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.db.tables.imports import Import
 from benchyard.results.timeline import Timeline
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
-from benchyard.stats.thresholds import MIN_BASELINE_POINTS
+from benchyard.stats.thresholds import MAX_RERUNS, MIN_BASELINE_POINTS
 
 # If noise blurs a change's position, its cause is looked for this many points to each side.
 _CAUSE_SEARCH_POINTS = 2
+_MAX_AGE = timedelta(days=1)  # Results that arrive later than this cause no rerun or notification.
 
 
 def analyse(session: Session, due: Any) -> None:
@@ -39,8 +41,8 @@ def analyse(session: Session, due: Any) -> None:
     }
     since = due.first_made_at or now()
     for each, values in columns.items():
-        did_before = each in known and known[each].should_notify
-        values["should_notify"] = did_before or should_notify(session, timeline, each.index, since)
+        was_fresh = each in known and known[each].should_notify
+        values["should_notify"] = was_fresh or _is_fresh(session, timeline, each.index, since)
     summary = {
         "point_count": count,
         "last_measured_at": timeline.points[-1].measured_at if count else None,
@@ -64,19 +66,19 @@ def analyse(session: Session, due: Any) -> None:
 
 def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
     """Locks the series' analysis until the commit. Returns False if another server was quicker."""
-    if due.analysed is not None:
-        unchanged = (Analysis.series_id == due.id, Analysis.revision == due.analysed)
-        is_won = update_where(session, Analysis, *unchanged, revision=due.revision, **summary) > 0
+    if due.analysed_revision is not None:
+        unchanged = (Analysis.series_id == due.id, Analysis.revision == due.analysed_revision)
+        is_first = update_where(session, Analysis, *unchanged, revision=due.revision, **summary) > 0
     else:
         try:
             row = {"series_id": due.id, "revision": due.revision, **summary}
             session.connection().execute(sa.insert(Analysis), row)
-            is_won = True
+            is_first = True
         except sa.exc.IntegrityError:
-            is_won = False
-    if not is_won:
+            is_first = False
+    if not is_first:
         session.rollback()
-    return is_won
+    return is_first
 
 
 def _columns(
@@ -108,6 +110,26 @@ def _columns(
         "environment": list(map(asdict, environment)),
         "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
     }
+
+
+def _is_fresh(session: Session, timeline: Timeline, index: int, since: datetime) -> bool:
+    """Whether a result that decides the change at `index` arrived soon after it was measured.
+
+    `since` is the series' first analysis. Jobs, posted batches and files are all treated alike.
+    """
+    previous = timeline.points[index - 1]
+    for point in timeline.points[index : index + MAX_RERUNS + 1]:
+        if point.measured_at <= since - _MAX_AGE:
+            continue
+        source = session.get(Import, point.import_id) if point.import_id else None
+        if source is None:
+            return True
+        # An undated file gets the time of its import, so a change within it has an unknown age.
+        is_same_time = (source.id, point.measured_at) == (previous.import_id, previous.measured_at)
+        is_undated = is_same_time and not source.is_posted
+        if not is_undated and point.measured_at > source.created_at - _MAX_AGE:
+            return True
+    return False
 
 
 def _levels(history: History, boundaries: Sequence[int], timeline: Timeline) -> list[Any]:

@@ -16,7 +16,7 @@ PAGE_SIZE = 1000
 _MIN_POINTS_FOR_ALERT = 3  # One result, and two slower ones.
 _DUE = (
     sa.select(SERIES.c.id, SERIES.c.revision, SERIES.c.metric, Analysis.first_made_at)
-    .add_columns(Analysis.revision.label("analysed"))
+    .add_columns(Analysis.revision.label("analysed_revision"))
     .outerjoin_from(SERIES, Analysis)
     .where(Analysis.revision.is_distinct_from(SERIES.c.revision), ~UNFINISHED_IMPORTS.exists())
     .where(SERIES.c.id > sa.bindparam("after_id"))

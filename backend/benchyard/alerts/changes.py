@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts.schemas import AnalysisView, ChangeView, Siblings
 from benchyard.core.errors import NotFound
-from benchyard.core.statistic_names import statistic_of
+from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.results.filter import ResultFilter
@@ -35,15 +35,15 @@ def change_views(
     views = []
     for change in changes:
         info = infos[change.series_id]
-        first = times.get(change.first_result_id)  # Undoing an import may have removed it.
+        statistic: Statistic = "median"
+        if first := times.get(change.first_result_id):  # Undoing an import may have removed it.
+            statistic = statistic_of(info.source, info.params, info.metric, first)
         view = ChangeView(
             series=info.title,
             description=info.description,
             where=info.where,
             metric=info.metric,
-            statistic=statistic_of(info.source, info.params, info.metric, first)
-            if first
-            else "median",
+            statistic=statistic,
             kind="regression" if change.is_worse else "improvement",
             rerun_id=rerun_ids.get(change.job_id),
             siblings=Siblings() if with_siblings else None,
@@ -76,8 +76,8 @@ def _sibling_status(change: Change, sibling: Any, its_changes: Sequence[Change])
     gap = change.first_measured_at - change.previous_measured_at
     moment = change.previous_measured_at + gap / 2
     for other in its_changes:
-        is_then = other.previous_measured_at <= moment <= other.first_measured_at
-        if other.is_worse == change.is_worse and (is_then or other.alert_id == change.alert_id):
+        overlaps = other.previous_measured_at <= moment <= other.first_measured_at
+        if other.is_worse == change.is_worse and (overlaps or other.alert_id == change.alert_id):
             return "moved"
     has_baseline = (sibling.point_count or 0) > MIN_BASELINE_POINTS
     return "steady" if has_baseline and sibling.last_measured_at >= moment else "unknown"

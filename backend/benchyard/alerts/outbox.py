@@ -29,7 +29,7 @@ _TIME_SLICE_SECONDS = 2  # How long one webhook may take in one tick.
 _LEASE = timedelta(minutes=1)  # If a server dies during an attempt, it is repeated after this.
 
 
-def add(session: Session, webhook_id: int, alert_id: int | None) -> Delivery:
+def queue_delivery(session: Session, webhook_id: int, alert_id: int | None) -> Delivery:
     due_at = now() + _GROUPING_DELAY if alert_id else now()
     delivery = Delivery(
         uid=str(uuid.uuid4()), webhook_id=webhook_id, alert_id=alert_id, due_at=due_at
@@ -48,7 +48,7 @@ def announce(session: Session, alert_id: int) -> None:
         log.info("alert %d: confirmed", alert_id)
         # Shared locks keep a concurrent deletion of a webhook from failing the analysis.
         for webhook_id in session.scalars(sa.select(Webhook.id).with_for_update(read=True)).all():
-            add(session, webhook_id, alert_id)
+            queue_delivery(session, webhook_id, alert_id)
 
 
 def send_due(session: Session) -> None:

@@ -28,7 +28,7 @@ from benchyard.stats.thresholds import MAX_RERUNS
 
 log = logging.getLogger(__name__)
 
-# So many jobs are rerun at a time. An upgrade that slows a whole suite must not cost six suites.
+# A node reruns at most this many jobs at once, so that an upgrade does not cost six whole suites.
 MAX_JOBS_PER_NODE = 8
 _MIN_PAUSE, _MAX_PAUSE = timedelta(seconds=2), timedelta(minutes=30)
 
@@ -64,6 +64,7 @@ def queue_needed(session: Session) -> None:
     of_alerts = of_alerts.where(Change.alert_id.in_({each.alert_id for each in suspects}))
     so_far = Counter((row.node_id, row.alert_id) for row in session.execute(of_alerts.distinct()))
     for job_id, series_id, alert_id, node_id, is_undecided in suspects:
+        # Once an alert is decided, a few rerun jobs on each node are evidence enough.
         is_needed = is_undecided or so_far[node_id, alert_id] < MAX_JOBS_PER_NODE
         if is_needed and active[node_id] < MAX_JOBS_PER_NODE and _queue(session, job_id, series_id):
             active[node_id] += 1

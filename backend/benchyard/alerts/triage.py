@@ -14,14 +14,14 @@ from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.alerts import Alert, Note
 
 
-class Triage(Body):
+class TriageRequest(Body):
     state: Literal[Decision, "open"] | None = Field(
         None, description="`open` withdraws a decision, so that the results set the state again."
     )
     note: NoteText = ""
 
 
-def triage(session: Session, alert_id: int, request: Triage, token: Token) -> None:
+def triage(session: Session, alert_id: int, request: TriageRequest, token: Token) -> None:
     """The decision applies to all of the alert's series, including those that join it later."""
     alert_view(session, alert_id)  # Raises NotFound.
     if not (request.state or request.note):

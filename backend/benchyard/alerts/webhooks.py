@@ -87,7 +87,7 @@ def delete(session: Session, webhook_id: int) -> WebhookView:
 
 
 def send_test(session: Session, webhook_id: int) -> DeliveryView:
-    delivery = outbox.add(session, fetch(session, Webhook, webhook_id).id, None)
+    delivery = outbox.queue_delivery(session, fetch(session, Webhook, webhook_id).id, None)
     return DeliveryView.model_validate(delivery)
 
 

@@ -15,18 +15,14 @@ from benchyard.core.catalogue import WORKLOADS, find_workload
 from benchyard.core.catalogue.validation import plugin_errors, validate_case, validated_work
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
-from benchyard.core.parameters import (
-    CONTROLS,
-    GPU_CONTEXT_BYTES,
-    GPU_PROCESS_OVERHEAD_BYTES,
-    PROCESS_OVERHEAD_BYTES,
-    Parameters,
-    Work,
-)
+from benchyard.core.parameters import CONTROLS, PROCESS_OVERHEAD_BYTES, Parameters, Work
 from benchyard.core.units import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
 MAX_JOBS_IN_RUN = 5000
+# With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
+_GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
+_GPU_CONTEXT_BYTES = 750_000_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +43,7 @@ class Case:
             parsed = workload.parameters.model_validate(workload.parse_text_values(params))
         except ValidationError as error:
             names = dict.fromkeys(str(item["loc"][0]) for item in error.errors() if item["loc"])
-            problems += [_explain(workload, name, params.get(name)) for name in names]
+            problems += [_parameter_problem(workload, name, params.get(name)) for name in names]
             raise BadInput(problems or [Problem("params", error.errors()[0]["msg"])]) from None
         if problems:
             raise BadInput(problems)
@@ -100,7 +96,7 @@ class Case:
     def memory_needed(self) -> int:
         """The least host memory that a node needs. The backend `auto` counts as a CPU backend."""
         if self.backend == GPU_BACKEND:
-            return self._host_memory(SMALLEST_NODE)
+            return self._memory_on_host(SMALLEST_NODE)
         return self._memory_on_cpu(SMALLEST_NODE)
 
     @property
@@ -114,15 +110,15 @@ class Case:
 
     def _memory_on_gpu(self, capacity: Capacity) -> int:
         arrays = self._params_on_gpu(capacity).gpu_bytes(capacity.cache_bytes)
-        return int(arrays) + GPU_CONTEXT_BYTES
+        return int(arrays) + _GPU_CONTEXT_BYTES
 
-    def _host_memory(self, capacity: Capacity) -> int:
-        return self._params_on_gpu(capacity).host_bytes() + GPU_PROCESS_OVERHEAD_BYTES
+    def _memory_on_host(self, capacity: Capacity) -> int:
+        return self._params_on_gpu(capacity).host_bytes() + _GPU_PROCESS_OVERHEAD_BYTES
 
     def fit_problem(self, capacity: Capacity, owner: str, gpu: Gpu | None = None) -> Problem | None:
         """Why the case does not fit, or None. `owner` names the machine in the message."""
         if gpu:
-            on_gpu, on_host = self._memory_on_gpu(gpu.capacity), self._host_memory(gpu.capacity)
+            on_gpu, on_host = self._memory_on_gpu(gpu.capacity), self._memory_on_host(gpu.capacity)
             return (
                 self._gpu_problem()
                 or self._shortage(on_gpu, "GPU memory", f"{gpu.name} of {owner}", gpu.capacity)
@@ -133,8 +129,8 @@ class Case:
         if shortage := self._shortage(self._memory_on_cpu(capacity), "memory", owner, capacity):
             return shortage
         if self.threads_needed > capacity.threads:
-            figures = f"{self.threads_needed} threads; {owner} has {capacity.threads}"
-            return Problem("params.threads", f"the case needs {figures}")
+            counts = f"{self.threads_needed} threads; {owner} has {capacity.threads}"
+            return Problem("params.threads", f"the case needs {counts}")
         return None
 
     def _gpu_problem(self) -> Problem | None:
@@ -168,7 +164,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _explain(workload: Workload, name: str, value: object) -> Problem:
+def _parameter_problem(workload: Workload, name: str, value: object) -> Problem:
     if name not in workload.fields:
         known = ", ".join(workload.fields)
         message = f"{workload.name} has no such parameter; it has {known}"

@@ -12,9 +12,6 @@ from benchyard.core.precisions import PRECISIONS, Dtype
 
 # A measuring process needs this beside its arrays, for Python, numpy, the compiler and checks.
 PROCESS_OVERHEAD_BYTES = 300_000_000
-# With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
-GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
-GPU_CONTEXT_BYTES = 750_000_000
 # The controls set how long and how often a case is measured, and not what is measured.
 CONTROLS = ("repeats", "processes", "budget")
 

@@ -85,12 +85,12 @@ class FullyConnectedParameters(Parameters):
     def array_bytes(self, cache_bytes: int) -> int:
         padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
         copies = padded + (self.cache == "cold") * padded + self.cache_multiple * cache_bytes
-        transposed = min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES) * (
-            self.weights == "dynamic"
-        )
-        return (self.batch + self.outputs) * self.inputs * self.item_bytes + copies + transposed
+        if self.weights == "dynamic":
+            copies += min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES)
+        return self.host_bytes() + copies
 
     def host_bytes(self) -> int:
+        """The input and the original weights. A CPU case holds them too."""
         return (self.batch + self.outputs) * self.inputs * self.item_bytes
 
     def work(self) -> dict[str, Work]:

@@ -38,9 +38,9 @@ def _pair_annotations(lowest: int) -> tuple[Any, ...]:
 
 
 _Positive = Annotated[int, Field(ge=1, le=_MAX_PAIR_VALUE), NUMBER]
-_Margin = Annotated[int, Field(ge=0, le=_MAX_PAIR_VALUE), NUMBER]
+_NonNegative = Annotated[int, Field(ge=0, le=_MAX_PAIR_VALUE), NUMBER]
 Extent = Annotated[tuple[_Positive, _Positive], *_pair_annotations(1)]
-Padding = Annotated[tuple[_Margin, _Margin], *_pair_annotations(0)]
+Padding = Annotated[tuple[_NonNegative, _NonNegative], *_pair_annotations(0)]
 
 
 class Im2colParameters(Parameters):

@@ -8,7 +8,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.parameters import Integer, Parameters, Work
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
-_RECORD_BYTES = 12_000  # The numba backend's program takes this for each step of each window.
+_PROGRAM_BYTES = 12_000  # The numba backend's program takes this for each step of each window.
 
 
 class PiLstmParameters(Parameters):
@@ -26,7 +26,7 @@ class PiLstmParameters(Parameters):
         return self.digits - self.window - 1
 
     def array_bytes(self, cache_bytes: int) -> int:
-        return self.windows * (self.window + 2) * _RECORD_BYTES
+        return self.windows * (self.window + 2) * _PROGRAM_BYTES
 
     def work(self) -> dict[str, Work]:
         return {"epoch": Work(None, None)}

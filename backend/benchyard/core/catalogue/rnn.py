@@ -10,7 +10,7 @@ from benchyard.core.workload import ALL_BACKENDS, Workload
 
 _GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
 # The numba backend's program takes this for each time step, on each thread with its own rows.
-_RECORD_BYTES = 20_000
+_PROGRAM_BYTES = 20_000
 
 
 class RnnParameters(Parameters):
@@ -51,8 +51,8 @@ class RnnParameters(Parameters):
         inputs = self.steps * self.batch * self.inputs
         network = 6 * weights + (3 * self.gates + 6) * states + 2 * inputs
         reference = 6 * weights + (4 * self.gates + 8) * states + 6 * inputs
-        records = cells * _RECORD_BYTES * min(self.batch, int(self.threads))
-        return network * self.item_bytes + records, reference * 8
+        program = cells * _PROGRAM_BYTES * min(self.batch, int(self.threads))
+        return network * self.item_bytes + program, reference * 8
 
     def array_bytes(self, cache_bytes: int) -> int:
         return sum(self._memory())

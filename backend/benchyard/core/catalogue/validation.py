@@ -62,5 +62,5 @@ def validated_work(workload: Workload, works: dict[str, Work]) -> dict[str, Work
 
 def _amount(amount: float | None) -> int | None:
     if amount is not None and not 0 <= amount < 2**63:
-        raise ValueError(f"its work() gives {amount}, which is no count of bytes or operations")
+        raise ValueError(f"its work() gives {amount}, which is not a count of bytes or operations")
     return round(amount or 0) or None

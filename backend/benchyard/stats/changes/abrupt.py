@@ -68,7 +68,7 @@ def judge(history: History, index: int, earlier: Sequence[DetectedChange]) -> De
 
 
 def _lasts(history: History, start: int, end: int) -> bool:
-    """Whether a segment that only the detector found is no episode. A slow one must be longer."""
+    """Whether a segment that only the detector found has lasted. A slow one must last longer."""
     lasting = thresholds.MIN_LASTING_POINTS
     if not MIN_BASELINE_POINTS <= end - start < lasting:
         return end - start >= lasting

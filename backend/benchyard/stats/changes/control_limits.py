@@ -14,7 +14,7 @@ from benchyard.stats.thresholds import MAX_RERUNS, MIN_ABRUPT_SLOWDOWN, SHORT_HI
 
 _SIGMAS = 2.5
 _MAX_EPISODE_POINTS = 20  # A slowdown of this many results is a change, whatever came before it.
-_MAX_NORMAL_RERUNS = 1  # So many reruns may look normal by chance although the change is real.
+_MAX_NORMAL_RERUNS = 1  # This many reruns may look normal by chance after a real change.
 _EPISODE_FRACTION = 0.15  # A series with more of its results beyond the limit has slow episodes.
 # Among hundreds of new series, some start with a result or two that are this fast by chance.
 _FAST_START_SIGMAS = 6

@@ -41,9 +41,7 @@ class Finding(NamedTuple):
 
 
 class _Test(NamedTuple):
-    min_drop: (
-        float  # A regression is a drop in log speed that is larger than this, and significant.
-    )
+    min_drop: float  # A regression is a significant drop in log speed that exceeds this.
     alpha: float
     max_passing_drop: float  # A pass rules out a drop of this size.
 

@@ -6,13 +6,8 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from benchyard.stats.estimates import (
-    MIN_VARIANCE,
-    UNKNOWN_VARIANCE,
-    Variance,
-    mean,
-    sample_variance,
-)
+from benchyard.stats import estimates
+from benchyard.stats.estimates import UNKNOWN_VARIANCE, Variance, mean, sample_variance
 from benchyard.stats.robust import is_clearly_steady, outlier_limit, without_outliers
 from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS, MIN_LASTING_POINTS
 
@@ -99,7 +94,7 @@ def tail_dof(series: Sequence[PastRuns]) -> float:
             continue
         center = mean(residuals)
         squares = [(each - center) ** 2 for each in residuals]
-        if (variance := mean(squares)) > MIN_VARIANCE:
+        if (variance := mean(squares)) > estimates.MIN_VARIANCE:
             kurtosis = mean([each * each for each in squares]) / variance**2
             excess += count * (kurtosis - 3 * (count - 1) / (count + 1))
             total += count

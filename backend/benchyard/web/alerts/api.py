@@ -1,3 +1,5 @@
+"""The API of alerts, of a series' analysis, and of webhooks."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
@@ -31,7 +33,7 @@ def list_changes(alert_id: Id, session: Database, window: Paging) -> Page[Change
 
 @router.patch("/alerts/{alert_id}")
 def triage_alert(
-    alert_id: Id, request: triage.Triage, token: Submitter, session: Database
+    alert_id: Id, request: triage.TriageRequest, token: Submitter, session: Database
 ) -> AlertDetail:
     """Acknowledge, close or reopen an alert, or add a note."""
     triage.triage(session, alert_id, request, token)

@@ -1,3 +1,5 @@
+"""The pages of alerts and of webhooks."""
+
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,11 +11,12 @@ from benchyard.db.paging import Window
 from benchyard.web.alerts.api import Filtering
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Submitter
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
+from benchyard.web.forms import Posted, field_errors, redirect, validated
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import Units, render
 
 router = APIRouter()
+_WEBHOOK_FIELDS = ("url", "name", "format")
 
 
 @router.get("/alerts", dependencies=[MAY_READ])
@@ -25,28 +28,16 @@ def alerts_page(request: Request, session: Database, wanted: Filtering, window: 
 
 
 def _alert_page(
-    request: Request,
-    session: Session,
-    alert_id: int,
-    units: str = "MB",
-    entries: Entries | None = None,
-    error: UserError | None = None,
+    request: Request, session: Session, alert_id: int, error: UserError | None = None, **rest: Any
 ) -> Response:
-    return render(
-        request,
-        "alert.html",
-        422 if error else 200,
-        alert=queries.alert_detail(session, alert_id),
-        node_styles=node_styles(session),
-        units=units,
-        entries=entries or {},
-        errors=field_errors(error, ("note",)),
-    )
+    errors, alert = field_errors(error, ["note"]), queries.alert_detail(session, alert_id)
+    context = {"alert": alert, "node_styles": node_styles(session), "errors": errors}
+    return render(request, "alert.html", 422 if error else 200, **context, **rest)
 
 
 @router.get("/alerts/{alert_id}", dependencies=[MAY_READ])
 def alert_page(request: Request, alert_id: Id, session: Database, units: Units = "MB") -> Response:
-    return _alert_page(request, session, alert_id, units)
+    return _alert_page(request, session, alert_id, entries={}, units=units)
 
 
 @router.post("/alerts/{alert_id}")
@@ -54,25 +45,24 @@ def triage_alert(
     request: Request, alert_id: Id, token: Submitter, session: Database, entries: Posted
 ) -> Response:
     try:
-        asked = validated(triage.Triage, state=entries.get("state"), note=entries.get("note", ""))
-        triage.triage(session, alert_id, asked, token)
+        given = {"state": entries.get("state"), "note": entries.get("note", "")}
+        triage.triage(session, alert_id, validated(triage.TriageRequest, **given), token)
     except BadInput as error:
-        return _alert_page(request, session, alert_id, entries=entries, error=error)
+        return _alert_page(request, session, alert_id, error, entries=entries, units="MB")
     return redirect(f"/alerts/{alert_id}")
 
 
 def _webhooks_page(
     request: Request, session: Session, window: Window, error: UserError | None = None, **rest: Any
 ) -> Response:
-    return render(
-        request,
-        "webhooks.html",
-        422 if error else 200,
-        webhooks=webhooks.list_webhooks(session).items,
-        deliveries=webhooks.list_deliveries(session, window),
-        errors=field_errors(error, ("url", "name", "format")),
-        **{"entries": {}, "created": None} | rest,
-    )
+    context = {
+        "webhooks": webhooks.list_webhooks(session).items,
+        "deliveries": webhooks.list_deliveries(session, window),
+        "errors": field_errors(error, _WEBHOOK_FIELDS),
+        "entries": {},
+        "created": None,
+    }
+    return render(request, "webhooks.html", 422 if error else 200, **context | rest)
 
 
 @router.get("/webhooks", dependencies=[MAY_ADMINISTER])
@@ -83,7 +73,7 @@ def webhooks_page(request: Request, session: Database, window: Paging) -> Respon
 @router.post("/webhooks", dependencies=[MAY_ADMINISTER])
 def create_webhook(request: Request, session: Database, entries: Posted) -> Response:
     try:
-        given = {name: entries[name] for name in ("url", "name", "format") if entries.get(name)}
+        given = {name: entries[name] for name in _WEBHOOK_FIELDS if entries.get(name)}
         asked = validated(webhooks.WebhookRequest, **{"url": ""} | given)
         created = webhooks.create(session, asked, str(request.base_url))
     except (BadInput, Conflict) as error:
