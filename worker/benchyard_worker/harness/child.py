@@ -1,4 +1,4 @@
-"""The measuring process. It reads a case from standard input, and writes the outcome to output."""
+"""The measuring process. It reads a case from stdin, and writes the outcome to stdout."""
 
 import gc
 import os
@@ -16,7 +16,7 @@ def main() -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     # Send stdout to the log, so that a library's output cannot corrupt the outcome.
-    channel = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    outcome_pipe = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
     gc.disable()  # A collection could land inside a sample, and would slow the imports.
 
@@ -37,8 +37,8 @@ def main() -> None:
     except Exception as error:
         traceback.print_exc()
         outcome = Outcome.failed(f"{type(error).__name__}: {error}")
-    channel.write(outcome.model_dump_json())
-    channel.close()
+    outcome_pipe.write(outcome.model_dump_json())
+    outcome_pipe.close()
     sys.stdout.flush()
     os._exit(0)  # Shutting the interpreter and LLVM down cleanly would only delay the result.
 

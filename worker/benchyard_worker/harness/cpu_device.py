@@ -20,14 +20,14 @@ class CpuDevice(Device):
         cpus = usable_cpus()[:threads]
         self._cpu_numbers = [cpu.number for cpu in cpus]
         self.team, self.clock = pinned_team(cpus), WALL_CLOCK
-        # Look now, because numba later loads scipy's BLAS, which is a different one.
+        # Identify numpy's BLAS now, before numba loads a second one with scipy.
         self._blas = _blas_of_numpy()
 
     def start_monitoring(self) -> Callable[[], Conditions]:
         before = Counters.read(self._cpu_numbers)
 
         def finish() -> Conditions:
-            # Read it before the idle CPU slows down.
+            # Read the frequency first, before the idle CPU slows down.
             details = probe_frequency(self._cpu_numbers[0])
             if self.team.blas_threads:
                 details = details | {"BLAS threads": str(self.team.blas_threads)}

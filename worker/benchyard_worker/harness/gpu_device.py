@@ -40,6 +40,7 @@ class EventClock(Clock):
 
         super().__init__("CUDA events", time.perf_counter_ns, _WARM_UP_SECONDS)
         self._stopwatch = Stopwatch()
+        # Called while the GPU runs a sample, so that the sensors are read under load.
         self.while_busy: Callable[[], None] = lambda: None
 
     def time(self, run: Callable[[], object]) -> float:
@@ -53,7 +54,7 @@ class GpuDevice(Device):
     def __init__(self, gpu: Gpu, tf32: bool) -> None:
         self._sensors = Sensors(gpu.uuid)
         _bind_process_to(gpu, self._sensors.local_cpus())
-        # Only now, because CuPy reads the environment when it is imported.
+        # Imported after the binding, because CuPy reads the environment when it is imported.
         from benchyard_worker.kernels.cuda.team import GpuTeam
 
         self.team = GpuTeam(tf32)

@@ -16,14 +16,14 @@ from benchyard_worker.harness.topology import SYSFS_CPUS
 # because all cores share the memory bus.
 _CONTENDED_FRACTION = 0.05
 # The system counts CPU time in ticks of 10 ms, so less than a few of them proves nothing.
-_MIN_FOREIGN_SECONDS = 0.04
+_MIN_OTHER_CPU_SECONDS = 0.04
 _BUSY_STATES = ("user", "nice", "system", "irq", "softirq", "steal")
 
 
 @dataclass(frozen=True)
 class Counters:
     wall_seconds: float
-    foreign_seconds: float  # CPU time of other processes, and time stolen by the hypervisor.
+    other_cpu_seconds: float  # CPU time of other processes, and time stolen by the hypervisor.
     throttle_events: int
 
     @classmethod
@@ -42,8 +42,8 @@ class Counters:
 def interference_flags(before: Counters, after: Counters, threads: int) -> list[Flag]:
     flags: list[Flag] = []
     own_seconds = threads * (after.wall_seconds - before.wall_seconds)
-    foreign = after.foreign_seconds - before.foreign_seconds
-    if foreign > max(_CONTENDED_FRACTION * own_seconds, _MIN_FOREIGN_SECONDS):
+    other_seconds = after.other_cpu_seconds - before.other_cpu_seconds
+    if other_seconds > max(_CONTENDED_FRACTION * own_seconds, _MIN_OTHER_CPU_SECONDS):
         flags.append("contended")
     if after.throttle_events > before.throttle_events:
         flags.append("throttled")

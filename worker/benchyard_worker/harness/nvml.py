@@ -75,7 +75,7 @@ class GpuMonitor:
         self._clocks: dict[int, list[int]] = {_SM_CLOCK: [], _MEMORY_CLOCK: []}
         self._causes: set[str] = set()
         self._is_shared = False
-        self._count_processes()
+        self._check_if_shared()
 
     def poll(self) -> None:
         read = self._sensors.read
@@ -87,16 +87,16 @@ class GpuMonitor:
             reasons = read("CurrentClocksThrottleReasons") or 0
         self._causes |= {cause for bit, cause in _THROTTLING.items() if reasons & bit}
 
-    def _count_processes(self) -> None:
-        """Count processes: NVML gives the host's ids, so a container cannot tell its own."""
+    def _check_if_shared(self) -> None:
+        """Processes are only counted: in a container, NVML's ids do not show which one is ours."""
         self._is_shared |= len(self._sensors.read("ComputeRunningProcesses") or []) > 1
 
     def finish(self) -> tuple[list[Flag], dict[str, str | None]]:
-        self._count_processes()
+        self._check_if_shared()
         raised: dict[Flag, bool] = {"contended": self._is_shared, "throttled": bool(self._causes)}
-        cores, memory = (median_low(each) if each else None for each in self._clocks.values())
+        sm, memory = (median_low(each) if each else None for each in self._clocks.values())
         details = {
-            "GPU clock": _with_unit(cores, "MHz"),
+            "GPU clock": _with_unit(sm, "MHz"),
             "GPU memory clock": _with_unit(memory, "MHz"),
             "GPU power limit": _with_unit(self._sensors.read("EnforcedPowerLimit"), "W", 1000),
             "throttled by": " and ".join(sorted(self._causes)),

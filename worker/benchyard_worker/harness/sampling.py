@@ -11,7 +11,7 @@ from benchyard_worker.harness.stopping import StoppingRule
 from benchyard_worker.kernels.benchmark import Timeable
 
 # Reading the clock and entering a kernel take a few microseconds: about 0.1% of this.
-SHORTEST_SAMPLE_SECONDS = 0.002
+MIN_SAMPLE_SECONDS = 0.002
 _MAX_CALLS = 2**20
 # No interruption makes a short sample look this long, so one such reading is trusted.
 _SURELY_LONG_SECONDS = 0.25
@@ -44,38 +44,40 @@ def calibrate(time_of: Callable[[int], float]) -> int:
     calls = 1
     while calls < _MAX_CALLS:
         seconds = time_of(calls)
-        if SHORTEST_SAMPLE_SECONDS <= seconds < _SURELY_LONG_SECONDS:
-            # A cold start or an interruption must not pass for a long kernel.
+        if MIN_SAMPLE_SECONDS <= seconds < _SURELY_LONG_SECONDS:
+            # Time it again, so that a cold start or an interruption is not taken for a slow kernel.
             seconds = min(seconds, time_of(calls), time_of(calls))
-        if seconds >= SHORTEST_SAMPLE_SECONDS:
+        if seconds >= MIN_SAMPLE_SECONDS:
             break
-        calls = min(_MAX_CALLS, math.ceil(calls * 1.1 * SHORTEST_SAMPLE_SECONDS / seconds))
+        calls = min(_MAX_CALLS, math.ceil(calls * 1.1 * MIN_SAMPLE_SECONDS / seconds))
     return calls
 
 
 def sample_group(
     benchmark: Timeable, names: Sequence[str], rule: StoppingRule, clock: Clock = WALL_CLOCK
 ) -> dict[str, ProcessSamples]:
-    def calibrated() -> dict[str, int]:
+    """Sample the kernels in rotation, one pass after another, until the rule says to stop."""
+
+    def calibrate_all() -> dict[str, int]:
         return {
             name: calibrate(partial(time_calls, benchmark, name, clock=clock)) for name in names
         }
 
-    calls = calibrated()
+    calls = calibrate_all()
     # The warm-up starts only now, because loading kernels may have taken most of the first round.
-    warm_at = clock.nanoseconds() + clock.warm_up_seconds * 1e9
-    while clock.warm_up_seconds and clock.nanoseconds() < warm_at:
-        calls = calibrated()
+    warm_up_end = clock.nanoseconds() + clock.warm_up_seconds * 1e9
+    while clock.warm_up_seconds and clock.nanoseconds() < warm_up_end:
+        calls = calibrate_all()
 
-    def one_pass(name: str) -> float:
+    def seconds_per_call(name: str) -> float:
         return time_calls(benchmark, name, calls[name], clock) / calls[name]
 
     start = clock.nanoseconds()
-    first = {name: one_pass(name) for name in names}
+    first = {name: seconds_per_call(name) for name in names}
     samples: dict[str, list[float]] = {name: [] for name in names}
     while not (reason := rule.reason(samples.values(), (clock.nanoseconds() - start) / 1e9)):
         for name in names:
-            samples[name].append(one_pass(name))
+            samples[name].append(seconds_per_call(name))
     return {
         name: ProcessSamples(
             seconds=samples[name],

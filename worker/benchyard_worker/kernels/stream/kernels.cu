@@ -1,6 +1,8 @@
 // STREAM in one pass, with 16-byte accesses. A block takes one contiguous tile, with VECTORS
 // vectors for each thread, and loads all of it before it stores. The first threads of the grid also
 // handle the few elements after the last whole vector.
+//
+// cuda/common.cu defines Vector, LANES and Index. on_cupy.py sets THREADS, VECTORS and DOT_VECTORS.
 
 template <typename Formula>
 __device__ inline void stream(Vector* out, const Vector* a, const Vector* b, const Vector* c,

@@ -51,14 +51,16 @@ class Kernels(Timeable):
             team.multiprocessors * tuning.dot_threads_per_multiprocessor, threads
         )
         grid = min(resident_blocks, blocks_for(vectors, threads * tuning.dot_vectors))
-        sums = (team.empty(grid, np.float64), team.zeros((1,), np.uint32), arrays.shares[0].dot)
-        return self._module.launch("stream_dot", grid, threads, a, b, arrays.length, *sums)
+        outputs = (team.empty(grid, np.float64), team.zeros((1,), np.uint32), arrays.shares[0].dot)
+        return self._module.launch("stream_dot", grid, threads, a, b, arrays.length, *outputs)
 
     def staged(self, name: str, calls: int) -> Staged:
         return self._runners[name].staged(calls)
 
 
 class WithTransfers(Benchmark):
+    """Adds the copies between page-locked host memory and the GPU to STREAM's results."""
+
     def __init__(self, stream: Benchmark, params: StreamParameters, team: Team) -> None:
         self.groups = [*stream.groups, TRANSFERS]
         self._stream, self._team = stream, as_gpu_team(team)

@@ -58,7 +58,7 @@ _LAYOUTS: dict[object, Layout] = {
 }
 
 _MAX_ARGUMENTS = 16
-_ROW = 1 + _MAX_ARGUMENTS  # A row of a thread's table is a step's address and its arguments.
+_ROW_LENGTH = 1 + _MAX_ARGUMENTS  # A step's address, and its arguments.
 
 
 def address(array: Array) -> int:
@@ -103,7 +103,7 @@ class _CompiledStep:
             else:
                 check_integer(subject, value)
                 row.append(value)
-        return row + [0] * (_ROW - len(row))
+        return row + [0] * (_ROW_LENGTH - len(row))
 
 
 _compiled = cache(_CompiledStep)
@@ -125,7 +125,7 @@ def _call(typing: Any, table: Any, row: Any, rotation_mask: Any, offset: Any) ->
                 builder.load(builder.gep(start, [I64(column)])),
                 builder.and_(builder.load(builder.gep(mask, [I64(column)])), args[3]),
             )
-            for column in range(_ROW)
+            for column in range(_ROW_LENGTH)
         )
         function = ir.FunctionType(ir.VoidType(), [I64] * len(arguments))
         builder.call(builder.inttoptr(step, function.as_pointer()), arguments)
@@ -145,7 +145,7 @@ def _replay(
     wait_for_start(sync, rank)
     offset, copy_bytes, end = rotation
     for _ in range(calls):
-        for row in range(0, len(table), _ROW):
+        for row in range(0, len(table), _ROW_LENGTH):
             _call(table, row, rotation_mask, offset)
         offset = offset + copy_bytes if offset + copy_bytes < end else 0
     wait_for_finish(sync, rank)
@@ -218,6 +218,7 @@ class Program:
         self._copy_count = len(copies) if copies is not None else 1
         self._copy_bytes = copies[0].nbytes if copies is not None else 0
         first = address(copies) if copies is not None else 0
+        # All bits are set for each argument that points into the first copy, and none for others.
         self._rotation_masks = [
             -((first <= table) & (table < first + self._copy_bytes)).astype(np.int64)
             for table in self._tables
@@ -226,6 +227,7 @@ class Program:
         run_untimed(self.staged(0))  # Compile now, or load from the cache.
 
     def staged(self, calls: int) -> Staged:
+        """A context in which the threads stand ready. It yields the function to time."""
         size = self._copy_bytes
         rotation = (self._next_copy * size, size, self._copy_count * size)
         self._next_copy = (self._next_copy + calls) % self._copy_count

@@ -57,9 +57,9 @@ class _DotTile:
         _, columns, depth = shape
         last = builder.sub(columns, I64(1))
         # A column beyond the edge of B repeats the last column, and is never stored.
-        numbers = [emit.call("llvm.smin.i64", I64, I64(n), last) for n in range(DOT_COLUMNS)]
+        indices = [emit.call("llvm.smin.i64", I64, I64(n), last) for n in range(DOT_COLUMNS)]
         a_rows = [emit.at(a[0], row, a[1]) for row in range(len(self.sums))]
-        b_columns = [emit.at(b[0], number, b[1]) for number in numbers]
+        b_columns = [emit.at(b[0], index, b[1]) for index in indices]
         line_elements = I64(_VECTORS_PER_LINE * emit.lanes)
         with emit.loop(builder.udiv(depth, line_elements)) as loop:
             for column in b_columns:
@@ -69,6 +69,7 @@ class _DotTile:
                 self._emit_iteration(
                     a_rows, b_columns, builder.add(first, I64(iteration * emit.lanes))
                 )
+        # The depth that is left after the whole cache lines is read with masked loads.
         rest = builder.urem(depth, line_elements)
         with emit.loop(
             builder.udiv(builder.add(rest, I64(emit.lanes - 1)), I64(emit.lanes))

@@ -82,6 +82,7 @@ def clamped(value: Any, is_clamped: int, bounds: Any) -> Any:
 
 @inlined
 def _four_dots(x: Any, w: Any, depth: int) -> Any:
+    """The dot products of `x` with the four columns `w`, each summed in two accumulators."""
     zero = zeros(x)
     s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = zero
     k, vector = 0, lanes(x)

@@ -25,6 +25,7 @@ _MIN_ACCUMULATORS = 8
 PANELS_SPANNED = tuple(
     -(-_MIN_ACCUMULATORS // (max(rows, 1) * PANEL_VECTORS)) for rows in range(TILE_ROWS + 1)
 )
+# Each (rows, vectors) that gets code of its own.
 _SHAPES = sorted(
     {
         (rows, vectors)
@@ -54,6 +55,7 @@ def tile(
         parts = [emit.unpack(arg) for arg in args]
         rows, columns, _ = parts[0]
         vectors = builder.udiv(builder.add(columns, I64(emit.lanes - 1)), I64(emit.lanes))
+        # One switch selects the code for the tile's shape, by the key vectors × 8 + rows.
         shapes = {each[1] * 8 + each[0]: each for each in _SHAPES}
         for number in emit.cases(builder.add(builder.mul(vectors, I64(8)), rows), shapes):
             write = partial(_emit_tile_function, shapes[number])
@@ -140,6 +142,7 @@ class _Tile:
             )
 
     def _emit_epilogue(self, out: Any, add: Any, clamp: Any, last_lanes: Any) -> None:
+        """Add, clamp and store. `last_lanes` is the width of a partial last vector, or None."""
         emit, builder = self.emit, self.builder
         masks = {} if last_lanes is None else {self.vectors - 1: emit.mask_of_first(last_lanes)}
         for position, accumulator in self.accumulators.items():

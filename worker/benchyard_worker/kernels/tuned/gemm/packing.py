@@ -33,7 +33,8 @@ def _transposed(emit: Emitter, source: Any, stride: Any) -> list[Any]:
             parts = [emit.shuffle(x, y, both) for x, y in zip(parts[::2], parts[1::2], strict=True)]
         vectors += parts
     half = chunk // 2
-    low = [
+    # Interleaves the low halves of two vectors' chunks, like x86's unpacklo.
+    interleave_low = [
         start + index // 2 + index % 2 * emit.lanes
         for start in range(0, emit.lanes, chunk)
         for index in range(chunk)
@@ -43,7 +44,7 @@ def _transposed(emit: Emitter, source: Any, stride: Any) -> list[Any]:
             emit.shuffle(
                 vectors[index],
                 vectors[index + half],
-                [index_in_low + shift for index_in_low in low],
+                [lane + shift for lane in interleave_low],
             )
             for index in range(half)
             for shift in (0, half)
@@ -135,6 +136,7 @@ def pack_b_by_columns(
 def _pack_rows(
     target: Any, source: Any, stride: int, depth: int, columns: int, widths: Any
 ) -> None:
+    """`widths` is (a panel's width, the multiple to which the last panel is padded)."""
     width, last_multiple = widths
     whole = columns // width * width
     for first_k in range(0, depth, _ROWS_PER_PASS):

@@ -8,6 +8,9 @@ each thread, and each rectangle takes one of three paths:
   in place, and packs the small A.
 - Dot products, for very few rows and such a B. Nothing is packed.
 
+The depth is K in BLAS, and a rank is a thread's number. A tile is the part of the output that the
+microkernel holds in registers, and a panel is a strip of packed B as wide as a full tile.
+
 heuristics.py has the block sizes, and the estimates that choose the grid and the path.
 """
 
@@ -86,15 +89,15 @@ class _Prefetch(NamedTuple):
     """The last three arguments of `multiply_block`."""
 
     start: Array
-    stride: int
-    jump: int
+    stride: int  # From one prefetch to the next, within a tile.
+    jump: int  # From one tile's first prefetch to the next tile's.
 
 
 class GemmPlanner:
     def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
         self._dtype = dtype
         self._lanes = VECTOR_BYTES // dtype.itemsize
-        self._panel = PANEL_VECTORS * self._lanes
+        self._panel_width = PANEL_VECTORS * self._lanes
         in_l2 = int(team.caches.l2_bytes * heuristics.B_BLOCK_L2_FRACTION)
         self._block_bytes = min(heuristics.MAX_B_BLOCK_BYTES, in_l2)
         self._scratch: dict[tuple[str, int], Array] = {}
@@ -114,7 +117,7 @@ class GemmPlanner:
         depth, columns = b.shape
         ranks = ranks[: self.useful_threads(1, columns, depth)]
         program.begin_phase(ranks)
-        for rank, part in zip(ranks, split(columns, len(ranks), self._panel), strict=True):
+        for rank, part in zip(ranks, split(columns, len(ranks), self._panel_width), strict=True):
             for depths in _depth_blocks(b, self._dtype.itemsize) if _length(part) else ():
                 _pack(program, rank, b.block(depths, part), b.matrix[depths, part])
 
@@ -125,17 +128,17 @@ class GemmPlanner:
         threads = min(threads, self.useful_threads(rows, columns, depth))
 
         def grid(row_parts: int) -> list[tuple[slice, slice]]:
-            is_tall = rows > heuristics.MIN_ROWS_FOR_TILE_SPLIT * row_parts
+            splits_by_tiles = rows > heuristics.MIN_ROWS_FOR_TILE_SPLIT * row_parts
             return [
                 (row_range, column_range)
-                for row_range in split(rows, row_parts, TILE_ROWS if is_tall else 1)
-                for column_range in split(columns, threads // row_parts, self._panel)
+                for row_range in split(rows, row_parts, TILE_ROWS if splits_by_tiles else 1)
+                for column_range in split(columns, threads // row_parts, self._panel_width)
                 if _length(row_range) and _length(column_range)
             ]
 
         def cost(row_parts: int) -> int:
             height = -(-rows // row_parts)
-            width = min(columns, round_up(-(-columns // (threads // row_parts)), self._panel))
+            width = min(columns, round_up(-(-columns // (threads // row_parts)), self._panel_width))
             return heuristics.thread_cost(height, width)
 
         return grid(min(range(1, threads + 1), key=cost))
@@ -163,6 +166,7 @@ class GemmPlanner:
         parts = self._thread_parts(len(ranks), len(out), out.shape[1], depth)
         program.begin_phase(ranks[: len(parts)])
         for rank, (rows, columns) in zip(ranks, parts, strict=False):
+            # The other two paths need an unpacked B whose columns are contiguous.
             if isinstance(b, np.ndarray) and stride_of(b) == 1 and not is_a_transposed:
                 operands = (out[rows, columns], a[rows], b[:, columns], add[rows, columns], bounds)
                 fits = a[rows].nbytes <= MAX_TRANSPOSED_INPUT_BYTES
@@ -206,7 +210,7 @@ class GemmPlanner:
                 prefetch: _Prefetch | None
                 if len(packed_blocks) == 1:
                     # While six columns of B are multiplied, prefetch the next six.
-                    jump = TILE_ROWS * b_stride // -(-rows // self._panel)
+                    jump = TILE_ROWS * b_stride // -(-rows // self._panel_width)
                     next_columns = b_t[min(TILE_ROWS, len(b_t) - 1) :]
                     prefetch = _Prefetch(next_columns, -(-jump * UNROLL // length), jump)
                 else:
@@ -233,6 +237,7 @@ class GemmPlanner:
         add: Array,
         bounds: Array | None,
     ) -> None:
+        """Record the blocked path for one thread. `out`, `b` and `add` still have all columns."""
         rows, whole_depth = a.shape
         depth_blocks = _depth_blocks(b, self._dtype.itemsize)
         column_blocks = self._column_blocks(columns, rows, _length(depth_blocks[0]), b)
@@ -265,11 +270,12 @@ class GemmPlanner:
         self, columns: slice, rows: int, depth: int, b: Array | PackedMatrix
     ) -> list[slice]:
         """Cut the columns into blocks that fit L2, in multiples of the widest tile."""
-        grain = self._panel * PANELS_SPANNED[_last_tile_rows(rows)]
+        tile_width = self._panel_width * PANELS_SPANNED[_last_tile_rows(rows)]
         is_halved = not isinstance(b, PackedMatrix) and rows <= heuristics.MAX_ROWS_FOR_HALF_BLOCKS
         max_bytes = self._block_bytes // (2 if is_halved else 1)
-        widest = max(grain, max_bytes // (depth * self._dtype.itemsize) // grain * grain)
-        parts = split(_length(columns), -(-_length(columns) // widest), grain)
+        max_columns = max_bytes // (depth * self._dtype.itemsize)
+        widest = max(tile_width, max_columns // tile_width * tile_width)
+        parts = split(_length(columns), -(-_length(columns) // widest), tile_width)
         return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
 
     def _prefetch(
@@ -280,11 +286,11 @@ class GemmPlanner:
             return None
         start = b.block(*block) if isinstance(b, PackedMatrix) else b[block]
         if isinstance(b, PackedMatrix) or start.T.flags.c_contiguous:
-            even_stride = -(-UNROLL * self._panel // (rows // TILE_ROWS))
+            even_stride = -(-UNROLL * self._panel_width // (rows // TILE_ROWS))
             stride = min(even_stride, CACHE_LINE_BYTES // self._dtype.itemsize)
             return _Prefetch(start, stride, depth // UNROLL * stride)
         # The block's columns are not adjacent in memory, so each tile prefetches one of them.
-        has_enough_columns = rows // TILE_ROWS <= 2 * self._panel
+        has_enough_columns = rows // TILE_ROWS <= 2 * self._panel_width
         if stride_of(start) == 1 and has_enough_columns:
             return _Prefetch(start, UNROLL, stride_of(start, 1))
         return None
