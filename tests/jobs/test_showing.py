@@ -107,4 +107,4 @@ def test_an_imported_figure_is_named_as_its_tool_took_it(api, pages):
     [result] = api.get("/runs/1").json()["results"]
     assert (result["value"], result["statistic"]) == (12e9, "best")
     assert "12 GB/s best rate" in visible(pages.get("/runs/1"))
-    assert "Figures are best rates" in visible(pages.get("/compare"))
+    assert "Values are best rates" in visible(pages.get("/compare"))
