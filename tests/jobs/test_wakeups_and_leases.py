@@ -44,3 +44,21 @@ def test_leases_expire_only_after_a_whole_lease_of_service(api, node, sessions, 
             with sessions() as session:
                 leases.expire(session)
         assert job(api, job_id)["state"] == ("queued" if moment >= expires_at else "running")
+
+
+def test_a_renewal_whose_commit_fails_is_granted_and_stored_later(app, api, node, engine, sessions):
+    job_id = submit(api)
+    claimed, failures = node.claim(), [OSError("disk full")]
+
+    def fail_once(connection):
+        if failures:
+            connection.connection.rollback()  # As the database does when a commit fails.
+            raise sa.exc.OperationalError("COMMIT", None, failures.pop())
+
+    sa.event.listen(engine, "commit", fail_once)
+    assert node.renew(claimed, processes_done=1)
+    sa.event.remove(engine, "commit", fail_once)
+    assert job(api, job_id)["processes_done"] == 0
+    with sessions() as session:
+        app.state.leases.expire(session)
+    assert job(api, job_id)["processes_done"] == 1

@@ -10,10 +10,7 @@ from benchyard.core.protocol import Renewal
 from benchyard.core.settings import Settings
 from benchyard.db.engine import limit_lock_wait
 from benchyard.db.tables.jobs import UNFINISHED, Job
-from benchyard.db.transactions import (
-    after_commit,
-    transaction,
-)
+from benchyard.db.transactions import transaction
 from benchyard.jobs import lifecycle
 
 _LOCK_WAIT_SECONDS = 0.03
@@ -25,21 +22,22 @@ class Leases:
         self._clock = clock
         self._serving_since: float | None = None
         self._last_check = clock()
-        # Renewals that were granted but are not yet committed, with their nodes, by job id.
+        # Renewals that were granted but could not be stored yet, with their nodes, by job id.
         self._unwritten: dict[int, tuple[str, Renewal]] = {}
 
     def renew(self, session: Session, job_id: int, node_id: str, renewal: Renewal) -> bool:
         """Returns whether the worker should go on, without waiting for a long write to end."""
-        entry = node_id, renewal
         try:
-            limit_lock_wait(session, _LOCK_WAIT_SECONDS)
-            is_held = self._write_renewal(session, job_id, entry)
+            with transaction(session):  # A commit that fails, as on a full disk, is handled too.
+                limit_lock_wait(session, _LOCK_WAIT_SECONDS)
+                is_held = lifecycle.renew(session, job_id, node_id, renewal, self._settings)
+            if is_held:
+                self._unwritten.pop(job_id, None)
         except sa.exc.OperationalError:
-            session.rollback()
             attempt = {"id": job_id, "node_id": node_id, "attempt_token": renewal.attempt_token}
             is_held = session.scalar(sa.select(Job.state).filter_by(**attempt)) in UNFINISHED
-        if is_held:
-            self._unwritten[job_id] = entry
+            if is_held:
+                self._unwritten[job_id] = node_id, renewal
         return is_held
 
     def expire(self, session: Session) -> None:
@@ -49,7 +47,9 @@ class Leases:
         session.execute(sa.select(1))
         for job_id, entry in self._unwritten.copy().items():
             with transaction(session):
-                self._write_renewal(session, job_id, entry)
+                lifecycle.renew(session, job_id, *entry, self._settings)
+            if self._unwritten.get(job_id) is entry:  # A later renewal may have replaced it.
+                self._unwritten.pop(job_id, None)
         moment, lease_seconds = self._clock(), self._settings.lease_seconds
         was_frozen = moment - self._last_check > lease_seconds / 2
         self._serving_since = moment if since is None or was_frozen else since
@@ -57,11 +57,3 @@ class Leases:
         if moment - self._serving_since >= lease_seconds:
             with transaction(session):
                 lifecycle.expire_leases(session)
-
-    def _write_renewal(self, session: Session, job_id: int, entry: tuple[str, Renewal]) -> bool:
-        def mark_written() -> None:
-            if self._unwritten.get(job_id) is entry:  # A later renewal may have replaced it.
-                self._unwritten.pop(job_id, None)
-
-        after_commit(session, mark_written)
-        return lifecycle.renew(session, job_id, *entry, self._settings)
