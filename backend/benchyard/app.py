@@ -82,7 +82,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.state.leases = leases = Leases(settings)
     app.state.broker_logins = logins = BrokerLogins(settings.broker_url)
     app.state.write_health = WriteHealth()
-    sa.event.listen(engine, "handle_error", app.state.write_health.note)
+    sa.event.listen(engine, "handle_error", app.state.write_health.on_error)
     tasks = [
         PING_DATABASE,
         PeriodicTask("expire leases", leases.expire),

@@ -21,9 +21,7 @@ from benchyard.core.protocol import JoinRequest
 from benchyard.core.settings import LocalAccess, Settings, prepare_folder
 from benchyard.db import schema
 from benchyard.db.engine import open_database
-from benchyard.db.transactions import (
-    transaction,
-)
+from benchyard.db.transactions import transaction
 from benchyard.jobs import registration
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import submit_run

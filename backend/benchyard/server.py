@@ -16,9 +16,7 @@ from benchyard.core.errors import UserError
 from benchyard.core.settings import LocalAccess, Settings, prepare_folder
 from benchyard.db import schema
 from benchyard.db.engine import open_database
-from benchyard.db.transactions import (
-    transaction,
-)
+from benchyard.db.transactions import transaction
 from benchyard.web.admission import heap
 from benchyard.web.admission.connections import BoundedConnection, allow_enough_files
 
@@ -61,7 +59,7 @@ def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
     heap.manage()
     # A short request releases the GIL dozens of times, and each time may wait this long for it.
     sys.setswitchinterval(0.0002)
-    BoundedConnection.most_connections = allow_enough_files()
+    BoundedConnection.max_connections = allow_enough_files()
     tempfile.tempdir = str(settings.data)  # For uploads. /tmp is often held in memory.
     app = create_app(settings, engine)
     gc.freeze()  # Otherwise each full collection would walk every module, during a request.

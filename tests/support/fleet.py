@@ -155,7 +155,7 @@ class MadeUpFleet:
             return run.id
 
     def _job(self, machine: Machine, case: Case, resolved: Case, run: Run, state: Any) -> Job:
-        job = PlannedJob(case, Target(f"node:{machine.id}", node_id=machine.id)).job()
+        job = Job(**PlannedJob(case, Target(f"node:{machine.id}", node_id=machine.id)).columns())
         job.run, job.state = run, state
         if state != "queued":
             job.node_id, job.device, job.hardware_id = (

@@ -96,7 +96,7 @@ def test_a_page_that_would_take_too_much_memory_is_refused_and_an_export_is_not(
     api, node, monkeypatch
 ):
     done = node.run(api, {"by_process": [[0.1] * 1000]})
-    monkeypatch.setattr(memory, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(memory, "MAX_BYTES", 100_000)
     refused = api.get(f"/jobs/{done['id']}")
     assert (refused.status_code, "too many results" in refused.text) == (413, True)
     assert api.get("/jobs").status_code == 200

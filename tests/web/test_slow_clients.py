@@ -160,7 +160,7 @@ def test_the_cli_says_that_a_download_was_cut_off(served, api, node, lost, monke
 
 @ON_SQLITE
 def test_idle_connections_make_way_for_new_ones(served, connect, monkeypatch):
-    monkeypatch.setattr(connections.BoundedConnection, "most_connections", 5)
+    monkeypatch.setattr(connections.BoundedConnection, "max_connections", 5)
     monkeypatch.setattr(connections, "HEADERS_SECONDS", 1000)
     first, *_ = (connect() for _ in range(20))
     assert_serving(served)

@@ -29,7 +29,7 @@ def signin_path(session: Session, token: Token, then: str | None = None) -> str:
     return f"/signin?{urlencode(query, safe='/')}"
 
 
-def token_behind(session: Session, secret: str, kind: Literal["code", "cookie"]) -> Token | None:
+def token_of_key(session: Session, secret: str, kind: Literal["code", "cookie"]) -> Token | None:
     key = session.get(BrowserKey, hash_secret(secret))
     if key and key.kind == kind and key.expires_at > now() and not key.token.revoked_at:
         return key.token
@@ -39,10 +39,9 @@ def token_behind(session: Session, secret: str, kind: Literal["code", "cookie"])
 def discard_key(session: Session, secret: str) -> bool:
     """Returns whether this call removed the key, so that only one request can redeem a code."""
     statement = sa.delete(BrowserKey).where(BrowserKey.secret_hash == hash_secret(secret))
-    removed = session.scalar(statement.returning(BrowserKey.token_id))
-    return removed is not None
+    return session.scalar(statement.returning(BrowserKey.token_id)) is not None
 
 
 def redeem_code(session: Session, code: str) -> Token | None:
-    token = token_behind(session, code, "code")
+    token = token_of_key(session, code, "code")
     return token if token and discard_key(session, code) else None

@@ -2,18 +2,41 @@
 
 import hashlib
 import secrets
+from datetime import datetime
 
 import sqlalchemy as sa
+from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.moments import now
 from benchyard.core.settings import Settings
-from benchyard.db.rows import fetch, get_or_create, update_where
+from benchyard.core.text import Label
+from benchyard.db.paging import Page, Window
+from benchyard.db.rows import fetch, get_or_create, update_where, view_of
 from benchyard.db.tables.accounts import Role, Token
 
 # The query is built only once, since every request runs it.
 _LIVE_TOKEN = sa.select(Token).filter_by(secret_hash=sa.bindparam("hash"), revoked_at=None)
+
+
+class TokenRequest(Body):
+    name: Label
+    role: Role = Field(description="`node` makes a join token.")
+
+
+class TokenView(BaseModel):
+    id: int
+    name: str
+    role: Role
+    node_id: str | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(TokenView):
+    token: str = Field(description="The secret. It is never shown again.")
 
 
 def new_secret() -> str:
@@ -31,6 +54,17 @@ def issue(session: Session, name: str, role: Role, node_id: str | None = None) -
     session.add(token)
     session.flush()
     return token, secret
+
+
+def create_token(session: Session, request: TokenRequest) -> NewToken:
+    token, secret = issue(session, request.name, request.role)
+    return view_of(NewToken, token, token=secret)
+
+
+def list_tokens(session: Session, window: Window) -> Page[TokenView]:
+    return window.newest_first(
+        session, sa.select(Token), Token.id, lambda rows: [view_of(TokenView, row) for row in rows]
+    )
 
 
 def issue_for_node(session: Session, node_id: str, hostname: str) -> str:

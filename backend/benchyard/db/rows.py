@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from benchyard.core.errors import NotFound
 from benchyard.db.tables.base import Table
 
 T = TypeVar("T", bound=Table)
+View = TypeVar("View", bound=BaseModel)
 
 
 def fetch(session: Session, table: type[T], key: object) -> T:
@@ -18,6 +20,12 @@ def fetch(session: Session, table: type[T], key: object) -> T:
     if row is None:
         raise NotFound(f"There is no {to_snake(table.__name__).replace('_', ' ')} {key}.")
     return row
+
+
+def view_of(view: type[View], row: object, /, **computed: Any) -> View:
+    """Builds an API model. Each field that is not `computed` is the row's attribute of its name."""
+    copied = {name: getattr(row, name) for name in view.model_fields if name not in computed}
+    return view(**copied, **computed)
 
 
 def get_or_create(session: Session, table: type[T], unique: dict[str, Any], **rest: Any) -> T:

@@ -9,20 +9,21 @@ from sqlalchemy.orm import Session
 from benchyard.db.engine import limit_lock_wait
 
 _DISK_FULL = "The database's disk is full"
+_IO_ERROR = "The database cannot write to its disk, which may be full"
 _READ_ONLY = "The database is read-only"
 _LOCKED = "Another transaction has kept the database locked for too long"
 # The keys are prefixes of Postgres' SQLSTATE or of SQLite's error name.
 _FAULTS = {
     "53100": _DISK_FULL,
     "SQLITE_FULL": _DISK_FULL,
-    "58030": "The database cannot write to its disk, which may be full",
-    "SQLITE_IOERR": "The database cannot write to its disk, which may be full",
+    "58030": _IO_ERROR,
+    "SQLITE_IOERR": _IO_ERROR,
     "25006": _READ_ONLY,
     "SQLITE_READONLY": _READ_ONLY,
     "55P03": _LOCKED,
     "SQLITE_BUSY": _LOCKED,
 }
-_LEAST_FREE_BYTES = 4_000_000
+_MIN_FREE_BYTES = 4_000_000
 # It writes more than SQLite's cache holds, in rows that are too short for Postgres to compress.
 _TRIAL_WRITE = """
     CREATE TABLE trial_write AS
@@ -42,7 +43,7 @@ def write_fault(error: BaseException) -> str | None:
 
 
 def is_nearly_full(folder: Path) -> bool:
-    return folder.is_dir() and shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
+    return folder.is_dir() and shutil.disk_usage(folder).free < _MIN_FREE_BYTES
 
 
 class WriteHealth:
@@ -51,11 +52,11 @@ class WriteHealth:
     def __init__(self) -> None:
         self._is_suspect = False
 
-    def note(self, failure: sa.engine.ExceptionContext) -> None:
+    def on_error(self, failure: sa.engine.ExceptionContext) -> None:
         """The engine calls this for every error. It ignores lock timeouts, which soon pass."""
         self._is_suspect |= write_fault(failure.original_exception) not in (None, _LOCKED)
 
-    def suspect(self) -> None:
+    def mark_suspect(self) -> None:
         self._is_suspect = True
 
     def fault(self, session: Session) -> str | None:

@@ -1,1 +1,1 @@
-"""Results on their way out."""
+"""Exports results as CSV, JSON Lines or BabelStream's output."""

@@ -11,7 +11,7 @@ from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.machine import Hardware
 from benchyard.core.text import Label
-from benchyard.db.rows import fetch, update_where
+from benchyard.db.rows import fetch, update_where, view_of
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.fleet.nodes import all_nodes
 
@@ -45,13 +45,7 @@ def list_classes(session: Session) -> list[HardwareView]:
         for device in node.devices if node.duty != "retired" else ():
             members[device.hardware_class.id][node.id] = None
     return [
-        HardwareView(
-            **{
-                name: getattr(row, name) for name in HardwareView.model_fields.keys() - {"node_ids"}
-            },
-            node_ids=list(members[row.id]),
-        )
-        for row in all_classes(session)
+        view_of(HardwareView, row, node_ids=list(members[row.id])) for row in all_classes(session)
     ]
 
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.db.rows import view_of
 from benchyard.db.tables.fleet import Duty, Node
 from benchyard.db.tables.jobs import Job
 
@@ -91,20 +92,12 @@ def node_view(node: Node, job_id: int | None) -> NodeView:
         )
         for device in node.devices
     ]
-    return NodeView(
-        id=node.id,
-        hostname=node.hostname,
+    return view_of(
+        NodeView,
+        node,
         state=_state(node, job_id is not None),
-        duty=node.duty,
-        labels=node.labels,
         job_id=job_id,
-        hardware_id=node.hardware_id,
         hardware_name=node.hardware_class.title,
         hardware=node.hardware_class.hardware,
         devices=devices,
-        capacity=Capacity.model_validate(node.capacity),
-        backends=node.backends,
-        version=node.version,
-        joined_at=node.joined_at,
-        seen_at=node.seen_at,
     )

@@ -12,9 +12,7 @@ from sqlalchemy.orm import Session
 from benchyard import queue
 from benchyard.accounts.tokens import hash_secret
 from benchyard.db.tables.accounts import Token
-from benchyard.db.transactions import (
-    release_connection,
-)
+from benchyard.db.transactions import release_connection
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +34,7 @@ class BrokerLogins:
     def __init__(self, broker_url: str | None) -> None:
         self._url = broker_url or ""
         self._created: dict[str, str] = {}  # By node: the hash of the token that its user is for.
-        self._is_redis_away = False
+        self._is_redis_down = False
         self._is_refused = False
 
     @cached_property
@@ -49,7 +47,7 @@ class BrokerLogins:
             return self._url or None
         node_id = str(token.node_id)
         if self._created.get(node_id) != token.secret_hash and not (
-            self._is_redis_away or self._is_refused
+            self._is_redis_down or self._is_refused
         ):
             with suppress(Exception):  # `update` keeps trying, and reports the fault.
                 self._apply({node_id: token.secret_hash}, [])
@@ -92,12 +90,12 @@ class BrokerLogins:
                     "their heartbeats, unless they have their own BENCHYARD_BROKER_URL: %s",
                     error,
                 )
-            self._is_refused, self._is_redis_away = True, False
+            self._is_refused, self._is_redis_down = True, False
         except Exception:
-            self._is_redis_away = True
+            self._is_redis_down = True
             raise
         else:
-            self._is_refused = self._is_redis_away = False
+            self._is_refused = self._is_redis_down = False
 
 
 def _create_user(client: Any, node_id: str, token_hash: str) -> None:

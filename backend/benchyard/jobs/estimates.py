@@ -20,7 +20,7 @@ from benchyard.jobs.routing import Requirements
 _TYPICAL_NODE = Capacity(threads=4, memory_bytes=2**35, last_level_cache_bytes=2**25)
 _BYTES_PER_SECOND, _FLOPS_PER_SECOND = 2e10, 1e11
 _PROCESS_SECONDS = 1.5
-_FEWEST_PASSES = 5
+_MIN_PASSES = 5
 
 
 class Estimate(BaseModel):
@@ -34,20 +34,20 @@ class Estimate(BaseModel):
 
 
 def estimate_run(session: Session, request: RunRequest) -> Estimate:
-    plan = plan_run(session, request).whole()
-    keys = [placement.case_key for placement in plan.placements]
+    plan = plan_run(session, request).require_all()
+    keys = [job.case_key for job in plan.jobs]
     known = _last_durations(session, set(keys))
 
     @cache
     def eligible_nodes(address: str, needs: Requirements) -> list[str]:
-        nodes = [offer.node for offer in plan.pool.able(address, needs)]
+        nodes = [offer.node for offer in plan.pool.capable(address, needs)]
         return [node.id for node in nodes if node.is_working] or [node.id for node in nodes]
 
     loads: dict[str | None, float] = defaultdict(float)
-    for placement, key in zip(plan.placements, keys, strict=True):
-        pool = eligible_nodes(placement.target.address, Requirements.of_case(placement.case))
+    for job, key in zip(plan.jobs, keys, strict=True):
+        pool = eligible_nodes(job.target.address, Requirements.of_case(job.case))
         least_busy = min(pool, key=loads.__getitem__, default=None)
-        loads[least_busy] += known.get(key) or _guess(placement.case)
+        loads[least_busy] += known.get(key) or _guess(job.case)
     seconds, nodes = max(loads.values()), len(loads.keys() - {None})
     summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
     if (used := sum(map(bool, loads.values()))) > 1:
@@ -81,7 +81,7 @@ def _guess(case: Case) -> float:
     )
     if params.repeats == "auto":
         # Most cases are steady well within their budget.
-        measuring = max(params.budget / 2, _FEWEST_PASSES * one_pass)
+        measuring = max(params.budget / 2, _MIN_PASSES * one_pass)
     else:
         measuring = params.repeats * one_pass
     return params.processes * (_PROCESS_SECONDS + measuring)

@@ -168,17 +168,15 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
         raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
     job_results.store_outcome(session, job, outcome)
-    log.info(
-        "job %d: %s", job_id, f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
-    )
+    ending = f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
+    log.info("job %d: %s", job_id, ending)
 
 
 def cancel(session: Session, *which: Any, reason: str | None = None) -> None:
     """A running job's worker learns of it at its next renewal. A finished job stays as it is."""
     statement = sa.update(Job).where(*which, Job.state.in_(UNFINISHED)).returning(Job.id)
     ending = {"state": "cancelled", "finished_at": now(), "error": reason}
-    job_ids = session.scalars(statement.values(ending)).all()
-    for job_id in job_ids:
+    for job_id in session.scalars(statement.values(ending)).all():
         log.info("job %d: cancelled", job_id)
 
 

@@ -43,19 +43,16 @@ class PlannedJob:
             **Requirements.of_case(self.case)._asdict(),
         }
 
-    def job(self) -> Job:
-        return Job(**self.columns())
-
 
 @dataclass
 class Plan:
     name: str
     target: Target
     pool: DevicePool
-    placements: list[PlannedJob] = field(default_factory=list)
+    jobs: list[PlannedJob] = field(default_factory=list)
     refusals: list[BadInput] = field(default_factory=list)  # For the cases that cannot run.
 
-    def whole(self) -> Self:
+    def require_all(self) -> Self:
         """Raises the first refusal, for callers that queue all cases or none."""
         if self.refusals:
             raise self.refusals[0]
@@ -96,9 +93,9 @@ def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
             plan.refusals.append(refusal)
     if target.is_every:
         check_job_count(sum(len(offers) for _, offers in placed), "on")
-        plan.placements = [PlannedJob(c, target_of(o.device)) for c, own in placed for o in own]
+        plan.jobs = [PlannedJob(c, target_of(o.device)) for c, own in placed for o in own]
     else:
-        plan.placements = [PlannedJob(case, target) for case, _ in placed]
+        plan.jobs = [PlannedJob(case, target) for case, _ in placed]
     return plan
 
 
@@ -119,7 +116,7 @@ def _with_device_backend(case: Case, target: Target) -> Case:
 def _eligible_devices(case: Case, target: Target, pool: DevicePool) -> list[Offer]:
     """Returns the target's devices that can run the case, and raises BadInput if none can."""
     is_for_gpu = case.backend == GPU_BACKEND
-    if not (matching := pool.at(target.address, is_for_gpu)):
+    if not (matching := pool.matching(target.address, is_for_gpu)):
         if is_for_gpu:
             whose = "in the fleet" if target.address == ANY else "of this target"
             raise BadInput.at("on", f"no node {whose} has a GPU")
@@ -128,7 +125,7 @@ def _eligible_devices(case: Case, target: Target, pool: DevicePool) -> list[Offe
         if target.is_every or target.address != ANY:
             raise BadInput.at("on", "no node has joined yet")
         return []
-    if not (able := pool.able(target.address, Requirements.of_case(case))):
+    if not (able := pool.capable(target.address, Requirements.of_case(case))):
         raise BadInput([closest_fit_problem(case, matching)])
     if target.is_every and not (able := [o for o in able if o.node.duty == "active"]):
         raise BadInput.at("on", f"every node that could run a {case.workload.name} case is drained")

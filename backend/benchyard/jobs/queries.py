@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 from benchyard.core.results import Result
 from benchyard.core.statistic_names import statistic_of
 from benchyard.db.paging import Page, Window
-from benchyard.db.rows import fetch
+from benchyard.db.rows import fetch, view_of
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.fleet.hardware import all_classes
@@ -51,17 +51,14 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
         done[run_id] += processes_done / processes
     tags = tags_of_runs(session, [run.id for run in runs])
     return [
-        RunSummary(
-            id=run.id,
-            name=run.name,
+        view_of(
+            RunSummary,
+            run,
             tags=tags[run.id],
-            origin=run.origin,
-            schedule_id=run.schedule_id,
-            is_excluded=run.is_excluded,
-            created_at=run.created_at,
             state=_run_state(counts[run.id]),
             counts={state: counts[run.id][state] for state in _STATES},
             progress=done[run.id] / total if (total := counts[run.id].total()) else 1,
+            waiting=None,
         )
         for run in runs
     ]
@@ -86,7 +83,7 @@ def list_runs(
 
 
 def unfinished_runs(session: Session, limit: int) -> list[RunSummary]:
-    """The oldest first."""
+    """Returns the oldest first."""
     open_runs = sa.select(Job.run_id).where(Job.state.in_(UNFINISHED))
     query = sa.select(Run).where(Run.id.in_(open_runs)).order_by(Run.id).limit(limit)
     return summarise_runs(session, session.scalars(query).all())
@@ -95,11 +92,11 @@ def unfinished_runs(session: Session, limit: int) -> list[RunSummary]:
 def jobs_of_run(
     session: Session, run_id: int, window: Window, state: State | None
 ) -> Page[JobView]:
-    """In the order of their submission."""
+    """Returns the jobs in the order of their submission."""
     query = _JOBS.where(Job.run_id == run_id, Job.id > (window.cursor or 0)).order_by(Job.id)
     query = query.filter_by(state=state) if state else query
     rows = session.scalars(query.limit(window.limit + 1)).all()
-    return window.page(rows, lambda jobs: _job_views(session, jobs, with_samples=False))
+    return window.page(rows, lambda jobs: _job_views(session, jobs))
 
 
 def each_job_of_run(session: Session, run_id: int) -> Iterator[JobView]:
@@ -147,15 +144,16 @@ def list_jobs(
     session: Session, window: Window, state: State | None = None, node_id: str | None = None
 ) -> Page[JobView]:
     filters = {"state": state, "node_id": node_id}
-    return window.newest_first(
-        session,
-        _JOBS.filter_by(**{column: value for column, value in filters.items() if value}),
-        Job.id,
-        lambda jobs: _job_views(session, jobs, with_samples=False),
-    )
+    query = _JOBS.filter_by(**{column: value for column, value in filters.items() if value})
+    return window.newest_first(session, query, Job.id, lambda jobs: _job_views(session, jobs))
 
 
-def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> list[JobView]:
+def _processes_done(job: Job) -> int:
+    """A job's last renewal may come before its last process has ended."""
+    return int(job.params["processes"]) if job.state == "succeeded" else job.processes_done
+
+
+def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False) -> list[JobView]:
     reported = [job.id for job in jobs if job.is_reported]
     results = job_results.load_results(session, reported, with_samples)
     pool = DevicePool(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
@@ -165,33 +163,16 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool) -> lis
     titles = {each.id: each.title for each in all_classes(session)}
     tags = tags_of_runs(session, {job.run_id for job in jobs})
     return [
-        JobView(
-            id=job.id,
-            run_id=job.run_id,
-            state=job.state,
+        view_of(
+            JobView,
+            job,
             waiting=pool.why_waiting(job) if job.state == "queued" else None,
-            error=job.error,
-            workload=job.workload,
-            params=job.params,
-            backend=job.backend,
             target=describe_address(job.target, job.is_for_gpu, hostnames, titles),
-            target_node_id=job.target_node_id,
-            time_limit_seconds=job.time_limit_seconds,
-            resolved_params=job.resolved_params,
-            resolved_backend=job.resolved_backend,
             tags=tags[job.run_id],
-            node_id=job.node_id,
             hostname=hostnames.get(job.node_id or ""),
-            device=job.device,
-            hardware_id=job.hardware_id,
             hardware_name=titles.get(job.hardware_id or 0),
-            attempts=job.attempts,
-            processes_done=job.params["processes"]
-            if job.state == "succeeded"
-            else job.processes_done,
+            processes_done=_processes_done(job),
             created_at=job.run.created_at,
-            started_at=job.started_at,
-            finished_at=job.finished_at,
             results=results[job.id],
         )
         for job in jobs

@@ -35,9 +35,9 @@ class Requirements(NamedTuple):
 
     @classmethod
     def of_case(cls, case: Case) -> Self:
-        on_card = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
+        gpu_memory = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
         name = case.workload.name
-        return cls(name, case.backend, case.threads_needed, case.memory_needed, on_card)
+        return cls(name, case.backend, case.threads_needed, case.memory_needed, gpu_memory)
 
     @classmethod
     def of_job(cls, job: Job) -> Self:
@@ -101,9 +101,8 @@ def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
     kind = (Job.target, Job.workload, Job.backend, Job.threads_needed)
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
-    for target, *needs in session.execute(
-        sa.select(*kind, *least).where(_is_due()).group_by(*kind)
-    ):
+    query = sa.select(*kind, *least).where(_is_due()).group_by(*kind)
+    for target, *needs in session.execute(query):
         demand[target].append(Requirements._make(needs))
     return demand
 
@@ -115,17 +114,16 @@ def has_work(session: Session, node: Node) -> bool:
 
 def fit_problem(case: Case, device: Device, label: str = "node") -> Problem | None:
     """Says why the device cannot run the case, or returns None if it can."""
-    holder = f"{label} {device.node.hostname}"
-    if problem := case.fit_problem(
-        Capacity.model_validate(device.node.capacity), holder, device.gpu
-    ):
+    subject = f"{label} {device.node.hostname}"
+    capacity = Capacity.model_validate(device.node.capacity)
+    if problem := case.fit_problem(capacity, subject, device.gpu):
         return problem
     ours, theirs = case.workload.package, device.node.packages.get(case.workload.name)
     if theirs and theirs != ours:
-        return Problem("workload", OTHER_VERSION.format(holder, theirs, ours))
+        return Problem("workload", OTHER_VERSION.format(subject, theirs, ours))
     backend = GPU_BACKEND if device.gpu else case.backend
     if backend not in Offer(device).backends[case.workload.name]:
-        return Problem("backend", f"{holder} cannot run {case.workload.name} on {backend}")
+        return Problem("backend", f"{subject} cannot run {case.workload.name} on {backend}")
     return None
 
 
@@ -147,25 +145,25 @@ class DevicePool:
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.nodes = nodes
-        self.at = cache(self._at)
-        self.able = cache(self._able)
+        self.matching = cache(self._matching)
+        self.capable = cache(self._capable)
         self._offers = cache(
             lambda: [Offer(d) for node in nodes if node.duty != "retired" for d in node.devices]
         )
 
-    def _at(self, address: str, is_for_gpu: bool) -> list[Offer]:
+    def _matching(self, address: str, is_for_gpu: bool) -> list[Offer]:
         offers = self._offers()
         return [o for o in offers if bool(o.gpu_memory) == is_for_gpu and address in o.addresses]
 
-    def _able(self, address: str, needs: Requirements) -> list[Offer]:
-        return [o for o in self.at(address, needs.backend == GPU_BACKEND) if o.meets(needs)]
+    def _capable(self, address: str, needs: Requirements) -> list[Offer]:
+        return [o for o in self.matching(address, needs.backend == GPU_BACKEND) if o.meets(needs)]
 
     def why_waiting(self, job: Job) -> str:
         if not self.nodes:
             return "No node has joined yet."
-        if not (matching := self.at(job.target, job.is_for_gpu)):
+        if not (matching := self.matching(job.target, job.is_for_gpu)):
             return "No node matches its target any longer."
-        if not (able := self.able(job.target, Requirements.of_job(job))):
+        if not (able := self.capable(job.target, Requirements.of_job(job))):
             try:
                 return f"No node can run it: {closest_fit_problem(job.case, matching).message}."
             except BadInput as error:

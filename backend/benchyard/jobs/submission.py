@@ -48,10 +48,10 @@ def _submit(
     )
     if earlier := find_earlier(session, Run, [identity])[0]:
         return earlier
-    planned = plan().whole()
+    planned = plan().require_all()
     run = Run(name=planned.name, tags=request.tags, **identity._asdict())
     try:
-        enqueue(session, run, planned.placements, request.time_limit_seconds)
+        enqueue(session, run, planned.jobs, request.time_limit_seconds)
     except sa.exc.IntegrityError:  # Another copy of the request may have been quicker.
         session.rollback()
         if earlier := find_earlier(session, Run, [identity])[0]:
@@ -100,7 +100,7 @@ def queue_run(
     not_before: Sequence[datetime | None] = (),
 ) -> Run:
     """For runs that Benchyard composes itself."""
-    planned_jobs = plan_cases(session, name, cases, on).whole().placements
+    planned_jobs = plan_cases(session, name, cases, on).require_all().jobs
     run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
     enqueue(session, run, planned_jobs, not_before=not_before)
     return run

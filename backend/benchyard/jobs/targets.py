@@ -26,7 +26,7 @@ class Target:
     address: str
     kind: Literal["cpu", "gpu"] | None = None  # None leaves it to each case's backend.
     node_id: str | None = None
-    is_every: bool = False
+    is_every: bool = False  # Whether each matching device gets its own copy of each job.
 
     @property
     def as_text(self) -> str:
@@ -52,17 +52,8 @@ def addresses_of(device: Device) -> list[str]:
 
 
 def target_of(device: Device) -> Target:
-    return Target(f"node:{device.node.id}:{device.name}", _kind(device), device.node.id)
-
-
-def devices_at(address: str, is_for_gpu: bool, nodes: Sequence[Node]) -> list[Device]:
-    return [
-        device
-        for node in nodes
-        if node.duty != "retired"
-        for device in node.devices
-        if bool(device.gpu) == is_for_gpu and address in addresses_of(device)
-    ]
+    node_id = device.node.id
+    return Target(f"node:{node_id}:{device.name}", "gpu" if device.gpu else "cpu", node_id)
 
 
 def parse_target(session: Session, text: str, nodes: Sequence[Node]) -> Target:
@@ -70,10 +61,6 @@ def parse_target(session: Session, text: str, nodes: Sequence[Node]) -> Target:
     if word == EVERY:
         return replace(_one_target(session, rest or ANY, nodes), is_every=True)
     return _one_target(session, text, nodes)
-
-
-def _kind(device: Device) -> Literal["cpu", "gpu"]:
-    return "gpu" if device.gpu else "cpu"
 
 
 def _one_target(session: Session, text: str, nodes: Sequence[Node]) -> Target:
@@ -108,7 +95,9 @@ def _gpu_model(part: str, nodes: Sequence[Node]) -> str:
     if not found:
         raise BadInput.at("on", f"no node has a GPU of the model {quote(part)}{_known(models)}")
     if len(found) > 1:
-        raise BadInput.at("on", f"{quote(part)} could mean {' or '.join(found)}; say more of it")
+        raise BadInput.at(
+            "on", f"{quote(part)} could mean {' or '.join(found)}; give more of the name"
+        )
     return found[0]
 
 

@@ -6,9 +6,7 @@ from sqlalchemy.orm import Session
 
 from benchyard import queue
 from benchyard.db.periodic_tasks import PeriodicTask, run_after_commit
-from benchyard.db.transactions import (
-    release_connection,
-)
+from benchyard.db.transactions import release_connection
 from benchyard.fleet.nodes import all_nodes, busy_node_ids
 from benchyard.jobs.routing import Offer, queued_requirements
 

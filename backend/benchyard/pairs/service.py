@@ -116,7 +116,7 @@ def _choose_device(session: Session, on: str, cases: list[Case]) -> Device:
     if target.is_every:
         raise BadInput.at("on", "a paired run stays on one node")
     on_gpu = target.kind == "gpu" or any(case.backend == GPU_BACKEND for case in cases)
-    devices = targets.devices_at(target.address, on_gpu, nodes)
+    devices = [o.device for o in routing.DevicePool(nodes).matching(target.address, on_gpu)]
     able = [each for each in devices if not any(routing.fit_problem(case, each) for case in cases)]
     if not able:
         problems = (routing.fit_problem(case, each) for each in devices for case in cases)

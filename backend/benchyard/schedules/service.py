@@ -10,7 +10,7 @@ from benchyard.core.bodies import Body
 from benchyard.core.errors import Conflict
 from benchyard.core.moments import now
 from benchyard.core.text import Label
-from benchyard.db.rows import fetch
+from benchyard.db.rows import fetch, view_of
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.schedules import Schedule
 from benchyard.jobs.planning import plan_run
@@ -48,7 +48,9 @@ class ScheduleView(BaseModel):
 
 def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
     next_at = next_due(request.cron, request.time_zone, now())
-    plan = plan_run(session, request.run).whole()  # Refuses a bad run now, not when it is due.
+    plan = plan_run(
+        session, request.run
+    ).require_all()  # Refuses a bad run now, not when it is due.
     if (session.scalar(sa.select(sa.func.count(Schedule.id))) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(
@@ -88,18 +90,13 @@ def list_schedules(session: Session, *which: sa.ColumnElement[bool]) -> list[Sch
     last_run = sa.select(sa.func.max(Run.id)).where(Run.schedule_id == Schedule.id)
     query = sa.select(Schedule, last_run.scalar_subquery()).where(*which).order_by(Schedule.id)
     return [
-        ScheduleView(
-            id=schedule.id,
-            name=schedule.name,
-            cron=schedule.cron,
+        view_of(
+            ScheduleView,
+            schedule,
             in_words=in_words(schedule.cron),
-            time_zone=schedule.time_zone,
-            run=RunRequest.model_validate(schedule.request),
+            run=schedule.request,
             is_paused=schedule.next_at is None,
-            next_at=schedule.next_at,
-            fired_at=schedule.fired_at,
             last_run_id=last_run_id,
-            note=schedule.note,
         )
         for schedule, last_run_id in session.execute(query)
     ]

@@ -12,9 +12,7 @@ from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.schedules import Schedule
-from benchyard.db.transactions import (
-    transaction,
-)
+from benchyard.db.transactions import transaction
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import enqueue
@@ -26,9 +24,8 @@ log = logging.getLogger(__name__)
 def fire_due(session: Session, moment: datetime) -> None:
     """All the times that a schedule missed while no server ran make a single run."""
     due = sa.select(Schedule.id, Schedule.next_at, Schedule.cron, Schedule.time_zone)
-    for schedule_id, due_at, cron, zone in session.execute(
-        due.where(Schedule.next_at <= moment)
-    ).all():
+    due = due.where(Schedule.next_at <= moment)
+    for schedule_id, due_at, cron, zone in session.execute(due).all():
         with transaction(session):
             # Only the server that advances the time queues the run, in the same transaction.
             still_due = (Schedule.id == schedule_id, Schedule.next_at == due_at)
@@ -49,13 +46,13 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
     plan = plan_run(session, request)
     unfinished = sa.select(Job.target, Job.case_key).join(Run)
     unfinished = unfinished.where(Run.schedule_id == schedule.id, Job.state.in_(UNFINISHED))
-    behind = set(map(tuple, session.execute(unfinished)))
-    ready = [p for p in plan.placements if (p.target.address, p.case_key) not in behind]
+    still_open = set(map(tuple, session.execute(unfinished)))
+    ready = [p for p in plan.jobs if (p.target.address, p.case_key) not in still_open]
     notes = [] if ready else ["Nothing was queued."]
     if ready:
         run = Run(name=plan.name, tags=request.tags, origin="schedule", schedule_id=schedule.id)
         enqueue(session, run, ready, request.time_limit_seconds)
-    if waiting := len(plan.placements) - len(ready):
+    if waiting := len(plan.jobs) - len(ready):
         notes.append(f"{waiting} of its jobs were left out: the earlier ones are not finished.")
     if plan.refusals:
         reason = plan.refusals[0].problems[0].message

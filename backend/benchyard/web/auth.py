@@ -45,7 +45,7 @@ def identify(request: Request, session: Database, bearer: Bearer) -> Token | Non
     elif cookie := request.cookies.get(cookie_name(request)):
         if request.method not in ("GET", "HEAD"):
             refuse_cross_site(request)
-        token = signin.token_behind(session, cookie, "cookie")
+        token = signin.token_of_key(session, cookie, "cookie")
     if token:
         session.expunge(token)  # A rollback would expire it, and an error page still shows it.
     request.state.caller = token

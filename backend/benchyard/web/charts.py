@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from benchyard.core.units import Metric, unit_of
 
 Figure = dict[str, Any]
+Trace = dict[str, Any]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#f0e442"]
@@ -21,7 +22,7 @@ SYMBOLS = [
     *("cross", "star", "triangle-down", "hourglass", "bowtie"),
 ]
 _DASHES = ["solid", "dot", "dash", "dashdot", "longdash", "longdashdot"]
-_LONGEST_LABEL, _NARROW_LABEL, _SHORT_LABEL = 60, 26, 16
+_MAX_LABEL, _NARROW_LABEL, _SHORT_LABEL = 60, 26, 16
 
 
 class Style(NamedTuple):
@@ -30,9 +31,9 @@ class Style(NamedTuple):
 
 
 def nth_style(place: int) -> Style:
-    """Neighbours differ in colour, and each round of the colours has a symbol of its own."""
-    lap, colour = divmod(place, len(COLOURS))
-    return Style(COLOURS[colour], SYMBOLS[lap % len(SYMBOLS)])
+    """Neighbours differ in colour, and the symbol changes each time the colours start again."""
+    cycle, colour = divmod(place, len(COLOURS))
+    return Style(COLOURS[colour], SYMBOLS[cycle % len(SYMBOLS)])
 
 
 def hardware_colour(hardware_id: int) -> str:
@@ -43,9 +44,9 @@ def line_looks(styles: Iterable[Style]) -> Iterator[tuple[dict[str, str], dict[s
     """Yields a line and a marker for each style. Lines of one colour differ in dash and fill."""
     used = Counter[str]()
     for colour, symbol in styles:
-        lap, dash = divmod(used[colour], len(_DASHES))
+        cycle, dash = divmod(used[colour], len(_DASHES))
         used[colour] += 1
-        yield {"color": colour, "dash": _DASHES[dash]}, {"symbol": symbol + "-open" * (lap % 2)}
+        yield {"color": colour, "dash": _DASHES[dash]}, {"symbol": symbol + "-open" * (cycle % 2)}
 
 
 def plain(text: str) -> str:
@@ -53,7 +54,7 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 
-def shortened(label: str, length: int = _LONGEST_LABEL) -> str:
+def shortened(label: str, length: int = _MAX_LABEL) -> str:
     """Cuts out the middle of a long label, since names tend to differ at their ends."""
     keep = length // 2
     return plain(label if len(label) <= length else f"{label[: keep - 1]}…{label[-keep:]}")
@@ -85,7 +86,11 @@ def axis_title(metric: Metric, unit: str) -> str:
     return f"{unit} ({unit_of(metric).better} is better)"
 
 
-def themed(traces: list[dict[str, Any]], y_title: str, x_axis: dict[str, Any]) -> Figure:
+def scatter(mode: str, **fields: Any) -> Trace:
+    return {"type": "scatter", "mode": mode, **fields}
+
+
+def themed(traces: list[Trace], y_title: str, x_axis: dict[str, Any]) -> Figure:
     return {
         "data": traces,
         "layout": {
@@ -93,7 +98,7 @@ def themed(traces: list[dict[str, Any]], y_title: str, x_axis: dict[str, Any]) -
             "plot_bgcolor": "rgba(0,0,0,0)",
             "margin": {"l": 56, "r": 12, "t": 12, "b": 36},
             "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-            "showlegend": True,
+            "showlegend": True,  # Plotly would hide the legend of a single trace.
             "hovermode": "closest",
             "xaxis": {"automargin": True, "showgrid": False, **x_axis},
             "yaxis": {"title": {"text": y_title}, "rangemode": "tozero"},

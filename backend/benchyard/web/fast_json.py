@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
-_MOST_BYTES_TO_EXPLAIN = 1_000_000
+_MAX_BYTES_TO_EXPLAIN = 1_000_000
 
 
 class _QuickJson(Request):
@@ -15,7 +15,7 @@ class _QuickJson(Request):
         try:
             return from_json(await self.body())
         except ValueError:
-            if len(await self.body()) > _MOST_BYTES_TO_EXPLAIN:
+            if len(await self.body()) > _MAX_BYTES_TO_EXPLAIN:
                 raise
             return await super().json()  # The standard parser explains the error better.
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Self, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ValidationError
 
 from benchyard.core.errors import BadInput, UserError, as_bad_input
+from benchyard.web.templates import render
 
 # The text of each field, by name. The values of ticked boxes are joined with commas.
 Entries = Mapping[str, str]
@@ -42,6 +44,37 @@ def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, 
         else:
             errors.setdefault("form", message if path == "params" else f"{path}: {message}")
     return errors
+
+
+@dataclass(frozen=True)
+class PageForm:
+    """The state of a page's form. If a POST is refused, its route shows the page again with it."""
+
+    request: Request
+    entries: Entries = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
+
+    def refused(self, error: UserError, *fields: str) -> Self:
+        return replace(self, errors=field_errors(error, fields))
+
+    def render(self, template: str, defaults: Mapping[str, str] = {}, **context: Any) -> Response:
+        """The fields that were not posted show their `defaults`."""
+        status, entries = 422 if self.errors else 200, {**defaults, **self.entries}
+        return render(
+            self.request, template, status, entries=entries, errors=self.errors, **context
+        )
+
+
+async def _blank_form(request: Request) -> PageForm:
+    return PageForm(request)
+
+
+async def _posted_form(request: Request, entries: Posted) -> PageForm:
+    return PageForm(request, entries)
+
+
+BlankForm = Annotated[PageForm, Depends(_blank_form)]
+PostedForm = Annotated[PageForm, Depends(_posted_form)]
 
 
 def redirect(path: str) -> RedirectResponse:

@@ -22,7 +22,7 @@ from benchyard.web.templates import render
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
-_FOR_PROGRAMS = (API_PREFIX, "/healthz", "/readyz", "/metrics")
+_JSON_PATHS = (API_PREFIX, "/healthz", "/readyz", "/metrics")
 _STATUS: dict[type[Exception], HTTPStatus] = {
     errors.BadInput: HTTPStatus.UNPROCESSABLE_ENTITY,
     errors.Unauthenticated: HTTPStatus.UNAUTHORIZED,
@@ -68,7 +68,7 @@ def _respond(
     request: Request, status: int, detail: str, problems: Sequence[errors.Problem] = ()
 ) -> Response:
     title = HTTPStatus(status).phrase
-    if not request.url.path.startswith(_FOR_PROGRAMS):
+    if not request.url.path.startswith(_JSON_PATHS):
         if status == HTTPStatus.UNAUTHORIZED and "authorization" not in request.headers:
             back = request.url.path + (f"?{request.url.query}" if request.url.query else "")
             query = urlencode({"next": back if request.method == "GET" else "/"})
@@ -99,10 +99,10 @@ def _http_error(request: Request, error: Any) -> Response:
     return response
 
 
-def _database_away(request: Request, error: Exception) -> Response:
+def _database_unavailable(request: Request, error: Exception) -> Response:
     log.warning("the database is not available: %s", getattr(error, "orig", error))
     if fault := write_fault(error):
-        request.app.state.write_health.suspect()
+        request.app.state.write_health.mark_suspect()
         return _respond(request, 503, f"{fault}, so the change was not stored. Try again later.")
     return _respond(request, 503, "The database is not available just now. Try again shortly.")
 
@@ -115,10 +115,10 @@ _HANDLERS: dict[type[Exception], Callable[[Request, Any], Response]] = {
     **dict.fromkeys(_STATUS, _user_error),
     RequestValidationError: _invalid_request,
     HTTPException: _http_error,
-    sa.exc.OperationalError: _database_away,
-    sa.exc.InternalError: _database_away,  # Such as a write to a read-only Postgres.
-    sa.exc.InterfaceError: _database_away,
-    sa.exc.TimeoutError: _database_away,
+    sa.exc.OperationalError: _database_unavailable,
+    sa.exc.InternalError: _database_unavailable,  # Such as a write to a read-only Postgres.
+    sa.exc.InterfaceError: _database_unavailable,
+    sa.exc.TimeoutError: _database_unavailable,
 }
 
 

@@ -14,14 +14,14 @@ from benchyard.web.admission.spool import PIECE_BYTES
 
 HEADERS_SECONDS = 20.0
 UNREAD_SECONDS = 60.0
-MOST_CONNECTIONS = 2000
+MAX_CONNECTIONS = 2000
 _OTHER_FILES = 250  # Those of the database, the broker and Python.
 
 
 def allow_enough_files() -> int:
     """Returns how many connections the limit on open files allows. Each may have a spool file."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * MOST_CONNECTIONS + _OTHER_FILES
+    wanted = 2 * MAX_CONNECTIONS + _OTHER_FILES
     allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if soft != resource.RLIM_INFINITY and soft < allowed:
         resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
@@ -29,7 +29,7 @@ def allow_enough_files() -> int:
 
 
 class BoundedConnection(H11Protocol):
-    most_connections = MOST_CONNECTIONS
+    max_connections = MAX_CONNECTIONS
     _headers_timer: asyncio.TimerHandle | None = None
     _unread_timer: asyncio.TimerHandle | None = None
 
@@ -42,7 +42,7 @@ class BoundedConnection(H11Protocol):
             own_socket = transport.get_extra_info("socket")
             own_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 2 * PIECE_BYTES)
         self._expect_headers()
-        if len(self.connections) > self.most_connections:
+        if len(self.connections) > self.max_connections:
             self._close_the_idlest()
 
     def _close_the_idlest(self) -> None:

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from benchyard.core.errors import TooSlow
 from benchyard.web.admission import uploading
 
-_MOST_SECONDS = 600
+_MAX_SECONDS = 600
 
 
 class DiscardUnreadBody:
@@ -49,6 +49,6 @@ class DiscardUnreadBody:
 
 async def _discard(receive: Receive) -> None:
     with suppress(ClientDisconnect, TooSlow, TimeoutError):
-        async with asyncio.timeout(_MOST_SECONDS):
+        async with asyncio.timeout(_MAX_SECONDS):
             async for _ in uploading.body_pieces(receive):
                 pass

@@ -17,13 +17,13 @@ from benchyard.core.errors import Busy
 
 LaneName = Literal[
     "readiness", "tokens", "renewals", "nodes", "posts", "reads", "writes", "beside nodes",
-    "downloads", "download pieces", "imports", "small imports", "large", "large for people",
+    "downloads", "download pieces", "imports", "small imports", "large", "large for users",
 ]  # fmt: skip
 
 WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
 _LONGER_WAITS: dict[LaneName, float] = {
     **{"imports": 480, "small imports": 480, "downloads": 480},
-    **{"large for people": 120, "large": 60},
+    **{"large for users": 120, "large": 60},
 }
 # Together, those that use the database fit AnyIO's 40 threads and the pool's 48 connections.
 _SIZES: dict[LaneName, int] = {
@@ -39,12 +39,12 @@ _SIZES: dict[LaneName, int] = {
     "imports": 1,
     "small imports": 1,
     "large": 1,
-    # People's requests also need a slot in one of these two, which gives nodes priority.
+    # Users' requests also need a slot in one of these two, which gives nodes priority.
     "beside nodes": 1,
-    "large for people": 1,
+    "large for users": 1,
 }
 # A long wait in one of these lanes makes /readyz fail. In the others, waiting is normal.
-_EVERYDAY: set[LaneName] = {"tokens", "renewals", "nodes", "posts", "reads", "writes"}
+_SHORT_WAIT_LANES: set[LaneName] = {"tokens", "renewals", "nodes", "posts", "reads", "writes"}
 _STALLED_AFTER_SECONDS = 10.0
 
 
@@ -109,4 +109,6 @@ def lane(name: LaneName) -> Lane:
 
 
 def stalled_lanes() -> list[LaneName]:
-    return sorted(n for n in _EVERYDAY if lane(n).longest_wait_seconds > _STALLED_AFTER_SECONDS)
+    return sorted(
+        n for n in _SHORT_WAIT_LANES if lane(n).longest_wait_seconds > _STALLED_AFTER_SECONDS
+    )

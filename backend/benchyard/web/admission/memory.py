@@ -8,11 +8,11 @@ from benchyard.web.admission.lanes import lane
 
 # Both apply to estimates, from a body's JSON or from the rows that a request reads.
 LARGE_BYTES = 8_000_000
-MOST_BYTES = 280_000_000
+MAX_BYTES = 280_000_000
 
 
 class StartAgainAsLarge(Exception):
-    """The request turned out large while another large one runs. It has changed nothing yet."""
+    """The request turned out large while another large one runs. Its writes are rolled back."""
 
 
 class Allowance:
@@ -23,10 +23,10 @@ class Allowance:
         self._has_moved = False
         self._bytes = 0
 
-    def note_rows(self, memory_bytes: int) -> None:
+    def add_rows(self, memory_bytes: int) -> None:
         """Called in the request's thread."""
         self._bytes += memory_bytes
-        if self._bytes > MOST_BYTES:
+        if self._bytes > MAX_BYTES:
             raise TooLarge(
                 "This request covers too many results to work on at once. Narrow it to a "
                 "workload, a run or a period, or use an export, which has no limit."

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 _FROZEN_AFTER_SECONDS = 3
 _SMALL_IMPORT_BYTES = 500_000
 # These apply to the estimate of what parsing a body takes.
-_SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MOST_JSON_MEMORY = 500_000, 60_000_000, 180_000_000
+_SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MAX_JSON_MEMORY = 500_000, 60_000_000, 180_000_000
 # Routes in these lanes are not metered: they keep few rows at a time, or have their own limit.
 _SELF_BOUNDED: set[LaneName] = {"imports", "posts", "large"}
 
@@ -94,29 +94,24 @@ class AdmissionControl:
 
         reply, names = HeldReply(send, new_spool), _lanes_for(name, body.size, json_memory)
         try:
-            await self._run(request, body, reply, names, is_metered=name not in _SELF_BOUNDED)
+            await self._run(request, body, reply, names, metered=name not in _SELF_BOUNDED)
         except memory.StartAgainAsLarge as interruption:
             traceback.clear_frames(interruption.__traceback__)  # They hold the rows read so far.
         if reply.status is None:
-            await self._run(request, body, reply, _large_lanes(name), is_metered=True)
+            await self._run(request, body, reply, _large_lanes(name), metered=True)
         body.close()
         if is_small and not is_read and 400 <= (reply.status or 0) < 500:
             await self._credentials.check(request, policy)  # It may have been revoked lately.
         await reply.deliver()
 
     async def _run(
-        self,
-        request: Request,
-        body: Spool,
-        reply: HeldReply,
-        names: list[LaneName],
-        is_metered: bool,
+        self, request: Request, body: Spool, reply: HeldReply, names: list[LaneName], metered: bool
     ) -> None:
         async with _slots(request, names):
             allowance = memory.Allowance(is_large="large" in names or "imports" in names)
             receive = uploading.replay(body, request.receive)
             try:
-                with row_meter.metering(allowance if is_metered else None):
+                with row_meter.metering(allowance if metered else None):
                     await self._app(dict(request.scope), receive, reply.take)
             finally:
                 allowance.release()
@@ -142,7 +137,7 @@ def _lanes_for(name: LaneName, body_bytes: int, json_memory: int) -> list[LaneNa
         return ["small imports"]
     if name == "posts" and json_memory > _LARGE_POST_MEMORY:
         return ["imports"]
-    if json_memory > _MOST_JSON_MEMORY:
+    if json_memory > _MAX_JSON_MEMORY:
         raise TooLarge("The request is too large: its JSON has too many values.")
     if name == "large" or json_memory > memory.LARGE_BYTES:
         return _large_lanes(name)
@@ -154,8 +149,8 @@ def _lanes_for(name: LaneName, body_bytes: int, json_memory: int) -> list[LaneNa
 
 
 def _large_lanes(name: LaneName) -> list[LaneName]:
-    """People pass an extra lane, so that a node's report waits for one large page at most."""
-    return ["large"] if name == "nodes" else ["large for people", "large"]
+    """Users' requests pass an extra lane, so that a node's report waits for at most one of them."""
+    return ["large"] if name == "nodes" else ["large for users", "large"]
 
 
 @asynccontextmanager

@@ -8,25 +8,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
 import sqlalchemy as sa
+
+from benchyard.web.admission.memory import Allowance
 
 _ROWS_AT_ONCE = 200
 # What a stored value takes once it is an object, a field of a view and text in the reply.
 _BYTES_PER_CELL = 80
 _BYTES_PER_STORED_BYTE: dict[type, int] = {str: 3, bytes: 10}  # Samples are stored as bytes.
 
-
-class Meter(Protocol):
-    def note_rows(self, memory_bytes: int) -> None: ...
-
-
-_meter: ContextVar[Meter | None] = ContextVar("row_meter", default=None)
+_meter: ContextVar[Allowance | None] = ContextVar("row_meter", default=None)
 
 
 @contextmanager
-def metering(meter: Meter | None) -> Iterator[None]:
+def metering(meter: Allowance | None) -> Iterator[None]:
     """Applies to this task, and to the functions that it runs in threads."""
     token = _meter.set(meter)
     try:
@@ -46,7 +43,7 @@ def _wrap_cursor(_: Any, cursor: Any, __: Any, ___: Any, context: Any, ____: Any
 
 
 class _MeteredCursor:
-    def __init__(self, cursor: Any, meter: Meter) -> None:
+    def __init__(self, cursor: Any, meter: Allowance) -> None:
         self._cursor = cursor
         self._rows = _metered_rows(cursor, meter)
 
@@ -63,10 +60,10 @@ class _MeteredCursor:
         return list(self._rows)
 
 
-def _metered_rows(cursor: Any, meter: Meter) -> Iterator[Any]:
+def _metered_rows(cursor: Any, meter: Allowance) -> Iterator[Any]:
     while rows := cursor.fetchmany(_ROWS_AT_ONCE):
         sample = rows[len(rows) // 2]
-        meter.note_rows(len(rows) * sum(map(_memory_of, sample)))
+        meter.add_rows(len(rows) * sum(map(_memory_of, sample)))
         yield from rows
 
 

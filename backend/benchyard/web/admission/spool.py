@@ -12,7 +12,7 @@ from benchyard.core.errors import Busy
 
 PIECE_BYTES = 65_536
 _ALWAYS_IN_MEMORY_BYTES = 16_000
-_MOST_IN_MEMORY_BYTES, _ALL_IN_MEMORY_BYTES = 1_000_000, 20_000_000
+_MAX_IN_MEMORY_BYTES, _ALL_IN_MEMORY_BYTES = 1_000_000, 20_000_000
 _TOKEN_ON_DISK_BYTES, _ALL_ON_DISK_BYTES = 1_000_000_000, 4_000_000_000
 
 
@@ -36,7 +36,7 @@ class Spool:
         """Raises Busy past the limits, and OSError if the disk is full."""
         space, size = self._space, self.size + len(data)
         fits_memory = size <= _ALWAYS_IN_MEMORY_BYTES or (
-            size <= _MOST_IN_MEMORY_BYTES and space.in_memory + len(data) <= _ALL_IN_MEMORY_BYTES
+            size <= _MAX_IN_MEMORY_BYTES and space.in_memory + len(data) <= _ALL_IN_MEMORY_BYTES
         )
         if self._is_on_disk or not fits_memory:
             self._require_disk(len(data))

@@ -15,8 +15,8 @@ from benchyard.web.admission.policies import Policy
 from benchyard.web.admission.spool import Spool
 
 SILENCE_SECONDS = 20.0
-_SLOWEST_BYTES_PER_SECOND = 10_000
-_HARMLESS_BYTES = 4000  # No JSON this short takes much memory.
+_MIN_BYTES_PER_SECOND = 10_000
+_SMALL_JSON_BYTES = 4000  # No JSON this short takes much memory.
 
 
 def declared_length(request: Request) -> int | None:
@@ -31,7 +31,7 @@ async def spool_body(request: Request, policy: Policy, spool: Spool) -> int:
     """Returns about how much memory parsing it will take."""
     length = declared_length(request)
     _check_length(length or 0, policy)
-    needs_estimate = policy.parses_json and (length is None or length > _HARMLESS_BYTES)
+    needs_estimate = policy.parses_json and (length is None or length > _SMALL_JSON_BYTES)
     json_size = JsonSize()
     async for piece in body_pieces(request.receive):
         _check_length(spool.size + len(piece), policy)
@@ -62,7 +62,7 @@ async def body_pieces(receive: Receive) -> AsyncIterator[bytes]:
             async with asyncio.timeout(seconds_left):
                 message = await receive()
         except TimeoutError:
-            slowest = format_bytes(_SLOWEST_BYTES_PER_SECOND)
+            slowest = format_bytes(_MIN_BYTES_PER_SECOND)
             raise TooSlow(
                 f"The request stopped for {SILENCE_SECONDS:g} s, or came slower than {slowest} a "
                 "second. Nothing was stored."
@@ -71,7 +71,7 @@ async def body_pieces(receive: Receive) -> AsyncIterator[bytes]:
             raise ClientDisconnect
         piece, has_more = message.get("body", b""), message.get("more_body", False)
         yield piece
-        seconds_left += len(piece) / _SLOWEST_BYTES_PER_SECOND - (time.monotonic() - start)
+        seconds_left += len(piece) / _MIN_BYTES_PER_SECOND - (time.monotonic() - start)
         seconds_left = min(seconds_left, SILENCE_SECONDS)
 
 

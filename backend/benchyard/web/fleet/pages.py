@@ -1,5 +1,4 @@
 from fastapi import APIRouter, Request, Response
-from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput
 from benchyard.core.text import Label, split_values
@@ -11,7 +10,7 @@ from benchyard.jobs.queries import list_jobs, node_detail
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
 from benchyard.web.context import Database, Id
 from benchyard.web.fleet.api import NodeName
-from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
+from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import render
 
@@ -33,101 +32,68 @@ def nodes_page(
         if (node.state == state if state else node.state != "retired")
         and (label is None or label in node.labels)
     ]
-    classes = hardware.list_classes(session)
     return render(
         request,
         "nodes.html",
         fleet=fleet,
         nodes=shown,
-        classes=classes,
+        classes=hardware.list_classes(session),
         state=state,
         label=label,
         node_styles=node_styles(session),
     )
 
 
-def _node_page(
-    request: Request,
-    session: Session,
-    name: str,
-    entries: Entries | None = None,
-    error: BadInput | None = None,
-) -> Response:
-    node = node_detail(session, name)
-    return render(
-        request,
-        "node.html",
-        422 if error else 200,
-        node=node,
-        node_styles=node_styles(session),
-        jobs=list_jobs(session, _LATEST_JOBS, node_id=node.id).items,
-        entries=entries or {"labels": ", ".join(node.labels)},
-        errors=field_errors(error, ["labels"]),
-    )
-
-
 @router.get("/nodes/{node}", dependencies=[MAY_READ])
-def node_page(request: Request, node: NodeName, session: Database) -> Response:
-    return _node_page(request, session, node)
+def node_page(node: NodeName, session: Database, form: BlankForm) -> Response:
+    view = node_detail(session, node)
+    jobs = list_jobs(session, _LATEST_JOBS, node_id=view.id).items
+    saved = {"labels": ", ".join(view.labels)}
+    return form.render("node.html", saved, node=view, jobs=jobs, node_styles=node_styles(session))
 
 
 @router.post("/nodes/{node}", dependencies=[MAY_ADMINISTER])
-def change_node(request: Request, node: NodeName, session: Database, entries: Posted) -> Response:
+def change_node(node: NodeName, session: Database, form: PostedForm) -> Response:
+    entries = form.entries
     labels = entries["labels"].replace(",", " ").split() if "labels" in entries else None
     try:
         change = validated(node_duty.NodeChange, duty=entries.get("duty"), labels=labels)
         changed = node_duty.change_node(session, node, change)
     except BadInput as error:
-        return _node_page(request, session, node, entries, error)
+        return node_page(node, session, form.refused(error, "labels"))
     return redirect(f"/nodes/{changed.id}")
 
 
-def _class_page(
-    request: Request,
-    session: Session,
-    class_id: int,
-    entries: Entries | None = None,
-    errors: dict[str, str] | None = None,
-) -> Response:
-    view = hardware.class_view(session, class_id)
-    kept = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
-    return render(
-        request,
-        "hardware.html",
-        422 if errors else 200,
-        hardware=view,
-        node_styles=node_styles(session),
-        nodes=[node for node in views.list_nodes(session) if node.id in view.node_ids],
-        entries=kept | dict(entries or {}),
-        errors=errors or {},
-    )
-
-
 @router.get("/hardware/{class_id}", dependencies=[MAY_READ])
-def class_page(request: Request, class_id: Id, session: Database) -> Response:
-    return _class_page(request, session, class_id)
+def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
+    view = hardware.class_view(session, class_id)
+    members = [node for node in views.list_nodes(session) if node.id in view.node_ids]
+    saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
+    styles = node_styles(session)
+    return form.render("hardware.html", saved, hardware=view, nodes=members, node_styles=styles)
 
 
 @router.post("/hardware/{class_id}", dependencies=[MAY_ADMINISTER])
-def change_class(request: Request, class_id: Id, session: Database, entries: Posted) -> Response:
-    fields = {name: entries.get(name) or None for name in ("name", "price")}
+def change_class(class_id: Id, session: Database, form: PostedForm) -> Response:
+    fields = {name: form.entries.get(name) or None for name in ("name", "price")}
     try:
         hardware.change_class(session, class_id, validated(hardware.HardwareChange, **fields))
     except BadInput as error:
-        return _class_page(request, session, class_id, entries, field_errors(error, fields))
+        return class_page(class_id, session, form.refused(error, *fields))
     return redirect(f"/hardware/{class_id}")
 
 
 @router.post("/hardware/{class_id}/split", dependencies=[MAY_ADMINISTER])
-def split_class(request: Request, class_id: Id, session: Database, entries: Posted) -> Response:
-    nodes = split_values(entries["nodes"]) if "nodes" in entries else []
+def split_class(class_id: Id, session: Database, form: PostedForm) -> Response:
+    nodes = split_values(form.entries["nodes"]) if "nodes" in form.entries else []
     try:
-        split = validated(class_splits.Split, name=entries.get("new_name", ""), nodes=nodes)
+        split = validated(class_splits.Split, name=form.entries.get("new_name", ""), nodes=nodes)
         part = class_splits.split_class(session, class_id, split)
     except BadInput as error:
-        errors = field_errors(error, ("name", "nodes"))
-        errors = {"new_name" if name == "name" else name: text for name, text in errors.items()}
-        return _class_page(request, session, class_id, entries, errors)
+        form = form.refused(error, "name", "nodes")
+        if "name" in form.errors:  # On this page, "name" is the field that renames the class.
+            form.errors["new_name"] = form.errors.pop("name")
+        return class_page(class_id, session, form)
     return redirect(f"/hardware/{part.id}")
 
 

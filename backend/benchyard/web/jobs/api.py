@@ -7,6 +7,7 @@ from benchyard.core.bodies import LARGEST_ID, Body
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
 from benchyard.db.paging import Page
+from benchyard.db.rows import view_of
 from benchyard.db.tables.jobs import Job, State
 from benchyard.jobs import curation, estimates, lifecycle, queries, schemas, submission
 from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
@@ -17,7 +18,7 @@ from benchyard.web.jobs.replies import run_reply
 router = APIRouter(tags=["runs"])
 IdempotencyKey = Annotated[
     Label | None,
-    Header(alias="Idempotency-Key", description="A repeat returns the first submission."),
+    Header(alias="Idempotency-Key", description="If repeated, the first run or job is returned."),
 ]
 
 
@@ -45,18 +46,8 @@ class WorkloadView(BaseModel):
 
 @router.get("/workloads", dependencies=[MAY_READ])
 def list_workloads() -> Page[WorkloadView]:
-    return Page(
-        items=[
-            WorkloadView(
-                name=each.name,
-                title=each.title,
-                description=each.description,
-                backends=list(each.backends),
-                params=each.schema,
-            )
-            for each in WORKLOADS.values()
-        ]
-    )
+    views = [view_of(WorkloadView, each, params=each.schema) for each in WORKLOADS.values()]
+    return Page(items=views)
 
 
 @router.post("/jobs", status_code=202)
@@ -92,7 +83,7 @@ def cancel_job(job_id: Id, session: Database) -> schemas.JobDetail:
 
 @router.post("/jobs/{job_id}/rerun", status_code=202, response_model=schemas.RunView)
 def rerun_job(job_id: Id, token: Submitter, session: Database) -> Response:
-    """A new run of this one job."""
+    """Submit a new run that repeats this job."""
     run = submission.rerun_job(session, job_id, token)
     return run_reply(session, run.id, 202)
 
@@ -118,10 +109,7 @@ def estimate_run(request: RunRequest, session: Database) -> estimates.Estimate:
 
 @router.post("/runs", status_code=202, response_model=schemas.RunView)
 def submit_run(
-    request: RunRequest,
-    token: Submitter,
-    session: Database,
-    key: IdempotencyKey = None,
+    request: RunRequest, token: Submitter, session: Database, key: IdempotencyKey = None
 ) -> Response:
     run = submission.submit_run(session, request, token, key)
     return run_reply(session, run.id, 202, {"Location": f"{API_PREFIX}/runs/{run.id}"})
@@ -160,13 +148,8 @@ def cancel_run(run_id: Id, session: Database) -> Response:
 
 
 @router.post("/runs/{run_id}/rerun", status_code=202, response_model=schemas.RunView)
-def rerun(
-    run_id: Id,
-    token: Submitter,
-    session: Database,
-    which: Rerun | None = None,
-) -> Response:
-    """A new run of the same cases on the same targets, with the same name and tags."""
+def rerun(run_id: Id, token: Submitter, session: Database, which: Rerun | None = None) -> Response:
+    """Submit a new run of the same cases on the same targets, with the same name and tags."""
     run = submission.rerun(session, run_id, token, only_failed=bool(which and which.only_failed))
     return run_reply(session, run.id, 202)
 

@@ -1,5 +1,6 @@
 """The charts of a run and of a job."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import quantiles
 from typing import Any, NamedTuple
@@ -12,12 +13,13 @@ from benchyard.core.units import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView
-from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, themed
+from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, scatter, themed
 from benchyard.web.node_styles import NodeStyles
 
 _ROW_PIXELS, _FRAME_PIXELS = 24, 84
-_MOST_ROWS_ON_SCREEN = 20
-_MOST_OUTLIERS_DRAWN = 20  # On each side, for each process.
+_MAX_ROWS_ON_SCREEN = 20
+_MAX_OUTLIERS_DRAWN = 20  # On each side, for each process.
+_BOX_FIELDS = ("y", "lowerfence", "q1", "median", "q3", "upperfence")
 
 
 class RunChart(NamedTuple):
@@ -57,7 +59,7 @@ def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) ->
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
         if (own := [job for job in charted if job.workload == workload.name])
     ]
-    # A lone bar says no more than the table, so it gives way to any chart that does.
+    # A single bar adds nothing to the table, so it is drawn only if there is no larger chart.
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
 
 
@@ -112,7 +114,7 @@ def _horizontal_chart(
     layout = figure["layout"]
     layout["yaxis"] |= {"type": "category", "categoryarray": list(map(plain, rows))}
     layout["legend"]["xref"] = "container"
-    if len(rows) > _MOST_ROWS_ON_SCREEN:  # The scale is then where reading starts.
+    if len(rows) > _MAX_ROWS_ON_SCREEN:  # The axis would be off the screen at the bottom.
         layout["xaxis"]["side"] = "top"
         layout["margin"]["b"] = 8
         layout["legend"] |= {"yref": "container", "y": 1, "yanchor": "top"}
@@ -131,9 +133,7 @@ def sample_charts(job: JobView, styles: NodeStyles) -> list[tuple[str, Figure]]:
 def _boxes(result: JobResult, colour: str) -> Figure:
     """The quartiles are computed here, so that the page does not grow with the samples."""
     divisor, unit = axis_scale("seconds", result.seconds.median or 1, "MB")
-    box: dict[str, list[Any]] = {
-        k: [] for k in ("y", "lowerfence", "q1", "median", "q3", "upperfence")
-    }
+    box: dict[str, list[Any]] = defaultdict(list)
     far: dict[str, list[Any]] = {"x": [], "y": []}
     for number, process in enumerate(result.samples or [], 1):
         times = sorted(float(f"{seconds / divisor:.6g}") for seconds in process.seconds)
@@ -141,29 +141,18 @@ def _boxes(result: JobResult, colour: str) -> Figure:
         reach = 1.5 * (high - low)
         near = [time for time in times if low - reach <= time <= high + reach]
         row = f"process {number}"
-        for values, value in zip(
-            box.values(), (row, near[0], low, middle, high, near[-1]), strict=True
+        for field, value in zip(
+            _BOX_FIELDS, (row, near[0], low, middle, high, near[-1]), strict=True
         ):
-            values.append(value)
-        outliers = [time for time in times if time < near[0]][:_MOST_OUTLIERS_DRAWN]
-        outliers += [time for time in times if time > near[-1]][-_MOST_OUTLIERS_DRAWN:]
+            box[field].append(value)
+        outliers = [time for time in times if time < near[0]][:_MAX_OUTLIERS_DRAWN]
+        outliers += [time for time in times if time > near[-1]][-_MAX_OUTLIERS_DRAWN:]
         far["x"] += outliers
         far["y"] += [row] * len(outliers)
+    line = {"color": colour, "width": 1.5}
     traces = [
-        {
-            "type": "box",
-            "orientation": "h",
-            "name": "",
-            "line": {"color": colour, "width": 1.5},
-            **box,
-        },
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "outlier",
-            "marker": {"color": colour, "size": 4},
-            **far,
-        },
+        {"type": "box", "orientation": "h", "name": "", "line": line, **box},
+        scatter("markers", name="outlier", marker={"color": colour, "size": 4}, **far),
     ]
     x_axis = {"title": {"text": axis_title("seconds", unit)}}
     return _horizontal_chart(traces, x_axis, box["y"], has_legend=False)
@@ -171,7 +160,7 @@ def _boxes(result: JobResult, colour: str) -> Figure:
 
 def loss_chart(job: JobView, styles: NodeStyles) -> Figure | None:
     traces = [
-        {"type": "scatter", "mode": "lines+markers", "name": "Mean loss", "x0": 1, "y": curve}
+        scatter("lines+markers", name="Mean loss", x0=1, y=curve)
         | {"line": {"color": styles[job.node_id].colour}}
         for result in job.results
         if (curve := result.curve)

@@ -7,23 +7,22 @@ from benchyard.jobs.requests import RunRequest
 from benchyard.web.context import API_PREFIX
 
 
-def _typed(value: object) -> str:
+def _as_argument(value: object) -> str:
     if not isinstance(value, list):
         return str(value).lower() if isinstance(value, bool) else str(value)
-    words = list(map(_typed, value))
+    words = list(map(_as_argument, value))
     # Without the space, 1,024 would be refused as one number.
-    return (", " if any(len(word) == 3 and word.isdigit() for word in words[1:]) else ",").join(
-        words
-    )
+    looks_grouped = any(len(word) == 3 and word.isdigit() for word in words[1:])
+    return (", " if looks_grouped else ",").join(words)
 
 
 def cli_line(request: RunRequest) -> str:
     words = ["benchyard", "submit", *([request.workload] if request.workload else [])]
     for name, value in request.params.items():
-        words += ["-p", f"{name}={_typed(value)}"]
+        words += ["-p", f"{name}={_as_argument(value)}"]
     given = request.model_dump(exclude_defaults=True, exclude={"workload", "params", "tags"})
     for name, value in given.items():
-        words += ["--" + name.removesuffix("_seconds").replace("_", "-"), _typed(value)]
+        words += ["--" + name.removesuffix("_seconds").replace("_", "-"), _as_argument(value)]
     for key, value in request.tags.items():
         words += ["--tag", f"{key}={value}"]
     return shlex.join([*words, "--wait"])

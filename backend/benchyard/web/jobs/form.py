@@ -43,9 +43,7 @@ def _read_params(workload: str, entries: Entries) -> dict[str, Any]:
     params: dict[str, Any] = {}
     for name, field in find_workload(workload).fields.items():
         text = entries.get(name, "")
-        if (
-            field.is_subset and not text
-        ):  # Nothing ticked is a mistake; an empty box is the default.
+        if field.is_subset and not text:  # Ticking nothing is refused, not taken as the default.
             params[name] = []
         elif text and text != field.default_text:
             words = sweep_values(text, name)

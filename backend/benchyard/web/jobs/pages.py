@@ -1,9 +1,6 @@
 """The pages of runs and jobs."""
 
-from typing import Any
-
 from fastapi import APIRouter, Request, Response
-from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
@@ -11,11 +8,11 @@ from benchyard.core.results import describe
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, Job, State
-from benchyard.jobs import curation, lifecycle, queries, schemas, submission
+from benchyard.jobs import curation, lifecycle, queries, submission
 from benchyard.results.loading import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
-from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
+from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect, validated
 from benchyard.web.jobs.api import ScheduleFilter, TagFilter
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
 from benchyard.web.jobs.form import read_tags
@@ -38,67 +35,40 @@ def runs_page(
     return render(request, "runs.html", runs=runs, tags=tags, schedule_id=schedule_id)
 
 
-def _tags_text(tags: dict[str, str]) -> str:
-    return "\n".join(f"{key}={value}" for key, value in tags.items())
-
-
-def _run_page(
-    request: Request,
-    session: Session,
-    run: schemas.RunSummary,
-    cursor: int | None = None,
-    state: State | None = None,
-    units: Units = "MB",
-    entries: Entries | None = None,
-    error: BadInput | None = None,
-) -> Response:
-    jobs = queries.jobs_of_run(session, run.id, Window(cursor, _JOBS_ON_A_PAGE), state)
-    styles = node_styles(session)
-    without_jobs: dict[str, Any] = (
-        {}
-        if run.has_jobs
-        else {
-            "results": queries.imported_results(session, run.id, Window(cursor)),
-            "import_ids": import_ids_of_run(session, run.id),
-            "describe": describe,
-        }
-    )
-    return render(
-        request,
-        "run.html",
-        422 if error else 200,
-        **without_jobs,
-        run=run,
-        jobs=jobs,
-        state=state,
-        version=_live_version(run),
-        charts=run_charts(jobs.items, units, styles),
-        node_styles=styles,
-        units=units,
-        entries=entries or {"name": run.name, "tags": _tags_text(run.tags)},
-        errors=field_errors(error, ("name", "tags")),
-    )
-
-
-def _live_version(run: schemas.RunSummary) -> str | None:
-    """A hash that the page polls to learn of changes. It is None once the run has finished."""
-    return None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
-
-
 @router.get("/runs/{run_id}", dependencies=[MAY_READ])
 def run_page(
-    request: Request,
     run_id: Id,
     session: Database,
+    form: BlankForm,
     window: Paging,
     state: State | None = None,
     units: Units = "MB",
     seen: str = "",
 ) -> Response:
+    """Until the run has finished, the page polls with the `version` that it has `seen`."""
     run = queries.run_summary(session, run_id)
-    if seen == _live_version(run):
+    version = None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
+    if seen == version:
         return Response(status_code=204)
-    return _run_page(request, session, run, window.cursor, state, units)
+    jobs = queries.jobs_of_run(session, run_id, Window(window.cursor, _JOBS_ON_A_PAGE), state)
+    imported = (
+        None if run.has_jobs else queries.imported_results(session, run_id, Window(window.cursor))
+    )
+    styles = node_styles(session)
+    return form.render(
+        "run.html",
+        {"name": run.name, "tags": "\n".join(f"{key}={value}" for key, value in run.tags.items())},
+        run=run,
+        jobs=jobs,
+        results=imported,
+        import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
+        describe=describe,
+        state=state,
+        version=version,
+        charts=run_charts(jobs.items, units, styles),
+        node_styles=styles,
+        units=units,
+    )
 
 
 @router.get("/runs/{run_id}/results.csv", dependencies=[MAY_READ])
@@ -122,14 +92,14 @@ def rerun(run_id: Id, token: Submitter, session: Database, entries: Posted) -> R
 
 
 @router.post("/runs/{run_id}/labels", dependencies=[MAY_SUBMIT])
-def relabel_run(request: Request, run_id: Id, session: Database, entries: Posted) -> Response:
+def relabel_run(run_id: Id, session: Database, form: PostedForm) -> Response:
     run = queries.run_summary(session, run_id)
     try:
-        tags = dict.fromkeys(run.tags) | read_tags(entries.get("tags", ""), "\n")
-        change = validated(curation.RunChange, name=entries.get("name"), tags=tags)
+        tags = dict.fromkeys(run.tags) | read_tags(form.entries.get("tags", ""), "\n")
+        change = validated(curation.RunChange, name=form.entries.get("name"), tags=tags)
         curation.change_run(session, run_id, change)
     except BadInput as error:
-        return _run_page(request, session, run, entries=entries, error=error)
+        return run_page(run_id, session, form.refused(error, "name", "tags"), Window())
     return redirect(f"/runs/{run_id}")
 
 
@@ -148,9 +118,8 @@ def job_page(
     request: Request, job_id: Id, session: Database, units: Units = "MB", seen: str = ""
 ) -> Response:
     job = queries.job_detail(session, job_id)
-    version = (
-        digest([job.state, job.waiting, job.processes_done]) if job.state in UNFINISHED else None
-    )
+    progress = [job.state, job.waiting, job.processes_done]
+    version = digest(progress) if job.state in UNFINISHED else None
     if seen == version:
         return Response(status_code=204)
     styles = node_styles(session)
@@ -196,11 +165,7 @@ def cancel_job(job_id: Id, session: Database) -> Response:
 
 
 @router.post("/jobs/{job_id}/rerun")
-def rerun_job(
-    job_id: Id,
-    token: Submitter,
-    session: Database,
-) -> Response:
+def rerun_job(job_id: Id, token: Submitter, session: Database) -> Response:
     run = submission.rerun_job(session, job_id, token)
     return redirect(f"/runs/{run.id}")
 

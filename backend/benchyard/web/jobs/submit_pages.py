@@ -15,10 +15,10 @@ from benchyard.schedules.cron import time_zones
 from benchyard.schedules.service import ScheduleRequest, create_schedule
 from benchyard.web.auth import MAY_SUBMIT, Submitter
 from benchyard.web.context import Database
-from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
-from benchyard.web.jobs import commands, form
+from benchyard.web.forms import Entries, PageForm, Posted, PostedForm, redirect, validated
+from benchyard.web.jobs import commands
+from benchyard.web.jobs.form import blank_entries, read_entries
 from benchyard.web.jobs.target_choices import target_choices
-from benchyard.web.suites.pages import suite_editor
 from benchyard.web.templates import render
 
 router = APIRouter(prefix="/submit", dependencies=[MAY_SUBMIT])
@@ -27,7 +27,7 @@ _FIRST_WORKLOAD = next(iter(WORKLOADS))
 
 def _preview(request: Request, session: Session, entries: Entries) -> dict[str, Any]:
     try:
-        run = form.read_entries(entries)
+        run = read_entries(entries)
         return {
             "estimate": estimate_run(session, run),
             "cli": commands.cli_line(run),
@@ -37,32 +37,26 @@ def _preview(request: Request, session: Session, entries: Entries) -> dict[str, 
         return {"problem": str(error).replace("params.", "")}
 
 
-def _form_page(
-    request: Request, session: Session, entries: Entries, error: UserError | None = None
-) -> Response:
-    workload = entries.get("workload")
-    fields = form.blank_entries(workload).keys() - {"workload"}
-    return render(
-        request,
+def _form_page(form: PageForm, session: Session) -> Response:
+    workload = form.entries.get("workload")
+    return form.render(
         "submit.html",
-        422 if error else 200,
         workload=WORKLOADS[workload] if workload else None,
         suites=[] if workload else list_suites(session),
         targets=target_choices(session),
         presets=NETWORK_SHAPES if workload == "fully-connected" else {},
         time_zones=time_zones(),
-        entries=entries,
-        errors=field_errors(error, fields),
-        preview={} if error else _preview(request, session, entries),
+        preview={} if form.errors else _preview(form.request, session, form.entries),
     )
 
 
 @router.get("")
 def submit_page(request: Request, session: Database, workload: str = _FIRST_WORKLOAD) -> Response:
-    """Any field can be filled in from the address."""
+    """Any field can be filled in from the query string."""
     given = request.query_params
-    blank = form.blank_entries(None if "suite" in given else workload)
-    return _form_page(request, session, blank | {n: given[n] for n in blank if given.get(n)})
+    blank = blank_entries(None if "suite" in given else workload)
+    entries = blank | {name: given[name] for name in blank if given.get(name)}
+    return _form_page(PageForm(request, entries), session)
 
 
 @router.post("/preview")
@@ -71,15 +65,17 @@ def preview(request: Request, session: Database, entries: Posted) -> Response:
 
 
 @router.post("")
-def submit(request: Request, token: Submitter, session: Database, entries: Posted) -> Response:
+def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
+    entries = form.entries
     try:
-        run = form.read_entries(entries)
+        run = read_entries(entries)
         match entries.get("action"):
             case "estimate":
-                return _form_page(request, session, entries)
+                return _form_page(form, session)
             case "suite":
                 entry = validated(Entry, **run.model_dump(include=set(Entry.model_fields)))
-                return suite_editor(request, {"toml": Suite(cases=[entry]).as_toml()})
+                editor = PageForm(form.request, {"toml": Suite(cases=[entry]).as_toml()})
+                return editor.render("suite.html", suite=None)
             case "schedule":
                 when = {name: entries.get(name) for name in ("cron", "time_zone")}
                 create_schedule(session, validated(ScheduleRequest, run=run, **when))
@@ -88,5 +84,6 @@ def submit(request: Request, token: Submitter, session: Database, entries: Poste
             raise UserError("a schedule is filled in; press Schedule, or clear it to run once")
         queued = submission.submit_run(session, run, token)
     except UserError as error:
-        return _form_page(request, session, entries, error)
+        fields = blank_entries(entries.get("workload")).keys() - {"workload"}
+        return _form_page(form.refused(error, *fields), session)
     return redirect(f"/runs/{queued.id}")

@@ -1,1 +1,1 @@
-"""Health, metrics, backups: what keeps an installation running."""
+"""Health checks and Prometheus metrics."""

@@ -34,7 +34,7 @@ async def _require_moving_lanes() -> None:
 
 @router.get("/readyz", dependencies=[Depends(_require_moving_lanes)])
 def readiness(request: Request, session: Database, settings: Config) -> Health:
-    """503 while the server cannot read, write or keep up. `degraded` while a lesser part fails."""
+    """503 while the server cannot read, write or keep up. `degraded` if a task fails."""
     session.execute(sa.select(1))
     if fault := request.app.state.write_health.fault(session):
         raise Busy(f"{fault}, so nothing can be stored.")

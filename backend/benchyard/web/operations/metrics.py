@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import get_args
 
 import sqlalchemy as sa
@@ -32,7 +33,8 @@ class Metrics:
         )
 
     def exposition(self, session: Session, is_failing: Mapping[str, bool]) -> bytes:
-        return generate_latest(self._registry) + generate_latest(_Fleet(session, is_failing))
+        fleet = _FleetCollector(session, is_failing)
+        return generate_latest(self._registry) + generate_latest(fleet)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
@@ -42,16 +44,15 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
     return gauge
 
 
-class _Fleet:
-    def __init__(self, session: Session, is_failing: Mapping[str, bool]) -> None:
-        self._session = session
-        self._is_failing = is_failing
+@dataclass
+class _FleetCollector:
+    session: Session
+    is_failing: Mapping[str, bool]
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        session = self._session
-        jobs = dict(
-            session.execute(sa.select(Job.state, sa.func.count()).group_by(Job.state)).all()
-        )
+        session = self.session
+        by_state = sa.select(Job.state, sa.func.count()).group_by(Job.state)
+        jobs = dict(session.execute(by_state).all())
         yield _gauge("jobs", "Jobs.", "state", {s: jobs.get(s, 0) for s in get_args(State)})
         nodes = Counter(node.state for node in list_nodes(session))
         yield _gauge("nodes", "Nodes.", "state", {s: nodes[s] for s in get_args(NodeState)})
@@ -68,7 +69,7 @@ class _Fleet:
             session.scalar(sa.select(sa.func.count(Schedule.note))) or 0,
         )
         meaning = "1 while a periodic task of this server fails."
-        yield _gauge("chore_failing", meaning, "chore", self._is_failing)
+        yield _gauge("chore_failing", meaning, "chore", self.is_failing)
 
 
 class TimeRequests:
@@ -92,6 +93,5 @@ class TimeRequests:
             # Labels come from closed sets: a caller must not be able to add series.
             route = getattr(scope.get("route"), "name", "other")
             method = scope["method"] if scope["method"] in _METHODS else "other"
-            self._metrics.requests.labels(method, route, status).observe(
-                time.perf_counter() - started
-            )
+            seconds = time.perf_counter() - started
+            self._metrics.requests.labels(method, route, status).observe(seconds)

@@ -11,12 +11,10 @@ from benchyard.core.statistic_names import value_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
 from benchyard.results.points import ChartPoints, Point
 from benchyard.results.series import SeriesView
-from benchyard.web.charts import PALETTE, Figure, axis_title, plain, themed
+from benchyard.web.charts import PALETTE, Figure, Trace, axis_title, plain, scatter, themed
 from benchyard.web.results.filters import TimeRange
 
-Trace = dict[str, Any]
-
-_NARROWEST_MARGIN = timedelta(minutes=1)
+_MIN_MARGIN = timedelta(minutes=1)
 _FEW_POINTS = 60
 _HOVER_TIME = "%{x|%Y-%m-%d %H:%M:%S}"
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _GREY, _ = PALETTE
@@ -63,13 +61,8 @@ class Axis:
     def band(self, points: Sequence[Point], colour: str) -> list[Trace]:
         if not any(point.spread for point in points):
             return []
-        edge: Trace = {
-            "type": "scatter",
-            "mode": "lines",
-            "line": {"width": 0},
-            "hoverinfo": "skip",
-        }
-        edge |= {"x": [_time(point.measured_at) for point in points], "showlegend": False}
+        times = [_time(point.measured_at) for point in points]
+        edge = scatter("lines", x=times, line={"width": 0}, hoverinfo="skip", showlegend=False)
         red, green, blue = bytes.fromhex(colour[1:])
         lows, highs = map(self.scaled, self.ranges(points))
         fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},0.2)"}
@@ -78,25 +71,24 @@ class Axis:
     def trace(
         self, name: str, points: Sequence[Point], values: Iterable[float], colour: str
     ) -> Trace:
-        return {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": name,
-            "x": [_time(point.measured_at) for point in points],
-            "y": self.scaled(values),
-            "customdata": [point_link(point) for point in points],
-            "hovertext": [", ".join(point.flags) for point in points],
-            "hovertemplate": f"%{{y:.4~g}} {self.unit}<br>{_HOVER_TIME}<br>%{{hovertext}}",
-            "marker": {"size": 7 if len(points) < _FEW_POINTS else 4, "color": colour},
-            "line": {"width": 1.5 if len(points) < _FEW_POINTS else 0.7, "color": colour},
-        }
+        return scatter(
+            "lines+markers",
+            name=name,
+            x=[_time(point.measured_at) for point in points],
+            y=self.scaled(values),
+            customdata=[point_link(point) for point in points],
+            hovertext=[", ".join(point.flags) for point in points],
+            hovertemplate=f"%{{y:.4~g}} {self.unit}<br>{_HOVER_TIME}<br>%{{hovertext}}",
+            marker={"size": 7 if len(points) < _FEW_POINTS else 4, "color": colour},
+            line={"width": 1.5 if len(points) < _FEW_POINTS else 0.7, "color": colour},
+        )
 
 
 def time_axis(points: Sequence[Point], time_range: TimeRange) -> dict[str, Any]:
     moments = [point.measured_at for point in points]
     first, last = min(moments), max(moments)
     # By default, Plotly would give a single point an axis of one millisecond.
-    margin = (last - first) / 30 or _NARROWEST_MARGIN
+    margin = (last - first) / 30 or _MIN_MARGIN
     ends = [time_range.since or first - margin, time_range.until or last + margin]
     return {"type": "date", "range": list(map(_time, ends)), "title": {"text": "UTC"}}
 
@@ -123,10 +115,8 @@ def history_chart(
     environments = [e for e in analysis.environment_changes if first <= e.measured_at <= last]
     traces = [
         *_result_traces(axis, heading, [point for point in clean if not point.is_repeat]),
-        _off_line_markers(
-            axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]
-        ),
-        _off_line_markers(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
+        _grey_markers(axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]),
+        _grey_markers(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
         _levels(axis, levels),
         _change_points(axis, levels),
         *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),
@@ -139,8 +129,6 @@ def history_chart(
     )
     layout = figure["layout"]
     layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_downsampled else "keep"}}
-    if not clean:  # Plotly would hide the legend, which explains the markers, for one trace.
-        layout["showlegend"] = True
     if levels:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
     if environments:
@@ -176,7 +164,7 @@ def _result_traces(axis: Axis, heading: str, points: Sequence[Point]) -> list[Tr
     return [best_trace, median_trace | {"error_y": error_bars}]
 
 
-def _off_line_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
+def _grey_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
     """Reruns and contended results are not part of the history, so its line skips them."""
     trace = axis.trace(name, points, (point.value for point in points), _GREY)
     return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": symbol, "size": 8}}
@@ -184,30 +172,21 @@ def _off_line_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point
 
 def _levels(axis: Axis, levels: Sequence[Level]) -> Trace:
     ends = [(level.first_measured_at, level.last_measured_at) for level in levels]
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "Level",
-        "x": [_time(moment) for pair in ends for moment in pair],
-        "y": axis.scaled(level.value for level in levels for _ in range(2)),
-        "line": {"color": _ORANGE, "width": 2, "shape": "hv"},
-        "hoverinfo": "skip",
-    }
+    return scatter(
+        "lines",
+        name="Level",
+        x=[_time(moment) for pair in ends for moment in pair],
+        y=axis.scaled(level.value for level in levels for _ in range(2)),
+        line={"color": _ORANGE, "width": 2, "shape": "hv"},
+        hoverinfo="skip",
+    )
 
 
 def _markers(
     name: str, moments: Iterable[datetime], y: list[float], texts: list[str], **marker: Any
 ) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "x": [_time(moment) for moment in moments],
-        "y": y,
-        "hovertext": texts,
-        "hoverinfo": "text",
-        "marker": marker,
-    }
+    x = [_time(moment) for moment in moments]
+    return scatter("markers", name=name, x=x, y=y, hovertext=texts, hoverinfo="text", marker=marker)
 
 
 def _change_points(axis: Axis, levels: Sequence[Level]) -> Trace:

@@ -12,22 +12,15 @@ from benchyard.core.units import ByteUnits, axis_scale
 from benchyard.results.monitoring import series_title
 from benchyard.results.points import ChartPoints, chart_points
 from benchyard.results.series import SeriesView, series_views
-from benchyard.web.charts import (
-    COLOURS,
-    Figure,
-    Style,
-    axis_title,
-    line_looks,
-    nth_style,
-    plain,
-    themed,
-)
+from benchyard.web import charts
+from benchyard.web.charts import COLOURS, Figure, Style, Trace, nth_style
 from benchyard.web.node_styles import NodeStyles, node_styles
-from benchyard.web.results.charts import Axis, Trace, time_axis
+from benchyard.web.results.charts import Axis, time_axis
 from benchyard.web.results.filters import TimeRange
 
-MOST_SERIES = 12
-_MOST_POINTS = 1200  # For all series together.
+MAX_SERIES = 12
+_MAX_POINTS = 1200  # For all series together.
+_RELATIVE_TITLE = "Speed over its median (higher is better)"
 
 
 class Line(NamedTuple):
@@ -75,7 +68,7 @@ def overlay(session: Session, series_ids: Sequence[int], time_range: TimeRange) 
     views = series_views(session, series_ids)
     labels = tell_apart({f"series {view.id}": _label_words(view) for view in views})
     styles = _line_styles(views, node_styles(session))
-    limit = _MOST_POINTS // max(2, len(views))
+    limit = _MAX_POINTS // max(2, len(views))
     lines = [
         Line(view, label, _points_to_draw(session, view.id, time_range, limit), style)
         for view, label, style in zip(views, labels.own, styles, strict=True)
@@ -94,26 +87,20 @@ def overlay_chart(
     metric = lines[0].series.metric
     shared = Axis(metric, *axis_scale(metric, max(point.value for point in points), units))
     traces: list[Trace] = []
-    looks = line_looks(line.style for line in lines)
+    looks = charts.line_looks(line.style for line in lines)
     for line, (stroke, marker) in zip(lines, looks, strict=True):
-        view, own = line.series, line.drawn.points
-        axis = (
-            Axis(view.metric, line.drawn.median or 1, "×", is_speed=True) if is_relative else shared
-        )
+        view, own, axis = line.series, line.drawn.points, shared
+        if is_relative:
+            axis = Axis(view.metric, line.drawn.median or 1, "×", is_speed=True)
         colour = line.style.colour
-        trace = axis.trace(plain(line.label), own, (point.value for point in own), colour)
+        trace = axis.trace(charts.plain(line.label), own, (point.value for point in own), colour)
         trace["marker"] |= marker
         trace["line"] |= stroke | {"width": 1.3}
         trace["hoverlabel"] = {"namelength": -1}
-        traces += [
-            each | {"legendgroup": str(view.id)} for each in (*axis.band(own, colour), trace)
-        ]
-    title = (
-        "Speed over its median (higher is better)"
-        if is_relative
-        else axis_title(metric, shared.unit)
-    )
-    figure = themed(traces, title, time_axis(points, time_range))
+        group = {"legendgroup": str(view.id)}
+        traces += [each | group for each in (*axis.band(own, colour), trace)]
+    title = _RELATIVE_TITLE if is_relative else charts.axis_title(metric, shared.unit)
+    figure = charts.themed(traces, title, time_axis(points, time_range))
     is_downsampled = any(line.drawn.is_downsampled for line in lines)
     figure["layout"] |= {"height": 460, "meta": {"zoom": "reload" if is_downsampled else "keep"}}
     if is_relative:

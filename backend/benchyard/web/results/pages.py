@@ -21,27 +21,22 @@ from benchyard.web.context import Database, Id, Paging
 from benchyard.web.node_styles import node_styles
 from benchyard.web.results.charts import history_chart, point_link
 from benchyard.web.results.filters import ChartRange, SeriesFilter, TimeRange
-from benchyard.web.results.overlay import MOST_SERIES, overlay, overlay_chart
+from benchyard.web.results.overlay import MAX_SERIES, overlay, overlay_chart
 from benchyard.web.templates import Units, csv_download, render
 
 router = APIRouter(dependencies=[MAY_READ])
-MOST_POINTS_CHARTED = 600
-_MOST_LISTED = 50
-_MOST_CHANGES = 100
+MAX_POINTS_CHARTED = 600
+_MAX_LISTED = 50
+_MAX_CHANGES = 100
 SeriesIds = Annotated[tuple[Annotated[int, Field(ge=1, le=LARGEST_ID)], ...], Query(alias="series")]
 
 
-def _format_value(metric: Metric, point: Point | None, units: ByteUnits) -> str:
-    """A result that failed its check is shown without a value."""
-    return format_metric(metric, point.value if point and point.valid else None, units)
-
-
 def _template_context(units: ByteUnits) -> dict[str, Any]:
-    return {
-        "units": units,
-        "format_value": partial(_format_value, units=units),
-        "title_of": series_title,
-    }
+    def format_value(metric: Metric, point: Point | None) -> str:
+        """A result that failed its check is shown without a value."""
+        return format_metric(metric, point.value if point and point.valid else None, units)
+
+    return {"units": units, "format_value": format_value, "title_of": series_title}
 
 
 @router.get("/series")
@@ -61,7 +56,7 @@ def series_list_page(
         alerts=queries.open_states_of_series(session, [view.id for view in page.items]),
         is_filtered=results != ResultFilter(),
         ticked=ticked,
-        most_series=MOST_SERIES,
+        max_series=MAX_SERIES,
         node_styles=node_styles(session),
         choices=series.filter_choices(session),
         **_template_context(units),
@@ -74,9 +69,9 @@ def series_page(
 ) -> Response:
     view = series.series_view(session, series_id)
     in_range = partial(time_range.results_of, series_id)
-    drawn = chart_points(session, in_range(counts=True), MOST_POINTS_CHARTED)
+    drawn = chart_points(session, in_range(counts=True), MAX_POINTS_CHARTED)
     analysis = changes.analysis_view(session, series_id)
-    steps = changes.changes_of_series(session, series_id, _MOST_CHANGES)
+    steps = changes.changes_of_series(session, series_id, _MAX_CHANGES)
     return render(
         request,
         "series.html",
@@ -84,15 +79,15 @@ def series_page(
         siblings=series.siblings(session, series_id),
         span=time_range,
         drawn=drawn,
-        listed=latest_points(session, in_range(is_excluded=False), _MOST_LISTED),
-        excluded=latest_points(session, in_range(is_excluded=True), _MOST_LISTED),
+        listed=latest_points(session, in_range(is_excluded=False), _MAX_LISTED),
+        excluded=latest_points(session, in_range(is_excluded=True), _MAX_LISTED),
         chart=drawn.points and history_chart(view, drawn, time_range, analysis, steps, units),
         analysis=analysis,
         changes=steps,
         states=queries.states_of(session, {step.alert_id for step in steps}),
         point_link=point_link,
         node_styles=node_styles(session),
-        most_listed=_MOST_LISTED,
+        max_listed=_MAX_LISTED,
         **_template_context(units),
     )
 
@@ -125,8 +120,8 @@ def overlay_page(
 
 
 def _distinct_series(series_ids: Sequence[int]) -> list[int]:
-    if not 1 <= len(chosen := list(dict.fromkeys(series_ids))) <= MOST_SERIES:
-        problem = f"tick from 1 to {MOST_SERIES} in the list of series; got {len(chosen)}"
+    if not 1 <= len(chosen := list(dict.fromkeys(series_ids))) <= MAX_SERIES:
+        problem = f"tick from 1 to {MAX_SERIES} in the list of series; got {len(chosen)}"
         raise BadInput.at("series", problem)
     return chosen
 

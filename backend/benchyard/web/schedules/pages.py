@@ -1,12 +1,11 @@
 from fastapi import APIRouter, Request, Response
-from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput
 from benchyard.schedules import service
 from benchyard.schedules.cron import time_zones
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT
 from benchyard.web.context import Database, Id
-from benchyard.web.forms import Entries, Posted, field_errors, redirect, validated
+from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
 from benchyard.web.jobs.commands import cli_line
 from benchyard.web.jobs.target_choices import target_choices
 from benchyard.web.templates import render
@@ -17,44 +16,29 @@ router = APIRouter(prefix="/schedules")
 @router.get("", dependencies=[MAY_READ])
 def schedules_page(request: Request, session: Database) -> Response:
     labels = dict(pair for group in target_choices(session).values() for pair in group)
-    return render(
-        request, "schedules.html", schedules=service.list_schedules(session), target_labels=labels
-    )
-
-
-def _schedule_page(
-    request: Request,
-    session: Session,
-    schedule_id: int,
-    entries: Entries | None = None,
-    error: BadInput | None = None,
-) -> Response:
-    schedule = service.schedule_view(session, schedule_id)
-    return render(
-        request,
-        "schedule.html",
-        422 if error else 200,
-        schedule=schedule,
-        command=None if schedule.run.cases else cli_line(schedule.run),
-        time_zones=time_zones(),
-        entries=entries or {"cron": schedule.cron, "time_zone": schedule.time_zone},
-        errors=field_errors(error, ("cron", "time_zone")),
-    )
+    schedules = service.list_schedules(session)
+    return render(request, "schedules.html", schedules=schedules, target_labels=labels)
 
 
 @router.get("/{schedule_id}", dependencies=[MAY_READ])
-def schedule_page(request: Request, schedule_id: Id, session: Database) -> Response:
-    return _schedule_page(request, session, schedule_id)
+def schedule_page(schedule_id: Id, session: Database, form: BlankForm) -> Response:
+    schedule = service.schedule_view(session, schedule_id)
+    return form.render(
+        "schedule.html",
+        {"cron": schedule.cron, "time_zone": schedule.time_zone},
+        schedule=schedule,
+        command=None if schedule.run.cases else cli_line(schedule.run),
+        time_zones=time_zones(),
+    )
 
 
 @router.post("/{schedule_id}", dependencies=[MAY_SUBMIT])
-def change_schedule(
-    request: Request, schedule_id: Id, session: Database, entries: Posted
-) -> Response:
+def change_schedule(schedule_id: Id, session: Database, form: PostedForm) -> Response:
     try:
-        service.change_schedule(session, schedule_id, validated(service.ScheduleChange, **entries))
+        change = validated(service.ScheduleChange, **form.entries)
+        service.change_schedule(session, schedule_id, change)
     except BadInput as error:
-        return _schedule_page(request, session, schedule_id, entries, error)
+        return schedule_page(schedule_id, session, form.refused(error, "cron", "time_zone"))
     return redirect("/schedules")
 
 

@@ -9,7 +9,7 @@ from benchyard.core.text import Word, decode
 from benchyard.jobs import suites
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT
 from benchyard.web.context import Database
-from benchyard.web.forms import Entries, field_errors, redirect, validated
+from benchyard.web.forms import BlankForm, PageForm, redirect, validated
 from benchyard.web.suites.api import SuiteName
 from benchyard.web.templates import render
 
@@ -20,29 +20,18 @@ class _Named(BaseModel):
     name: Word
 
 
-def suite_editor(
-    request: Request,
-    entries: Entries,
-    error: UserError | None = None,
-    suite: suites.SuiteView | None = None,
-) -> Response:
-    errors = field_errors(error, ("name", "toml"))
-    status = 422 if error else 200
-    return render(request, "suite.html", status, suite=suite, entries=entries, errors=errors)
-
-
 @router.get("", dependencies=[MAY_READ])
-def suites_page(request: Request, session: Database, new: bool = False) -> Response:
+def suites_page(session: Database, form: BlankForm, new: bool = False) -> Response:
     if new:
-        return suite_editor(request, {})
-    return render(request, "suites.html", suites=suites.list_suites(session))
+        return form.render("suite.html", suite=None)
+    return render(form.request, "suites.html", suites=suites.list_suites(session))
 
 
 @router.get("/{name}", dependencies=[MAY_READ])
-def suite_page(request: Request, name: SuiteName, session: Database) -> Response:
+def suite_page(name: SuiteName, session: Database, form: BlankForm) -> Response:
     suite = suites.suite_view(session, name)
-    entries = {"name": "" if suite.is_built_in else name, "toml": Suite.as_toml(suite)}
-    return suite_editor(request, entries, suite=suite)
+    saved = {"name": "" if suite.is_built_in else name, "toml": Suite.as_toml(suite)}
+    return form.render("suite.html", saved, suite=suite)
 
 
 @router.post("", dependencies=[MAY_SUBMIT])
@@ -59,7 +48,8 @@ def save_suite(
         named = validated(_Named, name=name.strip())
         suites.save_suite(session, named.name, parse_suite(toml, "toml"))
     except UserError as error:
-        return suite_editor(request, {"name": name, "toml": toml}, error)
+        form = PageForm(request, {"name": name, "toml": toml})
+        return form.refused(error, "name", "toml").render("suite.html", suite=None)
     return redirect("/suites")
 
 
