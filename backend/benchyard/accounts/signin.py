@@ -24,8 +24,9 @@ def issue_key(session: Session, token: Token, kind: Literal["code", "cookie"]) -
     return secret
 
 
-def signin_path(session: Session, token: Token, then: str | None = None) -> str:
-    query = {"code": issue_key(session, token, "code")} | ({"next": then} if then else {})
+def signin_path(session: Session, token: Token, path: str | None = None) -> str:
+    """A single-use link that signs a browser in, and then leads to `path`."""
+    query = {"code": issue_key(session, token, "code")} | ({"next": path} if path else {})
     return f"/signin?{urlencode(query, safe='/')}"
 
 

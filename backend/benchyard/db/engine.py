@@ -53,9 +53,8 @@ def create_engine(url: str) -> sa.Engine:
             return engine
     except (sa.exc.ArgumentError, ValueError):
         pass  # Its message would repeat the URL, with the password.
-    raise BadInput.at(
-        "BENCHYARD_DATABASE_URL", "must look like postgresql://USER:PASSWORD@HOST/NAME"
-    )
+    problem = "must look like postgresql://USER:PASSWORD@HOST/NAME"
+    raise BadInput.at("BENCHYARD_DATABASE_URL", problem)
 
 
 def _defaults_missing_from(url: str, options: Mapping[str, object]) -> dict[str, object]:

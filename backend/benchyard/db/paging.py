@@ -39,6 +39,5 @@ class Window:
     ) -> Page[T]:
         if self.cursor:
             query = query.where(key < self.cursor)
-        return self.page(
-            session.scalars(query.order_by(key.desc()).limit(self.limit + 1)).all(), view
-        )
+        rows = session.scalars(query.order_by(key.desc()).limit(self.limit + 1)).all()
+        return self.page(rows, view)

@@ -1,7 +1,7 @@
 """Begins and ends transactions. Services write, and leave the commit to their caller.
 
-A request is one transaction, which web/transactions.py commits. Work that must commit piece by
-piece, such as a periodic task or a large import, wraps each piece in `transaction`.
+A request is one transaction, which web/transactions.py commits. Work that must commit by itself,
+such as a periodic task, a lease renewal or a piece of a large import, uses `transaction`.
 """
 
 from collections.abc import Callable, Iterator

@@ -47,9 +47,8 @@ def merge_class(session: Session, class_id: int) -> HardwareView:
         raise Conflict(f"A schedule runs on {part.title}; delete that first.")
     move_devices(session, nodes_with_history_in(session, part.id), part.id, parent_id)
     update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{parent_id}")
-    update_where(
-        session, HardwareClass, HardwareClass.split_from_id == part.id, split_from_id=parent_id
-    )
+    is_split_from_part = HardwareClass.split_from_id == part.id
+    update_where(session, HardwareClass, is_split_from_part, split_from_id=parent_id)
     try:
         if not class_has_series(session, part.id):
             session.delete(part)

@@ -26,7 +26,7 @@ class Exclusion(Body):
 
 
 def change_run(session: Session, run_id: int, change: RunChange) -> None:
-    fetch(session, Run, run_id)
+    fetch(session, Run, run_id)  # Raises NotFound.
     run = session.get_one(Run, run_id, with_for_update=True, populate_existing=True)
     tags = {key: value for key, value in (run.tags | change.tags).items() if value is not None}
     if len(tags) > MAX_TAGS:

@@ -1,4 +1,4 @@
-"""What admins change about a node."""
+"""Drains, retires and resumes nodes, and sets their labels."""
 
 import logging
 

@@ -13,7 +13,7 @@ from benchyard.fleet.nodes import NodeView
 
 
 class NodeDetail(NodeView):
-    environment: dict[str, str | None] | None = Field(description="As of its latest job.")
+    environment: dict[str, str | None] | None = Field(description="Recorded by its latest job.")
 
 
 class JobView(BaseModel):

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.errors import BadInput, Conflict, NotFound, quote
 from benchyard.core.moments import now
 from benchyard.core.suites import SUITES, Suite, expand_suite
-from benchyard.db.rows import get_or_create
+from benchyard.db.rows import get_or_create, view_of
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.tables.suites import SavedSuite
 
@@ -34,7 +34,7 @@ def find_suite(session: Session, name: str) -> Suite:
 
 
 def _view(name: str, suite: Suite, jobs: int) -> SuiteView:
-    return SuiteView(**dict(suite), name=name, is_built_in=name in SUITES, jobs=jobs)
+    return view_of(SuiteView, suite, name=name, is_built_in=name in SUITES, jobs=jobs)
 
 
 def _saved_view(row: SavedSuite) -> SuiteView:

@@ -10,7 +10,7 @@ from benchyard.core.moments import now
 from benchyard.db.tables.base import Serial, Table
 
 CPU = "cpu"
-# Only an active node takes jobs. Jobs wait for a drained one, and none are kept for a retired one.
+# Only an active node takes jobs. Jobs wait for a drained one, and are cancelled for a retired one.
 Duty = Literal["active", "drained", "retired"]
 
 

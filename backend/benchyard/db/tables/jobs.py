@@ -80,7 +80,7 @@ class Job(Table):
     backend: Mapped[str]
     case_key: Mapped[str]  # Equal for jobs that should take about as long.
     target: Mapped[str]  # Such as "label:new"; see jobs/targets.py.
-    target_node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))  # For one node.
+    target_node_id: Mapped[str | None] = mapped_column(ForeignKey(Node.id))  # For one node.
     threads_needed: Mapped[int]
     memory_needed: Mapped[int]
     gpu_memory_needed: Mapped[int | None]  # Null for a job on a CPU.
@@ -91,9 +91,9 @@ class Job(Table):
     attempts: Mapped[int] = mapped_column(default=0)
     attempt_token: Mapped[str | None]
     lease_expires_at: Mapped[datetime | None]
-    node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
+    node_id: Mapped[str | None] = mapped_column(ForeignKey(Node.id))
     device: Mapped[str | None]
-    hardware_id: Mapped[int | None] = mapped_column(ForeignKey("hardware.id"))
+    hardware_id: Mapped[int | None] = mapped_column(ForeignKey(HardwareClass.id))
     resolved_params: Mapped[dict[str, Any] | None]
     resolved_backend: Mapped[str | None]
     processes_done: Mapped[int] = mapped_column(default=0)
@@ -108,8 +108,6 @@ class Job(Table):
     environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
 
     run: Mapped[Run] = relationship()
-    node: Mapped[Node | None] = relationship(foreign_keys=node_id)
-    hardware_class: Mapped[HardwareClass | None] = relationship()
 
     @property
     def case(self) -> Case:

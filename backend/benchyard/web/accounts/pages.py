@@ -14,8 +14,8 @@ router = APIRouter()
 SAME_SITE = Depends(refuse_cross_site)
 
 
-def _signed_in(request: Request, session: Session, token: Token, then: str) -> Response:
-    response = redirect(then)
+def _signed_in(request: Request, session: Session, token: Token, next_path: str) -> Response:
+    response = redirect(next_path)
     response.set_cookie(
         cookie_name(request),
         signin.issue_key(session, token, "cookie"),

@@ -11,7 +11,7 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _DROP_CACHES_ABOVE_BYTES = 260_000_000
 # A request needs up to 100 MB more after its last row, and the server has 600.
-_SHORT_ABOVE_BYTES = 490_000_000
+_LOW_MEMORY_ABOVE_BYTES = 490_000_000
 _process: psutil.Process | None = None  # None in a process that does more than serve, as in tests.
 
 
@@ -31,8 +31,8 @@ def _resident_bytes() -> int:
     return _process.memory_info().rss if _process else 0
 
 
-def is_short() -> bool:
-    return _resident_bytes() > _SHORT_ABOVE_BYTES
+def is_memory_low() -> bool:
+    return _resident_bytes() > _LOW_MEMORY_ABOVE_BYTES
 
 
 def return_freed_memory() -> None:

@@ -21,10 +21,8 @@ LaneName = Literal[
 ]  # fmt: skip
 
 WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
-_LONGER_WAITS: dict[LaneName, float] = {
-    **{"imports": 480, "small imports": 480, "downloads": 480},
-    **{"large for users": 120, "large": 60},
-}
+_LONGER_WAITS = dict.fromkeys(("imports", "small imports", "downloads"), 480)
+_LONGER_WAITS |= {"large for users": 120, "large": 60}
 # Together, those that use the database fit AnyIO's 40 threads and the pool's 48 connections.
 _SIZES: dict[LaneName, int] = {
     "readiness": 1,

@@ -31,7 +31,7 @@ class Allowance:
                 "This request covers too many results to work on at once. Narrow it to a "
                 "workload, a run or a period, or use an export, which has no limit."
             )
-        if self._bytes > 4 * LARGE_BYTES and heap.is_short():
+        if self._bytes > 4 * LARGE_BYTES and heap.is_memory_low():
             raise Busy(
                 "The server has too little memory left for so many results. "
                 "Try again shortly, or narrow the request."

@@ -100,15 +100,15 @@ class Download:
 
     async def take(self, message: Message) -> None:
         self.stop_work()
-        await in_pieces(self._send_or_give_way)(message)
+        await in_pieces(self._send_or_give_up)(message)
         if message.get("more_body") or message["type"] == "http.response.start":
             await self.start_work()
 
-    async def _send_or_give_way(self, message: Message) -> None:
-        yield_at = anyio.current_time() + _YIELD_AFTER_SECONDS
+    async def _send_or_give_up(self, message: Message) -> None:
+        give_up_at = anyio.current_time() + _YIELD_AFTER_SECONDS
         while True:
             # The server waits for the client before it writes, so a send can be tried again.
             with anyio.move_on_after(_YIELD_AFTER_SECONDS / 10):
                 return await self._send(message)
-            if anyio.current_time() > yield_at and lane("downloads").has_queue:
+            if anyio.current_time() > give_up_at and lane("downloads").has_queue:
                 raise TooSlow("its client had stopped reading, and other exports were waiting")

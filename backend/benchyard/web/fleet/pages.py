@@ -4,7 +4,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.text import Label, split_values
 from benchyard.db.paging import Window
 from benchyard.fleet import hardware
-from benchyard.fleet import nodes as views
+from benchyard.fleet.nodes import NodeState, list_nodes
 from benchyard.jobs import class_splits, node_duty
 from benchyard.jobs.queries import list_jobs, node_detail
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
@@ -22,10 +22,10 @@ _LATEST_JOBS = Window(limit=10)
 def nodes_page(
     request: Request,
     session: Database,
-    state: views.NodeState | None = None,
+    state: NodeState | None = None,
     label: Label | None = None,
 ) -> Response:
-    fleet = views.list_nodes(session)
+    fleet = list_nodes(session)
     shown = [
         node
         for node in fleet
@@ -67,7 +67,7 @@ def change_node(node: NodeName, session: Database, form: PostedForm) -> Response
 @router.get("/hardware/{class_id}", dependencies=[MAY_READ])
 def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
     view = hardware.class_view(session, class_id)
-    members = [node for node in views.list_nodes(session) if node.id in view.node_ids]
+    members = [node for node in list_nodes(session) if node.id in view.node_ids]
     saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
     styles = node_styles(session)
     return form.render("hardware.html", saved, hardware=view, nodes=members, node_styles=styles)

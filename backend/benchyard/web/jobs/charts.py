@@ -49,11 +49,8 @@ def _labels(jobs: Sequence[JobView]) -> Labels:
 
 def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) -> list[RunChart]:
     """Returns a chart for each workload. Each bar or dot links to its series."""
-    charted = [
-        job
-        for job in jobs
-        if job.state == "succeeded" and not all(result.is_excluded for result in job.results)
-    ]
+    succeeded = (job for job in jobs if job.state == "succeeded")
+    charted = [job for job in succeeded if not all(result.is_excluded for result in job.results)]
     charts = [
         RunChart(workload, _labels(own).shared, _results_chart(workload, own, units, styles))
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
@@ -105,13 +102,13 @@ def _horizontal_chart(
     traces: list[dict[str, Any]], x_axis: dict[str, Any], rows: list[str], has_legend: bool
 ) -> Figure:
     figure = themed(traces, "", x_axis | {"showgrid": True})
-    figure["layout"] |= {
+    layout = figure["layout"]
+    layout |= {
         "height": _FRAME_PIXELS + _ROW_PIXELS * (len(rows) + has_legend),
         "showlegend": has_legend,
         "margin": {"l": 8, "r": 44, "t": 28, "b": 40},
         **row_layout(rows),
     }
-    layout = figure["layout"]
     layout["yaxis"] |= {"type": "category", "categoryarray": list(map(plain, rows))}
     layout["legend"]["xref"] = "container"
     if len(rows) > _MAX_ROWS_ON_SCREEN:  # The axis would be off the screen at the bottom.
@@ -141,9 +138,8 @@ def _boxes(result: JobResult, colour: str) -> Figure:
         reach = 1.5 * (high - low)
         near = [time for time in times if low - reach <= time <= high + reach]
         row = f"process {number}"
-        for field, value in zip(
-            _BOX_FIELDS, (row, near[0], low, middle, high, near[-1]), strict=True
-        ):
+        values = (row, near[0], low, middle, high, near[-1])
+        for field, value in zip(_BOX_FIELDS, values, strict=True):
             box[field].append(value)
         outliers = [time for time in times if time < near[0]][:_MAX_OUTLIERS_DRAWN]
         outliers += [time for time in times if time > near[-1]][-_MAX_OUTLIERS_DRAWN:]

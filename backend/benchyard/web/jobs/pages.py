@@ -50,17 +50,15 @@ def run_page(
     version = None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
     if seen == version:
         return Response(status_code=204)
+    window = Window(window.cursor)  # The page ignores `limit`.
     jobs = queries.jobs_of_run(session, run_id, Window(window.cursor, _JOBS_ON_A_PAGE), state)
-    imported = (
-        None if run.has_jobs else queries.imported_results(session, run_id, Window(window.cursor))
-    )
     styles = node_styles(session)
     return form.render(
         "run.html",
         {"name": run.name, "tags": "\n".join(f"{key}={value}" for key, value in run.tags.items())},
         run=run,
         jobs=jobs,
-        results=imported,
+        results=None if run.has_jobs else queries.imported_results(session, run_id, window),
         import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
         describe=describe,
         state=state,

@@ -13,10 +13,8 @@ def target_choices(session: Session) -> Choices:
     devices = [(node, device) for node in nodes for device in node.devices]
     classes = sorted({(device.hardware_name, device.hardware_id) for _, device in devices})
     groups = [(f"class:{class_id}", name) for name, class_id in classes]
-    groups += [
-        (f"label:{label}", f"node labelled {label}")
-        for label in sorted({label for node in nodes for label in node.labels})
-    ]
+    labels = sorted({label for node in nodes for label in node.labels})
+    groups += [(f"label:{label}", f"node labelled {label}") for label in labels]
     if any(device.gpu for _, device in devices):
         groups.insert(0, (GPU, "GPU"))
     return {

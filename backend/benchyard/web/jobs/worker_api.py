@@ -1,7 +1,7 @@
 """The routes with which a worker joins, claims a job, renews its lease and reports results."""
 
 import logging
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Request, Response
 
@@ -22,6 +22,7 @@ Holder = Annotated[Label, Header(alias=protocol.HOLDER_HEADER)]  # The worker pr
 MAX_REPORT_BYTES = 64_000_000
 _MAX_ATTEMPT_BYTES = 16_000
 _CLOCK_WAS_RESET_BEFORE = 2001
+_NO_JOB: dict[int | str, Any] = {204: {"description": "No job is waiting for this node"}}
 
 
 @router.post("/join", dependencies=[MAY_JOIN])
@@ -52,9 +53,7 @@ def sign_off(node_id: CallingNode, holder: Holder, session: Database) -> None:
     registration.sign_off(session, node_id, holder)
 
 
-@router.post(
-    "/claim", response_model=protocol.Assignment, responses={204: {"description": "No job"}}
-)
+@router.post("/claim", response_model=protocol.Assignment, responses=_NO_JOB)
 def claim(
     node_id: CallingNode, holder: Holder, session: Database, settings: Config
 ) -> protocol.Assignment | Response:
@@ -66,9 +65,8 @@ def claim(
 def renew(
     node_id: CallingNode, job_id: Id, renewal: protocol.Renewal, session: Database, request: Request
 ) -> protocol.Renewed:
-    return protocol.Renewed(
-        proceed=request.app.state.leases.renew(session, job_id, node_id, renewal)
-    )
+    is_held = request.app.state.leases.renew(session, job_id, node_id, renewal)
+    return protocol.Renewed(proceed=is_held)
 
 
 @router.post("/jobs/{job_id}/release", status_code=204, max_body_size=_MAX_ATTEMPT_BYTES)

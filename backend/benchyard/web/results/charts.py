@@ -122,11 +122,8 @@ def history_chart(
         *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),
         _environments(environments),
     ]
-    figure = themed(
-        [trace for trace in traces if trace["x"]],
-        axis_title(metric, axis.unit),
-        time_axis(points, time_range),
-    )
+    traces = [trace for trace in traces if trace["x"]]
+    figure = themed(traces, axis_title(metric, axis.unit), time_axis(points, time_range))
     layout = figure["layout"]
     layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_downsampled else "keep"}}
     if levels:  # On an axis that starts at zero, a step of a few per cent would be invisible.

@@ -103,6 +103,7 @@ def overlay_page(
 ) -> Response:
     shared, lines = overlay(session, _distinct_series(series_ids), time_range)
     is_mixed = len({line.series.metric for line in lines}) > 1
+    relative = relative or is_mixed  # Different units can share only a relative axis.
     return render(
         request,
         "overlay.html",
@@ -113,8 +114,8 @@ def overlay_page(
         figures=describe_values(
             (line.series.statistic or "median", line.series.metric) for line in lines
         ),
-        relative=relative or is_mixed,
-        chart=overlay_chart(lines, time_range, units, relative or is_mixed),
+        relative=relative,
+        chart=overlay_chart(lines, time_range, units, relative),
         **_template_context(units),
     )
 
