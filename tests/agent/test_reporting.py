@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from benchyard.core.protocol import Report
-from benchyard.results import job_results
+from benchyard.results import ingest
 from benchyard_worker.agent import jobs
 from benchyard_worker.agent.api_client import ApiClient
 from benchyard_worker.agent.spool import Spool
@@ -32,14 +32,14 @@ def deliver(app, api, node, tmp_path, monkeypatch):
 
 
 def break_storing(monkeypatch, breaks):
-    store = job_results.store_outcome
+    store = ingest.store_outcome
 
     def store_or_break(session, job, outcome):
         if breaks(outcome):
             raise RuntimeError("planted")
         store(session, job, outcome)
 
-    monkeypatch.setattr(job_results, "store_outcome", store_or_break)
+    monkeypatch.setattr(ingest, "store_outcome", store_or_break)
 
 
 def test_a_refused_report_fails_its_job_with_the_cause(deliver):

@@ -8,8 +8,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.results.import_queries import UNFINISHED_IMPORTS
 from benchyard.results.monitoring import SERIES, flat_series, has_more_results
-from benchyard.results.unfinished import UNFINISHED_IMPORTS
 from benchyard.stats.thresholds import MIN_ABRUPT_SLOWDOWN, MIN_BASELINE_POINTS
 
 PAGE_SIZE = 1000

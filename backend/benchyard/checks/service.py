@@ -23,8 +23,8 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.rows import ResultRow, prefer_clean
 from benchyard.results.filter import ResultFilter
+from benchyard.results.import_queries import runs_being_imported
 from benchyard.results.tags import runs_tagged
-from benchyard.results.unfinished import runs_being_imported
 from benchyard.stats.estimates import Estimate, mean
 from benchyard.stats.verdicts import checks
 

@@ -33,7 +33,7 @@ class JobResult(ResultSchema):
     id: int | None = Field(None, description="Null until stored.")
     seconds: Seconds
     check: Check
-    samples: list[ProcessSamples] | None = Field(None, description="Given for a single job only.")
+    samples: list[ProcessSamples] | None = Field(None, description="Null in lists of jobs.")
 
 
 def summarise(case: Case, measurement: Measurement) -> Result:

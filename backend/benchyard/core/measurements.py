@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat
 
 from benchyard.core.machine import Count, Environment
 from benchyard.core.text import Label, Log
@@ -30,6 +30,8 @@ Duration = Annotated[float, Field(gt=1e-15, lt=1e9)]
 
 class ProcessSamples(BaseModel):
     """One kernel in one process. Times are seconds for one call."""
+
+    model_config = ConfigDict(from_attributes=True)
 
     seconds: list[Duration] = Field(min_length=1, fail_fast=True)
     first_pass: Duration = Field(description="Kept apart, and left out of every statistic.")
@@ -83,7 +85,7 @@ class Outcome(BaseModel):
 
     @property
     def failure(self) -> str | None:
-        """Why the job fails; None if it succeeds."""
+        """Why the job failed, or None if it succeeded."""
         wrong = dict.fromkeys(
             each.check.problem or f"{each.name} is outside its tolerance"
             for each in self.measurements

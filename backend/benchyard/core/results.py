@@ -26,7 +26,7 @@ MAX_NAME = 1000  # C++ templates make long names.
 MAX_FACTS = 64
 MAX_SAMPLES = 1_000_000  # For one process of one result.
 # Between these bounds no sum, ratio or change of unit overflows.
-SMALLEST, LARGEST = 1e-15, 1e24
+MIN_VALUE, MAX_VALUE = 1e-15, 1e24
 
 Text = Annotated[str, StringConstraints(max_length=MAX_NAME), PRINTABLE]
 Name = Annotated[
@@ -34,9 +34,9 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
     PRINTABLE,
 ]
-Figure = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=SMALLEST, lt=LARGEST)]
+Value = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=MIN_VALUE, lt=MAX_VALUE)]
 # A job's rate is at most the largest count of bytes over the shortest time.
-Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=2**63 / SMALLEST)]
+Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=2**63 / MIN_VALUE)]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
 # Without this, a list of a million wrong items would fill the memory with a million errors.
 FIRST_ERROR = Field(fail_fast=True)
@@ -52,11 +52,11 @@ _HeadlineRate = Annotated[
 class Times:
     """The time of one call, in seconds. What the tool does not give is null."""
 
-    min: Figure | None = None
-    median: Figure | None = None
-    mean: Figure | None = None
-    max: Figure | None = None
-    estimate: Figure | None = None
+    min: Value | None = None
+    median: Value | None = None
+    mean: Value | None = None
+    max: Value | None = None
+    estimate: Value | None = None
 
     def __iter__(self) -> Iterator[tuple[str, float | None]]:
         """The four statistics that tables show, each with its name."""
@@ -78,9 +78,9 @@ class Times:
 class SampleSet:
     """One process's samples, in the base unit of `metric`."""
 
-    values: Annotated[list[Figure], Field(min_length=1), FIRST_ERROR]
+    values: Annotated[list[Value], Field(min_length=1), FIRST_ERROR]
     metric: Metric = "seconds"
-    first_pass: Figure | None = None
+    first_pass: Value | None = None
     calls_per_sample: Count | None = None
     clock: Label | None = None
     stop_reason: StopReason | None = None
@@ -111,7 +111,7 @@ class Result:
     name: Annotated[Text, Field(min_length=1)]  # Not stripped: a tool's names are kept as they are.
     source: Label
     workload: Label
-    value: Annotated[Rate, Field(gt=SMALLEST)]
+    value: Annotated[Rate, Field(gt=MIN_VALUE)]
     seconds: Times
     series_id: Annotated[
         Amount | None, Field(description="Null until stored, and if the job failed.")
@@ -136,7 +136,7 @@ class Result:
     environment: Facts = field(default_factory=dict)
     samples: Annotated[tuple[SampleSet, ...], FIRST_ERROR] = ()
     # Only jobs and exports give the fields below.
-    process_medians: Annotated[tuple[Figure, ...], FIRST_ERROR] = ()
+    process_medians: Annotated[tuple[Value, ...], FIRST_ERROR] = ()
     spread: Annotated[
         Rate | None,
         Field(description="Range of the processes' medians over their median; null with only one."),
@@ -175,8 +175,8 @@ class Result:
 _values_of = attrgetter(*(each.name for each in fields(Result)))
 
 
-def is_figure(number: float) -> bool:
-    return SMALLEST < number < LARGEST
+def is_in_range(number: float) -> bool:
+    return MIN_VALUE < number < MAX_VALUE
 
 
 def asked_case(result: Result, *without: str) -> Case:
@@ -185,10 +185,6 @@ def asked_case(result: Result, *without: str) -> Case:
     return Case.parse(
         result.workload, {k: v for k, v in result.params.items() if k not in left_out}
     )
-
-
-def failed_check(problem: str) -> Check:
-    return Check(error=None, tolerance=0, problem=problem)
 
 
 def describe(params: Mapping[str, Any]) -> str:

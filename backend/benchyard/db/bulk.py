@@ -1,6 +1,6 @@
 """Writes many rows at the driver's speed; the ORM would take several times as long."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain, islice
 from operator import attrgetter
@@ -55,8 +55,8 @@ def json_text(value: object) -> str:
     return to_json(value).decode()
 
 
-def moment_text(session: Session, moment: datetime) -> str:
-    """A time as the text that its column type would write."""
+def timestamp_text(session: Session, moment: datetime) -> str:
+    """The text that SQLAlchemy would write to a timestamp column."""
     text = moment.astimezone(UTC).isoformat(" ", "microseconds")
     return text if is_postgres(session) else text.removesuffix("+00:00")
 
@@ -64,7 +64,7 @@ def moment_text(session: Session, moment: datetime) -> str:
 def insert_columns(
     session: Session, table: type[Table], given: Mapping[str, Sequence[Any]]
 ) -> None:
-    """Column types are bypassed, so give JSON and times as text, and booleans as 0 and 1."""
+    """SQLAlchemy's types are bypassed, so give JSON and times as text, and booleans as 0 or 1."""
     # Columns that hold only nulls are left out, since the drivers are slow to pass nulls.
     columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
     target = "{} ({})".format(table.__tablename__, ", ".join(f'"{name}"' for name in columns))
@@ -95,15 +95,18 @@ def column(items: Iterable[object], attribute: str) -> list[Any]:
 
 
 class ForEach:
-    """A statement with the condition `key IN (values)`, for any number of values.
+    """Adds the condition `key IN (values)` to a statement, for any number of values.
 
     The values are sent as one parameter, so the statement is compiled only once.
     """
 
-    def __init__(self, key: Any, build: Callable[[sa.ColumnElement[bool]], sa.Executable]) -> None:
-        self._on_postgres = build(key == sa.any_(sa.bindparam("values", type_=sa.ARRAY(key.type))))
+    def __init__(
+        self, key: Any, statement: sa.Select[*tuple[Any, ...]] | sa.Update | sa.Delete
+    ) -> None:
+        array = sa.bindparam("values", type_=sa.ARRAY(key.type))
+        self._on_postgres = statement.where(key == sa.any_(array))
         listed = sa.func.json_each(sa.bindparam("values", type_=sa.JSON)).table_valued("value")
-        self._on_sqlite = build(key.in_(sa.select(listed.c.value)))
+        self._on_sqlite = statement.where(key.in_(sa.select(listed.c.value)))
 
     def run(self, session: Session, values: Iterable[object], **others: object) -> Any:
         statement = self._on_postgres if is_postgres(session) else self._on_sqlite

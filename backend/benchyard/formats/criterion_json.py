@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from benchyard.core.results import FIRST_ERROR, Amount, Result, SampleSet, Times, is_figure
+from benchyard.core.results import FIRST_ERROR, Amount, Result, SampleSet, Times, is_in_range
 from benchyard.formats.criterion_console import SOURCE
 from benchyard.formats.documents import describe_error, documents, value_at
 from benchyard.formats.numbers import seconds_in
@@ -86,7 +86,7 @@ def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> 
         return parsed.skip(file, line, f"{message.get('id')}: {describe_error(error)}")
     pairs = zip(benchmark.measured_values, benchmark.iteration_count, strict=False)
     samples = [total / count * scale if count else 0.0 for total, count in pairs]
-    if not all(map(is_figure, samples)):
+    if not all(map(is_in_range, samples)):
         parsed.note("Some samples are no times, so only their benchmarks' estimates are kept.")
         samples = []
     estimate = benchmark.typical.point * scale

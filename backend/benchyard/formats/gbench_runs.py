@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from math import fsum
 
-from benchyard.core.results import Params, Result, SampleSet, Times, is_figure
+from benchyard.core.results import Params, Result, SampleSet, Times, is_in_range
 from benchyard.formats.duplicate_names import Occurrences, Programs
 from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
@@ -113,7 +113,7 @@ class Run:
             return None
         first = (repetitions or list(aggregates.values()))[0]
         samples = [entry.seconds or 0.0 for entry in repetitions]
-        if wrong := [sample for sample in samples if not is_figure(sample)]:
+        if wrong := [sample for sample in samples if not is_in_range(sample)]:
             reason = f"{benchmark.name}: a time of {wrong[0]:g} is no measurement"
             return parsed.skip(file, first.where, reason)
         times = Times.of(samples) if samples else Times()
@@ -145,7 +145,7 @@ class Run:
 
 
 def _mean(rates: list[float | None]) -> float | None:
-    known = [rate for rate in rates if rate and is_figure(rate)]
+    known = [rate for rate in rates if rate and is_in_range(rate)]
     return fsum(known) / len(known) if known else None
 
 

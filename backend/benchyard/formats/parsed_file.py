@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.results import LARGEST, MAX_FACTS, MAX_NAME, MAX_SAMPLES, SMALLEST, Result
+from benchyard.core.results import MAX_FACTS, MAX_NAME, MAX_SAMPLES, MAX_VALUE, MIN_VALUE, Result
 from benchyard.core.text import MAX_LABEL, is_printable
 from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
@@ -145,7 +145,7 @@ class ParsedFile:
             reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
             return self.skip(file, where, reason)
         for figure in (result.value, *figures, result.bytes_per_second, result.flops_per_second):
-            if figure is not None and not SMALLEST < figure < LARGEST:
+            if figure is not None and not MIN_VALUE < figure < MAX_VALUE:
                 return self.skip(file, where, f"{clean_text(name)}: {figure:g} is no measurement")
         return self.add_validated(result)
 

@@ -11,7 +11,7 @@ from benchyard.core.results import (
     Result,
     SampleSet,
     Times,
-    is_figure,
+    is_in_range,
 )
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.documents import benchmarks_of, describe_error, documents, value_at
@@ -70,7 +70,7 @@ def _result(benchmark: _Benchmark, group: object) -> Result:
     # Tests of one name in two files or classes are two series.
     place = clean_text(benchmark.fullname.removesuffix(benchmark.name).removesuffix("::"), MAX_NAME)
     # A call quicker than the clock's tick is timed as zero.
-    has_samples = stats.data and all(map(is_figure, stats.data))
+    has_samples = stats.data and all(map(is_in_range, stats.data))
     return Result(
         name=benchmark.name,
         source=SOURCE,

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from benchyard.core.catalogue.stream import KERNELS
-from benchyard.core.measurements import Flag
+from benchyard.core.measurements import Check, Flag
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.results import LARGEST, Result, Times, failed_check
+from benchyard.core.results import MAX_VALUE, Result, Times
 from benchyard.core.units import BINARY
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.parsed_file import File, ParsedFile, clean_text
@@ -92,7 +92,7 @@ class Run:
 
     def add(self, row: Row, failures: list[str]) -> None:
         line, name, rate, seconds = row
-        if not 0 < rate < LARGEST:
+        if not 0 < rate < MAX_VALUE:
             reason = f"{name}: a rate of {rate:g} is no measurement"
             return self._parsed.skip(self._file, line, reason)
         facts, problem = self._facts, _problem(name, failures) if failures else None
@@ -112,7 +112,7 @@ class Run:
             bytes=self._array_bytes * _ARRAYS_MOVED[name] or None,
             bytes_per_second=rate,
             valid=problem is None,
-            check=failed_check(problem) if problem else None,
+            check=Check(error=None, tolerance=0, problem=problem) if problem else None,
             flags=("in-cache", *self._flags) if self._is_in_cache(row) else self._flags,
             details=self._details,
             environment=facts.environment,

@@ -17,13 +17,13 @@ from benchyard.core.results import (
     MAX_SAMPLES,
     OWN_SOURCE,
     Facts,
-    Figure,
     Name,
     Result,
     SampleSet,
     Times,
+    Value,
     asked_case,
-    is_figure,
+    is_in_range,
 )
 from benchyard.core.text import Label
 from benchyard.core.units import BYTES, SPELLINGS, Metric, Unit, unit_of
@@ -50,8 +50,8 @@ class PostedResult(ResultSchema):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
-    samples: list[Figure] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
-    measured_at: Moment | None = Field(None, description="With its zone. The default is now.")
+    samples: list[Value] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
+    measured_at: Moment | None = Field(None, description="Needs a time zone; the default is now.")
     unit: UnitName | None = Field(None, description="The default is the batch's.")
 
 
@@ -66,8 +66,8 @@ class Batch(Body):
     )
     backend: Label | None = None
     device: Label | None = None
-    environment: Facts = Field(default_factory=dict, description="What explains a step.")
-    run: Label | None = Field(None, description="A name, or tags, make the batch a run.")
+    environment: Facts = Field(default_factory=dict, description="Versions and settings.")
+    run: Label | None = Field(None, description="A name or tags make the batch a run.")
     tags: Annotated[Tags, FIRST_ERROR] = Field(default_factory=dict)
     run_id: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = Field(
         None, description="Add to the run of an earlier batch."
@@ -81,7 +81,9 @@ class Batch(Body):
         """`posted` are this batch's results, which a large batch does not hold all at once."""
         workload = self.workload or self.source
         if self.source == OWN_SOURCE:
-            raise BadInput.at("source", "is kept for what Benchyard measured; name your harness")
+            raise BadInput.at(
+                "source", "is reserved for Benchyard's own results; name your harness"
+            )
         if workload in WORKLOADS and workload != "stream":
             raise BadInput.at("workload", f"{workload} is Benchyard's own; choose another name")
         for index, each in enumerate(posted):
@@ -96,7 +98,7 @@ class Batch(Body):
         samples = posted.samples if scale == 1 else [each * scale for each in posted.samples]
         summary = Times.of(samples)  # Rates have the same four statistics as times.
         assert summary.min and summary.median and summary.max  # noqa: PT018
-        if not (is_figure(summary.min) and is_figure(summary.max)):
+        if not (is_in_range(summary.min) and is_in_range(summary.max)):
             raise BadInput.at("samples", "are too large or too small for their unit")
         result = Result(
             name=posted.name,
@@ -131,7 +133,7 @@ def _rate(wanted: Metric, amount: int | None, unit: Unit, median: float) -> floa
         return median
     if not (amount and unit.is_time):
         return None
-    if not is_figure(amount / median):
+    if not is_in_range(amount / median):
         raise BadInput.at(wanted, "gives no possible rate with these samples")
     return amount / median
 
@@ -143,9 +145,8 @@ def _adapt_to_stream(result: Result, best_rate: float) -> None:
     if unit_of(result.metric) is not BYTES:
         raise BadInput.at("unit", "must be a rate in bytes, such as GB/s, for stream")
     if others := sorted(result.params.keys() - _STREAM_PARAMS):
-        raise BadInput.at(
-            "params", f"stream takes {', '.join(_STREAM_PARAMS)}; got {quote(others[0])}"
-        )
+        allowed = ", ".join(_STREAM_PARAMS)
+        raise BadInput.at("params", f"stream takes {allowed}; got {quote(others[0])}")
     if result.params.get("rate", "mean") != "mean":
         raise BadInput.at("params.rate", "must be 'mean', or be left out for a best rate")
     asked = asked_case(result).params

@@ -44,7 +44,7 @@ def _origin_key(origin: str, result: Any) -> Hashable:
 
 
 def match_old_exports(session: Session, file: IncomingFile) -> None:
-    """Exports of 0.1.0 name no origin, so the series, the time and the figure stand in for it."""
+    """Exports of 0.1.0 name no origin, so the series, the time and the value stand in for it."""
     if not file.matches.add_candidates(_old_candidates(session, _rows_to_try(session, file))):
         return
     for position, result in file.unmatched():

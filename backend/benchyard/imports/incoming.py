@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from benchyard.formats.overrides import ImportOverrides, batches_with_overrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile
 
 # shared: another import brought the stored result.
-# changed: likewise, but the figures differ, as when one of the two files was cut short.
+# changed: likewise, but the values differ, as when one of the two files was cut short.
 # own: the result has come back in an export to the server that first stored it.
 MatchKind = Literal["shared", "changed", "own"]
 
@@ -62,6 +62,11 @@ class Matches:
         self.count += added.rowcount
         return added.rowcount > 0
 
+    def clear(self) -> None:
+        for table in ("candidates", "matches", "seen"):
+            self._run(f"DELETE FROM {table}")
+        self.count = 0
+
     def is_matched(self, result_id: int) -> bool:
         return bool(self._run("SELECT 1 FROM matches WHERE result_id = ?", (result_id,)).fetchone())
 
@@ -87,7 +92,7 @@ Row = tuple[int, Result, Match | None]  # A position in the file, its result, an
 class IncomingFile:
     parsed: ParsedFile
     overrides: ImportOverrides
-    matches: Matches = field(default_factory=Matches)
+    matches: Matches
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:
@@ -111,10 +116,3 @@ class IncomingFile:
     def unmatched(self) -> Iterator[tuple[int, Result]]:
         for batch in () if self.is_all_matched else self.batches():
             yield from ((position, result) for position, result, match in batch if not match)
-
-    def forget_matches(self) -> None:
-        self.close()
-        self.matches = Matches()
-
-    def close(self) -> None:
-        self.matches.close()

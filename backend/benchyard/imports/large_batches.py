@@ -14,7 +14,7 @@ from benchyard.formats.json_reader import JsonError, JsonReader
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
 
-_STAND_IN = {"name": "any", "samples": [1.0]}  # Lets the rest of the batch be validated alone.
+_PLACEHOLDER = {"name": "any", "samples": [1.0]}  # Lets the rest of the batch be validated alone.
 
 
 class LargeBatch(Batch):
@@ -57,7 +57,7 @@ def read_large_batch(content: Content) -> LargeBatch:
     if not isinstance(items, list | Spool) or not 1 <= len(items) <= MAX_RESULTS:
         raise BadInput.at("results", f"must be a list of 1 to {MAX_RESULTS:,} results")
     try:
-        batch = LargeBatch.model_validate(document | {"results": [_STAND_IN]})
+        batch = LargeBatch.model_validate(document | {"results": [_PLACEHOLDER]})
     except ValidationError as error:
         raise _as_bad_input(error) from None
     batch.read_results(items)

@@ -52,7 +52,7 @@ class _Destination(NamedTuple):
 
 
 def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
-    """Many posts take as many statements as one."""
+    """The number of statements does not depend on the number of posts."""
     results = [list(post.batch.to_results(post.batch.results)) for post in posts]
     destinations = _find_or_create_imports(session, posts, list(map(len, results)))
     pairs = list(zip(destinations, results, strict=True))
@@ -88,30 +88,19 @@ def _find_or_create_imports(
     identities = [RequestIdentity.of(token, key, batch.digest) for batch, token, key in posts]
     earlier = find_earlier(session, Import, identities)
     created_at = now()
-    rows: list[dict[str, Any]] = [
-        _import_row(session, post.batch, identity, count, created_at)
-        for post, identity, count, found in zip(posts, identities, counts, earlier, strict=True)
-        if not found
-    ]
+    common = {"format": POSTED, "is_posted": True, "created_at": created_at}
+    rows: list[dict[str, Any]] = []
+    for post, identity, count, found in zip(posts, identities, counts, earlier, strict=True):
+        if not found:
+            run = run_of_batch(session, post.batch, post.token_id)
+            name, run_id = (run.name, run.id) if run else (post.batch.source, None)
+            columns = {"name": name, "run_id": run_id, "result_count": count}
+            rows.append(identity._asdict() | common | columns)
     ids = connection.scalars(_INSERT, rows).all() if rows else []
     new = (
         _Destination(i, row["run_id"], created_at, False) for i, row in zip(ids, rows, strict=True)
     )
     return [_Destination(e.id, e.run_id, e.created_at, True) if e else next(new) for e in earlier]
-
-
-def _import_row(
-    session: Session, batch: Batch, identity: RequestIdentity, count: int, created_at: datetime
-) -> dict[str, Any]:
-    run = run_of_batch(session, batch, identity.token_id)
-    return identity._asdict() | {
-        "name": run.name if run else batch.source,
-        "format": POSTED,
-        "is_posted": True,
-        "run_id": run.id if run else None,
-        "created_at": created_at,
-        "result_count": count,
-    }
 
 
 def _store(session: Session, posts: list[tuple[_Destination, list[Result]]]) -> None:

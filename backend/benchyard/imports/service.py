@@ -29,15 +29,14 @@ from benchyard.formats.reports import FileReport, file_report
 from benchyard.formats.spool import Spool
 from benchyard.imports import originals
 from benchyard.imports.export_matching import match_by_origin, match_old_exports
-from benchyard.imports.incoming import IncomingFile, Row
+from benchyard.imports.incoming import IncomingFile, Matches, Row
 from benchyard.imports.runs import assign_runs
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.triage import restore_triage
 from benchyard.imports.undoing import remove_unfinished
-from benchyard.imports.version_matching import match_earlier_version
-from benchyard.imports.versions import EarlierVersion, overrides_json
+from benchyard.imports.versions import EarlierVersion, match_earlier_version, overrides_json
 from benchyard.results.import_queries import results_by_id, run_of_last_shared_result
-from benchyard.results.ingest import FromImport, ingest, replace_figures
+from benchyard.results.ingest import FromImport, ingest, replace_values
 
 
 @dataclass
@@ -83,8 +82,8 @@ def import_files(
         for number, parsed in enumerate(files):
             if number:
                 steps.commit()
-            with closing(IncomingFile(parsed, overrides)) as file:
-                _import_file(steps, file, token_id, outcome)
+            with closing(Matches()) as matches:
+                _import_file(steps, IncomingFile(parsed, overrides, matches), token_id, outcome)
         update_where(session, Import, Import.is_unfinished, is_unfinished=False)
         return outcome
 
@@ -188,7 +187,7 @@ def _store_batch(
 
     named = set() if file.is_export else {result.hardware for _, result, _ in batch}
     detected_hardware = named - {file.overrides.hardware}
-    replace_figures(session, completed, detected_hardware)
+    replace_values(session, completed, detected_hardware)
     if entry and shared_ids:
         bulk.plan_for_rows(session, len(shared_ids))
         columns = {"import_id": [entry.id] * len(shared_ids), "result_id": shared_ids}

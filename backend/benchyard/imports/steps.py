@@ -6,14 +6,15 @@ unfinished until its last step, and whatever is left unfinished is removed.
 """
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import sqlalchemy as sa
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import Busy
+from benchyard.db import bulk
 from benchyard.db.transactions import release_connection, transaction
 
 _WAIT_SECONDS, _POLL_SECONDS = 300, 0.05
@@ -23,11 +24,11 @@ _PAUSE_SECONDS, _PAUSE_EVERY_SECONDS = 0.11, 1
 
 
 class Steps:
-    """A long write, during which other writers get their turn after each commit."""
+    """A long write, during which other writers can write after each commit."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._must_pause = session.get_bind().dialect.name == "sqlite"
+        self._must_pause = not bulk.is_postgres(session)
         self._paused_at = time.monotonic()
 
     def commit(self) -> None:
@@ -42,31 +43,23 @@ class Steps:
 def exclusive_steps(session: Session, wait_seconds: float = _WAIT_SECONDS) -> Iterator[Steps]:
     """Takes the import lock, which holds across servers and is released if its server dies."""
     release_connection(session)
-    deadline = time.monotonic() + wait_seconds
-    with _lock(session.get_bind().engine) as try_lock:
-        while not try_lock():
-            if time.monotonic() >= deadline:
-                raise Busy("Other imports are still running. Nothing was changed; try again.")
-            time.sleep(_POLL_SECONDS)
+    engine = session.get_bind().engine
+    with ExitStack() as held:
+        try:
+            if bulk.is_postgres(session):
+                _take_postgres_lock(held.enter_context(engine.begin()), wait_seconds)
+            else:
+                held.enter_context(FileLock(f"{engine.url.database}-imports", wait_seconds))
+        except TimeoutError:
+            raise Busy("Other imports are still running. Nothing was changed; try again.") from None
         yield Steps(session)
 
 
-@contextmanager
-def _lock(engine: sa.Engine) -> Iterator[Callable[[], bool]]:
-    if engine.dialect.name == "postgresql":
-        with engine.begin() as holder:
-            holder.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-            attempt = sa.select(sa.func.pg_try_advisory_xact_lock(_POSTGRES_LOCK))
-            yield lambda: bool(holder.scalar(attempt))
-        return
-    lock = FileLock(f"{engine.url.database}-imports", blocking=False)
-
-    def try_lock() -> bool:
-        with suppress(Timeout):
-            lock.acquire()
-        return lock.is_locked
-
-    try:
-        yield try_lock
-    finally:
-        lock.release()
+def _take_postgres_lock(holder: sa.Connection, wait_seconds: float) -> None:
+    """The lock is held until the transaction of `holder` ends."""
+    deadline = time.monotonic() + wait_seconds
+    holder.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+    while not holder.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_POSTGRES_LOCK))):
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+        time.sleep(_POLL_SECONDS)

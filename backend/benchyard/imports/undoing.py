@@ -12,8 +12,8 @@ from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, transaction
 from benchyard.imports.steps import Steps, exclusive_steps
+from benchyard.results.import_queries import UNFINISHED_IMPORTS
 from benchyard.results.removal import remove_results, remove_unused_hardware
-from benchyard.results.unfinished import UNFINISHED_IMPORTS
 
 _RESULTS_IN_STEP = 5000
 
@@ -33,7 +33,7 @@ def undo(session: Session, import_id: int, token: Token) -> None:
 
 
 def remove_unfinished(steps: Steps) -> None:
-    """The newest goes first, so that no result passes to an import that is about to go."""
+    """Removes the newest first, so that no result passes to an import that is to be removed."""
     for import_id in steps.session.scalars(UNFINISHED_IMPORTS.order_by(Import.id.desc())).all():
         _remove(steps, import_id)
 

@@ -1,19 +1,20 @@
-"""Finds the imports of the same file, or of the same log when it was shorter or longer.
+"""Matches a file with an earlier import of it, or of the same log when it was shorter or longer.
 
 A result is identified by its position in a file, together with the overrides that the user gave.
-So two results can be the same only where their files' texts are, whatever their figures.
+So two results can be the same only where their files' texts are, whatever their values.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
+from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.tables.imports import Import, ImportedFile
 from benchyard.fleet.classes import class_titled
@@ -22,16 +23,17 @@ from benchyard.formats.overrides import needs_date, needs_hardware
 from benchyard.formats.parsed_file import CRITERION_FOLDER
 from benchyard.imports import originals
 from benchyard.imports.incoming import IncomingFile
+from benchyard.results.import_queries import results_by_id, results_in_file
 
 _FILES = sa.select(
     *(getattr(ImportedFile, name) for name in Fingerprint._fields),
     *(ImportedFile.import_id, ImportedFile.name, Import.format),
     Import.overrides.label("overrides"),
 ).join(Import)
-_WITH_DIGESTS = bulk.ForEach(ImportedFile.text_digest, _FILES.where)
+_WITH_DIGESTS = bulk.ForEach(ImportedFile.text_digest, _FILES)
 _FILE_COUNTS = bulk.ForEach(
     ImportedFile.import_id,
-    sa.select(ImportedFile.import_id, sa.func.count()).group_by(ImportedFile.import_id).where,
+    sa.select(ImportedFile.import_id, sa.func.count()).group_by(ImportedFile.import_id),
 )
 
 
@@ -60,49 +62,110 @@ def overrides_json(session: Session, file: IncomingFile) -> dict[str, Any]:
     }
 
 
-def find_versions(session: Session, file: IncomingFile) -> list[EarlierVersion]:
-    """The imports that may be earlier versions of this file, the most likely first."""
-    search = _Search(session, file)
-    if file.parsed.format == CRITERION_FOLDER:
-        return [found] if (found := search.folders()) else []
-    if found := search.same_file() or search.longer_file():
-        return [found]
-    return search.shorter_files()
+def match_earlier_version(session: Session, file: IncomingFile) -> EarlierVersion:
+    """Returns the version that the file's results were matched with."""
+    for earlier in _VersionSearch(session, file).candidates():
+        _match_results(session, file, earlier)
+        if earlier.relation != "shorter" or file.is_export:
+            return earlier
+        last_run_id = session.get_one(Import, earlier.import_ids[0]).run_id
+        repeats_last_run, has_several_runs = _inspect_new_part(session, file, last_run_id)
+        if earlier.has_same_overrides:
+            earlier.continued_run_id = None if repeats_last_run else last_run_id
+            return earlier
+        # Only a log of several runs may come with a new date or new tags. Any other file may be
+        # that of another commit, with equal values and one more benchmark.
+        if has_several_runs:
+            return earlier
+        file.matches.clear()
+    return EarlierVersion("none", [])
 
 
-class _Search:
+def _match_results(session: Session, file: IncomingFile, earlier: EarlierVersion) -> None:
+    """The files start alike, so the first result of a name is the first stored one of that name.
+
+    Values are compared too, since 0.1.0 parsed some rows differently, and dropped some.
+    """
+    matches = file.matches
+
+    def unmatched_rows() -> Iterator[Any]:
+        for import_id in earlier.import_ids:
+            rows = results_in_file(session, import_id)
+            yield from (row for row in rows if not (matches.count and matches.is_matched(row.id)))
+
+    matches.add_candidates((tuple(row[1:]), row.id, "shared") for row in unmatched_rows())
+    for position, result in file.unmatched():
+        matches.match(position, (result.source, result.name, result.value, result.valid))
+    if file.is_all_matched or earlier.relation == "overlapping":
+        return
+    if matches.add_candidates(((r.source, r.name), r.id, "changed") for r in unmatched_rows()):
+        earlier.has_changed_results = True
+        for position, result in file.unmatched():
+            matches.match(position, (result.source, result.name))
+
+
+def _inspect_new_part(
+    session: Session, file: IncomingFile, last_run_id: int | None
+) -> tuple[bool, bool]:
+    """Whether a grown log repeats a benchmark of its last run, and whether it has several runs."""
+    has_several_runs = False
+    latest: datetime | None = None
+    for batch in file.batches():
+        known = {match.result_id: result for _, result, match in batch if match}
+        for row in results_by_id(session, known):
+            result = known[row.id]
+            if row.run_id == last_run_id:
+                file.matches.mark_seen(_benchmark(result))
+            else:
+                has_several_runs = True
+            if result.measured_at:
+                latest = max(result.measured_at, latest or result.measured_at)
+    for _, result in file.unmatched():
+        if file.matches.has_seen(_benchmark(result)):
+            return True, True
+        has_several_runs |= bool(latest and result.measured_at and result.measured_at > latest)
+    return False, has_several_runs
+
+
+def _benchmark(result: Result) -> Hashable:
+    return result.source, result.name, repr(result.params), result.backend, result.device
+
+
+class _VersionSearch:
     def __init__(self, session: Session, incoming: IncomingFile) -> None:
         self._session, self._incoming, self._parsed = session, incoming, incoming.parsed
         self._overrides = overrides_json(session, incoming)
         self._fingerprint = incoming.fingerprints[0]
 
-    def same_file(self) -> EarlierVersion | None:
+    def candidates(self) -> list[EarlierVersion]:
+        """The imports that may be earlier versions of this file, the most likely first."""
+        if self._parsed.format == CRITERION_FOLDER:
+            return self.folders()
+        return self.same_file() or self.longer_file() or self.shorter_files()
+
+    def same_file(self) -> list[EarlierVersion]:
         files = self._files_with([self._fingerprint.text_digest])
         ids = [file.import_id for file in files if self._has_same_overrides(file.overrides)]
-        return EarlierVersion("same", [min(ids)]) if ids else None
+        return [EarlierVersion("same", [min(ids)])] if ids else []
 
-    def longer_file(self) -> EarlierVersion | None:
+    def longer_file(self) -> list[EarlierVersion]:
         own = self._fingerprint
-        query = _FILES.where(
-            ImportedFile.text_size > own.text_size,
-            sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
-            == own.marks,
-            Import.format != CRITERION_FOLDER,
-        )
+        marks = sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
+        query = _FILES.where(ImportedFile.text_size > own.text_size, marks == own.marks)
+        query = query.where(Import.format != CRITERION_FOLDER)
         for file in self._session.execute(query.order_by(ImportedFile.text_size)).all():
             if self._has_same_overrides(file.overrides) and self._is_beginning_of(file.import_id):
-                return EarlierVersion("longer", [file.import_id])
-        return None
+                return [EarlierVersion("longer", [file.import_id])]
+        return []
 
     def shorter_files(self) -> list[EarlierVersion]:
         """The longest one, and the longest one with the same date and tags.
 
         A log of many runs may come with a new date or new tags each time that it has grown.
         """
-        sizes = sa.select(ImportedFile.text_size).where(
-            ImportedFile.text_size < self._fingerprint.text_size
-        )
-        if not (ascending := sorted(self._session.scalars(sizes.distinct()))):
+        size = ImportedFile.text_size
+        sizes = sa.select(size).where(size < self._fingerprint.text_size).distinct()
+        if not (ascending := sorted(self._session.scalars(sizes))):
             return []
         *shorter, _ = beginnings_of(self._parsed.uploads[0].content, ascending)
         beginnings = {each.text_digest: each for each in shorter}
@@ -118,7 +181,7 @@ class _Search:
         best = dict.fromkeys(max(group) for group in groups if group)
         return [EarlierVersion("shorter", [import_id], is_alike) for _, is_alike, import_id in best]
 
-    def folders(self) -> EarlierVersion | None:
+    def folders(self) -> list[EarlierVersion]:
         """A Criterion folder keeps the files of the benchmarks that did not run again."""
         digests = [each.text_digest for each in self._incoming.fingerprints]
         found: dict[int, list[Any]] = {}
@@ -128,13 +191,13 @@ class _Search:
         for import_id, count in sorted(_FILE_COUNTS.run(self._session, found)):
             theirs = sorted(file.text_digest for file in found[import_id])
             if count == len(digests) and theirs == sorted(digests):
-                return EarlierVersion("same", [import_id])
+                return [EarlierVersion("same", [import_id])]
         ids = [
             import_id
             for import_id, files in found.items()
             if any(file.name.endswith("estimates.json") for file in files)
         ]
-        return EarlierVersion("overlapping", ids) if ids else None
+        return [EarlierVersion("overlapping", ids)] if ids else []
 
     def _files_with(self, digests: list[str]) -> Iterator[Any]:
         files = _WITH_DIGESTS.run(self._session, digests).all()

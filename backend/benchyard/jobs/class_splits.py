@@ -15,7 +15,7 @@ from benchyard.fleet.classes import unprobed_key
 from benchyard.fleet.hardware import HardwareView, class_view, lock_class, set_name
 from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.jobs.node_moves import move_devices, nodes_with_history_in
-from benchyard.results.node_series import class_has_series
+from benchyard.results.series import class_has_series
 
 
 class Split(Body):

@@ -20,7 +20,7 @@ from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements, queued_jobs_for
 from benchyard.jobs.wakeups import wake_nodes_after_commit
-from benchyard.results import job_results
+from benchyard.results import ingest
 
 log = logging.getLogger(__name__)
 
@@ -167,7 +167,7 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     expected = list(job.resolved_case.work())
     if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
         raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
-    job_results.store_outcome(session, job, outcome)
+    ingest.store_outcome(session, job, outcome)
     ending = f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
     log.info("job %d: %s", job_id, ending)
 

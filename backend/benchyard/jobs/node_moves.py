@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from benchyard.db.tables.fleet import Node, NodeGpu
 from benchyard.db.tables.jobs import Job
 from benchyard.results import node_series
+from benchyard.results.series import nodes_in_class
 
 _NODE_ID_COLUMNS = ((Node, Node.id), (NodeGpu, NodeGpu.node_id), (Job, Job.node_id))
 
@@ -23,7 +24,7 @@ def nodes_with_history_in(session: Session, class_id: int) -> list[str]:
         sa.select(node_id).where(table.hardware_id == class_id, node_id.is_not(None))
         for table, node_id in _NODE_ID_COLUMNS
     )
-    return list(session.scalars(sa.union(*queries, node_series.nodes_in_class(class_id))))
+    return list(session.scalars(sa.union(*queries, nodes_in_class(class_id))))
 
 
 def move_devices(session: Session, node_ids: Collection[str], old_id: int, new_id: int) -> None:

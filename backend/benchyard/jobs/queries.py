@@ -18,7 +18,7 @@ from benchyard.fleet.nodes import all_nodes, busy_node_ids, find_node, node_view
 from benchyard.jobs.routing import DevicePool
 from benchyard.jobs.schemas import ImportedResult, JobDetail, JobView, NodeDetail, RunSummary
 from benchyard.jobs.targets import describe_address
-from benchyard.results import job_results, loading
+from benchyard.results import loading
 from benchyard.results.filter import ResultFilter
 from benchyard.results.tags import runs_tagged, tags_of_runs
 
@@ -155,7 +155,7 @@ def _processes_done(job: Job) -> int:
 
 def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False) -> list[JobView]:
     reported = [job.id for job in jobs if job.is_reported]
-    results = job_results.load_results(session, reported, with_samples)
+    results = loading.results_of_jobs(session, reported, with_samples)
     pool = DevicePool(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
     node_ids = {each for job in jobs for each in (job.node_id, job.target_node_id) if each}
     named = session.execute(sa.select(Node.id, Node.hostname).where(Node.id.in_(node_ids)))

@@ -19,7 +19,7 @@ from benchyard.db.rows import fetch, get_or_create, update_where
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.node_moves import move_devices
-from benchyard.results.node_series import classes_of_node
+from benchyard.results.series import classes_of_node
 
 log = logging.getLogger(__name__)
 

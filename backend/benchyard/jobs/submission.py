@@ -67,7 +67,7 @@ def enqueue(
     time_limit_seconds: float | None = None,
     not_before: Sequence[datetime | None] = (),
 ) -> None:
-    """A node takes a run's jobs in this order."""
+    """Stores the run and its jobs. Nodes take the jobs in the order given."""
     waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
     if waiting + len(planned_jobs) > MAX_QUEUED_JOBS:
         raise QueueFull(
@@ -99,7 +99,7 @@ def queue_run(
     token: Token | None = None,
     not_before: Sequence[datetime | None] = (),
 ) -> Run:
-    """For runs that Benchyard composes itself."""
+    """Queues a run that Benchyard composes itself, such as the reruns for an alert."""
     planned_jobs = plan_cases(session, name, cases, on).require_all().jobs
     run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
     enqueue(session, run, planned_jobs, not_before=not_before)

@@ -30,5 +30,5 @@ def exclude_run(session: Session, run_id: int, is_excluded: bool) -> None:
 
 
 def mark_changed(session: Session, results: ResultFilter) -> None:
-    """Have the series of these results analysed again."""
+    """Makes change detection analyse the series of these results again."""
     revise_series(session, results.select_results(StoredResult.series_id))

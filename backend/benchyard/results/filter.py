@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.tags import runs_tagged
 
 T = TypeVar("T")
@@ -91,7 +91,7 @@ class ResultFilter:
             conditions.append(StoredResult.measured_at < self.before)
         return conditions + _as_wanted(
             (self.has_job, StoredResult.job_id.is_not(None)),
-            (self.counts, StoredResult.counts),
+            (self.counts, COUNTS),
             (self.is_excluded, StoredResult.is_excluded),
             (self.is_repeat, StoredResult.is_repeat),
             (self.is_contended, StoredResult.is_contended),

@@ -1,4 +1,4 @@
-"""Reads the stored results that an imported file is matched against."""
+"""Queries about imported results, such as those that a new file is matched against."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -14,19 +14,24 @@ from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.formats.parsed_file import EXPORT
 
+# While a large import is being stored or undone, verdicts leave its results out.
+UNFINISHED_IMPORTS = sa.select(Import.id).where(Import.is_unfinished).correlate(None)
+IS_SETTLED = StoredResult.import_id.is_(None) | StoredResult.import_id.not_in(UNFINISHED_IMPORTS)
+
+_MAX_IMPORTS_LISTED = 20
 _ORIGIN = re.compile(r"[0-9a-f]{1,16}-([0-9]{1,18})")  # See `loading.origin_of`.
-_FIGURES = sa.select(
+_VALUES = sa.select(
     StoredResult.id, Series.source, StoredResult.name, StoredResult.value, StoredResult.valid
 ).join(Series)
-_DETAILS = _FIGURES.add_columns(
+_DETAILS = _VALUES.add_columns(
     *(StoredResult.series_id, StoredResult.run_id, StoredResult.measured_at),
     *(StoredResult.problem_key, StoredResult.salt, StoredResult.foreign_origin),
     *(Series.backend, Series.hardware_id),
 )
-_BY_ID = bulk.ForEach(StoredResult.id, _DETAILS.where)
+_BY_ID = bulk.ForEach(StoredResult.id, _DETAILS)
 # The index is partial, so the query must repeat its condition.
 _BY_ORIGIN = bulk.ForEach(
-    StoredResult.foreign_origin, _DETAILS.where(StoredResult.foreign_origin.is_not(None)).where
+    StoredResult.foreign_origin, _DETAILS.where(StoredResult.foreign_origin.is_not(None))
 )
 
 
@@ -46,9 +51,9 @@ def results_by_origin(session: Session, origins: Collection[str]) -> list[Any]:
 
 
 def results_in_file(session: Session, import_id: int) -> Iterator[Any]:
-    """An import's own results and then those that it shares, with the columns of `_FIGURES`."""
-    yield from _stream(session, _FIGURES.where(StoredResult.import_id == import_id))
-    shared = _FIGURES.join(SharedResult).where(SharedResult.import_id == import_id)
+    """An import's own results and then those that it shares, with the columns of `_VALUES`."""
+    yield from _stream(session, _VALUES.where(StoredResult.import_id == import_id))
+    shared = _VALUES.join(SharedResult).where(SharedResult.import_id == import_id)
     yield from _stream(session, shared)
 
 
@@ -81,8 +86,21 @@ def run_of_last_shared_result(session: Session, import_id: int) -> int | None:
     return session.scalar(query.order_by(SharedResult.result_id.desc()).limit(1))
 
 
-def staying_count(session: Session, import_id: int) -> int:
-    """How many of an import's results its undo would pass to other imports."""
+def count_kept_by_undo(session: Session, import_id: int) -> int:
+    """How many of an import's results other imports hold too, so that an undo would keep them."""
     is_shared = StoredResult.id.in_(sa.select(SharedResult.result_id))
     query = sa.select(sa.func.count()).where(StoredResult.import_id == import_id, is_shared)
     return session.scalars(query).one()
+
+
+def runs_being_imported(session: Session) -> list[int]:
+    if not (import_ids := session.scalars(UNFINISHED_IMPORTS).all()):
+        return []
+    run_ids = sa.select(StoredResult.run_id).where(StoredResult.import_id.in_(import_ids))
+    return [run_id for run_id in session.scalars(run_ids.distinct()) if run_id]
+
+
+def import_ids_of_run(session: Session, run_id: int) -> list[int | None]:
+    """The first few files or batches that brought the run's results."""
+    query = sa.select(StoredResult.import_id).filter_by(run_id=run_id).distinct()
+    return list(session.scalars(query.order_by(StoredResult.import_id).limit(_MAX_IMPORTS_LISTED)))

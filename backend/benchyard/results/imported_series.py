@@ -20,14 +20,12 @@ from benchyard.results.job_series import problem_key
 
 _CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
 _IMPORTED = sa.select(Series.key).where(Series.node_id.is_(None))
-_KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric).where)
-_CARGO_TARGETS = bulk.ForEach(
-    Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()).where
-)
+_KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric))
+_CARGO_TARGETS = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()))
 _SET_PARAMS = bulk.ForEach(
-    Series.id, sa.update(Series).values(params=sa.bindparam("new", type_=sa.JSON)).where
+    Series.id, sa.update(Series).values(params=sa.bindparam("new", type_=sa.JSON))
 )
-_LONGEST_UNHASHED_NAME = 100
+_MAX_UNHASHED_NAME = 100
 
 
 class _Family(NamedTuple):
@@ -40,7 +38,7 @@ class _Family(NamedTuple):
 
     def series_key(self, name: str) -> str:
         # Unhashed names keep a file's keys close together in the index, which speeds up inserts.
-        if len(name) <= _LONGEST_UNHASHED_NAME:
+        if len(name) <= _MAX_UNHASHED_NAME:
             return f"{self.series_prefix} {name}"
         return _hash(self.series_prefix + name)
 
@@ -78,10 +76,8 @@ class SeriesResolver:
         self._known = {key: (series_id, metric) for key, series_id, metric in rows}
         self.known_ids = {series_id for series_id, _ in self._known.values()}
         for index, (result, key) in enumerate(zip(results, self._keys, strict=True)):
-            result.series_id, metric = self._known.get(key) or (
-                None,
-                self._templates[key][0].metric,
-            )
+            known = self._known.get(key)
+            result.series_id, metric = known or (None, self._templates[key][0].metric)
             if metric != result.metric:
                 old, new = unit_of(metric).plural, unit_of(result.metric).plural
                 problem = f"mixed units: {quote(result.name)} has {old}, not {new}"
@@ -90,9 +86,8 @@ class SeriesResolver:
     def reserve_new_series(self) -> list[int]:
         """Gives the other results a `series_id`. Returns the new ids, ordered by their keys."""
         for target, keys in self._claimed_keys.items():
-            _SET_PARAMS.run(
-                self._session, (self._known[key][0] for key in keys), new={"in": target}
-            )
+            claimed_ids = [self._known[key][0] for key in keys]
+            _SET_PARAMS.run(self._session, claimed_ids, new={"in": target})
         new_keys = [key for key in self._templates if key not in self._known]
         if not new_keys:
             return []
@@ -133,13 +128,13 @@ class SeriesResolver:
         return key
 
     def _family(self, result: Result, params: Params) -> _Family:
-        side = (result.backend, result.device, result.node_id)
-        cache_key = (result.source, result.workload, repr(params), result.hardware, side)
+        place = (result.backend, result.device, result.node_id)
+        cache_key = (result.source, result.workload, repr(params), result.hardware, place)
         family = self._families.get(cache_key)
         if family is None:
             hardware_id = self._hardware_id(result.hardware)
             problem = digest([result.source, result.workload, params])
-            prefix = _hash(ascii((problem, hardware_id, side)))[:32]
+            prefix = _hash(ascii((problem, hardware_id, place)))[:32]
             family = _Family(hardware_id, bulk.json_text(params), prefix, problem)
             self._families[cache_key] = family
         return family
@@ -151,22 +146,17 @@ class SeriesResolver:
         So the first target that uses a name claims the series that the other outputs go to, and
         that series' parameters record which target it was. Other targets get their own series.
         """
-        results = self._results
         # By the key without a target, and then by the target.
         indexes: dict[str, dict[str | None, list[int]]] = defaultdict(dict)
-        for index, result in enumerate(results):
+        own_keys: dict[tuple[str, str | None], str] = {}  # The keys that include the target.
+        for index, result in enumerate(self._results):
             if result.source == "criterion" and result.params.keys() == {"in"}:
                 key = self._family(result, {}).series_key(result.name)
-                indexes[key].setdefault(str(result.params["in"]), []).append(index)
+                target = str(result.params["in"])
+                indexes[key].setdefault(target, []).append(index)
+                own_keys[key, target] = self._family(result, result.params).series_key(result.name)
         if not indexes:
             return set()
-        own_keys = {
-            (key, target): self._family(results[at], results[at].params).series_key(
-                results[at].name
-            )
-            for key, by_target in indexes.items()
-            for target, (at, *_) in by_target.items()
-        }
         stored = dict(_CARGO_TARGETS.run(self._session, [*indexes, *own_keys.values()]).all())
         found: set[int] = set()
         for key, by_target in indexes.items():
@@ -174,9 +164,8 @@ class SeriesResolver:
             # A series from before targets were read holds the results of all that use its name.
             is_mixed = key in stored and len(by_target) > 1
             if owner is None and not is_mixed:
-                owner = next(
-                    (each for each in by_target if own_keys[key, each] not in stored), None
-                )
+                without_series = (each for each in by_target if own_keys[key, each] not in stored)
+                owner = next(without_series, None)
                 if owner is not None and key in stored:
                     self._claimed_keys[owner].append(key)
             found.update(by_target.get(owner, ()))

@@ -9,11 +9,13 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
+from benchyard.core.job_results import summarise
 from benchyard.core.machine import Environment as Facts
-from benchyard.core.results import Result, Times
+from benchyard.core.measurements import Outcome
+from benchyard.core.results import Result, RunLabel, SampleSet, Times
 from benchyard.db import bulk
 from benchyard.db.rows import get_or_create, update_where
-from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
 from benchyard.results.imported_series import SeriesResolver
 from benchyard.results.job_series import assign_job_series
@@ -23,8 +25,8 @@ _COPIED = (
     *("series_id", "name", "problem_key", "value", "sample_count", "bytes", "flops"),
     *("bytes_per_second", "flops_per_second", "spread"),
 )
-_FIGURES = ("value", "sample_count", "bytes_per_second", "flops_per_second", "valid", "details")
-_SAMPLING = ("metric", "first_pass", "calls_per_sample", "clock", "stop_reason")
+_REPLACED = ("value", "sample_count", "bytes_per_second", "flops_per_second", "valid", "details")
+_SAMPLING = [each.name for each in fields(SampleSet) if each.name != "values"]
 # Most values of these JSON columns are empty, and then need no encoding.
 _EMPTY_JSON = {"process_medians": "[]", "flags": "[]", "details": "{}"}
 
@@ -91,17 +93,30 @@ def ingest(
     return ids
 
 
-def replace_figures(
+def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
+    """Stores what a worker reported. The job must have its final state already."""
+    # The run is locked, so that a request that is excluding it cannot miss these results.
+    run = session.get_one(Run, job.run_id, with_for_update={"read": True}, populate_existing=True)
+    case = job.resolved_case
+    results = [summarise(case, measurement) for measurement in outcome.measurements]
+    for result in results:
+        result.measured_at, result.environment = outcome.measured_at, outcome.environment
+        result.run = RunLabel.for_ingest(run.id, run.is_excluded)
+        result.is_repeat = run.origin in ("confirmation", "paired")
+    ingest(session, [FromJob(job, results, outcome.environment)])
+
+
+def replace_values(
     session: Session, results: Mapping[int, Result], detected_hardware: Collection[str | None]
 ) -> None:
-    """Completes stored results, given by their ids, that came from a log that was cut short."""
+    """Corrects results, given by their ids, that were first read from a truncated log."""
     SeriesResolver(session, list(results.values()), detected_hardware)
     for result_id, result in results.items():
-        figures = {name: getattr(result, name) for name in _FIGURES}
-        figures |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
-        figures["check"] = result.check and result.check.model_dump()
+        values = {name: getattr(result, name) for name in _REPLACED}
+        values |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
+        values["check"] = result.check and result.check.model_dump()
         is_same = (StoredResult.id == result_id, StoredResult.series_id == result.series_id)
-        if result.series_id and update_where(session, StoredResult, *is_same, **figures):
+        if result.series_id and update_where(session, StoredResult, *is_same, **values):
             session.execute(sa.delete(Samples).filter_by(result_id=result_id))
             _insert_samples(session, [result_id], [result])
             revise_series(session, [result.series_id])
@@ -141,7 +156,7 @@ def _columns(
     column = partial(bulk.column, results)
     times, runs = column("seconds"), column("run")
     individually_excluded = [r.is_excluded and not r.is_excluded_with_run for r in results]
-    moment_text = cache(partial(bulk.moment_text, session))
+    timestamp_text = cache(partial(bulk.timestamp_text, session))
     return {
         **{name: column(name) for name in _COPIED},
         **{name: list(map(int, column(name))) for name in ("valid", "is_repeat")},
@@ -162,7 +177,7 @@ def _columns(
         "salt": [new_salt()] * len(results),
         "foreign_origin": column("origin"),
         "is_contended": [int("contended" in flags) for flags in column("flags")],
-        "measured_at": list(map(moment_text, column("measured_at"))),
+        "measured_at": list(map(timestamp_text, column("measured_at"))),
         "run_id": [run and run.id for run in runs],
         "environment_id": list(map(environment_id, column("environment"))),
     }

@@ -20,9 +20,9 @@ _IDENTITY = ("key", "node_id", "hardware_id", "device")
 _COPIED = ("workload", "name", "backend", "params", "metric")
 _KNOWN = bulk.ForEach(
     Series.key,
-    sa.select(Series.id, *(getattr(Series, name) for name in _IDENTITY))
-    .where(Series.node_id.is_not(None), Series.node_id.in_(sa.bindparam("node_ids")))
-    .where,
+    sa.select(Series.id, *(getattr(Series, name) for name in _IDENTITY)).where(
+        Series.node_id.is_not(None), Series.node_id.in_(sa.bindparam("node_ids"))
+    ),
 )
 
 
@@ -67,22 +67,16 @@ def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Resul
 
 
 def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[str, str]:
-    """The key of each result's series, by the result's name."""
-    case = job.resolved_case
-    keys = {result.name: case.series_key(result.name) for result in results}
-    return (
-        _keys_despite_changed_defaults(session, job, case, keys) if case.workload.package else keys
-    )
+    """The key of each result's series, by the result's name.
 
-
-def _keys_despite_changed_defaults(
-    session: Session, job: Job, case: Case, keys: dict[str, str]
-) -> dict[str, str]:
-    """Keys leave defaults out, but a new version of a plugin's workload may have other defaults.
-
+    Keys leave defaults out, but a new version of a plugin's workload may have other defaults.
     Series store all their parameters, so those decide which series a case continues. A new series
     takes the key that other nodes have for the case, because alerts compare nodes by that key.
     """
+    case = job.resolved_case
+    keys = {result.name: case.series_key(result.name) for result in results}
+    if not case.workload.package:  # It is a built-in workload.
+        return keys
     params = case.params.measured_values()
     given = case.params.model_dump(exclude_defaults=True).keys() & params.keys()
 

@@ -1,13 +1,16 @@
-"""Reads stored results back into the result model."""
+"""Reads whole results, for exports and for the pages of jobs, runs and imports."""
 
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields
 from itertools import starmap
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
+from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import Check
 from benchyard.core.results import Result, RunLabel, SampleSet, Times
 from benchyard.db import bulk
@@ -23,7 +26,6 @@ from benchyard.results.points import TIME_COLUMNS
 from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")
-_MOST_IMPORTS_LISTED = 20
 # These columns have the names of fields of `Result`.
 _SERIES_FIELDS = ("source", "workload", "backend", "params", "device", "metric")
 _RESULT_FIELDS = (
@@ -55,20 +57,19 @@ _RESULTS = bulk.ForEach(
     .outerjoin(Environment, Environment.id == StoredResult.environment_id)
     .outerjoin(Run, Run.id == StoredResult.run_id)
     .order_by(StoredResult.id)
-    .execution_options(yield_per=200)
-    .where,
+    .execution_options(yield_per=200),
 )
-_RUN_IDS = bulk.ForEach(StoredResult.id, sa.select(StoredResult.run_id).distinct().where)
-_SAMPLING = (Samples.metric, Samples.first_pass, Samples.calls_per_sample, Samples.clock)
+_RUN_IDS = bulk.ForEach(StoredResult.id, sa.select(StoredResult.run_id).distinct())
+_SAMPLING = [getattr(Samples, each.name) for each in fields(SampleSet) if each.name != "values"]
 _SAMPLES = bulk.ForEach(
     Samples.result_id,
-    sa.select(Samples.result_id, Samples.packed_seconds, *_SAMPLING, Samples.stop_reason)
-    .order_by(Samples.result_id, Samples.process)
-    .where,
+    sa.select(Samples.result_id, Samples.packed_seconds, *_SAMPLING).order_by(
+        Samples.result_id, Samples.process
+    ),
 )
 _SIZE = sa.func.sum(sa.func.length(Samples.packed_seconds) + 100)  # 100 bytes for other columns.
 _SAMPLE_BYTES = bulk.ForEach(
-    Samples.result_id, sa.select(Samples.result_id, _SIZE).group_by(Samples.result_id).where
+    Samples.result_id, sa.select(Samples.result_id, _SIZE).group_by(Samples.result_id)
 )
 
 
@@ -110,10 +111,9 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
     with _RESULTS.run(session, ids) as rows:
         for row in rows:
             # A class may have been created since the titles were read.
-            title = (
-                titles.get(row.hardware_id) or fetch(session, HardwareClass, row.hardware_id).title
-            )
-            yield row.id, _result(row, title, tags[row.run_id])
+            if row.hardware_id not in titles:
+                titles[row.hardware_id] = fetch(session, HardwareClass, row.hardware_id).title
+            yield row.id, _result(row, titles[row.hardware_id], tags[row.run_id])
 
 
 def _result(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
@@ -146,12 +146,22 @@ def environment_facts(session: Session, environment_id: int | None) -> dict[str,
     return fetch(session, Environment, environment_id).facts if environment_id else None
 
 
-def import_ids_of_run(session: Session, run_id: int) -> list[int | None]:
-    """The first few files or batches that brought the run's results."""
-    query = sa.select(StoredResult.import_id).filter_by(run_id=run_id).distinct()
-    return list(session.scalars(query.order_by(StoredResult.import_id).limit(_MOST_IMPORTS_LISTED)))
-
-
 def origin_of(row: Any) -> str:
-    """A result's name in exports. `row` needs the columns `id`, `salt` and `foreign_origin`."""
+    """Identifies a result in exports. `row` needs the columns `id`, `salt` and `foreign_origin`."""
     return str(row.foreign_origin or f"{row.salt:x}-{row.id}")
+
+
+def results_of_jobs(
+    session: Session, job_ids: Sequence[int], with_samples: bool
+) -> defaultdict[int, list[JobResult]]:
+    """The results of each of these jobs, by the job's id."""
+    results: defaultdict[int, list[JobResult]] = defaultdict(list)
+    if not job_ids:
+        return results
+    query = sa.select(StoredResult).where(StoredResult.job_id.in_(job_ids))
+    if with_samples:
+        query = query.options(selectinload(StoredResult.samples))
+    for row in session.scalars(query.order_by(StoredResult.id)):
+        assert row.job_id, "it was selected by its job"
+        results[row.job_id].append(JobResult.of(row, samples=row.samples if with_samples else None))
+    return results

@@ -1,4 +1,4 @@
-"""Finds the series of nodes by hardware class, and moves them from one class to another."""
+"""Moves the series of nodes from one hardware class to another."""
 
 from collections.abc import Collection
 
@@ -7,22 +7,7 @@ from sqlalchemy.orm import Session, aliased
 
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.filter import ResultFilter
 from benchyard.results.revisions import revise_series
-
-
-def classes_of_node(node_id: str) -> sa.Select[int]:
-    """A subquery for the ids of the hardware classes in which this node has series."""
-    return sa.select(Series.hardware_id).filter_by(node_id=node_id)
-
-
-def nodes_in_class(class_id: int) -> sa.Select[str | None]:
-    """A subquery for the ids of the nodes that have series in this hardware class."""
-    return ResultFilter(hardware_ids=[class_id], has_node=True).select_series(Series.node_id)
-
-
-def class_has_series(session: Session, class_id: int) -> bool:
-    return bool(session.scalar(sa.select(sa.exists().where(Series.hardware_id == class_id))))
 
 
 def move_series(session: Session, node_ids: Collection[str], old_id: int, new_id: int) -> None:

@@ -14,7 +14,7 @@ from benchyard.core.results import Times
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.filter import ResultFilter
 from benchyard.stats.downsampling import downsample
 
@@ -90,7 +90,7 @@ def history(
     # A brief point cannot say that its result is excluded or invalid.
     query, view = (_POINTS, _points) if full or with_excluded else (_BRIEF_POINTS, _brief_points)
     query = query.where(StoredResult.series_id == series_id)
-    query = query if with_excluded else query.where(StoredResult.counts)
+    query = query if with_excluded else query.where(COUNTS)
     if window.cursor:
         last = aliased(StoredResult)
         after = sa.select(last.measured_at, last.id).where(last.id == window.cursor)

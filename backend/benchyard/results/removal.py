@@ -24,19 +24,19 @@ def _first(column: Any, value: Any) -> sa.ScalarSelect[Any]:
 
 _NEXT_OWNERS = bulk.ForEach(
     SharedResult.result_id,
-    sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id))
-    .group_by(SharedResult.result_id)
-    .where,
+    sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id)).group_by(
+        SharedResult.result_id
+    ),
 )
-_DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples).where)
-_DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult).where)
+_DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples))
+_DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult))
 _IS_EMPTY_SERIES = _first(StoredResult.series_id, Series.id).is_(None)
 _EMPTY_SERIES = bulk.ForEach(
-    Series.id, sa.select(Series.id, Series.hardware_id).where(_IS_EMPTY_SERIES).where
+    Series.id, sa.select(Series.id, Series.hardware_id).where(_IS_EMPTY_SERIES)
 )
-_DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series).where)
+_DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series))
 _IS_EMPTY_RUN = [_first(table.run_id, Run.id).is_(None) for table in (StoredResult, Job)]
-_DELETE_EMPTY_RUNS = bulk.ForEach(Run.id, sa.delete(Run).where(*_IS_EMPTY_RUN).where)
+_DELETE_EMPTY_RUNS = bulk.ForEach(Run.id, sa.delete(Run).where(*_IS_EMPTY_RUN))
 
 
 def remove_results(session: Session, import_id: int, limit: int, hardware_ids: set[int]) -> bool:
@@ -77,14 +77,13 @@ def _hand_over(session: Session, result_ids: list[int], import_id: int, owner_id
     if old and new and (old.tags, old.is_excluded) == (new.tags, new.is_excluded):
         run_id = StoredResult.run_id
         values["run_id"] = sa.case((run_id == old.id, new.id), else_=run_id)
-    move = sa.update(StoredResult).values(values)
-    bulk.ForEach(StoredResult.id, move.where).run(session, result_ids)
+    bulk.ForEach(StoredResult.id, sa.update(StoredResult).values(values)).run(session, result_ids)
     unshare = sa.delete(SharedResult).filter_by(import_id=owner_id)
-    bulk.ForEach(SharedResult.result_id, unshare.where).run(session, result_ids)
+    bulk.ForEach(SharedResult.result_id, unshare).run(session, result_ids)
 
 
 def remove_unused_hardware(session: Session, ids: set[int]) -> None:
-    """A misspelt name goes with its last series. A class that was probed or priced stays."""
+    """Removes unused classes, such as one with a misspelt name, unless probed or priced."""
     only_named = (sa.cast(HardwareClass.facts, sa.Text) == "{}", HardwareClass.price.is_(None))
     unused = [
         ~sa.exists().where(key.parent == HardwareClass.id)
@@ -93,4 +92,4 @@ def remove_unused_hardware(session: Session, ids: set[int]) -> None:
         if key.column.table is HardwareClass.__table__ and table is not HardwareClass.__table__
     ]
     statement = sa.delete(HardwareClass).where(*only_named, *unused)
-    bulk.ForEach(HardwareClass.id, statement.where).run(session, ids)
+    bulk.ForEach(HardwareClass.id, statement).run(session, ids)

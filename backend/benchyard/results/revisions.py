@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,7 +19,7 @@ _DISQUALIFYING_FLAGS = {
 }
 
 
-def _update(among: sa.ColumnElement[bool], is_addition: bool) -> sa.Update:
+def _update(is_addition: bool) -> sa.Update:
     results = sa.select(StoredResult.id).where(StoredResult.series_id == Series.id)
     results = results.order_by(StoredResult.measured_at.desc(), StoredResult.id.desc()).limit(1)
     if is_addition:
@@ -32,15 +31,15 @@ def _update(among: sa.ColumnElement[bool], is_addition: bool) -> sa.Update:
         values[column] = (
             sa.func.coalesce(latest, getattr(Series, column)) if is_addition else latest
         )
-    return sa.update(Series).where(among).values(values).returning(Series.id, Series.node_id)
+    return sa.update(Series).values(values).returning(Series.id, Series.node_id)
 
 
 # Series are always locked in the order of their ids, so that two writers cannot deadlock.
 _LOCK = bulk.ForEach(
-    Series.id, sa.select(Series.id).order_by(Series.id).with_for_update(key_share=True).where
+    Series.id, sa.select(Series.id).order_by(Series.id).with_for_update(key_share=True)
 )
-_AFTER_ANY_CHANGE = bulk.ForEach(Series.id, partial(_update, is_addition=False))
-_AFTER_ADDITION = bulk.ForEach(Series.id, partial(_update, is_addition=True))
+_AFTER_ANY_CHANGE = bulk.ForEach(Series.id, _update(is_addition=False))
+_AFTER_ADDITION = bulk.ForEach(Series.id, _update(is_addition=True))
 
 
 def revise_series(

@@ -19,7 +19,8 @@ from benchyard.db.tables.results import Series
 from benchyard.results.filter import ResultFilter
 from benchyard.results.points import Point, latest_points
 
-_MOST_CHOICES = 200
+_MAX_CHOICES = 200
+_COPIED = ("id", "source", "workload", "name", "backend", "params", "metric", "node_id", "device")
 
 
 class SeriesView(BaseModel):
@@ -60,19 +61,11 @@ def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
     latest = {point.series_id: point for point in points}
     return [
         SeriesView(
-            id=series.id,
-            workload=series.workload,
-            name=series.name,
-            backend=series.backend,
-            params=series.params,
+            **{name: getattr(series, name) for name in _COPIED},
             description=describe_series(series),
-            node_id=series.node_id,
-            source=series.source,
-            metric=series.metric,
             hostname=series.node.hostname if series.node else series.foreign_hostname,
             hardware_id=series.hardware_id,
             hardware_name=series.hardware_class.title,
-            device=series.device,
             latest=latest.get(series.id),
         )
         for series in rows
@@ -91,7 +84,7 @@ def filter_choices(session: Session) -> dict[str, list[tuple[str, str]]]:
         column = getattr(Series, name)
         # An import can bring thousands of names; only those of the oldest series are offered.
         query = sa.select(column).where(column != "").group_by(column)
-        values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(_MOST_CHOICES))
+        values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(_MAX_CHOICES))
         choices[name] = [(value, value) for value in sorted(values)]
     nodes = sa.select(Node.id, Node.hostname).where(Node.id.in_(sa.select(Series.node_id)))
     choices["node_id"] = list(session.execute(nodes.order_by(Node.hostname)))
@@ -116,3 +109,17 @@ def siblings(session: Session, series_id: int) -> list[Series]:
     return [
         row for row in session.scalars(query.order_by(Series.id)) if row.params == series.params
     ]
+
+
+def classes_of_node(node_id: str) -> sa.Select[int]:
+    """A subquery for the ids of the hardware classes in which this node has series."""
+    return sa.select(Series.hardware_id).filter_by(node_id=node_id)
+
+
+def nodes_in_class(class_id: int) -> sa.Select[str | None]:
+    """A subquery for the ids of the nodes that have series in this hardware class."""
+    return ResultFilter(hardware_ids=[class_id], has_node=True).select_series(Series.node_id)
+
+
+def class_has_series(session: Session, class_id: int) -> bool:
+    return bool(session.scalar(sa.select(sa.exists().where(Series.hardware_id == class_id))))

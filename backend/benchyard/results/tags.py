@@ -11,8 +11,7 @@ from benchyard.db import bulk
 from benchyard.db.tables.jobs import RunTag
 
 _TAGS = bulk.ForEach(
-    RunTag.run_id,
-    sa.select(RunTag.run_id, RunTag.key, RunTag.value).order_by(RunTag.position).where,
+    RunTag.run_id, sa.select(RunTag.run_id, RunTag.key, RunTag.value).order_by(RunTag.position)
 )
 
 

@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 from benchyard.core.differences import Difference, Facts, differences, environment_differences
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import Environment, StoredResult
+from benchyard.db.tables.results import COUNTS, Environment, StoredResult
+from benchyard.results.import_queries import IS_SETTLED
 from benchyard.results.tags import tags_of_runs
-from benchyard.results.unfinished import IS_SETTLED
 from benchyard.stats.changes.change import DetectedChange, KnownChange, match_changes
 from benchyard.stats.thresholds import MAX_BASELINE_POINTS
 
@@ -28,7 +28,7 @@ _COLUMNS = ("measured_at", "id", "value", "is_repeat", "job_id", "run_id", "impo
 _IS_RERUN = sa.exists().where(Run.id == StoredResult.run_id, Run.origin == "confirmation")
 _RESULTS = (
     sa.select(*(getattr(StoredResult, name) for name in _COLUMNS), StoredResult.environment_id)
-    .where(StoredResult.series_id == sa.bindparam("series_id"), StoredResult.counts)
+    .where(StoredResult.series_id == sa.bindparam("series_id"), COUNTS)
     .where(StoredResult.is_contended == sa.bindparam("is_contended"), IS_SETTLED)
     # The other repeats come from paired runs, which do not pause between their results.
     .where(~StoredResult.is_repeat | _IS_RERUN)

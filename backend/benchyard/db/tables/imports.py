@@ -48,7 +48,7 @@ class Import(Table):
 
 
 class ImportedFile(Table):
-    """An original file. The last four columns are its `Fingerprint`."""
+    """An original file. The last four columns are explained in formats/fingerprints.py."""
 
     __tablename__ = "imported_files"
 

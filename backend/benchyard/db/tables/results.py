@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, Text, and_, text
-from sqlalchemy.ext.hybrid import hybrid_property
+from sqlalchemy import ForeignKey, Index, Text, and_, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.results import OWN_SOURCE
@@ -71,11 +70,11 @@ class Series(Table):
     backend: Mapped[str]
     params: Mapped[dict[str, Any]]
     metric: Mapped[Metric] = mapped_column(Text)
-    # Raised whenever the results that count change, which tells analysis where to look.
+    # Goes up whenever the series' results change, which tells change detection where to look.
     revision: Mapped[int] = mapped_column(default=0)
-    # The latest result that counts; the latest of those that is no repeat; and the latest of those
-    # that is not contended. `revise_series` maintains them. They are no foreign keys, which would
-    # make a cycle with `results` and slow down imports and undos.
+    # The latest result that counts; the latest of those that is not a repeat; and the latest of
+    # those that is not contended. `revise_series` maintains them. Foreign keys here would make a
+    # cycle with `results`, and slow down imports and undos.
     latest_result_id: Mapped[int | None]
     latest_non_repeat_id: Mapped[int | None]
     latest_clean_id: Mapped[int | None]
@@ -147,32 +146,26 @@ class StoredResult(Table):
     flags: Mapped[list[Any]]
     details: Mapped[dict[str, Any]]
     curve: Mapped[list[Any] | None]
-    # A result of a confirmation or a paired run is no independent point of a history.
+    # A result of a confirmation or a paired run is not an independent point of a history.
     is_repeat: Mapped[bool] = mapped_column(default=False)
     # Restoring a run does not restore the results that were excluded individually.
     is_individually_excluded: Mapped[bool] = mapped_column("is_singled_out", default=False)
     is_excluded: Mapped[bool] = mapped_column(default=False)  # Individually, or with its run.
     # Whether `flags` holds "contended": other work disturbed the measurement. Queries filter by it.
     is_contended: Mapped[bool] = mapped_column(default=False)
-    # A result's origin, in an export, is its id with this random number, which no server repeats.
+    # A random number. With the id, it makes the result's `origin`, which is unique across servers.
     salt: Mapped[int] = mapped_column(default=new_salt)
     foreign_origin: Mapped[str | None]  # Its origin, if the result came from an export.
 
     samples: Mapped[list["Samples"]] = relationship(order_by="Samples.process")
 
-    @hybrid_property
-    def counts(self) -> bool:
-        """Whether charts and verdicts may use it."""
-        return self.valid and self.series_id is not None and not self.is_excluded
-
-    @counts.inplace.expression
-    @classmethod
-    def _counts(cls) -> ColumnElement[bool]:
-        return and_(cls.valid, cls.series_id.is_not(None), ~cls.is_excluded)
-
     @property
     def seconds(self) -> dict[str, float | None]:
         return {name: getattr(self, f"seconds_{name}") for name in ("min", "median", "mean", "max")}
+
+
+# Whether a result counts, which means that charts and verdicts may use it.
+COUNTS = and_(StoredResult.valid, StoredResult.series_id.is_not(None), ~StoredResult.is_excluded)
 
 
 class Samples(Table):
@@ -188,3 +181,7 @@ class Samples(Table):
     calls_per_sample: Mapped[int | None]
     clock: Mapped[str | None]
     stop_reason: Mapped[str | None]
+
+    @property
+    def seconds(self) -> list[float]:
+        return unpack_values(self.packed_seconds)

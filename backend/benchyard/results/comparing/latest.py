@@ -26,7 +26,7 @@ _LATEST_ID = sa.func.coalesce(Series.latest_clean_id, Series.latest_non_repeat_i
 _NEWER_ID = sa.func.nullif(Series.latest_non_repeat_id, _LATEST_ID)
 _JOIN = sa.join(Series, _RESULT, _RESULT.c.id == _LATEST_ID)
 _JOIN = _JOIN.outerjoin(_NEWER, _NEWER.c.id == _NEWER_ID)
-_READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c).where)
+_READ_JOINED = bulk.ForEach(Series.id, select_rows(_JOIN, _RESULT.c, _NEWER.c))
 
 
 def latest_rows(session: Session, wanted: ResultFilter) -> list[ResultRow]:

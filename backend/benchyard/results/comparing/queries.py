@@ -13,12 +13,12 @@ from sqlalchemy.orm import Session, aliased
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.comparing import problems
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
+from benchyard.results.import_queries import IS_SETTLED, runs_being_imported
 from benchyard.results.tags import runs_tagged
-from benchyard.results.unfinished import IS_SETTLED, runs_being_imported
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts.speedups import log_speeds_of_processes
 
@@ -88,7 +88,7 @@ def _join_recent(session: Session, count: int, *conditions: Any) -> tuple[sa.Fro
     """Join each series to its last `count` results that are valid, not excluded and no repeats."""
     newest = (
         sa.select(_RESULTS)
-        .where(StoredResult.series_id == Series.id, StoredResult.counts, ~StoredResult.is_repeat)
+        .where(StoredResult.series_id == Series.id, COUNTS, ~StoredResult.is_repeat)
         .where(*conditions)
         .order_by(StoredResult.measured_at.desc(), StoredResult.id.desc())
         .limit(count)
@@ -159,7 +159,7 @@ def comparable_run(session: Session, run_id: int, tag: tuple[str, str] | None = 
     shares_series = sa.exists().where(
         StoredResult.run_id == Run.id,
         (StoredResult.series_id + 0).in_(series),  # The sum keeps the planner on the run's index.
-        StoredResult.counts,
+        COUNTS,
         ~StoredResult.is_repeat,
     )
     is_unfinished = sa.exists().where(Job.run_id == Run.id, Job.state.in_(UNFINISHED))

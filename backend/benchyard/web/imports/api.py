@@ -1,7 +1,8 @@
 """The API for posting results, importing files and undoing imports."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import closing
+from functools import cache
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -9,8 +10,11 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.paging import Page
 from benchyard.formats.reports import ImportView, Report
@@ -21,7 +25,7 @@ from benchyard.imports.posting import Post, Receipt
 from benchyard.web.auth import MAY_READ, Person, Submitter
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.fast_json import QuickJsonRoute
-from benchyard.web.imports import replies, uploads
+from benchyard.web.imports import uploads
 from benchyard.web.imports.write_batcher import Poster
 from benchyard.web.jobs.api import IdempotencyKey
 
@@ -49,9 +53,8 @@ class _BatchRoute(QuickJsonRoute):
             if int(request.headers.get("content-length", MAX_BATCH_BYTES)) <= _LARGE_BATCH_BYTES:
                 return await handle_whole(request)
             with closing(originals.ContentFile()) as file:
-                batch = await run_in_threadpool(
-                    read_large_batch, await uploads.body_of(request, file)
-                )
+                body = await uploads.body_of(request, file)
+                batch = await run_in_threadpool(read_large_batch, body)
             return await handle_parsed(_ParsedRequest(request, batch))
 
         return handle
@@ -75,7 +78,7 @@ async def post_results(
         if len(receipt.results) <= _RESULTS_AT_ONCE:
             return receipt
         batches = bulk.chunks(receipt.results, _RESULTS_AT_ONCE)
-    return replies.with_results({"id": receipt.id, "run_id": receipt.run_id}, batches, 201)
+    return _stream_reply({"id": receipt.id, "run_id": receipt.run_id}, batches, 201)
 
 
 router = APIRouter(tags=["imports"])
@@ -95,7 +98,9 @@ def import_files(
     sent: uploads.Sent,
     session: Database,
     dry_run: bool = False,
-    limit: Annotated[int, Query(ge=0, le=LARGEST_ID, description="Results in the reply.")] = 1000,
+    limit: Annotated[
+        int, Query(ge=0, le=LARGEST_ID, description="How many results to list.")
+    ] = 1000,
 ) -> Response:
     """Imports another tool's files, and recognises their formats. All are stored, or none."""
     files, overrides = sent.uploads, sent.overrides
@@ -104,14 +109,14 @@ def import_files(
     else:
         outcome = service.import_files(session, files, overrides, token, limit)
     status = 201 if any(each.added for each in outcome.imports) else 200
-    return replies.with_results({"imports": outcome.imports}, outcome.results.batches(), status)
+    return _stream_reply({"imports": outcome.imports}, outcome.results.batches(), status)
 
 
 @router.get("/imports", dependencies=[MAY_READ])
 def list_imports(
     session: Database,
     window: Paging,
-    posted: Annotated[bool, Query(description="Posted batches in place of files.")] = False,
+    posted: Annotated[bool, Query(description="List posted batches instead of files.")] = False,
 ) -> Page[ImportView]:
     return queries.list_imports(session, window, posted)
 
@@ -141,3 +146,22 @@ def read_original(
 @router.delete("/imports/{import_id}", status_code=204)
 def undo_import(import_id: Id, token: Submitter, session: Database) -> None:
     undoing.undo(session, import_id, token)
+
+
+@cache
+def _results_adapter() -> TypeAdapter[list[Result]]:
+    return TypeAdapter(list[Result])
+
+
+def _stream_reply(
+    fields: dict[str, object], batches: Iterable[list[Result]], status: int
+) -> StreamingResponse:
+    """Sends a JSON object of these fields and `results`, encoding one batch at a time."""
+
+    def pieces() -> Iterator[bytes]:
+        yield to_json(fields)[:-1] + b',"results":['
+        for number, batch in enumerate(batches):
+            yield b"," * bool(number) + _results_adapter().dump_json(batch)[1:-1]
+        yield b"]}"
+
+    return StreamingResponse(pieces(), status, media_type="application/json")

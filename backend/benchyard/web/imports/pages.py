@@ -13,7 +13,7 @@ from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
 from benchyard.results.filter import ResultFilter
-from benchyard.results.import_queries import staying_count
+from benchyard.results.import_queries import count_kept_by_undo
 from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
@@ -21,7 +21,8 @@ from benchyard.web.imports import uploads
 from benchyard.web.templates import Units, render
 
 router = APIRouter()
-_PREVIEWED = 100
+_OUTCOME_PAGE = "import_outcome.html"  # The form's script shows only this page's main part.
+_MAX_RESULTS_SHOWN = 100
 _FORMATTING: dict[str, Any] = {"describe": describe, "format_metric": format_metric}
 
 
@@ -40,21 +41,19 @@ def imports_page(
     )
 
 
-def _outcome(request: Request, status: int = 200, **context: object) -> Response:
-    """Renders a whole page. The form's script shows only its main part."""
-    blank = {"report": None, "error": None, "is_stored": False, "units": "MB"}
-    if isinstance(report := context.get("report"), service.ImportOutcome):
-        context["results"] = [replace(result, samples=()) for result in report.results]
-    return render(request, "import_outcome.html", status, **blank | _FORMATTING | context)
+def _render_outcome(request: Request, outcome: service.ImportOutcome, is_stored: bool) -> Response:
+    results = [replace(result, samples=()) for result in outcome.results]
+    context = {"report": outcome, "results": results, "is_stored": is_stored, "units": "MB"}
+    return render(request, _OUTCOME_PAGE, 200, error=None, **context | _FORMATTING)
 
 
 @router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
 def preview(request: Request, sent: uploads.Sent, session: Database) -> Response:
     try:
-        report = service.preview(session, sent.uploads, sent.overrides, _PREVIEWED)
-        return _outcome(request, report=report)
+        report = service.preview(session, sent.uploads, sent.overrides, _MAX_RESULTS_SHOWN)
     except BadInput as error:
-        return _outcome(request, 422, error=error)
+        return render(request, _OUTCOME_PAGE, 422, error=error)
+    return _render_outcome(request, report, is_stored=False)
 
 
 @router.post("/imports", max_body_size=uploads.MAX_REQUEST_BYTES)
@@ -62,12 +61,14 @@ def import_files(
     request: Request, token: Submitter, sent: uploads.Sent, session: Database
 ) -> Response:
     try:
-        report = service.import_files(session, sent.uploads, sent.overrides, token, _PREVIEWED)
+        report = service.import_files(
+            session, sent.uploads, sent.overrides, token, _MAX_RESULTS_SHOWN
+        )
     except BadInput as error:
-        return _outcome(request, 422, error=error)
+        return render(request, _OUTCOME_PAGE, 422, error=error)
     if len(report.imports) == 1 and report.imports[0].added:
         return RedirectResponse(f"/imports/{report.imports[0].id}", 303)
-    return _outcome(request, report=report, is_stored=True)
+    return _render_outcome(request, report, is_stored=True)
 
 
 @router.get("/imports/{import_id}", dependencies=[MAY_READ])
@@ -88,7 +89,7 @@ def import_page(
         detail=detail,
         results=results,
         may_undo=undoing.may_undo(session, import_id, caller),
-        staying_count=staying_count(session, import_id),
+        staying_count=count_kept_by_undo(session, import_id),
         units=units,
         **_FORMATTING,
     )

@@ -50,11 +50,11 @@ class SentFiles(NamedTuple):
 
 async def _read_request(
     request: Request,
-    hardware: Annotated[str, Query(description="For results whose file names none.")] = "",
-    date: Annotated[str, Query(description="For results whose file gives none.")] = "",
-    backend: Annotated[str, Query(description="Sets a build or a variant apart.")] = "",
+    hardware: Annotated[str, Query(description="Used if the file names no hardware.")] = "",
+    date: Annotated[str, Query(description="Used if the file gives no date.")] = "",
+    backend: Annotated[str, Query(description="A label for the build or variant.")] = "",
     tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
-    name: Annotated[str, Query(description="Of a file that is the whole body.")] = "upload",
+    name: Annotated[str, Query(description="The file name, if sent as the body.")] = "upload",
 ) -> AsyncIterator[SentFiles]:
     """The body is the file, or a form with files. A form's fields may replace the query."""
     fields = {"hardware": hardware, "date": date, "backend": backend}

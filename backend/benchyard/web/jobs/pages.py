@@ -9,7 +9,7 @@ from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, Job, State
 from benchyard.jobs import curation, lifecycle, queries, submission
-from benchyard.results.loading import import_ids_of_run
+from benchyard.results.import_queries import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect, validated
