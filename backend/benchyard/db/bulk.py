@@ -67,16 +67,27 @@ def insert_columns(
     """SQLAlchemy's types are bypassed, so give JSON and times as text, and booleans as 0 or 1."""
     # Columns that hold only nulls are left out, since the drivers are slow to pass nulls.
     columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
-    target = "{} ({})".format(table.__tablename__, ", ".join(f'"{name}"' for name in columns))
-    rows = zip(*columns.values(), strict=True)
-    connection = session.connection()
+    connection, name = session.connection(), table.__tablename__
     if is_postgres(session):
-        _copy(connection, f"COPY {target} FROM STDIN", rows)
+        statement = f"COPY {name} ({_quoted(columns)}) FROM STDIN"
+        _copy(connection, statement, zip(*columns.values(), strict=True))
         return
+    # Binding parameters takes much of SQLite's time, so a value that all rows share is bound once.
+    _, *others = columns  # The first column stays in the rows, which must not be empty.
+    shared = {key: columns.pop(key)[0] for key in others if _is_constant(columns[key])}
+    insert = f"INSERT INTO {name} ({_quoted([*shared, *columns])}) SELECT {'?,' * len(shared)} *"
     one_row = f"({','.join('?' * len(columns))})"
-    for chunk in chunks(rows, ROWS_IN_STATEMENT):
-        statement = f"INSERT INTO {target} VALUES {','.join([one_row] * len(chunk))}"
-        connection.exec_driver_sql(statement, tuple(chain.from_iterable(chunk)))
+    for chunk in chunks(zip(*columns.values(), strict=True), ROWS_IN_STATEMENT):
+        statement = f"{insert} FROM (VALUES {','.join([one_row] * len(chunk))})"
+        connection.exec_driver_sql(statement, (*shared.values(), *chain.from_iterable(chunk)))
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _is_constant(cells: Sequence[Any]) -> bool:
+    return bool(cells[0] == cells[-1] and cells.count(cells[0]) == len(cells))
 
 
 def _copy(connection: sa.Connection, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
