@@ -167,6 +167,8 @@ class Parser(LineParser):
 
 def _number(text: str) -> float:
     """A program's locale may bring decimal commas, and an editor thousands separators."""
+    if text.isdecimal():
+        return float(text)
     try:
         return read_numbers([text], "," if "," in text and decimal_mark(text) == "," else ".")[0]
     except ValueError:
@@ -174,7 +176,7 @@ def _number(text: str) -> float:
 
 
 def _rate(counter: str | None, prefixes: dict[str, float]) -> float | None:
-    found = _COUNTER.fullmatch(counter or "")
+    found = counter and _COUNTER.fullmatch(counter)
     if not found or not (found[4] or "").endswith("/s"):
         return None
     scale = (BINARY if found[3] else prefixes).get(found[2].replace("k", "K"))

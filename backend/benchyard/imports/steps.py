@@ -8,6 +8,7 @@ unfinished until its last step, and whatever is left unfinished is removed.
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -20,7 +21,9 @@ from benchyard.db.transactions import release_connection, transaction
 _WAIT_SECONDS, _POLL_SECONDS = 300, 0.05
 _POSTGRES_LOCK = 0x696D706F7274  # "import"
 # SQLite has no queue of writers: a waiting one retries every 0.1 s. A longer pause lets it in.
-_PAUSE_SECONDS, _PAUSE_EVERY_SECONDS = 0.11, 1
+_PAUSE_SECONDS = 0.11
+# Pauses are rare while this server runs no other query, but another process may be waiting too.
+_PAUSE_EVERY_SECONDS, _IDLE_PAUSE_EVERY_SECONDS = 1, 5
 
 
 class Steps:
@@ -34,7 +37,9 @@ class Steps:
     def commit(self) -> None:
         with transaction(self.session):
             self.session.flush()
-        if self._must_pause and time.monotonic() - self._paused_at > _PAUSE_EVERY_SECONDS:
+        pool: Any = self.session.get_bind().engine.pool
+        interval = _PAUSE_EVERY_SECONDS if pool.checkedout() else _IDLE_PAUSE_EVERY_SECONDS
+        if self._must_pause and time.monotonic() - self._paused_at > interval:
             time.sleep(_PAUSE_SECONDS)
             self._paused_at = time.monotonic()
 
