@@ -1,10 +1,6 @@
 """Derives the API's other shapes of a result from `Result`, which declares each field once.
 
-@with_result_fields("name", "bytes")
-class Point(ResultSchema):
-    id: int
-
-Point.of(result, id=7)
+For an example, see `JobResult`, which is built with `JobResult.of(result, id=7)`.
 """
 
 from collections.abc import Callable, Sequence

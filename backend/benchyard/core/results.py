@@ -38,7 +38,7 @@ Value = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=MIN_VALUE, l
 # A job's rate is at most the largest count of bytes over the shortest time.
 Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=2**63 / MIN_VALUE)]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
-# Without this, a list of a million wrong items would fill the memory with a million errors.
+# Stops validation at the first error. A million wrong items would otherwise fill the memory.
 FIRST_ERROR = Field(fail_fast=True)
 Facts = Annotated[Environment, FIRST_ERROR]
 _Param = bool | int | FiniteFloat | Text | Annotated[list[Label], FIRST_ERROR]

@@ -12,7 +12,7 @@ from benchyard.core.results import describe
 from benchyard.db.tables.fleet import Node
 from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import EXPORT
-from benchyard.imports.incoming import IncomingFile, Match, MatchKind
+from benchyard.imports.incoming import Candidate, IncomingFile, Match, MatchKind
 from benchyard.results.import_queries import old_export_candidates, results_by_origin
 from benchyard.results.loading import origin_of
 
@@ -72,9 +72,7 @@ def _rows_to_try(session: Session, file: IncomingFile) -> Iterable[Any]:
     return old_export_candidates(session, dates, None if has_old_lines else nodes)
 
 
-def _old_candidates(
-    session: Session, rows: Iterable[Any]
-) -> Iterator[tuple[Hashable, int, MatchKind]]:
+def _old_candidates(session: Session, rows: Iterable[Any]) -> Iterator[Candidate]:
     titles = {each.id: each.title for each in all_classes(session)}
     for row in rows:
         kind: MatchKind = "shared" if row.format == EXPORT else "own"

@@ -15,6 +15,7 @@ from benchyard.formats.parsed_file import EXPORT, ParsedFile
 # changed: likewise, but the values differ, as when one of the two files was cut short.
 # own: the result has come back in an export to the server that first stored it.
 MatchKind = Literal["shared", "changed", "own"]
+Candidate = tuple[Hashable, int, MatchKind]  # A key, and the id of a stored result that has it.
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
@@ -43,7 +44,7 @@ class Matches:
         self._run, self.close = self._database.execute, self._database.close
         self.count = 0
 
-    def add_candidates(self, candidates: Iterable[tuple[Hashable, int, MatchKind]]) -> int:
+    def add_candidates(self, candidates: Iterable[Candidate]) -> int:
         """Returns their number. A stored result may be a candidate under several keys."""
         rows = ((hash(key), result_id, kind) for key, result_id, kind in candidates)
         insert = "INSERT OR IGNORE INTO candidates VALUES (?, ?, ?)"

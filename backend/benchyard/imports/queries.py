@@ -1,8 +1,6 @@
 """Reads imports and their original files."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -17,31 +15,29 @@ from benchyard.formats.reports import ImportView
 
 @dataclass(kw_only=True)
 class ImportDetail(ImportView):
-    """A file's place in `files` is its number in the address of the original."""
+    """To download an original file, use its index in `files` as the `position`."""
 
     files: list[str]
     shared_count: int  # Results in its file that another import brought first.
 
 
-def _values(row: Import) -> dict[str, Any]:
+def _view(row: Import) -> ImportView:
     values = {each.name: getattr(row, each.name) for each in fields(ImportView)}
-    return values | {"skipped": [Skip(**skip) for skip in row.skipped]}
+    values["skipped"] = [Skip(**skip) for skip in row.skipped]
+    return ImportView(**values)
 
 
 def list_imports(session: Session, window: Window, posted: bool) -> Page[ImportView]:
-    def views(rows: Sequence[Import]) -> list[ImportView]:
-        return [ImportView(**_values(row)) for row in rows]
-
     query = sa.select(Import).filter_by(is_posted=posted, is_unfinished=False)
-    return window.newest_first(session, query, Import.id, views)
+    return window.newest_first(session, query, Import.id, lambda rows: list(map(_view, rows)))
 
 
 def import_detail(session: Session, import_id: int) -> ImportDetail:
-    row = fetch(session, Import, import_id)
+    view = _view(fetch(session, Import, import_id))
     names = sa.select(ImportedFile.name).filter_by(import_id=import_id)
     files = list(session.scalars(names.order_by(ImportedFile.position)))
     shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
-    return ImportDetail(**_values(row), files=files, shared_count=session.scalars(shared).one())
+    return ImportDetail(**vars(view), files=files, shared_count=session.scalars(shared).one())
 
 
 def original(session: Session, import_id: int, position: int) -> ImportedFile:

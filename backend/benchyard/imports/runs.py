@@ -36,7 +36,7 @@ def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
 def assign_runs(
     session: Session, entry: Import, overrides: ImportOverrides, results: list[Result]
 ) -> None:
-    """A file is one run. An export brings its own runs, and the pieces of one export share them."""
+    """A file is one run. An export brings its own runs, even if it is split into several files."""
     is_one_run = overrides.tags or entry.format != EXPORT
     of_file, found = None, {}
     for result in results:

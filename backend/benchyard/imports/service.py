@@ -5,6 +5,7 @@ All files of a request are stored, or on any error none.
 
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
+from itertools import chain, islice
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -59,12 +60,10 @@ def preview(
     files = _parse(session, uploads, overrides)
     outcome = ImportOutcome(limit, list(map(file_report, files)))
     outcome.needs_hardware = not overrides.hardware and any(map(needs_hardware, files))
-    for batch in (each for file in files for each in batches_with_overrides(file, overrides)):
-        if not outcome.room:
-            break
-        for result in batch[: outcome.room]:
-            result.series_id = None  # In an export, it is the id on another server.
-            outcome.results.append(result, result.size)
+    batches = (batch for file in files for batch in batches_with_overrides(file, overrides))
+    for result in islice(chain.from_iterable(batches), limit):
+        result.series_id = None  # In an export, it is the id on another server.
+        outcome.results.append(result, result.size)
     return outcome
 
 

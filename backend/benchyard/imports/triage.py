@@ -18,12 +18,10 @@ def restore_triage(session: Session, result_id: int, exported: Result) -> None:
     """Adds only what is missing. Analysis later judges the change and fills in its other fields."""
     [result] = results_by_id(session, [result_id])
     for triage in exported.triage:
-        alert = _alert_at(session, result, triage)
+        alert = _find_or_create_alert(session, result, triage)
         notes = sa.select(Note.author, Note.written_at, Note.state, Note.text)
-        known = [
-            TriageNote(**row._asdict())
-            for row in session.execute(notes.filter_by(alert_id=alert.id))
-        ]
+        rows = session.execute(notes.filter_by(alert_id=alert.id)).mappings()
+        known = [TriageNote(**row) for row in rows]
         new = [note for note in triage.notes if note not in known]
         session.add_all(Note(alert_id=alert.id, **asdict(note)) for note in new)
         # The latest decision stands, on whichever server it was made.
@@ -33,8 +31,8 @@ def restore_triage(session: Session, result_id: int, exported: Result) -> None:
         session.flush()
 
 
-def _alert_at(session: Session, result: Any, triage: Triage) -> Alert:
-    """Finds or creates the alert, and its change that starts at this stored result."""
+def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Alert:
+    """Also creates the alert's change that starts at this stored result, if that is missing."""
     changes = sa.select(Change).filter_by(series_id=result.series_id, is_worse=triage.is_worse)
     same = sa.select(Alert).filter_by(created_at=triage.alerted_at, is_worse=triage.is_worse)
     alert = session.scalar(same.limit(1))

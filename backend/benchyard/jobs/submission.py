@@ -125,7 +125,7 @@ def rerun_job(session: Session, job_id: int, token: Token) -> Run:
 def _queue_again(
     session: Session, original: Run, jobs: Sequence[Job], token: Token, origin: Origin
 ) -> Run:
-    """The same cases on the same targets, with the same name and tags. Skips retired nodes."""
+    """Queues the same cases on the same targets, except on retired nodes."""
     retired = {node.id for node in all_nodes(session) if node.duty == "retired"}
     planned_jobs = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
     if not planned_jobs:

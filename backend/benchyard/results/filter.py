@@ -22,7 +22,7 @@ class ResultFilter:
     """A result matches if it meets every field that is set.
 
     None allows any value. A collection allows its members, so an empty one matches nothing.
-    Use `dataclasses.replace` to narrow a filter. Only `results` calls the methods that return SQL.
+    Narrow it with `dataclasses.replace`. Only the package `results` calls its SQL methods.
     """
 
     # Properties of the result's series.
@@ -51,7 +51,7 @@ class ResultFilter:
     is_contended: bool | None = None
 
     def select_series(self, *columns: Any) -> Query:
-        """Select from the matching series. With a result's field set, they need such a result."""
+        """Selects matching series. If results are filtered too, each needs a matching result."""
         conditions = self.series_conditions()
         if of_results := self.result_conditions():
             having_one = sa.select(StoredResult.series_id).where(*of_results).correlate(None)
@@ -59,7 +59,7 @@ class ResultFilter:
         return sa.select(*columns).select_from(Series).where(*conditions)
 
     def select_results(self, *columns: Any) -> Query:
-        """Select from the matching results. Their series is joined only if the filter needs it."""
+        """Selects the matching results. Their series is joined only if the filter needs it."""
         query = sa.select(*columns).select_from(StoredResult).where(*self.result_conditions())
         if self.series_ids is not None:
             query = query.where(StoredResult.series_id.in_(self.series_ids))
@@ -98,7 +98,7 @@ class ResultFilter:
         )
 
     def allows(self, row: object) -> bool:
-        """Test a row that is not stored, such as a failed job's, by `sources` to `devices`."""
+        """Tests a row that is not stored, such as a failed job's, by `sources` to `devices`."""
         return all(getattr(row, name) in values for name, values in self._allowed_values().items())
 
     def _allowed_values(self) -> dict[str, Collection[Any]]:
@@ -117,5 +117,5 @@ def only(value: T | None) -> list[T] | None:
 
 
 def _as_wanted(*tests: tuple[bool | None, Any]) -> list[Condition]:
-    """Keep each condition that must be true, negate each that must be false, and drop the rest."""
+    """Keeps the conditions that must be true, negates those that must be false, drops the rest."""
     return [test if wanted else ~test for wanted, test in tests if wanted is not None]

@@ -29,7 +29,7 @@ _MAX_UNHASHED_NAME = 100
 
 
 class _Family(NamedTuple):
-    """What the series of results that differ only in name have in common."""
+    """What results that differ only in name have in common. It is computed once for them all."""
 
     hardware_id: int
     params_json: str
@@ -186,10 +186,10 @@ class SeriesResolver:
         """
         params = result.params
         in_cache = "in-cache" in result.flags
-        is_apart = "rate" in params or (in_cache and "elements" not in params)
-        asked = (result.name, params.get("dtype"), in_cache and params.get("elements"), is_apart)
+        is_separate = "rate" in params or (in_cache and "elements" not in params)
+        asked = (result.name, params.get("dtype"), in_cache and params.get("elements"), is_separate)
         if asked not in self._stream_keys:
             case = asked_case(result, "threads", *(() if in_cache else ("elements",)))
             key = problem_key(case, result.name)
-            self._stream_keys[asked] = _hash(f"{key} apart") if is_apart else key
+            self._stream_keys[asked] = _hash(f"{key} apart") if is_separate else key
         return self._stream_keys[asked]

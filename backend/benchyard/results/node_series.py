@@ -11,7 +11,7 @@ from benchyard.results.revisions import revise_series
 
 
 def move_series(session: Session, node_ids: Collection[str], old_id: int, new_id: int) -> None:
-    """Move the nodes' series to another class. The caller has locked the nodes and their jobs.
+    """Moves the nodes' series to another class. The caller has locked the nodes and their jobs.
 
     If both classes have a series for the same case and device, the older one gets all results.
     """

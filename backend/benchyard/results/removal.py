@@ -4,6 +4,7 @@ A result that another import's file holds too stays, and passes to that import.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,26 +18,14 @@ from benchyard.db.tables.results import Samples, Series, StoredResult
 from benchyard.results.revisions import revise_series
 
 
-def _first(column: Any, value: Any) -> sa.ScalarSelect[Any]:
-    """Unlike EXISTS, this is always one index lookup, whatever the planner's statistics say."""
-    return sa.select(column).where(column == value).limit(1).scalar_subquery()
+def _has_no(column: Any, value: Any) -> sa.ColumnElement[bool]:
+    """Unlike NOT EXISTS, this is always one index lookup, whatever the planner's statistics."""
+    return sa.select(column).where(column == value).limit(1).scalar_subquery().is_(None)
 
 
-_NEXT_OWNERS = bulk.ForEach(
-    SharedResult.result_id,
-    sa.select(SharedResult.result_id, sa.func.min(SharedResult.import_id)).group_by(
-        SharedResult.result_id
-    ),
-)
-_DELETE_SAMPLES = bulk.ForEach(Samples.result_id, sa.delete(Samples))
-_DELETE_RESULTS = bulk.ForEach(StoredResult.id, sa.delete(StoredResult))
-_IS_EMPTY_SERIES = _first(StoredResult.series_id, Series.id).is_(None)
-_EMPTY_SERIES = bulk.ForEach(
-    Series.id, sa.select(Series.id, Series.hardware_id).where(_IS_EMPTY_SERIES)
-)
-_DELETE_SERIES = bulk.ForEach(Series.id, sa.delete(Series))
-_IS_EMPTY_RUN = [_first(table.run_id, Run.id).is_(None) for table in (StoredResult, Job)]
-_DELETE_EMPTY_RUNS = bulk.ForEach(Run.id, sa.delete(Run).where(*_IS_EMPTY_RUN))
+def _delete(session: Session, key: Any, values: Iterable[object], *conditions: Any) -> None:
+    """Deletes the rows whose column `key` has one of these values, if they meet the conditions."""
+    bulk.ForEach(key, sa.delete(key.class_).where(*conditions)).run(session, values)
 
 
 def remove_results(session: Session, import_id: int, limit: int, hardware_ids: set[int]) -> bool:
@@ -49,22 +38,27 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
     if not rows:
         return False
     bulk.plan_for_rows(session, len(rows))
-    next_owners = dict(_NEXT_OWNERS.run(session, (row.id for row in rows)).all())
+    shared_id = SharedResult.result_id
+    owners = sa.select(shared_id, sa.func.min(SharedResult.import_id)).group_by(shared_id)
+    next_owners = dict(bulk.ForEach(shared_id, owners).run(session, (r.id for r in rows)).all())
     by_owner = defaultdict(list)
     for result_id, owner_id in next_owners.items():
         by_owner[owner_id].append(result_id)
     for owner_id, result_ids in by_owner.items():
         _hand_over(session, result_ids, import_id, owner_id)
     unshared = [row.id for row in rows if row.id not in next_owners]
-    _DELETE_SAMPLES.run(session, unshared)
-    _DELETE_RESULTS.run(session, unshared)
+    _delete(session, Samples.result_id, unshared)
+    _delete(session, StoredResult.id, unshared)
 
     series_ids = {row.series_id for row in rows}
-    empty = dict(_EMPTY_SERIES.run(session, series_ids).all())
+    series = sa.select(Series.id, Series.hardware_id)
+    series = series.where(_has_no(StoredResult.series_id, Series.id))
+    empty = dict(bulk.ForEach(Series.id, series).run(session, series_ids).all())
     hardware_ids.update(empty.values())
-    _DELETE_SERIES.run(session, empty)
+    _delete(session, Series.id, empty)
     revise_series(session, series_ids - empty.keys())
-    _DELETE_EMPTY_RUNS.run(session, {row.run_id for row in rows if row.run_id})
+    is_empty_run = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
+    _delete(session, Run.id, {row.run_id for row in rows if row.run_id}, *is_empty_run)
     return True
 
 
@@ -78,8 +72,7 @@ def _hand_over(session: Session, result_ids: list[int], import_id: int, owner_id
         run_id = StoredResult.run_id
         values["run_id"] = sa.case((run_id == old.id, new.id), else_=run_id)
     bulk.ForEach(StoredResult.id, sa.update(StoredResult).values(values)).run(session, result_ids)
-    unshare = sa.delete(SharedResult).filter_by(import_id=owner_id)
-    bulk.ForEach(SharedResult.result_id, unshare).run(session, result_ids)
+    _delete(session, SharedResult.result_id, result_ids, SharedResult.import_id == owner_id)
 
 
 def remove_unused_hardware(session: Session, ids: set[int]) -> None:
@@ -91,5 +84,4 @@ def remove_unused_hardware(session: Session, ids: set[int]) -> None:
         for key in table.foreign_keys
         if key.column.table is HardwareClass.__table__ and table is not HardwareClass.__table__
     ]
-    statement = sa.delete(HardwareClass).where(*only_named, *unused)
-    bulk.ForEach(HardwareClass.id, statement).run(session, ids)
+    _delete(session, HardwareClass.id, ids, *only_named, *unused)

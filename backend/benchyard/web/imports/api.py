@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -21,7 +21,7 @@ from benchyard.formats.reports import ImportView, Report
 from benchyard.imports import originals, queries, service, undoing
 from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch, read_large_batch
-from benchyard.imports.posting import Post, Receipt
+from benchyard.imports.posting import Post, Receipt, store_large_post
 from benchyard.web.auth import MAY_READ, Person, Submitter
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.fast_json import QuickJsonRoute
@@ -33,14 +33,6 @@ MAX_BATCH_BYTES = 32_000_000
 _LARGE_BATCH_BYTES = 2_000_000
 _RESULTS_AT_ONCE = 100  # A longer reply is streamed, since each result repeats the environment.
 _BYTES = "application/octet-stream"
-
-
-class _ParsedRequest(Request):
-    """Hands FastAPI a body that is already read."""
-
-    def __init__(self, request: Request, batch: LargeBatch) -> None:
-        super().__init__(request.scope, request.receive)
-        self._body, self._json = b"{}", batch
 
 
 class _BatchRoute(QuickJsonRoute):
@@ -55,7 +47,8 @@ class _BatchRoute(QuickJsonRoute):
             with closing(originals.ContentFile()) as file:
                 body = await uploads.body_of(request, file)
                 batch = await run_in_threadpool(read_large_batch, body)
-            return await handle_parsed(_ParsedRequest(request, batch))
+            request._body, request._json = b"{}", batch  # FastAPI takes these as already read.
+            return await handle_parsed(request)
 
         return handle
 
@@ -71,7 +64,8 @@ async def post_results(
     batcher, token_id = poster
     post = Post(batch, token_id, key)
     if isinstance(batch, LargeBatch):
-        receipt, stored = await run_in_threadpool(batcher.write_large, post, batch.spooled_results)
+        store = partial(store_large_post, post=post, results=batch.spooled_results)
+        receipt, stored = await run_in_threadpool(batcher.commit, store)
         batches = stored.batches()
     else:
         receipt = await batcher.write(post)

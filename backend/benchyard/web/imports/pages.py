@@ -1,21 +1,19 @@
 """The pages for importing files and for viewing and undoing imports."""
 
 from dataclasses import replace
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from benchyard.core.errors import BadInput
 from benchyard.core.results import describe
-from benchyard.core.units import format_metric
 from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import count_kept_by_undo
 from benchyard.results.loading import result_page
-from benchyard.web.auth import MAY_READ, MAY_SUBMIT, SUBMITTERS, Caller, Submitter
+from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.imports import uploads
 from benchyard.web.templates import Units, render
@@ -23,12 +21,11 @@ from benchyard.web.templates import Units, render
 router = APIRouter()
 _OUTCOME_PAGE = "import_outcome.html"  # The form's script shows only this page's main part.
 _MAX_RESULTS_SHOWN = 100
-_FORMATTING: dict[str, Any] = {"describe": describe, "format_metric": format_metric}
 
 
 @router.get("/imports", dependencies=[MAY_READ])
 def imports_page(
-    request: Request, session: Database, caller: Caller, window: Paging, posted: bool = False
+    request: Request, session: Database, window: Paging, posted: bool = False
 ) -> Response:
     return render(
         request,
@@ -36,7 +33,6 @@ def imports_page(
         imports=queries.list_imports(session, window, posted),
         posted=posted,
         hardware=[each.title for each in all_classes(session)],
-        may_submit=caller is not None and caller.role in SUBMITTERS,
         limit=MAX_FILE_BYTES,
     )
 
@@ -44,7 +40,7 @@ def imports_page(
 def _render_outcome(request: Request, outcome: service.ImportOutcome, is_stored: bool) -> Response:
     results = [replace(result, samples=()) for result in outcome.results]
     context = {"report": outcome, "results": results, "is_stored": is_stored, "units": "MB"}
-    return render(request, _OUTCOME_PAGE, 200, error=None, **context | _FORMATTING)
+    return render(request, _OUTCOME_PAGE, 200, error=None, describe=describe, **context)
 
 
 @router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
@@ -91,7 +87,7 @@ def import_page(
         may_undo=undoing.may_undo(session, import_id, caller),
         staying_count=count_kept_by_undo(session, import_id),
         units=units,
-        **_FORMATTING,
+        describe=describe,
     )
 
 

@@ -6,10 +6,10 @@ single results quickly. No post waits for others to arrive, and none is answered
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, TypeVar
 
 import sqlalchemy as sa
 from fastapi import Depends, Request
@@ -18,12 +18,11 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from benchyard.accounts.tokens import hash_secret
 from benchyard.core.errors import Unauthenticated, UserError
-from benchyard.core.results import Result
 from benchyard.db.transactions import commit_with_retries
-from benchyard.formats.spool import Spool
-from benchyard.imports.posting import Post, Receipt, store_large_post, store_posts
+from benchyard.imports.posting import Post, Receipt, store_posts
 from benchyard.web import auth
 
+T = TypeVar("T")
 _MAX_RESULTS = 20  # A larger post gets its own transaction, so that it delays no other.
 _MAX_POSTS = 200
 
@@ -51,23 +50,19 @@ class WriteBatcher:
         return token_id
 
     async def write(self, post: Post) -> Receipt:
-        with self._forgetting_revoked_tokens():
-            if len(post.batch.results) > _MAX_RESULTS:
-                return await run_in_threadpool(self._write_alone, post)
-            answer: Future[Receipt] = Future()
-            self._waiting.append((post, answer))
-            self._writer.submit(self._write_waiting)
-            return await asyncio.wrap_future(answer)
+        if len(post.batch.results) > _MAX_RESULTS:
+            return await run_in_threadpool(self._write_alone, post)
+        answer: Future[Receipt] = Future()
+        self._waiting.append((post, answer))
+        self._writer.submit(self._write_waiting)
+        return await asyncio.wrap_future(answer)
 
-    def write_large(self, post: Post, results: Spool[Result]) -> tuple[Receipt, Spool[Result]]:
-        with self._forgetting_revoked_tokens(), self._sessions() as session:
-            return commit_with_retries(session, lambda: store_large_post(session, post, results))
-
-    @contextmanager
-    def _forgetting_revoked_tokens(self) -> Iterator[None]:
+    def commit(self, store: Callable[[Session], T]) -> T:
+        """Calls `store` in a transaction of its own."""
         try:
-            yield
-        except Unauthenticated:
+            with self._sessions() as session:
+                return commit_with_retries(session, lambda: store(session))
+        except Unauthenticated:  # A cached token was revoked.
             self._token_ids.clear()
             raise
 
@@ -94,8 +89,7 @@ class WriteBatcher:
         return None
 
     def _write_alone(self, post: Post) -> Receipt:
-        with self._sessions() as session:
-            return commit_with_retries(session, lambda: store_posts(session, [post]))[0]
+        return self.commit(lambda session: store_posts(session, [post]))[0]
 
 
 async def _poster(request: Request, bearer: auth.Bearer) -> tuple[WriteBatcher, int]:
