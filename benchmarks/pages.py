@@ -16,8 +16,8 @@ from benchyard.db.engine import session_factory
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import StoredResult
-from benchyard.results.ingest import FromJob, ingest
 from benchyard.results.loading import read_results
+from benchyard.results.writing.ingest import FromJob, ingest
 
 _LENGTHS = {1: 1000, 2: 1000, 3: 1000, 4: 1000, 5: 10_000}  # By series.
 

@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from benchyard.core.protocol import Report
-from benchyard.results import ingest
+from benchyard.results.writing import ingest
 from benchyard_worker.agent import jobs
 from benchyard_worker.agent.api_client import ApiClient
 from benchyard_worker.agent.spool import Spool

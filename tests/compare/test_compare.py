@@ -3,7 +3,7 @@ import sqlalchemy as sa
 
 from benchyard.compare.headlines import headlines
 from benchyard.db.tables.results import StoredResult
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 from tests.support.fleet import cases
 
 LARGE = {"batch": 1024, "inputs": 1024, "outputs": 1024}

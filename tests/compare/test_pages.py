@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 from tests.support.fleet import cases
 
 SUITE = cases("stream", kernels="triad", elements=[2**12, "auto"]) + cases("peak") + cases("graph")

@@ -5,7 +5,7 @@ from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import LatestRow, Series
 from benchyard.results.comparing import latest
 from benchyard.results.filter import ResultFilter
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 from tests.support.fleet import cases
 
 PEAK = cases("peak")

@@ -12,7 +12,7 @@ from alembic import command
 from benchyard.db import schema
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 from tests.imports.helpers import bencher, exported, send
 from tests.support.api import job, measurement, submit
 from tests.support.programs import wait_until

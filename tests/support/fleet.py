@@ -22,7 +22,7 @@ from benchyard.db.tables.jobs import Job, Run
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.planning import PlannedJob
 from benchyard.jobs.targets import Target
-from benchyard.results.ingest import FromJob, ingest
+from benchyard.results.writing.ingest import FromJob, ingest
 
 MIB, GIB = 2**20, 2**30
 ENVIRONMENT = {"numpy": "2.4", "numba": "0.62", "governor": "performance", "kernel": "6.12"}

@@ -18,8 +18,8 @@ from benchyard.db.tables.imports import POSTED, Import
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import Batch
 from benchyard.imports.runs import run_of_batch
-from benchyard.results.imported_series import SeriesResolver
-from benchyard.results.ingest import FromImport, ingest
+from benchyard.results.writing.imported_series import SeriesResolver
+from benchyard.results.writing.ingest import FromImport, ingest
 
 _VALID_TOKENS = (
     sa.select(Token.id).filter_by(revoked_at=None).where(Token.id.in_(sa.bindparam("ids")))

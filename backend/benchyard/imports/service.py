@@ -37,7 +37,7 @@ from benchyard.imports.triage import restore_triage
 from benchyard.imports.undoing import remove_unfinished
 from benchyard.imports.versions import EarlierVersion, match_earlier_version, overrides_json
 from benchyard.results.import_queries import results_by_id, run_of_last_shared_result
-from benchyard.results.ingest import FromImport, ingest, replace_values
+from benchyard.results.writing.ingest import FromImport, ingest, replace_values
 
 
 @dataclass

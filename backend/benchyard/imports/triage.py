@@ -11,7 +11,7 @@ from benchyard.core.triage import Triage, TriageNote
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results.import_queries import results_by_id
 from benchyard.results.monitoring import series_info
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 
 
 def restore_triage(session: Session, result_id: int, exported: Result) -> None:

@@ -13,7 +13,7 @@ from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, transaction
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.results.import_queries import UNFINISHED_IMPORTS
-from benchyard.results.removal import remove_results, remove_unused_hardware
+from benchyard.results.writing.removal import remove_results, remove_unused_hardware
 
 _RESULTS_IN_STEP = 5000
 

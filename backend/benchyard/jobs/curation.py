@@ -9,8 +9,8 @@ from benchyard.core.text import Label
 from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.jobs.requests import MAX_TAGS
-from benchyard.results import exclusion
 from benchyard.results.filter import ResultFilter
+from benchyard.results.writing import exclusion
 
 
 class RunChange(Body):

@@ -20,7 +20,7 @@ from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements, queued_jobs_for
 from benchyard.jobs.wakeups import wake_nodes_after_commit
-from benchyard.results import ingest
+from benchyard.results.writing import ingest
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.db.tables.fleet import Node, NodeGpu
 from benchyard.db.tables.jobs import Job
-from benchyard.results import node_series
 from benchyard.results.series import nodes_in_class
+from benchyard.results.writing import node_series
 
 _NODE_ID_COLUMNS = ((Node, Node.id), (NodeGpu, NodeGpu.node_id), (Job, Job.node_id))
 

@@ -1,1 +1,1 @@
-"""Stored results, and the series that they form."""
+"""Stored results and their series. The subpackage `writing` changes them; the rest reads."""

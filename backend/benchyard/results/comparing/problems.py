@@ -17,7 +17,7 @@ from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.results.job_series import problem_key
+from benchyard.results.writing.job_series import problem_key
 
 ALL_THREADS = "all"
 # Version 0.1.0 rotated over too few copies for `cache=cold`, so its results are another problem.

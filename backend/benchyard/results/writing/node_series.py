@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session, aliased
 
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 
 
 def move_series(session: Session, node_ids: Collection[str], old_id: int, new_id: int) -> None:

@@ -17,9 +17,9 @@ from benchyard.db import bulk
 from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
-from benchyard.results.imported_series import SeriesResolver
-from benchyard.results.job_series import assign_job_series
-from benchyard.results.revisions import first_revision, revise_series
+from benchyard.results.writing.imported_series import SeriesResolver
+from benchyard.results.writing.job_series import assign_job_series
+from benchyard.results.writing.revisions import first_revision, revise_series
 
 _COPIED = (
     *("series_id", "name", "problem_key", "value", "sample_count", "bytes", "flops"),

@@ -6,7 +6,7 @@ from benchyard.core.errors import NotFound
 from benchyard.db.rows import update_where
 from benchyard.db.tables.results import StoredResult
 from benchyard.results.filter import ResultFilter
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 
 
 def run_id_of(session: Session, result_id: int) -> int | None:

@@ -15,7 +15,7 @@ from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Samples, Series, StoredResult
-from benchyard.results.revisions import revise_series
+from benchyard.results.writing.revisions import revise_series
 
 
 def _has_no(column: Any, value: Any) -> sa.ColumnElement[bool]:
