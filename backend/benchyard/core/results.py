@@ -13,10 +13,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AwareDatetime, Field, FiniteFloat, StringConstraints
 
-from benchyard.core.cases import Case
+from benchyard.core.cases import Case, digest
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
+from benchyard.core.parameters import CONTROLS
 from benchyard.core.text import PRINTABLE, Label
 from benchyard.core.triage import Triage
 from benchyard.core.units import Metric
@@ -193,3 +194,10 @@ def describe(params: Mapping[str, Any]) -> str:
         f"{key}={','.join(value) if isinstance(value, list) else value}"
         for key, value in params.items()
     )
+
+
+def problem_key(asked: Case, result_name: str) -> str:
+    """Equal for results that may be compared, whatever their backends, threads and devices."""
+    ignored = {*CONTROLS, "threads"}
+    values = asked.params.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
+    return digest([asked.workload.name, result_name, values])

@@ -16,8 +16,8 @@ from benchyard.core.catalogue.fully_connected import COLD_ROTATION, FULLY_CONNEC
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
+from benchyard.core.results import problem_key
 from benchyard.core.workload import GPU_BACKEND
-from benchyard.results.writing.job_series import problem_key
 
 ALL_THREADS = "all"
 # Version 0.1.0 rotated over too few copies for `cache=cold`, so its results are another problem.

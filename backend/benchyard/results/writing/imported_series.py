@@ -10,13 +10,12 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.results import Params, Result, asked_case
+from benchyard.core.results import Params, Result, asked_case, problem_key
 from benchyard.core.units import unit_of
 from benchyard.db import bulk
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
-from benchyard.results.writing.job_series import problem_key
 
 _CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
 _IMPORTED = sa.select(Series.key).where(Series.node_id.is_(None))

@@ -7,9 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.cases import Case, digest
-from benchyard.core.parameters import CONTROLS
-from benchyard.core.results import Result
+from benchyard.core.cases import digest
+from benchyard.core.results import Result, problem_key
 from benchyard.db import bulk
 from benchyard.db.rows import insert_unless_present, update_where
 from benchyard.db.tables.jobs import Job
@@ -24,13 +23,6 @@ _KNOWN = bulk.ForEach(
         Series.node_id.is_not(None), Series.node_id.in_(sa.bindparam("node_ids"))
     ),
 )
-
-
-def problem_key(asked: Case, result_name: str) -> str:
-    """Equal for results that may be compared, whatever their backends, threads and devices."""
-    ignored = {*CONTROLS, "threads"}
-    values = asked.params.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
-    return digest([asked.workload.name, result_name, values])
 
 
 def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Result]]]) -> set[int]:
