@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from tests.formats.samples import (
     BABELSTREAM,
     BENCHER,
@@ -82,8 +82,9 @@ def test_stream_beyond_the_cache_poses_the_problem_of_the_default_case(api, node
     for index, log in enumerate([*logs, STREAM.replace("uses 8", "uses 4"), failed]):
         assert send(api, log, hardware=f"Box {index}").status_code == 201
     with sessions() as session:
-        query = sa.select(StoredResult).filter_by(name="triad").order_by(StoredResult.id)
-        own, *imported = session.scalars(query)
+        columns = (StoredResult.problem_key, StoredResult.bytes_per_second, COUNTS.label("counts"))
+        query = sa.select(*columns).filter_by(name="triad").order_by(StoredResult.id)
+        own, *imported = session.execute(query)
     meets = [each.counts and each.problem_key == own.problem_key for each in imported]
     assert meets == [True, True, False, False, False, False]
     assert imported[-1].bytes_per_second == 12e9
