@@ -35,7 +35,7 @@ class Post(NamedTuple):
 
 @dataclass
 class Receipt:
-    """`id` is that of an import, by which the batch can be undone. Samples are not repeated."""
+    """`id` is the batch's import, by which it can be undone. The results have no samples."""
 
     id: int
     run_id: int | None
@@ -52,7 +52,7 @@ class _Destination(NamedTuple):
 
 
 def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
-    """The number of statements does not depend on the number of posts."""
+    """Stores all posts together, with few more statements than one post would take."""
     results = [list(post.batch.to_results(post.batch.results)) for post in posts]
     destinations = _find_or_create_imports(session, posts, list(map(len, results)))
     pairs = list(zip(destinations, results, strict=True))
@@ -63,7 +63,7 @@ def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
 def store_large_post(
     session: Session, post: Post, results: Spool[Result]
 ) -> tuple[Receipt, Spool[Result]]:
-    """The receipt's results are returned in a spool beside it."""
+    """Returns a receipt without results, and a spool that holds them."""
     [destination] = _find_or_create_imports(session, [post], [len(results)])
     stored: Spool[Result] = Spool()
     for part in results.batches():
@@ -96,10 +96,8 @@ def _find_or_create_imports(
             name, run_id = (run.name, run.id) if run else (post.batch.source, None)
             columns = {"name": name, "run_id": run_id, "result_count": count}
             rows.append(identity._asdict() | common | columns)
-    ids = connection.scalars(_INSERT, rows).all() if rows else []
-    new = (
-        _Destination(i, row["run_id"], created_at, False) for i, row in zip(ids, rows, strict=True)
-    )
+    inserted = zip(connection.scalars(_INSERT, rows).all() if rows else [], rows, strict=True)
+    new = (_Destination(new_id, row["run_id"], created_at, False) for new_id, row in inserted)
     return [_Destination(e.id, e.run_id, e.created_at, True) if e else next(new) for e in earlier]
 
 

@@ -51,6 +51,7 @@ class ImportOutcome:
 
     @property
     def room(self) -> int:
+        """How many more results the reply may list."""
         return self.limit - len(self.results)
 
 

@@ -140,15 +140,15 @@ class _VersionSearch:
     def candidates(self) -> list[EarlierVersion]:
         """The imports that may be earlier versions of this file, the most likely first."""
         if self._parsed.format == CRITERION_FOLDER:
-            return self.folders()
-        return self.same_file() or self.longer_file() or self.shorter_files()
+            return self._folders()
+        return self._same_file() or self._longer_file() or self._shorter_files()
 
-    def same_file(self) -> list[EarlierVersion]:
+    def _same_file(self) -> list[EarlierVersion]:
         files = self._files_with([self._fingerprint.text_digest])
         ids = [file.import_id for file in files if self._has_same_overrides(file.overrides)]
         return [EarlierVersion("same", [min(ids)])] if ids else []
 
-    def longer_file(self) -> list[EarlierVersion]:
+    def _longer_file(self) -> list[EarlierVersion]:
         own = self._fingerprint
         marks = sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
         query = _FILES.where(ImportedFile.text_size > own.text_size, marks == own.marks)
@@ -158,7 +158,7 @@ class _VersionSearch:
                 return [EarlierVersion("longer", [file.import_id])]
         return []
 
-    def shorter_files(self) -> list[EarlierVersion]:
+    def _shorter_files(self) -> list[EarlierVersion]:
         """The longest one, and the longest one with the same date and tags.
 
         A log of many runs may come with a new date or new tags each time that it has grown.
@@ -175,16 +175,16 @@ class _VersionSearch:
             if is_version_of(beginnings[file.text_digest], Fingerprint(*file[:4]))
             and self._has_same_series(file.overrides)
         ]
-        alike = [each for each in candidates if each[1]]
+        alike = [each for each in candidates if each[1]]  # Those with the same overrides.
         # An export's lines are matched by their origins, whatever the overrides.
         groups = [alike] if self._incoming.is_export else [candidates, alike]
         best = dict.fromkeys(max(group) for group in groups if group)
         return [EarlierVersion("shorter", [import_id], is_alike) for _, is_alike, import_id in best]
 
-    def folders(self) -> list[EarlierVersion]:
+    def _folders(self) -> list[EarlierVersion]:
         """A Criterion folder keeps the files of the benchmarks that did not run again."""
         digests = [each.text_digest for each in self._incoming.fingerprints]
-        found: dict[int, list[Any]] = {}
+        found: dict[int, list[Any]] = {}  # The files in common, by import.
         for file in _WITH_DIGESTS.run(self._session, set(digests)):
             if file.format == CRITERION_FOLDER and self._has_same_overrides(file.overrides):
                 found.setdefault(file.import_id, []).append(file)
@@ -221,7 +221,6 @@ class _VersionSearch:
         is_same_hardware = not (given["hardware"] and earlier["hardware"]) or any(
             set(given[key]).intersection(earlier[key]) for key in ("hardware", "hardware_ids")
         )
-        is_own_backend = (
-            not given["backend"] and earlier["backend"] in self._parsed.contents.backends
-        )
+        own_backends = self._parsed.contents.backends
+        is_own_backend = not given["backend"] and earlier["backend"] in own_backends
         return is_same_hardware and (earlier["backend"] == given["backend"] or is_own_backend)

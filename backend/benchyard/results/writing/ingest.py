@@ -55,7 +55,7 @@ def ingest(
 
     Each result needs its `measured_at`, and gets its `series_id` and `problem_key` here.
     The transaction must already have written something; see `bulk.reserve_ids`.
-    `detected_hardware` are the names of hardware that a tool printed, as opposed to a user.
+    `detected_hardware` are the hardware names that came from a tool's output, not from the user.
     """
     session.flush()
     environment_id = _environment_ids(session)
@@ -76,6 +76,7 @@ def ingest(
     if not results:
         return []
 
+    # New imported series are inserted only once the ids of their latest results are known.
     jobs = [(group.job, group.results) for group in groups if isinstance(group, FromJob)]
     revised_ids = assign_job_series(session, jobs)
     resolver = SeriesResolver(session, imported, detected_hardware)
@@ -110,7 +111,7 @@ def replace_values(
     session: Session, results: Mapping[int, Result], detected_hardware: Collection[str | None]
 ) -> None:
     """Corrects results, given by their ids, that were first read from a truncated log."""
-    SeriesResolver(session, list(results.values()), detected_hardware)
+    SeriesResolver(session, list(results.values()), detected_hardware)  # Sets each `series_id`.
     for result_id, result in results.items():
         values = {name: getattr(result, name) for name in _REPLACED}
         values |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
