@@ -33,10 +33,10 @@ class MatchedCase(NamedTuple):
 
 
 def match_cases(sides: RowsBySide, by: Dimension) -> list[MatchedCase]:
-    ranks_machines = by in ("hardware", "node")
+    ranks_machines, split_fields = by in ("hardware", "node"), _SPLIT_FIELDS.get(by, ())
     cases = []
     for problem in _partition(sides, attrgetter("source", "problem_key", "metric")):
-        for split_by, part in _split(problem, by, _SPLIT_FIELDS.get(by, ()), ()):
+        for split_by, part in _split(problem, by, split_fields, ()):
             pools, reasons = {}, {}
             for side, rows in part.items():
                 usable = [
@@ -54,10 +54,10 @@ def match_cases(sides: RowsBySide, by: Dimension) -> list[MatchedCase]:
 
 
 def _partition(sides: RowsBySide, key: Callable[[ResultRow], Hashable]) -> Iterable[RowsBySide]:
-    parts: dict[Hashable, RowsBySide] = defaultdict(lambda: defaultdict(list))
+    parts: dict[Hashable, RowsBySide] = defaultdict(dict)
     for side, rows in sides.items():
         for row in rows:
-            parts[key(row)][side].append(row)
+            parts[key(row)].setdefault(side, []).append(row)
     return parts.values()
 
 

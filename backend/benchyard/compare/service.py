@@ -60,7 +60,7 @@ class ComparisonTable:
     def page(self, offset: int, limit: int) -> Comparison:
         selection, side_count, end = self._selection, len(self.sides.rows), offset + limit
         # A side that has no value at all does not keep a case from counting as shared.
-        measured = len({side for _, case in self._cases for side in case.pools})
+        measured = len(self.sides.speeds.case_counts)
         needed = measured if measured > 1 else side_count
         incomplete = [(title, case) for title, case in self._cases if len(case.pools) < side_count]
         # Failures come first, since they matter more than a case that was never run.
@@ -75,7 +75,7 @@ class ComparisonTable:
             source=self._source,
             sources=self._selected.sources,
             total=len(self._cases),
-            shared=sum(len(case.pools) == needed for _, case in self._cases),
+            shared=sum(len(case.pools) == needed for case in self.sides.cases),
             missing=[
                 IncompleteCase(case=title, absent=self._absent(case))
                 for title, case in incomplete[:_MAX_INCOMPLETE_CASES]

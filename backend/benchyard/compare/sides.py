@@ -50,7 +50,7 @@ class Sides:
         present = set(map(self._named_as, groups))
         self.without_results = [label for key, label in named.items() if key not in present]
         self.cases = match_cases(self.rows, self._by)
-        self._speeds = OverallSpeeds(self.cases, order)
+        self.speeds = OverallSpeeds(self.cases, order)
         self.baseline = self._choose_baseline(selection.baseline) if groups else None
 
     def _named_as(self, key: str) -> str:
@@ -77,7 +77,7 @@ class Sides:
         return str(row.run_id), self._named[str(row.run_id)]
 
     def _choose_baseline(self, name: str) -> str:
-        speeds, keys = self._speeds, list(self.rows)
+        speeds, keys = self.speeds, list(self.rows)
         if name:
             for key, label in self.labels.items():
                 if name.casefold() in (key.casefold(), label.casefold()):
@@ -95,7 +95,7 @@ class Sides:
         environments = load_environments(session, chain(*self.rows.values())) if is_by_run else {}
         sides = []
         for key, rows in self.rows.items():
-            mean = self._speeds.mean_speedup(key, baseline)
+            mean = self.speeds.mean_speedup(key, baseline)
             class_ids = {row.hardware_id for row in rows} & classes.keys()
             hardware = classes[class_ids.pop()] if len(class_ids) == 1 else None
             side = Side(
@@ -103,9 +103,9 @@ class Sides:
                 label=self.labels[key],
                 hardware_id=hardware.id if hardware else None,
                 node_ids=sorted({row.node_id for row in rows if row.node_id}),
-                cases=self._speeds.case_counts[key],
+                cases=self.speeds.case_counts[key],
                 shared_cases=mean.cases,
-                lacks_most_cases=self._speeds.lacks_most(key),
+                lacks_most_cases=self.speeds.lacks_most(key),
                 flags=["contended"] * mean.is_contended,
                 speedup=Speedup.of(mean.estimate) if mean.estimate else None,
                 price=hardware.price if hardware and self._by in ("hardware", "node") else None,
@@ -114,7 +114,7 @@ class Sides:
             )
             sides.append(side)
         baseline_first = sorted(sides, key=lambda side: side.key != baseline)
-        values = self._speeds.speed_for_price({s.key: s.price for s in baseline_first if s.price})
+        values = self.speeds.speed_for_price({s.key: s.price for s in baseline_first if s.price})
         for side in sides:
             side.speed_for_price = values.get(side.key)
         return sides

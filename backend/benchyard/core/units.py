@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 Metric = Literal["bytes", "flops", "seconds"]  # The name of a row of the table.
@@ -43,7 +44,7 @@ class Unit:
         """Whether a value is the duration of one call. Use `lower_is_better` for the direction."""
         return self.kind == "time"
 
-    @property
+    @cached_property  # Comparisons use it for each of many thousand results.
     def speed_exponent(self) -> int:
         """A value to this power is a speed, for which higher is always better."""
         return -1 if self.lower_is_better else 1

@@ -27,9 +27,9 @@ Spellings = Callable[[ResultRow, str | None], Iterable[str]]  # Takes the device
 
 def aligned(rows: Sequence[ResultRow], inventory: Inventory) -> Rows:
     """List each result under every spelling among the rows that fits it, so possibly twice."""
-    groups = grouped(rows, attrgetter("source", "problem_key"))
-    merged = [row for group in groups if group[0].source != OWN_SOURCE for row in group]
-    for group in _align_sizes([g for g in groups if g[0].source == OWN_SOURCE], inventory):
+    merged = [row for row in rows if row.source != OWN_SOURCE]
+    own = grouped((row for row in rows if row.source == OWN_SOURCE), attrgetter("problem_key"))
+    for group in _align_sizes(own, inventory):
         merged += _respell(group, ("threads",), _thread_spellings, inventory)
     return merged
 

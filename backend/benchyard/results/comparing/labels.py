@@ -54,7 +54,9 @@ class CaseTitles:
     def __init__(self, rows: Iterable[ResultRow]) -> None:
         self._shown_params: dict[str, set[str]] = defaultdict(set)  # By workload.
         self._titles: dict[str, str] = {}
-        for row in {row.problem_key: row for row in rows}.values():
+        problems = {row.problem_key: row for row in rows}.values()
+        # Thousands of posted problems may differ only in their names.
+        for row in {(row.workload, row.problem_json): row for row in problems}.values():
             changed = without_defaults(row.workload, row.problem_params)
             self._shown_params[row.workload].update(changed)
 

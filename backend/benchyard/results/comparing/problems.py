@@ -32,8 +32,9 @@ class Problem(NamedTuple):
 
 def default_params(workload: str) -> dict[str, Any]:
     """Empty for another tool's workload, or one whose package is not installed."""
-    fields = WORKLOADS[workload].fields if workload in WORKLOADS else {}
-    return {name: field.default for name, field in fields.items()}
+    if workload not in WORKLOADS:
+        return {}
+    return {name: field.default for name, field in WORKLOADS[workload].fields.items()}
 
 
 def automatic_params(workload: str) -> list[str]:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -59,8 +60,9 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
 
 
 def to_row(columns: Sequence[Any]) -> ResultRow:
-    _, source, workload, name, metric, backend, params, requested = columns[:8]
-    value, flags, stored_key = columns[12], columns[13], columns[-1]
+    *fields, stored_key = columns
+    _, source, workload, name, metric, backend, params, requested = fields[:8]
+    value, flags = fields[12:14]
     if requested is not None:
         problem = problems.of_job(workload, name, backend, params, requested)
     elif source == OWN_SOURCE:
@@ -68,11 +70,11 @@ def to_row(columns: Sequence[Any]) -> ResultRow:
     else:
         problem = problems.of_other_tool(workload, params, stored_key, "in-cache" in flags)
     log_speed = unit_of(metric).log_speed(value) if value > 0 else math.nan
-    return ResultRow._make((*problem, log_speed, requested is None, *columns[:-1]))
+    return ResultRow._make((*problem, log_speed, requested is None, *fields))
 
 
 def _read(session: Session, query: Query) -> list[ResultRow]:
-    return list(map(to_row, session.connection().execute(query).all()))
+    return list(map(to_row, session.connection().execute(query).yield_per(500)))
 
 
 _ALL_ROWS = select_rows(sa.join(Series, StoredResult), _RESULTS.c)
@@ -81,7 +83,7 @@ _ALL_ROWS = select_rows(sa.join(Series, StoredResult), _RESULTS.c)
 def result_rows(session: Session, wanted: ResultFilter) -> list[ResultRow]:
     """Read the matching results, oldest first. Invalid and excluded ones have a reason set."""
     query = _ALL_ROWS.where(*wanted.series_conditions(), *wanted.result_conditions())
-    return sorted(_read(session, query), key=lambda row: row.id)
+    return sorted(_read(session, query), key=attrgetter("id"))
 
 
 def _join_recent(session: Session, count: int, *conditions: Any) -> tuple[sa.FromClause, Any]:
@@ -124,7 +126,7 @@ def histories(
     query = sa.select(Series.id, result.id, result.value, _text(result.process_medians))
     query = query.select_from(joined).where(_series_among(metrics))
     rows = session.connection().execute(query.order_by(result.measured_at, result.id))
-    for series_id, result_id, value, medians in rows:
+    for series_id, result_id, value, medians in rows.yield_per(500):
         log_speed = unit_of(metrics[series_id]).log_speed(value)
         found[series_id][result_id] = mean(log_speeds_of_processes(log_speed, from_json(medians)))
     return found
