@@ -191,7 +191,8 @@ def served(app):
 @pytest.fixture(scope="session")
 def chromium():
     mac_chrome = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
-    program = programs.require("chromium", "google-chrome", mac_chrome)
+    # The headless shell is Chromium without the browser's own interface, and takes less CPU time.
+    program = programs.require("chromium-headless-shell", "chromium", "google-chrome", mac_chrome)
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=program, args=["--disable-gpu"]) as browser,

@@ -29,6 +29,6 @@ def pytest_collection_modifyitems(config, items):
             (waiting if "processes" in test.fixturenames else short).append(test)
     # Tests of real servers spend much of their time waiting. They are spread among the short
     # tests, which keep the cores busy meanwhile, and none is left for the very end.
-    position = {test: 0.75 * index / len(waiting) for index, test in enumerate(waiting)}
+    position = {test: 0.6 * index / len(waiting) for index, test in enumerate(waiting)}
     position |= {test: index / len(short) for index, test in enumerate(short)}
     items[:] = long + sorted(waiting + short, key=position.get)
