@@ -53,7 +53,7 @@ def test_an_embedded_database_moves_into_postgres_with_what_is_still_in_its_log(
     settings = Settings(admin_token=ADMIN_TOKEN)
     engine = open_database(settings)
     schema.migrate(engine)
-    with session_factory(engine)() as session:
+    with session_factory(engine).begin() as session:
         install_first_tokens(session, settings)
     app = create_app(settings, engine)
     submit(TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN)))
