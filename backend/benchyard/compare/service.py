@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby, islice
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -24,7 +24,7 @@ _MAX_INCOMPLETE_CASES = 50
 
 
 class ComparisonTable:
-    """All cases are matched and sorted at once. Their cells are computed only when requested."""
+    """All cases are matched at once. Their titles and cells are computed only when requested."""
 
     def __init__(self, session: Session, inventory: Inventory, selection: Selection) -> None:
         self._session, self._inventory, self._selection = session, inventory, selection
@@ -36,7 +36,6 @@ class ComparisonTable:
         self.sides = Sides(rows, selection, selected.named_sides, inventory)
         self._titles = CaseTitles(chain(*self.sides.rows.values()))
         self._order = selection.order
-        self._cases = sorted(((self._title(c), c) for c in self.sides.cases), key=self._sort_key)
 
     def _title(self, case: MatchedCase) -> str:
         example, fields = case.example, case.split_by
@@ -49,23 +48,29 @@ class ComparisonTable:
             parts.append(self._inventory.class_titles.get(example.hardware_id, "no node"))
         return " · ".join(parts)
 
-    def _sort_key(self, titled: tuple[str, MatchedCase]) -> tuple[Any, ...]:
-        title, case = titled
+    def _rank(self, case: MatchedCase) -> float:
         if self._order == "case":
-            return len(case.pools) < len(self.sides.rows), _natural_sort_key(title)
+            return len(case.pools) < len(self.sides.rows)
         changes = case.log_speedups(self.sides.baseline or "")
         changes = changes if self._order == "worst" else [-change for change in changes]
-        return min(changes, default=math.inf), title
+        return min(changes, default=math.inf)
+
+    def _in_order(self, cases: Iterable[MatchedCase]) -> Iterator[MatchedCase]:
+        """Titles break ties. They are made lazily, since a page shows few of many cases."""
+        title_key = _natural_sort_key if self._order == "case" else lambda title: [title]
+        for _, tied in groupby(sorted(cases, key=self._rank), self._rank):
+            yield from sorted(tied, key=lambda case: title_key(self._title(case)))
 
     def page(self, offset: int, limit: int) -> Comparison:
         selection, side_count, end = self._selection, len(self.sides.rows), offset + limit
         # A side that has no value at all does not keep a case from counting as shared.
         measured = len(self.sides.speeds.case_counts)
         needed = measured if measured > 1 else side_count
-        incomplete = [(title, case) for title, case in self._cases if len(case.pools) < side_count]
+        cases = self.sides.cases
+        incomplete = [*self._in_order(case for case in cases if len(case.pools) < side_count)]
         # Failures come first, since they matter more than a case that was never run.
         harmless = {"in-cache", "multi-rank"}
-        incomplete.sort(key=lambda pair: harmless.issuperset(pair[1].missing_reasons.values()))
+        incomplete.sort(key=lambda case: harmless.issuperset(case.missing_reasons.values()))
         memory_rows = self._selected.rows if selection.dimension == "hardware" else []
         return Comparison(
             by=selection.dimension,
@@ -74,26 +79,26 @@ class ComparisonTable:
             without_results=self.sides.without_results,
             source=self._source,
             sources=self._selected.sources,
-            total=len(self._cases),
-            shared=sum(len(case.pools) == needed for case in self.sides.cases),
+            total=len(cases),
+            shared=sum(len(case.pools) == needed for case in cases),
             missing=[
-                IncompleteCase(case=title, absent=self._absent(case))
-                for title, case in incomplete[:_MAX_INCOMPLETE_CASES]
+                IncompleteCase(case=self._title(case), absent=self._absent(case))
+                for case in incomplete[:_MAX_INCOMPLETE_CASES]
             ],
             unmeasured_shapes=list(map(format_shape, self._selected.unmeasured_shapes)),
             memory=memory_rankings(memory_rows, selection.kernel, self._inventory),
-            items=[self._compare(*titled) for titled in self._cases[offset:end]],
-            next=str(end) if end < len(self._cases) else None,
+            items=[self._compare(case) for case in islice(self._in_order(cases), offset, end)],
+            next=str(end) if end < len(cases) else None,
         )
 
     def all_cases(self) -> Iterator[ComparedCase]:
-        return (self._compare(*titled) for titled in self._cases)
+        return map(self._compare, self._in_order(self.sides.cases))
 
     def _absent(self, case: MatchedCase) -> dict[str, MissingReason]:
         lacking = (side for side in self.sides.rows if side not in case.pools)
         return {side: case.missing_reasons.get(side, "missing") for side in lacking}
 
-    def _compare(self, title: str, case: MatchedCase) -> ComparedCase:
+    def _compare(self, case: MatchedCase) -> ComparedCase:
         baseline, cells = case.pools.get(self.sides.baseline or ""), {}
         for side, pool in case.pools.items():
             (value, low, high), row = pool.value_and_interval(), pool.median_row
@@ -110,6 +115,7 @@ class ComparisonTable:
                 series_id=row.series_id,
                 job_id=row.job_id,
             )
+        title = self._title(case)
         return ComparedCase(
             key=digest(title)[:12],
             case=title,

@@ -54,14 +54,15 @@ class CaseTitles:
     def __init__(self, rows: Iterable[ResultRow]) -> None:
         self._shown_params: dict[str, set[str]] = defaultdict(set)  # By workload.
         self._titles: dict[str, str] = {}
-        problems = {row.problem_key: row for row in rows}.values()
+        self._first_rows = {row.problem_key: row for row in reversed(list(rows))}
         # Thousands of posted problems may differ only in their names.
-        for row in {(row.workload, row.problem_json): row for row in problems}.values():
+        for row in {(r.workload, r.problem_json): r for r in self._first_rows.values()}.values():
             changed = without_defaults(row.workload, row.problem_params)
             self._shown_params[row.workload].update(changed)
 
     def of(self, row: ResultRow) -> str:
         if row.problem_key not in self._titles:
+            row = self._first_rows[row.problem_key]  # So the order of the calls does not matter.
             shown = self._shown_params[row.workload]
             params = {
                 name: value
