@@ -71,9 +71,9 @@ class JsonReader:
             if self._index < len(self._text) or not self._has_more:
                 return self._text[self._index : self._index + 1]
 
-    def document(self, long_list: str, most_items: int = sys.maxsize) -> Any:
+    def document(self, long_list: str, max_items: int = sys.maxsize) -> Any:
         """The next value. If it is large, its member `long_list` may come as a `Spool`."""
-        self._bytes, self._max_items = 0, most_items
+        self._bytes, self._max_items = 0, max_items
         try:
             return self._value(0, long_list)
         except UnicodeDecodeError:

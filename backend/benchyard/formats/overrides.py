@@ -34,43 +34,31 @@ class ImportOverrides(BaseModel, defer_build=True):
     backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")
     tags: dict[Label, Label] = Field({}, max_length=32)
 
+    def lacks_hardware_for(self, parsed: ParsedFile) -> bool:
+        return parsed.needs_hardware and not self.hardware
 
-def needs_hardware(parsed: ParsedFile) -> bool:
-    return None in parsed.contents.hardware
+    def require_hardware(self, parsed: ParsedFile) -> None:
+        if self.lacks_hardware_for(parsed):
+            problem = f"{parsed.name} does not say what it ran on; give the hardware's name"
+            raise BadInput.at("hardware", problem)
 
+    def add_notes(self, parsed: ParsedFile) -> None:
+        """Adds notes on overrides that are not used, on a missing date and on invalid results."""
+        others = sorted(name for name in parsed.hardware_names if name and name != self.hardware)
+        if self.hardware and others:
+            parsed.note(f"The file names its hardware, {others[0]}, so that name is used.")
+        if self.date and parsed.dated_count:
+            parsed.note("The file gives its own date, so that date is used.")
+        if not self.date and parsed.needs_date:
+            parsed.note("No date is given, so the time of the import stands in for it.")
+        if invalid := parsed.invalid_count:
+            parsed.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
 
-def needs_date(parsed: ParsedFile) -> bool:
-    return parsed.contents.dated_count < len(parsed.results)
-
-
-def add_notes(parsed: ParsedFile, overrides: ImportOverrides) -> None:
-    """Adds notes on overrides that are not used, on a missing date and on invalid results."""
-    contents = parsed.contents
-    others = sorted(name for name in contents.hardware if name and name != overrides.hardware)
-    if overrides.hardware and others:
-        parsed.note(f"The file names its hardware, {others[0]}, so that name is used.")
-    if overrides.date and contents.dated_count:
-        parsed.note("The file gives its own date, so that date is used.")
-    if not overrides.date and needs_date(parsed):
-        parsed.note("No date is given, so the time of the import stands in for it.")
-    if invalid := contents.invalid_count:
-        parsed.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
-
-
-def batches_with_overrides(
-    parsed: ParsedFile, overrides: ImportOverrides
-) -> Iterator[list[Result]]:
-    """The results with the overrides applied. The file's own hardware and date take priority."""
-    hardware, date, backend = overrides.hardware, overrides.date, overrides.backend
-    for batch in parsed.results.batches():
-        for result in batch:
-            result.hardware = result.hardware or hardware
-            result.measured_at = result.measured_at or date
-            result.backend = backend or result.backend
-        yield batch
-
-
-def require_hardware(parsed: ParsedFile, overrides: ImportOverrides) -> None:
-    if needs_hardware(parsed) and not overrides.hardware:
-        problem = f"{parsed.name} does not say what it ran on; give the hardware's name"
-        raise BadInput.at("hardware", problem)
+    def applied_to(self, parsed: ParsedFile) -> Iterator[list[Result]]:
+        """Yields the file's results in batches. Its own hardware and date take priority."""
+        for batch in parsed.results.batches():
+            for result in batch:
+                result.hardware = result.hardware or self.hardware
+                result.measured_at = result.measured_at or self.date
+                result.backend = self.backend or result.backend
+            yield batch

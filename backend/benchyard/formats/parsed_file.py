@@ -113,16 +113,6 @@ class File:
 
 
 @dataclass
-class Contents:
-    """A summary of a file's results. None in `hardware` stands for results that name none."""
-
-    hardware: set[str | None] = field(default_factory=set)
-    backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
-    dated_count: int = 0
-    invalid_count: int = 0
-
-
-@dataclass
 class ParsedFile:
     """The results, skipped rows and notes of one file, or of one Criterion folder."""
 
@@ -130,10 +120,21 @@ class ParsedFile:
     uploads: list[Upload]
     format: str = ""
     results: Spool[Result] = field(default_factory=ResultSpool)
-    contents: Contents = field(default_factory=Contents)
+    hardware_names: set[str | None] = field(default_factory=set)  # None if a result names none.
+    backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
+    dated_count: int = 0
+    invalid_count: int = 0
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def needs_hardware(self) -> bool:
+        return None in self.hardware_names
+
+    @property
+    def needs_date(self) -> bool:
+        return self.dated_count < len(self.results)
 
     def add(self, file: File, where: int | str, result: Result) -> None:
         """Adds the result, or skips it if its name or one of its figures is unusable."""
@@ -151,15 +152,14 @@ class ParsedFile:
 
     def add_validated(self, result: Result) -> None:
         """Adds a result that has been validated. Later changes to it may be lost."""
-        contents = self.contents
-        contents.hardware.add(result.hardware)
-        if len(contents.hardware) > MAX_HARDWARE:
+        self.hardware_names.add(result.hardware)
+        if len(self.hardware_names) > MAX_HARDWARE:
             problem = f"names more than {MAX_HARDWARE:,} kinds of hardware; split it"
             raise BadInput.at(self.name, problem)
-        if len(contents.backends) < MAX_HARDWARE:
-            contents.backends.add(result.backend)
-        contents.dated_count += result.measured_at is not None
-        contents.invalid_count += not result.valid
+        if len(self.backends) < MAX_HARDWARE:
+            self.backends.add(result.backend)
+        self.dated_count += result.measured_at is not None
+        self.invalid_count += not result.valid
         if result.samples and any(len(each.values) > MAX_SAMPLES for each in result.samples):
             result.samples = ()
             self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")

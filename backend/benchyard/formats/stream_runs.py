@@ -15,9 +15,9 @@ from benchyard.formats.parsed_file import File, ParsedFile, clean_text
 
 # Files seldom name the caches. Both tools' default sizes lie above this, and arrays below it fit
 # the caches of many servers.
-SMALLEST_MEMORY_ARRAY = 75_000_000
+MIN_MEMORY_ARRAY_BYTES = 75_000_000
 # An MPI rank has at least one core, whose share of the caches holds much of a smaller array.
-_SMALLEST_MEMORY_ARRAY_OF_RANK = 8_000_000
+_MIN_ARRAY_BYTES_PER_RANK = 8_000_000
 KERNEL_NAMES = {name: name for name in KERNELS} | {
     "scale": "mul",
     # The labels of STREAM's first versions.
@@ -82,9 +82,7 @@ class Run:
             self._params["rate"] = "mean"
         is_multi_rank = facts.ranks > 1 or facts.is_one_of_several_ranks
         self._flags: tuple[Flag, ...] = ("multi-rank",) if is_multi_rank else ()
-        self._smallest_array = max(
-            SMALLEST_MEMORY_ARRAY, facts.ranks * _SMALLEST_MEMORY_ARRAY_OF_RANK
-        )
+        self._smallest_array = max(MIN_MEMORY_ARRAY_BYTES, facts.ranks * _MIN_ARRAY_BYTES_PER_RANK)
         self._details = facts.details
         if facts.item_bytes is None:
             parsed.note("The precision is not stated, so the tool's default, float64, is assumed.")

@@ -28,7 +28,7 @@ from benchyard.core.results import (
 from benchyard.core.text import Label
 from benchyard.core.units import BYTES, SPELLINGS, Metric, Unit, unit_of
 from benchyard.db.tables.imports import POSTED
-from benchyard.formats.stream_runs import SMALLEST_MEMORY_ARRAY
+from benchyard.formats.stream_runs import MIN_MEMORY_ARRAY_BYTES
 from benchyard.jobs.requests import Tags
 
 MAX_RESULTS = 10_000
@@ -154,5 +154,5 @@ def _adapt_to_stream(result: Result, best_rate: float) -> None:
     stated: dict[str, Any] = asked.model_dump(include={*result.params, "dtype"}, mode="json")
     result.params = result.params | stated
     result.bytes_per_second = best_rate
-    if asked.elements != "auto" and asked.elements * asked.item_bytes < SMALLEST_MEMORY_ARRAY:
+    if asked.elements != "auto" and asked.elements * asked.item_bytes < MIN_MEMORY_ARRAY_BYTES:
         result.flags = ("in-cache",)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from benchyard.core.results import Result
 from benchyard.formats.fingerprints import Fingerprint, fingerprint
-from benchyard.formats.overrides import ImportOverrides, batches_with_overrides
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile
 
 # shared: another import brought the stored result.
@@ -109,7 +109,7 @@ class IncomingFile:
 
     def batches(self) -> Iterator[list[Row]]:
         start = 0
-        for batch in batches_with_overrides(self.parsed, self.overrides):
+        for batch in self.overrides.applied_to(self.parsed):
             matched = self.matches.between(start, start + len(batch))
             yield [(at, result, matched.get(at)) for at, result in enumerate(batch, start)]
             start += len(batch)

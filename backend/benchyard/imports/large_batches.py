@@ -67,7 +67,7 @@ def read_large_batch(content: Content) -> LargeBatch:
 def _document(content: Content) -> Any:
     reader = JsonReader(codecs.iterdecode(byte_blocks(content), "utf-8-sig"), strict=True)
     try:
-        document = reader.document("results", most_items=MAX_RESULTS)
+        document = reader.document("results", max_items=MAX_RESULTS)
         if reader.peek():
             raise reader.damage()
     except JsonError as error:

@@ -18,13 +18,7 @@ from benchyard.db.rows import update_where
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, release_connection
-from benchyard.formats.overrides import (
-    ImportOverrides,
-    add_notes,
-    batches_with_overrides,
-    needs_hardware,
-    require_hardware,
-)
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
 from benchyard.formats.spool import Spool
@@ -60,8 +54,8 @@ def preview(
 ) -> ImportOutcome:
     files = _parse(session, uploads, overrides)
     outcome = ImportOutcome(limit, list(map(file_report, files)))
-    outcome.needs_hardware = not overrides.hardware and any(map(needs_hardware, files))
-    batches = (batch for file in files for batch in batches_with_overrides(file, overrides))
+    outcome.needs_hardware = any(map(overrides.lacks_hardware_for, files))
+    batches = (batch for file in files for batch in overrides.applied_to(file))
     for result in islice(chain.from_iterable(batches), limit):
         result.series_id = None  # In an export, it is the id on another server.
         outcome.results.append(result, result.size)
@@ -74,7 +68,7 @@ def import_files(
     token_id = token.id
     files = _parse(session, uploads, overrides)
     for parsed in files:
-        require_hardware(parsed, overrides)
+        overrides.require_hardware(parsed)
 
     def import_all() -> ImportOutcome:
         remove_unfinished(steps)
@@ -105,7 +99,7 @@ def _parse(session: Session, uploads: list[Upload], overrides: ImportOverrides) 
     release_connection(session)  # Parsing takes long, and needs no connection.
     files = read_uploads(uploads)
     for parsed in files:
-        add_notes(parsed, overrides)
+        overrides.add_notes(parsed)
     return files
 
 

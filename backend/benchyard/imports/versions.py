@@ -19,7 +19,6 @@ from benchyard.db import bulk
 from benchyard.db.tables.imports import Import, ImportedFile
 from benchyard.fleet.classes import class_titled
 from benchyard.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
-from benchyard.formats.overrides import needs_date, needs_hardware
 from benchyard.formats.parsed_file import CRITERION_FOLDER
 from benchyard.imports import originals
 from benchyard.imports.incoming import IncomingFile
@@ -51,8 +50,8 @@ class EarlierVersion:
 def overrides_json(session: Session, file: IncomingFile) -> dict[str, Any]:
     """For `Import.overrides`. Hardware is recorded by name and by class, since names can change."""
     overrides, parsed = file.overrides, file.parsed
-    names = [overrides.hardware] if overrides.hardware and needs_hardware(parsed) else []
-    is_own_backend = parsed.contents.backends == {overrides.backend}
+    names = [overrides.hardware] if overrides.hardware and parsed.needs_hardware else []
+    is_own_backend = parsed.backends == {overrides.backend}
     return {
         "hardware": [digest(name.casefold()) for name in names],
         "hardware_ids": [found.id for name in names if (found := class_titled(session, name))],
@@ -212,7 +211,7 @@ class _VersionSearch:
 
     def _has_same_overrides(self, earlier: dict[str, Any]) -> bool:
         """An override is ignored where the file gives the value itself."""
-        is_same_date = not needs_date(self._parsed) or earlier["date"] == self._overrides["date"]
+        is_same_date = not self._parsed.needs_date or earlier["date"] == self._overrides["date"]
         is_same_tags = earlier["tags"] == self._overrides["tags"]
         return is_same_date and is_same_tags and self._has_same_series(earlier)
 
@@ -221,6 +220,6 @@ class _VersionSearch:
         is_same_hardware = not (given["hardware"] and earlier["hardware"]) or any(
             set(given[key]).intersection(earlier[key]) for key in ("hardware", "hardware_ids")
         )
-        own_backends = self._parsed.contents.backends
+        own_backends = self._parsed.backends
         is_own_backend = not given["backend"] and earlier["backend"] in own_backends
         return is_same_hardware and (earlier["backend"] == given["backend"] or is_own_backend)

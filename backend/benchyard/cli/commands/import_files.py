@@ -19,12 +19,7 @@ from benchyard.cli.uploads import gather_uploads
 from benchyard.core.errors import BadInput, as_bad_input
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
-from benchyard.formats.overrides import (
-    ImportOverrides,
-    add_notes,
-    batches_with_overrides,
-    needs_hardware,
-)
+from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import Upload
 from benchyard.formats.recognition import read_uploads
 from benchyard.formats.reports import file_report
@@ -93,10 +88,10 @@ def import_files(
 def _parse_here(uploads: list[Upload], overrides: ImportOverrides, limit: int) -> dict[str, Any]:
     """Returns what the server would reply."""
     [parsed] = read_uploads(uploads)
-    add_notes(parsed, overrides)
-    if needs_hardware(parsed) and not overrides.hardware:
+    overrides.add_notes(parsed)
+    if overrides.lacks_hardware_for(parsed):
         parsed.note("The file does not name its hardware, so importing it needs --hardware.")
-    results = islice(chain.from_iterable(batches_with_overrides(parsed, overrides)), limit)
+    results = islice(chain.from_iterable(overrides.applied_to(parsed)), limit)
     return {"imports": [to_jsonable_python(file_report(parsed))], "results": list(results)}
 
 
