@@ -52,7 +52,6 @@ class Parser(TableParser):
     def __init__(self, file: File, parsed: ParsedFile) -> None:
         super().__init__(file, parsed)
         self.date: str | None = None
-        self.cache_bytes = 0.0
         self._start("", 0)
 
     def _start(self, banner: str, line: int) -> None:
@@ -63,10 +62,8 @@ class Parser(TableParser):
         self.skipped_before = self.parsed.skipped_count
         self.late_failures: list[str] = []  # Those after a table, which may be the next one's.
 
-    def read(self, number: int, line: str) -> None:
-        if self.read_row(number, line):
-            pass
-        elif found := _PREAMBLE.match(line):
+    def read_other(self, number: int, line: str) -> None:
+        if found := _PREAMBLE.match(line):
             self._read_preamble(number, found)
         elif _BANNER_LINE.fullmatch(line):
             # Where standard output was buffered, the first run's errors precede its banner.
@@ -94,8 +91,6 @@ class Parser(TableParser):
             self.facts.date = self.facts.date if self.heading_line else self.date
         elif found := _RESIZING.match(line):
             self.preamble["number of elements"] = found[1]
-        elif (size := stream_runs.lscpu_cache_bytes(line)) is not None:
-            self.cache_bytes = size
         elif MCCALPIN_HEADING.search(line):
             self.end_table()
         elif "_per_sec" in line:  # This run's table is CSV, which has a parser of its own.

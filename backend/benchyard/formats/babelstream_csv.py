@@ -1,8 +1,7 @@
 """BabelStream's `--csv` output, as it was printed or as a spreadsheet saved it again."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import replace
 
 from benchyard.core.errors import quote
 from benchyard.core.results import Times
@@ -12,14 +11,7 @@ from benchyard.formats.babelstream import SOURCE, read_device
 from benchyard.formats.dates import DATE_LINE
 from benchyard.formats.memory_limits import forget_oldest
 from benchyard.formats.numbers import BYTE_UNIT, decimal_mark_of_row, read_numbers, split_cells
-from benchyard.formats.parsed_file import (
-    CUT_SHORT,
-    TOO_MANY_CELLS,
-    File,
-    ParsedFile,
-    as_facts,
-    clean_text,
-)
+from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, as_facts, clean_text
 from benchyard.formats.stream_runs import DTYPES, FAILURE, KERNEL_NAMES, Row, Run, RunFacts
 
 SIGNATURES = (r'per[_ ]sec[ "]{0,3}(?:[,;\t\n]|\Z)',)
@@ -33,36 +25,32 @@ _SETTINGS = ("backend", "implementation", "model", "variant", "compiler", "flags
 _GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}([., \u202f']\d{3}){1,4}")
 
 
-@dataclass(frozen=True)
 class _Header:
-    delimiter: str
-    width: int
-    function: int
-    unit_bytes: float
-    is_mean_rate: bool
-    figures: dict[str, int]  # The rate, then the times.
-    counts: dict[str, int]
-    others: dict[str, int]  # Columns that people's scripts add.
+    """Says in which column of a row each thing is."""
 
-    @classmethod
-    def read(cls, file: File, number: int, line: str) -> Self | None:
-        """Returns None for the table of phases, which version 5.0 prints first."""
-        delimiter = max(",;\t", key=line.count)
-        names = [cell.lower().replace(" ", "_") for cell in split_cells(line, delimiter)]
+    def __init__(self, delimiter: str, names: list[str], rate: re.Match[str]) -> None:
         columns = {name: index for index, name in enumerate(names) if name}
-        rate = next(filter(None, map(_RATE.fullmatch, names)), None)
-        if "phase" in columns or rate is None:
-            return None
-        if "function" not in columns:
-            raise file.error(number, "the header has no column 'function'")
-        times = {name: columns.pop(name) for name in _TIMES if name in columns}
-        counts = {name: columns.pop(name) for name in _COUNTS if name in columns}
-        function, rate_index = columns.pop("function"), columns.pop(rate[0])
-        width = 1 + max(function, rate_index, *times.values(), *counts.values())
-        unit_bytes = bytes_in(rate[2]) or 1
-        is_mean = not rate[1]
-        figures = {"rate": rate_index} | times
-        return cls(delimiter, width, function, unit_bytes, is_mean, figures, counts, columns)
+        self.delimiter, self.function = delimiter, columns.pop("function")
+        self.measured = {"rate": columns.pop(rate[0])}
+        self.measured |= {name: columns.pop(name) for name in _TIMES if name in columns}
+        self.counts = {name: columns.pop(name) for name in _COUNTS if name in columns}
+        self.others = columns  # Columns that people's scripts add.
+        self.width = 1 + max(self.function, *self.measured.values(), *self.counts.values())
+        # With those beyond `width`, these columns tell the rows of different runs apart.
+        self.run_columns = [*self.counts.values(), *(i for i in columns.values() if i < self.width)]
+        self.unit_bytes, self.is_mean_rate = bytes_in(rate[2]) or 1, not rate[1]
+
+
+def _read_header(file: File, number: int, line: str) -> _Header | None:
+    """Returns None for the table of phases, which version 5.0 prints first."""
+    delimiter = max(",;\t", key=line.count)
+    names = [cell.lower().replace(" ", "_") for cell in split_cells(line, delimiter)]
+    rate = next(filter(None, map(_RATE.fullmatch, names)), None)
+    if "phase" in names or rate is None:
+        return None
+    if "function" not in names:
+        raise file.error(number, "the header has no column 'function'")
+    return _Header(delimiter, names, rate)
 
 
 def _count(text: str) -> int:
@@ -104,7 +92,7 @@ class _Table:
         self.runs = {}  # Any other line may change the date or the device.
         if _HEADER.search(line):
             self.finish()
-            self.header = _Header.read(self.file, number, line)
+            self.header = _read_header(self.file, number, line)
         elif FAILURE.search(line):
             stream_runs.note_failure(self.next_failures, line)
         elif found := DATE_LINE.fullmatch(line.strip()):
@@ -113,22 +101,21 @@ class _Table:
             pass
         elif header and stream_runs.is_cut_kernel_name(self.file, number, line):
             self.parsed.skip(self.file, number, CUT_SHORT)
-        elif header and len(cells) >= header.width and cells[header.figures["rate"]][:1].isdigit():
+        elif header and len(cells) >= header.width and cells[header.measured["rate"]][:1].isdigit():
             self.parsed.skip(self.file, number, f"Benchyard has no kernel like {quote(kernel)}")
 
     def _row(self, header: _Header, number: int, name: str, cells: list[str]) -> tuple[Run, Row]:
         if len(cells) < header.width:
             raise ValueError(CUT_SHORT)
         if header.delimiter == "," and any(cells[header.width + len(header.others) :]):
-            raise ValueError(TOO_MANY_CELLS)
-        figures = [cells[index] for index in header.figures.values()]
-        is_as_printed = header.delimiter == "," and "," not in "".join(figures)
-        mark = "." if is_as_printed else decimal_mark_of_row(self.file, number, figures)
-        printed = dict(zip(header.figures, read_numbers(figures, mark), strict=True))
+            raise ValueError(stream_runs.TOO_MANY_CELLS)
+        values = [cells[index] for index in header.measured.values()]
+        is_as_printed = header.delimiter == "," and "," not in "".join(values)
+        mark = "." if is_as_printed else decimal_mark_of_row(self.file, number, values)
+        printed = dict(zip(header.measured, read_numbers(values, mark), strict=True))
         # A time that was rounded to zero is unknown.
         shortest, longest, mean, total = [printed.get(column) or None for column in _TIMES]
-        run_key = (*[cells[index] for index in header.counts.values()], *cells[header.width :])
-        run_key += tuple(cells[index] for index in header.others.values() if index < header.width)
+        run_key = (*[cells[index] for index in header.run_columns], *cells[header.width :])
         if run_key not in self.runs:
             forget_oldest(self.runs)
             facts = self._facts(header, cells)

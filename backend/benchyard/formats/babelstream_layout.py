@@ -22,8 +22,8 @@ def lay_out(results: Iterable[Result], layout: Layout, units: ByteUnits) -> Iter
     yield f"function,num_times,n_elements,sizeof,{rate},min_runtime,max_runtime,avg_runtime\n"
     for result in writable:
         counts = (_passes(result), result.params.get("elements"), _precision(result).item_bytes)
-        figures = (f"{figure:.9g}" for figure in _figures(result, units))
-        cells = (result.name.capitalize(), *(str(count or "") for count in counts), *figures)
+        values = (f"{value:.9g}" for value in _values(result, units))
+        cells = (result.name.capitalize(), *(str(count or "") for count in counts), *values)
         yield ",".join(cells) + "\n"
 
 
@@ -68,7 +68,7 @@ def _tables(results: Iterable[Result], units: ByteUnits) -> Iterator[str]:
             yield "\n" * bool(shown) + _preamble(result, units)
             shown, case = set(), its_case
         shown.add(result.name)
-        rate, *times = _figures(result, units)
+        rate, *times = _values(result, units)
         yield _columns(result.name.capitalize(), f"{rate:.3f}", *(f"{time:.5f}" for time in times))
 
 
@@ -95,7 +95,7 @@ def _columns(*cells: str) -> str:
     return "".join(f"{cell:<11} " for cell in cells) + "\n"
 
 
-def _figures(result: Result, units: ByteUnits) -> list[float]:
+def _values(result: Result, units: ByteUnits) -> list[float]:
     """An unknown time is zero, as BabelStream prints one that is too short."""
     times = result.seconds
     rate = _in_units(result.bytes_per_second or result.value, units)
@@ -111,5 +111,5 @@ def _precision(result: Result) -> Precision:
 
 
 def _passes(result: Result) -> int | None:
-    """BabelStream counts the first pass, which it leaves out of its figures."""
+    """BabelStream counts the first pass, which it leaves out of its values."""
     return result.sample_count and result.sample_count + 1

@@ -6,7 +6,7 @@ from typing import Protocol
 import webencodings
 
 BLOCK_SIZE = 2**18
-_LONGEST_LINE = 2**19  # No row of a supported format is nearly this long.
+_MAX_LINE_LENGTH = 2**19  # No row of a supported format is nearly this long.
 
 
 class Content(Protocol):
@@ -39,6 +39,6 @@ def split_lines(blocks: Iterable[str]) -> Iterator[str]:
     rest = ""
     for block in blocks:
         *lines, rest = (rest + block).split("\n")
-        rest = rest[:_LONGEST_LINE]
+        rest = rest[:_MAX_LINE_LENGTH]
         yield from lines
     yield rest

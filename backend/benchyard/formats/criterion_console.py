@@ -8,7 +8,7 @@ from benchyard.core.units import bytes_in
 from benchyard.formats.cargo_targets import Targets
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.memory_limits import forget_oldest
-from benchyard.formats.numbers import seconds_in
+from benchyard.formats.numbers import UNIT_NOT_UTF8, seconds_in
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
 
 SOURCE = "criterion"
@@ -46,9 +46,12 @@ def parse(file: File, parsed: ParsedFile) -> None:
                 if len(finished) > 2 * len(started):  # It must outlast the names in `started`.
                     forget_oldest(finished)
                 params, latest = targets.params(name), None
-                if result := _result(file, parsed, number, name, line[found.end() :]):
+                try:
+                    result = _result(file, number, name, line[found.end() :])
                     result.params, result.measured_at = params, date_in_file(parsed, date)
                     latest = number, result
+                except ValueError as error:
+                    parsed.skip(file, number, f"{name}: {error}")
             above = ""
         elif found := _THROUGHPUT.match(line):
             if latest and (interval := _INTERVAL.match(line, found.end())):
@@ -78,19 +81,13 @@ def _name(beside: str, above: str, last_started: str) -> str:
     return beside or above or last_started
 
 
-def _result(file: File, parsed: ParsedFile, number: int, name: str, rest: str) -> Result | None:
-    interval = _INTERVAL.match(rest)
-    if not interval:
-        reason = "its time is not three numbers with units" if "]" in rest else CUT_SHORT
-        parsed.skip(file, number, f"{name}: {reason}")
-        return None
-    try:
-        estimate = float(interval[3]) * seconds_in(interval[4])
-    except ValueError as error:
-        if "\ufffd" in interval[4]:
-            raise file.error(number, str(error)) from None
-        parsed.skip(file, number, f"{name}: {error}")
-        return None
+def _result(file: File, number: int, name: str, rest: str) -> Result:
+    """Raises ValueError, with the reason to skip the row."""
+    if not (interval := _INTERVAL.match(rest)):
+        raise ValueError("its time is not three numbers with units" if "]" in rest else CUT_SHORT)
+    if "\ufffd" in interval[4]:
+        raise file.error(number, UNIT_NOT_UTF8)
+    estimate = float(interval[3]) * seconds_in(interval[4])
     bounds = "{} {} to {} {}".format(*interval.group(1, 2, 5, 6))
     return Result(
         name=name,

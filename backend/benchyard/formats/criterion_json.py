@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from benchyard.core.results import FIRST_ERROR, Amount, Result, SampleSet, Times, is_in_range
 from benchyard.formats.criterion_console import SOURCE
-from benchyard.formats.documents import describe_error, documents, value_at
+from benchyard.formats.documents import Samples, describe_error, documents, value_at
 from benchyard.formats.numbers import seconds_in
 from benchyard.formats.parsed_file import File, ParsedFile
 
@@ -32,13 +32,12 @@ class _Benchmark(BaseModel, defer_build=True):
     typical: _Estimate
     mean: _Estimate
     median: _Estimate
-    iteration_count: Annotated[list[float], FIRST_ERROR] = []
-    # Each value is the total time of that many iterations.
-    measured_values: Annotated[list[float], FIRST_ERROR] = []
+    iteration_count: Samples = []
+    measured_values: Samples = []  # Each is the total time of that many iterations.
     throughput: Annotated[list[_Throughput], FIRST_ERROR] | None = None
 
 
-def parse_messages(file: File, parsed: ParsedFile) -> None:
+def parse(file: File, parsed: ParsedFile) -> None:
     for line, message in documents(file):
         if message.get("reason") == "benchmark-complete":
             _add(file, parsed, line, message)
@@ -50,9 +49,8 @@ def parse_folder(files: dict[str, File], parsed: ParsedFile) -> None:
     estimates = {key.lower(): value for key, value in estimates.items()}  # Capitalised until 0.3.
     parts = (benchmark_info.get(key) for key in ("group_id", "function_id", "value_str"))
     name = str(benchmark_info.get("full_id") or "/".join(str(part) for part in parts if part))
-    if (number := _NUMBERED_TITLE.search(str(benchmark_info.get("title")))) and benchmark_info[
-        "title"
-    ] != name:
+    title = str(benchmark_info.get("title"))
+    if title != name and (number := _NUMBERED_TITLE.search(title)):
         name += number[0]
     # Until 0.3.3 the samples were a pair of lists, which `documents` ignores.
     sample = next(documents(files["sample.json"]), (0, {}))[1] if "sample.json" in files else {}

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import ValidationError
 
+from benchyard.core.results import FIRST_ERROR
 from benchyard.formats.json_reader import JsonError, JsonReader
 from benchyard.formats.parsed_file import File
 from benchyard.formats.spool import Spool
@@ -15,6 +16,8 @@ _START = re.compile(r'^[ \t]*+(?=(?:\[\s{0,200}+)?\{\s{0,200}+(?:"|\Z))', re.M)
 _C_NON_FINITE = re.compile(r'(?<=": )-?(?:nan(?:\(ind\))?|inf)(?=,?$)', re.M)
 _EXECUTABLES_FOLDER = re.compile(r'(?<="executable": ")(?:[^"\n\\/]*+[\\/])++')
 _ROWS = "benchmarks"
+
+Samples = Annotated[list[float], FIRST_ERROR]
 
 
 def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -49,7 +52,7 @@ def value_at(document: Any, *path: str) -> Any:
     return document
 
 
-def describe_error(error: ValueError) -> str:
+def describe_error(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors(include_input=False, include_url=False)[0]

@@ -6,14 +6,13 @@ import re
 from benchyard.core.units import BINARY, DECIMAL
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.duplicate_names import Programs
-from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run
 from benchyard.formats.numbers import decimal_mark, read_numbers, seconds_in
 from benchyard.formats.parsed_file import CUT_SHORT, File, LineParser, ParsedFile, as_facts
 
 _NUMBER = r"-?(?:\d{1,20}+(?:[.,]\d{1,20}+){0,4}+(?:e[-+]?\d{1,3})?+|nan|inf)"
 _HEADING = re.compile(r"Benchmark\s++Time(?:\((\w\w)\))?\s++CPU(?:\(\w\w\))?\s++Iterations(.*)")
-_FIGURES = rf"\s({_NUMBER}) ([^\s\d]{{1,10}}+)\s++{_NUMBER} \2\s++([\d,]{{1,26}}+)(?!\S)"
-_ROW = re.compile(_FIGURES)
+_ROW = re.compile(rf"\s({_NUMBER}) ([^\s\d]{{1,10}}+)\s++{_NUMBER} \2\s++([\d,]{{1,26}}+)(?!\S)")
 # The first versions gave the unit in the heading.
 _BARE_ROW = re.compile(rf"\s({_NUMBER})()\s++{_NUMBER}\s++(\d{{1,20}}+)(?!\S)")
 SIGNATURES = (
@@ -67,8 +66,7 @@ class Parser(LineParser):
         elif found := _UNMEASURED.search(line):
             if found[1]:
                 self.skip(number, " ".join(line[:400].split()))
-                failed = Entry(number, line[: found.start()].strip(), has_failed=True)
-                self._add(failed, byte_rate=None, has_binary_prefix=False)
+                self._add(Entry(number, line[: found.start()].strip(), has_failed=True))
             else:
                 self.skip(number, f"{line.split()[0]}: {COMPLEXITY}")
         elif found := DATE_LINE.fullmatch(line):
@@ -78,9 +76,8 @@ class Parser(LineParser):
             self.finish()
             self.environment = {"num_cpus": found[1]}
             # The line above names the program. A script may print "Running" too.
-            self.program = (
-                self.previous_line[8:] if self.previous_line.startswith("Running ") else ""
-            )
+            word, _, path = self.previous_line.partition(" ")
+            self.program = path if word == "Running" else ""
         elif line.startswith("***WARNING***"):
             stated = (fact for words, fact in _WARNINGS.items() if words in line)
             self.environment = self.environment | dict(stated)
@@ -108,24 +105,26 @@ class Parser(LineParser):
             entry.bytes_per_second = _rate(counters.get("bytes"), DECIMAL)
             entry.flops_per_second = _rate(counters.get("FLOPS") or counters.get("OPS"), DECIMAL)
         self.last_row_line, self.last_iterations = number, iterations
-        has_binary_prefix = bool(_BINARY_PREFIX.search(rest))
-        return self._add(entry, counters.get("bytes_per_second"), has_binary_prefix)
+        return self._add(entry, counters.get("bytes_per_second"), rest)
 
-    def _add(self, entry: Entry, byte_rate: str | None, has_binary_prefix: bool) -> None:
+    def _add(self, entry: Entry, byte_rate: str | None = None, counters_text: str = "") -> None:
         if self.is_below_heading and entry.name == self.first_name:
             self.finish()
         self.is_below_heading = False
         if not self.run:
-            facts = RunFacts(
-                date=date_in_file(self.parsed, self.date),
-                environment=self.environment,
-                program=self.program,
+            self.run = Run(
+                self.file,
+                self.parsed,
+                self.programs,
+                self.program,
+                date_in_file(self.parsed, self.date),
+                self.environment,
                 is_console=True,
                 may_be_several_runs=not self.is_in_table,
             )
-            self.run = Run(self.file, self.parsed, facts, self.programs)
             self.first_name = entry.name
-        self.writes_binary_prefixes |= has_binary_prefix
+        if not self.writes_binary_prefixes:
+            self.writes_binary_prefixes = bool(_BINARY_PREFIX.search(counters_text))
         self.undecided.append((entry, byte_rate))
         is_ambiguous = self.undecided[0][1] and not self.writes_binary_prefixes
         if not is_ambiguous or len(self.undecided) >= _MAX_UNDECIDED_ROWS:
@@ -152,8 +151,9 @@ class Parser(LineParser):
                 counters["bytes_per_second"] = value
             elif not pending_words:
                 unnamed.append(value)
-        if names := next((each for each in self.columns if len(each) == len(unnamed)), None):
-            counters |= zip(names, unnamed, strict=True)
+        if unnamed:
+            names = next((each for each in self.columns if len(each) == len(unnamed)), [])
+            counters |= zip(names, unnamed, strict=False)
         if pending_words and pending_words != ["items/s"]:
             counters["label"] = " ".join(pending_words)
         return counters

@@ -8,7 +8,7 @@ from benchyard.core.errors import quote
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.documents import benchmarks_of, describe_error, documents, value_at
 from benchyard.formats.duplicate_names import Programs
-from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run, RunFacts
+from benchyard.formats.gbench_runs import COMPLEXITY, Entry, Run
 from benchyard.formats.numbers import seconds_in
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts
 
@@ -40,12 +40,10 @@ def parse(file: File, parsed: ParsedFile) -> None:
             continue
         # The first versions had no choice of unit, and so named none.
         default_unit = "" if any(value_at(row, "time_unit") for row in rows) else "ns"
-        facts = RunFacts(
-            date=date_in_file(parsed, value_at(document, "context", "date")),
-            environment=as_facts({key: value_at(document, "context", key) for key in _CONTEXT}),
-            program=str(value_at(document, "context", "executable") or ""),
-        )
-        run = Run(file, parsed, facts, programs)
+        date = date_in_file(parsed, value_at(document, "context", "date"))
+        environment = as_facts({key: value_at(document, "context", key) for key in _CONTEXT})
+        program = str(value_at(document, "context", "executable") or "")
+        run = Run(file, parsed, programs, program, date, environment)
         for row in rows:
             if entry := _entry(file, parsed, row, default_unit):
                 run.add(entry)
@@ -53,20 +51,20 @@ def parse(file: File, parsed: ParsedFile) -> None:
 
 
 def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Entry | None:
-    name = str(value_at(given, "name") or "benchmarks")
+    fields = given if isinstance(given, dict) else {}
+    name = str(fields.get("name") or "benchmarks")
     # Newer versions number the benchmarks of a program.
-    indices = (value_at(given, "family_index"), value_at(given, "per_family_instance_index"))
+    indices = (fields.get("family_index"), fields.get("per_family_instance_index"))
     instance = None if indices == (None, None) else indices
     try:
-        if problem := _why_unmeasured(name, given):
-            raise ValueError(problem)
+        _require_measured(name, fields)
         row = _Row.model_validate(given)
         if not (unit := row.time_unit or default_unit):
             raise ValueError("time_unit is missing")
         seconds = row.real_time * seconds_in(unit)
     except ValueError as error:
         parsed.skip(file, name, f"{name}: {describe_error(error)}")
-        is_aggregate = value_at(given, "run_type") == "aggregate"
+        is_aggregate = fields.get("run_type") == "aggregate"
         return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
     counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}
     # XNNPACK, which its counter `cpufreq` identifies, gives `bytes` and `OPS` as rates.
@@ -84,17 +82,16 @@ def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Ent
     )
 
 
-def _why_unmeasured(name: str, given: Any) -> str | None:
-    if value_at(given, "error_occurred") is True:
-        return f"it failed with {quote(value_at(given, 'error_message'))}"
-    if value_at(given, "skipped") is True:
-        return f"it was skipped with {quote(value_at(given, 'skip_message'))}"
+def _require_measured(name: str, fields: dict[str, Any]) -> None:
+    if fields.get("error_occurred") is True:
+        raise ValueError(f"it failed with {quote(fields.get('error_message'))}")
+    if fields.get("skipped") is True:
+        raise ValueError(f"it was skipped with {quote(fields.get('skip_message'))}")
     # A benchmark may have such a name too, but a complexity fit has no time or no iterations.
-    is_measured = value_at(given, "real_time") is not None and value_at(given, "iterations") != 0
-    is_fit = value_at(given, "run_type") == "aggregate" or not is_measured
+    is_measured = fields.get("real_time") is not None and fields.get("iterations") != 0
+    is_fit = fields.get("run_type") == "aggregate" or not is_measured
     if is_fit and name.endswith(("_BigO", "_RMS")):
-        return COMPLEXITY
-    return None
+        raise ValueError(COMPLEXITY)
 
 
 def _rate(counter: object) -> float | None:

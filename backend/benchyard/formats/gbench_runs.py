@@ -43,40 +43,41 @@ class _Benchmark:
     aggregates: dict[str, Entry] = field(default_factory=dict)
 
 
-@dataclass(slots=True, kw_only=True)
-class RunFacts:
-    date: datetime | None
-    environment: dict[str, str | None]
-    program: str  # Its path, or "".
-    # In console output, aggregates follow all repetitions unless the log is cut short.
-    is_console: bool = False
-    # Without a table's heading, nothing shows where one run ends and the next begins.
-    may_be_several_runs: bool = False
-
-
+@dataclass(slots=True)
 class Run:
     """Takes the rows of one run of one program, and holds only the current benchmark's.
 
     The rows of a benchmark come together: its repetitions, then its aggregates.
     """
 
-    def __init__(self, file: File, parsed: ParsedFile, facts: RunFacts, programs: Programs) -> None:
-        self._file, self._parsed, self._facts, self._programs = file, parsed, facts, programs
-        self._occurrences = Occurrences(parsed)
-        self._waiting: Entry | None = None  # The next row may be needed to tell what it is.
-        self._current: _Benchmark | None = None
+    file: File
+    parsed: ParsedFile
+    programs: Programs
+    program: str  # Its path, or "".
+    date: datetime | None
+    environment: dict[str, str | None]
+    # In console output, aggregates follow all repetitions unless the log is cut short.
+    is_console: bool = False
+    # Without a table's heading, nothing shows where one run ends and the next begins.
+    may_be_several_runs: bool = False
+    _occurrences: Occurrences = field(init=False)
+    _waiting: Entry | None = None  # The next row may be needed to tell what it is.
+    _current: _Benchmark | None = None
+
+    def __post_init__(self) -> None:
+        self._occurrences = Occurrences(self.parsed)
 
     def add(self, entry: Entry) -> None:
         if self._waiting:
-            self._fold(self._waiting, following=entry)
+            self._add_to_benchmark(self._waiting, following=entry)
         self._waiting = entry
 
     def finish(self) -> None:
         if self._waiting:
-            self._fold(self._waiting, following=None)
+            self._add_to_benchmark(self._waiting, following=None)
         self._end_benchmark(may_be_cut=True)
 
-    def _fold(self, entry: Entry, following: Entry | None) -> None:
+    def _add_to_benchmark(self, entry: Entry, following: Entry | None) -> None:
         current, aggregate = self._current, entry.aggregate
         if aggregate is None:
             aggregate = "" if entry.has_failed else _aggregate_by_name(entry, current, following)
@@ -97,29 +98,30 @@ class Run:
     def _end_benchmark(self, may_be_cut: bool) -> None:
         if not (current := self._current):
             return
-        if self._facts.may_be_several_runs and current.name in self._occurrences:
-            self._occurrences = Occurrences(self._parsed)
-        is_whole = self._facts.is_console and not may_be_cut
-        for benchmark in (
-            _separate(current, is_whole) if len(current.repetitions) > 1 else [current]
-        ):
-            params = self._programs.params(benchmark.name, self._facts.program)
+        if self.may_be_several_runs and current.name in self._occurrences:
+            self._occurrences = Occurrences(self.parsed)
+        is_whole = self.is_console and not may_be_cut
+        benchmarks = _separate(current, is_whole) if len(current.repetitions) > 1 else [current]
+        for benchmark in benchmarks:
+            params = self.programs.params(benchmark.name, self.program)
             self._add_result(benchmark, params | self._occurrences.count(benchmark.name))
 
     def _add_result(self, benchmark: _Benchmark, params: Params) -> None:
-        file, parsed, aggregates = self._file, self._parsed, benchmark.aggregates
+        file, parsed, aggregates = self.file, self.parsed, benchmark.aggregates
         repetitions = [entry for entry in benchmark.repetitions if not entry.has_failed]
         if not (repetitions or aggregates):
             return None
         first = (repetitions or list(aggregates.values()))[0]
         samples = [entry.seconds or 0.0 for entry in repetitions]
-        if wrong := [sample for sample in samples if not is_in_range(sample)]:
-            reason = f"{benchmark.name}: a time of {wrong[0]:g} is no measurement"
-            return parsed.skip(file, first.where, reason)
+        for sample in samples:
+            if not is_in_range(sample):
+                reason = f"{benchmark.name}: a time of {sample:g} is no measurement"
+                return parsed.skip(file, first.where, reason)
         times = Times.of(samples) if samples else Times()
         # The console rounds each row, so its own aggregates are the more exact.
-        for statistic in aggregates.keys() & {"min", "median", "mean", "max"}:
-            setattr(times, statistic, aggregates[statistic].seconds or getattr(times, statistic))
+        for statistic, entry in aggregates.items():
+            if entry.seconds and statistic in ("min", "median", "mean", "max"):
+                setattr(times, statistic, entry.seconds)
         value = times.median or times.mean
         if value is None:
             reason = f"{benchmark.name}: there is no mean or median time"
@@ -131,28 +133,29 @@ class Run:
             source=SOURCE,
             workload=SOURCE,
             params=params,
-            measured_at=self._facts.date,
+            measured_at=self.date,
             value=value,
             seconds=times,
             sample_count=len(samples) or None,
-            bytes_per_second=_mean([entry.bytes_per_second for entry in rate_rows]),
-            flops_per_second=_mean([entry.flops_per_second for entry in rate_rows]),
+            bytes_per_second=_mean_rate(rate_rows, "bytes_per_second"),
+            flops_per_second=_mean_rate(rate_rows, "flops_per_second"),
             details=rate_rows[0].details,
-            environment=self._facts.environment,
+            environment=self.environment,
             samples=(SampleSet(samples),) if len(samples) > 1 else (),
         )
         return parsed.add(file, first.where, result)
 
 
-def _mean(rates: list[float | None]) -> float | None:
-    known = [rate for rate in rates if rate and is_in_range(rate)]
+def _mean_rate(rows: list[Entry], name: str) -> float | None:
+    known = [rate for row in rows if (rate := getattr(row, name)) and is_in_range(rate)]
     return fsum(known) / len(known) if known else None
 
 
 def _separate(rows: _Benchmark, is_whole: bool) -> Iterator[_Benchmark]:
     """Neighbouring rows of one name are either repetitions or different benchmarks.
 
-    Repetitions have the same number of iterations, and are followed by aggregates.
+    Repetitions have the same number of iterations, and are followed by aggregates. `is_whole` says
+    that no aggregates can have been cut off.
     """
     if rows.instance is not None:
         yield rows

@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
 from benchyard.core.results import Times
 from benchyard.formats.stream_runs import KERNEL_NAMES, Row, RunFacts
 
 _LINE = re.compile(
     r"(?P<banner>This is the DARPA/DOE HPC Challenge)"
-    r"|Current time \((?P<epoch>\d{1,10})\) is "
     r"|(?P<edge>Begin|End) of StarSTREAM section"
     r"|(?:CommWorldProcs=|Running on (?=\d+ processors))(?P<ranks>\d{1,7})"
     r"|Average (?P<kernel>Copy|Scale|Add|Triad) GB/s (?P<rate>\d{1,9}\.\d{6})"
@@ -38,11 +36,9 @@ class StarStream:
             ranks=self.ranks,
             elements=facts.elements and facts.elements * self.ranks,
         )
-        return summed, [self._summed(row) for row in rows]
-
-    def _summed(self, row: Row) -> Row:
         # The table's times are those of one rank, so they do not belong to the sum.
-        return Row(row.line, row.name, self.mean_rates[row.name] * self.ranks, Times())
+        rates = {name: rate * self.ranks for name, rate in self.mean_rates.items()}
+        return summed, [Row(row.line, row.name, rates[row.name], Times()) for row in rows]
 
 
 class Report:
@@ -50,15 +46,12 @@ class Report:
         self._latest = StarStream()
         self.star: StarStream | None = None  # Set while that section is being read.
 
-    def read(self, line: str, context: RunFacts) -> bool:
+    def read(self, line: str) -> bool:
         """Whether the line is one of HPCC's own."""
-        found = _LINE.match(line)
-        if not found:
+        if not (found := _LINE.match(line)):
             return False
         if found["banner"]:
             self._latest, self.star = StarStream(), None
-        elif found["epoch"]:
-            context.date = datetime.fromtimestamp(int(found["epoch"]), UTC).isoformat()
         elif found["edge"] == "Begin":
             self._latest = self.star = StarStream(self._latest.ranks)
         elif found["edge"]:

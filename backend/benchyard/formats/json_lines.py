@@ -31,10 +31,8 @@ def parse(file: File, parsed: ParsedFile) -> None:
             result = _adapter().validate_python(document)
             if result.workload in BUILT_IN:  # A package may have dropped a parameter since.
                 asked_case(result, *_counts_of_other_tools(result))
-        except ValidationError as error:
+        except (ValidationError, BadInput) as error:
             raise file.error(line, describe_error(error)) from None
-        except BadInput as error:
-            raise file.error(line, str(error)) from None
         if result.measured_at and not is_plausible(result.measured_at):  # 0.1.0 took such dates.
             parsed.note("Results dated before 1970 or in the future get the time of the import.")
         if (run := result.run) and result.is_repeat and not run.created_at:  # As 0.1.0 wrote it.

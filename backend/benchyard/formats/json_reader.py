@@ -86,10 +86,10 @@ class JsonReader:
         self._index += 1
         if self.peek() != closing:
             yield
-            while self.peek() != closing:
-                self._expect(",")
+            while self.peek() == ",":
+                self._index += 1
                 yield
-        self._index += 1
+        self._expect(closing)
 
     def damage(self) -> JsonError:
         """The error for invalid JSON at the current position."""

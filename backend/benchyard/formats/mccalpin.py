@@ -1,7 +1,7 @@
 """The output of McCalpin's STREAM, in C or Fortran, and of ports that keep its table."""
 
 import re
-from dataclasses import replace
+from datetime import UTC, datetime
 
 from benchyard.core.units import bytes_in
 from benchyard.formats import hpcc, stream_runs
@@ -23,6 +23,7 @@ _PREAMBLE = re.compile(
     r"|Data is distributed across (?P<ranks>\d{1,7}) MPI ranks",
     re.I,
 )
+_HPCC_TIME = re.compile(r"Current time \((\d{1,10})\) is ")
 _NO_VERDICT = "A run lacks the verdict of its validation: the file may be cut short."
 
 
@@ -31,7 +32,7 @@ class Parser(TableParser):
 
     def __init__(self, file: File, parsed: ParsedFile) -> None:
         super().__init__(file, parsed)
-        self.context = RunFacts(SOURCE)
+        self.date: str | None = None
         self.first_line = 0
         self.facts: RunFacts | None = None  # Set once the run's table begins.
         self.has_verdict = False
@@ -39,10 +40,8 @@ class Parser(TableParser):
         self.hpcc = hpcc.Report()
         self.star: hpcc.StarStream | None = None  # Set if one of HPCC's ranks printed the table.
 
-    def read(self, number: int, line: str) -> None:
-        if self.read_row(number, line):
-            pass
-        elif found := _PREAMBLE.match(line):
+    def read_other(self, number: int, line: str) -> None:
+        if found := _PREAMBLE.match(line):
             if self.facts or (found["version"] and "version" in self.preamble):
                 self.finish()
                 self.preamble = {}
@@ -55,16 +54,16 @@ class Parser(TableParser):
             self.facts, self.star = self._facts_of_preamble(), self.hpcc.star
         elif BABELSTREAM_HEADING.search(line):
             self.end_table()
-        elif self.hpcc.read(line, self.context):
+        elif found := _HPCC_TIME.match(line):
+            self.date = datetime.fromtimestamp(int(found[1]), UTC).isoformat()
+        elif self.hpcc.read(line):
             pass
         elif self.rows and FAILURE.search(line) and "array" in line.lower():
             stream_runs.note_failure(self.failures, line)
         elif "solution validates" in line.lower():
             self.has_verdict = True
         elif found := DATE_LINE.fullmatch(line):
-            self.context.date = found[1]
-        elif (size := stream_runs.lscpu_cache_bytes(line)) is not None:
-            self.context.cache_bytes = size
+            self.date = found[1]
 
     def finish(self) -> None:
         self.end_table()
@@ -95,8 +94,10 @@ class Parser(TableParser):
             unit_bytes = bytes_in(preamble["unit"]) or 1
             elements = stream_runs.elements_of(preamble["size"], unit_bytes, item_bytes)
         ranks, threads = int(preamble.get("ranks", 0)), int(preamble.get("threads", 0))
-        return replace(
-            self.context,
+        return RunFacts(
+            SOURCE,
+            date=self.date,
+            cache_bytes=self.cache_bytes,
             backend=f"MPI, {ranks} ranks" if ranks else "",
             # GPU ports print a shorter preamble.
             device="cpu" if "item_bytes" in preamble else "",

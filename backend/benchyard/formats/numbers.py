@@ -8,6 +8,7 @@ from benchyard.core.units import SECONDS_IN
 from benchyard.formats.parsed_file import File
 
 BYTE_UNIT = r"[kmgt]i?b(?:ytes?)?"
+UNIT_NOT_UTF8 = "the text is not UTF-8, which hides the unit; save it as UTF-8"
 
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACES = re.compile(r"(?<=\d)[ \u202f\u2009'](?=\d{3})")
@@ -24,7 +25,7 @@ def seconds_in(unit: str) -> float:
     if unit in SECONDS_IN:
         return SECONDS_IN[unit]
     if "\ufffd" in unit:
-        raise ValueError("the text is not UTF-8, which hides the unit; save it as UTF-8")
+        raise ValueError(UNIT_NOT_UTF8)
     raise ValueError(f"it is measured in {quote(unit)}, which is no unit of time")
 
 
@@ -37,11 +38,11 @@ def decimal_mark(text: str) -> str | None:
     return last if text.count(last) == 1 and _WRITTEN_WITH[last].fullmatch(text) else None
 
 
-def decimal_mark_of_row(file: File, line: int, figures: list[str]) -> str:
+def decimal_mark_of_row(file: File, line: int, cells: list[str]) -> str:
     """For a spreadsheet's row. Refuses the file if the rate, which comes first, is ambiguous."""
-    mark = next(filter(None, map(decimal_mark, reversed(figures))), None)
-    if not mark and re.search(r"\d[.,]\d", figures[0]):
-        problem = f"nothing in the row shows whether {quote(figures[0])} has decimals"
+    mark = next(filter(None, map(decimal_mark, reversed(cells))), None)
+    if not mark and re.search(r"\d[.,]\d", cells[0]):
+        problem = f"nothing in the row shows whether {quote(cells[0])} has decimals"
         raise file.error(line, f"{problem}; save it without thousands separators")
     return mark or "."
 

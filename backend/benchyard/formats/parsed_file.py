@@ -4,7 +4,6 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from benchyard.core.errors import BadInput, quote
@@ -16,12 +15,11 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import BATCH_BYTES, Spool
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_EXPLAINED = 100  # Of a file's notes, and of its skipped rows.
+MAX_EXPLAINED = 100  # The limit on a file's notes, and on the skipped rows that are listed.
 MAX_HARDWARE = 1000  # The limit on different hardware names in one file.
 # The two formats whose results are not identified by their place in one file.
 CRITERION_FOLDER, EXPORT = "criterion-dir", "benchyard-jsonl"
 CUT_SHORT = "the row is cut short"
-TOO_MANY_CELLS = "the row has more cells than the header; are there decimal commas?"
 
 
 class Upload(NamedTuple):
@@ -46,10 +44,12 @@ def clean_text(text: object, limit: int = MAX_LABEL) -> str:
 
 def as_facts(pairs: Mapping[str, object]) -> dict[str, str | None]:
     """Cleans the pairs, and keeps as many as a result's details or environment may hold."""
-    known = (
-        (clean_text(key), clean_text(value)) for key, value in pairs.items() if value is not None
-    )
-    return dict(islice((pair for pair in known if all(pair)), MAX_FACTS))
+    facts: dict[str, str | None] = {}
+    for key, value in pairs.items():
+        name, text = clean_text(key), "" if value is None else clean_text(value)
+        if name and text and len(facts) < MAX_FACTS:
+            facts[name] = text
+    return facts
 
 
 def refuse_oversized(name: str, size: int) -> None:
@@ -137,17 +137,17 @@ class ParsedFile:
         return self.dated_count < len(self.results)
 
     def add(self, file: File, where: int | str, result: Result) -> None:
-        """Adds the result, or skips it if its name or one of its figures is unusable."""
+        """Adds the result, or skips it if its name or one of its values is unusable."""
         name, times = result.name, result.seconds
-        figures = (times.min, times.median, times.mean, times.max, times.estimate)
+        seconds = (times.min, times.median, times.mean, times.max, times.estimate)
         if "\ufffd" in name:
             raise file.error(file.line_of(where), "the text is not UTF-8; save it as UTF-8")
         if not (name.strip() and len(name) <= MAX_NAME and is_printable(name)):
             reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
             return self.skip(file, where, reason)
-        for figure in (result.value, *figures, result.bytes_per_second, result.flops_per_second):
-            if figure is not None and not MIN_VALUE < figure < MAX_VALUE:
-                return self.skip(file, where, f"{clean_text(name)}: {figure:g} is no measurement")
+        for value in (result.value, *seconds, result.bytes_per_second, result.flops_per_second):
+            if value is not None and not MIN_VALUE < value < MAX_VALUE:
+                return self.skip(file, where, f"{clean_text(name)}: {value:g} is no measurement")
         return self.add_validated(result)
 
     def add_validated(self, result: Result) -> None:

@@ -1,20 +1,10 @@
 """pytest-benchmark's JSON. Its times are seconds for one call."""
 
-from typing import Annotated
-
 from pydantic import BaseModel, ValidationError
 
-from benchyard.core.results import (
-    FIRST_ERROR,
-    MAX_NAME,
-    Amount,
-    Result,
-    SampleSet,
-    Times,
-    is_in_range,
-)
+from benchyard.core.results import MAX_NAME, Amount, Result, SampleSet, Times, is_in_range
 from benchyard.formats.dates import date_in_file
-from benchyard.formats.documents import benchmarks_of, describe_error, documents, value_at
+from benchyard.formats.documents import Samples, benchmarks_of, describe_error, documents, value_at
 from benchyard.formats.duplicate_names import Occurrences
 from benchyard.formats.parsed_file import File, ParsedFile, as_facts, clean_text
 
@@ -30,7 +20,7 @@ class _Stats(BaseModel, defer_build=True):
     mean: float | None = None
     max: float | None = None
     rounds: Amount | None = None
-    data: Annotated[list[float], FIRST_ERROR] = []
+    data: Samples = []
 
 
 class _Benchmark(BaseModel, defer_build=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -38,7 +38,7 @@ _KNOWN_FORMATS = (
 )
 _NON_JSON_LINE = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
 _OVERLAP = 1000  # Characters shared by neighbouring blocks, since a signature may span two.
-_MAX_REMARKS = 10_000  # The limit on notes and skipped rows for all files of a request.
+_MAX_NOTES = 10_000  # The limit on notes and skipped rows for all files of a request.
 _OTHER_CSV = {
     "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
@@ -50,7 +50,6 @@ class Format(NamedTuple):
     # Patterns in lower case. Each starts with plain text, for which `re` searches far faster.
     signatures: tuple[str, ...]
     parse: Callable[[File, ParsedFile], None]
-    replaces: str = ""  # The tool's console format, which would yield the same results again.
 
     def fits(self, lowered: str) -> bool:
         return any(re.search(signature, lowered) for signature in self.signatures)
@@ -59,15 +58,12 @@ class Format(NamedTuple):
 _EXPORT = Format(EXPORT, json_lines.SIGNATURES, json_lines.parse)
 # Only the first of these formats that fits is used.
 _JSON_FORMATS = [
-    Format(
-        "cargo-criterion-json",
-        criterion_json.SIGNATURES,
-        criterion_json.parse_messages,
-        "criterion-console",
-    ),
+    Format("cargo-criterion-json", criterion_json.SIGNATURES, criterion_json.parse),
     Format("pytest-benchmark", pytest_benchmark.SIGNATURES, pytest_benchmark.parse),
-    Format("gbench-json", gbench_json.SIGNATURES, gbench_json.parse, "gbench-console"),
+    Format("gbench-json", gbench_json.SIGNATURES, gbench_json.parse),
 ]
+# Beside a tool's JSON, its console output is not read, because it has the same results again.
+_CONSOLE_FORMAT_OF = {"cargo-criterion-json": "criterion-console", "gbench-json": "gbench-console"}
 # Every one of these that fits is used, since one job script may run several tools.
 _TEXT_FORMATS = [
     Format("babelstream-text", babelstream.SIGNATURES, babelstream.Parser.parse),
@@ -79,7 +75,7 @@ _TEXT_FORMATS = [
 ]
 
 
-def formats_of(file: File) -> list[Format]:
+def _formats_of(file: File) -> list[Format]:
     fitting: set[Format] = set()
     has_text, tail = False, "\n"
     for block in file.blocks():
@@ -87,24 +83,22 @@ def formats_of(file: File) -> list[Format]:
         tail = lowered[-_OVERLAP:]
         if _EXPORT.fits(lowered):
             return [_EXPORT]
-        fitting.update(
-            [each for each in _JSON_FORMATS if each not in fitting and each.fits(lowered)]
-        )
+        fitting |= {each for each in set(_JSON_FORMATS) - fitting if each.fits(lowered)}
         # Text formats are not looked for in a block that is JSON and nothing else.
         is_text = bool(_NON_JSON_LINE.search(lowered))
         has_text |= is_text
         if is_text or fitting.isdisjoint(_JSON_FORMATS):
-            fitting.update([f for f in _TEXT_FORMATS if f not in fitting and f.fits(lowered)])
+            fitting |= {each for each in set(_TEXT_FORMATS) - fitting if each.fits(lowered)}
     found = [each for each in _JSON_FORMATS if each in fitting][:1]
     if found and not has_text:
         return found
-    replaced = [each.replaces for each in found]
+    replaced = [_CONSOLE_FORMAT_OF.get(each.name) for each in found]
     return found + [each for each in _TEXT_FORMATS if each in fitting and each.name not in replaced]
 
 
-def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
+def _read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
     file = File(upload)
-    formats = formats_of(file)
+    formats = _formats_of(file)
     parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file))
     formats_with_results = []
     for each in formats:
@@ -120,7 +114,7 @@ def read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
             raise file.error(1, _why_unknown(file))
         problem = f"no results: it starts as {formats[0].name}, but has no rows or is cut short"
         raise file.error(file.last_line(), problem)
-    return _with_results(parsed)
+    return _require_results(parsed)
 
 
 def _why_unknown(file: File) -> str:
@@ -133,7 +127,7 @@ def _why_unknown(file: File) -> str:
     return f"unknown format, or cut short before its results; Benchyard reads {_KNOWN_FORMATS}"
 
 
-def _with_results(parsed: ParsedFile) -> ParsedFile:
+def _require_results(parsed: ParsedFile) -> ParsedFile:
     if parsed.results:
         parsed.results.flush()
         return parsed
@@ -161,35 +155,29 @@ def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str
 
 def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
     """Parses each file by itself, but all of Criterion's folders together as one."""
-    parsed_files = []
-    max_remarks = max(2, _MAX_REMARKS // max(1, len(uploads)))
-    for parsed in _read_each(uploads):
-        if len(parsed.uploads) == 1:
-            del parsed.skipped[max_remarks:], parsed.notes[max_remarks:]
+    by_name = {upload.name: upload for upload in uploads}
+    parsed_files, spool_file = [], SpoolFile()
+    folders = criterion_folders(by_name)
+    if folders:
+        members = [by_name[name] for files in folders.values() for name in files.values()]
+        parsed = ParsedFile(_common_folder(list(folders)), members, CRITERION_FOLDER)
+        for files in folders.values():
+            opened = {base: File(by_name[name]) for base, name in files.items()}
+            criterion_json.parse_folder(opened, parsed)
+        parsed_files.append(_require_results(parsed))
+    max_notes = max(2, _MAX_NOTES // max(1, len(uploads)))
+    for upload in uploads:
+        # The rest of a Criterion folder is reports, charts and earlier runs.
+        if folders and (PurePosixPath(upload.name).name in FOLDER_FILES or not is_known(upload)):
+            continue
+        parsed = _read_file(upload, spool_file)
+        del parsed.skipped[max_notes:], parsed.notes[max_notes:]
         parsed_files.append(parsed)
     return parsed_files
 
 
-def _read_each(uploads: list[Upload]) -> Iterator[ParsedFile]:
-    spool_file = SpoolFile()
-    by_name = {upload.name: upload for upload in uploads}
-    folders = criterion_folders(by_name)
-    if not folders:
-        yield from (read_file(each, spool_file) for each in uploads)
-        return
-    members = [by_name[name] for files in folders.values() for name in files.values()]
-    parsed = ParsedFile(_common_folder(list(folders)), members, CRITERION_FOLDER)
-    for files in folders.values():
-        opened = {base: File(by_name[name]) for base, name in files.items()}
-        criterion_json.parse_folder(opened, parsed)
-    yield _with_results(parsed)
-    # The rest of such a folder is reports, charts and earlier runs.
-    others = (each for each in uploads if PurePosixPath(each.name).name not in FOLDER_FILES)
-    yield from (read_file(each, spool_file) for each in others if is_known(each))
-
-
 def is_known(upload: Upload) -> bool:
-    return bool(formats_of(File(upload)))
+    return bool(_formats_of(File(upload)))
 
 
 def _common_folder(folders: list[PurePosixPath]) -> str:

@@ -9,7 +9,6 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.measurements import Check, Flag
 from benchyard.core.precisions import PRECISIONS
 from benchyard.core.results import MAX_VALUE, Result, Times
-from benchyard.core.units import BINARY
 from benchyard.formats.dates import date_in_file
 from benchyard.formats.parsed_file import File, ParsedFile, clean_text
 
@@ -35,7 +34,7 @@ _ARRAYS_HELD = {name: len(kernel.arrays) for name, kernel in KERNELS.items()}
 _FAILED = "(?:validation failed|failed validation)"
 # This does not match a script's own message, such as "token validation failed".
 FAILURE = re.compile(rf"{_FAILED} (?:on|of) (\w+)|^\W{{0,9}}(?:error\W{{1,9}})?{_FAILED}", re.I)
-_LSCPU_CACHE = re.compile(r"L3(?: cache)?: ++(\d{1,7}(?:\.\d{1,3})?) ?([KMG])")
+TOO_MANY_CELLS = "the row has more cells than the header; are there decimal commas?"
 
 
 class Row(NamedTuple):
@@ -82,7 +81,7 @@ class Run:
             self._params["rate"] = "mean"
         is_multi_rank = facts.ranks > 1 or facts.is_one_of_several_ranks
         self._flags: tuple[Flag, ...] = ("multi-rank",) if is_multi_rank else ()
-        self._smallest_array = max(MIN_MEMORY_ARRAY_BYTES, facts.ranks * _MIN_ARRAY_BYTES_PER_RANK)
+        self._min_array_bytes = max(MIN_MEMORY_ARRAY_BYTES, facts.ranks * _MIN_ARRAY_BYTES_PER_RANK)
         self._details = facts.details
         if facts.item_bytes is None:
             parsed.note("The precision is not stated, so the tool's default, float64, is assumed.")
@@ -123,13 +122,7 @@ class Run:
             # Even a time that was rounded to zero shows that the arrays were small.
             seconds = row.seconds.min or row.seconds.mean or 0
             size = row.bytes_per_second * seconds / _ARRAYS_MOVED[row.name]
-        return size < self._smallest_array or size * _ARRAYS_HELD[row.name] < 4 * self._cache_bytes
-
-
-def lscpu_cache_bytes(line: str) -> float | None:
-    """The size of the L3 cache, if this is the line of `lscpu` that gives it."""
-    found = _LSCPU_CACHE.match(line)
-    return float(found[1]) * BINARY[found[2]] if found else None
+        return size < self._min_array_bytes or size * _ARRAYS_HELD[row.name] < 4 * self._cache_bytes
 
 
 def is_cut_kernel_name(file: File, number: int, line: str) -> bool:

@@ -5,14 +5,13 @@ The heading gives the units and the order of the times, which differ between too
 
 import re
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Self
 
 from benchyard.core.results import Times
-from benchyard.core.units import SECONDS_IN, bytes_in
+from benchyard.core.units import BINARY, SECONDS_IN, bytes_in
+from benchyard.formats import stream_runs
 from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.numbers import BYTE_UNIT, decimal_mark_of_row, read_numbers, split_cells
-from benchyard.formats.parsed_file import CUT_SHORT, TOO_MANY_CELLS, File, LineParser, ParsedFile
+from benchyard.formats.parsed_file import CUT_SHORT, File, LineParser, ParsedFile
 from benchyard.formats.stream_runs import KERNEL_NAMES, Row, Run, RunFacts, is_cut_kernel_name
 
 _RATE = rf"Function\b[^\n/]{{1,60}}?\b({BYTE_UNIT})/s(?:ec)?\b[^\w\n]{{1,40}}"
@@ -30,30 +29,25 @@ _SPACED_CELL = re.compile(r"\d{1,3}(?:[ \u202f]\d{3}){1,3}(?:[.,]\d++)?\t")
 _TOUCHING = re.compile(r"\d{8,12}\.\d{3}(?=\d{1,4}\.\d{5}\s)")
 # Fortran fills a column with stars where the number does not fit, so it may touch its neighbours.
 _STARS = re.compile(r"\*{4,}+")
+_LSCPU_CACHE = re.compile(r"L3(?: cache)?: ++(\d{1,7}(?:\.\d{1,3})?) ?([KMG])")
 
 
-@dataclass
 class Heading:
     """Reads the rows of one table."""
 
-    unit_bytes: float
-    times: list[tuple[str | None, float]]  # Each column's statistic and its unit in seconds.
-    delimiter: str | None  # Set if the table was saved by a spreadsheet.
-    # The kernels of the first and the latest row, even if those rows were skipped.
-    first_kernel: str = ""
-    last_kernel: str = ""
-    last_line: int = 0
-
-    @classmethod
-    def read(cls, found: re.Match[str]) -> Self:
-        rest = found.string[found.end() :][:200]
-        times, scale = [], 1.0
+    def __init__(self, found: re.Match[str]) -> None:
+        rest, scale = found.string[found.end() :][:200], 1.0
+        self.unit_bytes = bytes_in(found[1]) or 1
+        self.times = []  # Each column's statistic and its unit in seconds.
         for word, unit in _TIME.findall(rest):
             # BabelStream gives the unit once for all. A time in an unknown unit is left out.
             scale = SECONDS_IN.get(unit.lower(), 0) if unit else scale
-            times.append((_STATISTICS.get(word.lower()), scale))
-        delimiter = next((each for each in ";," if each in rest), None)
-        return cls(bytes_in(found[1]) or 1, times, delimiter)
+            self.times.append((_STATISTICS.get(word.lower()), scale))
+        # Only a table that a spreadsheet saved has a delimiter.
+        self.delimiter = next((each for each in ";," if each in rest), None)
+        # The kernels of the first and the latest row, even if those rows were skipped.
+        self.first_kernel = self.last_kernel = ""
+        self.last_line = 0
 
     def row(self, file: File, number: int, line: str) -> Row | None:
         """Returns None if the line is no row. Raises ValueError for a row that must be skipped."""
@@ -67,17 +61,17 @@ class Heading:
                 raise ValueError(CUT_SHORT)
             return None
         if self.delimiter == "," and len(cells) > width:
-            raise ValueError(f"{name}: {TOO_MANY_CELLS}")
+            raise ValueError(f"{name}: {stream_runs.TOO_MANY_CELLS}")
         if cells and _WORD.fullmatch(cells[0]):
             return None  # A script's message, such as "Copy done".
         self.first_kernel = self.first_kernel or name
         self.last_kernel, self.last_line = name, number
         try:
-            return Row(number, name, *self._figures(file, number, line, cells[:width]))
+            return Row(number, name, *self._values(file, number, line, cells[:width]))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
 
-    def _figures(self, file: File, number: int, line: str, cells: list[str]) -> tuple[float, Times]:
+    def _values(self, file: File, number: int, line: str, cells: list[str]) -> tuple[float, Times]:
         may_be_cut = number == file.unterminated_line and not self.delimiter
         if len(cells) <= len(self.times) or (may_be_cut and _lost_digits(cells)):
             raise ValueError(CUT_SHORT)
@@ -95,16 +89,16 @@ class Heading:
         }
         return rate * self.unit_bytes, Times(**seconds)
 
-    def _cells(self, line: str, figures: str) -> list[str]:
+    def _cells(self, line: str, text: str) -> list[str]:
         """The cells after the name. A spreadsheet's may be empty, or group digits with spaces."""
-        delimiter = "\t" if _SPACED_CELL.match(figures) else self.delimiter
+        delimiter = "\t" if _SPACED_CELL.match(text) else self.delimiter
         if delimiter and delimiter in line:
             return split_cells(line.strip(delimiter), delimiter)[1:]
-        if "*" in figures:
-            figures = _STARS.sub(r" \g<0> ", figures)
-        if touching := _TOUCHING.match(figures):
-            figures = f"{touching[0]} {figures[touching.end() :]}"
-        return _CELL.findall(figures)
+        if "*" in text:
+            text = _STARS.sub(r" \g<0> ", text)
+        if touching := _TOUCHING.match(text):
+            text = f"{touching[0]} {text[touching.end() :]}"
+        return _CELL.findall(text)
 
 
 class TableParser(LineParser):
@@ -116,25 +110,32 @@ class TableParser(LineParser):
         self.rows: list[Row] = []
         self.failures: list[str] = []  # The messages of the run's validation.
         self.preamble: dict[str, str] = {}  # What the lines before the table say.
+        self.cache_bytes = 0.0  # The size of the L3 cache, if the log has the output of `lscpu`.
 
     @abstractmethod
     def table_facts(self) -> RunFacts: ...
 
-    def read_row(self, number: int, line: str) -> bool:
-        """Whether the line is a usable row of the current table."""
+    @abstractmethod
+    def read_other(self, number: int, line: str) -> None:
+        """Reads a line that is no usable row of the current table."""
+
+    def read(self, number: int, line: str) -> None:
         try:
             row = self.heading and self.heading.row(self.file, number, line)
         except ValueError as error:
             self.skip(number, str(error))
-            return False
+            row = None
         if row:
             if len(self.rows) >= MAX_ROWS:
                 self.add_rows()
             self.rows.append(row)
-        return bool(row)
+        elif found := _LSCPU_CACHE.match(line):
+            self.cache_bytes = float(found[1]) * BINARY[found[2]]
+        else:
+            self.read_other(number, line)
 
     def start_table(self, heading: re.Match[str]) -> None:
-        self.heading = Heading.read(heading)
+        self.heading = Heading(heading)
 
     def end_table(self) -> None:
         heading, self.heading = self.heading, None
