@@ -1,16 +1,15 @@
-"""The API client, with what only commands need."""
+"""Extends the worker's API client with importing files and waiting for a run."""
 
 import time
-from typing import Any, Self
+from typing import Any
 
 from benchyard.cli.output import note, progress_bar
 from benchyard.core.errors import BadInput
 from benchyard.core.protocol import WAITING_FOR_TURN
-from benchyard.core.settings import load_settings
 from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
 
 # Polling slows down, because the server may share its machine with the measurement.
-_FIRST_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.1, 1.0
+_MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.1, 1.0
 # This is long enough for a server to restart. The run goes on meanwhile.
 _MAX_OUTAGE_SECONDS = 120
 # Every job waits briefly after the one before it. Only a longer wait is reported.
@@ -18,10 +17,6 @@ _USUAL_GAP_SECONDS = 3
 
 
 class Client(ApiClient):
-    @classmethod
-    def from_settings(cls) -> Self:
-        return cls(*load_settings().server_access())
-
     def import_files(self, files: list[tuple[str, bytes]], **query: Any) -> Any:
         """Raises BadInput if the fault lies in these files, so that others may still be sent."""
         try:
@@ -59,7 +54,7 @@ class Client(ApiClient):
                     text += f". {reason}"
                 show(text, summary["progress"])
                 waited = time.monotonic() - started
-                time.sleep(min(_SLOWEST_POLL_SECONDS, max(_FIRST_POLL_SECONDS, waited / 10)))
+                time.sleep(min(_MAX_POLL_SECONDS, max(_MIN_POLL_SECONDS, waited / 10)))
                 try:
                     summary = self.call("GET", f"/runs/{run['id']}/summary")
                     last_reply = time.monotonic()

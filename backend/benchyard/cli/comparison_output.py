@@ -45,8 +45,10 @@ def _contention(flagged: Any) -> str:
 def _print_cases(rows: list[Any], sides: list[Any], units: ByteUnits) -> None:
     cells = ([row["case"], *(_cell(row, side["key"], units) for side in sides)] for row in rows)
     print_rows(["Case", *(side["label"] for side in sides)], cells)
-    if figures := {(c["statistic"], row["metric"]) for row in rows for c in row["cells"].values()}:
-        print(f"Figures are {describe_values(figures)}.")
+    if statistics := {
+        (c["statistic"], row["metric"]) for row in rows for c in row["cells"].values()
+    }:
+        print(f"Values are {describe_values(statistics)}.")
 
 
 def _print_means(sides: list[Any], baseline: str, case_count: int) -> None:
@@ -97,7 +99,7 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
         "B is": "verdict",
     }
     print_table(columns, pair["results"], numeric=list(columns)[1:-1])
-    note("The figures of A and B are the geometric means of their jobs' medians.")
+    note("The values of A and B are the geometric means of their jobs' medians.")
     for result in pair["results"]:
         if result["note"]:
             note(f"{result['name']}: {result['note']}")
@@ -112,9 +114,8 @@ def print_ranking(ranking: Any) -> None:
     rows = []
     for index, node in enumerate(ranking["nodes"]):
         counts = Counter(case["verdicts"][index] for case in ranking["cases"])
-        cases = ", ".join(
-            f"{n} {word}" for word, n in counts.items() if word not in (None, "typical")
-        )
+        del counts[None], counts["typical"]
+        cases = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
         speed, differences = format_change(node["ratio"]), _differences(node["differences"])
         rows.append([node["name"], node["verdict"] + _contention(node), speed, cases, differences])
     print_rows(("Node", "Verdict", "Speed", "Cases", "Differs from the class"), rows, ["Speed"])

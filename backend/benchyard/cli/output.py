@@ -30,12 +30,6 @@ def print_json_or_text(reply: object, text: str, as_json: bool) -> None:
     print(json.dumps(reply, indent=2) if as_json else text.removesuffix("\n"))
 
 
-def print_file(text: str) -> None:
-    """Prints data such as CSV as UTF-8, whatever the locale."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode())
-
-
 def print_rows(
     columns: Sequence[str], rows: Iterable[Sequence[str]], numeric: Collection[str] = ()
 ) -> None:

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 def connect() -> "Client":
     from benchyard.cli.client import Client
+    from benchyard.core.settings import load_settings
 
-    return Client.from_settings()
+    return Client(*load_settings().server_access())
 
 
 def given(query: dict[str, Any]) -> dict[str, Any]:

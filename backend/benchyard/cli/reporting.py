@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from benchyard.cli.options import EXIT_FAILED
-from benchyard.cli.output import note, print_file, print_json
+from benchyard.cli.output import note, print_json
 from benchyard.cli.result_tables import print_imported_results, print_job_results
 from benchyard.core.errors import BadInput
 from benchyard.core.spreadsheet import results_csv
@@ -65,7 +65,7 @@ class Reporter:
         if self.as_json:
             print_json(reply)
         elif self.as_csv:
-            print_file(results_csv(jobs))
+            sys.stdout.buffer.write(results_csv(jobs).encode())  # UTF-8, whatever the locale.
         elif self.layout:
             print(lay_out_jobs(jobs, self.layout, self.units), end="")
         else:

@@ -1,4 +1,4 @@
-"""The options that describe a run, and the API request that they make."""
+"""The options that describe a run, and the API request that is built from them."""
 
 import math
 from pathlib import Path

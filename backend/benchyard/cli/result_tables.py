@@ -32,10 +32,10 @@ def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
 
 
 def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> list[str]:
-    figures = workload.format_values(JobResult(**result), units)
+    values = workload.format_values(JobResult(**result), units)
     return [
         result["name"],
-        *(figures if result["valid"] else ["WRONG"] * len(figures)),
+        *(values if result["valid"] else ["WRONG"] * len(values)),
         *(format_seconds(result["seconds"][name]) for name in _TIMES),
         format_percent(result["spread"]),
         _flags(result, *["job-failed"] * (job["state"] == "failed")),
@@ -43,16 +43,16 @@ def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> lis
 
 
 def print_imported_results(results: Sequence[Any], units: ByteUnits) -> None:
-    """For a run's stored results. An invalid result shows no figure."""
+    """For a run's stored results. An invalid result shows no value."""
     columns: Columns = {
         "Result": "name",
-        "Figure": lambda each: _figure(each, units) if each["valid"] else "INVALID",
+        "Value": lambda each: _value(each, units) if each["valid"] else "INVALID",
         "Statistic": lambda each: value_heading(each["statistic"], each["metric"]).lower(),
         "Case": _case,
         "Hardware": "hardware",
         "Flags": _flags,
     }
-    print_table(columns, results, numeric=["Figure"])
+    print_table(columns, results, numeric=["Value"])
     _explain_flags(results)
 
 
@@ -60,17 +60,17 @@ def print_import_preview(results: Sequence[Any], units: ByteUnits) -> None:
     """For results as they were read from a file."""
     columns: Columns = {
         "Result": "name",
-        "Figure": lambda each: _figure(each, units),
+        "Value": lambda each: _value(each, units),
         "Statistic": _statistic,
         "Case": _case,
         "Hardware": lambda each: each["hardware"] or UNKNOWN,
         "Date": lambda each: (each["measured_at"] or UNKNOWN)[:10],
         "Flags": lambda each: _flags(each, *["INVALID"] * (not each["valid"])),
     }
-    print_table(columns, results, numeric=["Figure"])
+    print_table(columns, results, numeric=["Value"])
 
 
-def _figure(result: Any, units: ByteUnits) -> str:
+def _value(result: Any, units: ByteUnits) -> str:
     return format_metric(result["metric"], result["value"], units)
 
 

@@ -10,7 +10,7 @@ class Labels(NamedTuple):
 
 
 def tell_apart(described: Mapping[str, Sequence[str]]) -> Labels:
-    """`described` maps unique names to words. The name is added where the words are not unique."""
+    """Takes each thing's unique name and its words. Equal or empty labels get the name added."""
     first, *others = described.values()
     shared = [word for word in first if all(word in words for words in others)]
     labels = [" ".join(w for w in words if w not in shared) for words in described.values()]

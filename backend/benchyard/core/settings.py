@@ -22,7 +22,7 @@ _NETWORK_FILE_SYSTEMS = {
 }
 
 
-def _checking_certificate(url: str) -> str:
+def _verify_tls(url: str) -> str:
     """Makes `rediss://` verify the certificate. By default, Celery would trust any server."""
     if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
         return url
@@ -44,9 +44,7 @@ class Settings(BaseSettings):
 
     data: Folder = Field(default_factory=lambda: platformdirs.user_data_path("benchyard"))
     database_url: str | None = Field(None, repr=False)
-    broker_url: Annotated[str, AfterValidator(_checking_certificate)] | None = Field(
-        None, repr=False
-    )
+    broker_url: Annotated[str, AfterValidator(_verify_tls)] | None = Field(None, repr=False)
 
     admin_token: Secret | None = Field(None, repr=False)
     join_token: Secret | None = Field(None, repr=False)
@@ -131,7 +129,7 @@ def require_local_disk(folder: Path) -> None:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step, durably, with mode 0600."""
+    """Replaces a file in one step, durably, with mode 0600."""
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, suffix=".part")
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8") as file:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, WithJsonSchema
 
 from benchyard.core.cases import MAX_JOBS_IN_RUN, Case, expand_sweep
 from benchyard.core.catalogue import BUILT_IN, WORKLOADS, find_workload
@@ -57,10 +57,8 @@ Params = Annotated[dict[Label, Any], Field(max_length=64), AfterValidator(_limit
 Backends = Label | Annotated[list[Label], Field(max_length=16)]
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, extra="forbid"):
     """One case or sweep of a suite."""
-
-    model_config = ConfigDict(extra="forbid")
 
     workload: WorkloadName
     params: Params = {}
@@ -70,9 +68,7 @@ class Entry(BaseModel):
 Entries = Annotated[list[Entry], Field(min_length=1, max_length=1000)]
 
 
-class Suite(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Suite(BaseModel, extra="forbid"):
     description: Label | None = None
     cases: Entries
 
@@ -88,8 +84,8 @@ class Suite(BaseModel):
         return "\n".join(blocks)
 
 
-def _layer(shape: tuple[int, int, int]) -> Entry:
-    sizes = dict(zip(("batch", "inputs", "outputs"), shape, strict=True))
+def _layer(batch: int, inputs: int, outputs: int) -> Entry:
+    sizes = {"batch": batch, "inputs": inputs, "outputs": outputs}
     return Entry(workload="fully-connected", params=sizes)
 
 
@@ -106,13 +102,13 @@ SUITES = {
                 for name, workload in BUILT_IN.items()
             ),
             Entry(workload="rnn", params={"cell": ["gru", "relu", "tanh"]}),
-            *(_layer(shapes[0]) for shapes in NETWORK_SHAPES.values()),
-            _layer((128, 1024, 4096)),
+            *(_layer(*shapes[0]) for shapes in NETWORK_SHAPES.values()),
+            _layer(128, 1024, 4096),
         ],
     ),
     "networks": Suite(
         description="The fully-connected layers of real networks.",
-        cases=[_layer(shape) for shapes in NETWORK_SHAPES.values() for shape in shapes],
+        cases=[_layer(*shape) for shapes in NETWORK_SHAPES.values() for shape in shapes],
     ),
     "memory": Suite(
         description="STREAM from 12 KiB, which fits any L1 cache, to main memory.",

@@ -21,6 +21,7 @@ DECIMAL = {prefix: 1000.0**power for power, prefix in enumerate(["", *"KMGTP"])}
 BINARY = {prefix: 1024.0**power for power, prefix in enumerate(["", *"KMGTP"])}
 _SI_PREFIXES = {prefix.replace("K", "k"): size for prefix, size in DECIMAL.items()}
 _IEC_PREFIXES = {prefix and f"{prefix}i": size for prefix, size in BINARY.items()}
+_TIME_PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "n": 1e-9, "p": 1e-12}
 
 
 @dataclass(frozen=True)
@@ -70,15 +71,8 @@ class Unit:
         amount: int | None = getattr(work, self.metric)
         return None if amount is None else amount / seconds
 
-    def prefix_for(self, value: float, units: ByteUnits = "MB") -> tuple[float, str]:
-        """The size and the name of the largest prefix that does not exceed the value."""
-        prefixes = (units == "MiB" and self.binary_prefixes) or self.prefixes
-        fitting = (prefix for prefix in reversed([*prefixes]) if value >= prefixes[prefix])
-        prefix = next(fitting, next(iter(prefixes)))
-        return prefixes[prefix], prefix
 
-
-def _spellings(symbol: str, prefixes: Scales) -> Scales:
+def _spellings(symbol: str, prefixes: Scales) -> dict[str, float]:
     return {prefix + symbol: size for prefix, size in prefixes.items()}
 
 
@@ -89,15 +83,7 @@ SECONDS = Unit(
     kind="time",
     quantity="time",
     plural="times",
-    spellings={
-        "s": 1.0,
-        "ms": 1e-3,
-        "us": 1e-6,
-        "µs": 1e-6,
-        "ns": 1e-9,
-        "ps": 1e-12,
-        "seconds": 1.0,
-    },
+    spellings=_spellings("s", _TIME_PREFIXES) | {"seconds": 1.0},
     prefixes={"n": 1e-9, "µ": 1e-6, "m": 1e-3, "": 1.0},
 )
 BYTES = Unit(
@@ -150,8 +136,10 @@ def bytes_in(spelling: str) -> float | None:
 def axis_scale(metric: Metric, largest: float, units: ByteUnits) -> tuple[float, str]:
     """The divisor and the label, such as "GB/s", for an axis that reaches this value."""
     unit = unit_of(metric)
-    divisor, prefix = unit.prefix_for(largest, units)
-    return divisor, prefix + unit.symbol
+    prefixes = (units == "MiB" and unit.binary_prefixes) or unit.prefixes
+    fitting = (prefix for prefix in reversed([*prefixes]) if largest >= prefixes[prefix])
+    prefix = next(fitting, next(iter(prefixes)))
+    return prefixes[prefix], prefix + unit.symbol
 
 
 def format_metric(metric: Metric, value: float | None, units: ByteUnits = "MB") -> str:

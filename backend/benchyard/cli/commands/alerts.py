@@ -62,8 +62,8 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     def before_and_after(change: Any) -> str:
         values = (change["step"]["before"], change["step"]["after"])
-        figures = " → ".join(format_metric(change["metric"], value, units) for value in values)
-        return f"{figures} ({change['statistic']})"
+        text = " → ".join(format_metric(change["metric"], value, units) for value in values)
+        return f"{text} ({change['statistic']})"
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""

@@ -13,7 +13,7 @@ from benchyard.core.units import ByteUnits
 app = typer.Typer()
 THRESHOLD = option("Ignore a loss of speed smaller than this.", default="5", metavar="PERCENT")
 _MAX_PAGE_SIZE = 10_000
-_OR_SIDES = "Repeat the option to compare several."
+_REPEATABLE = "Repeat the option to compare several."
 
 
 @app.command()
@@ -26,9 +26,9 @@ def compare(
     by: Literal["hardware", "node", "backend", "run"] | None = option(
         "What to compare. The default is whatever you named several of, or else hardware."
     ),
-    hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_OR_SIDES}"),
-    node: Repeated = option(f"Use only this node (an id or a host name). {_OR_SIDES}"),
-    backend: Repeated = option(f"Use only this backend. {_OR_SIDES}"),
+    hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
+    node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
+    backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
     baseline: str | None = option("The side to compare the others with. The default is the first."),
     workload: str | None = option("Compare only the cases of this workload."),
     param: Repeated = option(

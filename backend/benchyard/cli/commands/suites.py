@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from benchyard.cli.options import JSON, argument, listing_group
-from benchyard.cli.output import Columns, confirm, note, print_json, print_list
+from benchyard.cli.output import Columns, confirm, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect, path_part
 from benchyard.cli.requests import read_suite
 from benchyard.core.suites import Suite
@@ -30,10 +30,8 @@ def list_suites(as_json: bool = JSON) -> None:
 def show(name: str = NAME, as_json: bool = JSON) -> None:
     """Print a suite as TOML, which you can edit and save again."""
     suite = connect().call("GET", f"/suites/{path_part(name)}")
-    if as_json:
-        print_json(suite)
-    else:
-        print(Suite(description=suite["description"], cases=suite["cases"]).as_toml(), end="")
+    toml = Suite(description=suite["description"], cases=suite["cases"]).as_toml()
+    print_json_or_text(suite, toml, as_json)
 
 
 @suites.command()
