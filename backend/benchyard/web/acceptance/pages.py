@@ -10,11 +10,7 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
-from benchyard.web.comparing.pages import (
-    PageQuery,
-    render_page,
-    run_options,
-)
+from benchyard.web.comparing.pages import PageQuery, render_page, run_options
 from benchyard.web.context import Database
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import csv_download

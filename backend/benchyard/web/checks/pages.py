@@ -13,12 +13,7 @@ from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.schemas import OptionalRunId, RunId
 from benchyard.web.auth import MAY_READ
 from benchyard.web.checks.charts import check_chart
-from benchyard.web.comparing.pages import (
-    Cursor,
-    PageQuery,
-    render_page,
-    run_options,
-)
+from benchyard.web.comparing.pages import Cursor, PageQuery, render_page, run_options
 from benchyard.web.context import Database
 from benchyard.web.templates import csv_download
 

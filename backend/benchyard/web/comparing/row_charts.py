@@ -4,12 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from benchyard.web.charts import (
-    Figure,
-    plain,
-    row_layout,
-    themed,
-)
+from benchyard.web.charts import Figure, plain, row_layout, themed
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
 _ROW_PIXELS, _FRAME_PIXELS = 22, 78

@@ -9,11 +9,7 @@ from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
-from benchyard.web.comparing.pages import (
-    PageQuery,
-    filter_options,
-    render_page,
-)
+from benchyard.web.comparing.pages import PageQuery, filter_options, render_page
 from benchyard.web.context import Database
 from benchyard.web.limits.charts import roofline_chart, scaling_chart
 from benchyard.web.node_styles import node_styles

@@ -16,10 +16,7 @@ from benchyard.pairs import service
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
 from benchyard.web.auth import MAY_READ, Submitter
-from benchyard.web.comparing.pages import (
-    PageQuery,
-    render_page,
-)
+from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.forms import redirect, validated
 from benchyard.web.pairs.charts import pair_chart
