@@ -6,14 +6,7 @@ SQLite gets the first 100,000 only, and three times each target.
 import argparse
 from statistics import median, quantiles
 
-from benchmarks.servers import (
-    Client,
-    Server,
-    add_database_option,
-    against,
-    empty_database,
-    serving,
-)
+from benchmarks.servers import Client, Server, add_database_option, against, empty_database, serving
 from benchmarks.service import crowd, ingest
 from benchyard_worker.harness.hardware import probe_hardware
 

@@ -2,14 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
-from tests.formats.samples import (
-    BABELSTREAM,
-    BENCHER,
-    GBENCH_CONSOLE,
-    SAMPLES,
-    STREAM,
-    TRIAD_ONLY,
-)
+from tests.formats.samples import BABELSTREAM, BENCHER, GBENCH_CONSOLE, SAMPLES, STREAM, TRIAD_ONLY
 from tests.imports.helpers import added, row_counts, send
 from tests.support.api import bearer
 from tests.support.raw_http import RawClient

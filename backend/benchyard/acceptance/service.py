@@ -88,9 +88,8 @@ def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> R
     classes, rows = inventory.members, []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
-        rows = missing.of_runs(session, run_ids) + result_rows(
-            session, ResultFilter(run_ids=run_ids)
-        )
+        rows = missing.of_runs(session, run_ids)
+        rows += result_rows(session, ResultFilter(run_ids=run_ids))
     # Every job of a chosen run counts, however few nodes have its case.
     required = [row for row in rows if row.missing_reason]
     if query.hardware:

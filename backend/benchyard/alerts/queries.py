@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import sqlalchemy as sa
-from pydantic import Field
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.changes import change_views
 from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare
 from benchyard.alerts.states import OPEN, STATE, State
-from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.bodies import RowId
 from benchyard.core.errors import NotFound
 from benchyard.core.triage import TriageNote, Verdict
 from benchyard.db.paging import Page, Window
@@ -30,7 +29,7 @@ _BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noi
 class AlertFilter:
     state: Literal["open", "all"] | State = "all"
     kind: Kind = "regression"
-    series_id: Annotated[int | None, Field(ge=1, le=LARGEST_ID)] = None
+    series_id: RowId | None = None
 
 
 def _largest_first(table: Any) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from benchyard.core.errors import Conflict, NotFound
 from benchyard.core.moments import now
 from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
-from benchyard.db.rows import fetch, update_where
+from benchyard.db.rows import fetch, update_where, view_of
 from benchyard.db.tables.alerts import Delivery, DeliveryState, Format, Webhook
 
 MAX_WEBHOOKS = 50
@@ -50,13 +50,7 @@ class DeliveryView(BaseModel, from_attributes=True):
 
 def _view(webhook: Webhook) -> WebhookView:
     url = HttpUrl(webhook.url)
-    return WebhookView(
-        id=webhook.id,
-        name=webhook.name,
-        origin=f"{url.scheme}://{url.host}:{url.port}",
-        format=webhook.format,
-        created_at=webhook.created_at,
-    )
+    return view_of(WebhookView, webhook, origin=f"{url.scheme}://{url.host}:{url.port}")
 
 
 def create(session: Session, request: WebhookRequest, site: str) -> NewWebhook:

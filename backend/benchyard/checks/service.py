@@ -1,7 +1,7 @@
 """Checks a run against a baseline run or against its history, for CI."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
@@ -21,7 +21,7 @@ from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.environments import changes, load_environments
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
-from benchyard.results.comparing.rows import ResultRow, prefer_clean
+from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import runs_being_imported
 from benchyard.results.tags import runs_tagged
@@ -127,11 +127,8 @@ def _values(metric: Metric, log_speed: float, change: Estimate) -> dict[str, flo
 
 
 def _by_series(found: Sequence[ResultRow]) -> _BySeries:
-    grouped = defaultdict(list)
-    for each in found:
-        if not each.missing_reason:
-            grouped[each.series_id].append(each)
-    return {series_id: prefer_clean(results) for series_id, results in grouped.items()}
+    groups = grouped((row for row in found if not row.missing_reason), lambda row: row.series_id)
+    return {rows[0].series_id: prefer_clean(rows) for rows in groups}
 
 
 def _clean_substitutes(

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class MeanSpeedup(NamedTuple):
 
 class OverallSpeeds:
     def __init__(self, cases: Sequence[MatchedCase], sides: Sequence[str]) -> None:
-        self._means: dict[tuple[str, str], MeanSpeedup] = {}
+        self.mean_speedup = cache(self._mean_speedup)
         self.case_counts = Counter(chain.from_iterable(case.pools for case in cases))
         # A case is comparable if several sides have it, or if there is only one side.
         min_sides = min(2, len(self.case_counts))
@@ -30,13 +31,8 @@ class OverallSpeeds:
     def lacks_most(self, side: str) -> bool:
         return 2 * self.comparable_counts[side] < self._largest_count
 
-    def mean_speedup(self, side: str, baseline: str) -> MeanSpeedup:
+    def _mean_speedup(self, side: str, baseline: str) -> MeanSpeedup:
         """The geometric mean of a side's speed-ups, over the cases that the baseline has too."""
-        if (side, baseline) not in self._means:
-            self._means[side, baseline] = self._compute_mean(side, baseline)
-        return self._means[side, baseline]
-
-    def _compute_mean(self, side: str, baseline: str) -> MeanSpeedup:
         pairs = [(c[side], c[baseline]) for c in self._comparable if side in c and baseline in c]
         clean = [(own, base) for own, base in pairs if not (own.is_contended or base.is_contended)]
         # A few contended cases must not pull a mean down, but a busy machine still gets a mean.

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.compare.schemas import Dimension
+from benchyard.core.bodies import RowId
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
 from benchyard.core.catalogue.stream import STREAM, KernelName
 from benchyard.core.errors import BadInput, NotFound, quote
@@ -24,7 +25,7 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import Shape, shape_of
 from benchyard.results.comparing.latest import latest_rows
 from benchyard.results.comparing.rows import ResultRow, keep_by_params
-from benchyard.results.comparing.schemas import MAX_SIDES, NO_BLANKS_OR_REPEATS, Names, RunId, Text
+from benchyard.results.comparing.schemas import MAX_SIDES, NO_BLANKS_OR_REPEATS, Names, Text
 from benchyard.results.filter import ResultFilter, only
 
 _SHAPE = re.compile(r"(\d{1,10})[x×](\d{1,10})[x×](\d{1,10})")
@@ -37,7 +38,7 @@ class Selection(BaseModel):
     hardware: Names = Field([], description="Ids or names of hardware classes.")
     node: Names = Field([], description="Ids or host names.")
     backend: Names = []
-    run: Annotated[list[RunId], NO_BLANKS_OR_REPEATS] = Field(
+    run: Annotated[list[RowId], NO_BLANKS_OR_REPEATS] = Field(
         [], max_length=MAX_SIDES, description="A single run is compared with the previous run."
     )
     baseline: Text = Field(

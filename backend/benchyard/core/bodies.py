@@ -1,6 +1,8 @@
 """What the JSON bodies of all requests share."""
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from benchyard.core.errors import BadInput, quote
 
@@ -23,3 +25,4 @@ class Body(BaseModel):
 
 
 LARGEST_ID = 2**63 - 1
+RowId = Annotated[int, Field(ge=1, le=LARGEST_ID)]

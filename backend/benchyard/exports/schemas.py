@@ -1,17 +1,16 @@
 """The request for an export: which results, and in which format."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.bodies import RowId
 from benchyard.core.results import Name
 from benchyard.core.text import Label
 from benchyard.core.units import ByteUnits
 from benchyard.formats.overrides import Date
 
 Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]
-_Id = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 
 
 class Export(BaseModel):
@@ -19,9 +18,9 @@ class Export(BaseModel):
 
     model_config = ConfigDict(extra="forbid")  # A misspelt filter must not select everything.
 
-    series_id: list[_Id] = Field([], max_length=1000)
-    run_id: list[_Id] = Field([], max_length=1000)
-    import_id: _Id | None = None
+    series_id: list[RowId] = Field([], max_length=1000)
+    run_id: list[RowId] = Field([], max_length=1000)
+    import_id: RowId | None = None
     workload: Name | None = None
     name: Name | None = None
     backend: Name | None = None

@@ -13,14 +13,13 @@ from benchyard.core.results import describe
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.db.paging import Page, Window
-from benchyard.db.rows import fetch
+from benchyard.db.rows import fetch, view_of
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.results import Series
 from benchyard.results.filter import ResultFilter
 from benchyard.results.points import Point, latest_points
 
 _MAX_CHOICES = 200
-_COPIED = ("id", "source", "workload", "name", "backend", "params", "metric", "node_id", "device")
 
 
 class SeriesView(BaseModel):
@@ -60,11 +59,11 @@ def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
     points = latest_points(session, ResultFilter(result_ids=latest_ids))
     latest = {point.series_id: point for point in points}
     return [
-        SeriesView(
-            **{name: getattr(series, name) for name in _COPIED},
+        view_of(
+            SeriesView,
+            series,
             description=describe_series(series),
             hostname=series.node.hostname if series.node else series.foreign_hostname,
-            hardware_id=series.hardware_id,
             hardware_name=series.hardware_class.title,
             latest=latest.get(series.id),
         )

@@ -13,6 +13,7 @@ from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
 from benchyard.core.measurements import FLAG_MEANINGS
+from benchyard.core.results import describe
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
 from benchyard.web.static import PLOTLY_PATH
@@ -41,6 +42,7 @@ _environment.tests.update(contains=operator.contains)
 _environment.globals.update(
     workloads=WORKLOADS,
     shown_workload=shown_workload,
+    describe=describe,
     describe_params=describe_params,
     describe_values=describe_values,
     value_heading=value_heading,

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
-from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.base import Serial, Table, partial_index
 
 POSTED = "posted"
 
@@ -17,14 +17,8 @@ class Import(Table):
 
     __tablename__ = "imports"
     __table_args__ = (
-        UniqueConstraint("idempotency_key", name="uq_imports_key"),
         Index(None, "is_posted", "id"),
-        Index(
-            None,
-            "is_unfinished",
-            postgresql_where=text("is_unfinished"),
-            sqlite_where=text("is_unfinished = 1"),
-        ),
+        partial_index("is_unfinished", "is_unfinished"),
     )
 
     id: Mapped[Serial]

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, Text, and_, text
+from sqlalchemy import ForeignKey, Index, Text, and_
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
-from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.base import Serial, Table, partial_index
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
@@ -29,12 +29,6 @@ def unpack_values(packed: bytes) -> list[float]:
     return list(struct.unpack(f"<{len(packed) // 8}d", packed))
 
 
-def _index_where(condition: str, *columns: str, unique: bool = False) -> Index:
-    """A partial index. The other rows stay out of it, which makes them quicker to add."""
-    where = text(condition)
-    return Index(None, *columns, unique=unique, postgresql_where=where, sqlite_where=where)
-
-
 class Environment(Table):
     """Versions and settings. Each distinct set is stored once, however many results have it."""
 
@@ -50,10 +44,12 @@ class Series(Table):
 
     __tablename__ = "series"
     __table_args__ = (
-        _index_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True),
-        _index_where("node_id IS NULL", "key", unique=True),
+        partial_index(
+            "node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True
+        ),
+        partial_index("node_id IS NULL", "key", unique=True),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
-        _index_where("node_id IS NOT NULL", "node_id"),
+        partial_index("node_id IS NOT NULL", "node_id"),
     )
 
     id: Mapped[Serial]
@@ -101,21 +97,16 @@ class StoredResult(Table):
 
     __tablename__ = "results"
     __table_args__ = (
-        _index_where("job_id IS NOT NULL", "job_id", "name", unique=True),
+        partial_index("job_id IS NOT NULL", "job_id", "name", unique=True),
         # This index covers all that downsampling reads, since a series' rows lie far apart.
         Index(
             "ix_results_history",
             *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
-        _index_where("foreign_origin IS NOT NULL", "foreign_origin"),
+        partial_index("foreign_origin IS NOT NULL", "foreign_origin"),
         # A history page lists the excluded results, and most series have none.
-        Index(
-            None,
-            "series_id",
-            postgresql_where=text("is_excluded"),
-            sqlite_where=text("is_excluded = 1"),
-        ),
+        partial_index("is_excluded", "series_id"),
     )
 
     id: Mapped[Serial]

@@ -21,12 +21,8 @@ from benchyard.results.comparing.rows import MissingReason, ResultRow
 
 _MAX_FAILURES = 500
 _JOBS = sa.select(
-    *(
-        Job.state,
-        Job.hardware_id,
-        Job.workload,
-        sa.func.coalesce(Job.resolved_backend, Job.backend),
-    ),
+    *(Job.state, Job.hardware_id, Job.workload),
+    sa.func.coalesce(Job.resolved_backend, Job.backend),
     *(sa.cast(Job.resolved_params, sa.Text), sa.cast(Job.params, sa.Text)),
     sa.func.coalesce(Job.node_id, Job.target_node_id),
     *(sa.func.coalesce(Job.device, ""), Job.run_id, Job.id),

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
-from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.bodies import RowId
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 
@@ -15,8 +15,7 @@ DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD
 NO_BLANKS_OR_REPEATS = BeforeValidator(lambda items: [*filter(None, dict.fromkeys(items))])
 Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00-\x1f]*$")]
 Names = Annotated[list[Text], Field(max_length=MAX_SIDES), NO_BLANKS_OR_REPEATS]
-RunId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
-OptionalRunId = Annotated[RunId | None, BeforeValidator(lambda text: text or None)]
+OptionalRunId = Annotated[RowId | None, BeforeValidator(lambda text: text or None)]
 Percent = Annotated[
     float, Field(ge=0.5, le=40, description="The loss of speed that matters, in percent.")
 ]

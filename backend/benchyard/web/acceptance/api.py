@@ -1,5 +1,3 @@
-"""The API route that finds slow nodes."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query

@@ -1,5 +1,3 @@
-"""The chart of a class's nodes against their median."""
-
 from benchyard.acceptance.service import RankedCase, Ranking
 from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure

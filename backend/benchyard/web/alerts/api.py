@@ -1,5 +1,3 @@
-"""The API of alerts, of a series' analysis, and of webhooks."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request

@@ -1,5 +1,3 @@
-"""The API route of CI checks."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query

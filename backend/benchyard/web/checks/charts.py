@@ -1,5 +1,3 @@
-"""The chart of a check."""
-
 from benchyard.checks.schemas import Check
 from benchyard.core.wording import format_change
 from benchyard.web.charts import Figure

@@ -1,5 +1,3 @@
-"""The Check page, and a check as CSV or Markdown."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,9 +6,10 @@ from fastapi.responses import PlainTextResponse
 from benchyard.checks.markdown import markdown, values_note
 from benchyard.checks.schemas import CheckOptions
 from benchyard.checks.service import check_run
+from benchyard.core.bodies import RowId
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.spreadsheet import to_csv
-from benchyard.results.comparing.schemas import OptionalRunId, RunId
+from benchyard.results.comparing.schemas import OptionalRunId
 from benchyard.web.auth import MAY_READ
 from benchyard.web.checks.charts import check_chart
 from benchyard.web.comparing.pages import Cursor, PageQuery, render_page, run_options
@@ -27,7 +26,7 @@ class CheckPageQuery(CheckOptions, PageQuery):
 
 
 class CheckDownloadQuery(CheckOptions):
-    run: RunId
+    run: RowId
 
 
 @router.get("/checks")

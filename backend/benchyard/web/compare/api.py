@@ -1,5 +1,3 @@
-"""The API route that compares hardware classes, nodes, backends or runs."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query

@@ -1,5 +1,3 @@
-"""The charts of the Compare page."""
-
 import math
 from collections.abc import Callable, Sequence
 

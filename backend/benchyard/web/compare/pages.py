@@ -1,5 +1,3 @@
-"""The Compare page and its CSV files."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response

@@ -1,12 +1,8 @@
-"""The pages for importing files and for viewing and undoing imports."""
-
 from dataclasses import replace
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import RedirectResponse
 
 from benchyard.core.errors import BadInput
-from benchyard.core.results import describe
 from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
@@ -15,6 +11,7 @@ from benchyard.results.import_queries import count_kept_by_undo
 from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Caller, Submitter
 from benchyard.web.context import Database, Id, Paging
+from benchyard.web.forms import redirect
 from benchyard.web.imports import uploads
 from benchyard.web.templates import Units, render
 
@@ -40,7 +37,7 @@ def imports_page(
 def _render_outcome(request: Request, outcome: service.ImportOutcome, is_stored: bool) -> Response:
     results = [replace(result, samples=()) for result in outcome.results]
     context = {"report": outcome, "results": results, "is_stored": is_stored, "units": "MB"}
-    return render(request, _OUTCOME_PAGE, 200, error=None, describe=describe, **context)
+    return render(request, _OUTCOME_PAGE, 200, error=None, **context)
 
 
 @router.post("/imports/preview", dependencies=[MAY_SUBMIT], max_body_size=uploads.MAX_REQUEST_BYTES)
@@ -63,7 +60,7 @@ def import_files(
     except BadInput as error:
         return render(request, _OUTCOME_PAGE, 422, error=error)
     if len(report.imports) == 1 and report.imports[0].added:
-        return RedirectResponse(f"/imports/{report.imports[0].id}", 303)
+        return redirect(f"/imports/{report.imports[0].id}")
     return _render_outcome(request, report, is_stored=True)
 
 
@@ -87,11 +84,10 @@ def import_page(
         may_undo=undoing.may_undo(session, import_id, caller),
         staying_count=count_kept_by_undo(session, import_id),
         units=units,
-        describe=describe,
     )
 
 
 @router.post("/imports/{import_id}/undo")
 def undo(import_id: Id, token: Submitter, session: Database) -> Response:
     undoing.undo(session, import_id, token)
-    return RedirectResponse("/imports", 303)
+    return redirect("/imports")

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel, Field
 
-from benchyard.core.bodies import LARGEST_ID, Body
+from benchyard.core.bodies import Body, RowId
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
 from benchyard.db.paging import Page
@@ -29,7 +29,6 @@ def _tags(
 
 
 TagFilter = Annotated[dict[str, str], Depends(_tags)]
-ScheduleFilter = Annotated[int | None, Query(ge=1, le=LARGEST_ID)]
 
 
 class Rerun(Body):
@@ -117,7 +116,7 @@ def submit_run(
 
 @router.get("/runs", dependencies=[MAY_READ])
 def list_runs(
-    session: Database, window: Paging, tags: TagFilter, schedule_id: ScheduleFilter = None
+    session: Database, window: Paging, tags: TagFilter, schedule_id: RowId | None = None
 ) -> Page[schemas.RunSummary]:
     return queries.list_runs(session, window, tags, schedule_id)
 

@@ -1,10 +1,8 @@
-"""The pages of runs and jobs."""
-
 from fastapi import APIRouter, Request, Response
 
+from benchyard.core.bodies import RowId
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.results import describe
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, Job, State
@@ -13,7 +11,7 @@ from benchyard.results.import_queries import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect, validated
-from benchyard.web.jobs.api import ScheduleFilter, TagFilter
+from benchyard.web.jobs.api import TagFilter
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
 from benchyard.web.jobs.form import read_tags
 from benchyard.web.node_styles import node_styles
@@ -29,7 +27,7 @@ def runs_page(
     session: Database,
     window: Paging,
     tags: TagFilter,
-    schedule_id: ScheduleFilter = None,
+    schedule_id: RowId | None = None,
 ) -> Response:
     runs = queries.list_runs(session, window, tags, schedule_id)
     return render(request, "runs.html", runs=runs, tags=tags, schedule_id=schedule_id)
@@ -60,7 +58,6 @@ def run_page(
         jobs=jobs,
         results=None if run.has_jobs else queries.imported_results(session, run_id, window),
         import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
-        describe=describe,
         state=state,
         version=version,
         charts=run_charts(jobs.items, units, styles),

@@ -1,5 +1,3 @@
-"""The API routes for scaling and the roofline."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query

@@ -1,5 +1,3 @@
-"""The charts of the Scaling and Roofline pages."""
-
 import math
 from itertools import cycle
 from typing import Any
@@ -8,18 +6,8 @@ from benchyard.core.units import ByteUnits, axis_scale, format_bytes
 from benchyard.core.wording import format_percent
 from benchyard.limits.roofline import Roofline, RooflineCase
 from benchyard.limits.scaling import Scaling
-from benchyard.web.charts import (
-    PALETTE,
-    SYMBOLS,
-    Figure,
-    Style,
-    axis_title,
-    hardware_colour,
-    line_looks,
-    plain,
-    shortened,
-    themed,
-)
+from benchyard.web import charts
+from benchyard.web.charts import Figure, Style, axis_title, hardware_colour, plain, scatter, themed
 from benchyard.web.comparing.row_charts import GREY, error_bars, range_from_zero, rounded
 from benchyard.web.node_styles import NodeStyles
 
@@ -38,26 +26,25 @@ def scaling_chart(
     is_by_size = all(point.footprint_bytes for point in points)
     is_crowded = len(view.lines) > _MAX_LINES_IN_LEGEND
     traces: list[Figure] = []
-    looks = line_looks(
+    looks = charts.line_looks(
         styles[line.node_id]
         if styles and line.node_id
         else Style(hardware_colour(line.hardware_id))
         for line in view.lines
     )
     for line, (stroke, marker) in zip(view.lines, looks, strict=True):
-        trace = {
-            "type": "scatter",
-            "mode": "lines" if is_crowded else "lines+markers",
-            "name": shortened(line.label),
-            "x": [point.footprint_bytes if is_by_size else point.x for point in line.points],
-            "y": [rounded(point.value / divisor) for point in line.points],
-            "customdata": [f"/series/{point.series_id}" for point in line.points],
-            "hovertext": [" ".join(point.flags) for point in line.points],
-            "hovertemplate": f"%{{x}}: %{{y:.4~g}} {unit} %{{hovertext}}",
-            "hoverlabel": {"namelength": -1},
-            "line": stroke | {"width": 1.5},
-            "marker": marker,
-        }
+        trace = scatter(
+            "lines" if is_crowded else "lines+markers",
+            name=charts.shortened(line.label),
+            x=[point.footprint_bytes if is_by_size else point.x for point in line.points],
+            y=[rounded(point.value / divisor) for point in line.points],
+            customdata=[f"/series/{point.series_id}" for point in line.points],
+            hovertext=[" ".join(point.flags) for point in line.points],
+            hovertemplate=f"%{{x}}: %{{y:.4~g}} {unit} %{{hovertext}}",
+            hoverlabel={"namelength": -1},
+            line=stroke | {"width": 1.5},
+            marker=marker,
+        )
         if is_by_size:
             trace["text"] = [format_bytes(point.footprint_bytes, units) for point in line.points]
             trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {unit} %{{hovertext}}"
@@ -136,15 +123,9 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     left, right = min(*intensities, ridge / 8) / 2, max(*intensities, ridge * 4) * 2
 
     def roof(name: str, limit: float, xs: list[float], dash: str) -> Figure:
-        return {
-            "type": "scatter",
-            "mode": "lines",
-            "name": name,
-            "x": xs,
-            "y": [rounded(min(limit, x * bandwidth) / divisor) for x in xs],
-            "line": {"color": GREY, "width": 2, "dash": dash},
-            "hoverinfo": "skip",
-        }
+        ys = [rounded(min(limit, x * bandwidth) / divisor) for x in xs]
+        line = {"color": GREY, "width": 2, "dash": dash}
+        return scatter("lines", name=name, x=xs, y=ys, line=line, hoverinfo="skip")
 
     traces = [roof("Memory roof", highest, [left, ridge], "dash")] + [
         roof(f"{dtype} roof", each.value, [each.value / bandwidth, right * 2], dash)
@@ -154,24 +135,23 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     plotted = [case for case in view.cases if case.flops_per_second]
     for index, workload in enumerate(dict.fromkeys(case.workload for case in plotted)):
         own = [case for case in plotted if case.workload == workload]
-        symbol = SYMBOLS[index % len(SYMBOLS)]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": plain(workload) + ("" if own[0].intensity else " (bytes not counted)"),
-                "x": [rounded(case.intensity or right) for case in own],
-                "y": [rounded((case.flops_per_second or 0) / divisor) for case in own],
-                "customdata": [f"/series/{case.series_id}?units={units}" for case in own],
-                "hovertext": list(map(_hover_text, own)),
-                "hoverinfo": "text",
-                "marker": {
-                    "color": PALETTE[index % len(PALETTE)],
-                    "size": 8,
-                    "symbol": [symbol + "-open" * bool(case.note) for case in own],
-                },
-            }
+        symbol = charts.SYMBOLS[index % len(charts.SYMBOLS)]
+        symbols = [symbol + "-open" * bool(case.note) for case in own]
+        trace = scatter(
+            "markers",
+            name=plain(workload) + ("" if own[0].intensity else " (bytes not counted)"),
+            x=[rounded(case.intensity or right) for case in own],
+            y=[rounded((case.flops_per_second or 0) / divisor) for case in own],
+            customdata=[f"/series/{case.series_id}?units={units}" for case in own],
+            hovertext=list(map(_hover_text, own)),
+            hoverinfo="text",
+            marker={
+                "color": charts.PALETTE[index % len(charts.PALETTE)],
+                "size": 8,
+                "symbol": symbols,
+            },
         )
+        traces.append(trace)
     decades = {"type": "log", "dtick": 1, "exponentformat": "none", "showgrid": True}
     span = [math.log10(left), math.log10(right * 1.5)]
     axis = {"title": {"text": "Operations per byte"}, "range": span, **decades}

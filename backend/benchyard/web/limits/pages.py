@@ -1,5 +1,3 @@
-"""The Scaling and Roofline pages, and their CSV files."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response

@@ -1,5 +1,3 @@
-"""The API routes of paired runs."""
-
 from fastapi import APIRouter, Response
 
 from benchyard.db.paging import Page

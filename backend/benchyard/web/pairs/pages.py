@@ -1,5 +1,3 @@
-"""The pages that submit, list and show paired runs."""
-
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.bodies import RowId
 from benchyard.db.paging import Page
 from benchyard.results import points, series
 from benchyard.web.auth import MAY_READ
@@ -41,9 +41,7 @@ def read_history(
 
 @router.get("/results")
 def list_results(
-    session: Database,
-    window: Paging,
-    run_id: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
+    session: Database, window: Paging, run_id: RowId | None = None
 ) -> Page[points.Point]:
     """All results, invalid and excluded ones included, with the last to arrive first."""
     return points.latest_arrivals(session, window, run_id)

@@ -3,11 +3,10 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import changes, queries
-from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.bodies import RowId
 from benchyard.core.errors import BadInput
 from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
 from benchyard.core.statistic_names import describe_values
@@ -28,7 +27,7 @@ router = APIRouter(dependencies=[MAY_READ])
 MAX_POINTS_CHARTED = 600
 _MAX_LISTED = 50
 _MAX_CHANGES = 100
-SeriesIds = Annotated[tuple[Annotated[int, Field(ge=1, le=LARGEST_ID)], ...], Query(alias="series")]
+SeriesIds = Annotated[tuple[RowId, ...], Query(alias="series")]
 
 
 def _template_context(units: ByteUnits) -> dict[str, Any]:
