@@ -2,7 +2,7 @@
 
 from statistics import fmean, median
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Check, Measurement, ProcessSamples, relative_iqr
@@ -13,10 +13,8 @@ from benchyard.core.units import unit_of
 _NOISY_ABOVE = 0.05
 
 
-class Seconds(BaseModel):
+class Seconds(BaseModel, from_attributes=True):
     """The time of one call. Each process counts once in the median and the mean."""
-
-    model_config = ConfigDict(from_attributes=True)
 
     min: float
     median: float

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from benchyard.core.bodies import RowId
 from benchyard.core.results import Name
@@ -13,10 +13,8 @@ from benchyard.formats.overrides import Date
 Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]
 
 
-class Export(BaseModel):
+class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select everything.
     """A result is exported if it meets every given condition. With none, all results are."""
-
-    model_config = ConfigDict(extra="forbid")  # A misspelt filter must not select everything.
 
     series_id: list[RowId] = Field([], max_length=1000)
     run_id: list[RowId] = Field([], max_length=1000)

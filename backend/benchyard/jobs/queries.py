@@ -110,12 +110,9 @@ def each_job_of_run(session: Session, run_id: int) -> Iterator[JobView]:
 
 def job_detail(session: Session, job_id: int) -> JobDetail:
     job = fetch(session, Job, job_id)
-    return JobDetail(
-        **dict(_job_views(session, [job], with_samples=True)[0]),
-        environment=loading.environment_facts(session, job.environment_id),
-        peak_memory_bytes=job.peak_memory_bytes,
-        log=job.log,
-    )
+    [view] = _job_views(session, [job], with_samples=True)
+    facts = loading.environments_by_id(session, [job.environment_id]).get(job.environment_id)
+    return view_of(JobDetail, job, **dict(view), environment=facts)
 
 
 def node_detail(session: Session, name: str) -> NodeDetail:
@@ -126,7 +123,8 @@ def node_detail(session: Session, name: str) -> NodeDetail:
     )
     environment_id = session.scalar(query.order_by(Job.finished_at.desc()).limit(1))
     view = node_view(node, busy_node_ids(session).get(node.id))
-    return NodeDetail(**dict(view), environment=loading.environment_facts(session, environment_id))
+    facts = loading.environments_by_id(session, [environment_id]).get(environment_id)
+    return NodeDetail(**dict(view), environment=facts)
 
 
 def imported_results(session: Session, run_id: int, window: Window) -> Page[ImportedResult]:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import starmap
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, selectinload
 
+from benchyard.core.differences import Facts
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import Check
 from benchyard.core.results import Result, RunLabel, SampleSet, Times
@@ -142,8 +143,11 @@ def add_samples(session: Session, results: Mapping[int, Result]) -> None:
         results[result_id].samples += (SampleSet(unpack_values(packed), *sampling),)
 
 
-def environment_facts(session: Session, environment_id: int | None) -> dict[str, Any] | None:
-    return fetch(session, Environment, environment_id).facts if environment_id else None
+def environments_by_id(session: Session, ids: Iterable[int | None]) -> Mapping[int | None, Facts]:
+    """The facts of these environments. Any other id, such as None, gives no facts."""
+    wanted = set(ids) - {None}
+    query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(wanted))
+    return defaultdict(dict, session.execute(query).all() if wanted else ())
 
 
 def origin_of(row: Any) -> str:

@@ -3,17 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.differences import Difference, Facts, differences, environment_differences
+from benchyard.core.differences import Difference, differences, environment_differences
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import COUNTS, Environment, StoredResult
+from benchyard.db.tables.results import COUNTS, StoredResult
 from benchyard.results.import_queries import IS_SETTLED
+from benchyard.results.loading import environments_by_id
 from benchyard.results.tags import tags_of_runs
 from benchyard.stats.changes.change import DetectedChange, KnownChange, match_changes
 from benchyard.stats.thresholds import MAX_BASELINE_POINTS
@@ -56,7 +57,6 @@ class Timeline:
         parameters = {"series_id": series_id, "is_contended": is_contended, "limit": limit}
         rows = session.connection().execute(query, parameters).all()
         self._is_truncated = len(rows) == limit
-        self._environments: dict[int, Facts] = {}
         self.points: list[Any] = []
         self.reruns: list[tuple[int, float]] = []
         for row in reversed(rows):
@@ -98,25 +98,17 @@ class Timeline:
         ids = [self.points[index].environment_id for index in (earlier, later)]
         if ids[0] == ids[1] or None in ids:
             return []
-        self._load_environments(ids)
-        return environment_differences(*(self._environments[each] for each in ids))
+        facts = environments_by_id(self._session, ids)
+        return environment_differences(*(facts[each] for each in ids))
 
     def environment_changes(self) -> list[tuple[datetime, list[Difference]]]:
         """When the environment changed, and how."""
-        known = [index for index, point in enumerate(self.points) if point.environment_id]
-        pairs = [
-            (earlier, later)
-            for earlier, later in pairwise(known)
-            if self.points[earlier].environment_id != self.points[later].environment_id
-        ][-_MAX_ENVIRONMENT_CHANGES:]
-        self._load_environments(self.points[at].environment_id for pair in pairs for at in pair)
+        known = [point for point in self.points if point.environment_id]
+        pairs = [(a, b) for a, b in pairwise(known) if a.environment_id != b.environment_id]
+        pairs = pairs[-_MAX_ENVIRONMENT_CHANGES:]
+        facts = environments_by_id(self._session, (p.environment_id for p in chain(*pairs)))
         return [
-            (self.points[later].measured_at, found)
-            for earlier, later in pairs
-            if (found := self.environment_differences(earlier, later))
+            (b.measured_at, found)
+            for a, b in pairs
+            if (found := environment_differences(facts[a.environment_id], facts[b.environment_id]))
         ]
-
-    def _load_environments(self, ids: Iterable[int]) -> None:
-        if missing := set(ids) - self._environments.keys():
-            query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(missing))
-            self._environments.update(self._session.execute(query).all())

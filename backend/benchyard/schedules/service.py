@@ -48,9 +48,7 @@ class ScheduleView(BaseModel):
 
 def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
     next_at = next_due(request.cron, request.time_zone, now())
-    plan = plan_run(
-        session, request.run
-    ).require_all()  # Refuses a bad run now, not when it is due.
+    plan = plan_run(session, request.run).require_all()  # A bad run is refused before it is due.
     if (session.scalar(sa.select(sa.func.count(Schedule.id))) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(

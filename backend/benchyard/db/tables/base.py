@@ -26,8 +26,8 @@ Serial = Annotated[
 ]
 
 
-def partial_index(condition: str, *columns: str, unique: bool = False) -> sa.Index:
-    """Rows that fail the condition stay out of the index, which makes them quicker to add."""
+def index_where(condition: str, *columns: str, unique: bool = False) -> sa.Index:
+    """A partial index. The other rows stay out of it, which makes them quicker to add."""
     # SQLite uses the index only for the same text, and its queries test a boolean as `flag = 1`.
     where, on_sqlite = sa.text(condition), sa.text(condition + " = 1" * condition.isidentifier())
     return sa.Index(None, *columns, unique=unique, postgresql_where=where, sqlite_where=on_sqlite)

@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
-from benchyard.db.tables.base import Serial, Table, partial_index
+from benchyard.db.tables.base import Serial, Table, index_where
 
 POSTED = "posted"
 
@@ -18,7 +18,7 @@ class Import(Table):
     __tablename__ = "imports"
     __table_args__ = (
         Index(None, "is_posted", "id"),
-        partial_index("is_unfinished", "is_unfinished"),
+        index_where("is_unfinished", "is_unfinished"),
     )
 
     id: Mapped[Serial]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
-from benchyard.db.tables.base import Serial, Table, partial_index
+from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
@@ -44,12 +44,10 @@ class Series(Table):
 
     __tablename__ = "series"
     __table_args__ = (
-        partial_index(
-            "node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True
-        ),
-        partial_index("node_id IS NULL", "key", unique=True),
+        index_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True),
+        index_where("node_id IS NULL", "key", unique=True),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
-        partial_index("node_id IS NOT NULL", "node_id"),
+        index_where("node_id IS NOT NULL", "node_id"),
     )
 
     id: Mapped[Serial]
@@ -97,16 +95,16 @@ class StoredResult(Table):
 
     __tablename__ = "results"
     __table_args__ = (
-        partial_index("job_id IS NOT NULL", "job_id", "name", unique=True),
+        index_where("job_id IS NOT NULL", "job_id", "name", unique=True),
         # This index covers all that downsampling reads, since a series' rows lie far apart.
         Index(
             "ix_results_history",
             *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
-        partial_index("foreign_origin IS NOT NULL", "foreign_origin"),
+        index_where("foreign_origin IS NOT NULL", "foreign_origin"),
         # A history page lists the excluded results, and most series have none.
-        partial_index("is_excluded", "series_id"),
+        index_where("is_excluded", "series_id"),
     )
 
     id: Mapped[Serial]

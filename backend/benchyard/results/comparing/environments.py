@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from benchyard.core.differences import Facts, environment_differences
-from benchyard.db.tables.results import Environment
 from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.loading import environments_by_id
 
 Environments = Mapping[int | None, Facts]  # By id. An unknown id gives an empty environment.
 
@@ -23,9 +22,7 @@ class ReferenceDifference(BaseModel):
 
 
 def load_environments(session: Session, rows: Iterable[ResultRow]) -> Environments:
-    ids = {row.environment_id for row in rows} - {None}
-    query = sa.select(Environment.id, Environment.facts).where(Environment.id.in_(ids))
-    return defaultdict(dict, session.execute(query).all())
+    return environments_by_id(session, (row.environment_id for row in rows))
 
 
 def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:

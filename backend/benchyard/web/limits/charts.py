@@ -133,9 +133,9 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     ]
     # A case that counts no bytes has no intensity, so it is drawn at the right end of the axis.
     plotted = [case for case in view.cases if case.flops_per_second]
-    for index, workload in enumerate(dict.fromkeys(case.workload for case in plotted)):
+    workloads = dict.fromkeys(case.workload for case in plotted)
+    for workload, colour, symbol in zip(workloads, cycle(charts.PALETTE), cycle(charts.SYMBOLS)):
         own = [case for case in plotted if case.workload == workload]
-        symbol = charts.SYMBOLS[index % len(charts.SYMBOLS)]
         symbols = [symbol + "-open" * bool(case.note) for case in own]
         trace = scatter(
             "markers",
@@ -145,11 +145,7 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
             customdata=[f"/series/{case.series_id}?units={units}" for case in own],
             hovertext=list(map(_hover_text, own)),
             hoverinfo="text",
-            marker={
-                "color": charts.PALETTE[index % len(charts.PALETTE)],
-                "size": 8,
-                "symbol": symbols,
-            },
+            marker={"color": colour, "size": 8, "symbol": symbols},
         )
         traces.append(trace)
     decades = {"type": "log", "dtick": 1, "exponentformat": "none", "showgrid": True}
