@@ -10,13 +10,14 @@ from sqlalchemy.orm import Session
 from benchyard.core.moments import is_plausible
 from benchyard.core.results import Result
 from benchyard.core.triage import Step, Triage, TriageNote
-from benchyard.db.bulk import chunks
+from benchyard.db.bulk import ForEach, chunks
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results import loading
 
 _SUMMARIES_IN_BATCH = 10_000
-_WHOLE_RESULTS_IN_BATCH, _SAMPLE_BYTES_IN_BATCH = 500, 1_000_000
-_IS_TRIAGED = sa.exists().where(Note.alert_id == Change.alert_id)  # Every decision adds a note.
+_WHOLE_RESULTS_IN_BATCH, _SAMPLE_BYTES_IN_BATCH = 1000, 1_000_000
+_HAS_NOTES = sa.exists().where(Note.alert_id == Change.alert_id)  # Every decision adds a note.
+_CHANGES = ForEach(Change.series_id, sa.select(Change.id, Change.first_result_id).where(_HAS_NOTES))
 
 
 def summary_batches(session: Session, ids: Sequence[int]) -> Iterator[Iterator[Result]]:
@@ -46,15 +47,11 @@ def whole_results(session: Session, ids: list[int]) -> list[Result]:
 
 
 def _add_triage(session: Session, results: dict[int, Result]) -> None:
-    changes = session.execute(
-        sa.select(Change, Alert)
-        .join(Alert)
-        .where(Change.series_id.in_({result.series_id for result in results.values()}))
-        .where(Change.first_result_id.in_(results), _IS_TRIAGED)
-        .order_by(Change.id)
-    ).all()
-    if not changes:
+    triaged = _CHANGES.run(session, {result.series_id for result in results.values()})
+    if not (ids := [change_id for change_id, first_id in triaged if first_id in results]):
         return
+    chosen = sa.select(Change, Alert).join(Alert).where(Change.id.in_(ids))
+    changes = session.execute(chosen.order_by(Change.id)).all()
     notes = defaultdict(list)
     query = sa.select(Note).where(Note.alert_id.in_({alert.id for _, alert in changes}))
     for note in session.scalars(query.order_by(Note.id)):

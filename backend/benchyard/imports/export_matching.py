@@ -26,7 +26,11 @@ def match_by_origin(session: Session, file: IncomingFile) -> None:
     for batch in file.batches():
         rows = results_by_origin(session, [each.origin for _, each, _ in batch if each.origin])
         matches.add_candidates(
-            (_origin_key(origin_of(row), row), row.id, "shared" if row.foreign_origin else "own")
+            (
+                _origin_key(origin_of(row.id, row.salt, row.foreign_origin), row),
+                row.id,
+                "shared" if row.foreign_origin else "own",
+            )
             for row in rows
         )
         for position, result, _ in batch:

@@ -8,6 +8,7 @@ from itertools import starmap
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic_core import from_json
 from sqlalchemy.orm import Session, selectinload
 
 from benchyard.core.differences import Facts
@@ -28,15 +29,19 @@ from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")
 # These columns have the names of fields of `Result`.
-_SERIES_FIELDS = ("source", "workload", "backend", "params", "device", "metric")
+_SERIES_FIELDS = ("source", "workload", "backend", "device", "metric")
 _RESULT_FIELDS = (
     *("name", "series_id", "measured_at", "value", "sample_count", "bytes", "flops", "spread"),
-    *("bytes_per_second", "flops_per_second", "valid", "details", "curve", "problem_key"),
-    *("is_repeat", "is_excluded"),
+    *("bytes_per_second", "flops_per_second", "valid", "problem_key", "is_repeat", "is_excluded"),
 )
 _COPIED_FIELDS = (*_SERIES_FIELDS, *_RESULT_FIELDS, "node_id", "hostname")
 _TIMES = slice(len(_COPIED_FIELDS), len(_COPIED_FIELDS) + len(TIME_COLUMNS))
-_OTHERS = ("id", "flags", "check", "process_medians", "salt", "foreign_origin")
+# These are read as text, which pydantic parses several times as fast as the drivers do.
+_JSON_COLUMNS = (
+    *(Series.params, Environment.facts, StoredResult.details, StoredResult.curve),
+    *(StoredResult.flags, StoredResult.check, StoredResult.process_medians),
+)
+_JSON = slice(_TIMES.stop, _TIMES.stop + len(_JSON_COLUMNS))
 _RESULTS = bulk.ForEach(
     StoredResult.id,
     sa.select(
@@ -45,22 +50,24 @@ _RESULTS = bulk.ForEach(
         sa.func.coalesce(Series.node_id, Series.foreign_node_id),
         sa.func.coalesce(Node.hostname, Series.foreign_hostname),
         *TIME_COLUMNS,
-        *(getattr(StoredResult, name) for name in _OTHERS),
-        *(Series.hardware_id, Environment.facts, StoredResult.run_id, Run.created_at),
-        StoredResult.is_individually_excluded.label("is_individually_excluded"),
-        Run.name.label("run_name"),
-        (Run.origin == "confirmation").label("is_confirmation"),
-        Run.is_excluded.label("is_run_excluded"),
+        *(sa.cast(column, sa.Text) for column in _JSON_COLUMNS),
+        *(StoredResult.id, StoredResult.salt, StoredResult.foreign_origin, StoredResult.run_id),
+        Series.hardware_id,
+        StoredResult.is_excluded & ~StoredResult.is_individually_excluded,
     )
     .select_from(StoredResult)
     .join(Series)
     .outerjoin(Node)
     .outerjoin(Environment, Environment.id == StoredResult.environment_id)
-    .outerjoin(Run, Run.id == StoredResult.run_id)
     .order_by(StoredResult.id)
     .execution_options(yield_per=200),
 )
-_RUN_IDS = bulk.ForEach(StoredResult.id, sa.select(StoredResult.run_id).distinct())
+_RUNS = bulk.ForEach(
+    StoredResult.id,
+    sa.select(Run.id, Run.name, Run.created_at, Run.origin == "confirmation", Run.is_excluded)
+    .join(StoredResult)
+    .distinct(),
+)
 _SAMPLING = [getattr(Samples, each.name) for each in fields(SampleSet) if each.name != "values"]
 _SAMPLES = bulk.ForEach(
     Samples.result_id,
@@ -108,29 +115,32 @@ def _select_ids(results: ResultFilter) -> sa.Select[Any]:
 def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
     """Each result with its id, and without samples. This holds a connection until it ends."""
     titles = {each.id: each.title for each in all_classes(session)}
-    tags = tags_of_runs(session, _RUN_IDS.run(session, ids).scalars().all())
+    found = _RUNS.run(session, ids).all()
+    tags = tags_of_runs(session, [run.id for run in found])
+    runs = {run_id: RunLabel(run_id, name, tags[run_id], *rest) for run_id, name, *rest in found}
     with _RESULTS.run(session, ids) as rows:
-        for row in rows:
-            # A class may have been created since the titles were read.
-            if row.hardware_id not in titles:
-                titles[row.hardware_id] = fetch(session, HardwareClass, row.hardware_id).title
-            yield row.id, _result(row, titles[row.hardware_id], tags[row.run_id])
-
-
-def _result(row: Any, hardware: str | None, tags: dict[str, str]) -> Result:
-    run = (row.run_name, tags, row.created_at, row.is_confirmation, row.is_run_excluded)
-    return Result(
-        **dict(zip(_COPIED_FIELDS, row, strict=False)),
-        hardware=hardware,
-        seconds=Times(*row[_TIMES]),
-        flags=tuple(row.flags),
-        check=row.check and Check.model_construct(**row.check),
-        environment=row.facts or {},
-        process_medians=tuple(row.process_medians),
-        run=RunLabel(row.run_id, *run) if row.run_id else None,
-        is_excluded_with_run=row.is_excluded and not row.is_individually_excluded,
-        origin=origin_of(row),
-    )
+        for row in map(tuple, rows):
+            result_id, salt, foreign_origin, run_id, class_id, is_run_excluded = row[_JSON.stop :]
+            if class_id not in titles:  # It was created after the titles were read.
+                titles[class_id] = fetch(session, HardwareClass, class_id).title
+            parsed = [text and from_json(text) for text in row[_JSON]]
+            params, facts, details, curve, flags, check, process_medians = parsed
+            result = Result(
+                **dict(zip(_COPIED_FIELDS, row, strict=False)),
+                params=params,
+                hardware=titles[class_id],
+                seconds=Times(*row[_TIMES]),
+                flags=tuple(flags),
+                check=check and Check.model_construct(**check),
+                details=details,
+                curve=curve,
+                environment=facts or {},
+                process_medians=tuple(process_medians),
+                run=runs.get(run_id),
+                is_excluded_with_run=is_run_excluded,
+                origin=origin_of(result_id, salt, foreign_origin),
+            )
+            yield result_id, result
 
 
 def sample_bytes(session: Session, ids: list[int]) -> dict[int, int]:
@@ -150,9 +160,9 @@ def environments_by_id(session: Session, ids: Iterable[int | None]) -> Mapping[i
     return defaultdict(dict, session.execute(query).all() if wanted else ())
 
 
-def origin_of(row: Any) -> str:
-    """Identifies a result in exports. `row` needs the columns `id`, `salt` and `foreign_origin`."""
-    return str(row.foreign_origin or f"{row.salt:x}-{row.id}")
+def origin_of(result_id: int, salt: int, foreign_origin: str | None) -> str:
+    """Identifies a result in exports."""
+    return foreign_origin or f"{salt:x}-{result_id}"
 
 
 def results_of_jobs(

@@ -29,36 +29,41 @@ def _delete(session: Session, key: Any, values: Iterable[object], *conditions: A
 
 
 def remove_results(session: Session, import_id: int, limit: int, hardware_ids: set[int]) -> bool:
-    """Removes up to `limit` results, and returns whether there were any.
+    """Removes about `limit` results, and returns whether there were any.
 
     The hardware classes that lose a series are added to `hardware_ids`.
     """
-    query = sa.select(StoredResult.id, StoredResult.series_id, StoredResult.run_id)
-    rows = session.execute(query.filter_by(import_id=import_id).limit(limit)).all()
-    if not rows:
+    execute = session.connection().execute
+    some = sa.select(StoredResult.id).filter_by(import_id=import_id).limit(limit).subquery()
+    first, last = execute(sa.select(sa.func.min(some.c.id), sa.func.max(some.c.id))).one()
+    if first is None:
         return False
+    # A range of ids is much quicker to send and to look up than a list.
+    is_chosen = (StoredResult.import_id == import_id) & StoredResult.id.between(first, last)
+    rows = execute(sa.select(StoredResult.series_id, StoredResult.run_id).where(is_chosen)).all()
     bulk.plan_for_rows(session, len(rows))
-    shared_id = SharedResult.result_id
+
+    def refers_to_chosen(result_id: Any) -> Any:
+        chosen = sa.select(StoredResult.id).where(is_chosen)
+        return result_id.between(first, last) & result_id.in_(chosen)
+
+    shared_id, by_owner = SharedResult.result_id, defaultdict(list)
     owners = sa.select(shared_id, sa.func.min(SharedResult.import_id)).group_by(shared_id)
-    next_owners = dict(bulk.ForEach(shared_id, owners).run(session, (r.id for r in rows)).all())
-    by_owner = defaultdict(list)
-    for result_id, owner_id in next_owners.items():
+    for result_id, owner_id in execute(owners.where(refers_to_chosen(shared_id))):
         by_owner[owner_id].append(result_id)
     for owner_id, result_ids in by_owner.items():
-        _hand_over(session, result_ids, import_id, owner_id)
-    unshared = [row.id for row in rows if row.id not in next_owners]
-    _delete(session, Samples.result_id, unshared)
-    _delete(session, StoredResult.id, unshared)
+        _hand_over(session, result_ids, import_id, owner_id)  # They are then no longer chosen.
+    execute(sa.delete(Samples).where(refers_to_chosen(Samples.result_id)))
+    execute(sa.delete(StoredResult).where(is_chosen))
 
-    series_ids = {row.series_id for row in rows}
-    series = sa.select(Series.id, Series.hardware_id)
-    series = series.where(_has_no(StoredResult.series_id, Series.id))
-    empty = dict(bulk.ForEach(Series.id, series).run(session, series_ids).all())
+    series_ids = {series_id for series_id, _ in rows}
+    delete = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
+    statement = bulk.ForEach(Series.id, delete.returning(Series.id, Series.hardware_id))
+    empty = dict(statement.run(session, series_ids).all())
     hardware_ids.update(empty.values())
-    _delete(session, Series.id, empty)
     revise_series(session, series_ids - empty.keys())
     is_empty_run = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
-    _delete(session, Run.id, {row.run_id for row in rows if row.run_id}, *is_empty_run)
+    _delete(session, Run.id, {run_id for _, run_id in rows if run_id}, *is_empty_run)
     return True
 
 
