@@ -77,10 +77,10 @@ class Server:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
-    def wait_until_idle(self, seconds: float = 5) -> None:
+    def wait_until_idle(self) -> None:
         """It looks for changes in every series that has new results."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while self.process.cpu_percent(seconds) > 10 and time.monotonic() < deadline:
+        while self.process.cpu_percent(5) > 10 and time.monotonic() < deadline:
             pass
 
 

@@ -25,7 +25,7 @@ from benchmarks.service.__main__ import reads_to_time
 from benchyard_worker.harness.hardware import probe_hardware
 
 _MAX_RATIO = 1.1
-_READ_ROUNDS, _WRITE_ROUNDS, _IMPORT_ROUNDS = 40, 10, 3
+_READ_ROUNDS, _WRITE_ROUNDS, _IMPORT_ROUNDS = 40, 5, 3
 # Each version fills its database with its own code, and prints the paths to time.
 _LOAD_DASHBOARDS = """
 import json, sys
@@ -52,10 +52,13 @@ def _service(servers: Sequence[Server]) -> Steps:
 
     def post_batches(server: Server, number: int) -> Timings:
         rate = ingest.load(server, "Box", number * runs, runs)
+        server.wait_until_idle()  # Or its analysis would slow the other server's round.
         return {"Post 1,000 results in batches": 1000 / rate}
 
     def post_singly(server: Server, number: int) -> Timings:
-        return {"Post 100 results singly": 100 / ingest.singly(server, f"Single {number}", 600)}
+        rate = ingest.singly(server, f"Single {number}", 1500)
+        server.wait_until_idle()
+        return {"Post 100 results singly": 100 / rate}
 
     yield post_batches, _WRITE_ROUNDS
     reads = {title: path for title, (path, _) in reads_to_time(Client(servers[0].url)).items()}
@@ -66,8 +69,9 @@ def _service(servers: Sequence[Server]) -> Steps:
         bodies = (ingest.batch("Wide", range(5000), hour) for hour in range(2))
         post = partial(Client(server.url).call, "POST", "/api/v1/results")
         before, after = (post(body).json["run_id"] for body in bodies)
+        server.wait_until_idle()
     path = f"/api/v1/comparisons?run={before}&run={after}&sort=worst"
-    yield partial(_read, "Compare two runs of 5,000", path), _WRITE_ROUNDS
+    yield partial(_read, "Compare two runs of 5,000", path), _READ_ROUNDS // 2
     paths = list(reads.values())
     yield lambda server, _: {"200 nodes and 32 readers": crowd.report_crowd(server, paths)}, 1
 
@@ -98,18 +102,11 @@ def _load_dashboards(checkout: Path, database_url: str) -> list[str]:
 
 def _alternate(step: Step, rounds: int, servers: Sequence[Server]) -> list[float]:
     """Prints and returns the median ratio of this version's time to the other's, for each title."""
-    for server in servers:
-        server.wait_until_idle(seconds=2.5)
     seconds: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
     for number in range(rounds):
         for side in (0, 1) if number % 2 else (1, 0):
-            # The other server is stopped, so that its background work is not charged to this one.
-            servers[1 - side].process.suspend()
-            try:
-                for title, value in step(servers[side], number).items():
-                    seconds[title][side].append(value)
-            finally:
-                servers[1 - side].process.resume()
+            for title, value in step(servers[side], number).items():
+                seconds[title][side].append(value)
     ratios = []
     for title, (theirs, ours) in seconds.items():
         ratios.append(median(mine / other for mine, other in zip(ours, theirs, strict=True)))
@@ -127,6 +124,8 @@ def compare(benchmark: str, kind: str, checkouts: Sequence[Path]) -> list[float]
             stack.enter_context(serving(url, checkout / ".venv/bin/benchyard"))
             for checkout, url in zip(checkouts, urls, strict=True)
         ]
+        for server in servers:
+            server.wait_until_idle()
         if benchmark == "service":
             steps = _service(servers)
         elif benchmark == "imports":
