@@ -56,16 +56,16 @@ def _routes() -> list[BaseRoute]:
 
     Every app of a process shares the routes, because FastAPI takes 0.2 s to prepare them.
     """
-    router = APIRouter()
+    api, pages = APIRouter(), APIRouter()
     for _, name, _ in walk_packages(web.__path__, f"{web.__name__}."):
         if not hasattr(module := import_module(name), "router"):
             continue
         if name.endswith("api"):
             prefix = "" if module is operations_api else API_PREFIX
-            router.include_router(module.router, prefix=prefix, responses=OPENAPI_RESPONSES)
+            api.include_router(module.router, prefix=prefix, responses=OPENAPI_RESPONSES)
         else:
-            router.include_router(module.router, include_in_schema=False)
-    return router.routes
+            pages.include_router(module.router, include_in_schema=False)
+    return api.routes + pages.routes  # They are tried in order, and most requests are the API's.
 
 
 def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:

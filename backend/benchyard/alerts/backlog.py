@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from benchyard.db.bulk import insert_into
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.results.import_queries import UNFINISHED_IMPORTS
 from benchyard.results.monitoring import SERIES, flat_series, has_more_results
@@ -56,8 +56,7 @@ def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:
         for series_id, count, latest in sorted(flat)  # In order, so that servers cannot deadlock.
     ]
     if rows:
-        dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
-        insert = dialect.insert(Analysis)
+        insert = insert_into(session, Analysis)
         upsert = insert.on_conflict_do_update(
             index_elements=[Analysis.series_id],
             set_={name: insert.excluded[name] for name in rows[0] if name != "series_id"},

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts.states import OPEN, STATE
+from benchyard.db.bulk import is_postgres
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results.monitoring import SERIES, series_info
@@ -26,7 +27,7 @@ _IS_UPGRADE = sa.cast(Alert.new_facts, sa.Text) != "[]"  # The environment chang
 
 def lock_alerts(session: Session) -> None:
     """Until the transaction ends, no other server opens an alert or queues reruns."""
-    if session.get_bind().dialect.name == "postgresql":
+    if is_postgres(session):
         session.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK_KEY)))
     else:  # In SQLite, any write takes the one write lock, even if it changes no row.
         update_where(session, Alert, sa.false(), decision=None)

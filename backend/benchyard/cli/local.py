@@ -28,10 +28,7 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
     case = asked.resolve(profile.capacity, backends, gpu)
     total = case.params.processes
     waiting = "Waiting for another measurement on this machine"
-    with (
-        progress_bar() as show,
-        machine_lock(load_settings().lock_file, lambda: show(waiting, 0)),
-    ):
+    with progress_bar() as show, machine_lock(load_settings().lock_file, lambda: show(waiting, 0)):
         outcome = run_case(case, lambda done: show(f"Process {done + 1} of {total}", done / total))
     return {
         "state": "failed" if outcome.failure else "succeeded",

@@ -18,9 +18,8 @@ class Body(BaseModel):
         for field in body if isinstance(body, dict) else ():
             if field not in cls.model_fields:
                 known = ", ".join(sorted(cls.model_fields))
-                raise BadInput.at(
-                    quote(field)[1:-1], f"a request has no such field; it takes {known}"
-                )
+                name = quote(field)[1:-1]
+                raise BadInput.at(name, f"a request has no such field; it takes {known}")
         return body
 
 

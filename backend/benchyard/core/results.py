@@ -5,9 +5,8 @@ annotations are enforced only where results arrive as JSON, such as from an expo
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from math import fsum
-from operator import attrgetter
 from statistics import median
 from typing import Annotated, Any, Self
 
@@ -31,9 +30,7 @@ MIN_VALUE, MAX_VALUE = 1e-15, 1e24
 
 Text = Annotated[str, StringConstraints(max_length=MAX_NAME), PRINTABLE]
 Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
-    PRINTABLE,
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME), PRINTABLE
 ]
 Value = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=MIN_VALUE, lt=MAX_VALUE)]
 # A job's rate is at most the largest count of bytes over the shortest time.
@@ -62,10 +59,6 @@ class Times:
     def __iter__(self) -> Iterator[tuple[str, float | None]]:
         """The four statistics that tables show, each with its name."""
         return ((name, getattr(self, name)) for name in ("min", "median", "mean", "max"))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A large import pickles millions of these; the default is several times slower."""
-        return Times, (self.min, self.median, self.mean, self.max, self.estimate)
 
     @classmethod
     def of(cls, seconds: Sequence[float]) -> Self:
@@ -168,12 +161,6 @@ class Result:
         for triage in self.triage:
             size += 2000 * (1 + len(triage.notes))
         return size + 32 * (len(self.process_medians) + len(self.curve or ()))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Result, _values_of(self)
-
-
-_values_of = attrgetter(*(each.name for each in fields(Result)))
 
 
 def is_in_range(number: float) -> bool:

@@ -39,9 +39,7 @@ def _log_tail(text: str) -> str:
 
 PRINTABLE = AfterValidator(_printable)
 Label = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL),
-    PRINTABLE,
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL), PRINTABLE
 ]
 # A name that needs no escaping in a URL or on a command line.
 Word = Annotated[str, AfterValidator(_word), WithJsonSchema({"type": "string", "pattern": _WORD})]

@@ -15,9 +15,7 @@ Decision = Literal["acknowledged", "expected", "noise"]
 NoteText = Annotated[
     str,
     StringConstraints(
-        strip_whitespace=True,
-        max_length=2000,
-        pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$",
+        strip_whitespace=True, max_length=2000, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$"
     ),
 ]
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from pydantic_core import to_json
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from benchyard.db.tables.base import Table
@@ -25,6 +26,11 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def is_postgres(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
+
+
+def insert_into(session: Session, table: type[Table]) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that can take an ON CONFLICT clause."""
+    return postgresql.insert(table) if is_postgres(session) else sqlite.insert(table)
 
 
 def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[int]:

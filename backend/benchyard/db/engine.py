@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from benchyard.core.errors import BadInput
 from benchyard.core.settings import Settings, prepare_folder
+from benchyard.db.bulk import is_postgres
 
 _LOCK_WAIT_SECONDS = 25  # This is less than the 30 s after which the CLI gives up.
 _SQLITE_PRAGMAS = ("journal_mode = WAL", "foreign_keys = ON")
@@ -98,7 +99,7 @@ def _configure_postgres(connection: Any, _: object) -> None:
 def limit_lock_wait(session: Session, seconds: float) -> None:
     """Makes writes fail after this long a wait for a lock. On SQLite it takes the lock now."""
     run, milliseconds = session.connection().exec_driver_sql, round(1000 * seconds)
-    if session.get_bind().dialect.name == "postgresql":
+    if is_postgres(session):
         run(f"SET LOCAL lock_timeout = {milliseconds}")
         return
     usual = run("PRAGMA busy_timeout").scalar()

@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import NotFound
+from benchyard.db.bulk import insert_into
 from benchyard.db.tables.base import Table
 
 T = TypeVar("T", bound=Table)
@@ -38,8 +38,7 @@ def get_or_create(session: Session, table: type[T], unique: dict[str, Any], **re
 
 
 def insert_unless_present(session: Session, table: type[T], rows: list[dict[str, Any]]) -> None:
-    dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
-    session.execute(dialect.insert(table).values(rows).on_conflict_do_nothing())
+    session.execute(insert_into(session, table).values(rows).on_conflict_do_nothing())
 
 
 def update_where(session: Session, table: type[T], *conditions: Any, **values: Any) -> int:

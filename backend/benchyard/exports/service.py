@@ -21,7 +21,7 @@ from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
 from benchyard.formats.json_lines import to_line
-from benchyard.formats.spool import Spool
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.results.filter import ResultFilter, only
 from benchyard.results.loading import matching_ids, require_ids
 
@@ -91,7 +91,7 @@ def _batches_of_lines(
 def _spooled_results(session: Session, ids: Sequence[int]) -> Iterator[Result]:
     """For a layout that may pause in the middle of a batch, when no query may be open."""
     for batch in reading.summary_batches(session, ids):
-        spool: Spool[Result] = Spool()
+        spool = ResultSpool()
         for result in batch:
             spool.append(result, result.size)
         release_connection(session)

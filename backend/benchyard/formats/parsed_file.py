@@ -119,7 +119,7 @@ class ParsedFile:
     name: str
     uploads: list[Upload]
     format: str = ""
-    results: Spool[Result] = field(default_factory=ResultSpool)
+    results: ResultSpool = field(default_factory=ResultSpool)
     hardware_names: set[str | None] = field(default_factory=set)  # None if a result names none.
     backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
     dated_count: int = 0

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
 
-from benchyard.core.bodies import LARGEST_ID, Body
+from benchyard.core.bodies import Body, RowId
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
@@ -69,9 +69,7 @@ class Batch(Body):
     environment: Facts = Field(default_factory=dict, description="Versions and settings.")
     run: Label | None = Field(None, description="A name or tags make the batch a run.")
     tags: Annotated[Tags, FIRST_ERROR] = Field(default_factory=dict)
-    run_id: Annotated[int, Field(ge=1, le=LARGEST_ID)] | None = Field(
-        None, description="Add to the run of an earlier batch."
-    )
+    run_id: RowId | None = Field(None, description="Add to the run of an earlier batch.")
 
     def digest(self) -> str:
         """Tells a repeat of this request from another one. It is stored, so it must not change."""

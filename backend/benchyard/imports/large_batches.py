@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import PrivateAttr, ValidationError
 
 from benchyard.core.errors import MAX_PROBLEMS, BadInput, as_bad_input
-from benchyard.core.results import Result
 from benchyard.formats.blocks import Content, byte_blocks
 from benchyard.formats.json_reader import JsonError, JsonReader
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
 
@@ -20,11 +20,11 @@ _PLACEHOLDER = {"name": "any", "samples": [1.0]}  # Lets the rest of the batch b
 class LargeBatch(Batch):
     """Its `results` field is empty, since the converted results wait in a spool."""
 
-    _spool: Spool[Result] = PrivateAttr(default_factory=Spool)
+    _spool: ResultSpool = PrivateAttr(default_factory=ResultSpool)
     _digest: str = PrivateAttr("")
 
     @property
-    def spooled_results(self) -> Spool[Result]:
+    def spooled_results(self) -> ResultSpool:
         return self._spool
 
     def digest(self) -> str:

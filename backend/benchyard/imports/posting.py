@@ -15,7 +15,7 @@ from benchyard.core.results import Result, RunLabel
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import POSTED, Import
-from benchyard.formats.spool import Spool
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.imports.batches import Batch
 from benchyard.imports.runs import run_of_batch
 from benchyard.results.writing.imported_series import SeriesResolver
@@ -61,11 +61,11 @@ def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
 
 
 def store_large_post(
-    session: Session, post: Post, results: Spool[Result]
-) -> tuple[Receipt, Spool[Result]]:
+    session: Session, post: Post, results: ResultSpool
+) -> tuple[Receipt, ResultSpool]:
     """Returns a receipt without results, and a spool that holds them."""
     [destination] = _find_or_create_imports(session, [post], [len(results)])
-    stored: Spool[Result] = Spool()
+    stored = ResultSpool()
     for part in results.batches():
         try:
             _store(session, [(destination, part)])

@@ -21,7 +21,7 @@ from benchyard.db.transactions import commit_with_retries, release_connection
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
-from benchyard.formats.spool import Spool
+from benchyard.formats.result_spool import ResultSpool
 from benchyard.imports import originals
 from benchyard.imports.export_matching import match_by_origin, match_old_exports
 from benchyard.imports.incoming import IncomingFile, Matches, Row
@@ -40,7 +40,7 @@ class ImportOutcome:
 
     limit: int
     imports: list[FileReport] = field(default_factory=list)
-    results: Spool[Result] = field(default_factory=Spool)
+    results: ResultSpool = field(default_factory=ResultSpool)
     needs_hardware: bool = False
 
     @property

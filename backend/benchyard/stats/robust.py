@@ -81,6 +81,6 @@ def is_clearly_steady(logs: Sequence[float]) -> bool:
     if count < MIN_DETECTION_POINTS:
         return max(logs) - min(logs) < MIN_ABRUPT_SLOWDOWN
     center = sum(logs) / count
-    sums = enumerate(accumulate(each - center for each in logs[:-1]), 1)
-    largest = max(total * total * count / (at * (count - at)) for at, total in sums)
+    sums = enumerate(accumulate([each - center for each in logs[:-1]]), 1)
+    largest = max([total * total * count / (at * (count - at)) for at, total in sums])
     return math.sqrt(largest) <= _STEADY_SIGMAS * successive_sigma([logs])

@@ -47,8 +47,7 @@ def list_tokens(as_json: bool = JSON) -> None:
 
 @token.command()
 def revoke(
-    token_id: int = argument("The token's id, from `token list`.", "ID"),
-    as_json: bool = JSON,
+    token_id: int = argument("The token's id, from `token list`.", "ID"), as_json: bool = JSON
 ) -> None:
     """Revoke a token, and sign out the browsers that used it."""
     revoked = connect().call("DELETE", f"/tokens/{token_id}")

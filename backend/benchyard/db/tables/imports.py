@@ -16,10 +16,7 @@ class Import(Table):
     """A file, a Criterion folder or a posted batch. It is undone as a whole."""
 
     __tablename__ = "imports"
-    __table_args__ = (
-        Index(None, "is_posted", "id"),
-        index_where("is_unfinished", "is_unfinished"),
-    )
+    __table_args__ = (Index(None, "is_posted", "id"), index_where("is_unfinished", "is_unfinished"))
 
     id: Mapped[Serial]
     name: Mapped[str]

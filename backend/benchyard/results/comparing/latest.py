@@ -12,7 +12,6 @@ from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
@@ -59,7 +58,7 @@ def _serialise(row: Any) -> str:
 def store_latest_rows(session: Session, series_ids: Collection[int]) -> None:
     """Renew the copies of these series, after their results have changed."""
     copies = {row.series_id: _serialise(row) for row in _READ_JOINED.run(session, series_ids)}
-    insert = (postgresql if bulk.is_postgres(session) else sqlite).insert(LatestRow)
+    insert = bulk.insert_into(session, LatestRow)
     upsert = insert.on_conflict_do_update(
         index_elements=["series_id"], set_={"columns_json": insert.excluded.columns_json}
     )

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -13,6 +14,7 @@ from sqlalchemy.orm import Session, aliased
 
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric, unit_of
+from benchyard.db.bulk import is_postgres
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.comparing import problems
@@ -20,8 +22,7 @@ from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import IS_SETTLED, runs_being_imported
 from benchyard.results.tags import runs_tagged
-from benchyard.stats.estimates import mean
-from benchyard.stats.verdicts.speedups import log_speeds_of_processes
+from benchyard.stats.verdicts.speedups import mean_log_speed
 
 _RESULTS = StoredResult.__table__
 Query = sa.Select[*tuple[Any, ...]]
@@ -97,7 +98,7 @@ def _join_recent(session: Session, count: int, *conditions: Any) -> tuple[sa.Fro
         .correlate(Series)
     )
     # Without a lateral join Postgres may read the whole table. SQLite has no lateral joins.
-    if session.get_bind().dialect.name == "postgresql":
+    if is_postgres(session):
         results: sa.FromClause = newest.lateral()
         return sa.join(Series, results, sa.true()), results.c
     results, ids = _RESULTS.alias(), newest.with_only_columns(_RESULTS.c.id)
@@ -126,9 +127,9 @@ def histories(
     query = sa.select(Series.id, result.id, result.value, _text(result.process_medians))
     query = query.select_from(joined).where(_series_among(metrics))
     rows = session.connection().execute(query.order_by(result.measured_at, result.id))
-    for series_id, result_id, value, medians in rows.yield_per(500):
-        log_speed = unit_of(metrics[series_id]).log_speed(value)
-        found[series_id][result_id] = mean(log_speeds_of_processes(log_speed, from_json(medians)))
+    log_speed_in = {key: unit_of(metric).log_speed for key, metric in metrics.items()}
+    for key, result_id, value, medians in chain.from_iterable(rows.partitions(500)):
+        found[key][result_id] = mean_log_speed(log_speed_in[key](value), from_json(medians))
     return found
 
 

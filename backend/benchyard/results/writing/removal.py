@@ -56,7 +56,7 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
     execute(sa.delete(Samples).where(refers_to_chosen(Samples.result_id)))
     execute(sa.delete(StoredResult).where(is_chosen))
 
-    series_ids = {series_id for series_id, _ in rows}
+    series_ids = {series_id for series_id, _ in rows if series_id}
     delete = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
     statement = bulk.ForEach(Series.id, delete.returning(Series.id, Series.hardware_id))
     empty = dict(statement.run(session, series_ids).all())

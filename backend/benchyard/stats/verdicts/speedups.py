@@ -19,6 +19,15 @@ def log_speeds_of_processes(log_speed: float, seconds: Sequence[float]) -> list[
     return [log_work - math.log(each) for each in seconds]
 
 
+def mean_log_speed(log_speed: float, seconds: Sequence[float]) -> float:
+    """The mean of `log_speeds_of_processes`, in half the time. A check needs it 100,000 times."""
+    if (count := len(seconds)) < 2:
+        return log_speed
+    logs = sorted(map(math.log, seconds))
+    log_median = logs[count // 2] if count % 2 else math.log(median(seconds))
+    return log_speed + log_median - sum(logs) / count
+
+
 def of_result(log_speed: float, processes: Sequence[float]) -> Estimate:
     """Runs differ by more than their processes do. With one process, the variance is unknown."""
     within_run = variance_of_median(sample_variance(processes), len(processes) or 1)

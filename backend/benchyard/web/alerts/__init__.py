@@ -1,1 +1,0 @@
-"""The API routes and pages for alerts."""

@@ -20,10 +20,7 @@ _LATEST_JOBS = Window(limit=10)
 
 @router.get("/nodes", dependencies=[MAY_READ])
 def nodes_page(
-    request: Request,
-    session: Database,
-    state: NodeState | None = None,
-    label: Label | None = None,
+    request: Request, session: Database, state: NodeState | None = None, label: Label | None = None
 ) -> Response:
     fleet = list_nodes(session)
     shown = [

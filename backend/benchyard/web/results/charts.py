@@ -129,12 +129,8 @@ def history_chart(
     if levels:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
     if environments:
-        layout["yaxis2"] = {
-            "overlaying": "y",
-            "range": [0, 1],
-            "visible": False,
-            "fixedrange": True,
-        }
+        hidden = {"visible": False, "fixedrange": True}
+        layout["yaxis2"] = {"overlaying": "y", "range": [0, 1], **hidden}
         line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
         line["line"] = {"color": _PINK, "width": 1, "dash": "dot"}
         moments = [_time(each.measured_at) for each in environments]
