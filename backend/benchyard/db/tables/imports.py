@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
@@ -16,7 +16,11 @@ class Import(Table):
     """A file, a Criterion folder or a posted batch. It is undone as a whole."""
 
     __tablename__ = "imports"
-    __table_args__ = (Index(None, "is_posted", "id"), index_where("is_unfinished", "is_unfinished"))
+    __table_args__ = (
+        UniqueConstraint("idempotency_key", name="uq_imports_key"),
+        Index(None, "is_posted", "id"),
+        index_where("is_unfinished", "is_unfinished"),
+    )
 
     id: Mapped[Serial]
     name: Mapped[str]
