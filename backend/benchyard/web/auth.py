@@ -63,11 +63,6 @@ def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
     return token
 
 
-def identify_submitter(request: Request, session: Database, bearer: Bearer) -> Token:
-    """The check of `Submitter`, for a route that runs it in its own thread and session."""
-    return _require(identify(request, session, bearer), SUBMITTERS)
-
-
 @dataclass(frozen=True)
 class Requirement:
     """A route's dependency. Admission finds it there, and checks it before the body is read."""

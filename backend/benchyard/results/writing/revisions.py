@@ -28,9 +28,8 @@ def _update(is_addition: bool) -> sa.Update:
     for column, flags in _DISQUALIFYING_FLAGS.items():
         qualifies = (StoredResult.valid, *(~getattr(StoredResult, flag) for flag in flags))
         latest = results.where(*qualifies).scalar_subquery()
-        values[column] = (
-            sa.func.coalesce(latest, getattr(Series, column)) if is_addition else latest
-        )
+        previous = getattr(Series, column)
+        values[column] = sa.func.coalesce(latest, previous) if is_addition else latest
     return sa.update(Series).values(values).returning(Series.id, Series.node_id)
 
 

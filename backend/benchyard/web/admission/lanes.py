@@ -107,6 +107,5 @@ def lane(name: LaneName) -> Lane:
 
 
 def stalled_lanes() -> list[LaneName]:
-    return sorted(
-        n for n in _SHORT_WAIT_LANES if lane(n).longest_wait_seconds > _STALLED_AFTER_SECONDS
-    )
+    waits = {name: lane(name).longest_wait_seconds for name in _SHORT_WAIT_LANES}
+    return sorted(name for name, seconds in waits.items() if seconds > _STALLED_AFTER_SECONDS)

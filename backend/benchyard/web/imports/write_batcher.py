@@ -16,8 +16,7 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session, sessionmaker
 
-from benchyard.accounts.tokens import hash_secret
-from benchyard.core.errors import Unauthenticated, UserError
+from benchyard.core.errors import UserError
 from benchyard.db.transactions import commit_with_retries
 from benchyard.imports.posting import Post, Receipt, store_posts
 from benchyard.web import auth
@@ -32,22 +31,6 @@ class WriteBatcher:
         self._sessions = sessions
         self._waiting: deque[tuple[Post, Future[Receipt]]] = deque()
         self._writer = ThreadPoolExecutor(1, "write-batcher")
-        self._token_ids: dict[str, int] = {}  # By the hash of the token's secret.
-
-    async def authenticate(self, request: Request, bearer: auth.Bearer) -> int:
-        """The id of the caller's token. A cached one is checked again when its post is written."""
-
-        def identify() -> int:
-            with self._sessions() as session:
-                return auth.identify_submitter(request, session, bearer).id
-
-        if bearer is None:
-            return await run_in_threadpool(identify)
-        secret_hash = hash_secret(bearer.credentials)
-        if token_id := self._token_ids.get(secret_hash):
-            return token_id
-        token_id = self._token_ids[secret_hash] = await run_in_threadpool(identify)
-        return token_id
 
     async def write(self, post: Post) -> Receipt:
         if len(post.batch.results) > _MAX_RESULTS:
@@ -59,12 +42,8 @@ class WriteBatcher:
 
     def commit(self, store: Callable[[Session], T]) -> T:
         """Calls `store` in a transaction of its own."""
-        try:
-            with self._sessions() as session:
-                return commit_with_retries(session, lambda: store(session))
-        except Unauthenticated:  # A cached token was revoked.
-            self._token_ids.clear()
-            raise
+        with self._sessions() as session:
+            return commit_with_retries(session, lambda: store(session))
 
     def _write_waiting(self) -> None:
         taken = (self._waiting.popleft() for _ in range(min(len(self._waiting), _MAX_POSTS)))
@@ -92,11 +71,12 @@ class WriteBatcher:
         return self.commit(lambda session: store_posts(session, [post]))[0]
 
 
-async def _poster(request: Request, bearer: auth.Bearer) -> tuple[WriteBatcher, int]:
+async def _poster(request: Request, _: auth.Bearer) -> tuple[WriteBatcher, int]:
+    """Admission has checked the token, and the post's transaction checks it again."""
     state = request.app.state
     if not hasattr(state, "write_batcher"):
         state.write_batcher = WriteBatcher(state.sessions)
-    return state.write_batcher, await state.write_batcher.authenticate(request, bearer)
+    return state.write_batcher, request.state.caller.id
 
 
 Poster = Annotated[tuple[WriteBatcher, int], Depends(_poster)]  # The batcher and the token's id.
