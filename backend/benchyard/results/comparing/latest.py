@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
@@ -52,7 +52,7 @@ def _serialise(row: Any) -> str:
         changed = {name: value for name, value in requested.items() if ran.get(name) != value}
         columns[row._fields.index("requested")] = json.dumps(changed, separators=(",", ":"))
     # A copy leaves out the first column, the hardware class, since a series can change class.
-    return to_json(columns[1:]).decode()
+    return bulk.json_text(columns[1:])
 
 
 def store_latest_rows(session: Session, series_ids: Collection[int]) -> None:
