@@ -15,8 +15,10 @@ from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Check
 from benchyard.core.moments import now
 from benchyard.core.parameters import Work
+from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import OWN_SOURCE, Result, RunLabel, Times
 from benchyard.core.units import unit_of
+from benchyard.db.scope import set_scope
 from benchyard.db.tables.fleet import Node, NodeGpu
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.fleet.classes import class_of
@@ -134,7 +136,13 @@ class MadeUpFleet:
             if not machine.gpu or ("cupy" in case.workload.backends and case.backend == "auto")
         ]
         with self._sessions.begin() as session:
-            run = Run(name=name, tags=dict(tags or {}), created_at=self._clock)
+            set_scope(session, DEFAULT_PROJECT_ID)
+            run = Run(
+                project_id=DEFAULT_PROJECT_ID,
+                name=name,
+                tags=dict(tags or {}),
+                created_at=self._clock,
+            )
             session.add(run)
             jobs = [self._job(*each, run, state(*each[:2])) for each in placed]
             session.add_all(jobs)
@@ -156,7 +164,7 @@ class MadeUpFleet:
 
     def _job(self, machine: Machine, case: Case, resolved: Case, run: Run, state: Any) -> Job:
         job = Job(**PlannedJob(case, Target(f"node:{machine.id}", node_id=machine.id)).columns())
-        job.run, job.state = run, state
+        job.run, job.state, job.project_id = run, state, run.project_id
         if state != "queued":
             job.node_id, job.device, job.hardware_id = (
                 machine.id,

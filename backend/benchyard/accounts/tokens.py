@@ -11,10 +11,12 @@ from sqlalchemy.orm import Session
 from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.moments import now
+from benchyard.core.projects import ProjectField
 from benchyard.core.settings import Settings
 from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, get_or_create, update_where, view_of
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.accounts import Role, Token
 
 # The query is built only once, since every request runs it.
@@ -24,6 +26,7 @@ _LIVE_TOKEN = sa.select(Token).filter_by(secret_hash=sa.bindparam("hash"), revok
 class TokenRequest(Body):
     name: Label
     role: Role = Field(description="`node` makes a join token.")
+    project: ProjectField = None
 
 
 class TokenView(BaseModel):
@@ -58,6 +61,8 @@ def issue(session: Session, name: str, role: Role, node_id: str | None = None) -
 
 def create_token(session: Session, request: TokenRequest) -> NewToken:
     token, secret = issue(session, request.name, request.role)
+    if request.role in ("viewer", "submitter") or (request.role == "admin" and request.project):
+        token.project_id = project_id_of(session)
     return view_of(NewToken, token, token=secret)
 
 

@@ -35,11 +35,13 @@ def lock_alerts(session: Session) -> None:
 
 def alert_for(session: Session, change: Change) -> int:
     """The id of the same upgrade's alert, or else of a simultaneous one, or else of a new one."""
+    series = series_info(session, change.series_id)
     new = Alert(
+        project_id=series.project_id,
         is_worse=change.is_worse,
         began_after=change.previous_measured_at,
         began_by=change.first_measured_at,
-        location=series_info(session, change.series_id).location,
+        location=series.location,
         new_facts=_new_values(change.environment),
         new_tags=_new_values(change.tags),
     )

@@ -16,6 +16,7 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
+from benchyard.db.scope import scoped_to
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Confirmation
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job
@@ -78,15 +79,16 @@ def _queue(session: Session, job_id: int, series_id: int) -> bool:
     pause = pause_between([point.measured_at for point in reversed(points)])
     job = session.get_one(Job, job_id)
     try:
-        run = queue_run(
-            session,
-            [Case.parse(job.workload, job.params, job.resolved_case.backend)] * MAX_RERUNS,
-            on=f"node:{job.node_id}:{job.device}",
-            name=f"Reruns of job {job_id}",
-            tags={},  # With the job's tags, the reruns could become that commit's baseline.
-            origin="confirmation",
-            not_before=[now() + pause * (number + 1) for number in range(MAX_RERUNS)],
-        )
+        with scoped_to(session, job.project_id):
+            run = queue_run(
+                session,
+                [Case.parse(job.workload, job.params, job.resolved_case.backend)] * MAX_RERUNS,
+                on=f"node:{job.node_id}:{job.device}",
+                name=f"Reruns of job {job_id}",
+                tags={},  # With the job's tags, the reruns could become that commit's baseline.
+                origin="confirmation",
+                not_before=[now() + pause * (number + 1) for number in range(MAX_RERUNS)],
+            )
     except UserError as error:
         log.info("job %d: no reruns, so later results will decide: %s", job_id, error)
         return False

@@ -13,6 +13,7 @@ from benchyard.core.moments import now
 from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, update_where, view_of
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.alerts import Delivery, DeliveryState, Format, Webhook
 
 MAX_WEBHOOKS = 50
@@ -57,6 +58,7 @@ def create(session: Session, request: WebhookRequest, site: str) -> NewWebhook:
     if len(list_webhooks(session).items) >= MAX_WEBHOOKS:
         raise Conflict(f"The limit of {MAX_WEBHOOKS} webhooks is reached; delete one first.")
     webhook = Webhook(
+        project_id=project_id_of(session),
         name=request.name or request.url.host,
         url=str(request.url),
         format=request.format,

@@ -12,6 +12,7 @@ from benchyard.core.errors import UserError
 from benchyard.db import schema
 from benchyard.db.engine import create_engine
 from benchyard.db.id_counters import raise_counters, read_counters
+from benchyard.db.tables.projects import Project
 
 Counts = dict[str, int]
 _BATCH_ROWS, _BATCH_BYTES = 2000, 32_000_000
@@ -76,11 +77,12 @@ def _copy(source: sa.Engine, target: sa.Engine) -> Counts:
     try:
         with source.connect() as reader, target.begin() as writer:
             reader.exec_driver_sql(_SNAPSHOT[source.dialect.name])
-            if any(writer.scalar(sa.select(sa.exists().select_from(table))) for table in tables):
+            if not all(_is_as_new(table, writer) for table in tables):
                 raise UserError(
                     f"The database {target.url} is not empty, and nothing was changed. "
                     "Restore into a new one, before a server has run on it."
                 )
+            writer.execute(sa.delete(Project))
             counts = {table.name: _copy_table(table, reader, writer) for table in tables}
             last_ids = read_counters(reader)
             raise_counters(writer, {name: last_ids.get(name, 0) for name in counts})
@@ -88,6 +90,14 @@ def _copy(source: sa.Engine, target: sa.Engine) -> Counts:
     except sa.exc.DBAPIError as error:
         reason = str(error.orig).splitlines()[0]
         raise UserError(f"The copy failed, and nothing was written: {reason}") from None
+
+
+def _is_as_new(table: sa.Table, connection: sa.Connection) -> bool:
+    """A new database has one row: the project `default`."""
+    allowed = 1 if table is Project.__table__ else 0
+    return (
+        connection.execute(sa.select(1).select_from(table).offset(allowed).limit(1)).first() is None
+    )
 
 
 def _copy_table(table: sa.Table, reader: sa.Connection, writer: sa.Connection) -> int:

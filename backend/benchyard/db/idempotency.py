@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
+from benchyard.db.scope import is_in_scope
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Run
 
@@ -54,7 +55,7 @@ def find_earlier(
         rows = {key: session.get(table, row_id) for key, row_id in ids}
     found = [rows.get(each.idempotency_key) for each in requests]
     for row, request in zip(found, requests, strict=True):
-        if row and row.request_digest != request.request_digest:
+        if row and (row.request_digest != request.request_digest or not is_in_scope(session, row)):
             problem = "was already used for another request; send a new key"
             raise BadInput.at("Idempotency-Key", problem)
     return found

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.errors import NotFound
 from benchyard.db.bulk import insert_into
+from benchyard.db.scope import is_in_scope
 from benchyard.db.tables.base import Table
 
 T = TypeVar("T", bound=Table)
@@ -16,8 +17,9 @@ View = TypeVar("View", bound=BaseModel)
 
 
 def fetch(session: Session, table: type[T], key: object) -> T:
+    """A row of another project than the session's counts as missing."""
     row = session.get(table, key)
-    if row is None:
+    if row is None or not is_in_scope(session, row):
         raise NotFound(f"There is no {to_snake(table.__name__).replace('_', ' ')} {key}.")
     return row
 

@@ -11,6 +11,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.moments import Moment
+from benchyard.core.projects import ProjectField
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import (
     FIRST_ERROR,
@@ -56,6 +57,7 @@ class PostedResult(ResultSchema):
 
 
 class Batch(Body):
+    project: ProjectField = None
     hardware: Label
     results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
     unit: UnitName = "s"

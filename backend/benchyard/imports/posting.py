@@ -13,6 +13,7 @@ from benchyard.core.errors import BadInput, Unauthenticated
 from benchyard.core.moments import now
 from benchyard.core.results import Result, RunLabel
 from benchyard.db.idempotency import RequestIdentity, find_earlier
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import POSTED, Import
 from benchyard.formats.result_spool import ResultSpool
@@ -88,7 +89,12 @@ def _find_or_create_imports(
     identities = [RequestIdentity.of(token, key, batch.digest) for batch, token, key in posts]
     earlier = find_earlier(session, Import, identities)
     created_at = now()
-    common = {"format": POSTED, "is_posted": True, "created_at": created_at}
+    common = {
+        "format": POSTED,
+        "is_posted": True,
+        "project_id": project_id_of(session),
+        "created_at": created_at,
+    }
     rows: list[dict[str, Any]] = []
     for post, identity, count, found in zip(posts, identities, counts, earlier, strict=True):
         if not found:

@@ -9,6 +9,7 @@ from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
@@ -81,7 +82,7 @@ def _exported_run(
 
 
 def _new_run(session: Session, origin: str = "import", **columns: Any) -> Run:
-    run = Run(origin=origin, **columns)
+    run = Run(project_id=project_id_of(session), origin=origin, **columns)
     session.add(run)
     session.flush()
     return run

@@ -15,6 +15,7 @@ from benchyard.core.moments import is_plausible
 from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.rows import update_where
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, release_connection
@@ -138,6 +139,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
 def _new_import(steps: Steps, file: IncomingFile, token_id: int, run_id: int | None) -> Import:
     parsed = file.parsed
     entry = Import(
+        project_id=project_id_of(steps.session),
         name=parsed.name,
         format=parsed.format,
         is_posted=False,

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.results import Result
 from benchyard.core.triage import Triage, TriageNote
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results.import_queries import results_by_id
 from benchyard.results.monitoring import series_info
@@ -42,6 +43,7 @@ def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Aler
     if found := session.scalar(changes.filter_by(first_result_id=result.id).limit(1)):
         return found.alert
     alert = alert or Alert(
+        project_id=project_id_of(session),
         is_worse=triage.is_worse,
         created_at=triage.alerted_at,
         announced_at=triage.announced_at,

@@ -6,6 +6,7 @@ from pydantic import Field, WithJsonSchema
 
 from benchyard.core.bodies import Body
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.projects import ProjectField
 from benchyard.core.suites import Backends, Entries, Params, WorkloadName
 from benchyard.core.text import Label
 from benchyard.jobs.targets import FORMS
@@ -18,6 +19,7 @@ _ANY_WORKLOADS_PARAMS = {"anyOf": [workload.schema for workload in WORKLOADS.val
 
 class Submission(Body):
     on: Label = Field("any", description=f"One of: {FORMS}.")
+    project: ProjectField = None
     tags: Tags = Field({})
     name: Label | None = None
     time_limit_seconds: Annotated[float, Field(ge=1, le=1e7)] | None = Field(

@@ -12,6 +12,7 @@ from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.fleet.nodes import all_nodes
@@ -78,10 +79,11 @@ def enqueue(
         job.columns() | {"time_limit_seconds": time_limit_seconds, "not_before": moment}
         for job, moment in zip(planned_jobs, chain(not_before, repeat(None)), strict=False)
     ]
+    run.project_id = project_id_of(session)
     session.add(run)
     session.flush()
     # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
-    statement = sa.insert(Job).values(run_id=run.id).returning(Job.id)
+    statement = sa.insert(Job).values(run_id=run.id, project_id=run.project_id).returning(Job.id)
     ids = session.connection().scalars(statement, rows).all()
     span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
     wake_nodes_after_commit(session)

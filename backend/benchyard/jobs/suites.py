@@ -8,6 +8,7 @@ from benchyard.core.errors import BadInput, Conflict, NotFound, quote
 from benchyard.core.moments import now
 from benchyard.core.suites import SUITES, Suite, expand_suite
 from benchyard.db.rows import get_or_create, view_of
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.tables.suites import SavedSuite
 
@@ -27,7 +28,7 @@ def suite_names(session: Session) -> list[str]:
 def find_suite(session: Session, name: str) -> Suite:
     if suite := SUITES.get(name):
         return suite
-    if saved := session.get(SavedSuite, name):
+    if saved := session.get(SavedSuite, (project_id_of(session), name)):
         return Suite.model_validate(saved.definition)
     known = ", ".join(suite_names(session)[:50])
     raise BadInput.at("suite", f"must be one of {known}; got {quote(name)}")
@@ -45,7 +46,7 @@ def suite_view(session: Session, name: str) -> SuiteView:
     """A saved suite is not expanded again, since its workloads may no longer be installed."""
     if suite := SUITES.get(name):
         return _view(name, suite, len(expand_suite(suite.cases)))
-    if saved := session.get(SavedSuite, name):
+    if saved := session.get(SavedSuite, (project_id_of(session), name)):
         return _saved_view(saved)
     raise NotFound(f"There is no suite {quote(name)}.")
 
@@ -63,7 +64,13 @@ def save_suite(session: Session, name: str, suite: Suite) -> SuiteView:
     if name not in names and len(names) - len(SUITES) >= MAX_SUITES:
         raise Conflict(f"There are {MAX_SUITES} saved suites, which is the limit; delete one.")
     jobs = len(expand_suite(suite.cases))
-    row = get_or_create(session, SavedSuite, {"name": name}, definition={}, jobs=0)
+    row = get_or_create(
+        session,
+        SavedSuite,
+        {"project_id": project_id_of(session), "name": name},
+        definition={},
+        jobs=0,
+    )
     row.definition, row.jobs, row.saved_at = suite.model_dump(mode="json"), jobs, now()
     return _view(name, suite, jobs)
 

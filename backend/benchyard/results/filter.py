@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.tags import runs_tagged
 
@@ -25,6 +26,9 @@ class ResultFilter:
     Narrow it with `dataclasses.replace`. Only the package `results` calls its SQL methods.
     """
 
+    # It is required unless the filter selects by ids, which the caller must then have checked.
+    project_id: int | None = None
+
     # Properties of the result's series.
     series_ids: Collection[int] | None = None
     sources: Collection[str] | None = None
@@ -34,6 +38,7 @@ class ResultFilter:
     hardware_ids: Collection[int] | None = None
     node_ids: Collection[str] | None = None
     devices: Collection[str] | None = None
+    is_archived: bool | None = None  # A series that was joined to another counts as archived.
     has_node: bool | None = None  # False for an imported or posted series.
 
     # Properties of the result itself.
@@ -44,6 +49,7 @@ class ResultFilter:
     tags: Mapping[str, str] = field(default_factory=dict)  # Its run has all of them.
     since: datetime | None = None  # It was measured at this time or later.
     before: datetime | None = None
+    is_mainline: bool | None = None  # It belongs to the history of the default branch.
     has_job: bool | None = None
     counts: bool | None = None  # It is valid and not excluded, so charts and verdicts may use it.
     is_excluded: bool | None = None
@@ -60,7 +66,8 @@ class ResultFilter:
 
     def select_results(self, *columns: Any) -> Query:
         """Selects the matching results. Their series is joined only if the filter needs it."""
-        query = sa.select(*columns).select_from(StoredResult).where(*self.result_conditions())
+        query = sa.select(*columns).select_from(StoredResult)
+        query = query.where(*self._in_project(StoredResult), *self.result_conditions())
         if self.series_ids is not None:
             query = query.where(StoredResult.series_id.in_(self.series_ids))
         if of_series := self._series_properties():
@@ -70,7 +77,7 @@ class ResultFilter:
     def series_conditions(self) -> list[Condition]:
         """The part of the filter that concerns the table of series, for a query's own joins."""
         by_id = [] if self.series_ids is None else [Series.id.in_(self.series_ids)]
-        return [*by_id, *self._series_properties()]
+        return [*self._in_project(Series), *by_id, *self._series_properties()]
 
     def result_conditions(self) -> list[Condition]:
         """The rest of the filter, which concerns the table of results."""
@@ -91,6 +98,7 @@ class ResultFilter:
             conditions.append(StoredResult.measured_at < self.before)
         return conditions + _as_wanted(
             (self.has_job, StoredResult.job_id.is_not(None)),
+            (self.is_mainline, StoredResult.is_mainline),
             (self.counts, COUNTS),
             (self.is_excluded, StoredResult.is_excluded),
             (self.is_repeat, StoredResult.is_repeat),
@@ -101,6 +109,9 @@ class ResultFilter:
         """Tests a row that is not stored, such as a failed job's, by `sources` to `devices`."""
         return all(getattr(row, name) in values for name, values in self._allowed_values().items())
 
+    def _in_project(self, table: type[InProject]) -> list[Condition]:
+        return [] if self.project_id is None else [table.project_id == self.project_id]
+
     def _allowed_values(self) -> dict[str, Collection[Any]]:
         given = {name: getattr(self, f"{name}s") for name in _SERIES_COLUMNS}
         return {name: values for name, values in given.items() if values is not None}
@@ -108,7 +119,10 @@ class ResultFilter:
     def _series_properties(self) -> list[Condition]:
         allowed = self._allowed_values().items()
         conditions = [getattr(Series, name).in_(values) for name, values in allowed]
-        return conditions + _as_wanted((self.has_node, Series.node_id.is_not(None)))
+        return conditions + _as_wanted(
+            (self.has_node, Series.node_id.is_not(None)),
+            (self.is_archived, Series.archived_at.is_not(None)),
+        )
 
 
 def only(value: T | None) -> list[T] | None:

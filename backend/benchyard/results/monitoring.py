@@ -21,6 +21,7 @@ class SeriesInfo:
     """What alerts show of a series, and what they group its changes by."""
 
     def __init__(self, series: Series) -> None:
+        self.project_id = series.project_id
         self.title = series_title(series)
         self.description = f"{series.backend} {describe_series(series)}".strip()
         self.source, self.params, self.metric = series.source, series.params, series.metric

@@ -11,6 +11,7 @@ from benchyard.core.errors import Conflict
 from benchyard.core.moments import now
 from benchyard.core.text import Label
 from benchyard.db.rows import fetch, view_of
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.schedules import Schedule
 from benchyard.jobs.planning import plan_run
@@ -52,6 +53,7 @@ def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
     if (session.scalar(sa.select(sa.func.count(Schedule.id))) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(
+        project_id=project_id_of(session),
         name=plan.name,
         cron=" ".join(request.cron.split()),
         time_zone=request.time_zone,

@@ -10,6 +10,7 @@ from benchyard.core.errors import UserError
 from benchyard.core.moments import now
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.rows import update_where
+from benchyard.db.scope import scoped_to
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.transactions import transaction
@@ -33,7 +34,8 @@ def fire_due(session: Session, moment: datetime) -> None:
             if update_where(session, Schedule, *still_due, next_at=next_at, fired_at=moment):
                 schedule = session.get_one(Schedule, schedule_id)
                 try:
-                    schedule.note = _queue(session, schedule)
+                    with scoped_to(session, schedule.project_id):
+                        schedule.note = _queue(session, schedule)
                 except UserError as error:
                     schedule.note = f"Nothing was queued: {error}"
                 if schedule.note:

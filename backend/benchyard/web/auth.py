@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from benchyard.accounts import signin, tokens
+from benchyard.accounts.access import SEND_A_TOKEN, Access, is_server_admin
 from benchyard.core.errors import Forbidden, Unauthenticated
-from benchyard.db.tables.accounts import Role, Token
+from benchyard.core.projects import PROJECT_HELP
+from benchyard.db.tables.accounts import ProjectRole, Role, Token
 from benchyard.web.context import Config, Database
+from benchyard.web.request_project import enter_project
 
 read_bearer = HTTPBearer(auto_error=False)
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(read_bearer)]
+ProjectName = Annotated[str | None, Query(description=PROJECT_HELP)]
 SUBMITTERS: tuple[Role, ...] = ("submitter", "admin")
 READERS: tuple[Role, ...] = ("viewer", *SUBMITTERS)
 
@@ -57,7 +61,7 @@ Caller = Annotated[Token | None, Depends(identify)]
 
 def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
     if token is None:
-        raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+        raise Unauthenticated(SEND_A_TOKEN)
     if token.role not in roles:
         raise Forbidden(f"This needs the role {' or '.join(roles)}; the token's is {token.role}.")
     return token
@@ -77,13 +81,43 @@ def role(*roles: Role) -> Requirement:
     return Requirement(lambda token: _require(token, roles))
 
 
-async def _reader(token: Caller, settings: Config) -> None:
-    if not settings.anonymous_read:
-        _require(token, READERS)
+def _reader(
+    request: Request,
+    session: Database,
+    token: Caller,
+    settings: Config,
+    project: ProjectName = None,
+) -> None:
+    enter_project(request, session, Access(token, settings.anonymous_read), "viewer", project)
+
+
+def _member(needed: ProjectRole, requirement: Requirement) -> Callable[..., Token]:
+    """A dependency for a token that has this role in the request's project."""
+
+    def enter(
+        request: Request,
+        session: Database,
+        token: Annotated[Token, Depends(requirement)],
+        settings: Config,
+        project: ProjectName = None,
+    ) -> Token:
+        enter_project(request, session, Access(token, settings.anonymous_read), needed, project)
+        return token
+
+    return enter
+
+
+def _server_admin(token: Token | None) -> Token:
+    if not is_server_admin(admin := _require(token, ("admin",))):
+        raise Forbidden("This needs an admin of the whole server, and not only of a project.")
+    return admin
 
 
 def _joiner(token: Token | None) -> None:
-    if _require(token, ("node", "admin")).node_id:
+    joiner = _require(token, ("node", "admin"))
+    if joiner.role == "admin":
+        _server_admin(joiner)
+    if joiner.node_id:
         raise Forbidden("A node's own token cannot join other nodes; use a join token.")
 
 
@@ -93,10 +127,12 @@ def _calling_node(token: Token | None) -> str:
     raise Forbidden("A join token can only join; exchange it for the node's own token.")
 
 
+# All but MAY_JOIN and CallingNode also scope the session to the request's project.
 MAY_READ = Depends(_reader)
 MAY_JOIN = Depends(Requirement(_joiner))
-MAY_ADMINISTER = Depends(role("admin"))
-MAY_SUBMIT = Depends(role(*SUBMITTERS))
-Person = Annotated[Token, Depends(role(*READERS))]
+MAY_ADMINISTER = Depends(_member("admin", Requirement(_server_admin)))  # The whole server.
+MAY_MANAGE = Depends(_member("admin", role("admin")))  # One project.
+MAY_SUBMIT = Depends(_member("submitter", role(*SUBMITTERS)))
+Person = Annotated[Token, Depends(_member("viewer", role(*READERS)))]
 Submitter = Annotated[Token, MAY_SUBMIT]
 CallingNode = Annotated[str, Depends(Requirement(_calling_node))]

@@ -8,6 +8,7 @@ import jinja2
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from benchyard.accounts.access import includes, is_server_admin
 from benchyard.core import units
 from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
@@ -56,8 +57,13 @@ _environment.globals.update(
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
-    role = caller.role if caller else None
-    rights = {"may_submit": role in ("submitter", "admin"), "is_admin": role == "admin"}
+    role = getattr(request.state, "role", None)
+    rights = {
+        "may_submit": includes(role, "submitter"),
+        "may_manage": includes(role, "admin"),
+        "is_admin": is_server_admin(caller),
+        "project": getattr(request.state, "project", None),
+    }
     page = _environment.get_template(template).render(
         rights | context, request=request, caller_token=caller
     )

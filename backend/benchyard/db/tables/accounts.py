@@ -6,12 +6,42 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.moments import now
 from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.projects import Project
 
 Role = Literal["viewer", "submitter", "node", "admin"]
+ProjectRole = Literal["viewer", "submitter", "admin"]
+
+
+class Membership(Table):
+    __tablename__ = "memberships"
+
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey(Project.id), primary_key=True)
+    role: Mapped[ProjectRole] = mapped_column(Text)
+
+
+class User(Table):
+    """A person. The row stays after they are removed, because runs still show their author."""
+
+    __tablename__ = "users"
+
+    id: Mapped[Serial]
+    name: Mapped[str]
+    email: Mapped[str | None]
+    is_admin: Mapped[bool] = mapped_column(default=False)  # Of the whole server.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    removed_at: Mapped[datetime | None]
+
+    memberships: Mapped[list[Membership]] = relationship(
+        lazy="selectin", order_by=Membership.project_id, cascade="all, delete-orphan"
+    )
 
 
 class Token(Table):
-    """An API token. One with the role `node` and no `node_id` is a join token."""
+    """An API token. One with the role `node` and no `node_id` is a join token.
+
+    It belongs to a person, to a project, or to neither: then it is a node's or a server admin's.
+    """
 
     __tablename__ = "tokens"
 
@@ -23,6 +53,16 @@ class Token(Table):
     setting: Mapped[str | None]  # The variable that supplied the secret, if one did.
     created_at: Mapped[datetime] = mapped_column(default=now)
     revoked_at: Mapped[datetime | None]
+    expires_at: Mapped[datetime | None]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey(User.id))
+    project_id: Mapped[int | None] = mapped_column(ForeignKey(Project.id))  # It works only there.
+
+    user: Mapped[User | None] = relationship(lazy="joined", cascade="expunge")
+
+    @property
+    def author(self) -> str:
+        """The name that is shown beside what this token did."""
+        return self.user.name if self.user else self.name
 
 
 class BrowserKey(Table):

@@ -8,6 +8,7 @@ from benchyard.core.moments import now
 from benchyard.core.triage import Decision, Verdict
 from benchyard.db.tables.base import Serial, Table
 from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import Series
 
 Format = Literal["json", "slack"]
@@ -31,13 +32,14 @@ class Analysis(Table):
     environment_changes: Mapped[list[Any]] = mapped_column(default=list)
 
 
-class Alert(Table):
+class Alert(InProject, Table):
     """One event, with a change for each series that it affected. It is announced and closed once.
 
     Only people write `decision`, and only analysis writes the changes.
     """
 
     __tablename__ = "alerts"
+    __table_args__ = (Index(None, "project_id", "id"),)
 
     id: Mapped[Serial]
     is_worse: Mapped[bool]
@@ -105,7 +107,7 @@ class Note(Table):
     text: Mapped[str]
 
 
-class Webhook(Table):
+class Webhook(InProject, Table):
     __tablename__ = "webhooks"
 
     id: Mapped[Serial]

@@ -8,17 +8,18 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
 from benchyard.db.tables.base import Serial, Table, index_where
+from benchyard.db.tables.projects import InProject
 
 POSTED = "posted"
 
 
-class Import(Table):
+class Import(InProject, Table):
     """A file, a Criterion folder or a posted batch. It is undone as a whole."""
 
     __tablename__ = "imports"
     __table_args__ = (
         UniqueConstraint("idempotency_key", name="uq_imports_key"),
-        Index(None, "is_posted", "id"),
+        Index(None, "project_id", "is_posted", "id"),
         index_where("is_unfinished", "is_unfinished"),
     )
 

@@ -10,7 +10,9 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from benchyard.core.cases import Case
 from benchyard.core.moments import now
 from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import HardwareClass, Node
+from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.schedules import Schedule
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -29,9 +31,12 @@ class RunTag(Table):
     position: Mapped[int]  # A run's tags are shown in the order in which they were given.
 
 
-class Run(Table):
+class Run(InProject, Table):
     __tablename__ = "runs"
-    __table_args__ = (UniqueConstraint("token_id", "idempotency_key"),)
+    __table_args__ = (
+        UniqueConstraint("token_id", "idempotency_key"),
+        Index(None, "project_id", "id"),
+    )
 
     id: Mapped[Serial]
     name: Mapped[str]
@@ -40,7 +45,11 @@ class Run(Table):
         ForeignKey(Schedule.id, ondelete="SET NULL"), index=True
     )
     is_excluded: Mapped[bool] = mapped_column(default=False)
-    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    excluded_by_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))  # Its author's.
+    # These two repeat the tags `branch` and `commit`; see results/commits.
+    branch: Mapped[str | None]
+    commit_id: Mapped[int | None] = mapped_column(ForeignKey(Commit.id), index=True)
     idempotency_key: Mapped[str | None]
     request_digest: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
@@ -62,10 +71,11 @@ class Run(Table):
         ]
 
 
-class Job(Table):
+class Job(InProject, Table):
     __tablename__ = "jobs"
     __table_args__ = (
         Index(None, "state", "run_id", "id"),
+        Index(None, "project_id", "id"),
         Index(None, "node_id", "id"),
         Index(None, "case_key", "state", "id"),
     )

@@ -15,6 +15,7 @@ from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.projects import InProject
 
 
 def new_salt() -> int:
@@ -39,13 +40,18 @@ class Environment(Table):
     facts: Mapped[dict[str, Any]]
 
 
-class Series(Table):
+class Series(InProject, Table):
     """The results of one benchmark on one device, over time: a line of a history chart."""
 
     __tablename__ = "series"
     __table_args__ = (
-        index_where("node_id IS NOT NULL", "key", "node_id", "hardware_id", "device", unique=True),
-        index_where("node_id IS NULL", "key", unique=True),
+        index_where(
+            "node_id IS NOT NULL",
+            *("key", "node_id", "hardware_id", "device", "project_id"),
+            unique=True,
+        ),
+        index_where("node_id IS NULL", "key", "project_id", unique=True),
+        Index(None, "project_id", "id"),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
         index_where("node_id IS NOT NULL", "node_id"),
     )
@@ -72,6 +78,8 @@ class Series(Table):
     latest_result_id: Mapped[int | None]
     latest_non_repeat_id: Mapped[int | None]
     latest_clean_id: Mapped[int | None]
+    archived_at: Mapped[datetime | None]
+    joined_to_id: Mapped[int | None]  # The series that took its results after a rename.
 
     node: Mapped[Node | None] = relationship(lazy="joined")
     hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
@@ -90,7 +98,7 @@ class LatestRow(Table):
     columns_json: Mapped[str | None]
 
 
-class StoredResult(Table):
+class StoredResult(InProject, Table):
     """A `Result` without its samples. A failed job's results have no series, and so no chart."""
 
     __tablename__ = "results"
@@ -99,15 +107,25 @@ class StoredResult(Table):
         # This index covers all that downsampling reads, since a series' rows lie far apart.
         Index(
             "ix_results_history",
-            *("series_id", "measured_at", "id", "value", "valid", "is_excluded", "is_contended"),
+            *("series_id", "is_mainline", "ordered_at", "measured_at", "id"),
+            *("value", "valid", "is_excluded", "is_contended"),
         ),
         Index(None, "import_id", "id"),
+        Index(None, "project_id", "id"),
         index_where("foreign_origin IS NOT NULL", "foreign_origin"),
         # A history page lists the excluded results, and most series have none.
         index_where("is_excluded", "series_id"),
     )
 
     id: Mapped[Serial]
+    # The next four have no foreign keys, since Postgres would check each for every new result.
+    project_id: Mapped[int] = mapped_column()
+    commit_id: Mapped[int | None]  # Its run's.
+    excluded_by_id: Mapped[int | None]  # The token that excluded it individually.
+    joined_from_id: Mapped[int | None]  # Its own series, while that is joined to another.
+    # Whether it belongs to the history of the default branch.
+    is_mainline: Mapped[bool] = mapped_column(default=True)
+    ordered_at: Mapped[datetime]  # Its commit's `ordered_at`, or else its own `measured_at`.
     job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id))
     run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id), index=True)
     import_id: Mapped[int | None] = mapped_column(ForeignKey(Import.id))
@@ -155,6 +173,8 @@ class StoredResult(Table):
 
 # Whether a result counts, which means that charts and verdicts may use it.
 COUNTS = and_(StoredResult.valid, StoredResult.series_id.is_not(None), ~StoredResult.is_excluded)
+# The order of a history, oldest first: by commit where that is known, and then by measurement.
+HISTORY_ORDER = (StoredResult.ordered_at, StoredResult.measured_at, StoredResult.id)
 
 
 class Samples(Table):

@@ -1,17 +1,20 @@
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from benchyard.core.moments import now
 from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.projects import InProject
 
 
-class Schedule(Table):
+class Schedule(InProject, Table):
     __tablename__ = "schedules"
 
     id: Mapped[Serial]
     name: Mapped[str]
+    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))  # Its author's.
     cron: Mapped[str]
     time_zone: Mapped[str]
     request: Mapped[dict[str, Any]]

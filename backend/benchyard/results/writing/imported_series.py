@@ -13,12 +13,15 @@ from benchyard.core.errors import BadInput, quote
 from benchyard.core.results import Params, Result, asked_case, problem_key
 from benchyard.core.units import unit_of
 from benchyard.db import bulk
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
 
 _CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
-_IMPORTED = sa.select(Series.key).where(Series.node_id.is_(None))
+_IMPORTED = sa.select(Series.key).where(
+    Series.node_id.is_(None), Series.project_id == sa.bindparam("project_id")
+)
 _KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric))
 _CARGO_TARGETS = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()))
 _SET_PARAMS = bulk.ForEach(
@@ -71,7 +74,11 @@ class SeriesResolver:
         bulk.plan_for_rows(session, len(results))
         untargeted = self._in_untargeted_series()
         self._keys = [self._series_key(each, at in untargeted) for at, each in enumerate(results)]
-        rows = _KNOWN.run(session, self._templates) if results else ()
+        rows = (
+            _KNOWN.run(session, self._templates, project_id=project_id_of(session))
+            if results
+            else ()
+        )
         self._known = {key: (series_id, metric) for key, series_id, metric in rows}
         self.known_ids = {series_id for series_id, _ in self._known.values()}
         for index, (result, key) in enumerate(zip(results, self._keys, strict=True)):
@@ -103,6 +110,7 @@ class SeriesResolver:
         copied = ("source", "workload", "name", "backend", "device", "metric")
         columns: dict[str, Sequence[Any]] = {
             "id": list(self._new_ids.values()),
+            "project_id": [project_id_of(self._session)] * len(results),
             "key": list(self._new_ids),
             "hardware_id": bulk.column(families, "hardware_id"),
             "params": bulk.column(families, "params_json"),
@@ -156,7 +164,13 @@ class SeriesResolver:
                 own_keys[key, target] = self._family(result, result.params).series_key(result.name)
         if not indexes:
             return set()
-        stored = dict(_CARGO_TARGETS.run(self._session, [*indexes, *own_keys.values()]).all())
+        stored = dict(
+            _CARGO_TARGETS.run(
+                self._session,
+                [*indexes, *own_keys.values()],
+                project_id=project_id_of(self._session),
+            ).all()
+        )
         found: set[int] = set()
         for key, by_target in indexes.items():
             owner = stored.get(key)

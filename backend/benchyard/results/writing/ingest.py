@@ -15,6 +15,7 @@ from benchyard.core.measurements import Outcome
 from benchyard.core.results import Result, RunLabel, SampleSet, Times
 from benchyard.db import bulk
 from benchyard.db.rows import get_or_create, update_where
+from benchyard.db.scope import project_id_of, scoped_to
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
 from benchyard.results.writing.imported_series import SeriesResolver
@@ -104,7 +105,8 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
         result.measured_at, result.environment = outcome.measured_at, outcome.environment
         result.run = RunLabel.for_ingest(run.id, run.is_excluded)
         result.is_repeat = run.origin in ("confirmation", "paired")
-    ingest(session, [FromJob(job, results, outcome.environment)])
+    with scoped_to(session, job.project_id):
+        ingest(session, [FromJob(job, results, outcome.environment)])
 
 
 def replace_values(
@@ -158,6 +160,7 @@ def _columns(
     times, runs = column("seconds"), column("run")
     individually_excluded = [r.is_excluded and not r.is_excluded_with_run for r in results]
     timestamp_text = cache(partial(bulk.timestamp_text, session))
+    measured_at = list(map(timestamp_text, column("measured_at")))
     return {
         **{name: column(name) for name in _COPIED},
         **{name: list(map(int, column(name))) for name in ("valid", "is_repeat")},
@@ -178,7 +181,10 @@ def _columns(
         "salt": [new_salt()] * len(results),
         "foreign_origin": column("origin"),
         "is_contended": [int("contended" in flags) for flags in column("flags")],
-        "measured_at": list(map(timestamp_text, column("measured_at"))),
+        "project_id": [project_id_of(session)] * len(results),
+        "measured_at": measured_at,
+        "ordered_at": measured_at,
+        "is_mainline": [1] * len(results),
         "run_id": [run and run.id for run in runs],
         "environment_id": list(map(environment_id, column("environment"))),
     }

@@ -15,7 +15,7 @@ from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series
 
 _Identity = tuple[Any, ...]  # A series' values in these columns, which are unique together.
-_IDENTITY = ("key", "node_id", "hardware_id", "device")
+_IDENTITY = ("key", "node_id", "hardware_id", "device", "project_id")
 _COPIED = ("workload", "name", "backend", "params", "metric")
 _KNOWN = bulk.ForEach(
     Series.key,
@@ -34,7 +34,9 @@ def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Resul
         for result in results:
             result.problem_key = problem_key(asked, result.name)
             if keys:
-                wanted[keys[result.name], job.node_id, job.hardware_id, job.device].append(result)
+                wanted[
+                    keys[result.name], job.node_id, job.hardware_id, job.device, job.project_id
+                ].append(result)
     if not wanted:
         return set()
 
@@ -79,6 +81,7 @@ def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[
 
     of_any_node = sa.select(Series.id, Series.key, Series.name, Series.params).where(
         Series.node_id.is_not(None),
+        Series.project_id == job.project_id,
         Series.workload == case.workload.name,
         Series.backend == case.backend,
         Series.name.in_(keys),

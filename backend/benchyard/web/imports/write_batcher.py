@@ -17,6 +17,8 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session, sessionmaker
 
 from benchyard.core.errors import UserError
+from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.db.scope import set_scope
 from benchyard.db.transactions import commit_with_retries
 from benchyard.imports.posting import Post, Receipt, store_posts
 from benchyard.web import auth
@@ -43,6 +45,7 @@ class WriteBatcher:
     def commit(self, store: Callable[[Session], T]) -> T:
         """Calls `store` in a transaction of its own."""
         with self._sessions() as session:
+            set_scope(session, DEFAULT_PROJECT_ID)
             return commit_with_retries(session, lambda: store(session))
 
     def _write_waiting(self) -> None:
@@ -64,6 +67,7 @@ class WriteBatcher:
         """Returns None if the posts must be written one by one, so that a bad one fails alone."""
         if len(posts) > 1:
             with suppress(UserError, sa.exc.IntegrityError), self._sessions.begin() as session:
+                set_scope(session, DEFAULT_PROJECT_ID)
                 return store_posts(session, posts)
         return None
 
