@@ -13,14 +13,14 @@ READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
 WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
-READS += "|results|metrics|reference"
+READS += "|results|metrics|reference|projects"
 # The first pattern that matches says who may call a route; a route that matches none fails.
 ALLOWED = {
     r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /sign(in|out)": EVERYONE,
     r"POST /api/v1/worker/join": {"join", "admin"},
     r"\w+ /api/v1/worker.*": {"node"},
     r"\w+ (/api/v1)?/(tokens|webhooks).*": {"admin"},
-    r"(POST|PATCH) (/api/v1)?/(nodes|hardware).*": {"admin"},
+    r"(POST|PATCH) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
     r"POST /api/v1/signin-links": READERS,
     r"GET (/api/v1)?/imports/\d+/files/.*": NAMED_READERS,
     rf"GET /submit|(POST|PUT|PATCH|DELETE) (/api/v1)?/(submit|results|{WORK}).*": SUBMITTERS,

@@ -17,10 +17,16 @@ from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, get_or_create, update_where, view_of
 from benchyard.db.scope import project_id_of
-from benchyard.db.tables.accounts import Role, Token
+from benchyard.db.tables.accounts import Role, Token, User
 
+# Whether a token works. It reads the clock at each use, so a query with it can be built once.
+IS_LIVE = sa.and_(
+    Token.revoked_at.is_(None),
+    Token.expires_at.is_(None) | (Token.expires_at > sa.bindparam("now", callable_=now)),
+    ~Token.user.has(User.removed_at.is_not(None)),
+)
 # The query is built only once, since every request runs it.
-_LIVE_TOKEN = sa.select(Token).filter_by(secret_hash=sa.bindparam("hash"), revoked_at=None)
+_LIVE_TOKEN = sa.select(Token).where(Token.secret_hash == sa.bindparam("hash"), IS_LIVE)
 
 
 class TokenRequest(Body):
