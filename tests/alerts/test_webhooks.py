@@ -11,10 +11,11 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from benchyard.alerts.outbox import MAX_ATTEMPTS, send_due
+from benchyard.alerts.notifications.outbox import MAX_ATTEMPTS, send_due
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
-from benchyard.db.tables.alerts import Analysis, Delivery
+from benchyard.db.tables.alerts import Analysis
+from benchyard.db.tables.notifications import Delivery
 from tests.alerts.yard import sqlite_only
 
 
@@ -94,7 +95,7 @@ def test_a_receiver_that_trickles_its_reply_is_given_up_in_time(yard, api, monke
                 connection.send(bytes([byte]))
                 time.sleep(0.05)
 
-    monkeypatch.setattr("benchyard.alerts.outbox._TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr("benchyard.alerts.notifications.outbox._TIMEOUT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         listener.settimeout(30)
         pool.submit(trickle)

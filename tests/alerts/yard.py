@@ -5,13 +5,13 @@ from datetime import timedelta
 
 import pytest
 
-from benchyard.alerts.outbox import send_due
+from benchyard.alerts.notifications.outbox import send_due
 from benchyard.alerts.tasks import Analyser
 from benchyard.core.moments import now
 from benchyard.core.protocol import CaseSpec
 from benchyard.db.rows import update_where
-from benchyard.db.tables.alerts import Delivery
 from benchyard.db.tables.jobs import Job
+from benchyard.db.tables.notifications import Delivery
 from tests.support.api import SimulatedNode, measurement, submit
 
 # For tests whose queries others already run on Postgres.

@@ -10,7 +10,8 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import grouping, outbox
+from benchyard.alerts import grouping
+from benchyard.alerts.notifications import outbox
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change

@@ -9,7 +9,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import backlog, outbox, reruns
+from benchyard.alerts import backlog, reruns
+from benchyard.alerts.notifications import outbox
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.transactions import transaction
 

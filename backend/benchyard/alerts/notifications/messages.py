@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts.queries import alert_as_confirmed
 from benchyard.alerts.schemas import AlertDetail
-from benchyard.db.tables.alerts import Delivery
+from benchyard.db.tables.notifications import Delivery
 
 _SECRET_PREFIX = "whsec_"
 _MAX_CHANGES = 20

@@ -10,12 +10,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import messages
+from benchyard.alerts.notifications import messages
 from benchyard.core.errors import NotFound
 from benchyard.core.moments import now
 from benchyard.db.periodic_tasks import run_after_commit
 from benchyard.db.rows import update_where
-from benchyard.db.tables.alerts import Alert, Delivery, Webhook
+from benchyard.db.tables.alerts import Alert
+from benchyard.db.tables.notifications import Delivery, Webhook
 from benchyard.db.transactions import transaction
 
 log = logging.getLogger(__name__)

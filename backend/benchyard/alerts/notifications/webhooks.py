@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field, HttpUrl
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import messages, outbox
+from benchyard.alerts.notifications import messages, outbox
 from benchyard.core.bodies import Body
 from benchyard.core.errors import Conflict, NotFound
 from benchyard.core.moments import now
@@ -14,7 +14,7 @@ from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, update_where, view_of
 from benchyard.db.scope import project_id_of
-from benchyard.db.tables.alerts import Delivery, DeliveryState, Format, Webhook
+from benchyard.db.tables.notifications import Delivery, DeliveryState, Format, Webhook
 
 MAX_WEBHOOKS = 50
 

@@ -1,0 +1,1 @@
+"""Sends mail, chat messages and webhooks about regressions, failed jobs and offline nodes."""
