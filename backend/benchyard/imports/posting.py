@@ -1,6 +1,7 @@
 """Stores posted batches: each whole or not at all, and once however often it is sent."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,11 +10,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.accounts.access import Access
+from benchyard.accounts.tokens import IS_LIVE
 from benchyard.core.errors import BadInput, Unauthenticated
 from benchyard.core.moments import now
 from benchyard.core.results import Result, RunLabel
 from benchyard.db.idempotency import RequestIdentity, find_earlier
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import project_id_of, scoped_to
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import POSTED, Import
 from benchyard.formats.result_spool import ResultSpool
@@ -22,9 +25,7 @@ from benchyard.imports.runs import run_of_batch
 from benchyard.results.writing.imported_series import SeriesResolver
 from benchyard.results.writing.ingest import FromImport, ingest
 
-_VALID_TOKENS = (
-    sa.select(Token.id).filter_by(revoked_at=None).where(Token.id.in_(sa.bindparam("ids")))
-)
+_LIVE_TOKENS = sa.select(Token).where(Token.id.in_(sa.bindparam("ids")), IS_LIVE)
 _INSERT = sa.insert(Import).returning(Import.id, sort_by_parameter_order=True)
 
 
@@ -32,6 +33,7 @@ class Post(NamedTuple):
     batch: Batch
     token_id: int
     idempotency_key: str | None
+    project: str | None = None  # Without a name, it is for the token's usual project.
 
 
 @dataclass
@@ -53,7 +55,34 @@ class _Destination(NamedTuple):
 
 
 def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
-    """Stores all posts together, with few more statements than one post would take."""
+    """Stores each project's posts together, with few more statements than one post would take."""
+    indexes = defaultdict(list)
+    for index, project_id in enumerate(_allowed_projects(session, posts)):
+        indexes[project_id].append(index)
+    receipts: dict[int, Receipt] = {}
+    for project_id in sorted(indexes):  # In one order, so that two servers cannot deadlock.
+        with scoped_to(session, project_id):
+            stored = _store_in_project(session, [posts[index] for index in indexes[project_id]])
+        receipts.update(zip(indexes[project_id], stored, strict=True))
+    return [receipts[index] for index in range(len(posts))]
+
+
+def _allowed_projects(session: Session, posts: Sequence[Post]) -> list[int]:
+    """The id of each post's project. Raises unless its token works, and may submit there."""
+    token_ids = {post.token_id for post in posts}
+    tokens = {token.id: token for token in session.scalars(_LIVE_TOKENS, {"ids": list(token_ids)})}
+    if token_ids - tokens.keys():
+        raise Unauthenticated("The token is unknown, has expired or was revoked.")
+    project_ids = {}
+    for token_id, name in {(post.token_id, post.project) for post in posts}:
+        access = Access(tokens[token_id])
+        project = access.project_named(session, name) if name else access.usual_project(session)
+        access.require(project, "submitter")
+        project_ids[token_id, name] = project.id
+    return [project_ids[post.token_id, post.project] for post in posts]
+
+
+def _store_in_project(session: Session, posts: Sequence[Post]) -> list[Receipt]:
     results = [list(post.batch.to_results(post.batch.results)) for post in posts]
     destinations = _find_or_create_imports(session, posts, list(map(len, results)))
     pairs = list(zip(destinations, results, strict=True))
@@ -65,6 +94,14 @@ def store_large_post(
     session: Session, post: Post, results: ResultSpool
 ) -> tuple[Receipt, ResultSpool]:
     """Returns a receipt without results, and a spool that holds them."""
+    [project_id] = _allowed_projects(session, [post])
+    with scoped_to(session, project_id):
+        return _store_in_parts(session, post, results)
+
+
+def _store_in_parts(
+    session: Session, post: Post, results: ResultSpool
+) -> tuple[Receipt, ResultSpool]:
     [destination] = _find_or_create_imports(session, [post], [len(results)])
     stored = ResultSpool()
     for part in results.batches():
@@ -83,10 +120,9 @@ def _find_or_create_imports(
     session: Session, posts: Sequence[Post], counts: Sequence[int]
 ) -> list[_Destination]:
     connection = session.connection()
-    token_ids = {post.token_id for post in posts}
-    if token_ids.difference(connection.scalars(_VALID_TOKENS, {"ids": list(token_ids)})):
-        raise Unauthenticated("The token is unknown or was revoked.")
-    identities = [RequestIdentity.of(token, key, batch.digest) for batch, token, key in posts]
+    identities = [
+        RequestIdentity.of(post.token_id, post.idempotency_key, post.batch.digest) for post in posts
+    ]
     earlier = find_earlier(session, Import, identities)
     created_at = now()
     common = {

@@ -9,7 +9,7 @@ from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
@@ -26,7 +26,7 @@ def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
         return _new_run(session, name=batch.run or batch.source, tags=batch.tags, token_id=token_id)
     if batch.run or batch.tags:
         raise BadInput.at("run_id", "names a run that has its name and tags already")
-    run = session.get(Run, batch.run_id)
+    run = session.scalar(sa.select(Run).where(Run.id == batch.run_id, in_project(session, Run)))
     if run is None or run.origin != "import" or run.token_id != token_id:
         raise BadInput.at("run_id", "must be the run of a batch that this token posted")
     if run.is_excluded:

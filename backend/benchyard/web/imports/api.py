@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.errors import BadInput
 from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.paging import Page
@@ -22,7 +23,7 @@ from benchyard.imports import originals, queries, service, undoing
 from benchyard.imports.batches import Batch
 from benchyard.imports.large_batches import LargeBatch, read_large_batch
 from benchyard.imports.posting import Post, Receipt, store_large_post
-from benchyard.web.auth import MAY_READ, Person, Submitter
+from benchyard.web.auth import MAY_READ, Person, ProjectName, Submitter
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.fast_json import QuickJsonRoute
 from benchyard.web.imports import uploads
@@ -58,11 +59,13 @@ _batches = APIRouter(route_class=_BatchRoute)
 
 @_batches.post("/results", status_code=201, response_model=Receipt, max_body_size=MAX_BATCH_BYTES)
 async def post_results(
-    batch: Batch, poster: Poster, key: IdempotencyKey = None
+    batch: Batch, poster: Poster, key: IdempotencyKey = None, project: ProjectName = None
 ) -> Receipt | Response:
     """Stores results from a harness of your own: all of them, or on any error none."""
     batcher, token_id = poster
-    post = Post(batch, token_id, key)
+    if project and batch.project and project != batch.project:
+        raise BadInput.at("project", "differs between the query and the body; give it once")
+    post = Post(batch, token_id, key, batch.project or project)
     if isinstance(batch, LargeBatch):
         store = partial(store_large_post, post=post, results=batch.spooled_results)
         receipt, stored = await run_in_threadpool(batcher.commit, store)

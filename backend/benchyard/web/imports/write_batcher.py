@@ -17,8 +17,6 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session, sessionmaker
 
 from benchyard.core.errors import UserError
-from benchyard.core.projects import DEFAULT_PROJECT_ID
-from benchyard.db.scope import set_scope
 from benchyard.db.transactions import commit_with_retries
 from benchyard.imports.posting import Post, Receipt, store_posts
 from benchyard.web import auth
@@ -45,7 +43,6 @@ class WriteBatcher:
     def commit(self, store: Callable[[Session], T]) -> T:
         """Calls `store` in a transaction of its own."""
         with self._sessions() as session:
-            set_scope(session, DEFAULT_PROJECT_ID)
             return commit_with_retries(session, lambda: store(session))
 
     def _write_waiting(self) -> None:
@@ -67,7 +64,6 @@ class WriteBatcher:
         """Returns None if the posts must be written one by one, so that a bad one fails alone."""
         if len(posts) > 1:
             with suppress(UserError, sa.exc.IntegrityError), self._sessions.begin() as session:
-                set_scope(session, DEFAULT_PROJECT_ID)
                 return store_posts(session, posts)
         return None
 
@@ -76,7 +72,7 @@ class WriteBatcher:
 
 
 async def _poster(request: Request, _: auth.Bearer) -> tuple[WriteBatcher, int]:
-    """Admission has checked the token, and the post's transaction checks it again."""
+    """Admission has checked the token, and the post's transaction checks it and its role again."""
     state = request.app.state
     if not hasattr(state, "write_batcher"):
         state.write_batcher = WriteBatcher(state.sessions)
