@@ -2,8 +2,21 @@ import math
 from types import SimpleNamespace
 
 import pytest
+from pydantic import TypeAdapter, ValidationError
 
-from benchyard.core.units import BYTES, FLOPS, SECONDS, SPELLINGS, axis_scale, format_bytes
+from benchyard.core.errors import BadInput
+from benchyard.core.results import Result
+from benchyard.core.units import (
+    BYTES,
+    FLOPS,
+    SECONDS,
+    SPELLINGS,
+    axis_scale,
+    format_bytes,
+    parse_unit,
+    unit_of,
+)
+from benchyard.core.wording import describe_change
 
 
 @pytest.mark.parametrize(("unit", "twice_as_fast"), [(SECONDS, 4), (BYTES, 16), (FLOPS, 16)])
@@ -34,3 +47,63 @@ def test_values_at_the_edge_of_a_prefix():
     assert format_bytes(999.99e9) == "1 TB"
     assert format_bytes(0) == "0 B"
     assert axis_scale("seconds", 1e-12, "MB") == (1e-9, "ns")
+
+
+@pytest.mark.parametrize(
+    ("text", "better", "metric", "scale"),
+    [
+        ("ms", "lower", "seconds", 1e-3),
+        ("MB", None, "B:lower", 1e6),
+        ("GiB", "lower", "B:lower", 2**30),
+        ("bytes", None, "B:lower", 1),
+        ("ktok/s", None, "tokens/s:higher", 1000),
+        ("mW", None, "W:lower", 1e-3),
+        ("MB/s", "lower", "B/s:lower", 1e6),
+        ("min", "higher", "s:higher", 60),
+        ("a:b <i>", "lower", "a:b <i>:lower", 1),
+    ],
+)
+def test_a_written_unit_gives_a_metric_that_decodes_to_the_same_unit(text, better, metric, scale):
+    unit, size = parse_unit(text, better)
+    assert (unit.metric, size) == (metric, scale)
+    assert unit_of(metric) == unit
+    assert unit.is_time == (metric == "seconds")
+
+
+@pytest.mark.parametrize("text", ["count", "errors/s", "%"])
+def test_an_ambiguous_direction_is_never_guessed(text):
+    with pytest.raises(BadInput) as raised:
+        parse_unit(text)
+    assert raised.value.problems[0][0] == "better"
+
+
+def test_zero_has_a_finite_log_speed_but_no_ratio():
+    count = unit_of("count:lower")
+    assert [count.from_log_speed(count.log_speed(each)) for each in (0, 1001)] == [0, 1001]
+    assert [count.speedup(*pair) for pair in ((0, 3), (5, 0), (0, 0), (6, 3))] == [None, None, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("metric", "before", "after", "text"),
+    [
+        ("seconds", 1, 1.001, "+0.1% time"),
+        ("B:lower", 100, 150, "+50.0% size"),
+        ("B:lower", 1_000_000, 1_000_001, "1 MB → 1.000001 MB"),
+        ("count:lower", 0, 3, "0 → 3"),
+        ("nodes:lower", 12_345_678, 12_345_679, "12,345,678 nodes → 12,345,679 nodes"),
+        ("ops/s:higher", 2_500_000, 0, "2.5M ops/s → 0 ops/s"),
+        ("W:lower", 0.25, 0, "250 mW → 0 W"),
+    ],
+)
+def test_a_change_shows_its_values_where_a_percentage_would_hide_it(metric, before, after, text):
+    assert describe_change(metric, before, after) == text
+
+
+def test_a_result_from_json_may_be_zero_unless_it_is_a_time():
+    validate = TypeAdapter(Result).validate_python
+    zero = {"name": "a", "source": "s", "workload": "w", "seconds": {}, "value": 0}
+    samples = [{"values": [0, 1], "metric": "count:lower"}]
+    assert validate(zero | {"metric": "count:lower", "samples": samples}).value == 0
+    for bad in (zero, zero | {"value": 1, "samples": [{"values": [0]}]}, zero | {"metric": "x"}):
+        with pytest.raises(ValidationError):
+            validate(bad)

@@ -10,7 +10,7 @@ from math import fsum
 from statistics import median
 from typing import Annotated, Any, Self
 
-from pydantic import AwareDatetime, Field, FiniteFloat, StringConstraints
+from pydantic import AwareDatetime, Field, FiniteFloat, StringConstraints, model_validator
 
 from benchyard.core.cases import Case, digest
 from benchyard.core.machine import Count, Environment
@@ -19,7 +19,7 @@ from benchyard.core.moments import Moment
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.text import PRINTABLE, Label
 from benchyard.core.triage import Triage
-from benchyard.core.units import Metric
+from benchyard.core.units import MAX_UNIT_LENGTH, Metric, Unit, unit_of
 
 OWN_SOURCE = "benchyard"  # The `source` of the results that Benchyard measured itself.
 MAX_NAME = 1000  # C++ templates make long names.
@@ -27,12 +27,21 @@ MAX_FACTS = 64
 MAX_SAMPLES = 1_000_000  # For one process of one result.
 # Between these bounds no sum, ratio or change of unit overflows.
 MIN_VALUE, MAX_VALUE = 1e-15, 1e24
+_MIN_OTHER_VALUE = 1e-30  # For units that are no speeds, such as a numerical error.
 
 Text = Annotated[str, StringConstraints(max_length=MAX_NAME), PRINTABLE]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME), PRINTABLE
 ]
+# A unit as a user writes it, for `parse_unit`.
+UnitText = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_UNIT_LENGTH),
+    PRINTABLE,
+]
 Value = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=MIN_VALUE, lt=MAX_VALUE)]
+# A value in any unit. `is_valid_value` has the limits that depend on the unit.
+Sample = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, lt=MAX_VALUE)]
 # A job's rate is at most the largest count of bytes over the shortest time.
 Rate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=2**63 / MIN_VALUE)]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
@@ -72,12 +81,17 @@ class Times:
 class SampleSet:
     """One process's samples, in the base unit of `metric`."""
 
-    values: Annotated[list[Value], Field(min_length=1), FIRST_ERROR]
+    values: Annotated[list[Sample], Field(min_length=1), FIRST_ERROR]
     metric: Metric = "seconds"
     first_pass: Value | None = None
     calls_per_sample: Count | None = None
     clock: Label | None = None
     stop_reason: StopReason | None = None
+
+    @model_validator(mode="after")
+    def _check_smallest(self) -> Self:
+        _refuse_too_small("values", self.metric, min(self.values))
+        return self
 
 
 @dataclass(slots=True)
@@ -100,12 +114,12 @@ class RunLabel:
 
 @dataclass(slots=True)
 class Result:
-    """`value` is the point on the history chart: a time or a rate, as `metric` says."""
+    """`value` is the point on the history chart: a time, a rate or whatever `metric` says."""
 
     name: Annotated[Text, Field(min_length=1)]  # Not stripped: a tool's names are kept as they are.
     source: Label
     workload: Label
-    value: Annotated[Rate, Field(gt=MIN_VALUE)]
+    value: Rate
     seconds: Times
     series_id: Annotated[
         Amount | None, Field(description="Null until stored, and if the job failed.")
@@ -150,6 +164,11 @@ class Result:
     origin: Label | None = None
     triage: Annotated[tuple[Triage, ...], FIRST_ERROR] = ()
 
+    @model_validator(mode="after")
+    def _check_value(self) -> Self:
+        _refuse_too_small("value", self.metric, self.value)
+        return self
+
     @property
     def size(self) -> int:
         """Roughly how many bytes of memory the result takes."""
@@ -165,6 +184,18 @@ class Result:
 
 def is_in_range(number: float) -> bool:
     return MIN_VALUE < number < MAX_VALUE
+
+
+def is_valid_value(unit: Unit, value: float) -> bool:
+    """Whether a value in this base unit can be stored. Anything but a time may be zero."""
+    if value == 0:
+        return not unit.is_time
+    return (MIN_VALUE if unit.is_speed else _MIN_OTHER_VALUE) < value < MAX_VALUE
+
+
+def _refuse_too_small(name: str, metric: Metric, value: float) -> None:
+    if value <= MIN_VALUE and not is_valid_value(unit_of(metric), value):
+        raise ValueError(f"{name} must not be as small as {value:g} {unit_of(metric).symbol}")
 
 
 def asked_case(result: Result, *without: str) -> Case:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sized
 
-from benchyard.core.units import UNKNOWN
+from benchyard.core.units import UNKNOWN, ByteUnits, Metric, format_pair, relative_change, unit_of
+
+_SMALL_CHANGE = 0.01
 
 
 def format_percent(fraction: float | None, signed: bool = False) -> str:
@@ -27,6 +29,19 @@ def format_change(ratio: float | None) -> str:
     if ratio is None or ratio >= 2:
         return format_ratio(ratio)
     return format_percent(ratio - 1, signed=True)
+
+
+def format_values(metric: Metric, before: float, after: float, units: ByteUnits = "MB") -> str:
+    """For example "1,000 widgets → 1,001 widgets"."""
+    return " → ".join(format_pair(metric, before, after, units))
+
+
+def describe_change(metric: Metric, before: float, after: float, units: ByteUnits = "MB") -> str:
+    """For example "+12.0% time". Where a percentage would say little, it gives the two values."""
+    unit, change = unit_of(metric), relative_change(before, after)
+    if change is None or (not unit.is_speed and abs(change) < _SMALL_CHANGE):
+        return format_values(metric, before, after, units)
+    return f"{format_percent(change, signed=True)} {unit.quantity}"
 
 
 def describe_siblings(moved: Sized, steady: Sized, unknown: Sized) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from benchyard.core.parameters import CONTROLS, Parameters
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.text import split_values
-from benchyard.core.units import ByteUnits, Metric, format_metric, unit_of
+from benchyard.core.units import ByteUnits, WorkloadMetric, format_metric, unit_of
 
 Headline = Literal["min", "median"]
 GPU_BACKEND = "cupy"
@@ -52,7 +52,7 @@ class Workload:
     title: str
     description: str
     parameters: type[Parameters]
-    metric: Metric  # What tables and charts show: bytes or operations a second, or the time.
+    metric: WorkloadMetric  # What charts show: bytes or operations a second, or the time.
     # Each is named after the package that it needs. On a CPU, `auto` is the first that a node has.
     backends: tuple[str, ...]
     headline: Headline = "median"  # The time that rates are derived from.

@@ -12,7 +12,7 @@ from typing import get_args
 
 from benchyard.core.catalogue.validation import validate_params
 from benchyard.core.errors import quote
-from benchyard.core.units import Metric
+from benchyard.core.units import WorkloadMetric
 from benchyard.core.workload import Workload
 
 log = logging.getLogger(__name__)
@@ -51,8 +51,8 @@ def _load(entry: EntryPoint) -> Workload:
         raise ValueError(f"it calls itself {quote(workload.name)}, unlike its entry point")
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", workload.name):
         raise ValueError("its name must be up to 40 small letters, digits and hyphens")
-    if workload.metric not in get_args(Metric):
-        raise ValueError(f"its metric must be one of {', '.join(get_args(Metric))}")
+    if workload.metric not in get_args(WorkloadMetric):
+        raise ValueError(f"its metric must be one of {', '.join(get_args(WorkloadMetric))}")
     if not workload.backends or not all(
         len(name) > 1 and name.isidentifier() for name in workload.backends
     ):
