@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.tags import runs_tagged
@@ -16,6 +17,7 @@ Condition = sa.ColumnElement[bool]
 Query = sa.Select[*tuple[Any, ...]]
 # Each of these columns of a series is restricted by the filter's field with its name plus "s".
 _SERIES_COLUMNS = ("source", "workload", "name", "backend", "hardware_id", "node_id", "device")
+IS_ARCHIVED = Series.archived_at.is_not(None) | Series.joined_to_id.is_not(None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,8 @@ class ResultFilter:
     run_ids: Collection[int] | sa.Select[Any] | None = None
     import_ids: Collection[int] | None = None
     tags: Mapping[str, str] = field(default_factory=dict)  # Its run has all of them.
+    branch: str | None = None  # Its run names this branch. See `is_mainline` for the default one.
+    commit_ids: Collection[int] | None = None
     since: datetime | None = None  # It was measured at this time or later.
     before: datetime | None = None
     is_mainline: bool | None = None  # It belongs to the history of the default branch.
@@ -81,14 +85,15 @@ class ResultFilter:
 
     def result_conditions(self) -> list[Condition]:
         """The rest of the filter, which concerns the table of results."""
-        conditions: list[Condition] = [
-            StoredResult.run_id.in_(runs_tagged(*tag)) for tag in self.tags.items()
-        ]
+        conditions: list[Condition] = []
+        if (runs := self.select_runs()) is not None:
+            conditions.append(StoredResult.run_id.in_(runs))
         for column, ids in (
             (StoredResult.id, self.result_ids),
             (StoredResult.job_id, self.job_ids),
             (StoredResult.run_id, self.run_ids),
             (StoredResult.import_id, self.import_ids),
+            (StoredResult.commit_id, self.commit_ids),
         ):
             if ids is not None:
                 conditions.append(column.in_(ids))
@@ -104,6 +109,15 @@ class ResultFilter:
             (self.is_repeat, StoredResult.is_repeat),
             (self.is_contended, StoredResult.is_contended),
         )
+
+    def select_runs(self) -> sa.Select[int] | None:
+        """Selects the ids of the runs with the `tags` and the `branch`, if either is set."""
+        conditions: list[Condition] = [Run.id.in_(runs_tagged(*tag)) for tag in self.tags.items()]
+        if self.branch is not None:
+            conditions.append(Run.branch == self.branch)
+        if not conditions:
+            return None
+        return sa.select(Run.id).where(*self._in_project(Run), *conditions).correlate(None)
 
     def allows(self, row: object) -> bool:
         """Tests a row that is not stored, such as a failed job's, by `sources` to `devices`."""
@@ -121,7 +135,7 @@ class ResultFilter:
         conditions = [getattr(Series, name).in_(values) for name, values in allowed]
         return conditions + _as_wanted(
             (self.has_node, Series.node_id.is_not(None)),
-            (self.is_archived, Series.archived_at.is_not(None)),
+            (self.is_archived, IS_ARCHIVED),
         )
 
 

@@ -16,7 +16,10 @@ _TAGS = bulk.ForEach(
 
 
 def runs_tagged(key: str, value: str) -> sa.Select[int]:
-    """A subquery for the ids of the runs that have this tag."""
+    """A subquery for the ids of the runs that have this tag, in any project.
+
+    The enclosing query must keep to one project, as `ResultFilter.select_runs` does.
+    """
     query = sa.select(RunTag.run_id)
     if not is_printable(key + value):  # No tag has such text, and Postgres would refuse a NUL.
         return query.where(sa.false())

@@ -1,0 +1,17 @@
+"""Archives series that are no longer measured, and restores them. Their results stay."""
+
+from collections.abc import Iterable
+
+from sqlalchemy.orm import Session
+
+from benchyard.core.moments import now
+from benchyard.db.rows import fetch
+from benchyard.db.tables.results import Series
+
+
+def set_archived(session: Session, series_ids: Iterable[int], is_archived: bool) -> None:
+    """A result that is measured later restores its series; see `revise_series`."""
+    for series_id in sorted(series_ids):
+        series = fetch(session, Series, series_id)
+        series.archived_at = (series.archived_at or now()) if is_archived else None
+    session.flush()
