@@ -1,0 +1,148 @@
+"""How a run names its commit and branch, and how commits become links."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated
+from urllib.parse import quote as escape
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from benchyard.core.bodies import Body
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.moments import EARLIEST
+from benchyard.core.text import Label
+
+COMMIT_TAG, BRANCH_TAG = "commit", "branch"
+MAX_PARENTS = 100  # The largest merge of Linux has 66.
+MAX_ANCESTORS = 1000
+MIN_ABBREVIATION = 7  # The digits of git's shortest default abbreviation.
+
+_LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
+_HASH = re.compile(rf"[0-9a-fA-F]{{{MIN_ABBREVIATION},64}}")
+_SCP_ADDRESS = re.compile(r"(?:[^@/:]+@)?([^@/:]+):(?!//)/?(.+)")  # git@github.com:acme/sort.git
+_HOST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)*")
+_PATH = re.compile(r"(/[\w.~%+-]+)+", re.ASCII)
+
+
+def normal_commit(name: str) -> str:
+    """A hash in lower case. Any other name of a revision, such as "V1.2", stays as it is."""
+    return name.lower() if _HASH.fullmatch(name) else name
+
+
+def normal_branch(name: str) -> str:
+    """CI systems write the branch `main` as `refs/heads/main` or `origin/main` too."""
+    return re.sub(r"^(refs/heads/|(refs/remotes/)?origin/)(?=.)", "", name)
+
+
+def is_hash(name: str) -> bool:
+    """False for a number below 12 digits, since build 1000001 does not abbreviate 10000010."""
+    return bool(_HASH.fullmatch(name)) and not (name.isdigit() and len(name) < 12)
+
+
+def short_commit(name: str) -> str:
+    """The first digits of a hash, for display. Any other name stays whole."""
+    return name[:MIN_ABBREVIATION] if is_hash(name) and not name.isdigit() else name
+
+
+def is_same_commit(one: str, other: str) -> bool:
+    short, full = sorted(map(normal_commit, (one, other)), key=len)
+    return short == full or (is_hash(short) and is_hash(full) and full.startswith(short))
+
+
+def _storable_time(moment: datetime) -> datetime:
+    if not EARLIEST <= moment < _LATEST_TIME:
+        raise ValueError("must lie between the years 1970 and 9000")
+    return moment
+
+
+class CommitInfo(Body):
+    """A commit. Its parents and its time put it in its place in history."""
+
+    commit: Label = Field(description="A full or abbreviated hash, or another name of a revision.")
+    parents: list[Label] | None = Field(
+        default=None, max_length=MAX_PARENTS, description="The parent commits, in git's order."
+    )
+    committed_at: Annotated[AwareDatetime, AfterValidator(_storable_time)] | None = Field(
+        default=None, description="The committer's date, with a time zone."
+    )
+
+
+class GitInfo(CommitInfo):
+    """The commit that a run measured."""
+
+    branch: Label | None = Field(
+        default=None, description="Without one, the run is on the default branch."
+    )
+    ancestors: list[CommitInfo] = Field(
+        default=[],
+        max_length=MAX_ANCESTORS,
+        exclude_if=lambda ancestors: not ancestors,
+        description="The commits behind this one, which link it to those measured before.",
+    )
+
+
+def tags_with_git(tags: Mapping[str, str], git: GitInfo | None) -> dict[str, str]:
+    """The tags, with `commit` and `branch` set from `git`. A tag that contradicts it is refused."""
+    merged = dict(tags)
+    if git is None:
+        return merged
+    if not is_same_commit(merged.setdefault(COMMIT_TAG, git.commit), git.commit):
+        raise _contradiction(COMMIT_TAG, git.commit, tags)
+    if git.branch:
+        tagged = merged.setdefault(BRANCH_TAG, normal_branch(git.branch))
+        if normal_branch(tagged) != normal_branch(git.branch):
+            raise _contradiction(BRANCH_TAG, git.branch, tags)
+    return merged
+
+
+def _contradiction(name: str, value: str, tags: Mapping[str, str]) -> BadInput:
+    message = f"is {quote(value)}, but the tag {name} is {quote(tags[name])}; give only one of them"
+    return BadInput.at(f"git.{name}", message)
+
+
+def repository_page(address: str | None) -> str | None:
+    """The web page of a repository, from its https, ssh or scp-style address.
+
+    It holds no user name or password. The result is None for any other address.
+    """
+    address = (address or "").strip()
+    if scp := _SCP_ADDRESS.fullmatch(address):
+        if "@" not in address and "." not in scp[1]:  # Such as "javascript:x" or "C:/code".
+            return None
+        address = f"ssh://{scp[1]}/{scp[2]}"
+    try:
+        parts = urlsplit(address)
+        host, port = parts.hostname or "", parts.port
+    except ValueError:
+        return None
+    path = parts.path.rstrip("/").removesuffix(".git")
+    if not (_HOST.fullmatch(host) and _PATH.fullmatch(path)):
+        return None
+    if parts.scheme in ("http", "https"):
+        return f"{parts.scheme}://{host}{f':{port}' if port else ''}{path}"
+    return f"https://{host}{path}" if parts.scheme in ("ssh", "git", "git+ssh") else None
+
+
+def commit_url(repository_url: str | None, sha: str) -> str | None:
+    if not (page := repository_page(repository_url)):
+        return None
+    route = {"gitlab": "-/commit", "bitbucket": "commits"}.get(_forge(page), "commit")
+    return f"{page}/{route}/{escape(sha, safe='')}"
+
+
+def range_url(repository_url: str | None, after: str, through: str) -> str | None:
+    """The page that lists the commits after `after`, up to and including `through`."""
+    if not (page := repository_page(repository_url)):
+        return None
+    old, new = escape(after, safe=""), escape(through, safe="")
+    if _forge(page) == "bitbucket":
+        return f"{page}/branches/compare/{new}%0D{old}"
+    return f"{page}/{'-/' if _forge(page) == 'gitlab' else ''}compare/{old}...{new}"
+
+
+def _forge(page: str) -> str:
+    """Gitea and Forgejo have GitHub's routes, and a GitLab on any host redirects from them."""
+    host = urlsplit(page).netloc
+    return next((name for name in ("gitlab", "bitbucket") if name in host), "github")
