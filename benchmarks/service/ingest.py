@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 from benchmarks.servers import Client, Server
 
@@ -13,20 +14,20 @@ _START = datetime(2020, 1, 1, tzinfo=UTC)
 _random = random.Random(0)
 
 
-def _samples() -> str:
-    level = _random.gauss(0.01, 0.0001)
-    return str([_random.gauss(level, 0.0002) for _ in range(SAMPLES)])
+@cache
+def _sample_texts(count: int) -> list[str]:
+    """Written out once, or the client would take longer than the server."""
+    levels = [_random.gauss(0.01, 0.0001) for _ in range(2000)]
+    return [str([_random.gauss(level, 0.0002) for _ in range(count)]) for level in levels]
 
 
-# Written out once, or the client would take longer than the server.
-_SAMPLE_TEXTS = [_samples() for _ in range(2000)]
-
-
-def batch(hardware: str, series: Iterable[int], hour: int, is_run: bool = True) -> bytes:
-    moment = (_START + timedelta(hours=hour)).isoformat()
+def batch(
+    hardware: str, series: Iterable[int], hour: int, is_run: bool = True, samples: int = SAMPLES
+) -> bytes:
+    moment, texts = (_START + timedelta(hours=hour)).isoformat(), _sample_texts(samples)
     results = ",".join(
         f'{{"name": "benchmark {number}", "measured_at": "{moment}", '
-        f'"samples": {_random.choice(_SAMPLE_TEXTS)}}}'
+        f'"samples": {_random.choice(texts)}}}'
         for number in series
     )
     run = f'"run": "commit {hour}", ' * is_run

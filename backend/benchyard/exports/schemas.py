@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, model_validator
 
 from benchyard.core.bodies import RowId
+from benchyard.core.projects import ProjectField
 from benchyard.core.results import Name
 from benchyard.core.text import Label
 from benchyard.core.units import ByteUnits
@@ -16,6 +17,7 @@ Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]
 class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select everything.
     """A result is exported if it meets every given condition. With none, all results are."""
 
+    project: ProjectField = None
     series_id: list[RowId] = Field([], max_length=1000)
     run_id: list[RowId] = Field([], max_length=1000)
     import_id: RowId | None = None

@@ -13,6 +13,7 @@ from benchyard.core.results import Result
 from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
 from benchyard.core.text import parse_pairs
 from benchyard.db.bulk import chunks
+from benchyard.db.scope import project_id_of
 from benchyard.db.transactions import release_connection
 from benchyard.exports import reading
 from benchyard.exports.schemas import Export
@@ -44,6 +45,7 @@ def _filter(session: Session, request: Export) -> ResultFilter:
     if request.hardware and not hardware_class:
         raise BadInput.at("hardware", f"no class is called {quote(request.hardware)}")
     return ResultFilter(
+        project_id=project_id_of(session),
         series_ids=request.series_id or None,
         run_ids=request.run_id or None,
         import_ids=import_ids,

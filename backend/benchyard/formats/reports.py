@@ -16,6 +16,7 @@ class ImportView:
     format: str
     run_id: int | None = None
     created_at: datetime | None = None
+    author: str | None = None
     result_count: int
     skipped_count: int
     skipped: list[Skip]

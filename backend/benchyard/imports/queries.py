@@ -3,11 +3,14 @@
 from dataclasses import dataclass, fields
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
-from benchyard.core.errors import NotFound
+from benchyard.accounts.access import Access
+from benchyard.core.errors import Forbidden, NotFound
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
+from benchyard.db.scope import in_project, project_of
+from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, ImportedFile, SharedResult
 from benchyard.formats.parsed_file import Skip
 from benchyard.formats.reports import ImportView
@@ -29,6 +32,7 @@ def _view(row: Import) -> ImportView:
 
 def list_imports(session: Session, window: Window, posted: bool) -> Page[ImportView]:
     query = sa.select(Import).filter_by(is_posted=posted, is_unfinished=False)
+    query = query.where(in_project(session, Import)).options(joinedload(Import.token))
     return window.newest_first(session, query, Import.id, lambda rows: list(map(_view, rows)))
 
 
@@ -40,7 +44,15 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
     return ImportDetail(**vars(view), files=files, shared_count=session.scalars(shared).one())
 
 
-def original(session: Session, import_id: int, position: int) -> ImportedFile:
+def may_read_originals(session: Session, token: Token | None) -> bool:
+    """Originals may hold host and user names, so even a public project shows them to members only."""
+    return Access(token).member_role(project_of(session)) is not None
+
+
+def original(session: Session, import_id: int, position: int, token: Token) -> ImportedFile:
+    fetch(session, Import, import_id)
+    if not may_read_originals(session, token):
+        raise Forbidden("Only the project's members can download an original file.")
     if file := session.get(ImportedFile, (import_id, position)):
         return file
     raise NotFound(f"Import {import_id} has no file {position}.")

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
+from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
 from benchyard.db.scope import in_project, project_id_of
@@ -67,9 +68,14 @@ def _exported_run(
     if exported.created_at and not overrides.backend:
         identity: dict[str, Any] = {"created_at": exported.created_at}
     else:
-        key = f"export {digest([exported.id, exported.name, tags, overrides.backend])}"
+        facts = [exported.id, exported.name, tags, overrides.backend]
+        # A token's keys are unique across projects. Those from before projects name none.
+        if (project_id := project_id_of(session)) != DEFAULT_PROJECT_ID:
+            facts.append(project_id)
+        key = f"export {digest(facts)}"
         identity = {"token_id": token_id, "idempotency_key": stored_key(token_id, key)}
-    if run := session.scalar(sa.select(Run).filter_by(**identity).where(~_HAS_JOBS).limit(1)):
+    same = sa.select(Run).filter_by(**identity).where(in_project(session, Run), ~_HAS_JOBS)
+    if run := session.scalar(same.limit(1)):
         return run
     return _new_run(
         session,

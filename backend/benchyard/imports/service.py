@@ -133,6 +133,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
             if not entry.run_id and not file.is_export:
                 entry.run_id = run_of_last_shared_result(session, entry.id)
         report.id, report.run_id, report.created_at = entry.id, entry.run_id, entry.created_at
+        report.author = entry.author
     outcome.imports.append(report)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.results import Result
 from benchyard.core.triage import Triage, TriageNote
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results.import_queries import results_by_id
 from benchyard.results.monitoring import series_info
@@ -36,7 +36,7 @@ def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Aler
     """Also creates the alert's change that starts at this stored result, if that is missing."""
     changes = sa.select(Change).filter_by(series_id=result.series_id, is_worse=triage.is_worse)
     same = sa.select(Alert).filter_by(created_at=triage.alerted_at, is_worse=triage.is_worse)
-    alert = session.scalar(same.limit(1))
+    alert = session.scalar(same.where(in_project(session, Alert)).limit(1))
     if alert and session.scalar(changes.filter_by(alert_id=alert.id).limit(1)):
         return alert
     # An earlier export may have brought the result, so that analysis has raised its own alert.

@@ -5,9 +5,11 @@ from contextlib import suppress
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.accounts.access import Access, includes
 from benchyard.core.errors import Busy, Forbidden
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.rows import fetch, update_where
+from benchyard.db.scope import project_of, scoped_to
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, transaction
@@ -19,13 +21,18 @@ _RESULTS_IN_STEP = 5000
 
 
 def may_undo(session: Session, import_id: int, token: Token | None) -> bool:
-    owner = fetch(session, Import, import_id).token_id
-    return token is not None and (token.role == "admin" or token.id == owner)
+    """An import's author may undo it, with any of their tokens, and so may its project's admin."""
+    maker = fetch(session, Import, import_id).token
+    role = Access(token).member_role(project_of(session))
+    if token is None or not includes(role, "submitter"):
+        return False
+    is_same_person = token.user_id is not None and token.user_id == maker.user_id
+    return role == "admin" or token.id == maker.id or is_same_person
 
 
 def undo(session: Session, import_id: int, token: Token) -> None:
     if not may_undo(session, import_id, token):
-        raise Forbidden("Only the token that made an import, or an admin, can undo it.")
+        raise Forbidden("Only an import's author, or an admin, can undo it.")
     with exclusive_steps(session) as steps:
         with transaction(session):
             update_where(session, Import, Import.id == import_id, is_unfinished=True)
@@ -34,8 +41,10 @@ def undo(session: Session, import_id: int, token: Token) -> None:
 
 def remove_unfinished(steps: Steps) -> None:
     """Removes the newest first, so that no result passes to an import that is to be removed."""
-    for import_id in steps.session.scalars(UNFINISHED_IMPORTS.order_by(Import.id.desc())).all():
-        _remove(steps, import_id)
+    unfinished = UNFINISHED_IMPORTS.add_columns(Import.project_id).order_by(Import.id.desc())
+    for import_id, project_id in steps.session.execute(unfinished).all():
+        with scoped_to(steps.session, project_id):
+            _remove(steps, import_id)
 
 
 def _remove(steps: Steps, import_id: int) -> None:

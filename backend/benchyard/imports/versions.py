@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.results import Result
 from benchyard.db import bulk
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.imports import Import, ImportedFile
 from benchyard.fleet.classes import class_titled
 from benchyard.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
@@ -24,11 +25,15 @@ from benchyard.imports import originals
 from benchyard.imports.incoming import IncomingFile
 from benchyard.results.import_queries import results_by_id, results_in_file
 
-_FILES = sa.select(
-    *(getattr(ImportedFile, name) for name in Fingerprint._fields),
-    *(ImportedFile.import_id, ImportedFile.name, Import.format),
-    Import.overrides.label("overrides"),
-).join(Import)
+_FILES = (
+    sa.select(
+        *(getattr(ImportedFile, name) for name in Fingerprint._fields),
+        *(ImportedFile.import_id, ImportedFile.name, Import.format),
+        Import.overrides.label("overrides"),
+    )
+    .join(Import)
+    .where(Import.project_id == sa.bindparam("project_id"))
+)
 _WITH_DIGESTS = bulk.ForEach(ImportedFile.text_digest, _FILES)
 _FILE_COUNTS = bulk.ForEach(
     ImportedFile.import_id,
@@ -135,6 +140,7 @@ class _VersionSearch:
         self._session, self._incoming, self._parsed = session, incoming, incoming.parsed
         self._overrides = overrides_json(session, incoming)
         self._fingerprint = incoming.fingerprints[0]
+        self._project = {"project_id": project_id_of(session)}
 
     def candidates(self) -> list[EarlierVersion]:
         """The imports that may be earlier versions of this file, the most likely first."""
@@ -152,7 +158,9 @@ class _VersionSearch:
         marks = sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
         query = _FILES.where(ImportedFile.text_size > own.text_size, marks == own.marks)
         query = query.where(Import.format != CRITERION_FOLDER)
-        for file in self._session.execute(query.order_by(ImportedFile.text_size)).all():
+        for file in self._session.execute(
+            query.order_by(ImportedFile.text_size), self._project
+        ).all():
             if self._has_same_overrides(file.overrides) and self._is_beginning_of(file.import_id):
                 return [EarlierVersion("longer", [file.import_id])]
         return []
@@ -163,7 +171,8 @@ class _VersionSearch:
         A log of many runs may come with a new date or new tags each time that it has grown.
         """
         size = ImportedFile.text_size
-        sizes = sa.select(size).where(size < self._fingerprint.text_size).distinct()
+        sizes = sa.select(size).join(Import).where(in_project(self._session, Import))
+        sizes = sizes.where(size < self._fingerprint.text_size).distinct()
         if not (ascending := sorted(self._session.scalars(sizes))):
             return []
         *shorter, _ = beginnings_of(self._parsed.uploads[0].content, ascending)
@@ -184,7 +193,7 @@ class _VersionSearch:
         """A Criterion folder keeps the files of the benchmarks that did not run again."""
         digests = [each.text_digest for each in self._incoming.fingerprints]
         found: dict[int, list[Any]] = {}  # The files in common, by import.
-        for file in _WITH_DIGESTS.run(self._session, set(digests)):
+        for file in _WITH_DIGESTS.run(self._session, set(digests), **self._project):
             if file.format == CRITERION_FOLDER and self._has_same_overrides(file.overrides):
                 found.setdefault(file.import_id, []).append(file)
         for import_id, count in sorted(_FILE_COUNTS.run(self._session, found)):
@@ -199,7 +208,7 @@ class _VersionSearch:
         return [EarlierVersion("overlapping", ids)] if ids else []
 
     def _files_with(self, digests: list[str]) -> Iterator[Any]:
-        files = _WITH_DIGESTS.run(self._session, digests).all()
+        files = _WITH_DIGESTS.run(self._session, digests, **self._project).all()
         return (file for file in files if file.format != CRITERION_FOLDER)
 
     def _is_beginning_of(self, import_id: int) -> bool:

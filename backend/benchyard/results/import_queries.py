@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series, StoredResult
@@ -28,10 +29,12 @@ _DETAILS = _VALUES.add_columns(
     *(StoredResult.problem_key, StoredResult.salt, StoredResult.foreign_origin),
     *(Series.backend, Series.hardware_id),
 )
-_BY_ID = bulk.ForEach(StoredResult.id, _DETAILS)
+# The series' column is tested, so that no planner reads the project's results by their index.
+_OF_PROJECT = _DETAILS.where(Series.project_id == sa.bindparam("project_id"))
+_BY_ID = bulk.ForEach(StoredResult.id, _OF_PROJECT)
 # The index is partial, so the query must repeat its condition.
 _BY_ORIGIN = bulk.ForEach(
-    StoredResult.foreign_origin, _DETAILS.where(StoredResult.foreign_origin.is_not(None))
+    StoredResult.foreign_origin, _OF_PROJECT.where(StoredResult.foreign_origin.is_not(None))
 )
 
 
@@ -40,14 +43,15 @@ def _stream(session: Session, query: sa.Executable) -> Iterable[Any]:
 
 
 def results_by_id(session: Session, ids: Collection[int | None]) -> Sequence[Any]:
-    """Rows with the columns of `_DETAILS`."""
-    return _BY_ID.run(session, ids).all() if ids else []
+    """Rows with the columns of `_DETAILS`. Results of other projects are left out."""
+    return _BY_ID.run(session, ids, project_id=project_id_of(session)).all() if ids else []
 
 
 def results_by_origin(session: Session, origins: Collection[str]) -> list[Any]:
     """The results that these origins may name, whether they were first stored here or elsewhere."""
     own_ids = [int(found[1]) for found in map(_ORIGIN.fullmatch, origins) if found]
-    return [*results_by_id(session, own_ids), *_BY_ORIGIN.run(session, origins)]
+    foreign = _BY_ORIGIN.run(session, origins, project_id=project_id_of(session)).all()
+    return [*results_by_id(session, own_ids), *foreign]
 
 
 def results_in_file(session: Session, import_id: int) -> Iterator[Any]:
@@ -60,7 +64,7 @@ def results_in_file(session: Session, import_id: int) -> Iterator[Any]:
 def old_export_candidates(
     session: Session, dates: Sequence[datetime] | None, node_ids: Collection[str] | None
 ) -> Iterable[Any]:
-    """The results measured between two dates, if any are given.
+    """The project's results measured between two dates, if any are given.
 
     With `node_ids`, only the results of these nodes and those that came in an export of 0.1.0.
     """
@@ -69,6 +73,7 @@ def old_export_candidates(
         sa.func.coalesce(Series.node_id, Series.foreign_node_id).label("node_id"),
         sa.func.coalesce(Import.created_at, Job.finished_at).label("arrived_at"),
     )
+    query = query.where(in_project(session, Series))
     query = query.outerjoin(Import, Import.id == StoredResult.import_id)
     query = query.outerjoin(Job, Job.id == StoredResult.job_id)
     if dates:

@@ -18,6 +18,7 @@ from benchyard.core.results import Result, RunLabel, SampleSet, Times
 from benchyard.db import bulk
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
+from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Run
@@ -82,9 +83,10 @@ _SAMPLE_BYTES = bulk.ForEach(
 
 
 def require_ids(session: Session, series: list[int], runs: list[int], imports: list[int]) -> None:
-    """Raises NotFound unless all of these series, runs and imports exist."""
+    """Raises NotFound unless all of these series, runs and imports exist in the project."""
     for table, ids in ((Series, series), (Run, runs), (Import, imports)):
-        known = session.scalars(sa.select(table.id).where(table.id.in_(ids))) if ids else ()
+        query = sa.select(table.id).where(table.id.in_(ids), in_project(session, table))
+        known = session.scalars(query) if ids else ()
         if missing := set(ids).difference(known):
             fetch(session, table, min(missing))
 

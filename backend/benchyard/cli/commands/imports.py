@@ -26,6 +26,7 @@ def list_imports(
         "Format": "format",
         "Results": "result_count",
         "Skipped": "skipped_count",
+        "Author": "author",
         "Imported (UTC)": lambda each: each["created_at"][:19].replace("T", " "),
     }
     page = connect().call("GET", "/imports", posted=posted, limit=limit)
@@ -40,6 +41,7 @@ def show(import_id: int = IMPORT_ID, as_json: bool = JSON) -> None:
     earlier = f", and {shared} that earlier imports brought" if shared else ""
     lines = [
         f"Import {import_id}: {detail['name']} ({detail['format']})",
+        f"Author: {detail['author']}",
         f"Results: {detail['result_count']}{earlier}",
         *(f"File {position}: {name}" for position, name in enumerate(detail["files"])),
         *notes_and_skipped_rows(detail),

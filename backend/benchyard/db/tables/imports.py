@@ -4,9 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.moments import now
+from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.projects import InProject
 
@@ -41,6 +42,12 @@ class Import(InProject, Table):
     skipped_count: Mapped[int] = mapped_column(default=0)
     skipped: Mapped[list[Any]] = mapped_column(default=list)
     notes: Mapped[list[Any]] = mapped_column(default=list)
+
+    token: Mapped[Token] = relationship()
+
+    @property
+    def author(self) -> str:
+        return self.token.author
 
 
 class ImportedFile(Table):

@@ -19,7 +19,8 @@ def move_series(session: Session, node_ids: Collection[str], old_id: int, new_id
     lock = sa.select(Series.id).where(of_nodes).order_by(Series.id).with_for_update(key_share=True)
     session.execute(lock)
     other = aliased(Series)
-    same = [getattr(other, name) == getattr(Series, name) for name in ("key", "node_id", "device")]
+    identity = ("project_id", "key", "node_id", "device")
+    same = [getattr(other, name) == getattr(Series, name) for name in identity]
     in_old_class = (of_nodes, Series.hardware_id == old_id)
     pairs = sa.select(Series.id, other.id).join(other, sa.and_(other.hardware_id == new_id, *same))
     for pair in session.execute(pairs.where(*in_old_class)).all():

@@ -129,10 +129,13 @@ def read_import(import_id: Id, session: Database) -> queries.ImportDetail:
     responses={200: {"content": {_BYTES: {}}}},
 )
 def read_original(
-    _: Person, import_id: Id, position: Annotated[int, Path(ge=0, le=LARGEST_ID)], session: Database
+    token: Person,
+    import_id: Id,
+    position: Annotated[int, Path(ge=0, le=LARGEST_ID)],
+    session: Database,
 ) -> Response:
-    """The file as it was sent. It may hold host and user names, so it always needs a token."""
-    file = queries.original(session, import_id, position)
+    """The file as it was sent. It may hold host and user names, so only members can fetch it."""
+    file = queries.original(session, import_id, position, token)
     name = quote(file.name.rpartition("/")[2], safe="")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     headers["Content-Length"] = str(file.size)

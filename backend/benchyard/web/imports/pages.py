@@ -82,6 +82,7 @@ def import_page(
         detail=detail,
         results=results,
         may_undo=undoing.may_undo(session, import_id, caller),
+        may_read_originals=queries.may_read_originals(session, caller),
         staying_count=count_kept_by_undo(session, import_id),
         units=units,
     )
