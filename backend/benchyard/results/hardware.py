@@ -1,0 +1,32 @@
+"""Decides which hardware classes a project may see.
+
+The fleet's classes are shared. A class that only imported results are in, whose name may be a
+secret, shows only in the projects that have such results.
+"""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.db.scope import in_project
+from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
+from benchyard.db.tables.results import Series
+from benchyard.fleet.hardware import all_classes
+
+
+def visible_classes(session: Session) -> list[HardwareClass]:
+    """Use this for every list, choice, lookup and message. They are sorted by title."""
+    classes = all_classes(session)
+    # Only a node's probes give a class facts. A split copies them, and may outlive its nodes.
+    visible = {each.id for each in classes if each.facts and not each.split_from_id}
+    if others := {each.id for each in classes} - visible:
+        own = sa.select(Series.hardware_id).where(
+            in_project(session, Series), Series.hardware_id.in_(others)
+        )
+        in_use = sa.union(own, sa.select(Node.hardware_id), sa.select(NodeGpu.hardware_id))
+        visible.update(session.scalars(in_use))
+    return [each for each in classes if each.id in visible]
+
+
+def visible_class_titled(session: Session, title: str) -> HardwareClass | None:
+    """Finds the class with this title, ignoring letter case."""
+    return next((c for c in visible_classes(session) if c.title_key == title.casefold()), None)
