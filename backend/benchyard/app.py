@@ -32,6 +32,7 @@ from benchyard.web.headers import SecurityHeaders
 from benchyard.web.operations import api as operations_api
 from benchyard.web.operations.metrics import Metrics, TimeRequests
 from benchyard.web.problems import OPENAPI_RESPONSES, install_error_handlers
+from benchyard.web.project_links import RedirectsInProject
 from benchyard.web.static import mount_static
 from benchyard.web.transactions import CommitOnSuccess
 
@@ -100,6 +101,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     mount_static(app)
     install_error_handlers(app)
     app.add_middleware(CommitOnSuccess)
+    app.add_middleware(RedirectsInProject)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=3)
     row_meter.install(engine)
     app.add_middleware(AdmissionControl, app)

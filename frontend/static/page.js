@@ -1,12 +1,27 @@
+import { showProjectInAddress } from "./addresses.js";
 import { drawCharts } from "./charts.js";
 import { keepLive } from "./live.js";
 
+showProjectInAddress();
 drawCharts(document);
 keepLive();
 
+// A double click must not post a form twice. The pause ends, in case the page stays.
+const REPOST_PAUSE_MS = 5000;
+let postedAt = new WeakMap();
+addEventListener("pageshow", () => (postedAt = new WeakMap())); // As after the Back button.
+
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  const isRepeat = performance.now() - postedAt.get(form) < REPOST_PAUSE_MS;
+  if (isRepeat || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
+  postedAt.set(form, performance.now());
+});
+
+document.addEventListener("click", ({ target }) => {
+  const switcher = document.querySelector(".switcher[open]");
+  if (switcher && !switcher.contains(target)) switcher.open = false;
 });
 
 // Keeps the address short enough to share.

@@ -1,5 +1,6 @@
 """Decides what a token may do in a project, and which project a request is for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -7,8 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput, Forbidden, Unauthenticated, quote
-from benchyard.core.projects import DEFAULT_PROJECT, DEFAULT_PROJECT_ID
-from benchyard.core.text import is_printable
+from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.db.tables.accounts import ProjectRole, Token
 from benchyard.db.tables.projects import Project
 
@@ -54,36 +54,59 @@ class Access:
             allowed = " or ".join(ROLES[ROLES.index(needed) :])
             raise Forbidden(f"This needs the role {allowed}; yours is {role}.")
 
+    def select_readable(self) -> sa.Select[Project]:
+        """The projects in which `role` is not None, by name."""
+        is_readable = Project.is_public | self._is_member()
+        if self.anonymous_read:
+            is_readable |= Project.id == DEFAULT_PROJECT_ID
+        return sa.select(Project).where(is_readable).order_by(sa.func.lower(Project.name))
+
     def readable_projects(self, session: Session) -> list[Project]:
-        projects = session.scalars(sa.select(Project).order_by(Project.name))
-        return [project for project in projects if self.role(project)]
+        return list(session.scalars(self.select_readable()))
 
     def project_named(self, session: Session, name: str) -> Project:
-        """A project that the caller may not read gets the same error as one that does not exist."""
-        query = sa.select(Project).filter_by(name=name)
-        project = session.scalar(query) if is_printable(name) else None
-        if project and self.role(project):
-            return project
-        self._require_reader()
-        raise BadInput.at("project", f"there is no project {quote(name)} that you may see")
+        return self.named_among(self.readable_projects(session), name)
 
     def usual_project(self, session: Session) -> Project:
-        """The project of a request that names none.
+        return self.usual_among(self.readable_projects(session), is_write=True)
 
-        It is the token's project, or else `default`, or else its owner's first project.
+    def named_among(self, readable: Sequence[Project], name: str) -> Project:
+        """A project that the caller may not read gets the same error as one that does not exist."""
+        for project in readable:
+            if project.name.lower() == name.lower():
+                return project
+        self.require_reader()
+        raise BadInput.at("project", f"there is no project {quote(name)} that you may see")
+
+    def usual_among(self, readable: Sequence[Project], is_write: bool) -> Project:
+        """The project of a request that names none: the token's project, or else `default`.
+
+        For a person who is no member of `default`, it is their own project. If they have several,
+        a read is for the first, and a write must name one.
         """
-        token = self.token
-        project = session.get_one(Project, (token and token.project_id) or DEFAULT_PROJECT_ID)
-        memberships = token.user.memberships if token and token.user else []
-        if not self.member_role(project) and memberships and token and not token.project_id:
-            return session.get_one(Project, memberships[0].project_id)
-        if self.role(project):
-            return project
-        self._require_reader()
-        raise Forbidden(f"You are not a member of {DEFAULT_PROJECT}; ask an admin to invite you.")
+        own = [project for project in readable if self.member_role(project)]
+        for project in own or readable:
+            if project.id == DEFAULT_PROJECT_ID:
+                return project
+        self.require_reader()
+        if len(own) > 1 and is_write:
+            raise BadInput.at("project", f"must name one of {', '.join(p.name for p in own)}")
+        if not readable:
+            raise Forbidden("You are not a member of any project; ask an admin to invite you.")
+        return (own or readable)[0]
 
-    def _require_reader(self) -> None:
+    def require_reader(self) -> None:
         if self.token is None:
             raise Unauthenticated(SEND_A_TOKEN)
         if self.token.role == "node":
             raise Forbidden(f"This needs the role {' or '.join(ROLES)}; the token's is node.")
+
+    def _is_member(self) -> sa.ColumnElement[bool]:
+        """The SQL condition that `member_role` is not None."""
+        token = self.token
+        if token is None or token.role == "node":
+            return sa.false()
+        is_member = Project.id == token.project_id if token.project_id else sa.true()
+        if token.user and not token.user.is_admin:
+            return is_member & Project.id.in_([each.project_id for each in token.user.memberships])
+        return is_member

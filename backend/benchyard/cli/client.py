@@ -17,6 +17,11 @@ _USUAL_GAP_SECONDS = 3
 
 
 class Client(ApiClient):
+    def __init__(self, url: str, token: str | None, project: str | None = None) -> None:
+        super().__init__(url, token)
+        if project:
+            self._http.params = {"project": project}  # Every call then has it in its query.
+
     def import_files(self, files: list[tuple[str, bytes]], **query: Any) -> Any:
         """Raises BadInput if the fault lies in these files, so that others may still be sent."""
         try:

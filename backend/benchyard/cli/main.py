@@ -3,13 +3,15 @@
 import os
 import sys
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from benchyard.cli.options import EXIT_BAD_INPUT, flag
+from benchyard.cli.options import EXIT_BAD_INPUT, flag, option
+from benchyard.cli.remote import use_project
 from benchyard.cli.terminal import filtered_streams
 from benchyard.core.errors import UserError, is_disk_full
 
@@ -41,6 +43,10 @@ COMMANDS = {
     "backup": ("services", "Copy the whole database into one file."),
     "restore": ("services", "Fill an empty database, Postgres or SQLite, from a backup."),
 }
+_WITHOUT_SERVER = {"up", "bench", "detect", "serve", "worker", "migrate", "backup", "restore"}
+_PROJECT_HELP = (
+    "Work in this project. The default is BENCHYARD_PROJECT, the token's project, or `default`."
+)
 
 
 def load_command(name: str) -> Any:
@@ -49,7 +55,34 @@ def load_command(name: str) -> Any:
     parent.add_typer(import_module(f"benchyard.cli.commands.{module}").app)
     command = typer.main.get_group(parent).commands[name]
     command.help = f"{summary}\n\n{command.help or ''}".strip()
+    if name not in _WITHOUT_SERVER:
+        _add_project_option(command)
     return command
+
+
+def _add_project_option(command: Any) -> None:
+    """Lets `--project` follow the command, or any of its subcommands."""
+    command.params.append(_project_option())
+    for subcommand in getattr(command, "commands", {}).values():
+        _add_project_option(subcommand)
+
+
+@cache
+def _project_option() -> Any:
+    def use_if_given(name: str | None) -> None:
+        if name is not None:
+            use_project(name)
+
+    def declare(
+        project: str | None = option(_PROJECT_HELP, metavar="NAME", callback=use_if_given),
+    ) -> None:
+        """Typer makes options only from the parameters of a function."""
+
+    holder = typer.Typer(add_completion=False)
+    holder.command()(declare)
+    [made] = typer.main.get_command(holder).params
+    made.expose_value = False  # The commands' functions do not take it.
+    return made
 
 
 class _LazyGroup(TyperGroup):
@@ -93,7 +126,9 @@ def _print_version(is_asked: bool) -> None:
 def _options(
     context: typer.Context,
     version: bool = flag("--version", "Print Benchyard's version.", callback=_print_version),
+    project: str | None = option(_PROJECT_HELP, metavar="NAME"),
 ) -> None:
+    use_project(project)
     context.with_resource(filtered_streams())  # Also for a program that calls `app` itself.
 
 

@@ -1,5 +1,6 @@
 """Connects commands to the server's API."""
 
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -9,11 +10,22 @@ if TYPE_CHECKING:
     from benchyard.cli.client import Client
 
 
+_project_option: ContextVar[str | None] = ContextVar("project_option", default=None)
+
+
+def use_project(name: str | None) -> None:
+    """Records the value of `--project`, which takes precedence over BENCHYARD_PROJECT."""
+    if name is not None and not name.strip():  # As from an unset variable in a script.
+        raise BadInput.at("--project", "needs the name of a project")
+    _project_option.set(name)
+
+
 def connect() -> "Client":
     from benchyard.cli.client import Client
     from benchyard.core.settings import load_settings
 
-    return Client(*load_settings().server_access())
+    settings = load_settings()
+    return Client(*settings.server_access(), _project_option.get() or settings.project)
 
 
 def given(query: dict[str, Any]) -> dict[str, Any]:

@@ -54,6 +54,7 @@ class Settings(BaseSettings):
 
     url: str | None = Field(None, pattern=r"^https?://\S+$")
     token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
+    project: str | None = None
     node_dir: Folder | None = None
     # Not the user's own temporary folder: the lock must hold against every user of the machine.
     lock_file: Folder = Path("/tmp/benchyard.lock")

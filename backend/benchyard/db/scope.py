@@ -51,7 +51,6 @@ def is_in_scope(session: Session, row: object) -> bool:
     return not isinstance(row, InProject) or session.info.get(_PROJECT_ID) in (None, row.project_id)
 
 
-def project_owning(session: Session, table_name: str, row_id: int) -> Project | None:
+def project_id_owning(table_name: str, row_id: int) -> sa.ScalarSelect[int]:
     table = Table.metadata.tables[table_name]
-    owner_id = sa.select(table.c.project_id).where(table.c.id == row_id).scalar_subquery()
-    return session.scalar(sa.select(Project).where(Project.id == owner_id))
+    return sa.select(table.c.project_id).where(table.c.id == row_id).scalar_subquery()

@@ -17,6 +17,8 @@ from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import describe
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
+from benchyard.web.project_links import links_in_project
+from benchyard.web.request_project import named_project
 from benchyard.web.static import PLOTLY_PATH
 
 Units = Annotated[units.ByteUnits, Query(description="Decimal (MB, GB) or binary (MiB, GiB).")]
@@ -63,11 +65,15 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
         "may_manage": includes(role, "admin"),
         "is_admin": is_server_admin(caller),
         "project": getattr(request.state, "project", None),
+        "named_project": (name := named_project(request)),
+        "readable_projects": getattr(request.state, "readable_projects", []),
     }
     page = _environment.get_template(template).render(
         rights | context, request=request, caller_token=caller
     )
-    return HTMLResponse(page, status, {"Cache-Control": "no-store"})
+    return HTMLResponse(
+        links_in_project(page, name) if name else page, status, {"Cache-Control": "no-store"}
+    )
 
 
 def csv_download(name: str, text: str) -> Response:
