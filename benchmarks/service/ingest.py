@@ -1,11 +1,13 @@
 """Posts made-up results of 100 samples."""
 
+import json
 import random
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from hashlib import sha1
 
 from benchmarks.servers import Client, Server
 
@@ -30,7 +32,9 @@ def batch(
         f'"samples": {_random.choice(texts)}}}'
         for number in series
     )
-    run = f'"run": "commit {hour}", ' * is_run
+    commit, parent = (sha1(f"{hardware} {n}".encode()).hexdigest() for n in (hour, hour - 1))
+    git = {"commit": commit, "branch": "main", "parents": [parent], "committed_at": moment}
+    run = f'"run": "commit {hour}", "git": {json.dumps(git)}, ' * is_run
     return f'{{"hardware": "{hardware}", {run}"results": [{results}]}}'.encode()
 
 

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import ConfigDict, Field
 
 from benchyard.core.bodies import Body, RowId
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.stream import KERNELS, StreamParameters
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.git import GitInfo
 from benchyard.core.moments import Moment
 from benchyard.core.projects import ProjectField
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
@@ -20,30 +22,25 @@ from benchyard.core.results import (
     Facts,
     Name,
     Result,
+    Sample,
     SampleSet,
     Times,
-    Value,
+    UnitText,
     asked_case,
     is_in_range,
+    is_valid_value,
 )
 from benchyard.core.text import Label
-from benchyard.core.units import BYTES, SPELLINGS, Metric, Unit, unit_of
+from benchyard.core.units import BYTES, SPELLINGS, Better, Metric, Unit, parse_unit, unit_of
 from benchyard.db.tables.imports import POSTED
 from benchyard.formats.stream_runs import MIN_MEMORY_ARRAY_BYTES
 from benchyard.jobs.requests import Tags
 
 MAX_RESULTS = 10_000
 _STREAM_PARAMS = ("dtype", "elements", "threads", "rate")
-
-
-def _known_unit(unit: str) -> str:
-    if unit not in SPELLINGS:
-        kinds = "a time (s, ms, us, ns) or a rate such as MB/s, GiB/s or GFLOP/s"
-        raise ValueError(f"must be {kinds}; got {quote(unit)}")
-    return unit
-
-
-UnitName = Annotated[str, AfterValidator(_known_unit), WithJsonSchema({"enum": list(SPELLINGS)})]
+# A field that 0.1.0 lacked is left out of dumps unless it is given, so stored digests still match.
+_LEFT_OUT_IF_NULL = Field(exclude_if=lambda value: value is None)
+_Direction = Annotated[Better | None, _LEFT_OUT_IF_NULL]
 
 
 @with_result_fields(optional=("params", "bytes", "flops", "valid", "details"), is_request=True)
@@ -51,16 +48,20 @@ class PostedResult(ResultSchema):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
-    samples: list[Value] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
+    samples: list[Sample] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
     measured_at: Moment | None = Field(None, description="Needs a time zone; the default is now.")
-    unit: UnitName | None = Field(None, description="The default is the batch's.")
+    unit: UnitText | None = Field(None, description="The default is the batch's.")
+    better: _Direction = Field(None, description="Needed if the unit does not imply it.")
 
 
 class Batch(Body):
     project: ProjectField = None
     hardware: Label
     results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
-    unit: UnitName = "s"
+    unit: UnitText = Field("s", description="Any unit, such as ms, GB/s, MiB, tokens/s or count.")
+    better: _Direction = Field(
+        None, description="For the batch's unit, and for any other that implies no direction."
+    )
     source: Label = Field(POSTED, description="The name of the harness.")
     workload: Label | None = Field(
         None,
@@ -69,8 +70,9 @@ class Batch(Body):
     backend: Label | None = None
     device: Label | None = None
     environment: Facts = Field(default_factory=dict, description="Versions and settings.")
-    run: Label | None = Field(None, description="A name or tags make the batch a run.")
+    run: Label | None = Field(None, description="A name, tags or git make the batch a run.")
     tags: Annotated[Tags, FIRST_ERROR] = Field(default_factory=dict)
+    git: Annotated[GitInfo | None, _LEFT_OUT_IF_NULL] = None
     run_id: RowId | None = Field(None, description="Add to the run of an earlier batch.")
 
     def digest(self) -> str:
@@ -86,20 +88,35 @@ class Batch(Body):
             )
         if workload in WORKLOADS and workload != "stream":
             raise BadInput.at("workload", f"{workload} is Benchyard's own; choose another name")
+        find_unit = cache(self._find_unit)
         for index, each in enumerate(posted):
             try:
-                yield self._to_result(each, workload)
+                yield self._to_result(each, workload, *find_unit(each.unit, each.better))
             except BadInput as error:
                 field, message = error.problems[0]
+                if field == "better" and not each.unit:  # The unit is the batch's.
+                    raise
                 raise BadInput.at(f"results.{index}.{field}", message) from None
 
-    def _to_result(self, posted: PostedResult, workload: str) -> Result:
-        unit, scale = SPELLINGS[posted.unit or self.unit]
+    def _find_unit(self, text: str | None, better: Better | None) -> tuple[Unit, float]:
+        """The base unit of a result with these two fields, and the scale of its samples."""
+        text = text or self.unit
+        own, of_batch = SPELLINGS.get(text), SPELLINGS.get(self.unit)
+        # A batch of scores, where higher is better, may hold a time, where it is not.
+        is_other_kind = own and not (of_batch and of_batch[0] is own[0])
+        return parse_unit(text, better or (None if is_other_kind else self.better))
+
+    def _to_result(self, posted: PostedResult, workload: str, unit: Unit, scale: float) -> Result:
         samples = posted.samples if scale == 1 else [each * scale for each in posted.samples]
-        summary = Times.of(samples)  # Rates have the same four statistics as times.
-        assert summary.min and summary.median and summary.max  # noqa: PT018
-        if not (is_in_range(summary.min) and is_in_range(summary.max)):
+        summary = Times.of(samples)  # All units have the same four statistics as times.
+        assert not (summary.min is None or summary.median is None or summary.max is None)  # noqa: PT018
+        if not summary.min and unit.is_time:
+            raise BadInput.at(f"samples.{samples.index(0)}", "must be above zero for a time")
+        smallest = summary.min or min(filter(None, samples), default=0)
+        if not (is_valid_value(unit, smallest) and is_valid_value(unit, summary.max)):
             raise BadInput.at("samples", "are too large or too small for their unit")
+        if not is_valid_value(unit, summary.median):
+            raise BadInput.at("samples", "have a median that is too small for their unit")
         result = Result(
             name=posted.name,
             source=self.source,
@@ -144,6 +161,8 @@ def _adapt_to_stream(result: Result, best_rate: float) -> None:
         raise BadInput.at("name", f"must be one of {', '.join(KERNELS)}; got {quote(result.name)}")
     if unit_of(result.metric) is not BYTES:
         raise BadInput.at("unit", "must be a rate in bytes, such as GB/s, for stream")
+    if not result.value:
+        raise BadInput.at("samples", "must be above zero for stream")
     if others := sorted(result.params.keys() - _STREAM_PARAMS):
         allowed = ", ".join(_STREAM_PARAMS)
         raise BadInput.at("params", f"stream takes {allowed}; got {quote(others[0])}")

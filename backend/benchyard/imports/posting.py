@@ -23,7 +23,7 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.imports.batches import Batch
 from benchyard.imports.runs import run_of_batch
 from benchyard.results.writing.imported_series import SeriesResolver
-from benchyard.results.writing.ingest import FromImport, ingest
+from benchyard.results.writing.ingest import FromImport, ingest, name_current_series
 
 _LIVE_TOKENS = sa.select(Token).where(Token.id.in_(sa.bindparam("ids")), IS_LIVE)
 _INSERT = sa.insert(Import).returning(Import.id, sort_by_parameter_order=True)
@@ -150,6 +150,7 @@ def _store(session: Session, posts: list[tuple[_Destination, list[Result]]]) -> 
             result.measured_at, result.run = result.measured_at or to.created_at, run
         if to.is_stored:
             SeriesResolver(session, results)  # The reply names the results' series.
+            name_current_series(session, results)
     ingest(session, [FromImport(to.import_id, each) for to, each in posts if not to.is_stored])
     for _, results in posts:
         for result in results:

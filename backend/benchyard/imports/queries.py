@@ -45,7 +45,7 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
 
 
 def may_read_originals(session: Session, token: Token | None) -> bool:
-    """Originals may hold host and user names, so even a public project shows them to members only."""
+    """Originals may hold host and user names, so a public project's visitors get none."""
     return Access(token).member_role(project_of(session)) is not None
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
+from benchyard.core.git import GitInfo, tags_with_git
 from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
@@ -16,17 +17,20 @@ from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.imports.batches import Batch
+from benchyard.results.commits import record_git
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 
 
 def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
     if batch.run_id is None:
-        if not (batch.run or batch.tags):
+        if not (batch.run or batch.tags or batch.git):
             return None
-        return _new_run(session, name=batch.run or batch.source, tags=batch.tags, token_id=token_id)
-    if batch.run or batch.tags:
-        raise BadInput.at("run_id", "names a run that has its name and tags already")
+        tags = tags_with_git(batch.tags, batch.git)
+        name = batch.run or batch.source
+        return _new_run(session, batch.git, name=name, tags=tags, token_id=token_id)
+    if batch.run or batch.tags or batch.git:
+        raise BadInput.at("run_id", "names a run that has its name, tags and commit already")
     run = session.scalar(sa.select(Run).where(Run.id == batch.run_id, in_project(session, Run)))
     if run is None or run.origin != "import" or run.token_id != token_id:
         raise BadInput.at("run_id", "must be the run of a batch that this token posted")
@@ -54,7 +58,7 @@ def _run_of_file(session: Session, entry: Import, overrides: ImportOverrides) ->
     if entry.run_id:
         return session.get_one(Run, entry.run_id)
     name = clean_text(entry.name.rpartition("/")[2]) or entry.format
-    run = _new_run(session, name=name, tags=overrides.tags, token_id=entry.token_id)
+    run = _new_run(session, None, name=name, tags=overrides.tags, token_id=entry.token_id)
     entry.run_id = run.id
     return run
 
@@ -79,6 +83,7 @@ def _exported_run(
         return run
     return _new_run(
         session,
+        None,
         name=exported.name,
         tags=tags,
         origin="confirmation" if exported.is_confirmation else "import",
@@ -87,10 +92,11 @@ def _exported_run(
     )
 
 
-def _new_run(session: Session, origin: str = "import", **columns: Any) -> Run:
+def _new_run(session: Session, git: GitInfo | None, origin: str = "import", **columns: Any) -> Run:
     run = Run(project_id=project_id_of(session), origin=origin, **columns)
     session.add(run)
     session.flush()
+    record_git(session, run, git)
     return run
 
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.results import Params, Result, asked_case, problem_key
-from benchyard.core.units import unit_of
+from benchyard.core.units import BYTES, FLOPS, SECONDS, Metric, unit_of
 from benchyard.db import bulk
 from benchyard.db.scope import project_id_of
 from benchyard.db.tables.fleet import HardwareClass
@@ -28,6 +28,8 @@ _SET_PARAMS = bulk.ForEach(
     Series.id, sa.update(Series).values(params=sa.bindparam("new", type_=sa.JSON))
 )
 _MAX_UNHASHED_NAME = 100
+# A name has one series for its time or its rate in these units, and one for each other unit.
+_SYMBOLS_OF_ONE_SERIES = {unit.symbol for unit in (SECONDS, BYTES, FLOPS)}
 
 
 class _Family(NamedTuple):
@@ -47,6 +49,18 @@ class _Family(NamedTuple):
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _unit_conflict(index: int, result: Result, stored_metric: Metric) -> BadInput:
+    old, new, name = unit_of(stored_metric), unit_of(result.metric), quote(result.name)
+    if old.symbol != new.symbol:
+        problem = f"mixed units: {name} has {old.plural}, not {new.plural}; use another name"
+        return BadInput.at(f"results.{index}.unit", problem)
+    problem = (
+        f"{old.better} is better for {name} in {old.symbol}, not {new.better}; "
+        "use another name, or undo the imports that gave the wrong direction"
+    )
+    return BadInput.at(f"results.{index}.better", problem)
 
 
 class SeriesResolver:
@@ -85,9 +99,7 @@ class SeriesResolver:
             known = self._known.get(key)
             result.series_id, metric = known or (None, self._templates[key][0].metric)
             if metric != result.metric:
-                old, new = unit_of(metric).plural, unit_of(result.metric).plural
-                problem = f"mixed units: {quote(result.name)} has {old}, not {new}"
-                raise BadInput.at(f"results.{index}.unit", f"{problem}; use another name")
+                raise _unit_conflict(index, result, metric)
 
     def reserve_new_series(self) -> list[int]:
         """Gives the other results a `series_id`. Returns the new ids, ordered by their keys."""
@@ -136,12 +148,15 @@ class SeriesResolver:
 
     def _family(self, result: Result, params: Params) -> _Family:
         place = (result.backend, result.device, result.node_id)
-        cache_key = (result.source, result.workload, repr(params), result.hardware, place)
+        tool = (result.source, result.workload)
+        cache_key = (tool, repr(params), result.hardware, place, result.metric)
         family = self._families.get(cache_key)
         if family is None:
             hardware_id = self._hardware_id(result.hardware)
             problem = digest([result.source, result.workload, params])
-            prefix = _hash(ascii((problem, hardware_id, place)))[:32]
+            # The direction is no part of the key, so that a flipped one cannot split a history.
+            symbols = {unit_of(result.metric).symbol} - _SYMBOLS_OF_ONE_SERIES
+            prefix = _hash(ascii((problem, hardware_id, place, *symbols)))[:32]
             family = _Family(hardware_id, bulk.json_text(params), prefix, problem)
             self._families[cache_key] = family
         return family

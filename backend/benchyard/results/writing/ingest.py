@@ -18,8 +18,11 @@ from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.scope import project_id_of, scoped_to
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
+from benchyard.results.commits import history_columns
+from benchyard.results.joins import current_series_ids
 from benchyard.results.writing.imported_series import SeriesResolver
 from benchyard.results.writing.job_series import assign_job_series
+from benchyard.results.writing.joined_results import follow_joins
 from benchyard.results.writing.revisions import first_revision, revise_series
 
 _COPIED = (
@@ -77,6 +80,10 @@ def ingest(
     if not results:
         return []
 
+    run_ids = [result.run.id if result.run else None for result in results]
+    measured_at = bulk.column(results, "measured_at")
+    in_history = history_columns(session, run_ids, measured_at)  # Before any series is locked.
+
     # New imported series are inserted only once the ids of their latest results are known.
     jobs = [(group.job, group.results) for group in groups if isinstance(group, FromJob)]
     revised_ids = assign_job_series(session, jobs)
@@ -84,15 +91,25 @@ def ingest(
     new_series_ids = resolver.reserve_new_series()
 
     ids = bulk.reserve_ids(session, StoredResult, len(results))
-    columns = {"id": ids, "job_id": job_ids, "import_id": import_ids}
-    columns |= _columns(session, results, environment_id)
+    columns = {"id": ids, "job_id": job_ids, "import_id": import_ids, "run_id": run_ids}
+    columns |= _columns(session, results, environment_id) | in_history
     if new_series_ids:
         resolver.insert_new_series(first_revision(new_series_ids, columns))
     bulk.insert_columns(session, StoredResult, columns)
     _insert_samples(session, ids, results)
-    earliest = min(bulk.column(results, "measured_at"))
-    revise_series(session, revised_ids | resolver.known_ids, added_since=earliest)
+    known_ids = revised_ids | resolver.known_ids
+    holder_ids = follow_joins(session, known_ids) if known_ids else known_ids
+    if holder_ids != known_ids:
+        name_current_series(session, results)
+    revise_series(session, holder_ids, added_since=min(measured_at))
     return ids
+
+
+def name_current_series(session: Session, results: Collection[Result]) -> None:
+    """Gives each result of a joined series the `series_id` of the series that holds it now."""
+    holders = current_series_ids(session, {each.series_id for each in results if each.series_id})
+    for result in results if holders else ():
+        result.series_id = result.series_id and holders.get(result.series_id, result.series_id)
 
 
 def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
@@ -113,7 +130,10 @@ def replace_values(
     session: Session, results: Mapping[int, Result], detected_hardware: Collection[str | None]
 ) -> None:
     """Corrects results, given by their ids, that were first read from a truncated log."""
+    if not results:
+        return
     SeriesResolver(session, list(results.values()), detected_hardware)  # Sets each `series_id`.
+    name_current_series(session, results.values())
     for result_id, result in results.items():
         values = {name: getattr(result, name) for name in _REPLACED}
         values |= {f"seconds_{name}": value for name, value in asdict(result.seconds).items()}
@@ -160,7 +180,6 @@ def _columns(
     times, runs = column("seconds"), column("run")
     individually_excluded = [r.is_excluded and not r.is_excluded_with_run for r in results]
     timestamp_text = cache(partial(bulk.timestamp_text, session))
-    measured_at = list(map(timestamp_text, column("measured_at")))
     return {
         **{name: column(name) for name in _COPIED},
         **{name: list(map(int, column(name))) for name in ("valid", "is_repeat")},
@@ -182,9 +201,6 @@ def _columns(
         "foreign_origin": column("origin"),
         "is_contended": [int("contended" in flags) for flags in column("flags")],
         "project_id": [project_id_of(session)] * len(results),
-        "measured_at": measured_at,
-        "ordered_at": measured_at,
-        "is_mainline": [1] * len(results),
-        "run_id": [run and run.id for run in runs],
+        "measured_at": list(map(timestamp_text, column("measured_at"))),
         "environment_id": list(map(environment_id, column("environment"))),
     }
