@@ -1,5 +1,7 @@
 // Keeps the submit form's job count, time and commands in step with its fields.
 
+import { inProject } from "./addresses.js";
+
 const PAUSE_MS = 200;
 const form = document.getElementById("submit");
 const preview = document.getElementById("preview");
@@ -9,7 +11,7 @@ async function refresh() {
   request?.abort();
   request = new AbortController();
   const body = new URLSearchParams(new FormData(form));
-  const reply = await fetch("/submit/preview", { method: "POST", body, signal: request.signal });
+  const reply = await fetch(inProject("/submit/preview"), { method: "POST", body, signal: request.signal });
   if (reply.ok && !reply.redirected) preview.innerHTML = await reply.text();
 }
 

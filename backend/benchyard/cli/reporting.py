@@ -10,6 +10,7 @@ from benchyard.cli.options import EXIT_FAILED
 from benchyard.cli.output import note, print_json
 from benchyard.cli.result_tables import print_imported_results, print_job_results
 from benchyard.core.errors import BadInput
+from benchyard.core.job_results import SAMPLES_PRUNED
 from benchyard.core.spreadsheet import results_csv
 from benchyard.core.units import ByteUnits
 from benchyard.formats.babelstream_layout import Layout, lay_out_jobs
@@ -43,6 +44,24 @@ class Reporter:
             self.report_jobs(run["jobs"], reply=run)
         elif self.as_json:
             print_json(run)
+
+    def report_provenance(self, noun: str, shown: Any) -> None:
+        """Heads a run's or a job's tables with its author, its commit and who excluded what."""
+        if self.as_json or self.as_csv:
+            return
+        facts = {"by": "author", "on branch": "branch", "at commit": "commit"}
+        known = [f" {words} {shown[field]}" for words, field in facts.items() if shown[field]]
+        link = f" ({shown['commit_url']})" if shown["commit_url"] else ""
+        note(f"{noun} {shown['id']}{','.join(known)}{link}")
+        if shown.get("excluded_by"):
+            note(f"{shown['excluded_by']} excluded this run.")
+        else:
+            for each in shown["results"]:
+                if each["excluded_by"]:
+                    note(f"{each['excluded_by']} excluded {each['name']}.")
+        samples = (process for each in shown["results"] for process in each.get("samples") or ())
+        if any(not process["seconds"] for process in samples):
+            note(SAMPLES_PRUNED)
 
     def report_imported_run(self, api: "Client", run: Any) -> None:
         """For a run without jobs, whose results were imported or posted."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from benchyard.cli.git.option import GitCommand
 from benchyard.cli.options import argument, key_values, option
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
@@ -44,6 +45,11 @@ class WorkloadCommand(TyperCommand):
                     limits = f"[{field.allowed}; default: {field.default_text}]"
                     rows.append((name, f"{field.description} {limits}".strip()))
                 formatter.write_dl(rows)
+
+
+class GitWorkloadCommand(GitCommand, WorkloadCommand):
+    def is_argument(self, word: str) -> bool:
+        return word in WORKLOADS or not ("/" in word or Path(word).is_dir())
 
 
 def run_request(

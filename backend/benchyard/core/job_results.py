@@ -11,6 +11,7 @@ from benchyard.core.results import OWN_SOURCE, Result, SampleSet, Times
 from benchyard.core.units import unit_of
 
 _NOISY_ABOVE = 0.05
+SAMPLES_PRUNED = "The raw samples were pruned."
 
 
 class Seconds(BaseModel, from_attributes=True):
@@ -22,6 +23,12 @@ class Seconds(BaseModel, from_attributes=True):
     max: float
 
 
+class StoredSamples(ProcessSamples):
+    """One kernel in one process. Times are seconds for one call."""
+
+    seconds: list[float] = Field(description="Empty if the raw samples were pruned.")
+
+
 @with_result_fields(
     *("name", "bytes", "flops", "bytes_per_second", "flops_per_second", "process_medians"),
     *("spread", "valid", "flags", "details", "curve"),
@@ -31,7 +38,12 @@ class JobResult(ResultSchema):
     id: int | None = Field(None, description="Null until stored.")
     seconds: Seconds
     check: Check
-    samples: list[ProcessSamples] | None = Field(None, description="Null in lists of jobs.")
+    samples: list[StoredSamples] | None = Field(None, description="Null in lists of jobs.")
+    excluded_by: str | None = Field(None, description="Who excluded it or its run.")
+
+    @property
+    def is_pruned(self) -> bool:
+        return any(not process.seconds for process in self.samples or ())
 
 
 def summarise(case: Case, measurement: Measurement) -> Result:

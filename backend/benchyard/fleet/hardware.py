@@ -1,6 +1,7 @@
 """Lists hardware classes, and lets admins name and price them."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated
 
 import sqlalchemy as sa
@@ -36,22 +37,20 @@ class HardwareChange(Body):
 
 
 def all_classes(session: Session) -> list[HardwareClass]:
+    """Those of all projects. To show classes or look one up, use `results.hardware`."""
     return sorted(session.scalars(sa.select(HardwareClass)), key=lambda each: (each.title, each.id))
 
 
-def list_classes(session: Session) -> list[HardwareView]:
+def class_views(session: Session, classes: Sequence[HardwareClass]) -> list[HardwareView]:
     members: dict[int, dict[str, None]] = defaultdict(dict)
     for node in all_nodes(session):
         for device in node.devices if node.duty != "retired" else ():
             members[device.hardware_class.id][node.id] = None
-    return [
-        view_of(HardwareView, row, node_ids=list(members[row.id])) for row in all_classes(session)
-    ]
+    return [view_of(HardwareView, row, node_ids=list(members[row.id])) for row in classes]
 
 
 def class_view(session: Session, class_id: int) -> HardwareView:
-    fetch(session, HardwareClass, class_id)
-    return next(view for view in list_classes(session) if view.id == class_id)
+    return class_views(session, [fetch(session, HardwareClass, class_id)])[0]
 
 
 def change_class(session: Session, class_id: int, change: HardwareChange) -> HardwareView:

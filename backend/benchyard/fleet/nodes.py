@@ -1,6 +1,6 @@
 """Finds nodes, and builds the views of them that the API and the pages show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, joinedload
 from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.db.rows import view_of
+from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import Duty, Node
 from benchyard.db.tables.jobs import Job
 
@@ -30,7 +31,7 @@ class NodeView(BaseModel):
     state: NodeState = Field(description="A drained node is busy until its last job ends.")
     duty: Duty
     labels: list[str]
-    job_id: int | None = Field(description="The job that it is running.")
+    job_id: int | None = Field(description="The job that it is running, if that is your project's.")
     hardware_id: int
     hardware_name: str
     hardware: Hardware
@@ -63,15 +64,19 @@ def find_node(name: str, nodes: Sequence[Node], field: str = "node") -> Node:
     raise NotFound(f"There is no node {quote(name)}.")
 
 
-def busy_node_ids(session: Session) -> dict[str | None, int]:
-    """Maps the id of each busy node to the id of the job that it is running."""
-    rows = session.execute(sa.select(Job.node_id, Job.id).where(Job.state == "running"))
-    return dict(rows.all())
+def busy_node_ids(session: Session) -> set[str | None]:
+    return set(session.scalars(sa.select(Job.node_id).where(Job.state == "running")))
+
+
+def running_jobs(session: Session) -> dict[str | None, int | None]:
+    """Maps the id of each busy node to its job's id, or to None if that is another project's."""
+    own_id = sa.case((in_project(session, Job), Job.id))
+    return dict(session.execute(sa.select(Job.node_id, own_id).where(Job.state == "running")).all())
 
 
 def list_nodes(session: Session) -> list[NodeView]:
-    busy = busy_node_ids(session)
-    return [node_view(node, busy.get(node.id)) for node in all_nodes(session)]
+    running = running_jobs(session)
+    return [node_view(node, running) for node in all_nodes(session)]
 
 
 def _state(node: Node, is_busy: bool) -> NodeState:
@@ -82,7 +87,7 @@ def _state(node: Node, is_busy: bool) -> NodeState:
     return "online" if node.is_online else "offline"
 
 
-def node_view(node: Node, job_id: int | None) -> NodeView:
+def node_view(node: Node, running: Mapping[str | None, int | None]) -> NodeView:
     devices = [
         DeviceView(
             name=device.name,
@@ -95,8 +100,8 @@ def node_view(node: Node, job_id: int | None) -> NodeView:
     return view_of(
         NodeView,
         node,
-        state=_state(node, job_id is not None),
-        job_id=job_id,
+        state=_state(node, node.id in running),
+        job_id=running.get(node.id),
         hardware_name=node.hardware_class.title,
         hardware=node.hardware_class.hardware,
         devices=devices,

@@ -43,8 +43,9 @@ def merge_class(session: Session, class_id: int) -> HardwareView:
     if part.split_from_id is None:
         raise Conflict(f"{part.title} was not split from another class.")
     parent_id = part.split_from_id
-    if session.scalar(sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))):
-        raise Conflict(f"A schedule runs on {part.title}; delete that first.")
+    using = sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))
+    if schedule_id := session.scalar(using):  # It may be of any project.
+        raise Conflict(f"Schedule {schedule_id} runs on {part.title}; delete that first.")
     move_devices(session, nodes_with_history_in(session, part.id), part.id, parent_id)
     update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{parent_id}")
     is_split_from_part = HardwareClass.split_from_id == part.id

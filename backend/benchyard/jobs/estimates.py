@@ -9,12 +9,15 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case
+from benchyard.core.git import tags_with_git
 from benchyard.core.machine import Capacity
 from benchyard.core.units import format_duration
+from benchyard.db.scope import project_id_of
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.planning import plan_run
-from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.requests import RunRequest, require_few_tags
 from benchyard.jobs.routing import Requirements
+from benchyard.jobs.submission import count_queued_jobs
 
 # A case that has never run is estimated for a modest node, plus a start-up time for each process.
 _TYPICAL_NODE = Capacity(threads=4, memory_bytes=2**35, last_level_cache_bytes=2**25)
@@ -29,11 +32,12 @@ class Estimate(BaseModel):
     seconds: float = Field(description="Until the last job ends, if the nodes do nothing else.")
     node_seconds: float = Field(description="The sum of the times of all jobs.")
     jobs_with_history: int = Field(description="Jobs whose time is known from an earlier run.")
-    jobs_ahead: int = Field(description="Jobs already queued. Runs share nodes round-robin.")
+    jobs_ahead: int = Field(description="The project's queued jobs. Runs take turns on nodes.")
     summary: str
 
 
 def estimate_run(session: Session, request: RunRequest) -> Estimate:
+    require_few_tags(tags_with_git(request.tags, request.git))
     plan = plan_run(session, request).require_all()
     keys = [job.case_key for job in plan.jobs]
     known = _last_durations(session, set(keys))
@@ -52,8 +56,7 @@ def estimate_run(session: Session, request: RunRequest) -> Estimate:
     summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
     if (used := sum(map(bool, loads.values()))) > 1:
         summary += f" on {used} nodes"
-    ahead = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
-    if ahead:
+    if ahead := count_queued_jobs(session):
         summary += f", taking turns with {ahead:,} already queued"
     return Estimate(
         jobs=len(keys),
@@ -68,6 +71,8 @@ def estimate_run(session: Session, request: RunRequest) -> Estimate:
 
 def _last_durations(session: Session, keys: Collection[str]) -> dict[str, float]:
     done = sa.select(sa.func.max(Job.id)).where(Job.case_key.in_(keys), Job.state == "succeeded")
+    # Without the `+ 0`, SQLite would read all of the project's jobs, not just these cases'.
+    done = done.where(Job.project_id + 0 == project_id_of(session))
     query = sa.select(Job.case_key, Job.started_at, Job.finished_at)
     rows = session.execute(query.where(Job.id.in_(done.group_by(Job.case_key))))
     return {key: (end - start).total_seconds() for key, start, end in rows if start and end}

@@ -18,7 +18,8 @@ from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements, queued_jobs_for
+from benchyard.jobs.dispatch import next_job
+from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements
 from benchyard.jobs.wakeups import wake_nodes_after_commit
 from benchyard.results.writing import ingest
 
@@ -39,7 +40,7 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
     _lock_node(session, node)
     # A node reports its job before it claims the next, so a job that it still holds was lost.
     _requeue_lost_jobs(session, Job.node_id == node.id)
-    while node.duty == "active" and (job := _next_job(session, node)):
+    while node.duty == "active" and (job := next_job(session, node)):
         device = _device_for(job, node)
         try:
             case = _resolve(job, node, device)
@@ -66,7 +67,6 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
             started_at=now(),
         )
         if is_won:
-            node.last_run_id = job.run_id
             log.info("job %d: claimed by node %s (%s)", job.id, node.id, node.hostname)
             return Assignment(
                 job_id=job.id,
@@ -88,17 +88,6 @@ def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
     case = job.case.resolve(capacity, node.backends[job.workload], device.gpu)
     case.work()  # An added workload may count wrongly only on this node.
     return CaseSpec.of(case)
-
-
-def _next_job(session: Session, node: Node) -> Job | None:
-    """Serves runs round-robin. A run that was submitted during a round waits for the next round."""
-    first = sa.select(Job).where(queued_jobs_for(node)).order_by(Job.run_id, Job.id).limit(1)
-    first = first.with_for_update(skip_locked=True)
-    in_round = (Job.run_id > node.last_run_id, Job.run_id <= node.round_end_id)
-    if not (job := session.scalar(first.where(*in_round))):
-        node.round_end_id = session.scalar(sa.select(sa.func.max(Run.id))) or 0
-        job = session.scalar(first)
-    return job
 
 
 def _current_class_id(device: Device) -> sa.ScalarSelect[int]:
@@ -172,8 +161,19 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     log.info("job %d: %s", job_id, ending)
 
 
+def cancel_run(session: Session, run_id: int) -> None:
+    cancel(session, Job.run_id == fetch(session, Run, run_id).id)
+
+
+def cancel_job(session: Session, job_id: int) -> None:
+    cancel(session, Job.id == fetch(session, Job, job_id).id)
+
+
 def cancel(session: Session, *which: Any, reason: str | None = None) -> None:
-    """A running job's worker learns of it at its next renewal. A finished job stays as it is."""
+    """Cancels jobs of any project. A finished job stays as it is.
+
+    A running job's worker learns of it at its next renewal.
+    """
     statement = sa.update(Job).where(*which, Job.state.in_(UNFINISHED)).returning(Job.id)
     ending = {"state": "cancelled", "finished_at": now(), "error": reason}
     for job_id in session.scalars(statement.values(ending)).all():

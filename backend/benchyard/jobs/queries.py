@@ -1,7 +1,8 @@
 """Reads runs and jobs for the API and the pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import get_args
 
 import sqlalchemy as sa
@@ -11,21 +12,25 @@ from benchyard.core.results import Result
 from benchyard.core.statistic_names import statistic_of
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, view_of
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.fleet.hardware import all_classes
-from benchyard.fleet.nodes import all_nodes, busy_node_ids, find_node, node_view
+from benchyard.fleet.nodes import all_nodes, find_node, node_view, running_jobs
+from benchyard.jobs.provenance import authors_by_token, name_excluders, provenance_of_runs
 from benchyard.jobs.routing import DevicePool
+from benchyard.jobs.run_filter import RunFilter
 from benchyard.jobs.schemas import ImportedResult, JobDetail, JobView, NodeDetail, RunSummary
 from benchyard.jobs.targets import describe_address
 from benchyard.results import loading
 from benchyard.results.filter import ResultFilter
-from benchyard.results.tags import runs_tagged, tags_of_runs
+from benchyard.results.tags import tags_of_runs
 
 _STATES = get_args(State)
 _JOBS_AT_ONCE = 250
 _RECENT_JOBS = 500  # Jobs run only roughly in order, so any of these may have finished last.
 _JOBS = sa.select(Job).options(selectinload(Job.run))
+_ANY_RUN = RunFilter()
 
 
 def _run_state(counts: Counter[State]) -> State:
@@ -50,10 +55,14 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
     for run_id, processes_done, processes in session.execute(running):
         done[run_id] += processes_done / processes
     tags = tags_of_runs(session, [run.id for run in runs])
+    provenance = provenance_of_runs(session, [run.id for run in runs])
+    excluders = authors_by_token(session, (run.excluded_by_id for run in runs))
     return [
         view_of(
             RunSummary,
             run,
+            **provenance[run.id],
+            excluded_by=excluders.get(run.excluded_by_id),
             tags=tags[run.id],
             state=_run_state(counts[run.id]),
             counts={state: counts[run.id][state] for state in _STATES},
@@ -73,18 +82,14 @@ def run_summary(session: Session, run_id: int) -> RunSummary:
     return summary
 
 
-def list_runs(
-    session: Session, window: Window, tags: Mapping[str, str] = {}, schedule_id: int | None = None
-) -> Page[RunSummary]:
-    query = sa.select(Run).where(*(Run.id.in_(runs_tagged(*tag)) for tag in tags.items()))
-    if schedule_id:
-        query = query.filter_by(schedule_id=schedule_id)
-    return window.newest_first(session, query, Run.id, lambda runs: summarise_runs(session, runs))
+def list_runs(session: Session, window: Window, which: RunFilter = _ANY_RUN) -> Page[RunSummary]:
+    query, key = which.select(session)
+    return window.newest_first(session, query, key, lambda runs: summarise_runs(session, runs))
 
 
 def unfinished_runs(session: Session, limit: int) -> list[RunSummary]:
     """Returns the oldest first."""
-    open_runs = sa.select(Job.run_id).where(Job.state.in_(UNFINISHED))
+    open_runs = sa.select(Job.run_id).where(Job.state.in_(UNFINISHED), in_project(session, Job))
     query = sa.select(Run).where(Run.id.in_(open_runs)).order_by(Run.id).limit(limit)
     return summarise_runs(session, session.scalars(query).all())
 
@@ -115,14 +120,19 @@ def job_detail(session: Session, job_id: int) -> JobDetail:
     return view_of(JobDetail, job, **dict(view), environment=facts)
 
 
+def _ran_on(session: Session, node_id: str) -> sa.ColumnElement[bool]:
+    # The `+ 0` keeps SQLite on the node's index, which has far fewer jobs than the project's.
+    return sa.and_(Job.node_id == node_id, Job.project_id + 0 == project_id_of(session))
+
+
 def node_detail(session: Session, name: str) -> NodeDetail:
     node = find_node(name, all_nodes(session))
-    recent = sa.select(Job.id).filter_by(node_id=node.id).order_by(Job.id.desc())
+    recent = sa.select(Job.id).where(_ran_on(session, node.id)).order_by(Job.id.desc())
     query = sa.select(Job.environment_id).where(
         Job.id.in_(recent.limit(_RECENT_JOBS)), Job.environment_id.is_not(None)
     )
     environment_id = session.scalar(query.order_by(Job.finished_at.desc()).limit(1))
-    view = node_view(node, busy_node_ids(session).get(node.id))
+    view = node_view(node, running_jobs(session))
     facts = loading.environments_by_id(session, [environment_id]).get(environment_id)
     return NodeDetail(**dict(view), environment=facts)
 
@@ -130,7 +140,9 @@ def node_detail(session: Session, name: str) -> NodeDetail:
 def imported_results(session: Session, run_id: int, window: Window) -> Page[ImportedResult]:
     """The results of an imported or posted run, in the order of their arrival."""
     of_run = ResultFilter(run_ids=[fetch(session, Run, run_id).id], has_job=False)
-    return loading.result_page(session, of_run, window, _imported_result)
+    page = loading.result_page(session, of_run, window, _imported_result)
+    name_excluders(session, page.items)
+    return page
 
 
 def _imported_result(result_id: int, result: Result) -> ImportedResult:
@@ -139,11 +151,29 @@ def _imported_result(result_id: int, result: Result) -> ImportedResult:
 
 
 def list_jobs(
-    session: Session, window: Window, state: State | None = None, node_id: str | None = None
+    session: Session,
+    window: Window,
+    state: State | None = None,
+    node_id: str | None = None,
+    of_runs: RunFilter = _ANY_RUN,
 ) -> Page[JobView]:
-    filters = {"state": state, "node_id": node_id}
-    query = _JOBS.filter_by(**{column: value for column, value in filters.items() if value})
-    return window.newest_first(session, query, Job.id, lambda jobs: _job_views(session, jobs))
+    conditions = [Job.state == state] if state else []
+    conditions += [_ran_on(session, node_id)] if node_id else []
+    view = partial(_job_views, session)
+    if not of_runs:
+        query = _JOBS.where(*conditions, *([] if node_id else [in_project(session, Job)]))
+        return window.newest_first(session, query, Job.id, view)
+    # In the order of their runs, the jobs can be read from the index that finds those runs.
+    runs, run_id = of_runs.select(session)
+    if window.cursor:
+        last = session.scalar(
+            sa.select(Job.run_id).filter_by(id=window.cursor).where(in_project(session, Job))
+        )
+        conditions += [run_id <= (last or 0), (run_id != last) | (Job.id < window.cursor)]
+    query = runs.join(Job, Job.run_id == Run.id).with_only_columns(Job, maintain_column_froms=True)
+    query = query.where(*conditions).order_by(run_id.desc(), Job.id.desc())
+    jobs = session.scalars(query.options(selectinload(Job.run)).limit(window.limit + 1))
+    return window.page(jobs.all(), view)
 
 
 def _processes_done(job: Job) -> int:
@@ -159,11 +189,14 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False
     named = session.execute(sa.select(Node.id, Node.hostname).where(Node.id.in_(node_ids)))
     hostnames = dict(named.all())
     titles = {each.id: each.title for each in all_classes(session)}
-    tags = tags_of_runs(session, {job.run_id for job in jobs})
+    run_ids = {job.run_id for job in jobs}
+    tags, provenance = tags_of_runs(session, run_ids), provenance_of_runs(session, run_ids)
+    name_excluders(session, [result for own in results.values() for result in own])
     return [
         view_of(
             JobView,
             job,
+            **provenance[job.run_id],
             waiting=pool.why_waiting(job) if job.state == "queued" else None,
             target=describe_address(job.target, job.is_for_gpu, hostnames, titles),
             tags=tags[job.run_id],

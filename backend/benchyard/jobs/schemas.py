@@ -5,18 +5,34 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from benchyard.core import git
 from benchyard.core.job_results import JobResult
-from benchyard.core.result_schemas import ResultSchema, with_result_fields
+from benchyard.core.result_schemas import ResultSchema, WithUnit, with_result_fields
 from benchyard.core.statistic_names import Statistic
 from benchyard.db.tables.jobs import UNFINISHED, Origin, State
 from benchyard.fleet.nodes import NodeView
 
 
 class NodeDetail(NodeView):
-    environment: dict[str, str | None] | None = Field(description="Recorded by its latest job.")
+    environment: dict[str, str | None] | None = Field(description="Of your latest job on it.")
 
 
-class JobView(BaseModel):
+class Provenance(BaseModel):
+    """Who submitted a run, and which commit it measured."""
+
+    author: str | None = Field(description="A person or a token. Null if Benchyard submitted it.")
+    branch: str | None = Field(description="A run without one is on the default branch.")
+    commit: str | None
+    commit_url: str | None = Field(description="Null unless the repository's address is set.")
+    parents: list[str] | None = Field(description="The commit's parents, if they are known.")
+    committed_at: datetime | None
+
+    @property
+    def short_commit(self) -> str:
+        return git.short_commit(self.commit or "")
+
+
+class JobView(Provenance):
     id: int
     run_id: int
     state: State
@@ -50,13 +66,14 @@ class JobDetail(JobView):
     log: str
 
 
-class RunSummary(BaseModel):
+class RunSummary(Provenance):
     id: int
     name: str
     tags: dict[str, str]
     origin: Origin
     schedule_id: int | None
     is_excluded: bool
+    excluded_by: str | None
     created_at: datetime
     state: State = Field(
         description="A finished run is failed if any job failed, else cancelled if any job was."
@@ -83,7 +100,7 @@ class RunResult(JobResult):
     *("name", "source", "workload", "backend", "hardware", "metric", "value", "seconds"),
     *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "is_excluded"),
 )
-class ImportedResult(ResultSchema):
+class ImportedResult(WithUnit, ResultSchema):
     """A result that was imported or posted."""
 
     id: int
@@ -92,6 +109,7 @@ class ImportedResult(ResultSchema):
     params: dict[str, Any]
     measured_at: datetime
     statistic: Statistic = Field(description="Which statistic `value` is.")
+    excluded_by: str | None = Field(None, description="Who excluded it or its run.")
 
 
 class RunView(RunSummary):

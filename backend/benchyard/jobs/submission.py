@@ -10,19 +10,21 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
+from benchyard.core.git import GitInfo, tags_with_git
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
-from benchyard.jobs.requests import JobRequest, RunRequest, Submission
+from benchyard.jobs.requests import JobRequest, RunRequest, Submission, require_few_tags
 from benchyard.jobs.wakeups import wake_nodes_after_commit
+from benchyard.results.commits import record_git
 
 log = logging.getLogger(__name__)
 
-MAX_QUEUED_JOBS = 50_000
+MAX_QUEUED_JOBS = 50_000  # In each project, so that none can fill the queue for the others.
 
 
 def submit_job(session: Session, request: JobRequest, token: Token, key: str | None = None) -> Job:
@@ -45,14 +47,14 @@ def _submit(
     session: Session, request: Submission, plan: Callable[[], Plan], token: Token, key: str | None
 ) -> Run:
     identity = RequestIdentity.of(
-        token.id, key, lambda: digest([type(request).__name__, request.model_dump()])
+        token.id, key, lambda: digest([type(request).__name__, request.model_dump(mode="json")])
     )
     if earlier := find_earlier(session, Run, [identity])[0]:
         return earlier
     planned = plan().require_all()
     run = Run(name=planned.name, tags=request.tags, **identity._asdict())
     try:
-        enqueue(session, run, planned.jobs, request.time_limit_seconds)
+        enqueue(session, run, planned.jobs, request.time_limit_seconds, git=request.git)
     except sa.exc.IntegrityError:  # Another copy of the request may have been quicker.
         session.rollback()
         if earlier := find_earlier(session, Run, [identity])[0]:
@@ -61,15 +63,24 @@ def _submit(
     return run
 
 
+def count_queued_jobs(session: Session) -> int:
+    queued = sa.select(sa.func.count()).where(Job.state == "queued", in_project(session, Job))
+    return session.scalar(queued) or 0
+
+
 def enqueue(
     session: Session,
     run: Run,
     planned_jobs: Sequence[PlannedJob],
     time_limit_seconds: float | None = None,
     not_before: Sequence[datetime | None] = (),
+    git: GitInfo | None = None,
 ) -> None:
     """Stores the run and its jobs. Nodes take the jobs in the order given."""
-    waiting = session.scalar(sa.select(sa.func.count()).where(Job.state == "queued")) or 0
+    if git:
+        run.tags = tags_with_git(run.tags, git)
+        require_few_tags(run.tags)
+    waiting = count_queued_jobs(session)
     if waiting + len(planned_jobs) > MAX_QUEUED_JOBS:
         raise QueueFull(
             f"The queue holds {waiting} jobs, and takes at most {MAX_QUEUED_JOBS}; this would add "
@@ -82,6 +93,7 @@ def enqueue(
     run.project_id = project_id_of(session)
     session.add(run)
     session.flush()
+    record_git(session, run, git)
     # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
     statement = sa.insert(Job).values(run_id=run.id, project_id=run.project_id).returning(Job.id)
     ids = session.connection().scalars(statement, rows).all()
@@ -100,11 +112,12 @@ def queue_run(
     origin: Origin,
     token: Token | None = None,
     not_before: Sequence[datetime | None] = (),
+    git: GitInfo | None = None,
 ) -> Run:
     """Queues a run that Benchyard composes itself, such as the reruns for an alert."""
     planned_jobs = plan_cases(session, name, cases, on).require_all().jobs
     run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
-    enqueue(session, run, planned_jobs, not_before=not_before)
+    enqueue(session, run, planned_jobs, not_before=not_before, git=git)
     return run
 
 

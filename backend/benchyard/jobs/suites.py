@@ -8,7 +8,7 @@ from benchyard.core.errors import BadInput, Conflict, NotFound, quote
 from benchyard.core.moments import now
 from benchyard.core.suites import SUITES, Suite, expand_suite
 from benchyard.db.rows import get_or_create, view_of
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.tables.suites import SavedSuite
 
@@ -22,7 +22,8 @@ class SuiteView(Suite):
 
 
 def suite_names(session: Session) -> list[str]:
-    return [*SUITES, *session.scalars(sa.select(SavedSuite.name).order_by(SavedSuite.name))]
+    saved = sa.select(SavedSuite.name).where(in_project(session, SavedSuite))
+    return [*SUITES, *session.scalars(saved.order_by(SavedSuite.name))]
 
 
 def find_suite(session: Session, name: str) -> Suite:
@@ -52,7 +53,8 @@ def suite_view(session: Session, name: str) -> SuiteView:
 
 
 def list_suites(session: Session) -> list[SuiteView]:
-    saved = session.scalars(sa.select(SavedSuite).order_by(SavedSuite.name))
+    query = sa.select(SavedSuite).where(in_project(session, SavedSuite))
+    saved = session.scalars(query.order_by(SavedSuite.name))
     return [*(suite_view(session, name) for name in SUITES), *map(_saved_view, saved)]
 
 
@@ -79,6 +81,6 @@ def delete_suite(session: Session, name: str) -> None:
     if suite_view(session, name).is_built_in:
         raise Conflict(f"The suite {name} is built in.")
     using = sa.select(Schedule.name).where(Schedule.request["suite"].as_string() == name)
-    if schedule := session.scalar(using):
+    if schedule := session.scalar(using.where(in_project(session, Schedule))):
         raise Conflict(f"The schedule {quote(schedule)} runs this suite; delete that first.")
-    session.execute(sa.delete(SavedSuite).filter_by(name=name))
+    session.execute(sa.delete(SavedSuite).filter_by(project_id=project_id_of(session), name=name))

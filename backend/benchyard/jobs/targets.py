@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput, quote
 from benchyard.db.tables.fleet import CPU, Device, Node
-from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import node_called
+from benchyard.results.hardware import visible_classes
 
 ANY, GPU, EVERY = "any", "gpu", "all"
 FORMS = (
@@ -106,7 +106,7 @@ def _words(model: str) -> list[str]:
 
 
 def _class_target(session: Session, name: str) -> Target:
-    classes = all_classes(session)
+    classes = visible_classes(session)
     found = [each for each in classes if str(each.id) == name]
     found = found or [each for each in classes if each.title.casefold() == name.casefold()]
     if not found:

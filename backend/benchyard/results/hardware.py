@@ -7,6 +7,7 @@ secret, shows only in the projects that have such results.
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.errors import NotFound
 from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
 from benchyard.db.tables.results import Series
@@ -25,6 +26,12 @@ def visible_classes(session: Session) -> list[HardwareClass]:
         in_use = sa.union(own, sa.select(Node.hardware_id), sa.select(NodeGpu.hardware_id))
         visible.update(session.scalars(in_use))
     return [each for each in classes if each.id in visible]
+
+
+def visible_class(session: Session, class_id: int) -> HardwareClass:
+    if found := next((each for each in visible_classes(session) if each.id == class_id), None):
+        return found
+    raise NotFound(f"There is no hardware class {class_id}.")
 
 
 def visible_class_titled(session: Session, title: str) -> HardwareClass | None:

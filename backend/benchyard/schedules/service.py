@@ -6,19 +6,23 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from benchyard.accounts.access import Access, includes
 from benchyard.core.bodies import Body
-from benchyard.core.errors import Conflict
+from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.moments import now
 from benchyard.core.text import Label
 from benchyard.db.rows import fetch, view_of
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project, project_id_of
+from benchyard.db.tables.accounts import Token, User
 from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.projects import Project
 from benchyard.db.tables.schedules import Schedule
 from benchyard.jobs.planning import plan_run
+from benchyard.jobs.provenance import authors_by_token
 from benchyard.jobs.requests import RunRequest
 from benchyard.schedules.cron import in_words, next_due
 
-MAX_SCHEDULES = 1000
+MAX_SCHEDULES = 1000  # In each project.
 
 
 class ScheduleRequest(Body):
@@ -36,6 +40,7 @@ class ScheduleChange(Body):
 class ScheduleView(BaseModel):
     id: int
     name: str
+    author: str | None = Field(description="Its runs have this author too.")
     cron: str
     in_words: str
     time_zone: str
@@ -47,14 +52,19 @@ class ScheduleView(BaseModel):
     note: str | None = Field(description="Which jobs its last run left out, and why.")
 
 
-def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
+def create_schedule(session: Session, request: ScheduleRequest, token: Token) -> ScheduleView:
+    if request.run.git:
+        problem = "is one commit, and a schedule runs many times; give it the tag branch instead"
+        raise BadInput.at("run.git", problem)
     next_at = next_due(request.cron, request.time_zone, now())
     plan = plan_run(session, request.run).require_all()  # A bad run is refused before it is due.
-    if (session.scalar(sa.select(sa.func.count(Schedule.id))) or 0) >= MAX_SCHEDULES:
+    count = sa.select(sa.func.count(Schedule.id)).where(in_project(session, Schedule))
+    if (session.scalar(count) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(
         project_id=project_id_of(session),
         name=plan.name,
+        token_id=token.id,
         cron=" ".join(request.cron.split()),
         time_zone=request.time_zone,
         request=request.run.model_dump(mode="json"),
@@ -66,13 +76,30 @@ def create_schedule(session: Session, request: ScheduleRequest) -> ScheduleView:
     return schedule_view(session, schedule.id)
 
 
-def change_schedule(session: Session, schedule_id: int, change: ScheduleChange) -> ScheduleView:
+def departed_author(session: Session, schedule: Schedule) -> User | None:
+    """The schedule's author, if that is a person who may no longer submit runs in its project.
+
+    It does not matter whether the token that created the schedule is still valid.
+    """
+    token = session.get(Token, schedule.token_id) if schedule.token_id else None
+    if token is None or token.user is None:
+        return None
+    role = Access(token).member_role(session.get_one(Project, schedule.project_id))
+    return token.user if token.user.removed_at or not includes(role, "submitter") else None
+
+
+def change_schedule(
+    session: Session, schedule_id: int, change: ScheduleChange, token: Token
+) -> ScheduleView:
+    """Whoever resumes or edits the schedule of an author who has left becomes its author."""
     schedule = fetch(session, Schedule, schedule_id)
     cron, time_zone = change.cron or schedule.cron, change.time_zone or schedule.time_zone
     next_at = next_due(cron, time_zone, now())
     is_paused = schedule.next_at is None if change.is_paused is None else change.is_paused
     schedule.cron, schedule.time_zone = " ".join(cron.split()), time_zone
     schedule.next_at = None if is_paused else next_at
+    if not is_paused and departed_author(session, schedule):
+        schedule.token_id, schedule.note = token.id, None
     return schedule_view(session, schedule_id)
 
 
@@ -89,14 +116,17 @@ def schedule_view(session: Session, schedule_id: int) -> ScheduleView:
 def list_schedules(session: Session, *which: sa.ColumnElement[bool]) -> list[ScheduleView]:
     last_run = sa.select(sa.func.max(Run.id)).where(Run.schedule_id == Schedule.id)
     query = sa.select(Schedule, last_run.scalar_subquery()).where(*which).order_by(Schedule.id)
+    rows = session.execute(query.where(in_project(session, Schedule))).all()
+    authors = authors_by_token(session, (schedule.token_id for schedule, _ in rows))
     return [
         view_of(
             ScheduleView,
             schedule,
+            author=authors.get(schedule.token_id),
             in_words=in_words(schedule.cron),
             run=schedule.request,
             is_paused=schedule.next_at is None,
             last_run_id=last_run_id,
         )
-        for schedule, last_run_id in session.execute(query)
+        for schedule, last_run_id in rows
     ]

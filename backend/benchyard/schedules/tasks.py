@@ -18,6 +18,7 @@ from benchyard.jobs.planning import plan_run
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import enqueue
 from benchyard.schedules.cron import next_due
+from benchyard.schedules.service import departed_author
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,9 @@ def fire_due(session: Session, moment: datetime) -> None:
 
 def _queue(session: Session, schedule: Schedule) -> str | None:
     """Queues what it can, and says what it left out. No case is queued twice for one target."""
+    if author := departed_author(session, schedule):
+        schedule.next_at = None
+        return f"Paused, because {author.name} may no longer submit runs. Resume it to take over."
     request = RunRequest.model_validate(schedule.request | {"on": schedule.target})
     plan = plan_run(session, request)
     unfinished = sa.select(Job.target, Job.case_key).join(Run)
@@ -53,6 +57,7 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
     notes = [] if ready else ["Nothing was queued."]
     if ready:
         run = Run(name=plan.name, tags=request.tags, origin="schedule", schedule_id=schedule.id)
+        run.token_id = schedule.token_id
         enqueue(session, run, ready, request.time_limit_seconds)
     if waiting := len(plan.jobs) - len(ready):
         notes.append(f"{waiting} of its jobs were left out: the earlier ones are not finished.")

@@ -1,14 +1,16 @@
 """The commands that measure: `bench` on this machine, `submit` and `pair` through the server."""
 
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from benchyard.cli import requests
 from benchyard.cli.comparison_output import exit_with_verdict, print_pair
+from benchyard.cli.git.option import GIT, read_git
 from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, flag, key_values, option
 from benchyard.cli.output import note, print_json, print_json_or_text
-from benchyard.cli.remote import connect
+from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
@@ -39,7 +41,7 @@ def bench(
     reporter.report_jobs([job], reply=job)
 
 
-@app.command(cls=requests.WorkloadCommand)
+@app.command(cls=requests.GitWorkloadCommand)
 def submit(
     workload: str | None = requests.WORKLOAD_OR_SUITE,
     param: Repeated = requests.PARAMS,
@@ -47,6 +49,7 @@ def submit(
     backend: str = requests.BACKEND,
     on: str = requests.ON,
     tag: Repeated = requests.TAGS,
+    git: Path | None = GIT,
     name: str | None = requests.NAME,
     time_limit: float | None = requests.TIME_LIMIT,
     dry_run: bool = flag("--dry-run", "Only count the jobs and estimate their time."),
@@ -61,6 +64,7 @@ def submit(
     if (as_csv or layout) and not wait:
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
     request = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit)
+    request |= _git_field(git, request["tags"])
     api = connect()
     estimate = api.call("POST", "/runs/estimate", request)
     if dry_run:
@@ -70,7 +74,7 @@ def submit(
         reporter.report_new_run(api, api.call("POST", "/runs", request), wait)
 
 
-@app.command(cls=requests.WorkloadCommand)
+@app.command(cls=requests.GitWorkloadCommand)
 def pair(
     workload: str = requests.WORKLOAD,
     a: Repeated = key_values("A setting of case A, such as threads=1 or backend=numpy.", "-a"),
@@ -79,6 +83,7 @@ def pair(
     rounds: int = option("The number of rounds. Each case runs once in a round.", default=10),
     on: str = option("Where to run, as for `submit`. One node runs both cases.", default="any"),
     tag: Repeated = requests.TAGS,
+    git: Path | None = GIT,
     name: str | None = requests.NAME,
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
@@ -88,7 +93,8 @@ def pair(
     The exit status is 0 if there is a verdict, 1 if a job failed, and 3 if it is inconclusive.
     """
     request = {"workload": workload, "a": _case(a, "-a"), "b": _case(b, "-b")}
-    options = {"rounds": rounds, "on": on, "name": name, "tags": parse_pairs(tag or [], "--tag")}
+    tags = parse_pairs(tag or [], "--tag")
+    options = {"rounds": rounds, "on": on, "name": name, "tags": tags} | _git_field(git, tags)
     request |= _case(param, "--param")
     api = connect()
     queued = api.call("POST", "/pairs", request | options)
@@ -102,6 +108,10 @@ def pair(
     for error in dict.fromkeys(job["error"] for job in run["jobs"] if job["error"]):
         note(f"A job failed: {error}")
     exit_with_verdict(reply["outcome"])
+
+
+def _git_field(path: Path | None, tags: dict[str, str]) -> dict[str, Any]:
+    return given({"git": read_git(path, tags)})
 
 
 def _case(settings: Repeated, option_name: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from benchyard.cli.output import Columns, confirm, format_time, print_list
 from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
 from benchyard.core.errors import BadInput
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, short_commit
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
 
@@ -26,6 +27,19 @@ def _format_tags(run: Any) -> str:
     return " ".join(f"{key}={value}" for key, value in run["tags"].items())
 
 
+def _format_other_tags(run: Any) -> str:
+    """The branch and the commit have columns of their own."""
+    others = {k: v for k, v in run["tags"].items() if k not in (BRANCH_TAG, COMMIT_TAG)}
+    return _format_tags({"tags": others})
+
+
+def _provenance_columns(page: Any) -> Columns:
+    columns: Columns = {"Author": "author"}
+    if any(each["branch"] or each["commit"] for each in page["items"]):
+        columns |= {"Branch": "branch", "Commit": lambda each: short_commit(each["commit"] or "")}
+    return columns
+
+
 def _format_job_counts(run: Any) -> str:
     counts = [f"{count} {state}" for state, count in run["counts"].items() if count]
     return ", ".join(counts) or "none: imported or posted"
@@ -34,18 +48,20 @@ def _format_job_counts(run: Any) -> str:
 @runs.callback()
 def list_runs(
     tag: Repeated = options.key_values("List only the runs that have this tag."),
+    branch: str | None = option("List only the runs on this branch."),
     limit: int = LIMIT,
     as_json: bool = JSON,
 ) -> None:
+    page = connect().call("GET", "/runs", **given({"limit": limit, "tag": tag, "branch": branch}))
     columns: Columns = {
         "Id": "id",
         "Name": "name",
         "State": lambda run: run["state"] + " (excluded)" * run["is_excluded"],
         "Jobs": _format_job_counts,
-        "Tags": _format_tags,
+        **_provenance_columns(page),
+        "Tags": _format_other_tags,
         "Submitted": lambda run: format_time(run["created_at"]),
     }
-    page = connect().call("GET", "/runs", limit=limit, tag=tag or [])
     print_list(page, columns, as_json, "No run matches.")
 
 
@@ -60,6 +76,7 @@ def show_run(
     """Print a run's results and failures, and why any of its jobs wait."""
     reporter, api = Reporter(as_json, as_csv, units), connect()
     run = api.call("GET", f"/runs/{run_id}")
+    reporter.report_provenance("Run", run)
     if run["jobs"]:
         run = api.wait_for(run) if wait else run
         reporter.report_jobs(run["jobs"], reply=run)
@@ -113,18 +130,22 @@ def list_jobs(
     state: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = option(
         "List only the jobs in this state."
     ),
+    tag: Repeated = options.key_values("List only the jobs whose run has this tag."),
+    branch: str | None = option("List only the jobs whose run is on this branch."),
     limit: int = LIMIT,
     as_json: bool = JSON,
 ) -> None:
+    query = {"limit": limit, "state": state, "tag": tag, "branch": branch}
+    page = connect().call("GET", "/jobs", **given(query))
     columns: Columns = {
         "Id": "id",
         "Run": "run_id",
         "Workload": "workload",
         "State": "state",
         "Where": lambda job: job["hostname"] or job["target"],
+        **_provenance_columns(page),
         "Why": lambda job: job["waiting"] or job["error"],
     }
-    page = connect().call("GET", "/jobs", **given({"limit": limit, "state": state}))
     print_list(page, columns, as_json, "No job matches.")
 
 
@@ -132,7 +153,9 @@ def list_jobs(
 def show_job(job_id: int = JOB_ID, as_json: bool = JSON, units: ByteUnits = UNITS) -> None:
     """Print a job's results, its log if it failed, or why it waits."""
     job = connect().call("GET", f"/jobs/{job_id}")
-    Reporter(as_json, units=units).report_jobs([job], reply=job)
+    reporter = Reporter(as_json, units=units)
+    reporter.report_provenance("Job", job)
+    reporter.report_jobs([job], reply=job)
 
 
 @jobs.command("cancel")

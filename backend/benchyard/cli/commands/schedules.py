@@ -17,6 +17,7 @@ _COLUMNS: Columns = {
     "Name": "name",
     "When": lambda each: f"{each['in_words']}, {each['time_zone']}",
     "On": lambda each: each["run"]["on"],
+    "Author": "author",
     "Next": lambda each: "paused" if each["is_paused"] else format_time(each["next_at"]),
     "Last run": "last_run_id",
     "Note": "note",
@@ -71,7 +72,7 @@ def pause(schedule_id: int = SCHEDULE_ID, as_json: bool = JSON) -> None:
 
 @schedules.command()
 def resume(schedule_id: int = SCHEDULE_ID, as_json: bool = JSON) -> None:
-    """Resume a paused schedule, from its next due time."""
+    """Resume a paused schedule, from its next due time. If its author has left, you take over."""
     _change(schedule_id, as_json, is_paused=False)
 
 

@@ -65,9 +65,10 @@ class Node(Table):
     # The worker process that currently acts as this node, and until when it counts as alive.
     holder: Mapped[str | None]
     online_until: Mapped[datetime] = mapped_column(default=now)
-    # Runs are served round-robin: the run served last, and the newest one when the round began.
-    last_run_id: Mapped[int] = mapped_column(default=0)
-    round_end_id: Mapped[int] = mapped_column(default=0)
+    # See jobs/dispatch.py. For each project's id, `rounds` has the id of the run that was served
+    # last, and of the newest run when the round began.
+    last_project_id: Mapped[int | None]
+    rounds: Mapped[dict[str, Any] | None]
 
     hardware_class: Mapped[HardwareClass] = relationship(lazy="joined")
     gpus: Mapped[list[NodeGpu]] = relationship(order_by=NodeGpu.name)

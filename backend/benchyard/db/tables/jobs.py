@@ -36,6 +36,7 @@ class Run(InProject, Table):
     __table_args__ = (
         UniqueConstraint("token_id", "idempotency_key"),
         Index(None, "project_id", "id"),
+        Index(None, "project_id", "branch", "id"),
     )
 
     id: Mapped[Serial]
@@ -47,6 +48,7 @@ class Run(InProject, Table):
     is_excluded: Mapped[bool] = mapped_column(default=False)
     excluded_by_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
     token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))  # Its author's.
+    imported_author: Mapped[str | None]  # Its author in the export that brought it.
     # These two repeat the tags `branch` and `commit`; see results/commits.
     branch: Mapped[str | None]
     commit_id: Mapped[int | None] = mapped_column(ForeignKey(Commit.id), index=True)
@@ -75,6 +77,7 @@ class Job(InProject, Table):
     __tablename__ = "jobs"
     __table_args__ = (
         Index(None, "state", "run_id", "id"),
+        Index(None, "state", "project_id", "run_id", "id"),
         Index(None, "project_id", "id"),
         Index(None, "node_id", "id"),
         Index(None, "case_key", "state", "id"),

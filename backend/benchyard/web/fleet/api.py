@@ -9,6 +9,7 @@ from benchyard.fleet.hardware import HardwareChange, HardwareView
 from benchyard.jobs import class_splits, node_duty
 from benchyard.jobs.queries import node_detail
 from benchyard.jobs.schemas import NodeDetail
+from benchyard.results.hardware import visible_classes
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
 from benchyard.web.context import Database, Id
 
@@ -34,7 +35,7 @@ def change_node(node: NodeName, change: node_duty.NodeChange, session: Database)
 
 @router.get("/hardware", dependencies=[MAY_READ])
 def list_classes(session: Database) -> Page[HardwareView]:
-    return Page(items=hardware.list_classes(session))
+    return Page(items=hardware.class_views(session, visible_classes(session)))
 
 
 @router.patch("/hardware/{class_id}", dependencies=[MAY_ADMINISTER])

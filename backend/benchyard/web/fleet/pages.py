@@ -7,6 +7,7 @@ from benchyard.fleet import hardware
 from benchyard.fleet.nodes import NodeState, list_nodes
 from benchyard.jobs import class_splits, node_duty
 from benchyard.jobs.queries import list_jobs, node_detail
+from benchyard.results.hardware import visible_class, visible_classes
 from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
 from benchyard.web.context import Database, Id
 from benchyard.web.fleet.api import NodeName
@@ -34,7 +35,7 @@ def nodes_page(
         "nodes.html",
         fleet=fleet,
         nodes=shown,
-        classes=hardware.list_classes(session),
+        classes=hardware.class_views(session, visible_classes(session)),
         state=state,
         label=label,
         node_styles=node_styles(session),
@@ -63,7 +64,7 @@ def change_node(node: NodeName, session: Database, form: PostedForm) -> Response
 
 @router.get("/hardware/{class_id}", dependencies=[MAY_READ])
 def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
-    view = hardware.class_view(session, class_id)
+    [view] = hardware.class_views(session, [visible_class(session, class_id)])
     members = [node for node in list_nodes(session) if node.id in view.node_ids]
     saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
     styles = node_styles(session)

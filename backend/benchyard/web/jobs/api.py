@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Query, Response
 from pydantic import BaseModel, Field
@@ -8,9 +8,10 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.text import Label, parse_pairs
 from benchyard.db.paging import Page
 from benchyard.db.rows import view_of
-from benchyard.db.tables.jobs import Job, State
+from benchyard.db.tables.jobs import State
 from benchyard.jobs import curation, estimates, lifecycle, queries, schemas, submission
 from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
+from benchyard.jobs.run_filter import RunFilter
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.jobs.replies import run_reply
@@ -22,13 +23,18 @@ IdempotencyKey = Annotated[
 ]
 
 
-def _tags(
+def _run_filter(
     tag: Annotated[list[Label], Query(max_length=MAX_TAGS, description="KEY=VALUE")] = [],  # noqa: B006
-) -> dict[str, str]:
-    return parse_pairs(tag, "tag")
+    branch: Annotated[
+        Label | Literal[""] | None,
+        Query(description="A run without a branch is on the default branch."),
+    ] = None,
+    schedule_id: RowId | None = None,
+) -> RunFilter:
+    return RunFilter(parse_pairs(tag, "tag"), branch, schedule_id)
 
 
-TagFilter = Annotated[dict[str, str], Depends(_tags)]
+WhichRuns = Annotated[RunFilter, Depends(_run_filter)]
 
 
 class Rerun(Body):
@@ -64,9 +70,13 @@ def submit_job(
 
 @router.get("/jobs", dependencies=[MAY_READ])
 def list_jobs(
-    session: Database, window: Paging, state: State | None = None, node_id: Label | None = None
+    session: Database,
+    window: Paging,
+    of_runs: WhichRuns,
+    state: State | None = None,
+    node_id: Label | None = None,
 ) -> Page[schemas.JobView]:
-    return queries.list_jobs(session, window, state, node_id)
+    return queries.list_jobs(session, window, state, node_id, of_runs)
 
 
 @router.get("/jobs/{job_id}", dependencies=[MAY_READ])
@@ -76,7 +86,7 @@ def read_job(job_id: Id, session: Database) -> schemas.JobDetail:
 
 @router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])
 def cancel_job(job_id: Id, session: Database) -> schemas.JobDetail:
-    lifecycle.cancel(session, Job.id == job_id)
+    lifecycle.cancel_job(session, job_id)
     return queries.job_detail(session, job_id)
 
 
@@ -87,17 +97,21 @@ def rerun_job(job_id: Id, token: Submitter, session: Database) -> Response:
     return run_reply(session, run.id, 202)
 
 
-@router.patch("/jobs/{job_id}", dependencies=[MAY_SUBMIT])
-def exclude_job(job_id: Id, exclusion: curation.Exclusion, session: Database) -> schemas.JobDetail:
+@router.patch("/jobs/{job_id}")
+def exclude_job(
+    job_id: Id, exclusion: curation.Exclusion, token: Submitter, session: Database
+) -> schemas.JobDetail:
     """Exclude or restore all of a job's results."""
-    curation.exclude_job(session, job_id, exclusion.is_excluded)
+    curation.exclude_job(session, job_id, exclusion.is_excluded, token)
     return queries.job_detail(session, job_id)
 
 
-@router.patch("/results/{result_id}", status_code=204, dependencies=[MAY_SUBMIT])
-def exclude_result(result_id: Id, exclusion: curation.Exclusion, session: Database) -> None:
+@router.patch("/results/{result_id}", status_code=204)
+def exclude_result(
+    result_id: Id, exclusion: curation.Exclusion, token: Submitter, session: Database
+) -> None:
     """Exclude or restore one result."""
-    curation.exclude_result(session, result_id, exclusion.is_excluded)
+    curation.exclude_result(session, result_id, exclusion.is_excluded, token)
 
 
 @router.post("/runs/estimate", dependencies=[MAY_SUBMIT])
@@ -115,10 +129,8 @@ def submit_run(
 
 
 @router.get("/runs", dependencies=[MAY_READ])
-def list_runs(
-    session: Database, window: Paging, tags: TagFilter, schedule_id: RowId | None = None
-) -> Page[schemas.RunSummary]:
-    return queries.list_runs(session, window, tags, schedule_id)
+def list_runs(session: Database, window: Paging, which: WhichRuns) -> Page[schemas.RunSummary]:
+    return queries.list_runs(session, window, which)
 
 
 @router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=schemas.RunView)
@@ -142,7 +154,7 @@ def read_run_summary(run_id: Id, session: Database) -> schemas.RunSummary:
 
 @router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=schemas.RunView)
 def cancel_run(run_id: Id, session: Database) -> Response:
-    lifecycle.cancel(session, Job.run_id == run_id)
+    lifecycle.cancel_run(session, run_id)
     return run_reply(session, run_id)
 
 
@@ -153,8 +165,10 @@ def rerun(run_id: Id, token: Submitter, session: Database, which: Rerun | None =
     return run_reply(session, run.id, 202)
 
 
-@router.patch("/runs/{run_id}", dependencies=[MAY_SUBMIT])
-def change_run(run_id: Id, change: curation.RunChange, session: Database) -> schemas.RunSummary:
+@router.patch("/runs/{run_id}")
+def change_run(
+    run_id: Id, change: curation.RunChange, token: Submitter, session: Database
+) -> schemas.RunSummary:
     """Rename, tag, exclude or restore a run."""
-    curation.change_run(session, run_id, change)
+    curation.change_run(session, run_id, change, token)
     return queries.run_summary(session, run_id)

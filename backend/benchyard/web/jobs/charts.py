@@ -123,7 +123,7 @@ def sample_charts(job: JobView, styles: NodeStyles) -> list[tuple[str, Figure]]:
     return [
         (result.name, _boxes(result, styles[job.node_id].colour))
         for result in job.results
-        if result.valid and result.samples
+        if result.valid and result.samples and not result.is_pruned
     ]
 
 

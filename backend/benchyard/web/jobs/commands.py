@@ -16,7 +16,7 @@ def _as_argument(value: object) -> str:
     return (", " if looks_grouped else ",").join(words)
 
 
-def cli_line(request: RunRequest) -> str:
+def cli_line(request: RunRequest, project: str | None) -> str:
     words = ["benchyard", "submit", *([request.workload] if request.workload else [])]
     for name, value in request.params.items():
         words += ["-p", f"{name}={_as_argument(value)}"]
@@ -25,11 +25,12 @@ def cli_line(request: RunRequest) -> str:
         words += ["--" + name.removesuffix("_seconds").replace("_", "-"), _as_argument(value)]
     for key, value in request.tags.items():
         words += ["--tag", f"{key}={value}"]
-    return shlex.join([*words, "--wait"])
+    return shlex.join([*words, *(["--project", project] if project else []), "--wait"])
 
 
-def curl_line(request: RunRequest, server_url: str) -> str:
-    body = json.dumps(request.model_dump(mode="json", exclude_defaults=True))
+def curl_line(request: RunRequest, server_url: str, project: str | None) -> str:
+    fields = request.model_dump(mode="json", exclude_defaults=True)
+    body = json.dumps(fields | ({"project": project} if project else {}))
     return (
         f"curl {shlex.quote(f'{server_url}{API_PREFIX}/runs')}"
         ' -H "Authorization: Bearer $BENCHYARD_TOKEN"'

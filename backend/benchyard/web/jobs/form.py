@@ -3,11 +3,13 @@
 from typing import Any
 
 from benchyard.core.catalogue import find_workload
+from benchyard.core.errors import BadInput
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG
 from benchyard.core.text import parse_pairs, split_values, sweep_values
 from benchyard.jobs.requests import RunRequest
 from benchyard.web.forms import Entries, validated
 
-_COMMON = dict.fromkeys(("name", "tags", "time_limit_seconds", "cron"), "")
+_COMMON = dict.fromkeys(("name", "tags", "branch", "commit", "time_limit_seconds", "cron"), "")
 _COMMON |= {"backend": "auto", "on": "any", "time_zone": "UTC"}
 
 
@@ -33,9 +35,18 @@ def read_entries(entries: Entries) -> RunRequest:
         backend=_one_or_all(split_values(entries.get("backend") or "auto")),
         on=entries.get("on") or "any",
         name=entries.get("name") or None,
-        tags=read_tags(entries.get("tags", "")),
+        tags=_read_tags_and_git(entries),
         time_limit_seconds=entries.get("time_limit_seconds") or None,
     )
+
+
+def _read_tags_and_git(entries: Entries) -> dict[str, str]:
+    """The fields for the branch and the commit set the tags of those names."""
+    tags = read_tags(entries.get("tags", ""))
+    for name in (BRANCH_TAG, COMMIT_TAG):
+        if (value := entries.get(name)) and tags.setdefault(name, value) != value:
+            raise BadInput.at(name, f"differs from the tag {name}; give only one of them")
+    return tags
 
 
 def _read_params(workload: str, entries: Entries) -> dict[str, Any]:

@@ -1,17 +1,17 @@
 from fastapi import APIRouter, Request, Response
 
-from benchyard.core.bodies import RowId
 from benchyard.core.cases import digest
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, NotFound
+from benchyard.core.job_results import SAMPLES_PRUNED
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
-from benchyard.db.tables.jobs import UNFINISHED, Job, State
+from benchyard.db.tables.jobs import UNFINISHED, State
 from benchyard.jobs import curation, lifecycle, queries, submission
 from benchyard.results.import_queries import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect, validated
-from benchyard.web.jobs.api import TagFilter
+from benchyard.web.jobs.api import WhichRuns
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
 from benchyard.web.jobs.form import read_tags
 from benchyard.web.node_styles import node_styles
@@ -22,15 +22,9 @@ _JOBS_ON_A_PAGE = 50
 
 
 @router.get("/runs", dependencies=[MAY_READ])
-def runs_page(
-    request: Request,
-    session: Database,
-    window: Paging,
-    tags: TagFilter,
-    schedule_id: RowId | None = None,
-) -> Response:
-    runs = queries.list_runs(session, window, tags, schedule_id)
-    return render(request, "runs.html", runs=runs, tags=tags, schedule_id=schedule_id)
+def runs_page(session: Database, form: BlankForm, window: Paging, which: WhichRuns) -> Response:
+    runs = queries.list_runs(session, window, which)
+    return form.render("runs.html", {"branch": which.branch or ""}, runs=runs, which=which)
 
 
 @router.get("/runs/{run_id}", dependencies=[MAY_READ])
@@ -76,7 +70,7 @@ def run_csv(run_id: Id, session: Database) -> Response:
 
 @router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT])
 def cancel_run(run_id: Id, session: Database) -> Response:
-    lifecycle.cancel(session, Job.run_id == run_id)
+    lifecycle.cancel_run(session, run_id)
     return redirect(f"/runs/{run_id}")
 
 
@@ -86,13 +80,13 @@ def rerun(run_id: Id, token: Submitter, session: Database, entries: Posted) -> R
     return redirect(f"/runs/{run.id}")
 
 
-@router.post("/runs/{run_id}/labels", dependencies=[MAY_SUBMIT])
-def relabel_run(run_id: Id, session: Database, form: PostedForm) -> Response:
+@router.post("/runs/{run_id}/labels")
+def relabel_run(run_id: Id, token: Submitter, session: Database, form: PostedForm) -> Response:
     run = queries.run_summary(session, run_id)
     try:
         tags = dict.fromkeys(run.tags) | read_tags(form.entries.get("tags", ""), "\n")
         change = validated(curation.RunChange, name=form.entries.get("name"), tags=tags)
-        curation.change_run(session, run_id, change)
+        curation.change_run(session, run_id, change, token)
     except BadInput as error:
         return run_page(run_id, session, form.refused(error, "name", "tags"), Window())
     return redirect(f"/runs/{run_id}")
@@ -102,9 +96,10 @@ def _is_excluded(entries: Entries) -> bool:
     return validated(curation.Exclusion, is_excluded=entries.get("is_excluded")).is_excluded
 
 
-@router.post("/runs/{run_id}/exclusion", dependencies=[MAY_SUBMIT])
-def exclude_run(run_id: Id, session: Database, entries: Posted) -> Response:
-    curation.change_run(session, run_id, curation.RunChange(is_excluded=_is_excluded(entries)))
+@router.post("/runs/{run_id}/exclusion")
+def exclude_run(run_id: Id, token: Submitter, session: Database, entries: Posted) -> Response:
+    change = curation.RunChange(is_excluded=_is_excluded(entries))
+    curation.change_run(session, run_id, change, token)
     return redirect(f"/runs/{run_id}")
 
 
@@ -133,10 +128,13 @@ def job_page(
 
 @router.get("/jobs/{job_id}/samples.csv", dependencies=[MAY_READ])
 def samples_csv(job_id: Id, session: Database) -> Response:
+    results = queries.job_detail(session, job_id).results
+    if results and all(result.is_pruned for result in results):
+        raise NotFound(SAMPLES_PRUNED)
     rows = (
         {"name": result.name, "process": process, "sample": sample, "seconds": seconds}
         | {"valid": result.valid, "is_excluded": result.is_excluded}
-        for result in queries.job_detail(session, job_id).results
+        for result in results
         for process, samples in enumerate(result.samples or [], 1)
         for sample, seconds in enumerate(samples.seconds, 1)
     )
@@ -155,7 +153,7 @@ def losses_csv(job_id: Id, session: Database) -> Response:
 
 @router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])
 def cancel_job(job_id: Id, session: Database) -> Response:
-    lifecycle.cancel(session, Job.id == job_id)
+    lifecycle.cancel_job(session, job_id)
     return redirect(f"/jobs/{job_id}")
 
 
@@ -165,13 +163,13 @@ def rerun_job(job_id: Id, token: Submitter, session: Database) -> Response:
     return redirect(f"/runs/{run.id}")
 
 
-@router.post("/jobs/{job_id}/exclusion", dependencies=[MAY_SUBMIT])
-def exclude_job(job_id: Id, session: Database, entries: Posted) -> Response:
-    curation.exclude_job(session, job_id, _is_excluded(entries))
+@router.post("/jobs/{job_id}/exclusion")
+def exclude_job(job_id: Id, token: Submitter, session: Database, entries: Posted) -> Response:
+    curation.exclude_job(session, job_id, _is_excluded(entries), token)
     return redirect(f"/jobs/{job_id}")
 
 
-@router.post("/results/{result_id}/exclusion", dependencies=[MAY_SUBMIT])
-def exclude_result(result_id: Id, session: Database, entries: Posted) -> Response:
-    curation.exclude_result(session, result_id, _is_excluded(entries))
+@router.post("/results/{result_id}/exclusion")
+def exclude_result(result_id: Id, token: Submitter, session: Database, entries: Posted) -> Response:
+    curation.exclude_result(session, result_id, _is_excluded(entries), token)
     return redirect(entries.get("back", "/"))

@@ -19,6 +19,7 @@ from benchyard.web.forms import Entries, PageForm, Posted, PostedForm, redirect,
 from benchyard.web.jobs import commands
 from benchyard.web.jobs.form import blank_entries, read_entries
 from benchyard.web.jobs.target_choices import target_choices
+from benchyard.web.request_project import named_project
 from benchyard.web.templates import render
 
 router = APIRouter(prefix="/submit", dependencies=[MAY_SUBMIT])
@@ -27,11 +28,11 @@ _FIRST_WORKLOAD = next(iter(WORKLOADS))
 
 def _preview(request: Request, session: Session, entries: Entries) -> dict[str, Any]:
     try:
-        run = read_entries(entries)
+        run, project = read_entries(entries), named_project(request)
         return {
             "estimate": estimate_run(session, run),
-            "cli": commands.cli_line(run),
-            "curl": commands.curl_line(run, str(request.base_url).rstrip("/")),
+            "cli": commands.cli_line(run, project),
+            "curl": commands.curl_line(run, str(request.base_url).rstrip("/"), project),
         }
     except UserError as error:
         return {"problem": str(error).replace("params.", "")}
@@ -78,7 +79,7 @@ def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
                 return editor.render("suite.html", suite=None)
             case "schedule":
                 when = {name: entries.get(name) for name in ("cron", "time_zone")}
-                create_schedule(session, validated(ScheduleRequest, run=run, **when))
+                create_schedule(session, validated(ScheduleRequest, run=run, **when), token)
                 return redirect("/schedules")
         if entries.get("cron"):
             raise UserError("a schedule is filled in; press Schedule, or clear it to run once")

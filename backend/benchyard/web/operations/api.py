@@ -7,11 +7,15 @@ from fastapi import APIRouter, Depends, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel, Field
 
+from benchyard.accounts.access import Access
 from benchyard.core.errors import Busy
+from benchyard.db.scope import project_of
+from benchyard.db.tables.projects import Project
 from benchyard.db.write_health import is_nearly_full
 from benchyard.web.admission.lanes import stalled_lanes
-from benchyard.web.auth import MAY_READ
+from benchyard.web.auth import MAY_READ, Caller, ProjectName
 from benchyard.web.context import Config, Database
+from benchyard.web.operations.metrics import metrics_of_projects
 
 router = APIRouter(tags=["operations"])
 
@@ -51,7 +55,20 @@ def readiness(request: Request, session: Database, settings: Config) -> Health:
     response_class=Response,
     responses={200: {"content": {"text/plain": {}}}},
 )
-def metrics(request: Request, session: Database) -> Response:
-    state = request.app.state
-    text = state.metrics.exposition(session, state.tasks.is_failing)
+def metrics(
+    request: Request,
+    session: Database,
+    caller: Caller,
+    settings: Config,
+    project: ProjectName = None,
+) -> Response:
+    """Counts the named project, or else all that the caller may read.
+
+    The server's own figures, such as its requests, are included only if that covers every project.
+    """
+    access, state = Access(caller, settings.anonymous_read), request.app.state
+    shown = [project_of(session)] if project else access.readable_projects(session)
+    text = metrics_of_projects(session, [each.id for each in shown])
+    if len(shown) == session.scalar(sa.select(sa.func.count(Project.id))):
+        text = state.metrics.of_server(state.tasks.is_failing) + text
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -32,9 +32,11 @@ class Metrics:
             registry=self._registry,
         )
 
-    def exposition(self, session: Session, is_failing: Mapping[str, bool]) -> bytes:
-        fleet = _FleetCollector(session, is_failing)
-        return generate_latest(self._registry) + generate_latest(fleet)
+    def of_server(self, is_failing: Mapping[str, bool]) -> bytes:
+        """These count the work of all projects together."""
+        meaning = "1 while a periodic task of this server fails."
+        tasks = _Gauges([_gauge("chore_failing", meaning, "chore", is_failing)])
+        return generate_latest(self._registry) + generate_latest(tasks)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> GaugeMetricFamily:
@@ -45,31 +47,37 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
 
 
 @dataclass
-class _FleetCollector:
-    session: Session
-    is_failing: Mapping[str, bool]
+class _Gauges:
+    gauges: list[GaugeMetricFamily]
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        session = self.session
-        by_state = sa.select(Job.state, sa.func.count()).group_by(Job.state)
-        jobs = dict(session.execute(by_state).all())
-        yield _gauge("jobs", "Jobs.", "state", {s: jobs.get(s, 0) for s in get_args(State)})
-        nodes = Counter(node.state for node in list_nodes(session))
-        yield _gauge("nodes", "Nodes.", "state", {s: nodes[s] for s in get_args(NodeState)})
-        due = sa.func.min(sa.func.coalesce(Job.not_before, Run.created_at))
-        oldest = session.scalar(sa.select(due).join_from(Job, Run).where(Job.state == "queued"))
-        yield GaugeMetricFamily(
+    def collect(self) -> list[GaugeMetricFamily]:
+        return self.gauges
+
+
+def metrics_of_projects(session: Session, project_ids: Collection[int]) -> bytes:
+    """The nodes, and these projects' jobs and schedules."""
+    is_theirs, states = Job.project_id.in_(project_ids), get_args(State)
+    by_state = sa.select(Job.state, sa.func.count()).where(Job.state.in_(states), is_theirs)
+    jobs = dict(session.execute(by_state.group_by(Job.state)).all())
+    nodes = Counter(node.state for node in list_nodes(session))
+    due = sa.select(sa.func.min(sa.func.coalesce(Job.not_before, Run.created_at)))
+    oldest = session.scalar(due.join_from(Job, Run).where(Job.state == "queued", is_theirs))
+    behind = sa.select(sa.func.count(Schedule.note)).where(Schedule.project_id.in_(project_ids))
+    gauges = [
+        _gauge("jobs", "Jobs.", "state", {state: jobs.get(state, 0) for state in states}),
+        _gauge("nodes", "Nodes.", "state", {state: nodes[state] for state in get_args(NodeState)}),
+        GaugeMetricFamily(
             "benchyard_longest_wait_seconds",
             "How long the oldest queued job has been due.",
             max(0, (now() - oldest).total_seconds()) if oldest else 0,
-        )
-        yield GaugeMetricFamily(
+        ),
+        GaugeMetricFamily(
             "benchyard_schedules_behind",
             "Schedules whose last firing left jobs out.",
-            session.scalar(sa.select(sa.func.count(Schedule.note))) or 0,
-        )
-        meaning = "1 while a periodic task of this server fails."
-        yield _gauge("chore_failing", meaning, "chore", self.is_failing)
+            session.scalar(behind) or 0,
+        ),
+    ]
+    return generate_latest(_Gauges(gauges))
 
 
 class TimeRequests:

@@ -3,15 +3,15 @@ from fastapi import APIRouter
 from benchyard.db.paging import Page
 from benchyard.schedules import service
 from benchyard.schedules.service import ScheduleChange, ScheduleRequest, ScheduleView
-from benchyard.web.auth import MAY_READ, MAY_SUBMIT
+from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import Database, Id
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
 
 
-@router.post("", status_code=201, dependencies=[MAY_SUBMIT])
-def create_schedule(request: ScheduleRequest, session: Database) -> ScheduleView:
-    return service.create_schedule(session, request)
+@router.post("", status_code=201)
+def create_schedule(request: ScheduleRequest, token: Submitter, session: Database) -> ScheduleView:
+    return service.create_schedule(session, request, token)
 
 
 @router.get("", dependencies=[MAY_READ])
@@ -24,9 +24,11 @@ def read_schedule(schedule_id: Id, session: Database) -> ScheduleView:
     return service.schedule_view(session, schedule_id)
 
 
-@router.patch("/{schedule_id}", dependencies=[MAY_SUBMIT])
-def change_schedule(schedule_id: Id, change: ScheduleChange, session: Database) -> ScheduleView:
-    return service.change_schedule(session, schedule_id, change)
+@router.patch("/{schedule_id}")
+def change_schedule(
+    schedule_id: Id, change: ScheduleChange, token: Submitter, session: Database
+) -> ScheduleView:
+    return service.change_schedule(session, schedule_id, change, token)
 
 
 @router.delete("/{schedule_id}", status_code=204, dependencies=[MAY_SUBMIT])

@@ -3,11 +3,12 @@ from fastapi import APIRouter, Request, Response
 from benchyard.core.errors import BadInput
 from benchyard.schedules import service
 from benchyard.schedules.cron import time_zones
-from benchyard.web.auth import MAY_READ, MAY_SUBMIT
+from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import Database, Id
 from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
 from benchyard.web.jobs.commands import cli_line
 from benchyard.web.jobs.target_choices import target_choices
+from benchyard.web.request_project import named_project
 from benchyard.web.templates import render
 
 router = APIRouter(prefix="/schedules")
@@ -27,16 +28,18 @@ def schedule_page(schedule_id: Id, session: Database, form: BlankForm) -> Respon
         "schedule.html",
         {"cron": schedule.cron, "time_zone": schedule.time_zone},
         schedule=schedule,
-        command=None if schedule.run.cases else cli_line(schedule.run),
+        command=None if schedule.run.cases else cli_line(schedule.run, named_project(form.request)),
         time_zones=time_zones(),
     )
 
 
-@router.post("/{schedule_id}", dependencies=[MAY_SUBMIT])
-def change_schedule(schedule_id: Id, session: Database, form: PostedForm) -> Response:
+@router.post("/{schedule_id}")
+def change_schedule(
+    schedule_id: Id, token: Submitter, session: Database, form: PostedForm
+) -> Response:
     try:
         change = validated(service.ScheduleChange, **form.entries)
-        service.change_schedule(session, schedule_id, change)
+        service.change_schedule(session, schedule_id, change, token)
     except BadInput as error:
         return schedule_page(schedule_id, session, form.refused(error, "cron", "time_zone"))
     return redirect("/schedules")

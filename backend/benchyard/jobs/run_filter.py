@@ -1,0 +1,54 @@
+"""Selects a project's runs for a list, newest first, without reading those beyond the page."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import sqlalchemy as sa
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
+
+from benchyard.core.git import normal_branch
+from benchyard.db.scope import in_project, project_of
+from benchyard.db.tables.jobs import Run, RunTag
+from benchyard.results.tags import runs_tagged
+
+_COMMON = 1000  # A tag that this many runs have is not counted any further.
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    tags: Mapping[str, str] = field(default_factory=dict)
+    branch: str | None = None
+    schedule_id: int | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.tags or self.branch or self.schedule_id)
+
+    def select(self, session: Session) -> tuple[sa.Select[Run], InstrumentedAttribute[int]]:
+        """The query, and the column with the run's id by which an index can sort it."""
+        query, key = sa.select(Run).where(in_project(session, Run)), Run.id
+        if self.schedule_id:
+            query = query.where(Run.schedule_id == self.schedule_id)
+        if self.branch:
+            query = query.where(_is_on(session, normal_branch(self.branch)))
+        if self.tags:
+            # The rarest tag's index gives the order. With `Run.id IN (...)`, the database would
+            # first collect every run that has the tag.
+            (name, value), *others = self._rarest_first(session)
+            tag = aliased(RunTag)
+            query, key = query.join(tag).where(tag.key == name, tag.value == value), tag.run_id
+            for other in others:
+                query = query.where(runs_tagged(*other).where(RunTag.run_id == Run.id).exists())
+        return query, key
+
+    def _rarest_first(self, session: Session) -> list[tuple[str, str]]:
+        def count(tag: tuple[str, str]) -> int:
+            some = runs_tagged(*tag).limit(_COMMON).subquery()
+            return session.scalar(sa.select(sa.func.count()).select_from(some)) or 0
+
+        return sorted(self.tags.items(), key=count if len(self.tags) > 1 else None)
+
+
+def _is_on(session: Session, branch: str) -> sa.ColumnElement[bool]:
+    """A run without a branch is on the default branch."""
+    is_default = branch == project_of(session).default_branch
+    return (sa.func.coalesce(Run.branch, branch) if is_default else Run.branch) == branch
