@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 
 from benchyard import web
 from benchyard.alerts import tasks as alerts_tasks
+from benchyard.alerts.notifications.tasks import notification_tasks
 from benchyard.core.settings import Settings
 from benchyard.db.engine import session_factory
 from benchyard.db.periodic_tasks import PING_DATABASE, PeriodicTask, TaskRunner
@@ -92,6 +93,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
         FIRE_SCHEDULES,
         REMOVE_UNFINISHED,
         *alerts_tasks.TASKS,
+        *notification_tasks(settings),
     ]
     interval = min(_MAX_TASK_INTERVAL_SECONDS, settings.lease_seconds / 5)
     app.state.tasks = TaskRunner(app.state.sessions, tasks, interval)

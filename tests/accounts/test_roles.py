@@ -19,7 +19,7 @@ ALLOWED = {
     r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /sign(in|out)": EVERYONE,
     r"POST /api/v1/worker/join": {"join", "admin"},
     r"\w+ /api/v1/worker.*": {"node"},
-    r"\w+ (/api/v1)?/(tokens|webhooks).*": {"admin"},
+    r"\w+ (/api/v1)?/(tokens|webhooks|notifications).*": {"admin"},
     r"(POST|PATCH) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
     r"POST /api/v1/signin-links": READERS,
     r"GET (/api/v1)?/imports/\d+/files/.*": NAMED_READERS,

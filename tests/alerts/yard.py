@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from benchyard.alerts.notifications.outbox import send_due
+from benchyard.alerts.notifications.dispatch import send_due
 from benchyard.alerts.tasks import Analyser
 from benchyard.core.moments import now
 from benchyard.core.protocol import CaseSpec

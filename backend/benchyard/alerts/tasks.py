@@ -1,4 +1,4 @@
-"""The periodic tasks that analyse series and send webhook deliveries."""
+"""The periodic task that analyses series."""
 
 import logging
 import random
@@ -10,7 +10,6 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import backlog, reruns
-from benchyard.alerts.notifications import outbox
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.transactions import transaction
 
@@ -81,5 +80,4 @@ def _analyse(session: Session, due: Any) -> None:
 _analyser = Analyser()
 TASKS = [
     PeriodicTask("analyse series", _analyser.tick),
-    PeriodicTask(outbox.SEND_WEBHOOKS, outbox.send_due),
 ]

@@ -65,6 +65,7 @@ class Node(Table):
     # The worker process that currently acts as this node, and until when it counts as alive.
     holder: Mapped[str | None]
     online_until: Mapped[datetime] = mapped_column(default=now)
+    offline_announced_at: Mapped[datetime | None]  # The latest time that it was reported offline.
     # See jobs/dispatch.py. For each project's id, `rounds` has the id of the run that was served
     # last, and of the newest run when the round began.
     last_project_id: Mapped[int | None]

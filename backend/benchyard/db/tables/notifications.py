@@ -1,39 +1,67 @@
-from datetime import datetime
-from typing import Literal
+"""The tables of destinations, the events that they subscribe to, and the outbox."""
 
-from sqlalchemy import ForeignKey, Text
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, Index, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.moments import now
+from benchyard.core.notifications import DeliveryState, Event, Format
 from benchyard.db.tables.alerts import Alert
 from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.projects import InProject
 
-Format = Literal["json", "slack"]
-DeliveryState = Literal["pending", "delivered", "failed"]
+Index(None, Job.state, Job.finished_at)  # It finds the jobs that have failed lately.
 
 
-class Webhook(InProject, Table):
+class Subscription(Table):
+    __tablename__ = "subscriptions"
+
+    destination_id: Mapped[int] = mapped_column(
+        ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True
+    )
+    event: Mapped[Event] = mapped_column(Text, primary_key=True)
+    since: Mapped[datetime] = mapped_column(default=now)  # Earlier events are not announced.
+
+
+class Destination(InProject, Table):
+    """Where notifications go: a mail address, a chat room or a webhook."""
+
     __tablename__ = "webhooks"
 
     id: Mapped[Serial]
     name: Mapped[str]
-    url: Mapped[str]
+    url: Mapped[str]  # It may hold a password, so it is never shown or logged.
     format: Mapped[Format] = mapped_column(Text)
-    secret: Mapped[str]  # It is not hashed, because signing needs it.
+    service: Mapped[str] = mapped_column(server_default="Webhook")
+    origin: Mapped[str | None]  # The part of an Apprise URL that may be shown.
+    secret: Mapped[str]  # It signs a webhook's deliveries, so it cannot be hashed.
     site: Mapped[str]  # The address at which the admin reached this server, for links.
+    # True if an admin of the whole server added it.
+    allows_private_network: Mapped[bool] = mapped_column(server_default=false())
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    subscriptions: Mapped[list[Subscription]] = relationship(lazy="selectin", viewonly=True)
 
 
 class Delivery(Table):
-    """The outbox. A row is written in the transaction that confirms its alert."""
+    """The outbox. A row is written in the transaction that marks its event as announced."""
 
     __tablename__ = "deliveries"
+    __table_args__ = (Index(None, "run_id", "webhook_id", unique=True),)
 
     id: Mapped[Serial]
     uid: Mapped[str]
-    webhook_id: Mapped[int] = mapped_column(ForeignKey(Webhook.id, ondelete="CASCADE"), index=True)
-    alert_id: Mapped[int | None] = mapped_column(ForeignKey(Alert.id))  # Null for a test.
+    destination_id: Mapped[int] = mapped_column(
+        "webhook_id", ForeignKey(Destination.id, ondelete="CASCADE"), index=True
+    )
+    # One of these three says what it is about. A test has none.
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey(Alert.id))
+    run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"))
+    node_ids: Mapped[list[Any] | None] = mapped_column(JSON(none_as_null=True))
+
     created_at: Mapped[datetime] = mapped_column(default=now)
     state: Mapped[DeliveryState] = mapped_column(Text, default="pending")
     due_at: Mapped[datetime | None] = mapped_column(index=True)  # Null unless pending.
@@ -41,4 +69,12 @@ class Delivery(Table):
     body: Mapped[str | None]  # Fixed by the first attempt.
     error: Mapped[str | None]
 
-    webhook: Mapped[Webhook] = relationship()
+    destination: Mapped[Destination] = relationship()
+
+    @property
+    def event(self) -> Event | None:
+        if self.alert_id:
+            return "regression"
+        if self.run_id:
+            return "failed_job"
+        return "node_offline" if self.node_ids else None

@@ -1,47 +1,64 @@
 from fastapi import APIRouter, Request
 
-from benchyard.alerts.notifications import webhooks
+from benchyard.alerts.notifications import destinations
+from benchyard.alerts.notifications.schemas import (
+    DeliveryView,
+    DestinationChange,
+    DestinationRequest,
+    DestinationView,
+    NewDestination,
+)
 from benchyard.db.paging import Page
-from benchyard.web.auth import MAY_ADMINISTER
+from benchyard.web.auth import MAY_MANAGE, Caller
 from benchyard.web.context import Database, Id, Paging
 
-router = APIRouter(tags=["notifications"])
+_routes = APIRouter()
 
 
-@router.get("/webhooks", dependencies=[MAY_ADMINISTER])
-def list_webhooks(session: Database) -> Page[webhooks.WebhookView]:
-    return webhooks.list_webhooks(session)
+@_routes.get("", dependencies=[MAY_MANAGE])
+def list_destinations(session: Database) -> Page[DestinationView]:
+    """List the mail addresses, chat rooms and webhooks that get notifications."""
+    return destinations.list_destinations(session)
 
 
-@router.post("/webhooks", status_code=201, dependencies=[MAY_ADMINISTER])
-def create_webhook(
-    request: Request, webhook: webhooks.WebhookRequest, session: Database
-) -> webhooks.NewWebhook:
-    """Add a webhook. It is notified of the regressions that are confirmed from now on."""
-    return webhooks.create(session, webhook, str(request.base_url))
+@_routes.post("", status_code=201, dependencies=[MAY_MANAGE])
+def add_destination(
+    request: Request, destination: DestinationRequest, token: Caller, session: Database
+) -> NewDestination:
+    """Add a mail address, a chat room or a webhook. It hears of the events from now on."""
+    return destinations.create(session, destination, token, str(request.base_url))
 
 
-@router.delete("/webhooks/{webhook_id}", dependencies=[MAY_ADMINISTER])
-def delete_webhook(webhook_id: Id, session: Database) -> webhooks.WebhookView:
-    return webhooks.delete(session, webhook_id)
+@_routes.patch("/{destination_id}", dependencies=[MAY_MANAGE])
+def edit_destination(
+    destination_id: Id, change: DestinationChange, session: Database
+) -> DestinationView:
+    """Rename a destination, or replace the events that it subscribes to."""
+    return destinations.change(session, destination_id, change)
 
 
-@router.post("/webhooks/{webhook_id}/test", status_code=202, dependencies=[MAY_ADMINISTER])
-def send_test(webhook_id: Id, session: Database) -> webhooks.DeliveryView:
-    return webhooks.send_test(session, webhook_id)
+@_routes.delete("/{destination_id}", dependencies=[MAY_MANAGE])
+def delete_destination(destination_id: Id, session: Database) -> DestinationView:
+    return destinations.delete(session, destination_id)
 
 
-@router.get("/webhooks/{webhook_id}/deliveries", dependencies=[MAY_ADMINISTER])
-def list_deliveries(
-    webhook_id: Id, session: Database, window: Paging
-) -> Page[webhooks.DeliveryView]:
-    return webhooks.list_deliveries(session, window, webhook_id)
+@_routes.post("/{destination_id}/test", status_code=202, dependencies=[MAY_MANAGE])
+def send_test(destination_id: Id, session: Database) -> DeliveryView:
+    return destinations.send_test(session, destination_id)
 
 
-@router.post(
-    "/webhooks/{webhook_id}/deliveries/{delivery_id}/retry",
-    status_code=202,
-    dependencies=[MAY_ADMINISTER],
+@_routes.get("/{destination_id}/deliveries", dependencies=[MAY_MANAGE])
+def list_deliveries(destination_id: Id, session: Database, window: Paging) -> Page[DeliveryView]:
+    return destinations.list_deliveries(session, window, destination_id)
+
+
+@_routes.post(
+    "/{destination_id}/deliveries/{delivery_id}/retry", status_code=202, dependencies=[MAY_MANAGE]
 )
-def retry_delivery(webhook_id: Id, delivery_id: Id, session: Database) -> webhooks.DeliveryView:
-    return webhooks.retry(session, webhook_id, delivery_id)
+def retry_delivery(destination_id: Id, delivery_id: Id, session: Database) -> DeliveryView:
+    return destinations.retry(session, destination_id, delivery_id)
+
+
+router = APIRouter()
+router.include_router(_routes, prefix="/notifications", tags=["notifications"])
+router.include_router(_routes, prefix="/webhooks", tags=["webhooks"])  # Another name for the same.

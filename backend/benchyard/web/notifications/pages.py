@@ -1,53 +1,99 @@
+from dataclasses import replace
+
 from fastapi import APIRouter, Response
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.notifications import webhooks
+from benchyard.alerts.notifications import destinations
+from benchyard.alerts.notifications.schemas import (
+    DestinationChange,
+    DestinationRequest,
+    NewDestination,
+)
 from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.notifications import EVENT_TITLES, MAIL_EXAMPLE
 from benchyard.db.paging import Window
-from benchyard.web.auth import MAY_ADMINISTER
+from benchyard.web.auth import MAY_MANAGE, Caller
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import BlankForm, PageForm, PostedForm, redirect, validated
+from benchyard.web.forms import (
+    BlankForm,
+    Entries,
+    PageForm,
+    Posted,
+    PostedForm,
+    redirect,
+    validated,
+)
 
 router = APIRouter()
-_WEBHOOK_FIELDS = ("url", "name", "format")
+_PAGE = "/notifications"
+_TEXT_FIELDS = ("url", "name", "format")
 
 
-def _render_webhooks(
-    form: PageForm, session: Session, window: Window, created: webhooks.NewWebhook | None = None
+def _render(
+    form: PageForm, session: Session, window: Window, created: NewDestination | None = None
 ) -> Response:
-    listed, sent = webhooks.list_webhooks(session).items, webhooks.list_deliveries(session, window)
-    return form.render("webhooks.html", webhooks=listed, deliveries=sent, created=created)
+    return form.render(
+        "notifications.html",
+        {"events": "" if form.errors else "regression"},
+        destinations=destinations.list_destinations(session).items,
+        deliveries=destinations.list_deliveries(session, window),
+        created=created,
+        event_titles=EVENT_TITLES,
+        mail_example=MAIL_EXAMPLE,
+    )
 
 
-@router.get("/webhooks", dependencies=[MAY_ADMINISTER])
-def webhooks_page(form: BlankForm, session: Database, window: Paging) -> Response:
-    return _render_webhooks(form, session, window)
+def _ticked_events(entries: Entries) -> list[str]:
+    return [event for event in entries.get("events", "").split(",") if event]
 
 
-@router.post("/webhooks", dependencies=[MAY_ADMINISTER])
-def create_webhook(form: PostedForm, session: Database) -> Response:
+@router.get(_PAGE, dependencies=[MAY_MANAGE])
+def notifications_page(form: BlankForm, session: Database, window: Paging) -> Response:
+    return _render(form, session, window)
+
+
+@router.get("/webhooks", dependencies=[MAY_MANAGE])
+def webhooks_page() -> Response:
+    return redirect(_PAGE)
+
+
+@router.post(_PAGE, dependencies=[MAY_MANAGE])
+def add_destination(form: PostedForm, token: Caller, session: Database) -> Response:
     try:
-        given = {name: form.entries[name] for name in _WEBHOOK_FIELDS if form.entries.get(name)}
-        asked = validated(webhooks.WebhookRequest, **{"url": ""} | given)
-        created = webhooks.create(session, asked, str(form.request.base_url))
+        given = {name: form.entries[name] for name in _TEXT_FIELDS if form.entries.get(name)}
+        events = _ticked_events(form.entries)
+        asked = validated(DestinationRequest, **{"url": ""} | given, events=events)
+        created = destinations.create(session, asked, token, str(form.request.base_url))
     except (BadInput, Conflict) as error:
-        return _render_webhooks(form.refused(error, *_WEBHOOK_FIELDS), session, Window())
-    return _render_webhooks(PageForm(form.request), session, Window(), created)
+        without_url = replace(form, entries={**form.entries, "url": ""})  # It may hold a password.
+        return _render(without_url.refused(error, *_TEXT_FIELDS, "events"), session, Window())
+    if created.secret:
+        return _render(PageForm(form.request), session, Window(), created)
+    return redirect(_PAGE)
 
 
-@router.post("/webhooks/{webhook_id}/delete", dependencies=[MAY_ADMINISTER])
-def delete_webhook(webhook_id: Id, session: Database) -> Response:
-    webhooks.delete(session, webhook_id)
-    return redirect("/webhooks")
+@router.post("/notifications/{destination_id}", dependencies=[MAY_MANAGE])
+def edit_events(destination_id: Id, entries: Posted, session: Database) -> Response:
+    change = validated(DestinationChange, events=_ticked_events(entries))
+    destinations.change(session, destination_id, change)
+    return redirect(_PAGE)
 
 
-@router.post("/webhooks/{webhook_id}/test", dependencies=[MAY_ADMINISTER])
-def send_test(webhook_id: Id, session: Database) -> Response:
-    webhooks.send_test(session, webhook_id)
-    return redirect("/webhooks")
+@router.post("/notifications/{destination_id}/delete", dependencies=[MAY_MANAGE])
+def delete_destination(destination_id: Id, session: Database) -> Response:
+    destinations.delete(session, destination_id)
+    return redirect(_PAGE)
 
 
-@router.post("/webhooks/{webhook_id}/deliveries/{delivery_id}/retry", dependencies=[MAY_ADMINISTER])
-def retry_delivery(webhook_id: Id, delivery_id: Id, session: Database) -> Response:
-    webhooks.retry(session, webhook_id, delivery_id)
-    return redirect("/webhooks")
+@router.post("/notifications/{destination_id}/test", dependencies=[MAY_MANAGE])
+def send_test(destination_id: Id, session: Database) -> Response:
+    destinations.send_test(session, destination_id)
+    return redirect(_PAGE)
+
+
+@router.post(
+    "/notifications/{destination_id}/deliveries/{delivery_id}/retry", dependencies=[MAY_MANAGE]
+)
+def retry_delivery(destination_id: Id, delivery_id: Id, session: Database) -> Response:
+    destinations.retry(session, destination_id, delivery_id)
+    return redirect(_PAGE)

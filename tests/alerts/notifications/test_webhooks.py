@@ -11,7 +11,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from benchyard.alerts.notifications.outbox import MAX_ATTEMPTS, send_due
+from benchyard.alerts.notifications.dispatch import MAX_ATTEMPTS, send_due
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis
@@ -95,7 +95,7 @@ def test_a_receiver_that_trickles_its_reply_is_given_up_in_time(yard, api, monke
                 connection.send(bytes([byte]))
                 time.sleep(0.05)
 
-    monkeypatch.setattr("benchyard.alerts.notifications.outbox._TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr("benchyard.alerts.notifications.sending.webhook._TIMEOUT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         listener.settimeout(30)
         pool.submit(trickle)
@@ -210,16 +210,16 @@ def test_slack_gets_text_that_mentions_nobody(yard, api, receiver):
 
 @sqlite_only
 def test_the_secret_and_the_path_are_never_shown_again(yard, api, pages, receiver, caplog):
-    created = pages.post("/webhooks", data={"url": receiver.url, "name": "", "format": "json"})
+    created = pages.post("/notifications", data={"url": receiver.url, "name": "", "format": "json"})
     assert "whsec_" in created.text
     receiver.statuses = [404]
-    pages.post("/webhooks/1/test")
+    pages.post("/notifications/1/test")
     yard.send()
-    shown = pages.get("/webhooks").text + api.get("/webhooks").text + caplog.text
+    shown = pages.get("/notifications").text + api.get("/webhooks").text + caplog.text
     assert "HTTP 404" in shown
     assert "whsec_" not in shown
     assert "private-path" not in shown
-    pages.post("/webhooks/1/delete")
+    pages.post("/notifications/1/delete")
     assert api.get("/webhooks").json()["items"] == []
 
 
@@ -227,4 +227,4 @@ def test_the_secret_and_the_path_are_never_shown_again(yard, api, pages, receive
 def test_only_web_addresses_are_taken(api, pages):
     for url in ("", "no address", "ftp://127.0.0.1/a"):
         assert api.post("/webhooks", json={"url": url}).json()["errors"][0]["field"] == "url"
-        assert pages.post("/webhooks", data={"url": url}).status_code == 422
+        assert pages.post("/notifications", data={"url": url}).status_code == 422
