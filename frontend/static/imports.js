@@ -1,4 +1,6 @@
 // Shows the preview below the form, so that the chosen files stay chosen.
+import { inProject } from "./addresses.js";
+
 const form = document.getElementById("upload");
 const outcome = document.getElementById("outcome");
 const CRITERION_FILE = /^(benchmark|estimates|sample)\.json$/;
@@ -37,7 +39,7 @@ async function send(address) {
 
 form?.addEventListener("change", () => {
   const hasFiles = form.elements.files.files.length || form.elements.folder.files.length;
-  if (hasFiles && !isImporting) send("/imports/preview");
+  if (hasFiles && !isImporting) send(inProject("/imports/preview"));
 });
 
 form?.addEventListener("submit", async (event) => {

@@ -7,23 +7,31 @@ annotations are enforced only where results arrive as JSON, such as from an expo
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import fsum
-from statistics import median
 from typing import Annotated, Any, Self
 
-from pydantic import AwareDatetime, Field, FiniteFloat, StringConstraints, model_validator
+from pydantic import (
+    AwareDatetime,
+    Field,
+    FiniteFloat,
+    StringConstraints,
+    computed_field,
+    model_validator,
+)
 
 from benchyard.core.cases import Case, digest
+from benchyard.core.git import GitInfo
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.text import PRINTABLE, Label
 from benchyard.core.triage import Triage
-from benchyard.core.units import MAX_UNIT_LENGTH, Metric, Unit, unit_of
+from benchyard.core.units import MAX_UNIT_LENGTH, Better, Metric, Unit, unit_of
 
 OWN_SOURCE = "benchyard"  # The `source` of the results that Benchyard measured itself.
 MAX_NAME = 1000  # C++ templates make long names.
 MAX_FACTS = 64
+MAX_RENAMES = 1000
 MAX_SAMPLES = 1_000_000  # For one process of one result.
 # Between these bounds no sum, ratio or change of unit overflows.
 MIN_VALUE, MAX_VALUE = 1e-15, 1e24
@@ -74,14 +82,16 @@ class Times:
         if len(seconds) == 1:
             return cls(*[seconds[0]] * 4)
         ordered = sorted(seconds)
-        return cls(ordered[0], median(ordered), fsum(ordered) / len(ordered), ordered[-1])
+        middle, is_odd = divmod(len(ordered), 2)  # `statistics.median` would sort them again.
+        median = ordered[middle] if is_odd else (ordered[middle - 1] + ordered[middle]) / 2
+        return cls(ordered[0], median, fsum(ordered) / len(ordered), ordered[-1])
 
 
 @dataclass(slots=True)
 class SampleSet:
-    """One process's samples, in the base unit of `metric`."""
+    """One process's samples, in the base unit of `metric`. `values` is empty once pruned."""
 
-    values: Annotated[list[Sample], Field(min_length=1), FIRST_ERROR]
+    values: Annotated[list[Sample], FIRST_ERROR]
     metric: Metric = "seconds"
     first_pass: Value | None = None
     calls_per_sample: Count | None = None
@@ -90,7 +100,7 @@ class SampleSet:
 
     @model_validator(mode="after")
     def _check_smallest(self) -> Self:
-        _refuse_too_small("values", self.metric, min(self.values))
+        _refuse_too_small("values", self.metric, min(self.values, default=1))
         return self
 
 
@@ -105,11 +115,25 @@ class RunLabel:
     created_at: Moment | None = None
     is_confirmation: bool = False  # Whether its results are the reruns that decided an alert.
     is_excluded: bool = False
+    git: GitInfo | None = None
+    author: Label | None = None
+    default_branch: Label | None = None  # Its project's, if an admin chose it.
 
     @classmethod
     def for_ingest(cls, run_id: int, is_excluded: bool = False) -> Self:
         """Storing a result needs neither its run's name nor its tags."""
         return cls(run_id, "", {}, is_excluded=is_excluded)
+
+
+@dataclass
+class SeriesLabel:
+    """Names a series on any server, among those of one device and unit."""
+
+    name: Annotated[Text, Field(min_length=1)]
+    source: Label
+    workload: Label
+    backend: Text
+    params: Params
 
 
 @dataclass(slots=True)
@@ -163,6 +187,24 @@ class Result:
     # Identifies the result on the server that first stored it. Exports of 0.1.0 have none.
     origin: Label | None = None
     triage: Annotated[tuple[Triage, ...], FIRST_ERROR] = ()
+    joined_to: Annotated[
+        tuple[SeriesLabel, ...],
+        Field(
+            max_length=MAX_RENAMES, description="Its series' successors after renames, in order."
+        ),
+        FIRST_ERROR,
+    ] = ()
+    is_archived: Annotated[bool, Field(description="Whether its series is archived.")] = False
+
+    @computed_field(description="The base unit of the values, such as s, B/s or B.")  # type: ignore[prop-decorator]
+    @property
+    def unit(self) -> str:
+        return unit_of(self.metric).symbol
+
+    @computed_field(description="Which values are better.")  # type: ignore[prop-decorator]
+    @property
+    def better(self) -> Better:
+        return unit_of(self.metric).better
 
     @model_validator(mode="after")
     def _check_value(self) -> Self:
@@ -177,6 +219,9 @@ class Result:
             size += 300 * len(value) if isinstance(value, list) else 300
         for each in self.samples:
             size += 200 + 32 * len(each.values)
+        if self.run and self.run.git:
+            size += 1000 * (1 + len(self.run.git.ancestors))
+        size += 2000 * len(self.joined_to)
         for triage in self.triage:
             size += 2000 * (1 + len(triage.notes))
         return size + 32 * (len(self.process_medians) + len(self.curve or ()))

@@ -9,9 +9,10 @@ from typing import Any
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
+from benchyard.core.git import BRANCH_TAG, normal_branch
 from benchyard.core.job_results import JobResult
 from benchyard.core.result_schemas import ResultSchema
-from benchyard.core.results import Result, Times, describe
+from benchyard.core.results import Result, RunLabel, Times, describe
 from benchyard.core.statistic_names import statistic_of
 
 _RATES = ("bytes_per_second", "flops_per_second")
@@ -21,7 +22,7 @@ EXPORT_COLUMNS = (
     *("measured_at", "series_id", "source", "workload", "name", "params", "backend", "hardware"),
     *("hostname", "device", "metric", "value", *_RATES, *_TIMES, "seconds_estimate"),
     *("sample_count", "spread", "valid", "flags", "is_repeat", "is_excluded"),
-    *("run_id", "tags", "statistic"),
+    *("run_id", "tags", "statistic", "unit", "better", "branch", "commit", "author"),
 )
 HISTORY_COLUMNS = (
     *("series_id", "measured_at", "job_id", "value", *_RATES, *_TIMES),
@@ -39,10 +40,17 @@ _COLUMNS: dict[str, Callable[[Any], object]] = {
     "params": lambda result: describe(result.params),
     "run_id": lambda result: result.run and result.run.id,
     "tags": lambda result: result.run and describe(result.run.tags),
+    "branch": lambda result: result.run and _branch_of(result.run),
+    "commit": lambda result: result.run and result.run.git and result.run.git.commit,
+    "author": lambda result: result.run and result.run.author,
     "statistic": lambda r: statistic_of(r.source, r.params, r.metric, r.seconds),
 }
 _RATE_STATISTICS = {"min": "best", "median": "median"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _branch_of(run: RunLabel) -> str | None:
+    return run.git.branch if run.git else normal_branch(run.tags.get(BRANCH_TAG, ""))
 
 
 def _cell(value: object) -> object:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from benchyard.core.results import Result
 from benchyard.core.triage import Step, Triage, TriageNote
 from benchyard.db.bulk import ForEach, chunks
 from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.exports.commits import UnmeasuredCommits
 from benchyard.results import loading
 
 _SUMMARIES_IN_BATCH = 10_000
@@ -38,11 +40,14 @@ def whole_batches(session: Session, ids: Sequence[int]) -> Iterator[list[int]]:
                 start, size = end, 0
 
 
-def whole_results(session: Session, ids: list[int]) -> list[Result]:
+def whole_results(session: Session, ids: list[int], commits: UnmeasuredCommits) -> list[Result]:
     """Results with their samples, and with the decisions and notes on their alerts."""
     results = dict(loading.read_results(session, ids))
     loading.add_samples(session, results)
     _add_triage(session, results)
+    for result in results.values():
+        if (run := result.run) and run.git and (ancestors := commits.take_ancestors(run.git)):
+            result.run = replace(run, git=run.git.model_copy(update={"ancestors": ancestors}))
     return list(results.values())
 
 

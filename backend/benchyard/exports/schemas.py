@@ -28,6 +28,9 @@ class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select ev
     hardware: Name | None = Field(None, description="The name of a hardware class.")
     node: Label | None = Field(None, description="An id or a host name.")
     tag: list[Label] = Field([], max_length=32, description="KEY=VALUE")
+    branch: Label | None = Field(
+        None, description="The default branch gives its history, with the runs that name no branch."
+    )
     since: Date | None = None
     before: Date | None = None
     format: Format = "csv"

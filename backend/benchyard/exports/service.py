@@ -9,21 +9,23 @@ from tempfile import SpooledTemporaryFile
 from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.git import normal_branch
 from benchyard.core.results import Result
 from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
 from benchyard.core.text import parse_pairs
 from benchyard.db.bulk import chunks
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.transactions import release_connection
 from benchyard.exports import reading
+from benchyard.exports.commits import UnmeasuredCommits
 from benchyard.exports.schemas import Export
-from benchyard.fleet.classes import class_titled
 from benchyard.fleet.nodes import all_nodes, find_node
 from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
 from benchyard.formats.json_lines import to_line
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.results.filter import ResultFilter, only
+from benchyard.results.hardware import visible_class_titled
 from benchyard.results.loading import matching_ids, require_ids
 
 _LINES_AT_ONCE = 200
@@ -41,9 +43,11 @@ def _filter(session: Session, request: Export) -> ResultFilter:
     """Raises if the request names a series, run, import, class or node that does not exist."""
     import_ids = only(request.import_id)
     require_ids(session, request.series_id, request.run_id, import_ids or [])
-    hardware_class = class_titled(session, request.hardware) if request.hardware else None
+    hardware_class = visible_class_titled(session, request.hardware) if request.hardware else None
     if request.hardware and not hardware_class:
         raise BadInput.at("hardware", f"no class is called {quote(request.hardware)}")
+    branch = request.branch and normal_branch(request.branch)
+    is_default_branch = branch and branch == project_of(session).default_branch
     return ResultFilter(
         project_id=project_id_of(session),
         series_ids=request.series_id or None,
@@ -56,6 +60,8 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         hardware_ids=[hardware_class.id] if hardware_class else None,
         node_ids=only(request.node and find_node(request.node, all_nodes(session)).id),
         tags=parse_pairs(request.tag, "tag"),
+        branch=None if is_default_branch else branch,
+        is_mainline=True if is_default_branch else None,
         since=request.since,
         before=request.before,
     )
@@ -76,8 +82,9 @@ def _batches_of_lines(
     session: Session, request: Export, results: ResultFilter
 ) -> Iterator[Iterable[bytes]]:
     if request.format == "jsonl":
+        commits = UnmeasuredCommits(session)
         for ids in reading.whole_batches(session, matching_ids(session, results)):
-            yield map(to_line, reading.whole_results(session, ids))
+            yield map(to_line, reading.whole_results(session, ids, commits))
     elif request.format == "csv":
         yield [csv_lines([EXPORT_COLUMNS]).encode()]
         for batch in reading.summary_batches(session, matching_ids(session, results)):

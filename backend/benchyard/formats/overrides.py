@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
 
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.git import GitInfo
 from benchyard.core.moments import Moment
 from benchyard.core.results import Result
 from benchyard.core.text import Label
@@ -29,6 +30,7 @@ _PastDate = Annotated[Moment, BeforeValidator(_read_date)]
 
 
 class ImportOverrides(BaseModel, defer_build=True):
+    git: GitInfo | None = Field(None, description="Its commit and branch are in `tags` too.")
     hardware: Label | None = Field(None, description="For results whose file names none.")
     date: _PastDate | None = Field(None, description="For results whose file gives none.")
     backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")

@@ -100,11 +100,13 @@ class Batch(Body):
 
     def _find_unit(self, text: str | None, better: Better | None) -> tuple[Unit, float]:
         """The base unit of a result with these two fields, and the scale of its samples."""
-        text = text or self.unit
-        own, of_batch = SPELLINGS.get(text), SPELLINGS.get(self.unit)
-        # A batch of scores, where higher is better, may hold a time, where it is not.
-        is_other_kind = own and not (of_batch and of_batch[0] is own[0])
-        return parse_unit(text, better or (None if is_other_kind else self.better))
+        own, _ = SPELLINGS.get(text or "", (None, None))
+        of_batch, _ = SPELLINGS.get(self.unit, (None, None))
+        # A batch of scores, where higher is better, may also hold a time or a size.
+        keeps_own_direction = own and (own is not of_batch or own.is_time)
+        return parse_unit(
+            text or self.unit, better or (None if keeps_own_direction else self.better)
+        )
 
     def _to_result(self, posted: PostedResult, workload: str, unit: Unit, scale: float) -> Result:
         samples = posted.samples if scale == 1 else [each * scale for each in posted.samples]

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from benchyard.core.results import Result
 from benchyard.formats.fingerprints import Fingerprint, fingerprint
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile
+from benchyard.results.writing.exported_series import ExportedSeries
 
 # shared: another import brought the stored result.
 # changed: likewise, but the values differ, as when one of the two files was cut short.
@@ -94,6 +95,7 @@ class IncomingFile:
     parsed: ParsedFile
     overrides: ImportOverrides
     matches: Matches
+    exported_series: ExportedSeries = field(default_factory=ExportedSeries)
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:

@@ -71,6 +71,14 @@ def store(
                 written = 0
 
 
+def is_pruned(session: Session, import_id: int) -> bool:
+    """Pruning removes the bytes of all of an import's files, and keeps their fingerprints."""
+    has_files, has_bytes = (
+        sa.exists().where(table.import_id == import_id) for table in (ImportedFile, FilePart)
+    )
+    return bool(session.scalar(sa.select(has_files & ~has_bytes)))
+
+
 def parts(session: Session, import_id: int, position: int) -> Iterator[bytes]:
     query = sa.select(FilePart.content).filter_by(import_id=import_id, position=position)
     part = 0

@@ -14,6 +14,7 @@ from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, ImportedFile, SharedResult
 from benchyard.formats.parsed_file import Skip
 from benchyard.formats.reports import ImportView
+from benchyard.imports import originals
 
 
 @dataclass(kw_only=True)
@@ -22,6 +23,7 @@ class ImportDetail(ImportView):
 
     files: list[str]
     shared_count: int  # Results in its file that another import brought first.
+    is_pruned: bool  # Its original files were removed by `benchyard prune`.
 
 
 def _view(row: Import) -> ImportView:
@@ -41,7 +43,12 @@ def import_detail(session: Session, import_id: int) -> ImportDetail:
     names = sa.select(ImportedFile.name).filter_by(import_id=import_id)
     files = list(session.scalars(names.order_by(ImportedFile.position)))
     shared = sa.select(sa.func.count()).where(SharedResult.import_id == import_id)
-    return ImportDetail(**vars(view), files=files, shared_count=session.scalars(shared).one())
+    return ImportDetail(
+        **vars(view),
+        files=files,
+        shared_count=session.scalars(shared).one(),
+        is_pruned=originals.is_pruned(session, import_id),
+    )
 
 
 def may_read_originals(session: Session, token: Token | None) -> bool:
@@ -53,6 +60,8 @@ def original(session: Session, import_id: int, position: int, token: Token) -> I
     fetch(session, Import, import_id)
     if not may_read_originals(session, token):
         raise Forbidden("Only the project's members can download an original file.")
+    if originals.is_pruned(session, import_id):
+        raise NotFound(f"The original files of import {import_id} were pruned. Its results remain.")
     if file := session.get(ImportedFile, (import_id, position)):
         return file
     raise NotFound(f"Import {import_id} has no file {position}.")

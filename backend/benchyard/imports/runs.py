@@ -7,17 +7,17 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.git import GitInfo, tags_with_git
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, tags_with_git
 from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
-from benchyard.db.scope import in_project, project_id_of
+from benchyard.db.scope import in_project, project_id_of, project_of
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.imports.batches import Batch
-from benchyard.results.commits import record_git
+from benchyard.results.commits import record_git, set_default_branch
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 
@@ -58,7 +58,7 @@ def _run_of_file(session: Session, entry: Import, overrides: ImportOverrides) ->
     if entry.run_id:
         return session.get_one(Run, entry.run_id)
     name = clean_text(entry.name.rpartition("/")[2]) or entry.format
-    run = _new_run(session, None, name=name, tags=overrides.tags, token_id=entry.token_id)
+    run = _new_run(session, overrides.git, name=name, tags=overrides.tags, token_id=entry.token_id)
     entry.run_id = run.id
     return run
 
@@ -79,17 +79,31 @@ def _exported_run(
         key = f"export {digest(facts)}"
         identity = {"token_id": token_id, "idempotency_key": stored_key(token_id, key)}
     same = sa.select(Run).filter_by(**identity).where(in_project(session, Run), ~_HAS_JOBS)
+    git = _git_of_exported_run(exported, overrides)
     if run := session.scalar(same.limit(1)):
+        if git and git.ancestors and run.tags == tags:  # An earlier export may have lacked them.
+            record_git(session, run, git)
         return run
+    if exported.default_branch and not project_of(session).default_branch:
+        set_default_branch(session, exported.default_branch)
     return _new_run(
         session,
-        None,
+        git,
         name=exported.name,
         tags=tags,
         origin="confirmation" if exported.is_confirmation else "import",
         is_excluded=exported.is_excluded,
+        imported_author=exported.author,
         **{"token_id": token_id} | identity,
     )
+
+
+def _git_of_exported_run(exported: RunLabel, overrides: ImportOverrides) -> GitInfo | None:
+    """A commit or a branch that the user gives replaces the export's, as any tag does."""
+    if COMMIT_TAG in overrides.tags or not exported.git:
+        return overrides.git
+    branch = overrides.tags.get(BRANCH_TAG, exported.git.branch)
+    return exported.git.model_copy(update={"branch": branch})
 
 
 def _new_run(session: Session, git: GitInfo | None, origin: str = "import", **columns: Any) -> Run:

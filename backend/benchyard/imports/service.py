@@ -127,6 +127,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
         report.added += _store_batch(session, file, batch, entry, earlier)
         _add_to_outcome(session, batch[: outcome.room], outcome)
 
+    file.exported_series.restore(session)
     if entry:
         if not is_same_file:
             entry.overrides = overrides_json(session, file)  # Its hardware has a class by now.
@@ -173,10 +174,12 @@ def _store_batch(
         result.series_id = None  # In an export, it is the id on another server.
         if match is None:
             new.append(result)
+            file.exported_series.note(result)
         elif match.result_id:
             stored[match.result_id] = result
             if match.kind != "own" and earlier.relation != "same":
                 shared_ids.append(match.result_id)
+                file.exported_series.note(result)
             if match.kind == "changed" and earlier.relation == "shorter":
                 completed[match.result_id] = result
     if earlier.relation == "same" and earlier.has_changed_results:

@@ -25,6 +25,7 @@ from benchyard.imports import originals
 from benchyard.imports.incoming import IncomingFile
 from benchyard.results.import_queries import results_by_id, results_in_file
 
+_MAX_PRUNED_TO_TRY = 20
 _FILES = (
     sa.select(
         *(getattr(ImportedFile, name) for name in Fingerprint._fields),
@@ -47,6 +48,8 @@ class EarlierVersion:
     relation: Literal["none", "same", "shorter", "longer", "overlapping"]
     import_ids: list[int]  # There are several only if they overlap.
     has_same_overrides: bool = True
+    # Its original was pruned, so only the digests of most of the text could be compared.
+    is_pruned: bool = False
     # These two are set once the results are matched.
     has_changed_results: bool = False  # The incoming file lacks or alters some of its results.
     continued_run_id: int | None = None  # Its last run, if the incoming file completes that run.
@@ -70,6 +73,9 @@ def match_earlier_version(session: Session, file: IncomingFile) -> EarlierVersio
     """Returns the version that the file's results were matched with."""
     for earlier in _VersionSearch(session, file).candidates():
         _match_results(session, file, earlier)
+        if earlier.is_pruned and (earlier.has_changed_results or not file.is_all_matched):
+            file.matches.clear()
+            continue
         if earlier.relation != "shorter" or file.is_export:
             return earlier
         last_run_id = session.get_one(Import, earlier.import_ids[0]).run_id
@@ -146,24 +152,33 @@ class _VersionSearch:
         """The imports that may be earlier versions of this file, the most likely first."""
         if self._parsed.format == CRITERION_FOLDER:
             return self._folders()
-        return self._same_file() or self._longer_file() or self._shorter_files()
+        if same := self._same_file():
+            return same
+        longer = self._longer_files()
+        return longer if longer and not longer[0].is_pruned else longer + self._shorter_files()
 
     def _same_file(self) -> list[EarlierVersion]:
         files = self._files_with([self._fingerprint.text_digest])
         ids = [file.import_id for file in files if self._has_same_overrides(file.overrides)]
         return [EarlierVersion("same", [min(ids)])] if ids else []
 
-    def _longer_file(self) -> list[EarlierVersion]:
+    def _longer_files(self) -> list[EarlierVersion]:
+        """The shortest one, or else the few whose originals are no longer there to compare."""
         own = self._fingerprint
         marks = sa.func.substr(ImportedFile.marks, 1, len(own.marks), type_=sa.LargeBinary)
         query = _FILES.where(ImportedFile.text_size > own.text_size, marks == own.marks)
         query = query.where(Import.format != CRITERION_FOLDER)
-        for file in self._session.execute(
-            query.order_by(ImportedFile.text_size), self._project
-        ).all():
-            if self._has_same_overrides(file.overrides) and self._is_beginning_of(file.import_id):
+        pruned = []
+        query = query.order_by(ImportedFile.text_size)
+        for file in self._session.execute(query, self._project).all():
+            if not self._has_same_overrides(file.overrides):
+                continue
+            if originals.is_pruned(self._session, file.import_id):
+                pruned.append(EarlierVersion("longer", [file.import_id], is_pruned=True))
+            elif self._is_beginning_of(file.import_id):
                 return [EarlierVersion("longer", [file.import_id])]
-        return []
+        # An export's lines have been matched by their origins already.
+        return [] if self._incoming.is_export else pruned[:_MAX_PRUNED_TO_TRY]
 
     def _shorter_files(self) -> list[EarlierVersion]:
         """The longest one, and the longest one with the same date and tags.

@@ -19,11 +19,14 @@ from benchyard.formats.parsed_file import EXPORT
 UNFINISHED_IMPORTS = sa.select(Import.id).where(Import.is_unfinished).correlate(None)
 IS_SETTLED = StoredResult.import_id.is_(None) | StoredResult.import_id.not_in(UNFINISHED_IMPORTS)
 
+# Joins a result to the series that it was measured in, even if that was joined to another since.
+IS_OWN_SERIES = Series.id == sa.func.coalesce(StoredResult.joined_from_id, StoredResult.series_id)
+
 _MAX_IMPORTS_LISTED = 20
 _ORIGIN = re.compile(r"[0-9a-f]{1,16}-([0-9]{1,18})")  # See `loading.origin_of`.
 _VALUES = sa.select(
     StoredResult.id, Series.source, StoredResult.name, StoredResult.value, StoredResult.valid
-).join(Series)
+).join_from(StoredResult, Series, IS_OWN_SERIES)
 _DETAILS = _VALUES.add_columns(
     *(StoredResult.series_id, StoredResult.run_id, StoredResult.measured_at),
     *(StoredResult.problem_key, StoredResult.salt, StoredResult.foreign_origin),
@@ -73,7 +76,7 @@ def old_export_candidates(
         sa.func.coalesce(Series.node_id, Series.foreign_node_id).label("node_id"),
         sa.func.coalesce(Import.created_at, Job.finished_at).label("arrived_at"),
     )
-    query = query.where(in_project(session, Series))
+    query = query.where(in_project(session, StoredResult))
     query = query.outerjoin(Import, Import.id == StoredResult.import_id)
     query = query.outerjoin(Job, Job.id == StoredResult.job_id)
     if dates:

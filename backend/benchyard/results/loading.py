@@ -4,27 +4,32 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from functools import cache, partial
 from itertools import starmap
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from pydantic_core import from_json
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy.orm import Session, aliased, selectinload
 
 from benchyard.core.differences import Facts
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import Check
-from benchyard.core.results import Result, RunLabel, SampleSet, Times
+from benchyard.core.results import Result, RunLabel, SampleSet, SeriesLabel, Times
 from benchyard.db import bulk
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
-from benchyard.db.scope import in_project
+from benchyard.db.scope import in_project, project_of
+from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import Environment, Samples, Series, StoredResult, unpack_values
 from benchyard.fleet.hardware import all_classes
+from benchyard.results.commits import git_of_runs
 from benchyard.results.filter import ResultFilter
+from benchyard.results.import_queries import IS_OWN_SERIES
+from benchyard.results.joins import successor_ids
 from benchyard.results.points import TIME_COLUMNS
 from benchyard.results.tags import tags_of_runs
 
@@ -43,6 +48,7 @@ _JSON_COLUMNS = (
     *(StoredResult.flags, StoredResult.check, StoredResult.process_medians),
 )
 _JSON = slice(_TIMES.stop, _TIMES.stop + len(_JSON_COLUMNS))
+_HOLDER = aliased(Series)  # It differs from a result's own series once that is joined to another.
 _RESULTS = bulk.ForEach(
     StoredResult.id,
     sa.select(
@@ -53,12 +59,13 @@ _RESULTS = bulk.ForEach(
         *TIME_COLUMNS,
         *(sa.cast(column, sa.Text) for column in _JSON_COLUMNS),
         *(StoredResult.id, StoredResult.salt, StoredResult.foreign_origin, StoredResult.run_id),
-        Series.hardware_id,
+        *(Series.hardware_id, StoredResult.joined_from_id, _HOLDER.archived_at.is_not(None)),
         StoredResult.is_excluded & ~StoredResult.is_individually_excluded,
     )
     .select_from(StoredResult)
-    .join(Series)
-    .outerjoin(Node)
+    .join(Series, IS_OWN_SERIES)
+    .join(_HOLDER, _HOLDER.id == StoredResult.series_id)
+    .outerjoin(Node, Node.id == Series.node_id)
     .outerjoin(Environment, Environment.id == StoredResult.environment_id)
     .order_by(StoredResult.id)
     .execution_options(yield_per=200),
@@ -66,6 +73,7 @@ _RESULTS = bulk.ForEach(
 _RUNS = bulk.ForEach(
     StoredResult.id,
     sa.select(Run.id, Run.name, Run.created_at, Run.origin == "confirmation", Run.is_excluded)
+    .add_columns(Run.token_id, Run.imported_author)
     .join(StoredResult)
     .distinct(),
 )
@@ -117,12 +125,11 @@ def _select_ids(results: ResultFilter) -> sa.Select[Any]:
 def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result]]:
     """Each result with its id, and without samples. This holds a connection until it ends."""
     titles = {each.id: each.title for each in all_classes(session)}
-    found = _RUNS.run(session, ids).all()
-    tags = tags_of_runs(session, [run.id for run in found])
-    runs = {run_id: RunLabel(run_id, name, tags[run_id], *rest) for run_id, name, *rest in found}
+    runs, successors = _run_labels(session, ids), cache(partial(_successors, session))
     with _RESULTS.run(session, ids) as rows:
         for row in map(tuple, rows):
-            result_id, salt, foreign_origin, run_id, class_id, is_run_excluded = row[_JSON.stop :]
+            result_id, salt, foreign_origin, run_id, class_id, *states = row[_JSON.stop :]
+            joined_from_id, is_archived, is_run_excluded = states
             if class_id not in titles:  # It was created after the titles were read.
                 titles[class_id] = fetch(session, HardwareClass, class_id).title
             parsed = [text and from_json(text) for text in row[_JSON]]
@@ -141,8 +148,38 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
                 run=runs.get(run_id),
                 is_excluded_with_run=is_run_excluded,
                 origin=origin_of(result_id, salt, foreign_origin),
+                joined_to=successors(joined_from_id) if joined_from_id else (),
+                is_archived=is_archived,
             )
             yield result_id, result
+
+
+def _run_labels(session: Session, result_ids: list[int]) -> dict[int, RunLabel]:
+    if not (runs := _RUNS.run(session, result_ids).all()):
+        return {}
+    run_ids, project = [run.id for run in runs], project_of(session)
+    tags, git = tags_of_runs(session, run_ids), git_of_runs(session, run_ids)
+    tokens = sa.select(Token).where(Token.id.in_({run.token_id for run in runs}))
+    authors = {token.id: token.author for token in session.scalars(tokens)}
+    return {
+        run_id: RunLabel(
+            run_id,
+            name,
+            tags[run_id],
+            created_at,
+            is_confirmation,
+            is_excluded,
+            git=git.get(run_id),
+            author=author or authors.get(token_id),
+            default_branch=project.default_branch if project.is_default_branch_chosen else None,
+        )
+        for run_id, name, created_at, is_confirmation, is_excluded, token_id, author in runs
+    }
+
+
+def _successors(session: Session, series_id: int) -> tuple[SeriesLabel, ...]:
+    chain = (session.get_one(Series, each) for each in successor_ids(session, series_id))
+    return tuple(SeriesLabel(s.name, s.source, s.workload, s.backend, s.params) for s in chain)
 
 
 def sample_bytes(session: Session, ids: list[int]) -> dict[int, int]:

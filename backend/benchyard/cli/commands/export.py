@@ -33,6 +33,7 @@ def export(
     hardware: str | None = option("Export only the results of the hardware class with this name."),
     node: str | None = option("Export only the results of this node (an id or a host name)."),
     tag: Repeated = key_values("Export only the runs that have this tag."),
+    branch: str | None = option("Export only the results of this branch."),
     since: str | None = option("Export only results from this date or later.", metavar="DATE"),
     before: str | None = option("Export only results from before this date.", metavar="DATE"),
     as_json: bool = flag("--json", "Write JSON Lines, as --format jsonl does."),
@@ -46,7 +47,8 @@ def export(
         **{"format": file_format or ("jsonl" if is_json else "csv"), "units": units},
         **{"series_id": series, "run_id": run, "import_id": import_id, "tag": tag},
         **{"workload": workload, "name": name, "backend": backend, "source": source},
-        **{"hardware": hardware, "node": node, "since": since, "before": before},
+        **{"hardware": hardware, "node": node, "branch": branch},
+        **{"since": since, "before": before},
     }
     chunks = connect().download("/exports", **given(query))
     if output is None:

@@ -11,6 +11,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from benchyard.cli import options
 from benchyard.cli.commands.imports import notes_and_skipped_rows
+from benchyard.cli.git.option import GIT, GitCommand, read_git
 from benchyard.cli.options import JSON, UNITS, Repeated, argument, flag, key_values, option
 from benchyard.cli.output import note
 from benchyard.cli.remote import connect
@@ -29,7 +30,7 @@ _TABLE_ROWS = 40
 _NO_LIMIT = 2**62
 
 
-@app.command("import")
+@app.command("import", cls=GitCommand)
 def import_files(
     paths: list[Path] | None = argument(
         "The files and folders to import. Use - for standard input.", "PATH", default=None
@@ -38,6 +39,7 @@ def import_files(
     date: str | None = option("The date, such as 2024-05-31, for files that do not give one."),
     backend: str | None = option("Name a build or a variant, so that it gets series of its own."),
     tag: Repeated = key_values("Tag the imported run, as in bios=2.1."),
+    git: Path | None = GIT,
     dry_run: bool = flag("--dry-run", "Only show what would be stored. This needs no server."),
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
@@ -48,12 +50,16 @@ def import_files(
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")
     stated, tags = {"hardware": hardware, "date": date, "backend": backend}, tag or []
+    pairs = parse_pairs(tags, "--tag")
+    commit = read_git(git, pairs)
     try:
-        overrides = ImportOverrides.model_validate(stated | {"tags": parse_pairs(tags, "--tag")})
+        overrides = ImportOverrides.model_validate(stated | {"tags": pairs, "git": commit})
     except ValidationError as error:
         raise BadInput.at(*as_bad_input(error.errors()).problems[0]) from None
     api, limit = None if dry_run else connect(), _NO_LIMIT if as_json else _TABLE_ROWS
     query = {key: value for key, value in stated.items() if value} | {"tag": tags, "limit": limit}
+    if overrides.git:
+        query["git"] = overrides.git.model_dump_json(exclude={"ancestors"})
     outcome: dict[str, list[Any]] = {"imports": [], "results": [], "refused": []}
 
     def refuse(error: BadInput) -> None:

@@ -44,6 +44,7 @@ def show(import_id: int = IMPORT_ID, as_json: bool = JSON) -> None:
         f"Author: {detail['author']}",
         f"Results: {detail['result_count']}{earlier}",
         *(f"File {position}: {name}" for position, name in enumerate(detail["files"])),
+        *["The original files were pruned."] * detail["is_pruned"],
         *notes_and_skipped_rows(detail),
     ]
     print_json_or_text(detail, "\n".join(lines), as_json)

@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from benchyard.db import bulk
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Samples, Series, StoredResult
+from benchyard.results.joins import former_series_ids
 from benchyard.results.writing.revisions import revise_series
 
 
@@ -40,7 +41,8 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
         return False
     # A range of ids is much quicker to send and to look up than a list.
     is_chosen = (StoredResult.import_id == import_id) & StoredResult.id.between(first, last)
-    rows = execute(sa.select(StoredResult.series_id, StoredResult.run_id).where(is_chosen)).all()
+    columns = (StoredResult.series_id, StoredResult.joined_from_id, StoredResult.run_id)
+    rows = execute(sa.select(*columns).where(is_chosen)).all()
     bulk.plan_for_rows(session, len(rows))
 
     def refers_to_chosen(result_id: Any) -> Any:
@@ -56,15 +58,34 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
     execute(sa.delete(Samples).where(refers_to_chosen(Samples.result_id)))
     execute(sa.delete(StoredResult).where(is_chosen))
 
-    series_ids = {series_id for series_id, _ in rows if series_id}
+    series_ids = {row.series_id for row in rows if row.series_id}
     delete = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
     statement = bulk.ForEach(Series.id, delete.returning(Series.id, Series.hardware_id))
     empty = dict(statement.run(session, series_ids).all())
     hardware_ids.update(empty.values())
+    if former_ids := former_series_ids(session, empty):
+        _delete(session, Series.id, former_ids)
+    for former_id, holder_id in {(row.joined_from_id, row.series_id) for row in rows}:
+        if former_id and holder_id not in empty:
+            _remove_former_if_empty(session, former_id, holder_id)
     revise_series(session, series_ids - empty.keys())
     is_empty_run = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
-    _delete(session, Run.id, {run_id for _, run_id in rows if run_id}, *is_empty_run)
+    _delete(session, Run.id, {row.run_id for row in rows if row.run_id}, *is_empty_run)
     return True
+
+
+def _remove_former_if_empty(session: Session, former_id: int, holder_id: int) -> None:
+    """A joined series goes with its last result, unless it links another to the holder."""
+    # The lock waits for any result that is arriving under the former name.
+    lock = sa.select(Series.joined_to_id).filter_by(id=former_id).with_for_update()
+    successor_id = session.scalar(lock)
+    has_results = sa.exists().where(
+        StoredResult.series_id == holder_id, StoredResult.joined_from_id == former_id
+    )
+    is_link = sa.exists().where(aliased(Series).joined_to_id == former_id)
+    if successor_id and not session.scalar(sa.select(has_results | is_link)):
+        _delete(session, Series.id, [former_id])
+        _remove_former_if_empty(session, successor_id, holder_id)
 
 
 def _hand_over(session: Session, result_ids: list[int], import_id: int, owner_id: int) -> None:

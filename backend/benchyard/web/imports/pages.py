@@ -3,10 +3,10 @@ from dataclasses import replace
 from fastapi import APIRouter, Request, Response
 
 from benchyard.core.errors import BadInput
-from benchyard.fleet.hardware import all_classes
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
 from benchyard.imports import queries, service, undoing
 from benchyard.results.filter import ResultFilter
+from benchyard.results.hardware import visible_classes
 from benchyard.results.import_queries import count_kept_by_undo
 from benchyard.results.loading import result_page
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Caller, Submitter
@@ -29,7 +29,7 @@ def imports_page(
         "imports.html",
         imports=queries.list_imports(session, window, posted),
         posted=posted,
-        hardware=[each.title for each in all_classes(session)],
+        hardware=[each.title for each in visible_classes(session)],
         limit=MAX_FILE_BYTES,
     )
 
@@ -82,7 +82,7 @@ def import_page(
         detail=detail,
         results=results,
         may_undo=undoing.may_undo(session, import_id, caller),
-        may_read_originals=queries.may_read_originals(session, caller),
+        shows_originals=not detail.is_pruned and queries.may_read_originals(session, caller),
         staying_count=count_kept_by_undo(session, import_id),
         units=units,
     )

@@ -9,7 +9,8 @@ from fastapi import Depends, Query, Request
 from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
-from benchyard.core.errors import as_bad_input
+from benchyard.core.errors import MAX_PROBLEMS, BadInput, as_bad_input
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, tags_with_git
 from benchyard.core.text import parse_pairs, split_values
 from benchyard.formats.blocks import BLOCK_SIZE, Content
 from benchyard.formats.overrides import ImportOverrides
@@ -18,7 +19,7 @@ from benchyard.imports.originals import ContentFile
 
 MAX_REQUEST_BYTES = MAX_FILE_BYTES + 1_000_000  # With room for the form around the file.
 MAX_FILES = 10_000
-_MAX_FIELD_BYTES = 30_000
+_MAX_FIELD_BYTES = 500_000  # `git` may list a thousand ancestors.
 _FILE = {"type": "string", "format": "binary"}
 _FORM = {"type": "object", "properties": {"files": {"type": "array", "items": _FILE}}}
 OPENAPI_BODY: dict[str, Any] = {
@@ -42,10 +43,24 @@ class SentFiles(NamedTuple):
     @property
     def overrides(self) -> ImportOverrides:
         given = {name: text for name, text in self.fields.items() if text.strip()}
+        git, tags = _read_git(given.pop("git", None)), parse_pairs(self.tags, "tag")
+        for name in (COMMIT_TAG, BRANCH_TAG):
+            if (text := given.pop(name, "").strip()) and tags.setdefault(name, text) != text:
+                raise BadInput.at(name, f"differs from the tag {name}; give only one of them")
         try:
-            return ImportOverrides.model_validate(given | {"tags": parse_pairs(self.tags, "tag")})
+            return ImportOverrides.model_validate(
+                given | {"tags": tags_with_git(tags, git), "git": git}
+            )
         except ValidationError as error:
             raise as_bad_input(error.errors()) from None
+
+
+def _read_git(text: str | None) -> GitInfo | None:
+    try:
+        return GitInfo.model_validate_json(text) if text else None
+    except ValidationError as error:
+        found = error.errors()[:MAX_PROBLEMS]
+        raise as_bad_input([{**each, "loc": ("git", *each["loc"])} for each in found]) from None
 
 
 async def _read_request(
@@ -54,10 +69,14 @@ async def _read_request(
     date: Annotated[str, Query(description="Used if the file gives no date.")] = "",
     backend: Annotated[str, Query(description="A label for the build or variant.")] = "",
     tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
+    commit: Annotated[str, Query(description="The commit that was measured.")] = "",
+    branch: Annotated[str, Query(description="The default is the default branch.")] = "",
+    git: Annotated[str, Query(description="JSON, as a posted batch's `git`.")] = "",
     name: Annotated[str, Query(description="The file name, if sent as the body.")] = "upload",
 ) -> AsyncIterator[SentFiles]:
     """The body is the file, or a form with files. A form's fields may replace the query."""
     fields = {"hardware": hardware, "date": date, "backend": backend}
+    fields |= {"commit": commit, "branch": branch, "git": git}
     with closing(ContentFile()) as file:
         sent = SentFiles([], fields, list(tag))
         if request.headers.get("content-type", "").startswith("multipart/form-data"):
