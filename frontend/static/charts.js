@@ -1,5 +1,7 @@
 // Draws the figures that the server embeds. plotly.js is loaded only where there is one.
 
+import { inProject } from "./addresses.js";
+
 const CONFIG = {
   responsive: true,
   displaylogo: false,
@@ -8,7 +10,7 @@ const CONFIG = {
 };
 
 const NARROW_PIXELS = 640;
-const RANGE_NAMES = ["days", "since", "until"];
+const RANGE_NAMES = ["days", "since", "until", "all"];
 
 const served = new URLSearchParams(location.search);
 let loading;
@@ -42,14 +44,21 @@ function withRange(address, range) {
   return url;
 }
 
+// On an axis of commits, the ends of a zoom are positions, and `times` has the time of each.
+function rangeQuery(since, until, times) {
+  if (!times) return Object.entries({ since, until });
+  const shown = times.slice(Math.max(0, Math.floor(since)), Math.max(1, Math.ceil(until) + 1)).sort();
+  return Object.entries({ since: shown[0] ?? times.at(-1), until: shown.at(-1) ?? times.at(-1), axis: "commit" });
+}
+
 // A zoom goes into the address and the links. Where the server has more points for it, the page is loaded anew.
-function keepZoom(change, how, [first, last]) {
+function keepZoom(change, { zoom: how, times }, [first, last]) {
   const [since, until] = change["xaxis.range"] ?? [change["xaxis.range[0]"], change["xaxis.range[1]"]];
   const isAll = change["xaxis.autorange"];
-  if (!(isAll || (since && until))) return;
+  if (!isAll && (since === undefined || until === undefined)) return;
   const servedRange = [...served].filter(([name]) => RANGE_NAMES.includes(name));
   const isReset = since === first && until === last;
-  const range = isAll ? [] : isReset ? servedRange : Object.entries({ since, until });
+  const range = isAll ? [] : isReset ? servedRange : rangeQuery(since, until, times);
   const isWider = isAll || since < first || until > last;
   const url = withRange(location, range);
   if (isWider ? servedRange.length : how === "reload" && !isReset) return location.assign(url);
@@ -60,7 +69,7 @@ function keepZoom(change, how, [first, last]) {
 }
 
 function follow(link) {
-  const url = new URL(link, location);
+  const url = inProject(link);
   if (served.has("units")) url.searchParams.set("units", served.get("units"));
   location.assign(url);
 }
@@ -77,7 +86,7 @@ export async function drawCharts(root) {
     chart.on("plotly_click", ({ points }) => points[0].customdata && follow(points[0].customdata));
     if (layout.meta?.zoom) {
       const range = [...layout.xaxis.range];
-      chart.on("plotly_relayout", (change) => keepZoom(change, layout.meta.zoom, range));
+      chart.on("plotly_relayout", (change) => keepZoom(change, layout.meta, range));
     }
   }
 }

@@ -21,6 +21,8 @@ ALLOWED = {
     r"\w+ /api/v1/worker.*": {"node"},
     r"\w+ (/api/v1)?/(tokens|webhooks|notifications).*": {"admin"},
     r"(POST|PATCH) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
+    r"POST /api/v1/prune.*": {"admin"},
+    r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,
     r"POST /api/v1/signin-links": READERS,
     r"GET (/api/v1)?/imports/\d+/files/.*": NAMED_READERS,
     rf"GET /submit|(POST|PUT|PATCH|DELETE) (/api/v1)?/(submit|results|{WORK}).*": SUBMITTERS,

@@ -63,4 +63,4 @@ def test_a_series_shows_one_statistic_and_names_it(api, node, pages):
         text = pages.get(path).text
         assert (median in text, best in text, "median" in text) == (True, False, True)
     assert api.get("/series/1").json()["statistic"] == "median"
-    assert pages.get("/series/1/history.csv").text.splitlines()[1].endswith(",median")
+    assert ",median,B/s,higher," in pages.get("/series/1/history.csv").text.splitlines()[1]

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from benchyard.core.moments import EARLIEST
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
@@ -53,6 +54,8 @@ class ResultFilter:
     commit_ids: Collection[int] | None = None
     since: datetime | None = None  # It was measured at this time or later.
     before: datetime | None = None
+    # With this, a result that was measured after `before` matches if its commit is in the range.
+    or_committed_in_range: bool = False
     is_mainline: bool | None = None  # It belongs to the history of the default branch.
     has_job: bool | None = None
     counts: bool | None = None  # It is valid and not excluded, so charts and verdicts may use it.
@@ -97,17 +100,17 @@ class ResultFilter:
         ):
             if ids is not None:
                 conditions.append(column.in_(ids))
-        if self.since:
-            conditions.append(StoredResult.measured_at >= self.since)
-        if self.before:
-            conditions.append(StoredResult.measured_at < self.before)
-        return conditions + _as_wanted(
-            (self.has_job, StoredResult.job_id.is_not(None)),
-            (self.is_mainline, StoredResult.is_mainline),
-            (self.counts, COUNTS),
-            (self.is_excluded, StoredResult.is_excluded),
-            (self.is_repeat, StoredResult.is_repeat),
-            (self.is_contended, StoredResult.is_contended),
+        return (
+            conditions
+            + self._time_conditions()
+            + _as_wanted(
+                (self.has_job, StoredResult.job_id.is_not(None)),
+                (self.is_mainline, StoredResult.is_mainline),
+                (self.counts, COUNTS),
+                (self.is_excluded, StoredResult.is_excluded),
+                (self.is_repeat, StoredResult.is_repeat),
+                (self.is_contended, StoredResult.is_contended),
+            )
         )
 
     def select_runs(self) -> sa.Select[int] | None:
@@ -122,6 +125,16 @@ class ResultFilter:
     def allows(self, row: object) -> bool:
         """Tests a row that is not stored, such as a failed job's, by `sources` to `devices`."""
         return all(getattr(row, name) in values for name, values in self._allowed_values().items())
+
+    def _time_conditions(self) -> list[Condition]:
+        conditions = [StoredResult.measured_at >= self.since] if self.since else []
+        if self.before:
+            is_before = StoredResult.measured_at < self.before
+            if self.or_committed_in_range:
+                place = StoredResult.ordered_at
+                is_before |= (place < self.before) & (place >= (self.since or EARLIEST))
+            conditions.append(is_before)
+        return conditions
 
     def _in_project(self, table: type[InProject]) -> list[Condition]:
         return [] if self.project_id is None else [table.project_id == self.project_id]

@@ -1,36 +1,48 @@
 """Reads results as the points of a history: in pages, or downsampled for a chart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from statistics import median
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, aliased
+from pydantic import Field
+from sqlalchemy.orm import Session
 
+from benchyard.core.bodies import LARGEST_ID
+from benchyard.core.errors import BadInput
+from benchyard.core.git import normal_branch
 from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import Times
 from benchyard.db.paging import Page, Window
+from benchyard.db.project_order import newest_first
 from benchyard.db.rows import fetch
+from benchyard.db.scope import project_id_of, project_of
+from benchyard.db.tables.accounts import Token
+from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.results import COUNTS, Series, StoredResult
+from benchyard.db.tables.results import HISTORY_ORDER, StoredResult
 from benchyard.results.filter import ResultFilter
 from benchyard.stats.downsampling import downsample
+
+_RECENT_BRANCH_RESULTS = 500
 
 
 @with_result_fields("value", "flags", "is_repeat")
 class BriefPoint(ResultSchema):
-    """What a chart needs of a result.
+    """What a chart needs of a result. `commit` and `branch` are left out if its run has neither.
 
     `value` is the median, or the statistic that an imported result's tool prints, in the series'
-    metric. A result with the flag `contended` neither raises nor confirms an alert.
+    unit. A result with the flag `contended` neither raises nor confirms an alert.
     """
 
     id: int
     job_id: int | None
     run_id: int | None
     measured_at: datetime
+    commit: str | None = None
+    branch: str | None = None
 
 
 @with_result_fields(
@@ -41,13 +53,23 @@ class Point(BriefPoint):
     """A result's whole summary."""
 
     import_id: int | None
+    is_mainline: bool = Field(description="It belongs to the history of the default branch.")
+    ordered_at: datetime = Field(
+        description="Its place in history: about its commit's time, or else when it was measured."
+    )
+    excluded_by: str | None = Field(description="Who excluded it or its run, if that is known.")
+
+    @property
+    def history_key(self) -> tuple[datetime, datetime, int]:
+        return self.ordered_at, self.measured_at, self.id
 
 
 @dataclass(frozen=True)
 class ChartPoints:
     points: list[Point]
-    count: int  # Of all matching results, before downsampling.
+    count: int  # Of all results that were read, before downsampling.
     median: float | None  # Also of all. Contended results are left out, unless all are contended.
+    has_older: bool = False  # More results match than were read.
 
     @property
     def has_contended(self) -> bool:
@@ -58,66 +80,120 @@ class ChartPoints:
         return len(self.points) < self.count
 
 
+def _looked_up(column: Any, key: Any) -> sa.ColumnElement[Any]:
+    """The column of the row with this id. For a join, Postgres might read the whole table."""
+    lookup = sa.select(column).where(column.class_.id == key).correlate(StoredResult)
+    return sa.case((key.is_not(None), lookup.scalar_subquery()))
+
+
+_EXCLUDER_ID = sa.case(
+    (StoredResult.is_individually_excluded, StoredResult.excluded_by_id),
+    (StoredResult.is_excluded, _looked_up(Run.excluded_by_id, StoredResult.run_id)),
+)
+_GIT_COLUMNS = [
+    _looked_up(Commit.sha, StoredResult.commit_id).label("commit"),
+    _looked_up(Run.branch, StoredResult.run_id).label("branch"),
+]
 # Queries select plain columns, since mapped objects take several times as long for a long history.
 TIME_COLUMNS = [getattr(StoredResult, f"seconds_{each.name}") for each in fields(Times)]
-_POINT_FIELDS = [name for name in Point.model_fields if name != "seconds"]
-_POINT_COLUMNS = [*(getattr(StoredResult, name) for name in _POINT_FIELDS), *TIME_COLUMNS]
-_POINTS = sa.select(*_POINT_COLUMNS)
-_BRIEF_POINTS = sa.select(*(getattr(StoredResult, name) for name in BriefPoint.model_fields))
-_OLDEST_FIRST = (StoredResult.measured_at, StoredResult.id)
-_LATEST_FIRST = [column.desc() for column in _OLDEST_FIRST]
+_DERIVED = ("commit", "branch", "excluded_by", "seconds")
+_BRIEF_FIELDS = [name for name in BriefPoint.model_fields if name not in _DERIVED]
+_STORED_FIELDS = [name for name in Point.model_fields if name not in _DERIVED]
+_BRIEF_COLUMNS = [*(getattr(StoredResult, name) for name in _BRIEF_FIELDS), *_GIT_COLUMNS]
+_POINT_COLUMNS = [
+    *(getattr(StoredResult, name) for name in _STORED_FIELDS),
+    *(*_GIT_COLUMNS, *TIME_COLUMNS, _EXCLUDER_ID),
+]
+LATEST_FIRST = [column.desc() for column in HISTORY_ORDER]
 
 
-def _points(rows: Sequence[Any]) -> list[Point]:
-    first_time = len(_POINT_FIELDS)
+def _points(session: Session, rows: Sequence[Any]) -> list[Point]:
+    names = [*_STORED_FIELDS, "commit", "branch"]
+    token_ids = {row[-1] for row in rows} - {None}
+    tokens = session.scalars(sa.select(Token).where(Token.id.in_(token_ids))) if token_ids else ()
+    authors = {token.id: token.author for token in tokens}
     return [
-        Point(**dict(zip(_POINT_FIELDS, row, strict=False)), seconds=Times(*row[first_time:]))
+        Point(
+            **dict(zip(names, row, strict=False)),
+            seconds=Times(*row[len(names) : -1]),
+            excluded_by=authors.get(row[-1]),
+        )
         for row in rows
     ]
 
 
-def _brief_points(rows: Sequence[Any]) -> list[Any]:
+def _brief_points(_: Session, rows: Sequence[Any]) -> list[Any]:
     """Returns plain dictionaries, since a thousand models take longer to build than to query."""
-    names = list(BriefPoint.model_fields)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    with_git = [*_BRIEF_FIELDS, "commit", "branch"]
+    return [
+        dict(zip(with_git if row[-1] or row[-2] else _BRIEF_FIELDS, row, strict=False))
+        for row in rows
+    ]
+
+
+def on_branch(session: Session, results: ResultFilter, branch: str | None) -> ResultFilter:
+    """Narrows a filter to one branch's history. Without a name, that is the default branch."""
+    if branch and (name := normal_branch(branch)) != project_of(session).default_branch:
+        return replace(results, project_id=project_id_of(session), branch=name)
+    return replace(results, is_mainline=True)
 
 
 def history(
-    session: Session, series_id: int, window: Window, full: bool, with_excluded: bool
+    session: Session,
+    series_id: int,
+    window: Window,
+    branch: str | None,
+    full: bool,
+    with_excluded: bool,
 ) -> Page[Any]:
-    """A series' points in the order of measurement, whatever the order of their arrival."""
-    fetch(session, Series, series_id)
+    """A series' points in the order of history. The caller has checked the series' id."""
+    results = ResultFilter(series_ids=[series_id], counts=None if with_excluded else True)
     # A brief point cannot say that its result is excluded or invalid.
-    query, view = (_POINTS, _points) if full or with_excluded else (_BRIEF_POINTS, _brief_points)
-    query = query.where(StoredResult.series_id == series_id)
-    query = query if with_excluded else query.where(COUNTS)
+    is_full = full or with_excluded
+    columns, view = (_POINT_COLUMNS, _points) if is_full else (_BRIEF_COLUMNS, _brief_points)
+    query = on_branch(session, results, branch).select_results(*columns)
     if window.cursor:
-        last = aliased(StoredResult)
-        after = sa.select(last.measured_at, last.id).where(last.id == window.cursor)
-        query = query.where(sa.tuple_(*_OLDEST_FIRST) > after.scalar_subquery())
-    query = query.order_by(*_OLDEST_FIRST).limit(window.limit + 1)
-    return window.page(session.connection().execute(query).all(), view)
+        query = query.where(sa.tuple_(*HISTORY_ORDER) > _place_of(session, window.cursor))
+    query = query.order_by(*HISTORY_ORDER).limit(window.limit + 1)
+    return window.page(session.connection().execute(query).all(), lambda rows: view(session, rows))
+
+
+def _place_of(session: Session, result_id: int) -> tuple[Any, ...]:
+    last = ResultFilter(project_id=project_id_of(session), result_ids=[result_id])
+    if place := session.execute(last.select_results(*HISTORY_ORDER)).first():
+        return tuple(place)
+    raise BadInput.at("cursor", "its result was removed; start again from the first page")
 
 
 def latest_arrivals(session: Session, window: Window, run_id: int | None) -> Page[Point]:
-    query = _POINTS.order_by(StoredResult.id.desc()).limit(window.limit + 1)
+    query = sa.select(*_POINT_COLUMNS).limit(window.limit + 1)
+    before_id = window.cursor or LARGEST_ID
     if run_id:
-        query = query.where(StoredResult.run_id == fetch(session, Run, run_id).id)
-    if window.cursor:
-        query = query.where(StoredResult.id < window.cursor)
-    return window.page(session.connection().execute(query).all(), _points)
+        of_run = StoredResult.run_id == fetch(session, Run, run_id).id
+        query = query.where(of_run, StoredResult.id < before_id).order_by(StoredResult.id.desc())
+    else:
+        query = newest_first(query, StoredResult, project_id_of(session), before_id)
+    rows = session.connection().execute(query).all()
+    return window.page(rows, lambda shown: _points(session, shown))
 
 
 def latest_points(session: Session, results: ResultFilter, limit: int | None = None) -> list[Point]:
-    """The matching results, with the last to be measured first."""
-    query = results.select_results(*_POINT_COLUMNS).order_by(*_LATEST_FIRST).limit(limit)
-    return _points(session.connection().execute(query).all())
+    """The matching results, with the latest in history first."""
+    query = results.select_results(*_POINT_COLUMNS).order_by(*LATEST_FIRST).limit(limit)
+    return _points(session, session.connection().execute(query).all())
 
 
-def chart_points(session: Session, results: ResultFilter, limit: int) -> ChartPoints:
-    """About `limit` of the matching results, oldest first. Of the others, only values are read."""
+def chart_points(
+    session: Session, results: ResultFilter, limit: int, max_read: int | None = None
+) -> ChartPoints:
+    """About `limit` of the latest `max_read` matching results, oldest first.
+
+    Of the others, only the values are read.
+    """
     query = results.select_results(StoredResult.id, StoredResult.value, StoredResult.is_contended)
-    rows = session.connection().execute(query.order_by(*_OLDEST_FIRST)).all()
+    query = query.order_by(*LATEST_FIRST).limit(max_read and max_read + 1)
+    read = session.connection().execute(query).all()
+    rows = read[:max_read][::-1]
     clean = [(result_id, value) for result_id, value, is_contended in rows if not is_contended]
     contended = [(result_id, value) for result_id, value, is_contended in rows if is_contended]
     kept_ids = []
@@ -125,6 +201,25 @@ def chart_points(session: Session, results: ResultFilter, limit: int) -> ChartPo
     for group in filter(None, (clean, contended)):
         share = limit if len(rows) <= limit else max(limit // 10, limit * len(group) // len(rows))
         kept_ids += [group[index][0] for index in downsample([value for _, value in group], share)]
-    points = latest_points(session, ResultFilter(result_ids=kept_ids))[::-1]
+    points = latest_points(session, ResultFilter(result_ids=kept_ids))[::-1] if rows else []
     middle = median(value for _, value in clean or contended) if rows else None
-    return ChartPoints(points, len(rows), middle)
+    return ChartPoints(points, len(rows), middle, has_older=len(read) > len(rows))
+
+
+def first_measurement_from(
+    session: Session, series_id: int, place: datetime | None
+) -> datetime | None:
+    """When the default branch's history was first measured at or after this place in it."""
+    if place is None:
+        return None
+    results = ResultFilter(series_ids=[series_id], is_mainline=True, counts=True)
+    query = results.select_results(sa.func.min(StoredResult.measured_at))
+    return session.scalar(query.where(StoredResult.ordered_at >= place))
+
+
+def other_branches(session: Session, series_id: int) -> list[str]:
+    """The branches, apart from the default one, on which the series was measured lately."""
+    results = ResultFilter(series_ids=[series_id], is_mainline=False)
+    query = results.select_results(_GIT_COLUMNS[1]).order_by(*LATEST_FIRST)
+    names = dict.fromkeys(session.scalars(query.limit(_RECENT_BRANCH_RESULTS)))
+    return [name for name in names if name and name != project_of(session).default_branch]

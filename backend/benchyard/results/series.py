@@ -1,28 +1,40 @@
 """Finds series, and describes them for the API and the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field, computed_field
+from pydantic import Field, computed_field
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.result_schemas import WithUnit
 from benchyard.core.results import describe
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
+from benchyard.db import bulk
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, view_of
-from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.results import Series
-from benchyard.results.filter import ResultFilter
-from benchyard.results.points import Point, latest_points
+from benchyard.db.tables.results import COUNTS, Series, StoredResult
+from benchyard.results.filter import IS_ARCHIVED, ResultFilter
+from benchyard.results.joins import PLACE, current_series_ids, former_series_ids
+from benchyard.results.points import LATEST_FIRST, Point, latest_points
+from benchyard.results.series_search import filter_choices as filter_choices
+from benchyard.results.series_search import recent_run_ids, select_listed
 
-_MAX_CHOICES = 200
+_LATEST_OFF_MAINLINE = (
+    sa.select(StoredResult.id)
+    .where(StoredResult.series_id == Series.id, ~StoredResult.is_mainline, COUNTS)
+    .order_by(*LATEST_FIRST)
+    .limit(1)
+)
+_LATEST_ON_ANY_BRANCH = bulk.ForEach(
+    Series.id, sa.select(Series.id, _LATEST_OFF_MAINLINE.scalar_subquery())
+)
 
 
-class SeriesView(BaseModel):
+class SeriesView(WithUnit):
     id: int
     workload: str
     name: str
@@ -36,12 +48,23 @@ class SeriesView(BaseModel):
     hardware_id: int
     hardware_name: str
     device: str
-    latest: Point | None = Field(description="Null while every result is excluded or invalid.")
+    latest: Point | None = Field(
+        description="The latest result of the default branch, or else of any branch. "
+        "Null while every result is excluded or invalid."
+    )
+    is_branch_only: bool = Field(description="No result on the default branch counts.")
+    is_archived: bool = Field(description="It was archived, or joined to another series.")
+    joined_to_id: int | None = Field(description="The series that continues it after a rename.")
 
     @computed_field(description="Which statistic the latest result's `value` is.")  # type: ignore[prop-decorator]
     @property
     def statistic(self) -> Statistic | None:
         return self.statistic_of(self.latest) if self.latest else None
+
+    @property
+    def only_branch(self) -> str | None:
+        """The branch to show for a series that has no history on the default branch."""
+        return self.latest.branch if self.latest and self.is_branch_only else None
 
     def statistic_of(self, point: Point) -> Statistic:
         return statistic_of(self.source, self.params, self.metric, point.seconds)
@@ -54,9 +77,14 @@ def describe_series(series: Series) -> str:
     return describe(series.params)
 
 
-def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
-    latest_ids = [series.latest_result_id for series in rows if series.latest_result_id]
-    points = latest_points(session, ResultFilter(result_ids=latest_ids))
+def views_of(
+    session: Session, rows: Sequence[Series], preferred_ids: Mapping[int, int] = {}
+) -> list[SeriesView]:
+    """`preferred_ids` has, for some of the series, the result to show as the latest."""
+    latest_ids = {each.id: preferred_ids.get(each.id, each.latest_result_id) for each in rows}
+    if without_mainline := [series_id for series_id, found in latest_ids.items() if not found]:
+        latest_ids |= dict(_LATEST_ON_ANY_BRANCH.run(session, without_mainline).all())
+    points = latest_points(session, ResultFilter(result_ids=[*filter(None, latest_ids.values())]))
     latest = {point.series_id: point for point in points}
     return [
         view_of(
@@ -66,28 +94,40 @@ def _views(session: Session, rows: Sequence[Series]) -> list[SeriesView]:
             hostname=series.node.hostname if series.node else series.foreign_hostname,
             hardware_name=series.hardware_class.title,
             latest=latest.get(series.id),
+            is_branch_only=series.id in latest and not series.latest_result_id,
+            is_archived=bool(series.archived_at or series.joined_to_id),
         )
         for series in rows
     ]
 
 
 def list_series(session: Session, results: ResultFilter, window: Window) -> Page[SeriesView]:
-    query = results.select_series(Series)
-    return window.newest_first(session, query, Series.id, lambda rows: _views(session, rows))
+    """If the filter names a branch, each series shows its latest result on that branch."""
+    run_ids = recent_run_ids(session, results)
+
+    def views(rows: Sequence[Series]) -> list[SeriesView]:
+        if results.branch is None:
+            return views_of(session, rows)
+        on_branch = ResultFilter(series_ids=[row.id for row in rows], run_ids=run_ids, counts=True)
+        query = on_branch.select_results(StoredResult.series_id, sa.func.max(StoredResult.id))
+        latest = session.execute(query.group_by(StoredResult.series_id))
+        return views_of(session, rows, {row[0]: row[1] for row in latest})
+
+    return window.newest_first(session, select_listed(results, run_ids), Series.id, views)
 
 
-def filter_choices(session: Session) -> dict[str, list[tuple[str, str]]]:
-    """For each drop-down list of the filter form, the values that occur, with their labels."""
-    choices: dict[str, list[Any]] = {}
-    for name in ("workload", "name", "backend", "source"):
-        column = getattr(Series, name)
-        # An import can bring thousands of names; only those of the oldest series are offered.
-        query = sa.select(column).where(column != "").group_by(column)
-        values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(_MAX_CHOICES))
-        choices[name] = [(value, value) for value in sorted(values)]
-    nodes = sa.select(Node.id, Node.hostname).where(Node.id.in_(sa.select(Series.node_id)))
-    choices["node_id"] = list(session.execute(nodes.order_by(Node.hostname)))
-    return choices
+def current_ids(session: Session, series_ids: Sequence[int]) -> list[int]:
+    """These ids, without repeats. A series that was joined to another gives way to that one."""
+    rows = [fetch(session, Series, series_id) for series_id in series_ids]
+    joined_ids = [row.id for row in rows if row.joined_to_id]
+    holders = current_series_ids(session, joined_ids) if joined_ids else {}
+    return list(dict.fromkeys(holders.get(each, each) for each in series_ids))
+
+
+def former_series(session: Session, series_id: int) -> list[SeriesView]:
+    """The series whose histories were joined to this one."""
+    former_ids = former_series_ids(session, [series_id])
+    return series_views(session, former_ids) if former_ids else []
 
 
 def series_view(session: Session, series_id: int) -> SeriesView:
@@ -95,7 +135,7 @@ def series_view(session: Session, series_id: int) -> SeriesView:
 
 
 def series_views(session: Session, series_ids: Sequence[int]) -> list[SeriesView]:
-    return _views(session, [fetch(session, Series, series_id) for series_id in series_ids])
+    return views_of(session, [fetch(session, Series, series_id) for series_id in series_ids])
 
 
 def siblings(session: Session, series_id: int) -> list[Series]:
@@ -103,8 +143,9 @@ def siblings(session: Session, series_id: int) -> list[Series]:
     series = fetch(session, Series, series_id)
     if series.workload not in WORKLOADS:
         return [series]  # Other tools' benchmarks are not grouped into cases.
-    same = ("source", "node_id", "foreign_node_id", "hardware_id", "device", "workload", "backend")
+    same = ("project_id", *PLACE, "source", "workload", "backend")
     query = sa.select(Series).filter_by(**{column: getattr(series, column) for column in same})
+    query = query.where(~IS_ARCHIVED | (Series.id == series_id))
     return [
         row for row in session.scalars(query.order_by(Series.id)) if row.params == series.params
     ]
@@ -117,7 +158,9 @@ def classes_of_node(node_id: str) -> sa.Select[int]:
 
 def nodes_in_class(class_id: int) -> sa.Select[str | None]:
     """A subquery for the ids of the nodes that have series in this hardware class."""
-    return ResultFilter(hardware_ids=[class_id], has_node=True).select_series(Series.node_id)
+    return (
+        sa.select(Series.node_id).filter_by(hardware_id=class_id).where(Series.node_id.is_not(None))
+    )
 
 
 def class_has_series(session: Session, class_id: int) -> bool:

@@ -83,7 +83,7 @@ def row_layout(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def axis_title(metric: Metric, unit: str) -> str:
-    return f"{unit} ({unit_of(metric).better} is better)"
+    return f"{plain(unit)} ({unit_of(metric).better} is better)"
 
 
 def scatter(mode: str, **fields: Any) -> Trace:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy.orm import Session
 
+from benchyard.core.errors import Conflict
 from benchyard.core.moments import now
 from benchyard.db.rows import fetch
 from benchyard.db.tables.results import Series
@@ -13,5 +14,8 @@ def set_archived(session: Session, series_ids: Iterable[int], is_archived: bool)
     """A result that is measured later restores its series; see `revise_series`."""
     for series_id in sorted(series_ids):
         series = fetch(session, Series, series_id)
+        if series.joined_to_id and not is_archived:
+            joined = f"Series {series_id} is joined to series {series.joined_to_id}."
+            raise Conflict(f"{joined} To list it again, undo that join.")
         series.archived_at = (series.archived_at or now()) if is_archived else None
     session.flush()

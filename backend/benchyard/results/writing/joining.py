@@ -26,7 +26,7 @@ def join(session: Session, former_id: int, series_id: int) -> None:
     Doing so again changes nothing. If the benchmark got an earlier name back, the join that ended
     that name is undone first.
     """
-    _lock(session, [former_id, series_id])
+    lock_series(session, [former_id, series_id])
     former, series = fetch(session, Series, former_id), fetch(session, Series, series_id)
     _check_joinable(former, series)
     if series_id in successor_ids(session, former_id):
@@ -47,7 +47,7 @@ def join(session: Session, former_id: int, series_id: int) -> None:
 
 def unjoin(session: Session, former_id: int) -> None:
     """Gives a joined series its results back. Nothing happens to a series that is not joined."""
-    _lock(session, [former_id])
+    lock_series(session, [former_id])
     former = fetch(session, Series, former_id)
     if holder_id := current_series_ids(session, [former_id]).get(former_id):
         former.joined_to_id = None
@@ -57,7 +57,7 @@ def unjoin(session: Session, former_id: int) -> None:
         revise_series(session, [former_id, holder_id])
 
 
-def _lock(session: Session, series_ids: Collection[int]) -> None:
+def lock_series(session: Session, series_ids: Collection[int]) -> None:
     """A project's joins happen one at a time, since two at once could make a cycle."""
     for series_id in series_ids:
         fetch(session, Series, series_id)
@@ -70,11 +70,11 @@ def _lock(session: Session, series_ids: Collection[int]) -> None:
 
 def _check_joinable(former: Series, series: Series) -> None:
     if former.id == series.id:
-        raise BadInput.at("former_id", "a series cannot be joined to itself")
+        raise BadInput.at("to_id", "a series cannot be joined to itself")
     if former.metric != series.metric:
         units = unit_of(former.metric), unit_of(series.metric)
         old, new = (f"{unit.plural} ({unit.better} is better)" for unit in units)
-        raise BadInput.at("former_id", f"series {former.id} has {old}, but {series.id} has {new}")
+        raise BadInput.at("to_id", f"series {former.id} has {old}, but {series.id} has {new}")
     if any(getattr(former, column) != getattr(series, column) for column in PLACE):
         problem = f"series {former.id} and {series.id} are of different hardware, nodes or devices"
-        raise BadInput.at("former_id", problem)
+        raise BadInput.at("to_id", problem)

@@ -7,7 +7,7 @@ from benchyard.db.paging import Page
 from benchyard.results import points, series
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.results.filters import SeriesFilter
+from benchyard.web.results.filters import Branch, SeriesFilter
 
 router = APIRouter(tags=["results"], dependencies=[MAY_READ])
 
@@ -29,13 +29,18 @@ def read_history(
     series_id: Id,
     session: Database,
     window: Paging,
+    branch: Branch = "",
     full: Annotated[bool, Query(description="Give each result's whole summary.")] = False,
     with_excluded: Annotated[
         bool, Query(description="Include excluded and invalid results. Implies `full`.")
     ] = False,
 ) -> Response:
-    """The results of a series in the order of measurement, oldest first."""
-    page = points.history(session, series_id, window, full, with_excluded)
+    """A series' results on one branch, oldest first: by commit, and then by measurement.
+
+    A series that was joined to another after a rename gives that one's history.
+    """
+    [current_id] = series.current_ids(session, [series_id])
+    page = points.history(session, current_id, window, branch, full, with_excluded)
     return Response(page.model_dump_json(), media_type="application/json")
 
 
@@ -43,5 +48,5 @@ def read_history(
 def list_results(
     session: Database, window: Paging, run_id: RowId | None = None
 ) -> Page[points.Point]:
-    """All results, invalid and excluded ones included, with the last to arrive first."""
+    """The results of all branches, invalid and excluded ones too, with the last to arrive first."""
     return points.latest_arrivals(session, window, run_id)

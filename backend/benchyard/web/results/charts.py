@@ -1,23 +1,35 @@
 """The history chart of one series."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from operator import sub
+from operator import attrgetter, sub
 from typing import Any
 
-from benchyard.alerts.schemas import AnalysisView, ChangeView, EnvironmentChange, Level
+from benchyard.alerts.schemas import ChangeView, EnvironmentChange, Level
+from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
-from benchyard.results.points import ChartPoints, Point
-from benchyard.results.series import SeriesView
-from benchyard.web.charts import PALETTE, Figure, Trace, axis_title, plain, scatter, themed
-from benchyard.web.results.filters import TimeRange
+from benchyard.results.points import Point
+from benchyard.web.charts import (
+    PALETTE,
+    Figure,
+    Trace,
+    axis_title,
+    plain,
+    scatter,
+    shortened,
+    themed,
+)
+from benchyard.web.results.positions import Positions
+from benchyard.web.results.series_history import SeriesHistory
 
-_MIN_MARGIN = timedelta(minutes=1)
 _FEW_POINTS = 60
-_HOVER_TIME = "%{x|%Y-%m-%d %H:%M:%S}"
 _BLUE, _ORANGE, _GREEN, _PINK, _SKY, _RED, _GREY, _ = PALETTE
+_BRANCH_LOOKS = [
+    *((_GREEN, "triangle-up"), (_PINK, "square"), (_RED, "cross")),
+    *((_SKY, "hourglass"), (_GREY, "bowtie")),
+]
 _ALERT_MARKERS = {
     "Regression": (_RED, "diamond"),
     "Suspect": (_RED, "diamond-open"),
@@ -26,24 +38,35 @@ _ALERT_MARKERS = {
 }
 
 
-def _time(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%d %H:%M:%S.%f")[:-3].removesuffix(".000")
-
-
 def point_link(point: Point) -> str:
     return f"/jobs/{point.job_id}" if point.job_id else f"/imports/{point.import_id}"
 
 
+def _hover_text(point: Point, with_time: bool) -> str:
+    git = " on ".join(filter(None, (point.commit and short_commit(point.commit), point.branch)))
+    measured = f"measured {point.measured_at:%Y-%m-%d %H:%M:%S}" if with_time else ""
+    return "<br>".join(filter(None, (measured, plain(git), ", ".join(point.flags))))
+
+
 @dataclass(frozen=True)
 class Axis:
+    """The vertical axis, which draws points at their `positions` along the horizontal one."""
+
+    positions: Positions
     metric: Metric
     divisor: float
     unit: str
     is_speed: bool = False  # If true, times are inverted, so that higher is always better.
 
+    @property
+    def _digits(self) -> int:
+        """In a count, a step of one in a million matters."""
+        return 6 if unit_of(self.metric).is_speed else 12
+
     def scaled(self, values: Iterable[float]) -> list[float]:
         power = unit_of(self.metric).speed_exponent if self.is_speed else 1
-        return [float(f"{(value / self.divisor) ** power:.6g}") for value in values]
+        digits = self._digits
+        return [float(f"{(value / self.divisor) ** power:.{digits}g}") for value in values]
 
     def value_at(self, point: Point, seconds: float | None) -> float:
         """The value that the point would have if a call took `seconds` instead of its median."""
@@ -61,8 +84,8 @@ class Axis:
     def band(self, points: Sequence[Point], colour: str) -> list[Trace]:
         if not any(point.spread for point in points):
             return []
-        times = [_time(point.measured_at) for point in points]
-        edge = scatter("lines", x=times, line={"width": 0}, hoverinfo="skip", showlegend=False)
+        x = self.positions.of(points)
+        edge = scatter("lines", x=x, line={"width": 0}, hoverinfo="skip", showlegend=False)
         red, green, blue = bytes.fromhex(colour[1:])
         lows, highs = map(self.scaled, self.ranges(points))
         fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},0.2)"}
@@ -71,70 +94,65 @@ class Axis:
     def trace(
         self, name: str, points: Sequence[Point], values: Iterable[float], colour: str
     ) -> Trace:
+        # Usually a point's position is the time of its measurement, which need not be sent twice.
+        with_time = self.positions.kind == "commit" or self.positions.has_late
+        time = "" if with_time else "<br>%{x|%Y-%m-%d %H:%M:%S}"
+        value = f"%{{y:,.{self._digits - 2}~r}} {plain(self.unit)}"
         return scatter(
             "lines+markers",
             name=name,
-            x=[_time(point.measured_at) for point in points],
+            x=self.positions.of(points),
             y=self.scaled(values),
             customdata=[point_link(point) for point in points],
-            hovertext=[", ".join(point.flags) for point in points],
-            hovertemplate=f"%{{y:.4~g}} {self.unit}<br>{_HOVER_TIME}<br>%{{hovertext}}",
+            hovertext=[_hover_text(point, with_time) for point in points],
+            hovertemplate=f"{value}{time}<br>%{{hovertext}}",
             marker={"size": 7 if len(points) < _FEW_POINTS else 4, "color": colour},
             line={"width": 1.5 if len(points) < _FEW_POINTS else 0.7, "color": colour},
         )
 
+    def markers(
+        self, name: str, points: Iterable[Point], y: list[float], texts: list[str], **marker: Any
+    ) -> Trace:
+        x = self.positions.of(points)
+        return scatter(
+            "markers", name=name, x=x, y=y, hovertext=texts, hoverinfo="text", marker=marker
+        )
 
-def time_axis(points: Sequence[Point], time_range: TimeRange) -> dict[str, Any]:
-    moments = [point.measured_at for point in points]
-    first, last = min(moments), max(moments)
-    # By default, Plotly would give a single point an axis of one millisecond.
-    margin = (last - first) / 30 or _MIN_MARGIN
-    ends = [time_range.since or first - margin, time_range.until or last + margin]
-    return {"type": "date", "range": list(map(_time, ends)), "title": {"text": "UTC"}}
 
-
-def history_chart(
-    series: SeriesView,
-    drawn: ChartPoints,
-    time_range: TimeRange,
-    analysis: AnalysisView,
-    changes: Sequence[ChangeView],
-    units: ByteUnits,
-) -> Figure:
+def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits) -> Figure:
     """Each point links to its job or import, and each alert's marker links to the alert."""
-    points, metric = drawn.points, series.metric
-    heading = value_heading(series.statistic_of(points[-1]), metric)
+    points, marked, metric = history.drawn.points, history.marked, history.series.metric
+    everything = [point for line in history.lines for point in line]
+    heading = value_heading(history.series.statistic_of((points or everything)[-1]), metric)
+    largest = max(point.value for point in everything)
+    axis = Axis(positions, metric, *axis_scale(metric, largest, units))
     clean = [point for point in points if "contended" not in point.flags]
-    axis = Axis(metric, *axis_scale(metric, max(point.value for point in points), units))
-    first, last = points[0].measured_at, points[-1].measured_at
-    levels = [
-        level
-        for level in analysis.levels
-        if level.last_measured_at >= first and level.first_measured_at <= last
-    ]
-    environments = [e for e in analysis.environment_changes if first <= e.measured_at <= last]
+    levels = _levels(axis, history)
+    environments = _environments(axis, history.analysis.environment_changes, clean)
     traces = [
         *_result_traces(axis, heading, [point for point in clean if not point.is_repeat]),
         _grey_markers(axis, "Rerun", "circle-open", [point for point in clean if point.is_repeat]),
         _grey_markers(axis, "Contended", "x", [p for p in points if "contended" in p.flags]),
-        _levels(axis, levels),
-        _change_points(axis, levels),
-        *_alerts(axis, [change for change in changes if first <= change.first_measured_at <= last]),
-        _environments(environments),
+        levels,
+        *_branches(axis, history),
+        _change_points(axis, history.analysis.levels, marked),
+        *_alerts(axis, history.changes, marked),
+        environments,
     ]
     traces = [trace for trace in traces if trace["x"]]
-    figure = themed(traces, axis_title(metric, axis.unit), time_axis(points, time_range))
+    figure = themed(traces, axis_title(metric, axis.unit), positions.axis())
     layout = figure["layout"]
-    layout |= {"height": 420, "meta": {"zoom": "reload" if drawn.is_downsampled else "keep"}}
-    if levels:  # On an axis that starts at zero, a step of a few per cent would be invisible.
-        layout["yaxis"]["rangemode"] = "normal"
-    if environments:
+    layout |= {"height": 420, "meta": positions.zooming(history.is_downsampled)}
+    if levels["x"]:  # On an axis that starts at zero, a step of a few per cent would be invisible.
+        layout["yaxis"]["rangemode"] = "nonnegative"
+    if not largest:  # Plotly would centre a line of zeros between -1 and 1.
+        layout["yaxis"]["range"] = [-0.05, 1]
+    if environments["x"]:
         hidden = {"visible": False, "fixedrange": True}
         layout["yaxis2"] = {"overlaying": "y", "range": [0, 1], **hidden}
         line = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
         line["line"] = {"color": _PINK, "width": 1, "dash": "dot"}
-        moments = [_time(each.measured_at) for each in environments]
-        layout["shapes"] = [line | {"x0": moment, "x1": moment} for moment in moments]
+        layout["shapes"] = [line | {"x0": x, "x1": x} for x in environments["x"]]
     return figure
 
 
@@ -163,33 +181,45 @@ def _grey_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -
     return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": symbol, "size": 8}}
 
 
-def _levels(axis: Axis, levels: Sequence[Level]) -> Trace:
-    ends = [(level.first_measured_at, level.last_measured_at) for level in levels]
+def _branches(axis: Axis, history: SeriesHistory) -> Iterable[Trace]:
+    looks = zip(history.branches.items(), _BRANCH_LOOKS, strict=False)
+    for (name, drawn), (colour, symbol) in looks:
+        values = (point.value for point in drawn.points)
+        trace = axis.trace(f"Branch {shortened(name)}", drawn.points, values, colour)
+        trace["marker"]["symbol"], trace["line"]["dash"] = symbol, "dot"
+        yield trace
+
+
+def _levels(axis: Axis, history: SeriesHistory) -> Trace:
+    """Each level reaches from its first point to the point before the next level, within range."""
+    points = history.lines[0]
+    levels = [each for each in history.analysis.levels if each.first_result_id in history.anchors]
+    keys = [history.anchors[level.first_result_id].history_key for level in levels]
+    starts = [bisect_left(points, key, key=attrgetter("history_key")) for key in keys]
+    spans = zip(levels, starts, [*starts[1:], len(points)], strict=False)
+    shown = [(level, points[start], points[end - 1]) for level, start, end in spans if start < end]
     return scatter(
         "lines",
         name="Level",
-        x=[_time(moment) for pair in ends for moment in pair],
-        y=axis.scaled(level.value for level in levels for _ in range(2)),
+        x=axis.positions.of(point for _, *ends in shown for point in ends),
+        y=axis.scaled(level.value for level, *ends in shown for _ in ends),
         line={"color": _ORANGE, "width": 2, "shape": "hv"},
         hoverinfo="skip",
     )
 
 
-def _markers(
-    name: str, moments: Iterable[datetime], y: list[float], texts: list[str], **marker: Any
-) -> Trace:
-    x = [_time(moment) for moment in moments]
-    return scatter("markers", name=name, x=x, y=y, hovertext=texts, hoverinfo="text", marker=marker)
-
-
-def _change_points(axis: Axis, levels: Sequence[Level]) -> Trace:
+def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, Point]) -> Trace:
     """Each marker is at the value before the step. An alert's marker is halfway up the step."""
-    steps = [(level.first_measured_at, level.step) for level in levels if level.step]
-    return _markers(
+    steps = [
+        (marked[level.first_result_id], level.step)
+        for level in levels
+        if level.step and level.first_result_id in marked
+    ]
+    return axis.markers(
         "Change point",
-        (moment for moment, _ in steps),
+        (point for point, _ in steps),
         axis.scaled(step.before for _, step in steps),
-        [f"{step.describe(axis.metric)}<br>{step.interval}" for _, step in steps],
+        [f"{plain(step.describe(axis.metric))}<br>{step.interval}" for _, step in steps],
         color=_ORANGE,
         symbol="square",
         size=8,
@@ -202,14 +232,16 @@ def _marker_name(change: ChangeView) -> str:
     return {"suspected": "Suspect", "recovered": "Recovered"}.get(change.verdict, "Regression")
 
 
-def _alerts(axis: Axis, changes: Sequence[ChangeView]) -> Iterable[Trace]:
+def _alerts(
+    axis: Axis, changes: Sequence[ChangeView], marked: Mapping[int, Point]
+) -> Iterable[Trace]:
     for name, (colour, symbol) in _ALERT_MARKERS.items():
-        own = [change for change in changes if _marker_name(change) == name]
-        trace = _markers(
+        own = [c for c in changes if _marker_name(c) == name and c.first_result_id in marked]
+        trace = axis.markers(
             name,
-            (change.first_measured_at for change in own),
+            (marked[change.first_result_id] for change in own),
             axis.scaled((change.step.before + change.step.after) / 2 for change in own),
-            [f"Alert {change.alert_id}: {change.step.describe(axis.metric)}" for change in own],
+            [f"Alert {c.alert_id}: {plain(c.step.describe(axis.metric))}" for c in own],
             color=colour,
             symbol=symbol,
             size=13,
@@ -217,12 +249,22 @@ def _alerts(axis: Axis, changes: Sequence[ChangeView]) -> Iterable[Trace]:
         yield trace | {"customdata": [f"/alerts/{change.alert_id}" for change in own]}
 
 
-def _environments(changes: Sequence[EnvironmentChange]) -> Trace:
-    trace = _markers(
+def _environments(
+    axis: Axis, changes: Sequence[EnvironmentChange], points: Sequence[Point]
+) -> Trace:
+    """Each marker is at the environment's first result, or the next one that is drawn."""
+    measured_at = attrgetter("measured_at")
+    points = sorted(points, key=measured_at)
+    shown = [
+        (points[bisect_left(points, each.measured_at, key=measured_at)], each.differences)
+        for each in changes
+        if points and points[0].measured_at <= each.measured_at <= points[-1].measured_at
+    ]
+    trace = axis.markers(
         "Environment changed",
-        (change.measured_at for change in changes),
-        [0.98] * len(changes),
-        ["<br>".join(plain(str(each)) for each in change.differences) for change in changes],
+        (point for point, _ in shown),
+        [0.98] * len(shown),
+        ["<br>".join(plain(str(each)) for each in differences) for _, differences in shown],
         color=_PINK,
         symbol="triangle-down",
         size=10,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
 from pydantic import AfterValidator, Field
@@ -10,12 +10,23 @@ from pydantic import AfterValidator, Field
 from benchyard.core.moments import now
 from benchyard.core.results import MAX_NAME
 from benchyard.core.text import parse_pairs
+from benchyard.db.scope import project_id_of
 from benchyard.results.filter import ResultFilter, only
+from benchyard.results.points import on_branch
+from benchyard.web.context import Database
 
+LATEST_CHARTED = 5000  # As many as change detection reads.
 FilterText = Annotated[str, Query(pattern=r"^[^\x00-\x1f]*$", max_length=MAX_NAME)]
 
 
+Branch = Annotated[
+    FilterText, Query(description="A branch's name. Without one, it is the default branch.")
+]
+SeriesState = Literal["current", "archived", "all"]
+
+
 def _series_filter(
+    session: Database,
     workload: FilterText = "",
     name: FilterText = "",
     backend: FilterText = "",
@@ -24,8 +35,14 @@ def _series_filter(
     tag: Annotated[
         FilterText, Query(description="KEY=VALUE. The series has a result in a run with this tag.")
     ] = "",
+    branch: Annotated[FilterText, Query(description="The series has a result on it.")] = "",
+    state: Annotated[
+        SeriesState, Query(description="A series that was joined to another counts as archived.")
+    ] = "current",
 ) -> ResultFilter:
-    return ResultFilter(
+    results = ResultFilter(
+        project_id=project_id_of(session),
+        is_archived=None if state == "all" else state == "archived",
         workloads=only(workload),
         names=only(name),
         backends=only(backend),
@@ -33,6 +50,7 @@ def _series_filter(
         sources=only(source),
         tags=parse_pairs([tag], "tag") if tag else {},
     )
+    return on_branch(session, results, branch) if branch else results
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -51,14 +69,25 @@ class TimeRange:
     days: Annotated[int | None, Field(ge=1, le=36_500)] = None
     since: Moment | None = None
     until: Moment | None = None
+    all: bool = False  # Without it or a range, a chart shows only the latest results.
 
     @property
     def start(self) -> datetime | None:
         return self.since or (now() - timedelta(days=self.days) if self.days else None)
 
+    @property
+    def max_read(self) -> int | None:
+        return None if self.all or self.start or self.until else LATEST_CHARTED
+
     def results_of(self, series_id: int, **more: Any) -> ResultFilter:
         before = self.until and self.until + timedelta.resolution
-        return ResultFilter(series_ids=[series_id], since=self.start, before=before, **more)
+        return ResultFilter(
+            series_ids=[series_id],
+            since=self.start,
+            before=before,
+            or_committed_in_range=True,
+            **more,
+        )
 
 
 SeriesFilter = Annotated[ResultFilter, Depends(_series_filter)]

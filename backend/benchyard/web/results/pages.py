@@ -1,41 +1,61 @@
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import changes, queries
+from benchyard.alerts import queries
 from benchyard.core.bodies import RowId
 from benchyard.core.errors import BadInput
+from benchyard.core.git import commit_url, normal_branch, short_commit
 from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
 from benchyard.core.statistic_names import describe_values
 from benchyard.core.units import ByteUnits, Metric, format_metric
+from benchyard.db.scope import project_of
 from benchyard.results import series
+from benchyard.results.commits import branch_names
 from benchyard.results.filter import ResultFilter
 from benchyard.results.monitoring import series_title
-from benchyard.results.points import Point, chart_points, latest_points
+from benchyard.results.points import (
+    Point,
+    first_measurement_from,
+    latest_points,
+    on_branch,
+    other_branches,
+)
+from benchyard.results.series import SeriesView
+from benchyard.results.series_search import filter_choices
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.node_styles import node_styles
 from benchyard.web.results.charts import history_chart, point_link
-from benchyard.web.results.filters import ChartRange, SeriesFilter, TimeRange
+from benchyard.web.results.filters import Branch, ChartRange, FilterText, SeriesFilter, TimeRange
 from benchyard.web.results.overlay import MAX_SERIES, overlay, overlay_chart
+from benchyard.web.results.positions import AxisKind, Positions
+from benchyard.web.results.series_history import read_history
 from benchyard.web.templates import Units, csv_download, render
 
 router = APIRouter(dependencies=[MAY_READ])
-MAX_POINTS_CHARTED = 600
 _MAX_LISTED = 50
-_MAX_CHANGES = 100
+_MAX_BRANCHES = 5
 SeriesIds = Annotated[tuple[RowId, ...], Query(alias="series")]
+Branches = Annotated[tuple[FilterText, ...], Query(alias="branch")]
 
 
-def _template_context(units: ByteUnits) -> dict[str, Any]:
+def template_context(units: ByteUnits) -> dict[str, Any]:
     def format_value(metric: Metric, point: Point | None) -> str:
         """A result that failed its check is shown without a value."""
         return format_metric(metric, point.value if point and point.valid else None, units)
 
-    return {"units": units, "format_value": format_value, "title_of": series_title}
+    return {
+        "units": units,
+        "format_value": format_value,
+        "title_of": series_title,
+        "commit_url": commit_url,
+        "short_commit": short_commit,
+    }
 
 
 @router.get("/series")
@@ -53,42 +73,67 @@ def series_list_page(
         "series_list.html",
         page=page,
         alerts=queries.open_states_of_series(session, [view.id for view in page.items]),
-        is_filtered=results != ResultFilter(),
+        is_filtered=results != ResultFilter(project_id=results.project_id, is_archived=False),
         ticked=ticked,
         max_series=MAX_SERIES,
         node_styles=node_styles(session),
-        choices=series.filter_choices(session),
-        **_template_context(units),
+        choices=filter_choices(session),
+        branches=branch_names(session),
+        **template_context(units),
     )
 
 
 @router.get("/series/{series_id}")
 def series_page(
-    request: Request, series_id: Id, session: Database, time_range: ChartRange, units: Units = "MB"
+    request: Request,
+    series_id: Id,
+    session: Database,
+    time_range: ChartRange,
+    branches: Branches = (),
+    axis: AxisKind | None = None,
+    units: Units = "MB",
 ) -> Response:
+    [current_id] = series.current_ids(session, [series_id])
+    if current_id != series_id:
+        query = f"?{request.url.query}" if request.url.query else ""
+        return RedirectResponse(f"/series/{current_id}{query}", 303)
     view = series.series_view(session, series_id)
-    in_range = partial(time_range.results_of, series_id)
-    drawn = chart_points(session, in_range(counts=True), MAX_POINTS_CHARTED)
-    analysis = changes.analysis_view(session, series_id)
-    steps = changes.changes_of_series(session, series_id, _MAX_CHANGES)
+    laid_over = _other_than_default(session, branches or [view.only_branch or ""])
+    history = read_history(session, view, time_range, laid_over)
+    beyond = first_measurement_from(session, series_id, time_range.until)
+    positions = Positions(history.lines, time_range, axis, [beyond])
+    listed = time_range.results_of(series_id, is_excluded=False)
     return render(
         request,
         "series.html",
         series=view,
         siblings=series.siblings(session, series_id),
+        former=series.former_series(session, series_id),
         span=time_range,
-        drawn=drawn,
-        listed=latest_points(session, in_range(is_excluded=False), _MAX_LISTED),
-        excluded=latest_points(session, in_range(is_excluded=True), _MAX_LISTED),
-        chart=drawn.points and history_chart(view, drawn, time_range, analysis, steps, units),
-        analysis=analysis,
-        changes=steps,
-        states=queries.states_of(session, {step.alert_id for step in steps}),
+        history=history,
+        positions=positions,
+        chart=any(history.lines) and history_chart(history, positions, units),
+        other_branches=other_branches(session, series_id),
+        max_branches=_MAX_BRANCHES,
+        listed={
+            branch: latest_points(session, on_branch(session, listed, branch), _MAX_LISTED)
+            for branch in [*laid_over, None]
+        },
+        excluded=latest_points(session, replace(listed, is_excluded=True), _MAX_LISTED),
+        states=queries.states_of(session, {change.alert_id for change in history.changes}),
         point_link=point_link,
         node_styles=node_styles(session),
         max_listed=_MAX_LISTED,
-        **_template_context(units),
+        **template_context(units),
     )
+
+
+def _other_than_default(session: Session, branches: Sequence[str]) -> list[str]:
+    names = dict.fromkeys(map(normal_branch, filter(None, branches)))
+    others = [name for name in names if name != project_of(session).default_branch]
+    if len(others) > _MAX_BRANCHES:
+        raise BadInput.at("branch", f"choose at most {_MAX_BRANCHES}; got {len(others)}")
+    return others
 
 
 @router.get("/history")
@@ -97,49 +142,74 @@ def overlay_page(
     session: Database,
     time_range: ChartRange,
     series_ids: SeriesIds = (),
+    branch: Branch = "",
     relative: bool = False,
+    axis: AxisKind | None = None,
     units: Units = "MB",
 ) -> Response:
-    shared, lines = overlay(session, _distinct_series(series_ids), time_range)
+    shared, lines = overlay(session, _ticked(session, series_ids), time_range, branch)
     is_mixed = len({line.series.metric for line in lines}) > 1
     relative = relative or is_mixed  # Different units can share only a relative axis.
+    beyond = [first_measurement_from(session, line.series.id, time_range.until) for line in lines]
+    points = [line.drawn.points for line in lines]
+    positions = Positions(points, time_range, axis, beyond)
     return render(
         request,
         "overlay.html",
         shared=shared,
         lines=lines,
         span=time_range,
+        positions=positions,
         is_mixed=is_mixed,
         figures=describe_values(
             (line.series.statistic or "median", line.series.metric) for line in lines
         ),
         relative=relative,
-        chart=overlay_chart(lines, time_range, units, relative),
-        **_template_context(units),
+        chart=any(points) and overlay_chart(lines, positions, units, relative),
+        **template_context(units),
     )
 
 
-def _distinct_series(series_ids: Sequence[int]) -> list[int]:
+def _ticked(session: Session, series_ids: Sequence[int]) -> list[int]:
     if not 1 <= len(chosen := list(dict.fromkeys(series_ids))) <= MAX_SERIES:
         problem = f"tick from 1 to {MAX_SERIES} in the list of series; got {len(chosen)}"
         raise BadInput.at("series", problem)
-    return chosen
+    return series.current_ids(session, chosen)
 
 
-def _history_csv(session: Session, series_ids: Sequence[int], time_range: TimeRange) -> str:
-    """The file has every point, even if the chart was downsampled."""
+def _history_csv(
+    session: Session, series_ids: Sequence[int], time_range: TimeRange, branches: Sequence[str]
+) -> str:
+    """The file has every point of these branches, even if the chart was downsampled."""
+    _other_than_default(session, branches)  # It refuses too many.
+
+    def points_of(view: SeriesView) -> Iterable[Point]:
+        results = time_range.results_of(view.id, counts=True)
+        return {
+            point.id: point  # A result can be on both a branch and the default one.
+            for branch in dict.fromkeys(branches or [view.only_branch or ""])
+            for point in reversed(latest_points(session, on_branch(session, results, branch)))
+        }.values()
+
     return to_csv(
         result_row(HISTORY_COLUMNS, point, statistic=view.statistic_of(point))
+        | {"unit": view.unit, "better": view.better, "commit": point.commit, "branch": point.branch}
         for view in series.series_views(session, series_ids)
-        for point in reversed(latest_points(session, time_range.results_of(view.id, counts=True)))
+        for point in points_of(view)
     )
 
 
 @router.get("/series/{series_id}/history.csv")
-def history_csv(series_id: Id, session: Database, time_range: ChartRange) -> Response:
-    return csv_download(f"series-{series_id}", _history_csv(session, [series_id], time_range))
+def history_csv(
+    series_id: Id, session: Database, time_range: ChartRange, branches: Branches = ()
+) -> Response:
+    text = _history_csv(session, series.current_ids(session, [series_id]), time_range, branches)
+    return csv_download(f"series-{series_id}", text)
 
 
 @router.get("/history.csv")
-def overlay_csv(session: Database, time_range: ChartRange, series_ids: SeriesIds = ()) -> Response:
-    return csv_download("history", _history_csv(session, _distinct_series(series_ids), time_range))
+def overlay_csv(
+    session: Database, time_range: ChartRange, series_ids: SeriesIds = (), branches: Branches = ()
+) -> Response:
+    text = _history_csv(session, _ticked(session, series_ids), time_range, branches)
+    return csv_download("history", text)
