@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 from benchyard.cli.git.option import GIT, GitCommand, read_git
 from benchyard.cli.options import argument
 from benchyard.core.errors import BadInput
+from tests.support.api import ADMIN_TOKEN
+from tests.support.processes import cli
 
 COMMITTED_AT = "2026-03-01T10:00:00+00:00"
 A, B, C = "a" * 40, "b" * 40, "c" * 40
@@ -154,6 +156,17 @@ def test_without_git_the_variables_say_everything(ci, monkeypatch):
     request |= {"SOURCE_PROJECT_PATH": "bob/sort", "PROJECT_PATH": "acme/sort"}
     ci(CI_COMMIT_SHA=A, **{f"CI_MERGE_REQUEST_{name}": value for name, value in request.items()})
     assert read() == {"commit": A, "branch": "bob:main", "parents": [B, C]}
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_submit_records_the_commit_and_the_lists_show_it(repo, api, served):
+    folder, first, faster, merge = repo
+    server = {"BENCHYARD_URL": served, "BENCHYARD_TOKEN": ADMIN_TOKEN}
+    assert cli("submit", "--git", folder, "stream", **server).returncode == 0
+    run = api.get("/runs/1").json()
+    assert (run["commit"], run["branch"], run["parents"]) == (merge, "main", [first, faster])
+    listed = cli("runs", "--branch", "main", **server).stdout.split()
+    assert {run["author"].split()[0], "main", merge[:7]} <= set(listed)
 
 
 def test_the_word_after_the_option_is_its_path_only_if_it_can_be(tmp_path):

@@ -12,7 +12,7 @@ from benchyard.core.cases import Case
 from benchyard.core.git import tags_with_git
 from benchyard.core.machine import Capacity
 from benchyard.core.units import format_duration
-from benchyard.db.scope import project_id_of
+from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.requests import RunRequest, require_few_tags
@@ -71,8 +71,7 @@ def estimate_run(session: Session, request: RunRequest) -> Estimate:
 
 def _last_durations(session: Session, keys: Collection[str]) -> dict[str, float]:
     done = sa.select(sa.func.max(Job.id)).where(Job.case_key.in_(keys), Job.state == "succeeded")
-    # Without the `+ 0`, SQLite would read all of the project's jobs, not just these cases'.
-    done = done.where(Job.project_id + 0 == project_id_of(session))
+    done = done.where(in_project(session, Job))
     query = sa.select(Job.case_key, Job.started_at, Job.finished_at)
     rows = session.execute(query.where(Job.id.in_(done.group_by(Job.case_key))))
     return {key: (end - start).total_seconds() for key, start, end in rows if start and end}

@@ -12,7 +12,7 @@ from benchyard.core.results import Result
 from benchyard.core.statistic_names import statistic_of
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch, view_of
-from benchyard.db.scope import in_project, project_id_of
+from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.fleet.hardware import all_classes
@@ -120,18 +120,13 @@ def job_detail(session: Session, job_id: int) -> JobDetail:
     return view_of(JobDetail, job, **dict(view), environment=facts)
 
 
-def _ran_on(session: Session, node_id: str) -> sa.ColumnElement[bool]:
-    # The `+ 0` keeps SQLite on the node's index, which has far fewer jobs than the project's.
-    return sa.and_(Job.node_id == node_id, Job.project_id + 0 == project_id_of(session))
-
-
 def node_detail(session: Session, name: str) -> NodeDetail:
     node = find_node(name, all_nodes(session))
-    recent = sa.select(Job.id).where(_ran_on(session, node.id)).order_by(Job.id.desc())
-    query = sa.select(Job.environment_id).where(
-        Job.id.in_(recent.limit(_RECENT_JOBS)), Job.environment_id.is_not(None)
-    )
-    environment_id = session.scalar(query.order_by(Job.finished_at.desc()).limit(1))
+    ours = sa.select(Job.environment_id, Job.finished_at).filter_by(node_id=node.id)
+    ours = ours.where(in_project(session, Job)).order_by(Job.id.desc())
+    recent = ours.limit(_RECENT_JOBS).subquery().c
+    query = sa.select(recent.environment_id).where(recent.environment_id.is_not(None))
+    environment_id = session.scalar(query.order_by(recent.finished_at.desc()).limit(1))
     view = node_view(node, running_jobs(session))
     facts = loading.environments_by_id(session, [environment_id]).get(environment_id)
     return NodeDetail(**dict(view), environment=facts)
@@ -157,23 +152,22 @@ def list_jobs(
     node_id: str | None = None,
     of_runs: RunFilter = _ANY_RUN,
 ) -> Page[JobView]:
-    conditions = [Job.state == state] if state else []
-    conditions += [_ran_on(session, node_id)] if node_id else []
-    view = partial(_job_views, session)
-    if not of_runs:
-        query = _JOBS.where(*conditions, *([] if node_id else [in_project(session, Job)]))
+    view, is_ours = partial(_job_views, session), in_project(session, Job)
+    query, run_id = _JOBS.where(is_ours), Job.run_id
+    if of_runs:
+        runs, run_id = of_runs.select(session)
+        query = runs.join(Job, Job.run_id == Run.id).with_only_columns(Job)
+        query = query.options(selectinload(Job.run))
+    filters = ((Job.state, state), (Job.node_id, node_id))
+    query = query.where(*(column == value for column, value in filters if value))
+    if not (of_runs or state):
         return window.newest_first(session, query, Job.id, view)
-    # In the order of their runs, the jobs can be read from the index that finds those runs.
-    runs, run_id = of_runs.select(session)
+    # The indexes of states, tags and branches are in the order of runs, so the list is too.
     if window.cursor:
-        last = session.scalar(
-            sa.select(Job.run_id).filter_by(id=window.cursor).where(in_project(session, Job))
-        )
-        conditions += [run_id <= (last or 0), (run_id != last) | (Job.id < window.cursor)]
-    query = runs.join(Job, Job.run_id == Run.id).with_only_columns(Job, maintain_column_froms=True)
-    query = query.where(*conditions).order_by(run_id.desc(), Job.id.desc())
-    jobs = session.scalars(query.options(selectinload(Job.run)).limit(window.limit + 1))
-    return window.page(jobs.all(), view)
+        last = session.scalar(sa.select(Job.run_id).where(Job.id == window.cursor, is_ours)) or 0
+        query = query.where(run_id <= last, (run_id < last) | (Job.id < window.cursor))
+    query = query.order_by(run_id.desc(), Job.id.desc()).limit(window.limit + 1)
+    return window.page(session.scalars(query).all(), view)
 
 
 def _processes_done(job: Job) -> int:

@@ -79,8 +79,8 @@ class Job(InProject, Table):
         Index(None, "state", "run_id", "id"),
         Index(None, "state", "project_id", "run_id", "id"),
         Index(None, "project_id", "id"),
-        Index(None, "node_id", "id"),
-        Index(None, "case_key", "state", "id"),
+        Index(None, "node_id", "project_id", "id"),
+        Index(None, "case_key", "state", "project_id", "id"),
     )
 
     id: Mapped[Serial]
