@@ -112,8 +112,14 @@ def test_a_pipeline_names_the_branch_of_the_commit_that_it_checked_out(repo, ci)
     folder, first, faster, merge = repo
     ci(pull_request(merge, "bob", "main"), GITHUB_SHA=C, GITHUB_REF="refs/pull/7/merge")
     assert read(folder)["branch"] == "bob:main"
+    ci(pull_request(A, "bob", "main"), GITHUB_SHA=C, GITHUB_REF="refs/pull/7/merge")
+    assert read(folder)["branch"] == "bob:main"  # Bob has pushed again since the event.
     git(folder, "checkout", "-q", first)  # The job measures the base too.
     assert (read(folder)["commit"], read(folder)["branch"]) == (first, "main")
+
+    request = {"SOURCE_BRANCH_NAME": "fix", "TARGET_BRANCH_NAME": "2.x", "DIFF_BASE_SHA": first}
+    ci(CI_COMMIT_SHA=A, **{f"CI_MERGE_REQUEST_{name}": value for name, value in request.items()})
+    assert read(folder)["branch"] == "2.x"
 
     ci(CI_COMMIT_SHA=first, CI_COMMIT_TAG="v1")
     assert read(folder)["branch"] == "main"

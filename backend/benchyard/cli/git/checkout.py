@@ -67,8 +67,8 @@ class Checkout:
         """The tracked files that differ from HEAD. New files, such as results, do not count."""
         return self._diff("--name-only", "-z").split("\0")[:-1]
 
-    def digest_of_changes(self) -> str:
-        return hashlib.sha256(self._diff("--full-index").encode()).hexdigest()[:8]
+    def digest_of_changes(self, commit: str) -> str:
+        return hashlib.sha256((commit + self._diff("--full-index")).encode()).hexdigest()[:8]
 
     def _diff(self, *options: str) -> str:
         plain = ("--no-ext-diff", "--no-color", "--no-relative", "--ignore-submodules=untracked")

@@ -14,9 +14,11 @@ Variables = Mapping[str, str]
 @dataclass(frozen=True)
 class Pipeline:
     revision: Revision
-    # A pull request's job may check out either its temporary merge commit or this one.
+    # These four describe a pull request. Its job may check out the temporary merge, or either side.
+    source_branch: str | None = None
     head_commit: str | None = None
-    is_pull_request: bool = False
+    base_branch: str | None = None
+    base_commit: str | None = None
     is_tag: bool = False
     # Set if another branch's workflow started this one, which checks out this commit by default.
     unrelated_commit: str | None = None
@@ -70,7 +72,7 @@ def _github(variables: Variables) -> Pipeline:
     name = ref.split("/", 2)[-1] or variables.get("GITHUB_REF_NAME")
     is_tag = ref.startswith("refs/tags/") or variables.get("GITHUB_REF_TYPE") == "tag"
     if ref.startswith("refs/pull/"):
-        return Pipeline(Revision(commit, f"pull:{ref.split('/')[2]}"), is_pull_request=True)
+        return Pipeline(Revision(commit, f"pull:{ref.split('/')[2]}"))
     # The commit before a push is the parent only if the push added one commit on top of it.
     is_one_commit = len(event.get("commits") or ()) == 1 and not event.get("forced")
     before = (event.get("before") or "") if is_one_commit else ""
@@ -87,8 +89,9 @@ def _github_pull_request(variables: Variables, event: _Event) -> Pipeline | None
     if event.get("pull_request.merged") and ref.startswith("refs/heads/"):
         return None
     head, base = event.get("pull_request.head.sha"), event.get("pull_request.base.sha")
+    source = event.get("pull_request.head.ref") or variables["GITHUB_HEAD_REF"]
     branch = _pull_request_branch(
-        event.get("pull_request.head.ref") or variables["GITHUB_HEAD_REF"],
+        source,
         event.get("pull_request.number") or (ref.startswith("refs/pull/") and ref.split("/")[2]),
         event.fork_owner("pull_request.head.repo"),
         event.get("repository.default_branch"),
@@ -97,7 +100,7 @@ def _github_pull_request(variables: Variables, event: _Event) -> Pipeline | None
         revision = Revision(head, branch)  # Here GITHUB_SHA is a commit of the base repository.
     else:
         revision = Revision(commit, branch, [base, head] if base and head != commit else None)
-    return Pipeline(revision, head, is_pull_request=True)
+    return Pipeline(revision, source, head, variables.get("GITHUB_BASE_REF"), base)
 
 
 def _github_workflow_run(own_commit: str, event: _Event) -> Pipeline:
@@ -105,14 +108,14 @@ def _github_workflow_run(own_commit: str, event: _Event) -> Pipeline:
     branch, default = event.get("workflow_run.head_branch"), event.get("repository.default_branch")
     fork_owner = event.fork_owner("workflow_run.head_repository")
     is_pull_request = bool(fork_owner) or "pull_request" in (event.get("workflow_run.event") or "")
-    if is_pull_request:
-        branch = _pull_request_branch(branch, None, fork_owner, default)
+    if source := is_pull_request and branch:
+        branch = _pull_request_branch(source, None, fork_owner, default)
     commit, time = (
         event.get(f"workflow_run.{key}") for key in ("head_sha", "head_commit.timestamp")
     )
     return Pipeline(
         Revision(commit, branch, None, time),
-        is_pull_request=is_pull_request,
+        source_branch=source or None,
         unrelated_commit=None if branch == default else own_commit,
     )
 
@@ -138,4 +141,6 @@ def _gitlab(variables: Variables) -> Pipeline:
     # Only merged-results pipelines and merge trains have these. They test a temporary merge.
     target, head = of_request("TARGET_BRANCH_SHA"), of_request("SOURCE_BRANCH_SHA")
     parents = [target, head] if target and head and head != commit else None
-    return Pipeline(Revision(commit, branch, parents, time), head, is_pull_request=True)
+    revision = Revision(commit, branch, parents, time)
+    base = target or of_request("DIFF_BASE_SHA")
+    return Pipeline(revision, source, head, of_request("TARGET_BRANCH_NAME"), base)

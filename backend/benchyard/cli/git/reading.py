@@ -56,8 +56,13 @@ def _branch(checkout: Checkout, head: Revision, pipeline: Pipeline | None) -> st
                 "check out github.event.workflow_run.head_sha",
             )
         # The job has checked out something else, such as the base of its pull request.
-        if pipeline.is_pull_request and not checkout.current_branch():
-            return checkout.default_branch_with(commit) or branch
+        if pipeline.base_branch and commit == pipeline.base_commit:
+            return pipeline.base_branch
+        if pipeline.source_branch:
+            current = checkout.current_branch()
+            if current == pipeline.source_branch:  # A fork's `main` may have moved on since.
+                return branch
+            return current or checkout.default_branch_with(commit) or branch
     return (
         checkout.current_branch()
         or checkout.default_branch_with(commit)
@@ -74,4 +79,5 @@ def _uncommitted(checkout: Checkout, head: Revision, changed: list[str]) -> Revi
         f"The checkout has uncommitted changes ({files}), so the run's branch is {branch}. "
         f"If those changes do not affect them, add --tag commit={head.commit[:12]}."
     )
-    return Revision(f"{head.commit}-dirty-{checkout.digest_of_changes()}", branch, [head.commit])
+    name = f"{head.commit[:7]}-dirty-{checkout.digest_of_changes(head.commit)}"
+    return Revision(name, branch, [head.commit])
