@@ -107,7 +107,7 @@ def _columns(
         "run_id": points[index].run_id,
         "step": asdict(step),
         "first_step": asdict(history.first_step(index, changes)) if change.is_abrupt else None,
-        "size": abs(step.change),
+        "size": step.size,
         "environment": list(map(asdict, environment)),
         "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
     }

@@ -147,7 +147,7 @@ def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
     alert = alert_detail(session, alert_id)
     for change in alert.changes:
         change.step = change.first_step or change.step
-    alert.changes.sort(key=lambda c: (_BY_SEVERITY.index(c.verdict), -abs(c.step.change)))
+    alert.changes.sort(key=lambda c: (_BY_SEVERITY.index(c.verdict), -c.step.size))
     alert.largest = alert.changes[0]
     alert.title = _title(alert.largest, alert.counts)
     return alert

@@ -8,7 +8,7 @@ from pydantic import Field, FiniteFloat, StringConstraints
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 from benchyard.core.units import Metric, unit_of
-from benchyard.core.wording import format_percent
+from benchyard.core.wording import format_percent, format_values, needs_values
 
 Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
@@ -25,22 +25,34 @@ class Step:
     """The size of a change. `before` and `after` are medians, in the series' metric.
 
     `change` is relative to `before`: -0.1 is 10% lower. `low` and `high` are the ends of its 95%
-    confidence interval, and are null if there are too few results.
+    confidence interval, and are null if there are too few results. A change from or to zero has no
+    percentage, so all three are null.
     """
 
     before: FiniteFloat
     after: FiniteFloat
-    change: FiniteFloat
+    change: FiniteFloat | None
     low: FiniteFloat | None
     high: FiniteFloat | None
 
     @property
+    def size(self) -> float:
+        """For sorting. A change from or to zero counts as 100%."""
+        return 1.0 if self.change is None else abs(self.change)
+
+    @property
     def interval(self) -> str:
+        if self.change is None:
+            return "no percentage, as one value is zero"
+        if self.low is not None and self.low == self.high:
+            return "no variation"
         if self.low is None or self.high is None:
             return "no interval yet"
         return " to ".join(format_percent(end, signed=True) for end in (self.low, self.high))
 
     def describe(self, metric: Metric) -> str:
+        if needs_values(metric, self.change):
+            return format_values(metric, self.before, self.after)
         return f"{format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 

@@ -36,10 +36,15 @@ def format_values(metric: Metric, before: float, after: float, units: ByteUnits 
     return " → ".join(format_pair(metric, before, after, units))
 
 
+def needs_values(metric: Metric, change: float | None) -> bool:
+    """Whether a change has no percentage, or is a count's step that a percentage would hide."""
+    return change is None or (not unit_of(metric).is_speed and abs(change) < _SMALL_CHANGE)
+
+
 def describe_change(metric: Metric, before: float, after: float, units: ByteUnits = "MB") -> str:
     """For example "+12.0% time". Where a percentage would say little, it gives the two values."""
     unit, change = unit_of(metric), relative_change(before, after)
-    if change is None or (not unit.is_speed and abs(change) < _SMALL_CHANGE):
+    if needs_values(metric, change):
         return format_values(metric, before, after, units)
     return f"{format_percent(change, signed=True)} {unit.quantity}"
 

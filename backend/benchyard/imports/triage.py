@@ -65,7 +65,7 @@ def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Aler
         previous_measured_at=triage.previous_measured_at,
         run_id=result.run_id,
         step=asdict(triage.step),
-        size=abs(triage.step.change),
+        size=triage.step.size,
         environment=[],
         tags=[],
     )

@@ -6,6 +6,7 @@ MAX_BASELINE_POINTS = 60
 MIN_DETECTION_POINTS = 8  # The detector needs this many points to find two segments.
 MIN_LASTING_POINTS = 10  # A shorter segment may be only an episode.
 SHORT_HISTORY = 20  # One slow episode can fill half of a history that is shorter than this.
+FLICKER_WINDOW = 250  # How many points are searched for earlier spikes of a count.
 NEARBY_POINTS = 5  # Two change points within this distance may be the same change.
 MIN_ABRUPT_SLOWDOWN = 0.04  # One result must be at least this much slower to become a suspect.
 ASSUMED_NOISE = 0.02  # The standard deviation between runs, where the data cannot tell.

@@ -25,16 +25,23 @@ class _Line(BaseModel, strict=True):
     values: list[Annotated[float, Field(gt=0, allow_inf_nan=False)]]
 
 
+class _CountsLine(_Line):
+    values: list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
+
+
 @app.command()
 def detect(
     file: Path = argument("A JSON Lines file, plain or gzipped (.gz). Use - for standard input."),
+    are_counts: bool = flag(
+        "--counts", "The values are counts or sizes: they may be zero, and any exact step counts."
+    ),
     as_json: bool = flag("--json", "This has no effect, because the output is always JSON."),
 ) -> None:
     """Each line of the file is one history, such as {"id": "sort", "values": [1.0, 1.1, 2.0]}. Its
     values must be positive, and the oldest comes first. For each id, the output lists the index of
     the first value after each change. No server is needed.
     """
-    print_json(changes_in(file))
+    print_json(changes_in(file, are_counts))
 
 
 def _read(path: Path) -> bytes:
@@ -48,16 +55,22 @@ def _read(path: Path) -> bytes:
         raise BadInput.at(str(path), f"cannot be read: {reason}") from None
 
 
-def changes_in(path: Path) -> dict[str, list[int]]:
-    from benchyard.stats.changes.detection import find_change_points
+def _changes(values: list[float], are_counts: bool) -> list[int]:
+    from benchyard.stats.changes.history import History  # Imported late: it loads numpy.
 
+    history = History(values, lower_is_better=True, may_be_exact=are_counts)
+    return history.boundaries(history.exact.changes() if history.exact else [])
+
+
+def changes_in(path: Path, are_counts: bool = False) -> dict[str, list[int]]:
+    shape = _CountsLine if are_counts else _Line
     found: dict[str, list[int]] = {}
     for number, text in enumerate(io.StringIO(decode(_read(path)), newline=None), 1):
         if not text.strip():
             continue
         try:
             # Files that were joined with `cat` keep their byte-order marks.
-            line = _Line.model_validate_json(text.removeprefix("\ufeff"))
+            line = shape.model_validate_json(text.removeprefix("\ufeff"))
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"])) or _SHAPE
@@ -65,10 +78,10 @@ def changes_in(path: Path) -> dict[str, list[int]]:
         name = str(line.id)
         if name in found:
             raise BadInput.at(f"line {number}", f"the id {quote(name)} was used before")
-        if len(line.values) < MIN_DETECTION_POINTS:
+        if len(line.values) < MIN_DETECTION_POINTS and not are_counts:
             points = f"{len(line.values)} of {MIN_DETECTION_POINTS} points"
             note(f"{quote(name)}: too little history ({points})")
-        found[name] = find_change_points(line.values)
+        found[name] = _changes(line.values, are_counts)
     if not found:
         raise BadInput.at(str(path), "holds no history")
     return found

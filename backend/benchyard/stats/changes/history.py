@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from benchyard.core.triage import Step
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.detection import find_change_points
+from benchyard.stats.changes.exact import ExactSteps, to_costs
 from benchyard.stats.changes.probabilities import Values
-from benchyard.stats.changes.steps import measure_step
+from benchyard.stats.changes.steps import exact_step, measure_step
 from benchyard.stats.thresholds import MAX_BASELINE_POINTS, MAX_RERUNS, NEARBY_POINTS, SHORT_HISTORY
+from benchyard.stats.zeros import substitute_for_zero
 
 # The index of the point before a rerun, and the rerun's value. Reruns are not points of a history.
 Reruns = Sequence[tuple[int, float]]
@@ -24,16 +26,34 @@ def boundaries_of(changes: Iterable[DetectedChange]) -> set[int]:
 
 
 class History:
-    def __init__(self, values: ArrayLike, lower_is_better: bool, reruns: Reruns = ()) -> None:
-        """`values` are independent, positive results in order of time."""
+    def __init__(
+        self,
+        values: ArrayLike,
+        lower_is_better: bool,
+        reruns: Reruns = (),
+        may_be_exact: bool = False,
+    ) -> None:
+        """`values` are independent results in order of time. None is negative.
+
+        `may_be_exact` is for units such as counts, where equal results mean that there is no noise.
+        """
         self.values: Values = np.asarray(values, dtype=np.float64)
         self.lower_is_better = lower_is_better
         self.reruns = reruns
+        listed = self.values.tolist()
+        self._zero = substitute_for_zero(listed, is_speed=not may_be_exact)
+        self.positive_values = self._without_zeros(self.values)
         self.log_times = self.to_log_times(self.values)
-        self.change_points = find_change_points(self.values)
+        self.exact = ExactSteps(to_costs(listed, lower_is_better)) if may_be_exact else None
+        self.is_exact = bool(self.exact and self.exact.explains_everything)
+        self.change_points = [] if self.is_exact else find_change_points(self.positive_values)
+
+    def _without_zeros(self, values: ArrayLike) -> Values:
+        return np.where(values, values, self._zero)
 
     def to_log_times(self, values: ArrayLike) -> Values:
-        return np.log(values, dtype=np.float64) * (1 if self.lower_is_better else -1)
+        logs = np.log(self._without_zeros(values), dtype=np.float64)
+        return logs * (1 if self.lower_is_better else -1)
 
     def reruns_after(self, start: int, end: int) -> Reruns:
         """The reruns that follow the points from `start` up to, and not including, `end`."""
@@ -74,6 +94,8 @@ class History:
         """The size of a change. Reruns count only until the new segment has enough points."""
         before, after = self.segments_around(index, boundaries)
         later = self.values[after]
+        if self._is_exact_step(index) and np.median(later) == later[0]:
+            return exact_step(*self.values[index - 1 : index + 1].tolist())
         if len(later) <= MAX_RERUNS:
             reruns = [value for _, value in self.reruns_after(after.start, after.stop)]
             later = np.append(later, reruns[:MAX_RERUNS])
@@ -81,8 +103,13 @@ class History:
 
     def first_step(self, index: int, changes: Iterable[DetectedChange]) -> Step:
         """The size of an abrupt change from the results beside it. Later ones do not alter it."""
+        if self._is_exact_step(index):
+            return exact_step(*self.values[index - 1 : index + 1].tolist())
         before, _ = self.segments_around(index, sorted(boundaries_of(changes)))
         return measure_step(self.values[before][-SHORT_HISTORY:], self.values_from(index))
+
+    def _is_exact_step(self, index: int) -> bool:
+        return bool(self.exact and index in self.exact.verdicts)
 
     def is_position_certain(self, index: int, boundaries: Sequence[int]) -> bool:
         """Whether the values just before a change and those just after it do not overlap."""

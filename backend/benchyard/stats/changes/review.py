@@ -1,8 +1,9 @@
 """Finds and judges all changes of one series. Alerts, checks and the simulations call `review`.
 
-It combines three rules: `abrupt` slowdowns, the change points of `detection`, and `marginal`
-slowdowns. The answer depends only on the results. Nothing is carried over from an earlier call, so
-it does not matter how the results were batched or when they were analysed.
+It combines four rules: the `exact` steps of a series without noise, `abrupt` slowdowns, the change
+points of `detection`, and `marginal` slowdowns. The answer depends only on the results. Nothing is
+carried over from an earlier call, so it does not matter how the results were batched or when they
+were analysed.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchyard.core.triage import Verdict
-from benchyard.stats import thresholds
+from benchyard.core.units import SECONDS, Unit
+from benchyard.stats import quantised, thresholds
 from benchyard.stats.changes import abrupt, marginal
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.control_limits import ControlLimits
@@ -30,8 +32,14 @@ _RECOVERY_POINTS = thresholds.MIN_BASELINE_POINTS
 
 def review(history: History) -> list[DetectedChange]:
     """The changes in order of time, without the suspects that proved to be noise."""
-    changes: list[DetectedChange] = []
+    changes = history.exact.changes() if history.exact else []
+    if history.is_exact:
+        return changes
+    exact_changes = list(changes)
+    exact_starts = history.exact.verdicts if history.exact else {}
     for index in abrupt.candidates(history):
+        if index in exact_starts:
+            continue
         # The points that show a recovery are not judged against one another.
         recoveries = (each.recovered_index for each in changes)
         if any(at and 0 <= index - at < _RECOVERY_POINTS for at in recoveries):
@@ -42,18 +50,55 @@ def review(history: History) -> list[DetectedChange]:
         _add_change_point(history, index, changes)
     for start, end in pairwise([0, *sorted(boundaries_of(changes)), len(history.values)]):
         _add_marginal(history, start, end, changes)
+    for change in exact_changes:
+        _end_if_recovered_within_noise(history, change, changes)
     return sorted(changes, key=lambda each: each.index)
 
 
-def slowdowns_in(log_speeds: Sequence[float]) -> list[DetectedChange]:
-    """Reviews a check's history, unless two quick tests rule out a slowdown, as they mostly do."""
-    if is_clearly_steady(log_speeds) and not marginal.exists_in([-each for each in log_speeds]):
+def slowdowns_in(log_speeds: Sequence[float], unit: Unit = SECONDS) -> list[DetectedChange]:
+    """Reviews a check's history, unless quick tests rule out a slowdown, as they mostly do."""
+    values = set(log_speeds)
+    has_zero = unit.log_speed(0) in values
+    may_be_exact = not unit.is_speed and len(values) < len(log_speeds)
+    is_steady = len(values) < 2 or (
+        not (has_zero or may_be_exact)
+        and is_clearly_steady(log_speeds)
+        and not marginal.exists_in([-each for each in log_speeds])
+    )
+    if is_steady:
         return []
-    history = History(np.exp(log_speeds), lower_is_better=False)
+    in_unit = list(map(unit.from_log_speed, log_speeds))
+    history = History(in_unit, unit.lower_is_better, may_be_exact=not unit.is_speed)
     return [each for each in review(history) if each.is_worse]
 
 
+def _end_if_recovered_within_noise(
+    history: History, change: DetectedChange, changes: Sequence[DetectedChange]
+) -> None:
+    """A series that became noisy after an exact step may never return to exactly its old value."""
+    if change.is_worse and change.verdict == "confirmed":
+        end = _recovery(history, change.index, history.boundaries(changes))
+        is_noisy = end and len(set(history.values[end : end + _RECOVERY_POINTS])) > 2
+        step = history.log_times[change.index] - history.log_times[change.index - 1]
+        if is_noisy and step > thresholds.MIN_ABRUPT_SLOWDOWN:
+            change.verdict, change.recovered_index = "recovered", end
+
+
+def _is_flicker(history: History, change: DetectedChange, known: Sequence[DetectedChange]) -> bool:
+    """Whether a count or a coarse timer only shows values that it has often shown before."""
+    lasting = sorted(each.index for each in known if each.verdict == "confirmed")
+    before, _ = history.segments_around(change.index, lasting)
+    sign = 1 if change.is_worse else -1
+    earlier = sign * history.log_times[before][-thresholds.FLICKER_WINDOW :]
+    _, after = history.segments_around(change.index, history.boundaries([*known, change]))
+    count = after.stop - after.start + len(history.reruns_after(after.start, after.stop))
+    later = sign * history.log_times_from(change.index, min(count, thresholds.MAX_BASELINE_POINTS))
+    return quantised.could_be_chance(earlier.tolist(), later.tolist())
+
+
 def _add(history: History, change: DetectedChange, changes: list[DetectedChange]) -> None:
+    if _is_flicker(history, change, changes):
+        return
     if change.is_worse and (end := _recovery(history, change.index, history.boundaries(changes))):
         if change.verdict == "suspected":
             return
@@ -110,7 +155,7 @@ def _verdict(history: History, before: slice, after: slice) -> Verdict:
     earlier, later = history.log_times[before], history.log_times[after]
     if len(earlier) < thresholds.MIN_BASELINE_POINTS:
         return "noise"
-    step = measure_step(history.values[before], history.values[after])
+    step = measure_step(history.positive_values[before], history.positive_values[after])
     is_significant = max(step.low or 0, -(step.high or 0)) >= MIN_CHANGE
     has_lasted = len(later) >= thresholds.MIN_LASTING_POINTS
     if is_significant and has_lasted and abs(mann_whitney_z(earlier, later)) >= _CONFIRMING_Z:

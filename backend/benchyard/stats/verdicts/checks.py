@@ -1,25 +1,29 @@
 """Tests whether each series of a run is slower than its baseline.
 
 The test is a moderated t-test, with the Bonferroni correction for the number of series.
+Counts that have no noise need no test, and `counts` decides them.
 """
 
 import math
 from collections.abc import Collection, Hashable, Sequence
-from statistics import median
+from statistics import median, median_low
 from typing import Literal, NamedTuple
 
+from benchyard.core.units import SECONDS, Unit
 from benchyard.stats import estimates, thresholds
 from benchyard.stats.changes import recovery
+from benchyard.stats.changes.exact import to_costs
 from benchyard.stats.estimates import Estimate, Variance, mean, sample_variance
 from benchyard.stats.robust import inlier_limit
-from benchyard.stats.verdicts import past_runs, shrinkage
+from benchyard.stats.verdicts import counts, past_runs, shrinkage
+from benchyard.stats.zeros import substitute_for_zero
 
 _FALSE_PASS_RATE = 0.05  # A check passes only if every series does, so this needs no correction.
 # Real noise has heavy tails, so a drop may be a dip if earlier dips reached this fraction of it.
 _SIMILAR_DIP = 0.6
 
 Verdict = Literal["regression", "inconclusive", "improvement", "pass"]
-NoiseSource = Literal["history", "other series", "assumed", "none"]
+NoiseSource = Literal["history", "other series", "assumed", "none", "exact", "usual value"]
 Doubt = Literal["earlier dips", "heavy tails", "not recovered"]
 
 
@@ -32,12 +36,16 @@ class Evidence(NamedTuple):
     job: Hashable = None  # The same noise affects all series of one job.
     change_points: Collection[int] = ()  # The accepted or recovered ones, as indices of `history`.
     slow_runs: Sequence[float] = ()  # The runs since the open slowdown. They are never a baseline.
+    unit: Unit = SECONDS
 
 
 class Finding(NamedTuple):
     verdict: Verdict
     change: Estimate
     basis: NoiseSource | Doubt  # Where the noise estimate came from, or what overruled the test.
+    # The two values that were compared, in the unit. If one is zero, `change` means nothing.
+    value: float = 0
+    baseline: float = 0
 
 
 class _Test(NamedTuple):
@@ -53,15 +61,85 @@ class _Test(NamedTuple):
         return "pass" if lower_bound > -self.max_passing_drop else "inconclusive"
 
 
-def check(
-    series: Sequence[Evidence], threshold: float = thresholds.DEFAULT_THRESHOLD
-) -> list[Finding]:
-    """One finding for each series. A pass rules out a slowdown of twice the threshold."""
+def check(series: Sequence[Evidence], threshold: float | None = None) -> list[Finding]:
+    """One finding for each series. A pass rules out a slowdown of twice the threshold.
+
+    Without a threshold, noisy series use the default one, and any step of an exact series counts.
+    """
+    findings = [_decide_count(each, tolerance=threshold or 0) for each in series]
+    threshold = threshold or thresholds.DEFAULT_THRESHOLD
     test = _Test(
         min_drop=estimates.drop_for_lost_speed(threshold),
-        alpha=thresholds.FALSE_FAILURE_RATE / max(1, len(series)),
+        alpha=thresholds.FALSE_FAILURE_RATE / max(1, findings.count(None)),
         max_passing_drop=estimates.drop_for_extra_time(2 * threshold),
     )
+    # The noise of times and rates says nothing about that of memory or power, nor the reverse.
+    noisy: dict[str | None, list[int]] = {}
+    for at, each in enumerate(series):
+        if findings[at] is None:
+            noisy.setdefault(None if each.unit.is_speed else each.unit.metric, []).append(at)
+    for positions in noisy.values():
+        positive = [_without_zeros(series[at]) for at in positions]
+        for at, tested, finding in zip(positions, positive, _t_tests(positive, test), strict=True):
+            findings[at] = _with_values(finding, series[at], tested)
+    return [each for each in findings if each]
+
+
+def _decide_count(series: Evidence, tolerance: float) -> Finding | None:
+    unit = series.unit
+    if unit.is_speed:
+        return None
+
+    def costs(log_speeds: Sequence[float]) -> list[float]:
+        return to_costs(map(unit.from_log_speed, log_speeds), unit.lower_is_better)
+
+    pair = median_low(series.current), median_low(series.baseline or series.history[-1:])
+    current, baseline = costs(pair)
+    history, slow_runs = costs(series.history), costs(series.slow_runs)
+    if not (decision := counts.decide(current, baseline, history, slow_runs, tolerance)):
+        return None
+    verdict, basis = decision
+    variance = Variance(0, math.inf) if basis == "exact" else estimates.UNKNOWN_VARIANCE
+    change = Estimate(pair[0] - pair[1], variance)
+    return Finding(verdict, change, basis, abs(current), abs(baseline))
+
+
+def _without_zeros(series: Evidence) -> Evidence:
+    """Moves the log speeds of zeros near the others, where they do not swamp the noise."""
+    unit, zero = series.unit, series.unit.log_speed(0)
+    if unit.is_time:
+        return series
+    everything = [*series.current, *(series.baseline or ()), *series.history, *series.slow_runs]
+    if zero not in everything:
+        return series
+    values = map(unit.from_log_speed, everything)
+    substitute = unit.log_speed(substitute_for_zero(values, unit.is_speed))
+
+    def replaced(log_speeds: Sequence[float]) -> list[float]:
+        return [substitute if each == zero else each for each in log_speeds]
+
+    return series._replace(
+        current=replaced(series.current),
+        baseline=series.baseline and replaced(series.baseline),
+        history=replaced(series.history),
+        slow_runs=replaced(series.slow_runs),
+    )
+
+
+def _with_values(finding: Finding, series: Evidence, tested: Evidence) -> Finding:
+    """Adds the values that the test compared. With zeros, plain medians take their place."""
+    in_unit = series.unit.from_log_speed
+    if tested is series:
+        current = mean(series.current)
+        baseline = current - finding.change.log_value
+        return finding._replace(value=in_unit(current), baseline=in_unit(baseline))
+    recent = series.baseline or series.history[-thresholds.MIN_LASTING_POINTS :]
+    current, baseline = median_low(series.current), median_low(recent)
+    change = Estimate(current - baseline, finding.change.variance)
+    return finding._replace(change=change, value=in_unit(current), baseline=in_unit(baseline))
+
+
+def _t_tests(series: Sequence[Evidence], test: _Test) -> list[Finding]:
     between_processes = shrinkage.shrink(
         [sample_variance(s.current).pooled_with(sample_variance(s.baseline or ())) for s in series]
     )
