@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.accounts import Membership, Token, User
@@ -87,6 +89,7 @@ def test_an_exclusion_keeps_its_author_and_pruned_samples_say_so(api, pages, nod
         assert "The raw samples were pruned." in pages.get(path).text
 
 
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_a_schedule_runs_as_its_author_and_pauses_when_they_leave(api, node, sessions):
     ada, bob = person(api, sessions, "Ada"), person(api, sessions, "Bob")
     run = {"workload": "stream", "tags": {"branch": "main"}}
