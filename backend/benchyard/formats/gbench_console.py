@@ -24,6 +24,9 @@ _UNMEASURED = re.compile(r" (ERROR OCCURRED|SKIPPED): |_(?:BigO|RMS)\s")
 _ROW_START = re.compile(rf"\s\s{_NUMBER} [mun]?s\b")
 _CPUS = re.compile(r"Run on \((\d{1,6}) X")
 _COUNTER = re.compile(rf"({_NUMBER})([kKMGTPEZYmunpfazy]?)(i?)(B?/s|s|%)?")
+_SMALL_PREFIXES = {prefix: 1000.0**-power for power, prefix in enumerate("munpfazy", 1)}
+# Before items became a counter like any other. These versions scaled them by 1,024.
+_OLD_ITEM_RATE = re.compile(rf"\s({_NUMBER}[kMGT]?) items/s")
 _BINARY_PREFIX = re.compile(r"\d[KMGT]i(?:/s)?(?!\S)")
 _MAX_UNDECIDED_ROWS = 10_000
 _COLUMN = re.compile(r" .{9,}?\S(?!\S)")  # Each is at least ten wide, and may hold spaces.
@@ -104,8 +107,20 @@ class Parser(LineParser):
             entry.details = as_facts(counters)
             entry.bytes_per_second = _rate(counters.get("bytes"), DECIMAL)
             entry.flops_per_second = _rate(counters.get("FLOPS") or counters.get("OPS"), DECIMAL)
+        if self.parsed.counters:
+            entry.counters = self._followed_counters(counters, rest, number)
         self.last_row_line, self.last_iterations = number, iterations
         return self._add(entry, counters.get("bytes_per_second"), rest)
+
+    def _followed_counters(self, printed: dict[str, str], text: str, line: int) -> dict[str, float]:
+        values = {name: _value(each, DECIMAL) for name, each in printed.items() if name != "label"}
+        if old_items := _OLD_ITEM_RATE.search(text):
+            values["items_per_second"] = _value(old_items[1], BINARY)
+        if values and line == self.file.unterminated_line:
+            values.popitem()  # The file may be cut within the last number.
+        return {
+            each.name: values[each.name] for each in self.parsed.counters if each.name in values
+        }
 
     def _add(self, entry: Entry, byte_rate: str | None = None, counters_text: str = "") -> None:
         if self.is_below_heading and entry.name == self.first_name:
@@ -135,6 +150,8 @@ class Parser(LineParser):
         for entry, byte_rate in self.undecided:
             if byte_rate:
                 entry.bytes_per_second = _rate(byte_rate, prefixes) or entry.bytes_per_second
+                if "bytes_per_second" in entry.counters:
+                    entry.counters["bytes_per_second"] = _value(byte_rate, prefixes)
             run.add(entry)
         self.undecided = []
 
@@ -173,6 +190,15 @@ def _number(text: str) -> float:
         return read_numbers([text], "," if "," in text and decimal_mark(text) == "," else ".")[0]
     except ValueError:
         return math.nan
+
+
+def _value(counter: str, prefixes: dict[str, float]) -> float:
+    """The number that a counter such as 1.5k/s stands for, or NaN."""
+    if not (found := _COUNTER.fullmatch(counter)):
+        return math.nan
+    large = (BINARY if found[3] else prefixes).get(found[2].replace("k", "K"), math.nan)
+    # Rounding makes 1.001k exactly 1001, as it is in JSON.
+    return float(f"{_number(found[1]) * _SMALL_PREFIXES.get(found[2], large):.15g}")
 
 
 def _rate(counter: str | None, prefixes: dict[str, float]) -> float | None:

@@ -77,6 +77,11 @@ def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Ent
         bytes_per_second=row.bytes_per_second or _rate(xnnpack.get("bytes")),
         flops_per_second=_rate(counters.get("FLOPS") or xnnpack.get("OPS")),
         details=as_facts(counters),
+        counters={
+            each.name: number
+            for each in parsed.counters
+            if (number := _number(fields.get(each.name))) is not None
+        },
         aggregate="" if row.run_type == "iteration" else row.aggregate_name,
         instance=instance,
     )
@@ -92,6 +97,13 @@ def _require_measured(name: str, fields: dict[str, Any]) -> None:
     is_fit = fields.get("run_type") == "aggregate" or not is_measured
     if is_fit and name.endswith(("_BigO", "_RMS")):
         raise ValueError(COMPLEXITY)
+
+
+def _number(counter: object) -> float | None:
+    """An integer too large for a float becomes infinite, and is then skipped with a reason."""
+    if isinstance(counter, bool) or not isinstance(counter, (int, float)):
+        return None
+    return float(str(counter))
 
 
 def _rate(counter: object) -> float | None:

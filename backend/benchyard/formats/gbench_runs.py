@@ -1,17 +1,27 @@
 """Combines Google Benchmark's repetitions and aggregates into results, for JSON and console."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from math import fsum
+from statistics import median
 
-from benchyard.core.results import Params, Result, SampleSet, Times, is_in_range
+from benchyard.core.results import (
+    MAX_NAME,
+    Params,
+    Result,
+    SampleSet,
+    Times,
+    is_in_range,
+    is_valid_value,
+)
+from benchyard.core.text import is_printable
 from benchyard.formats.duplicate_names import Occurrences, Programs
+from benchyard.formats.gbench_counters import SOURCE, FollowedCounter
 from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
 
-SOURCE = "google-benchmark"
 COMPLEXITY = "a fitted complexity is no measurement"
 _USUAL_AGGREGATES = ("median", "stddev", "cv")
 # Rows whose times differ by more than this factor are repetitions only if the file says so.
@@ -29,6 +39,7 @@ class Entry:
     bytes_per_second: float | None = None
     flops_per_second: float | None = None
     details: dict[str, str | None] = field(default_factory=dict)
+    counters: dict[str, float] = field(default_factory=dict)  # Only the followed ones.
     # The aggregate, such as "mean". It is "" for a repetition, and None if only the name can tell.
     aggregate: str | None = None
     instance: object = None  # Tells apart two benchmarks of one name, in newer JSON.
@@ -143,7 +154,46 @@ class Run:
             environment=self.environment,
             samples=(SampleSet(samples),) if len(samples) > 1 else (),
         )
-        return parsed.add(file, first.where, result)
+        parsed.add(file, first.where, result)
+        for counter in parsed.counters:
+            self._add_counter(counter, benchmark, params, first.where)
+        return None
+
+    def _add_counter(
+        self, counter: FollowedCounter, benchmark: _Benchmark, params: Params, where: int | str
+    ) -> None:
+        def values_in(rows: Iterable[Entry | None]) -> list[float]:
+            found = (row.counters.get(counter.name) for row in rows if row)
+            return [value * counter.scale for value in found if value is not None]
+
+        samples = values_in(benchmark.repetitions)
+        # A file of aggregates alone has no samples. A memory manager's fields have no aggregates.
+        values = samples or values_in(map(benchmark.aggregates.get, ("median", "mean")))[:1]
+        if not values:
+            return None
+        self.parsed.found_counters.add(counter.name)
+        name, metric = f"{benchmark.name} [{counter.name}]", counter.unit.metric
+        if not (len(name) <= MAX_NAME and is_printable(name)):
+            reason = f"a name takes up to {MAX_NAME} printable characters, with its counter's"
+            return self.parsed.skip(self.file, where, reason)
+        for value in values:
+            if not is_valid_value(counter.unit, value):
+                reason = f"{name}: {value:g} is negative or out of range"
+                return self.parsed.skip(self.file, where, reason)
+        result = Result(
+            name=name,
+            source=SOURCE,
+            workload=SOURCE,
+            params=params,
+            measured_at=self.date,
+            metric=metric,
+            value=median(values),
+            seconds=Times(),
+            sample_count=len(samples) or None,
+            environment=self.environment,
+            samples=(SampleSet(samples, metric),) if len(samples) > 1 else (),
+        )
+        return self.parsed.add_validated(result)
 
 
 def _mean_rate(rows: list[Entry], name: str) -> float | None:

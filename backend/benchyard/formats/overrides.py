@@ -1,9 +1,9 @@
-"""Import overrides: the hardware, date, backend and tags that the user gives for a file."""
+"""Import overrides: what the user states about a file, such as its hardware, date and tags."""
 
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import GitInfo
@@ -11,6 +11,7 @@ from benchyard.core.moments import Moment
 from benchyard.core.results import Result
 from benchyard.core.text import Label
 from benchyard.formats.dates import read_date
+from benchyard.formats.gbench_counters import MAX_COUNTERS, FollowedCounter, parse_counter
 from benchyard.formats.parsed_file import ParsedFile
 
 
@@ -25,7 +26,15 @@ def _read_date(value: object) -> object:
         raise ValueError(f"{quote(value)} {error}; write 2024-05-31 or 2024-05-31T14:30Z") from None
 
 
+def _check_counters(texts: list[str]) -> list[str]:
+    names = [parse_counter(each).name for each in texts]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise ValueError(f"{quote(repeated)} is given twice")
+    return texts
+
+
 Date = Annotated[AwareDatetime, BeforeValidator(_read_date)]
+_Counters = Annotated[list[str], Field(max_length=MAX_COUNTERS), AfterValidator(_check_counters)]
 _PastDate = Annotated[Moment, BeforeValidator(_read_date)]
 
 
@@ -35,6 +44,11 @@ class ImportOverrides(BaseModel, defer_build=True):
     date: _PastDate | None = Field(None, description="For results whose file gives none.")
     backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")
     tags: dict[Label, Label] = Field({}, max_length=32)
+    counter: _Counters = Field([], description="Google Benchmark's counters to follow as series.")
+
+    @property
+    def followed_counters(self) -> list[FollowedCounter]:
+        return list(map(parse_counter, self.counter))
 
     def lacks_hardware_for(self, parsed: ParsedFile) -> bool:
         return parsed.needs_hardware and not self.hardware
@@ -53,6 +67,9 @@ class ImportOverrides(BaseModel, defer_build=True):
             parsed.note("The file gives its own date, so that date is used.")
         if not self.date and parsed.needs_date:
             parsed.note("No date is given, so the time of the import stands in for it.")
+        for counter in parsed.counters:
+            if counter.name not in parsed.found_counters:
+                parsed.note(f"No benchmark of this file has the counter {quote(counter.name)}.")
         if invalid := parsed.invalid_count:
             parsed.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
 

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from benchyard.core.results import MAX_FACTS, MAX_NAME, MAX_SAMPLES, MAX_VALUE, 
 from benchyard.core.text import MAX_LABEL, is_printable
 from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
+from benchyard.formats.gbench_counters import FollowedCounter
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import BATCH_BYTES, Spool
 
@@ -127,6 +128,8 @@ class ParsedFile:
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
     notes: list[str] = field(default_factory=list)
+    counters: Sequence[FollowedCounter] = ()  # The parser adds a result for each of these too.
+    found_counters: set[str] = field(default_factory=set)
 
     @property
     def needs_hardware(self) -> bool:

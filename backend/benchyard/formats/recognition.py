@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from benchyard.formats import (
     pytest_benchmark,
 )
 from benchyard.formats.criterion_json import FOLDER_FILES
+from benchyard.formats.gbench_counters import FollowedCounter
 from benchyard.formats.parsed_file import (
     CRITERION_FOLDER,
     EXPORT,
@@ -96,10 +97,12 @@ def _formats_of(file: File) -> list[Format]:
     return found + [each for each in _TEXT_FORMATS if each in fitting and each.name not in replaced]
 
 
-def _read_file(upload: Upload, spool_file: SpoolFile) -> ParsedFile:
+def _read_file(
+    upload: Upload, spool_file: SpoolFile, counters: Sequence[FollowedCounter]
+) -> ParsedFile:
     file = File(upload)
     formats = _formats_of(file)
-    parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file))
+    parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file), counters=counters)
     formats_with_results = []
     for each in formats:
         before = len(parsed.results)
@@ -153,7 +156,9 @@ def criterion_folders(names: Iterable[str]) -> dict[PurePosixPath, dict[str, str
     }
 
 
-def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
+def read_uploads(
+    uploads: list[Upload], counters: Sequence[FollowedCounter] = ()
+) -> list[ParsedFile]:
     """Parses each file by itself, but all of Criterion's folders together as one."""
     by_name = {upload.name: upload for upload in uploads}
     parsed_files, spool_file = [], SpoolFile()
@@ -170,7 +175,7 @@ def read_uploads(uploads: list[Upload]) -> list[ParsedFile]:
         # The rest of a Criterion folder is reports, charts and earlier runs.
         if folders and (PurePosixPath(upload.name).name in FOLDER_FILES or not is_known(upload)):
             continue
-        parsed = _read_file(upload, spool_file)
+        parsed = _read_file(upload, spool_file, counters)
         del parsed.skipped[max_notes:], parsed.notes[max_notes:]
         parsed_files.append(parsed)
     return parsed_files

@@ -19,6 +19,7 @@ from benchyard.db.scope import project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, release_connection
+from benchyard.formats.gbench_counters import is_counter
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
@@ -98,7 +99,7 @@ def _parse(session: Session, uploads: list[Upload], overrides: ImportOverrides) 
     if not uploads:
         raise BadInput.at("files", "choose at least one file")
     release_connection(session)  # Parsing takes long, and needs no connection.
-    files = read_uploads(uploads)
+    files = read_uploads(uploads, overrides.followed_counters)
     for parsed in files:
         overrides.add_notes(parsed)
     return files
@@ -183,7 +184,8 @@ def _store_batch(
             if match.kind == "changed" and earlier.relation == "shorter":
                 completed[match.result_id] = result
     if earlier.relation == "same" and earlier.has_changed_results:
-        new = []  # 0.1.0 parsed this file differently, so these rows could be duplicates.
+        # 0.1.0 may have parsed this file differently, so only counters are certainly no duplicates.
+        new = [] if file.is_export else list(filter(is_counter, new))
 
     named = set() if file.is_export else {result.hardware for _, result, _ in batch}
     detected_hardware = named - {file.overrides.hardware}

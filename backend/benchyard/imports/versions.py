@@ -20,6 +20,7 @@ from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.imports import Import, ImportedFile
 from benchyard.fleet.classes import class_titled
 from benchyard.formats.fingerprints import Fingerprint, beginnings_of, is_version_of
+from benchyard.formats.gbench_counters import is_counter
 from benchyard.formats.parsed_file import CRITERION_FOLDER
 from benchyard.imports import originals
 from benchyard.imports.incoming import IncomingFile
@@ -73,7 +74,7 @@ def match_earlier_version(session: Session, file: IncomingFile) -> EarlierVersio
     """Returns the version that the file's results were matched with."""
     for earlier in _VersionSearch(session, file).candidates():
         _match_results(session, file, earlier)
-        if earlier.is_pruned and (earlier.has_changed_results or not file.is_all_matched):
+        if earlier.is_pruned and (earlier.has_changed_results or _has_unmatched(file)):
             file.matches.clear()
             continue
         if earlier.relation != "shorter" or file.is_export:
@@ -106,12 +107,19 @@ def _match_results(session: Session, file: IncomingFile, earlier: EarlierVersion
     matches.add_candidates((tuple(row[1:]), row.id, "shared") for row in unmatched_rows())
     for position, result in file.unmatched():
         matches.match(position, (result.source, result.name, result.value, result.valid))
-    if file.is_all_matched or earlier.relation == "overlapping":
+    if earlier.relation == "overlapping" or not _has_unmatched(file):
         return
     if matches.add_candidates(((r.source, r.name), r.id, "changed") for r in unmatched_rows()):
         earlier.has_changed_results = True
         for position, result in file.unmatched():
             matches.match(position, (result.source, result.name))
+
+
+def _has_unmatched(file: IncomingFile) -> bool:
+    """Counters are not counted, because one file may be imported with and without them."""
+    if file.is_all_matched:
+        return False
+    return not (file.parsed.counters and all(is_counter(each) for _, each in file.unmatched()))
 
 
 def _inspect_new_part(

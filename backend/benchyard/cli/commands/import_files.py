@@ -39,6 +39,11 @@ def import_files(
     date: str | None = option("The date, such as 2024-05-31, for files that do not give one."),
     backend: str | None = option("Name a build or a variant, so that it gets series of its own."),
     tag: Repeated = key_values("Tag the imported run, as in bios=2.1."),
+    counter: Repeated = option(
+        "Also follow this counter of Google Benchmark as a series. Say which way is better for a "
+        "counter of your own, as in cache_misses:lower. This option can be repeated.",
+        metavar="NAME[:higher|lower]",
+    ),
     git: Path | None = GIT,
     dry_run: bool = flag("--dry-run", "Only show what would be stored. This needs no server."),
     as_json: bool = JSON,
@@ -49,7 +54,8 @@ def import_files(
     """
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")
-    stated, tags = {"hardware": hardware, "date": date, "backend": backend}, tag or []
+    stated = {"hardware": hardware, "date": date, "backend": backend, "counter": counter or []}
+    tags = tag or []
     pairs = parse_pairs(tags, "--tag")
     commit = read_git(git, pairs)
     try:
@@ -93,7 +99,7 @@ def import_files(
 
 def _parse_here(uploads: list[Upload], overrides: ImportOverrides, limit: int) -> dict[str, Any]:
     """Returns what the server would reply."""
-    [parsed] = read_uploads(uploads)
+    [parsed] = read_uploads(uploads, overrides.followed_counters)
     overrides.add_notes(parsed)
     if overrides.lacks_hardware_for(parsed):
         parsed.note("The file does not name its hardware, so importing it needs --hardware.")

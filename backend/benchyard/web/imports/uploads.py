@@ -39,6 +39,7 @@ class SentFiles(NamedTuple):
     uploads: list[Upload]
     fields: dict[str, str]
     tags: list[str]
+    counters: list[str]
 
     @property
     def overrides(self) -> ImportOverrides:
@@ -49,7 +50,7 @@ class SentFiles(NamedTuple):
                 raise BadInput.at(name, f"differs from the tag {name}; give only one of them")
         try:
             return ImportOverrides.model_validate(
-                given | {"tags": tags_with_git(tags, git), "git": git}
+                given | {"tags": tags_with_git(tags, git), "git": git, "counter": self.counters}
             )
         except ValidationError as error:
             raise as_bad_input(error.errors()) from None
@@ -69,6 +70,9 @@ async def _read_request(
     date: Annotated[str, Query(description="Used if the file gives no date.")] = "",
     backend: Annotated[str, Query(description="A label for the build or variant.")] = "",
     tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
+    counter: Annotated[
+        list[str], Query(description="A Google Benchmark counter to follow: NAME[:higher|lower]")
+    ] = [],  # noqa: B006
     commit: Annotated[str, Query(description="The commit that was measured.")] = "",
     branch: Annotated[str, Query(description="The default is the default branch.")] = "",
     git: Annotated[str, Query(description="JSON, as a posted batch's `git`.")] = "",
@@ -78,7 +82,7 @@ async def _read_request(
     fields = {"hardware": hardware, "date": date, "backend": backend}
     fields |= {"commit": commit, "branch": branch, "git": git}
     with closing(ContentFile()) as file:
-        sent = SentFiles([], fields, list(tag))
+        sent = SentFiles([], fields, list(tag), list(counter))
         if request.headers.get("content-type", "").startswith("multipart/form-data"):
             await _read_form(request, file, sent, name)
         else:
@@ -105,6 +109,8 @@ async def _read_form(request: Request, file: ContentFile, sent: SentFiles, name:
                 sent.fields[field] = value
             elif field == "tag":
                 sent.tags.extend(filter(None, split_values(value)))
+            elif field == "counter":
+                sent.counters.extend(filter(None, split_values(value)))
 
 
 Sent = Annotated[SentFiles, Depends(_read_request)]
