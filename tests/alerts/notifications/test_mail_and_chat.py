@@ -125,6 +125,7 @@ def test_each_chat_service_gets_users_text_as_text(service):
         send_here(url, Text(HOSTILE, [HOSTILE], {"Details": "https://yard.example/runs/1"}))
     sent = str(request.call_args)
     assert "evil" in sent
+    assert "https://yard.example/runs/1" in sent
     assert request.call_args.kwargs["allow_redirects"] is False
     if service.has_markup:
         for markup in ("@channel", "<!here>", "<at>", "](", "evil.example", "*b*"):

@@ -136,9 +136,9 @@ def _offline_nodes(session: Session, node_ids: list[str]) -> _Message:
     query = sa.select(Node.id, Node.hostname, Node.seen_at, Node.online_until)
     nodes = session.execute(query.where(Node.id.in_(node_ids)).order_by(Node.hostname)).all()
     lines = [
-        f"{node.hostname} is back online."
+        f"Node {node.hostname} is back online."
         if node.online_until > now()
-        else f"{node.hostname} was last heard at {node.seen_at:%Y-%m-%d %H:%M} UTC."
+        else f"Node {node.hostname} was last heard at {node.seen_at:%Y-%m-%d %H:%M} UTC."
         for node in nodes
     ]
     listed = [{"id": n.id, "hostname": n.hostname, "seen_at": n.seen_at.isoformat()} for n in nodes]

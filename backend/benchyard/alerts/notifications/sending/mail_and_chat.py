@@ -127,8 +127,12 @@ def inspect(url: str) -> dict[str, str]:
 def send(attempt: Attempt) -> Outcome:
     service, _, plugin = _load(attempt.url)
     title, body = Text(**json.loads(attempt.body)).for_apprise(service.has_markup)
+    body_format = apprise.NotifyFormat.TEXT
+    if plugin.notify_format == apprise.NotifyFormat.MARKDOWN:
+        # The text has no markup left, and Apprise's conversion would put backslashes in our links.
+        body, body_format = re.sub(r"\n+", "\n\n", body), apprise.NotifyFormat.MARKDOWN
     with _captured_log() as log:
-        if apprise.Apprise(plugin).notify(body, title, body_format=apprise.NotifyFormat.TEXT):
+        if apprise.Apprise(plugin).notify(body, title, body_format=body_format):
             return Outcome()
     cause = log.cause or f"{service.title} did not take the message. Check the URL and its port."
     if log.has_sent_some:
