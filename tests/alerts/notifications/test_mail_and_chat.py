@@ -98,7 +98,7 @@ def test_a_regression_arrives_by_mail_and_chat(yard, api, pages, smtp, receiver,
     assert message["subject"].startswith(f"Regression confirmed: {HOSTILE.replace('=?', '= ?')}")
     assert "Details: http://testserver/alerts/1" in message.get_content()
     text = json.loads(receiver.received[1][1])["text"]
-    assert "channel" in text
+    assert "@\u200bchannel" in text
     assert text.endswith("Details: http://testserver/alerts/1")
 
 

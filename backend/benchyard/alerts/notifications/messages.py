@@ -12,6 +12,7 @@ from benchyard.alerts.notifications.sending.text import Text
 from benchyard.alerts.queries import alert_as_confirmed
 from benchyard.core.moments import now
 from benchyard.core.notifications import EVENT_TITLES
+from benchyard.core.wording import format_values
 from benchyard.db.rows import fetch
 from benchyard.db.scope import project_of
 from benchyard.db.tables.fleet import Node
@@ -76,16 +77,20 @@ def _first_few(lines: list[str], count: int) -> list[str]:
 
 def _regression(session: Session, alert_id: int) -> _Message:
     alert = alert_as_confirmed(session, alert_id)
-    largest, links = alert.largest, {}
-    differences = [*largest.environment, *largest.tags][:_MAX_DIFFERENCES]
-    lines = [
-        f"95% interval: {largest.step.interval}",
-        f"What differs: {'; '.join(map(str, differences)) or 'nothing that is recorded'}",
-        f"Nodes of its class: {largest.siblings}",
-    ]
+    largest, step, links = alert.largest, alert.largest.step, {}
+    lines = [f"Before and after: {format_values(largest.metric, step.before, step.after)}"]
+    if step.low != step.high:
+        lines.append(f"95% interval: {step.interval}")
+    differences = [*largest.environment, *largest.tags]
     if commits := getattr(alert, "commits", None):
-        lines.insert(0, f"Commits: {commits.text}")
+        lines.append(f"Commits: {commits.text}")
         links = {"Commits": commits.url} if commits.url else {}
+        differences = [each for each in differences if each.name != "commit"]
+    if differences or not commits:
+        listed = "; ".join(map(str, differences[:_MAX_DIFFERENCES]))
+        lines.append(f"What differs: {listed or 'nothing that is recorded'}")
+    if largest.job_id:
+        lines.append(f"Nodes of its class: {largest.siblings}")
     if alert.state == "recovered":
         lines.append("It has recovered since.")
     data = alert.model_dump(mode="json", exclude={"notes"})

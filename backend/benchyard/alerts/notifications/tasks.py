@@ -14,6 +14,7 @@ from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job
 from benchyard.db.tables.notifications import Delivery, Destination, Subscription
+from benchyard.db.transactions import transaction
 
 _WAIT_FOR_RUN = timedelta(minutes=1)  # After its first failure, so that others can join it.
 _MAX_FAILURE_AGE = timedelta(days=1)
@@ -54,9 +55,22 @@ class OfflineNodes:
     def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
         self._grace = timedelta(seconds=_GRACE_LEASES * settings.lease_seconds)
         self._clock = clock  # Unlike the monotonic clock, it goes on while the machine sleeps.
-        self._watching_since = self._last_check = clock()
+        self._watching_since: float | None = None
+        self._last_check = clock()
 
     def announce(self, session: Session) -> None:
+        """While the server or its database is down, all nodes look offline. They get time."""
+        moment, grace_seconds = self._clock(), self._grace.total_seconds()
+        since, self._watching_since = self._watching_since, None  # It stays so after an error.
+        if since is None or moment - self._last_check > grace_seconds / 2:
+            since = moment
+        with transaction(session):
+            session.execute(sa.select(1))
+            if moment - since >= grace_seconds:
+                self._queue(session)
+        self._watching_since, self._last_check = since, moment
+
+    def _queue(self, session: Session) -> None:
         last_announced = Node.offline_announced_at
         is_unannounced = last_announced.is_(None) | (
             (last_announced < Node.seen_at) & (last_announced < now() - _QUIET_PERIOD)
@@ -68,7 +82,7 @@ class OfflineNodes:
             is_unannounced,
         )
         earliest = session.scalar(sa.select(sa.func.min(Node.online_until)).where(*is_lost))
-        if not self._has_watched_long_enough() or not earliest or earliest > now() - self._grace:
+        if earliest is None or earliest > now() - self._grace:
             return
         marking = sa.update(Node).where(*is_lost).values(offline_announced_at=now())
         lost = session.execute(marking.returning(Node.id, Node.online_until)).all()
@@ -76,14 +90,6 @@ class OfflineNodes:
         for destination_id, since in session.execute(subscribers).all():
             if node_ids := sorted(node.id for node in lost if node.online_until > since):
                 outbox.queue(session, [destination_id], node_ids=node_ids)
-
-    def _has_watched_long_enough(self) -> bool:
-        """While the server or its database is down, every node looks offline. They need time."""
-        moment, grace_seconds = self._clock(), self._grace.total_seconds()
-        if moment - self._last_check > grace_seconds / 2:
-            self._watching_since = moment
-        self._last_check = moment
-        return moment - self._watching_since >= grace_seconds
 
 
 def notification_tasks(settings: Settings) -> list[PeriodicTask]:

@@ -85,7 +85,7 @@ def edit(
     name: str | None = option("Rename the destination."),
     as_json: bool = JSON,
 ) -> None:
-    """Change the events that a destination subscribes to, or its name."""
+    """Change a destination's events or its name."""
     if events is None and name is None:
         raise BadInput.at("--events", "give this option or --name")
     change = {"name": name, "events": None if events is None else _parse_events(events)}
@@ -110,7 +110,7 @@ def send_test(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> Non
 
 @notifications.command()
 def deliveries(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> None:
-    """List a destination's latest deliveries, with the cause of any failure."""
+    """List a destination's latest deliveries and their errors."""
     columns: Columns = {
         "Id": "id",
         "About": _subject_of,
