@@ -1,32 +1,153 @@
+import json
 import re
 
-from tests.support.projects import new_project, signed_in
+import pytest
+import sqlalchemy as sa
+from fastapi.testclient import TestClient
+from typer.testing import CliRunner
+
+from benchyard.cli import main
+from tests.accounts.test_people import BATCH, id_of, on_sqlite, roles
+from tests.support.api import ADMIN_TOKEN
+from tests.support.projects import accept, new_browser, new_person, new_project, signed_in
 
 
-def names(client):
-    return [project["name"] for project in client.get("/projects").json()["items"]]
+@pytest.fixture
+def command(served, monkeypatch):
+    """Runs `benchyard` in this process as the server's admin, and returns all that it prints."""
+    monkeypatch.setenv("BENCHYARD_URL", served)
+    monkeypatch.setenv("BENCHYARD_TOKEN", ADMIN_TOKEN)
+
+    def run(line):
+        done = CliRunner().invoke(main.app, line.split(), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout) if "--json" in line else done.output
+
+    return run
 
 
-def test_a_token_sees_only_its_own_project(api):
-    vision = new_project(api, "vision")
-    assert (names(api), names(vision)) == (["default", "vision"], ["vision"])
-    assert vision.post("/projects", json={"name": "more"}).status_code == 403
+def test_an_admin_changes_the_settings_of_their_project(api):
+    vision, visitor = new_project(api, "Vision"), new_browser(api)
+    assert api.post("/projects", json={"name": "vision"}).status_code == 409
+    assert (roles(vision), roles(visitor)) == ({"Vision": "admin"}, None)
+    address = "https://me:secret@example.org/team/code.git"
+    changes = {"name": "sight", "is_public": True, "default_branch": "dev"}
+    saved = vision.patch("/projects/VISION", json=changes | {"repository_url": address}).json()
+    assert saved | changes | {"repository_url": "https://example.org/team/code"} == saved
+    assert visitor.get("/projects/sight").json() == saved | {"role": "viewer"}
+    assert 'href="/?project=sight"' in visitor.get("http://testserver/").text
+
+    refused = vision.patch("/settings", json={"repository_url": "javascript:alert(1)"})
+    assert refused.json()["errors"][0]["field"] == "repository_url"
+    assert (
+        vision.patch("/settings", json={"name": "DEFAULT", "is_public": False}).status_code == 409
+    )
+    assert api.patch("/settings", json={"name": "other"}).status_code == 422
+    assert vision.get("/settings").json() == saved
+    hidden, missing = (vision.get(f"/projects/{name}").text for name in ("default", "nothing"))
+    assert hidden == missing.replace("nothing", "default")
 
 
+@on_sqlite
+def test_anonymous_read_opens_only_the_default_project(api, settings):
+    new_project(api, "vision")
+    settings.anonymous_read = True
+    visitor = new_browser(api)
+    assert roles(visitor) == {"default": "viewer"}
+    assert visitor.get("/runs?project=vision").status_code == 401
+
+
+@on_sqlite
 def test_a_page_keeps_its_project_in_links_forms_and_redirects(api, pages):
-    assert "project" not in pages.get("/runs").text
-    new_project(api, "Vision")
+    vision = new_project(api, "Vision")
     page = pages.get("/series?project=vision").text
     assert 'href="/runs?project=Vision"' in page
     assert 'href="/series?project=default"' in page  # The switcher.
     assert re.search(r'<form[^>]*/series[^>]*><input type="hidden" name="project" value="Vis', page)
-    assert 'action="/submit?project=Vision"' in pages.get("/submit?project=Vision").text
-    reply = pages.post("/tokens/1/revoke?project=Vision", follow_redirects=False)
-    assert reply.headers["location"] == "/tokens?project=Vision"
+    assert 'action="/settings?project=Vision"' in pages.get("/settings?project=Vision").text
+    for form, name in [({"name": "Vision"}, "Vision"), ({"name": "sight"}, "sight")]:
+        reply = pages.post("/settings?project=Vision", data=form, follow_redirects=False)
+        assert reply.headers["location"] == f"/settings?saved&project={name}"
 
-
-def test_a_form_of_an_older_sign_in_writes_into_no_other_project(api):
-    pages = signed_in(new_project(api, "vision"))
+    # A tab of `default` stays open while another tab signs in with the other project's token.
+    pages = signed_in(vision)
+    assert "<details" not in pages.get("/settings").text
     reply = pages.post("/submit", data={"suite": "quick"}, headers={"Origin": "http://testserver"})
-    assert reply.status_code == 403
-    assert "Load it again" in reply.text
+    assert (reply.status_code, vision.get("/runs").json()["items"]) == (403, [])
+
+
+@on_sqlite
+def test_a_team_is_managed_on_the_pages(api, pages):
+    def secret(reply):
+        return re.search('id="secret">([^<]*)', reply.text)[1]
+
+    assert pages.post("/projects", data={"name": "vision"}).url.query == b"project=vision"
+    assert pages.post("/projects", data={"name": "no name"}).status_code == 422
+    link = secret(pages.post("/members?project=vision", data={"name": "Ann", "role": "viewer"}))
+    ann = TestClient(api.app)
+    assert accept(ann, link.partition("code=")[2]) == 303
+    here = f"/people/{id_of(api, 'Ann')}"
+    pages.post(f"{here}/roles", data={"in_project": "default", "role": "submitter"})
+    assert "submitter in default" in pages.get("/people").text
+    assert pages.post(here, data={"name": "Ann", "email": "no address"}).status_code == 422
+
+    form = {"name": "laptop", "role": "submitter", "expires_at": "30"}
+    assert ann.post("/tokens?project=vision", data=form).status_code == 422
+    assert secret(ann.post("/tokens?project=default", data=form)).startswith("by_")
+    assert "/invitation?code=" in secret(pages.post(f"{here}/signin-link"))
+    pages.post(f"{here}/remove")
+    assert ann.get("/runs").url.path == "/signin"
+
+
+@on_sqlite
+def test_a_lone_user_never_meets_the_word_project(api, pages, node, command):
+    node.run(api)
+    api.post("/results", json=BATCH).raise_for_status()
+    form = {"default_branch": "dev", "repository_url": "git@example.org:me/code"}
+    shown = [pages.post("/settings", data=form), TestClient(api.app).get("/")]
+    paths = set(re.findall(r'<a [^>]*href="(/[^"]*)"', shown[0].text)) - {"/reference"}
+    assert {"/runs", "/members", "/tokens"} <= paths
+    shown += map(pages.get, [*paths, "/runs/1", "/series/1", "/runs/99"])
+    assert [str(reply.url) for reply in shown if "project" in reply.text.lower()] == []
+
+    lines = [
+        "settings",
+        "token create a",
+        "token create b --role admin",
+        "token list",
+        "token link",
+    ]
+    said = "".join(map(command, [*lines, "members", "runs", "nodes", "alerts"]))
+    assert "Default branch: dev\nRepository: https://example.org/me/code" in said
+    assert "project" not in said.lower()
+
+
+@on_sqlite
+def test_the_command_line_works_in_the_project_that_is_named(api, command, monkeypatch):
+    monkeypatch.setenv("BENCHYARD_PROJECT", "vision")
+    command("projects create vision")
+    command("projects create speech --public")
+    for line, project in [
+        ("token create a --role admin --days 3", "vision"),
+        ("--project speech token create a", "speech"),
+        ("token --project speech create a", "speech"),
+        ("--project speech token create a --project default", "default"),
+        ("token create a", "vision"),
+    ]:
+        assert command(f"{line} --json")["project"] == project
+    assert "Project: talk" in command("projects edit speech --rename talk --private")
+    ann = new_browser(api)
+    accept(ann, command("members invite Ann --json")["url"].partition("code=")[2])
+    command(f"members set {id_of(api, 'Ann')} admin --project talk")
+    assert "viewer in vision, admin in talk" in command("people")
+    command(f"members remove {id_of(api, 'Ann')}")
+    assert roles(ann) == {"talk": "admin"}
+
+
+@on_sqlite
+def test_finding_the_project_and_the_role_takes_one_query(api, engine):
+    new_project(api, "vision")
+    ann, statements = new_person(api, "Ann", project="vision"), []
+    sa.event.listen(engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
+    ann.get("/settings?project=vision").raise_for_status()
+    assert len(statements) == 2  # The other finds the session and its person.

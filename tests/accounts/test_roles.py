@@ -13,14 +13,15 @@ READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
 WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
-READS += "|results|metrics|reference|projects"
+READS += "|results|metrics|reference|projects|settings"
 # The first pattern that matches says who may call a route; a route that matches none fails.
 ALLOWED = {
-    r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /sign(in|out)": EVERYONE,
+    r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /(signin.*|signout|invitation)": EVERYONE,
     r"POST /api/v1/worker/join": {"join", "admin"},
     r"\w+ /api/v1/worker.*": {"node"},
-    r"\w+ (/api/v1)?/(tokens|webhooks|notifications).*": {"admin"},
+    r"\w+ (/api/v1)?/(tokens|webhooks|notifications|members|invitations|people).*": {"admin"},
     r"(POST|PATCH) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
+    r"PATCH /api/v1/settings|\w+ /settings": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,
     r"POST /api/v1/signin-links": READERS,
@@ -37,7 +38,7 @@ def test_every_route_admits_exactly_its_roles(app, api, node, anonymous_read):
     tokens |= {"join": JOIN_TOKEN, "node": node.token}
     client = TestClient(app, follow_redirects=False, headers={HOLDER_HEADER: "first"})
     calls = [
-        (method, re.sub(r"{\w+}", "999", route.path))
+        (method, re.sub(r"{\w+}", "999", route.path.replace("{project_name}", "default")))
         for route in iter_route_contexts(app.routes)
         for method in (route.methods or set()) - {"HEAD"}
     ]
@@ -54,6 +55,8 @@ def test_every_route_admits_exactly_its_roles(app, api, node, anonymous_read):
                 method, path, headers=bearer(tokens[role]) if role in tokens else {}
             )
             is_sent_to_sign_in = reply.headers.get("location", "").startswith("/signin?")
-            if path == "/signin" or not (reply.status_code in (401, 403) or is_sent_to_sign_in):
+            if path.startswith("/signin") or not (
+                reply.status_code in (401, 403) or is_sent_to_sign_in
+            ):
                 admitted.add(role)
         assert admitted == expected, (method, path)

@@ -28,3 +28,31 @@ def signed_in(client):
     pages = TestClient(client.app)
     pages.post("/signin", data={"token": client.headers["authorization"].removeprefix("Bearer ")})
     return pages
+
+
+def invitation_code(api, name, role="submitter", **fields):
+    reply = api.post("/invitations", json={"name": name, "role": role, **fields})
+    assert reply.status_code == 201, reply.text
+    return code_of(reply)
+
+
+def code_of(reply):
+    return reply.json()["path"].partition("code=")[2]
+
+
+def accept(browser, code):
+    """Accepts an invitation in this client's browser session. Returns the reply's status."""
+    url = browser.base_url.join("/invitation")
+    return browser.post(url, data={"code": code}, follow_redirects=False).status_code
+
+
+def new_browser(api):
+    """A client of the API that has no token, and keeps its cookies."""
+    return TestClient(api.app, base_url=str(api.base_url))
+
+
+def new_person(api, name, role="submitter", **fields):
+    """Invites a person, and returns a client of the API with their browser session."""
+    browser = new_browser(api)
+    assert accept(browser, invitation_code(api, name, role, **fields)) == 303
+    return browser

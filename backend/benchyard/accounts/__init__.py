@@ -1,1 +1,1 @@
-"""Tokens, roles and browser sign-in."""
+"""Projects, people, tokens, roles and browser sign-in."""

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput, Forbidden, Unauthenticated, quote
 from benchyard.core.projects import DEFAULT_PROJECT_ID
-from benchyard.db.tables.accounts import ProjectRole, Token
+from benchyard.db.tables.accounts import ProjectRole, Role, Token
 from benchyard.db.tables.projects import Project
 
 ROLES: tuple[ProjectRole, ...] = get_args(ProjectRole)  # Each includes those before it.
@@ -27,6 +27,14 @@ def is_server_admin(token: Token | None) -> bool:
     return token.user is None or token.user.is_admin
 
 
+def highest_role(token: Token) -> Role:
+    """The most that a token may do in any project."""
+    if token.role == "node" or token.user is None or token.user.is_admin:
+        return token.role
+    roles = [m.role for m in token.user.memberships if token.project_id in (None, m.project_id)]
+    return min(max(roles, key=ROLES.index, default=ROLES[0]), token.role, key=ROLES.index)
+
+
 @dataclass(frozen=True)
 class Access:
     """The rights of one caller. `token` is None for a visitor who has not signed in."""
@@ -41,8 +49,8 @@ class Access:
             return None
         if token.user is None or token.user.is_admin:
             return token.role
-        own = next((m.role for m in token.user.memberships if m.project_id == project.id), None)
-        return own and min(own, token.role, key=ROLES.index)
+        membership = token.user.membership(project.id)
+        return min(membership.role, token.role, key=ROLES.index) if membership else None
 
     def role(self, project: Project) -> ProjectRole | None:
         is_public = project.is_public or (self.anonymous_read and project.id == DEFAULT_PROJECT_ID)

@@ -7,11 +7,23 @@ from urllib.parse import urlencode
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.accounts.tokens import hash_secret, new_secret
+from benchyard.accounts.tokens import LIVE_TOKENS, hash_secret, issue, new_secret
 from benchyard.core.moments import now
-from benchyard.db.tables.accounts import BrowserKey, Token
+from benchyard.db.tables.accounts import BrowserKey, Token, User
 
 LIFETIMES = {"code": timedelta(hours=1), "cookie": timedelta(days=30)}
+_TOKEN_OF_KEY = LIVE_TOKENS.join(BrowserKey).where(
+    BrowserKey.secret_hash == sa.bindparam("hash"),
+    BrowserKey.kind == sa.bindparam("kind"),
+    BrowserKey.expires_at > sa.bindparam("moment"),
+)
+
+
+def browser_token(session: Session, person: User) -> Token:
+    """The token behind a person's own sessions. It has whatever rights the person has."""
+    query = LIVE_TOKENS.where(Token.user_id == person.id, Token.is_for_browsers)
+    found = session.scalars(query).unique().first()
+    return found or issue(session, "browser", "admin", user=person, is_for_browsers=True)[0]
 
 
 def issue_key(session: Session, token: Token, kind: Literal["code", "cookie"]) -> str:
@@ -31,10 +43,8 @@ def signin_path(session: Session, token: Token, path: str | None = None) -> str:
 
 
 def token_of_key(session: Session, secret: str, kind: Literal["code", "cookie"]) -> Token | None:
-    key = session.get(BrowserKey, hash_secret(secret))
-    if key and key.kind == kind and key.expires_at > now() and not key.token.revoked_at:
-        return key.token
-    return None
+    wanted = {"hash": hash_secret(secret), "kind": kind, "moment": now()}
+    return session.scalars(_TOKEN_OF_KEY, wanted).unique().one_or_none()
 
 
 def discard_key(session: Session, secret: str) -> bool:

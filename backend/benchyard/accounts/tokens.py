@@ -2,21 +2,15 @@
 
 import hashlib
 import secrets
-from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
-from benchyard.core.bodies import Body
-from benchyard.core.errors import BadInput, Conflict
+from benchyard.core.errors import BadInput
 from benchyard.core.moments import now
-from benchyard.core.projects import ProjectField
 from benchyard.core.settings import Settings
-from benchyard.core.text import Label
-from benchyard.db.paging import Page, Window
-from benchyard.db.rows import fetch, get_or_create, update_where, view_of
-from benchyard.db.scope import project_id_of
+from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.tables.accounts import Role, Token, User
 
 # Whether a token works. It reads the clock at each use, so a query with it can be built once.
@@ -25,27 +19,11 @@ IS_LIVE = sa.and_(
     Token.expires_at.is_(None) | (Token.expires_at > sa.bindparam("now", callable_=now)),
     ~Token.user.has(User.removed_at.is_not(None)),
 )
-# The query is built only once, since every request runs it.
-_LIVE_TOKEN = sa.select(Token).where(Token.secret_hash == sa.bindparam("hash"), IS_LIVE)
-
-
-class TokenRequest(Body):
-    name: Label
-    role: Role = Field(description="`node` makes a join token.")
-    project: ProjectField = None
-
-
-class TokenView(BaseModel):
-    id: int
-    name: str
-    role: Role
-    node_id: str | None
-    created_at: datetime
-    revoked_at: datetime | None
-
-
-class NewToken(TokenView):
-    token: str = Field(description="The secret. It is never shown again.")
+# With all that decides their rights. The queries are built once, since every request runs one.
+LIVE_TOKENS = (
+    sa.select(Token).where(IS_LIVE).options(joinedload(Token.user).joinedload(User.memberships))
+)
+_WITH_SECRET = LIVE_TOKENS.where(Token.secret_hash == sa.bindparam("hash"))
 
 
 def new_secret() -> str:
@@ -57,45 +35,26 @@ def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue(session: Session, name: str, role: Role, node_id: str | None = None) -> tuple[Token, str]:
+def issue(session: Session, name: str, role: Role, **columns: Any) -> tuple[Token, str]:
     secret = new_secret()
-    token = Token(name=name, role=role, node_id=node_id, secret_hash=hash_secret(secret))
+    token = Token(name=name, role=role, secret_hash=hash_secret(secret), **columns)
     session.add(token)
     session.flush()
     return token, secret
 
 
-def create_token(session: Session, request: TokenRequest) -> NewToken:
-    token, secret = issue(session, request.name, request.role)
-    if request.role in ("viewer", "submitter") or (request.role == "admin" and request.project):
-        token.project_id = project_id_of(session)
-    return view_of(NewToken, token, token=secret)
-
-
-def list_tokens(session: Session, window: Window) -> Page[TokenView]:
-    return window.newest_first(
-        session, sa.select(Token), Token.id, lambda rows: [view_of(TokenView, row) for row in rows]
-    )
-
-
 def issue_for_node(session: Session, node_id: str, hostname: str) -> str:
     """A node has one token; an earlier one stops working."""
     session.execute(sa.delete(Token).where(Token.node_id == node_id))
-    return issue(session, hostname, "node", node_id)[1]
+    return issue(session, hostname, "node", node_id=node_id)[1]
 
 
 def find(session: Session, secret: str) -> Token | None:
-    return session.scalar(_LIVE_TOKEN, {"hash": hash_secret(secret)})
+    return session.scalars(_WITH_SECRET, {"hash": hash_secret(secret)}).unique().one_or_none()
 
 
-def revoke(session: Session, token_id: int, caller: Token) -> Token:
-    if token_id == caller.id:
-        raise Conflict(
-            "A token cannot revoke itself, which could lock you out; use another admin's."
-        )
-    token = fetch(session, Token, token_id)
-    token.revoked_at = token.revoked_at or now()
-    return token
+def revoke_where(session: Session, *conditions: Any) -> None:
+    update_where(session, Token, Token.revoked_at.is_(None), *conditions, revoked_at=now())
 
 
 def install_first_tokens(session: Session, settings: Settings) -> str:
@@ -120,5 +79,4 @@ def _install_from_setting(session: Session, setting: str, role: Role, secret: st
     token = get_or_create(session, Token, unique, name=setting, role=role, setting=setting)
     if token.revoked_at or token.role != role:
         raise BadInput.at(setting, "was revoked, or has another role; set a new value")
-    former = (Token.setting == setting, Token.id != token.id, Token.revoked_at.is_(None))
-    update_where(session, Token, *former, revoked_at=now())
+    revoke_where(session, Token.setting == setting, Token.id != token.id)

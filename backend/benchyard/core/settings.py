@@ -1,12 +1,20 @@
 """Every `BENCHYARD_*` setting, and the files that Benchyard keeps in its data folder."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from benchyard.core.errors import BadInput, Problem, UserError
@@ -29,6 +37,13 @@ def _verify_tls(url: str) -> str:
     return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
 
 
+def _secure_issuer(url: str) -> str:
+    """Whoever could change a provider's replies on their way could sign in as anyone."""
+    if not re.fullmatch(r"https://\S+|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
+        raise ValueError("must be an https:// address, or an http:// address on loopback")
+    return url
+
+
 class LocalAccess(BaseModel):
     """How the CLI finds the server that was last started on this data folder."""
 
@@ -49,6 +64,10 @@ class Settings(BaseSettings):
     admin_token: Secret | None = Field(None, repr=False)
     join_token: Secret | None = Field(None, repr=False)
     anonymous_read: bool = False
+    oidc_issuer: Annotated[str, AfterValidator(_secure_issuer)] | None = None
+    oidc_client_id: str | None = Field(None, validate_default=True)
+    oidc_client_secret: str | None = Field(None, repr=False)
+    oidc_name: str = Field("single sign-on", max_length=60)
     lease_seconds: float = Field(30, ge=1, le=3600)
     time_limit_seconds: float = Field(3600, ge=1, le=1e7)
 
@@ -58,6 +77,13 @@ class Settings(BaseSettings):
     node_dir: Folder | None = None
     # Not the user's own temporary folder: the lock must hold against every user of the machine.
     lock_file: Folder = Path("/tmp/benchyard.lock")
+
+    @field_validator("oidc_client_id")
+    @classmethod
+    def _given_with_the_issuer(cls, client_id: str | None, info: ValidationInfo) -> str | None:
+        if "oidc_issuer" in info.data and bool(client_id) != bool(info.data["oidc_issuer"]):
+            raise ValueError("must be set together with BENCHYARD_OIDC_ISSUER")
+        return client_id
 
     @property
     def database(self) -> str:

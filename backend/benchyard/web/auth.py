@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from benchyard.accounts import signin, tokens
-from benchyard.accounts.access import SEND_A_TOKEN, Access, is_server_admin
+from benchyard.accounts.access import SEND_A_TOKEN, Access, highest_role, is_server_admin
 from benchyard.core.errors import Forbidden, Unauthenticated
 from benchyard.core.projects import PROJECT_HELP
 from benchyard.db.tables.accounts import ProjectRole, Role, Token
@@ -45,7 +45,7 @@ def identify(request: Request, session: Database, bearer: Bearer) -> Token | Non
     if bearer:
         token = tokens.find(session, bearer.credentials)
         if token is None:
-            raise Unauthenticated("The token is unknown or was revoked.")
+            raise Unauthenticated("The token is unknown, has expired or was revoked.")
     elif cookie := request.cookies.get(cookie_name(request)):
         if request.method not in ("GET", "HEAD"):
             refuse_cross_site(request)
@@ -57,13 +57,22 @@ def identify(request: Request, session: Database, bearer: Bearer) -> Token | Non
 
 
 Caller = Annotated[Token | None, Depends(identify)]
+SAME_SITE = Depends(refuse_cross_site)
+
+
+async def _rights(token: Caller, settings: Config) -> Access:
+    return Access(token, settings.anonymous_read)
+
+
+Rights = Annotated[Access, Depends(_rights)]
 
 
 def _require(token: Token | None, roles: tuple[Role, ...]) -> Token:
     if token is None:
         raise Unauthenticated(SEND_A_TOKEN)
-    if token.role not in roles:
-        raise Forbidden(f"This needs the role {' or '.join(roles)}; the token's is {token.role}.")
+    if (own := highest_role(token)) not in roles:
+        whose = "yours" if token.user else "the token's"
+        raise Forbidden(f"This needs the role {' or '.join(roles)}; {whose} is {own}.")
     return token
 
 
@@ -82,13 +91,9 @@ def role(*roles: Role) -> Requirement:
 
 
 def _reader(
-    request: Request,
-    session: Database,
-    token: Caller,
-    settings: Config,
-    project: ProjectName = None,
+    request: Request, session: Database, access: Rights, project: ProjectName = None
 ) -> None:
-    enter_project(request, session, Access(token, settings.anonymous_read), "viewer", project)
+    enter_project(request, session, access, "viewer", project)
 
 
 def _member(needed: ProjectRole, requirement: Requirement) -> Callable[..., Token]:
@@ -98,10 +103,10 @@ def _member(needed: ProjectRole, requirement: Requirement) -> Callable[..., Toke
         request: Request,
         session: Database,
         token: Annotated[Token, Depends(requirement)],
-        settings: Config,
+        access: Rights,
         project: ProjectName = None,
     ) -> Token:
-        enter_project(request, session, Access(token, settings.anonymous_read), needed, project)
+        enter_project(request, session, access, needed, project)
         return token
 
     return enter
@@ -109,8 +114,13 @@ def _member(needed: ProjectRole, requirement: Requirement) -> Callable[..., Toke
 
 def _server_admin(token: Token | None) -> Token:
     if not is_server_admin(admin := _require(token, ("admin",))):
-        raise Forbidden("This needs an admin of the whole server, and not only of a project.")
+        raise Forbidden("This needs an admin of the whole server.")
     return admin
+
+
+def _token_owner(token: Token | None) -> Token:
+    """A person has tokens of their own, and an admin manages the shared ones."""
+    return token if token and token.user else _require(token, ("admin",))
 
 
 def _joiner(token: Token | None) -> None:
@@ -127,7 +137,7 @@ def _calling_node(token: Token | None) -> str:
     raise Forbidden("A join token can only join; exchange it for the node's own token.")
 
 
-# All but MAY_JOIN and CallingNode also scope the session to the request's project.
+# All but MAY_JOIN, ServerAdmin and CallingNode also scope the session to the request's project.
 MAY_READ = Depends(_reader)
 MAY_JOIN = Depends(Requirement(_joiner))
 MAY_ADMINISTER = Depends(_member("admin", Requirement(_server_admin)))  # The whole server.
@@ -135,4 +145,7 @@ MAY_MANAGE = Depends(_member("admin", role("admin")))  # One project.
 MAY_SUBMIT = Depends(_member("submitter", role(*SUBMITTERS)))
 Person = Annotated[Token, Depends(_member("viewer", role(*READERS)))]
 Submitter = Annotated[Token, MAY_SUBMIT]
+Manager = Annotated[Token, MAY_MANAGE]
+TokenOwner = Annotated[Token, Depends(_member("viewer", Requirement(_token_owner)))]
+ServerAdmin = Annotated[Token, Depends(Requirement(_server_admin))]
 CallingNode = Annotated[str, Depends(Requirement(_calling_node))]

@@ -12,6 +12,8 @@ from fastapi import Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.db.tables.projects import Project
 from benchyard.web.request_project import named_project
 
 # Templates escape <, > and " in users' text, so these match only the templates' own markup.
@@ -35,6 +37,12 @@ def address_in_project(address: str, project: str, separator: str = "&") -> str:
     path, _, query = start.partition("?")
     query = separator.join(filter(None, [query, urlencode({"project": project})]))
     return f"{path}?{query}{hash_sign}{fragment}"
+
+
+def start_page(project: Project | None) -> str:
+    if project is None or project.id == DEFAULT_PROJECT_ID:
+        return "/"
+    return address_in_project("/", project.name)
 
 
 def links_in_project(html: str, project: str) -> str:

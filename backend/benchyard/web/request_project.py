@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import sqlalchemy as sa
-from fastapi import Request
+from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from benchyard.accounts.access import Access
@@ -20,7 +20,7 @@ from benchyard.web.context import API_PREFIX
 _TABLES = {
     **{"run_id": "runs", "run": "runs", "job_id": "jobs", "result_id": "results"},
     **{"series_id": "series", "series": "series", "import_id": "imports", "alert_id": "alerts"},
-    **{"schedule_id": "schedules", "webhook_id": "webhooks"},
+    **{"schedule_id": "schedules", "webhook_id": "webhooks", "destination_id": "webhooks"},
 }
 
 
@@ -55,6 +55,19 @@ def enter_project(
     request.state.is_project_given = bool(name)
     access.require(project, needed)
     return project
+
+
+async def _current_project(request: Request) -> Project:
+    return request.state.project  # type: ignore[no-any-return]
+
+
+# A copy to read from. Declare it after the route's role, which is what finds the project.
+CurrentProject = Annotated[Project, Depends(_current_project)]
+
+
+def is_project_given(request: Request) -> bool:
+    """Whether the request itself names its project."""
+    return bool(request.state.is_project_given)
 
 
 def named_project(request: Request) -> str | None:

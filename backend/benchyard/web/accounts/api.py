@@ -1,12 +1,13 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from benchyard.accounts import signin, tokens
-from benchyard.accounts.tokens import NewToken, TokenRequest, TokenView
+from benchyard.accounts import signin, token_management
+from benchyard.accounts.token_management import NewToken, TokenRequest, TokenView
 from benchyard.db.paging import Page
-from benchyard.db.rows import view_of
-from benchyard.web.auth import MAY_ADMINISTER, Person
+from benchyard.web.auth import Person, TokenOwner
 from benchyard.web.context import Database, Id, Paging
+from benchyard.web.project_links import start_page
+from benchyard.web.request_project import CurrentProject, is_project_given
 
 router = APIRouter(tags=["access"])
 
@@ -15,22 +16,36 @@ class SigninLink(BaseModel):
     path: str = Field(description="A path on this server. It works once, within an hour.")
 
 
-@router.post("/tokens", status_code=201, dependencies=[MAY_ADMINISTER])
-def create_token(request: TokenRequest, session: Database) -> NewToken:
-    return tokens.create_token(session, request)
+@router.post("/tokens", status_code=201)
+def create_token(
+    body: TokenRequest,
+    caller: TokenOwner,
+    project: CurrentProject,
+    session: Database,
+    request: Request,
+) -> NewToken:
+    """The new token has no more rights than the caller's, and does not outlive it."""
+    return token_management.create_token(session, body, caller, project, is_project_given(request))
 
 
-@router.get("/tokens", dependencies=[MAY_ADMINISTER])
-def list_tokens(session: Database, window: Paging) -> Page[TokenView]:
-    return tokens.list_tokens(session, window)
+@router.get("/tokens")
+def list_tokens(
+    caller: TokenOwner, project: CurrentProject, session: Database, window: Paging, request: Request
+) -> Page[TokenView]:
+    """The caller's own tokens, and those that they manage as an admin."""
+    only = project if is_project_given(request) else None
+    return token_management.list_tokens(session, window, caller, only)
 
 
-@router.delete("/tokens/{token_id}", dependencies=[MAY_ADMINISTER])
-def revoke_token(token_id: Id, caller: Person, session: Database) -> TokenView:
-    return view_of(TokenView, tokens.revoke(session, token_id, caller))
+@router.delete("/tokens/{token_id}")
+def revoke_token(token_id: Id, caller: TokenOwner, session: Database) -> TokenView:
+    return token_management.revoke_token(session, token_id, caller)
 
 
 @router.post("/signin-links", status_code=201)
-def create_signin_link(token: Person, session: Database) -> SigninLink:
-    """A link that signs a browser in with the caller's role."""
-    return SigninLink(path=signin.signin_path(session, token))
+def create_signin_link(
+    token: Person, project: CurrentProject, session: Database, request: Request
+) -> SigninLink:
+    """A link that signs a browser in with the caller's rights, for as long as its token works."""
+    path = start_page(project) if is_project_given(request) else None
+    return SigninLink(path=signin.signin_path(session, token, path))

@@ -1,30 +1,40 @@
+"""Signing in with a token or its link, and signing out."""
+
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy.orm import Session
 
 from benchyard.accounts import signin, tokens
-from benchyard.db.tables.accounts import Token
-from benchyard.web.auth import READERS, Caller, cookie_name, refuse_cross_site
+from benchyard.accounts.access import Access
+from benchyard.web.accounts.cookies import signed_in
+from benchyard.web.auth import READERS, SAME_SITE, Caller, cookie_name
 from benchyard.web.context import Database
 from benchyard.web.forms import redirect
 from benchyard.web.templates import render
 
 router = APIRouter()
-SAME_SITE = Depends(refuse_cross_site)
 
 
-def _signed_in(request: Request, session: Session, token: Token, next_path: str) -> Response:
-    response = redirect(next_path)
-    response.set_cookie(
-        cookie_name(request),
-        signin.issue_key(session, token, "cookie"),
-        max_age=int(signin.LIFETIMES["cookie"].total_seconds()),
-        httponly=True,
-        samesite="lax",
-        secure=request.url.scheme == "https",
+def signin_page(
+    request: Request,
+    session: Session,
+    next_path: str,
+    error: str | None = None,
+    status: int = 401,
+    notice: str | None = None,
+) -> Response:
+    settings = request.app.state.settings
+    return render(
+        request,
+        "accounts/signin.html",
+        status if error else 200,
+        error=error,
+        notice=notice,
+        next=next_path,
+        provider=settings.oidc_issuer and settings.oidc_name,
+        public_projects=Access(None, settings.anonymous_read).readable_projects(session),
     )
-    return response
 
 
 @router.get("/signin")
@@ -32,11 +42,11 @@ def open_link(
     request: Request, session: Database, caller: Caller, code: str = "", next: str = "/"
 ) -> Response:
     if token := code and signin.redeem_code(session, code):
-        return _signed_in(request, session, token, next)
+        return signed_in(request, session, token, next)
     if caller and caller.role in READERS:
         return redirect(next)
     error = "This link was already used, or is over an hour old." if code else None
-    return render(request, "signin.html", 401 if code else 200, error=error, next=next)
+    return signin_page(request, session, next, error)
 
 
 @router.post("/signin", dependencies=[SAME_SITE])
@@ -48,14 +58,16 @@ def sign_in(
 ) -> Response:
     found = tokens.find(session, token.strip())
     if found and found.role in READERS:
-        return _signed_in(request, session, found, next)
-    error = "That token is unknown, was revoked, or is meant for nodes."
-    return render(request, "signin.html", 401, error=error, next=next)
+        return signed_in(request, session, found, next)
+    error = "That token is unknown, has expired, was revoked, or is meant for nodes."
+    return signin_page(request, session, next, error)
 
 
 @router.post("/signout", dependencies=[SAME_SITE])
-def sign_out(request: Request, session: Database) -> Response:
+def sign_out(
+    request: Request, session: Database, next: Annotated[str, Form()] = "/signin"
+) -> Response:
     signin.discard_key(session, request.cookies.get(cookie_name(request), ""))
-    response = redirect("/signin")
+    response = redirect(next)
     response.delete_cookie(cookie_name(request))
     return response

@@ -28,7 +28,8 @@ class Credentials:
         if not (may_use_cache and until > time.monotonic()):
             self._recent.pop(key, None)
             token = await _look_up(request, bearer) if bearer or request.cookies else None
-            if bearer and token:
+            # A person's roles may change at any moment, so their tokens are never kept.
+            if bearer and token and not token.user:
                 self._recent[key] = time.monotonic() + _CACHE_SECONDS, token
         request.state.caller = token
         for requirement in policy.requirements:

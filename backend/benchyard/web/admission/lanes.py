@@ -18,6 +18,7 @@ from benchyard.core.errors import Busy
 LaneName = Literal[
     "readiness", "tokens", "renewals", "nodes", "posts", "reads", "writes", "beside nodes",
     "downloads", "download pieces", "imports", "small imports", "large", "large for users",
+    "sign-ins",
 ]  # fmt: skip
 
 WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
@@ -37,6 +38,7 @@ _SIZES: dict[LaneName, int] = {
     "imports": 1,
     "small imports": 1,
     "large": 1,
+    "sign-ins": 2,  # They wait for the identity provider, which must not hold up readers.
     # Users' requests also need a slot in one of these two, which gives nodes priority.
     "beside nodes": 1,
     "large for users": 1,

@@ -27,6 +27,7 @@ _LANES: dict[str, LaneName | None] = {
     r"POST /results": "posts",
     r"(POST|DELETE) /imports.*": "imports",
     r"GET /imports/[^/]+/files/.*": "large",
+    r"GET /signin/oidc.*": "sign-ins",
     r"GET .*": "reads",
     r".*": "writes",
 }

@@ -1,22 +1,48 @@
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path
 
 from benchyard.accounts import projects
 from benchyard.accounts.access import Access
 from benchyard.accounts.projects import ProjectRequest, ProjectView, project_view
 from benchyard.db.paging import Page
-from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Caller
-from benchyard.web.context import Config, Database
+from benchyard.results.project_settings import SettingsChange, change_settings
+from benchyard.web.auth import MAY_MANAGE, MAY_READ, Rights, ServerAdmin
+from benchyard.web.context import Database
+from benchyard.web.request_project import CurrentProject
 
-router = APIRouter(prefix="/projects", tags=["projects"])
-
-
-@router.post("", status_code=201, dependencies=[MAY_ADMINISTER])
-def create_project(request: ProjectRequest, session: Database, caller: Caller) -> ProjectView:
-    return project_view(Access(caller), projects.create_project(session, request))
+router = APIRouter(tags=["projects"])
 
 
-@router.get("", dependencies=[MAY_READ])
-def list_projects(session: Database, caller: Caller, settings: Config) -> Page[ProjectView]:
-    """The projects that the caller may read."""
-    access = Access(caller, settings.anonymous_read)
-    return Page(items=[project_view(access, each) for each in access.readable_projects(session)])
+async def _declare_name(project_name: Annotated[str, Path()]) -> None:
+    """Only the schema needs this, since web/request_project.py reads the name from the path."""
+
+
+_NAMED = Depends(_declare_name)
+
+
+@router.post("/projects", status_code=201)
+def create_project(body: ProjectRequest, caller: ServerAdmin, session: Database) -> ProjectView:
+    return project_view(Access(caller), projects.create_project(session, body))
+
+
+@router.get("/projects")
+def list_projects(session: Database, access: Rights) -> Page[ProjectView]:
+    """The projects that the caller may read. Without a token, those are the public ones."""
+    if not (readable := access.readable_projects(session)):
+        access.require_reader()
+    return Page(items=[project_view(access, each) for each in readable])
+
+
+@router.get("/settings", dependencies=[MAY_READ])
+@router.get("/projects/{project_name}", dependencies=[MAY_READ, _NAMED])
+def read_settings(project: CurrentProject, access: Rights) -> ProjectView:
+    """One project. `/settings` is that of the request."""
+    return project_view(access, project)
+
+
+@router.patch("/settings", dependencies=[MAY_MANAGE])
+@router.patch("/projects/{project_name}", dependencies=[MAY_MANAGE, _NAMED])
+def change_project_settings(body: SettingsChange, session: Database, access: Rights) -> ProjectView:
+    """Changes one project. `/settings` is that of the request."""
+    return project_view(access, change_settings(session, body))

@@ -1,0 +1,135 @@
+"""The commands `members` (of one project) and `people` (of the whole server)."""
+
+from typing import Any, Literal
+
+import typer
+
+from benchyard.cli.options import JSON, argument, flag, listing_group, option
+from benchyard.cli.output import Columns, confirm, format_time, note, print_json_or_text, print_list
+from benchyard.cli.remote import connect, given
+from benchyard.core.projects import INVITATION_DAYS
+
+app = typer.Typer()
+members, people = listing_group(app, "members"), listing_group(app, "people")
+
+Role = Literal["viewer", "submitter", "admin"]
+ROLE_HELP = (
+    "A viewer reads, a submitter also submits runs and results, and an admin also manages members, "
+    "tokens, notifications and settings."
+)
+PERSON_ID = argument("The person's id, as `benchyard members` or `people` lists it.", "ID")
+
+
+@members.callback()
+def list_members(as_json: bool = JSON) -> None:
+    columns: Columns = {"Id": "id", "Name": "name", "E-mail": "email", "Role": "role"}
+    hint = "There is no member yet. See `benchyard members invite`."
+    print_list(list(connect().items("/members")), columns, as_json, hint)
+
+
+@members.command()
+def invite(
+    name: str = argument("The name that is shown beside what the person does."),
+    email: str | None = option("With their address, they can also sign in by OpenID Connect."),
+    role: Role = option(ROLE_HELP, default="viewer"),
+    is_admin: bool = flag("--server-admin", "Make them an admin of the whole server."),
+    days: int = option("How long the link works.", default=INVITATION_DAYS),
+    as_json: bool = JSON,
+) -> None:
+    """Print a link with which one person becomes a member. Send it to them yourself."""
+    body = {"name": name, "email": email, "role": role, "is_admin": is_admin, "days": days}
+    _print_link("/invitations", body | ({"role": "admin"} if is_admin else {}), as_json)
+
+
+@members.command()
+@people.command()
+def link(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
+    """Print a sign-in link for someone who has lost their session."""
+    _print_link(f"/people/{person_id}/signin-links", None, as_json)
+
+
+def _print_link(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
+    api = connect()
+    made = api.call("POST", path, body)
+    note(f"Send this to {made['name']}. It works once, until {format_time(made['expires_at'])}.")
+    url = api.url + made["path"]
+    print_json_or_text(made | {"url": url}, url, as_json)
+
+
+@members.command()
+def invitations(as_json: bool = JSON) -> None:
+    """List the invitations and sign-in links that can still be used."""
+    columns: Columns = {
+        "Id": "id",
+        "Name": "name",
+        "E-mail": "email",
+        "Role": lambda each: "server admin" if each["is_admin"] else each["role"] or "sign-in link",
+        "Invited by": "invited_by",
+        "Expires": lambda each: format_time(each["expires_at"]),
+    }
+    print_list(connect().call("GET", "/invitations"), columns, as_json, "No invitation is open.")
+
+
+@members.command()
+def uninvite(
+    invitation_id: int = argument("The invitation's id, from `members invitations`.", "ID"),
+    as_json: bool = JSON,
+) -> None:
+    """Revoke an invitation or a sign-in link."""
+    revoked = connect().call("DELETE", f"/invitations/{invitation_id}")
+    confirm(f"The link for {revoked['name']} no longer works.", revoked, as_json)
+
+
+@members.command("set")
+def set_role(
+    person_id: int = PERSON_ID, role: Role = argument(ROLE_HELP), as_json: bool = JSON
+) -> None:
+    """Change a member's role. A server admin can also add a person of another project."""
+    member = connect().call("PUT", f"/members/{person_id}", {"role": role})
+    confirm(f"{member['name']} now has the role {role}.", member, as_json)
+
+
+@members.command("remove")
+def remove_member(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
+    """Remove a member. If this was their last project, their sessions and tokens end."""
+    member = connect().call("DELETE", f"/members/{person_id}")
+    confirm(f"{member['name']} is no longer a member.", member, as_json)
+
+
+@people.callback()
+def list_people(as_json: bool = JSON) -> None:
+    columns: Columns = {"Id": "id", "Name": "name", "E-mail": "email", "Roles": _roles}
+    columns["Verified"] = lambda each: "yes" if each["is_verified"] else "no"
+    hint = "Nobody has joined yet. See `benchyard members invite`."
+    print_list(list(connect().items("/people")), columns, as_json, hint)
+
+
+def _roles(person: dict[str, Any]) -> str:
+    in_projects = [f"{role} in {project}" for project, role in person["roles"].items()]
+    return ", ".join(["server admin"] * person["is_admin"] + in_projects)
+
+
+@people.command()
+def edit(
+    person_id: int = PERSON_ID,
+    name: str | None = option("A new name."),
+    email: str | None = option("A new e-mail address. '' removes it."),
+    is_admin: bool | None = option(
+        "Whether they are an admin of the whole server.", "--server-admin/--no-server-admin"
+    ),
+    as_json: bool = JSON,
+) -> None:
+    """Change a person's name or address, or whether they are a server admin."""
+    body = given({"name": name, "is_admin": is_admin})
+    if email is not None:
+        body["email"] = email or None
+    person = connect().call("PATCH", f"/people/{person_id}", body)
+    confirm(f"{person['name']} is saved: {_roles(person) or 'no role'}.", person, as_json)
+
+
+@people.command("remove")
+def remove_person(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
+    """Remove a person from the whole server. Their name stays on what they did."""
+    person = connect().call("DELETE", f"/people/{person_id}")
+    ended = "Their sessions, tokens and invitations have ended."
+    confirm(f"{person['name']} is removed. {ended}", person, as_json)

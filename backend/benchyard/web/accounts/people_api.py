@@ -1,0 +1,85 @@
+from fastapi import APIRouter
+
+from benchyard.accounts import invitations, members, people
+from benchyard.accounts.invitations import InvitationRequest, InvitationView, NewInvitation
+from benchyard.accounts.members import MemberChange, MemberView
+from benchyard.accounts.people import PersonChange, PersonView
+from benchyard.db.paging import Page
+from benchyard.web.auth import MAY_MANAGE, Manager, ServerAdmin
+from benchyard.web.context import Database, Id, Paging
+from benchyard.web.request_project import CurrentProject
+
+router = APIRouter(tags=["people"])
+
+
+@router.post("/invitations", status_code=201)
+def invite(
+    body: InvitationRequest, caller: Manager, project: CurrentProject, session: Database
+) -> NewInvitation:
+    """Makes a link with which one person becomes a member. Benchyard does not send it."""
+    return invitations.invite(session, project, body, caller)
+
+
+@router.get("/invitations")
+def list_invitations(
+    caller: Manager, project: CurrentProject, session: Database
+) -> Page[InvitationView]:
+    """The invitations and sign-in links that can still be used."""
+    return Page(items=invitations.list_invitations(session, project, caller))
+
+
+@router.delete("/invitations/{invitation_id}")
+def revoke_invitation(
+    invitation_id: Id, caller: Manager, project: CurrentProject, session: Database
+) -> InvitationView:
+    return invitations.revoke_invitation(session, project, invitation_id, caller)
+
+
+@router.get("/members", dependencies=[MAY_MANAGE])
+def list_members(project: CurrentProject, session: Database, window: Paging) -> Page[MemberView]:
+    return members.list_members(session, project, window)
+
+
+@router.put("/members/{person_id}")
+def set_role(
+    person_id: Id, body: MemberChange, caller: Manager, project: CurrentProject, session: Database
+) -> MemberView:
+    """Changes a member's role. A server admin can also add a person of another project."""
+    return members.set_role(session, project, person_id, body.role, caller)
+
+
+@router.delete("/members/{person_id}")
+def remove_member(
+    person_id: Id, caller: Manager, project: CurrentProject, session: Database
+) -> MemberView:
+    """Ends their access to the project. If it was their last, their sessions and tokens end."""
+    return members.remove_member(session, project, person_id, caller)
+
+
+@router.post("/people/{person_id}/signin-links", status_code=201)
+def create_signin_link_for(
+    person_id: Id, caller: Manager, project: CurrentProject, session: Database
+) -> NewInvitation:
+    """A link for someone who has lost their session.
+
+    A project's admin gets one only for an unverified person who is in no other project.
+    """
+    return invitations.make_signin_link(session, project, person_id, caller)
+
+
+@router.get("/people")
+def list_people(_: ServerAdmin, session: Database, window: Paging) -> Page[PersonView]:
+    return people.list_people(session, window)
+
+
+@router.patch("/people/{person_id}")
+def change_person(
+    person_id: Id, body: PersonChange, caller: ServerAdmin, session: Database
+) -> PersonView:
+    return people.change_person(session, person_id, body, caller)
+
+
+@router.delete("/people/{person_id}")
+def remove_person(person_id: Id, caller: ServerAdmin, session: Database) -> PersonView:
+    """Ends their sessions, tokens and invitations. Their name stays on what they did."""
+    return people.remove_person(session, person_id, caller)
