@@ -178,7 +178,7 @@ class Run:
             return self.parsed.skip(self.file, where, reason)
         for value in values:
             if not is_valid_value(counter.unit, value):
-                reason = f"{name}: {value:g} is negative or out of range"
+                reason = f"{name}: {value:g} is no measurement"
                 return self.parsed.skip(self.file, where, reason)
         result = Result(
             name=name,
