@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from benchyard.core.errors import Busy
 from benchyard.formats import blocks, json_reader, spool
-from benchyard.imports import service, undoing
+from benchyard.imports import large_batches, service, undoing
 from benchyard.imports.steps import Steps
 from benchyard.web.imports import api as imports_api
 from tests.alerts.yard import Yard, sqlite_only
@@ -20,6 +20,7 @@ def small_steps(monkeypatch):
     monkeypatch.setattr(spool, "BATCH_BYTES", 4000)
     monkeypatch.setattr(undoing, "_RESULTS_IN_STEP", 3)
     monkeypatch.setattr(imports_api, "_LARGE_BATCH_BYTES", 0)
+    monkeypatch.setattr(large_batches, "_MAX_WHOLE_BYTES", 0)
 
 
 def post(api, *results, key="once", **batch):

@@ -22,10 +22,12 @@ class Client(ApiClient):
         if project:
             self._http.params = {"project": project}  # Every call then has it in its query.
 
-    def import_files(self, files: list[tuple[str, bytes]], **query: Any) -> Any:
+    def import_files(
+        self, files: list[tuple[str, bytes]], form: dict[str, str], **query: Any
+    ) -> Any:
         """Raises BadInput if the fault lies in these files, so that others may still be sent."""
         try:
-            return self.upload("/imports", files, **query)
+            return self.upload("/imports", files, form, **query)
         except Refused as error:
             if error.status not in (400, 413, 422):
                 raise

@@ -11,11 +11,20 @@ from pydantic_core import to_json
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from benchyard.db.tables.base import Table
+from benchyard.db.tables.base import Table, UtcDateTime
 
 T = TypeVar("T")
 ROWS_IN_STATEMENT = 500  # SQLite takes 32,766 parameters.
 _MANY_ROWS = 1000
+_COPY_TYPES: dict[type, str] = {
+    sa.BigInteger: "int8",
+    sa.Double: "float8",
+    sa.Boolean: "bool",
+    sa.Text: "text",
+    sa.JSON: "text",  # The binary form of `json` is its text.
+    sa.LargeBinary: "bytea",
+    UtcDateTime: "timestamptz",
+}
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -37,8 +46,9 @@ def reserve_ids(session: Session, table: type[Table], count: int) -> Sequence[in
     """Ids for new rows. In SQLite, the transaction must hold the write lock by having written."""
     run, name = session.connection().exec_driver_sql, table.__tablename__
     if is_postgres(session):
-        query = f"SELECT nextval('{name}_id_seq') FROM generate_series(1, %s::int)"
-        return run(query, (count,)).scalars().all()
+        query = f"SELECT array(SELECT nextval('{name}_id_seq') FROM generate_series(1, %s::int))"
+        ids: list[int] = run(query, (count,)).scalar_one()
+        return ids
     first = (run("SELECT seq FROM sqlite_sequence WHERE name = ?", (name,)).scalar() or 0) + 1
     return range(first, first + count)
 
@@ -75,8 +85,7 @@ def insert_columns(
     columns = {name: cells for name, cells in given.items() if cells.count(None) < len(cells)}
     connection, name = session.connection(), table.__tablename__
     if is_postgres(session):
-        statement = f"COPY {name} ({_quoted(columns)}) FROM STDIN"
-        _copy(connection, statement, zip(*columns.values(), strict=True))
+        _copy(connection, table.metadata.tables[name], columns)
         return
     # Binding parameters takes much of SQLite's time, so a value that all rows share is bound once.
     _, *others = columns  # The first column stays in the rows, which must not be empty.
@@ -96,12 +105,20 @@ def _is_constant(cells: Sequence[Any]) -> bool:
     return bool(cells[0] == cells[-1] and cells.count(cells[0]) == len(cells))
 
 
-def _copy(connection: sa.Connection, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+def _copy(connection: sa.Connection, table: sa.Table, columns: dict[str, Sequence[Any]]) -> None:
+    """The binary format saves both sides the printing and parsing of numbers and bytes."""
+    statement = f"COPY {table.name} ({_quoted(columns)}) FROM STDIN (FORMAT BINARY)"
+    types = [_COPY_TYPES[type(table.c[name].type)] for name in columns]
+    for name, kind in zip(columns, types, strict=True):
+        if kind == "timestamptz":
+            moments = {text: text and datetime.fromisoformat(text) for text in set(columns[name])}
+            columns[name] = list(map(moments.__getitem__, columns[name]))
     driver_error = connection.dialect.loaded_dbapi.Error
     cursor: Any = connection.connection.cursor()
     try:
         with cursor, cursor.copy(statement) as copy:
-            for row in rows:
+            copy.set_types(types)
+            for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
     except driver_error as error:
         raise sa.exc.DBAPIError.instance(statement, None, error, driver_error) from None
@@ -109,6 +126,12 @@ def _copy(connection: sa.Connection, statement: str, rows: Iterable[tuple[Any, .
 
 def column(items: Iterable[object], attribute: str) -> list[Any]:
     return list(map(attrgetter(attribute), items))
+
+
+def _array_parameter(values: list[object]) -> object:
+    """Without escapes, JSON's items are those of a Postgres array, and far quicker to write."""
+    text = json_text(values)
+    return values if "\\" in text else f"{{{text[1:-1]}}}"
 
 
 class ForEach:
@@ -120,11 +143,14 @@ class ForEach:
     def __init__(
         self, key: Any, statement: sa.Select[*tuple[Any, ...]] | sa.Update | sa.Delete
     ) -> None:
-        array = sa.bindparam("values", type_=sa.ARRAY(key.type))
+        array = sa.cast(sa.bindparam("values", type_=sa.types.NullType()), sa.ARRAY(key.type))
         self._on_postgres = statement.where(key == sa.any_(array))
         listed = sa.func.json_each(sa.bindparam("values", type_=sa.JSON)).table_valued("value")
         self._on_sqlite = statement.where(key.in_(sa.select(listed.c.value)))
 
     def run(self, session: Session, values: Iterable[object], **others: object) -> Any:
-        statement = self._on_postgres if is_postgres(session) else self._on_sqlite
-        return session.connection().execute(statement, {"values": list(values), **others})
+        if is_postgres(session):
+            statement, sent = self._on_postgres, _array_parameter(list(values))
+        else:
+            statement, sent = self._on_sqlite, list(values)
+        return session.connection().execute(statement, {"values": sent, **others})

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pydantic_core import from_json
+
 from benchyard.core.results import MAX_SAMPLES
 from benchyard.formats.spool import Spool
 
@@ -23,6 +25,7 @@ _MAX_STRING = 2_000_000  # In characters.
 _MAX_DEPTH = 20
 _SPACE = re.compile(r"[ \t\n\r]*+")
 _NUMBERS = re.compile(r"[-+.\deE, \t\n\r]{1000,}+")
+_BETWEEN_OBJECTS = re.compile(r"(?s:.*)\}(?=[ \t\n\r]*+,[ \t\n\r]*+\{)")  # The last such place.
 _TOO_LARGE = f"has an entry that is too large; a result takes up to {MAX_SAMPLES:,} samples"
 _TOO_DEEP = "is nested too deeply, or has an endless number"
 
@@ -152,15 +155,34 @@ class JsonReader:
 
     def _spool(self, name: str) -> Spool[Any]:
         spool: Spool[Any] = Spool()
-        spent = self._bytes
+        spent, has_runs = self._bytes, True
         for _ in self.items():
-            if len(spool) == self._max_items:
+            items = self._run_of_objects() if has_runs else []
+            has_runs = bool(items)  # Another try would most likely read a whole window in vain.
+            items = items or [self._value(1)]
+            if len(spool) + len(items) > self._max_items:
                 raise JsonError(self.line, f"lists more than {self._max_items:,} {name}")
-            item = self._value(1)
-            spool.append(item, self._bytes - spent)
+            for item in items:
+                spool.append(item, (self._bytes - spent) // len(items))
             self._bytes = spent
         spool.flush()
         return spool
+
+    def _run_of_objects(self) -> list[Any]:
+        """Reads a window's whole items at once, with a parser that is several times as fast.
+
+        The items end at a guessed place. If that lies within an item, they are no valid JSON.
+        """
+        self._fill(_WINDOW)
+        if not (found := _BETWEEN_OBJECTS.match(self._text, self._index, self._index + _WINDOW)):
+            return []
+        try:
+            items: list[Any] = from_json(f"[{found[0]}]")
+        except ValueError:
+            return []
+        self._index = found.end()
+        self._count_memory(_bytes_when_decoded(found[0]))
+        return items
 
     def _list(self, depth: int) -> list[Any]:
         values: list[Any] = []

@@ -18,6 +18,8 @@ from benchyard.core.result_schemas import ResultSchema, with_result_fields
 from benchyard.core.results import (
     FIRST_ERROR,
     MAX_SAMPLES,
+    MAX_VALUE,
+    MIN_VALUE,
     OWN_SOURCE,
     Facts,
     Name,
@@ -112,13 +114,8 @@ class Batch(Body):
         samples = posted.samples if scale == 1 else [each * scale for each in posted.samples]
         summary = Times.of(samples)  # All units have the same four statistics as times.
         assert not (summary.min is None or summary.median is None or summary.max is None)  # noqa: PT018
-        if not summary.min and unit.is_time:
-            raise BadInput.at(f"samples.{samples.index(0)}", "must be above zero for a time")
-        smallest = summary.min or min(filter(None, samples), default=0)
-        if not (is_valid_value(unit, smallest) and is_valid_value(unit, summary.max)):
-            raise BadInput.at("samples", "are too large or too small for their unit")
-        if not is_valid_value(unit, summary.median):
-            raise BadInput.at("samples", "have a median that is too small for their unit")
+        if not MIN_VALUE < summary.min <= summary.max < MAX_VALUE:
+            _check_extremes(unit, samples, summary.median)
         result = Result(
             name=posted.name,
             source=self.source,
@@ -144,6 +141,14 @@ class Batch(Body):
         if workload == "stream":
             _adapt_to_stream(result, best_rate=summary.max)
         return result
+
+
+def _check_extremes(unit: Unit, samples: list[float], median: float) -> None:
+    """Zero and tiny values are valid in some units only."""
+    if unit.is_time and 0 in samples:
+        raise BadInput.at(f"samples.{samples.index(0)}", "must be above zero for a time")
+    if not all(is_valid_value(unit, each) for each in {median, *samples}):
+        raise BadInput.at("samples", "are too large or too small for their unit")
 
 
 def _rate(wanted: Metric, amount: int | None, unit: Unit, median: float) -> float | None:

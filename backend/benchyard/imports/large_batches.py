@@ -1,11 +1,13 @@
-"""Reads a posted batch that is too large to hold in memory, one result at a time."""
+"""Reads a large posted batch. If it is too large to hold in memory, its results are spooled."""
 
 import codecs
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pydantic import PrivateAttr, ValidationError
+from pydantic_core import from_json
 
 from benchyard.core.errors import MAX_PROBLEMS, BadInput, as_bad_input
 from benchyard.formats.blocks import Content, byte_blocks
@@ -14,6 +16,8 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import Spool
 from benchyard.imports.batches import MAX_RESULTS, Batch, PostedResult
 
+# Up to both of these limits a batch is parsed whole, which takes two thirds of the time.
+_MAX_WHOLE_BYTES, _MAX_WHOLE_VALUES = 8_000_000, 400_000
 _PLACEHOLDER = {"name": "any", "samples": [1.0]}  # Lets the rest of the batch be validated alone.
 
 
@@ -29,9 +33,10 @@ class LargeBatch(Batch):
 
     def digest(self) -> str:
         """Equal to that of the same batch read in one piece."""
+        assert self._digest, "only a post with an idempotency key needs its digest"
         return self._digest
 
-    def read_results(self, items: Spool[Any] | list[Any]) -> None:
+    def read_results(self, items: Spool[Any] | list[Any], needs_digest: bool) -> None:
         self.results = []
         head, _, tail = self.model_dump_json().partition('"results":[')
         hashed = hashlib.sha256(f'{head}"results":['.encode())
@@ -42,16 +47,20 @@ class LargeBatch(Batch):
                     result = PostedResult.model_validate(item)
                 except ValidationError as error:
                     raise _as_bad_input(error, "results", index) from None
-                hashed.update(b"," * bool(index) + result.model_dump_json().encode())
+                if needs_digest:
+                    hashed.update(b"," * bool(index) + result.model_dump_json().encode())
                 yield result
 
         for result in self.to_results(results()):
             self._spool.append(result, result.size)
         hashed.update(tail.encode())
-        self._digest = hashed.hexdigest()
+        self._digest = hashed.hexdigest() if needs_digest else ""
 
 
-def read_large_batch(content: Content) -> LargeBatch:
+def read_large_batch(content: Content, needs_digest: bool) -> Batch:
+    if len(content) <= _MAX_WHOLE_BYTES and (text := content[:]).count(b",") <= _MAX_WHOLE_VALUES:
+        with suppress(ValueError):  # Reading it in pieces finds the error too, and says where.
+            return Batch.model_validate(from_json(text))
     document = _document(content)
     items = document.get("results") if isinstance(document, dict) else None
     if not isinstance(items, list | Spool) or not 1 <= len(items) <= MAX_RESULTS:
@@ -60,7 +69,7 @@ def read_large_batch(content: Content) -> LargeBatch:
         batch = LargeBatch.model_validate(document | {"results": [_PLACEHOLDER]})
     except ValidationError as error:
         raise _as_bad_input(error) from None
-    batch.read_results(items)
+    batch.read_results(items, needs_digest)
     return batch
 
 

@@ -61,11 +61,13 @@ class ApiClient:
         with self._translating_errors():
             self._read(self._http.post(path, json=body, timeout=_REPORT_TIMEOUT))
 
-    def upload(self, path: str, files: Iterable[tuple[str, bytes]], **query: Any) -> Any:
+    def upload(
+        self, path: str, files: Iterable[tuple[str, bytes]], form: dict[str, str], **query: Any
+    ) -> Any:
         with self._translating_errors():
             parts = [("files", file) for file in files]
             return self._read(
-                self._http.post(path, files=parts, params=query, timeout=_LONG_TIMEOUT)
+                self._http.post(path, data=form, files=parts, params=query, timeout=_LONG_TIMEOUT)
             )
 
     def delete(self, path: str) -> None:

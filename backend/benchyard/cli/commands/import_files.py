@@ -64,8 +64,7 @@ def import_files(
         raise BadInput.at(*as_bad_input(error.errors()).problems[0]) from None
     api, limit = None if dry_run else connect(), _NO_LIMIT if as_json else _TABLE_ROWS
     query = {key: value for key, value in stated.items() if value} | {"tag": tags, "limit": limit}
-    if overrides.git:
-        query["git"] = overrides.git.model_dump_json(exclude={"ancestors"})
+    form = {"git": to_json(commit).decode()} if commit else {}  # It is too long for a query.
     outcome: dict[str, list[Any]] = {"imports": [], "results": [], "refused": []}
 
     def refuse(error: BadInput) -> None:
@@ -75,7 +74,7 @@ def import_files(
     for uploads in gather_uploads(paths or [Path("-")], refuse):
         try:
             if api:
-                reply = api.import_files([(name, data[:]) for name, data in uploads], **query)
+                reply = api.import_files([(name, data[:]) for name, data in uploads], form, **query)
             else:
                 reply = _parse_here(uploads, overrides, limit)
         except BadInput as error:

@@ -18,7 +18,7 @@ from benchyard.core.errors import Busy
 LaneName = Literal[
     "readiness", "tokens", "renewals", "nodes", "posts", "reads", "writes", "beside nodes",
     "downloads", "download pieces", "imports", "small imports", "large", "large for users",
-    "sign-ins",
+    "sign-ins", "batches",
 ]  # fmt: skip
 
 WAIT_SECONDS = 25.0  # The CLI gives up after 30 s, or after 600 s for imports and exports.
@@ -31,6 +31,7 @@ _SIZES: dict[LaneName, int] = {
     "renewals": 4,
     "nodes": 4,
     "posts": 12,  # Small posts share a transaction, so several must wait for it together.
+    "batches": 2,  # One large post is parsed while the database stores the other.
     "reads": 4,
     "writes": 3,
     "downloads": 6,  # Open exports. They use the database only to make their next piece.

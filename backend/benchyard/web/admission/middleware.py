@@ -31,6 +31,7 @@ _FROZEN_AFTER_SECONDS = 3
 _SMALL_IMPORT_BYTES = 500_000
 # These apply to the estimate of what parsing a body takes.
 _SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MAX_JSON_MEMORY = 500_000, 60_000_000, 180_000_000
+_BATCH_MEMORY = 45_000_000
 # Routes in these lanes are not metered: they keep few rows at a time, or have their own limit.
 _SELF_BOUNDED: set[LaneName] = {"imports", "posts", "large"}
 
@@ -137,6 +138,8 @@ def _lanes_for(name: LaneName, body_bytes: int, json_memory: int) -> list[LaneNa
         return ["small imports"]
     if name == "posts" and json_memory > _LARGE_POST_MEMORY:
         return ["imports"]
+    if name == "posts" and memory.LARGE_BYTES < json_memory <= _BATCH_MEMORY:
+        return ["batches"]
     if json_memory > _MAX_JSON_MEMORY:
         raise TooLarge("The request is too large: its JSON has too many values.")
     if name == "large" or json_memory > memory.LARGE_BYTES:

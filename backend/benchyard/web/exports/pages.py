@@ -2,7 +2,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchyard.results.commits import branch_names
 from benchyard.results.hardware import visible_classes
-from benchyard.results.series import filter_choices
+from benchyard.results.series_search import filter_choices
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 from benchyard.web.templates import render

@@ -31,8 +31,9 @@ from benchyard.web.imports.write_batcher import Poster
 from benchyard.web.jobs.api import IdempotencyKey
 
 MAX_BATCH_BYTES = 32_000_000
-_LARGE_BATCH_BYTES = 2_000_000
-_RESULTS_AT_ONCE = 100  # A longer reply is streamed, since each result repeats the environment.
+_LARGE_BATCH_BYTES = 1_000_000  # A larger body is parsed in a thread.
+# A longer reply is streamed, since each result repeats the environment. See `Result.size`.
+_REPLY_SIZE_AT_ONCE = 2_000_000
 _BYTES = "application/octet-stream"
 
 
@@ -47,7 +48,8 @@ class _BatchRoute(QuickJsonRoute):
                 return await handle_whole(request)
             with closing(originals.ContentFile()) as file:
                 body = await uploads.body_of(request, file)
-                batch = await run_in_threadpool(read_large_batch, body)
+                has_key = "idempotency-key" in request.headers
+                batch = await run_in_threadpool(read_large_batch, body, has_key)
             request._body, request._json = b"{}", batch  # FastAPI takes these as already read.
             return await handle_parsed(request)
 
@@ -60,7 +62,7 @@ _batches = APIRouter(route_class=_BatchRoute)
 @_batches.post("/results", status_code=201, response_model=Receipt, max_body_size=MAX_BATCH_BYTES)
 async def post_results(
     batch: Batch, poster: Poster, key: IdempotencyKey = None, project: ProjectName = None
-) -> Receipt | Response:
+) -> Response:
     """Stores results from a harness of your own: all of them, or on any error none."""
     batcher, token_id = poster
     if project and batch.project and project != batch.project:
@@ -72,9 +74,13 @@ async def post_results(
         batches = stored.batches()
     else:
         receipt = await batcher.write(post)
-        if len(receipt.results) <= _RESULTS_AT_ONCE:
-            return receipt
-        batches = bulk.chunks(receipt.results, _RESULTS_AT_ONCE)
+        at_once = max(1, _REPLY_SIZE_AT_ONCE // receipt.results[0].size)
+        if len(receipt.results) <= at_once:
+            # FastAPI would validate each result once more.
+            return Response(
+                _adapter(Receipt).dump_json(receipt), 201, media_type="application/json"
+            )
+        batches = bulk.chunks(receipt.results, at_once)
     return _stream_reply({"id": receipt.id, "run_id": receipt.run_id}, batches, 201)
 
 
@@ -149,8 +155,8 @@ def undo_import(import_id: Id, token: Submitter, session: Database) -> None:
 
 
 @cache
-def _results_adapter() -> TypeAdapter[list[Result]]:
-    return TypeAdapter(list[Result])
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def _stream_reply(
@@ -161,7 +167,7 @@ def _stream_reply(
     def pieces() -> Iterator[bytes]:
         yield to_json(fields)[:-1] + b',"results":['
         for number, batch in enumerate(batches):
-            yield b"," * bool(number) + _results_adapter().dump_json(batch)[1:-1]
+            yield b"," * bool(number) + _adapter(list[Result]).dump_json(batch)[1:-1]
         yield b"]}"
 
     return StreamingResponse(pieces(), status, media_type="application/json")
