@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.accounts.access import Access
-from benchyard.accounts.tokens import IS_LIVE
+from benchyard.accounts.tokens import LIVE_TOKENS
 from benchyard.core.errors import BadInput, Unauthenticated
 from benchyard.core.moments import now
 from benchyard.core.results import Result, RunLabel
@@ -25,7 +25,7 @@ from benchyard.imports.runs import run_of_batch
 from benchyard.results.writing.imported_series import SeriesResolver
 from benchyard.results.writing.ingest import FromImport, ingest, name_current_series
 
-_LIVE_TOKENS = sa.select(Token).where(Token.id.in_(sa.bindparam("ids")), IS_LIVE)
+_LIVE_TOKENS = LIVE_TOKENS.where(Token.id.in_(sa.bindparam("ids")))
 _INSERT = sa.insert(Import).returning(Import.id, sort_by_parameter_order=True)
 
 
@@ -70,7 +70,8 @@ def store_posts(session: Session, posts: Sequence[Post]) -> list[Receipt]:
 def _allowed_projects(session: Session, posts: Sequence[Post]) -> list[int]:
     """The id of each post's project. Raises unless its token works, and may submit there."""
     token_ids = {post.token_id for post in posts}
-    tokens = {token.id: token for token in session.scalars(_LIVE_TOKENS, {"ids": list(token_ids)})}
+    live = session.scalars(_LIVE_TOKENS, {"ids": list(token_ids)}).unique()
+    tokens = {token.id: token for token in live}
     if token_ids - tokens.keys():
         raise Unauthenticated("The token is unknown, has expired or was revoked.")
     project_ids = {}
