@@ -12,24 +12,24 @@ from tests.alerts.yard import sqlite_only
 
 
 def post(api, hardware, rows):
-    """One batch. Each row is a time of measurement, the seconds taken, and a commit's number."""
-    commit = rows[0][2]
+    """One batch. Each row is a time of measurement, the seconds taken, and a release's number."""
+    release = rows[0][2]
     results = [
         {"name": "sort", "measured_at": moment.isoformat(), "samples": [seconds]}
         for moment, seconds, _ in rows
     ]
-    cause = {"tags": {"commit": f"c{commit}"}, "environment": {"zlib": f"1.{commit}"}}
+    cause = {"tags": {"release": f"c{release}"}, "environment": {"zlib": f"1.{release}"}}
     reply = api.post("/results", json={"hardware": hardware, "results": results, **cause})
     assert reply.is_success, reply.text
 
 
 def story(levels, draws, noise):
-    """Each level is a count and its seconds, and comes with a new commit and library."""
-    points = [(seconds, commit) for commit, (n, seconds) in enumerate(levels) for _ in range(n)]
+    """Each level is a count and its seconds, and comes with a new release and library."""
+    points = [(seconds, release) for release, (n, seconds) in enumerate(levels) for _ in range(n)]
     start = now() - timedelta(hours=6)
     return [
-        (start + timedelta(minutes=minute), seconds * draws.gauss(1, noise), commit)
-        for minute, (seconds, commit) in enumerate(points)
+        (start + timedelta(minutes=minute), seconds * draws.gauss(1, noise), release)
+        for minute, (seconds, release) in enumerate(points)
     ]
 
 
@@ -45,7 +45,7 @@ def test_a_burst_of_slow_results_is_placed_sized_and_announced(yard, api, receiv
     for change in (alert["largest"], json.loads(body)["alert"]["largest"]):
         assert change["step"]["change"] == pytest.approx(0.15, abs=0.005)
         assert change["first_result_id"] == 31
-        assert change["tags"] == [{"name": "commit", "before": "c0", "after": "c1"}]
+        assert change["tags"] == [{"name": "release", "before": "c0", "after": "c1"}]
         assert change["environment"] == [{"name": "zlib", "before": "1.0", "after": "1.1"}]
 
 

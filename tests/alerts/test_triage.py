@@ -53,8 +53,8 @@ def test_a_new_tag_joins_changes_only_if_they_began_together(yard):
     start = yard.clock
     for hardware, good in (("a", 10), ("b", 10), ("c", 20)):
         yard.clock = start
-        yard.post([1] * good, hardware=hardware, tags={"branch": "main"})
-        yard.post([2] * 10, hardware=hardware, tags={"branch": "next"})
+        yard.post([1] * good, hardware=hardware, tags={"compiler": "13"})
+        yard.post([2] * 10, hardware=hardware, tags={"compiler": "14"})
     yard.analyse()
     assert sorted(alert["counts"]["confirmed"] for alert in yard.alerts()) == [1, 2]
 

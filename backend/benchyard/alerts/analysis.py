@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -11,42 +10,37 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping
+from benchyard.alerts.freshness import should_notify
 from benchyard.alerts.notifications import outbox
-from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change
-from benchyard.db.tables.imports import Import
 from benchyard.results.timeline import Timeline
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
-from benchyard.stats.thresholds import MAX_RERUNS, MIN_BASELINE_POINTS
+from benchyard.stats.thresholds import MIN_BASELINE_POINTS
 
 # If noise blurs a change's position, its cause is looked for this many points to each side.
 _CAUSE_SEARCH_POINTS = 2
-_MAX_AGE = timedelta(days=1)  # Results that arrive later than this cause no rerun or notification.
 
 
 def analyse(session: Session, due: Any) -> None:
     """`due` is a row of `backlog.due_series`. Everything is computed before the first write."""
     timeline = Timeline(session, due.id)
     history, count = timeline.history(due.metric), len(timeline.points)
-    # In a new series, whose noise is unknown, one slow result is too little for an alert.
-    detected = [c for c in review(history) if not c.index == count - 1 < MIN_BASELINE_POINTS]
+    detected = [each for each in review(history) if not _is_premature(each, history)]
     stored = session.scalars(sa.select(Change).filter_by(series_id=due.id)).all()
     known = timeline.match(detected, stored)
     columns = {
         each: _columns(each, detected, history, timeline)
         for each in detected
-        if timeline.can_judge(each.index)
+        if timeline.can_judge(each.index) and (each in known or not due.is_archived)
     }
-    since = due.first_made_at or now()
     for each, values in columns.items():
-        was_fresh = each in known and known[each].should_notify
-        values["should_notify"] = was_fresh or _is_fresh(session, timeline, each.index, since)
+        values["should_notify"] = should_notify(session, due, timeline, each, known.get(each))
     summary = {
         "point_count": count,
-        "last_measured_at": timeline.points[-1].measured_at if count else None,
+        "last_measured_at": max((each.last_measured_at for each in timeline.points), default=None),
         "levels": _levels(history, history.boundaries(c for c in detected if c.is_real), timeline),
         "environment_changes": [
             {"measured_at": moment.isoformat(), "differences": list(map(asdict, differences))}
@@ -63,6 +57,12 @@ def analyse(session: Session, due: Any) -> None:
             change.verdict = "noise"  # The results no longer show it.
     for each, values in columns.items():
         _store(session, due.id, known.get(each), values)
+
+
+def _is_premature(change: DetectedChange, history: History) -> bool:
+    """In a new series, whose noise is unknown, one slow result is too little for an alert."""
+    is_exact = history.exact and change.index in history.exact.verdicts
+    return change.index == len(history.values) - 1 < MIN_BASELINE_POINTS and not is_exact
 
 
 def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
@@ -101,6 +101,8 @@ def _columns(
         "first_result_id": points[index].id,
         "first_measured_at": points[index].measured_at,
         "previous_measured_at": points[index - 1].measured_at,
+        "first_commit_id": points[index].commit_id,
+        "previous_commit_id": points[index - 1].commit_id,
         "recovered_result_id": end and points[end].id,
         "recovered_at": end and points[end].measured_at,
         "job_id": points[index].job_id,
@@ -111,26 +113,6 @@ def _columns(
         "environment": list(map(asdict, environment)),
         "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
     }
-
-
-def _is_fresh(session: Session, timeline: Timeline, index: int, since: datetime) -> bool:
-    """Whether a result that decides the change at `index` arrived soon after it was measured.
-
-    `since` is the series' first analysis. Jobs, posted batches and files are all treated alike.
-    """
-    previous = timeline.points[index - 1]
-    for point in timeline.points[index : index + MAX_RERUNS + 1]:
-        if point.measured_at <= since - _MAX_AGE:
-            continue
-        source = session.get(Import, point.import_id) if point.import_id else None
-        if source is None:
-            return True
-        # An undated file gets the time of its import, so a change within it has an unknown age.
-        is_same_time = (source.id, point.measured_at) == (previous.import_id, previous.measured_at)
-        is_undated = is_same_time and not source.is_posted
-        if not is_undated and point.measured_at > source.created_at - _MAX_AGE:
-            return True
-    return False
 
 
 def _levels(history: History, boundaries: Sequence[int], timeline: Timeline) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.units import unit_of
 from benchyard.db.bulk import insert_into
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.results.import_queries import UNFINISHED_IMPORTS
@@ -13,9 +14,12 @@ from benchyard.results.monitoring import SERIES, flat_series, has_more_results
 from benchyard.stats.thresholds import MIN_ABRUPT_SLOWDOWN, MIN_BASELINE_POINTS
 
 PAGE_SIZE = 1000
-_MIN_POINTS_FOR_ALERT = 3  # One result, and two slower ones.
+# Whether a unit is a speed decides the tolerance and the fewest points that can raise an alert. A
+# speed needs one result and two slower ones, but any step in a count may be a change.
+_FLATNESS = {True: (MIN_ABRUPT_SLOWDOWN, 3), False: (0, 2)}
 _DUE = (
     sa.select(SERIES.c.id, SERIES.c.revision, SERIES.c.metric, Analysis.first_made_at)
+    .add_columns(SERIES.c.quiet_through_id, SERIES.c.is_archived)
     .add_columns(Analysis.revision.label("analysed_revision"))
     .outerjoin_from(SERIES, Analysis)
     .where(Analysis.revision.is_distinct_from(SERIES.c.revision), ~UNFINISHED_IMPORTS.exists())
@@ -36,14 +40,15 @@ def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:
     One import can bring a hundred thousand series with a single result each.
     """
     remaining = {due.id: due for due in page}
-    if not remaining:
-        return []
-    short = sa.select(SERIES.c.id).where(
-        SERIES.c.id.in_(remaining),
-        ~has_more_results(MIN_BASELINE_POINTS),
-        ~sa.exists().where(Change.series_id == SERIES.c.id),
-    )
-    flat = flat_series(session, short, MIN_ABRUPT_SLOWDOWN, _MIN_POINTS_FOR_ALERT)
+    flat: list[Any] = []
+    for is_speed, flatness in _FLATNESS.items():
+        if ids := [due.id for due in page if unit_of(due.metric).is_speed == is_speed]:
+            short = sa.select(SERIES.c.id).where(
+                SERIES.c.id.in_(ids),
+                ~has_more_results(MIN_BASELINE_POINTS),
+                ~sa.exists().where(Change.series_id == SERIES.c.id),
+            )
+            flat += flat_series(session, short, *flatness)
     rows = [
         {
             "series_id": series_id,

@@ -1,19 +1,24 @@
 """Reads stored changes and analyses for the API and the pages."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.schemas import AnalysisView, ChangeView, Siblings
+from benchyard.alerts.schemas import AnalysisView, ChangeView, CommitRange, Siblings
 from benchyard.core.errors import NotFound
+from benchyard.core.git import commit_url, range_url
 from benchyard.core.statistic_names import Statistic, statistic_of
+from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
+from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import Node
+from benchyard.results.commits import commits_by_id
 from benchyard.results.filter import ResultFilter
-from benchyard.results.monitoring import SERIES, series_infos
+from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_infos
 from benchyard.results.points import latest_points
 from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS
 
@@ -32,6 +37,9 @@ def change_views(
     times = {point.id: point.seconds for point in latest_points(session, first_results)}
     cases = {info.case_in_class for info in infos.values()}
     series_by_case, changes_by_series = _siblings(session, cases) if with_siblings else ({}, {})
+    ends = (each for c in changes for each in (c.previous_commit_id, c.first_commit_id))
+    commits = commits_by_id(session, ends)
+    address = project_of(session).repository_url if commits else None
     views = []
     for change in changes:
         info = infos[change.series_id]
@@ -45,6 +53,7 @@ def change_views(
             metric=info.metric,
             statistic=statistic,
             kind="regression" if change.is_worse else "improvement",
+            commits=_commit_range(change, commits, address),
             rerun_id=rerun_ids.get(change.job_id),
             siblings=Siblings() if with_siblings else None,
             **{name: getattr(change, name) for name in _STORED_FIELDS},
@@ -57,14 +66,31 @@ def change_views(
     return views
 
 
-def _siblings(session: Session, cases: set[tuple[str, int]]) -> tuple[Any, Any]:
+def _commit_range(
+    change: Change, commits: Mapping[Any, Commit], address: str | None
+) -> CommitRange | None:
+    after, through = commits.get(change.previous_commit_id), commits.get(change.first_commit_id)
+    if through is None or through is after:
+        return None
+    through_url = commit_url(address, through.sha)
+    return CommitRange(
+        after=after.sha if after else None,
+        through=through.sha,
+        url=range_url(address, after.sha, through.sha) if after else through_url,
+        through_url=through_url,
+    )
+
+
+def _siblings(session: Session, cases: set[tuple[str, int, int]]) -> tuple[Any, Any]:
     """These cases' series on all nodes, and their changes. They are read now to be up to date."""
-    is_wanted = sa.tuple_(SERIES.c.key, SERIES.c.hardware_id).in_(cases)
+    is_wanted = CASE_IN_CLASS.in_(cases)
     query = sa.select(SERIES, Node.hostname, Analysis.last_measured_at, Analysis.point_count)
     query = query.join_from(SERIES, Node).outerjoin(Analysis).order_by(Node.hostname)
     series_by_case, changes_by_series = defaultdict(list), defaultdict(list)
-    for row in session.execute(query.where(is_wanted, Node.duty != "retired")):
-        series_by_case[row.key, row.hardware_id].append(row)
+    for row in session.execute(
+        query.where(is_wanted, Node.duty != "retired", ~SERIES.c.is_archived)
+    ):
+        series_by_case[row.key, row.hardware_id, row.project_id].append(row)
     changes = sa.select(Change).join(SERIES).where(is_wanted, Change.verdict != "noise")
     for change in session.scalars(changes):
         changes_by_series[change.series_id].append(change)
@@ -73,11 +99,14 @@ def _siblings(session: Session, cases: set[tuple[str, int]]) -> tuple[Any, Any]:
 
 def _sibling_status(change: Change, sibling: Any, its_changes: Sequence[Change]) -> str:
     # The middle of the gap, because the nodes of one nightly run do not all report at once.
-    gap = change.first_measured_at - change.previous_measured_at
-    moment = change.previous_measured_at + gap / 2
+    gap = max(change.first_measured_at - change.previous_measured_at, timedelta())
+    moment = change.first_measured_at - gap / 2
     for other in its_changes:
         overlaps = other.previous_measured_at <= moment <= other.first_measured_at
-        if other.is_worse == change.is_worse and (overlaps or other.alert_id == change.alert_id):
+        is_same_event = overlaps or other.alert_id == change.alert_id
+        if change.first_commit_id not in (None, change.previous_commit_id):
+            is_same_event |= other.first_commit_id == change.first_commit_id
+        if other.is_worse == change.is_worse and is_same_event:
             return "moved"
     has_baseline = (sibling.point_count or 0) > MIN_BASELINE_POINTS
     return "steady" if has_baseline and sibling.last_measured_at >= moment else "unknown"
@@ -91,7 +120,8 @@ def changes_of_series(session: Session, series_id: int, limit: int) -> list[Chan
 
 
 def analysis_view(session: Session, series_id: int) -> AnalysisView:
-    revision = session.scalar(sa.select(SERIES.c.revision).where(SERIES.c.id == series_id))
+    is_wanted = (SERIES.c.id == series_id, SERIES.c.project_id == project_id_of(session))
+    revision = session.scalar(sa.select(SERIES.c.revision).where(*is_wanted))
     if revision is None:
         raise NotFound(f"There is no series {series_id}.")
     if (analysis := session.get(Analysis, series_id)) is None:

@@ -3,7 +3,7 @@
 In doubt, a change gets its own alert, because one that joins an alert sends no new notification.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +13,8 @@ from benchyard.alerts.states import OPEN, STATE
 from benchyard.db.bulk import is_postgres
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Alert, Change, Note
-from benchyard.results.monitoring import SERIES, series_info
+from benchyard.results.commits import commits_by_id
+from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_info
 
 _MAX_ROLLOUT_GAP = timedelta(days=7)  # From one node's upgrade to the next node's.
 _MAX_ROLLOUT = timedelta(days=60)
@@ -39,8 +40,11 @@ def alert_for(session: Session, change: Change) -> int:
     new = Alert(
         project_id=series.project_id,
         is_worse=change.is_worse,
-        began_after=change.previous_measured_at,
+        # The commit before the change may have been measured after it.
+        began_after=min(change.previous_measured_at, change.first_measured_at),
         began_by=change.first_measured_at,
+        previous_commit_id=change.previous_commit_id,
+        first_commit_id=change.first_commit_id,
         location=series.location,
         new_facts=_new_values(change.environment),
         new_tags=_new_values(change.tags),
@@ -51,6 +55,7 @@ def alert_for(session: Session, change: Change) -> int:
     # An upgrade that is tried again needs a new alert, and so does one that follows a false alarm.
     was_open = sa.exists().where(Change.alert_id == Alert.id, Change.recovered_at > new.began_by)
     joinable = sa.select(Alert).where(
+        Alert.project_id == new.project_id,
         Alert.is_worse == new.is_worse,
         Alert.id.not_in(of_same_series),
         STATE.in_([*OPEN, "expected"])
@@ -65,13 +70,14 @@ def alert_for(session: Session, change: Change) -> int:
             if _is_same_upgrade(session, alert, new, change.size):
                 return alert.id
     # Nobody looks at a closed alert again, so the same time is not reason enough to join one.
-    overlapping = joinable.where(
-        Alert.began_by >= new.began_after, Alert.began_after <= new.began_by, STATE != "expected"
-    )
+    overlaps = (Alert.began_by >= new.began_after) & (Alert.began_after <= new.began_by)
+    if new.first_commit_id:
+        overlaps |= Alert.first_commit_id == new.first_commit_id
+    overlapping = joinable.where(overlaps, STATE != "expected")
     if not new.new_tags:
         overlapping = overlapping.filter_by(location=new.location)
     for alert in session.scalars(overlapping).all():
-        if _may_share_cause(alert, new) and _are_simultaneous(alert, new):
+        if _may_share_cause(alert, new) and _are_simultaneous(session, alert, new):
             return alert.id
     session.add(new)
     session.flush()
@@ -90,18 +96,18 @@ def merge_across_nodes(session: Session, change: Change) -> None:
     own = session.scalar(unexplained.where(Alert.id == change.alert_id, _IS_UNTOUCHED))
     if own is None:
         return
-    key, hardware_id = series_info(session, change.series_id).case_in_class
+    case = series_info(session, change.series_id).case_in_class
     similar = (
         sa.select(Change.alert_id)
         .join(SERIES)
-        .where(SERIES.c.key == key, SERIES.c.hardware_id == hardware_id)
+        .where(CASE_IN_CLASS.in_([case]))
         .where(Change.verdict.in_(("suspected", "confirmed")))
         .where(Change.size.between(change.size / _MAX_SIZE_RATIO, change.size * _MAX_SIZE_RATIO))
     )
     announced = unexplained.where(Alert.announced_at.is_not(None), STATE.in_(OPEN))
     candidates = announced.where(Alert.id.in_(similar), Alert.location != own.location)
     for alert in session.scalars(candidates.order_by(Alert.id)).all():
-        if _are_simultaneous(alert, own):
+        if _are_simultaneous(session, alert, own):
             update_where(session, Change, Change.alert_id == own.id, alert_id=alert.id)
             change.alert_id = alert.id
             return
@@ -132,11 +138,26 @@ def _may_share_cause(one: Alert, other: Alert) -> bool:
     if one.location == other.location:
         return not (one.new_facts and other.new_facts)
     has_upgrade = one.new_facts or other.new_facts
-    return not has_upgrade and any(tag in other.new_tags for tag in one.new_tags)
+    has_same_commit = one.first_commit_id and one.first_commit_id == other.first_commit_id
+    has_new_commit = has_same_commit and one.first_commit_id != one.previous_commit_id
+    shares_tag = any(tag in other.new_tags for tag in one.new_tags)
+    return not has_upgrade and bool(has_new_commit or shares_tag)
 
 
-def _are_simultaneous(one: Alert, other: Alert) -> bool:
-    """Whether the periods in which they began overlap by half. Successive nights' periods touch."""
+def _commit_range(session: Session, alert: Alert) -> tuple[datetime, datetime] | None:
+    """The places in history of the last commit before the alert began and of the first after."""
+    ids = alert.previous_commit_id, alert.first_commit_id
+    places = sorted(commit.ordered_at for commit in commits_by_id(session, ids).values())
+    return (places[0], places[1]) if len(places) == len(ids) else None
+
+
+def _are_simultaneous(session: Session, one: Alert, other: Alert) -> bool:
+    """Whether their ranges of commits overlap, whenever those were measured.
+
+    Otherwise, the periods in which they began must overlap by half. Successive nights' only touch.
+    """
+    if (first := _commit_range(session, one)) and (second := _commit_range(session, other)):
+        return max(first[0], second[0]) < min(first[1], second[1])
     overlap = min(one.began_by, other.began_by) - max(one.began_after, other.began_after)
     shorter = min(one.began_by - one.began_after, other.began_by - other.began_after)
     return overlap >= shorter / 2

@@ -14,6 +14,7 @@ from benchyard.core.bodies import RowId
 from benchyard.core.errors import NotFound
 from benchyard.core.triage import TriageNote, Verdict
 from benchyard.db.paging import Page, Window
+from benchyard.db.scope import in_project, is_in_scope
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job
@@ -39,6 +40,7 @@ def _largest_first(table: Any) -> tuple[Any, ...]:
 
 def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[AlertView]:
     query = sa.select(Alert).filter_by(is_worse=wanted.kind == "regression")
+    query = query.where(in_project(session, Alert))
     if wanted.state == "all":
         query = query.where(STATE.is_not(None))
     else:
@@ -91,6 +93,7 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
             announced_at=alert.announced_at,
             counts=counts[alert.id],
             largest=largest[alert.id],
+            commits=largest[alert.id].commits,
         )
         for alert in alerts
         if alert.id in states and alert.id in largest
@@ -105,7 +108,7 @@ def _title(largest: ChangeView, counts: dict[Verdict, int]) -> str:
 
 def alert_view(session: Session, alert_id: int) -> AlertView:
     alert = session.get(Alert, alert_id, populate_existing=True)
-    if views := _views(session, [alert] if alert else []):
+    if views := _views(session, [alert] if alert and is_in_scope(session, alert) else []):
         return views[0]
     raise NotFound(f"There is no alert {alert_id}.")
 
@@ -127,7 +130,7 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
 
 
 def _outlook(session: Session, suspect: ChangeView) -> str:
-    """Says what will decide whether a suspected slowdown is real."""
+    """Says what will decide whether a suspected regression is real."""
     node = series_info(session, suspect.series_id).node
     if node and node.duty == "retired":
         return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
@@ -149,6 +152,7 @@ def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
         change.step = change.first_step or change.step
     alert.changes.sort(key=lambda c: (_BY_SEVERITY.index(c.verdict), -c.step.size))
     alert.largest = alert.changes[0]
+    alert.commits = alert.largest.commits
     alert.title = _title(alert.largest, alert.counts)
     return alert
 
@@ -163,6 +167,7 @@ def _moved_by_node(session: Session, alert: Alert) -> list[NodeShare]:
         .join_from(SERIES, Node)
         .join(Analysis)
         .where(Node.id.in_(sa.select(SERIES.c.node_id).where(has_moved).correlate(None)))
+        .where(SERIES.c.project_id == alert.project_id)
         .where(has_moved | (Analysis.last_measured_at > alert.began_after))
         .group_by(Node.id, Node.hostname)
         .order_by(Node.hostname)

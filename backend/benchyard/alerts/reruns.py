@@ -50,7 +50,8 @@ def queue_needed(session: Session) -> None:
         .join(Job)
         .join(Node, Node.id == Job.node_id)
         .where(Change.verdict == "suspected", Change.should_notify, Change.needs_reruns)
-        .where(Node.duty != "retired")
+        .join(SERIES, SERIES.c.id == Change.series_id)
+        .where(Node.duty != "retired", ~SERIES.c.is_archived)
         .where(~sa.exists().where(Confirmation.job_id == Change.job_id))
         .order_by(Change.size.desc(), Change.id)
     )
@@ -76,7 +77,7 @@ def _queue(session: Session, job_id: int, series_id: int) -> bool:
     if session.get(Confirmation, job_id):
         return False
     points = latest_points(session, ResultFilter(series_ids=[series_id], is_repeat=False), 20)
-    pause = pause_between([point.measured_at for point in reversed(points)])
+    pause = pause_between(sorted(point.measured_at for point in points))
     job = session.get_one(Job, job_id)
     try:
         with scoped_to(session, job.project_id):
@@ -92,6 +93,7 @@ def _queue(session: Session, job_id: int, series_id: int) -> bool:
     except UserError as error:
         log.info("job %d: no reruns, so later results will decide: %s", job_id, error)
         return False
+    run.branch, run.commit_id = job.run.branch, job.run.commit_id  # Their place in history.
     update_where(session, Job, Job.run_id == run.id, time_limit_seconds=job.time_limit_seconds)
     session.add(Confirmation(job_id=job_id, run_id=run.id))
     return True

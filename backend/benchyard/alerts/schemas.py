@@ -7,10 +7,12 @@ from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
 from benchyard.core.differences import Difference
+from benchyard.core.git import COMMIT_TAG, describe_range
+from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
 from benchyard.core.triage import Decision, Step, TriageNote, Verdict
-from benchyard.core.units import Metric
-from benchyard.core.wording import describe_siblings
+from benchyard.core.units import ByteUnits, Metric
+from benchyard.core.wording import describe_siblings, format_values
 
 Kind = Literal["regression", "improvement"]
 
@@ -26,7 +28,20 @@ class Siblings(BaseModel):
         return describe_siblings(self.moved, self.steady, self.unknown)
 
 
-class ChangeView(BaseModel):
+class CommitRange(BaseModel):
+    """The commits after `after`, up to and including `through`. One of them made the change."""
+
+    after: str | None = Field(description="The last commit measured before the change, if known.")
+    through: str = Field(description="The first commit measured after the change.")
+    url: str | None = Field(description="Their page, if the project has a repository address.")
+    through_url: str | None = Field(description="The page of the commit `through`.")
+
+    @property
+    def text(self) -> str:
+        return describe_range(self.after, self.through)
+
+
+class ChangeView(WithUnit):
     """A change in one series."""
 
     id: int
@@ -50,9 +65,18 @@ class ChangeView(BaseModel):
     job_id: int | None
     rerun_id: int | None = Field(description="The run of that job's reruns.")
     recovered_at: datetime | None
+    commits: CommitRange | None = Field(description="Null if the commit is unknown or unchanged.")
     environment: list[Difference]
     tags: list[Difference]
     siblings: Siblings | None = Field(None, description="Null in lists of alerts.")
+
+    def describe_values(self, units: ByteUnits) -> str:
+        return format_values(self.metric, self.step.before, self.step.after, units)
+
+    @property
+    def other_tags(self) -> list[Difference]:
+        """The tags that differ, without the one that `commits` shows."""
+        return [each for each in self.tags if not (self.commits and each.name == COMMIT_TAG)]
 
 
 class AlertView(BaseModel):
@@ -64,9 +88,10 @@ class AlertView(BaseModel):
     decision: Decision | None = Field(description="What a person decided about it.")
     title: str
     created_at: datetime
-    announced_at: datetime | None = Field(description="When webhooks were notified, if ever.")
+    announced_at: datetime | None = Field(description="When notifications were sent, if ever.")
     counts: dict[Verdict, int] = Field(description="The number of its series with each verdict.")
     largest: ChangeView
+    commits: CommitRange | None = Field(description="Those of its largest change.")
 
 
 class NodeShare(BaseModel):
@@ -105,6 +130,10 @@ class AnalysisView(BaseModel):
     status: Literal["analysed", "too little history", "pending"] = Field(
         description="While it is `pending`, the other fields are those of the last analysis."
     )
-    point_count: int = Field(0, description="Without reruns, contended and excluded results.")
+    point_count: int = Field(
+        0,
+        description="One for each commit of the default branch, or each result without a commit. "
+        "Reruns, contended results and excluded results do not count.",
+    )
     levels: list[Level] = []
     environment_changes: list[EnvironmentChange] = []

@@ -29,4 +29,6 @@ def triage(session: Session, alert_id: int, request: TriageRequest, token: Token
     if request.state:
         decision = None if request.state == "open" else request.state
         update_where(session, Alert, Alert.id == alert_id, decision=decision)
-    session.add(Note(alert_id=alert_id, author=token.name, state=request.state, text=request.note))
+    session.add(
+        Note(alert_id=alert_id, author=token.author, state=request.state, text=request.note)
+    )

@@ -82,12 +82,12 @@ def _timeline(
 ) -> Timeline | None:
     """The results to search for slowdowns, if there may be any that analysis has not stored."""
     if has_backlog and series.has_older_results:
-        return Timeline(session, series.id, began, series.is_contended)
+        return Timeline(session, series.id, (began, began), series.is_contended)
     from benchyard.stats.changes.review import slowdowns_in  # Imported late: it loads numpy.
 
     if not slowdowns_in(list(series.recent.values())):
         return None
-    return Timeline(session, series.id, began, series.is_contended, _RESULTS_REVIEWED)
+    return Timeline(session, series.id, (began, began), series.is_contended, _RESULTS_REVIEWED)
 
 
 def _baseline(

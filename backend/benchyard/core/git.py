@@ -19,6 +19,7 @@ MAX_PARENTS = 100  # The largest merge of Linux has 66.
 MAX_ANCESTORS = 1000
 MIN_ABBREVIATION = 7  # The digits of git's shortest default abbreviation.
 
+_UNCOMMITTED = "-dirty"  # It marks the name of a checkout that has changes, which has no page.
 _LATEST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 _HASH = re.compile(rf"[0-9a-fA-F]{{{MIN_ABBREVIATION},64}}")
 _SCP_ADDRESS = re.compile(r"(?:[^@/:]+@)?([^@/:]+):(?!//)/?(.+)")  # git@github.com:acme/sort.git
@@ -36,19 +37,29 @@ def normal_branch(name: str) -> str:
     return re.sub(r"^(refs/heads/|(refs/remotes/)?origin/)(?=.)", "", name)
 
 
-def is_hash(name: str) -> bool:
-    """False for a number below 12 digits, since build 1000001 does not abbreviate 10000010."""
-    return bool(_HASH.fullmatch(name)) and not (name.isdigit() and len(name) < 12)
+def is_full_hash(name: str) -> bool:
+    return len(name) in (40, 64) and bool(_HASH.fullmatch(name))
+
+
+def may_be_abbreviation(name: str) -> bool:
+    return len(name) < 40 and bool(_HASH.fullmatch(name))
 
 
 def short_commit(name: str) -> str:
-    """The first digits of a hash, for display. Any other name stays whole."""
-    return name[:MIN_ABBREVIATION] if is_hash(name) and not name.isdigit() else name
+    """The first digits of a full hash, for display. Any other name stays whole."""
+    return name[:MIN_ABBREVIATION] if is_full_hash(name) else name
+
+
+def describe_range(after: str | None, through: str) -> str:
+    """A range as `git log` takes it."""
+    return "..".join(short_commit(name) for name in (after, through) if name)
 
 
 def is_same_commit(one: str, other: str) -> bool:
+    """Only a full hash has abbreviations, so that build 1000001 is not build 10000010."""
     short, full = sorted(map(normal_commit, (one, other)), key=len)
-    return short == full or (is_hash(short) and is_hash(full) and full.startswith(short))
+    is_abbreviated = may_be_abbreviation(short) and is_full_hash(full) and full.startswith(short)
+    return short == full or is_abbreviated
 
 
 def _storable_time(moment: datetime) -> datetime:
@@ -126,7 +137,7 @@ def repository_page(address: str | None) -> str | None:
 
 
 def commit_url(repository_url: str | None, sha: str) -> str | None:
-    if not (page := repository_page(repository_url)):
+    if _UNCOMMITTED in sha or not (page := repository_page(repository_url)):
         return None
     route = {"gitlab": "-/commit", "bitbucket": "commits"}.get(_forge(page), "commit")
     return f"{page}/{route}/{escape(sha, safe='')}"
@@ -134,7 +145,7 @@ def commit_url(repository_url: str | None, sha: str) -> str | None:
 
 def range_url(repository_url: str | None, after: str, through: str) -> str | None:
     """The page that lists the commits after `after`, up to and including `through`."""
-    if not (page := repository_page(repository_url)):
+    if _UNCOMMITTED in after + through or not (page := repository_page(repository_url)):
         return None
     old, new = escape(after, safe=""), escape(through, safe="")
     if _forge(page) == "bitbucket":

@@ -17,7 +17,8 @@ from benchyard.db.tables.jobs import Job, Run
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.imports.batches import Batch
-from benchyard.results.commits import record_git, set_default_branch
+from benchyard.results.writing.branches import set_default_branch
+from benchyard.results.writing.commits import record_git
 
 _HAS_JOBS = sa.exists().where(Job.run_id == Run.id)
 

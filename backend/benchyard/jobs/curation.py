@@ -11,9 +11,9 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.jobs.requests import MAX_TAGS, require_few_tags
-from benchyard.results.commits import record_git
 from benchyard.results.filter import ResultFilter
 from benchyard.results.writing import exclusion
+from benchyard.results.writing.commits import record_git
 
 
 class RunChange(Body):

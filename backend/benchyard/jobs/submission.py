@@ -20,7 +20,7 @@ from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
 from benchyard.jobs.requests import JobRequest, RunRequest, Submission, require_few_tags
 from benchyard.jobs.wakeups import wake_nodes_after_commit
-from benchyard.results.commits import record_git
+from benchyard.results.writing.commits import record_git
 
 log = logging.getLogger(__name__)
 

@@ -8,13 +8,15 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.filter import ResultFilter
+from benchyard.results.filter import IS_ARCHIVED, ResultFilter
 from benchyard.results.series import SeriesView, describe_series
 
 # For joins with the tables of alerts. Series with one `key` are the same case on different nodes.
 SERIES = sa.select(
-    Series.id, Series.revision, Series.metric, Series.key, Series.hardware_id, Series.node_id
+    *(Series.id, Series.project_id, Series.key, Series.hardware_id, Series.node_id, Series.metric),
+    *(Series.revision, Series.quiet_through_id, IS_ARCHIVED.label("is_archived")),
 ).subquery("monitored_series")
+CASE_IN_CLASS = sa.tuple_(SERIES.c.key, SERIES.c.hardware_id, SERIES.c.project_id)
 
 
 class SeriesInfo:
@@ -33,8 +35,8 @@ class SeriesInfo:
         # Equal for the series of one node, or for the imports of one tool on one hardware class.
         node_id = series.node_id or series.foreign_node_id
         self.location = node_id or f"{series.hardware_id} {series.source}"
-        # Equal for the series of one case on the nodes of one hardware class.
-        self.case_in_class = (series.key, series.hardware_id)
+        # Equal for the series of one project's case on the nodes of one hardware class.
+        self.case_in_class = (series.key, series.hardware_id, series.project_id)
 
 
 def series_title(series: Series | SeriesView) -> str:
@@ -63,9 +65,10 @@ def first_measured_at(session: Session, run_id: int) -> datetime:
 
 
 def has_more_results(count: int, between: tuple[Any, Any] | None = None) -> sa.ColumnElement[bool]:
-    """Whether a row of `SERIES` has more than `count` results. It reads no more than that many."""
+    """Whether the history of a row of `SERIES` has more than `count` results."""
     result = aliased(StoredResult)
-    query = sa.select(result.id).where(result.series_id == SERIES.c.id).correlate_except(result)
+    query = sa.select(result.id).where(result.series_id == SERIES.c.id, result.is_mainline)
+    query = query.correlate_except(result)
     if between:
         query = query.where(result.measured_at > between[0], result.measured_at < between[1])
     return query.offset(count).limit(1).scalar_subquery().is_not(None)
@@ -78,9 +81,10 @@ def flat_series(
 
     They have one environment, and either values within `tolerance` or fewer than `min_points`.
     """
-    value, count = StoredResult.value, sa.func.count()
+    value, point = StoredResult.value, sa.func.coalesce(StoredResult.commit_id, -StoredResult.id)
+    count = sa.func.count(point.distinct())
     query = (
-        ResultFilter(counts=True, is_repeat=False, is_contended=False)
+        ResultFilter(is_mainline=True, counts=True, is_repeat=False, is_contended=False)
         .select_results(StoredResult.series_id, count, sa.func.max(StoredResult.measured_at))
         .where(StoredResult.series_id.in_(series_ids))
         .group_by(StoredResult.series_id)

@@ -11,7 +11,7 @@ from benchyard.core.git import repository_page
 from benchyard.core.text import Label, Word
 from benchyard.db.scope import project_of
 from benchyard.db.tables.projects import Project
-from benchyard.results.commits import set_default_branch
+from benchyard.results.writing.branches import set_default_branch
 
 
 def _web_page(address: str) -> str:

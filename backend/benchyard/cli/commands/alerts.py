@@ -9,8 +9,9 @@ from benchyard.cli.options import JSON, UNITS, argument, flag, list_limit, listi
 from benchyard.cli.remote import connect, given
 from benchyard.core import wording
 from benchyard.core.differences import Difference
+from benchyard.core.git import COMMIT_TAG, describe_range
 from benchyard.core.triage import Step
-from benchyard.core.units import ByteUnits, format_metric
+from benchyard.core.units import ByteUnits
 
 app = typer.Typer()
 alerts = listing_group(app, "alerts")
@@ -23,7 +24,10 @@ State = Literal[
 
 
 def _differences(change: Any) -> str:
-    return "; ".join(str(Difference(**each)) for each in (*change["environment"], *change["tags"]))
+    commits = change["commits"]
+    found = [f"commits {describe_range(commits['after'], commits['through'])}"] if commits else []
+    tags = [each for each in change["tags"] if not (commits and each["name"] == COMMIT_TAG)]
+    return "; ".join(found + [str(Difference(**each)) for each in change["environment"] + tags])
 
 
 @alerts.callback()
@@ -62,14 +66,19 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     def before_and_after(change: Any) -> str:
         values = (change["step"]["before"], change["step"]["after"])
-        text = " → ".join(format_metric(change["metric"], value, units) for value in values)
-        return f"{text} ({change['statistic']})"
+        return f"{wording.format_values(change['metric'], *values, units)} ({change['statistic']})"
+
+    def percentage(change: Any) -> str:
+        relative = change["step"]["change"]
+        return "" if relative is None else wording.format_percent(relative, signed=True)
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""
     print(f"Alert {alert_id}, {alert['state']} {alert['kind']}: {alert['title']}")
     print(f"Since: {output.format_time(largest['first_measured_at'])}{run}")
     print(f"What differs: {_differences(largest) or 'nothing that is recorded'}")
+    if alert["commits"] and alert["commits"]["url"]:
+        print(f"Commits: {alert['commits']['url']}")
     if alert["outlook"]:
         print(alert["outlook"])
     for node in alert["nodes"]:
@@ -81,7 +90,7 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
         "Where": "where",
         "Verdict": "verdict",
         "Before → after": before_and_after,
-        "Change": lambda change: wording.format_percent(change["step"]["change"], signed=True),
+        "Change": percentage,
         "95% interval": lambda change: Step(**change["step"]).interval,
         "Nodes of its class": lambda change: wording.describe_siblings(**change["siblings"]),
     }
@@ -114,7 +123,7 @@ def acknowledge(alert_ids: list[int] = ALERT_IDS, note: str = NOTE, as_json: boo
 def close(
     alert_ids: list[int] = ALERT_IDS,
     state: Literal["expected", "noise"] = option(
-        "Use 'expected' to accept the new speed as the baseline, or 'noise' for a false alarm.",
+        "Use 'expected' to accept the new value as the baseline, or 'noise' for a false alarm.",
         "--as",
         default="expected",
     ),

@@ -46,6 +46,8 @@ class Alert(InProject, Table):
     # These describe its first change, and decide which later changes join it.
     began_after: Mapped[datetime]  # The time of the last result before the change.
     began_by: Mapped[datetime] = mapped_column(index=True)  # And of the first after it.
+    previous_commit_id: Mapped[int | None]
+    first_commit_id: Mapped[int | None] = mapped_column(index=True)
     location: Mapped[str] = mapped_column("place")  # See `SeriesInfo.location`.
     new_facts: Mapped[list[Any]]  # The new values of the environment, as [name, value].
     new_tags: Mapped[list[Any]]
@@ -69,6 +71,8 @@ class Change(Table):
     first_result_id: Mapped[int]
     first_measured_at: Mapped[datetime]
     previous_measured_at: Mapped[datetime]
+    first_commit_id: Mapped[int | None]
+    previous_commit_id: Mapped[int | None]
     recovered_result_id: Mapped[int | None]
     recovered_at: Mapped[datetime | None]
     job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id), index=True)

@@ -52,6 +52,7 @@ class Series(InProject, Table):
         ),
         index_where("node_id IS NULL", "key", "project_id", unique=True),
         Index(None, "project_id", "id"),
+        index_where("joined_to_id IS NOT NULL", "joined_to_id"),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
         index_where("node_id IS NOT NULL", "node_id"),
     )
@@ -72,12 +73,14 @@ class Series(InProject, Table):
     metric: Mapped[Metric] = mapped_column(Text)
     # Goes up whenever the series' results change, which tells change detection where to look.
     revision: Mapped[int] = mapped_column(default=0)
-    # The latest result that counts; the latest of those that is not a repeat; and the latest of
-    # those that is not contended. `revise_series` maintains them. Foreign keys here would make a
-    # cycle with `results`, and slow down imports and undos.
+    # The latest result of the default branch that counts, in the order of history; the latest of
+    # those that is not a repeat; and the latest of those that is not contended. `revise_series`
+    # maintains them. Foreign keys here would make a cycle with `results`, and slow down imports.
     latest_result_id: Mapped[int | None]
     latest_non_repeat_id: Mapped[int | None]
     latest_clean_id: Mapped[int | None]
+    # Results up to this id notify nobody, since they were there before the default branch changed.
+    quiet_through_id: Mapped[int | None]
     archived_at: Mapped[datetime | None]
     joined_to_id: Mapped[int | None]  # The series that took its results after a rename.
 
@@ -108,8 +111,9 @@ class StoredResult(InProject, Table):
         Index(
             "ix_results_history",
             *("series_id", "is_mainline", "ordered_at", "measured_at", "id"),
-            *("value", "valid", "is_excluded", "is_contended"),
+            *("value", "valid", "is_excluded", "is_contended", "run_id"),
         ),
+        Index(None, "run_id", "series_id"),
         Index(None, "import_id", "id"),
         Index(None, "project_id", "id"),
         index_where("foreign_origin IS NOT NULL", "foreign_origin"),
@@ -127,7 +131,7 @@ class StoredResult(InProject, Table):
     is_mainline: Mapped[bool] = mapped_column(default=True)
     ordered_at: Mapped[datetime]  # Its commit's `ordered_at`, or else its own `measured_at`.
     job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id))
-    run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id), index=True)
+    run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id))
     import_id: Mapped[int | None] = mapped_column(ForeignKey(Import.id))
     environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
     series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))

@@ -1,13 +1,8 @@
-"""Commits and branches: which results belong to the default branch's history, and in what order."""
+"""The graph of commits: their order, and which of them are on the default branch.
 
-from benchyard.results.commits.queries import branch_names, commits_by_id, git_of_runs
-from benchyard.results.commits.recording import history_columns, record_git, set_default_branch
+`results.writing.commits` records a run's commit, and `results.writing.branches` the default branch.
+"""
 
-__all__ = [
-    "branch_names",
-    "commits_by_id",
-    "git_of_runs",
-    "history_columns",
-    "record_git",
-    "set_default_branch",
-]
+from benchyard.results.commits.queries import branch_names, commits_by_id, find_commit, git_of_runs
+
+__all__ = ["branch_names", "commits_by_id", "find_commit", "git_of_runs"]

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.git import GitInfo
+from benchyard.core.git import GitInfo, normal_commit
+from benchyard.core.text import is_printable
 from benchyard.db import bulk
-from benchyard.db.scope import in_project
+from benchyard.db.scope import in_project, project_id_of, project_of
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
+from benchyard.results.commits.graph import CommitGraph
 
+_RECENT_RUNS = 1000
 _GIT_OF_RUNS = bulk.ForEach(
     Run.id,
     sa.select(Run.id, Run.branch, Commit.sha, Commit.parents, Commit.committed_at).join(Commit),
@@ -33,8 +36,16 @@ def git_of_runs(session: Session, run_ids: Iterable[int]) -> dict[int, GitInfo]:
     }
 
 
-def branch_names(session: Session, limit: int = 200) -> list[str]:
-    """The project's branches, starting with the one that has the latest run."""
-    query = sa.select(Run.branch).where(in_project(session, Run), Run.branch.is_not(None))
-    query = query.group_by(Run.branch).order_by(sa.func.max(Run.id).desc()).limit(limit)
-    return [name for name in session.scalars(query) if name]
+def find_commit(session: Session, name: str) -> Commit | None:
+    """The commit of a name as a user types it, which may be an abbreviated hash."""
+    if not is_printable(name):
+        return None
+    found = CommitGraph(session, project_id_of(session)).find([normal_commit(name)])
+    return next((session.get(Commit, each.id) for each in found.values()), None)
+
+
+def branch_names(session: Session) -> list[str]:
+    """The branches of the project's recent runs, the latest first, after the default branch."""
+    query = sa.select(Run.branch).where(in_project(session, Run)).order_by(Run.id.desc())
+    names = [project_of(session).default_branch, *session.scalars(query.limit(_RECENT_RUNS))]
+    return [name for name in dict.fromkeys(names) if name]

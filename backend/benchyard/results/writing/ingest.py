@@ -18,8 +18,8 @@ from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.scope import project_id_of, scoped_to
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
-from benchyard.results.commits import history_columns
 from benchyard.results.joins import current_series_ids
+from benchyard.results.writing.commits import history_columns
 from benchyard.results.writing.imported_series import SeriesResolver
 from benchyard.results.writing.job_series import assign_job_series
 from benchyard.results.writing.joined_results import follow_joins
@@ -101,7 +101,7 @@ def ingest(
     holder_ids = follow_joins(session, known_ids) if known_ids else known_ids
     if holder_ids != known_ids:
         name_current_series(session, results)
-    revise_series(session, holder_ids, added_since=min(measured_at))
+    revise_series(session, holder_ids, added=columns)
     return ids
 
 

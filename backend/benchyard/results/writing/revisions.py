@@ -1,14 +1,14 @@
 """Keeps each series' revision and its latest results up to date."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.db import bulk
-from benchyard.db.tables.results import Series, StoredResult
+from benchyard.db.tables.results import HISTORY_ORDER, Series, StoredResult
 from benchyard.results.comparing.latest import store_latest_rows
 
 # For each of these columns of a series, the flags that disqualify a valid result.
@@ -21,10 +21,16 @@ _DISQUALIFYING_FLAGS = {
 
 def _update(is_addition: bool) -> sa.Update:
     results = sa.select(StoredResult.id).where(StoredResult.series_id == Series.id)
-    results = results.order_by(StoredResult.measured_at.desc(), StoredResult.id.desc()).limit(1)
-    if is_addition:
-        results = results.where(StoredResult.measured_at >= sa.bindparam("since"))
+    results = results.where(StoredResult.is_mainline)
+    results = results.order_by(*(column.desc() for column in HISTORY_ORDER)).limit(1)
     values: dict[str, Any] = {"revision": Series.revision + 1}
+    if is_addition:
+        results = results.where(StoredResult.ordered_at >= sa.bindparam("since"))
+        is_measured_again = sa.exists().where(
+            StoredResult.series_id == Series.id, StoredResult.measured_at > Series.archived_at
+        )
+        is_restored = Series.archived_at.is_not(None) & is_measured_again
+        values["archived_at"] = sa.case((is_restored, None), else_=Series.archived_at)
     for column, flags in _DISQUALIFYING_FLAGS.items():
         qualifies = (StoredResult.valid, *(~getattr(StoredResult, flag) for flag in flags))
         latest = results.where(*qualifies).scalar_subquery()
@@ -44,12 +50,13 @@ _AFTER_ADDITION = bulk.ForEach(Series.id, _update(is_addition=True))
 def revise_series(
     session: Session,
     series_ids: Collection[int] | sa.Select[Any],
-    added_since: datetime | None = None,
+    added: Mapping[str, Sequence[Any]] | None = None,
 ) -> None:
     """Call this after changing these series' results, in the same transaction.
 
-    If results were only added, `added_since` is the earliest `measured_at` among them. Older
-    results are then not read, so a long history of contended or invalid results costs nothing.
+    If results were only added, `added` holds their columns. Older results are then not read, so a
+    long history of contended or invalid results costs nothing. An archived series that was
+    measured again is restored.
     """
     session.flush()
     if isinstance(series_ids, sa.Select):
@@ -60,8 +67,9 @@ def revise_series(
         # A statement sees only what was committed before it began. An update that itself waited
         # for the lock would therefore miss the results of the writer that it waited for.
         _LOCK.run(session, series_ids)
-    if added_since:
-        revised = _AFTER_ADDITION.run(session, series_ids, since=added_since)
+    if added:
+        since = datetime.fromisoformat(min(added["ordered_at"])).replace(tzinfo=UTC)
+        revised = _AFTER_ADDITION.run(session, series_ids, since=since)
     else:
         revised = _AFTER_ANY_CHANGE.run(session, series_ids)
     if of_nodes := [series_id for series_id, node_id in revised.all() if node_id]:
@@ -76,9 +84,10 @@ def first_revision(
     A file can start 100,000 series, and updating each after its insert would be slow on Postgres.
     """
     ids, series_of = results["id"], results["series_id"]
-    # The sort is stable, so of two results with the same time, the one with the higher id wins.
+    # Sorts are stable, so these two give the order of history: by place, time and id.
     rows = sorted(range(len(ids)), key=results["measured_at"].__getitem__)
-    rows = [row for row in rows if results["valid"][row]]
+    rows.sort(key=results["ordered_at"].__getitem__)
+    rows = [row for row in rows if results["valid"][row] and results["is_mainline"][row]]
     columns: dict[str, list[Any]] = {"revision": [1] * len(series_ids)}
     for column, flags in _DISQUALIFYING_FLAGS.items():
         qualified = rows

@@ -1,0 +1,119 @@
+"""Chooses a project's default branch, and makes history follow it."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.core.git import normal_branch
+from benchyard.db import bulk
+from benchyard.db.scope import project_id_of
+from benchyard.db.tables.alerts import Change
+from benchyard.db.tables.commits import Commit
+from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.projects import Project
+from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.commits.graph import CommitGraph, Vertex
+from benchyard.results.commits.mainline import replay_mainline
+from benchyard.results.writing.places import move_results
+from benchyard.results.writing.revisions import revise_series
+
+_USUAL_NAMES = ("main", "master", "trunk")  # In order of preference.
+_OF_FORK = ":"  # A pull request from a fork names its branch OWNER:BRANCH.
+
+_LAST_RESULT_ID = sa.select(sa.func.max(StoredResult.id)).correlate(None).scalar_subquery()
+_SILENCE = bulk.ForEach(Series.id, sa.update(Series).values(quiet_through_id=_LAST_RESULT_ID))
+_IS_OFF_MAINLINE = sa.exists().where(
+    StoredResult.id == Change.first_result_id, ~StoredResult.is_mainline
+)
+# Otherwise a change of the new default branch could take over such an alert, and its decision.
+_WITHDRAW = bulk.ForEach(
+    Change.series_id, sa.update(Change).where(_IS_OFF_MAINLINE).values(verdict="noise")
+)
+_DELETE_COMMITS = bulk.ForEach(Commit.id, sa.delete(Commit))
+
+
+def lock_history(session: Session, project_id: int) -> Project:
+    """Until the transaction ends, nothing else changes the project's commits or default branch."""
+    session.flush()
+    if not bulk.is_postgres(session):  # In SQLite, any write takes the one write lock.
+        session.connection().execute(sa.update(Project).where(sa.false()).values(name=""))
+    # This kind of lock lets other transactions add rows that refer to the project.
+    lock = {"key_share": True}
+    return session.get_one(Project, project_id, with_for_update=lock, populate_existing=True)
+
+
+def may_become_default(project: Project, branch: str) -> bool:
+    if project.is_default_branch_chosen or _OF_FORK in branch:
+        return False
+    current = project.default_branch
+    return current is None or _preference(branch) < _preference(current)
+
+
+def _preference(branch: str) -> int:
+    return _USUAL_NAMES.index(branch) if branch in _USUAL_NAMES else len(_USUAL_NAMES)
+
+
+def set_default_branch(session: Session, name: str | None) -> None:
+    """Makes history follow this branch. With None, Benchyard chooses the branch again."""
+    project = lock_history(session, project_id_of(session))
+    project.is_default_branch_chosen = name is not None
+    branch = normal_branch(name) if name else _usual_branch(session, project)
+    if branch != project.default_branch:
+        _follow(session, project, branch)
+
+
+def forget_runs(session: Session) -> None:
+    """Call this after deleting runs that had a commit or a branch. It reads all commits."""
+    rebuild_history(session, lock_history(session, project_id_of(session)))
+
+
+def rebuild_history(session: Session, project: Project, run_ids: Collection[int] = ()) -> None:
+    """Derives the default branch and its commits afresh, and moves the results of these runs."""
+    is_chosen = project.is_default_branch_chosen
+    branch = project.default_branch if is_chosen else _usual_branch(session, project)
+    _follow(session, project, branch, run_ids)
+
+
+def _usual_branch(session: Session, project: Project) -> str | None:
+    branches = sa.select(Run.branch).where(Run.project_id == project.id).limit(1)
+    for name in _USUAL_NAMES:
+        if session.scalar(branches.where(Run.branch == name)):
+            return name
+    return session.scalar(branches.where(~Run.branch.contains(_OF_FORK)).order_by(Run.id))
+
+
+def _follow(
+    session: Session, project: Project, branch: str | None, run_ids: Collection[int] = ()
+) -> None:
+    former, project.default_branch = project.default_branch, branch
+    session.flush()
+    runs = sa.select(Run.id).where(Run.project_id == project.id)
+    if branch != former:
+        run_ids = {*run_ids, *session.scalars(runs.where(Run.branch.in_([former, branch])))}
+    measured = runs.with_only_columns(Run.commit_id)
+    on_default = measured.where(Run.branch.is_(None) | (Run.branch == branch))
+    graph = CommitGraph(session, project.id)
+    history = _without_unused(session, graph.load(), set(session.scalars(measured)))
+    replay_mainline(graph, history[::-1], set(session.scalars(on_default)))
+    series_ids = move_results(session, graph.save(), run_ids)
+    revise_series(session, series_ids)
+    if branch != former and series_ids:
+        _SILENCE.run(session, series_ids)
+        _WITHDRAW.run(session, series_ids)
+
+
+def _without_unused(
+    session: Session, newest_first: list[Vertex], measured_ids: Collection[int | None]
+) -> list[Vertex]:
+    """Deletes the commits that have no run and are no ancestors, such as a mistyped one."""
+    kept, unused_ids = [], []
+    named: set[str] = set()
+    for commit in newest_first:
+        if commit.id in measured_ids or commit.sha in named:
+            kept.append(commit)
+            named.update(commit.parents or ())
+        else:
+            unused_ids.append(commit.id)
+    _DELETE_COMMITS.run(session, unused_ids)
+    return kept
