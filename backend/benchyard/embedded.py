@@ -17,10 +17,12 @@ from sqlalchemy.orm import Session
 from benchyard import server
 from benchyard.accounts import signin, tokens
 from benchyard.core.errors import UserError
+from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.protocol import JoinRequest
 from benchyard.core.settings import LocalAccess, Settings, prepare_folder
 from benchyard.db import schema
 from benchyard.db.engine import open_database
+from benchyard.db.scope import scoped_to
 from benchyard.db.transactions import transaction
 from benchyard.jobs import registration
 from benchyard.jobs.requests import RunRequest
@@ -44,7 +46,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
             engine = open_database(settings)
             schema.migrate(engine)
             if suite:
-                with Session(engine) as session:
+                with Session(engine) as session, scoped_to(session, DEFAULT_PROJECT_ID):
                     find_suite(session, suite)  # A wrong name is refused before anything starts.
             http = server.http_server(settings, engine)
             access = server.grant_local_access(settings, engine, listener)
@@ -76,7 +78,8 @@ def _first_page(session: Session, access: LocalAccess, node_id: str, suite: str 
     """Submit the suite, if any, and make the sign-in link lead to it."""
     admin = tokens.find(session, access.token)
     assert admin, "it was installed a moment ago"
-    run = submit_run(session, RunRequest(suite=suite, on=node_id), admin) if suite else None
+    with scoped_to(session, DEFAULT_PROJECT_ID):
+        run = submit_run(session, RunRequest(suite=suite, on=node_id), admin) if suite else None
     return signin.signin_path(session, admin, f"/runs/{run.id}" if run else None)
 
 

@@ -11,12 +11,12 @@ from tests.support.projects import code_of, invitation_code, new_browser, new_pe
 
 ANN = {"email": "Ann@example.org", "email_verified": True, "name": "Ann Lee"}
 UNA = ANN | {"email_verified": False, "name": "Una"}
-pytestmark = on_sqlite
+ACCOUNTS = {"ann": ANN, "successor": ANN, "unverified": UNA}
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def provider(settings):
-    with running_provider({"ann": ANN, "successor": ANN, "unverified": UNA}) as running:
+    with running_provider(ACCOUNTS) as running:
         settings.oidc_issuer = running.issuer
         settings.oidc_client_id, settings.oidc_client_secret = CLIENT_ID, CLIENT_SECRET
         yield running
@@ -25,8 +25,10 @@ def provider(settings):
 def callback_after_provider(browser, subject, query="", **changes):
     """The address to which the provider sends the browser back."""
     start = browser.get(f"http://testserver/signin/oidc{query}", follow_redirects=False)
-    url = httpx2.URL(start.headers["location"]).copy_merge_params({"sub": subject, **changes})
-    return httpx2.get(url, trust_env=False).headers["location"]
+    url = httpx2.URL(start.headers["location"]).copy_merge_params(changes)
+    # Loading the system's certificates would take most of the time, and plain HTTP needs none.
+    reply = httpx2.post(url, data={"sub": subject}, trust_env=False, verify=False)
+    return reply.headers["location"]
 
 
 def sign_in(api, subject, query="", **changes):
@@ -35,7 +37,8 @@ def sign_in(api, subject, query="", **changes):
     return browser
 
 
-def test_the_provider_lets_in_only_those_who_were_invited(api):
+@on_sqlite
+def test_the_provider_lets_in_only_those_who_were_invited(api, provider):
     assert roles(sign_in(api, "ann")) is None
     vision = new_project(api, "vision")
     kept = new_person(vision, "A.", email="ann@example.org")
@@ -51,7 +54,8 @@ def test_the_provider_lets_in_only_those_who_were_invited(api):
     assert roles(sign_in(api, "ann")) is None
 
 
-def test_a_link_ties_an_identity_that_has_no_verified_address(api):
+@on_sqlite
+def test_a_link_ties_an_identity_that_has_no_verified_address(api, provider):
     vision = new_project(api, "vision")
     new_person(vision, "Bob")
     link = code_of(vision.post(f"/people/{id_of(api, 'Bob')}/signin-links"))
@@ -60,6 +64,7 @@ def test_a_link_ties_an_identity_that_has_no_verified_address(api):
     assert roles(sign_in(api, "unverified")) == {"default": "submitter"}
 
 
+@on_sqlite
 def test_a_reply_that_is_forged_or_meant_for_another_sign_in_is_refused(api, provider):
     invitation_code(api, "Ann", email="ann@example.org")
     assert roles(sign_in(api, "ann", code_challenge="another")) is None

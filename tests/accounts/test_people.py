@@ -71,8 +71,8 @@ def test_an_invitation_ends_with_its_time_its_revocation_or_its_makers_rights(ap
         update_where(session, Invitation, old, expires_at=now() - timedelta(seconds=1))
     api.put(f"/members/{id_of(api, 'Boss')}", json={"role": "submitter"}).raise_for_status()
     assert [accept(guest, code) for code in (replaced, revoked, expired, orphaned)] == [404] * 4
-    refused = api.post("/invitations", json={"name": "Ann", "email": "ann"})
-    assert refused.json()["errors"][0]["field"] == "email"
+    refused = api.post("/invitations", json={"name": "ann@example.org", "email": "Ann"})
+    assert [each["field"] for each in refused.json()["errors"]] == ["name", "email"]
 
 
 @on_sqlite

@@ -1,6 +1,7 @@
-"""A small OpenID Connect provider on loopback. It checks the client secret and PKCE.
+"""A small OpenID Connect provider on loopback.
 
-oidc-provider-mock 0.3.4 cannot serve here: under Authlib 1.10, it fails every authorization.
+It checks PKCE, and a test can make it forge its ID tokens or keep the profile out of them.
+oidc-provider-mock 0.3.4 does none of that, and does not run with Authlib 1.10.
 """
 
 import base64
@@ -20,7 +21,7 @@ CLIENT_ID, CLIENT_SECRET = "benchyard", "a-secret"
 
 
 class Provider(HTTPServer):
-    """`/authorize?sub=NAME` signs that account in without a form."""
+    """Posting the field `sub` to the authorization URL signs that account in."""
 
     def __init__(self, accounts):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -75,15 +76,18 @@ class _Handler(BaseHTTPRequestHandler):
             case "/userinfo":
                 subject = self.headers["Authorization"].removeprefix("Bearer ")
                 self._reply(200, {"sub": subject, **provider.accounts[subject]})
-            case "/authorize":
-                provider.grants[code := secrets.token_hex()] = grant = dict(parse_qsl(url.query))
-                query = urlencode({"code": code, "state": grant["state"]})
-                self._reply(302, {}, Location=f"{grant['redirect_uri']}?{query}")
 
     def do_POST(self):
+        provider, url = self.server, urlsplit(self.path)
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        tokens = self.server.exchange(form, self.headers["Authorization"])
-        self._reply(200 if tokens else 400, tokens or {"error": "invalid_grant"})
+        if url.path == "/authorize":
+            grant, code = dict(parse_qsl(url.query)) | form, secrets.token_hex()
+            provider.grants[code] = grant
+            query = urlencode({"code": code, "state": grant["state"]})
+            self._reply(302, {}, Location=f"{grant['redirect_uri']}?{query}")
+        else:
+            tokens = provider.exchange(form, self.headers["Authorization"])
+            self._reply(200 if tokens else 400, tokens or {"error": "invalid_grant"})
 
     def _reply(self, status, body, **headers):
         self.send_response_only(status)

@@ -69,7 +69,7 @@ def test_every_route_refuses_a_caller_or_a_length_without_waiting_for_the_body(
             with closing(client.socket):
                 return client.reply().status
 
-        if path in ("/signin", "/signout"):
+        if path in ("/signin", "/signout", "/invitation"):
             assert status(None, 20_000) == 413
             continue
         assert status(None) == (401 if path.startswith("/api") else 303), path

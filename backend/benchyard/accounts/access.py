@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.errors import BadInput, Forbidden, Unauthenticated, quote
 from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.core.text import is_printable
 from benchyard.db.tables.accounts import ProjectRole, Role, Token
 from benchyard.db.tables.projects import Project
 
@@ -73,9 +74,13 @@ class Access:
         return list(session.scalars(self.select_readable()))
 
     def project_named(self, session: Session, name: str) -> Project:
-        return self.named_among(self.readable_projects(session), name)
+        query = self.select_readable().where(sa.func.lower(Project.name) == name.lower())
+        return self.named_among(session.scalars(query).all() if is_printable(name) else [], name)
 
     def usual_project(self, session: Session) -> Project:
+        token = self.token
+        if token and token.role != "node" and token.user is None:  # The common case, made quick.
+            return session.get_one(Project, token.project_id or DEFAULT_PROJECT_ID)
         return self.usual_among(self.readable_projects(session), is_write=True)
 
     def named_among(self, readable: Sequence[Project], name: str) -> Project:

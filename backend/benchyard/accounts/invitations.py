@@ -19,13 +19,12 @@ from sqlalchemy.orm import Session, joinedload
 
 from benchyard.accounts.access import Access, is_server_admin
 from benchyard.accounts.guards import lock_accounts
-from benchyard.accounts.people import Email, fetch_person
+from benchyard.accounts.people import Email, PersonName, fetch_person
 from benchyard.accounts.tokens import IS_LIVE, hash_secret, new_secret
 from benchyard.core.bodies import Body
 from benchyard.core.errors import Conflict, Forbidden, NotFound
 from benchyard.core.moments import now
 from benchyard.core.projects import INVITATION_DAYS, MAX_INVITATION_DAYS, ProjectField
-from benchyard.core.text import Label
 from benchyard.db.rows import view_of
 from benchyard.db.tables.accounts import Invitation, ProjectRole, Token, User
 from benchyard.db.tables.projects import Project
@@ -34,7 +33,7 @@ MAX_OPEN_INVITATIONS = 1000  # In one project.
 
 
 class InvitationRequest(Body):
-    name: Label = Field(description="The name that is shown beside what the person does.")
+    name: PersonName = Field(description="The name that is shown beside what the person does.")
     email: Email | None = Field(
         None, description="With it, they can also sign in by OpenID Connect, without the link."
     )

@@ -7,8 +7,10 @@ Import this module only when it is needed, since Authlib takes time and memory t
 """
 
 import logging
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -69,7 +71,7 @@ def _provider(settings: Settings) -> Iterator[_Provider]:
             client_id=settings.oidc_client_id,
             client_secret=settings.oidc_client_secret,
             server_metadata_url=f"{issuer}/.well-known/openid-configuration",
-            client_kwargs=options | {"timeout": _TIMEOUT_SECONDS},
+            client_kwargs=options | {"timeout": _TIMEOUT_SECONDS, "verify": _tls_context()},
         )
     except httpx2.HTTPError as error:
         log.warning("cannot reach the identity provider %s: %s", issuer, error)
@@ -77,6 +79,12 @@ def _provider(settings: Settings) -> Iterator[_Provider]:
     except (AuthlibBaseError, JoseError, ValueError, RuntimeError) as error:
         log.warning("a sign-in through %s failed: %r", issuer, error)
         raise Forbidden("The provider's reply was not valid; the server's log says why.") from None
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Authlib makes a client for each call, and each would load the certificates again."""
+    return httpx2.create_ssl_context()
 
 
 def _derived(secret: str, purpose: str) -> str:

@@ -35,13 +35,20 @@ def _email(text: str) -> str:
     raise ValueError("must be an e-mail address, such as ann@example.org")
 
 
+def _no_address(name: str) -> str:
+    if "@" in name:
+        raise ValueError("must be a name and not an e-mail address, since visitors may see it")
+    return name
+
+
 Email = Annotated[str, AfterValidator(_email)]
+PersonName = Annotated[Label, AfterValidator(_no_address)]
 
 
 class PersonChange(Body):
     """A field that is left out stays as it is."""
 
-    name: Label | None = None
+    name: PersonName | None = None
     email: Email | None = Field(None, description="Null removes the address.")
     is_admin: bool | None = Field(None, description="Whether they are an admin of the server.")
 

@@ -67,7 +67,7 @@ class Settings(BaseSettings):
     oidc_issuer: Annotated[str, AfterValidator(_secure_issuer)] | None = None
     oidc_client_id: str | None = Field(None, validate_default=True)
     oidc_client_secret: str | None = Field(None, repr=False)
-    oidc_name: str = Field("single sign-on", max_length=60)
+    oidc_name: str = Field("SSO", max_length=60)
     lease_seconds: float = Field(30, ge=1, le=3600)
     time_limit_seconds: float = Field(3600, ge=1, le=1e7)
 

@@ -58,7 +58,7 @@ def _print_link(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
 
 @members.command()
 def invitations(as_json: bool = JSON) -> None:
-    """List the invitations and sign-in links that can still be used."""
+    """List the open invitations and sign-in links."""
     columns: Columns = {
         "Id": "id",
         "Name": "name",
@@ -119,7 +119,7 @@ def edit(
     ),
     as_json: bool = JSON,
 ) -> None:
-    """Change a person's name or address, or whether they are a server admin."""
+    """Change a person's name, address or server admin rights."""
     body = given({"name": name, "is_admin": is_admin})
     if email is not None:
         body["email"] = email or None
