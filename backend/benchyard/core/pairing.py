@@ -1,0 +1,129 @@
+"""What a pair is asked to measure, and the evidence that it gathers.
+
+A *pair* compares two sides, A and B, in one or more cases. A *round* measures a case with one
+fresh process for each side, sample by sample in turn. It gives one piece of evidence for each of
+the case's results.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Generic, Literal, Self, TypeVar
+
+from pydantic import BaseModel, Field
+
+from benchyard.core.machine import Count, Environment
+from benchyard.core.measurements import Outcome
+from benchyard.core.protocol import CaseSpec
+from benchyard.core.text import Label, Log
+from benchyard.core.units import Metric
+
+DEFAULT_THRESHOLD = 0.02
+MIN_THRESHOLD, MAX_THRESHOLD = 0.001, 1.0
+# Fewer rounds say too little about the spread between processes to give a verdict.
+MIN_ROUNDS, MAX_ROUNDS = 4, 200
+MIN_SECONDS, MAX_SECONDS = 1, 86_400
+MAX_CASES = 500
+_DEFAULT_SECONDS, _DEFAULT_SECONDS_PER_CASE = 60, 30
+
+T = TypeVar("T")
+Side = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
+Value = Annotated[float, Field(gt=1e-30, lt=1e30)]
+Elapsed = Annotated[float, Field(ge=0, lt=1e9)]
+
+
+class Both(BaseModel, Generic[T]):
+    """One value for each side."""
+
+    a: T
+    b: T
+
+    def __getitem__(self, side: Side) -> T:
+        return self.a if side == "a" else self.b
+
+
+class PairSpec(BaseModel):
+    cases: list[Both[CaseSpec]] = Field(
+        min_length=1, max_length=MAX_CASES, description="Resolved for the device that runs them."
+    )
+    threshold: float = Field(
+        DEFAULT_THRESHOLD,
+        ge=MIN_THRESHOLD,
+        le=MAX_THRESHOLD,
+        description="The smallest difference that matters, as a fraction.",
+    )
+    seconds: float | None = Field(
+        None, ge=MIN_SECONDS, le=MAX_SECONDS, description="How long the pair may take to decide."
+    )
+    rounds: int | None = Field(
+        None, ge=MIN_ROUNDS, le=MAX_ROUNDS, description="Measure this many, and never stop early."
+    )
+
+    @property
+    def allowed_seconds(self) -> float:
+        return self.seconds or default_seconds(len(self.cases), self.rounds)
+
+
+def default_seconds(case_count: int, rounds: int | None = None) -> float:
+    """The time that a pair may take if none is given. Fixed rounds get all that they need."""
+    if rounds:
+        return MAX_SECONDS
+    return min(MAX_SECONDS, max(_DEFAULT_SECONDS, _DEFAULT_SECONDS_PER_CASE * case_count))
+
+
+class Round(BaseModel):
+    a: Value = Field(description="A's median, in the result's metric.")
+    b: Value
+    log_speedup: float = Field(
+        ge=-100, le=100, description="The median, over the samples, of log(B's speed / A's speed)."
+    )
+    samples: Count = Field(description="How many samples each side took.")
+
+
+class ResultRounds(BaseModel):
+    """The rounds of a result that both sides have. They stop growing once it is decided."""
+
+    name: Label
+    metric: Metric
+    rounds: list[Round] = Field([], max_length=MAX_ROUNDS)
+
+
+class CaseRounds(BaseModel):
+    results: list[ResultRounds] = Field(max_length=1000)
+    environments: Both[Environment] | None = Field(None, description="Null before its first round.")
+    seconds: Elapsed = Field(0, description="The time that its rounds took, with their start-up.")
+    is_interleaved: bool = Field(
+        True, description="False if it is too large to hold twice, so whole processes alternated."
+    )
+
+
+class PairProgress(BaseModel):
+    """The evidence so far. It holds no samples, so it is small enough to send after each round."""
+
+    seconds: Elapsed = 0
+    cases: list[CaseRounds] = Field(
+        [], max_length=MAX_CASES, description="One for each case of the spec, in its order."
+    )
+
+
+class PairOutcome(BaseModel):
+    """Everything that one attempt to measure a pair produced."""
+
+    progress: PairProgress = PairProgress()
+    outcomes: list[Both[Outcome] | None] = Field(
+        [],
+        max_length=MAX_CASES,
+        description="For each case, each side's samples, checks and environment. "
+        "A round is one process. Null for a case that finished no round.",
+    )
+    failure: Log | None = Field(None, description="Why the pair failed. It names the side.")
+    log: Log = ""
+
+    @classmethod
+    def failed(cls, failure: str, log: str = "") -> Self:
+        return cls(failure=failure, log=log)
+
+
+def shared_names(a: Iterable[str], b: Iterable[str]) -> list[str]:
+    """The results that both sides have, in A's order. Only these are compared."""
+    of_b = set(b)
+    return [name for name in a if name in of_b]

@@ -1,0 +1,183 @@
+"""Turns a pair's rounds into intervals, verdicts and sentences.
+
+The worker stops by the same test, so the server and `pair --local` show what it decided.
+"""
+
+import math
+from collections import Counter, defaultdict
+from statistics import geometric_mean
+
+from pydantic import BaseModel, Field
+
+from benchyard.core.pairing import (
+    MIN_ROUNDS,
+    Both,
+    CaseRounds,
+    PairProgress,
+    PairSpec,
+    ResultRounds,
+)
+from benchyard.core.units import Metric, format_duration
+from benchyard.stats.verdicts.pair_wording import as_words, describe, settings_of, side_names
+from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdict
+
+_MAX_MARGIN = 50  # Keeps the ends of an extremely wide interval finite.
+_WORST_FIRST: tuple[Verdict, ...] = ("slower", "inconclusive", "faster", "no difference")
+_WHOLE_PROCESSES = "The case is too large to hold twice, so whole processes alternated."
+
+
+class PairSpeedup(BaseModel):
+    ratio: float = Field(description="B's speed divided by A's. Above 1 is faster.")
+    low: float | None = Field(description="The 99% interval's low end. Null with a single round.")
+    high: float | None
+
+
+class ResultVerdict(BaseModel):
+    case: int = Field(description="The position of its case in the pair, from 0.")
+    title: str = Field(description="The result, with what tells its case from the pair's others.")
+    name: str
+    metric: Metric
+    verdict: Verdict = Field(description="How B compares with A.")
+    sentence: str
+    sides: Both[str] = Field(description="The sides, named by what differs between them.")
+    a: float = Field(description="The geometric mean of A's rounds.")
+    b: float
+    speedup: PairSpeedup
+    rounds: list[tuple[float, float]] = Field(description="A's and B's median in each round.")
+    more_seconds: float | None = Field(
+        description="If it is inconclusive, about how much more time would decide it. "
+        "Null if that is unknown, or if the noise is too large for the threshold."
+    )
+    note: str | None
+
+
+class PairReport(BaseModel):
+    verdict: Verdict = Field(description="The worst: slower, then inconclusive, then faster.")
+    sentence: str
+    threshold: float = Field(description="As a fraction.")
+    seconds: float = Field(description="How long it has measured.")
+    results: list[ResultVerdict] = Field(description="Those that have finished a round.")
+
+
+def sequential_test(spec: PairSpec, progress: PairProgress) -> SequentialTest:
+    result_count = sum(len(case.results) for case in progress.cases)
+    return SequentialTest(spec.threshold, result_count, spec.rounds)
+
+
+def log_speedups(result: ResultRounds) -> list[float]:
+    return [each.log_speedup for each in result.rounds]
+
+
+def judge(spec: PairSpec, progress: PairProgress) -> PairReport:
+    test = sequential_test(spec, progress)
+    titles = _case_titles(spec)
+    results = [
+        _judge_result(test, spec, index, titles[index], case, result)
+        for index, case in enumerate(progress.cases)
+        for result in case.results
+        if result.rounds
+    ]
+    counts = Counter(result.verdict for result in results)
+    counts["inconclusive"] += max(test.result_count, 1) - len(results)
+    return PairReport(
+        verdict=next(verdict for verdict in _WORST_FIRST if counts[verdict]),
+        sentence=_summary(results, counts, spec.threshold),
+        threshold=spec.threshold,
+        seconds=progress.seconds,
+        results=results,
+    )
+
+
+def speedup_by_round(
+    spec: PairSpec, progress: PairProgress, result: ResultVerdict
+) -> list[PairSpeedup]:
+    """A result's interval after each of its rounds, to show how it narrowed."""
+    test, case = sequential_test(spec, progress), progress.cases[result.case]
+    logs = log_speedups(next(each for each in case.results if each.name == result.name))
+    return [_speedup(test.interval(logs[:count])) for count in range(1, len(logs) + 1)]
+
+
+def _speedup(interval: Interval) -> PairSpeedup:
+    center, margin = interval.center, min(interval.margin, _MAX_MARGIN)
+    if interval.margin == math.inf:
+        return PairSpeedup(ratio=math.exp(center), low=None, high=None)
+    return PairSpeedup(
+        ratio=math.exp(center), low=math.exp(center - margin), high=math.exp(center + margin)
+    )
+
+
+def _judge_result(
+    test: SequentialTest,
+    spec: PairSpec,
+    index: int,
+    settings: str,
+    case: CaseRounds,
+    result: ResultRounds,
+) -> ResultVerdict:
+    logs, names = log_speedups(result), side_names(spec.cases[index], case.environments)
+    interval, verdict = test.interval(logs), test.verdict(logs)
+    sentence, more_seconds = describe(names, verdict, interval, spec.threshold), None
+    if verdict == "inconclusive":
+        needed = MIN_ROUNDS if len(logs) < MIN_ROUNDS else test.rounds_to_decide(logs)
+        if needed:
+            case_rounds = max(len(each.rounds) for each in case.results)
+            more_seconds = (needed - len(logs)) * case.seconds / case_rounds
+        sentence += " " + _what_would_decide(more_seconds, len(logs) < MIN_ROUNDS)
+    workload = spec.cases[index].a.workload
+    return ResultVerdict(
+        case=index,
+        title=" ".join(filter(None, dict.fromkeys([workload, result.name, settings]))),
+        name=result.name,
+        metric=result.metric,
+        verdict=verdict,
+        sentence=sentence,
+        sides=names,
+        a=geometric_mean(each.a for each in result.rounds),
+        b=geometric_mean(each.b for each in result.rounds),
+        speedup=_speedup(interval),
+        rounds=[(each.a, each.b) for each in result.rounds],
+        more_seconds=more_seconds,
+        note=None if case.is_interleaved else _WHOLE_PROCESSES,
+    )
+
+
+def _what_would_decide(more_seconds: float | None, is_lower_bound: bool) -> str:
+    if more_seconds is None:
+        return "The noise is too large for this threshold, so raise it or use a quieter machine."
+    duration = format_duration(math.ceil(more_seconds))
+    if is_lower_bound:
+        return f"A verdict needs at least {duration} more."
+    return f"About {duration} more should decide it."
+
+
+def _case_titles(spec: PairSpec) -> list[str]:
+    """For each case, the settings that tell it from the workload's other cases."""
+    shared = []
+    values = defaultdict(set)
+    for case in spec.cases:
+        a, b = settings_of(case.a), settings_of(case.b)
+        shared.append((case.a.workload, {key: a[key] for key in a if b.get(key) == a[key]}))
+        for key, value in a.items():
+            values[case.a.workload, key].add(str(value))
+    return [
+        as_words({key: value for key, value in own.items() if len(values[workload, key]) > 1})
+        for workload, own in shared
+    ]
+
+
+def _summary(results: list[ResultVerdict], counts: Counter[Verdict], threshold: float) -> str:
+    total = counts.total()
+    if not results:
+        return "No round has finished."
+    if total == 1:
+        return results[0].sentence
+    names = {(each.sides.a, each.sides.b) for each in results}
+    a, b = names.pop() if len(names) == 1 else ("A", "B")
+    if counts["no difference"] == total:
+        limit = f"{100 * threshold:g}%"
+        return f"No difference of {limit} or more between {a} and {b} in any of {total} results."
+    phrases = {"no difference": "no different", "inconclusive": "undecided"}
+    order: tuple[Verdict, ...] = ("slower", "faster", "no difference", "inconclusive")
+    parts = [f"{phrases.get(each, each)} in {counts[each]}" for each in order if counts[each]]
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"Compared with {a}, {b} is {listed} of {total} results."

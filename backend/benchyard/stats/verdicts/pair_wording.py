@@ -1,0 +1,91 @@
+"""Names the sides of a pair by what differs, and writes a verdict as a sentence."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from benchyard.core.differences import environment_differences
+from benchyard.core.machine import Environment
+from benchyard.core.pairing import Both
+from benchyard.core.parameters import CONTROLS
+from benchyard.core.protocol import CaseSpec
+from benchyard.core.workload import as_text
+from benchyard.stats.verdicts.sequential import Interval, Verdict
+
+_MAX_NAMED_VERSIONS = 3
+# A package's wheel brings these along, so they are named only if nothing else differs.
+_BUNDLED = ("blas", "blas_kernel", "llvmlite")
+_FACTOR_FROM = math.log(2)  # From here on, "2.4× faster" reads better than "140% faster".
+
+
+def settings_of(case: CaseSpec) -> dict[str, Any]:
+    """Everything that a side can set: its parameters, its backend and its runtime."""
+    params = {name: value for name, value in case.params.items() if name not in CONTROLS}
+    return params | case.model_dump(include={"backend", "runtime"})
+
+
+def as_words(settings: Mapping[str, Any]) -> str:
+    return " ".join(f"{name}={as_text(value)}" for name, value in settings.items())
+
+
+def side_names(case: Both[CaseSpec], environments: Both[Environment] | None) -> Both[str]:
+    """For example "numpy 2.4.1" and "numpy 2.5.0". Identical sides are "A" and "B"."""
+    a, b = settings_of(case.a), settings_of(case.b)
+    differing = [name for name in a if a[name] != b.get(name)]
+    changes = []
+    if environments and "runtime" in differing:
+        changes = environment_differences(environments.a, environments.b)
+        changes = [each for each in changes if each.name not in _BUNDLED] or changes
+    if changes:
+        differing.remove("runtime")
+
+    def name(settings: dict[str, Any], environment: Environment) -> str:
+        versions = [f"{c.name} {environment[c.name]}" for c in changes[:_MAX_NAMED_VERSIONS]]
+        words = as_words({name: settings.get(name) for name in differing})
+        return " with ".join(filter(None, [" + ".join(versions), words]))
+
+    known = environments or Both[Environment](a={}, b={})
+    return Both[str](a=name(a, known.a) or "A", b=name(b, known.b) or "B")
+
+
+def describe(names: Both[str], verdict: Verdict, interval: Interval, threshold: float) -> str:
+    """For example "numpy 2.5 is 4.1% slower (3.6 to 4.6%) than numpy 2.4"."""
+    if verdict == "inconclusive" and interval.margin > _FACTOR_FROM:
+        return f"Inconclusive: the interval between {names.a} and {names.b} is still very wide."
+    difference = f"{names.b} is {_describe_difference(interval)} than {names.a}"
+    if verdict == "inconclusive":
+        return f"Inconclusive: so far, {difference}."
+    if verdict != "no difference":
+        return f"{difference}."
+    summary = f"No difference of {100 * threshold:g}% or more"
+    if abs(interval.center) > interval.margin:
+        return f"{summary}: {difference}."
+    return f"{summary} between {names.a} and {names.b} ({_both_ways(interval)})."
+
+
+def _describe_difference(interval: Interval) -> str:
+    """At 10% slower, B takes 1.1 times as long. At 10% faster, it is 1.1 times as fast."""
+    size, margin = abs(interval.center), interval.margin
+    word = "faster" if interval.center > 0 else "slower"
+    if size <= margin:
+        return f"between {_both_ways(interval, 'and')}"
+    logs = [size, size - margin, size + margin]
+    if size < _FACTOR_FROM:
+        unit, numbers = "%", [100 * math.expm1(each) for each in logs]
+    else:
+        unit, numbers = "×", [math.exp(each) for each in logs]
+    value, low, high = _rounded(numbers, numbers[0] - numbers[1])
+    return f"{value}{unit} {word} ({low} to {high}{unit})"
+
+
+def _both_ways(interval: Interval, link: str = "to") -> str:
+    """An interval that includes zero, as in "0.4% slower to 0.7% faster"."""
+    ends = [100 * math.expm1(interval.margin + sign * interval.center) for sign in (-1, 1)]
+    slower, faster = _rounded(ends, sum(ends) / 2)
+    return f"{slower}% slower {link} {faster}% faster"
+
+
+def _rounded(numbers: Sequence[float], margin: float) -> list[str]:
+    """Rounds to the margin's first digit, or to its second if the first is 1 or 2."""
+    decimals = min(2, max(0, -math.floor(math.log10(margin / 3))))
+    return [f"{number:.{decimals}f}" for number in numbers]
