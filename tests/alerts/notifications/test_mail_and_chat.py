@@ -150,6 +150,7 @@ def test_urls_that_act_on_the_server_are_refused_without_being_quoted(api):
         "ntfy://topic?attach=/s3cret": "option that is not allowed",
         f"{mail}to=s3cret": "not a complete Apprise URL",
         f"{mail}to={','.join(f'u{n}@example.org' for n in range(21))}": "more than 20",
+        "mmost://example.org:99999/s3cret": "has a port",
         "https://example.org/s3cret": "not the webhook address of a known chat service",
     }.items():
         with pytest.raises(UserError, match=problem) as refusal:

@@ -103,10 +103,10 @@ def _load(url: str) -> tuple[Service, dict[str, Any], Any]:
             raise _malformed(service) from None
         if log.has_warned:  # It dropped a recipient that it could not read.
             raise _malformed(service)
-    if (
-        len(plugin) + len(getattr(plugin, "cc", ())) + len(getattr(plugin, "bcc", ()))
-        > _MAX_RECIPIENTS
-    ):
+    if not 0 <= (plugin.port or 0) <= 65535:
+        raise UserError("has a port that is not between 1 and 65535")
+    copies = [*getattr(plugin, "cc", ()), *getattr(plugin, "bcc", ())]
+    if len(plugin) + len(copies) > _MAX_RECIPIENTS:
         raise UserError(f"has more than {_MAX_RECIPIENTS} recipients; use a mailing list")
     return service, settings, plugin
 
