@@ -84,8 +84,9 @@ def test_a_regression_arrives_by_mail_and_chat(yard, api, pages, smtp, receiver,
     assert "has this URL already" in again.text
 
     receiver.statuses = [403]
-    yard.post([1] * 10, [HOSTILE])
-    yard.post([2] * 7, [HOSTILE])
+    api.patch("/projects/default", json={"repository_url": "https://github.com/team/code"})
+    for number in range(10, 27):
+        yard.post([1 if number < 20 else 2], [HOSTILE], git={"commit": str(number) * 20})
     yard.analyse()
     yard.send()
     shown += again.text + pages.get("/notifications").text + api.get("/notifications").text
@@ -99,7 +100,9 @@ def test_a_regression_arrives_by_mail_and_chat(yard, api, pages, smtp, receiver,
     assert "Details: http://testserver/alerts/1" in message.get_content()
     text = json.loads(receiver.received[1][1])["text"]
     assert "@\u200bchannel" in text
-    assert text.endswith("Details: http://testserver/alerts/1")
+    assert "Commits: 1919191..2020202" in text
+    commits = f"https://github.com/team/code/compare/{'19' * 20}...{'20' * 20}"
+    assert text.endswith(f"Details: http://testserver/alerts/1\nCommits: {commits}")
 
 
 def test_a_mail_failure_has_a_plain_cause_and_nobody_gets_copies(smtp):

@@ -81,11 +81,10 @@ def _regression(session: Session, alert_id: int) -> _Message:
     lines = [f"Before and after: {format_values(largest.metric, step.before, step.after)}"]
     if step.low != step.high:
         lines.append(f"95% interval: {step.interval}")
-    differences = [*largest.environment, *largest.tags]
-    if commits := getattr(alert, "commits", None):
+    differences = [*largest.environment, *largest.other_tags]
+    if commits := alert.commits:
         lines.append(f"Commits: {commits.text}")
         links = {"Commits": commits.url} if commits.url else {}
-        differences = [each for each in differences if each.name != "commit"]
     if differences or not commits:
         listed = "; ".join(map(str, differences[:_MAX_DIFFERENCES]))
         lines.append(f"What differs: {listed or 'nothing that is recorded'}")

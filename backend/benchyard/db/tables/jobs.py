@@ -77,6 +77,7 @@ class Job(InProject, Table):
     __tablename__ = "jobs"
     __table_args__ = (
         Index(None, "state", "run_id", "id"),
+        Index(None, "state", "finished_at"),  # Notifications look for recent failures.
         Index(None, "state", "project_id", "run_id", "id"),
         Index(None, "project_id", "id"),
         Index(None, "node_id", "project_id", "id"),

@@ -10,10 +10,8 @@ from benchyard.core.moments import now
 from benchyard.core.notifications import DeliveryState, Event, Format
 from benchyard.db.tables.alerts import Alert
 from benchyard.db.tables.base import Serial, Table
-from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
-
-Index(None, Job.state, Job.finished_at)  # It finds the jobs that have failed lately.
 
 
 class Subscription(Table):
