@@ -28,7 +28,7 @@ _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 3, 6 * 3600
 _LEASE = timedelta(minutes=1)  # If a server dies during an attempt, it is repeated after this.
 # Attempts start one after another, and overlap only when one takes longer than this.
 _STAGGER_SECONDS = 0.5
-_MAX_AT_ONCE = 6  # Each may be a process of 40 MB.
+_MAX_AT_ONCE = 4  # Each may be a process of 40 MB.
 _REST_SECONDS = 2  # After a failure, the destination's other deliveries wait this long.
 
 Finished = SimpleQueue[tuple[Delivery, Outcome]]

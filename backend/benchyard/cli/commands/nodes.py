@@ -45,7 +45,7 @@ def list_nodes(as_json: bool = JSON) -> None:
 
 @nodes.command()
 def show(node: str = argument("The node's id or host name."), as_json: bool = JSON) -> None:
-    """Print a node's hardware, and the environment of your latest job on it."""
+    """Print a node's hardware and latest environment."""
     found = connect().call("GET", f"/nodes/{path_part(node)}")
     if as_json:
         print_json(found)
