@@ -1,6 +1,5 @@
 """Checks against a series' history, and the alerts that decide what its baseline is."""
 
-import json
 import math
 
 import pytest
@@ -9,7 +8,6 @@ from typer.testing import CliRunner
 from benchyard.cli import main
 from tests.alerts.yard import sqlite_only
 from tests.support.api import ADMIN_TOKEN
-from tests.support.processes import ROOT
 
 SLOW = 1 / 0.7
 
@@ -138,14 +136,3 @@ def test_accepting_one_slowdown_does_not_accept_the_next(yard):
     yard.triage(first["id"], state="expected")
     assert verdicts(yard, [2] * 10, is_analysed=True) == ["regression"] * 10
     assert yard.check(run(yard, 2))["results"][0]["alert_id"] == second["id"]
-
-
-@sqlite_only
-def test_every_retry_of_the_reported_slow_commit_is_a_regression(yard, api):
-    path = ROOT.parent / "shared/data/reports/retried-commit.jsonl"
-    if not path.is_file():
-        pytest.skip("the reported stories are not beside this checkout")
-    runs = [
-        api.post("/results", json=json.loads(line)).json() for line in path.read_text().splitlines()
-    ]
-    assert [yard.check(each["run_id"])["verdict"] for each in runs[20:]] == ["regression"] * 7

@@ -92,7 +92,7 @@ def test_a_tag_means_its_latest_finished_run_with_these_cases(fleet, api, get, b
     for baseline, status in [
         ("branch=x", 404),
         ("99", 404),
-        ("main", 422),
+        ("nonesuch", 422),
         (run, 422),
         ("9" * 30, 422),
     ]:

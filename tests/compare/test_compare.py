@@ -2,6 +2,8 @@ import pytest
 import sqlalchemy as sa
 
 from benchyard.compare.headlines import headlines
+from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.db.scope import set_scope
 from benchyard.db.tables.results import StoredResult
 from benchyard.results.writing.revisions import revise_series
 from tests.support.fleet import cases
@@ -231,6 +233,7 @@ def test_each_class_has_headline_figures(fleet, sessions, either_database):
     with sessions() as session:
         session.execute(sa.update(StoredResult).filter_by(name="peak").values(flags=["contended"]))
         revise_series(session, sa.select(StoredResult.series_id))
+        set_scope(session, DEFAULT_PROJECT_ID)
         assert [each.flags for each in headlines(session)] == [["contended"], []]
         found = [(h.devices, h.bytes_per_second, h.flops_per_second) for h in headlines(session)]
     assert found == [(2, close(200e9), close(4e12)), (1, None, None)]

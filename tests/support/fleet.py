@@ -24,6 +24,7 @@ from benchyard.db.tables.jobs import Job, Run
 from benchyard.fleet.classes import class_of
 from benchyard.jobs.planning import PlannedJob
 from benchyard.jobs.targets import Target
+from benchyard.results.writing.commits import record_git
 from benchyard.results.writing.ingest import FromJob, ingest
 
 MIB, GIB = 2**20, 2**30
@@ -82,6 +83,7 @@ def cases(workload: str, backend: str | list[str] = "auto", **params: Any) -> li
 
 class MadeUpFleet:
     def __init__(self, sessions: sessionmaker[Session], noise: float = 0.01, seed: int = 1) -> None:
+        self.project_id = DEFAULT_PROJECT_ID  # Of the next run.
         self.machines: list[Machine] = []
         self.noise = noise
         self._sessions, self._random = sessions, random.Random(seed)
@@ -136,9 +138,9 @@ class MadeUpFleet:
             if not machine.gpu or ("cupy" in case.workload.backends and case.backend == "auto")
         ]
         with self._sessions.begin() as session:
-            set_scope(session, DEFAULT_PROJECT_ID)
+            set_scope(session, self.project_id)
             run = Run(
-                project_id=DEFAULT_PROJECT_ID,
+                project_id=self.project_id,
                 name=name,
                 tags=dict(tags or {}),
                 created_at=self._clock,
@@ -147,6 +149,7 @@ class MadeUpFleet:
             jobs = [self._job(*each, run, state(*each[:2])) for each in placed]
             session.add_all(jobs)
             session.flush()
+            record_git(session, run)
             reports = []
             for job, (machine, case, resolved) in zip(jobs, placed, strict=True):
                 if job.state != "succeeded":

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Literal, get_args
 
@@ -12,6 +13,7 @@ from sqlalchemy.orm import Session
 from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
 from benchyard.core.cases import digest
 from benchyard.core.differences import Facts
+from benchyard.core.result_schemas import WithUnit
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
@@ -19,10 +21,16 @@ from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import environments, missing
 from benchyard.results.comparing.aligning import aligned
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.queries import result_rows
 from benchyard.results.comparing.rows import ResultRow
-from benchyard.results.comparing.schemas import DEFAULT_PERCENT, OptionalRunId, Percent, Text
+from benchyard.results.comparing.schemas import (
+    DEFAULT_PERCENT,
+    Branch,
+    OptionalRunId,
+    Percent,
+    Text,
+)
 from benchyard.results.comparing.stale import drop_partly_cold
 from benchyard.results.filter import ResultFilter
 from benchyard.stats.estimates import mean
@@ -34,6 +42,7 @@ Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"
 class RankingQuery(BaseModel):
     hardware: Text = Field("", description="A class's id or name. Defaults to the largest class.")
     run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
+    branch: Branch = ""
     threshold: Percent = DEFAULT_PERCENT
 
 
@@ -50,7 +59,7 @@ class RankedNode(BaseModel):
     )
 
 
-class RankedCase(BaseModel):
+class RankedCase(WithUnit):
     key: str
     title: str
     metric: Metric
@@ -102,8 +111,8 @@ def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> R
     if query.run:
         rows = aligned([row for row in rows if row.hardware_id == class_id], inventory)
     else:
-        rows = missing.recent_failures(session, class_id)
-        rows += latest_rows(session, ResultFilter(hardware_ids=[class_id]))
+        wanted = replace(current_series(session, query.branch), hardware_ids=[class_id])
+        rows = missing.recent_failures(session, wanted, class_id) + latest_rows(session, wanted)
         rows = drop_partly_cold(aligned(rows, inventory))
     members = classes.get(class_id, {})
     verdicts = _ClassVerdicts(class_cases(rows, members), required, query.threshold / 100)

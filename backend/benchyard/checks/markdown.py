@@ -1,10 +1,9 @@
 """Writes a check as Markdown, for a CI job's summary or a comment on a pull request."""
 
+from benchyard.checks import wording
 from benchyard.checks.schemas import Check, CheckedSeries
 from benchyard.core.differences import Difference
-from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import format_metric
-from benchyard.core.wording import format_change
+from benchyard.core.units import SPELLINGS, UNKNOWN, unit_of
 
 _MAX_ROWS = 50
 
@@ -14,37 +13,41 @@ def _code(text: str) -> str:
     return "`" + text.replace("`", "'").replace("|", "¦") + "`" if text else ""
 
 
-def _row(series: CheckedSeries) -> str:
-    interval = ""
-    if series.low is not None:
-        interval = f"{format_change(series.low)} to {format_change(series.high)}"
+def _written(phrase: wording.Phrase) -> str:
+    def written(part: str | wording.Name) -> str:
+        if isinstance(part, str):
+            return part
+        return f"[{_code(part.text)}]({part.url})" if part.url else _code(part.text)
+
+    return "".join(map(written, phrase))
+
+
+def _row(series: CheckedSeries, figures: wording.Figures) -> str:
+    shown = [*figures.values(series), figures.change(series)]
+    if unit_of(series.metric).symbol not in SPELLINGS:  # A unit of the user's own is their text.
+        shown = [cell if cell == UNKNOWN else _code(cell) for cell in shown]
     cells = [
         series.verdict,
         _code(series.case),
         _code(f"{series.where} {series.how}".strip()),
-        format_metric(series.metric, series.baseline),
-        format_metric(series.metric, series.value),
-        format_change(series.speedup),
-        series.reason or interval,
+        *shown,
+        series.reason or figures.interval(series),
     ]
     return f"| {' | '.join(cells)} |"
 
 
-def values_note(check: Check) -> str:
-    """Says which statistic the check's values are."""
-    shown = describe_values({(each.statistic, each.metric) for each in check.results})
-    return f"Values are {shown}. With several processes, a value is their geometric mean."
-
-
 def markdown(check: Check) -> str:
-    baseline = f"run {check.baseline_id}" if check.baseline_id else "its history"
+    baseline = f"run {check.baseline_id}" if check.baseline_id else ""
+    baseline += _written(wording.baseline_phrase(check))
     counts = ", ".join(f"{count} {verdict}" for verdict, count in check.counts.items())
     lines = [
         f"## Benchyard check: {check.verdict}",
         "",
-        f"Run {check.run_id} ({_code(check.run_name)}) against {baseline}, "
-        f"with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
+        f"Run {check.run_id} ({_code(check.run_name)}){_written(wording.own_revision(check))} "
+        f"against {baseline}, with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
     ]
+    if note := wording.baseline_note(check):
+        lines += ["", _written(note)]
     if check.environment:
         changed = (_code(str(Difference(x.name, x.reference, x.value))) for x in check.environment)
         lines += ["", f"Changed: {', '.join(changed)}."]
@@ -54,13 +57,14 @@ def markdown(check: Check) -> str:
     # If all series passed, a few of them show the reader how large the noise is.
     shown = notable[:_MAX_ROWS] or check.results[:5]
     if shown:
+        figures = wording.Figures(check)
         lines += [
             "",
-            "| Verdict | Case | On | Baseline | Now | Speed | 95% interval, or why |",
+            f"| Verdict | Case | On | Baseline | Now | {figures.heading} | 95% interval, or why |",
             "|---|---|---|--:|--:|--:|---|",
-            *map(_row, shown),
+            *(_row(series, figures) for series in shown),
             "",
-            values_note(check),
+            wording.values_note(check),
         ]
     if rest := len(check.results) - len(shown):
         lines += ["", f"{rest} more are not listed; none is worse than these."]

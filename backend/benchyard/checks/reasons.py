@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from benchyard.checks.schemas import CheckedSeries, Verdict
+from benchyard.core.units import unit_of
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.stats.verdicts import checks
 from benchyard.stats.verdicts.past_runs import MIN_RUNS_FOR_NOISE
@@ -16,7 +17,7 @@ MISSING: dict[str | None, tuple[Verdict, str]] = {
 }
 _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
     "none": f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results.",
-    "earlier dips": "It has been about this slow before, and recovered. Run it again.",
+    "earlier dips": "It has been about this bad before, and recovered. Run it again.",
     "heavy tails": "These series have had outliers of this size before. Run it again.",
     "not recovered": "An earlier run failed, and this one is not a clear recovery. Run it again.",
 }
@@ -40,19 +41,27 @@ def conclude(
         return "inconclusive", _CONTENDED
     if finding.verdict == "inconclusive":
         return "inconclusive", _DOUBTS.get(finding.basis, _TOO_NOISY)
+    if finding.verdict != "pass" and finding.basis == "exact":
+        return finding.verdict, "Its earlier results are exactly constant."
     return finding.verdict, None
 
 
-def how_to_accept(results: Sequence[CheckedSeries]) -> str | None:
-    """Says how to accept the slowdowns among these results, if there are any."""
+def how_to_accept(results: Sequence[CheckedSeries], is_mainline: bool) -> str | None:
+    """Says how to accept the regressions among these results, if there are any."""
     if not (slow := [each for each in results if each.verdict == "regression" or each.alert_id]):
         return None
+    change = "slowdown" if all(unit_of(each.metric).is_speed for each in slow) else "change"
+    if not is_mainline:
+        return (
+            f"If the {change} is intended, merge the branch. "
+            "The default branch then gets an alert, which you can close as expected."
+        )
     alert_ids = {each.alert_id for each in slow if each.alert_id}
-    advice = "If the slowdown is intended, close its alert as expected to make it the baseline"
+    advice = f"If the {change} is intended, close its alert as expected to make it the baseline"
     if ids := " ".join(map(str, sorted(alert_ids)[:_MAX_ALERTS_NAMED])):
         return f"{advice}: `benchyard alerts close {ids} --as expected`."
     return (
         f"{advice}: `benchyard alerts close ID --as expected`. "
         f"`benchyard alerts --series {slow[0].series_id}` shows the id in a moment, "
-        "or after a few more slow results if the series is new or the slowdown is small."
+        f"or after a few more such results if the series is new or the {change} is small."
     )

@@ -1,27 +1,42 @@
 """The options of a check, and its reply."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
-from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Percent, Text
+from benchyard.results.comparing.schemas import BLANK_IS_NONE, Percent, Text
 
 # Worst first.
 Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]
 OverallVerdict = Literal["pass", "regression", "failed", "inconclusive"]
+BaselineKind = Literal[
+    "run", "merge base", "nearest measured ancestor", "default branch", "earlier commits", "history"
+]
+
+
+class CommitLink(BaseModel):
+    sha: str
+    url: str | None = Field(description="Null unless the project has a repository address.")
 
 
 class CheckOptions(BaseModel):
     baseline: Text = Field(
-        "", description="A run's id, or a tag as KEY=VALUE. The default is each series' history."
+        "",
+        description="A run's id, a branch, a commit, or a tag as KEY=VALUE. The default is the "
+        "default branch's history, up to the run's merge base or else up to the run itself.",
     )
-    threshold: Percent = DEFAULT_PERCENT
+    threshold: Annotated[Percent | None, BLANK_IS_NONE] = Field(
+        None,
+        description="The loss that matters, in percent. The default is 5, or any loss at all for "
+        "an exactly constant series, such as a count.",
+    )
 
 
-class CheckedSeries(BaseModel):
+class CheckedSeries(WithUnit):
     verdict: Verdict
     reason: str | None = None
     case: str
@@ -34,16 +49,28 @@ class CheckedSeries(BaseModel):
     alert_id: int | None = Field(None, description="The alert of its unaccepted slowdown.")
     value: float | None = Field(None, description="The geometric mean of its processes' medians.")
     baseline: float | None = None
-    speedup: float | None = Field(None, description="Below 1 is slower.")
+    speedup: float | None = Field(
+        None, description="Below 1 is slower, or worse. Null for a change from or to zero."
+    )
     low: float | None = Field(None, description="The lower end of the speed-up's 95% interval.")
     high: float | None = None
+    baseline_commit: str | None = Field(None, description="The last commit behind `baseline`.")
 
 
 class Check(BaseModel):
     verdict: OverallVerdict
     run_id: int
     run_name: str
+    branch: str | None
+    commit: CommitLink | None
     baseline_id: int | None = Field(description="Null if the history is the baseline.")
+    baseline_kind: BaselineKind = Field(
+        description="`default branch` means that the merge base is unknown, so that branch counts "
+        "as it was at the time. A run on the default branch has `earlier commits` or `history`."
+    )
+    baseline_branch: str | None
+    baseline_commit: CommitLink | None = Field(description="The last commit behind the baseline.")
+    merge_base: CommitLink | None = Field(description="It may have no results. Null if unknown.")
     threshold: float
     counts: dict[Verdict, int]
     environment: list[ReferenceDifference] = Field(description="Changes since the baseline run.")

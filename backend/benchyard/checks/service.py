@@ -1,58 +1,200 @@
-"""Checks a run against a baseline run or against its history, for CI."""
+"""Checks a run against a baseline run, its merge base or its history, for CI."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile
+from statistics import median
 from typing import Any, get_args
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.checks.baselines import Baseline, baselines
+from benchyard.checks import baselines
+from benchyard.checks.baseline_runs import clean_substitutes, find_baseline_run
 from benchyard.checks.reasons import MISSING, conclude, how_to_accept
+from benchyard.checks.revisions import Revisions
 from benchyard.checks.schemas import Check, CheckedSeries, CheckOptions, OverallVerdict, Verdict
-from benchyard.core.bodies import LARGEST_ID
-from benchyard.core.errors import BadInput, Conflict, NotFound, quote
-from benchyard.core.text import parse_pairs
-from benchyard.core.units import Metric, unit_of
+from benchyard.core.errors import Conflict
+from benchyard.core.units import unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import missing, queries
+from benchyard.results.comparing.ancestry import base_of, position_of
 from benchyard.results.comparing.environments import changes, load_environments
+from benchyard.results.comparing.histories import earlier_tries
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
+from benchyard.results.comparing.schemas import DEFAULT_PERCENT
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import runs_being_imported
-from benchyard.results.tags import runs_tagged
-from benchyard.stats.estimates import Estimate, mean
+from benchyard.stats.estimates import drop_for_lost_speed
+from benchyard.stats.thresholds import DEFAULT_THRESHOLD, MAX_RERUNS, MIN_BASELINE_POINTS
 from benchyard.stats.verdicts import checks
 
-_Tag = tuple[str, str]
 _BySeries = dict[int, Sequence[ResultRow]]
+_RANKS = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
 
 
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     run = fetch(session, Run, run_id)
-    tag = parse_pairs([options.baseline], "baseline").popitem() if "=" in options.baseline else None
-    baseline_id = _baseline_run_id(session, run, options.baseline, tag)
-    if partial := {run.id, baseline_id}.intersection(runs_being_imported(session)):
-        raise Conflict(f"Run {partial.pop()} is still being imported or undone. Try again later.")
-    rows = missing.of_runs(session, [run.id]) + _rows_of(session, run.id)
-    baseline_rows = _rows_of(session, baseline_id) if baseline_id else []
-    current, before = _by_series(rows), _by_series(baseline_rows)
-    if baseline_id:
-        before |= _clean_substitutes(session, run.id, before, baseline_id, tag)
-    histories = baselines(session, run.id, current)
-    retried = _retried_on_own_tag(run, tag, before, histories)
-    inventory, titles = Inventory(session), CaseTitles(rows + baseline_rows)
+    checker = _Checker(session, run, options)
+    found = sorted([*checker.judged(), *checker.lacking()], key=_worst_first)
+    counts = Counter(each.verdict for each in found)
+    rows, baseline_rows = checker.rows, checker.baseline_rows
+    environments = load_environments(session, rows + baseline_rows) if baseline_rows else None
+    by_history = [each for each in found if checker.uses_history(each.series_id)]
+    return Check(
+        verdict=_overall(counts),
+        run_id=run.id,
+        run_name=run.name,
+        **checker.revisions.fields(),
+        threshold=options.threshold or DEFAULT_PERCENT,
+        counts=counts,
+        environment=changes(environments, rows, baseline_rows) if environments else [],
+        advice=how_to_accept(by_history, checker.position.is_mainline),
+        results=found,
+    )
 
-    def entry(row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any) -> CheckedSeries:
+
+class _Checker:
+    """Reads all that a check needs, and then gives a verdict on each series."""
+
+    def __init__(self, session: Session, run: Run, options: CheckOptions) -> None:
+        self._threshold = options.threshold and options.threshold / 100
+        self.rows = missing.of_runs(session, [run.id])
+        self.rows += queries.result_rows(session, ResultFilter(run_ids=[run.id]))
+        self.position = position = position_of(session, run)
+        self._baseline = baseline = find_baseline_run(session, run, position, options.baseline)
+        used = {run.id, baseline and baseline.run.id}
+        if partial := used.intersection(runs_being_imported(session)):
+            raise Conflict(
+                f"Run {partial.pop()} is still being imported or undone. Try again later."
+            )
+        self._current = _by_series(self.rows)
+        self.baseline_rows: list[ResultRow] = []
+        self._before: _BySeries = {}
+        if baseline:
+            self.baseline_rows = _expected_rows(session, baseline.run, self._current)
+            self._before = _by_series(self.baseline_rows)
+            contended = [key for key, results in self._before.items() if results[0].is_contended]
+            substitutes = clean_substitutes(session, run, baseline, contended)
+            self._before |= {row.series_id: [row] for row in substitutes}
+
+        base = base_of(session, run, position)
+        current, threshold = self._current, self._threshold or DEFAULT_THRESHOLD
+        if position.is_mainline:
+            self._histories = baselines.of_default_branch(
+                session, current, run, position, threshold
+            )
+        else:
+            self._histories = baselines.of_branch(session, current, base.before, threshold)
+        needs_tries = position.is_retry and not baseline
+        self._tries = earlier_tries(session, run, MAX_RERUNS) if needs_tries else {}
+        commit_ids = {each.commit_id for each in self._histories.values()}
+        self.revisions = Revisions(session, run, base, baseline and baseline.run, commit_ids)
+        self._inventory = Inventory(session)
+        self._titles = CaseTitles(self.rows + self.baseline_rows)
+
+    def uses_history(self, series_id: int | None) -> bool:
+        """With a baseline run, only a series whose baseline is part of an open slowdown does.
+
+        A run with the baseline's tag would otherwise pass against the run that just failed.
+        """
+        if not self._baseline:
+            return True
+        if not (self._baseline.is_own_tag and series_id and series_id in self._before):
+            return False
+        past = self._histories.get(series_id)
+        return past is not None and self._before[series_id][0].id in past.slow_result_ids
+
+    def _has_baseline(self, series_id: int) -> bool:
+        return series_id in (self._before if self._baseline else self._histories)
+
+    def judged(self) -> Iterator[CheckedSeries]:
+        """Tests each series that has a baseline."""
+        series_ids = list(filter(self._has_baseline, self._current))
+        findings = checks.check(list(map(self._evidence, series_ids)), self._threshold)
+        for key, finding in zip(series_ids, findings, strict=True):
+            judge = self._against_history if self.uses_history(key) else self._against_run
+            yield judge(self._current[key][0], finding)
+
+    def _evidence(self, series_id: int) -> checks.Evidence:
+        results, past = self._current[series_id], self._histories.get(series_id)
+        before = None if self.uses_history(series_id) else _log_speeds(self._before[series_id])
+        current, job, unit = _log_speeds(results), results[0].job_id, unit_of(results[0].metric)
+        if past is None:
+            return checks.Evidence(current, before, job=job, unit=unit)
+        slow_runs = past.slow_runs
+        if tries := self._tries.get((series_id, results[0].environment_id)):
+            slow_runs = [*slow_runs, *(tries if slow_runs else self._since_failure(tries, past))]
+        return checks.Evidence(
+            current, before, past.history, job, past.change_points, slow_runs, unit=unit
+        )
+
+    def _since_failure(self, tries: Sequence[float], past: baselines.Baseline) -> Iterator[float]:
+        """A commit's earlier runs are no baseline. They keep its retry from passing by chance."""
+        latest = past.history[max(past.change_points, default=0) :][-MIN_BASELINE_POINTS:]
+        limit = median(latest) - drop_for_lost_speed(self._threshold or DEFAULT_THRESHOLD)
+        return dropwhile(lambda log_speed: log_speed >= limit, tries)
+
+    def _against_run(self, row: ResultRow, finding: checks.Finding) -> CheckedSeries:
+        assert self._baseline
+        other, run = self._before[row.series_id][0], self._baseline.run
+        verdict, reason = conclude(finding, row, other.is_contended)
+        commit = self.revisions.shas.get(run.commit_id)
+        if other.run_id != run.id:
+            reason = reason or f"The baseline was contended, so run {other.run_id} stands in."
+            commit = None
+        return self._entry(row, verdict, reason, baseline_commit=commit, **_figures(finding))
+
+    def _against_history(self, row: ResultRow, finding: checks.Finding) -> CheckedSeries:
+        history = self._histories[row.series_id]
+        verdict, reason = conclude(finding, row, history.is_contended)
+        if self._baseline:
+            reason = reason or "The baseline run is slow too, so the runs before it stand in."
+        if accepted := history.accepted_alert_id:
+            verdict, reason = "pass", f"Alert {accepted} is closed as expected."
+        return self._entry(
+            row,
+            verdict,
+            reason or self.revisions.stand_in_note(history.commit_id),
+            alert_id=history.open_alert_id if verdict in ("regression", "inconclusive") else None,
+            baseline_commit=self.revisions.shas.get(history.commit_id),
+            **_figures(finding),
+        )
+
+    def lacking(self) -> Iterator[CheckedSeries]:
+        """Reports the jobs without a result, and the series that only one side has."""
+        unusable = [row for row in self.rows if row.missing_reason]
+        yield from (self._entry(row, *MISSING[row.missing_reason]) for row in unusable)
+        in_baseline = {row.problem_key for row in self.baseline_rows if not row.missing_reason}
+        unmatched = [rows[0] for key, rows in self._current.items() if not self._has_baseline(key)]
+        for row in unmatched:
+            reason = self._why_unmatched(is_elsewhere=row.problem_key in in_baseline)
+            yield self._entry(row, "inconclusive", reason, value=row.value)
+        reported = {row.problem_key for row in unmatched + unusable}
+        for series_id, [row, *_] in self._before.items():
+            if series_id not in self._current and row.problem_key not in reported:
+                yield self._entry(row, "missing", "Only the baseline has it.", baseline=row.value)
+
+    def _why_unmatched(self, is_elsewhere: bool) -> str:
+        if is_elsewhere:
+            return "The baseline has it only on another node, backend or size."
+        if self._baseline:
+            return "The baseline lacks it."
+        if self.position.is_mainline:
+            return "It has no earlier result."
+        return "It has no earlier result on the default branch."
+
+    def _entry(
+        self, row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any
+    ) -> CheckedSeries:
         return CheckedSeries(
             verdict=verdict,
             reason=reason,
-            case=titles.of(row),
-            where=inventory.location_of(row),
+            case=self._titles.of(row),
+            where=self._inventory.location_of(row),
             how=describe_configuration(row),
             metric=row.metric,
             statistic=row.statistic,
@@ -61,69 +203,23 @@ def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
             **rest,
         )
 
-    # Test each series that has a baseline.
-    evidence = {
-        key: _evidence(results, () if key in retried else before.get(key, ()), histories.get(key))
-        for key, results in current.items()
-        if key in (before if baseline_id else histories)
-    }
-    found = [entry(row, *MISSING[row.missing_reason]) for row in rows if row.missing_reason]
-    findings = checks.check(list(evidence.values()), options.threshold / 100)
-    for series_id, finding in zip(evidence, findings, strict=True):
-        row = current[series_id][0]
-        if baseline_id and series_id not in retried:
-            other, alert_id = before[series_id][0], None
-            verdict, reason = conclude(finding, row, other.is_contended)
-            if other.run_id != baseline_id:
-                reason = reason or f"The baseline was contended, so run {other.run_id} stands in."
-        else:
-            history = histories[series_id]
-            verdict, reason = conclude(finding, row, history.is_contended)
-            if series_id in retried:
-                reason = reason or "The baseline run is slow too, so the runs before it stand in."
-            if accepted := history.accepted_alert_id:
-                verdict, reason = "pass", f"Alert {accepted} is closed as expected."
-            alert_id = history.open_alert_id if verdict in ("regression", "inconclusive") else None
-        values = _values(row.metric, mean(evidence[series_id].current), finding.change)
-        found.append(entry(row, verdict, reason, alert_id=alert_id, **values))
 
-    # Report the series that only one side has.
-    in_baseline = {row.problem_key for row in baseline_rows if not row.missing_reason}
-    unmatched = [results[0] for key, results in current.items() if key not in evidence]
-    for row in unmatched:
-        reason = "The baseline lacks it." if baseline_id else "It has no earlier result."
-        if row.problem_key in in_baseline:
-            reason = "The baseline has it only on another node, backend or size."
-        found.append(entry(row, "inconclusive", reason, value=row.value))
-    reported = {row.problem_key for row in unmatched + [r for r in rows if r.missing_reason]}
-    for series_id, [row, *_] in before.items():
-        if series_id not in current and row.problem_key not in reported:
-            found.append(entry(row, "missing", "Only the baseline has it.", baseline=row.value))
-
-    found.sort(key=lambda each: (get_args(Verdict).index(each.verdict), each.speedup or 1))
-    counts = Counter(each.verdict for each in found)
-    return Check(
-        verdict=_overall(counts),
-        run_id=run.id,
-        run_name=run.name,
-        baseline_id=baseline_id,
-        threshold=options.threshold,
-        counts=counts,
-        environment=changes(load_environments(session, rows + baseline_rows), rows, baseline_rows),
-        advice=how_to_accept([c for c in found if not baseline_id or c.series_id in retried]),
-        results=found,
-    )
+def _expected_rows(session: Session, baseline: Run, current: _BySeries) -> list[ResultRow]:
+    """An archived series is no longer expected, so the checked run cannot be missing it."""
+    rows = queries.result_rows(session, ResultFilter(run_ids=[baseline.id]))
+    if not (absent := {row.series_id for row in rows} - current.keys()):
+        return rows
+    archived = ResultFilter(run_ids=[baseline.id], is_archived=True)
+    absent &= {key for (key,) in queries.distinct_values(session, archived, "id")}
+    return [row for row in rows if row.series_id not in absent]
 
 
-def _rows_of(session: Session, run_id: int) -> list[ResultRow]:
-    return queries.result_rows(session, ResultFilter(run_ids=[run_id]))
-
-
-def _values(metric: Metric, log_speed: float, change: Estimate) -> dict[str, float | None]:
-    unit, (low, high) = unit_of(metric), change.interval()
-    value, baseline = map(unit.from_log_speed, (log_speed, log_speed - change.log_value))
-    speedup = math.exp(change.log_value)
-    return {"value": value, "baseline": baseline, "speedup": speedup, "low": low, "high": high}
+def _figures(finding: checks.Finding) -> dict[str, float | None]:
+    values = {"value": finding.value, "baseline": finding.baseline}
+    if not (finding.value and finding.baseline):
+        return {**values, "speedup": 1.0 if finding.value == finding.baseline else None}
+    low, high = finding.change.interval()
+    return {**values, "speedup": math.exp(finding.change.log_value), "low": low, "high": high}
 
 
 def _by_series(found: Sequence[ResultRow]) -> _BySeries:
@@ -131,64 +227,17 @@ def _by_series(found: Sequence[ResultRow]) -> _BySeries:
     return {rows[0].series_id: prefer_clean(rows) for rows in groups}
 
 
-def _clean_substitutes(
-    session: Session, run_id: int, before: _BySeries, baseline_id: int, tag: _Tag | None
-) -> _BySeries:
-    """Replaces the baseline's contended results by the latest clean ones, tagged or earlier."""
-    contended = [key for key, results in before.items() if results[0].is_contended]
-    if not contended:
-        return {}
-    is_candidate = Run.id.in_(runs_tagged(*tag)) if tag else Run.id < baseline_id
-    runs = sa.select(Run.id).where(Run.id != run_id, is_candidate)
-    clean = queries.latest_clean(session, contended, ResultFilter(run_ids=runs))
-    return {each.series_id: [each] for each in clean}
-
-
-def _retried_on_own_tag(
-    run: Run, tag: _Tag | None, before: _BySeries, histories: Mapping[int, Baseline]
-) -> set[int]:
-    """If the run has the baseline's tag, the series whose baseline is part of an open slowdown.
-
-    They are compared with their history, or a retry would pass against the run that just failed.
-    """
-    if tag is None or run.tags.get(tag[0]) != tag[1]:
-        return set()
-    return {
-        key
-        for key in before.keys() & histories
-        if before[key][0].id in histories[key].slow_result_ids
-    }
-
-
-def _evidence(
-    results: Sequence[ResultRow], baseline: Sequence[ResultRow], past: Baseline | None
-) -> checks.Evidence:
-    current, before, job = _log_speeds(results), _log_speeds(baseline) or None, results[0].job_id
-    if past is None:
-        return checks.Evidence(current, before, job=job)
-    return checks.Evidence(current, before, past.history, job, past.change_points, past.slow_runs)
-
-
 def _log_speeds(results: Sequence[ResultRow]) -> list[float]:
     return [log_speed for each in results for log_speed in each.process_log_speeds]
+
+
+def _worst_first(series: CheckedSeries) -> tuple[int, float]:
+    """A change from or to zero has no ratio, and is the largest of its kind."""
+    without_ratio = {"regression": 0, "improvement": math.inf}.get(series.verdict, 1)
+    return _RANKS[series.verdict], series.speedup or without_ratio
 
 
 def _overall(counts: Counter[Verdict]) -> OverallVerdict:
     if counts["regression"] or counts["failed"]:
         return "regression" if counts["regression"] else "failed"
     return "inconclusive" if counts["missing"] or counts["inconclusive"] or not counts else "pass"
-
-
-def _baseline_run_id(session: Session, run: Run, text: str, tag: _Tag | None) -> int | None:
-    if not text:
-        return None
-    if tag:
-        if found := queries.comparable_run(session, run.id, tag):
-            return found
-        raise NotFound(f"No other finished run with the tag {quote(text)} has any of these cases.")
-    if not (text.isdecimal() and 0 < int(text) <= LARGEST_ID):
-        problem = f"must be a run's id, or a tag as KEY=VALUE; got {quote(text)}"
-        raise BadInput.at("baseline", problem)
-    if int(text) == run.id:
-        raise BadInput.at("baseline", "must not be the run that is checked")
-    return fetch(session, Run, int(text)).id

@@ -10,6 +10,9 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.units import Metric
 from benchyard.db.tables.alerts import Alert, Analysis, Change
+from benchyard.db.tables.jobs import Run
+from benchyard.results.comparing.ancestry import Position
+from benchyard.results.comparing.histories import Place, place_of
 from benchyard.results.monitoring import SERIES, has_more_results, series_ids_of
 from benchyard.results.timeline import Timeline
 
@@ -17,28 +20,34 @@ _LONG_AGO = sa.literal(datetime(1900, 1, 1, tzinfo=UTC), Analysis.last_measured_
 
 
 class Slowdown(NamedTuple):
-    first_measured_at: datetime
-    first_result_id: int
+    place: Place  # Of its first result.
     recovered_result_id: int | None = None
     alert_id: int | None = None  # None until background analysis has stored it.
     is_accepted: bool = False  # Its alert is closed as expected.
+
+    @property
+    def first_result_id(self) -> int:
+        return self.place[-1]
 
     @property
     def is_open(self) -> bool:
         return not (self.is_accepted or self.recovered_result_id)
 
 
-def stored_slowdowns(session: Session, run_id: int, began: datetime) -> defaultdict[int, list[Any]]:
+def stored_slowdowns(session: Session, run: Run, position: Position) -> defaultdict[int, list[Any]]:
     """For each series of a run, the stored slowdowns that started before the run or with it."""
-    recovered_id = sa.case((Change.recovered_at < began, Change.recovered_result_id))
+    first = sa.func.coalesce(place_of(Change.first_result_id), Change.first_measured_at)
+    recovery = sa.func.coalesce(place_of(Change.recovered_result_id), Change.recovered_at)
+    recovered_id = sa.case((recovery < position.first_place, Change.recovered_result_id))
+    is_own = first == position.first_place if run.commit_id else Change.run_id == run.id
     query = (
         sa.select(Change.series_id, Change.is_worse, Change.verdict, Change.alert_id)
         .add_columns(Change.first_measured_at, Change.first_result_id, Alert.decision)
-        .add_columns(recovered_id.label("recovered_id"))
+        .add_columns(recovered_id.label("recovered_id"), first.label("first_ordered_at"))
         .join(Alert)
-        .where(Change.series_id.in_(series_ids_of(run_id=run_id)))
+        .where(Change.series_id.in_(series_ids_of(run_id=run.id)))
         .where(Change.is_worse, Change.verdict != "noise")
-        .where((Change.first_measured_at < began) | (Change.run_id == run_id))
+        .where((first < position.first_place) | is_own)
     )
     found = defaultdict(list)
     for row in session.execute(query):
@@ -56,7 +65,10 @@ def series_with_backlog(session: Session, run_id: int, began: datetime, count: i
 
 def slowdowns(stored: Sequence[Any], timeline: Timeline | None, metric: Metric) -> list[Slowdown]:
     """Oldest first. With a timeline, the list includes those that analysis has not stored yet."""
-    spans = {row: (row.first_measured_at, row.first_result_id, row.recovered_id) for row in stored}
+    spans = {
+        row: ((row.first_ordered_at, row.first_measured_at, row.first_result_id), row.recovered_id)
+        for row in stored
+    }
     unstored = []
     if timeline:
         from benchyard.stats.changes.review import review  # Imported late: it loads numpy.
@@ -66,7 +78,7 @@ def slowdowns(stored: Sequence[Any], timeline: Timeline | None, metric: Metric) 
         for change in detected:
             if change.is_worse and timeline.can_judge(change.index):
                 first, end = points[change.index], change.recovered_index
-                span = first.measured_at, first.id, end and points[end].id
+                span = (first.ordered_at, first.measured_at, first.id), end and points[end].id
                 if change in known:
                     spans[known[change]] = span
                 else:
@@ -75,4 +87,4 @@ def slowdowns(stored: Sequence[Any], timeline: Timeline | None, metric: Metric) 
         Slowdown(*span, alert_id=row.alert_id, is_accepted=row.decision == "expected")
         for row, span in spans.items()
     ]
-    return sorted(with_alerts + unstored, key=lambda each: each[:2])
+    return sorted(with_alerts + unstored, key=lambda each: each.place)

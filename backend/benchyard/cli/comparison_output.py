@@ -9,7 +9,7 @@ from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import UNKNOWN, ByteUnits, format_metric
+from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, unit_of
 from benchyard.core.wording import format_change, format_ratio
 
 
@@ -51,11 +51,17 @@ def _print_cases(rows: list[Any], sides: list[Any], units: ByteUnits) -> None:
         print(f"Values are {describe_values(statistics)}.")
 
 
-def _print_means(sides: list[Any], baseline: str, case_count: int) -> None:
-    print("\nGeometric mean over the cases that each side shares with the baseline:")
+def _print_means(comparison: Any) -> None:
+    sides, baseline, case_count = comparison["sides"], comparison["baseline"], comparison["total"]
+    has_only_speeds = all(unit_of(row["metric"]).is_speed for row in comparison["items"])
+    if not has_only_speeds:
+        print("A ratio says how many times better a value is. A change from or to zero has none.")
+    mean = "Geometric mean" + ("" if has_only_speeds else f" of {comparison['mean_of']}")
+    print(f"\n{mean} over the cases that each side shares with the baseline:")
+    heading = "Speed" if comparison["mean_of"] == "speed" else "Times better"
     columns: Columns = {
         "Side": lambda s: s["label"] + " (baseline)" * (s["key"] == baseline) + _contention(s),
-        "Speed": lambda side: format_ratio(side["speedup"] and side["speedup"]["ratio"]),
+        heading: lambda side: format_ratio(side["speedup"] and side["speedup"]["ratio"]),
         "95% interval": lambda side: _interval(side["speedup"]),
         "For the money": lambda side: format_ratio(side["speed_for_price"]),
         "Cases": lambda side: f"{side['shared_cases']} of {case_count}",
@@ -71,7 +77,7 @@ def _print_means(sides: list[Any], baseline: str, case_count: int) -> None:
 def print_comparison(comparison: Any, units: ByteUnits) -> None:
     if sides := comparison["sides"]:
         _print_cases(comparison["items"], sides, units)
-        _print_means(sides, comparison["baseline"], comparison["total"])
+        _print_means(comparison)
     columns: Columns = {
         "Hardware": lambda entry: entry["hardware_name"] + _contention(entry),
         "Measured by": "tool",

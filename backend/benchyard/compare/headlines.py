@@ -1,20 +1,19 @@
 """Each hardware class's memory bandwidth and peak compute rate, for the overview page."""
 
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import fastest_configuration
 from benchyard.results.comparing.problems import ALL_THREADS
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.stale import drop_retired, drop_superseded
-from benchyard.results.filter import ResultFilter
 
 _PRECISION_OF = {"triad": "float64", "peak": "float32"}
-_SERIES = ResultFilter(workloads=["stream", "peak"], names=list(_PRECISION_OF), has_node=True)
 
 
 class Headline(NamedTuple):
@@ -32,7 +31,10 @@ class Headline(NamedTuple):
 def headlines(session: Session) -> list[Headline]:
     """Summarise every class that has a node in service."""
     inventory = Inventory(session)
-    rows = drop_retired(drop_superseded(latest_rows(session, _SERIES), inventory), inventory)
+    wanted = replace(
+        current_series(session), workloads=["stream", "peak"], names=[*_PRECISION_OF], has_node=True
+    )
+    rows = drop_retired(drop_superseded(latest_rows(session, wanted), inventory), inventory)
     rows = [r for r in rows if not r.is_in_cache and r.params["dtype"] == _PRECISION_OF[r.name]]
     groups = grouped(rows, attrgetter("hardware_id", "name"))
     found = []

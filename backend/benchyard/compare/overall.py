@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from benchyard.compare.matching import MatchedCase
+from benchyard.core.units import unit_of
 from benchyard.stats.estimates import UNKNOWN_VARIANCE, Estimate
 from benchyard.stats.verdicts.speedups import geometric_mean
 
@@ -24,7 +25,15 @@ class OverallSpeeds:
         self.case_counts = Counter(chain.from_iterable(case.pools for case in cases))
         # A case is comparable if several sides have it, or if there is only one side.
         min_sides = min(2, len(self.case_counts))
-        self._comparable = [case.pools for case in cases if len(case.pools) >= min_sides]
+        comparable = [case for case in cases if len(case.pools) >= min_sides]
+        # A mean of speeds, memory and counts would mean nothing. It takes the speeds if there are
+        # any, and otherwise the most common unit.
+        metrics = Counter(case.example.metric for case in comparable)
+        averaged = {metric for metric in metrics if unit_of(metric).is_speed}
+        self.is_of_speeds = bool(averaged) or not metrics
+        averaged = averaged or {metric for metric, _ in metrics.most_common(1)}
+        self.quantity = "speed" if self.is_of_speeds else unit_of(*averaged).quantity
+        self._comparable = [case.pools for case in comparable if case.example.metric in averaged]
         self.comparable_counts = Counter(chain.from_iterable(self._comparable))
         self._largest_count = max((self.comparable_counts[side] for side in sides), default=0)
 
@@ -34,6 +43,7 @@ class OverallSpeeds:
     def _mean_speedup(self, side: str, baseline: str) -> MeanSpeedup:
         """The geometric mean of a side's speed-ups, over the cases that the baseline has too."""
         pairs = [(c[side], c[baseline]) for c in self._comparable if side in c and baseline in c]
+        pairs = [(own, base) for own, base in pairs if not (own.has_zero or base.has_zero)]
         clean = [(own, base) for own, base in pairs if not (own.is_contended or base.is_contended)]
         # A few contended cases must not pull a mean down, but a busy machine still gets a mean.
         counted = clean if 2 * len(clean) >= len(pairs) else pairs
@@ -53,7 +63,7 @@ class OverallSpeeds:
         Speeds are relative to the priced side with the most cases, so the ranking does not depend
         on the baseline. A side that lacks most cases gets no value.
         """
-        if not prices:
+        if not (prices and self.is_of_speeds):
             return {}
         reference = max(prices, key=self.comparable_counts.__getitem__)
         means = {side: self.mean_speedup(side, reference) for side in prices}

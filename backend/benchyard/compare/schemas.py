@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
-from benchyard.core.units import Metric
+from benchyard.core.units import Metric, unit_of
 from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
@@ -41,7 +42,7 @@ class Cell(BaseModel):
     statistic: Statistic = Field(description="The median, unless a tool printed another statistic.")
     low: float | None
     high: float | None
-    speedup: Speedup | None
+    speedup: Speedup | None = Field(description="Null for the baseline, and if one value is zero.")
     how: str = Field(description="The backend, and the parameters that the node resolved.")
     results: int
     flags: list[str]
@@ -54,7 +55,7 @@ class IncompleteCase(BaseModel):
     absent: dict[str, MissingReason] = Field(description="The sides that lack the case, and why.")
 
 
-class ComparedCase(IncompleteCase):
+class ComparedCase(IncompleteCase, WithUnit):
     key: str
     workload: str
     name: str
@@ -87,6 +88,10 @@ class Comparison(BaseModel):
     by: Dimension
     baseline: str | None
     sides: list[Side]
+    mean_of: str = Field(
+        description="What the sides' means average: `speed`, or where no case is a speed the most "
+        "common quantity, such as `size`. Other cases, and values of zero, are left out."
+    )
     without_results: list[str] = Field(description="The requested sides that have no results.")
     source: str | None = Field(description="The tool that measured the rows. Null for runs.")
     sources: list[str]
@@ -97,6 +102,10 @@ class Comparison(BaseModel):
     memory: list[MemoryRanking] = Field(description="Measured and imported bandwidth of hardware.")
     items: list[ComparedCase]
     next: str | None
+
+    @property
+    def has_only_speeds(self) -> bool:
+        return all(unit_of(row.metric).is_speed for row in self.items)
 
     @property
     def statistics(self) -> set[tuple[Statistic, Metric]]:

@@ -18,15 +18,19 @@ from benchyard.core.results import OWN_SOURCE
 from benchyard.core.suites import NETWORK_SHAPES
 from benchyard.core.text import parse_pairs, split_values
 from benchyard.core.workload import as_text
+from benchyard.db.rows import fetch
+from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import missing, queries, stale
 from benchyard.results.comparing.aligning import aligned
+from benchyard.results.comparing.ancestry import base_of, position_of
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import Shape, shape_of
-from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.rows import ResultRow, keep_by_params
-from benchyard.results.comparing.schemas import MAX_SIDES, NO_BLANKS_OR_REPEATS, Names, Text
-from benchyard.results.filter import ResultFilter, only
+from benchyard.results.comparing.runs import previous_run
+from benchyard.results.comparing.schemas import MAX_SIDES, NO_BLANKS_OR_REPEATS, Branch, Names, Text
+from benchyard.results.filter import only
 
 _SHAPE = re.compile(r"(\d{1,10})[x×](\d{1,10})[x×](\d{1,10})")
 
@@ -41,6 +45,7 @@ class Selection(BaseModel):
     run: Annotated[list[RowId], NO_BLANKS_OR_REPEATS] = Field(
         [], max_length=MAX_SIDES, description="A single run is compared with the previous run."
     )
+    branch: Branch = ""
     baseline: Text = Field(
         "", description="A side's key or label. Defaults to the first, or the one with most cases."
     )
@@ -90,7 +95,8 @@ def select(session: Session, inventory: Inventory, selection: Selection) -> Sele
     node_ids = [inventory.find_node(name).id for name in selection.node]
     shapes, by = selection.parse_shapes(), selection.dimension
     workload = selection.workload or (FULLY_CONNECTED.name if shapes else "")
-    wanted = ResultFilter(
+    wanted = replace(
+        current_series(session, selection.branch),
         hardware_ids=hardware_ids or None,
         node_ids=node_ids or None,
         backends=selection.backend or None,
@@ -99,12 +105,12 @@ def select(session: Session, inventory: Inventory, selection: Selection) -> Sele
     )
     runs = _run_names(session, selection)
     if runs or by == "run":
-        lacking = filter(wanted.allows, missing.of_runs(session, runs))
-        rows = queries.result_rows(session, replace(wanted, run_ids=list(runs)))
+        lacking = list(filter(wanted.allows, missing.of_runs(session, runs)))
+        rows = queries.result_rows(session, replace(wanted, run_ids=list(runs), is_archived=None))
         rows = aligned([*rows, *lacking], inventory)
         sources = _own_first(row.source for row in rows)
     else:
-        lacking = filter(wanted.allows, missing.recent_failures(session))
+        lacking = missing.recent_failures(session, wanted)
         sources = _own_first(name for (name,) in queries.distinct_values(session, wanted, "source"))
         shown = selection.source or next(iter(sources), "")
         rows = latest_rows(session, replace(wanted, sources=[shown]))
@@ -140,12 +146,17 @@ def _run_names(session: Session, selection: Selection) -> dict[int, str]:
     if selection.dimension == "run" and len(ids) == 1:
         if selection.baseline.isdecimal() and selection.baseline != str(ids[0]):
             ids.insert(0, int(selection.baseline[:18]))
-        elif previous := queries.comparable_run(session, ids[0]):
+        elif previous := _previous_run(session, fetch(session, Run, ids[0])):
             ids.insert(0, previous)
-    names = dict(session.execute(sa.select(Run.id, Run.name).where(Run.id.in_(ids))).all())
+    query = sa.select(Run.id, Run.name).where(in_project(session, Run), Run.id.in_(ids))
+    names = dict(session.execute(query).all())
     if unknown := [run_id for run_id in ids if run_id not in names]:
         raise NotFound(f"There is no run {unknown[0]}.")
     return {run_id: names[run_id] for run_id in ids}
+
+
+def _previous_run(session: Session, run: Run) -> int | None:
+    return previous_run(session, run, base_of(session, run, position_of(session, run)))
 
 
 def _has_params(text: str) -> Callable[[ResultRow], bool]:

@@ -76,6 +76,7 @@ class ComparisonTable:
             by=selection.dimension,
             baseline=self.sides.baseline,
             sides=self.sides.summaries(self._session),
+            mean_of=self.sides.speeds.quantity,
             without_results=self.sides.without_results,
             source=self._source,
             sources=self._selected.sources,
@@ -102,7 +103,7 @@ class ComparisonTable:
         baseline, cells = case.pools.get(self.sides.baseline or ""), {}
         for side, pool in case.pools.items():
             (value, low, high), row = pool.value_and_interval(), pool.median_row
-            change = baseline and pool is not baseline and pool.estimate.minus(baseline.estimate)
+            change = baseline and pool is not baseline and pool.speedup_over(baseline)
             cells[side] = Cell(
                 value=value,
                 statistic=row.statistic,

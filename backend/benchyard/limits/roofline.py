@@ -1,6 +1,7 @@
 """A device's measured memory and compute limits (its roofs), and how near each case comes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -13,12 +14,11 @@ from benchyard.core.units import unit_of
 from benchyard.db.tables.fleet import CPU
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
-from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.queries import distinct_values
 from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.schemas import Text
 from benchyard.results.comparing.stale import drop_superseded
-from benchyard.results.filter import ResultFilter
 
 Limit = Literal["memory", "compute"]
 Rows = Sequence[ResultRow]
@@ -64,7 +64,8 @@ class Roofline(BaseModel):
 
 
 def roofline(session: Session, inventory: Inventory, query: RooflineQuery) -> Roofline:
-    measured = distinct_values(session, ResultFilter(has_node=True), "node_id", "device")
+    wanted = replace(current_series(session), has_node=True)
+    measured = distinct_values(session, wanted, "node_id", "device")
     measured = sorted(measured, key=lambda device: inventory.device_name(*device))
     if query.node:
         name, _, device = query.node.partition(":")
@@ -78,7 +79,7 @@ def roofline(session: Session, inventory: Inventory, query: RooflineQuery) -> Ro
     # A GPU that was removed has results, but no current class.
     present = inventory.devices.get((node_id, device))
     class_id = present.hardware_class.id if present else 0
-    wanted = ResultFilter(node_ids=[node_id], devices=[device], hardware_ids=[class_id])
+    wanted = replace(wanted, node_ids=[node_id], devices=[device], hardware_ids=[class_id])
     # A result that fits two spellings of a case is listed twice, but must be plotted once.
     by_id = {row.id: row for row in drop_superseded(latest_rows(session, wanted), inventory)}
     rows = [row for row in by_id.values() if row.name not in TRANSFERS]

@@ -1,11 +1,11 @@
 """Speed against a swept parameter, with a line for each machine and configuration."""
 
 import json
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import pairwise, permutations
-from statistics import mode
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -23,14 +23,13 @@ from benchyard.db.tables.jobs import Run
 from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_params, line_params
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.results.comparing.labels import format_params, tool_label
-from benchyard.results.comparing.latest import latest_rows
+from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import Pool
 from benchyard.results.comparing.problems import measured_json
 from benchyard.results.comparing.queries import result_rows
 from benchyard.results.comparing.rows import ResultRow, grouped, keep_by_params
-from benchyard.results.comparing.schemas import Names, OptionalRunId, Text
+from benchyard.results.comparing.schemas import Branch, Names, OptionalRunId, Text
 from benchyard.results.comparing.stale import clean_then_newest, drop_retired
-from benchyard.results.filter import ResultFilter
 
 _MAX_LINES_FOR_CROSSOVERS = 8  # With more lines, the list of crossovers is too long to read.
 _ASSUMED_MARGIN = 1.1  # Replaces the interval of a result with one process, which has none.
@@ -43,11 +42,13 @@ class ScalingQuery(BaseModel):
     workload: Text = ""
     parameter: Text = ""
     name: Text = Field("", description="A result's name, such as triad.")
+    metric: Text = Field("", description="One of `metrics`. Defaults to the most common.")
     by: Literal["hardware", "node"] = Field("hardware", description="What each line represents.")
     hardware: Names = []
     node: Names = []
     backend: Names = []
     run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
+    branch: Branch = ""
 
 
 class ScalingPoint(BaseModel):
@@ -83,6 +84,7 @@ class Scaling(BaseModel):
     sweep: Sweep | None = None
     name: str | None = None
     metric: Metric | None = None
+    metrics: list[Metric] = Field([], description="All in which this result was measured.")
     lines: list[ScalingLine] = []
     crossovers: list[Crossover] = []
 
@@ -102,19 +104,22 @@ def _numbers_first(x: float | str) -> tuple[bool, float | str]:
 
 
 def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scaling:
-    wanted = ResultFilter(
+    everything = current_series(session)
+    wanted = replace(
+        current_series(session, query.branch),
         hardware_ids=[inventory.find_class_id(name) for name in query.hardware] or None,
         node_ids=[inventory.find_node(name).id for name in query.node] or None,
         backends=query.backend or None,
-        run_ids=[fetch(session, Run, query.run).id] if query.run else None,
     )
+    if query.run:
+        wanted = replace(wanted, run_ids=[fetch(session, Run, query.run).id], is_archived=None)
     sweeps = find_sweeps(session, wanted)
     for sweep in sweeps:
         is_named = query.sweep in ("", sweep.key) and query.workload in ("", sweep.workload)
         if is_named and query.parameter in ("", sweep.parameter):
             break
     else:
-        if query.sweep and wanted == ResultFilter():
+        if query.sweep and wanted == everything:
             raise NotFound(f"There is no sweep {quote(query.sweep)}.")
         return Scaling(sweeps=sweeps)
     name = next(each for each in (query.name, "triad", *sweep.names) if each in sweep.names)
@@ -126,11 +131,13 @@ def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scal
         rows = rows if query.node else drop_retired(rows, inventory)
     if not (rows := keep_by_params(rows, lambda row: _is_on(sweep, row))):
         return Scaling(sweeps=sweeps, sweep=sweep, name=name)
-    # Results that were posted under one name may be times on one machine and rates on another.
-    metric = mode(row.metric for row in rows)
+    # Results that were posted under one name may be in several units, such as time and memory.
+    counts = Counter(row.metric for row in rows)
+    metric = query.metric if query.metric in counts else max(counts, key=counts.__getitem__)
     rows = [row for row in rows if row.metric == metric]
     lines = _lines(rows if query.run else _newest(rows), sweep, query.by == "node", inventory)
     view = Scaling(sweeps=sweeps, sweep=sweep, name=name, metric=metric, lines=lines)
+    view.metrics = list(counts)
     view.crossovers = _crossovers(lines, metric) if len(lines) <= _MAX_LINES_FOR_CROSSOVERS else []
     return view
 

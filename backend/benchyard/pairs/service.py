@@ -10,12 +10,15 @@ from sqlalchemy.orm import Session
 from benchyard.core.bodies import Body
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, NotFound, Problem
+from benchyard.core.git import GitInfo
+from benchyard.core.projects import ProjectField
 from benchyard.core.suites import Params, WorkloadName
 from benchyard.core.text import Label
 from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
+from benchyard.db.scope import in_project
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Job, Run
@@ -57,6 +60,8 @@ class PairRequest(Body):
     on: Label = Field("any", description="A target. One matching device runs both cases.")
     name: Label | None = None
     tags: Tags = Field({})
+    git: GitInfo | None = None
+    project: ProjectField = None
 
 
 class PairResult(BaseModel):
@@ -93,6 +98,7 @@ def submit_pair(session: Session, request: PairRequest, token: Token) -> Run:
         tags=request.tags,
         origin="paired",
         token=token,
+        git=request.git,
     )
 
 
@@ -129,7 +135,7 @@ def _choose_device(session: Session, on: str, cases: list[Case]) -> Device:
 
 
 def list_pairs(session: Session, window: Window) -> Page[RunSummary]:
-    query = sa.select(Run).filter_by(origin="paired")
+    query = sa.select(Run).where(in_project(session, Run), Run.origin == "paired")
     return window.newest_first(session, query, Run.id, lambda runs: summarise_runs(session, runs))
 
 

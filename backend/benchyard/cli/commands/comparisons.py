@@ -12,6 +12,7 @@ from benchyard.core.units import ByteUnits
 
 app = typer.Typer()
 THRESHOLD = option("Ignore a loss of speed smaller than this.", default="5", metavar="PERCENT")
+BRANCH = option("Use the latest results of this branch, and not those of the default branch.")
 _MAX_PAGE_SIZE = 10_000
 _REPEATABLE = "Repeat the option to compare several."
 
@@ -29,6 +30,7 @@ def compare(
     hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
     node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
     backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
+    branch: str | None = BRANCH,
     baseline: str | None = option("The side to compare the others with. The default is the first."),
     workload: str | None = option("Compare only the cases of this workload."),
     param: Repeated = option(
@@ -47,6 +49,7 @@ def compare(
     query: dict[str, Any] = {
         **{"run": runs, "by": by, "hardware": hardware, "node": node, "backend": backend},
         **{"baseline": baseline, "workload": workload, "network": network, "source": source},
+        **{"branch": branch},
         **{"params": " ".join(param or []), "shapes": " ".join(shape or []), "sort": sort},
     }
     api, query = connect(), given(query) | {"limit": _MAX_PAGE_SIZE}
@@ -64,11 +67,15 @@ def compare(
 def check(
     run: int = argument("The id of the run to check."),
     baseline: str | None = option(
-        "Compare with this run, or with the latest run that has this tag. By default, each series "
-        "is compared with its own history.",
-        metavar="RUN|KEY=VALUE",
+        "Compare with this run id, branch or commit, or with the latest run that has this tag "
+        "(KEY=VALUE). By default, a run on a branch is compared with its merge base, and a run on "
+        "the default branch with the history before it.",
     ),
-    threshold: str = THRESHOLD,
+    threshold: str | None = option(
+        "Ignore a loss smaller than this. The default is 5, or any loss at all for an exactly "
+        "constant series, such as a count.",
+        metavar="PERCENT",
+    ),
     wait: bool = flag("--wait", "Wait until the run has finished, and then check it."),
     as_json: bool = JSON,
 ) -> None:
@@ -77,8 +84,13 @@ def check(
     The exit status is 0 for a pass, 1 for a regression or a failed job, and 3 if inconclusive.
     """
     if baseline == "":  # This happens when a CI variable is unset.
-        raise typer.BadParameter("must be a run's id or a tag", param_hint="--baseline")
-    api, query = connect(), {"baseline": baseline, "threshold": threshold.removesuffix("%")}
+        raise typer.BadParameter(
+            "must be a run's id, a branch, a commit or a tag", param_hint="--baseline"
+        )
+    if threshold == "":
+        raise typer.BadParameter("must be a percentage", param_hint="--threshold")
+    api = connect()
+    query = {"baseline": baseline, "threshold": threshold and threshold.removesuffix("%")}
     if wait:
         api.wait_for(api.call("GET", f"/runs/{run}"))
     report = api.call("GET", f"/checks/{run}", **given(query))
@@ -92,6 +104,7 @@ def rank(
         "A hardware class's id or name. The default is the class with the most nodes.", default=None
     ),
     run: int | None = option("Use this run's results in place of each node's latest results."),
+    branch: str | None = BRANCH,
     threshold: str = THRESHOLD,
     as_json: bool = JSON,
 ) -> None:
@@ -100,7 +113,8 @@ def rank(
     The exit status is 1 if a node is slow or failed, 3 if one lacks results or is inconclusive,
     and otherwise 0.
     """
-    query = {"hardware": hardware, "run": run, "threshold": threshold.removesuffix("%")}
+    query = {"hardware": hardware, "run": run, "branch": branch}
+    query["threshold"] = threshold.removesuffix("%")
     ranking = connect().call("GET", "/rankings", **given(query))
     if as_json:
         print_json(ranking)

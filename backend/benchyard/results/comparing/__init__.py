@@ -9,5 +9,7 @@ A comparison goes through these steps, and each feature takes those that it need
 4. `stale` drops the rows that a newer result has superseded.
 5. `pooling` reduces the rows of several nodes to one value with a confidence interval.
 
-`inventory` and `labels` supply the names of nodes and cases for the reply.
+`ancestry` finds where a run's branch forked, `runs` finds a run to compare with, and `histories`
+reads the earlier results for a check. `inventory` and `labels` supply the names of nodes and
+cases for the reply.
 """

@@ -1,4 +1,4 @@
-"""The nodes and hardware classes, loaded once for a request."""
+"""The nodes, and the hardware classes that the project may see, loaded once for a request."""
 
 import json
 from collections import Counter
@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session, joinedload, lazyload, load_only
 
 from benchyard.core.errors import NotFound, quote
 from benchyard.db.tables.fleet import CPU, Device, Node
-from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import find_node
 from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.hardware import visible_classes
 
 # Every comparison loads all nodes, so this skips the columns and the classes that it does not need.
 _NODES = (
@@ -27,7 +27,7 @@ _NODES = (
 
 class Inventory:
     def __init__(self, session: Session) -> None:
-        self.classes = {each.id: each for each in all_classes(session)}
+        self.classes = {each.id: each for each in visible_classes(session)}
         self.nodes = {node.id: node for node in session.scalars(_NODES).unique()}
         self.class_titles = {each.id: each.title for each in self.classes.values()}
         self._hostname_counts = Counter(node.hostname for node in self.nodes.values())

@@ -1,11 +1,12 @@
 """Short names for cases, tools and configurations."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
+from benchyard.core.units import WorkloadMetric, unit_of
 from benchyard.core.workload import as_text
 from benchyard.results.comparing.problems import measured_params, without_defaults
 from benchyard.results.comparing.rows import ResultRow
@@ -55,6 +56,10 @@ class CaseTitles:
         self._shown_params: dict[str, set[str]] = defaultdict(set)  # By workload.
         self._titles: dict[str, str] = {}
         self._first_rows = {row.problem_key: row for row in reversed(list(rows))}
+        # One name may be measured in several units, such as time and memory.
+        self._unit_counts = Counter(
+            name for name, _ in {(r.name, r.metric) for r in self._first_rows.values()}
+        )
         # Thousands of posted problems may differ only in their names.
         for row in {(r.workload, r.problem_json): r for r in self._first_rows.values()}.values():
             changed = without_defaults(row.workload, row.problem_params)
@@ -73,5 +78,8 @@ class CaseTitles:
             if row.workload == FULLY_CONNECTED.name and not row.is_imported:
                 names.append(format_shape(shape_of(row)))
                 params = {name: params[name] for name in params if name not in _SHAPE_PARAMS}
-            self._titles[row.problem_key] = " ".join([*names, format_params(params)]).strip()
+            title = " ".join([*names, format_params(params)]).strip()
+            if row.metric not in get_args(WorkloadMetric) and self._unit_counts[row.name] > 1:
+                title += f" ({unit_of(row.metric).symbol})"
+            self._titles[row.problem_key] = title
         return self._titles[row.problem_key]

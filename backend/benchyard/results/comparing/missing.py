@@ -15,9 +15,12 @@ from benchyard.core.errors import BadInput
 from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
+from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.results.comparing import problems
+from benchyard.results.comparing.ancestry import on_default_branch
 from benchyard.results.comparing.rows import MissingReason, ResultRow
+from benchyard.results.filter import ResultFilter
 
 _MAX_FAILURES = 500
 _JOBS = sa.select(
@@ -37,13 +40,20 @@ def of_runs(session: Session, run_ids: Collection[int]) -> list[ResultRow]:
     return sorted(_expected_rows(session, query), key=lambda row: row.job_id or 0)
 
 
-def recent_failures(session: Session, hardware_id: int | None = None) -> list[ResultRow]:
-    """Only runs whose results could be a node's latest count: no excluded runs, and no repeats."""
+def recent_failures(
+    session: Session, wanted: ResultFilter, hardware_id: int | None = None
+) -> list[ResultRow]:
+    """Only runs whose results could be a node's latest count: no excluded runs, and no repeats.
+
+    They are the runs that the filter names, or else those of the default branch.
+    """
     counts = ~Run.is_excluded & Run.origin.not_in(("confirmation", "paired"))
+    counts &= on_default_branch(session) if wanted.run_ids is None else Run.id.in_(wanted.run_ids)
     in_class = Job.hardware_id == hardware_id if hardware_id else Job.hardware_id.is_not(None)
     query = _JOBS.join(Run, Run.id == Job.run_id).where(Job.state == "failed", in_class, counts)
+    query = query.where(in_project(session, Run))
     query = query.order_by(Job.run_id.desc(), Job.id.desc()).limit(_MAX_FAILURES)
-    return _expected_rows(session, query)
+    return list(filter(wanted.allows, _expected_rows(session, query)))
 
 
 def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list[ResultRow]:

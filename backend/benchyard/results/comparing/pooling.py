@@ -8,7 +8,7 @@ from statistics import median
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import unit_of
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
-from benchyard.stats.estimates import Estimate
+from benchyard.stats.estimates import UNKNOWN_VARIANCE, Estimate
 from benchyard.stats.verdicts import speedups
 
 
@@ -32,14 +32,30 @@ class Pool:
         return self._estimate
 
     @property
+    def has_zero(self) -> bool:
+        return not (self.rows[0].value if len(self.rows) == 1 else all(r.value for r in self.rows))
+
+    @property
     def median_row(self) -> ResultRow:
         return sorted(self.rows, key=attrgetter("value"))[len(self.rows) // 2]
 
     def value_and_interval(self) -> tuple[float, float | None, float | None]:
         """Return the value in the rows' unit, and the ends of its 95% confidence interval."""
-        log_value = unit_of(self.rows[0].metric).speed_exponent * self.log_speed
+        if self.has_zero:  # Zero has no logarithm.
+            return median(row.value for row in self.rows), None, None
+        unit = unit_of(self.rows[0].metric)
+        log_value = unit.speed_exponent * self.log_speed
         low, high = Estimate(log_value, self.estimate.variance).interval()
-        return math.exp(log_value) if len(self.rows) > 1 else self.rows[0].value, low, high
+        value = unit.from_log_speed(self.log_speed) if len(self.rows) > 1 else self.rows[0].value
+        return value, low, high
+
+    def speedup_over(self, baseline: "Pool") -> Estimate | None:
+        """None if only one of the two values is zero, since such a change has no ratio."""
+        if not (self.has_zero or baseline.has_zero):
+            return self.estimate.minus(baseline.estimate)
+        values = (pool.value_and_interval()[0] for pool in (baseline, self))
+        ratio = unit_of(self.rows[0].metric).speedup(*values)
+        return Estimate(math.log(ratio), UNKNOWN_VARIANCE) if ratio else None
 
 
 def fastest_configuration(rows: Sequence[ResultRow]) -> Pool:

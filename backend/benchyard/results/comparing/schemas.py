@@ -15,7 +15,11 @@ DEFAULT_PERCENT = 100 * DEFAULT_THRESHOLD
 NO_BLANKS_OR_REPEATS = BeforeValidator(lambda items: [*filter(None, dict.fromkeys(items))])
 Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00-\x1f]*$")]
 Names = Annotated[list[Text], Field(max_length=MAX_SIDES), NO_BLANKS_OR_REPEATS]
-OptionalRunId = Annotated[RowId | None, BeforeValidator(lambda text: text or None)]
+BLANK_IS_NONE = BeforeValidator(lambda text: None if text == "" else text)
+OptionalRunId = Annotated[RowId | None, BLANK_IS_NONE]
+Branch = Annotated[
+    Text, Field(description="Use this branch's latest results, and not the default branch's.")
+]
 Percent = Annotated[
     float, Field(ge=0.5, le=40, description="The loss of speed that matters, in percent.")
 ]

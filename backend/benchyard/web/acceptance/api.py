@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from benchyard.acceptance import service
+from benchyard.core.projects import ProjectField
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
@@ -10,7 +11,8 @@ from benchyard.web.context import Database
 router = APIRouter(tags=["comparisons"])
 
 
-class StrictRankingQuery(service.RankingQuery, extra="forbid"): ...
+class StrictRankingQuery(service.RankingQuery, extra="forbid"):
+    project: ProjectField = None
 
 
 @router.get("/rankings", dependencies=[MAY_READ])

@@ -10,7 +10,7 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
-from benchyard.web.comparing.pages import PageQuery, render_page, run_options
+from benchyard.web.comparing.pages import PageQuery, branch_options, render_page, run_options
 from benchyard.web.context import Database
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import csv_download
@@ -38,6 +38,7 @@ def ranking_page(
         case=case,
         classes=[(str(k), title) for k, title in inventory.class_titles.items() if k in in_service],
         runs=run_options(session, [query.run]),
+        branches=branch_options(session),
         chart=ranking_chart(ranking, case, node_styles(session)),
     )
 

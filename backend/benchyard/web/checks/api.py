@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query
 from benchyard.checks import service
 from benchyard.checks.markdown import markdown
 from benchyard.checks.schemas import Check, CheckOptions
+from benchyard.core.projects import ProjectField
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Id
 
@@ -12,7 +13,8 @@ router = APIRouter(tags=["comparisons"])
 
 
 # A misspelt option is refused, since ignoring it could change a verdict.
-class StrictQuery(CheckOptions, extra="forbid"): ...
+class StrictQuery(CheckOptions, extra="forbid"):
+    project: ProjectField = None
 
 
 class CheckReply(Check):

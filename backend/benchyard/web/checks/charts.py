@@ -1,21 +1,22 @@
 from benchyard.checks.schemas import Check
-from benchyard.core.wording import format_change
+from benchyard.checks.wording import Figures
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
-from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
+from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, Mark
 
 _MAX_SERIES = 20
 _COLOURS = {"regression": SLOWER, "improvement": FASTER}
 
 
 def check_chart(check: Check) -> Figure | None:
-    """Plot the series that changed most."""
+    """Plot the series that changed most. A change from or to zero has no ratio to plot."""
     several_nodes = len({each.where for each in check.results}) > 1
+    figures = Figures(check)
     marks = [
         Mark(
             f"{each.case} · {each.how.partition(' ')[0]}" + f" · {each.where}" * several_nodes,
             *(each.speedup, each.low, each.high),
-            f"{format_change(each.speedup)}: {each.verdict}",
+            f"{figures.change(each)}: {each.verdict}",
             _COLOURS.get(each.verdict, GREY),
             f"/series/{each.series_id}",
         )
@@ -24,4 +25,5 @@ def check_chart(check: Check) -> Figure | None:
     ]
     marks.sort(key=lambda mark: -max(mark.value, 1 / mark.value))
     shown = sorted(marks[:_MAX_SERIES], key=lambda mark: mark.value)
-    return row_charts.ratio_dots(shown, SPEEDUP_TITLE) if shown else None
+    title = row_charts.ratio_title(figures.has_only_speeds)
+    return row_charts.ratio_dots(shown, title) if shown else None

@@ -3,7 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from benchyard.checks.markdown import markdown, values_note
+from benchyard.checks import wording
+from benchyard.checks.markdown import markdown
 from benchyard.checks.schemas import CheckOptions
 from benchyard.checks.service import check_run
 from benchyard.core.bodies import RowId
@@ -46,7 +47,8 @@ def check_page(
         query,
         status,
         check=check,
-        values_note=values_note,
+        wording=wording,
+        figures=check and wording.Figures(check, query.units),
         errors=errors,
         limit=_SERIES_ON_PAGE,
         runs=run_options(session, [query.run]),

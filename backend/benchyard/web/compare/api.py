@@ -6,6 +6,7 @@ from pydantic import Field
 from benchyard.compare.schemas import Comparison
 from benchyard.compare.selection import Selection
 from benchyard.compare.service import ComparisonTable
+from benchyard.core.projects import ProjectField
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
@@ -14,6 +15,7 @@ router = APIRouter(tags=["comparisons"])
 
 
 class PagedSelection(Selection, extra="forbid"):
+    project: ProjectField = None
     cursor: int = Field(0, ge=0, le=10**9, description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=10_000)
 

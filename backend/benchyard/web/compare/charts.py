@@ -7,7 +7,7 @@ from benchyard.core.wording import format_ratio
 from benchyard.results.comparing.schemas import Speedup
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
 from benchyard.web.comparing import row_charts
-from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, SPEEDUP_TITLE, Mark
+from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, Mark
 from benchyard.web.node_styles import NodeStyles
 
 # The colour scale is transparent in the middle, so that it suits the light and the dark theme.
@@ -48,7 +48,8 @@ def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
             mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
             marks.append(mark._replace(is_hatched=side.lacks_most_cases))
     marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
-    return row_charts.bars(marks, SPEEDUP_TITLE) if len(marks) > 1 else None
+    title = row_charts.ratio_title(comparison.mean_of == "speed")
+    return row_charts.bars(marks, title) if len(marks) > 1 else None
 
 
 def case_chart(
@@ -76,17 +77,18 @@ def speedup_chart(comparison: Comparison, link_of: Callable[[ComparedCase], str]
     compared = [row for row in comparison.items if any(c.speedup for c in row.cells.values())]
     if not compared:
         return None
+    title = row_charts.ratio_title(comparison.has_only_speeds)
     if len(others) > 1:
-        return _heat_map(compared, others)
+        return _heat_map(compared, others, title)
     marks = []
     for row in compared:
         if speedup := row.cells[others[0].key].speedup:
             colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_significant else GREY
             marks.append(_speedup_mark(row.case, speedup, colour, link_of(row)))
-    return row_charts.ratio_dots(marks, SPEEDUP_TITLE)
+    return row_charts.ratio_dots(marks, title)
 
 
-def _heat_map(compared: list[ComparedCase], sides: list[Side]) -> Figure:
+def _heat_map(compared: list[ComparedCase], sides: list[Side], title: str) -> Figure:
     ratios = [
         [cell.speedup.ratio if cell and cell.speedup else None for cell in cells]
         for cells in ([row.cells.get(side.key) for side in sides] for row in compared)
@@ -121,7 +123,7 @@ def _heat_map(compared: list[ComparedCase], sides: list[Side]) -> Figure:
     }
     columns = {
         "side": "top",
-        "title": {"text": SPEEDUP_TITLE if has_labels else ""},
+        "title": {"text": title if has_labels else ""},
         "ticks": "",
         "showgrid": False,
         "zeroline": False,

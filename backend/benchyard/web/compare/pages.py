@@ -94,6 +94,8 @@ def cases_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Re
             **_speedup_columns(cell.speedup if cell else None),
             "absent": case.absent.get(side),
             "statistic": cell and cell.statistic,
+            "unit": case.unit,
+            "better": case.better,
         }
         for case in table.all_cases()
         for side in table.sides.rows

@@ -9,9 +9,12 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.units import ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
+from benchyard.db.scope import project_of
+from benchyard.results.commits import branch_names
 from benchyard.results.comparing import queries
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.filter import ResultFilter
+from benchyard.results.comparing.latest import current_series
+from benchyard.results.comparing.runs import recent_runs
 from benchyard.results.tags import tags_of_runs
 from benchyard.web.templates import render
 
@@ -36,18 +39,27 @@ def render_page(
 def filter_options(
     session: Session, inventory: Inventory, chosen_runs: Collection[int | None]
 ) -> dict[str, Options]:
-    series = queries.distinct_values(session, ResultFilter(), "workload", "backend")
+    series = queries.workloads_and_backends(session, current_series(session))
     return {
         "hardware": [(str(key), title) for key, title in inventory.class_titles.items()],
         "node": [(node_id, inventory.device_name(node_id)) for node_id in inventory.nodes],
         "workload": sorted({(each.workload, each.workload) for each in series if each.workload}),
         "backend": sorted({(each.backend, each.backend) for each in series if each.backend}),
         "run": run_options(session, chosen_runs),
+        "branch": branch_options(session),
     }
 
 
+def branch_options(session: Session) -> Options:
+    """The branches other than the default one, which a blank field stands for."""
+    if not (names := branch_names(session)):
+        return []
+    default = project_of(session).default_branch
+    return [(name, name) for name in names if name != default]
+
+
 def run_options(session: Session, chosen: Collection[int | None]) -> Options:
-    runs = queries.recent_runs(session, _RUNS_OFFERED, including=chosen)
+    runs = recent_runs(session, _RUNS_OFFERED, including=chosen)
     tags = tags_of_runs(session, [run.id for run in runs])
     options = []
     for run_id, name, created_at in runs:

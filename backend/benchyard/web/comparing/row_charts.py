@@ -52,7 +52,7 @@ def range_from_zero(spans: Sequence[Span], divisor: float = 1) -> list[float]:
     """A very wide interval runs off the axis, so that it does not flatten the values."""
     highest = max(value for value, _, _ in spans)
     limit = min(max(high or value for value, _, high in spans), _MAX_AXIS_FACTOR * highest)
-    return [0, rounded(1.05 * limit / divisor)]
+    return [0, rounded(1.05 * limit / divisor) or 1]
 
 
 def in_rows(traces: list[Figure], labels: Sequence[str], x_axis: dict[str, Any]) -> Figure:
@@ -134,4 +134,6 @@ def ratio_dots(marks: Sequence[Mark], axis_title: str) -> Figure:
     return figure
 
 
-SPEEDUP_TITLE = "Speed-up (higher is better)"
+def ratio_title(has_only_speeds: bool) -> str:
+    """The title of an axis of speed-ups, or of their equivalent for units that are no speeds."""
+    return "Speed-up (higher is better)" if has_only_speeds else "Times better than the baseline"

@@ -23,6 +23,7 @@ def scaling_chart(
         return None
     points = [point for line in view.lines for point in line.points]
     divisor, unit = axis_scale(view.metric, max(point.value for point in points), units)
+    label = plain(unit).replace("%", "&#37;")  # A user's unit must not act as a template.
     is_by_size = all(point.footprint_bytes for point in points)
     is_crowded = len(view.lines) > _MAX_LINES_IN_LEGEND
     traces: list[Figure] = []
@@ -40,14 +41,14 @@ def scaling_chart(
             y=[rounded(point.value / divisor) for point in line.points],
             customdata=[f"/series/{point.series_id}" for point in line.points],
             hovertext=[" ".join(point.flags) for point in line.points],
-            hovertemplate=f"%{{x}}: %{{y:.4~g}} {unit} %{{hovertext}}",
+            hovertemplate=f"%{{x}}: %{{y:.4~g}} {label} %{{hovertext}}",
             hoverlabel={"namelength": -1},
             line=stroke | {"width": 1.5},
             marker=marker,
         )
         if is_by_size:
             trace["text"] = [format_bytes(point.footprint_bytes, units) for point in line.points]
-            trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {unit} %{{hovertext}}"
+            trace["hovertemplate"] = f"%{{text}}: %{{y:.4~g}} {label} %{{hovertext}}"
         if not is_crowded:
             trace["error_y"] = error_bars([(p.value, p.low, p.high) for p in line.points], divisor)
         traces.append(trace)

@@ -3,6 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from benchyard.core.spreadsheet import to_csv
+from benchyard.core.units import unit_of
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
 from benchyard.results.comparing.inventory import Inventory
@@ -31,15 +32,20 @@ def scaling_page(
     options = filter_options(session, inventory, [query.run])
     options["sweep"] = [(sweep.key, sweep.title) for sweep in view.sweeps]
     chart = scaling_chart(view, query.units, node_styles(session))
-    return render_page(request, "scaling", query, view=view, options=options, chart=chart)
+    symbols = [unit_of(metric).symbol for metric in view.metrics]
+    return render_page(
+        request, "scaling", query, view=view, options=options, chart=chart, symbols=symbols
+    )
 
 
 @router.get("/scaling/points.csv")
 def scaling_csv(session: Database, query: Annotated[ScalingQuery, Query()]) -> Response:
     view = scaling(session, Inventory(session), query)
     about = {"parameter": view.sweep and view.sweep.parameter, "name": view.name}
+    unit = unit_of(view.metric or "seconds")
     rows = (
         {"line": line.label, **about, "metric": view.metric, **point.model_dump()}
+        | {"unit": unit.symbol, "better": unit.better}
         for line in view.lines
         for point in line.points
     )

@@ -1,0 +1,104 @@
+"""How a check's page, Markdown and chart say what was compared, and what changed."""
+
+from typing import NamedTuple
+
+from benchyard.checks.schemas import Check, CheckedSeries, CommitLink
+from benchyard.core.git import short_commit
+from benchyard.core.statistic_names import describe_values
+from benchyard.core.units import UNKNOWN, ByteUnits, format_pair, unit_of
+from benchyard.core.wording import describe_change, format_change, format_percent
+
+_BASELINES = {
+    "merge base": "its merge base ",
+    "nearest measured ancestor": "its nearest measured ancestor ",
+    "earlier commits": "the commits before it, up to ",
+}
+
+
+class Name(NamedTuple):
+    """A user's text within a sentence, which is shown as code and may be a link."""
+
+    text: str
+    url: str | None = None
+
+
+Phrase = list[str | Name]
+
+
+def _commit(commit: CommitLink) -> Name:
+    return Name(short_commit(commit.sha), commit.url)
+
+
+def _revision(commit: CommitLink | None, branch: str | None) -> Phrase:
+    at: Phrase = [" at ", _commit(commit)] if commit else []
+    return [" on ", Name(branch), *at] if branch else at
+
+
+def own_revision(check: Check) -> Phrase:
+    """Follows "Run 7", as in " on fix at a1b2c3d"."""
+    return _revision(check.commit, check.branch)
+
+
+def baseline_phrase(check: Check) -> Phrase:
+    """Follows "against", or for a baseline run "against run 7"."""
+    kind, commit, branch = check.baseline_kind, check.baseline_commit, check.baseline_branch
+    if kind == "run":
+        return _revision(commit, branch)
+    if kind == "default branch":
+        history: Phrase = ["the history of ", Name(branch) if branch else "the default branch"]
+        return [*history, " up to ", _commit(commit)] if commit else history
+    if not commit:
+        return ["its history"]
+    on_branch = [] if kind == "earlier commits" else _revision(None, branch)
+    return [_BASELINES[kind], _commit(commit), *on_branch]
+
+
+def baseline_note(check: Check) -> Phrase:
+    """Says why a branch was not compared with its merge base, if it was not."""
+    if check.baseline_kind not in ("nearest measured ancestor", "default branch"):
+        return []
+    if check.merge_base:
+        return ["Its merge base ", _commit(check.merge_base), " has no results for these cases."]
+    if check.baseline_kind == "default branch":
+        return [
+            "Its merge base is unknown, so the default branch counts as it was at the time of ",
+            f"the {'commit' if check.commit else 'run'}. Submit with ",
+            *(Name("--git"), " from a checkout with history to use the merge base."),
+        ]
+    return []
+
+
+def values_note(check: Check) -> str:
+    """Says which statistic the check's values are."""
+    shown = describe_values({(each.statistic, each.metric) for each in check.results})
+    return f"Values are {shown}. With several processes, a value is their geometric mean."
+
+
+class Figures:
+    """Formats the figures of a check's rows. Only a speed's change is given as a speed-up."""
+
+    def __init__(self, check: Check, units: ByteUnits = "MB") -> None:
+        self._units = units
+        metrics = {each.metric for each in check.results}
+        self.has_only_speeds = all(unit_of(metric).is_speed for metric in metrics)
+        self.heading = "Speed" if self.has_only_speeds else "Change"
+
+    def values(self, series: CheckedSeries) -> tuple[str, str]:
+        return format_pair(series.metric, series.baseline, series.value, self._units)
+
+    def change(self, series: CheckedSeries) -> str:
+        if series.baseline is None or series.value is None:
+            return UNKNOWN
+        if series.speedup and unit_of(series.metric).is_speed:
+            return format_change(series.speedup) + " speed" * (not self.has_only_speeds)
+        if series.baseline == series.value:
+            return "none"
+        return describe_change(series.metric, series.baseline, series.value, self._units)
+
+    def interval(self, series: CheckedSeries) -> str:
+        if not (series.low and series.high):
+            return ""
+        if (unit := unit_of(series.metric)).is_speed:
+            return f"{format_change(series.low)} to {format_change(series.high)}"
+        ends = sorted(unit.sped_up(1, each) - 1 for each in (series.low, series.high))
+        return " to ".join(format_percent(end, signed=True) for end in ends)
