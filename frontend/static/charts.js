@@ -47,24 +47,27 @@ function withRange(address, range) {
 // On an axis of commits, the ends of a zoom are positions, and `times` has the time of each.
 function rangeQuery(since, until, times) {
   if (!times) return Object.entries({ since, until });
-  const shown = times.slice(Math.max(0, Math.floor(since)), Math.max(1, Math.ceil(until) + 1)).sort();
-  return Object.entries({ since: shown[0] ?? times.at(-1), until: shown.at(-1) ?? times.at(-1), axis: "commit" });
+  const shown = times.slice(Math.max(0, Math.floor(since)), Math.max(1, Math.ceil(until) + 1));
+  return Object.entries({ since: shown[0] ?? times.at(-1), until: shown.at(-1) ?? times.at(-1) });
 }
 
 // A zoom goes into the address and the links. Where the server has more points for it, the page is loaded anew.
-function keepZoom(change, { zoom: how, times }, [first, last]) {
+function keepZoom(change, { zoom: how, axis, times }, [first, last]) {
   const [since, until] = change["xaxis.range"] ?? [change["xaxis.range[0]"], change["xaxis.range[1]"]];
   const isAll = change["xaxis.autorange"];
   if (!isAll && (since === undefined || until === undefined)) return;
   const servedRange = [...served].filter(([name]) => RANGE_NAMES.includes(name));
   const isReset = since === first && until === last;
   const range = isAll ? [] : isReset ? servedRange : rangeQuery(since, until, times);
+  // The axis says whether the range is one of measurements or of commits.
+  const newAxis = axis === "time" || isAll || isReset ? [] : [["axis", axis]];
   const isWider = isAll || since < first || until > last;
-  const url = withRange(location, range);
+  const url = withRange(location, [...range, ...newAxis]);
   if (isWider ? servedRange.length : how === "reload" && !isReset) return location.assign(url);
   history.replaceState(null, "", url);
   for (const link of document.querySelectorAll(".switch:not(.range) a, a[href*='history.csv']")) {
-    link.href = withRange(link.href, range);
+    const isAxisSwitch = link.closest(".axis");
+    link.href = withRange(link.href, isAxisSwitch ? range : [...range, ...newAxis]);
   }
 }
 

@@ -10,7 +10,7 @@ HEADERS = {
     "flags,is_repeat,spread,statistic,unit,better,commit,branch",
     "/api/v1/exports": "measured_at,series_id,source,workload,name,params,backend,hardware,"
     f"hostname,device,metric,value,{RATES_AND_TIMES},seconds_estimate,sample_count,spread,valid,"
-    "flags,is_repeat,is_excluded,run_id,tags,statistic",
+    "flags,is_repeat,is_excluded,run_id,tags,statistic,unit,better,branch,commit,author",
 }
 
 

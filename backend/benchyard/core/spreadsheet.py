@@ -26,7 +26,7 @@ EXPORT_COLUMNS = (
 )
 HISTORY_COLUMNS = (
     *("series_id", "measured_at", "job_id", "value", *_RATES, *_TIMES),
-    *("flags", "is_repeat", "spread", "statistic"),
+    *("flags", "is_repeat", "spread", "statistic", "unit", "better", "commit", "branch"),
 )
 _RUN_COLUMNS = (
     *("hostname", "hardware", "workload", "params", "backend", "name", *_RATES, *_TIMES),

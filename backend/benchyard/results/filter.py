@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from benchyard.core.moments import EARLIEST
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
@@ -33,7 +32,7 @@ class ResultFilter:
     project_id: int | None = None
 
     # Properties of the result's series.
-    series_ids: Collection[int] | None = None
+    series_ids: Collection[int] | sa.Select[Any] | None = None
     sources: Collection[str] | None = None
     workloads: Collection[str] | None = None
     names: Collection[str] | None = None
@@ -54,8 +53,7 @@ class ResultFilter:
     commit_ids: Collection[int] | None = None
     since: datetime | None = None  # It was measured at this time or later.
     before: datetime | None = None
-    # With this, a result that was measured after `before` matches if its commit is in the range.
-    or_committed_in_range: bool = False
+    range_by_commit: bool = False  # `since` and `before` then apply to its place in history.
     is_mainline: bool | None = None  # It belongs to the history of the default branch.
     has_job: bool | None = None
     counts: bool | None = None  # It is valid and not excluded, so charts and verdicts may use it.
@@ -127,17 +125,14 @@ class ResultFilter:
         return all(getattr(row, name) in values for name, values in self._allowed_values().items())
 
     def _time_conditions(self) -> list[Condition]:
-        conditions = [StoredResult.measured_at >= self.since] if self.since else []
-        if self.before:
-            is_before = StoredResult.measured_at < self.before
-            if self.or_committed_in_range:
-                place = StoredResult.ordered_at
-                is_before |= (place < self.before) & (place >= (self.since or EARLIEST))
-            conditions.append(is_before)
-        return conditions
+        moment = StoredResult.ordered_at if self.range_by_commit else StoredResult.measured_at
+        conditions = [moment >= self.since] if self.since else []
+        return [*conditions, moment < self.before] if self.before else conditions
 
     def _in_project(self, table: type[InProject]) -> list[Condition]:
-        return [] if self.project_id is None else [table.project_id == self.project_id]
+        if self.project_id is not None:
+            return [table.project_id == self.project_id]
+        return []
 
     def _allowed_values(self) -> dict[str, Collection[Any]]:
         given = {name: getattr(self, f"{name}s") for name in _SERIES_COLUMNS}

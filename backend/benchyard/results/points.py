@@ -206,17 +206,6 @@ def chart_points(
     return ChartPoints(points, len(rows), middle, has_older=len(read) > len(rows))
 
 
-def first_measurement_from(
-    session: Session, series_id: int, place: datetime | None
-) -> datetime | None:
-    """When the default branch's history was first measured at or after this place in it."""
-    if place is None:
-        return None
-    results = ResultFilter(series_ids=[series_id], is_mainline=True, counts=True)
-    query = results.select_results(sa.func.min(StoredResult.measured_at))
-    return session.scalar(query.where(StoredResult.ordered_at >= place))
-
-
 def other_branches(session: Session, series_id: int) -> list[str]:
     """The branches, apart from the default one, on which the series was measured lately."""
     results = ResultFilter(series_ids=[series_id], is_mainline=False)

@@ -20,7 +20,6 @@ from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.filter import IS_ARCHIVED, ResultFilter
 from benchyard.results.joins import PLACE, current_series_ids, former_series_ids
 from benchyard.results.points import LATEST_FIRST, Point, latest_points
-from benchyard.results.series_search import filter_choices as filter_choices
 from benchyard.results.series_search import recent_run_ids, select_listed
 
 _LATEST_OFF_MAINLINE = (
@@ -113,7 +112,8 @@ def list_series(session: Session, results: ResultFilter, window: Window) -> Page
         latest = session.execute(query.group_by(StoredResult.series_id))
         return views_of(session, rows, {row[0]: row[1] for row in latest})
 
-    return window.newest_first(session, select_listed(results, run_ids), Series.id, views)
+    query = select_listed(session, results, run_ids, window)
+    return window.newest_first(session, query, Series.id, views)
 
 
 def current_ids(session: Session, series_ids: Sequence[int]) -> list[int]:

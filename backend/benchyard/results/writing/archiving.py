@@ -1,6 +1,6 @@
 """Archives series that are no longer measured, and restores them. Their results stay."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from sqlalchemy.orm import Session
 
@@ -8,9 +8,10 @@ from benchyard.core.errors import Conflict
 from benchyard.core.moments import now
 from benchyard.db.rows import fetch
 from benchyard.db.tables.results import Series
+from benchyard.results.writing.revisions import revise_series
 
 
-def set_archived(session: Session, series_ids: Iterable[int], is_archived: bool) -> None:
+def set_archived(session: Session, series_ids: Collection[int], is_archived: bool) -> None:
     """A result that is measured later restores its series; see `revise_series`."""
     for series_id in sorted(series_ids):
         series = fetch(session, Series, series_id)
@@ -19,3 +20,5 @@ def set_archived(session: Session, series_ids: Iterable[int], is_archived: bool)
             raise Conflict(f"{joined} To list it again, undo that join.")
         series.archived_at = (series.archived_at or now()) if is_archived else None
     session.flush()
+    if not is_archived:  # While it was archived, its changes raised no alert.
+        revise_series(session, series_ids)

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.units import unit_of
 from benchyard.db import bulk
+from benchyard.db.locks import lock_until_commit
 from benchyard.db.rows import fetch
 from benchyard.db.scope import project_id_of
-from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import Series
 from benchyard.results.joins import PLACE, current_series_ids, successor_ids
 from benchyard.results.writing.joined_results import follow_joins, move_changes, take_back_results
@@ -61,8 +61,7 @@ def lock_series(session: Session, series_ids: Collection[int]) -> None:
     """A project's joins happen one at a time, since two at once could make a cycle."""
     for series_id in series_ids:
         fetch(session, Series, series_id)
-    project = sa.update(Project).where(Project.id == project_id_of(session))
-    session.connection().execute(project.values(created_at=Project.created_at))
+    lock_until_commit(session, f"joins of project {project_id_of(session)}")
     _LOCK.run(session, {*series_ids, *current_series_ids(session, series_ids).values()})
     for series_id in series_ids:
         session.refresh(fetch(session, Series, series_id))

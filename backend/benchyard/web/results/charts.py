@@ -95,7 +95,7 @@ class Axis:
         self, name: str, points: Sequence[Point], values: Iterable[float], colour: str
     ) -> Trace:
         # Usually a point's position is the time of its measurement, which need not be sent twice.
-        with_time = self.positions.kind == "commit" or self.positions.has_late
+        with_time = self.positions.kind != "time"
         time = "" if with_time else "<br>%{x|%Y-%m-%d %H:%M:%S}"
         value = f"%{{y:,.{self._digits - 2}~r}} {plain(self.unit)}"
         return scatter(
@@ -144,7 +144,7 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     layout = figure["layout"]
     layout |= {"height": 420, "meta": positions.zooming(history.is_downsampled)}
     if levels["x"]:  # On an axis that starts at zero, a step of a few per cent would be invisible.
-        layout["yaxis"]["rangemode"] = "nonnegative"
+        layout["yaxis"]["rangemode"] = "normal"
     if not largest:  # Plotly would centre a line of zeros between -1 and 1.
         layout["yaxis"]["range"] = [-0.05, 1]
     if environments["x"]:

@@ -22,6 +22,7 @@ FilterText = Annotated[str, Query(pattern=r"^[^\x00-\x1f]*$", max_length=MAX_NAM
 Branch = Annotated[
     FilterText, Query(description="A branch's name. Without one, it is the default branch.")
 ]
+AxisKind = Literal["time", "commit-time", "commit"]
 SeriesState = Literal["current", "archived", "all"]
 
 
@@ -70,6 +71,12 @@ class TimeRange:
     since: Moment | None = None
     until: Moment | None = None
     all: bool = False  # Without it or a range, a chart shows only the latest results.
+    axis: AxisKind | None = None
+
+    @property
+    def is_by_commit(self) -> bool:
+        """Whether the ends are times of commits, as after a zoom on an axis that follows those."""
+        return self.axis in ("commit", "commit-time") and bool(self.since or self.until)
 
     @property
     def start(self) -> datetime | None:
@@ -85,7 +92,7 @@ class TimeRange:
             series_ids=[series_id],
             since=self.start,
             before=before,
-            or_committed_in_range=True,
+            range_by_commit=self.is_by_commit,
             **more,
         )
 

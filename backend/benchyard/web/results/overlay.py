@@ -42,7 +42,7 @@ def _label_words(view: SeriesView, branch: str | None, with_unit: bool) -> list[
         series_title(view),
         view.backend if view.node_id else f"(imported: {view.source})",
         *view.description.split(),
-        *[f"in {view.unit}"] * with_unit,
+        *[f"({view.unit})"] * with_unit,
         *[f"on branch {shown_branch}"] * bool(shown_branch),
     ]
 
@@ -125,5 +125,5 @@ def overlay_chart(
     is_downsampled = any(line.drawn.is_downsampled for line in lines)
     figure["layout"] |= {"height": 460, "meta": positions.zooming(is_downsampled)}
     if is_relative:
-        figure["layout"]["yaxis"]["rangemode"] = "nonnegative"
+        figure["layout"]["yaxis"]["rangemode"] = "normal"
     return figure

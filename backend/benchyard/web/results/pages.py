@@ -20,7 +20,6 @@ from benchyard.results.filter import ResultFilter
 from benchyard.results.monitoring import series_title
 from benchyard.results.points import (
     Point,
-    first_measurement_from,
     latest_points,
     on_branch,
     other_branches,
@@ -33,7 +32,7 @@ from benchyard.web.node_styles import node_styles
 from benchyard.web.results.charts import history_chart, point_link
 from benchyard.web.results.filters import Branch, ChartRange, FilterText, SeriesFilter, TimeRange
 from benchyard.web.results.overlay import MAX_SERIES, overlay, overlay_chart
-from benchyard.web.results.positions import AxisKind, Positions
+from benchyard.web.results.positions import Positions
 from benchyard.web.results.series_history import read_history
 from benchyard.web.templates import Units, csv_download, render
 
@@ -90,7 +89,6 @@ def series_page(
     session: Database,
     time_range: ChartRange,
     branches: Branches = (),
-    axis: AxisKind | None = None,
     units: Units = "MB",
 ) -> Response:
     [current_id] = series.current_ids(session, [series_id])
@@ -100,8 +98,7 @@ def series_page(
     view = series.series_view(session, series_id)
     laid_over = _other_than_default(session, branches or [view.only_branch or ""])
     history = read_history(session, view, time_range, laid_over)
-    beyond = first_measurement_from(session, series_id, time_range.until)
-    positions = Positions(history.lines, time_range, axis, [beyond])
+    positions = Positions(history.lines, time_range)
     listed = time_range.results_of(series_id, is_excluded=False)
     return render(
         request,
@@ -144,15 +141,13 @@ def overlay_page(
     series_ids: SeriesIds = (),
     branch: Branch = "",
     relative: bool = False,
-    axis: AxisKind | None = None,
     units: Units = "MB",
 ) -> Response:
     shared, lines = overlay(session, _ticked(session, series_ids), time_range, branch)
     is_mixed = len({line.series.metric for line in lines}) > 1
     relative = relative or is_mixed  # Different units can share only a relative axis.
-    beyond = [first_measurement_from(session, line.series.id, time_range.until) for line in lines]
     points = [line.drawn.points for line in lines]
-    positions = Positions(points, time_range, axis, beyond)
+    positions = Positions(points, time_range)
     return render(
         request,
         "overlay.html",
@@ -192,8 +187,15 @@ def _history_csv(
         }.values()
 
     return to_csv(
-        result_row(HISTORY_COLUMNS, point, statistic=view.statistic_of(point))
-        | {"unit": view.unit, "better": view.better, "commit": point.commit, "branch": point.branch}
+        result_row(
+            HISTORY_COLUMNS,
+            point,
+            statistic=view.statistic_of(point),
+            unit=view.unit,
+            better=view.better,
+            commit=point.commit,
+            branch=point.branch,
+        )
         for view in series.series_views(session, series_ids)
         for point in points_of(view)
     )

@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import zip_longest
+from itertools import pairwise
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any
 
 from benchyard.core.git import short_commit
 from benchyard.results.points import Point
 from benchyard.web.charts import shortened
-from benchyard.web.results.filters import TimeRange
-
-AxisKind = Literal["time", "commit"]
+from benchyard.web.results.filters import AxisKind, TimeRange
 
 _MIN_MARGIN = timedelta(minutes=1)
 _MAX_LABEL = 24
@@ -27,44 +25,31 @@ def time_text(moment: datetime) -> str:
 class Positions:
     """Where each point lies. Every line runs from left to right in the order of its history.
 
-    `kind` is the axis that the user chose, if any. `next_measured_at` says for each line when its
-    history was first measured beyond the end of the range.
+    If old commits were measured late, a time axis therefore shows the times of the commits.
     """
 
-    def __init__(
-        self,
-        lines: Sequence[Iterable[Point]],
-        time_range: TimeRange,
-        kind: AxisKind | None,
-        next_measured_at: Sequence[datetime | None] = (),
-    ) -> None:
+    def __init__(self, lines: Sequence[Sequence[Point]], time_range: TimeRange) -> None:
+        """Each line's points are in the order of history."""
         self._range = time_range
-        self._points: dict[int, Point] = {}
-        self._times: dict[int, datetime] = {}
-        for line, bound in zip_longest(lines, next_measured_at):
-            self._place_in_time(line, bound)
-        points = self._points.values()
-        self.has_commits = any(point.commit for point in points)
-        self.has_late = any(self._times[point.id] != point.measured_at for point in points)
-        # Commits without a time would crowd together on a time axis. A zoom keeps to that axis.
-        prefers_commits = self.has_late and not (time_range.since or time_range.until)
-        wanted = kind or ("commit" if prefers_commits else "time")
-        self.kind: AxisKind = wanted if self.has_commits else "time"
+        self._points = sorted((point for line in lines for point in line), key=_in_history)
+        self.has_commits = any(point.commit for point in self._points)
+        has_late = any(a.measured_at > b.measured_at for line in lines for a, b in pairwise(line))
+        # Commits without a time would crowd together on a time axis.
+        self.kind: AxisKind = time_range.axis or ("commit" if has_late else "time")
+        if not self.has_commits:
+            self.kind = "time"
+        elif has_late and self.kind == "time":
+            self.kind = "commit-time"
         self._labels = self._commit_labels() if self.kind == "commit" else {}
 
-    def _place_in_time(self, line: Iterable[Point], bound: datetime | None) -> None:
-        """A point lies at its measurement, or at its commit if a later one was measured first."""
-        for point in sorted(line, key=_in_history, reverse=True):
-            is_late = bound is not None and point.measured_at > bound
-            bound = min(point.ordered_at, bound) if bound and is_late else point.measured_at
-            self._points.setdefault(point.id, point)
-            self._times.setdefault(point.id, bound)
+    def _time(self, point: Point) -> datetime:
+        return point.measured_at if self.kind == "time" else point.ordered_at
 
     def _commit_labels(self) -> dict[object, str]:
         """A distinct label for each commit, and for each time without one, in history's order."""
         labels: dict[object, str] = {}
         used = Counter[str]()
-        for point in sorted(self._points.values(), key=_in_history):
+        for point in self._points:
             if (slot := _slot(point)) not in labels:
                 name = short_commit(point.commit or f"{point.measured_at:%Y-%m-%d %H:%M}")
                 label = shortened(name, _MAX_LABEL)
@@ -75,7 +60,7 @@ class Positions:
     def of(self, points: Iterable[Point]) -> list[str]:
         if self.kind == "commit":
             return [self._labels[_slot(point)] for point in points]
-        return [time_text(self._times[point.id]) for point in points]
+        return [time_text(self._time(point)) for point in points]
 
     def axis(self) -> dict[str, Any]:
         if self.kind == "commit":
@@ -87,20 +72,24 @@ class Positions:
                 "nticks": _MAX_TICKS,
                 "title": {"text": "Commit"},
             }
-        first, last = min(self._times.values()), max(self._times.values())
+        times = list(map(self._time, self._points))
+        first, last = min(times), max(times)
         # By default, Plotly would give a single point an axis of one millisecond.
         margin = (last - first) / 30 or _MIN_MARGIN
-        ends = [self._range.since or first - margin, self._range.until or last + margin]
-        return {"type": "date", "range": list(map(time_text, ends)), "title": {"text": "UTC"}}
+        ends = [first - margin, last + margin]
+        if self.kind == "time" or self._range.is_by_commit:
+            ends = [self._range.since or ends[0], self._range.until or ends[1]]
+        title = "UTC" if self.kind == "time" else "Time of the commit, UTC"
+        return {"type": "date", "range": list(map(time_text, ends)), "title": {"text": title}}
 
     def zooming(self, is_downsampled: bool) -> dict[str, Any]:
         """Tells charts.js what to do after a zoom. On an axis of commits it needs their times."""
-        if self.kind == "time":
-            return {"zoom": "reload" if is_downsampled else "keep"}
+        if self.kind != "commit":
+            return {"zoom": "reload" if is_downsampled else "keep", "axis": self.kind}
         if not is_downsampled:
             return {}
-        times = {_slot(point): self._times[point.id] for point in self._points.values()}
-        return {"zoom": "reload", "times": [time_text(times[slot]) for slot in self._labels]}
+        times = {_slot(each): f"{each.ordered_at:%Y-%m-%d %H:%M:%S.%f}" for each in self._points}
+        return {"zoom": "reload", "axis": self.kind, "times": list(times.values())}
 
 
 def _slot(point: Point) -> object:
