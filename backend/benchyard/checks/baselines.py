@@ -82,7 +82,7 @@ def of_default_branch(
         return {}
     stored, behind = stored_slowdowns(session, run, position), set()
     if any(series.recent.has_older_results for series in all_series):
-        behind = series_with_backlog(session, run.id, position.began, CHECK_HISTORY_RUNS // 3)
+        behind = series_with_backlog(session, run.id, position.first_place, CHECK_HISTORY_RUNS // 3)
 
     by_series = {}
     for series in all_series:

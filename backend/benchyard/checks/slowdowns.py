@@ -12,8 +12,8 @@ from benchyard.core.units import Metric
 from benchyard.db.tables.alerts import Alert, Analysis, Change
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing.ancestry import Position
-from benchyard.results.comparing.histories import Place, place_of
-from benchyard.results.monitoring import SERIES, has_more_results, series_ids_of
+from benchyard.results.comparing.histories import Place, earlier_measured_at, place_of
+from benchyard.results.monitoring import SERIES, series_ids_of
 from benchyard.results.timeline import Timeline
 
 _LONG_AGO = sa.literal(datetime(1900, 1, 1, tzinfo=UTC), Analysis.last_measured_at.type)
@@ -55,10 +55,10 @@ def stored_slowdowns(session: Session, run: Run, position: Position) -> defaultd
     return found
 
 
-def series_with_backlog(session: Session, run_id: int, began: datetime, count: int) -> set[int]:
-    """The series of a run in which more than `count` earlier results still await analysis."""
-    unanalysed = (sa.func.coalesce(Analysis.last_measured_at, _LONG_AGO), began)
-    is_behind = has_more_results(count, between=unanalysed)
+def series_with_backlog(session: Session, run_id: int, before: datetime, count: int) -> set[int]:
+    """The series of a run in which more than the last `count` earlier results await analysis."""
+    analysed_until = sa.func.coalesce(Analysis.last_measured_at, _LONG_AGO)
+    is_behind = earlier_measured_at(SERIES.c.id, before, skipped=count) > analysed_until
     query = sa.select(SERIES.c.id).outerjoin(Analysis).where(is_behind)
     return set(session.scalars(query.where(SERIES.c.id.in_(series_ids_of(run_id=run_id)))))
 

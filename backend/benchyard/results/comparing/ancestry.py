@@ -32,7 +32,6 @@ class Position(NamedTuple):
 
     first_place: datetime  # The `ordered_at` of its results, which differ if it has no commit.
     last_place: datetime
-    began: datetime
     is_mainline: bool
     is_retry: bool = False  # An earlier run measured its commit.
 
@@ -53,16 +52,15 @@ def position_of(session: Session, run: Run) -> Position:
     query = sa.select(
         sa.func.min(place),
         sa.func.max(place),
-        sa.func.min(StoredResult.measured_at),
         sa.func.max(sa.cast(StoredResult.is_mainline, sa.Integer)),
         sa.exists().where(is_earlier_try(run)),
     ).where(StoredResult.run_id == run.id)
-    first, last, began, is_mainline, is_retry = session.execute(query).one()
+    first, last, is_mainline, is_retry = session.execute(query).one()
     if first:
-        return Position(first, last, began, bool(is_mainline), is_retry)
+        return Position(first, last, bool(is_mainline), is_retry)
     first = session.get_one(Commit, run.commit_id).ordered_at if run.commit_id else run.created_at
     is_default = run.branch in (None, session.get_one(Project, run.project_id).default_branch)
-    return Position(first, first, run.created_at, is_default)
+    return Position(first, first, is_default)
 
 
 def base_of(session: Session, run: Run, position: Position) -> Base:

@@ -164,6 +164,16 @@ def place_of(result_id: Any) -> sa.ColumnElement[datetime]:
     return sa.select(result.ordered_at).where(result.id == result_id).scalar_subquery()
 
 
+def earlier_measured_at(
+    series_id: Any, before: datetime, skipped: int
+) -> sa.ColumnElement[datetime]:
+    """When a result was measured: the series' last before a place, after skipping some."""
+    query = sa.select(StoredResult.measured_at).where(StoredResult.series_id == series_id)
+    query = query.where(StoredResult.is_mainline, StoredResult.ordered_at < before)
+    query = query.order_by(*(column.desc() for column in HISTORY_ORDER)).offset(skipped).limit(1)
+    return query.correlate_except(StoredResult).scalar_subquery()
+
+
 def _series_among(ids: Collection[int]) -> sa.ColumnElement[bool]:
     # The ids are written into the statement, since a driver limits the number of parameters.
     return Series.id.in_(sa.bindparam(None, list(ids), sa.BigInteger, literal_execute=True))
