@@ -75,6 +75,7 @@ def test_a_branch_answers_only_for_what_changed_since_its_merge_base(repo, eithe
     outcome = repo.branch_outcome
     assert outcome("innocent", "m5") == ("pass", "merge base", "m5")
     assert outcome("heir", "m6", value=1.3) == ("pass", "merge base", "m6")
+    assert repo.outcome(repo.measure("m6", "release", 1.3)) == ("pass", "merge base", "m6")
     assert outcome("undoing", "m7") == ("regression", "merge base", "m7")
 
     tip = repo.measure(repo.commit("a2", repo.commit("a1", "m5")), "a", 1.3)

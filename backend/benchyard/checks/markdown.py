@@ -24,7 +24,8 @@ def _written(phrase: wording.Phrase) -> str:
 
 def _row(series: CheckedSeries, figures: wording.Figures) -> str:
     shown = [*figures.values(series), figures.change(series)]
-    if unit_of(series.metric).symbol not in SPELLINGS:  # A unit of the user's own is their text.
+    symbol = unit_of(series.metric).symbol
+    if symbol not in SPELLINGS and symbol != "count":  # Any other unit is the user's text.
         shown = [cell if cell == UNKNOWN else _code(cell) for cell in shown]
     cells = [
         series.verdict,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from benchyard.checks.schemas import Check, CheckedSeries, CommitLink
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import UNKNOWN, ByteUnits, format_pair, unit_of
-from benchyard.core.wording import describe_change, format_change, format_percent
+from benchyard.core.units import UNKNOWN, ByteUnits, format_pair, relative_change, unit_of
+from benchyard.core.wording import format_change, format_percent
 
 _BASELINES = {
     "merge base": "its merge base ",
@@ -93,10 +93,14 @@ class Figures:
             return format_change(series.speedup) + " speed" * (not self.has_only_speeds)
         if series.baseline == series.value:
             return "none"
-        return describe_change(series.metric, series.baseline, series.value, self._units)
+        if (change := relative_change(series.baseline, series.value)) is None:
+            return "to zero" if series.baseline else "from zero"
+        if not round(change, 3):
+            return "higher" if change > 0 else "lower"
+        return f"{format_percent(change, signed=True)} {unit_of(series.metric).quantity}"
 
     def interval(self, series: CheckedSeries) -> str:
-        if not (series.low and series.high):
+        if not (series.low and series.high) or series.low == series.high:
             return ""
         if (unit := unit_of(series.metric)).is_speed:
             return f"{format_change(series.low)} to {format_change(series.high)}"

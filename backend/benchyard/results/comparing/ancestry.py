@@ -68,7 +68,14 @@ def base_of(session: Session, run: Run, position: Position) -> Base:
         return Base("history", position.first_place)
     if run.commit_id is None:
         return Base("time", position.first_place)
-    return _Ancestry(session, Commit.is_mainline & _has_run(on_default_branch(session))).walk(run)
+    is_default = Commit.is_mainline & on_default_branch(session)
+    if position.is_retry:  # A release tag or a new branch may point at a commit of that branch.
+        earlier = (
+            sa.select(Commit.sha).join_from(Run, Commit).where(is_earlier_try(run), is_default)
+        )
+        if sha := session.scalar(earlier.limit(1)):
+            return Base("ancestor", position.first_place + TICK, sha)
+    return _Ancestry(session, _has_run(is_default)).walk(run)
 
 
 def base_on_branch(session: Session, run: Run, branch: str) -> Base | None:

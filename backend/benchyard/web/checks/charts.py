@@ -14,7 +14,9 @@ def check_chart(check: Check) -> Figure | None:
     figures = Figures(check)
     marks = [
         Mark(
-            f"{each.case} · {each.how.partition(' ')[0]}" + f" · {each.where}" * several_nodes,
+            " · ".join(
+                filter(None, [each.case, each.how.partition(" ")[0], each.where * several_nodes])
+            ),
             *(each.speedup, each.low, each.high),
             f"{figures.change(each)}: {each.verdict}",
             _COLOURS.get(each.verdict, GREY),

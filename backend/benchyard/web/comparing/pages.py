@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
+from benchyard.core.git import COMMIT_TAG, short_commit
 from benchyard.core.units import ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.scope import project_of
@@ -63,6 +64,9 @@ def run_options(session: Session, chosen: Collection[int | None]) -> Options:
     tags = tags_of_runs(session, [run.id for run in runs])
     options = []
     for run_id, name, created_at in runs:
-        tag_text = " ".join(f"{key}={value}" for key, value in tags[run_id].items())[:40]
+        own = tags[run_id]
+        if commit := own.pop(COMMIT_TAG, None):  # A whole hash would crowd out the branch.
+            own[COMMIT_TAG] = short_commit(commit)
+        tag_text = " ".join(f"{key}={value}" for key, value in own.items())[:40]
         options.append((str(run_id), f"{run_id}: {name}, {created_at:%Y-%m-%d} {tag_text}".strip()))
     return options
