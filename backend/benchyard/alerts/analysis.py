@@ -62,7 +62,8 @@ def analyse(session: Session, due: Any) -> None:
 def _is_premature(change: DetectedChange, history: History) -> bool:
     """In a new series, whose noise is unknown, one slow result is too little for an alert."""
     is_exact = history.exact and change.index in history.exact.verdicts
-    return change.index == len(history.values) - 1 < MIN_BASELINE_POINTS and not is_exact
+    is_alone = len(history.values_from(change.index)) == 1
+    return change.index < MIN_BASELINE_POINTS and is_alone and not is_exact
 
 
 def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:

@@ -45,7 +45,7 @@ class Vertex:
 
 
 class CommitGraph:
-    """The caller must hold the lock of `branches.lock_history`, unless it only reads."""
+    """The caller must hold the lock of `writing.branches.lock_history`, unless it only reads."""
 
     def __init__(self, session: Session, project_id: int) -> None:
         self._session, self._project_id = session, project_id

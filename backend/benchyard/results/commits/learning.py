@@ -14,8 +14,14 @@ from benchyard.core.git import (
     normal_commit,
 )
 from benchyard.results.commits.graph import CommitGraph, Vertex
-from benchyard.results.commits.mainline import extend_mainline
-from benchyard.results.commits.ordering import UNPLACED, believed_time, first_place, put_in_order
+from benchyard.results.commits.mainline import drop_rewritten, extend_mainline
+from benchyard.results.commits.ordering import (
+    UNPLACED,
+    believed_time,
+    first_place,
+    move_back_to_parents,
+    put_in_order,
+)
 
 _MAX_NAMES = 3 * MAX_ANCESTORS
 
@@ -28,15 +34,18 @@ def learn(graph: CommitGraph, git: GitInfo, is_on_default: bool) -> tuple[int, s
     informed = [named[each.commit] for each in infos if _inform(named[each.commit], each, named)]
     if not head.stored:
         head.ordered_at = first_place(graph, head, is_on_default)
+    elif head.is_mainline and head.parents != head.stored.parents:
+        move_back_to_parents(graph, head)
     _forget_unreachable(graph, [head, *(each for each in informed if each.stored)])
-    moved: set[int] = set()
     if informed or not head.stored:
         put_in_order(graph)
-        moved = graph.save()
     # Measuring a commit again does not bring it back after a force-push.
     joining = [head] if is_on_default and not (head.is_mainline or head.has_left) else []
-    extend_mainline(graph, joining + [each for each in informed if each.is_mainline])
-    return head.id, moved | graph.save()
+    fork = extend_mainline(graph, joining + [each for each in informed if each.is_mainline])
+    moved_ids = graph.save()
+    if fork:
+        drop_rewritten(graph, fork)
+    return head.id, moved_ids | graph.save()
 
 
 def _commits_named(graph: CommitGraph, infos: Iterable[CommitInfo]) -> dict[str, Vertex]:

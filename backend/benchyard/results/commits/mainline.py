@@ -8,11 +8,11 @@ from benchyard.results.commits.graph import CommitGraph, Vertex
 MAX_REWRITTEN = 5000  # A force-push is recognised only within this many of the latest commits.
 
 
-def extend_mainline(graph: CommitGraph, commits: Iterable[Vertex]) -> None:
-    """Puts these commits and their ancestors on the default branch. Their places must be saved."""
-    if fork := _add_with_ancestors(graph, commits):
-        since_fork = graph.load(Commit.ordered_at >= fork.ordered_at, limit=MAX_REWRITTEN)
-        _drop_diverged(since_fork[::-1])
+def drop_rewritten(graph: CommitGraph, fork: Vertex) -> None:
+    """Looks for a force-push after the commit that `extend_mainline` gave. Save the graph first."""
+    since_fork = graph.load(Commit.ordered_at >= fork.ordered_at, limit=MAX_REWRITTEN)
+    if _drop_diverged(since_fork[::-1]):  # What left may have merged branches that forked earlier.
+        _drop_diverged(graph.load(limit=MAX_REWRITTEN)[::-1])
 
 
 def replay_mainline(graph: CommitGraph, history: Sequence[Vertex], ids: Collection[int]) -> None:
@@ -21,12 +21,17 @@ def replay_mainline(graph: CommitGraph, history: Sequence[Vertex], ids: Collecti
     for commit in history:
         commit.is_mainline = commit.has_left = False
     for end, commit in enumerate(history, 1):
-        if commit.id in ids and (fork := _add_with_ancestors(graph, [commit])):
-            _drop_diverged(history[max(positions[fork], end - MAX_REWRITTEN) : end])
+        if commit.id in ids and (fork := extend_mainline(graph, [commit])):
+            start = max(0, end - MAX_REWRITTEN)
+            if _drop_diverged(history[max(positions[fork], start) : end]):
+                _drop_diverged(history[start:end])
 
 
-def _add_with_ancestors(graph: CommitGraph, commits: Iterable[Vertex]) -> Vertex | None:
-    """Returns the earliest commit at which they meet the branch as it was, if they do."""
+def extend_mainline(graph: CommitGraph, commits: Iterable[Vertex]) -> Vertex | None:
+    """Puts these commits and their ancestors on the default branch.
+
+    Returns the earliest commit at which they meet the branch as it was, if they do.
+    """
     waiting, added = list(commits), set()
     forks: list[Vertex] = []
     while waiting:
@@ -40,16 +45,16 @@ def _add_with_ancestors(graph: CommitGraph, commits: Iterable[Vertex]) -> Vertex
     return min(forks, key=lambda each: each.ordered_at, default=None)
 
 
-def _drop_diverged(commits: Sequence[Vertex]) -> None:
+def _drop_diverged(commits: Sequence[Vertex]) -> bool:
     """Takes a stretch of history, oldest first, and drops what the branch's tip has provably left.
 
     Such a commit descends from an ancestor of the tip, and is no ancestor itself. Nothing is known
     of what lies behind an ancestor with unknown parents, or of an unrelated line of commits, which
-    may be another repository's.
+    may be another repository's. Returns whether it dropped any.
     """
     mainline = [each for each in commits if each.is_mainline]
     if not mainline:
-        return
+        return False
     tip = mainline[-1]
     ancestors, has_known_fate = {tip.sha}, set()
     for commit in reversed(mainline):
@@ -64,3 +69,4 @@ def _drop_diverged(commits: Sequence[Vertex]) -> None:
             has_known_fate.add(commit.sha)
             if commit.is_mainline:
                 commit.is_mainline, commit.has_left = False, True
+    return any(each.has_left for each in mainline)

@@ -19,6 +19,7 @@ UNPLACED = datetime(9999, 1, 1, tzinfo=UTC)
 _STEP = timedelta(microseconds=1)
 _SECOND = timedelta(seconds=1)
 _ROOM_AFTER_ROOT = timedelta(hours=1)
+_MAX_MOVED = 5000
 
 
 def believed_time(commit: Vertex) -> datetime | None:
@@ -28,31 +29,53 @@ def believed_time(commit: Vertex) -> datetime | None:
 
 def first_place(graph: CommitGraph, commit: Vertex, is_on_default: bool) -> datetime:
     """Where a new commit that is being measured starts."""
-    parent = max(
-        (each for each in graph.parents_of(commit) if each.stored),
-        key=lambda each: each.ordered_at,
-        default=None,
-    )
-    if time := believed_time(commit):
-        is_backdated = parent and parent.committed_at and time < parent.committed_at
-        if parent and is_backdated and is_on_default and _has_mainline_child(graph, parent):
-            return graph.load(Commit.is_mainline, limit=1)[0].ordered_at + _STEP  # A force-push.
-        in_same_second = Commit.ordered_at.between(time, time + _SECOND)
-        peers = graph.load(in_same_second, Commit.committed_at == time, limit=1)
-        return peers[0].ordered_at + _STEP if peers else time
-    if is_on_default and parent and parent.is_mainline:
+    if not (time := believed_time(commit)):
+        return (_place_by_parents(graph, commit) if is_on_default else None) or now()
+    parent = _latest_parent(graph, commit)
+    if (
+        parent
+        and time <= parent.ordered_at
+        and is_on_default
+        and _has_mainline_child(graph, parent)
+    ):
+        # This is a force-push, and its time is wrong, since it is no later than its parent.
+        return graph.load(Commit.is_mainline, limit=1)[0].ordered_at + _STEP
+    in_same_second = Commit.ordered_at.between(time, time + _SECOND)
+    peers = graph.load(in_same_second, Commit.committed_at == time, limit=1)
+    return peers[0].ordered_at + _STEP if peers else time
+
+
+def move_back_to_parents(graph: CommitGraph, commit: Vertex) -> None:
+    """Moves a stored commit whose parents show that it is old, and its descendants with it."""
+    if believed_time(commit) or not (place := _place_by_parents(graph, commit)):
+        return
+    later = graph.load(Commit.ordered_at > commit.ordered_at, limit=_MAX_MOVED, oldest=True)
+    commit.ordered_at, moved = place, {commit.sha}
+    for each in later:
+        if not believed_time(each) and each.parents and moved.issuperset(each.parents):
+            each.ordered_at = place + len(moved) * _STEP
+            moved.add(each.sha)
+
+
+def _place_by_parents(graph: CommitGraph, commit: Vertex) -> datetime | None:
+    """The place of a commit of the default branch, if it was measured after later ones."""
+    is_before_it = Commit.is_mainline & (Commit.ordered_at < commit.ordered_at)
+    if (parent := _latest_parent(graph, commit)) and parent.is_mainline:
         # Unless history forks here, the commit comes next, whatever was measured in the meantime.
-        is_overtaken = graph.load(
-            Commit.is_mainline, Commit.ordered_at > parent.ordered_at, limit=1
-        )
+        is_overtaken = graph.load(is_before_it, Commit.ordered_at > parent.ordered_at, limit=1)
         if is_overtaken and not _has_mainline_child(graph, parent):
             return parent.ordered_at + _STEP
-    if is_on_default and commit.parents == []:
+    if commit.parents == []:
         # This is the first commit of all, unless history has one. A shallow clone shows no parents.
-        earliest = graph.load(Commit.is_mainline, limit=1, oldest=True)
+        earliest = graph.load(is_before_it, limit=1, oldest=True)
         if earliest and earliest[0].parents is None and _has_mainline_child(graph, earliest[0]):
             return earliest[0].ordered_at - _ROOM_AFTER_ROOT
-    return now()
+    return None
+
+
+def _latest_parent(graph: CommitGraph, commit: Vertex) -> Vertex | None:
+    stored = (each for each in graph.parents_of(commit) if each.stored)
+    return max(stored, key=lambda each: each.ordered_at, default=None)
 
 
 def _has_mainline_child(graph: CommitGraph, commit: Vertex) -> bool:

@@ -21,6 +21,11 @@ from benchyard.results.writing.revisions import revise_series
 _USUAL_NAMES = ("main", "master", "trunk")  # In order of preference.
 _OF_FORK = ":"  # A pull request from a fork names its branch OWNER:BRANCH.
 
+_LOCKED = "locked_history"
+_EMPTY_WRITE = sa.update(Project).where(sa.false()).values(name="")
+# This kind of lock lets other transactions add rows that refer to the project.
+_LOCK = sa.select(Project).where(Project.id == sa.bindparam("project_id"))
+_LOCK = _LOCK.with_for_update(key_share=True).execution_options(populate_existing=True)
 _LAST_RESULT_ID = sa.select(sa.func.max(StoredResult.id)).correlate(None).scalar_subquery()
 _SILENCE = bulk.ForEach(Series.id, sa.update(Series).values(quiet_through_id=_LAST_RESULT_ID))
 _IS_OFF_MAINLINE = sa.exists().where(
@@ -36,11 +41,23 @@ _DELETE_COMMITS = bulk.ForEach(Commit.id, sa.delete(Commit))
 def lock_history(session: Session, project_id: int) -> Project:
     """Until the transaction ends, nothing else changes the project's commits or default branch."""
     session.flush()
-    if not bulk.is_postgres(session):  # In SQLite, any write takes the one write lock.
-        session.connection().execute(sa.update(Project).where(sa.false()).values(name=""))
-    # This kind of lock lets other transactions add rows that refer to the project.
-    lock = {"key_share": True}
-    return session.get_one(Project, project_id, with_for_update=lock, populate_existing=True)
+    if not holds_lock(session, project_id):
+        if not bulk.is_postgres(session):  # In SQLite, any write takes the one write lock.
+            session.connection().execute(_EMPTY_WRITE)
+        project = session.scalars(_LOCK, {"project_id": project_id}).one()
+        session.info[_LOCKED] = _transaction(session), project
+    locked: Project = session.info[_LOCKED][1]
+    return locked
+
+
+def holds_lock(session: Session, project_id: int) -> bool:
+    transaction, project = session.info.get(_LOCKED, (None, None))
+    is_current = transaction is _transaction(session) and project is not None
+    return is_current and project in session and project.id == project_id
+
+
+def _transaction(session: Session) -> object:
+    return session.get_nested_transaction() or session.get_transaction()
 
 
 def may_become_default(project: Project, branch: str) -> bool:

@@ -1,7 +1,7 @@
 """Records the commit and the branch of a run, and gives its new results their place in history."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import Any
 
@@ -17,10 +17,20 @@ from benchyard.db.tables.results import StoredResult
 from benchyard.results.commits.graph import CommitGraph
 from benchyard.results.commits.learning import learn
 from benchyard.results.commits.ordering import believed_time, put_in_order
-from benchyard.results.writing.branches import lock_history, may_become_default, rebuild_history
+from benchyard.results.writing.branches import (
+    holds_lock,
+    lock_history,
+    may_become_default,
+    rebuild_history,
+)
 from benchyard.results.writing.places import Place, move_results, places_of_runs
 from benchyard.results.writing.revisions import revise_series
 
+_REQUEST_TIME = timedelta(seconds=1)  # An undated post gets its time just before its commit does.
+_HAS_CONTENT = sa.select(
+    sa.exists().where(Job.run_id == sa.bindparam("run_id"))
+    | sa.exists().where(StoredResult.run_id == sa.bindparam("run_id"))
+)
 _HAVING_GIT = bulk.ForEach(
     Run.id, sa.select(Run.id).where(Run.branch.is_not(None) | Run.commit_id.is_not(None)).limit(1)
 )
@@ -56,8 +66,7 @@ def record_git(session: Session, run: Run, git: GitInfo | None = None) -> None:
 
 def _with_reruns(session: Session, run: Run) -> list[int]:
     """Gives a run's reruns its commit and branch. Returns all their ids, unless the run is new."""
-    has_jobs = sa.exists().where(Job.run_id == run.id)
-    if not session.scalar(sa.select(has_jobs | sa.exists().where(StoredResult.run_id == run.id))):
+    if not session.connection().scalar(_HAS_CONTENT, {"run_id": run.id}):
         return []
     rerun_ids = sa.select(Confirmation.run_id).join(Job).where(Job.run_id == run.id)
     update = sa.update(Run).values(branch=run.branch, commit_id=run.commit_id)
@@ -70,13 +79,18 @@ def history_columns(
     """The `commit_id`, `is_mainline` and `ordered_at` of new results, for `bulk.insert_columns`."""
     places: dict[int | None, Place] = dict.fromkeys(run_ids, Place())
     wanted = [run_id for run_id in places if run_id]
-    if wanted and _HAVING_GIT.run(session, wanted).first():
-        lock_history(session, project_id_of(session))
+    project_id = project_id_of(session)
+    if wanted and (holds_lock(session, project_id) or _HAVING_GIT.run(session, wanted).first()):
+        lock_history(session, project_id)
         places.update(places_of_runs(session, wanted).items())
         earlier: dict[int, datetime] = {}
         for run_id, moment in set(zip(run_ids, measured_at, strict=True)):
             commit_id, _, ordered_at = places[run_id]
-            if commit_id and ordered_at and moment < earlier.get(commit_id, ordered_at):
+            if (
+                commit_id
+                and ordered_at
+                and moment < earlier.get(commit_id, ordered_at - _REQUEST_TIME)
+            ):
                 earlier[commit_id] = moment
         if earlier and _move_to_first_measurement(session, earlier):
             places.update(places_of_runs(session, wanted).items())
