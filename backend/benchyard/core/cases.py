@@ -1,4 +1,4 @@
-"""A case is a workload, its parameters and a backend. A sweep expands into cases."""
+"""A case is a workload, its parameters, a backend and a runtime. A sweep expands into cases."""
 
 import hashlib
 import itertools
@@ -16,6 +16,7 @@ from benchyard.core.catalogue.validation import plugin_errors, validate_case, va
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import CONTROLS, PROCESS_OVERHEAD_BYTES, Parameters, Work
+from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name
 from benchyard.core.units import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
@@ -31,11 +32,22 @@ class Case:
     params: Parameters
     backend: str
     gpu: Gpu | None = None  # The GPU that a resolved case runs on.
+    runtime: str = DEFAULT_RUNTIME
 
     @classmethod
-    def parse(cls, workload_name: str, params: Mapping[str, Any], backend: str = "auto") -> Self:
+    def parse(
+        cls,
+        workload_name: str,
+        params: Mapping[str, Any],
+        backend: str = "auto",
+        runtime: str = DEFAULT_RUNTIME,
+    ) -> Self:
         workload = find_workload(workload_name)
         problems = []
+        try:
+            check_runtime_name(runtime)
+        except ValueError as error:
+            problems.append(Problem("runtime", str(error)))
         if backend != "auto" and backend not in workload.backends:
             allowed = ", ".join(("auto", *workload.backends))
             problems.append(Problem("backend", f"must be one of {allowed}; got {quote(backend)}"))
@@ -53,7 +65,7 @@ class Case:
             backend = GPU_BACKEND
         if workload.package:
             validate_case(workload, parsed)
-        return cls(workload, parsed, backend)
+        return cls(workload, parsed, backend, runtime=runtime)
 
     def resolve(
         self, capacity: Capacity, backends: Collection[str], gpu: Gpu | None = None
@@ -157,7 +169,12 @@ class Case:
         It omits defaults, so that a new parameter keeps existing keys. A default must never change.
         """
         values = self.params.model_dump(mode="json", exclude=set(CONTROLS), exclude_defaults=True)
-        return digest([self.workload.name, result_name, self.backend, values])
+        return digest([self.workload.name, result_name, self.backend, values, *self.runtime_key])
+
+    @property
+    def runtime_key(self) -> list[str]:
+        """What the runtime adds to a key. The default adds nothing, like a default parameter."""
+        return [] if self.runtime == DEFAULT_RUNTIME else [self.runtime]
 
 
 def digest(value: object) -> str:
@@ -184,7 +201,10 @@ def check_job_count(count: int, field: str) -> None:
 
 
 def expand_sweep(
-    workload_name: str, params: Mapping[str, Any], backends: str | Sequence[str] = "auto"
+    workload_name: str,
+    params: Mapping[str, Any],
+    backends: str | Sequence[str] = "auto",
+    runtimes: str | Sequence[str] = DEFAULT_RUNTIME,
 ) -> list[Case]:
     """One case for each combination of the listed values. Too many are refused up front."""
     workload = find_workload(workload_name)
@@ -192,11 +212,15 @@ def expand_sweep(
     backend_axis = [backends] if isinstance(backends, str) else backends
     if not backend_axis:
         raise BadInput.at("backend", "name at least one backend, or 'auto'")
-    check_job_count(math.prod(map(len, axes.values())) * len(backend_axis), "params")
+    runtime_axis = [runtimes] if isinstance(runtimes, str) else list(dict.fromkeys(runtimes))
+    if not runtime_axis:
+        raise BadInput.at("runtime", f"name at least one runtime, or '{DEFAULT_RUNTIME}'")
+    check_job_count(math.prod(map(len, [*axes.values(), backend_axis, runtime_axis])), "params")
     return [
-        Case.parse(workload_name, dict(zip(axes, values, strict=True)), backend)
+        Case.parse(workload_name, dict(zip(axes, values, strict=True)), backend, runtime)
         for values in itertools.product(*axes.values())
         for backend in backend_axis
+        for runtime in runtime_axis
     ]
 
 

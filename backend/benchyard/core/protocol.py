@@ -11,6 +11,7 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import Conflict, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Outcome
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName, RuntimeProfiles
 from benchyard.core.text import Label, Word
 
 # Raise this with any change after which an old worker and a new server cannot work together.
@@ -43,6 +44,7 @@ class NodeProfile(BaseModel):
     gpus: Annotated[list[Gpu], Field(max_length=64)] | None = Field(
         [], description="Null if the probe failed. The node then keeps the GPUs that it had."
     )
+    runtimes: RuntimeProfiles = Field({}, description="By name. Every node has `default`.")
 
     @model_validator(mode="before")
     @classmethod
@@ -83,14 +85,23 @@ class CaseSpec(BaseModel):
     params: dict[str, Any]
     backend: str
     gpu: Gpu | None = None
+    runtime: RuntimeName = DEFAULT_RUNTIME
 
     @classmethod
     def of(cls, case: Case) -> Self:
         params = case.params.model_dump(mode="json")
-        return cls(workload=case.workload.name, params=params, backend=case.backend, gpu=case.gpu)
+        return cls(
+            workload=case.workload.name,
+            params=params,
+            backend=case.backend,
+            gpu=case.gpu,
+            runtime=case.runtime,
+        )
 
     def parse(self) -> Case:
-        return replace(Case.parse(self.workload, self.params, self.backend), gpu=self.gpu)
+        return replace(
+            Case.parse(self.workload, self.params, self.backend, self.runtime), gpu=self.gpu
+        )
 
 
 class Assignment(BaseModel):

@@ -15,8 +15,9 @@ from benchyard.core.cases import digest
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import UserError
 from benchyard.core.protocol import NodeProfile, node_id_of
-from benchyard.core.settings import Settings, prepare_folder, write_private
+from benchyard.core.settings import Settings, write_private
 from benchyard.core.workload import GPU_BACKEND
+from benchyard_worker.agent.node_path import prepare_node_path
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
 from benchyard_worker.harness.system_info import read_text
@@ -24,10 +25,7 @@ from benchyard_worker.harness.system_info import read_text
 
 class NodeFolder:
     def __init__(self, settings: Settings, url: str) -> None:
-        # Home directories are often shared between machines, so each machine gets its own folder.
-        machine = digest(read_text(Path("/etc/machine-id")))[:12]
-        self.path = settings.node_dir or settings.data / "nodes" / machine
-        prepare_folder(self.path, "BENCHYARD_NODE_DIR" if settings.node_dir else "BENCHYARD_DATA")
+        self.path = prepare_node_path(settings)
         # A node of a fleet may also run `benchyard up`, so tokens and reports are kept by server.
         server = "local" if settings.local_access_to(url) else digest(url)[:12]
         self._token_file = self.path / f"token-{server}"

@@ -3,6 +3,8 @@
 Only the named facts are recorded, never environment variables, which hold secrets.
 """
 
+import json
+import os
 import platform
 import re
 from contextlib import suppress
@@ -12,6 +14,9 @@ from pathlib import Path
 from benchyard.core.text import MAX_LABEL
 from benchyard_worker.harness.system_info import read_text
 from benchyard_worker.harness.topology import SYSFS_CPUS
+
+# In a runtime other than the default: the packages to record, and a keyed hash of its variables.
+RUNTIME_FACTS_VARIABLE = "BENCHYARD_RUNTIME_FACTS"
 
 
 def probe_environment(
@@ -26,6 +31,7 @@ def probe_environment(
         "libc": " ".join(platform.libc_ver()),
         "python": platform.python_version(),
         "numpy": package_version("numpy"),
+        **_runtime_facts(),
         **device_facts,
         "governor": read_text(SYSFS_CPUS / f"cpu{cpu}/cpufreq/scaling_governor"),
         "boost": read_text(SYSFS_CPUS / "cpufreq/boost"),
@@ -35,6 +41,12 @@ def probe_environment(
         "bios": read_text(Path("/sys/class/dmi/id/bios_version")),
     }
     return {name: _one_line(value or "") or None for name, value in facts.items()}
+
+
+def _runtime_facts() -> dict[str, str | None]:
+    facts = json.loads(os.environ.get(RUNTIME_FACTS_VARIABLE, "{}"))
+    versions = {name: package_version(name) for name in facts.get("packages", [])}
+    return versions | ({"variables": facts["variables"]} if facts.get("variables") else {})
 
 
 def probe_frequency(cpu: int | None) -> dict[str, str | None]:

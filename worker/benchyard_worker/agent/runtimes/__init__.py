@@ -1,0 +1,1 @@
+"""The runtimes of this machine: how they are stored, built, tried and started."""
