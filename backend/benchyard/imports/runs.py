@@ -55,6 +55,13 @@ def assign_runs(
             result.run = of_file = of_file or _label(_run_of_file(session, entry, overrides))
 
 
+def complete_commit(session: Session, entry: Import, overrides: ImportOverrides) -> None:
+    """A file that comes again may now bring the parents and the time of its commit."""
+    run = session.get(Run, entry.run_id) if overrides.git and entry.run_id else None
+    if run and run.tags == overrides.tags:
+        record_git(session, run, overrides.git)
+
+
 def _run_of_file(session: Session, entry: Import, overrides: ImportOverrides) -> Run:
     if entry.run_id:
         return session.get_one(Run, entry.run_id)

@@ -27,7 +27,7 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.imports import originals
 from benchyard.imports.export_matching import match_by_origin, match_old_exports
 from benchyard.imports.incoming import IncomingFile, Matches, Row
-from benchyard.imports.runs import assign_runs
+from benchyard.imports.runs import assign_runs, complete_commit
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.triage import restore_triage
 from benchyard.imports.undoing import remove_unfinished
@@ -116,6 +116,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
     entry = None  # An export that holds only this server's own results gets none.
     if is_same_file:
         entry = session.get_one(Import, earlier.import_ids[0])
+        complete_commit(session, entry, file.overrides)
     elif not file.is_all_matched or file.matches.has_shared():
         entry = _new_import(steps, file, token_id, earlier.continued_run_id)
 
