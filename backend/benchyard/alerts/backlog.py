@@ -39,8 +39,7 @@ def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:
 
     One import can bring a hundred thousand series with a single result each.
     """
-    remaining = {due.id: due for due in page}
-    flat: list[Any] = []
+    marked: set[int] = set()
     for is_speed, flatness in _FLATNESS.items():
         if ids := [due.id for due in page if unit_of(due.metric).is_speed == is_speed]:
             short = sa.select(SERIES.c.id).where(
@@ -48,24 +47,21 @@ def skip_short_series(session: Session, page: Sequence[Any]) -> list[Any]:
                 ~has_more_results(MIN_BASELINE_POINTS),
                 ~sa.exists().where(Change.series_id == SERIES.c.id),
             )
-            flat += flat_series(session, short, *flatness)
-    rows = [
-        {
-            "series_id": series_id,
-            "revision": remaining.pop(series_id).revision,
-            "point_count": count,
-            "last_measured_at": latest,
-            "levels": [],
-            "environment_changes": [],
-        }
-        for series_id, count, latest in sorted(flat)  # In order, so that servers cannot deadlock.
-    ]
-    if rows:
-        insert = insert_into(session, Analysis)
-        upsert = insert.on_conflict_do_update(
-            index_elements=[Analysis.series_id],
-            set_={name: insert.excluded[name] for name in rows[0] if name != "series_id"},
-            where=Analysis.revision < insert.excluded.revision,
-        )
-        session.connection().execute(upsert, rows)
-    return list(remaining.values())
+            marked.update(_mark_analysed(session, flat_series(short, *flatness).subquery()))
+    return [due for due in page if due.id not in marked]
+
+
+def _mark_analysed(session: Session, flat: sa.Subquery) -> Sequence[int]:
+    """One statement does it all, so that requests need not share the interpreter with it."""
+    empty = sa.literal([], sa.JSON)
+    revision = sa.select(SERIES.c.revision).where(SERIES.c.id == flat.c.series_id).scalar_subquery()
+    # In order, so that servers cannot deadlock. SQLite needs a WHERE before ON CONFLICT.
+    rows = sa.select(*flat.c, revision, empty, empty).where(sa.true()).order_by(flat.c.series_id)
+    names = ["point_count", "last_measured_at", "revision", "levels", "environment_changes"]
+    insert = insert_into(session, Analysis).from_select(["series_id", *names], rows)
+    upsert = insert.on_conflict_do_update(
+        index_elements=[Analysis.series_id],
+        set_={name: insert.excluded[name] for name in names},
+        where=Analysis.revision < insert.excluded.revision,
+    )
+    return session.connection().scalars(upsert.returning(Analysis.series_id)).all()

@@ -129,7 +129,9 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
         report.added += _store_batch(session, file, batch, entry, earlier)
         _add_to_outcome(session, batch[: outcome.room], outcome)
 
-    file.exported_series.restore(session)
+    if file.exported_series:
+        steps.commit()  # A join locks its project first, so no series may be locked yet.
+        file.exported_series.restore(session)
     if entry:
         if not is_same_file:
             entry.overrides = overrides_json(session, file)  # Its hardware has a class by now.
@@ -190,7 +192,6 @@ def _store_batch(
 
     named = set() if file.is_export else {result.hardware for _, result, _ in batch}
     detected_hardware = named - {file.overrides.hardware}
-    replace_values(session, completed, detected_hardware)
     if entry and shared_ids:
         bulk.plan_for_rows(session, len(shared_ids))
         columns = {"import_id": [entry.id] * len(shared_ids), "result_id": shared_ids}
@@ -203,6 +204,8 @@ def _store_batch(
         entry.result_count += len(new)
         ids = ingest(session, [FromImport(entry.id, new)], detected_hardware)
         stored |= zip(ids, new, strict=True)
+    # This locks series, which must not happen before a new run has locked its project.
+    replace_values(session, completed, detected_hardware)
     for result_id, result in stored.items():
         if result.triage:
             restore_triage(session, result_id, result)

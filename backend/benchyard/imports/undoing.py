@@ -15,7 +15,7 @@ from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, transaction
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.results.import_queries import UNFINISHED_IMPORTS
-from benchyard.results.writing.removal import remove_results, remove_unused_hardware
+from benchyard.results.writing.removal import Leftovers, remove_import, remove_results
 
 _RESULTS_IN_STEP = 5000
 
@@ -49,18 +49,18 @@ def remove_unfinished(steps: Steps) -> None:
 
 def _remove(steps: Steps, import_id: int) -> None:
     session = steps.session
-    hardware_ids: set[int] = set()
+    leftovers = Leftovers()
     while commit_with_retries(
-        session, lambda: remove_results(session, import_id, _RESULTS_IN_STEP, hardware_ids)
+        session, lambda: remove_results(session, import_id, _RESULTS_IN_STEP, leftovers)
     ):
         steps.commit()
-    commit_with_retries(session, lambda: remove_unused_hardware(session, hardware_ids))
+    commit_with_retries(session, lambda: leftovers.remove(session))
     of_import = SharedResult.import_id == import_id
     some = sa.select(SharedResult.result_id).where(of_import).limit(10 * _RESULTS_IN_STEP)
     unshare = sa.delete(SharedResult).where(of_import, SharedResult.result_id.in_(some))
     while session.connection().execute(unshare).rowcount:
         steps.commit()
-    session.execute(sa.delete(Import).filter_by(id=import_id))
+    remove_import(session, import_id)
     steps.commit()
 
 

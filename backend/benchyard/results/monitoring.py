@@ -1,6 +1,6 @@
 """What alerts and checks need to know about series, apart from their timelines."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.db.tables.results import Series, StoredResult
-from benchyard.results.filter import IS_ARCHIVED, ResultFilter
+from benchyard.results.filter import IS_ARCHIVED, Query, ResultFilter
 from benchyard.results.series import SeriesView, describe_series
 
 # For joins with the tables of alerts. Series with one `key` are the same case on different nodes.
@@ -74,16 +74,14 @@ def has_more_results(count: int, between: tuple[Any, Any] | None = None) -> sa.C
     return query.offset(count).limit(1).scalar_subquery().is_not(None)
 
 
-def flat_series(
-    session: Session, series_ids: sa.Select[Any], tolerance: float, min_points: int
-) -> Sequence[Any]:
-    """The id, number of points and last time of those of these series that show no change.
+def flat_series(series_ids: sa.Select[Any], tolerance: float, min_points: int) -> Query:
+    """Selects the id, number of points and last time of those of the series that show no change.
 
     They have one environment, and either values within `tolerance` or fewer than `min_points`.
     """
     value, point = StoredResult.value, sa.func.coalesce(StoredResult.commit_id, -StoredResult.id)
     count = sa.func.count(point.distinct())
-    query = (
+    return (
         ResultFilter(is_mainline=True, counts=True, is_repeat=False, is_contended=False)
         .select_results(StoredResult.series_id, count, sa.func.max(StoredResult.measured_at))
         .where(StoredResult.series_id.in_(series_ids))
@@ -91,4 +89,3 @@ def flat_series(
         .having((sa.func.max(value) <= sa.func.min(value) * (1 + tolerance)) | (count < min_points))
         .having(sa.func.count(StoredResult.environment_id.distinct()) <= 1)
     )
-    return session.execute(query).all()

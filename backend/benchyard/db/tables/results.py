@@ -30,6 +30,15 @@ def unpack_values(packed: bytes) -> list[float]:
     return list(struct.unpack(f"<{len(packed) // 8}d", packed))
 
 
+def _checked_only_by_sqlite(target: Any) -> ForeignKey:
+    """Postgres would take 4 µs for each row to check it, and no other transaction can break it.
+
+    Samples are written and removed only in the same transaction as their result, or with its row
+    locked. `removal.remove_import` guards an import's row. migrations/env.py reads the mark.
+    """
+    return ForeignKey(target, info={"dialect": "sqlite"})
+
+
 class Environment(Table):
     """Versions and settings. Each distinct set is stored once, however many results have it."""
 
@@ -55,6 +64,8 @@ class Series(InProject, Table):
         index_where("joined_to_id IS NOT NULL", "joined_to_id"),
         # With the nulls in it, SQLite would read every imported series to find one by its key.
         index_where("node_id IS NOT NULL", "node_id"),
+        # Each new result updates its series. With room in the same page, no index is touched.
+        {"postgresql_with": {"fillfactor": 45}},
     )
 
     id: Mapped[Serial]
@@ -132,7 +143,7 @@ class StoredResult(InProject, Table):
     ordered_at: Mapped[datetime]  # Its commit's `ordered_at`, or else its own `measured_at`.
     job_id: Mapped[int | None] = mapped_column(ForeignKey(Job.id))
     run_id: Mapped[int | None] = mapped_column(ForeignKey(Run.id))
-    import_id: Mapped[int | None] = mapped_column(ForeignKey(Import.id))
+    import_id: Mapped[int | None] = mapped_column(_checked_only_by_sqlite(Import.id))
     environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
     series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
     name: Mapped[str]
@@ -186,7 +197,7 @@ class Samples(Table):
 
     __tablename__ = "samples"
 
-    result_id: Mapped[int] = mapped_column(ForeignKey("results.id"), primary_key=True)
+    result_id: Mapped[int] = mapped_column(_checked_only_by_sqlite("results.id"), primary_key=True)
     process: Mapped[int] = mapped_column(primary_key=True)
     packed_seconds: Mapped[bytes]  # Little-endian float64.
     metric: Mapped[Metric] = mapped_column(Text, default="seconds")  # Posted ones may be rates.

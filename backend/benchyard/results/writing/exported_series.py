@@ -21,6 +21,9 @@ class ExportedSeries:
     def __init__(self) -> None:
         self._results: dict[Hashable, Result] = {}
 
+    def __len__(self) -> int:
+        return len(self._results)
+
     def note(self, result: Result) -> None:
         if result.joined_to or result.is_archived:
             place = (result.hardware, result.node_id, result.device)

@@ -19,8 +19,9 @@ from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
 
 _CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
+# Adding 0 keeps Postgres from reading all the project's series, if it thinks that they are few.
 _IMPORTED = sa.select(Series.key).where(
-    Series.node_id.is_(None), Series.project_id == sa.bindparam("project_id")
+    Series.node_id.is_(None), Series.project_id + 0 == sa.bindparam("project_id")
 )
 _KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric))
 _CARGO_TARGETS = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()))

@@ -5,6 +5,7 @@ A result that another import's file holds too stays, and passes to that import.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +17,21 @@ from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Samples, Series, StoredResult
 from benchyard.results.joins import former_series_ids
+from benchyard.results.writing.branches import forget_runs
 from benchyard.results.writing.revisions import revise_series
+
+
+@dataclass
+class Leftovers:
+    """What must be tidied up once all of an import's results are removed."""
+
+    hardware_ids: set[int] = field(default_factory=set)  # The classes that lost a series.
+    has_commits: bool = False  # Whether a run with a commit or a branch was removed.
+
+    def remove(self, session: Session) -> None:
+        if self.has_commits:
+            forget_runs(session)
+        _remove_unused_hardware(session, self.hardware_ids)
 
 
 def _has_no(column: Any, value: Any) -> sa.ColumnElement[bool]:
@@ -29,11 +44,8 @@ def _delete(session: Session, key: Any, values: Iterable[object], *conditions: A
     bulk.ForEach(key, sa.delete(key.class_).where(*conditions)).run(session, values)
 
 
-def remove_results(session: Session, import_id: int, limit: int, hardware_ids: set[int]) -> bool:
-    """Removes about `limit` results, and returns whether there were any.
-
-    The hardware classes that lose a series are added to `hardware_ids`.
-    """
+def remove_results(session: Session, import_id: int, limit: int, leftovers: Leftovers) -> bool:
+    """Removes about `limit` results, and returns whether there were any."""
     execute = session.connection().execute
     some = sa.select(StoredResult.id).filter_by(import_id=import_id).limit(limit).subquery()
     first, last = execute(sa.select(sa.func.min(some.c.id), sa.func.max(some.c.id))).one()
@@ -62,7 +74,7 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
     delete = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
     statement = bulk.ForEach(Series.id, delete.returning(Series.id, Series.hardware_id))
     empty = dict(statement.run(session, series_ids).all())
-    hardware_ids.update(empty.values())
+    leftovers.hardware_ids.update(empty.values())
     if former_ids := former_series_ids(session, empty):
         _delete(session, Series.id, former_ids)
     for former_id, holder_id in {(row.joined_from_id, row.series_id) for row in rows}:
@@ -70,8 +82,19 @@ def remove_results(session: Session, import_id: int, limit: int, hardware_ids: s
             _remove_former_if_empty(session, former_id, holder_id)
     revise_series(session, series_ids - empty.keys())
     is_empty_run = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
-    _delete(session, Run.id, {row.run_id for row in rows if row.run_id}, *is_empty_run)
+    empty_runs = sa.delete(Run).where(*is_empty_run).returning(Run.commit_id, Run.branch)
+    removed = bulk.ForEach(Run.id, empty_runs).run(session, {row.run_id for row in rows})
+    leftovers.has_commits |= any(map(any, removed.all()))
     return True
+
+
+def remove_import(session: Session, import_id: int) -> None:
+    """It stays for a later try if it has gained results, from a server that lost the import lock.
+
+    Whoever adds results to an import updates its row, so the row's lock waits for them.
+    """
+    session.execute(sa.select(Import.id).filter_by(id=import_id).with_for_update())
+    _delete(session, Import.id, [import_id], _has_no(StoredResult.import_id, Import.id))
 
 
 def _remove_former_if_empty(session: Session, former_id: int, holder_id: int) -> None:
@@ -101,7 +124,7 @@ def _hand_over(session: Session, result_ids: list[int], import_id: int, owner_id
     _delete(session, SharedResult.result_id, result_ids, SharedResult.import_id == owner_id)
 
 
-def remove_unused_hardware(session: Session, ids: set[int]) -> None:
+def _remove_unused_hardware(session: Session, ids: set[int]) -> None:
     """Removes unused classes, such as one with a misspelt name, unless probed or priced."""
     only_named = (sa.cast(HardwareClass.facts, sa.Text) == "{}", HardwareClass.price.is_(None))
     unused = [

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 _FROZEN_AFTER_SECONDS = 3
 _SMALL_IMPORT_BYTES = 500_000
 # These apply to the estimate of what parsing a body takes.
-_SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MAX_JSON_MEMORY = 500_000, 60_000_000, 180_000_000
+_SMALL_POST_MEMORY, _LARGE_POST_MEMORY, _MAX_JSON_MEMORY = 3_000_000, 60_000_000, 180_000_000
 _BATCH_MEMORY = 45_000_000
 # Routes in these lanes are not metered: they keep few rows at a time, or have their own limit.
 _SELF_BOUNDED: set[LaneName] = {"imports", "posts", "large"}

@@ -22,7 +22,7 @@ from benchyard.imports.posting import Post, Receipt, store_posts
 from benchyard.web import auth
 
 T = TypeVar("T")
-_MAX_RESULTS = 20  # A larger post gets its own transaction, so that it delays no other.
+_MAX_RESULTS = 200  # A larger post gets its own transaction, so that it delays no other.
 _MAX_POSTS = 200
 
 
