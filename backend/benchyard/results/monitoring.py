@@ -1,7 +1,6 @@
 """What alerts and checks need to know about series, apart from their timelines."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -59,19 +58,11 @@ def series_ids_of(**owner: Any) -> sa.Select[Any]:
     return sa.select(StoredResult.series_id).filter_by(**owner).correlate_except(StoredResult)
 
 
-def first_measured_at(session: Session, run_id: int) -> datetime:
-    query = sa.select(sa.func.min(StoredResult.measured_at)).filter_by(run_id=run_id)
-    return session.scalars(query).one()
-
-
-def has_more_results(count: int, between: tuple[Any, Any] | None = None) -> sa.ColumnElement[bool]:
-    """Whether the history of a row of `SERIES` has more than `count` results."""
+def has_more_results(count: int) -> sa.ColumnElement[bool]:
+    """Whether the history of a row of `SERIES` has more than `count` results. It reads no more."""
     result = aliased(StoredResult)
     query = sa.select(result.id).where(result.series_id == SERIES.c.id, result.is_mainline)
-    query = query.correlate_except(result)
-    if between:
-        query = query.where(result.measured_at > between[0], result.measured_at < between[1])
-    return query.offset(count).limit(1).scalar_subquery().is_not(None)
+    return query.correlate_except(result).offset(count).limit(1).scalar_subquery().is_not(None)
 
 
 def flat_series(series_ids: sa.Select[Any], tolerance: float, min_points: int) -> Query:
@@ -82,9 +73,14 @@ def flat_series(series_ids: sa.Select[Any], tolerance: float, min_points: int) -
     value, point = StoredResult.value, sa.func.coalesce(StoredResult.commit_id, -StoredResult.id)
     count = sa.func.count(point.distinct())
     return (
-        ResultFilter(is_mainline=True, counts=True, is_repeat=False, is_contended=False)
+        ResultFilter(
+            series_ids=series_ids,
+            is_mainline=True,
+            counts=True,
+            is_repeat=False,
+            is_contended=False,
+        )
         .select_results(StoredResult.series_id, count, sa.func.max(StoredResult.measured_at))
-        .where(StoredResult.series_id.in_(series_ids))
         .group_by(StoredResult.series_id)
         .having((sa.func.max(value) <= sa.func.min(value) * (1 + tolerance)) | (count < min_points))
         .having(sa.func.count(StoredResult.environment_id.distinct()) <= 1)
