@@ -234,3 +234,20 @@ def test_pruned_files_and_samples_are_still_recognised_and_exported(api, session
     assert added(send(copy, export(api, format="jsonl", import_id=2))) == [1]
     assert exported(copy)[0]["samples"][0]["values"] == []
     assert api.delete("/imports/1").status_code == 204
+
+
+@sqlite_only
+def test_the_tags_of_an_export_of_the_first_release_become_commits_and_branches(api):
+    line = {"name": "sort", "source": "posted", "workload": "posted", "seconds": {}}
+    line |= {"hardware": "Box", "problem_key": "any"}
+    lines = [
+        line
+        | {"value": day, "measured_at": f"2024-01-0{day}T00:00:00Z"}
+        | {"run": {"id": day, "name": "ci", "tags": {"commit": f"c{day}", "branch": branch}}}
+        for day, branch in ((3, "pr-7"), (2, "main"), (1, "main"))
+    ]
+    assert added(send(api, "\n".join(map(json.dumps, lines)))) == [3]
+    assert [each["run"]["git"]["commit"] for each in exported(api, branch="main")] == ["c2", "c1"]
+    [series] = api.get("/series").json()["items"]
+    history = api.get(f"/series/{series['id']}/history").json()["items"]
+    assert [point["value"] for point in history] == [1, 2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, fields
+from datetime import UTC
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -81,7 +82,8 @@ def ingest(
         return []
 
     run_ids = [result.run.id if result.run else None for result in results]
-    measured_at = bulk.column(results, "measured_at")
+    # Times are hashed and compared below, which is several times as fast if they share one zone.
+    measured_at = [each.astimezone(UTC) for each in bulk.column(results, "measured_at")]
     in_history = history_columns(session, run_ids, measured_at)  # Before any series is locked.
 
     # New imported series are inserted only once the ids of their latest results are known.
@@ -93,6 +95,7 @@ def ingest(
     ids = bulk.reserve_ids(session, StoredResult, len(results))
     columns = {"id": ids, "job_id": job_ids, "import_id": import_ids, "run_id": run_ids}
     columns |= _columns(session, results, environment_id) | in_history
+    columns["measured_at"] = list(map(cache(partial(bulk.timestamp_text, session)), measured_at))
     if new_series_ids:
         resolver.insert_new_series(first_revision(new_series_ids, columns))
     bulk.insert_columns(session, StoredResult, columns)
@@ -179,7 +182,6 @@ def _columns(
     column = partial(bulk.column, results)
     times, runs = column("seconds"), column("run")
     individually_excluded = [r.is_excluded and not r.is_excluded_with_run for r in results]
-    timestamp_text = cache(partial(bulk.timestamp_text, session))
     return {
         **{name: column(name) for name in _COPIED},
         **{name: list(map(int, column(name))) for name in ("valid", "is_repeat")},
@@ -201,6 +203,5 @@ def _columns(
         "foreign_origin": column("origin"),
         "is_contended": [int("contended" in flags) for flags in column("flags")],
         "project_id": [project_id_of(session)] * len(results),
-        "measured_at": list(map(timestamp_text, column("measured_at"))),
         "environment_id": list(map(environment_id, column("environment"))),
     }
