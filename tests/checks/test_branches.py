@@ -110,6 +110,12 @@ def test_a_branch_answers_only_for_what_changed_since_its_merge_base(repo, eithe
     assert compared["baseline"] == "6"  # The run of m5.
 
 
+def test_a_step_that_hides_in_the_noise_of_main_is_not_blamed_on_a_branch(repo):
+    repo.extend_main([1, 1.01, 0.99, 1.02, 0.98, 1, 1.01, 0.99, 1.02, 1.05])
+    assert repo.branch_outcome("near", "m9", value=1.095)[0] == "inconclusive"
+    assert repo.branch_outcome("far", "m9", value=1.13)[0] == "regression"
+
+
 def test_githubs_merge_commit_is_checked_from_a_shallow_clone(repo):
     repo.extend_main([1] * 6)
     repo.measure(repo.commit("head", "m5"), "fix", is_shallow=True)

@@ -21,6 +21,7 @@ _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
     "heavy tails": "These series have had outliers of this size before. Run it again.",
     "not recovered": "An earlier run failed, and this one is not a clear recovery. Run it again.",
 }
+INHERITED = "The baseline's last result was nearly as bad. Run that commit and this one again."
 _CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
 _CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."
 _MAX_ALERTS_NAMED = 20

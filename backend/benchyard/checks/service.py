@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.checks import baselines
 from benchyard.checks.baseline_runs import clean_substitutes, find_baseline_run
-from benchyard.checks.reasons import MISSING, conclude, how_to_accept
+from benchyard.checks.reasons import INHERITED, MISSING, conclude, how_to_accept
 from benchyard.checks.revisions import Revisions
 from benchyard.checks.schemas import Check, CheckedSeries, CheckOptions, OverallVerdict, Verdict
 from benchyard.core.errors import Conflict
@@ -31,6 +31,7 @@ from benchyard.results.import_queries import runs_being_imported
 from benchyard.stats.estimates import drop_for_lost_speed
 from benchyard.stats.thresholds import DEFAULT_THRESHOLD, MAX_RERUNS, MIN_BASELINE_POINTS
 from benchyard.stats.verdicts import checks
+from benchyard.stats.verdicts.merge_base import may_be_inherited
 
 _BySeries = dict[int, Sequence[ResultRow]]
 _RANKS = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
@@ -151,6 +152,10 @@ class _Checker:
     def _against_history(self, row: ResultRow, finding: checks.Finding) -> CheckedSeries:
         history = self._histories[row.series_id]
         verdict, reason = conclude(finding, row, history.is_contended)
+        if verdict == "regression" and not self.position.is_mainline:
+            threshold = self._threshold or DEFAULT_THRESHOLD
+            if may_be_inherited(self._evidence(row.series_id), finding, threshold):
+                verdict, reason = "inconclusive", INHERITED
         if self._baseline:
             reason = reason or "The baseline run is slow too, so the runs before it stand in."
         if accepted := history.accepted_alert_id:
