@@ -177,6 +177,9 @@ def test_a_commit_of_main_is_compared_with_the_commits_before_it(repo, either_da
     assert {repo.outcome(run) for run in retries} == {("regression", "earlier commits", "m15")}
     assert repo.outcome(retries[-1], baseline="branch=main") == ("regression", "run", "m15")
     assert repo.check(repo.measure("m16", "main"))["verdict"] == "pass"
+    nightly = {"hardware": "CI", "run": "nightly", "results": [{"name": "sort", "samples": [1]}]}
+    found = repo.check(repo.api.post("/results", json=nightly).json()["run_id"])
+    assert "(`nightly`) against its history," in found["markdown"]
 
 
 def test_without_parents_a_branch_meets_main_as_it_was_at_its_commit(api, get):

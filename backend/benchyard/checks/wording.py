@@ -47,7 +47,7 @@ def baseline_phrase(check: Check) -> Phrase:
     if kind == "default branch":
         history: Phrase = ["the history of ", Name(branch) if branch else "the default branch"]
         return [*history, " up to ", _commit(commit)] if commit else history
-    if not commit:
+    if kind == "history" or not commit:
         return ["its history"]
     on_branch = [] if kind == "earlier commits" else _revision(None, branch)
     return [_BASELINES[kind], _commit(commit), *on_branch]
