@@ -36,7 +36,7 @@ def test_the_stored_copy_of_a_latest_result_equals_what_the_tables_give(
     contended = fleet.run(PEAK, on=[busy], is_contended=True)
 
     def latest_rows(session):
-        rows = latest.latest_rows(session, ResultFilter())
+        rows = latest.latest_rows(session, ResultFilter(project_id=1))
         return [row._replace(requested_json=row.requested_params) for row in rows]
 
     with sessions() as session:
