@@ -93,8 +93,8 @@ def ingest(
     new_series_ids = resolver.reserve_new_series()
 
     ids = bulk.reserve_ids(session, StoredResult, len(results))
-    columns = {"id": ids, "job_id": job_ids, "import_id": import_ids, "run_id": run_ids}
-    columns |= _columns(session, results, environment_id) | in_history
+    columns = _columns(session, results, environment_id) | in_history
+    columns |= {"id": ids, "job_id": job_ids, "import_id": import_ids, "run_id": run_ids}
     columns["measured_at"] = list(map(cache(partial(bulk.timestamp_text, session)), measured_at))
     if new_series_ids:
         resolver.insert_new_series(first_revision(new_series_ids, columns))
