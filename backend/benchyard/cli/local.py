@@ -1,34 +1,41 @@
-"""Measures a case on this machine, in the same child processes that a worker uses."""
+"""Measures a case or a pair on this machine, in the same child processes that a worker uses."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
-from benchyard.cli.output import progress_bar
+from benchyard.cli.output import note, progress_bar
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.job_results import JobResult, summarise
 from benchyard.core.machine import Gpu
-from benchyard.core.protocol import NodeProfile
+from benchyard.core.pairing import DEFAULT_THRESHOLD, Both, PairOutcome, PairProgress, PairSpec
+from benchyard.core.protocol import CaseSpec, NodeProfile
 from benchyard.core.settings import load_settings
 from benchyard.core.workload import GPU_BACKEND
+from benchyard.stats.verdicts.pair_report import PairReport, judge
 from benchyard_worker.agent.identity import probe_profile
 from benchyard_worker.agent.machine_lock import machine_lock
+from benchyard_worker.agent.pairing import run_pair
 from benchyard_worker.agent.supervision import run_case
+
+_WAITING = "Waiting for another measurement on this machine"
+
+
+class LocalPair(NamedTuple):
+    spec: PairSpec
+    outcome: PairOutcome
+    report: PairReport
+    where: str
 
 
 def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
     """Returns the outcome with the fields that a job has in the API."""
     profile = probe_profile()
     gpu = _choose_gpu(asked, device, profile)
-    if problem := asked.fit_problem(profile.capacity, "this machine", gpu):
-        raise BadInput([problem])
-    backends = profile.backends[asked.workload.name]
-    wanted = asked.workload.backends if asked.backend == "auto" else [asked.backend]
-    if not gpu and not set(wanted) & set(backends) - {GPU_BACKEND}:
-        raise BadInput.at("backend", f"this machine cannot run it on {' or '.join(wanted)}")
-    case = asked.resolve(profile.capacity, backends, gpu)
+    case = _resolve(asked, profile, gpu)
     total = case.params.processes
-    waiting = "Waiting for another measurement on this machine"
-    with progress_bar() as show, machine_lock(load_settings().lock_file, lambda: show(waiting, 0)):
+    with progress_bar() as show, machine_lock(load_settings().lock_file, lambda: show(_WAITING, 0)):
         outcome = run_case(case, lambda done: show(f"Process {done + 1} of {total}", done / total))
     return {
         "state": "failed" if outcome.failure else "succeeded",
@@ -47,6 +54,56 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
         ],
         **outcome.model_dump(mode="json", exclude={"measurements", "error"}),
     }
+
+
+def pair_here(
+    cases: Sequence[tuple[Case, Case]],
+    *,
+    threshold: float = DEFAULT_THRESHOLD,
+    seconds: float | None = None,
+    rounds: int | None = None,
+    device: str | None = None,
+    show: Callable[[PairReport], None] = lambda report: None,
+) -> LocalPair:
+    """`cases` has each case's A and B. `show` is called after each round."""
+    profile, settings = probe_profile(), load_settings()
+    sides = [case for both in cases for case in both]
+    gpu = _choose_gpu(max(sides, key=_gpu_demand), device, profile)
+    resolved = [[CaseSpec.of(_resolve(case, profile, gpu)) for case in both] for both in cases]
+    spec = PairSpec(
+        cases=[Both[CaseSpec](a=a, b=b) for a, b in resolved],
+        threshold=threshold,
+        seconds=seconds,
+        rounds=rounds,
+    )
+    rounds_shown = 0
+
+    def tick(progress: PairProgress) -> None:
+        nonlocal rounds_shown
+        done = sum(len(result.rounds) for case in progress.cases for result in case.results)
+        if done > rounds_shown:
+            rounds_shown = done
+            show(judge(spec, progress))
+
+    with machine_lock(settings.lock_file, cache(lambda: note(_WAITING))):
+        outcome = run_pair(spec, tick, spec.allowed_seconds + settings.time_limit_seconds)
+    where = f"{profile.hostname} {gpu.name}" if gpu else profile.hostname
+    return LocalPair(spec, outcome, judge(spec, outcome.progress), where)
+
+
+def _gpu_demand(case: Case) -> tuple[bool, int]:
+    """One device runs a whole pair, so the case that asks most of a GPU chooses it."""
+    return case.backend == GPU_BACKEND, case.gpu_memory_needed
+
+
+def _resolve(asked: Case, profile: NodeProfile, gpu: Gpu | None) -> Case:
+    if problem := asked.fit_problem(profile.capacity, "this machine", gpu):
+        raise BadInput([problem])
+    backends = profile.backends[asked.workload.name]
+    wanted = asked.workload.backends if asked.backend == "auto" else [asked.backend]
+    if not gpu and not set(wanted) & set(backends) - {GPU_BACKEND}:
+        raise BadInput.at("backend", f"this machine cannot run it on {' or '.join(wanted)}")
+    return asked.resolve(profile.capacity, backends, gpu)
 
 
 def _choose_gpu(asked: Case, device: str | None, profile: NodeProfile) -> Gpu | None:

@@ -1,5 +1,6 @@
 """Merges the outcomes of a job's processes into one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
 from statistics import median
@@ -24,10 +25,13 @@ def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
         if changes:
             summary = "The node's software or settings changed during the job"
             return Outcome.failed(f"{summary}: {', '.join(changes)}.")
-    by_kernel = zip(*(outcome.measurements for outcome in outcomes), strict=True)
+    by_kernel = defaultdict(list)  # In a pair, a decided result is missing from later processes.
+    for outcome in outcomes:
+        for measurement in outcome.measurements:
+            by_kernel[measurement.name].append(measurement)
     return Outcome(
         measured_at=first.measured_at,
-        measurements=[_merge_measurements(parts, wanted) for parts in by_kernel],
+        measurements=[_merge_measurements(parts, wanted) for parts in by_kernel.values()],
         environment=first.environment,
         peak_memory_bytes=max(outcome.peak_memory_bytes or 0 for outcome in outcomes) or None,
         log="".join(outcome.log for outcome in outcomes),
@@ -54,7 +58,7 @@ def _merge_measurements(measured: Sequence[Measurement], wanted: int) -> Measure
     ]
     parts = [measured[index] for index in sorted(kept)]
     details = _merge_details(parts)
-    if extra := len(measured) - wanted:
+    if extra := len(measured) - len(parts):
         details = details | {"extra processes": f"{extra}, because other work disturbed the job"}
     return Measurement(
         name=parts[0].name,

@@ -1,5 +1,6 @@
 """Measuring on pinned CPUs, by the wall clock."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,30 +13,39 @@ from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
 from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.sampling import WALL_CLOCK
-from benchyard_worker.harness.topology import pinned_team, usable_cpus
+from benchyard_worker.harness.topology import allow_cpus, pinned_team, usable_cpus
 
 
 class CpuDevice(Device):
     def __init__(self, threads: int) -> None:
-        cpus = usable_cpus()[:threads]
+        usable = usable_cpus()
+        cpus = usable[:threads]
+        # CPUs that share a cache are on one NUMA node, so memory first touched on any stays near.
+        self._near_leader = [cpu.number for cpu in usable if set(cpu.caches) & set(cpus[0].caches)]
         self._cpu_numbers = [cpu.number for cpu in cpus]
         self.team, self.clock = pinned_team(cpus), WALL_CLOCK
         # Identify numpy's BLAS now, before numba loads a second one with scipy.
         self._blas = _blas_of_numpy()
 
-    def start_monitoring(self) -> Callable[[], Conditions]:
-        before = Counters.read(self._cpu_numbers)
+    def start_monitoring(self, partner: int | None = None) -> Callable[[], Conditions]:
+        partners = [partner, os.getppid()] if partner else []
+        before = Counters.read(self._cpu_numbers, partners)
 
         def finish() -> Conditions:
             # Read the frequency first, before the idle CPU slows down.
             details = probe_frequency(self._cpu_numbers[0])
             if self.team.blas_threads:
                 details = details | {"BLAS threads": str(self.team.blas_threads)}
-            return interference_flags(
-                before, Counters.read(self._cpu_numbers), self.team.size
-            ), details
+            after = Counters.read(self._cpu_numbers, partners)
+            return interference_flags(before, after, self.team.size), details
 
         return finish
+
+    @contextmanager
+    def unpinned(self) -> Iterator[None]:
+        allow_cpus(self._near_leader)
+        yield
+        allow_cpus(self._cpu_numbers[:1])
 
     def environment(self) -> Details:
         blas = self._blas

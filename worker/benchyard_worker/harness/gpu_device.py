@@ -60,8 +60,8 @@ class GpuDevice(Device):
         self.team = GpuTeam(tf32)
         self.clock = EventClock()
 
-    def start_monitoring(self) -> Callable[[], Conditions]:
-        monitor = GpuMonitor(self._sensors)
+    def start_monitoring(self, partner: int | None = None) -> Callable[[], Conditions]:
+        monitor = GpuMonitor(self._sensors, own_processes=2 if partner else 1)
         self.clock.while_busy = monitor.poll
         modes = self.team.launch_modes
         modes.clear()

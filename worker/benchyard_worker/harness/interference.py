@@ -27,7 +27,8 @@ class Counters:
     throttle_events: int
 
     @classmethod
-    def read(cls, cpus: Sequence[int | None]) -> Self:
+    def read(cls, cpus: Sequence[int | None], partners: Sequence[int] = ()) -> Self:
+        """The CPU time of the processes `partners` counts as this process's own."""
         thermal = (
             read_text(SYSFS_CPUS / f"cpu{cpu}/thermal_throttle/{scope}_throttle_count")
             for cpu in cpus
@@ -36,7 +37,8 @@ class Counters:
         events = Cgroups().times_throttled() + sum(int(count or 0) for count in thermal)
         times = psutil.cpu_times()
         busy = sum(getattr(times, state, 0.0) for state in _BUSY_STATES)
-        return cls(time.monotonic(), busy - time.process_time(), events)
+        own = time.process_time() + sum(sum(psutil.Process(p).cpu_times()[:2]) for p in partners)
+        return cls(time.monotonic(), busy - own, events)
 
 
 def interference_flags(before: Counters, after: Counters, threads: int) -> list[Flag]:

@@ -2,14 +2,14 @@
 
 import resource
 import sys
-from collections.abc import Collection, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError, quote
-from benchyard.core.measurements import Measurement, Outcome, ProcessSamples
+from benchyard.core.measurements import Check, Measurement, Outcome, ProcessSamples
 from benchyard.core.workload import GPU_BACKEND
 from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version
@@ -22,11 +22,19 @@ _CACHE_MULTIPLE = 4
 
 
 def measure(case: Case) -> Outcome:
-    with _open_device(case) as device:
-        return _measure_on(device, case)
+    with open_device(case) as device:
+        prepared = PreparedCase(case, device)
+        rule = StoppingRule(case.params.repeats, case.params.budget)
+        samples: dict[str, ProcessSamples] = {}
+        conditions: dict[str, Conditions] = {}
+        for group in prepared.benchmark.groups:
+            stop_monitoring = device.start_monitoring()
+            samples |= sample_group(prepared.benchmark, group, rule, device.clock)
+            conditions |= dict.fromkeys(group, stop_monitoring())
+        return prepared.outcome(samples, conditions, prepared.check())
 
 
-def _open_device(case: Case) -> AbstractContextManager[Device]:
+def open_device(case: Case) -> AbstractContextManager[Device]:
     """Import only the kind of device that is used, because each needs different packages."""
     if case.backend == GPU_BACKEND:
         from benchyard_worker.harness.gpu_device import open_gpu
@@ -37,41 +45,55 @@ def _open_device(case: Case) -> AbstractContextManager[Device]:
     return open_cpus(case)
 
 
-def _measure_on(device: Device, case: Case) -> Outcome:
-    benchmark = prepare_case(case, device.team)
-    work_by_name = case.work()
-    _require_names(work_by_name, [name for group in benchmark.groups for name in group], "groups")
-    rule = StoppingRule(case.params.repeats, case.params.budget)
-    samples: dict[str, ProcessSamples] = {}
-    conditions: dict[str, Conditions] = {}
-    measured_at = datetime.now(UTC)
-    for group in benchmark.groups:
-        stop_monitoring = device.start_monitoring()
-        samples |= sample_group(benchmark, group, rule, device.clock)
-        conditions |= dict.fromkeys(group, stop_monitoring())
+class PreparedCase:
+    """A case whose data is on its device, ready to be timed."""
 
-    checks = benchmark.check()
-    _require_names(work_by_name, checks if isinstance(checks, dict) else (), "check()")
-    measurements = []
-    for name, work in work_by_name.items():
-        flags, details = conditions[name]
-        in_cache = 0 < work.footprint_bytes < _CACHE_MULTIPLE * device.team.caches.total_bytes
-        measurements.append(
-            Measurement(
-                name=name,
-                samples=[samples[name]],
-                check=checks[name],
-                flags=[*flags, "in-cache"] if in_cache else flags,
-                details=benchmark.details(name) | details,
-                curve=benchmark.curve(name),
-            )
+    def __init__(self, case: Case, device: Device) -> None:
+        self._case, self._device, self._work = case, device, case.work()
+        self.benchmark = prepare_case(case, device.team)
+        grouped = [name for group in self.benchmark.groups for name in group]
+        _require_names(self._work, grouped, "groups")
+        self._measured_at = datetime.now(UTC)
+        self._is_checked = False
+
+    def check(self) -> dict[str, Check]:
+        checks = self.benchmark.check()
+        _require_names(self._work, checks if isinstance(checks, dict) else (), "check()")
+        self._is_checked = True
+        return {name: checks[name] for name in self._work}
+
+    def outcome(
+        self,
+        samples: Mapping[str, ProcessSamples],
+        conditions: Mapping[str, Conditions],
+        checks: Mapping[str, Check],
+    ) -> Outcome:
+        """It has a measurement for each result that has samples."""
+        return Outcome(
+            measured_at=self._measured_at,
+            measurements=[
+                self._measurement(name, samples[name], conditions[name], checks[name])
+                for name in self._work
+                if name in samples
+            ],
+            environment=_plugin_versions(self._case) | self._device.environment(),
+            peak_memory_bytes=_peak_memory_bytes(),
         )
-    return Outcome(
-        measured_at=measured_at,
-        measurements=measurements,
-        environment=_plugin_versions(case) | device.environment(),
-        peak_memory_bytes=_peak_memory_bytes(),
-    )
+
+    def _measurement(
+        self, name: str, samples: ProcessSamples, conditions: Conditions, check: Check
+    ) -> Measurement:
+        flags, details = conditions
+        cache_bytes = self._device.team.caches.total_bytes
+        in_cache = 0 < self._work[name].footprint_bytes < _CACHE_MULTIPLE * cache_bytes
+        return Measurement(
+            name=name,
+            samples=[samples],
+            check=check,
+            flags=[*flags, "in-cache"] if in_cache else flags,
+            details=self.benchmark.details(name) | details,
+            curve=self.benchmark.curve(name) if self._is_checked else None,
+        )
 
 
 def _require_names(results: Iterable[str], given: Collection[str], source: str) -> None:
@@ -84,6 +106,12 @@ def _plugin_versions(case: Case) -> Details:
     if not case.workload.package:
         return {}
     return {"workload": case.workload.package, case.backend: package_version(case.backend)}
+
+
+def reset_peak_memory() -> None:
+    """For a process that goes on to another case. Only Linux can do this."""
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
 
 
 def _peak_memory_bytes() -> int:

@@ -16,6 +16,7 @@ _THROTTLING = {
     0x80: "the power brake",
 }
 _SM_CLOCK, _MEMORY_CLOCK = 1, 2
+_EXCLUSIVE_PROCESS = 3  # A compute mode.
 
 
 def call_nvml(function: str, *arguments: Any) -> Any:
@@ -47,6 +48,9 @@ class Sensors:
     def free_bytes(self) -> int | None:
         return int(memory.free) if (memory := self.read("MemoryInfo")) else None
 
+    def admits_one_process(self) -> bool:
+        return bool(self.read("ComputeMode") == _EXCLUSIVE_PROCESS)
+
     def local_cpus(self) -> set[int]:
         """The CPUs of the socket that the GPU is attached to."""
         words = self.read("CpuAffinity", (os.cpu_count() or 0) // 64 + 1) or []
@@ -70,8 +74,9 @@ class Sensors:
 class GpuMonitor:
     """Collects a GPU's clocks and throttling during a group of kernels, polled once a sample."""
 
-    def __init__(self, sensors: Sensors) -> None:
+    def __init__(self, sensors: Sensors, own_processes: int = 1) -> None:
         self._sensors = sensors
+        self._own_processes = own_processes
         self._clocks: dict[int, list[int]] = {_SM_CLOCK: [], _MEMORY_CLOCK: []}
         self._causes: set[str] = set()
         self._is_shared = False
@@ -89,7 +94,8 @@ class GpuMonitor:
 
     def _check_if_shared(self) -> None:
         """Processes are only counted: in a container, NVML's ids do not show which one is ours."""
-        self._is_shared |= len(self._sensors.read("ComputeRunningProcesses") or []) > 1
+        running = self._sensors.read("ComputeRunningProcesses") or []
+        self._is_shared |= len(running) > self._own_processes
 
     def finish(self) -> tuple[list[Flag], dict[str, str | None]]:
         self._check_if_shared()

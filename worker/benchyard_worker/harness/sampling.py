@@ -53,10 +53,8 @@ def calibrate(time_of: Callable[[int], float]) -> int:
     return calls
 
 
-def sample_group(
-    benchmark: Timeable, names: Sequence[str], rule: StoppingRule, clock: Clock = WALL_CLOCK
-) -> dict[str, ProcessSamples]:
-    """Sample the kernels in rotation, one pass after another, until the rule says to stop."""
+def calibrate_group(benchmark: Timeable, names: Sequence[str], clock: Clock) -> dict[str, int]:
+    """Calibrate each kernel, and go on for as long as the clock's device needs to warm up."""
 
     def calibrate_all() -> dict[str, int]:
         return {
@@ -68,6 +66,14 @@ def sample_group(
     warm_up_end = clock.nanoseconds() + clock.warm_up_seconds * 1e9
     while clock.warm_up_seconds and clock.nanoseconds() < warm_up_end:
         calls = calibrate_all()
+    return calls
+
+
+def sample_group(
+    benchmark: Timeable, names: Sequence[str], rule: StoppingRule, clock: Clock = WALL_CLOCK
+) -> dict[str, ProcessSamples]:
+    """Sample the kernels in rotation, one pass after another, until the rule says to stop."""
+    calls = calibrate_group(benchmark, names, clock)
 
     def seconds_per_call(name: str) -> float:
         return time_calls(benchmark, name, calls[name], clock) / calls[name]

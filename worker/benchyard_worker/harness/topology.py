@@ -66,6 +66,12 @@ def usable_cpus() -> list[Cpu]:
     return cores_first(read_cpu(number) for number in sorted(os.sched_getaffinity(0)))
 
 
+def allow_cpus(numbers: Iterable[int | None]) -> None:
+    """Let the calling thread run on these CPUs, where the system can pin threads."""
+    if sys.platform == "linux" and (known := {each for each in numbers if each is not None}):
+        os.sched_setaffinity(0, known)
+
+
 def cores_first(cpus: Iterable[Cpu]) -> list[Cpu]:
     """Every core gets a thread before any core gets its second."""
     taken: Counter[object] = Counter()
