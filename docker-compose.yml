@@ -75,6 +75,10 @@ services:
       BENCHYARD_BROKER_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
       BENCHYARD_ADMIN_TOKEN: ${BENCHYARD_ADMIN_TOKEN:?run make .env}
       BENCHYARD_JOIN_TOKEN: ${BENCHYARD_JOIN_TOKEN:?run make .env}
+      BENCHYARD_OIDC_ISSUER: ${BENCHYARD_OIDC_ISSUER:-}
+      BENCHYARD_OIDC_CLIENT_ID: ${BENCHYARD_OIDC_CLIENT_ID:-}
+      BENCHYARD_OIDC_CLIENT_SECRET: ${BENCHYARD_OIDC_CLIENT_SECRET:-}
+      BENCHYARD_OIDC_NAME: ${BENCHYARD_OIDC_NAME:-}
     healthcheck:
       # Not Python, whose start-up would disturb a measurement on this machine.
       test:

@@ -6,6 +6,7 @@ from benchyard.core.moments import now
 from benchyard.schedules.tasks import fire_due
 from tests.alerts.yard import fill_alert_tables
 from tests.support.api import GIB, SimulatedNode
+from tests.support.projects import new_person, new_project
 
 FIRST_NODE_KEY = "key-of-the-first-node-in-the-tests"
 CARD = {"name": "gpu0", "uuid": "GPU-0", "model": "Test GPU", "memory_bytes": 8 * GIB}
@@ -29,6 +30,13 @@ def use_every_feature(app, api, sessions):
         fire_due(session, now() + timedelta(days=1))
     node.report(node.claim())
     call("POST", "/signin-links")
+    call("POST", "/invitations", json={"name": "Bob"})
+    new_person(api, "Ann")
+    batch = {"hardware": "Old", "git": {"commit": "b", "branch": "main", "parents": ["a"]}}
+    counted = {"name": "allocations", "samples": [0], "unit": "count", "better": "lower"}
+    new_project(api, "other").post(
+        "/results", json=batch | {"results": [counted]}
+    ).raise_for_status()
     fill_alert_tables(app, api, sessions)
     for log in (BENCHER_LINE, BENCHER_LINE * 2):
         stated = {"hardware": "Old", "date": "2020-01-01"}
