@@ -1,5 +1,7 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from benchyard.results.filter import ResultFilter
 from benchyard.results.points import latest_points
 
@@ -31,8 +33,15 @@ def test_a_result_must_meet_every_field_that_is_set(api, node, sessions):
         ({"series_ids": [1], "is_excluded": True}, [2]),
     ]:
         with sessions() as session:
-            found = latest_points(session, ResultFilter(**fields))
+            found = latest_points(session, ResultFilter(project_id=1, **fields))
         assert [point.id for point in found] == ids, fields
+
+
+def test_a_filter_without_a_project_or_ids_is_refused():
+    everywhere = ResultFilter(names=["sort"], tags={"os": "linux"})
+    for select in (everywhere.select_results, everywhere.select_series):
+        with pytest.raises(RuntimeError, match="needs a project"):
+            select()
 
 
 def test_a_history_includes_the_end_of_its_range_and_an_export_does_not(api, pages):

@@ -132,6 +132,9 @@ class ResultFilter:
     def _in_project(self, table: type[InProject]) -> list[Condition]:
         if self.project_id is not None:
             return [table.project_id == self.project_id]
+        ids = (self.series_ids, self.result_ids, self.job_ids, self.run_ids, self.import_ids)
+        if all(each is None for each in ids):
+            raise RuntimeError("a filter needs a project or ids, since it would mix projects")
         return []
 
     def _allowed_values(self) -> dict[str, Collection[Any]]:

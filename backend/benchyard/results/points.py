@@ -1,9 +1,8 @@
 """Reads results as the points of a history: in pages, or downsampled for a chart."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from datetime import datetime
-from statistics import median
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,7 +23,6 @@ from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import HISTORY_ORDER, StoredResult
 from benchyard.results.filter import ResultFilter
-from benchyard.stats.downsampling import downsample
 
 _RECENT_BRANCH_RESULTS = 500
 
@@ -59,26 +57,6 @@ class Point(BriefPoint):
     )
     excluded_by: str | None = Field(description="Who excluded it or its run, if that is known.")
 
-    @property
-    def history_key(self) -> tuple[datetime, datetime, int]:
-        return self.ordered_at, self.measured_at, self.id
-
-
-@dataclass(frozen=True)
-class ChartPoints:
-    points: list[Point]
-    count: int  # Of all results that were read, before downsampling.
-    median: float | None  # Also of all. Contended results are left out, unless all are contended.
-    has_older: bool = False  # More results match than were read.
-
-    @property
-    def has_contended(self) -> bool:
-        return any("contended" in point.flags for point in self.points)
-
-    @property
-    def is_downsampled(self) -> bool:
-        return len(self.points) < self.count
-
 
 def _looked_up(column: Any, key: Any) -> sa.ColumnElement[Any]:
     """The column of the row with this id. For a join, Postgres might read the whole table."""
@@ -90,7 +68,7 @@ _EXCLUDER_ID = sa.case(
     (StoredResult.is_individually_excluded, StoredResult.excluded_by_id),
     (StoredResult.is_excluded, _looked_up(Run.excluded_by_id, StoredResult.run_id)),
 )
-_GIT_COLUMNS = [
+GIT_COLUMNS = [
     _looked_up(Commit.sha, StoredResult.commit_id).label("commit"),
     _looked_up(Run.branch, StoredResult.run_id).label("branch"),
 ]
@@ -99,10 +77,10 @@ TIME_COLUMNS = [getattr(StoredResult, f"seconds_{each.name}") for each in fields
 _DERIVED = ("commit", "branch", "excluded_by", "seconds")
 _BRIEF_FIELDS = [name for name in BriefPoint.model_fields if name not in _DERIVED]
 _STORED_FIELDS = [name for name in Point.model_fields if name not in _DERIVED]
-_BRIEF_COLUMNS = [*(getattr(StoredResult, name) for name in _BRIEF_FIELDS), *_GIT_COLUMNS]
+_BRIEF_COLUMNS = [*(getattr(StoredResult, name) for name in _BRIEF_FIELDS), *GIT_COLUMNS]
 _POINT_COLUMNS = [
     *(getattr(StoredResult, name) for name in _STORED_FIELDS),
-    *(*_GIT_COLUMNS, *TIME_COLUMNS, _EXCLUDER_ID),
+    *(*GIT_COLUMNS, *TIME_COLUMNS, _EXCLUDER_ID),
 ]
 LATEST_FIRST = [column.desc() for column in HISTORY_ORDER]
 
@@ -183,32 +161,9 @@ def latest_points(session: Session, results: ResultFilter, limit: int | None = N
     return _points(session, session.connection().execute(query).all())
 
 
-def chart_points(
-    session: Session, results: ResultFilter, limit: int, max_read: int | None = None
-) -> ChartPoints:
-    """About `limit` of the latest `max_read` matching results, oldest first.
-
-    Of the others, only the values are read.
-    """
-    query = results.select_results(StoredResult.id, StoredResult.value, StoredResult.is_contended)
-    query = query.order_by(*LATEST_FIRST).limit(max_read and max_read + 1)
-    read = session.connection().execute(query).all()
-    rows = read[:max_read][::-1]
-    clean = [(result_id, value) for result_id, value, is_contended in rows if not is_contended]
-    contended = [(result_id, value) for result_id, value, is_contended in rows if is_contended]
-    kept_ids = []
-    # Downsampling keeps the extremes. In one group, those would all be contended results.
-    for group in filter(None, (clean, contended)):
-        share = limit if len(rows) <= limit else max(limit // 10, limit * len(group) // len(rows))
-        kept_ids += [group[index][0] for index in downsample([value for _, value in group], share)]
-    points = latest_points(session, ResultFilter(result_ids=kept_ids))[::-1] if rows else []
-    middle = median(value for _, value in clean or contended) if rows else None
-    return ChartPoints(points, len(rows), middle, has_older=len(read) > len(rows))
-
-
 def other_branches(session: Session, series_id: int) -> list[str]:
     """The branches, apart from the default one, on which the series was measured lately."""
     results = ResultFilter(series_ids=[series_id], is_mainline=False)
-    query = results.select_results(_GIT_COLUMNS[1]).order_by(*LATEST_FIRST)
+    query = results.select_results(GIT_COLUMNS[1]).order_by(*LATEST_FIRST)
     names = dict.fromkeys(session.scalars(query.limit(_RECENT_BRANCH_RESULTS)))
     return [name for name in names if name and name != project_of(session).default_branch]

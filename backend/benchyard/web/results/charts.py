@@ -10,6 +10,7 @@ from benchyard.alerts.schemas import ChangeView, EnvironmentChange, Level
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
+from benchyard.results.chart_points import ChartPoint
 from benchyard.results.points import Point
 from benchyard.web.charts import (
     PALETTE,
@@ -38,11 +39,13 @@ _ALERT_MARKERS = {
 }
 
 
-def point_link(point: Point) -> str:
+def point_link(point: Point | ChartPoint) -> str:
     return f"/jobs/{point.job_id}" if point.job_id else f"/imports/{point.import_id}"
 
 
-def _hover_text(point: Point, with_time: bool) -> str:
+def _hover_text(point: ChartPoint, with_time: bool) -> str:
+    if not (with_time or point.commit or point.branch):
+        return ", ".join(point.flags)
     git = " on ".join(filter(None, (point.commit and short_commit(point.commit), point.branch)))
     measured = f"measured {point.measured_at:%Y-%m-%d %H:%M:%S}" if with_time else ""
     return "<br>".join(filter(None, (measured, plain(git), ", ".join(point.flags))))
@@ -68,20 +71,20 @@ class Axis:
         digits = self._digits
         return [float(f"{(value / self.divisor) ** power:.{digits}g}") for value in values]
 
-    def value_at(self, point: Point, seconds: float | None) -> float:
+    def value_at(self, point: ChartPoint, seconds: float | None) -> float:
         """The value that the point would have if a call took `seconds` instead of its median."""
-        if not (seconds and point.seconds.median):
+        if not (seconds and point.seconds_median):
             return float(point.value)
-        return unit_of(self.metric).sped_up(point.value, point.seconds.median / seconds)
+        return unit_of(self.metric).sped_up(point.value, point.seconds_median / seconds)
 
-    def ranges(self, points: Sequence[Point]) -> tuple[list[float], list[float]]:
+    def ranges(self, points: Sequence[ChartPoint]) -> tuple[list[float], list[float]]:
         """For each point, the lowest and the highest value among its processes."""
         values = [
             [self.value_at(p, each) for each in p.process_medians] or [p.value] for p in points
         ]
         return list(map(min, values)), list(map(max, values))
 
-    def band(self, points: Sequence[Point], colour: str) -> list[Trace]:
+    def band(self, points: Sequence[ChartPoint], colour: str) -> list[Trace]:
         if not any(point.spread for point in points):
             return []
         x = self.positions.of(points)
@@ -92,7 +95,7 @@ class Axis:
         return [edge | {"y": lows}, edge | {"y": highs} | fill]
 
     def trace(
-        self, name: str, points: Sequence[Point], values: Iterable[float], colour: str
+        self, name: str, points: Sequence[ChartPoint], values: Iterable[float], colour: str
     ) -> Trace:
         # Usually a point's position is the time of its measurement, which need not be sent twice.
         with_time = self.positions.kind != "time"
@@ -111,7 +114,12 @@ class Axis:
         )
 
     def markers(
-        self, name: str, points: Iterable[Point], y: list[float], texts: list[str], **marker: Any
+        self,
+        name: str,
+        points: Iterable[ChartPoint],
+        y: list[float],
+        texts: list[str],
+        **marker: Any,
     ) -> Trace:
         x = self.positions.of(points)
         return scatter(
@@ -123,7 +131,7 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     """Each point links to its job or import, and each alert's marker links to the alert."""
     points, marked, metric = history.drawn.points, history.marked, history.series.metric
     everything = [point for line in history.lines for point in line]
-    heading = value_heading(history.series.statistic_of((points or everything)[-1]), metric)
+    heading = value_heading(history.series.statistic or "median", metric)
     largest = max(point.value for point in everything)
     axis = Axis(positions, metric, *axis_scale(metric, largest, units))
     clean = [point for point in points if "contended" not in point.flags]
@@ -156,11 +164,11 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     return figure
 
 
-def _result_traces(axis: Axis, heading: str, points: Sequence[Point]) -> list[Trace]:
+def _result_traces(axis: Axis, heading: str, points: Sequence[ChartPoint]) -> list[Trace]:
     values = [point.value for point in points]
     if not all(point.process_medians for point in points):
         return [axis.trace(heading, points, values, _BLUE)]
-    best = (axis.value_at(point, point.seconds.min) for point in points)
+    best = (axis.value_at(point, point.seconds_min) for point in points)
     best_trace = axis.trace("Best", points, best, _SKY) | {"opacity": 0.6}
     median_trace = axis.trace(f"{heading}, with its range", points, values, _BLUE)
     if len(points) >= _FEW_POINTS:
@@ -175,7 +183,7 @@ def _result_traces(axis: Axis, heading: str, points: Sequence[Point]) -> list[Tr
     return [best_trace, median_trace | {"error_y": error_bars}]
 
 
-def _grey_markers(axis: Axis, name: str, symbol: str, points: Sequence[Point]) -> Trace:
+def _grey_markers(axis: Axis, name: str, symbol: str, points: Sequence[ChartPoint]) -> Trace:
     """Reruns and contended results are not part of the history, so its line skips them."""
     trace = axis.trace(name, points, (point.value for point in points), _GREY)
     return trace | {"mode": "markers", "marker": {"color": _GREY, "symbol": symbol, "size": 8}}
@@ -194,8 +202,7 @@ def _levels(axis: Axis, history: SeriesHistory) -> Trace:
     """Each level reaches from its first point to the point before the next level, within range."""
     points = history.lines[0]
     levels = [each for each in history.analysis.levels if each.first_result_id in history.anchors]
-    keys = [history.anchors[level.first_result_id].history_key for level in levels]
-    starts = [bisect_left(points, key, key=attrgetter("history_key")) for key in keys]
+    starts = [bisect_left(points, history.anchors[level.first_result_id]) for level in levels]
     spans = zip(levels, starts, [*starts[1:], len(points)], strict=False)
     shown = [(level, points[start], points[end - 1]) for level, start, end in spans if start < end]
     return scatter(
@@ -208,7 +215,7 @@ def _levels(axis: Axis, history: SeriesHistory) -> Trace:
     )
 
 
-def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, Point]) -> Trace:
+def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, ChartPoint]) -> Trace:
     """Each marker is at the value before the step. An alert's marker is halfway up the step."""
     steps = [
         (marked[level.first_result_id], level.step)
@@ -233,7 +240,7 @@ def _marker_name(change: ChangeView) -> str:
 
 
 def _alerts(
-    axis: Axis, changes: Sequence[ChangeView], marked: Mapping[int, Point]
+    axis: Axis, changes: Sequence[ChangeView], marked: Mapping[int, ChartPoint]
 ) -> Iterable[Trace]:
     for name, (colour, symbol) in _ALERT_MARKERS.items():
         own = [c for c in changes if _marker_name(c) == name and c.first_result_id in marked]
@@ -250,7 +257,7 @@ def _alerts(
 
 
 def _environments(
-    axis: Axis, changes: Sequence[EnvironmentChange], points: Sequence[Point]
+    axis: Axis, changes: Sequence[EnvironmentChange], points: Sequence[ChartPoint]
 ) -> Trace:
     """Each marker is at the environment's first result, or the next one that is drawn."""
     measured_at = attrgetter("measured_at")

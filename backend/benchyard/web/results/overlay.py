@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.labels import tell_apart
 from benchyard.core.units import ByteUnits, axis_scale, unit_of
+from benchyard.results.chart_points import ChartPoints, chart_points
 from benchyard.results.monitoring import series_title
-from benchyard.results.points import ChartPoints, chart_points, on_branch
+from benchyard.results.points import on_branch
 from benchyard.results.series import SeriesView, series_views
 from benchyard.web import charts
 from benchyard.web.charts import COLOURS, Figure, Style, Trace, nth_style

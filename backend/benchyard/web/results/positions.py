@@ -4,22 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any
 
 from benchyard.core.git import short_commit
-from benchyard.results.points import Point
+from benchyard.results.chart_points import ChartPoint
 from benchyard.web.charts import shortened
 from benchyard.web.results.filters import AxisKind, TimeRange
 
 _MIN_MARGIN = timedelta(minutes=1)
 _MAX_LABEL = 24
 _MAX_TICKS = 24
-_in_history = attrgetter("history_key")
 
 
 def time_text(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%d %H:%M:%S.%f")[:-3].removesuffix(".000")
+    return moment.isoformat(" ", "milliseconds")[:23].removesuffix(".000")
 
 
 class Positions:
@@ -28,10 +26,10 @@ class Positions:
     If old commits were measured late, a time axis therefore shows the times of the commits.
     """
 
-    def __init__(self, lines: Sequence[Sequence[Point]], time_range: TimeRange) -> None:
+    def __init__(self, lines: Sequence[Sequence[ChartPoint]], time_range: TimeRange) -> None:
         """Each line's points are in the order of history."""
         self._range = time_range
-        self._points = sorted((point for line in lines for point in line), key=_in_history)
+        self._points = sorted(point for line in lines for point in line)
         self.has_commits = any(point.commit for point in self._points)
         has_late = any(a.measured_at > b.measured_at for line in lines for a, b in pairwise(line))
         # Commits without a time would crowd together on a time axis.
@@ -42,7 +40,7 @@ class Positions:
             self.kind = "commit-time"
         self._labels = self._commit_labels() if self.kind == "commit" else {}
 
-    def _time(self, point: Point) -> datetime:
+    def _time(self, point: ChartPoint) -> datetime:
         return point.measured_at if self.kind == "time" else point.ordered_at
 
     def _commit_labels(self) -> dict[object, str]:
@@ -57,7 +55,7 @@ class Positions:
                 used[label] += 1
         return labels
 
-    def of(self, points: Iterable[Point]) -> list[str]:
+    def of(self, points: Iterable[ChartPoint]) -> list[str]:
         if self.kind == "commit":
             return [self._labels[_slot(point)] for point in points]
         return [time_text(self._time(point)) for point in points]
@@ -92,5 +90,5 @@ class Positions:
         return {"zoom": "reload", "axis": self.kind, "times": list(times.values())}
 
 
-def _slot(point: Point) -> object:
+def _slot(point: ChartPoint) -> object:
     return point.commit or point.measured_at

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 from sqlalchemy.orm import Session
 
 from benchyard.alerts.changes import analysis_view, changes_of_series
 from benchyard.alerts.schemas import AnalysisView, ChangeView
-from benchyard.results.filter import ResultFilter
-from benchyard.results.points import ChartPoints, Point, chart_points, latest_points, on_branch
+from benchyard.results.chart_points import ChartPoint, ChartPoints, chart_points, mainline_points
+from benchyard.results.points import on_branch
 from benchyard.results.series import SeriesView
 from benchyard.web.results.filters import TimeRange
 
@@ -27,22 +26,20 @@ class SeriesHistory:
     analysis: AnalysisView
     changes: Sequence[ChangeView]
     # By id, the results at which levels and alerts begin. They may not be drawn.
-    anchors: dict[int, Point]
+    anchors: dict[int, ChartPoint]
 
     @cached_property
-    def marked(self) -> dict[int, Point]:
+    def marked(self) -> dict[int, ChartPoint]:
         """The anchors that lie within the drawn part of the history."""
         if not (points := self.drawn.points):
             return {}
-        first, last = points[0].history_key, points[-1].history_key
-        return {p.id: p for p in self.anchors.values() if first <= p.history_key <= last}
+        return {p.id: p for p in self.anchors.values() if points[0] <= p <= points[-1]}
 
     @cached_property
-    def lines(self) -> list[list[Point]]:
+    def lines(self) -> list[list[ChartPoint]]:
         """All that needs a position: first on the default branch, and then on each other one."""
         mainline = {point.id: point for point in self.drawn.points} | self.marked
-        in_order = sorted(mainline.values(), key=attrgetter("history_key"))
-        return [in_order, *(drawn.points for drawn in self.branches.values())]
+        return [sorted(mainline.values()), *(drawn.points for drawn in self.branches.values())]
 
     @property
     def is_downsampled(self) -> bool:
@@ -59,12 +56,11 @@ def read_history(
     analysis = analysis_view(session, series.id)
     changes = changes_of_series(session, series.id, _MAX_CHANGES)
     ids = {each.first_result_id for each in analysis.levels} | {c.first_result_id for c in changes}
-    anchors = latest_points(session, ResultFilter(result_ids=ids, is_mainline=True)) if ids else []
     return SeriesHistory(
         series,
         read(None, MAX_POINTS_CHARTED),
         {name: read(name, _MAX_BRANCH_POINTS // len(branches)) for name in branches},
         analysis,
         changes,
-        {point.id: point for point in anchors if point.series_id == series.id},
+        {point.id: point for point in mainline_points(session, series.id, ids)},
     )
