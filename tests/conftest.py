@@ -30,6 +30,7 @@ from tests.support.databases import (
 from tests.support.processes import CHILD_HOOKS, Processes, forked_commands
 
 pytest_plugins = ["tests.support.seeded_hypothesis", "tests.support.scheduling"]
+_OWN_VARIABLES = ("BENCHYARD_", "GITHUB_", "GITLAB_")  # `--git` reads those of CI.
 expect.set_options(timeout=90_000)
 
 
@@ -51,7 +52,7 @@ def pytest_sessionfinish():
 @pytest.fixture(autouse=True)
 def own_data_folder(monkeypatch, tmp_path):
     """Keep the test apart from the user's data, server and lock, and from other tests' load."""
-    for name in [name for name in os.environ if name.startswith("BENCHYARD_")]:
+    for name in [name for name in os.environ if name.startswith(_OWN_VARIABLES)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("BENCHYARD_LOCK_FILE", str(tmp_path / "machine.lock"))

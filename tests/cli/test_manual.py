@@ -18,6 +18,7 @@ from benchyard.cli.requests import run_request
 from benchyard.core.cases import expand_sweep
 from benchyard.core.settings import LocalAccess, Settings
 from tests.alerts.yard import Yard, sqlite_only
+from tests.formats.samples import PYTEST
 from tests.support.api import ADMIN_TOKEN
 from tests.support.fleet import MadeUpFleet, cases
 from tests.support.processes import BENCHYARD, ROOT
@@ -101,7 +102,12 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
     fleet.run(layer)
     for _ in range(56):
         fleet.run(layer[:1], [ci_node], tags={"branch": "main"})
-    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sort").mkdir()
+    monkeypatch.chdir(tmp_path / "sort")
+    Path("results.json").write_text(PYTEST)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], check=True)
+    subprocess.run([*git, "commit", "--quiet", "--allow-empty", "--message=First"], check=True)
     Path("accept.toml").write_text(blocks("docs/fleet.md", "toml")[0])
     Path("histories.jsonl").write_text(json.dumps({"id": "a", "values": [1] * 10 + [2] * 10}))
 
@@ -109,13 +115,15 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
 @sqlite_only
 @pytest.mark.usefixtures("server", "what_the_examples_name")
 def test_the_server_does_what_each_command_asks():
+    failures = []
     for page, words in COMMANDS:
         if words[0] not in NOT_CLIENTS:
             # No worker runs, so that nothing is measured.
             done = CliRunner().invoke(main.app, [word for word in words if word != "--wait"])
             verdicts = (0, 3) if words[0] == "check" else (0,)
-            assert done.exit_code in verdicts, (page, words, done.exception, done.output)
-            assert done.output
+            if done.exit_code not in verdicts or not done.output:
+                failures.append(f"{page}: {words}: {done.exception} {done.output}")
+    assert not failures, "\n".join(failures)
 
 
 @sqlite_only
