@@ -43,7 +43,7 @@ def conclude(
     if finding.verdict == "inconclusive":
         return "inconclusive", _DOUBTS.get(finding.basis, _TOO_NOISY)
     if finding.verdict != "pass" and finding.basis == "exact":
-        return finding.verdict, "It has been exactly constant, so this is no noise."
+        return finding.verdict, "Its earlier results are all equal, so any step is a change."
     return finding.verdict, None
 
 

@@ -101,6 +101,6 @@ def themed(traces: list[Trace], y_title: str, x_axis: dict[str, Any]) -> Figure:
             "showlegend": True,  # Plotly would hide the legend of a single trace.
             "hovermode": "closest",
             "xaxis": {"automargin": True, "showgrid": False, **x_axis},
-            "yaxis": {"title": {"text": y_title}, "rangemode": "tozero"},
+            "yaxis": {"title": {"text": y_title}, "rangemode": "tozero", "automargin": True},
         },
     }

@@ -70,7 +70,9 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     def percentage(change: Any) -> str:
         relative = change["step"]["change"]
-        return "" if relative is None else wording.format_percent(relative, signed=True)
+        if wording.needs_values(change["metric"], relative):
+            return ""
+        return wording.format_percent(relative, signed=True)
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""

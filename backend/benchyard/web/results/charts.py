@@ -153,6 +153,8 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     layout |= {"height": 420, "meta": positions.zooming(history.is_downsampled)}
     if levels["x"]:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
+    if not unit_of(metric).is_speed:  # Plotly would write 1,000,001 as 1.000001M.
+        layout["yaxis"]["tickformat"] = ",.13~g"
     if not largest:  # Plotly would centre a line of zeros between -1 and 1.
         layout["yaxis"]["range"] = [-0.05, 1]
     if environments["x"]:
