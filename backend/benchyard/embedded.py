@@ -68,7 +68,9 @@ def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """This runs before the server starts, so that even the first submission finds a node."""
     with folder.locked():
         with transaction(session):
-            request = JoinRequest(key=folder.key, profile=probe_profile())
+            profile = probe_profile()
+            profile.runtimes = folder.runtimes.stored_profiles()
+            request = JoinRequest(key=folder.key, profile=profile)
             joined = registration.join(session, request, None)
         folder.save_token(joined.token)
     return joined.node_id

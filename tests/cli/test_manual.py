@@ -30,8 +30,8 @@ PAGES = {
 }
 # tests/imports/test_commands.py and tests/system/test_own_workloads.py run these pages whole.
 RUN_ELSEWHERE = {"docs/import-export.md", "docs/own-workloads.md"}
-# These measure, serve, or open the database themselves. They are only parsed here.
-NOT_CLIENTS = {"up", "bench", "pair", "serve", "worker", "migrate", "backup", "restore"}
+# These measure, build, serve, or open the database themselves. They are only parsed here.
+NOT_CLIENTS = {"up", "bench", "pair", "runtimes", "serve", "worker", "migrate", "backup", "restore"}
 
 
 def blocks(page, language):
@@ -95,6 +95,7 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
         api.patch(f"/nodes/{machine.id}", json={"labels": ["new"]})
     api.patch("/hardware/1", json={"name": "AMD EPYC 9654"})
     [ci_node] = fleet.add("birch", hostname="ci-node")
+    fleet.add_runtime("numpy-2.3")
     for number in range(7):
         yard.post([1] * 10 + [2] * 10, hardware=f"CI {number}")
     yard.analyse()

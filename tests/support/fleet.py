@@ -119,6 +119,12 @@ class MadeUpFleet:
         self.machines += added
         return added
 
+    def add_runtime(self, name: str) -> None:
+        with self._sessions.begin() as session:
+            for machine in self.machines:
+                node = session.get_one(Node, machine.id)
+                node.runtimes = node.runtimes | {name: {}}
+
     def run(
         self,
         asked: Sequence[Case],

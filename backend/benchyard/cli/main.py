@@ -25,7 +25,7 @@ COMMANDS = {
     "suites": ("suites", "List suites (named lists of cases), or manage them."),
     "schedules": ("schedules", "List schedules for recurring runs, or manage them."),
     "series": ("series", "List series, show a history, join renamed ones, or archive them."),
-    "compare": ("comparisons", "Compare runs, hardware classes, nodes or backends."),
+    "compare": ("comparisons", "Compare runs, hardware classes, nodes, backends or runtimes."),
     "check": ("comparisons", "Check whether a run got slower, for example in CI."),
     "pair": ("measuring", "Compare two cases by running them alternately on one node."),
     "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
@@ -38,6 +38,7 @@ COMMANDS = {
     "export": ("export", "Export results as CSV, JSON Lines or BabelStream's output."),
     "nodes": ("nodes", "List the nodes (machines) of the fleet, or manage them."),
     "hardware": ("nodes", "List hardware classes (groups of like nodes), or manage them."),
+    "runtimes": ("runtimes", "List this machine's runtimes (Python environments), or manage them."),
     "settings": ("projects", "Show or change the default branch, the repository and who may read."),
     "projects": ("projects", "List projects, which keep teams' work apart, or manage them."),
     "members": ("people", "List the members, or invite or manage them."),
@@ -50,7 +51,17 @@ COMMANDS = {
     "backup": ("services", "Copy the whole database into one file."),
     "restore": ("services", "Fill an empty database, Postgres or SQLite, from a backup."),
 }
-_WITHOUT_SERVER = {"up", "bench", "detect", "serve", "worker", "migrate", "backup", "restore"}
+_WITHOUT_SERVER = {
+    "up",
+    "bench",
+    "detect",
+    "serve",
+    "worker",
+    "migrate",
+    "backup",
+    "restore",
+    "runtimes",
+}
 _PROJECT_HELP = (
     "Work in this project. The default is BENCHYARD_PROJECT, the token's project, or `default`."
 )

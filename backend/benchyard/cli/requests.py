@@ -8,8 +8,10 @@ from typer.core import TyperCommand
 
 from benchyard.cli.git.option import GitCommand
 from benchyard.cli.options import argument, key_values, option
+from benchyard.core.cases import runtime_axis
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suites import parse_suite
 from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
 
@@ -20,6 +22,10 @@ WORKLOAD_OR_SUITE = argument("One of the workloads below. Leave it out with --su
 PARAMS = key_values("Set one of the workload's parameters, listed below.", "--param", "-p")
 SUITE = option("Run a suite in place of a workload. Give its name or a TOML file.")
 BACKEND = option("The backend to measure. 'auto' picks the device's fastest.", default="auto")
+RUNTIMES = option(
+    "The runtime to measure in; see `benchyard runtimes`. Several make a sweep.",
+    metavar="NAME",
+)
 ON = option(
     "Where to run: any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, NODE or NODE:gpu0. Each picks "
     "one matching device. To run on every match, use 'all' or a prefix, as in all:gpu.",
@@ -61,6 +67,7 @@ def run_request(
     tags: list[str] | None,
     name: str | None,
     time_limit: float | None,
+    runtimes: list[str] | None = None,
 ) -> dict[str, Any]:
     if time_limit is not None and not math.isfinite(time_limit):
         raise BadInput.at("--time-limit", "must be a number of seconds")
@@ -75,10 +82,17 @@ def run_request(
         "name": name,
         "time_limit_seconds": time_limit,
     }
+    if runtimes:
+        request["runtime"] = runtime_names(runtimes)
     if suite and (suite.lower().endswith(".toml") or "/" in suite):
         cases = read_suite(Path(suite))["cases"]
         request |= {"suite": None, "cases": cases, "name": name or f"{Path(suite).stem} suite"}
     return request
+
+
+def runtime_names(option_values: list[str] | None) -> list[str]:
+    """--runtime may be repeated, and may hold several names with commas."""
+    return runtime_axis(split_values(",".join(option_values or [DEFAULT_RUNTIME])))
 
 
 def read_suite(path: Path) -> dict[str, Any]:

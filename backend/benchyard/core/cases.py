@@ -43,11 +43,8 @@ class Case:
         runtime: str = DEFAULT_RUNTIME,
     ) -> Self:
         workload = find_workload(workload_name)
+        [runtime] = runtime_axis(runtime)
         problems = []
-        try:
-            check_runtime_name(runtime)
-        except ValueError as error:
-            problems.append(Problem("runtime", str(error)))
         if backend != "auto" and backend not in workload.backends:
             allowed = ", ".join(("auto", *workload.backends))
             problems.append(Problem("backend", f"must be one of {allowed}; got {quote(backend)}"))
@@ -212,16 +209,24 @@ def expand_sweep(
     backend_axis = [backends] if isinstance(backends, str) else backends
     if not backend_axis:
         raise BadInput.at("backend", "name at least one backend, or 'auto'")
-    runtime_axis = [runtimes] if isinstance(runtimes, str) else list(dict.fromkeys(runtimes))
-    if not runtime_axis:
-        raise BadInput.at("runtime", f"name at least one runtime, or '{DEFAULT_RUNTIME}'")
-    check_job_count(math.prod(map(len, [*axes.values(), backend_axis, runtime_axis])), "params")
+    runtimes = runtime_axis(runtimes)
+    check_job_count(math.prod(map(len, [*axes.values(), backend_axis, runtimes])), "params")
     return [
         Case.parse(workload_name, dict(zip(axes, values, strict=True)), backend, runtime)
         for values in itertools.product(*axes.values())
         for backend in backend_axis
-        for runtime in runtime_axis
+        for runtime in runtimes
     ]
+
+
+def runtime_axis(runtimes: str | Sequence[str]) -> list[str]:
+    """The distinct names, checked."""
+    if not (names := [runtimes] if isinstance(runtimes, str) else runtimes):
+        raise BadInput.at("runtime", f"name at least one runtime, or '{DEFAULT_RUNTIME}'")
+    try:
+        return list(map(check_runtime_name, dict.fromkeys(names)))
+    except ValueError as error:
+        raise BadInput.at("runtime", str(error)) from None
 
 
 def _axis(workload: Workload, name: str, value: object) -> list[Any]:

@@ -4,17 +4,24 @@ Only the name, and the versions that it leads to, ever leave the node.
 """
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
-from benchyard.core.errors import quote
+from benchyard.core.catalogue import shown_workload
+from benchyard.core.errors import Problem, quote
 from benchyard.core.machine import Environment
 from benchyard.core.text import Label
+from benchyard.core.workload import GPU_BACKEND
 
 DEFAULT_RUNTIME = "default"  # The worker's own environment.
 MAX_RUNTIMES = 32  # On one node, with the default.
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
+_FACTS_OF_MACHINE = {
+    *("benchyard", "os", "kernel", "libc", "governor", "boost", "smt", "huge_pages"),
+    *("numa_balancing", "bios"),
+}
 
 
 def check_runtime_name(name: str) -> str:
@@ -29,6 +36,17 @@ RuntimeName = Annotated[
 ]
 
 
+# One name, or a sweep. `Case.parse` checks the names, and says what is wrong in one message.
+Runtimes = Label | Annotated[list[Label], Field(max_length=MAX_RUNTIMES)]
+
+
+def runtime_field(description: str) -> Any:
+    """A request's field. A dump omits the default, so that digests stored by 0.1.0 still match."""
+    return Field(
+        DEFAULT_RUNTIME, description=description, exclude_if=lambda name: name == DEFAULT_RUNTIME
+    )
+
+
 class RuntimeProfile(BaseModel):
     """What a node found when it tried one of its runtimes."""
 
@@ -41,5 +59,51 @@ class RuntimeProfile(BaseModel):
         {}, max_length=200, description="The added workloads that do not, with the causes."
     )
 
+    def describe_versions(self) -> str:
+        """The entries of the environment that can differ between the runtimes of one machine."""
+        facts = self.environment.items()
+        return ", ".join(f"{k} {v}" for k, v in facts if v and k not in _FACTS_OF_MACHINE)
+
+    def list_problems(self) -> list[str]:
+        if self.problem:
+            return [f"It is broken: {self.problem}"]
+        return [
+            *(f"No backend {name}: {cause}" for name, cause in self.backend_problems.items()),
+            *(f"No workload {name}: {cause}" for name, cause in self.workload_problems.items()),
+        ]
+
 
 RuntimeProfiles = Annotated[dict[RuntimeName, RuntimeProfile], Field(max_length=MAX_RUNTIMES)]
+
+
+def runtime_problem(
+    name: str, runtimes: Mapping[str, RuntimeProfile], workload: str, backend: str, owner: str
+) -> Problem | None:
+    """Why a workload cannot run in this runtime, or None. `owner` names the machine.
+
+    `backend` is resolved. `auto` means the same backend in all of a node's runtimes, so that
+    their results differ only in the runtime.
+    """
+    if name == DEFAULT_RUNTIME:
+        return None
+    if (runtime := runtimes.get(name)) is None:
+        known = ", ".join(dict.fromkeys([DEFAULT_RUNTIME, *runtimes]))
+        advice = "its owner can add one with `benchyard runtimes add`"
+        return Problem("runtime", f"{owner} has no runtime {name} (it has {known}); {advice}")
+    subject = f"the runtime {name} of {owner}"
+    if runtime.problem:
+        return Problem("runtime", f"{subject} is broken: {runtime.problem}")
+    if cause := runtime.workload_problems.get(workload):
+        return Problem("runtime", f"{subject} cannot run {workload}: {cause}")
+    if cause := runtime.backend_problems.get(backend):
+        message = f"{subject} cannot run the backend {backend} ({cause})"
+        others = set(shown_workload(workload).backends) - {GPU_BACKEND, *runtime.backend_problems}
+        if others and backend != GPU_BACKEND:
+            message += f"; choose the backend {' or '.join(sorted(others))}"
+        return Problem("runtime", message)
+    return None
+
+
+def with_runtime(subject: str, runtime: str) -> str:
+    """Such as "numba" in the default runtime, and "numba in numpy-2.5" in another."""
+    return subject if runtime == DEFAULT_RUNTIME else f"{subject} in {runtime}".strip()

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, WithJsonSchema
 
-from benchyard.core.cases import MAX_JOBS_IN_RUN, Case, expand_sweep
+from benchyard.core.cases import MAX_JOBS_IN_RUN, Case, expand_sweep, runtime_axis
 from benchyard.core.catalogue import BUILT_IN, WORKLOADS, find_workload
 from benchyard.core.errors import BadInput, Problem, as_bad_input, quote
+from benchyard.core.runtimes import DEFAULT_RUNTIME, Runtimes, runtime_field
 from benchyard.core.text import Label
 from benchyard.core.workload import GPU_BACKEND
 
@@ -63,6 +64,7 @@ class Entry(BaseModel, extra="forbid"):
     workload: WorkloadName
     params: Params = {}
     backend: Backends = "auto"
+    runtime: Runtimes = runtime_field("A runtime's name, or a list of them for a sweep.")
 
 
 Entries = Annotated[list[Entry], Field(min_length=1, max_length=1000)]
@@ -134,8 +136,16 @@ def parse_suite(text: str, field: str) -> Suite:
         raise BadInput.at(field, f"not valid TOML: {str(error).partition(';')[0]}") from None
 
 
-def expand_suite(entries: Sequence[Entry], backends: str | list[str] = "auto") -> list[Case]:
-    """Named `backends` replace the entries' own, and workloads that lack them are left out."""
+def expand_suite(
+    entries: Sequence[Entry],
+    backends: str | list[str] = "auto",
+    runtimes: str | list[str] = DEFAULT_RUNTIME,
+) -> list[Case]:
+    """Named `backends` and `runtimes` replace the entries' own.
+
+    Workloads that lack those backends are left out.
+    """
+    asked_runtimes = runtime_axis(runtimes)
     asked = [backends] if isinstance(backends, str) else backends
     known = sorted({"auto"}.union(*(workload.backends for workload in WORKLOADS.values())))
     if not asked or not set(asked) <= set(known):
@@ -146,7 +156,8 @@ def expand_suite(entries: Sequence[Entry], backends: str | list[str] = "auto") -
             offered = ("auto", *find_workload(entry.workload).backends)
             chosen = entry.backend if asked == ["auto"] else [b for b in asked if b in offered]
             if chosen or asked == ["auto"]:
-                cases += expand_sweep(entry.workload, entry.params, chosen)
+                own = entry.runtime if asked_runtimes == [DEFAULT_RUNTIME] else asked_runtimes
+                cases += expand_sweep(entry.workload, entry.params, chosen, own)
         except BadInput as error:
             located = [Problem(f"cases.{index}.{name}", text) for name, text in error.problems]
             raise BadInput(located) from None

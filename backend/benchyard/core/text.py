@@ -26,6 +26,12 @@ def _printable(text: str) -> str:
     return text
 
 
+def as_label(text: str) -> str:
+    """Any text as one printable line that is short enough for a `Label`."""
+    line = " ".join(text.split())
+    return "".join(filter(str.isprintable, line)).strip()[:MAX_LABEL]
+
+
 def _word(text: str) -> str:
     if not re.fullmatch(_WORD, text):
         allowed = "up to 64 letters, digits and . _ = -, starting with a letter or digit"

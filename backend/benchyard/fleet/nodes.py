@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile
 from benchyard.db.rows import view_of
 from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import Duty, Node
@@ -38,6 +39,7 @@ class NodeView(BaseModel):
     devices: list[DeviceView]
     capacity: Capacity
     backends: dict[str, list[str]]
+    runtimes: dict[str, RuntimeProfile]
     version: str
     joined_at: datetime
     seen_at: datetime
@@ -62,6 +64,12 @@ def find_node(name: str, nodes: Sequence[Node], field: str = "node") -> Node:
     if node := node_called(name, nodes, field):
         return node
     raise NotFound(f"There is no node {quote(name)}.")
+
+
+def runtime_names(session: Session) -> list[str]:
+    """The runtimes of the nodes in service, with the default first."""
+    declared = session.scalars(sa.select(Node.runtimes).where(Node.duty != "retired"))
+    return [DEFAULT_RUNTIME, *sorted(set().union(*declared) - {DEFAULT_RUNTIME})]
 
 
 def busy_node_ids(session: Session) -> set[str | None]:
@@ -105,4 +113,5 @@ def node_view(node: Node, running: Mapping[str | None, int | None]) -> NodeView:
         hardware_name=node.hardware_class.title,
         hardware=node.hardware_class.hardware,
         devices=devices,
+        runtimes=node.runtime_profiles,
     )

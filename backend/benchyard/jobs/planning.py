@@ -32,7 +32,8 @@ class PlannedJob:
     @property
     def case_key(self) -> str:
         case = self.case
-        return digest([case.workload.name, case.backend, case.params.model_dump(mode="json")])[:20]
+        params = case.params.model_dump(mode="json")
+        return digest([case.workload.name, case.backend, params, *case.runtime_key])[:20]
 
     def columns(self) -> dict[str, Any]:
         return {
@@ -66,7 +67,7 @@ def plan_run(session: Session, request: RunRequest) -> Plan:
     if len(sources) != 1:
         raise BadInput.at("workload", "name either a workload, a suite or a list of cases")
     if request.workload:
-        cases = expand_sweep(request.workload, request.params, request.backend)
+        cases = expand_sweep(request.workload, request.params, request.backend, request.runtime)
         name = f"{request.workload} sweep" if len(cases) > 1 else request.workload
     elif request.params:
         raise BadInput.at("params", "a suite sets its own parameters; name a workload instead")
@@ -74,7 +75,8 @@ def plan_run(session: Session, request: RunRequest) -> Plan:
         entries = find_suite(session, request.suite).cases if request.suite else request.cases
         is_auto = request.backend in ("auto", ["auto"])
         backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
-        cases, name = expand_suite(entries or [], backends), f"{request.suite or 'own'} suite"
+        cases = expand_suite(entries or [], backends, request.runtime)
+        name = f"{request.suite or 'own'} suite"
     return _assign_targets(Plan(request.name or name, target, pool), cases)
 
 

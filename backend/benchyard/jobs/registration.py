@@ -84,7 +84,8 @@ def _acquire_node(session: Session, node: Node, holder: str, lease: timedelta) -
 
 
 def _profile_columns(profile: NodeProfile) -> dict[str, Any]:
-    return profile.model_dump(include={"hostname", "version", "capacity", "backends", "packages"})
+    columns = {"hostname", "version", "capacity", "backends", "packages", "runtimes"}
+    return profile.model_dump(include=columns)
 
 
 def _update_profile(session: Session, node: Node, profile: NodeProfile) -> None:

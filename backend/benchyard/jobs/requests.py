@@ -10,6 +10,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
 from benchyard.core.git import GitInfo
 from benchyard.core.projects import ProjectField
+from benchyard.core.runtimes import Runtimes, runtime_field
 from benchyard.core.suites import Backends, Entries, Params, WorkloadName
 from benchyard.core.text import Label
 from benchyard.jobs.targets import FORMS
@@ -41,6 +42,7 @@ class JobRequest(Submission):
     workload: WorkloadName
     params: Annotated[Params, WithJsonSchema(_ANY_WORKLOADS_PARAMS)] = Field({})
     backend: Label = "auto"
+    runtime: Label = runtime_field("The name of a runtime that a node has declared.")
 
 
 class RunRequest(Submission):
@@ -51,3 +53,4 @@ class RunRequest(Submission):
     cases: Entries | None = Field(None, description="A list of cases, written as in a suite.")
     params: Params = Field({}, description="The workload's parameters. A list of values is swept.")
     backend: Backends = "auto"
+    runtime: Runtimes = runtime_field("A runtime that a node has declared. A list is swept.")

@@ -14,6 +14,7 @@ from benchyard.core.errors import BadInput, Problem
 from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
 from benchyard.core.protocol import WAITING_FOR_TURN
+from benchyard.core.runtimes import DEFAULT_RUNTIME, runtime_problem
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.fleet import Device, Node
 from benchyard.db.tables.jobs import Job
@@ -29,6 +30,7 @@ class Requirements(NamedTuple):
 
     workload: str
     backend: str
+    runtime: str
     threads_needed: int
     memory_needed: int
     gpu_memory_needed: int | None
@@ -36,8 +38,8 @@ class Requirements(NamedTuple):
     @classmethod
     def of_case(cls, case: Case) -> Self:
         gpu_memory = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
-        name = case.workload.name
-        return cls(name, case.backend, case.threads_needed, case.memory_needed, gpu_memory)
+        software = case.workload.name, case.backend, case.runtime
+        return cls(*software, case.threads_needed, case.memory_needed, gpu_memory)
 
     @classmethod
     def of_job(cls, job: Job) -> Self:
@@ -45,7 +47,7 @@ class Requirements(NamedTuple):
 
 
 class Offer:
-    """A device, with the backends, threads and memory that it offers to jobs."""
+    """A device, with the backends, runtimes, threads and memory that it offers to jobs."""
 
     def __init__(self, device: Device) -> None:
         self.device, self.node = device, device.node
@@ -55,6 +57,7 @@ class Offer:
         self.gpu_memory = device.gpu.memory_bytes if device.gpu else None
         # A newer worker may offer what this server does not know.
         self.backends = {name: self._backends(name) for name in WORKLOADS}
+        self.runtimes = self.node.runtime_profiles
 
     def _backends(self, workload: str) -> list[str]:
         # The server counts the work that the node times, so both need the same version.
@@ -68,9 +71,21 @@ class Offer:
         ]
         return ["auto", *shared] if shared and not self.gpu_memory else shared
 
+    def runtime_problem(
+        self, workload: str, backend: str, runtime: str, subject: str = ""
+    ) -> Problem | None:
+        """`backend` must be one that the device offers for the workload."""
+        if backend == "auto":
+            backend = self.backends[workload][1]
+        return runtime_problem(runtime, self.runtimes, workload, backend, subject)
+
+    def can_run(self, workload: str, backend: str, runtime: str) -> bool:
+        is_offered = backend in self.backends.get(workload, ())
+        return is_offered and not self.runtime_problem(workload, backend, runtime)
+
     def meets(self, needs: Requirements) -> bool:
         return (
-            needs.backend in self.backends.get(needs.workload, ())
+            self.can_run(needs.workload, needs.backend, needs.runtime)
             and needs.threads_needed <= self.threads
             and needs.memory_needed <= self.memory
             and (needs.gpu_memory_needed or 0) <= (self.gpu_memory or 0)
@@ -78,10 +93,17 @@ class Offer:
 
     def claimable_jobs(self) -> sa.ColumnElement[bool]:
         """The SQL form of `meets`, which also requires the job's target to match the device."""
-        pairs = [(workload, name) for workload, names in self.backends.items() for name in names]
+        offered = [(workload, name) for workload, names in self.backends.items() for name in names]
+        alike = defaultdict(list)  # Most runtimes run everything, so they share one condition.
+        for runtime in self.runtimes:
+            alike[tuple(pair for pair in offered if self.can_run(*pair, runtime))].append(runtime)
+        software = (
+            sa.and_(Job.runtime.in_(runtimes), sa.tuple_(Job.workload, Job.backend).in_(pairs))
+            for pairs, runtimes in alike.items()
+        )
         return sa.and_(
             Job.target.in_(self.addresses),
-            sa.tuple_(Job.workload, Job.backend).in_(pairs),
+            sa.or_(*software),
             Job.threads_needed <= self.threads,
             Job.memory_needed <= self.memory,
             sa.func.coalesce(Job.gpu_memory_needed, 0) <= (self.gpu_memory or 0),
@@ -98,7 +120,7 @@ def queued_jobs_for(node: Node) -> sa.ColumnElement[bool]:
 
 def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
     """For each target, the smallest requirements of each kind of job that is queued for it."""
-    kind = (Job.target, Job.workload, Job.backend, Job.threads_needed)
+    kind = (Job.target, Job.workload, Job.backend, Job.runtime, Job.threads_needed)
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
     query = sa.select(*kind, *least).where(_is_due()).group_by(*kind)
@@ -122,19 +144,30 @@ def fit_problem(case: Case, device: Device, label: str = "node") -> Problem | No
     if theirs and theirs != ours:
         return Problem("workload", OTHER_VERSION.format(subject, theirs, ours))
     backend = GPU_BACKEND if device.gpu else case.backend
-    if backend not in Offer(device).backends[case.workload.name]:
+    if backend not in (offer := Offer(device)).backends[case.workload.name]:
         return Problem("backend", f"{subject} cannot run {case.workload.name} on {backend}")
-    return None
+    return offer.runtime_problem(case.workload.name, backend, case.runtime, subject)
 
 
 def closest_fit_problem(case: Case, offers: Sequence[Offer]) -> Problem:
     """For a case that none of these devices can run, says what the best-suited one lacks."""
     needs = Requirements.of_case(case)
 
-    def suitability(offer: Offer) -> tuple[bool, int, int]:
+    def suitability(offer: Offer) -> tuple[int, ...]:
         room = min(offer.gpu_memory or offer.memory, needs.gpu_memory_needed or needs.memory_needed)
-        return needs.backend in offer.backends[needs.workload], room, offer.threads
+        return (
+            offer.can_run(needs.workload, needs.backend, needs.runtime),
+            needs.runtime in offer.runtimes,
+            needs.backend in offer.backends[needs.workload],
+            room,
+            offer.threads,
+        )
 
+    if len(offers) > 1 and not any(needs.runtime in offer.runtimes for offer in offers):
+        known = ", ".join(list(dict.fromkeys(name for o in offers for name in o.runtimes))[:20])
+        return Problem(
+            "runtime", f"no matching node has a runtime {needs.runtime}; they have {known}"
+        )
     label = "node" if len(offers) == 1 else "the best-suited node"
     problem = fit_problem(case, max(offers, key=suitability).device, label)
     return problem or Problem("on", "no node is large enough")
@@ -175,4 +208,5 @@ class DevicePool:
         states = {"offline" if offer.node.duty == "active" else "drained" for offer in able}
         if job.target_node_id:
             return f"Its node, {able[0].node.hostname}, is {states.pop()}."
-        return f"Every node that can run it is {' or '.join(sorted(states))}."
+        where = "" if job.runtime == DEFAULT_RUNTIME else f" in the runtime {job.runtime}"
+        return f"Every node that can run it{where} is {' or '.join(sorted(states))}."

@@ -41,6 +41,7 @@ class JobView(Provenance):
     workload: str
     params: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")
     backend: str
+    runtime: str
     target: str = Field(description="Where it may run, in words.")
     target_node_id: str | None
     time_limit_seconds: float | None = Field(description="Null for the server's default.")

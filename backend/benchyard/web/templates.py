@@ -15,6 +15,7 @@ from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import describe
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
 from benchyard.web.project_links import links_in_project
@@ -46,6 +47,7 @@ _environment.globals.update(
     workloads=WORKLOADS,
     shown_workload=shown_workload,
     describe=describe,
+    with_runtime=with_runtime,
     describe_params=describe_params,
     describe_values=describe_values,
     value_heading=value_heading,

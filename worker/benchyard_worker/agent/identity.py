@@ -18,6 +18,8 @@ from benchyard.core.protocol import NodeProfile, node_id_of
 from benchyard.core.settings import Settings, write_private
 from benchyard.core.workload import GPU_BACKEND
 from benchyard_worker.agent.node_path import prepare_node_path
+from benchyard_worker.agent.runtimes.store import RuntimeStore
+from benchyard_worker.agent.runtimes.watching import RuntimeWatcher
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
 from benchyard_worker.harness.system_info import read_text
@@ -26,6 +28,8 @@ from benchyard_worker.harness.system_info import read_text
 class NodeFolder:
     def __init__(self, settings: Settings, url: str) -> None:
         self.path = prepare_node_path(settings)
+        self.runtimes = RuntimeStore(settings)
+        self.runtime_watcher = RuntimeWatcher(self.runtimes)
         # A node of a fleet may also run `benchyard up`, so tokens and reports are kept by server.
         server = "local" if settings.local_access_to(url) else digest(url)[:12]
         self._token_file = self.path / f"token-{server}"

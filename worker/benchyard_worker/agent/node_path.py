@@ -6,6 +6,8 @@ from benchyard.core.cases import digest
 from benchyard.core.settings import Settings, prepare_folder
 from benchyard_worker.harness.system_info import read_text
 
+HEARTBEAT_FILE = "heartbeat"  # The worker touches it whenever the server has heard from it.
+
 
 def node_path(settings: Settings) -> Path:
     # Home directories are often shared between machines, so each machine gets its own folder.

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from benchyard.core.text import MAX_LABEL
+from benchyard.core.text import as_label
 from benchyard_worker.harness.system_info import read_text
 from benchyard_worker.harness.topology import SYSFS_CPUS
 
@@ -40,7 +40,7 @@ def probe_environment(
         "numa_balancing": read_text(Path("/proc/sys/kernel/numa_balancing")),
         "bios": read_text(Path("/sys/class/dmi/id/bios_version")),
     }
-    return {name: _one_line(value or "") or None for name, value in facts.items()}
+    return {name: as_label(value or "") or None for name, value in facts.items()}
 
 
 def _runtime_facts() -> dict[str, str | None]:
@@ -53,10 +53,6 @@ def probe_frequency(cpu: int | None) -> dict[str, str | None]:
     """The CPU's current clock. Empty if the system hides it, as most virtual machines do."""
     kilohertz = read_text(SYSFS_CPUS / f"cpu{cpu}/cpufreq/scaling_cur_freq") or ""
     return {"frequency": f"{int(kilohertz) // 1000} MHz"} if kilohertz.isdigit() else {}
-
-
-def _one_line(text: str) -> str:
-    return "".join(filter(str.isprintable, text)).strip()[:MAX_LABEL]
 
 
 def package_version(package: str) -> str | None:

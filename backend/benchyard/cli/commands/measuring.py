@@ -27,6 +27,7 @@ def bench(
     workload: str = requests.WORKLOAD,
     param: Repeated = requests.PARAMS,
     backend: str = requests.BACKEND,
+    runtime: Repeated = requests.RUNTIMES,
     device: str | None = option("The device to measure on: cpu, or a GPU such as gpu0."),
     as_json: bool = JSON,
     as_csv: bool = CSV,
@@ -37,8 +38,10 @@ def bench(
     from benchyard.cli.local import measure_here
 
     reporter = Reporter(as_json, as_csv, units, layout, workload)
-    job = measure_here(Case.parse(workload, parse_pairs(param or [], "--param"), backend), device)
-    reporter.report_jobs([job], reply=job)
+    params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
+    cases = [Case.parse(workload, params, backend, name) for name in runtimes]
+    jobs = [measure_here(case, device) for case in cases]
+    reporter.report_jobs(jobs, reply={"jobs": jobs} if len(jobs) > 1 else jobs[0])
 
 
 @app.command(cls=requests.GitWorkloadCommand)
@@ -47,6 +50,7 @@ def submit(
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
     backend: str = requests.BACKEND,
+    runtime: Repeated = requests.RUNTIMES,
     on: str = requests.ON,
     tag: Repeated = requests.TAGS,
     git: Path | None = GIT,
@@ -63,7 +67,9 @@ def submit(
     reporter = Reporter(as_json, as_csv, units, layout, workload)
     if (as_csv or layout) and not wait:
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
-    request = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit)
+    request = requests.run_request(
+        workload, param, suite, backend, on, tag, name, time_limit, runtime
+    )
     request |= _git_field(git, request["tags"])
     api = connect()
     estimate = api.call("POST", "/runs/estimate", request)

@@ -6,7 +6,14 @@ from typing import Any
 import typer
 
 from benchyard.cli.options import JSON, Repeated, argument, listing_group, option
-from benchyard.cli.output import Columns, format_time, print_json, print_list, print_rows
+from benchyard.cli.output import (
+    Columns,
+    format_time,
+    print_json,
+    print_list,
+    print_rows,
+    print_table,
+)
 from benchyard.cli.remote import connect, given, path_part
 from benchyard.core.units import format_bytes
 
@@ -26,6 +33,7 @@ _NODE_COLUMNS: Columns = {
     ),
     "Threads": lambda node: node["capacity"]["threads"],
     "Memory": lambda node: format_bytes(node["capacity"]["memory_bytes"], "MiB"),
+    "Runtimes": lambda node: " ".join(node["runtimes"]),
     "Labels": lambda node: " ".join(node["labels"]),
 }
 _CLASS_COLUMNS: Columns = {
@@ -45,7 +53,9 @@ def list_nodes(as_json: bool = JSON) -> None:
 
 @nodes.command()
 def show(node: str = argument("The node's id or host name."), as_json: bool = JSON) -> None:
-    """Print a node's hardware and latest environment."""
+    """Print a node's hardware, runtimes and latest environment."""
+    from benchyard.cli.runtime_table import RUNTIME_COLUMNS  # It imports pydantic, which is slow.
+
     found = connect().call("GET", f"/nodes/{path_part(node)}")
     if as_json:
         print_json(found)
@@ -55,6 +65,10 @@ def show(node: str = argument("The node's id or host name."), as_json: bool = JS
     facts = {"worker": found["version"], "last seen": format_time(found["seen_at"])}
     facts |= found["environment"] or {}
     print_rows(("Fact", "Value"), [(k, v or "unknown") for k, v in facts.items()])
+    print()
+    print_table(
+        RUNTIME_COLUMNS, [{"name": name, **each} for name, each in found["runtimes"].items()]
+    )
 
 
 def _change_nodes(names: list[str], change_of: Callable[[Any], object], as_json: bool) -> None:

@@ -11,6 +11,7 @@ from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
 from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, short_commit
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
 
@@ -140,7 +141,7 @@ def list_jobs(
     columns: Columns = {
         "Id": "id",
         "Run": "run_id",
-        "Workload": "workload",
+        "Workload": lambda job: with_runtime(job["workload"], job["runtime"]),
         "State": "state",
         "Where": lambda job: job["hostname"] or job["target"],
         **_provenance_columns(page),

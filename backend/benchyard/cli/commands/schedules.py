@@ -37,6 +37,7 @@ def add(
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
     backend: str = requests.BACKEND,
+    runtime: Repeated = requests.RUNTIMES,
     on: str = requests.ON,
     tag: Repeated = requests.TAGS,
     name: str | None = requests.NAME,
@@ -44,7 +45,7 @@ def add(
     as_json: bool = JSON,
 ) -> None:
     """Add a schedule that submits a run regularly. Describe the run as for `submit`."""
-    run = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit)
+    run = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit, runtime)
     request = {"cron": cron, "time_zone": time_zone, "run": run}
     print_list([connect().call("POST", "/schedules", request)], _COLUMNS, as_json)
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 ENTRY_POINT_GROUP = "benchyard.workloads"
 # The submit form's other fields, and a word that marks imported results.
 RESERVED_PARAMETERS = (
-    *("workload", "suite", "backend", "on", "name", "tags", "time_limit_seconds"),
+    *("workload", "suite", "backend", "runtime", "on", "name", "tags", "time_limit_seconds"),
     *("cron", "time_zone", "schedule", "action", "rate"),
 )
 

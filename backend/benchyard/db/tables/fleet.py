@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.machine import Gpu, Hardware
 from benchyard.core.moments import now
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile
 from benchyard.db.tables.base import Serial, Table
 
 CPU = "cpu"
@@ -58,6 +59,7 @@ class Node(Table):
     capacity: Mapped[dict[str, Any]]
     backends: Mapped[dict[str, Any]]
     packages: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    runtimes: Mapped[dict[str, Any]] = mapped_column(default=dict)
     labels: Mapped[list[Any]] = mapped_column(default=list)
     duty: Mapped[Duty] = mapped_column(Text, default="active")
     joined_at: Mapped[datetime] = mapped_column(default=now)
@@ -81,6 +83,12 @@ class Node(Table):
     @property
     def is_working(self) -> bool:
         return self.is_online and self.duty == "active"
+
+    @property
+    def runtime_profiles(self) -> dict[str, RuntimeProfile]:
+        """The node's runtimes by name, with the default first."""
+        stored: dict[str, Any] = {DEFAULT_RUNTIME: {}} | dict(sorted(self.runtimes.items()))
+        return {name: RuntimeProfile.model_validate(each) for name, each in stored.items()}
 
     @property
     def devices(self) -> list["Device"]:

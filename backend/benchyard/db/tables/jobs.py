@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.cases import Case
 from benchyard.core.moments import now
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.db.tables.base import Serial, Table
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import HardwareClass, Node
@@ -92,6 +93,7 @@ class Job(InProject, Table):
     workload: Mapped[str]
     params: Mapped[dict[str, Any]]
     backend: Mapped[str]
+    runtime: Mapped[str] = mapped_column(default=DEFAULT_RUNTIME)
     case_key: Mapped[str]  # Equal for jobs that should take about as long.
     target: Mapped[str]  # Such as "label:new"; see jobs/targets.py.
     target_node_id: Mapped[str | None] = mapped_column(ForeignKey(Node.id))  # For one node.
@@ -125,13 +127,13 @@ class Job(InProject, Table):
 
     @property
     def case(self) -> Case:
-        return Case.parse(self.workload, self.params, self.backend)
+        return Case.parse(self.workload, self.params, self.backend, self.runtime)
 
     @property
     def resolved_case(self) -> Case:
         if self.resolved_params is None or self.resolved_backend is None:
             raise ValueError("only a claimed job is resolved")
-        return Case.parse(self.workload, self.resolved_params, self.resolved_backend)
+        return Case.parse(self.workload, self.resolved_params, self.resolved_backend, self.runtime)
 
     @property
     def is_for_gpu(self) -> bool:

@@ -9,6 +9,7 @@ from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
 from benchyard.core.labels import Labels, tell_apart
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.units import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
@@ -36,10 +37,12 @@ class _Mark(NamedTuple):
 
 
 def _labels(jobs: Sequence[JobView]) -> Labels:
+    has_runtimes = any(job.runtime != DEFAULT_RUNTIME for job in jobs)
     described = {
         f"job {job.id}": [
             (job.hostname or "") + (f":{job.device}" if job.device != CPU else ""),
             job.resolved_backend or "",
+            *[f"runtime={job.runtime}"] * has_runtimes,
             *describe_params(job.workload, job.resolved_params or {}).split(),
         ]
         for job in jobs

@@ -5,12 +5,13 @@ from typing import Any
 from benchyard.core.catalogue import find_workload
 from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.text import parse_pairs, split_values, sweep_values
 from benchyard.jobs.requests import RunRequest
 from benchyard.web.forms import Entries, validated
 
 _COMMON = dict.fromkeys(("name", "tags", "branch", "commit", "time_limit_seconds", "cron"), "")
-_COMMON |= {"backend": "auto", "on": "any", "time_zone": "UTC"}
+_COMMON |= {"backend": "auto", "runtime": DEFAULT_RUNTIME, "on": "any", "time_zone": "UTC"}
 
 
 def blank_entries(workload_name: str | None) -> dict[str, str]:
@@ -33,6 +34,7 @@ def read_entries(entries: Entries) -> RunRequest:
         suite=None if workload else entries.get("suite"),
         params=_read_params(workload, entries) if workload else {},
         backend=_one_or_all(split_values(entries.get("backend") or "auto")),
+        runtime=_one_or_all(split_values(entries.get("runtime") or DEFAULT_RUNTIME)),
         on=entries.get("on") or "any",
         name=entries.get("name") or None,
         tags=_read_tags_and_git(entries),

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import UserError
 from benchyard.core.suites import NETWORK_SHAPES, Entry, Suite
+from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
 from benchyard.jobs.estimates import estimate_run
 from benchyard.jobs.suites import list_suites
@@ -45,6 +46,7 @@ def _form_page(form: PageForm, session: Session) -> Response:
         workload=WORKLOADS[workload] if workload else None,
         suites=[] if workload else list_suites(session),
         targets=target_choices(session),
+        runtimes=runtime_names(session),
         presets=NETWORK_SHAPES if workload == "fully-connected" else {},
         time_zones=time_zones(),
         preview={} if form.errors else _preview(form.request, session, form.entries),

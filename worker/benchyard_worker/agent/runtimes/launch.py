@@ -29,6 +29,7 @@ _NO_LIBRARY_THREADS = dict.fromkeys(
 # Apple's BLAS, unlike the others, cannot change its thread count after it has loaded.
 _APPLE_THREADS = "VECLIB_MAXIMUM_THREADS"
 THREAD_VARIABLES = (*_NO_LIBRARY_THREADS, _APPLE_THREADS)
+PYTHON_IS_GONE = "its Python no longer exists; add the runtime again to rebuild it"
 _SHORTEST_SECRET = 6  # Hiding a value such as "1" would garble a log.
 
 
@@ -70,8 +71,10 @@ class Launcher:
         }
         if not (runtime.build or settings):
             return None
-        folder = Path(base) if base else platformdirs.user_cache_path("benchyard") / "kernels"
-        return folder / f"runtime-{digest([runtime.build, settings])[:16]}"
+        name = f"numba-{digest(settings)[:16]}"
+        if runtime.build:  # It is deleted with the build.
+            return Path(self.interpreter).parents[1] / name
+        return Path(base or platformdirs.user_cache_path("benchyard") / "kernels") / name
 
     def redact(self, text: str) -> str:
         """Hides the values of the runtime's variables in text that goes to the server."""
@@ -104,5 +107,5 @@ def open_runtime(name: str) -> Iterator[Launcher]:
     with store.holding(runtime.build):
         launcher = launcher_of(store, runtime)
         if not os.access(launcher.interpreter, os.X_OK):
-            raise UserError(f"The runtime {name} is broken: its Python no longer exists.")
+            raise UserError(f"The runtime {name} is broken: {PYTHON_IS_GONE}.")
         yield launcher

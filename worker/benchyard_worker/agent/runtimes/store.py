@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from benchyard.core.errors import UserError
+from benchyard.core.runtimes import RuntimeProfile
 from benchyard.core.settings import Settings, write_private
 from benchyard_worker.agent.node_path import node_path
 
@@ -25,6 +26,7 @@ class Runtime(BaseModel):
     # that changes with the variables.
     recorded_packages: list[str] = []
     variables_hash: str | None = None
+    profile: RuntimeProfile | None = None  # As it was when the runtime was added.
 
 
 _RUNTIMES = TypeAdapter(dict[str, Runtime])
@@ -47,11 +49,21 @@ class RuntimeStore:
             advice = "Delete it, and add the runtimes again."
             raise UserError(f"Cannot read {self.file} ({cause}). {advice}") from None
 
+    def stored_profiles(self) -> dict[str, RuntimeProfile]:
+        """What was found when each runtime was added. It stands in until a worker has started."""
+        with suppress(UserError):  # The worker reports a damaged file.
+            return {name: each.profile for name, each in self.read().items() if each.profile}
+        return {}
+
     def write(self, runtimes: Mapping[str, Runtime]) -> None:
         write_private(self.file, _RUNTIMES.dump_json(dict(sorted(runtimes.items()))).decode())
 
     def interpreter(self, build: str) -> Path:
         return self.builds / build / "bin" / "python"
+
+    def sites(self, build: str | None) -> list[Path]:
+        """The folders of a build's own packages."""
+        return list((self.builds / build).glob("lib/*/site-packages")) if build else []
 
     @contextmanager
     def holding(self, build: str | None) -> Iterator[None]:
