@@ -213,6 +213,8 @@ def test_an_import_takes_its_commit_from_the_query_or_the_form(api):
     form = {"hardware": "Box", "git": json.dumps(git)}
     for count in (1, 0):
         assert added(api.post("/imports", files={"files": bencher(1)}, data=form)) == [count]
+    elsewhere = api.post("/imports", files={"files": bencher(3)}, data=form | {"project": "other"})
+    assert field_of(elsewhere) == "project"
     [line] = exported(api, branch="pr-7")
     assert line["run"]["git"] == git | {"committed_at": None}
     assert field_of(send(api, bencher(2), git='{"commit": "c", "parents": 1}')) == "git.parents"

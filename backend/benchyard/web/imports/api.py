@@ -65,7 +65,7 @@ async def post_results(
 ) -> Response:
     """Stores results from a harness of your own: all of them, or on any error none."""
     batcher, token_id = poster
-    if project and batch.project and project != batch.project:
+    if project and batch.project and project.lower() != batch.project.lower():
         raise BadInput.at("project", "differs between the query and the body; give it once")
     post = Post(batch, token_id, key, batch.project or project)
     if isinstance(batch, LargeBatch):

@@ -107,6 +107,11 @@ async def _read_form(request: Request, file: ContentFile, sent: SentFiles, name:
                     sent.uploads.append(Upload(value.filename or name, file.end_content()))
             elif field in sent.fields:
                 sent.fields[field] = value
+            elif field == "project" and value.lower() not in (
+                "",
+                request.state.project.name.lower(),
+            ):
+                raise BadInput.at("project", "must be in the query, as in /imports?project=NAME")
             elif field == "tag":
                 sent.tags.extend(filter(None, split_values(value)))
             elif field == "counter":
