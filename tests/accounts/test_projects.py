@@ -4,12 +4,22 @@ import re
 import pytest
 import sqlalchemy as sa
 from fastapi.testclient import TestClient
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import escape
 from typer.testing import CliRunner
 
 from benchyard.cli import main
+from benchyard.web.project_links import links_in_project
 from tests.accounts.test_people import BATCH, id_of, on_sqlite, roles
 from tests.support.api import ADMIN_TOKEN
-from tests.support.projects import accept, new_browser, new_person, new_project, signed_in
+from tests.support.projects import (
+    accept,
+    invitation_code,
+    new_browser,
+    new_person,
+    new_project,
+    signed_in,
+)
 
 
 @pytest.fixture
@@ -32,20 +42,47 @@ def test_an_admin_changes_the_settings_of_their_project(api):
     assert (roles(vision), roles(visitor)) == ({"Vision": "admin"}, None)
     address = "https://me:secret@example.org/team/code.git"
     changes = {"name": "sight", "is_public": True, "default_branch": "dev"}
-    saved = vision.patch("/projects/VISION", json=changes | {"repository_url": address}).json()
+    api.patch("/projects/VISION", json={"name": "sight"}).raise_for_status()
+    saved = vision.patch("/projects/SIGHT", json=changes | {"repository_url": address}).json()
     assert saved | changes | {"repository_url": "https://example.org/team/code"} == saved
     assert visitor.get("/projects/sight").json() == saved | {"role": "viewer"}
     assert 'href="/?project=sight"' in visitor.get("http://testserver/").text
 
     refused = vision.patch("/settings", json={"repository_url": "javascript:alert(1)"})
     assert refused.json()["errors"][0]["field"] == "repository_url"
-    assert (
-        vision.patch("/settings", json={"name": "DEFAULT", "is_public": False}).status_code == 409
-    )
+    taken = {"name": "DEFAULT", "is_public": False}
+    assert api.patch("/projects/sight", json=taken).status_code == 409
+    # A project's admin cannot try names to learn which projects exist.
+    tried = [vision.patch("/settings", json=body) for body in (taken, {"name": "free"})]
+    assert (tried[0].status_code, tried[0].text) == (403, tried[1].text)
     assert api.patch("/settings", json={"name": "other"}).status_code == 422
     assert vision.get("/settings").json() == saved
     hidden, missing = (vision.get(f"/projects/{name}").text for name in ("default", "nothing"))
     assert hidden == missing.replace("nothing", "default")
+
+
+def test_only_an_empty_project_can_be_deleted(api):
+    typo, ann = new_project(api, "vison"), new_person(api, "Ann", project="vison")
+    code = invitation_code(typo, "Bob")
+    posted = typo.post("/results", json=BATCH | {"git": {"commit": "abc1234"}}).json()
+    assert typo.delete("/projects/vison").status_code == 403
+    assert api.delete("/projects/default").status_code == 409
+    assert "has runs, imports, series, members." in api.delete("/projects/vison").json()["detail"]
+
+    typo.delete(f"/imports/{posted['id']}").raise_for_status()
+    typo.delete(f"/members/{id_of(api, 'Ann')}").raise_for_status()
+    api.delete("/projects/vison").raise_for_status()
+    assert (roles(api), roles(typo), accept(ann, code)) == ({"default": "admin"}, None, 404)
+
+
+def test_links_gain_the_project_and_users_text_stays_as_it_is():
+    template = '<a title="{0}" href="/runs{1}">{0}</a><script>{2}</script>'
+    text = 'it\'s <a href="/x"> <form> href='
+    page, expected = (
+        template.format(escape(text), query, htmlsafe_json_dumps(text))
+        for query in ("", "?project=vision")
+    )
+    assert links_in_project(page, "vision") == expected
 
 
 @on_sqlite
@@ -71,6 +108,7 @@ def test_a_page_keeps_its_project_in_links_forms_and_redirects(api, pages):
 
     # A tab of `default` stays open while another tab signs in with the other project's token.
     pages = signed_in(vision)
+    assert 'href="/?project=sight"' in pages.get("/people?project=sight").text  # A refusal.
     assert "<details" not in pages.get("/settings").text
     reply = pages.post("/submit", data={"suite": "quick"}, headers={"Origin": "http://testserver"})
     assert (reply.status_code, vision.get("/runs").json()["items"]) == (403, [])
@@ -117,7 +155,9 @@ def test_a_lone_user_never_meets_the_word_project(api, pages, node, command):
         "token list",
         "token link",
     ]
-    said = "".join(map(command, [*lines, "members", "runs", "nodes", "alerts"]))
+    said = "".join(
+        map(command, [*lines, "members invite Ann", "members", "runs", "nodes", "alerts"])
+    )
     assert "Default branch: dev\nRepository: https://example.org/me/code" in said
     assert "project" not in said.lower()
 
@@ -133,12 +173,14 @@ def test_the_command_line_works_in_the_project_that_is_named(api, command, monke
         ("token --project speech create a", "speech"),
         ("--project speech token create a --project default", "default"),
         ("token create a", "vision"),
+        ("token create a --role node", None),
     ]:
         assert command(f"{line} --json")["project"] == project
     assert "Project: talk" in command("projects edit speech --rename talk --private")
     ann = new_browser(api)
     accept(ann, command("members invite Ann --json")["url"].partition("code=")[2])
-    command(f"members set {id_of(api, 'Ann')} admin --project talk")
+    assert "in the project talk" in command(f"members set {id_of(api, 'Ann')} admin --project talk")
+    assert "viewer in the project default" in command("members invite Bob --project default")
     assert "viewer in vision, admin in talk" in command("people")
     command(f"members remove {id_of(api, 'Ann')}")
     assert roles(ann) == {"talk": "admin"}

@@ -20,7 +20,7 @@ ALLOWED = {
     r"POST /api/v1/worker/join": {"join", "admin"},
     r"\w+ /api/v1/worker.*": {"node"},
     r"\w+ (/api/v1)?/(tokens|webhooks|notifications|members|invitations|people).*": {"admin"},
-    r"(POST|PATCH) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
+    r"(POST|PATCH|DELETE) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
     r"PATCH /api/v1/settings|\w+ /settings": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,

@@ -15,7 +15,7 @@ from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session, joinedload, selectinload
 
 from benchyard.accounts.access import Access, is_server_admin
 from benchyard.accounts.guards import lock_accounts
@@ -51,6 +51,7 @@ class InvitationView(BaseModel):
     email: str | None
     role: ProjectRole | None = Field(description="Null for the sign-in link of an existing person.")
     is_admin: bool
+    project: str
     invited_by: str
     expires_at: datetime
 
@@ -87,6 +88,13 @@ def make_signin_link(
     return _issue(session, project, caller, INVITATION_DAYS, **fields)
 
 
+def ids_for_signin_links(session: Session, project: Project, caller: Token) -> set[int]:
+    """The members for whom `make_signin_link` works."""
+    query = sa.select(User).where(User.memberships.any(project_id=project.id))
+    members = session.scalars(query.options(selectinload(User.memberships)))
+    return {each.id for each in members if _may_sign_in_as(caller, project, each)}
+
+
 def _may_sign_in_as(caller: Token, project: Project, person: User) -> bool:
     is_only_here = [each.project_id for each in person.memberships] == [project.id]
     return is_server_admin(caller) or (is_only_here and not person.is_verified)
@@ -108,8 +116,7 @@ def _issue(
     )
     session.add(invitation)
     session.flush()
-    path = f"/invitation?code={secret}"
-    return view_of(NewInvitation, invitation, invited_by=caller.author, path=path)
+    return NewInvitation(**dict(_view(invitation)), path=f"/invitation?code={secret}")
 
 
 def list_invitations(session: Session, project: Project, caller: Token) -> list[InvitationView]:
@@ -169,4 +176,5 @@ def _managed(session: Session, project: Project, caller: Token) -> list[Invitati
 
 
 def _view(invitation: Invitation) -> InvitationView:
-    return view_of(InvitationView, invitation, invited_by=invitation.token.author)
+    names = {"project": invitation.project.name, "invited_by": invitation.token.author}
+    return view_of(InvitationView, invitation, **names)

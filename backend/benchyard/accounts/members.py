@@ -28,6 +28,7 @@ class MemberView(BaseModel):
     name: str
     email: str | None
     role: ProjectRole
+    project: str
 
 
 def list_members(session: Session, project: Project, window: Window) -> Page[MemberView]:
@@ -73,4 +74,4 @@ def remove_member(session: Session, project: Project, person_id: int, caller: To
 
 def _view(person: User, project: Project) -> MemberView:
     membership = person.membership(project.id)
-    return view_of(MemberView, person, role=membership and membership.role)
+    return view_of(MemberView, person, role=membership and membership.role, project=project.name)

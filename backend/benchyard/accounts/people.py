@@ -14,6 +14,7 @@ from benchyard.accounts.tokens import revoke_where
 from benchyard.core.bodies import Body
 from benchyard.core.errors import BadInput, Conflict, NotFound
 from benchyard.core.moments import now
+from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.text import Label
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import view_of
@@ -85,7 +86,10 @@ def has_people(session: Session) -> bool:
 def fetch_person(session: Session, person_id: int, project: Project | None = None) -> User:
     """With a project, someone who is no member of it counts as missing."""
     person = session.scalar(_PRESENT.where(User.id == person_id))
-    if person is None or (project and not person.membership(project.id)):
+    if project and not (person and person.membership(project.id)):
+        where = "" if project.id == DEFAULT_PROJECT_ID else f" in the project {project.name}"
+        raise NotFound(f"There is no member {person_id}{where}.")
+    if person is None:
         raise NotFound(f"There is no person {person_id}.")
     return person
 
@@ -100,8 +104,8 @@ def require_verified(person: User) -> None:
     """Call it before giving a person rights outside their present projects."""
     if not person.is_verified:
         raise Conflict(
-            f"{person.name} was invited by a project's admin, who could have kept that sign-in. "
-            "Send them an invitation of your own instead: accepting it ends their other sign-ins."
+            f"{person.name} is not verified, because only a project's admin has invited them. "
+            "Invite them yourself instead, with their e-mail address."
         )
 
 

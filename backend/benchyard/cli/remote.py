@@ -20,12 +20,13 @@ def use_project(name: str | None) -> None:
     _project_option.set(name)
 
 
-def connect() -> "Client":
+def connect(ignore_project_variable: bool = False) -> "Client":
     from benchyard.cli.client import Client
     from benchyard.core.settings import load_settings
 
     settings = load_settings()
-    return Client(*settings.server_access(), _project_option.get() or settings.project)
+    usual_project = None if ignore_project_variable else settings.project
+    return Client(*settings.server_access(), _project_option.get() or usual_project)
 
 
 def given(query: dict[str, Any]) -> dict[str, Any]:

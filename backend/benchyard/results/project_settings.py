@@ -10,6 +10,7 @@ from benchyard.core.bodies import Body
 from benchyard.core.git import repository_page
 from benchyard.core.text import Label, Word
 from benchyard.db.scope import project_of
+from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.projects import Project
 from benchyard.results.writing.branches import set_default_branch
 
@@ -26,7 +27,9 @@ RepositoryUrl = Annotated[str, StringConstraints(max_length=500), AfterValidator
 class SettingsChange(Body):
     """A field that is left out stays as it is."""
 
-    name: Word | None = Field(None, description="A new name. The former one stops working.")
+    name: Word | None = Field(
+        None, description="A new name, which needs a server admin. The former one stops working."
+    )
     is_public: bool | None = Field(None, description=PUBLIC_HELP)
     default_branch: Label | None = Field(
         None, description="The branch that history follows. With null, it follows from the runs."
@@ -36,13 +39,13 @@ class SettingsChange(Body):
     )
 
 
-def change_settings(session: Session, change: SettingsChange) -> Project:
+def change_settings(session: Session, change: SettingsChange, caller: Token) -> Project:
     project, given = project_of(session), change.model_fields_set
     chosen_branch = project.default_branch if project.is_default_branch_chosen else None
     if "default_branch" in given and change.default_branch != chosen_branch:
         set_default_branch(session, change.default_branch)
     if change.name and change.name != project.name:
-        rename_project(session, project, change.name)
+        rename_project(session, project, change.name, caller)
     if change.is_public is not None:
         project.is_public = change.is_public
     if "repository_url" in given:

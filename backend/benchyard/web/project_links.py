@@ -5,6 +5,7 @@ tabs can be in two projects. Scripts use frontend/static/addresses.js.
 """
 
 import re
+from html import escape
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -18,7 +19,8 @@ from benchyard.web.request_project import named_project
 
 # Templates escape <, > and " in users' text, so these match only the templates' own markup.
 _TAG = re.compile(r"<(a|form|button)\s[^>]*>|<form>")
-_ADDRESS = re.compile(r'(?<=\s)(href|action|formaction)="([^"]*)"')
+# It matches every attribute, so that text inside another one's value is never taken for a name.
+_ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 _LOCAL = re.compile(r"/(?!/)|\?")
 _NAMES_PROJECT = re.compile(r"[?&;]project=[^&#]")
@@ -46,9 +48,9 @@ def start_page(project: Project | None) -> str:
 
 
 def links_in_project(html: str, project: str) -> str:
-    """A project's name has no character that HTML would need escaped."""
-
     def rewrite_address(found: re.Match[str]) -> str:
+        if found[1] not in ("href", "action", "formaction"):
+            return found[0]
         # A number sign in an escaped quote, as in &#39;, does not start a fragment.
         address = found[2].replace("&#39;", "%27").replace("&#34;", "%22")
         return f'{found[1]}="{address_in_project(address, project, "&amp;")}"'
@@ -57,8 +59,8 @@ def links_in_project(html: str, project: str) -> str:
         tag = found[0]
         if tag.startswith("<form") and 'method="post"' not in tag:
             # A browser replaces the query of a GET form's address with the form's fields.
-            return f'{tag}<input type="hidden" name="project" value="{project}">'
-        return _ADDRESS.sub(rewrite_address, tag)
+            return f'{tag}<input type="hidden" name="project" value="{escape(project)}">'
+        return _ATTRIBUTE.sub(rewrite_address, tag)
 
     return _TAG.sub(rewrite_tag, html)
 

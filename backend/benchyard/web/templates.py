@@ -73,6 +73,8 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
     page = _environment.get_template(template).render(
         rights | context, request=request, caller_token=caller
     )
+    if not hasattr(request.state, "readable_projects"):  # Refused before the project was looked up.
+        name = request.query_params.get("project")
     return HTMLResponse(
         links_in_project(page, name) if name else page, status, {"Cache-Control": "no-store"}
     )

@@ -7,7 +7,7 @@ import typer
 from benchyard.cli.options import JSON, argument, flag, listing_group, option
 from benchyard.cli.output import Columns, confirm, format_time, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect, given
-from benchyard.core.projects import INVITATION_DAYS
+from benchyard.core.projects import DEFAULT_PROJECT, INVITATION_DAYS
 
 app = typer.Typer()
 members, people = listing_group(app, "members"), listing_group(app, "people")
@@ -51,9 +51,19 @@ def link(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
 def _print_link(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
     api = connect()
     made = api.call("POST", path, body)
-    note(f"Send this to {made['name']}. It works once, until {format_time(made['expires_at'])}.")
+    role = "server admin" if made["is_admin"] else f"{made['role']}{_in_project(made)}"
+    gives = f" It gives the role {role}." if made["role"] else ""
+    until = format_time(made["expires_at"])
+    note(f"Send this to {made['name']}.{gives} It works once, until {until}.")
     url = api.url + made["path"]
     print_json_or_text(made | {"url": url}, url, as_json)
+
+
+def _in_project(reply: dict[str, Any]) -> str:
+    """Names the project unless there is only `default`, so that a forgotten --project shows."""
+    name = reply["project"]
+    is_alone = name == DEFAULT_PROJECT and len(connect().call("GET", "/projects")["items"]) < 2
+    return "" if is_alone else f" in the project {name}"
 
 
 @members.command()
@@ -86,14 +96,16 @@ def set_role(
 ) -> None:
     """Change a member's role. A server admin can also add a person of another project."""
     member = connect().call("PUT", f"/members/{person_id}", {"role": role})
-    confirm(f"{member['name']} now has the role {role}.", member, as_json)
+    confirm(f"{member['name']} now has the role {role}{_in_project(member)}.", member, as_json)
 
 
 @members.command("remove")
 def remove_member(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
     """Remove a member. If this was their last project, their sessions and tokens end."""
     member = connect().call("DELETE", f"/members/{person_id}")
-    confirm(f"{member['name']} is no longer a member.", member, as_json)
+    # No further call is made, since the caller may have removed themselves.
+    where = "" if member["project"] == DEFAULT_PROJECT else f" of the project {member['project']}"
+    confirm(f"{member['name']} is no longer a member{where}.", member, as_json)
 
 
 @people.callback()

@@ -53,7 +53,9 @@ def create(
 @projects.command()
 def edit(
     name: str = argument("The project's present name."),
-    rename: str | None = option("A new name. The present one stops working.", metavar="NAME"),
+    rename: str | None = option(
+        "A new name, which needs a server admin. The present one stops working.", metavar="NAME"
+    ),
     is_public: bool | None = PUBLIC,
     branch: str | None = BRANCH,
     repository: str | None = REPOSITORY,
@@ -62,6 +64,13 @@ def edit(
     """Change a project's settings, and print them."""
     changes = _changes(is_public, branch, repository) | given({"name": rename})
     _apply(f"/projects/{path_part(name)}", changes, as_json)
+
+
+@projects.command()
+def delete(name: str = argument("The project's name."), as_json: bool = JSON) -> None:
+    """Delete a project that has no data and no members. This needs a server admin."""
+    deleted = connect().call("DELETE", f"/projects/{path_part(name)}")
+    confirm(f"The project {name} is deleted, with its tokens and invitations.", deleted, as_json)
 
 
 @app.command("settings")

@@ -34,7 +34,7 @@ def create(
     as_json: bool = JSON,
 ) -> None:
     """Create a token and print it. It is shown only this once."""
-    api = connect()
+    api = connect(ignore_project_variable=all_projects or role == "node")
     expires_at = (now() + timedelta(days=days)).isoformat() if days else None
     body = {"name": name, "role": role, "is_personal": is_personal, "expires_at": expires_at}
     created = api.call("POST", "/tokens", given(body | {"all_projects": all_projects or None}))

@@ -1,4 +1,4 @@
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from benchyard.accounts import invitations, members
@@ -31,14 +31,22 @@ def _page(
         tabs=settings_tabs(form.request, session),
         members=members.list_members(session, project, window),
         invitations=invitations.list_invitations(session, project, caller),
+        linkable_ids=invitations.ids_for_signin_links(session, project, caller),
         created=created,
     )
 
 
 @router.get("/members")
 def members_page(
-    form: BlankForm, caller: Manager, project: CurrentProject, session: Database, window: Paging
+    request: Request,
+    caller: Manager,
+    project: CurrentProject,
+    session: Database,
+    window: Paging,
+    name: str = "",
+    email: str = "",
 ) -> Response:
+    form = PageForm(request, {"name": name, "email": email})
     return _page(form, session, caller, project, window)
 
 

@@ -7,7 +7,7 @@ from benchyard.accounts.access import Access
 from benchyard.accounts.projects import ProjectRequest, ProjectView, project_view
 from benchyard.db.paging import Page
 from benchyard.results.project_settings import SettingsChange, change_settings
-from benchyard.web.auth import MAY_MANAGE, MAY_READ, Rights, ServerAdmin
+from benchyard.web.auth import MAY_ADMINISTER, MAY_READ, Manager, Rights, ServerAdmin
 from benchyard.web.context import Database
 from benchyard.web.request_project import CurrentProject
 
@@ -41,8 +41,17 @@ def read_settings(project: CurrentProject, access: Rights) -> ProjectView:
     return project_view(access, project)
 
 
-@router.patch("/settings", dependencies=[MAY_MANAGE])
-@router.patch("/projects/{project_name}", dependencies=[MAY_MANAGE, _NAMED])
-def change_project_settings(body: SettingsChange, session: Database, access: Rights) -> ProjectView:
+@router.patch("/settings")
+@router.patch("/projects/{project_name}", dependencies=[_NAMED])
+def change_project_settings(
+    body: SettingsChange, caller: Manager, session: Database, access: Rights
+) -> ProjectView:
     """Changes one project. `/settings` is that of the request."""
-    return project_view(access, change_settings(session, body))
+    return project_view(access, change_settings(session, body, caller))
+
+
+@router.delete("/projects/{project_name}", dependencies=[MAY_ADMINISTER, _NAMED])
+def delete_project(project: CurrentProject, session: Database, access: Rights) -> ProjectView:
+    """Deletes a project that has no data and no members, with its tokens and invitations."""
+    projects.delete_project(session, project)
+    return project_view(access, project)

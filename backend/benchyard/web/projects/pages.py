@@ -5,12 +5,12 @@ from benchyard.accounts import projects
 from benchyard.accounts.access import Access
 from benchyard.accounts.projects import ProjectRequest, project_view
 from benchyard.core.errors import BadInput, Conflict
-from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.core.projects import DEFAULT_PROJECT, DEFAULT_PROJECT_ID
 from benchyard.db.tables.projects import Project
 from benchyard.results.commits import branch_names
 from benchyard.results.project_settings import SettingsChange, change_settings
 from benchyard.web.accounts.settings_tabs import settings_tabs
-from benchyard.web.auth import MAY_ADMINISTER, MAY_MANAGE, MAY_READ, Rights
+from benchyard.web.auth import MAY_ADMINISTER, MAY_MANAGE, MAY_READ, Manager, Rights
 from benchyard.web.context import Database
 from benchyard.web.forms import BlankForm, PageForm, PostedForm, redirect, validated
 from benchyard.web.project_links import address_in_project
@@ -24,8 +24,10 @@ def settings_page(form: BlankForm, session: Database, project: CurrentProject) -
     return _settings_page(form, session, project)
 
 
-@router.post("/settings", dependencies=[MAY_MANAGE])
-def save_settings(form: PostedForm, session: Database, project: CurrentProject) -> Response:
+@router.post("/settings")
+def save_settings(
+    caller: Manager, form: PostedForm, session: Database, project: CurrentProject
+) -> Response:
     entries = form.entries
     fields = {name: entries.get(name) or None for name in ("default_branch", "repository_url")}
     try:
@@ -35,7 +37,7 @@ def save_settings(form: PostedForm, session: Database, project: CurrentProject) 
             is_public=entries.get("readers") == "anyone",
             **fields,
         )
-        saved = change_settings(session, change)
+        saved = change_settings(session, change, caller)
     except (BadInput, Conflict) as error:
         return _settings_page(form.refused(error, "name", *fields), session, project)
     path = "/settings?saved"
@@ -55,7 +57,7 @@ def _settings_page(form: PageForm, session: Session, project: Project) -> Respon
         defaults,
         tabs=settings_tabs(form.request, session),
         branches=branch_names(session),
-        may_rename=not is_default,
+        is_default=is_default,
         is_opened_by_variable=is_default and form.request.app.state.settings.anonymous_read,
     )
 
@@ -73,6 +75,12 @@ def create_project(form: PostedForm, session: Database, access: Rights) -> Respo
     except (BadInput, Conflict) as error:
         return _projects_page(form.refused(error, "name"), session, access)
     return redirect(address_in_project("/members", created.name))
+
+
+@router.post("/projects/delete", dependencies=[MAY_ADMINISTER])
+def delete_project(session: Database, project: CurrentProject) -> Response:
+    projects.delete_project(session, project)
+    return redirect(address_in_project("/projects", DEFAULT_PROJECT))
 
 
 def _projects_page(form: PageForm, session: Session, access: Access) -> Response:
