@@ -8,7 +8,10 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from llvmlite import binding
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,10 +46,31 @@ _CACHE_FOLDER = str(_cache_folder())
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _QuickCache(FunctionCache):
+    """Loads machine code without first setting the compiler up, as numba's own cache does.
+
+    That set-up imports scipy and all of numba's typing rules, which is half of a measuring
+    process's start. If the code is not in the cache, the compiler sets itself up.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # Compiled code may link to numba's runtime.
+        context.refresh = lambda: None
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
+
+
+def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
+    numba.config.CACHE_DIR = _CACHE_FOLDER  # numba resets it whenever it rereads its settings.
+    compiled._cache = _QuickCache(function)  # As `enable_caching` does with numba's own class.
+    return compiled
+
+
 def kernel(function: F) -> F:
     """Compile a function that is called from Python, and cache it on disk."""
-    numba.config.CACHE_DIR = _CACHE_FOLDER  # numba resets it whenever it rereads its settings.
-    return cast("F", numba.njit(cache=True, **_OPTIONS)(function))
+    return cast("F", _cached(numba.njit(**_OPTIONS)(function), function))
 
 
 def inlined(function: F) -> F:
@@ -56,9 +80,10 @@ def inlined(function: F) -> F:
 
 def c_function(function: Callable[..., None], arguments: Sequence[Any]) -> Any:
     """Compile for these numba types, and cache on disk. Call the result through its `address`."""
-    numba.config.CACHE_DIR = _CACHE_FOLDER
     options = {"error_model": "numpy", "_nrt": False}
-    return numba.cfunc(numba.void(*arguments), cache=True, **options)(function)
+    compiled = _cached(CFunc(function, (arguments, numba.void), {}, options), function)
+    compiled.compile()
+    return compiled
 
 
 def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
