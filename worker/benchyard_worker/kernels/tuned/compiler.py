@@ -46,7 +46,7 @@ _CACHE_FOLDER = str(_cache_folder())
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-class _QuickCache(FunctionCache):
+class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Loads machine code without first setting the compiler up, as numba's own cache does.
 
     That set-up imports scipy and all of numba's typing rules, which is half of a measuring
@@ -81,7 +81,7 @@ def inlined(function: F) -> F:
 def c_function(function: Callable[..., None], arguments: Sequence[Any]) -> Any:
     """Compile for these numba types, and cache on disk. Call the result through its `address`."""
     options = {"error_model": "numpy", "_nrt": False}
-    compiled = _cached(CFunc(function, (arguments, numba.void), {}, options), function)
+    compiled = _cached(CFunc(function, (tuple(arguments), numba.void), {}, options), function)
     compiled.compile()
     return compiled
 

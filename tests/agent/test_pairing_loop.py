@@ -1,0 +1,162 @@
+"""The rounds of a pair, with scripted sides on a fake clock."""
+
+import random
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from benchyard.core.cases import Case
+from benchyard.core.measurements import Outcome
+from benchyard.core.pairing import Both, PairSpec
+from benchyard.core.protocol import CaseSpec
+from benchyard.stats.verdicts.pair_report import judge
+from benchyard_worker.agent import pair_processes, paired_case, pairing
+from benchyard_worker.agent.pairing import run_pair
+
+START_SECONDS = 0.5
+
+
+class Machine:
+    """`scripts` maps a case's `elements` to B's extra time and to the bias of a process."""
+
+    def __init__(self):
+        self.now, self.chance = 0.0, random.Random(1)
+        self.scripts, self.fits_twice = {}, True
+        self.started, self.samples = [], []
+        self.environment = lambda: {}
+
+    def monotonic(self):
+        return self.now
+
+    def call_seconds(self, side, case, bias):
+        """The machine moves between full and half speed about once a second."""
+        extra = self.scripts[case["params"]["elements"]][0] * (side == "b")
+        return 0.001 * (1 + extra) * (1 + bias) * (1 + int(self.now / 0.9) % 2)
+
+    def outcome(self, seconds):
+        samples = {"first_pass": 1, "calls_per_sample": 1, "clock": "fake", "stop_reason": "steady"}
+        check = {"error": 0, "tolerance": 0}
+        measurement = {"name": "triad", "samples": [samples | {"seconds": seconds}], "check": check}
+        return {
+            "measured_at": "2026-01-01T00:00:00Z",
+            "measurements": [measurement],
+            "environment": self.environment(),
+        }
+
+
+class FakeSide:
+    pid = 0
+
+    def __init__(self, machine, side):
+        self.machine, self.side = machine, side
+        machine.now += START_SECONDS / 2
+        machine.started.append(self)
+        self.cases = []
+
+    def send(self, method, *arguments):
+        self.reply = getattr(self, method, lambda *_: None)(*arguments)
+
+    def receive(self, poll):
+        return self.reply
+
+    def fits_twice(self, case):
+        return self.machine.fits_twice
+
+    def prepare(self, case):
+        self.cases.append(case["params"]["elements"])
+        self.case, self.taken = case, []
+        self.bias = self.machine.chance.gauss(0, self.machine.scripts[self.cases[-1]][1])
+        return [["triad"]]
+
+    def begin(self, group, partner, calibrate):
+        return {"triad": 2 if self.side == "a" else 3}
+
+    def sample(self, name, calls, refill_caches):
+        self.taken.append(self.machine.call_seconds(self.side, self.case, self.bias))
+        self.machine.now += self.taken[-1] * (calls + refill_caches)
+        self.machine.samples.append((self.side, calls, refill_caches))
+        return self.taken[-1]
+
+    def finish(self, earlier_checks):
+        return self.machine.outcome(self.taken)
+
+    def with_log(self, outcome):
+        return outcome
+
+    def kill(self):
+        pass
+
+    close = kill
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    machine = Machine()
+    for module in (pairing, paired_case, pair_processes):
+        monkeypatch.setattr(module, "time", machine)
+    monkeypatch.setattr(pair_processes, "random", SimpleNamespace(Random=lambda: random.Random(2)))
+    monkeypatch.setattr(pair_processes, "SideProcess", lambda side, *_: FakeSide(machine, side))
+    return machine
+
+
+def run(machine, *scripts, backend="numba", limit=1e6, **options):
+    machine.scripts = dict(enumerate(scripts, 100))
+    cases = [
+        CaseSpec.of(Case.parse("stream", {"elements": size, "kernels": "triad"}, backend))
+        for size in machine.scripts
+    ]
+    spec = PairSpec(cases=[Both(a=case, b=case) for case in cases], **options)
+    outcome = run_pair(spec, lambda progress: None, limit)
+    return outcome, judge(spec, outcome.progress).results
+
+
+def test_two_percent_show_although_the_machine_s_speed_doubles_and_halves(machine):
+    _, (result,) = run(machine, (0.02, 0.0005))
+    assert (result.verdict, len(result.rounds)) == ("slower", 4)
+    assert result.speedup.ratio == pytest.approx(1 / 1.02, abs=0.001)
+    assert {(calls, refills) for _, calls, refills in machine.samples} == {(3, True)}
+    order = "".join(side for side, *_ in machine.samples)
+    assert {order[at : at + 4] for at in range(0, len(order), 4)} == {"abba", "baab"}
+    assert {process.side for process in machine.started[::2]} == {"a", "b"}
+
+
+@pytest.mark.parametrize(("backend", "most_cases"), [("numba", 2), ("numpy", 1)])
+def test_a_decided_case_drops_out_and_no_process_measures_a_case_twice(
+    machine, backend, most_cases
+):
+    outcome, (quiet, noisy) = run(machine, (0, 0.0005), (0, 0.01), backend=backend)
+    assert (quiet.verdict, noisy.verdict) == ("no difference", "no difference")
+    assert len(quiet.rounds) == 4 < len(noisy.rounds)
+    assert len(outcome.outcomes[1].b.measurements[0].samples) == len(noisy.rounds)
+    assert max(len(process.cases) for process in machine.started) == most_cases
+    assert all(max(Counter(process.cases).values()) == 1 for process in machine.started)
+
+
+def test_short_time_goes_to_the_case_that_it_can_decide(machine):
+    outcome, (hopeless, near) = run(machine, (0, 0.1), (0, 0.008), backend="numpy", seconds=14)
+    assert (outcome.failure, hopeless.verdict, near.verdict) == (
+        None,
+        "inconclusive",
+        "no difference",
+    )
+    assert 13 < machine.now <= 14.2
+
+
+def test_fixed_rounds_never_stop_early_but_the_time_limit_fails_them(machine):
+    assert len(run(machine, (0.5, 0), rounds=9)[1][0].rounds) == 9
+    assert "time limit of 2 s" in run(machine, (0.5, 0), rounds=9, limit=2)[0].failure
+
+
+def test_a_case_too_large_to_hold_twice_alternates_whole_processes(machine, monkeypatch):
+    machine.fits_twice, times = False, iter([1.0, 1.0] * 4)
+    alone = lambda *_: Outcome(**machine.outcome([next(times)]))  # noqa: E731
+    monkeypatch.setattr(pair_processes, "run_process", alone)
+    _, (result,) = run(machine, (0, 0))
+    assert (result.verdict, machine.samples, list(times)) == ("no difference", [], [])
+    assert "whole processes alternated" in result.note
+
+
+def test_an_upgrade_between_rounds_fails_the_pair(machine):
+    machine.environment = lambda: {"numpy": "2.4" if machine.now < 1 else "2.5"}
+    assert run(machine, (0, 0))[0].failure.endswith("numpy from 2.4 to 2.5.")
