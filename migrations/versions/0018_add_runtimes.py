@@ -1,4 +1,4 @@
-"""Store each node's runtimes, and the runtime of each job."""
+"""Store each node's runtimes, and the runtime of each job and series."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,4 +9,7 @@ down_revision = "0017"
 
 def upgrade() -> None:
     op.add_column("nodes", sa.Column("runtimes", sa.JSON(), nullable=False, server_default="{}"))
-    op.add_column("jobs", sa.Column("runtime", sa.Text(), nullable=False, server_default="default"))
+    for table in ("jobs", "series"):
+        op.add_column(
+            table, sa.Column("runtime", sa.Text(), nullable=False, server_default="default")
+        )

@@ -77,7 +77,9 @@ class TestOnStandins:
         from benchyard.cli.local import measure_here
 
         machine({"memory": 2**29}, {"model": "Roomy card"})
-        job = measure_here(Case.parse("fully-connected", {"repeats": 2, "processes": 1}, "cupy"))
+        [job] = measure_here(
+            [Case.parse("fully-connected", {"repeats": 2, "processes": 1}, "cupy")]
+        )
         assert (job["error"], job["device"], job["hardware_name"]) == (None, "gpu1", "Roomy card")
 
     @pytest.mark.parametrize(
@@ -99,4 +101,4 @@ class TestOnStandins:
 
         machine(*[{}] * cards)
         with pytest.raises(BadInput, match=message):
-            measure_here(Case.parse(workload, {}, backend), device)
+            measure_here([Case.parse(workload, {}, backend)], device)

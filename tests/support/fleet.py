@@ -77,8 +77,13 @@ class Machine:
         return (limit / efficiency + model.call_seconds) / self.speed
 
 
-def cases(workload: str, backend: str | list[str] = "auto", **params: Any) -> list[Case]:
-    return expand_sweep(workload, params, backend)
+def cases(
+    workload: str,
+    backend: str | list[str] = "auto",
+    runtime: str | list[str] = "default",
+    **params: Any,
+) -> list[Case]:
+    return expand_sweep(workload, params, backend, runtime)
 
 
 class MadeUpFleet:
@@ -199,6 +204,7 @@ class MadeUpFleet:
             source=OWN_SOURCE,
             workload=case.workload.name,
             backend=case.backend,
+            runtime=case.runtime,
             params=case.params.measured_values(),
             measured_at=self._clock,
             metric=metric,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from statistics import median
 
+from benchyard.core.runtimes import with_runtime
 from benchyard.results.comparing.inventory import device_key
 from benchyard.results.comparing.labels import CaseTitles
 from benchyard.results.comparing.problems import ALL_THREADS
@@ -16,7 +17,7 @@ FAILURES = ("failed", "invalid")
 
 
 class ClassCase:
-    """One problem, backend and thread count on the devices of a class. Keys are device keys."""
+    """One problem, backend, runtime and thread count on a class's devices, by device key."""
 
     def __init__(self, title: str, attempts: dict[str, list[ResultRow]]) -> None:
         self.title, self.device_count = title, len(attempts)
@@ -48,7 +49,8 @@ def class_cases(rows: Sequence[ResultRow], members: Collection[str]) -> list[Cla
     attempts: dict[tuple[str, str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
     for row in rows:
         if (key := device_key(row.node_id, row.device)) in members:
-            attempts[row.problem_key, row.backend, row.threads].setdefault(key, []).append(row)
+            backend = with_runtime(row.backend, row.runtime)
+            attempts[row.problem_key, backend, row.threads].setdefault(key, []).append(row)
     titles, cases = CaseTitles(rows), []
     for (_, backend, threads), own in attempts.items():
         title = f"{titles.of(next(iter(own.values()))[0])} on {backend}"

@@ -17,6 +17,7 @@ from benchyard.stats.verdicts.pair_report import PairReport, judge
 from benchyard_worker.agent.identity import probe_profile
 from benchyard_worker.agent.machine_lock import machine_lock
 from benchyard_worker.agent.pairing import run_pair
+from benchyard_worker.agent.runtimes.probing import require_runtimes
 from benchyard_worker.agent.supervision import run_case
 
 _WAITING = "Waiting for another measurement on this machine"
@@ -29,12 +30,16 @@ class LocalPair(NamedTuple):
     where: str
 
 
-def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
-    """Returns the outcome with the fields that a job has in the API."""
+def measure_here(cases: Sequence[Case], device: str | None = None) -> list[dict[str, Any]]:
+    """Returns each outcome with the fields that a job has in the API. All are checked first."""
     profile = probe_profile()
-    gpu = _choose_gpu(asked, device, profile)
-    case = _resolve(asked, profile, gpu)
-    total = case.params.processes
+    resolved = [_resolve(case, profile, _choose_gpu(case, device, profile)) for case in cases]
+    require_runtimes(resolved)
+    return [_measure(*both, profile) for both in zip(cases, resolved, strict=True)]
+
+
+def _measure(asked: Case, case: Case, profile: NodeProfile) -> dict[str, Any]:
+    gpu, total = case.gpu, case.params.processes
     with progress_bar() as show, machine_lock(load_settings().lock_file, lambda: show(_WAITING, 0)):
         outcome = run_case(case, lambda done: show(f"Process {done + 1} of {total}", done / total))
     return {
@@ -43,6 +48,7 @@ def measure_here(asked: Case, device: str | None = None) -> dict[str, Any]:
         "workload": case.workload.name,
         "params": asked.params.model_dump(mode="json"),
         "backend": asked.backend,
+        "runtime": case.runtime,
         "resolved_params": case.params.model_dump(mode="json"),
         "resolved_backend": case.backend,
         "hostname": profile.hostname,
@@ -69,9 +75,10 @@ def pair_here(
     profile, settings = probe_profile(), load_settings()
     sides = [case for both in cases for case in both]
     gpu = _choose_gpu(max(sides, key=_gpu_demand), device, profile)
-    resolved = [[CaseSpec.of(_resolve(case, profile, gpu)) for case in both] for both in cases]
+    resolved = [[_resolve(case, profile, gpu) for case in both] for both in cases]
+    require_runtimes([case for both in resolved for case in both])
     spec = PairSpec(
-        cases=[Both[CaseSpec](a=a, b=b) for a, b in resolved],
+        cases=[Both[CaseSpec](a=CaseSpec.of(a), b=CaseSpec.of(b)) for a, b in resolved],
         threshold=threshold,
         seconds=seconds,
         rounds=rounds,

@@ -9,6 +9,7 @@ from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import Times
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import statistic_of, value_heading
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
 from benchyard.core.wording import format_percent
@@ -21,7 +22,8 @@ def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
     measured = [job for job in jobs if job["results"]]
     for job in measured:
         params = describe_params(job["workload"], job["resolved_params"])
-        print(f"{job['workload']} on {job['resolved_backend']}: {params}")
+        backend = with_runtime(job["resolved_backend"], job["runtime"])
+        print(f"{job['workload']} on {backend}: {params}")
         print(f"{job['hostname']}: {job['hardware_name']}")
         workload = shown_workload(job["workload"])
         columns = ("Result", *workload.headings, *map(str.capitalize, _TIMES), "Spread", "Flags")
@@ -82,7 +84,7 @@ def _statistic(result: Any) -> str:
 
 def _case(result: Any) -> str:
     params = (f"{key}={as_text(value)}" for key, value in result["params"].items())
-    return " ".join([result["backend"], *params]).strip()
+    return " ".join([with_runtime(result["backend"], result["runtime"]), *params]).strip()
 
 
 def _flags(result: Any, *others: str) -> str:

@@ -1,1 +1,1 @@
-"""Compares hardware classes, nodes, backends or runs against a baseline."""
+"""Compares hardware classes, nodes, backends, runtimes or runs against a baseline."""

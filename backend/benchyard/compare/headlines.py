@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import fastest_configuration
@@ -17,7 +18,7 @@ _PRECISION_OF = {"triad": "float64", "peak": "float32"}
 
 
 class Headline(NamedTuple):
-    """The rates are medians over the class's nodes, in its fastest configuration."""
+    """Medians over the class's nodes, in the default runtime's fastest configuration."""
 
     hardware_id: int
     title: str
@@ -31,9 +32,8 @@ class Headline(NamedTuple):
 def headlines(session: Session) -> list[Headline]:
     """Summarise every class that has a node in service."""
     inventory = Inventory(session)
-    wanted = replace(
-        current_series(session), workloads=["stream", "peak"], names=[*_PRECISION_OF], has_node=True
-    )
+    wanted = replace(current_series(session), has_node=True, runtimes=[DEFAULT_RUNTIME])
+    wanted = replace(wanted, workloads=["stream", "peak"], names=[*_PRECISION_OF])
     rows = drop_retired(drop_superseded(latest_rows(session, wanted), inventory), inventory)
     rows = [r for r in rows if not r.is_in_cache and r.params["dtype"] == _PRECISION_OF[r.name]]
     groups = grouped(rows, attrgetter("hardware_id", "name"))

@@ -14,7 +14,8 @@ from benchyard.results.comparing.rows import MissingReason, ResultRow
 # A node or a class is not split: its fastest configuration represents it.
 _SPLIT_FIELDS: dict[Dimension, tuple[str, ...]] = {
     "backend": ("hardware_id", "threads"),
-    "run": ("hardware_id", "backend", "threads", "node_id", "device"),
+    "runtime": ("hardware_id", "backend", "threads"),
+    "run": ("hardware_id", "backend", "runtime", "threads", "node_id", "device"),
 }
 RowsBySide = dict[str, list[ResultRow]]
 
@@ -34,8 +35,10 @@ class MatchedCase(NamedTuple):
 
 def match_cases(sides: RowsBySide, by: Dimension) -> list[MatchedCase]:
     ranks_machines, split_fields = by in ("hardware", "node"), _SPLIT_FIELDS.get(by, ())
+    # Two runs may differ in their runtime. Other sides are compared within one runtime.
+    shared = ("source", "problem_key", "metric", *["runtime"] * (by not in ("run", "runtime")))
     cases = []
-    for problem in _partition(sides, attrgetter("source", "problem_key", "metric")):
+    for problem in _partition(sides, attrgetter(*shared)):
         for split_by, part in _split(problem, by, split_fields, ()):
             pools, reasons = {}, {}
             for side, rows in part.items():
@@ -67,10 +70,26 @@ def _split(
     must_agree = [rows for rows in sides.values() if len(rows) > 1]
     if by == "backend":  # Between CPU backends, nothing but the backend may differ.
         must_agree.append([row for side in sides if side != GPU_BACKEND for row in sides[side]])
+    if by == "runtime":
+        must_agree.append([row for rows in sides.values() for row in rows])
     for index, field in enumerate(fields if must_agree else ()):
         value = attrgetter(field)
         if any(len(set(map(value, rows))) > 1 for rows in must_agree):
             for part in _partition(sides, value):
                 yield from _split(part, by, fields[index + 1 :], (*used, field))
             return
-    yield used, sides
+    if by == "runtime":
+        yield from _on_same_devices(sides, used)
+    else:
+        yield used, sides
+
+
+def _on_same_devices(
+    sides: RowsBySide, used: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], RowsBySide]]:
+    """Often only some nodes have a runtime. Leave the others out, since nodes differ too."""
+    device_of = attrgetter("node_id", "foreign_node_id", "device")
+    if shared := set.intersection(*(set(map(device_of, rows)) for rows in sides.values())):
+        yield used, {side: [r for r in sides[side] if device_of(r) in shared] for side in sides}
+    else:
+        yield from (((*used, "node_id"), part) for part in _partition(sides, device_of))

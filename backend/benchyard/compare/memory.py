@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from benchyard.compare.schemas import Bandwidth, MemoryRanking
 from benchyard.core.catalogue.stream import STREAM
+from benchyard.core.runtimes import with_runtime
 from benchyard.db.tables.fleet import Device
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import describe_configuration, tool_label
@@ -16,7 +17,7 @@ from benchyard.results.comparing.rows import ResultRow, grouped
 def memory_rankings(
     rows: Iterable[ResultRow], kernel: str, inventory: Inventory
 ) -> list[MemoryRanking]:
-    """Make one ranking for each precision and statistic. The longest comes first."""
+    """Make one ranking for each precision, statistic and runtime. The longest comes first."""
     usable = [
         # STREAM tools print the best rate, so that is compared in place of the median.
         row if _has_mean_rate(row) else row._replace(value=rate, log_speed=math.log(rate))
@@ -39,7 +40,8 @@ def _has_mean_rate(row: ResultRow) -> bool:
 
 def _method(row: ResultRow) -> str:
     statistic = "mean" if _has_mean_rate(row) else "best"
-    return f"{row.params.get('dtype', 'unknown precision')}, {statistic} rate"
+    precision = row.params.get("dtype", "unknown precision")
+    return with_runtime(f"{precision}, {statistic} rate", row.runtime)
 
 
 def _fits_class_cache(row: ResultRow, inventory: Inventory) -> bool:

@@ -1,4 +1,4 @@
-"""A comparison as the API and the page show it. A side is one class, node, backend or run."""
+"""A comparison as the API and the page show it. A side is a column, such as a node or a run."""
 
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
 
-Dimension = Literal["hardware", "node", "backend", "run"]
+Dimension = Literal["hardware", "node", "backend", "runtime", "run"]
 
 
 class Side(BaseModel):
@@ -34,7 +34,9 @@ class Side(BaseModel):
         description="Speed divided by price, scaled to 1 for the baseline, or else for the first "
         "side with a price. Null for a side that lacks most cases of the other priced sides."
     )
-    environment: list[ReferenceDifference] = Field(description="How a run differs from baseline.")
+    environment: list[ReferenceDifference] = Field(
+        description="How a run or a runtime differs from the baseline."
+    )
 
 
 class Cell(BaseModel):

@@ -36,12 +36,13 @@ _SHAPE = re.compile(r"(\d{1,10})[x×](\d{1,10})[x×](\d{1,10})")
 
 
 class Selection(BaseModel):
-    """`by` says which of the next four fields lists the sides. The other three are filters."""
+    """`by` says which of the next five fields lists the sides. The other four are filters."""
 
     by: Dimension | None = Field(None, description="Defaults to the one that has several values.")
     hardware: Names = Field([], description="Ids or names of hardware classes.")
     node: Names = Field([], description="Ids or host names.")
     backend: Names = []
+    runtime: Names = []
     run: Annotated[list[RowId], NO_BLANKS_OR_REPEATS] = Field(
         [], max_length=MAX_SIDES, description="A single run is compared with the previous run."
     )
@@ -62,7 +63,7 @@ class Selection(BaseModel):
 
     @property
     def dimension(self) -> Dimension:
-        names: list[Dimension] = ["run", "hardware", "node", "backend"]
+        names: list[Dimension] = ["run", "hardware", "node", "backend", "runtime"]
         repeated = [name for name in names if len(getattr(self, name)) > 1]
         return self.by or (repeated[0] if repeated else "run" if self.run else "hardware")
 
@@ -100,6 +101,7 @@ def select(session: Session, inventory: Inventory, selection: Selection) -> Sele
         hardware_ids=hardware_ids or None,
         node_ids=node_ids or None,
         backends=selection.backend or None,
+        runtimes=selection.runtime or None,
         workloads=only(workload),
         names=only(selection.name),
     )
@@ -128,6 +130,7 @@ def select(session: Session, inventory: Inventory, selection: Selection) -> Sele
         "hardware": {str(each): inventory.class_titles[each] for each in hardware_ids},
         "node": {each: inventory.device_name(each) for each in node_ids},
         "backend": {each: each for each in selection.backend},
+        "runtime": {each: each for each in selection.runtime},
         "run": {str(run_id): f"Run {run_id}: {name}" for run_id, name in runs.items()},
     }
     measured = set(map(shape_of, {r.params_json: r for r in rows}.values())) if shapes else set()

@@ -15,6 +15,7 @@ from benchyard.compare.schemas import Cell, ComparedCase, Comparison, Incomplete
 from benchyard.compare.selection import Selection, select
 from benchyard.compare.sides import Sides
 from benchyard.core.cases import digest
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration, format_shape
 from benchyard.results.comparing.rows import MissingReason
@@ -41,6 +42,8 @@ class ComparisonTable:
         example, fields = case.example, case.split_by
         parts = [self._titles.of(example)]
         parts += [example.backend] * ("backend" in fields)
+        is_shared = "runtime" in fields or self._selection.dimension not in ("run", "runtime")
+        parts += [f"in {example.runtime}"] * (is_shared and example.runtime != DEFAULT_RUNTIME)
         parts += [f"threads={example.threads}"] * ("threads" in fields)
         if "node_id" in fields or "device" in fields:
             parts.append(self._inventory.device_name(example.node_id, example.device) or "no node")

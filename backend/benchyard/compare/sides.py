@@ -11,6 +11,7 @@ from benchyard.compare.overall import OverallSpeeds
 from benchyard.compare.schemas import Dimension, Side
 from benchyard.compare.selection import Selection
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.results.comparing.environments import changes, load_environments
 from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.results.comparing.labels import tool_label
@@ -21,6 +22,7 @@ _GROUP_BY: dict[Dimension, Callable[[ResultRow], Hashable]] = {
     "hardware": attrgetter("hardware_id", "is_imported"),
     "node": lambda row: device_key(row.node_id, row.device),
     "backend": attrgetter("backend"),
+    "runtime": attrgetter("runtime"),
     "run": attrgetter("run_id"),
 }
 
@@ -74,6 +76,8 @@ class Sides:
                 return device_key(row.node_id, row.device), self._inventory.location_of(row)
             case "backend":
                 return row.backend, row.backend or "not stated"
+            case "runtime":
+                return row.runtime, row.runtime
         return str(row.run_id), self._named[str(row.run_id)]
 
     def _choose_baseline(self, name: str) -> str:
@@ -87,17 +91,20 @@ class Sides:
         # Every mean is taken over the baseline's cases, so the default must not lack most of them.
         if self._named:
             return next(key for key in keys if self._by == "run" or not speeds.lacks_most(key))
+        if self._by == "runtime" and DEFAULT_RUNTIME in keys:
+            return DEFAULT_RUNTIME
         return max(keys, key=lambda key: (speeds.comparable_counts[key], len(self.rows[key])))
 
     def summaries(self, session: Session) -> list[Side]:
         baseline, classes = self.baseline or "", self._inventory.classes
-        is_by_run = self._by == "run"
-        environments = load_environments(session, chain(*self.rows.values())) if is_by_run else {}
+        has_changes = self._by in ("run", "runtime")
+        environments = load_environments(session, chain(*self.rows.values())) if has_changes else {}
         sides = []
         for key, rows in self.rows.items():
             mean = self.speeds.mean_speedup(key, baseline)
             class_ids = {row.hardware_id for row in rows} & classes.keys()
             hardware = classes[class_ids.pop()] if len(class_ids) == 1 else None
+            changed = changes(environments, rows, self.rows[baseline]) if has_changes else []
             side = Side(
                 key=key,
                 label=self.labels[key],
@@ -110,7 +117,7 @@ class Sides:
                 speedup=Speedup.of(mean.estimate) if mean.estimate else None,
                 price=hardware.price if hardware and self._by in ("hardware", "node") else None,
                 speed_for_price=None,
-                environment=changes(environments, rows, self.rows[baseline]) if is_by_run else [],
+                environment=changed,
             )
             sides.append(side)
         baseline_first = sorted(sides, key=lambda side: side.key != baseline)

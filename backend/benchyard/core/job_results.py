@@ -77,6 +77,7 @@ def summarise(case: Case, measurement: Measurement) -> Result:
         source=OWN_SOURCE,
         workload=case.workload.name,
         backend=case.backend,
+        runtime=case.runtime,
         params=case.params.measured_values(),
         metric=metric,
         value=value,

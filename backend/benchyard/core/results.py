@@ -24,6 +24,7 @@ from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
 from benchyard.core.parameters import CONTROLS
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName
 from benchyard.core.text import PRINTABLE, Label
 from benchyard.core.triage import Triage
 from benchyard.core.units import MAX_UNIT_LENGTH, Better, Metric, Unit, unit_of
@@ -134,6 +135,7 @@ class SeriesLabel:
     workload: Label
     backend: Text
     params: Params
+    runtime: RuntimeName = DEFAULT_RUNTIME
 
 
 @dataclass(slots=True)
@@ -149,6 +151,7 @@ class Result:
         Amount | None, Field(description="Null until stored, and if the job failed.")
     ] = None
     backend: Text = ""
+    runtime: RuntimeName = DEFAULT_RUNTIME
     params: Annotated[Params, Field(description="Other values make another series.")] = field(
         default_factory=dict
     )

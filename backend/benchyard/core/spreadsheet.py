@@ -17,12 +17,13 @@ from benchyard.core.statistic_names import statistic_of
 
 _RATES = ("bytes_per_second", "flops_per_second")
 _TIMES = ("seconds_min", "seconds_median", "seconds_mean", "seconds_max")
-# Users' programs read these files, so keep each header as it is.
+# Users' programs read these files, so add new columns only at the end.
 EXPORT_COLUMNS = (
     *("measured_at", "series_id", "source", "workload", "name", "params", "backend", "hardware"),
     *("hostname", "device", "metric", "value", *_RATES, *_TIMES, "seconds_estimate"),
     *("sample_count", "spread", "valid", "flags", "is_repeat", "is_excluded"),
     *("run_id", "tags", "statistic", "unit", "better", "branch", "commit", "author"),
+    "runtime",
 )
 HISTORY_COLUMNS = (
     *("series_id", "measured_at", "job_id", "value", *_RATES, *_TIMES),
@@ -30,7 +31,7 @@ HISTORY_COLUMNS = (
 )
 _RUN_COLUMNS = (
     *("hostname", "hardware", "workload", "params", "backend", "name", *_RATES, *_TIMES),
-    *("spread", "valid", "flags", "is_excluded", "job_state", "rate_statistic"),
+    *("spread", "valid", "flags", "is_excluded", "job_state", "rate_statistic", "runtime"),
 )
 # How each column is read from a result. Most are the attribute of the same name.
 _COLUMNS: dict[str, Callable[[Any], object]] = {
@@ -95,6 +96,7 @@ def results_csv(jobs: Iterable[Mapping[str, Any]]) -> str:
             workload=job["workload"],
             params=describe_params(job["workload"], job["resolved_params"]),
             backend=job["resolved_backend"],
+            runtime=job["runtime"],
             job_state=job["state"],
             rate_statistic=_RATE_STATISTICS[shown_workload(job["workload"]).headline],
         )

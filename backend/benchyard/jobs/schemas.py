@@ -98,7 +98,7 @@ class RunResult(JobResult):
 
 
 @with_result_fields(
-    *("name", "source", "workload", "backend", "hardware", "metric", "value", "seconds"),
+    *("name", "source", "workload", "backend", "runtime", "hardware", "metric", "value", "seconds"),
     *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "is_excluded"),
 )
 class ImportedResult(WithUnit, ResultSchema):

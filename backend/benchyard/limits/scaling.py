@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
 from benchyard.core.precisions import PRECISIONS
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import Statistic, value_heading
 from benchyard.core.units import Metric, unit_of
 from benchyard.core.workload import as_text
@@ -47,6 +48,7 @@ class ScalingQuery(BaseModel):
     hardware: Names = []
     node: Names = []
     backend: Names = []
+    runtime: Names = []
     run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
     branch: Branch = ""
 
@@ -110,6 +112,7 @@ def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scal
         hardware_ids=[inventory.find_class_id(name) for name in query.hardware] or None,
         node_ids=[inventory.find_node(name).id for name in query.node] or None,
         backends=query.backend or None,
+        runtimes=query.runtime or None,
     )
     if query.run:
         wanted = replace(wanted, run_ids=[fetch(session, Run, query.run).id], is_archived=None)
@@ -154,7 +157,7 @@ def _newest(rows: Sequence[ResultRow]) -> list[ResultRow]:
         if row.is_imported or row.workload != STREAM.name:
             return row.series_id
         params = measured_json(row.workload, row.params_json)
-        return row.node_id, row.device, row.hardware_id, row.backend, params
+        return row.node_id, row.device, row.hardware_id, row.backend, row.runtime, params
 
     return [max(same, key=clean_then_newest) for same in grouped(rows, measurement)]
 
@@ -170,7 +173,7 @@ def _lines(
 
     def line_of(row: ResultRow) -> Hashable:
         node = device_key(row.node_id, row.device) if is_by_node else ""
-        how = row.source, row.backend, settings(row.params_json, row.is_on_gpu)
+        how = row.source, row.backend, row.runtime, settings(row.params_json, row.is_on_gpu)
         return row.hardware_id, node, how
 
     lines = []
@@ -183,7 +186,8 @@ def _lines(
         machine = inventory.location_of(first) if is_by_node else title
         if first.statistic != "median":
             tool += f", {value_heading(first.statistic, first.metric).lower()}"
-        how = first.backend, settings(first.params_json, first.is_on_gpu)
+        backend = with_runtime(first.backend, first.runtime)
+        how = backend, settings(first.params_json, first.is_on_gpu)
         details = " ".join(filter(None, [*how, f"({tool})" * first.is_imported]))
         device = inventory.devices.get((first.node_id, first.device))
         points = (_point(group, sweep) for group in at_each_x)

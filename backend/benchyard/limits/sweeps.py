@@ -41,18 +41,19 @@ def fixed_params(workload: str, params: dict[str, Any], swept: str) -> dict[str,
 
 
 def find_sweeps(session: Session, wanted: ResultFilter) -> list[Sweep]:
-    """A sweep needs two points on one hardware class and backend. The longest comes first."""
+    """A sweep needs two points with one class, backend and runtime. The longest comes first."""
     cases: dict[tuple[Any, ...], list[str]] = defaultdict(list)
-    for workload, name, backend, text, hardware_id in cases_by_class(session, wanted):
-        cases[workload, backend, problems.measured_json(workload, text), hardware_id].append(name)
+    for workload, name, backend, runtime, text, hardware_id in cases_by_class(session, wanted):
+        software = backend, runtime
+        cases[workload, software, problems.measured_json(workload, text), hardware_id].append(name)
     lines: dict[tuple[Any, ...], list[tuple[dict[str, Any], list[str]]]] = defaultdict(list)
-    for (workload, backend, text, hardware_id), names in cases.items():
+    for (workload, software, text, hardware_id), names in cases.items():
         params = json.loads(text)
         pairs = [f"{name}={value}" for name, value in params.items()]
         for index, swept in enumerate(params):
             if not isinstance(params[swept], list):
                 others = (*pairs[:index], *pairs[index + 1 :])
-                lines[workload, swept, backend, hardware_id, others].append((params, names))
+                lines[workload, swept, software, hardware_id, others].append((params, names))
     sweeps: dict[str, Sweep] = {}
     for (workload, swept, *_), points in sorted(lines.items(), key=lambda line: -len(line[1])):
         if len(points) > 1:

@@ -16,7 +16,10 @@ T = TypeVar("T")
 Condition = sa.ColumnElement[bool]
 Query = sa.Select[*tuple[Any, ...]]
 # Each of these columns of a series is restricted by the filter's field with its name plus "s".
-_SERIES_COLUMNS = ("source", "workload", "name", "backend", "hardware_id", "node_id", "device")
+_SERIES_COLUMNS = (
+    *("source", "workload", "name", "backend", "runtime"),
+    *("hardware_id", "node_id", "device"),
+)
 IS_ARCHIVED = Series.archived_at.is_not(None) | Series.joined_to_id.is_not(None)
 
 
@@ -37,6 +40,7 @@ class ResultFilter:
     workloads: Collection[str] | None = None
     names: Collection[str] | None = None
     backends: Collection[str] | None = None
+    runtimes: Collection[str] | None = None
     hardware_ids: Collection[int] | None = None
     node_ids: Collection[str] | None = None
     devices: Collection[str] | None = None

@@ -35,7 +35,7 @@ from benchyard.results.tags import tags_of_runs
 
 T = TypeVar("T")
 # These columns have the names of fields of `Result`.
-_SERIES_FIELDS = ("source", "workload", "backend", "device", "metric")
+_SERIES_FIELDS = ("source", "workload", "backend", "runtime", "device", "metric")
 _RESULT_FIELDS = (
     *("name", "series_id", "measured_at", "value", "sample_count", "bytes", "flops", "spread"),
     *("bytes_per_second", "flops_per_second", "valid", "problem_key", "is_repeat", "is_excluded"),
@@ -179,7 +179,9 @@ def _run_labels(session: Session, result_ids: list[int]) -> dict[int, RunLabel]:
 
 def _successors(session: Session, series_id: int) -> tuple[SeriesLabel, ...]:
     chain = (session.get_one(Series, each) for each in successor_ids(session, series_id))
-    return tuple(SeriesLabel(s.name, s.source, s.workload, s.backend, s.params) for s in chain)
+    return tuple(
+        SeriesLabel(s.name, s.source, s.workload, s.backend, s.params, s.runtime) for s in chain
+    )
 
 
 def sample_bytes(session: Session, ids: list[int]) -> dict[int, int]:

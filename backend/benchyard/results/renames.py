@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from operator import attrgetter
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -92,8 +93,9 @@ def _counterparts(
     session: Session, former: Series, series: Series
 ) -> list[tuple[Series, Series | None]]:
     """The former name's other series, each with the one that continues it under the new name."""
+    case_of = attrgetter("params", "backend", "runtime")
     # If the rename changed these too, it is known only for the values that it changed.
-    is_same_case = (former.params, former.backend) == (series.params, series.backend)
+    is_same_case = case_of(former) == case_of(series)
 
     def by_place(model: Series) -> dict[object, Series]:
         same = ("project_id", "source", "workload", "name", "metric")
@@ -102,8 +104,8 @@ def _counterparts(
         for each in session.scalars(query.order_by(Series.id)):
             place = tuple(getattr(each, column) for column in PLACE)
             if is_same_case:
-                found[place, digest(each.params), each.backend] = each
-            elif (each.params, each.backend) == (model.params, model.backend):
+                found[place, digest(each.params), each.backend, each.runtime] = each
+            elif case_of(each) == case_of(model):
                 found[place] = each
         return found
 

@@ -11,6 +11,7 @@ from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.result_schemas import WithUnit
 from benchyard.core.results import describe
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.db import bulk
@@ -38,6 +39,7 @@ class SeriesView(WithUnit):
     workload: str
     name: str
     backend: str
+    runtime: str
     params: dict[str, Any]
     description: str = Field(description="The parameters as KEY=VALUE words.")
     source: str
@@ -59,6 +61,10 @@ class SeriesView(WithUnit):
     @property
     def statistic(self) -> Statistic | None:
         return self.statistic_of(self.latest) if self.latest else None
+
+    @property
+    def backend_and_runtime(self) -> str:
+        return with_runtime(self.backend, self.runtime)
 
     @property
     def only_branch(self) -> str | None:
@@ -143,7 +149,7 @@ def siblings(session: Session, series_id: int) -> list[Series]:
     series = fetch(session, Series, series_id)
     if series.workload not in WORKLOADS:
         return [series]  # Other tools' benchmarks are not grouped into cases.
-    same = ("project_id", *PLACE, "source", "workload", "backend")
+    same = ("project_id", *PLACE, "source", "workload", "backend", "runtime")
     query = sa.select(Series).filter_by(**{column: getattr(series, column) for column in same})
     query = query.where(~IS_ARCHIVED | (Series.id == series_id))
     return [

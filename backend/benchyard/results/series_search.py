@@ -102,7 +102,7 @@ def filter_choices(session: Session) -> Choices:
 def _read_choices(session: Session) -> Choices:
     is_listed = (in_project(session, Series), ~IS_ARCHIVED)
     choices: dict[str, list[Any]] = {}
-    for name in ("workload", "name", "backend", "source"):
+    for name in ("workload", "name", "backend", "runtime", "source"):
         column = getattr(Series, name)
         # An import can bring thousands of names; only those of the oldest series are offered.
         query = sa.select(column).where(*is_listed, column != "").group_by(column)

@@ -40,7 +40,7 @@ def bench(
     reporter = Reporter(as_json, as_csv, units, layout, workload)
     params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
     cases = [Case.parse(workload, params, backend, name) for name in runtimes]
-    jobs = [measure_here(case, device) for case in cases]
+    jobs = measure_here(cases, device)
     reporter.report_jobs(jobs, reply={"jobs": jobs} if len(jobs) > 1 else jobs[0])
 
 

@@ -9,6 +9,7 @@ from benchyard.cli.options import JSON, UNITS, argument, flag, list_limit, listi
 from benchyard.cli.remote import connect, given
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import short_commit
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.units import ByteUnits, format_metric
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ SEVERAL = argument(_ID_OR_NAME, "SERIES")
 OLD = argument(f"The former name. {_ID_OR_NAME}", "OLD")
 # Two series are the same benchmark under two names if they agree in these fields.
 _SAME_BENCHMARK = ("source", "workload", "metric")
-_SAME_CASE = (*_SAME_BENCHMARK, "hardware_id", "node_id", "hostname", "device", "backend", "params")
+_SAME_PLACE = ("hardware_id", "node_id", "hostname", "device")
+_SAME_CASE = (*_SAME_BENCHMARK, *_SAME_PLACE, "backend", "runtime", "params")
 
 
 def _all_pages(api: "Client", path: str, **query: Any) -> list[Any]:
@@ -45,6 +47,11 @@ def _find(api: "Client", word: str, field: str) -> list[Any]:
     raise BadInput.at(field, f"no series has the name {quote(word)}; see `benchyard series`")
 
 
+def _describe_case(view: Any) -> str:
+    backend = with_runtime(view["backend"], view["runtime"])
+    return f"{view['workload']} {backend} {view['description']}"
+
+
 def _remarks(view: Any) -> str:
     if view["joined_to_id"]:
         return f"joined to {view['joined_to_id']}"
@@ -55,6 +62,7 @@ def _remarks(view: Any) -> str:
 @series.callback()
 def list_series(
     name: str | None = option("List only the series with this name."),
+    runtime: str | None = option("List only the series of this runtime."),
     branch: str | None = option("List only those with a result on this branch."),
     tag: str | None = option("List only those with a result that has it.", metavar="KEY=VALUE"),
     archived: bool = flag("--archived", "List the archived and the joined series instead."),
@@ -63,11 +71,12 @@ def list_series(
     as_json: bool = JSON,
 ) -> None:
     query = {"name": name, "branch": branch, "tag": tag, "state": "archived" if archived else None}
+    query |= {"runtime": runtime}
     page = connect().call("GET", "/series", limit=limit, **given(query))
     columns: output.Columns = {
         "Id": "id",
         "Name": "name",
-        "Case": lambda view: f"{view['workload']} {view['backend']} {view['description']}",
+        "Case": _describe_case,
         "Where": lambda view: view["hostname"] or view["hardware_name"],
         "Latest": lambda v: format_metric(v["metric"], v["latest"] and v["latest"]["value"], units),
         "Measured": lambda v: output.format_time(v["latest"] and v["latest"]["measured_at"]),

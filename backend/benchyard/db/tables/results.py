@@ -10,6 +10,7 @@ from sqlalchemy import ForeignKey, Index, Text, and_
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.results import OWN_SOURCE
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.units import Metric
 from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.fleet import HardwareClass, Node
@@ -80,6 +81,7 @@ class Series(InProject, Table):
     workload: Mapped[str]
     name: Mapped[str]
     backend: Mapped[str]
+    runtime: Mapped[str] = mapped_column(default=DEFAULT_RUNTIME)
     params: Mapped[dict[str, Any]]
     metric: Mapped[Metric] = mapped_column(Text)
     # Goes up whenever the series' results change, which tells change detection where to look.

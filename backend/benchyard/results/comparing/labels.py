@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.catalogue.fully_connected import FULLY_CONNECTED
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.units import WorkloadMetric, unit_of
 from benchyard.core.workload import as_text
 from benchyard.results.comparing.problems import measured_params, without_defaults
@@ -35,13 +36,13 @@ def format_shape(shape: Shape) -> str:
 
 
 def describe_configuration(row: ResultRow) -> str:
-    """Name the backend and the parameters that the node or the tool chose: "numba threads=32"."""
+    """Name the backend, the runtime and what the node or the tool chose: "numba threads=32"."""
     stated = {} if row.is_imported else row.problem_params
     ran = measured_params(row.workload, row.params)
     chosen = {name: value for name, value in ran.items() if stated.get(name) != value}
     if row.is_on_gpu:
         chosen.pop("threads", None)
-    return f"{row.backend} {format_params(chosen)}".strip()
+    return f"{with_runtime(row.backend, row.runtime)} {format_params(chosen)}".strip()
 
 
 def _lists_every_choice(workload: str, name: str, value: object) -> bool:

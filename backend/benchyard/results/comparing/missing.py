@@ -24,7 +24,7 @@ from benchyard.results.filter import ResultFilter
 
 _MAX_FAILURES = 500
 _JOBS = sa.select(
-    *(Job.state, Job.hardware_id, Job.workload),
+    *(Job.runtime, Job.state, Job.hardware_id, Job.workload),
     sa.func.coalesce(Job.resolved_backend, Job.backend),
     *(sa.cast(Job.resolved_params, sa.Text), sa.cast(Job.params, sa.Text)),
     sa.func.coalesce(Job.node_id, Job.target_node_id),
@@ -58,7 +58,7 @@ def recent_failures(
 
 def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list[ResultRow]:
     rows = []
-    for job in session.connection().execute(query):
+    for runtime, *job in session.connection().execute(query):
         state, hardware_id, workload, backend, resolved, requested, *location_and_ids = job
         # The parameters are resolved only when a node claims the job.
         params = requested if resolved in (None, "null") else resolved
@@ -67,7 +67,7 @@ def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list
             problem = problems.of_job(workload, name, backend, params, requested)
             case = OWN_SOURCE, workload, name, metric, backend, params, requested
             fields: Any = *problem, math.nan, False, hardware_id or 0, *case, *location_and_ids
-            rows.append(ResultRow(*fields)._replace(missing_reason=reason))
+            rows.append(ResultRow(*fields)._replace(missing_reason=reason, runtime=runtime))
     return rows
 
 

@@ -75,7 +75,7 @@ def fastest_configuration(rows: Sequence[ResultRow]) -> Pool:
 
 def _configuration(row: ResultRow) -> Hashable:
     settings = row.threads if row.source == OWN_SOURCE else row.params_json
-    return row.problem_key, row.backend, settings
+    return row.problem_key, row.backend, row.runtime, settings
 
 
 def _count_devices(rows: Iterable[ResultRow]) -> int:

@@ -44,6 +44,7 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
         *(result.is_contended, Series.foreign_node_id),
         *(result.seconds_median, result.seconds_estimate),
         *((sa.null(), sa.null()) if newer is None else (newer.run_id, newer.job_id)),
+        Series.runtime,
         sa.case((result.job_id.is_(None), current_problem_key(result))),  # Only without a job.
     ).select_from(joined)
 
@@ -59,7 +60,7 @@ def to_row(columns: Sequence[Any]) -> ResultRow:
     else:
         problem = problems.of_other_tool(workload, params, stored_key, "in-cache" in flags)
     log_speed = unit_of(metric).log_speed(value) if value >= 0 else math.nan
-    return ResultRow._make((*problem, log_speed, requested is None, *fields))
+    return ResultRow(*problem, log_speed, requested is None, *fields)
 
 
 def read_rows(session: Session, query: Query) -> list[ResultRow]:
@@ -83,9 +84,10 @@ def _select_series(wanted: ResultFilter, *columns: Any) -> Query:
     )
 
 
-def workloads_and_backends(session: Session, wanted: ResultFilter) -> Sequence[Any]:
+def workloads_backends_and_runtimes(session: Session, wanted: ResultFilter) -> Sequence[Any]:
     """List their combinations among the matching series, whichever branch measured those."""
-    return session.execute(wanted.select_series(Series.workload, Series.backend).distinct()).all()
+    columns = Series.workload, Series.backend, Series.runtime
+    return session.execute(wanted.select_series(*columns).distinct()).all()
 
 
 def distinct_values(session: Session, wanted: ResultFilter, *names: str) -> Sequence[Any]:
@@ -95,12 +97,13 @@ def distinct_values(session: Session, wanted: ResultFilter, *names: str) -> Sequ
 
 
 def cases_by_class(session: Session, wanted: ResultFilter) -> Sequence[Any]:
-    """List the workload, name, backend, parameters (as JSON) and class of each case, once."""
+    """List the workload, name, backend, runtime, parameters (as JSON) and class of each case."""
     first_ids = _select_series(wanted, sa.func.min(Series.id)).correlate(None)
     columns = (
         Series.workload,
         Series.name,
         Series.backend,
+        Series.runtime,
         text_of(Series.params),
         Series.hardware_id,
     )

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json
 
 from benchyard.core.results import Times
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
 from benchyard.stats.estimates import Estimate
@@ -64,6 +65,7 @@ class ResultRow(NamedTuple):
     # Set where this clean result stands in for a newer, contended one.
     newer_run_id: int | None = None
     newer_job_id: int | None = None
+    runtime: str = DEFAULT_RUNTIME  # It is last, since older stored copies of a row lack it.
 
     @property
     def params(self) -> dict[str, Any]:

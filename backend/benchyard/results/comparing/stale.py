@@ -8,7 +8,7 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.problems import PARTLY_COLD, cold_successor
 from benchyard.results.comparing.rows import ResultRow
 
-_MEASUREMENT = ("node_id", "device", "problem_key", "backend", "threads")
+_MEASUREMENT = ("node_id", "device", "problem_key", "backend", "runtime", "threads")
 
 
 def drop_superseded(
@@ -54,7 +54,7 @@ def drop_retired(rows: list[ResultRow], inventory: Inventory) -> list[ResultRow]
     retired = {node.id for node in inventory.nodes.values() if node.duty == "retired"}
     if not retired:
         return rows
-    case_of = attrgetter("hardware_id", "problem_key", "backend")
+    case_of = attrgetter("hardware_id", "problem_key", "backend", "runtime")
     in_service = inventory.nodes.keys() - retired
     covered = {case_of(row) for row in rows if row.node_id in in_service and not row.missing_reason}
     return [row for row in rows if row.node_id not in retired or case_of(row) not in covered]

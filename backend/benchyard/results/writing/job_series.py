@@ -16,7 +16,7 @@ from benchyard.db.tables.results import Series
 
 _Identity = tuple[Any, ...]  # A series' values in these columns, which are unique together.
 _IDENTITY = ("key", "node_id", "hardware_id", "device", "project_id")
-_COPIED = ("workload", "name", "backend", "params", "metric")
+_COPIED = ("workload", "name", "backend", "runtime", "params", "metric")
 _KNOWN = bulk.ForEach(
     Series.key,
     sa.select(Series.id, *(getattr(Series, name) for name in _IDENTITY)).where(
@@ -84,6 +84,7 @@ def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[
         Series.project_id == job.project_id,
         Series.workload == case.workload.name,
         Series.backend == case.backend,
+        Series.runtime == case.runtime,
         Series.name.in_(keys),
     )
     found: dict[str, str] = {}

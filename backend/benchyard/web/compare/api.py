@@ -22,5 +22,5 @@ class PagedSelection(Selection, extra="forbid"):
 
 @router.get("/comparisons", dependencies=[MAY_READ])
 def compare(session: Database, query: Annotated[PagedSelection, Query()]) -> Comparison:
-    """Compare hardware classes, nodes, backends or runs. Cases are sorted across all pages."""
+    """Compare hardware classes, nodes, backends, runtimes or runs. Sorting spans all pages."""
     return ComparisonTable(session, Inventory(session), query).page(query.cursor, query.limit)

@@ -40,12 +40,13 @@ def render_page(
 def filter_options(
     session: Session, inventory: Inventory, chosen_runs: Collection[int | None]
 ) -> dict[str, Options]:
-    series = queries.workloads_and_backends(session, current_series(session))
+    series = queries.workloads_backends_and_runtimes(session, current_series(session))
     return {
         "hardware": [(str(key), title) for key, title in inventory.class_titles.items()],
         "node": [(node_id, inventory.device_name(node_id)) for node_id in inventory.nodes],
         "workload": sorted({(each.workload, each.workload) for each in series if each.workload}),
         "backend": sorted({(each.backend, each.backend) for each in series if each.backend}),
+        "runtime": sorted({(each.runtime, each.runtime) for each in series}),
         "run": run_options(session, chosen_runs),
         "branch": branch_options(session),
     }

@@ -31,6 +31,7 @@ def _series_filter(
     workload: FilterText = "",
     name: FilterText = "",
     backend: FilterText = "",
+    runtime: FilterText = "",
     node_id: FilterText = "",
     source: FilterText = "",
     tag: Annotated[
@@ -47,6 +48,7 @@ def _series_filter(
         workloads=only(workload),
         names=only(name),
         backends=only(backend),
+        runtimes=only(runtime),
         node_ids=only(node_id),
         sources=only(source),
         tags=parse_pairs([tag], "tag") if tag else {},

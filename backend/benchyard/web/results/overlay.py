@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from benchyard.core.labels import tell_apart
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.units import ByteUnits, axis_scale, unit_of
 from benchyard.results.chart_points import ChartPoints, chart_points
 from benchyard.results.monitoring import series_title
@@ -42,6 +43,7 @@ def _label_words(view: SeriesView, branch: str | None, with_unit: bool) -> list[
         f"{where}:{view.device}" if view.device.startswith("gpu") else where,
         series_title(view),
         view.backend if view.node_id else f"(imported: {view.source})",
+        *[f"in {view.runtime}"] * (view.runtime != DEFAULT_RUNTIME),
         *view.description.split(),
         *[f"({view.unit})"] * with_unit,
         *[f"on branch {shown_branch}"] * bool(shown_branch),
