@@ -26,5 +26,9 @@ def differences(before: Facts, after: Facts) -> list[Difference]:
 
 
 def environment_differences(before: Facts, after: Facts) -> list[Difference]:
-    """The facts that changed. A fact that is unknown on either side does not count as a change."""
-    return [each for each in differences(before, after) if each.before and each.after]
+    """The facts that changed. A fact that is unknown on either side does not count as a change.
+
+    A runtime's `variables` are never unknown: without that fact, it has none.
+    """
+    found = differences(before, after)
+    return [each for each in found if (each.before and each.after) or each.name == "variables"]
