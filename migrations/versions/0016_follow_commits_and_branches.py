@@ -21,16 +21,15 @@ _LATEST = {
     "latest_clean_id": "valid AND NOT is_excluded AND NOT is_repeat AND NOT is_contended",
 }
 _HAS_GIT = "(branch IS NOT NULL OR commit_id IS NOT NULL)"
-_OFF_DEFAULT = "runs.branch <> (SELECT default_branch FROM projects WHERE id = runs.project_id)"
 
 
 def upgrade() -> None:
     _add_columns()
     op.drop_index("ix_results_history", "results")  # Updating the results is quicker without it.
-    _name_branches()
-    _create_commits()
+    is_off_default = _name_branches()
+    _create_commits(is_off_default)
     _place_reruns()
-    _place_results()
+    _place_results(is_off_default)
     covered = ("value", "valid", "is_excluded", "is_contended", "run_id")
     op.create_index("ix_results_history", "results", [*_HISTORY, *covered])
     op.drop_index("ix_results_run_id", "results")
@@ -62,16 +61,23 @@ def _tagged(key: str) -> Any:
     return _execute(query, {"key": key}).all()
 
 
-def _name_branches() -> None:
-    """Before this version, all runs are in the project `default`."""
+def _name_branches() -> str:
+    """Returns the SQL condition that a run is on another branch than the default one.
+
+    Before this version, all runs are in the project `default`.
+    """
     rows = [{"id": run_id, "branch": normal_branch(name)} for run_id, name in _tagged("branch")]
     _execute("UPDATE runs SET branch = :branch WHERE id = :id", rows)
     seen = [row["branch"] for row in rows if ":" not in row["branch"]]
     if default := [name for name in ("main", "master", "trunk") if name in seen] or seen:
         _execute("UPDATE projects SET default_branch = :name WHERE id = 1", {"name": default[0]})
+    condition = "runs.branch <> (SELECT default_branch FROM projects WHERE id = runs.project_id)"
+    before_main = seen[: seen.index("main")] if "main" in seen else []
+    former_names = [name for name in ("master", "trunk") if name in before_main]
+    return " AND ".join([condition, *(f"runs.branch <> '{name}'" for name in former_names)])
 
 
-def _create_commits() -> None:
+def _create_commits(is_off_default: str) -> None:
     names = {run_id: normal_commit(name) for run_id, name in _tagged("commit")}
     full_hashes = defaultdict(set)
     for name in filter(is_full_hash, names.values()):
@@ -99,7 +105,7 @@ def _create_commits() -> None:
                 WHERE runs.commit_id = commits.id
             ), ordered_at),
             is_mainline = EXISTS (
-                SELECT 1 FROM runs WHERE commit_id = commits.id AND ({_OFF_DEFAULT}) IS NOT TRUE
+                SELECT 1 FROM runs WHERE commit_id = commits.id AND ({is_off_default}) IS NOT TRUE
             )
     """)
 
@@ -115,16 +121,16 @@ def _place_reruns() -> None:
     _execute(update, [row._asdict() for row in rows])
 
 
-def _place_results() -> None:
+def _place_results(is_off_default: str) -> None:
     op.execute(f"""
         UPDATE results SET
             commit_id = moved.commit_id,
             is_mainline = moved.is_mainline,
             ordered_at = coalesce(moved.ordered_at, results.measured_at)
         FROM (
-            SELECT runs.id, commit_id, ordered_at, ({_OFF_DEFAULT}) IS NOT TRUE AS is_mainline
+            SELECT runs.id, commit_id, ordered_at, ({is_off_default}) IS NOT TRUE AS is_mainline
             FROM runs LEFT JOIN commits ON commits.id = commit_id
-            WHERE commit_id IS NOT NULL OR {_OFF_DEFAULT}
+            WHERE commit_id IS NOT NULL OR {is_off_default}
         ) AS moved
         WHERE results.run_id = moved.id
     """)

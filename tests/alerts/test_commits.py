@@ -109,6 +109,20 @@ def test_history_follows_the_default_branch_without_notifying_of_its_past(yard, 
     assert history(api)[-3:] == ["m4", "a", "b"]
 
 
+def test_history_survives_the_rename_of_master_and_a_stray_run_on_main(yard, api):
+    measure(api, 1, range(8), branch="master")
+    measure(api, 1, [8])
+    measure(api, 1, [9], branch="master")
+    slow = measure(api, 2, range(10, 17))
+    assert (open_alerts(yard), announced(yard)) == ([("confirmed", "m10")], [1])
+    assert api.get(f"/checks/{slow['run_id']}").json()["verdict"] == "regression"
+    assert history(api) == [f"m{number}" for number in range(17)]
+
+    api.patch("/settings", json={"default_branch": "main"})
+    measure(api, 1, [17], branch="master")
+    assert history(api) == [f"m{number}" for number in range(17) if number != 9]
+
+
 @sqlite_only
 def test_backfill_notifies_of_no_past_regression_and_groups_alerts_by_commit(yard, api):
     measure(api, 1, range(16, 22))

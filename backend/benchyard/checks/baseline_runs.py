@@ -14,10 +14,10 @@ from benchyard.db.rows import fetch
 from benchyard.db.scope import in_project, project_of
 from benchyard.db.tables.jobs import Run
 from benchyard.results.commits import find_commit
+from benchyard.results.commits.default_branch import on_default_branch
 from benchyard.results.comparing.ancestry import (
     Position,
     base_on_branch,
-    on_default_branch,
     position_of,
 )
 from benchyard.results.comparing.histories import latest_clean

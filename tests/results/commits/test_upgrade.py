@@ -17,7 +17,7 @@ FULL = "abcdef1" + "0" * 33
 # In this database, the runs 4 to 8 are fast, run 9 is slow, and run 10 holds its reruns.
 TAGS = {
     4: {"branch": "pr-1", "commit": "p"},
-    5: {"branch": "refs/heads/main", "commit": "ABCDEF1"},
+    5: {"branch": "refs/heads/master", "commit": "ABCDEF1"},
     6: {"commit": "b"},
     7: {"branch": "main", "commit": FULL},
     8: {"branch": "main", "commit": "c"},

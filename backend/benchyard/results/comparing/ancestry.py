@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.db.scope import in_project, project_id_of
+from benchyard.db.scope import in_project
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
-from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import StoredResult
+from benchyard.results.commits.default_branch import is_on_default_branch, on_default_branch
 
 TICK = timedelta(microseconds=1)  # Added to a place in history, it makes a bound include it.
 _COMMITS_PER_QUERY = 250
@@ -36,12 +36,6 @@ class Position(NamedTuple):
     is_retry: bool = False  # An earlier run measured its commit.
 
 
-def on_default_branch(session: Session) -> sa.ColumnElement[bool]:
-    """Whether a run is on the project's default branch, as a run without a branch is."""
-    default = sa.select(Project.default_branch).where(Project.id == project_id_of(session))
-    return Run.branch.is_(None) | (Run.branch == default.scalar_subquery())
-
-
 def is_earlier_try(run: Run) -> sa.ColumnElement[bool]:
     is_same_commit = Run.commit_id == run.commit_id if run.commit_id else sa.false()
     return is_same_commit & (Run.id < run.id) & (Run.origin != "confirmation")
@@ -59,8 +53,7 @@ def position_of(session: Session, run: Run) -> Position:
     if first:
         return Position(first, last, bool(is_mainline), is_retry)
     first = session.get_one(Commit, run.commit_id).ordered_at if run.commit_id else run.created_at
-    is_default = run.branch in (None, session.get_one(Project, run.project_id).default_branch)
-    return Position(first, first, is_default)
+    return Position(first, first, is_on_default_branch(session, run))
 
 
 def base_of(session: Session, run: Run, position: Position) -> Base:

@@ -17,8 +17,8 @@ from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.results.commits.default_branch import on_default_branch
 from benchyard.results.comparing import problems
-from benchyard.results.comparing.ancestry import on_default_branch
 from benchyard.results.comparing.rows import MissingReason, ResultRow
 from benchyard.results.filter import ResultFilter
 

@@ -11,7 +11,8 @@ from benchyard.db.scope import in_project
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.results import COUNTS, StoredResult
-from benchyard.results.comparing.ancestry import Base, on_default_branch
+from benchyard.results.commits.default_branch import on_default_branch
+from benchyard.results.comparing.ancestry import Base
 from benchyard.results.import_queries import runs_being_imported
 
 Condition = sa.ColumnElement[bool]

@@ -13,12 +13,12 @@ from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import Series, StoredResult
+from benchyard.results.commits.default_branch import IS_ON_DEFAULT, USUAL_NAMES
 from benchyard.results.commits.graph import CommitGraph, Vertex
 from benchyard.results.commits.mainline import replay_mainline
-from benchyard.results.writing.places import move_results
+from benchyard.results.writing.places import misplaced_runs, move_results
 from benchyard.results.writing.revisions import revise_series
 
-_USUAL_NAMES = ("main", "master", "trunk")  # In order of preference.
 _OF_FORK = ":"  # A pull request from a fork names its branch OWNER:BRANCH.
 
 _LOCKED = "locked_history"
@@ -68,7 +68,7 @@ def may_become_default(project: Project, branch: str) -> bool:
 
 
 def _preference(branch: str) -> int:
-    return _USUAL_NAMES.index(branch) if branch in _USUAL_NAMES else len(_USUAL_NAMES)
+    return USUAL_NAMES.index(branch) if branch in USUAL_NAMES else len(USUAL_NAMES)
 
 
 def set_default_branch(session: Session, name: str | None) -> None:
@@ -76,8 +76,7 @@ def set_default_branch(session: Session, name: str | None) -> None:
     project = lock_history(session, project_id_of(session))
     project.is_default_branch_chosen = name is not None
     branch = normal_branch(name) if name else _usual_branch(session, project)
-    if branch != project.default_branch:
-        _follow(session, project, branch)
+    _start_afresh(session, _follow(session, project, branch))
 
 
 def forget_runs(session: Session) -> None:
@@ -87,14 +86,23 @@ def forget_runs(session: Session) -> None:
 
 def rebuild_history(session: Session, project: Project, run_ids: Collection[int] = ()) -> None:
     """Derives the default branch and its commits afresh, and moves the results of these runs."""
-    is_chosen = project.is_default_branch_chosen
-    branch = project.default_branch if is_chosen else _usual_branch(session, project)
-    _follow(session, project, branch, run_ids)
+    former = project.default_branch
+    branch = former if project.is_default_branch_chosen else _usual_branch(session, project)
+    series_ids = _follow(session, project, branch, run_ids)
+    if branch != former:
+        _start_afresh(session, series_ids)
+
+
+def _start_afresh(session: Session, series_ids: Collection[int]) -> None:
+    """These series now follow another branch, whose past is no news."""
+    if series_ids:
+        _SILENCE.run(session, series_ids)
+        _WITHDRAW.run(session, series_ids)
 
 
 def _usual_branch(session: Session, project: Project) -> str | None:
     branches = sa.select(Run.branch).where(Run.project_id == project.id).limit(1)
-    for name in _USUAL_NAMES:
+    for name in USUAL_NAMES:
         if session.scalar(branches.where(Run.branch == name)):
             return name
     return session.scalar(branches.where(~Run.branch.contains(_OF_FORK)).order_by(Run.id))
@@ -102,22 +110,19 @@ def _usual_branch(session: Session, project: Project) -> str | None:
 
 def _follow(
     session: Session, project: Project, branch: str | None, run_ids: Collection[int] = ()
-) -> None:
-    former, project.default_branch = project.default_branch, branch
+) -> set[int]:
+    """Returns the series whose results have moved."""
+    project.default_branch = branch
     session.flush()
-    runs = sa.select(Run.id).where(Run.project_id == project.id)
-    if branch != former:
-        run_ids = {*run_ids, *session.scalars(runs.where(Run.branch.in_([former, branch])))}
-    measured = runs.with_only_columns(Run.commit_id)
-    on_default = measured.where(Run.branch.is_(None) | (Run.branch == branch))
+    measured = sa.select(Run.commit_id).where(Run.project_id == project.id)
+    on_default = measured.join(Project).where(IS_ON_DEFAULT)
     graph = CommitGraph(session, project.id)
     history = _without_unused(session, graph.load(), set(session.scalars(measured)))
     replay_mainline(graph, history[::-1], set(session.scalars(on_default)))
-    series_ids = move_results(session, graph.save(), run_ids)
+    moved_ids = graph.save()
+    series_ids = move_results(session, moved_ids, {*run_ids, *misplaced_runs(session, project.id)})
     revise_series(session, series_ids)
-    if branch != former and series_ids:
-        _SILENCE.run(session, series_ids)
-        _WITHDRAW.run(session, series_ids)
+    return series_ids
 
 
 def _without_unused(

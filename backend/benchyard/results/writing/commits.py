@@ -14,6 +14,7 @@ from benchyard.db.scope import project_id_of
 from benchyard.db.tables.alerts import Confirmation
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import StoredResult
+from benchyard.results.commits.default_branch import is_on_default_branch
 from benchyard.results.commits.graph import CommitGraph
 from benchyard.results.commits.learning import learn
 from benchyard.results.commits.ordering import believed_time, put_in_order
@@ -49,7 +50,7 @@ def record_git(session: Session, run: Run, git: GitInfo | None = None) -> None:
     is_new_default = run.branch is not None and may_become_default(project, run.branch)
     moved_ids: set[int] = set()
     if git:
-        is_on_default = is_new_default or run.branch in (None, project.default_branch)
+        is_on_default = is_new_default or is_on_default_branch(session, run)
         run.commit_id, moved_ids = learn(CommitGraph(session, project.id), git, is_on_default)
     run_ids = [] if former == (run.branch, run.commit_id) else _with_reruns(session, run)
     revise_series(session, move_results(session, moved_ids))

@@ -12,9 +12,9 @@ from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import StoredResult
+from benchyard.results.commits.default_branch import IS_ON_DEFAULT
 
-_IS_ON_DEFAULT = Run.branch.is_(None) | Run.branch.is_not_distinct_from(Project.default_branch)
-_IS_MAINLINE = _IS_ON_DEFAULT & Commit.has_left.is_not(True)
+_IS_MAINLINE = IS_ON_DEFAULT & Commit.has_left.is_not(True)
 _PLACES = (
     sa.select(Run.id, Run.commit_id, _IS_MAINLINE, Commit.ordered_at)
     .join_from(Run, Project)
@@ -51,6 +51,13 @@ class Place(NamedTuple):
 
 def places_of_runs(session: Session, run_ids: Iterable[int]) -> dict[int, Place]:
     return {run_id: Place(*rest) for run_id, *rest in _PLACES_OF_RUNS.run(session, run_ids)}
+
+
+def misplaced_runs(session: Session, project_id: int) -> set[int]:
+    """The runs whose results have yet to enter or leave the history. It reads one result a run."""
+    stored = sa.select(StoredResult.is_mainline).where(StoredResult.run_id == Run.id).limit(1)
+    runs = _PLACES.with_only_columns(Run.id).where(Run.project_id == project_id)
+    return set(session.scalars(runs.where(stored.scalar_subquery() != _IS_MAINLINE)))
 
 
 def move_results(
