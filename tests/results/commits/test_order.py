@@ -13,7 +13,8 @@ from benchyard.core.git import GitInfo
 from benchyard.db.scope import set_scope
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
-from benchyard.results.writing.branches import forget_runs
+from benchyard.results.commits import rebuilding
+from benchyard.results.writing.branches import forget_runs, set_default_branch
 from benchyard.results.writing.commits import record_git
 from tests.alerts.yard import sqlite_only
 from tests.results.histories import items, post
@@ -135,6 +136,16 @@ def test_two_repositories_in_one_project_do_not_push_each_other_out(session):
     for number in range(2, 10):
         record(session, commit=sha(number), parents=[sha(number - 2)], committed_at=minute(number))
     assert all(row.is_mainline for row in stored(session).values())
+
+
+def test_a_new_default_branch_reaches_commits_beyond_the_first_page(session, monkeypatch):
+    monkeypatch.setattr(rebuilding, "MAX_REWRITTEN", 3)
+    parents = {"a": [], "gone": ["a"], "b": ["a"], "c": ["b"], "d": ["c"], "x": ["b"], "y": ["x"]}
+    for name, its_parents in parents.items():
+        record(session, commit=name, parents=its_parents, branch="dev" if name in "xy" else "main")
+    for branch, expected in (("dev", "abxy"), ("main", "abcd")):
+        set_default_branch(session, branch)
+        assert [name for name, row in stored(session).items() if row.is_mainline] == list(expected)
 
 
 def test_a_long_history_needs_no_recursion_and_no_query_for_each_commit(session, engine):

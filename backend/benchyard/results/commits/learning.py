@@ -41,7 +41,8 @@ def learn(graph: CommitGraph, git: GitInfo, is_on_default: bool) -> tuple[int, s
         put_in_order(graph)
     # Measuring a commit again does not bring it back after a force-push.
     joining = [head] if is_on_default and not (head.is_mainline or head.has_left) else []
-    fork = extend_mainline(graph, joining + [each for each in informed if each.is_mainline])
+    joining += [each for each in informed if each.is_mainline]
+    fork = extend_mainline(graph.parents_of, joining)
     moved_ids = graph.save()
     if fork:
         drop_rewritten(graph, fork)

@@ -1,6 +1,6 @@
 """Decides which commits are on the default branch, and which ones a force-push took off it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from benchyard.db.tables.commits import Commit
 from benchyard.results.commits.graph import CommitGraph, Vertex
@@ -15,19 +15,24 @@ def drop_rewritten(graph: CommitGraph, fork: Vertex) -> None:
         _drop_diverged(graph.load(limit=MAX_REWRITTEN)[::-1])
 
 
-def replay_mainline(graph: CommitGraph, history: Sequence[Vertex], ids: Collection[int]) -> None:
-    """Starts afresh from all commits, oldest first, and the ids of those measured on the branch."""
-    positions = {commit: position for position, commit in enumerate(history)}
+def replay_mainline(history: Sequence[Vertex], ids: Collection[int | None]) -> None:
+    """Starts afresh from the latest commits, oldest first. `ids` were measured on the branch."""
+    positions = {commit.sha: position for position, commit in enumerate(history)}
+
+    def parents_of(commit: Vertex) -> list[Vertex]:
+        return [history[positions[sha]] for sha in commit.parents or () if sha in positions]
+
     for commit in history:
         commit.is_mainline = commit.has_left = False
     for end, commit in enumerate(history, 1):
-        if commit.id in ids and (fork := extend_mainline(graph, [commit])):
-            start = max(0, end - MAX_REWRITTEN)
-            if _drop_diverged(history[max(positions[fork], start) : end]):
-                _drop_diverged(history[start:end])
+        fork = extend_mainline(parents_of, [commit]) if commit.id in ids else None
+        if fork and _drop_diverged(history[positions[fork.sha] : end]):
+            _drop_diverged(history[:end])
 
 
-def extend_mainline(graph: CommitGraph, commits: Iterable[Vertex]) -> Vertex | None:
+def extend_mainline(
+    parents_of: Callable[[Vertex], list[Vertex]], commits: Iterable[Vertex]
+) -> Vertex | None:
     """Puts these commits and their ancestors on the default branch.
 
     Returns the earliest commit at which they meet the branch as it was, if they do.
@@ -39,7 +44,7 @@ def extend_mainline(graph: CommitGraph, commits: Iterable[Vertex]) -> Vertex | N
             if not commit.is_mainline:
                 added.add(commit)
             commit.is_mainline, commit.has_left = True, False
-            for parent in graph.parents_of(commit):
+            for parent in parents_of(commit):
                 if parent not in added:
                     (forks if parent.is_mainline else waiting).append(parent)
     return min(forks, key=lambda each: each.ordered_at, default=None)

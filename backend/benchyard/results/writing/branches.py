@@ -9,13 +9,11 @@ from benchyard.core.git import normal_branch
 from benchyard.db import bulk
 from benchyard.db.scope import project_id_of
 from benchyard.db.tables.alerts import Change
-from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.commits.default_branch import IS_ON_DEFAULT, USUAL_NAMES
-from benchyard.results.commits.graph import CommitGraph, Vertex
-from benchyard.results.commits.mainline import replay_mainline
+from benchyard.results.commits.rebuilding import rebuild_commits
 from benchyard.results.writing.places import misplaced_runs, move_results
 from benchyard.results.writing.revisions import revise_series
 
@@ -35,7 +33,6 @@ _IS_OFF_MAINLINE = sa.exists().where(
 _WITHDRAW = bulk.ForEach(
     Change.series_id, sa.update(Change).where(_IS_OFF_MAINLINE).values(verdict="noise")
 )
-_DELETE_COMMITS = bulk.ForEach(Commit.id, sa.delete(Commit))
 
 
 def lock_history(session: Session, project_id: int) -> Project:
@@ -116,26 +113,8 @@ def _follow(
     session.flush()
     measured = sa.select(Run.commit_id).where(Run.project_id == project.id)
     on_default = measured.join(Project).where(IS_ON_DEFAULT)
-    graph = CommitGraph(session, project.id)
-    history = _without_unused(session, graph.load(), set(session.scalars(measured)))
-    replay_mainline(graph, history[::-1], set(session.scalars(on_default)))
-    moved_ids = graph.save()
-    series_ids = move_results(session, moved_ids, {*run_ids, *misplaced_runs(session, project.id)})
+    measured_ids, default_ids = set(session.scalars(measured)), set(session.scalars(on_default))
+    rebuild_commits(session, project.id, measured_ids, default_ids)
+    series_ids = move_results(session, (), {*run_ids, *misplaced_runs(session, project.id)})
     revise_series(session, series_ids)
     return series_ids
-
-
-def _without_unused(
-    session: Session, newest_first: list[Vertex], measured_ids: Collection[int | None]
-) -> list[Vertex]:
-    """Deletes the commits that have no run and are no ancestors, such as a mistyped one."""
-    kept, unused_ids = [], []
-    named: set[str] = set()
-    for commit in newest_first:
-        if commit.id in measured_ids or commit.sha in named:
-            kept.append(commit)
-            named.update(commit.parents or ())
-        else:
-            unused_ids.append(commit.id)
-    _DELETE_COMMITS.run(session, unused_ids)
-    return kept
