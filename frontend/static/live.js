@@ -30,6 +30,6 @@ export async function keepLive() {
     if (document.hidden) continue;
     const start = performance.now();
     await refresh(live).catch(() => {}); // The server may be restarting; ask again.
-    pause = Math.min(10_000, Math.max(PAUSE_MS, PAUSE_PER_WORK * (performance.now() - start)));
+    pause = Math.min(10_000, Math.max(live.dataset.pause ?? PAUSE_MS, PAUSE_PER_WORK * (performance.now() - start)));
   }
 }

@@ -64,4 +64,5 @@ def test_pair_measures_two_real_cases_in_turn(processes):
     assert done.returncode == 0, done.stderr
     # One element is all overhead, so its rate is hundreds of times lower.
     assert done.stdout.split()[-1] == "faster"
+    assert done.stdout.startswith("elements=4096 is ")
     assert "A: elements=1\nB: elements=4096" in done.stdout

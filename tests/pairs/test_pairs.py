@@ -1,72 +1,91 @@
-import pytest
+import json
 
-from tests.support.api import SimulatedNode, measurement
+from tests.support.api import SimulatedNode, expire_all_leases
+from tests.support.pairs import progress, report_pair
 
 PAIR = {"workload": "stream", "params": {"kernels": "triad"}, "b": {"backend": "numpy"}}
 
 
-def take_turns(node, seconds_of, count=None):
-    backends = []
-    while len(backends) != count and (claimed := node.claim()):
-        assert claimed["case"]["params"]["processes"] == 1
-        backends.append(claimed["case"]["backend"])
-        drift = 1 + 0.004 * len(backends)
-        assert node.report(claimed, by_process=[[seconds_of[backends[-1]] * drift]]).is_success
-    return backends
-
-
-@pytest.mark.parametrize(
-    ("seconds", "verdict"), [(1, "no difference"), (1.04, "slower"), (0.5, "faster")]
-)
-def test_cases_alternate_on_one_node_and_drift_drops_out(app, api, get, node, seconds, verdict):
-    other = SimulatedNode(app, hostname="beta")
-    queued = api.post("/pairs", json=PAIR).json()
-    assert (queued["where"], queued["b"], queued["outcome"]) == (
-        "alpha",
-        "backend=numpy",
-        "waiting",
-    )
-    assert other.claim() is None
-    order = take_turns(node, {"numba": 1, "numpy": seconds})
-    assert order == ["numba", "numpy", "numpy", "numba"] * 5
-
-    found = get(f"/pairs/{queued['id']}")
-    [result] = found["results"]
-    assert (found["outcome"], result["verdict"]) == ("decided", verdict)
-    assert result["speedup"]["ratio"] == pytest.approx(1 / seconds, rel=1e-3)
-    assert result["speedup"]["low"] < 1 / seconds < result["speedup"]["high"]
-    assert get("/comparisons")["sides"] == []  # Its turns are no node's latest result.
-
-
-def test_there_is_no_verdict_before_the_end_or_after_a_failure(api, get, node, either_database):
-    run = api.post("/pairs", json=PAIR | {"rounds": 6}).json()["id"]
-    take_turns(node, {"numba": 1, "numpy": 2}, 11)
-    assert get(f"/pairs/{run}")["results"][0]["verdict"] == "inconclusive"
-    node.report(node.claim(), measurements=[], error="It crashed.")
-    found = get(f"/pairs/{run}")
-    assert (found["outcome"], found["results"][0]["verdict"]) == ("failed", "inconclusive")
-    assert [each["id"] for each in get("/pairs")["items"]] == [run]
-
-
-@pytest.mark.parametrize(
-    ("is_contended", "verdict", "note"),
-    [
-        (lambda turn, backend: turn == 5, "no difference", "1 of 10 rounds, which do not count"),
-        (lambda turn, backend: backend == "numpy", "inconclusive", "too few are left"),
-        (lambda turn, backend: True, "no difference", "both cases were disturbed count"),
-    ],
-)
-def test_a_contended_turn_is_never_compared_with_a_clean_one(
-    api, get, pages, node, is_contended, verdict, note
+def test_a_pair_is_one_job_that_narrows_survives_a_lost_node_and_is_exported_whole(
+    app, api, get, pages, node, sessions, either_database
 ):
-    run = api.post("/pairs", json=PAIR).json()["id"]
-    for turn in range(20):
-        claimed = node.claim()
-        flags = ["contended"] * is_contended(turn, claimed["case"]["backend"])
-        result = measurement("triad", [[6 if flags else 1]], flags=flags)
-        assert node.report(claimed, measurements=[result]).is_success
-    assert get(f"/pairs/{run}")["results"][0]["verdict"] == verdict
-    assert note in pages.get(f"/pairs/{run}").text
+    key = {"Idempotency-Key": "once"}
+    assert api.post("/pairs/estimate", json=PAIR).json()["jobs"] == 1
+    queued, repeated = (api.post("/pairs", json=PAIR, headers=key).json() for _ in range(2))
+    assert (queued["id"], queued["outcome"], queued["counts"]["queued"]) == (1, "waiting", 1)
+    assert repeated["id"] == 1
+
+    claimed = node.claim()
+    assert node.renew(claimed, progress=progress(claimed, 0.8, rounds=3))
+    running = get("/pairs/1")
+    assert running["sentence"].startswith("Round 3: B has 0.800× the speed of A (0.7")
+    assert (running["verdict"], running["where"], running["progress"]) == (None, "alpha", 3 / 60)
+    assert "No difference: within 2%" in pages.get("/pairs/1").text
+
+    expire_all_leases(sessions)
+    other = SimulatedNode(app, hostname="beta")
+    claimed = other.claim()
+    assert get("/pairs/1")["results"] == []
+    assert other.report(claimed).status_code == 422  # It lacks the pair's rounds.
+    assert report_pair(other, claimed, 0.8).is_success
+    found = get("/pairs/1")
+    assert (found["outcome"], found["verdict"], found["where"]) == ("decided", "slower", "beta")
+    assert found["sentence"].startswith("backend=numpy is 25.0% slower (2")
+    for path in ("/pairs", "/pairs/1", "/runs/1", "/jobs/1"):
+        assert found["sentence"] in pages.get(path).text
+    assert get("/comparisons")["sides"] == []  # Its results are no node's latest.
+    side_a, _ = get("/runs/1")["results"]
+    assert "/imports/" not in pages.get(f"/series/{side_a['series_id']}").text
+    assert get(f"/series/{side_a['series_id']}/analysis")["point_count"] == 0
+    assert api.patch(f"/results/{side_a['id']}", json={"is_excluded": True}).status_code == 422
+
+    exported = api.get("/exports", params={"format": "jsonl"}).text
+    lines = [json.loads(line) for line in exported.splitlines()]
+    sides = [(each["details"]["side"], each["backend"], each["is_repeat"]) for each in lines]
+    assert sides == [("A", "numba", True), ("B", "numpy", True)]
+    api.post("/projects", json={"name": "copy"})
+    elsewhere = {"project": "copy"}
+    assert api.post("/imports", params=elsewhere, files={"files": ("all", exported)}).is_success
+    [copy] = get("/pairs", **elsewhere)["items"]
+    assert get(f"/pairs/{copy['id']}")["results"] == found["results"]
+    assert found["sentence"] in pages.get(f"/pairs/{copy['id']}").text
+
+    api.patch("/runs/1", json={"is_excluded": True})
+    assert get("/pairs/1")["verdict"] is None
+
+
+def test_a_suite_goes_to_the_one_node_that_has_both_runtimes(app, api, get, either_database):
+    backends = {"stream": ["numba", "numpy"], "peak": ["numba"]}
+    old_only, new_only = (
+        SimulatedNode(app, hostname=name, backends=backends, runtimes={name: {}})
+        for name in ("old", "new")
+    )
+    cases = [{"workload": "stream", "backend": ["numba", "numpy"]}, {"workload": "peak"}]
+    request = {"cases": cases, "a": {"runtime": "old"}, "b": {"runtime": "new"}, "threshold": 5}
+    assert "no node can run both sides" in api.post("/pairs", json=request).json()["detail"]
+    both = SimulatedNode(app, hostname="both", backends=backends, runtimes={"old": {}, "new": {}})
+    assert api.post("/pairs", json=request).json()["b"] == "runtime=new"
+    assert not old_only.register().json()["has_work"]
+    behind = api.post("/jobs", json={"workload": "stream"}).json()["id"]
+    assert (old_only.claim()["job_id"], new_only.claim()) == (behind, None)
+
+    claimed = both.claim()
+    assert (len(claimed["pair"]["cases"]), claimed["pair"]["threshold"]) == (3, 0.05)
+    assert report_pair(both, claimed, 1.01).is_success
+    assert get("/pairs/1")["sentence"].startswith("No difference of 5% or more between runtime=old")
+
+    again = api.post("/jobs/1/rerun").json()["id"]
+    assert report_pair(both, both.claim(), 2, is_b_wrong=True).is_success
+    failed = get(f"/pairs/{again}")
+    assert (failed["outcome"], failed["verdict"]) == ("failed", None)
+    assert failed["error"].startswith("Side B of stream failed. Wrong result")
+    assert {result["verdict"] for result in failed["results"]} == {"inconclusive"}
+
+    cancelled = api.post(f"/runs/{again}/rerun").json()["id"]
+    claimed = both.claim()
+    api.post(f"/runs/{cancelled}/cancel")
+    assert not both.renew(claimed, progress=progress(claimed, 2))
+    assert get(f"/pairs/{cancelled}")["outcome"] == "inconclusive"
 
 
 def test_a_pair_that_cannot_run_is_refused_by_field(api, get, node):
@@ -74,6 +93,12 @@ def test_a_pair_that_cannot_run_is_refused_by_field(api, get, node):
         ({"on": "all"}, "on"),
         ({"on": "gpu"}, "on"),
         ({"rounds": 1}, "rounds"),
+        ({"threshold": 0}, "threshold"),
+        ({"time": 1e9}, "time"),
+        ({"suite": "quick"}, "workload"),
+        ({"b": {"runtime": "../x"}}, "b.runtime"),
+        ({"b": {"runtime": "absent"}}, "runtime"),
+        ({"a": {"backend": "cupy"}}, "b.backend"),
         ({"params": {"processes": 3}}, "params.processes"),
         ({"a": {"params": {"elements": 0}}}, "a.params.elements"),
         ({"b": {"params": {"kernels": "dot"}}}, "b.params"),
@@ -96,6 +121,6 @@ def test_the_form_keeps_its_input_beside_an_error_and_then_submits(pages, node):
     assert 'id="b_params-error">elements: must be' in refused.text
     waiting = pages.post("/pairs", data=form | {"b_params": "", "b_backend": "numpy"})
     assert (waiting.url.path, "<progress" in waiting.text) == ("/pairs/1", True)
-    take_turns(node, {"numba": 1, "numpy": 2})
+    report_pair(node, node.claim(), 0.5)
     assert ">slower<" in pages.get("/pairs/1").text
     assert len(pages.get("/pairs/1/rounds.csv").text.splitlines()) == 5

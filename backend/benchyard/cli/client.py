@@ -1,6 +1,8 @@
 """Extends the worker's API client with importing files and waiting for a run."""
 
 import time
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from benchyard.cli.output import note, progress_bar
@@ -51,6 +53,14 @@ class Client(ApiClient):
     def _poll_until_finished(self, run: dict[str, Any]) -> None:
         started = last_reply = last_progress = time.monotonic()
         summary, counts, total = run, run["counts"], len(run["jobs"])
+
+        @lru_cache(maxsize=1)
+        def describe_pair(progress: float) -> str:
+            """The pair is read only when its progress has changed, which is after a round."""
+            with suppress(Unavailable):
+                return str(self.call("GET", f"/pairs/{run['id']}")["sentence"])
+            return "Measuring."
+
         with progress_bar() as show:
             while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
                 text = f"{total - unfinished} of {total} jobs finished"
@@ -59,6 +69,8 @@ class Client(ApiClient):
                 reason, gap = summary["waiting"], time.monotonic() - last_progress
                 if reason and (reason != WAITING_FOR_TURN or gap > _USUAL_GAP_SECONDS):
                     text += f". {reason}"
+                if summary["origin"] == "paired" and summary["counts"]["running"]:
+                    text = describe_pair(summary["progress"])
                 show(text, summary["progress"])
                 waited = time.monotonic() - started
                 time.sleep(min(_MAX_POLL_SECONDS, max(_MIN_POLL_SECONDS, waited / 10)))

@@ -9,7 +9,7 @@ from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, unit_of
+from benchyard.core.units import UNKNOWN, ByteUnits, format_duration, format_metric, unit_of
 from benchyard.core.wording import format_change, format_ratio
 
 
@@ -94,21 +94,32 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
 
 
 def print_pair(pair: Any, units: ByteUnits) -> None:
-    print(f"{pair['workload']} {pair['shared']}".strip() + f" on {pair['where']}")
+    from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
+    from benchyard.stats.verdicts.pair_report import PairSpeedup
+
+    results = pair["results"]
+    print(pair["sentence"])
+    for result in results if pair["verdict"] and len(results) > 1 else ():
+        if result["verdict"] != "no difference":
+            print(f"  {result['title']}: {result['sentence']}")
+    subject = f"{pair['workload']} {pair['shared']}".strip()
+    duration = f", measured for {format_duration(pair['seconds'])}" if results else ""
+    print(f"\n{subject} on {pair['where']}{duration}")
     print(f"A: {pair['a'] or 'the same as B'}\nB: {pair['b'] or 'the same as A'}")
     columns: Columns = {
-        "Result": "name",
+        "Result": "title",
         "A": lambda result: format_metric(result["metric"], result["a"], units),
         "B": lambda result: format_metric(result["metric"], result["b"], units),
-        "B's speed over A's": lambda result: format_ratio(result["speedup"]["ratio"]),
-        "99% interval": lambda result: _interval(result["speedup"]),
-        "B is": "verdict",
+        "B's speed over A's": lambda result: format_speedup(result["speedup"]["ratio"]),
+        "99% interval": lambda result: format_interval(PairSpeedup(**result["speedup"])) or UNKNOWN,
+        "Rounds": lambda result: len(result["rounds"]),
+        "B is": lambda result: result["verdict"] if pair["verdict"] else UNKNOWN,
     }
-    print_table(columns, pair["results"], numeric=list(columns)[1:-1])
-    note("The values of A and B are the geometric means of their jobs' medians.")
-    for result in pair["results"]:
+    if results:
+        print_table(columns, results, numeric=list(columns)[1:-1])
+    for result in results:
         if result["note"]:
-            note(f"{result['name']}: {result['note']}")
+            note(f"{result['title']}: {result['note']}")
 
 
 def print_ranking(ranking: Any) -> None:

@@ -27,7 +27,7 @@ COMMANDS = {
     "series": ("series", "List series, show a history, join renamed ones, or archive them."),
     "compare": ("comparisons", "Compare runs, hardware classes, nodes, backends or runtimes."),
     "check": ("comparisons", "Check whether a run got slower, for example in CI."),
-    "pair": ("measuring", "Compare two cases by running them alternately on one node."),
+    "pair": ("pair", "Decide whether side B is faster or slower than side A."),
     "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
     "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
     "notifications": ("notifications", "List or manage notifications by mail, chat and webhook."),

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from benchyard.cli.comparison_output import print_pair
 from benchyard.cli.options import EXIT_FAILED
 from benchyard.cli.output import note, print_json
 from benchyard.cli.result_tables import print_imported_results, print_job_results
 from benchyard.core.errors import BadInput
 from benchyard.core.job_results import SAMPLES_PRUNED
-from benchyard.core.spreadsheet import results_csv
+from benchyard.core.spreadsheet import results_csv, rounds_csv
 from benchyard.core.units import ByteUnits
 from benchyard.formats.babelstream_layout import Layout, lay_out_jobs
 
@@ -83,6 +84,10 @@ class Reporter:
         """`reply` is the run or job that `--json` prints."""
         if self.as_json:
             print_json(reply)
+        elif self.as_csv and jobs[0].get("pair"):
+            sys.stdout.buffer.write(rounds_csv(jobs[0]["pair"]["results"]).encode())
+        elif jobs[0].get("pair"):
+            print_pair(jobs[0]["pair"], self.units)
         elif self.as_csv:
             sys.stdout.buffer.write(results_csv(jobs).encode())  # UTF-8, whatever the locale.
         elif self.layout:

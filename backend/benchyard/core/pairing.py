@@ -10,9 +10,9 @@ from typing import Annotated, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Outcome
-from benchyard.core.protocol import CaseSpec
 from benchyard.core.text import Label, Log
 from benchyard.core.units import Metric
 

@@ -1,17 +1,17 @@
 """The messages between a worker and the server."""
 
 import hashlib
-from dataclasses import replace
 from importlib.metadata import version
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from pydantic import BaseModel, Field, model_validator
 
-from benchyard.core.cases import Case
+from benchyard.core.case_spec import CaseSpec as CaseSpec
 from benchyard.core.errors import Conflict, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Outcome
-from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName, RuntimeProfiles
+from benchyard.core.pairing import PairOutcome, PairProgress, PairSpec
+from benchyard.core.runtimes import RuntimeProfiles
 from benchyard.core.text import Label, Word
 
 # Raise this with any change after which an old worker and a new server cannot work together.
@@ -19,6 +19,7 @@ PROTOCOL = 2
 # Identifies the running worker, so that a copy of a node's folder cannot act as the node.
 HOLDER_HEADER = "Benchyard-Holder"
 MAX_LABELS = 32
+MAX_RENEWAL_BYTES = 1_000_000
 WAITING_FOR_TURN = (
     "Waiting for its turn: a machine runs one job, or one `benchyard bench`, at a time."
 )
@@ -78,38 +79,13 @@ class Registered(BaseModel):
     )
 
 
-class CaseSpec(BaseModel):
-    """A case as it is sent to a worker, or to a measuring process."""
-
-    workload: str
-    params: dict[str, Any]
-    backend: str
-    gpu: Gpu | None = None
-    runtime: RuntimeName = DEFAULT_RUNTIME
-
-    @classmethod
-    def of(cls, case: Case) -> Self:
-        params = case.params.model_dump(mode="json")
-        return cls(
-            workload=case.workload.name,
-            params=params,
-            backend=case.backend,
-            gpu=case.gpu,
-            runtime=case.runtime,
-        )
-
-    def parse(self) -> Case:
-        return replace(
-            Case.parse(self.workload, self.params, self.backend, self.runtime), gpu=self.gpu
-        )
-
-
 class Assignment(BaseModel):
     job_id: int
     attempt_token: str
-    case: CaseSpec
+    case: CaseSpec = Field(description="Of a pair, the first case of side A.")
     lease_seconds: float
     time_limit_seconds: float
+    pair: PairSpec | None = None
 
 
 class Attempt(BaseModel):
@@ -118,6 +94,7 @@ class Attempt(BaseModel):
 
 class Renewal(Attempt):
     processes_done: int = Field(0, ge=0, le=1000)
+    progress: PairProgress | None = Field(None, description="A pair's, if it has new rounds.")
 
 
 class Renewed(BaseModel):
@@ -125,4 +102,5 @@ class Renewed(BaseModel):
 
 
 class Report(Attempt):
-    outcome: Outcome
+    outcome: Outcome = Field(description="Of a pair, only the time, the error and the log.")
+    pair: PairOutcome | None = None

@@ -23,6 +23,7 @@ from benchyard.core.git import GitInfo
 from benchyard.core.machine import Count, Environment
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
+from benchyard.core.pair_record import PairRecord
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName
 from benchyard.core.text import PRINTABLE, Label
@@ -119,6 +120,8 @@ class RunLabel:
     git: GitInfo | None = None
     author: Label | None = None
     default_branch: Label | None = None  # Its project's, if an admin chose it.
+    # If the run is a pair. It is large, so only the first of the run's lines has it.
+    pair: Annotated[PairRecord | None, Field(exclude_if=lambda pair: pair is None)] = None
 
     @classmethod
     def for_ingest(cls, run_id: int, is_excluded: bool = False) -> Self:

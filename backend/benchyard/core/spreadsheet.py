@@ -103,3 +103,13 @@ def results_csv(jobs: Iterable[Mapping[str, Any]]) -> str:
         for job in jobs
         for result in job["results"]
     )
+
+
+def rounds_csv(results: Iterable[Mapping[str, Any]]) -> str:
+    """The rounds of a pair. `results` are as the API's JSON has them."""
+    return to_csv(
+        {"name": result["name"], "metric": result["metric"], "round": number, "a": a, "b": b}
+        | {"statistic": "median", "case": result["title"]}
+        for result in results
+        for number, (a, b) in enumerate(result["rounds"], 1)
+    )

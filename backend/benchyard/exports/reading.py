@@ -1,7 +1,7 @@
 """Reads the results of an export in batches, so that its memory does not grow with its size."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +9,12 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.moments import is_plausible
+from benchyard.core.pair_record import PairRecord
 from benchyard.core.results import Result
 from benchyard.core.triage import Step, Triage, TriageNote
 from benchyard.db.bulk import ForEach, chunks
 from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.db.tables.pairs import Pair
 from benchyard.exports.commits import UnmeasuredCommits
 from benchyard.results import loading
 
@@ -20,6 +22,12 @@ _SUMMARIES_IN_BATCH = 10_000
 _WHOLE_RESULTS_IN_BATCH, _SAMPLE_BYTES_IN_BATCH = 1000, 1_000_000
 _HAS_NOTES = sa.exists().where(Note.alert_id == Change.alert_id)  # Every decision adds a note.
 _CHANGES = ForEach(Change.series_id, sa.select(Change.id, Change.first_result_id).where(_HAS_NOTES))
+_PAIRS = ForEach(
+    Pair.run_id,
+    sa.select(Pair.run_id, Pair.asked_json, Pair.resolved_json, Pair.progress_json).add_columns(
+        Pair.where.label("where")
+    ),
+)
 
 
 def summary_batches(session: Session, ids: Sequence[int]) -> Iterator[Iterator[Result]]:
@@ -45,10 +53,28 @@ def whole_results(session: Session, ids: list[int], commits: UnmeasuredCommits) 
     results = dict(loading.read_results(session, ids))
     loading.add_samples(session, results)
     _add_triage(session, results)
+    _add_pairs(session, results.values())
     for result in results.values():
         if (run := result.run) and run.git and (ancestors := commits.take_ancestors(run.git)):
             result.run = replace(run, git=run.git.model_copy(update={"ancestors": ancestors}))
     return list(results.values())
+
+
+def _add_pairs(session: Session, results: Iterable[Result]) -> None:
+    """Gives the first result of each pair in this batch the rounds that its verdict rests on."""
+    first_results: dict[int, Result] = {}
+    for result in results:
+        if result.is_repeat and result.run:
+            first_results.setdefault(result.run.id, result)
+    for pair in _PAIRS.run(session, first_results) if first_results else ():
+        record = PairRecord(
+            asked=pair.asked_json,
+            resolved=pair.resolved_json,
+            progress=pair.progress_json,
+            where=pair.where,
+        )
+        if run := (result := first_results[pair.run_id]).run:
+            result.run = replace(run, pair=record)
 
 
 def _add_triage(session: Session, results: dict[int, Result]) -> None:

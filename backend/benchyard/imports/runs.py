@@ -8,12 +8,14 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, tags_with_git
+from benchyard.core.pair_record import PairRecord
 from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
 from benchyard.db.idempotency import stored_key
 from benchyard.db.scope import in_project, project_id_of, project_of
 from benchyard.db.tables.imports import Import
 from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.pairs import Pair
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.imports.batches import Batch
@@ -51,8 +53,18 @@ def assign_runs(
             if (key := (exported.id, exported.name, exported.created_at)) not in found:
                 found[key] = _label(_exported_run(session, exported, overrides, entry.token_id))
             result.run = found[key]
+            if exported.pair:
+                _restore_pair(session, found[key].id, exported.pair)
         elif is_one_run:
             result.run = of_file = of_file or _label(_run_of_file(session, entry, overrides))
+
+
+def _restore_pair(session: Session, run_id: int, record: PairRecord) -> None:
+    if not session.get(Pair, run_id):
+        session.get_one(Run, run_id).origin = "paired"
+        fields = record.model_dump(mode="json")
+        stored = {f"{name}_json": fields[name] for name in ("asked", "resolved", "progress")}
+        session.add(Pair(run_id=run_id, where=record.where, **stored))
 
 
 def complete_commit(session: Session, entry: Import, overrides: ImportOverrides) -> None:

@@ -10,6 +10,7 @@ from benchyard.core.text import Label
 from benchyard.db.rows import fetch
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.pairs import Pair
 from benchyard.jobs.requests import MAX_TAGS, require_few_tags
 from benchyard.results.filter import ResultFilter
 from benchyard.results.writing import exclusion
@@ -63,6 +64,8 @@ def exclude_result(session: Session, result_id: int, is_excluded: bool, token: T
 def _exclude(
     session: Session, results: ResultFilter, run_id: int | None, is_excluded: bool, token: Token
 ) -> None:
+    if run_id and session.get(Pair, run_id):
+        raise BadInput.at("is_excluded", f"a pair counts whole or not at all; exclude run {run_id}")
     if not is_excluded and run_id and fetch(session, Run, run_id).is_excluded:
         raise BadInput.at("is_excluded", f"all of run {run_id} is excluded; restore the run first")
     exclusion.exclude_individually(session, results, is_excluded, token.id)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Job, Run
-from benchyard.jobs.routing import queued_jobs_for
+from benchyard.jobs.routing import first_runnable, queued_jobs_for
 
 
 def next_job(session: Session, node: Node) -> Job | None:
@@ -17,13 +17,13 @@ def next_job(session: Session, node: Node) -> Job | None:
     suitable = sa.select(Job).where(queued_jobs_for(node))
     in_order = suitable.order_by(Job.project_id, Job.run_id, Job.id)
     first = in_order.limit(1).with_for_update(skip_locked=True)
-    job = session.scalar(first.where(Job.project_id > (node.last_project_id or 0)))
-    if not (job := job or session.scalar(first)):
+    job = first_runnable(session, node, first.where(Job.project_id > (node.last_project_id or 0)))
+    if not (job := job or first_runnable(session, node, first)):
         return None
     project_id, rounds = job.project_id, node.rounds or {}
     last_run_id, round_end_id = rounds.get(str(project_id), (0, 0))
     in_round = (Job.project_id == project_id, Job.run_id > last_run_id, Job.run_id <= round_end_id)
-    if later := session.scalar(first.where(*in_round)):
+    if later := first_runnable(session, node, first.where(*in_round)):
         job = later
     else:
         round_end_id = session.scalar(sa.select(sa.func.max(Run.id)))

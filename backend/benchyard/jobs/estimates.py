@@ -11,11 +11,14 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import Case
 from benchyard.core.git import tags_with_git
 from benchyard.core.machine import Capacity
+from benchyard.core.pair_requests import all_sides
+from benchyard.core.pairing import PairSpec
 from benchyard.core.units import format_duration
 from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import Job
-from benchyard.jobs.planning import plan_run
-from benchyard.jobs.requests import RunRequest, require_few_tags
+from benchyard.jobs.pair_planning import plan_pair_request
+from benchyard.jobs.planning import Plan, plan_run
+from benchyard.jobs.requests import PairRequest, RunRequest, require_few_tags
 from benchyard.jobs.routing import Requirements
 from benchyard.jobs.submission import count_queued_jobs
 
@@ -24,6 +27,7 @@ _TYPICAL_NODE = Capacity(threads=4, memory_bytes=2**35, last_level_cache_bytes=2
 _BYTES_PER_SECOND, _FLOPS_PER_SECOND = 2e10, 1e11
 _PROCESS_SECONDS = 1.5
 _MIN_PASSES = 5
+_TYPICAL_ROUNDS = 8  # Of a pair that stops once it is decided.
 
 
 class Estimate(BaseModel):
@@ -38,7 +42,15 @@ class Estimate(BaseModel):
 
 def estimate_run(session: Session, request: RunRequest) -> Estimate:
     require_few_tags(tags_with_git(request.tags, request.git))
-    plan = plan_run(session, request).require_all()
+    return _estimate(session, plan_run(session, request).require_all())
+
+
+def estimate_pair(session: Session, request: PairRequest) -> Estimate:
+    require_few_tags(tags_with_git(request.tags, request.git))
+    return _estimate(session, plan_pair_request(session, request))
+
+
+def _estimate(session: Session, plan: Plan) -> Estimate:
     keys = [job.case_key for job in plan.jobs]
     known = _last_durations(session, set(keys))
 
@@ -49,9 +61,11 @@ def estimate_run(session: Session, request: RunRequest) -> Estimate:
 
     loads: dict[str | None, float] = defaultdict(float)
     for job, key in zip(plan.jobs, keys, strict=True):
-        pool = eligible_nodes(job.target.address, Requirements.of_case(job.case))
+        pool = eligible_nodes(job.target.address, job.requirements)
         least_busy = min(pool, key=loads.__getitem__, default=None)
-        loads[least_busy] += known.get(key) or _guess(job.case)
+        loads[least_busy] += known.get(key) or (
+            _guess_pair(job.pair) if job.pair else _guess(job.case)
+        )
     seconds, nodes = max(loads.values()), len(loads.keys() - {None})
     summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
     if (used := sum(map(bool, loads.values()))) > 1:
@@ -77,12 +91,20 @@ def _last_durations(session: Session, keys: Collection[str]) -> dict[str, float]
     return {key: (end - start).total_seconds() for key, start, end in rows if start and end}
 
 
-def _guess(case: Case) -> float:
-    params = case.params.resolve(_TYPICAL_NODE)
-    one_pass = sum(
+def _pass_seconds(case: Case) -> float:
+    return sum(
         max((work.bytes or 0) / _BYTES_PER_SECOND, (work.flops or 0) / _FLOPS_PER_SECOND)
-        for work in params.work().values()
+        for work in case.params.resolve(_TYPICAL_NODE).work().values()
     )
+
+
+def _guess_pair(pair: PairSpec) -> float:
+    one_round = sum(_PROCESS_SECONDS + _MIN_PASSES * _pass_seconds(s) for s in all_sides(pair))
+    return max(one_round, min(pair.allowed_seconds, (pair.rounds or _TYPICAL_ROUNDS) * one_round))
+
+
+def _guess(case: Case) -> float:
+    params, one_pass = case.params, _pass_seconds(case)
     if params.repeats == "auto":
         # Most cases are steady well within their budget.
         measuring = max(params.budget / 2, _MIN_PASSES * one_pass)

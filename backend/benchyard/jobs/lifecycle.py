@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,11 +14,14 @@ from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.machine import Capacity
 from benchyard.core.measurements import Outcome
 from benchyard.core.moments import now
+from benchyard.core.pair_requests import all_sides, with_sides
+from benchyard.core.pairing import PairSpec
 from benchyard.core.protocol import Assignment, CaseSpec, Renewal, Report
 from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.jobs import pair_attempts
 from benchyard.jobs.dispatch import next_job
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements
 from benchyard.jobs.wakeups import wake_nodes_after_commit
@@ -43,7 +47,7 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
     while node.duty == "active" and (job := next_job(session, node)):
         device = _device_for(job, node)
         try:
-            case = _resolve(job, node, device)
+            case, pair = _resolve(job, node, device)
         except BadInput as error:  # Left queued, it would block every job behind it.
             ending = {"state": "failed", "finished_at": now(), "error": CANNOT_RUN.format(error)}
             update_where(session, Job, Job.id == job.id, Job.state == "queued", **ending)
@@ -61,19 +65,25 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
             node_id=node.id,
             device=device.name,
             hardware_id=_current_class_id(device),
-            resolved_params=case.params,
-            resolved_backend=case.backend,
+            resolved_params=None if pair else case.params,
+            resolved_backend=None if pair else case.backend,
             processes_done=0,
             started_at=now(),
         )
         if is_won:
             log.info("job %d: claimed by node %s (%s)", job.id, node.id, node.hostname)
+            time_limit = settings.time_limit_seconds
+            if pair:
+                where = node.hostname + (f":{device.name}" if device.gpu else "")
+                pair_attempts.start(job.pair, pair, where)
+                time_limit += pair.allowed_seconds
             return Assignment(
                 job_id=job.id,
                 attempt_token=token,
                 case=case,
                 lease_seconds=settings.lease_seconds,
-                time_limit_seconds=job.time_limit_seconds or settings.time_limit_seconds,
+                time_limit_seconds=job.time_limit_seconds or time_limit,
+                pair=pair,
             )
     return None
 
@@ -83,11 +93,12 @@ def _lock_node(session: Session, node: Node) -> None:
     session.execute(sa.select(Node.id).filter_by(id=node.id).with_for_update(key_share=True))
 
 
-def _resolve(job: Job, node: Node, device: Device) -> CaseSpec:
-    capacity = Capacity.model_validate(node.capacity)
-    case = job.case.resolve(capacity, node.backends[job.workload], device.gpu)
-    case.work()  # An added workload may count wrongly only on this node.
-    return CaseSpec.of(case)
+def _resolve(job: Job, node: Node, device: Device) -> tuple[CaseSpec, PairSpec | None]:
+    capacity, cases = Capacity.model_validate(node.capacity), []
+    for asked in all_sides(job.pair.asked) if job.is_pair else [job.case]:
+        cases.append(asked.resolve(capacity, node.backends[asked.workload.name], device.gpu))
+        cases[-1].work()  # An added workload may count wrongly only on this node.
+    return CaseSpec.of(cases[0]), with_sides(job.pair.asked, cases) if job.is_pair else None
 
 
 def _current_class_id(device: Device) -> sa.ScalarSelect[int]:
@@ -117,6 +128,9 @@ def renew(
         lease_expires_at=_lease_end(settings),
         processes_done=renewal.processes_done,
     )
+    if is_held and renewal.progress and (job := session.get_one(Job, job_id)).is_pair:
+        with suppress(BadInput):  # Progress is only shown, so the lease does not depend on it.
+            pair_attempts.store_progress(job.pair, renewal.progress)
     return bool(is_held)
 
 
@@ -132,9 +146,11 @@ def release(session: Session, job_id: int, node_id: str, token: str) -> None:
 def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     """Stores the final state with the results. A late report counts, and a repeat is ignored."""
     job, outcome = fetch(session, Job, job_id), report.outcome
-    ours, theirs = shown_workload(job.workload).package, outcome.environment.get("workload")
-    if ours and theirs and ours != theirs:  # One of them was upgraded since the node registered.
-        outcome = Outcome.failed(OTHER_VERSION.format("The node", theirs, ours) + ".", outcome.log)
+    problem = _version_problem(job.workload, outcome)
+    if job.is_pair and report.pair:
+        problem = pair_attempts.failure_of(job.pair, report.pair, _side_problem)
+    if problem:
+        outcome = Outcome.failed(problem, outcome.log)
     attempt = _attempt(job_id, node_id, report.attempt_token)
     is_first = update_where(
         session,
@@ -153,12 +169,26 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
             return
         raise Conflict(f"Job {job_id} was cancelled, given up or claimed again.")
     session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
-    expected = list(job.resolved_case.work())
-    if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
-        raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
-    ingest.store_outcome(session, job, outcome)
+    if job.is_pair:
+        pair_attempts.store_report(session, job, outcome.measured_at, report.pair)
+    else:
+        expected = list(job.resolved_case.work())
+        if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
+            raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
+        ingest.store_outcome(session, job, outcome)
     ending = f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
     log.info("job %d: %s", job_id, ending)
+
+
+def _version_problem(workload: str, outcome: Outcome) -> str | None:
+    """The node or the server may have upgraded the workload since the node registered."""
+    ours, theirs = shown_workload(workload).package, outcome.environment.get("workload")
+    is_other = ours and theirs and ours != theirs
+    return OTHER_VERSION.format("The node", theirs, ours) + "." if is_other else None
+
+
+def _side_problem(workload: str, outcome: Outcome) -> str | None:
+    return _version_problem(workload, outcome) or outcome.failure
 
 
 def cancel_run(session: Session, run_id: int) -> None:

@@ -8,6 +8,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case, check_job_count, digest, expand_sweep
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.pair_requests import all_sides
+from benchyard.core.pairing import SIDES, PairSpec
 from benchyard.core.suites import expand_suite
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
@@ -24,24 +26,41 @@ class PlannedJob:
 
     case: Case
     target: Target
+    pair: PairSpec | None = None  # For a pair, whose first case of side A is then `case`.
+
+    @classmethod
+    def of_pair(cls, pair: PairSpec, target: Target) -> Self:
+        return cls(pair.cases[0].a.parse(), target, pair)
 
     @classmethod
     def of_job(cls, job: Job) -> Self:
-        return cls(job.case, Target(job.target, node_id=job.target_node_id))
+        target = Target(job.target, node_id=job.target_node_id)
+        return cls.of_pair(job.pair.asked, target) if job.is_pair else cls(job.case, target)
+
+    @property
+    def requirements(self) -> Requirements:
+        if self.pair:
+            return Requirements.of_pair(all_sides(self.pair))
+        return Requirements.of_case(self.case)
 
     @property
     def case_key(self) -> str:
+        if self.pair:
+            return digest(self.pair.model_dump(mode="json"))[:20]
         case = self.case
         params = case.params.model_dump(mode="json")
         return digest([case.workload.name, case.backend, params, *case.runtime_key])[:20]
 
     def columns(self) -> dict[str, Any]:
+        params = self.case.params.model_dump(mode="json")
+        for side in (case[side] for case in self.pair.cases for side in SIDES) if self.pair else ():
+            params = {k: v for k, v in params.items() if side.params.get(k) == v}
         return {
-            "params": self.case.params.model_dump(mode="json"),
+            "params": params,
             "case_key": self.case_key,
             "target": self.target.address,
             "target_node_id": self.target.node_id,
-            **Requirements.of_case(self.case)._asdict(),
+            **self.requirements._asdict(),
         }
 
 

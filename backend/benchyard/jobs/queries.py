@@ -15,8 +15,10 @@ from benchyard.db.rows import fetch, view_of
 from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
+from benchyard.db.tables.pairs import Pair
 from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import all_nodes, find_node, node_view, running_jobs
+from benchyard.jobs.pair_views import findings_of_runs
 from benchyard.jobs.provenance import authors_by_token, name_excluders, provenance_of_runs
 from benchyard.jobs.routing import DevicePool
 from benchyard.jobs.run_filter import RunFilter
@@ -51,9 +53,10 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
         counts[run_id][state] = count
         done[run_id] += 0 if state in UNFINISHED else count
     running = sa.select(Job.run_id, Job.processes_done, Job.params["processes"].as_float())
+    running = running.add_columns(Pair.share_done).outerjoin(Pair, Pair.run_id == Job.run_id)
     running = running.where(of_runs, Job.state == "running")
-    for run_id, processes_done, processes in session.execute(running):
-        done[run_id] += processes_done / processes
+    for run_id, processes_done, processes, of_pair in session.execute(running):
+        done[run_id] += processes_done / processes if of_pair is None else of_pair
     tags = tags_of_runs(session, [run.id for run in runs])
     provenance = provenance_of_runs(session, [run.id for run in runs])
     excluders = authors_by_token(session, (run.excluded_by_id for run in runs))
@@ -172,7 +175,8 @@ def list_jobs(
 
 def _processes_done(job: Job) -> int:
     """A job's last renewal may come before its last process has ended."""
-    return int(job.params["processes"]) if job.state == "succeeded" else job.processes_done
+    is_done = job.state == "succeeded" and not job.is_pair
+    return int(job.params["processes"]) if is_done else job.processes_done
 
 
 def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False) -> list[JobView]:
@@ -185,6 +189,7 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False
     titles = {each.id: each.title for each in all_classes(session)}
     run_ids = {job.run_id for job in jobs}
     tags, provenance = tags_of_runs(session, run_ids), provenance_of_runs(session, run_ids)
+    pairs = findings_of_runs(session, [job.run_id for job in jobs if job.is_pair])
     name_excluders(session, [result for own in results.values() for result in own])
     return [
         view_of(
@@ -199,6 +204,7 @@ def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False
             processes_done=_processes_done(job),
             created_at=job.run.created_at,
             results=results[job.id],
+            pair=pairs.get(job.run_id),
         )
         for job in jobs
     ]

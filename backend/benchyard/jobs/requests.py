@@ -9,6 +9,7 @@ from benchyard.core.bodies import Body
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
 from benchyard.core.git import GitInfo
+from benchyard.core.pair_requests import PairQuestion
 from benchyard.core.projects import ProjectField
 from benchyard.core.runtimes import Runtimes, runtime_field
 from benchyard.core.suites import Backends, Entries, Params, WorkloadName
@@ -54,3 +55,7 @@ class RunRequest(Submission):
     params: Params = Field({}, description="The workload's parameters. A list of values is swept.")
     backend: Backends = "auto"
     runtime: Runtimes = runtime_field("A runtime that a node has declared. A list is swept.")
+
+
+class PairRequest(PairQuestion, Submission):
+    """A workload, a suite or a list of cases, and how the two sides differ."""

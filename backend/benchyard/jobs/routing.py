@@ -1,5 +1,6 @@
 """Matches jobs with the devices that can run them, in SQL to claim and in Python to plan."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -13,6 +14,7 @@ from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput, Problem
 from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
+from benchyard.core.pair_requests import all_sides
 from benchyard.core.protocol import WAITING_FOR_TURN
 from benchyard.core.runtimes import DEFAULT_RUNTIME, runtime_problem
 from benchyard.core.workload import GPU_BACKEND
@@ -34,12 +36,24 @@ class Requirements(NamedTuple):
     threads_needed: int
     memory_needed: int
     gpu_memory_needed: int | None
+    pair_software: str | None = None  # A JSON list of each workload, backend and runtime.
 
     @classmethod
     def of_case(cls, case: Case) -> Self:
         gpu_memory = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
         software = case.workload.name, case.backend, case.runtime
         return cls(*software, case.threads_needed, case.memory_needed, gpu_memory)
+
+    @classmethod
+    def of_pair(cls, sides: Sequence[Case]) -> Self:
+        """Sides that do not fit into memory together take turns, so the largest one decides."""
+        each = [cls.of_case(side) for side in sides]
+        return each[0]._replace(
+            threads_needed=max(own.threads_needed for own in each),
+            memory_needed=max(own.memory_needed for own in each),
+            gpu_memory_needed=max(own.gpu_memory_needed or 0 for own in each) or None,
+            pair_software=json.dumps(sorted({own[:3] for own in each})),
+        )
 
     @classmethod
     def of_job(cls, job: Job) -> Self:
@@ -83,16 +97,20 @@ class Offer:
         is_offered = backend in self.backends.get(workload, ())
         return is_offered and not self.runtime_problem(workload, backend, runtime)
 
+    def can_run_pair(self, software: str | None) -> bool:
+        return software is None or all(self.can_run(*each) for each in json.loads(software))
+
     def meets(self, needs: Requirements) -> bool:
         return (
             self.can_run(needs.workload, needs.backend, needs.runtime)
+            and self.can_run_pair(needs.pair_software)
             and needs.threads_needed <= self.threads
             and needs.memory_needed <= self.memory
             and (needs.gpu_memory_needed or 0) <= (self.gpu_memory or 0)
         )
 
     def claimable_jobs(self) -> sa.ColumnElement[bool]:
-        """The SQL form of `meets`, which also requires the job's target to match the device."""
+        """`meets` in SQL, without `can_run_pair`. The job's target must match the device too."""
         offered = [(workload, name) for workload, names in self.backends.items() for name in names]
         alike = defaultdict(list)  # Most runtimes run everything, so they share one condition.
         for runtime in self.runtimes:
@@ -118,20 +136,30 @@ def queued_jobs_for(node: Node) -> sa.ColumnElement[bool]:
     return sa.and_(_is_due(), sa.or_(*(Offer(device).claimable_jobs() for device in node.devices)))
 
 
+def first_runnable(session: Session, node: Node, first: sa.Select[Job]) -> Job | None:
+    """Runs a query for one of `queued_jobs_for`, passing over pairs that the node cannot run."""
+    while (job := session.scalar(first)) and job.is_pair:
+        if any(Offer(device).can_run_pair(job.pair_software) for device in node.devices):
+            break
+        first = first.where(Job.pair_software.is_distinct_from(job.pair_software))
+    return job
+
+
 def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
     """For each target, the smallest requirements of each kind of job that is queued for it."""
     kind = (Job.target, Job.workload, Job.backend, Job.runtime, Job.threads_needed)
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
-    query = sa.select(*kind, *least).where(_is_due()).group_by(*kind)
+    query = sa.select(*kind, *least, Job.pair_software).where(_is_due())
+    query = query.group_by(*kind, Job.pair_software)
     for target, *needs in session.execute(query):
         demand[target].append(Requirements._make(needs))
     return demand
 
 
 def has_work(session: Session, node: Node) -> bool:
-    first = sa.select(Job.id).where(queued_jobs_for(node)).limit(1)
-    return node.duty == "active" and session.scalar(first) is not None
+    first = sa.select(Job).where(queued_jobs_for(node)).limit(1)
+    return node.duty == "active" and first_runnable(session, node, first) is not None
 
 
 def fit_problem(case: Case, device: Device, label: str = "node") -> Problem | None:
@@ -173,6 +201,14 @@ def closest_fit_problem(case: Case, offers: Sequence[Offer]) -> Problem:
     return problem or Problem("on", "no node is large enough")
 
 
+def closest_pair_problem(sides: Sequence[Case], offers: Sequence[Offer]) -> Problem:
+    """For a pair that none of these devices can run, says what they lack."""
+    for side in sides:
+        if not any(offer.meets(Requirements.of_case(side)) for offer in offers):
+            return closest_fit_problem(side, offers)
+    return Problem("on", "one device runs the whole pair, and no node can run both sides")
+
+
 class DevicePool:
     """The devices of all nodes in service. It caches its answers, since a run has many jobs."""
 
@@ -198,7 +234,11 @@ class DevicePool:
             return "No node matches its target any longer."
         if not (able := self.capable(job.target, Requirements.of_job(job))):
             try:
-                return f"No node can run it: {closest_fit_problem(job.case, matching).message}."
+                if job.is_pair:
+                    problem = closest_pair_problem(all_sides(job.pair.asked), matching)
+                else:
+                    problem = closest_fit_problem(job.case, matching)
+                return f"No node can run it: {problem.message}."
             except BadInput as error:
                 return CANNOT_RUN.format(error)
         if job.not_before and job.not_before > now():

@@ -11,6 +11,7 @@ from benchyard.core.result_schemas import ResultSchema, WithUnit, with_result_fi
 from benchyard.core.statistic_names import Statistic
 from benchyard.db.tables.jobs import UNFINISHED, Origin, State
 from benchyard.fleet.nodes import NodeView
+from benchyard.stats.verdicts.pair_findings import PairFindings
 
 
 class NodeDetail(NodeView):
@@ -58,7 +59,8 @@ class JobView(Provenance):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    results: list[JobResult]
+    results: list[JobResult] = Field(description="A pair has none here; its run has them.")
+    pair: PairFindings | None = Field(description="Null unless the job is a pair.")
 
 
 class JobDetail(JobView):
@@ -80,7 +82,9 @@ class RunSummary(Provenance):
         description="A finished run is failed if any job failed, else cancelled if any job was."
     )
     counts: dict[State, int]
-    progress: float = Field(description="From 0 to 1, counting the processes of running jobs.")
+    progress: float = Field(
+        description="From 0 to 1, counting the processes of running jobs, or a pair's time."
+    )
     waiting: str | None = Field(None, description="If no job is running, why the next one waits.")
 
     @property
@@ -92,6 +96,11 @@ class RunSummary(Provenance):
         """An imported or posted run has no jobs."""
         return any(self.counts.values())
 
+    @property
+    def is_one_job_pair(self) -> bool:
+        """Version 0.1.0 stored a pair as many jobs."""
+        return self.origin == "paired" and sum(self.counts.values()) == 1
+
 
 class RunResult(JobResult):
     job_id: int
@@ -99,10 +108,10 @@ class RunResult(JobResult):
 
 @with_result_fields(
     *("name", "source", "workload", "backend", "runtime", "hardware", "metric", "value", "seconds"),
-    *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "is_excluded"),
+    *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "details", "is_excluded"),
 )
 class ImportedResult(WithUnit, ResultSchema):
-    """A result that was imported or posted."""
+    """A result that was imported or posted, or one side's result in a pair."""
 
     id: int
     job_id: None = None
@@ -116,7 +125,8 @@ class ImportedResult(WithUnit, ResultSchema):
 class RunView(RunSummary):
     jobs: list[JobView]
     results: list[RunResult | ImportedResult] = Field(
-        description="The results of all its jobs, or the first 1,000 of an imported or posted run."
+        description="The results of all its jobs, or the first 1,000 of a run that was imported, "
+        "posted or paired."
     )
     results_next: str | None = Field(
         None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."

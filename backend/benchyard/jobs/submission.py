@@ -11,14 +11,23 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
 from benchyard.core.git import GitInfo, tags_with_git
+from benchyard.core.pairing import PairSpec
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
 from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
+from benchyard.db.tables.pairs import Pair
 from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.pair_planning import plan_pair_request, spec_of_many_jobs
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
-from benchyard.jobs.requests import JobRequest, RunRequest, Submission, require_few_tags
+from benchyard.jobs.requests import (
+    JobRequest,
+    PairRequest,
+    RunRequest,
+    Submission,
+    require_few_tags,
+)
 from benchyard.jobs.wakeups import wake_nodes_after_commit
 from benchyard.results.writing.commits import record_git
 
@@ -41,6 +50,12 @@ def submit_job(session: Session, request: JobRequest, token: Token, key: str | N
 
 def submit_run(session: Session, request: RunRequest, token: Token, key: str | None = None) -> Run:
     return _submit(session, request, lambda: plan_run(session, request), token, key)
+
+
+def submit_pair(
+    session: Session, request: PairRequest, token: Token, key: str | None = None
+) -> Run:
+    return _submit(session, request, lambda: plan_pair_request(session, request), token, key)
 
 
 def _submit(
@@ -91,8 +106,12 @@ def enqueue(
         for job, moment in zip(planned_jobs, chain(not_before, repeat(None)), strict=False)
     ]
     run.project_id = project_id_of(session)
+    if pair := planned_jobs[0].pair if planned_jobs else None:
+        run.origin = "paired"
     session.add(run)
     session.flush()
+    if pair:
+        session.add(Pair(run_id=run.id, asked_json=pair.model_dump(mode="json")))
     record_git(session, run, git)
     # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
     statement = sa.insert(Job).values(run_id=run.id, project_id=run.project_id).returning(Job.id)
@@ -127,24 +146,26 @@ def rerun(session: Session, run_id: int, token: Token, only_failed: bool = False
     jobs = session.scalars(query.filter_by(state="failed") if only_failed else query).all()
     if not jobs:
         raise Conflict(f"Run {run_id} has no {'failed ' * only_failed}job.")
-    # Rerunning only the failed jobs would break up the pairs.
-    origin: Origin = "paired" if original.origin == "paired" and not only_failed else "user"
-    return _queue_again(session, original, jobs, token, origin)
+    # A pair that version 0.1.0 stored as many jobs is repeated as one.
+    is_many_jobs = original.origin == "paired" and not (only_failed or jobs[0].is_pair)
+    return _queue_again(session, jobs, token, spec_of_many_jobs(jobs) if is_many_jobs else None)
 
 
 def rerun_job(session: Session, job_id: int, token: Token) -> Run:
     job = fetch(session, Job, job_id)
-    return _queue_again(session, job.run, [job], token, "user")
+    return _queue_again(session, [job], token)
 
 
 def _queue_again(
-    session: Session, original: Run, jobs: Sequence[Job], token: Token, origin: Origin
+    session: Session, jobs: Sequence[Job], token: Token, as_pair: PairSpec | None = None
 ) -> Run:
     """Queues the same cases on the same targets, except on retired nodes."""
     retired = {node.id for node in all_nodes(session) if node.duty == "retired"}
     planned_jobs = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
     if not planned_jobs:
         raise Conflict("Every node that these jobs were for is retired.")
-    run = Run(name=original.name, tags=original.tags, origin=origin, token_id=token.id)
+    if as_pair:
+        planned_jobs = [PlannedJob.of_pair(as_pair, planned_jobs[0].target)]
+    run = Run(name=jobs[0].run.name, tags=jobs[0].run.tags, token_id=token.id)
     enqueue(session, run, planned_jobs, jobs[0].time_limit_seconds)
     return run

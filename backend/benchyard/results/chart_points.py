@@ -25,6 +25,7 @@ class ChartPoint(NamedTuple):
     value: float
     job_id: int | None
     import_id: int | None
+    run_id: int | None
     flags: list[str]
     is_repeat: bool
     process_medians: list[float]

@@ -74,7 +74,9 @@ def old_export_candidates(
     query = _DETAILS.add_columns(
         *(Series.params, Series.device, Import.format),
         sa.func.coalesce(Series.node_id, Series.foreign_node_id).label("node_id"),
-        sa.func.coalesce(Import.created_at, Job.finished_at).label("arrived_at"),
+        sa.func.coalesce(Import.created_at, Job.finished_at, StoredResult.measured_at).label(
+            "arrived_at"
+        ),
     )
     query = query.where(in_project(session, StoredResult))
     query = query.outerjoin(Import, Import.id == StoredResult.import_id)

@@ -12,10 +12,13 @@ from pathlib import Path
 from benchyard.core.cases import describe_params
 from benchyard.core.errors import BadInput, UserError
 from benchyard.core.measurements import Outcome
+from benchyard.core.moments import now
+from benchyard.core.pairing import SIDES, PairOutcome, PairProgress, PairSpec
 from benchyard.core.protocol import Assignment, Attempt, Report
 from benchyard_worker.agent.api_client import ApiClient, Refused, ServerFault, Unavailable
 from benchyard_worker.agent.lease import Lease, Withdrawn
 from benchyard_worker.agent.machine_lock import machine_lock
+from benchyard_worker.agent.pairing import run_pair
 from benchyard_worker.agent.spool import Spool
 from benchyard_worker.agent.supervision import run_case
 
@@ -23,10 +26,20 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 MAX_SERVER_ERRORS = 5
+_MAX_PAIR_SAMPLES = 1_000_000
 
 
 class _Stopping(Exception):
     pass
+
+
+def _thin_samples(pair: PairOutcome) -> None:
+    """Keeps a long pair's report within the server's limit. Its rounds hold the verdict."""
+    outcomes = (both[side] for both in pair.outcomes if both for side in SIDES)
+    processes = [p for outcome in outcomes for each in outcome.measurements for p in each.samples]
+    stride = 1 + sum(len(process.seconds) for process in processes) // _MAX_PAIR_SAMPLES
+    for process in processes:
+        process.seconds = process.seconds[::stride]
 
 
 class JobRunner:
@@ -69,17 +82,13 @@ class JobRunner:
         return wait
 
     def _run(self, job: Assignment) -> None:
-        lease = Lease(self._api, job)
-
-        def tick(processes_done: int) -> None:
-            self._raise_if_stopping()
-            lease.renew_if_due(processes_done)
-
+        lease, pair = Lease(self._api, job), None
         try:
-            case = job.case.parse()
-            params = describe_params(job.case.workload, job.case.params)
-            log.info("job %d: %s %s on %s", job.job_id, job.case.workload, params, case.backend)
-            outcome = run_case(case, tick, job.time_limit_seconds)
+            if job.pair:
+                pair = self._measure_pair(job, job.pair, lease)
+                outcome = Outcome(measured_at=now(), error=pair.failure, log=pair.log)
+            else:
+                outcome = self._measure_case(job, lease)
         except Withdrawn:
             log.info("job %d: cancelled, or given to another node", job.job_id)
             return
@@ -93,7 +102,29 @@ class JobRunner:
             failure = f"This node's worker cannot start the case: {error}"
             outcome = Outcome.failed(failure)
         log.info("job %d: %s", job.job_id, outcome.failure or "done")
-        self._spool.add(job.job_id, Report(attempt_token=job.attempt_token, outcome=outcome))
+        report = Report(attempt_token=job.attempt_token, outcome=outcome, pair=pair)
+        self._spool.add(job.job_id, report)
+
+    def _measure_case(self, job: Assignment, lease: Lease) -> Outcome:
+        def tick(processes_done: int) -> None:
+            self._raise_if_stopping()
+            lease.renew_if_due(processes_done)
+
+        case = job.case.parse()
+        params = describe_params(job.case.workload, job.case.params)
+        log.info("job %d: %s %s on %s", job.job_id, job.case.workload, params, case.backend)
+        return run_case(case, tick, job.time_limit_seconds)
+
+    def _measure_pair(self, job: Assignment, spec: PairSpec, lease: Lease) -> PairOutcome:
+        def tick(progress: PairProgress) -> None:
+            self._raise_if_stopping()
+            lease.renew_pair_if_due(progress)
+
+        workloads = ", ".join(dict.fromkeys(case.a.workload for case in spec.cases))
+        log.info("job %d: a pair of %s", job.job_id, workloads)
+        outcome = run_pair(spec, tick, job.time_limit_seconds)
+        _thin_samples(outcome)
+        return outcome
 
     def _deliver_reports(self) -> None:
         while self._spool.waiting:
@@ -135,7 +166,9 @@ class JobRunner:
         """Fail the job with the cause, so that it does not run again with the same outcome."""
         failure = f"The server did not take its results, which the node has kept: {cause}"
         try:
-            self._send(job_id, report.model_copy(update={"outcome": Outcome.failed(failure)}))
+            self._send(
+                job_id, Report(attempt_token=report.attempt_token, outcome=Outcome.failed(failure))
+            )
         except UserError:
             return False
         return True

@@ -3,13 +3,16 @@
 import logging
 import time
 
-from benchyard.core.protocol import Assignment, Renewal, Renewed
+from benchyard.core.pairing import PairProgress
+from benchyard.core.protocol import MAX_RENEWAL_BYTES, Assignment, Renewal, Renewed
 from benchyard_worker.agent.api_client import ApiClient, Unavailable
 
 log = logging.getLogger(__name__)
 
 # Far more often than the lease needs, because the reply is how a cancellation arrives.
 _RENEWALS_PER_LEASE = 10
+# Sending a pair's progress takes at most one part in this many of its time.
+_PAUSE_PER_PROGRESS = 30
 
 
 class Withdrawn(Exception):
@@ -21,17 +24,37 @@ class Lease:
         self._api = api
         self._assignment = assignment
         self._renewed_at = time.monotonic()
-        self._processes_done = 0
+        self._processes_done = self._rounds_sent = 0
+        self._next_progress_at = self._renewed_at
 
     def renew_if_due(self, processes_done: int) -> None:
+        if self._is_due() or processes_done != self._processes_done:
+            self._processes_done = processes_done
+            self._renew()
+
+    def renew_pair_if_due(self, progress: PairProgress) -> None:
+        """New rounds go out as a round ends, so what the server does then disturbs few samples."""
+        rounds = sum(len(result.rounds) for case in progress.cases for result in case.results)
+        if rounds != self._rounds_sent and time.monotonic() >= self._next_progress_at:
+            start, self._rounds_sent = time.monotonic(), rounds
+            # The progress of a huge suite arrives only with its report.
+            fits = len(progress.model_dump_json()) < MAX_RENEWAL_BYTES / 2
+            self._renew(progress if fits else None)
+            self._next_progress_at = start + _PAUSE_PER_PROGRESS * (self._renewed_at - start)
+        elif self._is_due():
+            self._renew()
+
+    def _is_due(self) -> bool:
+        interval = self._assignment.lease_seconds / _RENEWALS_PER_LEASE
+        return time.monotonic() - self._renewed_at >= interval
+
+    def _renew(self, progress: PairProgress | None = None) -> None:
         job = self._assignment
-        is_due = time.monotonic() - self._renewed_at >= job.lease_seconds / _RENEWALS_PER_LEASE
-        if not is_due and processes_done == self._processes_done:
-            return
-        self._processes_done = processes_done
-        renewal = Renewal(attempt_token=job.attempt_token, processes_done=processes_done)
+        renewal = Renewal(
+            attempt_token=job.attempt_token, processes_done=self._processes_done, progress=progress
+        ).model_dump(mode="json")
         try:
-            reply = self._api.call("POST", f"/worker/jobs/{job.job_id}/renew", renewal.model_dump())
+            reply = self._api.call("POST", f"/worker/jobs/{job.job_id}/renew", renewal)
         except Unavailable as error:
             # Keep measuring, because a late report is still accepted.
             log.warning("job %d: lease not renewed: %s", job.job_id, error)

@@ -1,4 +1,4 @@
-"""The commands that measure: `bench` on this machine, `submit` and `pair` through the server."""
+"""The commands that measure: `bench` on this machine, and `submit` through the server."""
 
 from pathlib import Path
 from typing import Any
@@ -6,10 +6,9 @@ from typing import Any
 import typer
 
 from benchyard.cli import requests
-from benchyard.cli.comparison_output import exit_with_verdict, print_pair
 from benchyard.cli.git.option import GIT, read_git
-from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, flag, key_values, option
-from benchyard.cli.output import note, print_json, print_json_or_text
+from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, flag, option
+from benchyard.cli.output import note, print_json_or_text
 from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
 from benchyard.core.cases import Case
@@ -80,47 +79,5 @@ def submit(
         reporter.report_new_run(api, api.call("POST", "/runs", request), wait)
 
 
-@app.command(cls=requests.GitWorkloadCommand)
-def pair(
-    workload: str = requests.WORKLOAD,
-    a: Repeated = key_values("A setting of case A, such as threads=1 or backend=numpy.", "-a"),
-    b: Repeated = key_values("A setting of case B, such as threads=2 or backend=numba.", "-b"),
-    param: Repeated = key_values("A setting that both cases share.", "--param", "-p"),
-    rounds: int = option("The number of rounds. Each case runs once in a round.", default=10),
-    on: str = option("Where to run, as for `submit`. One node runs both cases.", default="any"),
-    tag: Repeated = requests.TAGS,
-    git: Path | None = GIT,
-    name: str | None = requests.NAME,
-    as_json: bool = JSON,
-    units: ByteUnits = UNITS,
-) -> None:
-    """The output is the speed of case B relative to case A, with a confidence interval.
-
-    The exit status is 0 if there is a verdict, 1 if a job failed, and 3 if it is inconclusive.
-    """
-    request = {"workload": workload, "a": _case(a, "-a"), "b": _case(b, "-b")}
-    tags = parse_pairs(tag or [], "--tag")
-    options = {"rounds": rounds, "on": on, "name": name, "tags": tags} | _git_field(git, tags)
-    request |= _case(param, "--param")
-    api = connect()
-    queued = api.call("POST", "/pairs", request | options)
-    note(f"Run {queued['id']} on {queued['where']}: {api.url}/pairs/{queued['id']}")
-    run = api.wait_for(api.call("GET", f"/runs/{queued['id']}"))
-    reply = api.call("GET", f"/pairs/{run['id']}")
-    if as_json:
-        print_json(reply)
-    else:
-        print_pair(reply, units)
-    for error in dict.fromkeys(job["error"] for job in run["jobs"] if job["error"]):
-        note(f"A job failed: {error}")
-    exit_with_verdict(reply["outcome"])
-
-
 def _git_field(path: Path | None, tags: dict[str, str]) -> dict[str, Any]:
     return given({"git": read_git(path, tags)})
-
-
-def _case(settings: Repeated, option_name: str) -> dict[str, Any]:
-    params = parse_pairs(settings or [], option_name)
-    backend = {"backend": params.pop("backend")} if "backend" in params else {}
-    return {**backend, "params": params}

@@ -46,6 +46,12 @@ def _format_job_counts(run: Any) -> str:
     return ", ".join(counts) or "none: imported or posted"
 
 
+def _format_workload(job: Any) -> str:
+    if job["pair"]:
+        return f"pair of {job['pair']['workload']}"
+    return with_runtime(job["workload"], job["runtime"])
+
+
 @runs.callback()
 def list_runs(
     tag: Repeated = options.key_values("List only the runs that have this tag."),
@@ -141,7 +147,7 @@ def list_jobs(
     columns: Columns = {
         "Id": "id",
         "Run": "run_id",
-        "Workload": lambda job: with_runtime(job["workload"], job["runtime"]),
+        "Workload": _format_workload,
         "State": "state",
         "Where": lambda job: job["hostname"] or job["target"],
         **_provenance_columns(page),

@@ -13,13 +13,16 @@ from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.db.tables.base import Serial, Table
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import HardwareClass, Node
+from benchyard.db.tables.pairs import Pair
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.schedules import Schedule
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[State, ...] = ("queued", "running")
 # A run with the origin "import" has no jobs. It holds the name and tags of the imported results.
-Origin = Literal["user", "schedule", "confirmation", "paired", "import"]
+Origin = Literal["user", "schedule", "confirmation", "check", "paired", "import"]
+# These runs measure again, to decide something. Their results are no new points of a history.
+REPEATING: tuple[Origin, ...] = ("confirmation", "check", "paired")
 
 
 class RunTag(Table):
@@ -89,7 +92,7 @@ class Job(InProject, Table):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
     state: Mapped[State] = mapped_column(Text, default="queued")
 
-    # As submitted.
+    # As submitted. A pair has those of its first case here, and only parameters that all share.
     workload: Mapped[str]
     params: Mapped[dict[str, Any]]
     backend: Mapped[str]
@@ -100,6 +103,7 @@ class Job(InProject, Table):
     threads_needed: Mapped[int]
     memory_needed: Mapped[int]
     gpu_memory_needed: Mapped[int | None]  # Null for a job on a CPU.
+    pair_software: Mapped[str | None]  # Null unless it is a pair; see jobs/routing.py.
     time_limit_seconds: Mapped[float | None]
     not_before: Mapped[datetime | None]
 
@@ -124,6 +128,13 @@ class Job(InProject, Table):
     environment_id: Mapped[int | None] = mapped_column(ForeignKey("environments.id"))
 
     run: Mapped[Run] = relationship()
+    pair: Mapped[Pair] = relationship(  # Only if `is_pair`.
+        primaryjoin="foreign(Job.run_id) == Pair.run_id", viewonly=True
+    )
+
+    @property
+    def is_pair(self) -> bool:
+        return self.pair_software is not None
 
     @property
     def case(self) -> Case:

@@ -16,7 +16,7 @@ from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.scope import in_project
-from benchyard.db.tables.jobs import UNFINISHED, Job, Run
+from benchyard.db.tables.jobs import REPEATING, UNFINISHED, Job, Run
 from benchyard.results.commits.default_branch import on_default_branch
 from benchyard.results.comparing import problems
 from benchyard.results.comparing.rows import MissingReason, ResultRow
@@ -47,7 +47,7 @@ def recent_failures(
 
     They are the runs that the filter names, or else those of the default branch.
     """
-    counts = ~Run.is_excluded & Run.origin.not_in(("confirmation", "paired"))
+    counts = ~Run.is_excluded & Run.origin.not_in(REPEATING)
     counts &= on_default_branch(session) if wanted.run_ids is None else Run.id.in_(wanted.run_ids)
     in_class = Job.hardware_id == hardware_id if hardware_id else Job.hardware_id.is_not(None)
     query = _JOBS.join(Run, Run.id == Job.run_id).where(Job.state == "failed", in_class, counts)

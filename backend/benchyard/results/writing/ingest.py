@@ -17,7 +17,7 @@ from benchyard.core.results import Result, RunLabel, SampleSet, Times
 from benchyard.db import bulk
 from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.scope import project_id_of, scoped_to
-from benchyard.db.tables.jobs import Job, Run
+from benchyard.db.tables.jobs import REPEATING, Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
 from benchyard.results.joins import current_series_ids
 from benchyard.results.writing.commits import history_columns
@@ -124,7 +124,7 @@ def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
     for result in results:
         result.measured_at, result.environment = outcome.measured_at, outcome.environment
         result.run = RunLabel.for_ingest(run.id, run.is_excluded)
-        result.is_repeat = run.origin in ("confirmation", "paired")
+        result.is_repeat = run.origin in REPEATING
     with scoped_to(session, job.project_id):
         ingest(session, [FromJob(job, results, outcome.environment)])
 

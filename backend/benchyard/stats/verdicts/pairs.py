@@ -1,4 +1,4 @@
-"""A paired t-test on the log speeds of two cases that ran alternately on one node."""
+"""The t-test of the pairs that version 0.1.0 stored, whose sides ran as separate jobs."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -10,7 +10,8 @@ MIN_ROUNDS = 4
 CONFIDENCE = 0.99
 # Smaller differences come and go with where code and data happen to lie in memory.
 _MIN_DIFFERENCE = drop_for_extra_time(0.01)
-_EQUIVALENCE_MARGIN = drop_for_extra_time(0.10)  # "No difference" needs an interval within this.
+EQUIVALENCE_THRESHOLD = 0.10  # "No difference" needs an interval within this.
+_EQUIVALENCE_MARGIN = drop_for_extra_time(EQUIVALENCE_THRESHOLD)
 
 Verdict = Literal["faster", "slower", "no difference", "inconclusive"]
 

@@ -62,7 +62,8 @@ def run_page(
 
 @router.get("/runs/{run_id}/results.csv", dependencies=[MAY_READ])
 def run_csv(run_id: Id, session: Database) -> Response:
-    if not queries.run_summary(session, run_id).has_jobs:
+    run = queries.run_summary(session, run_id)
+    if not run.has_jobs or run.is_one_job_pair:  # A pair's results each have their own case.
         return redirect(f"{API_PREFIX}/exports?run_id={run_id}")
     jobs = (job.model_dump(mode="json") for job in queries.each_job_of_run(session, run_id))
     return csv_download(f"run-{run_id}", results_csv(jobs))
@@ -108,7 +109,7 @@ def job_page(
     request: Request, job_id: Id, session: Database, units: Units = "MB", seen: str = ""
 ) -> Response:
     job = queries.job_detail(session, job_id)
-    progress = [job.state, job.waiting, job.processes_done]
+    progress = [job.state, job.waiting, job.processes_done, job.pair and job.pair.sentence]
     version = digest(progress) if job.state in UNFINISHED else None
     if seen == version:
         return Response(status_code=204)

@@ -61,7 +61,7 @@ def claim(
     return lifecycle.claim(session, node, settings) or Response(status_code=204)
 
 
-@router.post("/jobs/{job_id}/renew", max_body_size=_MAX_ATTEMPT_BYTES)
+@router.post("/jobs/{job_id}/renew", max_body_size=protocol.MAX_RENEWAL_BYTES)
 def renew(
     node_id: CallingNode, job_id: Id, renewal: protocol.Renewal, session: Database, request: Request
 ) -> protocol.Renewed:

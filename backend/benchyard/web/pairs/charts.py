@@ -1,28 +1,84 @@
-from benchyard.core.units import ByteUnits, axis_scale
-from benchyard.pairs.service import PairResult
-from benchyard.stats.verdicts.pairs import abba_order
-from benchyard.web.charts import Figure, axis_title, scatter, themed
-from benchyard.web.comparing import row_charts
+"""The charts of a pair: how a result's interval narrowed, and all results' intervals."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from benchyard.stats.verdicts.pair_report import PairSpeedup, ResultVerdict
+from benchyard.web.charts import PALETTE, Figure, row_layout, scatter, themed
+
+_BLUE, _GREEN = PALETTE[0], PALETTE[2]
+_AXIS_TITLE = "B's speed relative to A's"
+_ROW_HEIGHT = 26
 
 
-def pair_chart(result: PairResult, units: ByteUnits) -> Figure:
-    """Plot the jobs in the order in which they ran, which shows any drift."""
-    divisor, unit = axis_scale(result.metric, max(map(max, result.rounds)), units)
-    order = abba_order(len(result.rounds))
-    traces = [
-        scatter(
-            "lines+markers",
-            name=name,
-            x=[job for job, each in enumerate(order, 1) if each == side],
-            y=[row_charts.rounded(both[side] / divisor) for both in result.rounds],
-            hovertemplate=f"%{{y:.4~g}} {unit}",
-            line={"width": 1},
-            marker={"symbol": symbol},
-        )
-        for side, (name, symbol) in enumerate([("A", "circle"), ("B", "square")])
-    ]
-    figure = themed(
-        traces, axis_title(result.metric, unit), {"title": {"text": "Job, in order of running"}}
+def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float) -> Figure:
+    """`intervals` has one entry for each round so far. `threshold` is in percent."""
+    rounds = list(range(1, len(intervals) + 1))
+    trace = scatter(
+        "lines+markers",
+        name="Estimate after each round, with its 99% interval",
+        x=rounds,
+        y=[each.ratio for each in intervals],
+        error_y=_error_bars(intervals),
+        line={"width": 1, "color": _BLUE},
+        hovertemplate="Round %{x}: %{y:.3f}×<extra></extra>",
     )
-    figure["layout"]["height"] = 280
+    x_axis: dict[str, Any] = {"title": {"text": "Round"}, "range": [0.5, max(len(rounds), 4) + 0.5]}
+    figure = themed([trace], _AXIS_TITLE, x_axis | {"dtick": 1 + len(rounds) // 12})
+    # The first intervals are so wide that they would flatten the rest, so they run off the chart.
+    shown = [*intervals[3:], *(each for each in intervals[2:3] if len(intervals) == 3)]
+    limits = _limits([*shown, *(_without_interval(each) for each in intervals)], threshold)
+    figure["layout"]["yaxis"] |= {"range": limits, "rangemode": "normal", "ticksuffix": "×"}
+    figure["layout"] |= {"height": 300, "shapes": _threshold_band(threshold, "y", "x")}
     return figure
+
+
+def intervals_chart(results: Sequence[ResultVerdict], threshold: float) -> Figure:
+    speedups = [result.speedup for result in results]
+    trace = scatter(
+        "markers",
+        name="Estimate, with its 99% interval",
+        x=[each.ratio for each in speedups],
+        y=list(range(len(results))),
+        error_x=_error_bars(speedups),
+        marker={"color": _BLUE},
+        hovertemplate="%{x:.3f}×<extra></extra>",
+    )
+    shown = [r.speedup if len(r.rounds) > 3 else _without_interval(r.speedup) for r in results]
+    x_axis = {"title": {"text": _AXIS_TITLE}, "range": _limits(shown, threshold), "ticksuffix": "×"}
+    figure = themed([trace], "", x_axis)
+    figure["layout"] |= row_layout([result.title for result in results])
+    figure["layout"] |= {"height": 110 + _ROW_HEIGHT * len(results)}
+    figure["layout"]["shapes"] = _threshold_band(threshold, "x", "y")
+    return figure
+
+
+def _without_interval(speedup: PairSpeedup) -> PairSpeedup:
+    return PairSpeedup(ratio=speedup.ratio, low=None, high=None)
+
+
+def _error_bars(speedups: Sequence[PairSpeedup]) -> dict[str, Any]:
+    # A bar that ends far outside the chart is shortened, since a browser cannot draw it.
+    above = [min((each.high or each.ratio) - each.ratio, 10 * each.ratio) for each in speedups]
+    below = [each.ratio - (each.low or each.ratio) for each in speedups]
+    return {"array": above, "arrayminus": below, "color": _BLUE, "thickness": 1.5, "width": 3}
+
+
+def _limits(speedups: Sequence[PairSpeedup], threshold: float) -> list[float]:
+    """An axis's range that holds the band and these intervals, up to a factor of two each way."""
+    band = 1 + threshold / 100
+    low = min(1 / band, *(max(each.low or each.ratio, each.ratio / 2) for each in speedups))
+    high = max(band, *(min(each.high or each.ratio, each.ratio * 2) for each in speedups))
+    return [low - (high - low) / 12, high + (high - low) / 12]
+
+
+def _threshold_band(threshold: float, axis: str, across: str) -> list[dict[str, Any]]:
+    band = 1 + threshold / 100
+    whole = {f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1, "layer": "below"}
+    area = {"fillcolor": _GREEN, "opacity": 0.18, "line": {"width": 0}, "showlegend": True}
+    area |= {"name": f"No difference: within {threshold:g}%"}
+    return [
+        {"type": "rect", f"{axis}0": 1 / band, f"{axis}1": band, **whole, **area},
+        {"type": "line", f"{axis}0": 1, f"{axis}1": 1, **whole}
+        | {"line": {"color": _GREEN, "width": 1}},
+    ]

@@ -6,42 +6,66 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.spreadsheet import to_csv
+from benchyard.core.pair_requests import as_variant
+from benchyard.core.pairing import SIDES
+from benchyard.core.runtimes import DEFAULT_RUNTIME
+from benchyard.core.spreadsheet import rounds_csv
 from benchyard.core.text import parse_pairs
+from benchyard.core.units import format_duration
 from benchyard.db.paging import Window
+from benchyard.fleet.nodes import runtime_names
+from benchyard.jobs import submission
+from benchyard.jobs.pair_views import findings_of_runs
 from benchyard.jobs.queries import run_summary
+from benchyard.jobs.requests import PairRequest
+from benchyard.jobs.suites import list_suites
 from benchyard.pairs import service
 from benchyard.results.comparing.inventory import Inventory, device_key
-from benchyard.stats.verdicts.pairs import DEFAULT_ROUNDS
+from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
 from benchyard.web.forms import redirect, validated
-from benchyard.web.pairs.charts import pair_chart
+from benchyard.web.pairs.charts import intervals_chart, narrowing_chart
 from benchyard.web.templates import csv_download
 
 router = APIRouter()
+_SUITE = "suite:"
+_MAX_CHARTS = 12
 
 
 class PairForm(BaseModel):
     """The form's fields as they were typed, so that they can be shown again with their errors."""
 
-    workload: str = "fully-connected"
+    workload: str = "fully-connected"  # Or "suite:" and a suite's name.
     params: str = ""
     a_params: str = ""
     a_backend: str = "auto"
+    a_runtime: str = DEFAULT_RUNTIME
     b_params: str = ""
     b_backend: str = "auto"
+    b_runtime: str = DEFAULT_RUNTIME
     on: str = "any"
-    rounds: str = str(DEFAULT_ROUNDS)
+    threshold: str = ""
+    time: str = ""
+    rounds: str = ""
 
-    def request(self) -> service.PairRequest:
-        body = self.model_dump(include={"workload", "on", "rounds"})
-        body["params"] = parse_pairs(self.params.split(), "params")
-        for side in ("a", "b"):
-            params = parse_pairs(getattr(self, f"{side}_params").split(), f"{side}.params")
-            body[side] = {"params": params, "backend": getattr(self, f"{side}_backend")}
-        return validated(service.PairRequest, **body)
+    def request(self) -> PairRequest:
+        options = self.model_dump(include={"on", "threshold", "time", "rounds"})
+        body = {name: text.removesuffix("%") for name, text in options.items() if text.strip()}
+        source = "suite" if self.workload.startswith(_SUITE) else "workload"
+        body[source] = self.workload.removeprefix(_SUITE)
+        body |= as_variant(parse_pairs(self.params.split(), "params"))
+        for side in SIDES:
+            typed = parse_pairs(getattr(self, f"{side}_params").split(), f"{side}.params")
+            # A list that is left at its first choice leaves the setting to the suite.
+            chosen = {
+                name: value
+                for name, unset in (("backend", "auto"), ("runtime", DEFAULT_RUNTIME))
+                if (value := getattr(self, f"{side}_{name}")) != unset
+            }
+            body[side] = as_variant(chosen | typed)
+        return validated(PairRequest, **body)
 
 
 class PairPageQuery(PageQuery):
@@ -58,9 +82,20 @@ def _list_page(
     inventory = Inventory(session)
     devices = [key for key, device in inventory.devices.items() if device.node.duty != "retired"]
     targets = [(f"node:{device_key(*key)}", inventory.device_name(*key)) for key in devices]
-    page, status = service.list_pairs(session, window), 422 if error else 200
+    suites = [(_SUITE + each.name, f"suite: {each.name}") for each in list_suites(session)]
+    page = service.list_pairs(session, window)
     return render_page(
-        request, "pairs", PageQuery(), status, page=page, form=form, errors=errors, targets=targets
+        request,
+        "pairs",
+        PageQuery(),
+        422 if error else 200,
+        page=page,
+        findings=findings_of_runs(session, [run.id for run in page.items]),
+        form=form,
+        errors=errors,
+        targets=targets,
+        suites=suites,
+        runtimes=runtime_names(session),
     )
 
 
@@ -74,7 +109,7 @@ def submit_pair(
     request: Request, form: Annotated[PairForm, Form()], token: Submitter, session: Database
 ) -> Response:
     try:
-        run = service.submit_pair(session, form.request(), token)
+        run = submission.submit_pair(session, form.request(), token)
     except BadInput as error:
         return _list_page(request, session, Window(), form, error)
     return redirect(f"/pairs/{run.id}")
@@ -85,20 +120,35 @@ def pair_page(
     request: Request, run_id: Id, session: Database, query: Annotated[PairPageQuery, Query()]
 ) -> Response:
     summary = run_summary(session, run_id)
-    version = "" if summary.is_finished else digest([summary.counts, summary.waiting])
+    version = (
+        "" if summary.is_finished else digest([summary.counts, summary.waiting, summary.progress])
+    )
     if version and query.seen == version:
         return Response(status_code=204)
     pair = service.pair_view(session, run_id)
-    charts = [pair_chart(result, query.units) for result in pair.results]
-    return render_page(request, "pair", query, pair=pair, charts=charts, version=version)
+    # A running suite has only one chart, since the browser may be on the machine that measures.
+    is_suite = len(pair.results) > 1
+    charted = sorted(pair.results, key=lambda result: result.verdict == "no difference")
+    charted = charted[:_MAX_CHARTS] if pair.is_finished or not is_suite else []
+    narrowing = service.narrowing(session, run_id, charted)
+    return render_page(
+        request,
+        "pair",
+        query,
+        pair=pair,
+        overview=is_suite and intervals_chart(pair.results, pair.threshold),
+        details=[
+            (result, intervals and narrowing_chart(intervals, pair.threshold))
+            for result, intervals in zip(charted, narrowing, strict=True)
+        ],
+        format_speedup=format_speedup,
+        format_interval=format_interval,
+        format_duration=format_duration,
+        version=version,
+    )
 
 
 @router.get("/pairs/{run_id}/rounds.csv", dependencies=[MAY_READ])
 def pair_csv(run_id: Id, session: Database) -> Response:
-    rows = (
-        {"name": result.name, "metric": result.metric, "round": number, "a": a, "b": b}
-        | {"statistic": "median"}
-        for result in service.pair_view(session, run_id).results
-        for number, (a, b) in enumerate(result.rounds, 1)
-    )
-    return csv_download(f"pair-{run_id}", to_csv(rows))
+    results = (result.model_dump() for result in service.pair_view(session, run_id).results)
+    return csv_download(f"pair-{run_id}", rounds_csv(results))

@@ -40,7 +40,9 @@ _ALERT_MARKERS = {
 
 
 def point_link(point: Point | ChartPoint) -> str:
-    return f"/jobs/{point.job_id}" if point.job_id else f"/imports/{point.import_id}"
+    if point.job_id:
+        return f"/jobs/{point.job_id}"
+    return f"/imports/{point.import_id}" if point.import_id else f"/pairs/{point.run_id}"
 
 
 def _hover_text(point: ChartPoint, with_time: bool) -> str:

@@ -1,0 +1,133 @@
+"""The command `pair`, which measures two sides in turn, through the server or on this machine."""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+from pydantic import ValidationError
+
+from benchyard.cli import requests
+from benchyard.cli.comparison_output import exit_with_verdict, print_pair
+from benchyard.cli.git.option import GIT, read_git
+from benchyard.cli.options import JSON, UNITS, Repeated, flag, key_values, option
+from benchyard.cli.output import note, print_json, print_json_or_text, progress_bar
+from benchyard.cli.remote import connect, given
+from benchyard.core.errors import BadInput, as_bad_input, quote
+from benchyard.core.pair_requests import PairQuestion, as_variant, expand_pair
+from benchyard.core.suites import SUITES
+from benchyard.core.text import parse_pairs
+from benchyard.core.units import ByteUnits
+
+app = typer.Typer()
+
+
+@app.command(cls=requests.GitWorkloadCommand)
+def pair(
+    workload: str | None = requests.WORKLOAD_OR_SUITE,
+    suite: str | None = requests.SUITE,
+    a: Repeated = key_values("A setting of side A: a parameter, backend or runtime.", "-a"),
+    b: Repeated = key_values("A setting of side B, such as threads=2 or runtime=new.", "-b"),
+    param: Repeated = key_values("A setting that both sides share.", "--param", "-p"),
+    threshold: str = option(
+        "The smallest difference that matters.", default="2", metavar="PERCENT"
+    ),
+    time: float | None = option(
+        "End undecided after this long. The default is 30 for each case, and at least 60.",
+        metavar="SECONDS",
+    ),
+    rounds: int | None = option("Measure this many rounds, and do not stop early.", metavar="N"),
+    local: bool = flag("--local", "Measure on this machine, without a server. Nothing is stored."),
+    device: str | None = option("With --local, the device: cpu, or a GPU such as gpu0."),
+    on: str | None = option(
+        "Where to run, as for `submit`. One device runs both sides.", metavar="TARGET"
+    ),
+    tag: Repeated = requests.TAGS,
+    git: Path | None = GIT,
+    name: str | None = requests.NAME,
+    time_limit: float | None = requests.TIME_LIMIT,
+    dry_run: bool = flag("--dry-run", "Only check the pair and estimate its time."),
+    as_json: bool = JSON,
+    units: ByteUnits = UNITS,
+) -> None:
+    """It stops as soon as it has decided, and says how side B compares with side A.
+
+    Example: benchyard pair rnn -a backend=numpy -b backend=numba
+
+    The exit status is 0 if there is a verdict, 1 if the job failed, and 3 if it is inconclusive.
+    """
+    run = requests.run_request(workload, None, suite, "auto", on or "any", tag, name, time_limit)
+    fields = {field: run.get(field) for field in ("workload", "suite", "cases")}
+    fields |= {"a": _side(a, "-a"), "b": _side(b, "-b"), **_side(param, "--param")}
+    fields |= {"threshold": threshold.removesuffix("%"), "time": time, "rounds": rounds}
+    try:
+        question = PairQuestion.model_validate(fields)
+    except ValidationError as error:
+        raise as_bad_input(error.errors()) from None
+    question.require_one_source()
+    if local:
+        of_server = {"--on": on, "--tag": tag, "--git": git, "--name": name}
+        for option_name, value in (
+            of_server | {"--time-limit": time_limit, "--dry-run": dry_run}
+        ).items():
+            if value:
+                raise BadInput.at(option_name, "needs a server, so it cannot go with --local")
+        findings, log = _measure_here(question, device)
+    elif device:
+        raise BadInput.at("--device", "goes with --local; choose a server's device with --on")
+    else:
+        request = question.model_dump(mode="json", exclude_defaults=True)
+        request |= {field: run[field] for field in ("on", "tags", "name", "time_limit_seconds")}
+        request |= given({"git": read_git(git, run["tags"])})
+        if dry_run:
+            estimate = connect().call("POST", "/pairs/estimate", request)
+            return print_json_or_text(estimate, f"{estimate['summary']}.", as_json)
+        findings, log = _measure_on_server(request)
+    if as_json:
+        print_json(findings)
+    else:
+        print_pair(findings, units)
+    if findings["error"]:
+        note(f"{findings['error']}\n{log}".rstrip())
+    return exit_with_verdict(findings["outcome"])
+
+
+def _side(settings: Repeated, option_name: str) -> dict[str, Any]:
+    return as_variant(parse_pairs(settings or [], option_name))
+
+
+def _measure_on_server(request: dict[str, Any]) -> tuple[Any, str]:
+    """Returns the pair, and its log if it failed."""
+    api = connect()
+    run_id = api.call("POST", "/pairs", request)["id"]
+    note(f"Run {run_id}: {api.url}/pairs/{run_id}")
+    [job] = api.wait_for(api.call("GET", f"/runs/{run_id}"))["jobs"]
+    return api.call("GET", f"/pairs/{run_id}"), job.get("log", "")
+
+
+def _measure_here(question: PairQuestion, device: str | None) -> tuple[Any, str]:
+    from benchyard.cli.local import pair_here
+    from benchyard.stats.verdicts.pair_findings import describe_progress, pair_findings
+
+    if question.suite and question.suite not in SUITES:
+        known = f"{', '.join(SUITES)} or a TOML file"
+        raise BadInput.at(
+            "--suite", f"with --local it must be {known}; got {quote(question.suite)}"
+        )
+    entries = SUITES[question.suite].cases if question.suite else question.cases
+    cases = expand_pair(question, entries, is_for_gpu=(device or "").startswith("gpu"))
+    asked = question.spec_of(cases)
+    with progress_bar() as show:
+        show("Measuring the first round.", 0)
+        done = pair_here(
+            [(case.a, case.b) for case in cases],
+            threshold=asked.threshold,
+            seconds=asked.seconds,
+            rounds=asked.rounds,
+            device=device,
+            show=lambda now: show(describe_progress(now), now.seconds / asked.allowed_seconds),
+        )
+    failure = done.outcome.failure
+    findings = pair_findings(
+        asked, done.report, "failed" if failure else "succeeded", done.where, failure
+    )
+    return findings.model_dump(mode="json"), done.outcome.log
