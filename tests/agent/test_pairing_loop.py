@@ -18,12 +18,12 @@ START_SECONDS = 0.5
 
 
 class Machine:
-    """`scripts` maps a case's `elements` to B's extra time and to the bias of a process."""
+    """`scripts` maps a case's `elements` to B's extra time, and to B's bias of alternating sign."""
 
     def __init__(self):
         self.now, self.chance = 0.0, random.Random(1)
-        self.scripts, self.fits_twice = {}, True
-        self.started, self.samples = [], []
+        self.scripts, self.fits_twice, self.preempted_share = {}, True, 0
+        self.started, self.samples, self.rounds = [], [], Counter()
         self.environment = lambda: {}
 
     def monotonic(self):
@@ -66,7 +66,9 @@ class FakeSide:
     def prepare(self, case):
         self.cases.append(case["params"]["elements"])
         self.case, self.taken = case, []
-        self.bias = self.machine.chance.gauss(0, self.machine.scripts[self.cases[-1]][1])
+        size, rounds = self.cases[-1], self.machine.rounds
+        rounds[size] += self.side == "b"
+        self.bias = (self.side == "b") * (-1) ** rounds[size] * self.machine.scripts[size][1]
         return [["triad"]]
 
     def begin(self, group, partner, calibrate):
@@ -74,9 +76,11 @@ class FakeSide:
 
     def sample(self, name, calls, refill_caches):
         self.taken.append(self.machine.call_seconds(self.side, self.case, self.bias))
+        is_preempted = self.machine.chance.random() < self.machine.preempted_share
+        self.taken[-1] *= 1 + is_preempted * self.machine.chance.uniform(0.2, 5)
         self.machine.now += self.taken[-1] * (calls + refill_caches)
         self.machine.samples.append((self.side, calls, refill_caches))
-        return self.taken[-1]
+        return self.taken[-1], is_preempted
 
     def finish(self, earlier_checks):
         return self.machine.outcome(self.taken)
@@ -111,7 +115,9 @@ def run(machine, *scripts, backend="numba", limit=1e6, **options):
     return outcome, judge(spec, outcome.progress).results
 
 
-def test_two_percent_show_although_the_machine_s_speed_doubles_and_halves(machine):
+@pytest.mark.parametrize("preempted_share", [0, 0.7])
+def test_two_percent_show_although_the_machine_s_speed_doubles_and_halves(machine, preempted_share):
+    machine.preempted_share = preempted_share
     _, (result,) = run(machine, (0.02, 0.0005))
     assert (result.verdict, len(result.rounds)) == ("slower", 4)
     assert result.speedup.ratio == pytest.approx(1 / 1.02, abs=0.001)
@@ -134,13 +140,14 @@ def test_a_decided_case_drops_out_and_no_process_measures_a_case_twice(
 
 
 def test_short_time_goes_to_the_case_that_it_can_decide(machine):
-    outcome, (hopeless, near) = run(machine, (0, 0.1), (0, 0.008), backend="numpy", seconds=14)
+    outcome, (hopeless, near) = run(machine, (0, 0.1), (0, 0.01), backend="numpy", seconds=17)
     assert (outcome.failure, hopeless.verdict, near.verdict) == (
         None,
         "inconclusive",
         "no difference",
     )
-    assert 13 < machine.now <= 14.2
+    assert len(hopeless.rounds) + 3 < len(near.rounds)
+    assert 16 < machine.now <= 17.5
 
 
 def test_fixed_rounds_never_stop_early_but_the_time_limit_fails_them(machine):

@@ -76,7 +76,7 @@ class Round(BaseModel):
     log_speedup: float = Field(
         ge=-100, le=100, description="The median, over the samples, of log(B's speed / A's speed)."
     )
-    samples: Count = Field(description="How many samples each side took.")
+    samples: Count = Field(description="How many undisturbed samples each side took.")
 
 
 class ResultRounds(BaseModel):

@@ -89,6 +89,11 @@ def test_runtimes_are_named_by_the_versions_that_differ():
     pair = pair_of([4.0, 4.2, 4.0, 4.2], b={"runtime": "new"}, environments=environments)
     # The standard error is 0.058%, and t is 8.8 for 3 degrees of freedom at 1% × 5/16.
     assert judge(*pair).sentence == "numpy 2.5 is 4.1% slower (3.6 to 4.6%) than numpy 2.4."
+    environments = pair[1].cases[0].environments
+    environments.a["variables"], environments.b["variables"] = "1f", "e3"
+    assert judge(*pair).results[0].sides.b == "numpy 2.5 with runtime=new"
+    environments.b |= {"numpy": "2.4", "blas": "openblas 1"}
+    assert judge(*pair).results[0].sides.b == "runtime=new"
 
 
 @pytest.mark.parametrize(

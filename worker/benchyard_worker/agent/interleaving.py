@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
+from typing import NamedTuple
 
 from benchyard.core.measurements import StopReason
 from benchyard.core.pairing import SIDES, Side
@@ -13,8 +13,21 @@ from benchyard_worker.harness.stopping import median_error
 _MIN_SAMPLES = 6  # Even beyond the time budget, because fewer give no usable median.
 _MIN_STEADY_SAMPLES = 12
 _MAX_SAMPLES = 200
+# A preempted sample is disturbed if it took this many times as long as its side's fastest.
+_DISTURBED_RATIO = 1.1
+# While too few samples are undisturbed, sampling goes on for up to this many budgets. One spoilt
+# round would cost more, since it widens the interval for many rounds.
+_MAX_BUDGETS = 4
+_MIN_KEPT = 3
 
-Samples = dict[Side, list[float]]  # Equal positions were taken one right after the other.
+
+class Sample(NamedTuple):
+    seconds: float  # For one call.
+    was_preempted: bool = False  # Whether the system gave one of its CPUs to another thread.
+
+
+Samples = dict[Side, list[Sample]]  # Equal positions were taken one right after the other.
+Times = list[tuple[float, float]]  # A's and B's seconds, from samples that were taken together.
 
 
 @dataclass(frozen=True)
@@ -28,22 +41,31 @@ class RoundRule:
         count = len(results[0]["a"])
         if count < _MIN_SAMPLES or count % 2:  # Each side must have gone first equally often.
             return None
-        if count >= _MIN_STEADY_SAMPLES and all(
-            median_error(time_ratios(each)) <= self.wanted_error for each in results
-        ):
+        kept = [undisturbed_times(samples) for samples in results]
+        fewest = min(map(len, kept))
+        errors = (median_error([a / b for a, b in times]) for times in kept)
+        if fewest >= _MIN_STEADY_SAMPLES and max(errors) <= self.wanted_error:
             return "steady"
         if count >= _MAX_SAMPLES:
             return "sample-limit"
-        return "budget" if elapsed >= self.budget_seconds else None
+        budgets = 1 if fewest >= _MIN_SAMPLES else _MAX_BUDGETS
+        return "budget" if elapsed >= budgets * self.budget_seconds else None
 
 
-def time_ratios(samples: Samples) -> list[float]:
-    return [a / b for a, b in zip(samples["a"], samples["b"], strict=True)]
+def undisturbed_times(samples: Samples) -> Times:
+    """Leaves out both sides' samples where another program slowed one, but keeps at least a few.
 
-
-def median_log_ratio(samples: Samples) -> float:
-    """The logarithm of A's time divided by B's. A burst of noise barely moves it."""
-    return median(map(math.log, time_ratios(samples)))
+    A sample that is slow without having been preempted stays, as that may be the code's own doing.
+    """
+    limits = [_DISTURBED_RATIO * min(samples[side]).seconds for side in SIDES]
+    kept: Times = []
+    disturbed: Times = []
+    for a, b in zip(samples["a"], samples["b"], strict=True):
+        slowed = (
+            s.was_preempted and s.seconds > limit for s, limit in zip((a, b), limits, strict=True)
+        )
+        (disturbed if any(slowed) else kept).append((a.seconds, b.seconds))
+    return kept + sorted(disturbed, key=math.prod)[: max(0, _MIN_KEPT - len(kept))]
 
 
 def balanced_orders(chance: random.Random) -> Iterator[Sequence[Side]]:
@@ -56,12 +78,12 @@ def balanced_orders(chance: random.Random) -> Iterator[Sequence[Side]]:
 
 def interleave(
     names: Sequence[str],
-    sample: Callable[[Side, str], float],
+    sample: Callable[[Side, str], Sample],
     rule: RoundRule,
     now: Callable[[], float],
     chance: random.Random,
-) -> tuple[dict[str, Samples], StopReason]:
-    """Sample the results in rotation. `sample(side, name)` returns the seconds for one call."""
+) -> tuple[dict[str, Times], StopReason]:
+    """Sample the results in rotation, and return each one's undisturbed times."""
     taken: dict[str, Samples] = {name: {"a": [], "b": []} for name in names}
     orders = {name: balanced_orders(chance) for name in names}
     start = now()
@@ -69,4 +91,4 @@ def interleave(
         for name in names:
             for side in next(orders[name]):
                 taken[name][side].append(sample(side, name))
-    return taken, reason
+    return {name: undisturbed_times(samples) for name, samples in taken.items()}, reason

@@ -10,7 +10,7 @@ from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import SIDES, Both, CaseRounds, ResultRounds, Round, Side, shared_names
 from benchyard.core.protocol import CaseSpec
 from benchyard.core.units import unit_of
-from benchyard_worker.agent.interleaving import RoundRule, interleave, median_log_ratio
+from benchyard_worker.agent.interleaving import RoundRule, Sample, Times, interleave
 from benchyard_worker.agent.merging import merge_outcomes
 from benchyard_worker.agent.pair_processes import PairProcesses
 from benchyard_worker.agent.side_process import SideFailed
@@ -28,6 +28,8 @@ _LONG_CALL_SECONDS = 0.02
 _MAX_CALLS_RATIO = 4
 # A side has hung if a request takes this many times as long as a whole earlier round did.
 _PATIENCE_ROUNDS, _MIN_PATIENCE_SECONDS = 10, 30
+
+_Measured = tuple[dict[Side, Outcome], dict[str, Times]]  # A round, by side and by result.
 
 
 class PairedCase:
@@ -55,16 +57,16 @@ class PairedCase:
         longest = max(self.round_seconds, default=math.inf)
         processes.patience_seconds = max(_MIN_PATIENCE_SECONDS, _PATIENCE_ROUNDS * longest)
         if self._start_both(processes):
-            outcomes, log_ratios = self._interleaved(processes, names, start, seconds)
+            outcomes, times = self._interleaved(processes, names, start, seconds)
         else:
-            outcomes, log_ratios = self._one_after_the_other(processes, names), {}
+            outcomes, times = self._one_after_the_other(processes, names)
         for side in SIDES:
             self._outcomes[side].append(outcomes[side])
         for side in SIDES:
             if outcomes[side].failure:
                 raise SideFailed(side, outcomes[side])
         for result in results:
-            result.rounds.append(self._round(result.name, outcomes, log_ratios.get(result.name)))
+            result.rounds.append(self._round(result.name, times[result.name]))
         self.round_seconds.append(time.monotonic() - start)
         self.evidence.seconds = sum(self.round_seconds)
         self.evidence.environments = Both(a=outcomes["a"].environment, b=outcomes["b"].environment)
@@ -84,9 +86,7 @@ class PairedCase:
             self.evidence.is_interleaved = all(fits.values())
         return self.evidence.is_interleaved
 
-    def _one_after_the_other(
-        self, processes: PairProcesses, names: list[str]
-    ) -> dict[Side, Outcome]:
+    def _one_after_the_other(self, processes: PairProcesses, names: list[str]) -> _Measured:
         outcomes = {}
         for side in processes.random_order():
             outcome = outcomes[side] = processes.run_alone(self.cases[side])
@@ -94,11 +94,15 @@ class PairedCase:
                 raise SideFailed(side, outcome)
             kept = (m for m in outcome.measurements if m.name in names or not m.check.passed)
             outcome.measurements = list(kept)
-        return outcomes
+        a, b = (
+            {m.name: median(m.samples[0].seconds) for m in outcomes[side].measurements}
+            for side in SIDES
+        )
+        return outcomes, {name: [(a[name], b[name])] for name in names}
 
     def _interleaved(
         self, processes: PairProcesses, names: list[str], start: float, seconds: float
-    ) -> tuple[dict[Side, Outcome], dict[str, float]]:
+    ) -> _Measured:
         groups = processes.ask_both("prepare", self._requests)
         # Results are sampled together if they are in one group on both sides.
         together = defaultdict(list)
@@ -107,11 +111,11 @@ class PairedCase:
             together[tuple(own)].append(name)
         budget = min(max(_MIN_SAMPLING_SECONDS, time.monotonic() - start), seconds / len(together))
         rule = RoundRule(_ERROR_PER_THRESHOLD * self._threshold, budget)
-        log_ratios: dict[str, float] = {}
+        times: dict[str, Times] = {}
         for own_groups, group_names in together.items():
             self._begin(processes, dict(zip(SIDES, own_groups, strict=True)), group_names)
-            log_ratios |= self._sample(processes, group_names, rule)
-        return self._finish(processes), log_ratios
+            times |= self._sample(processes, group_names, rule)
+        return self._finish(processes), times
 
     def _begin(
         self, processes: PairProcesses, groups: dict[Side, tuple[str, ...]], names: list[str]
@@ -129,18 +133,16 @@ class PairedCase:
 
     def _sample(
         self, processes: PairProcesses, names: list[str], rule: RoundRule
-    ) -> dict[str, float]:
-        def sample(side: Side, name: str) -> float:
+    ) -> dict[str, Times]:
+        def sample(side: Side, name: str) -> Sample:
             calls, refill_caches = self._calls[name][side], name not in self._long_calls
-            return float(processes.ask(side, "sample", name, calls, refill_caches))
+            return Sample(*processes.ask(side, "sample", name, calls, refill_caches))
 
         taken, reason = interleave(names, sample, rule, time.monotonic, processes.chance)
         for side in SIDES:
             processes.ask(side, "end", reason)
-        for name, samples in taken.items():
-            if min(map(median, samples.values())) >= _LONG_CALL_SECONDS:
-                self._long_calls.add(name)
-        return {name: median_log_ratio(samples) for name, samples in taken.items()}
+        self._long_calls |= {n for n in names if min(map(min, taken[n])) >= _LONG_CALL_SECONDS}
+        return taken
 
     def _finish(self, processes: PairProcesses) -> dict[Side, Outcome]:
         start = time.monotonic()
@@ -154,15 +156,12 @@ class PairedCase:
         self._checking_seconds += should_check * (time.monotonic() - start)
         return {side: processes[side].with_log(Outcome(**replies[side])) for side in SIDES}
 
-    def _round(self, name: str, outcomes: dict[Side, Outcome], log_ratio: float | None) -> Round:
-        """`log_ratio` compares times. A speed also counts the work of a call, which may differ."""
-        unit, times, values, counts = unit_of(self._metric), {}, {}, []
-        for side in SIDES:
-            samples = next(m for m in outcomes[side].measurements if m.name == name).samples[0]
-            times[side] = median(samples.seconds)
-            values[side] = unit.from_seconds(times[side], self._work[side][name]) or 0.0
-            counts.append(len(samples.seconds))
-        log_speedup = unit.log_speed(values["b"]) - unit.log_speed(values["a"])
-        if log_ratio is not None:  # It replaces the ratio of the two medians.
-            log_speedup += log_ratio - math.log(times["a"] / times["b"])
-        return Round(a=values["a"], b=values["b"], log_speedup=log_speedup, samples=min(counts))
+    def _round(self, name: str, times: Times) -> Round:
+        """It compares speeds and not times, since the sides' calls may differ in their work."""
+        unit = unit_of(self._metric)
+        a, b = (
+            [unit.from_seconds(seconds, self._work[side][name]) or 0.0 for seconds in own]
+            for side, own in zip(SIDES, zip(*times, strict=True), strict=True)
+        )
+        log_speedups = (unit.log_speed(y) - unit.log_speed(x) for x, y in zip(a, b, strict=True))
+        return Round(a=median(a), b=median(b), log_speedup=median(log_speedups), samples=len(times))

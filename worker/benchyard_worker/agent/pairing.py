@@ -90,8 +90,8 @@ class _Pair:
         needs = sorted((self._seconds_to_decide(case), at) for at, case in enumerate(cases))
         totals = accumulate(seconds for seconds, _ in needs)
         count = sum(total <= self._seconds_left() for total in totals)
-        # If none seems within reach, all go on, since more rounds may well change that estimate.
-        return [cases[at] for _, at in needs[:count]] or cases
+        # If none seems within reach, the nearest goes on, since more rounds may change that.
+        return [cases[at] for _, at in needs[: max(count, 1)]]
 
     def _open_results(self, case: PairedCase) -> list[ResultRounds]:
         def is_open(result: ResultRounds) -> bool:

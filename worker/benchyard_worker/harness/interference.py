@@ -1,5 +1,6 @@
 """Detects other load and throttling while a kernel is timed."""
 
+import resource
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,6 +40,11 @@ class Counters:
         busy = sum(getattr(times, state, 0.0) for state in _BUSY_STATES)
         own = time.process_time() + sum(sum(psutil.Process(p).cpu_times()[:2]) for p in partners)
         return cls(time.monotonic(), busy - own, events)
+
+
+def count_preemptions() -> int:
+    """How often the system has taken a CPU away from a thread of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_nivcsw
 
 
 def interference_flags(before: Counters, after: Counters, threads: int) -> list[Flag]:

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 from benchyard.core.measurements import Check, ProcessSamples, StopReason
 from benchyard.core.protocol import CaseSpec
 from benchyard_worker.harness.device import Conditions
+from benchyard_worker.harness.interference import count_preemptions
 from benchyard_worker.harness.measuring import PreparedCase, open_device, reset_peak_memory
 from benchyard_worker.harness.memory_check import check_free_memory, fits_twice
 from benchyard_worker.harness.sampling import calibrate_group, time_calls
@@ -66,16 +67,18 @@ class Side:
         self._taken: dict[str, tuple[int, list[float]]] = {}
         return calls
 
-    def sample(self, name: str, calls: int, refill_caches: bool) -> float:
-        """Returns the seconds for one call."""
+    def sample(self, name: str, calls: int, refill_caches: bool) -> tuple[float, bool]:
+        """Returns the seconds for one call, and whether a thread was preempted meanwhile."""
         # A kernel may read what the one before it wrote, so those that are not compared run too.
         while (due := self._next_in_rotation()) != name:
             self._time(due, 1)
         if refill_caches:
             self._time(name, 1)
+        before = count_preemptions()
         seconds = self._time(name, calls) / calls
+        was_preempted = count_preemptions() > before
         self._taken.setdefault(name, (calls, []))[1].append(seconds)
-        return seconds
+        return seconds, was_preempted
 
     def end(self, reason: StopReason) -> None:
         conditions = self._stop_monitoring()

@@ -15,6 +15,7 @@ from benchyard.stats.verdicts.sequential import Interval, Verdict
 _MAX_NAMED_VERSIONS = 3
 # A package's wheel brings these along, so they are named only if nothing else differs.
 _BUNDLED = ("blas", "blas_kernel", "llvmlite")
+_VARIABLES = "variables"  # A hash of a runtime's variables, which tells a reader nothing.
 _FACTOR_FROM = math.log(2)  # From here on, "2.4× faster" reads better than "140% faster".
 
 
@@ -32,20 +33,26 @@ def side_names(case: Both[CaseSpec], environments: Both[Environment] | None) -> 
     """For example "numpy 2.4.1" and "numpy 2.5.0". Identical sides are "A" and "B"."""
     a, b = settings_of(case.a), settings_of(case.b)
     differing = [name for name in a if a[name] != b.get(name)]
-    changes = []
-    if environments and "runtime" in differing:
-        changes = environment_differences(environments.a, environments.b)
-        changes = [each for each in changes if each.name not in _BUNDLED] or changes
-    if changes:
+    known = environments or Both[Environment](a={}, b={})
+    versions = _differing_versions(known) if "runtime" in differing else []
+    # The runtime's name stays where the versions do not tell the whole difference.
+    if 0 < len(versions) <= _MAX_NAMED_VERSIONS and known.a.get(_VARIABLES) == known.b.get(
+        _VARIABLES
+    ):
         differing.remove("runtime")
 
     def name(settings: dict[str, Any], environment: Environment) -> str:
-        versions = [f"{c.name} {environment[c.name]}" for c in changes[:_MAX_NAMED_VERSIONS]]
+        software = [f"{each} {environment[each]}" for each in versions[:_MAX_NAMED_VERSIONS]]
         words = as_words({name: settings.get(name) for name in differing})
-        return " with ".join(filter(None, [" + ".join(versions), words]))
+        return " with ".join(filter(None, [" + ".join(software), words]))
 
-    known = environments or Both[Environment](a={}, b={})
     return Both[str](a=name(a, known.a) or "A", b=name(b, known.b) or "B")
+
+
+def _differing_versions(environments: Both[Environment]) -> list[str]:
+    changes = environment_differences(environments.a, environments.b)
+    names = [each.name for each in changes if each.name != _VARIABLES]
+    return [name for name in names if name not in _BUNDLED] or names
 
 
 def describe(names: Both[str], verdict: Verdict, interval: Interval, threshold: float) -> str:

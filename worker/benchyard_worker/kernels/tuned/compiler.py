@@ -1,7 +1,9 @@
 """How tuned kernels are compiled, for which CPU, and where the machine code is cached."""
 
+import fcntl
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -60,6 +62,14 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             return super().load_overload(signature, context)
         finally:
             del context.refresh
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Both sides of a pair compile at once, and could give two signatures the same file."""
+        (folder := Path(self.cache_path)).mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            super().save_overload(signature, compiled)
 
 
 def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
