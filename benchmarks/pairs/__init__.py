@@ -1,0 +1,1 @@
+"""How well and how fast pairs decide, from real measurements."""

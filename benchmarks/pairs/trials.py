@@ -1,0 +1,97 @@
+"""One trial of each kind. A trial returns its verdict, and whatever else is worth keeping."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from benchmarks.overheads import BENCHYARD, running_up
+from benchmarks.pairs.planted import Planted
+from benchyard.core.suites import Entry, Suite
+
+Trial = dict[str, Any]
+
+
+def _output(*command: object, allowed: tuple[int, ...] = (0,)) -> str:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+    if done.returncode not in allowed or (len(allowed) > 1 and not done.stdout):
+        raise SystemExit(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def pair(*arguments: object) -> Trial:
+    reply = json.loads(
+        _output(BENCHYARD, "pair", *arguments, "--local", "--json", allowed=(0, 1, 3))
+    )
+    verdicts = {result["verdict"] for result in reply["results"]}
+    if not verdicts:
+        raise SystemExit(f"The pair failed: {reply}")
+    order = ("slower", "faster", "inconclusive", "no difference")
+    return {
+        "verdict": next(each for each in order if each in verdicts),
+        "is_decided": "inconclusive" not in verdicts,
+        "results": [
+            {"title": each["title"], "rounds": len(each["rounds"]), **each["speedup"]}
+            for each in reply["results"]
+        ],
+    }
+
+
+def planted_pair(planted: Planted, extra: float, *options: object) -> Trial:
+    a, b = planted.params(0), planted.params(extra)
+    settings = [f"--param={name}={value}" for name, value in planted.shared.items()]
+    name = planted.size_name
+    sides = ["-a", f"{name}={a[name]}", "-b", f"{name}={b[name]}"]
+    return pair(planted.workload, *settings, *sides, *options)
+
+
+def suite_pair(entries: list[Entry], *options: object) -> Trial:
+    with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
+        print(Suite(cases=entries).as_toml(), file=file, flush=True)
+        return pair("--suite", file.name, *options)
+
+
+def twin_runtimes(entries: list[Entry], *options: object) -> Trial:
+    """The runtimes differ only in a variable that nothing reads."""
+    for name in ("one", "two"):
+        if name not in _added_runtimes:
+            _output(BENCHYARD, "runtimes", "add", name, "--env", f"TWIN={name}")
+            _added_runtimes.add(name)
+    return suite_pair(entries, "-a", "runtime=one", "-b", "runtime=two", *options)
+
+
+_added_runtimes: set[str] = set()
+
+
+def pyperf_comparison(planted: Planted, extra: float) -> Trial:
+    """With pyperf's defaults: 20 processes for A, then 20 for B, and a t-test."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("a.json", "b.json")]
+        for file, params in zip(files, (planted.params(0), planted.params(extra)), strict=True):
+            case = json.dumps([planted.workload, params])
+            _output(
+                sys.executable, "-m", "benchmarks.pairs.pyperf_side", case, "--copy-env", "-o", file
+            )
+        text = _output(sys.executable, "-m", "pyperf", "compare_to", *files).strip()
+    is_significant = "not significant" not in text.lower()
+    words = (word for word in ("slower", "faster") if is_significant and word in text)
+    return {"verdict": next(words, "no difference"), "is_decided": True, "text": text}
+
+
+def soak(minutes: float) -> Trial:
+    """Runs the suite `quick` back to back on an unchanged node, and counts its alerts."""
+    runs, confirmed = 0, set()
+    with running_up() as (client, _):
+        end = time.monotonic() + 60 * minutes
+        while time.monotonic() < end:
+            _output(BENCHYARD, "submit", "--suite", "quick", "--wait")
+            runs += 1
+            # Ask each time, since a confirmed regression may recover before the end.
+            query = {"state": "confirmed", "kind": "regression"}
+            alerts = client.get("/api/v1/alerts", params=query).raise_for_status().json()["items"]
+            confirmed |= {alert["title"] for alert in alerts}
+    verdict = "slower" if confirmed else "no difference"
+    return {"verdict": verdict, "is_decided": True, "runs": runs, "confirmed": sorted(confirmed)}
