@@ -95,6 +95,13 @@ class Sides:
             return DEFAULT_RUNTIME
         return max(keys, key=lambda key: (speeds.comparable_counts[key], len(self.rows[key])))
 
+    def _compared(self, *keys: str) -> list[list[ResultRow]]:
+        """Each side's results. Of runtimes, only those of the cases and nodes that they share."""
+        if self._by != "runtime":
+            return [self.rows[key] for key in keys]
+        shared = [case.pools for case in self.cases if case.pools.keys() >= set(keys)]
+        return [[row for pools in shared for row in pools[key].rows] for key in keys]
+
     def summaries(self, session: Session) -> list[Side]:
         baseline, classes = self.baseline or "", self._inventory.classes
         has_changes = self._by in ("run", "runtime")
@@ -104,7 +111,7 @@ class Sides:
             mean = self.speeds.mean_speedup(key, baseline)
             class_ids = {row.hardware_id for row in rows} & classes.keys()
             hardware = classes[class_ids.pop()] if len(class_ids) == 1 else None
-            changed = changes(environments, rows, self.rows[baseline]) if has_changes else []
+            changed = changes(environments, *self._compared(key, baseline)) if has_changes else []
             side = Side(
                 key=key,
                 label=self.labels[key],

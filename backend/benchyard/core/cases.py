@@ -16,7 +16,7 @@ from benchyard.core.catalogue.validation import plugin_errors, validate_case, va
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import CONTROLS, PROCESS_OVERHEAD_BYTES, Parameters, Work
-from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name
+from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name, runtime_key
 from benchyard.core.units import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
@@ -170,8 +170,7 @@ class Case:
 
     @property
     def runtime_key(self) -> list[str]:
-        """What the runtime adds to a key. The default adds nothing, like a default parameter."""
-        return [] if self.runtime == DEFAULT_RUNTIME else [self.runtime]
+        return runtime_key(self.runtime)
 
 
 def digest(value: object) -> str:

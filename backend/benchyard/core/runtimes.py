@@ -104,6 +104,11 @@ def runtime_problem(
     return None
 
 
+def runtime_key(name: str) -> list[str]:
+    """What a runtime adds to a key. The default adds nothing, like a default parameter."""
+    return [] if name == DEFAULT_RUNTIME else [name]
+
+
 def with_runtime(subject: str, runtime: str) -> str:
     """Such as "numba" in the default runtime, and "numba in numpy-2.5" in another."""
     return subject if runtime == DEFAULT_RUNTIME else f"{subject} in {runtime}".strip()
