@@ -24,6 +24,7 @@ class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select ev
     workload: Name | None = None
     name: Name | None = None
     backend: Name | None = None
+    runtime: Name | None = None
     source: Name | None = None
     hardware: Name | None = Field(None, description="The name of a hardware class.")
     node: Label | None = Field(None, description="An id or a host name.")

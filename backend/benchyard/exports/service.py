@@ -56,6 +56,7 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         workloads=only(request.workload),
         names=only(request.name),
         backends=only(request.backend),
+        runtimes=only(request.runtime),
         sources=only(request.source),
         hardware_ids=[hardware_class.id] if hardware_class else None,
         node_ids=only(request.node and find_node(request.node, all_nodes(session)).id),

@@ -7,6 +7,7 @@ from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.errors import BadInput
 from benchyard.core.precisions import PRECISIONS, Precision
 from benchyard.core.results import OWN_SOURCE, Result, Times
+from benchyard.core.runtimes import with_runtime
 from benchyard.core.units import BYTES, ByteUnits
 
 Layout = Literal["babelstream", "babelstream-csv"]
@@ -39,6 +40,7 @@ def lay_out_jobs(jobs: Iterable[Mapping[str, Any]], layout: Layout, units: ByteU
                 source=OWN_SOURCE,
                 workload="stream",
                 backend=job["resolved_backend"],
+                runtime=job["runtime"],
                 params=job["resolved_params"],
                 hardware=job["hardware_name"],
                 value=result["bytes_per_second"],
@@ -63,7 +65,8 @@ def _tables(results: Iterable[Result], units: ByteUnits) -> Iterator[str]:
     shown: set[str] = set()
     case: object = None
     for result in results:
-        its_case = (result.source, result.backend, result.params, result.hardware, result.node_id)
+        software = result.source, result.backend, result.runtime
+        its_case = (software, result.params, result.hardware, result.node_id)
         if result.name in shown or its_case != case:
             yield "\n" * bool(shown) + _preamble(result, units)
             shown, case = set(), its_case
@@ -76,7 +79,7 @@ def _preamble(result: Result, units: ByteUnits) -> str:
     item_bytes, elements = _precision(result).item_bytes, result.params.get("elements")
     lines = [f"Measured by {result.source}, in BabelStream's layout"]
     if result.backend:
-        lines.append(f"Implementation: {result.backend}")
+        lines.append(f"Implementation: {with_runtime(result.backend, result.runtime)}")
     if passes := _passes(result):
         lines.append(f"Running kernels {passes} times")
     lines.append(f"Precision: {_precision(result).c_type}")

@@ -29,6 +29,7 @@ def export(
     workload: str | None = option("Export only the results of this workload."),
     name: str | None = option("Export only the results with this name, such as triad."),
     backend: str | None = option("Export only the results of this backend."),
+    runtime: str | None = option("Export only the results of this runtime."),
     source: str | None = option("Export only what this tool measured, such as benchyard."),
     hardware: str | None = option("Export only the results of the hardware class with this name."),
     node: str | None = option("Export only the results of this node (an id or a host name)."),
@@ -47,7 +48,7 @@ def export(
         **{"format": file_format or ("jsonl" if is_json else "csv"), "units": units},
         **{"series_id": series, "run_id": run, "import_id": import_id, "tag": tag},
         **{"workload": workload, "name": name, "backend": backend, "source": source},
-        **{"hardware": hardware, "node": node, "branch": branch},
+        **{"hardware": hardware, "node": node, "branch": branch, "runtime": runtime},
         **{"since": since, "before": before},
     }
     chunks = connect().download("/exports", **given(query))

@@ -26,7 +26,7 @@ class ExportedSeries:
 
     def note(self, result: Result) -> None:
         if result.joined_to or result.is_archived:
-            place = (result.hardware, result.node_id, result.device)
+            place = (result.hardware, result.node_id, result.device, result.runtime)
             case = (result.source, result.workload, result.name, repr(result.params))
             self._results[place, case, result.backend, result.metric] = replace(result, samples=())
 

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.results import Params, Result, asked_case, problem_key
+from benchyard.core.runtimes import runtime_key
 from benchyard.core.units import BYTES, FLOPS, SECONDS, Metric, unit_of
 from benchyard.db import bulk
 from benchyard.db.scope import project_id_of
@@ -120,7 +121,7 @@ class SeriesResolver:
 
     def insert_new_series(self, further_columns: Mapping[str, Sequence[Any]]) -> None:
         results, families = zip(*map(self._templates.__getitem__, self._new_ids), strict=True)
-        copied = ("source", "workload", "name", "backend", "device", "metric")
+        copied = ("source", "workload", "name", "backend", "runtime", "device", "metric")
         columns: dict[str, Sequence[Any]] = {
             "id": list(self._new_ids.values()),
             "project_id": [project_id_of(self._session)] * len(results),
@@ -148,7 +149,7 @@ class SeriesResolver:
         return key
 
     def _family(self, result: Result, params: Params) -> _Family:
-        place = (result.backend, result.device, result.node_id)
+        place = (result.backend, result.device, result.node_id, *runtime_key(result.runtime))
         tool = (result.source, result.workload)
         cache_key = (tool, repr(params), result.hardware, place, result.metric)
         family = self._families.get(cache_key)
