@@ -140,3 +140,13 @@ def test_the_reported_rename_shows_its_regression(api, sessions):
     yard.analyse()
     assert [alert["kind"] for alert in yard.alerts(state="open")] == ["regression"]
     assert yard.check(13)["verdict"] == "regression"
+
+
+@sqlite_only
+def test_a_benchmarks_counters_follow_its_rename(api):
+    for name in ("sort", "sort_v2", "SORT"):
+        post(api, 1, name)
+        post(api, 64, f"{name} [max_bytes_used]", unit="B")
+    joins = [{"former_id": 1, "to_id": 3}, {"former_id": 2, "to_id": 4}]
+    assert join(api, 1, 3, everywhere=True).json()["joins"] == joins
+    assert api.delete("/series/1/join?everywhere=true").json()["joins"] == joins[::-1]

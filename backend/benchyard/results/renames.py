@@ -20,7 +20,8 @@ from benchyard.results.writing import joining
 
 MAX_JOINS = 200  # In one request, which is one transaction.
 EVERYWHERE_HELP = (
-    "Do the same for the benchmark's other series: on other hardware, and with other parameters."
+    "Do the same for the benchmark's other series: on other hardware, with other parameters, "
+    "and of its counters."
 )
 _MAX_SUGGESTIONS = 5
 _MAX_CANDIDATES = 200
@@ -98,11 +99,18 @@ def _counterparts(
     is_same_case = case_of(former) == case_of(series)
 
     def by_place(model: Series) -> dict[object, Series]:
-        same = ("project_id", "source", "workload", "name", "metric")
+        same = ("project_id", "source", "workload")
         query = sa.select(Series).filter_by(**{name: getattr(model, name) for name in same})
+        is_counter = Series.name.startswith(f"{model.name} [", autoescape=True)
+        query = query.where(
+            (Series.name == model.name) & (Series.metric == model.metric) | is_counter
+        )
         found: dict[object, Series] = {}
         for each in session.scalars(query.order_by(Series.id)):
-            place = tuple(getattr(each, column) for column in PLACE)
+            if not each.name.startswith(model.name):  # SQLite's LIKE ignores case.
+                continue
+            counter = each.name.removeprefix(model.name), each.metric
+            place = (*counter, *(getattr(each, column) for column in PLACE))
             if is_same_case:
                 found[place, digest(each.params), each.backend, each.runtime] = each
             elif case_of(each) == case_of(model):

@@ -167,7 +167,8 @@ def unjoin(old: str = OLD, as_json: bool = JSON) -> None:
     api, joins = connect(), []
     for view in _find(api, old, "OLD"):
         if view["joined_to_id"]:
-            joins += api.call("DELETE", f"/series/{view['id']}/join")["joins"]
+            path = f"/series/{view['id']}/join"
+            joins += _until_done(api, "DELETE", path, everywhere=not _is_id(old))["joins"]
     lines = [f"Series {each['former_id']} has its own history again." for each in joins]
     output.confirm("\n".join(lines) or "There is no join to undo.", {"joins": joins}, as_json)
 
