@@ -9,7 +9,7 @@ def test_runtimes_are_compared_on_the_same_nodes_and_never_pooled(fleet, get, pa
     slow = fleet.add("ash", 3)[0]
     slow.speed = 0.5
     before = fleet.run(cases("peak", "numpy"))
-    slow.environment["numpy"] = "2.5"
+    slow.environment |= {"numpy": "2.5", "variables": "1a2b"}
     after = fleet.run(cases("peak", "numpy", "new"), [slow], speed=lambda *_: 1.25)
     fleet.run(cases("peak", "numba"))
 
@@ -17,7 +17,10 @@ def test_runtimes_are_compared_on_the_same_nodes_and_never_pooled(fleet, get, pa
     new = by_runtime["sides"][1]
     assert (by_runtime["baseline"], new["shared_cases"]) == ("default", 1)
     assert new["speedup"]["ratio"] == pytest.approx(1.25, rel=0.02)
-    assert new["environment"] == [{"name": "numpy", "value": "2.5", "reference": "2.4"}]
+    assert new["environment"] == [
+        {"name": "numpy", "value": "2.5", "reference": "2.4"},
+        {"name": "variables", "value": "1a2b", "reference": "unset"},
+    ]
     assert "Runtimes" in pages.get("/compare?by=runtime").text
 
     for by in ("hardware", "node", "backend"):

@@ -11,6 +11,7 @@ from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.loading import environments_by_id
 
 Environments = Mapping[int | None, Facts]  # By id. An unknown id gives an empty environment.
+_UNSET = "unset"  # Only one of two runtimes may have variables.
 
 
 class ReferenceDifference(BaseModel):
@@ -27,7 +28,9 @@ def load_environments(session: Session, rows: Iterable[ResultRow]) -> Environmen
 
 def differences(facts: Facts, reference: Facts) -> list[ReferenceDifference]:
     return [
-        ReferenceDifference(name=each.name, value=each.after, reference=each.before)
+        ReferenceDifference(
+            name=each.name, value=each.after or _UNSET, reference=each.before or _UNSET
+        )
         for each in environment_differences(reference, facts)
     ]
 
