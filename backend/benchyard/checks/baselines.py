@@ -35,7 +35,7 @@ class Baseline(NamedTuple):
     """A series' history as a baseline."""
 
     is_contended: bool  # All of the series' earlier results are contended.
-    commit_id: int | None  # Of the last point of `history`.
+    points: RecentHistory  # Those of `history`.
     # These three are the fields of `checks.Evidence`.
     history: Sequence[float]
     change_points: Sequence[int]
@@ -43,6 +43,15 @@ class Baseline(NamedTuple):
     slow_result_ids: Collection[int] = ()
     open_alert_id: int | None = None  # Closing this alert as expected accepts the present speed.
     accepted_alert_id: int | None = None  # It accepted a slowdown that began with the checked run.
+
+    @property
+    def commit_id(self) -> int | None:
+        return self.points.last_commit_id
+
+    @property
+    def result_ids(self) -> list[int]:
+        """The first result of each point that the run is compared with."""
+        return list(self.points.log_speeds)[max(self.change_points, default=0) :]
 
 
 class _Series(NamedTuple):
@@ -69,8 +78,8 @@ def of_branch(
     for series in _read(session, current, before):
         history = list(series.recent.log_speeds.values())
         first = first_agreeing_index(history, threshold)
-        commit_id, change_points = series.recent.last_commit_id, [first] if first else []
-        by_series[series.id] = Baseline(series.is_contended, commit_id, history, change_points)
+        change_points = [first] if first else []
+        by_series[series.id] = Baseline(series.is_contended, series.recent, history, change_points)
     return by_series
 
 
@@ -125,9 +134,7 @@ def _baseline(
 ) -> Baseline:
     recent = series.recent
     if not found:
-        return Baseline(
-            series.is_contended, recent.last_commit_id, [*recent.log_speeds.values()], ()
-        )
+        return Baseline(series.is_contended, recent, [*recent.log_speeds.values()], ())
     still_open: list[Slowdown] = []
     segment_starts, accepted_alert_id = set(), None
     for slowdown in found:
@@ -147,7 +154,7 @@ def _baseline(
     slow = {key: speed for key, speed in recent.log_speeds.items() if key not in history.log_speeds}
     return Baseline(
         is_contended=series.is_contended,
-        commit_id=history.last_commit_id,
+        points=history,
         history=list(history.log_speeds.values()),
         change_points=[at for at, key in enumerate(history.log_speeds) if key in segment_starts],
         slow_runs=list(slow.values()),

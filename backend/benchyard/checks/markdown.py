@@ -32,7 +32,7 @@ def _row(series: CheckedSeries, figures: wording.Figures) -> str:
         _code(series.case),
         _code(f"{series.where} {series.how}".strip()),
         *shown,
-        series.reason or figures.interval(series),
+        wording.reason_or_interval(series, figures),
     ]
     return f"| {' | '.join(cells)} |"
 
@@ -52,9 +52,14 @@ def markdown(check: Check) -> str:
     if check.environment:
         changed = (_code(str(Difference(x.name, x.reference, x.value))) for x in check.environment)
         lines += ["", f"Changed: {', '.join(changed)}."]
+    if machine_note := wording.machine_note(check):
+        lines += ["", machine_note]
+    if check.next_steps:
+        lines += ["", "What would decide it:", ""]
+        lines += [f"- {wording.describe_step(s)} {_code(s.command)}" for s in check.next_steps]
     if check.advice:
         lines += ["", check.advice]
-    notable = [each for each in check.results if each.verdict != "pass"]
+    notable = [each for each in check.results if each.verdict != "pass" or each.follow_up_id]
     # If all series passed, a few of them show the reader how large the noise is.
     shown = notable[:_MAX_ROWS] or check.results[:5]
     if shown:

@@ -8,24 +8,37 @@ from benchyard.results.comparing.rows import ResultRow
 from benchyard.stats.verdicts import checks
 from benchyard.stats.verdicts.past_runs import MIN_RUNS_FOR_NOISE
 
+EXCLUDED = "Its result is excluded."
+CANCELLED = "Its job was cancelled."
+UNFINISHED = "Its job has not finished."
+ONLY_IN_BASELINE = "Only the baseline has it."
+NOT_IN_BASELINE = "The baseline lacks it."
+ELSEWHERE = "The baseline has it only on another node, backend or size."
+OTHER_RUNTIME = "The baseline has it only in another runtime."
+NO_EARLIER_RESULT = "It has no earlier result."
+NOT_ON_DEFAULT_BRANCH = "It has no earlier result on the default branch."
+SHORT_HISTORY = f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results."
 MISSING: dict[str | None, tuple[Verdict, str]] = {
     "failed": ("failed", "Its job failed."),
     "invalid": ("failed", "Its answer was wrong."),
-    "excluded": ("missing", "Its result is excluded."),
-    "cancelled": ("missing", "Its job was cancelled."),
-    "unfinished": ("missing", "Its job has not finished."),
+    "excluded": ("missing", EXCLUDED),
+    "cancelled": ("missing", CANCELLED),
+    "unfinished": ("missing", UNFINISHED),
 }
 _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
-    "none": f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results.",
+    "none": SHORT_HISTORY,
     "earlier dips": "It has been about this bad before, and recovered. Run it again.",
     "heavy tails": "These series have had outliers of this size before. Run it again.",
     "not recovered": "An earlier run failed, and this one is not a clear recovery. Run it again.",
 }
 INHERITED = "The baseline's last result was nearly as bad. Run that commit and this one again."
-_CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
-_CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."
+CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
+CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."
 _MAX_ALERTS_NAMED = 20
 _TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
+# The inconclusive series that further measurements can decide, by their reasons.
+DECIDED_BY_RERUNS = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED} - {_DOUBTS["not recovered"]}
+DECIDED_BY_PAIR = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED, CONTENDED_BASELINE, OTHER_RUNTIME}
 
 
 def conclude(
@@ -37,9 +50,9 @@ def conclude(
         is_steady = finding.verdict == "pass" and finding.basis == "history"
         if is_steady and result.is_contended:
             return "pass", "It and its baseline were both measured on a busy machine."
-        return "inconclusive", _CONTENDED_BASELINE
+        return "inconclusive", CONTENDED_BASELINE
     if result.is_contended and finding.verdict in ("regression", "inconclusive"):
-        return "inconclusive", _CONTENDED
+        return "inconclusive", CONTENDED
     if finding.verdict == "inconclusive":
         return "inconclusive", _DOUBTS.get(finding.basis, _TOO_NOISY)
     if finding.verdict != "pass" and finding.basis == "exact":

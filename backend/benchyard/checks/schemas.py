@@ -4,12 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.bodies import Body
+from benchyard.core.pairing import MAX_SECONDS, MIN_SECONDS
 from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
 from benchyard.core.units import Metric
 from benchyard.results.comparing.environments import ReferenceDifference
 from benchyard.results.comparing.schemas import BLANK_IS_NONE, Percent, Text
 
+DEFAULT_MEASURING_SECONDS = 300
 # Worst first.
 Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]
 OverallVerdict = Literal["pass", "regression", "failed", "inconclusive"]
@@ -55,6 +58,32 @@ class CheckedSeries(WithUnit):
     low: float | None = Field(None, description="The lower end of the speed-up's 95% interval.")
     high: float | None = None
     baseline_commit: str | None = Field(None, description="The last commit behind `baseline`.")
+    has_same_software: bool = Field(
+        False,
+        description="Set if it did not pass although nothing in the software, nor a commit or tag, "
+        "differs from its baseline. Then only the machine can differ.",
+    )
+    follow_up_id: int | None = Field(
+        None,
+        description="The pair or the reruns that were queued to decide it. Once a pair has ended, "
+        "the figures here are the pair's, and the interval is its 99% interval.",
+    )
+
+
+class NextStep(BaseModel):
+    text: str
+    command: str
+    series: int = Field(description="How many of the series it concerns.")
+    is_automatic: bool = Field(False, description="Whether `check --wait` measures it by itself.")
+
+
+class Measuring(Body):
+    time: float = Field(
+        DEFAULT_MEASURING_SECONDS,
+        ge=MIN_SECONDS,
+        le=MAX_SECONDS,
+        description="The seconds after which a pair ends undecided, if its default is not shorter.",
+    )
 
 
 class Check(BaseModel):
@@ -75,4 +104,6 @@ class Check(BaseModel):
     counts: dict[Verdict, int]
     environment: list[ReferenceDifference] = Field(description="Changes since the baseline run.")
     advice: str | None = Field(description="How to accept a slowdown against the history.")
+    next_steps: list[NextStep] = Field([], description="What would decide an inconclusive check.")
+    measuring_run_ids: list[int] = Field([], description="Its follow-ups that have not finished.")
     results: list[CheckedSeries] = Field(description="Worst first.")

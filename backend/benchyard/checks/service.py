@@ -3,20 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import dropwhile
 from statistics import median
 from typing import Any, get_args
 
 from sqlalchemy.orm import Session
 
-from benchyard.checks import baselines
+from benchyard.checks import baselines, reasons
 from benchyard.checks.baseline_runs import clean_substitutes, find_baseline_run
+from benchyard.checks.doubts import Compared, Doubt, Origin, find_doubts
+from benchyard.checks.follow_ups import apply_follow_ups, is_measurable, queue_follow_ups
+from benchyard.checks.next_steps import next_steps
 from benchyard.checks.reasons import INHERITED, MISSING, conclude, how_to_accept
 from benchyard.checks.revisions import Revisions
-from benchyard.checks.schemas import Check, CheckedSeries, CheckOptions, OverallVerdict, Verdict
+from benchyard.checks.schemas import (
+    Check,
+    CheckedSeries,
+    CheckOptions,
+    Measuring,
+    OverallVerdict,
+    Verdict,
+)
 from benchyard.core.errors import Conflict
 from benchyard.core.units import unit_of
 from benchyard.db.rows import fetch
+from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.ancestry import base_of, position_of
@@ -38,24 +50,45 @@ _RANKS = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
 
 
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
+    return _check(session, run_id, options)[0]
+
+
+def measure_doubts(
+    session: Session, run_id: int, options: CheckOptions, measuring: Measuring, token: Token
+) -> Check:
+    """Queues what would decide an inconclusive check, unless it has been queued before."""
+    check, doubts = _check(session, run_id, options)
+    if check.verdict != "inconclusive" or not any(map(is_measurable, doubts)):
+        return check
+    queue_follow_ups(session, run_id, doubts, measuring.time, token)
+    return check_run(session, run_id, options)
+
+
+def _check(session: Session, run_id: int, options: CheckOptions) -> tuple[Check, list[Doubt]]:
     run = fetch(session, Run, run_id)
     checker = _Checker(session, run, options)
-    found = sorted([*checker.judged(), *checker.lacking()], key=_worst_first)
+    found, percent = [*checker.judged(), *checker.lacking()], options.threshold or DEFAULT_PERCENT
+    doubts = find_doubts(session, list(checker.compared(found)), run, percent / 100)
+    measuring_run_ids = apply_follow_ups(session, run.id, doubts)
+    found.sort(key=_worst_first)
     counts = Counter(each.verdict for each in found)
     rows, baseline_rows = checker.rows, checker.baseline_rows
     environments = load_environments(session, rows + baseline_rows) if baseline_rows else None
     by_history = [each for each in found if checker.uses_history(each.series_id)]
-    return Check(
+    check = Check(
         verdict=_overall(counts),
         run_id=run.id,
         run_name=run.name,
         **checker.revisions.fields(),
-        threshold=options.threshold or DEFAULT_PERCENT,
+        threshold=percent,
         counts=counts,
         environment=changes(environments, rows, baseline_rows) if environments else [],
         advice=how_to_accept(by_history, checker.position.is_mainline),
+        measuring_run_ids=measuring_run_ids,
         results=found,
     )
+    check.next_steps = next_steps(session, check, doubts)
+    return check, doubts
 
 
 class _Checker:
@@ -177,20 +210,49 @@ class _Checker:
         unmatched = [rows[0] for key, rows in self._current.items() if not self._has_baseline(key)]
         for row in unmatched:
             reason = self._why_unmatched(is_elsewhere=row.problem_key in in_baseline)
+            reason = reasons.OTHER_RUNTIME if self._in_other_runtime(row) else reason
             yield self._entry(row, "inconclusive", reason, value=row.value)
         reported = {row.problem_key for row in unmatched + unusable}
         for series_id, [row, *_] in self._before.items():
             if series_id not in self._current and row.problem_key not in reported:
-                yield self._entry(row, "missing", "Only the baseline has it.", baseline=row.value)
+                yield self._entry(row, "missing", reasons.ONLY_IN_BASELINE, baseline=row.value)
+
+    @cached_property
+    def _before_by_case(self) -> dict[tuple[Any, ...], ResultRow]:
+        return {_case_on_device(row): row for row, *_ in self._before.values()}
+
+    def _in_other_runtime(self, row: ResultRow) -> ResultRow | None:
+        """The baseline run's result that differs from this one only in its runtime."""
+        other = self._before_by_case.get(_case_on_device(row))
+        return other if other and other.runtime != row.runtime else None
+
+    def compared(self, entries: Sequence[CheckedSeries]) -> Iterator[Compared]:
+        """The nodes' series that did not pass, with what their baselines were measured with."""
+        for entry in entries:
+            if entry.verdict in ("regression", "inconclusive") and entry.job_id and entry.series_id:
+                yield from self._with_baseline(entry, self._current[entry.series_id][0])
+
+    def _with_baseline(self, entry: CheckedSeries, row: ResultRow) -> Iterator[Compared]:
+        if self._baseline and not self.uses_history(row.series_id):
+            others = self._before.get(row.series_id)
+            if other := others[0] if others else self._in_other_runtime(row):
+                origin = Origin(other.environment_id, self._baseline.run.commit_id, other.runtime)
+                yield Compared(entry, row, [origin], other.id)
+        elif (past := self._histories.get(row.series_id)) and (ids := past.result_ids):
+            environment_ids, commit_ids = past.points.environment_ids, past.points.commit_ids
+            origins = [
+                Origin(environment_ids[key], commit_ids.get(key), row.runtime) for key in ids
+            ]
+            yield Compared(entry, row, origins, ids[-1])
 
     def _why_unmatched(self, is_elsewhere: bool) -> str:
         if is_elsewhere:
-            return "The baseline has it only on another node, backend or size."
+            return reasons.ELSEWHERE
         if self._baseline:
-            return "The baseline lacks it."
+            return reasons.NOT_IN_BASELINE
         if self.position.is_mainline:
-            return "It has no earlier result."
-        return "It has no earlier result on the default branch."
+            return reasons.NO_EARLIER_RESULT
+        return reasons.NOT_ON_DEFAULT_BRANCH
 
     def _entry(
         self, row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any
@@ -207,6 +269,10 @@ class _Checker:
             job_id=row.job_id,
             **rest,
         )
+
+
+def _case_on_device(row: ResultRow) -> tuple[Any, ...]:
+    return row.problem_key, row.threads, row.backend, row.node_id, row.device
 
 
 def _expected_rows(session: Session, baseline: Run, current: _BySeries) -> list[ResultRow]:

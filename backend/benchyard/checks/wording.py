@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchyard.checks.schemas import Check, CheckedSeries, CommitLink
+from benchyard.checks.schemas import Check, CheckedSeries, CommitLink, NextStep
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import describe_values
 from benchyard.core.units import UNKNOWN, ByteUnits, format_pair, relative_change, unit_of
@@ -66,6 +66,29 @@ def baseline_note(check: Check) -> Phrase:
             *(Name("--git"), " from a checkout with history to use the merge base."),
         ]
     return []
+
+
+def machine_note(check: Check) -> str:
+    """Says where the software cannot be what changed. Empty if that is nowhere."""
+    unpassed = [each for each in check.results if each.verdict in ("regression", "inconclusive")]
+    if not (count := sum(each.has_same_software for each in unpassed)):
+        return ""
+    where = "" if count == len(unpassed) else f" in {count} of the series that did not pass"
+    return (
+        f"Nothing in the software differs from the baseline{where}, so only the machine can differ."
+    )
+
+
+def describe_step(step: NextStep) -> str:
+    subject = f"{step.series} series: " if step.series else ""
+    return subject + step.text + " With --wait, the check does this itself." * step.is_automatic
+
+
+def reason_or_interval(series: CheckedSeries, figures: "Figures") -> str:
+    """A pair's verdict has both."""
+    if series.follow_up_id and not series.has_same_software and series.verdict != "inconclusive":
+        return f"{figures.interval(series)} (99%). {series.reason}"
+    return series.reason or figures.interval(series)
 
 
 def values_note(check: Check) -> str:

@@ -1,5 +1,6 @@
 """Extends the worker's API client with importing files and waiting for a run."""
 
+import math
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -37,10 +38,10 @@ class Client(ApiClient):
             field = {"hardware": "--hardware"}.get(field, field)
             raise BadInput.at(*((field, problem) if problem else (files[0][0], field))) from None
 
-    def wait_for(self, run: dict[str, Any]) -> Any:
-        """Returns the finished run, with the logs of its failed jobs."""
+    def wait_for(self, run: dict[str, Any], deadline: float = math.inf) -> Any:
+        """Returns the run once it has finished, or at the deadline, with its failed jobs' logs."""
         try:
-            self._poll_until_finished(run)
+            self._poll_until_finished(run, deadline)
         except KeyboardInterrupt:
             note(f"No longer waiting. To stop the run too: benchyard runs cancel {run['id']}")
             raise
@@ -50,7 +51,7 @@ class Client(ApiClient):
                 job["log"] = self.call("GET", f"/jobs/{job['id']}")["log"]
         return finished
 
-    def _poll_until_finished(self, run: dict[str, Any]) -> None:
+    def _poll_until_finished(self, run: dict[str, Any], deadline: float) -> None:
         started = last_reply = last_progress = time.monotonic()
         summary, counts, total = run, run["counts"], len(run["jobs"])
 
@@ -63,6 +64,8 @@ class Client(ApiClient):
 
         with progress_bar() as show:
             while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
+                if time.monotonic() > deadline:
+                    return
                 text = f"{total - unfinished} of {total} jobs finished"
                 if summary["counts"]["running"] or summary["counts"] != counts:
                     last_progress, counts = time.monotonic(), summary["counts"]

@@ -37,6 +37,7 @@ class RecentHistory(NamedTuple):
     point_ids: dict[int, int]  # For each other result of a point, the id of its first result.
     commit_ids: dict[int, int]  # By the id of each result that has a commit.
     has_older_results: bool
+    environment_ids: dict[int, int | None]  # By the id of each result.
 
     @property
     def last_commit_id(self) -> int | None:
@@ -108,8 +109,9 @@ def _as_points(rows: Sequence[Any], unit: Unit, is_truncated: bool) -> RecentHis
     log_speed = unit.log_speed
     speeds = {row[1]: mean_log_speed(log_speed(row[2]), from_json(row[3])) for row in rows}
     commit_ids = {row[1]: row[4] for row in rows if row[4]}
+    environment_ids = {row[1]: row[5] for row in rows}
     if len(set(commit_ids.values())) == len(commit_ids):  # No commit was measured twice.
-        return RecentHistory(speeds, {}, commit_ids, is_truncated)
+        return RecentHistory(speeds, {}, commit_ids, is_truncated, environment_ids)
     points, _ = merge_into_points(
         [
             _Result(
@@ -123,6 +125,7 @@ def _as_points(rows: Sequence[Any], unit: Unit, is_truncated: bool) -> RecentHis
         point_ids={key: point.id for point in points for key in point.result_ids[1:]},
         commit_ids=commit_ids,
         has_older_results=is_truncated or len(points) > CHECK_HISTORY_RUNS,
+        environment_ids=environment_ids,
     )
 
 

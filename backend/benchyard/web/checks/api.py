@@ -4,9 +4,9 @@ from fastapi import APIRouter, Query
 
 from benchyard.checks import service
 from benchyard.checks.markdown import markdown
-from benchyard.checks.schemas import Check, CheckOptions
+from benchyard.checks.schemas import Check, CheckOptions, Measuring
 from benchyard.core.projects import ProjectField
-from benchyard.web.auth import MAY_READ
+from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.context import Database, Id
 
 router = APIRouter(tags=["comparisons"])
@@ -25,4 +25,20 @@ class CheckReply(Check):
 def check_run(run_id: Id, session: Database, query: Annotated[StrictQuery, Query()]) -> CheckReply:
     """Check whether a run got slower. A failed, invalid or missing job never passes."""
     check = service.check_run(session, run_id, query)
+    return CheckReply(**dict(check), markdown=markdown(check))
+
+
+@router.post("/checks/{run_id}/measure")
+def measure_for_check(
+    run_id: Id,
+    token: Submitter,
+    session: Database,
+    query: Annotated[StrictQuery, Query()],
+    measuring: Measuring | None = None,
+) -> CheckReply:
+    """Queue the pair or the reruns that would decide an inconclusive check, unless they exist.
+
+    Wait for the runs in `measuring_run_ids`, and then get the check again.
+    """
+    check = service.measure_doubts(session, run_id, query, measuring or Measuring(), token)
     return CheckReply(**dict(check), markdown=markdown(check))

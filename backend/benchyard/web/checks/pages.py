@@ -1,23 +1,25 @@
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from benchyard.checks import wording
 from benchyard.checks.markdown import markdown
-from benchyard.checks.schemas import CheckOptions
-from benchyard.checks.service import check_run
+from benchyard.checks.schemas import CheckOptions, Measuring
+from benchyard.checks.service import check_run, measure_doubts
 from benchyard.core.bodies import RowId
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.schemas import OptionalRunId
-from benchyard.web.auth import MAY_READ
+from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.checks.charts import check_chart
 from benchyard.web.comparing.pages import Cursor, PageQuery, render_page, run_options
 from benchyard.web.context import Database
+from benchyard.web.forms import Posted, redirect, validated
 from benchyard.web.templates import csv_download
 
-router = APIRouter(dependencies=[MAY_READ])
+router = APIRouter()
 _SERIES_ON_PAGE = 100
 
 
@@ -30,7 +32,7 @@ class CheckDownloadQuery(CheckOptions):
     run: RowId
 
 
-@router.get("/checks")
+@router.get("/checks", dependencies=[MAY_READ])
 def check_page(
     request: Request, session: Database, query: Annotated[CheckPageQuery, Query()]
 ) -> Response:
@@ -56,12 +58,20 @@ def check_page(
     )
 
 
-@router.get("/checks/series.csv")
+@router.post("/checks")
+def measure_for_check(token: Submitter, session: Database, entries: Posted) -> Response:
+    given = {name: entries.get(name, "") for name in ("run", "baseline", "threshold")}
+    query = validated(CheckDownloadQuery, **given)
+    measure_doubts(session, query.run, query, Measuring(), token)
+    return redirect(f"/checks?{urlencode(given)}")
+
+
+@router.get("/checks/series.csv", dependencies=[MAY_READ])
 def check_csv(session: Database, query: Annotated[CheckDownloadQuery, Query()]) -> Response:
     results = check_run(session, query.run, query).results
     return csv_download(f"check-{query.run}", to_csv(each.model_dump() for each in results))
 
 
-@router.get("/checks/summary.md")
+@router.get("/checks/summary.md", dependencies=[MAY_READ])
 def check_markdown(session: Database, query: Annotated[CheckDownloadQuery, Query()]) -> Response:
     return PlainTextResponse(markdown(check_run(session, query.run, query)))

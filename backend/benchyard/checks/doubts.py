@@ -1,0 +1,122 @@
+"""Finds what could decide a node's inconclusive series: a pair of two runtimes, or reruns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
+
+from benchyard.checks import reasons
+from benchyard.checks.schemas import CheckedSeries
+from benchyard.core.cases import digest
+from benchyard.core.differences import Facts, differences
+from benchyard.core.pairing import Both
+from benchyard.db.tables.fleet import Node
+from benchyard.db.tables.jobs import Run
+from benchyard.fleet.former_software import is_same_software, is_software, runtimes_for
+from benchyard.fleet.nodes import all_nodes
+from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.loading import environments_by_id
+from benchyard.results.tags import tags_of_results
+
+
+class Origin(NamedTuple):
+    """What one point of a baseline was measured with."""
+
+    environment_id: int | None
+    commit_id: int | None
+    runtime: str
+
+
+class Compared(NamedTuple):
+    """A node's series that did not pass, and the points of its baseline."""
+
+    entry: CheckedSeries
+    row: ResultRow
+    baseline: Sequence[Origin]
+    last_result_id: int  # Of the baseline.
+
+
+class Doubt(NamedTuple):
+    entry: CheckedSeries
+    row: ResultRow
+    node: Node
+    environments: Both[Facts]  # The baseline's, and the run's.
+    runtimes: Both[str] | None  # The node's runtimes that have that software now.
+    threshold: float
+
+    @property
+    def pair_key(self) -> str:
+        """A pair answers for one job, against one software and at one threshold."""
+        return digest([self.row.job_id, dict(self.environments.a), self.threshold])
+
+    @property
+    def reruns_key(self) -> str:
+        return digest([self.row.job_id])
+
+    @property
+    def can_be_paired(self) -> bool:
+        return self.runtimes is not None and self.entry.reason in reasons.DECIDED_BY_PAIR
+
+    @property
+    def can_be_rerun(self) -> bool:
+        """An open slowdown must recover in the history, so no lucky rerun may pass it."""
+        is_noise = self.entry.reason in reasons.DECIDED_BY_RERUNS and not self.entry.alert_id
+        return is_noise and self.entry.has_same_software
+
+
+def find_doubts(
+    session: Session, compared: Sequence[Compared], run: Run, threshold: float
+) -> list[Doubt]:
+    """Sets `has_same_software` in the entries, and returns those that are inconclusive."""
+    if not compared:
+        return []
+    ids = {origin.environment_id for each in compared for origin in each.baseline}
+    facts = environments_by_id(session, ids | {each.row.environment_id for each in compared})
+    tags, own_tags = tags_of_results(session, {each.last_result_id for each in compared}), run.tags
+    nodes = {node.id: node for node in all_nodes(session)}
+
+    @cache
+    def is_same(before_id: int | None, after_id: int | None) -> bool:
+        """A fact that only one of them has may be a change too."""
+        before, after = facts[before_id], facts[after_id]
+        changed = (each for each in differences(before, after) if is_software(each.name))
+        return bool(before and after) and not any(changed)
+
+    @cache
+    def find_runtimes(
+        node_id: str, before: Origin, after: Origin, workload: str, backend: str
+    ) -> Both[str] | None:
+        node, a, b = nodes[node_id], facts[before.environment_id], facts[after.environment_id]
+        if before.runtime != after.runtime and _has(node, before.runtime, a):
+            return Both(a=before.runtime, b=after.runtime) if _has(node, after.runtime, b) else None
+        return runtimes_for(node, a, b, workload, backend, after.runtime)
+
+    doubts = []
+    for entry, row, baseline, last_result_id in compared:
+        assert row.node_id, "a job's result has a node"
+        counts = Counter(origin._replace(commit_id=None) for origin in baseline)
+        # Another commit or tag may stand for any change of the software, as it does for alerts.
+        is_same_code = all(each.commit_id == run.commit_id for each in baseline)
+        is_same_code = is_same_code and tags[last_result_id] == own_tags
+        entry.has_same_software = is_same_code and all(
+            is_same(each.environment_id, row.environment_id) for each in counts
+        )
+        if entry.verdict == "inconclusive":
+            # A history may span an upgrade. Its mean is mostly that of its commonest environment.
+            [(before, _)], after = (
+                counts.most_common(1),
+                Origin(row.environment_id, None, row.runtime),
+            )
+            both = Both[Facts].model_construct(a=facts[before[0]], b=facts[row.environment_id])
+            runtimes = find_runtimes(row.node_id, before, after, row.workload, row.backend)
+            doubts.append(Doubt(entry, row, nodes[row.node_id], both, runtimes, threshold))
+    return doubts
+
+
+def _has(node: Node, runtime: str, environment: Facts) -> bool:
+    profile = node.runtime_profiles.get(runtime)
+    return bool(
+        profile and not profile.problem and is_same_software(environment, profile.environment)
+    )
