@@ -29,12 +29,13 @@ def compare(
         "RUN",
         default=None,
     ),
-    by: Literal["hardware", "node", "backend", "run"] | None = option(
+    by: Literal["hardware", "node", "backend", "runtime", "run"] | None = option(
         "What to compare. The default is whatever you named several of, or else hardware."
     ),
     hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
     node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
     backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
+    runtime: Repeated = option(f"Use only this runtime. {_REPEATABLE}"),
     branch: str | None = BRANCH,
     baseline: str | None = option("The side to compare the others with. The default is the first."),
     workload: str | None = option("Compare only the cases of this workload."),
@@ -54,7 +55,7 @@ def compare(
     query: dict[str, Any] = {
         **{"run": runs, "by": by, "hardware": hardware, "node": node, "backend": backend},
         **{"baseline": baseline, "workload": workload, "network": network, "source": source},
-        **{"branch": branch},
+        **{"branch": branch, "runtime": runtime},
         **{"params": " ".join(param or []), "shapes": " ".join(shape or []), "sort": sort},
     }
     api, query = connect(), given(query) | {"limit": _MAX_PAGE_SIZE}
