@@ -143,7 +143,7 @@ def test_series_that_the_merge_base_lacks_and_links_to_commits(repo, api, pages)
         (r["case"].split()[1], r["verdict"], r["baseline_commit"]) for r in found["results"]
     ] == [
         ("rare", "regression", "m3"),
-        ("new", "inconclusive", None),
+        ("new", "new", None),
         ("sort", "pass", "m4"),
     ]
     assert "earlier results stand in" in found["results"][0]["reason"]
@@ -153,6 +153,17 @@ def test_series_that_the_merge_base_lacks_and_links_to_commits(repo, api, pages)
     page = pages.get("/checks", params={"run": run}).text
     assert f'href="{address}/commit/m4"' in page
     assert "<b>|" not in page
+
+
+def test_a_branch_may_add_a_benchmark_but_not_hide_a_slowdown_behind_a_rename(repo):
+    repo.extend_main([1] * 4, parse=1)
+    added = repo.check(repo.measure(repo.commit("a", "m3"), "add", parse=1, merge=1))
+    assert (added["verdict"], added["counts"]) == ("pass", {"new": 1, "pass": 2})
+    renamed = repo.check(repo.measure(repo.commit("r", "m3"), "rename", parse_v2=2))
+    assert (renamed["verdict"], renamed["counts"]) == (
+        "inconclusive",
+        {"inconclusive": 1, "pass": 1},
+    )
 
 
 def test_a_commit_of_main_is_compared_with_the_commits_before_it(repo, either_database):

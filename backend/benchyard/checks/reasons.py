@@ -16,7 +16,10 @@ NOT_IN_BASELINE = "The baseline lacks it."
 ELSEWHERE = "The baseline has it only on another node, backend or size."
 OTHER_RUNTIME = "The baseline has it only in another runtime."
 NO_EARLIER_RESULT = "It has no earlier result."
-NOT_ON_DEFAULT_BRANCH = "It has no earlier result on the default branch."
+NOT_ON_DEFAULT_BRANCH = (
+    "The default branch has no earlier result of it. If it was renamed, join the series."
+)
+ADDED = "The branch adds it."
 SHORT_HISTORY = f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results."
 MISSING: dict[str | None, tuple[Verdict, str]] = {
     "failed": ("failed", "Its job failed."),

@@ -14,7 +14,7 @@ from benchyard.results.comparing.schemas import BLANK_IS_NONE, Percent, Text
 
 DEFAULT_MEASURING_SECONDS = 300
 # Worst first.
-Verdict = Literal["regression", "failed", "missing", "inconclusive", "improvement", "pass"]
+Verdict = Literal["regression", "failed", "missing", "inconclusive", "new", "improvement", "pass"]
 OverallVerdict = Literal["pass", "regression", "failed", "inconclusive"]
 BaselineKind = Literal[
     "run", "merge base", "nearest measured ancestor", "default branch", "earlier commits", "history"

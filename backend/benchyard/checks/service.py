@@ -31,12 +31,13 @@ from benchyard.db.rows import fetch
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import missing, queries
-from benchyard.results.comparing.ancestry import base_of, position_of
+from benchyard.results.comparing.ancestry import Base, base_of, position_of
 from benchyard.results.comparing.environments import changes, load_environments
 from benchyard.results.comparing.histories import earlier_tries
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.labels import CaseTitles, describe_configuration
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
+from benchyard.results.comparing.runs import previous_run
 from benchyard.results.comparing.schemas import DEFAULT_PERCENT
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import runs_being_imported
@@ -123,6 +124,10 @@ class _Checker:
             )
         else:
             self._histories = baselines.of_branch(session, current, base.before, threshold)
+        is_adding = (
+            not (baseline or position.is_mainline) and current.keys() - self._histories.keys()
+        )
+        self._only_adds = bool(is_adding) and _keeps_all_series(session, run, base, current)
         needs_tries = position.is_retry and not baseline
         self._tries = earlier_tries(session, run, MAX_RERUNS) if needs_tries else {}
         commit_ids = {each.commit_id for each in self._histories.values()}
@@ -208,10 +213,11 @@ class _Checker:
         yield from (self._entry(row, *MISSING[row.missing_reason]) for row in unusable)
         in_baseline = {row.problem_key for row in self.baseline_rows if not row.missing_reason}
         unmatched = [rows[0] for key, rows in self._current.items() if not self._has_baseline(key)]
+        verdict: Verdict = "new" if self._only_adds else "inconclusive"
         for row in unmatched:
             reason = self._why_unmatched(is_elsewhere=row.problem_key in in_baseline)
             reason = reasons.OTHER_RUNTIME if self._in_other_runtime(row) else reason
-            yield self._entry(row, "inconclusive", reason, value=row.value)
+            yield self._entry(row, verdict, reason, value=row.value)
         reported = {row.problem_key for row in unmatched + unusable}
         for series_id, [row, *_] in self._before.items():
             if series_id not in self._current and row.problem_key not in reported:
@@ -252,7 +258,7 @@ class _Checker:
             return reasons.NOT_IN_BASELINE
         if self.position.is_mainline:
             return reasons.NO_EARLIER_RESULT
-        return reasons.NOT_ON_DEFAULT_BRANCH
+        return reasons.ADDED if self._only_adds else reasons.NOT_ON_DEFAULT_BRANCH
 
     def _entry(
         self, row: ResultRow, verdict: Verdict, reason: str | None, **rest: Any
@@ -283,6 +289,14 @@ def _expected_rows(session: Session, baseline: Run, current: _BySeries) -> list[
     archived = ResultFilter(run_ids=[baseline.id], is_archived=True)
     absent &= {key for (key,) in queries.distinct_values(session, archived, "id")}
     return [row for row in rows if row.series_id not in absent]
+
+
+def _keeps_all_series(session: Session, run: Run, base: Base, current: _BySeries) -> bool:
+    """If a series of the base is gone, one that seems new may be renamed, or on another node."""
+    if not (earlier_id := previous_run(session, run, base)):
+        return False
+    expected = _expected_rows(session, fetch(session, Run, earlier_id), current)
+    return all(row.series_id in current for row in expected)
 
 
 def _figures(finding: checks.Finding) -> dict[str, float | None]:
