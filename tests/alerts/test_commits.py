@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from benchyard.core.moments import now
-from tests.alerts.yard import sqlite_only
+from tests.alerts.yard import WATCH_PAUSE, sqlite_only
 from tests.results.histories import ids, items, post
 from tests.support.api import SimulatedNode
 from tests.support.processes import ROOT
@@ -166,7 +166,7 @@ def test_a_node_is_watched_although_its_commit_never_changes(yard, node, earlier
         yard.night(node, tags={"commit": f"c{number}"})
     yard.nights(6, node, tags={"commit": "same"})
     yard.nights(1, node, seconds=1.3, tags={"commit": "same"})
-    yard.rerun(node, 1.3)
+    yard.rerun(node, 1.3, apart=WATCH_PAUSE)
     assert open_alerts(yard) == [("confirmed", None)]
 
 

@@ -48,16 +48,16 @@ def test_a_suspect_is_rerun_on_its_node_and_confirmed(yard, api, node, sessions)
 @sqlite_only
 def test_a_spike_is_dropped_and_its_other_reruns_are_cancelled(yard, node):
     yard.nights(8, node)
-    yard.nights(1, node, seconds=2)
-    assert yard.rerun(node, 1.0) == 2
+    yard.nights(1, node, seconds=2, numpy="2.5")
+    assert yard.rerun(node, 1.0, "2.5") == 2
     assert (yard.states(), yard.alerts(state="open")) == (["noise"], [])
 
 
 @sqlite_only
 def test_the_results_of_one_job_share_their_reruns_and_cause_no_more(yard, node):
     yard.nights(5, node, kernels=["copy", "triad"])
-    yard.nights(1, node, kernels=["copy", "triad"], seconds=1.5)
-    assert yard.rerun(node, 9.0) == MAX_RERUNS
+    yard.nights(1, node, kernels=["copy", "triad"], seconds=1.5, numpy="2.5")
+    assert yard.rerun(node, 9.0, "2.5") == MAX_RERUNS
     [alert] = yard.alerts()
     assert alert["counts"]["confirmed"] == 2
 

@@ -10,7 +10,7 @@ from benchyard.core.moments import now
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.stats.thresholds import MAX_RERUNS
-from tests.alerts.yard import sqlite_only
+from tests.alerts.yard import WATCH_PAUSE, sqlite_only
 from tests.support.api import SimulatedNode
 
 OLD, NEW = {"numpy": "2.4", "governor": "performance"}, {"numpy": "2.5", "governor": "performance"}
@@ -98,7 +98,7 @@ def test_one_night_that_slows_a_class_for_no_recorded_reason_is_announced_once(
         yard.clock = clock
         yard.nights(1, each, seconds=seconds)
     for each, seconds in slowed.items():
-        yard.rerun(each, seconds)
+        yard.rerun(each, seconds, apart=WATCH_PAUSE)
     hosts = [[change["where"] for change in alert["changes"]] for alert in yard.alerts()]
     assert (hosts, notified()) == ([["worse"], ["alike", "alpha"]], [3, 1])
 
@@ -113,12 +113,12 @@ def test_a_node_reruns_few_jobs_at_once_and_no_more_than_its_alert_needs(
         clock = yard.clock
         for kernel, loss in (("copy", 0.2), ("add", 0.5), ("triad", 0.3)):
             yard.clock = clock
-            yard.night(node, kernels=kernel, seconds=1 + slow * loss)
+            yard.night(node, kernels=kernel, seconds=1 + slow * loss, numpy=f"2.{4 + slow}")
     yard.analyse()
     with sessions() as session:
         queued = session.scalars(sa.select(Job.params).filter_by(state="queued")).all()
     assert [params["kernels"] for params in queued] == [["add"]] * MAX_RERUNS
-    assert yard.rerun(node, rerun_seconds) == count
+    assert yard.rerun(node, rerun_seconds, "2.5") == count
     assert yard.states() == ["noise" if rerun_seconds == 1 else "confirmed"]
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from benchyard.alerts.notifications.dispatch import send_due
-from benchyard.alerts.tasks import Analyser
+from benchyard.alerts.tasks import Analyser, PairFollower
 from benchyard.core.moments import now
 from benchyard.core.protocol import CaseSpec
 from benchyard.db.rows import update_where
@@ -16,6 +16,7 @@ from tests.support.api import SimulatedNode, measurement, submit
 
 # For tests whose queries others already run on Postgres.
 sqlite_only = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+WATCH_PAUSE = timedelta(minutes=12)  # Between the reruns of a node alert.
 
 
 class Yard:
@@ -29,23 +30,26 @@ class Yard:
     def _jittered(self, seconds):
         return seconds * self._random.gauss(1, 0.003)
 
-    def _report(self, node, claimed, seconds, numpy, flags=()):
+    def _report(self, node, claimed, seconds, numpy, flags=(), facts=()):
         names = CaseSpec(**claimed["case"]).parse().work()
         by_process = [[self._jittered(seconds)]]
         reply = node.report(
             claimed,
             measurements=[measurement(name, by_process, flags=flags) for name in names],
             measured_at=self.clock.isoformat(),
-            environment={"numpy": numpy, "governor": None if numpy == "2.4" else "performance"},
+            environment={"numpy": numpy, "governor": None if numpy == "2.4" else "performance"}
+            | dict(facts),
         )
         assert reply.status_code == 204, reply.text
 
-    def night(self, *nodes, seconds=1.0, numpy="2.4", kernels="triad", tags=None, flags=()):
+    def night(
+        self, *nodes, seconds=1.0, numpy="2.4", kernels="triad", tags=None, flags=(), facts=()
+    ):
         """One result on each node. Returns the last job's id."""
         self.clock += self.NIGHT
         for node in nodes:
             job_id = submit(self.api, on=node.id, params={"kernels": kernels}, tags=tags or {})
-            self._report(node, node.claim(), seconds, numpy, flags)
+            self._report(node, node.claim(), seconds, numpy, flags, facts)
         return job_id
 
     def nights(self, count, *nodes, **how):
@@ -59,11 +63,11 @@ class Yard:
             session.commit()
         return node.claim()
 
-    def rerun(self, node, seconds, numpy="2.4", flags=()):
+    def rerun(self, node, seconds, numpy="2.4", flags=(), apart=timedelta(seconds=1)):
         """Takes reruns until none is left. Returns how many there were."""
         count = 0
         while claimed := self._claim_early(node):
-            self.clock += timedelta(seconds=1)
+            self.clock += apart
             self._report(node, claimed, seconds, numpy, flags)
             self.analyse()
             count += 1
@@ -78,13 +82,15 @@ class Yard:
         return job_id
 
     def post(self, values, names=("sort",), apart=timedelta(minutes=1), **batch):
-        results = []
+        """A value is that of all the names, or a list with one for each."""
+        names, results = list(names), []
         for value in values:
             self.clock += apart
             moment = self.clock.isoformat()
+            each = value if isinstance(value, list) else [value] * len(names)
             results += [
-                {"name": name, "measured_at": moment, "samples": [self._jittered(value)]}
-                for name in names
+                {"name": name, "measured_at": moment, "samples": [self._jittered(seconds)]}
+                for name, seconds in zip(names, each, strict=True)
             ]
         reply = self.api.post("/results", json={"hardware": "CI", "results": results, **batch})
         assert reply.is_success, reply.text
@@ -92,6 +98,7 @@ class Yard:
 
     def analyse(self):
         with self.sessions() as session:
+            PairFollower().tick(session)
             while Analyser(max_wait_seconds=0).tick(session):
                 pass
 

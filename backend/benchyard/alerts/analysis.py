@@ -9,9 +9,11 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import grouping
+from benchyard.alerts import grouping, regrouping
+from benchyard.alerts.attribution import Attribution
 from benchyard.alerts.freshness import should_notify
 from benchyard.alerts.notifications import outbox
+from benchyard.core.triage import blames_machine
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Analysis, Change
 from benchyard.results.timeline import Timeline
@@ -19,9 +21,6 @@ from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.history import History
 from benchyard.stats.changes.review import review
 from benchyard.stats.thresholds import MIN_BASELINE_POINTS
-
-# If noise blurs a change's position, its cause is looked for this many points to each side.
-_CAUSE_SEARCH_POINTS = 2
 
 
 def analyse(session: Session, due: Any) -> None:
@@ -31,13 +30,15 @@ def analyse(session: Session, due: Any) -> None:
     detected = [each for each in review(history) if not _is_premature(each, history)]
     stored = session.scalars(sa.select(Change).filter_by(series_id=due.id)).all()
     known = timeline.match(detected, stored)
-    columns = {
-        each: _columns(each, detected, history, timeline)
-        for each in detected
-        if timeline.can_judge(each.index) and (each in known or not due.is_archived)
-    }
-    for each, values in columns.items():
-        values["should_notify"] = should_notify(session, due, timeline, each, known.get(each))
+    columns = {}
+    for each in detected:
+        if timeline.can_judge(each.index) and (each in known or not due.is_archived):
+            row = known.get(each)
+            notify = should_notify(session, due, timeline, each, row)
+            cause = Attribution(session, due.id, timeline, history, detected, each, row)
+            values = cause.columns(notify) | {"should_notify": notify}
+            if row or values["verdict"] != "noise":
+                columns[each] = _columns(each, detected, history, timeline) | values
     summary = {
         "point_count": count,
         "last_measured_at": max((each.last_measured_at for each in timeline.points), default=None),
@@ -50,13 +51,17 @@ def analyse(session: Session, due: Any) -> None:
     if not mark_analysed(session, due, **summary):
         return
 
-    if any(each not in known or known[each].verdict != each.verdict for each in columns):
+    if any(_may_alter_alerts(known.get(each), values) for each, values in columns.items()):
         grouping.lock_alerts(session)
     for change in stored:
         if change not in known.values() and timeline.can_judge(timeline.locate(change).index):
             change.verdict = "noise"  # The results no longer show it.
     for each, values in columns.items():
         _store(session, due.id, known.get(each), values)
+
+
+def _may_alter_alerts(change: Change | None, values: dict[str, Any]) -> bool:
+    return not change or (change.verdict, change.control) != (values["verdict"], values["control"])
 
 
 def _is_premature(change: DetectedChange, history: History) -> bool:
@@ -86,18 +91,11 @@ def mark_analysed(session: Session, due: Any, **summary: Any) -> bool:
 def _columns(
     change: DetectedChange, changes: Sequence[DetectedChange], history: History, timeline: Timeline
 ) -> dict[str, Any]:
-    """The values to store in the change's row."""
+    """The values to store in the change's row, apart from those of its `Attribution`."""
     index, points, boundaries = change.index, timeline.points, history.boundaries(changes)
     step, end = history.step(index, boundaries), change.recovered_index
-    environment = timeline.environment_differences(index - 1, index)
-    if not environment and not history.is_position_certain(index, boundaries):
-        before, after = history.segments_around(index, boundaries)
-        earlier = max(before.start, index - 1 - _CAUSE_SEARCH_POINTS)
-        later = min(after.stop - 1, index + _CAUSE_SEARCH_POINTS)
-        environment = timeline.environment_differences(earlier, later)
     return {
         "is_worse": change.is_worse,
-        "verdict": change.verdict,
         "needs_reruns": change.is_abrupt and index >= MIN_BASELINE_POINTS,
         "first_result_id": points[index].id,
         "first_measured_at": points[index].measured_at,
@@ -111,7 +109,6 @@ def _columns(
         "step": asdict(step),
         "first_step": asdict(history.first_step(index, changes)) if change.is_abrupt else None,
         "size": step.size,
-        "environment": list(map(asdict, environment)),
         "tags": list(map(asdict, timeline.tag_differences(index - 1, index))),
     }
 
@@ -139,8 +136,15 @@ def _store(session: Session, series_id: int, change: Change | None, values: dict
         change = Change(series_id=series_id, **values)
         change.alert_id = grouping.alert_for(session, change)
         session.add(change)
-    for name, value in values.items():
-        setattr(change, name, value)
+    else:
+        former_verdict, former_control = change.verdict, change.control
+        for name, value in values.items():
+            setattr(change, name, value)
+        if blames_machine(change.control) != blames_machine(former_control):
+            regrouping.move_to_other_kind(session, change)
+            was_notifiable = False
+        elif blames_machine(change.control) and change.verdict not in (former_verdict, "noise"):
+            regrouping.join_slow_node(session, change)
     if _is_notifiable(change) and not was_notifiable:
         grouping.merge_across_nodes(session, change)
         outbox.announce(session, change.alert_id)

@@ -8,10 +8,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts.schemas import AnalysisView, ChangeView, CommitRange, Siblings
+from benchyard.alerts.control_wording import control_view
+from benchyard.alerts.schemas import AnalysisView, ChangeView, CommitRange, Kind, Siblings
 from benchyard.core.errors import NotFound
 from benchyard.core.git import commit_url, range_url
 from benchyard.core.statistic_names import Statistic, statistic_of
+from benchyard.core.triage import blames_machine
 from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.commits import Commit
@@ -22,7 +24,7 @@ from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_infos
 from benchyard.results.points import latest_points
 from benchyard.stats.thresholds import MIN_BASELINE_POINTS, MIN_DETECTION_POINTS
 
-_STORED_FIELDS = [name for name in ChangeView.model_fields if name in Change.__table__.columns]
+_STORED_FIELDS = (ChangeView.model_fields.keys() & Change.__table__.columns.keys()) - {"control"}
 
 
 def change_views(
@@ -31,8 +33,9 @@ def change_views(
     if not changes:
         return []
     infos = series_infos(session, {change.series_id for change in changes})
-    reruns = sa.select(Confirmation).where(Confirmation.job_id.in_({c.job_id for c in changes}))
-    rerun_ids: dict[int | None, int] = {row.job_id: row.run_id for row in session.scalars(reruns)}
+    job_ids = {each for change in changes for each in (change.job_id, change.watched_job_id)}
+    confirmations = session.scalars(sa.select(Confirmation).where(Confirmation.job_id.in_(job_ids)))
+    run_ids: dict[Any, int] = {(row.job_id, row.purpose): row.run_id for row in confirmations}
     first_results = ResultFilter(result_ids={change.first_result_id for change in changes})
     times = {point.id: point.seconds for point in latest_points(session, first_results)}
     cases = {info.case_in_class for info in infos.values()}
@@ -52,9 +55,11 @@ def change_views(
             where=info.where,
             metric=info.metric,
             statistic=statistic,
-            kind="regression" if change.is_worse else "improvement",
+            kind=_kind(change),
+            control=control_view(change, info, run_ids.get((change.job_id, "pair"))),
             commits=_commit_range(change, commits, address),
-            rerun_id=rerun_ids.get(change.job_id),
+            rerun_id=run_ids.get((change.watched_job_id, "watch"))
+            or run_ids.get((change.job_id, "rerun")),
             siblings=Siblings() if with_siblings else None,
             **{name: getattr(change, name) for name in _STORED_FIELDS},
         )
@@ -64,6 +69,12 @@ def change_views(
                 getattr(view.siblings, status).append(other.hostname)
         views.append(view)
     return views
+
+
+def _kind(change: Change) -> Kind:
+    if not change.is_worse:
+        return "improvement"
+    return "node" if blames_machine(change.control) else "regression"
 
 
 def _commit_range(

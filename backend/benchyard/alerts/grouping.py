@@ -3,6 +3,8 @@
 In doubt, a change gets its own alert, because one that joins an alert sends no new notification.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,11 +12,12 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts.states import OPEN, STATE
+from benchyard.core.triage import blames_machine
 from benchyard.db.bulk import is_postgres
 from benchyard.db.rows import update_where
-from benchyard.db.tables.alerts import Alert, Change, Note
+from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.results.commits import commits_by_id
-from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_info
+from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_ids_on_machine, series_info
 
 _MAX_ROLLOUT_GAP = timedelta(days=7)  # From one node's upgrade to the next node's.
 _MAX_ROLLOUT = timedelta(days=60)
@@ -22,7 +25,7 @@ _MAX_SIZE_RATIO = 2  # Changes whose sizes differ by a larger factor have differ
 _LOCK_KEY = 0x616C657274  # "alert"
 
 _HAS_NOTES = sa.exists().where(Note.alert_id == Alert.id)
-_IS_UNTOUCHED = Alert.announced_at.is_(None) & Alert.decision.is_(None) & ~_HAS_NOTES
+IS_UNTOUCHED = Alert.announced_at.is_(None) & Alert.decision.is_(None) & ~_HAS_NOTES
 _IS_UPGRADE = sa.cast(Alert.new_facts, sa.Text) != "[]"  # The environment changed when it began.
 
 
@@ -35,11 +38,15 @@ def lock_alerts(session: Session) -> None:
 
 
 def alert_for(session: Session, change: Change) -> int:
-    """The id of the same upgrade's alert, or else of a simultaneous one, or else of a new one."""
+    """The id of the same slow node's or upgrade's alert, of a simultaneous one, or of a new one."""
+    is_node = blames_machine(change.control)
+    if is_node and (alert_id := slow_node_alert(session, change)):
+        return alert_id
     series = series_info(session, change.series_id)
     new = Alert(
         project_id=series.project_id,
         is_worse=change.is_worse,
+        is_node=is_node,
         # The commit before the change may have been measured after it.
         began_after=min(change.previous_measured_at, change.first_measured_at),
         began_by=change.first_measured_at,
@@ -57,10 +64,11 @@ def alert_for(session: Session, change: Change) -> int:
     joinable = sa.select(Alert).where(
         Alert.project_id == new.project_id,
         Alert.is_worse == new.is_worse,
+        Alert.is_node == new.is_node,
         Alert.id.not_in(of_same_series),
         STATE.in_([*OPEN, "expected"])
         | ((STATE == "recovered") & was_open)
-        | ((STATE == "noise") & _IS_UNTOUCHED),
+        | ((STATE == "noise") & IS_UNTOUCHED),
     )
     joinable = joinable.order_by(Alert.id.desc())
     if new.new_facts:
@@ -74,7 +82,7 @@ def alert_for(session: Session, change: Change) -> int:
     if new.first_commit_id:
         overlaps |= Alert.first_commit_id == new.first_commit_id
     overlapping = joinable.where(overlaps, STATE != "expected")
-    if not new.new_tags:
+    if is_node or not new.new_tags:
         overlapping = overlapping.filter_by(location=new.location)
     for alert in session.scalars(overlapping).all():
         if _may_share_cause(alert, new) and _are_simultaneous(session, alert, new):
@@ -82,6 +90,46 @@ def alert_for(session: Session, change: Change) -> int:
     session.add(new)
     session.flush()
     return new.id
+
+
+def slow_node_alert(session: Session, change: Change) -> int | None:
+    """The id of another node alert under which the change's machine was slow at the same time."""
+    query = (
+        sa.select(Change.alert_id, Change.series_id, Change.size)
+        .add_columns(Change.first_measured_at, Change.recovered_at, Analysis.last_measured_at)
+        .add_columns(Alert.decision)
+        .join_from(Change, Alert)
+        .outerjoin(Analysis, Analysis.series_id == Change.series_id)
+        .where(Alert.is_node, Change.verdict != "noise", Alert.decision.is_distinct_from("noise"))
+        .where(Change.series_id.in_(series_ids_on_machine(session, change.series_id)))
+        .order_by(Alert.announced_at.is_(None), Alert.id)
+    )
+    if change.alert_id:
+        query = query.where(Alert.id != change.alert_id)
+    if change.recovered_at:
+        query = query.where(Alert.began_by < change.recovered_at)
+    by_alert = defaultdict(list)
+    for row in session.execute(query):
+        by_alert[row.alert_id].append(row)
+    return next((key for key, rows in by_alert.items() if _covers(rows, change)), None)
+
+
+def _covers(rows: Sequence[Any], change: Change) -> bool:
+    """Whether a node alert with these changes had not ended when this change began."""
+    ends = [row.recovered_at for row in rows if row.recovered_at]
+    if ends and (end := max(ends)) <= change.first_measured_at:
+        # A series that is no longer measured never recovers, but says nothing of the node either.
+        slow = (row.last_measured_at for row in rows if not row.recovered_at)
+        if not any(moment and moment > end for moment in slow):
+            return False
+    if rows[0].decision != "expected":
+        return True
+    # A person accepted this slowdown, which other series may show later, but not a further one.
+    return (
+        change.previous_measured_at <= max(row.first_measured_at for row in rows)
+        and change.size <= _MAX_SIZE_RATIO * max(row.size for row in rows)
+        and all(row.series_id != change.series_id for row in rows)
+    )
 
 
 def merge_across_nodes(session: Session, change: Change) -> None:
@@ -93,7 +141,7 @@ def merge_across_nodes(session: Session, change: Change) -> None:
     session.flush()
     session.refresh(change, ["alert_id"])  # Another server may have moved it.
     unexplained = sa.select(Alert).where(~_IS_UPGRADE)
-    own = session.scalar(unexplained.where(Alert.id == change.alert_id, _IS_UNTOUCHED))
+    own = session.scalar(unexplained.where(Alert.id == change.alert_id, IS_UNTOUCHED))
     if own is None:
         return
     case = series_info(session, change.series_id).case_in_class
@@ -105,6 +153,7 @@ def merge_across_nodes(session: Session, change: Change) -> None:
         .where(Change.size.between(change.size / _MAX_SIZE_RATIO, change.size * _MAX_SIZE_RATIO))
     )
     announced = unexplained.where(Alert.announced_at.is_not(None), STATE.in_(OPEN))
+    announced = announced.where(Alert.is_node == own.is_node)
     candidates = announced.where(Alert.id.in_(similar), Alert.location != own.location)
     for alert in session.scalars(candidates.order_by(Alert.id)).all():
         if _are_simultaneous(session, alert, own):

@@ -23,23 +23,27 @@ from benchyard.jobs.routing import DevicePool
 from benchyard.results.monitoring import SERIES, series_info
 
 _MAX_CHANGES_SHOWN = 200
+_NODE_RULE = "It is dropped if the node reaches its former speed within an hour. "
 _BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
 
 
 @dataclass(frozen=True)
 class AlertFilter:
     state: Literal["open", "all"] | State = "all"
-    kind: Kind = "regression"
+    kind: Kind | None = None  # Regressions and node alerts.
     series_id: RowId | None = None
 
 
 def _largest_first(table: Any) -> tuple[Any, ...]:
     ranks = {verdict: rank for rank, verdict in enumerate(_BY_SEVERITY)}
-    return sa.case(ranks, value=table.verdict), table.size.desc(), table.id
+    is_paired = sa.case((table.control == "pair_slower", 0), else_=1)
+    return sa.case(ranks, value=table.verdict), is_paired, table.size.desc(), table.id
 
 
 def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[AlertView]:
-    query = sa.select(Alert).filter_by(is_worse=wanted.kind == "regression")
+    query = sa.select(Alert).filter_by(is_worse=wanted.kind != "improvement")
+    if wanted.kind:
+        query = query.filter_by(is_node=wanted.kind == "node")
     query = query.where(in_project(session, Alert))
     if wanted.state == "all":
         query = query.where(STATE.is_not(None))
@@ -52,7 +56,7 @@ def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[A
 
 
 def open_alerts(session: Session, limit: int = 10) -> Page[AlertView]:
-    """The newest regressions that are suspected, confirmed or acknowledged."""
+    """The newest regressions and node alerts that are suspected, confirmed or acknowledged."""
     return list_alerts(session, AlertFilter("open"), Window(limit=limit))
 
 
@@ -94,6 +98,7 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
             counts=counts[alert.id],
             largest=largest[alert.id],
             commits=largest[alert.id].commits,
+            control=largest[alert.id].control,
         )
         for alert in alerts
         if alert.id in states and alert.id in largest
@@ -107,7 +112,10 @@ def _title(largest: ChangeView, counts: dict[Verdict, int]) -> str:
 
 
 def alert_view(session: Session, alert_id: int) -> AlertView:
+    """If another alert has taken over all of this one's changes, that one is returned."""
     alert = session.get(Alert, alert_id, populate_existing=True)
+    if alert and alert.successor_id:
+        alert = session.get(Alert, alert.successor_id, populate_existing=True)
     if views := _views(session, [alert] if alert and is_in_scope(session, alert) else []):
         return views[0]
     raise NotFound(f"There is no alert {alert_id}.")
@@ -115,6 +123,7 @@ def alert_view(session: Session, alert_id: int) -> AlertView:
 
 def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     view = alert_view(session, alert_id)
+    alert_id = view.id
     query = sa.select(Change).where(Change.alert_id == alert_id).order_by(*_largest_first(Change))
     rows = session.scalars(query.limit(_MAX_CHANGES_SHOWN)).all()
     changes = change_views(session, rows, with_siblings=True)
@@ -130,19 +139,28 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
 
 
 def _outlook(session: Session, suspect: ChangeView) -> str:
-    """Says what will decide whether a suspected regression is real."""
+    """Says what will decide whether a suspected slowdown is real."""
     node = series_info(session, suspect.series_id).node
     if node and node.duty == "retired":
         return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
-    unfinished = sa.select(Job).where(Job.run_id == suspect.rerun_id, Job.state.in_(UNFINISHED))
-    rerun = session.scalar(unfinished.order_by(Job.id).limit(1))
+    unfinished = sa.select(Job).where(Job.state.in_(UNFINISHED)).order_by(Job.id).limit(1)
+    pair_id = suspect.control.pair_id if suspect.control else None
+    if pair_id and (pair := session.scalar(unfinished.filter_by(run_id=pair_id))):
+        is_running = pair.state == "running"
+        state = "is running." if is_running else f"waits: {_why_waiting(session, pair)}"
+        return f"A pair will decide. It {state}"
+    rule = _NODE_RULE if suspect.kind == "node" else ""
+    rerun = session.scalar(unfinished.filter_by(run_id=suspect.rerun_id))
     if rerun is None:
         ended = "Its reruns ended without deciding it. " if suspect.rerun_id else ""
-        return f"{ended}The next results will decide."
+        return f"{rule}{ended}The next results will decide."
     if rerun.state == "running":
-        return "Reruns will decide. One is running."
-    reason = DevicePool(all_nodes(session)).why_waiting(rerun)
-    return f"Reruns will decide. The next one waits: {reason}"
+        return f"{rule}Reruns will decide. One is running."
+    return f"{rule}Reruns will decide. The next one waits: {_why_waiting(session, rerun)}"
+
+
+def _why_waiting(session: Session, job: Job) -> str | None:
+    return DevicePool(all_nodes(session)).why_waiting(job)
 
 
 def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
@@ -150,11 +168,17 @@ def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
     alert = alert_detail(session, alert_id)
     for change in alert.changes:
         change.step = change.first_step or change.step
-    alert.changes.sort(key=lambda c: (_BY_SEVERITY.index(c.verdict), -c.step.size))
+    alert.changes.sort(
+        key=lambda c: (_BY_SEVERITY.index(c.verdict), not _is_paired(c), -c.step.size)
+    )
     alert.largest = alert.changes[0]
-    alert.commits = alert.largest.commits
+    alert.commits, alert.control = alert.largest.commits, alert.largest.control
     alert.title = _title(alert.largest, alert.counts)
     return alert
+
+
+def _is_paired(change: ChangeView) -> bool:
+    return bool(change.control and change.control.evidence == "pair_slower")
 
 
 def _moved_by_node(session: Session, alert: Alert) -> list[NodeShare]:
@@ -176,8 +200,7 @@ def _moved_by_node(session: Session, alert: Alert) -> list[NodeShare]:
 
 
 def list_changes(session: Session, alert_id: int, window: Window) -> Page[ChangeView]:
-    alert_view(session, alert_id)
-    query = sa.select(Change).where(Change.alert_id == alert_id)
+    query = sa.select(Change).where(Change.alert_id == alert_view(session, alert_id).id)
     return window.newest_first(
         session, query, Change.id, lambda rows: change_views(session, rows, with_siblings=True)
     )

@@ -1,4 +1,4 @@
-"""Queues the reruns that decide a suspect, and cancels those that are no longer needed."""
+"""Queues the reruns or the pair that decide a suspect, and cancels what is no longer needed."""
 
 import logging
 from collections import Counter
@@ -6,32 +6,59 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median_low
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.alerts import grouping
+from benchyard.alerts import grouping, pairing
 from benchyard.alerts.states import STATE
 from benchyard.core.cases import Case
-from benchyard.core.errors import UserError
+from benchyard.core.errors import QueueFull, UserError
 from benchyard.core.moments import now
+from benchyard.core.pairing import Both
+from benchyard.core.triage import MACHINE_CONTROLS, blames_machine
 from benchyard.db.rows import update_where
 from benchyard.db.scope import scoped_to
-from benchyard.db.tables.alerts import Alert, Analysis, Change, Confirmation
+from benchyard.db.tables.alerts import Alert, Analysis, Change, Confirmation, Purpose
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.jobs import lifecycle
 from benchyard.jobs.submission import queue_run
 from benchyard.results.filter import ResultFilter
-from benchyard.results.monitoring import SERIES, series_ids_of
+from benchyard.results.monitoring import SERIES, series_ids_of, series_infos
 from benchyard.results.points import latest_points
-from benchyard.stats.thresholds import MAX_RERUNS
+from benchyard.stats.thresholds import MAX_RERUNS, MIN_NODE_SLOWDOWN
 
 log = logging.getLogger(__name__)
 
 # A node reruns at most this many jobs at once, so that an upgrade does not cost six whole suites.
 MAX_JOBS_PER_NODE = 8
 _MIN_PAUSE, _MAX_PAUSE = timedelta(seconds=2), timedelta(minutes=30)
+_MIN_WATCH_PAUSE = MIN_NODE_SLOWDOWN / (MAX_RERUNS - 1)
+
+_IS_NODE = Change.control.in_(MACHINE_CONTROLS)
+_JOB_ID = sa.case((_IS_NODE, Change.watched_job_id), else_=Change.job_id)  # The job to run again.
+_IS_SUSPECT = Change.verdict == "suspected"
+_WANTS_PAIR = (
+    pairing.IS_UNPAIRED
+    & Change.verdict.in_(("suspected", "confirmed"))
+    & (Change.control == "uncontrolled")
+)
+_IS_OPEN = Alert.decision.is_(None) | (Alert.decision == "acknowledged")
+
+
+class _Request(NamedTuple):
+    change: Change
+    job: Job
+    purpose: Purpose
+    runtimes: Both[str] | None  # Of a pair.
+    is_undecided: bool  # Its alert waits for it.
+
+    @property
+    def lane(self) -> tuple[str | None, bool]:
+        """Reruns that watch a node stay queued for an hour, and must not hold up the others."""
+        return self.job.node_id, self.purpose == "watch"
 
 
 def pause_between(times: Sequence[datetime]) -> timedelta:
@@ -40,69 +67,120 @@ def pause_between(times: Sequence[datetime]) -> timedelta:
     return min(max(usual / (4 * MAX_RERUNS), _MIN_PAUSE), _MAX_PAUSE)
 
 
-def queue_needed(session: Session) -> None:
-    """Queues reruns for the suspects that have none yet, largest first, while nodes have room."""
-    waiting = (
-        sa.select(Change.job_id, Change.series_id, Change.alert_id, Job.node_id)
-        .add_columns((STATE == "suspected").label("is_undecided"))
-        .select_from(Change)
-        .join(Alert)
-        .join(Job)
-        .join(Node, Node.id == Job.node_id)
-        .where(Change.verdict == "suspected", Change.should_notify, Change.needs_reruns)
-        .join(SERIES, SERIES.c.id == Change.series_id)
-        .where(Node.duty != "retired", ~SERIES.c.is_archived)
-        .where(~sa.exists().where(Confirmation.job_id == Change.job_id))
-        .order_by(Change.size.desc(), Change.id)
-    )
-    if not (suspects := session.execute(waiting).all()):
+def queue_needed(session: Session, only_pairs: bool = False) -> None:
+    """Queues what the suspects still lack, largest first, while their nodes have room.
+
+    `only_pairs` also looks at confirmed regressions, whose node may have gained a runtime since.
+    """
+    if not (requests := _requests(session, only_pairs)):
         return
     grouping.lock_alerts(session)
     rerun = aliased(Job)
     is_active = Confirmation.run_id.in_(sa.select(rerun.run_id).where(rerun.state.in_(UNFINISHED)))
-    rerun_jobs = sa.select(Job.id, Job.node_id).join(Confirmation, Confirmation.job_id == Job.id)
-    active = Counter(row.node_id for row in session.execute(rerun_jobs.where(is_active)))
-    of_alerts = rerun_jobs.add_columns(Change.alert_id).join(Change, Change.job_id == Job.id)
-    of_alerts = of_alerts.where(Change.alert_id.in_({each.alert_id for each in suspects}))
-    so_far = Counter((row.node_id, row.alert_id) for row in session.execute(of_alerts.distinct()))
-    for job_id, series_id, alert_id, node_id, is_undecided in suspects:
-        # Once an alert is decided, a few rerun jobs on each node are evidence enough.
-        is_needed = is_undecided or so_far[node_id, alert_id] < MAX_JOBS_PER_NODE
-        if is_needed and active[node_id] < MAX_JOBS_PER_NODE and _queue(session, job_id, series_id):
-            active[node_id] += 1
-            so_far[node_id, alert_id] += 1
+    queued = sa.select(Job.id, Job.node_id, Confirmation.purpose)
+    queued = queued.join(Confirmation, Confirmation.job_id == Job.id)
+    active = Counter(
+        (row.node_id, row.purpose == "watch") for row in session.execute(queued.where(is_active))
+    )
+    of_alerts = queued.add_columns(Change.alert_id).join(Change, _JOB_ID == Job.id)  # noqa: SIM300
+    of_alerts = of_alerts.where(Change.alert_id.in_({each.change.alert_id for each in requests}))
+    so_far = Counter(row[1:] for row in session.execute(of_alerts.distinct()))
+    for each in requests:
+        # Once an alert is decided, a few jobs on each node are evidence enough.
+        key = each.job.node_id, each.purpose, each.change.alert_id
+        is_needed = each.is_undecided or so_far[key] < MAX_JOBS_PER_NODE
+        if is_needed and active[each.lane] < MAX_JOBS_PER_NODE and _queue(session, each):
+            active[each.lane] += 1
+            so_far[key] += 1
 
 
-def _queue(session: Session, job_id: int, series_id: int) -> bool:
-    if session.get(Confirmation, job_id):
+def _has(purpose: Purpose) -> sa.Exists:
+    return sa.exists().where(Confirmation.job_id == Job.id, Confirmation.purpose == purpose)
+
+
+def _requests(session: Session, only_pairs: bool) -> list[_Request]:
+    """A pair takes the place of reruns wherever the former software can be run."""
+    wants_pair = _WANTS_PAIR & _IS_OPEN & ~_has("pair")
+    lacks_reruns = sa.case((_IS_NODE, ~_has("watch")), else_=~_has("rerun"))
+    wants_reruns = _IS_SUSPECT & Change.needs_reruns & lacks_reruns
+    waiting = (
+        sa.select(Change, Job, wants_pair, wants_reruns, STATE == "suspected", Alert.announced_at)
+        .select_from(Change)
+        .join(Alert)
+        .join(Job, Job.id == _JOB_ID)
+        .join(Node, Node.id == Job.node_id)
+        .join(SERIES, SERIES.c.id == Change.series_id)
+        .where(
+            Change.should_notify,
+            wants_pair if only_pairs else (wants_pair & _IS_SUSPECT) | wants_reruns,
+        )
+        .where(Node.duty != "retired", ~SERIES.c.is_archived)
+        .order_by(Change.size.desc(), Change.id)
+    )
+    rows, requests = session.execute(waiting).all(), []
+    infos = series_infos(session, {row[0].series_id for row in rows if row[0].software})
+    for change, job, may_pair, may_rerun, is_suspected, announced_at in rows:
+        runtimes = None
+        if change.control == "uncontrolled" and change.software and not change.pair:
+            runtimes = pairing.runtimes_for(infos[change.series_id], change.software)
+        if runtimes and may_pair:
+            requests.append(_Request(change, job, "pair", runtimes, announced_at is None))
+        elif may_rerun and not (runtimes or only_pairs):
+            purpose: Purpose = "watch" if blames_machine(change.control) else "rerun"
+            requests.append(_Request(change, job, purpose, None, is_suspected))
+    return requests
+
+
+def _queue(session: Session, request: _Request) -> bool:
+    job = request.job
+    if session.get(Confirmation, (job.id, request.purpose)):
         return False
-    points = latest_points(session, ResultFilter(series_ids=[series_id], is_repeat=False), 20)
-    pause = pause_between(sorted(point.measured_at for point in points))
-    job = session.get_one(Job, job_id)
     try:
+        case = Case.parse(job.workload, job.params, job.resolved_case.backend, job.runtime)
         with scoped_to(session, job.project_id):
-            run = queue_run(
-                session,
-                [Case.parse(job.workload, job.params, job.resolved_case.backend)] * MAX_RERUNS,
-                on=f"node:{job.node_id}:{job.device}",
-                name=f"Reruns of job {job_id}",
-                tags={},  # With the job's tags, the reruns could become that commit's baseline.
-                origin="confirmation",
-                not_before=[now() + pause * (number + 1) for number in range(MAX_RERUNS)],
-            )
+            if request.runtimes:
+                run = pairing.queue(session, job, case, request.runtimes)
+            else:
+                run = _queue_reruns(session, request, case)
     except UserError as error:
-        log.info("job %d: no reruns, so later results will decide: %s", job_id, error)
+        log.info("job %d: no %s, so later results will decide: %s", job.id, request.purpose, error)
+        if request.runtimes and not isinstance(error, QueueFull):
+            pairing.store(session, [(request.change, pairing.failure(str(error)))])
         return False
-    run.branch, run.commit_id = job.run.branch, job.run.commit_id  # Their place in history.
-    update_where(session, Job, Job.run_id == run.id, time_limit_seconds=job.time_limit_seconds)
-    session.add(Confirmation(job_id=job_id, run_id=run.id))
+    session.add(Confirmation(job_id=job.id, purpose=request.purpose, run_id=run.id))
     return True
 
 
+def _queue_reruns(session: Session, request: _Request, case: Case) -> Run:
+    job, wanted = request.job, ResultFilter(series_ids=[request.change.series_id], is_repeat=False)
+    pause = pause_between(sorted(point.measured_at for point in latest_points(session, wanted, 20)))
+    if request.purpose == "watch":
+        pause = max(pause, _MIN_WATCH_PAUSE)
+    start = now()
+    run = queue_run(
+        session,
+        [case] * MAX_RERUNS,
+        on=f"node:{job.node_id}:{job.device}",
+        name=f"Reruns of job {job.id}",
+        tags={},  # With the job's tags, the reruns could become that commit's baseline.
+        origin="confirmation",
+        not_before=[start + pause * (number + 1) for number in range(MAX_RERUNS)],
+    )
+    run.branch, run.commit_id = job.run.branch, job.run.commit_id  # Their place in history.
+    update_where(session, Job, Job.run_id == run.id, time_limit_seconds=job.time_limit_seconds)
+    return run
+
+
 def cancel_unneeded(session: Session) -> None:
-    """Cancels a job's queued reruns once all its results are analysed and none is a suspect."""
-    is_suspect = sa.exists().where(
-        Change.job_id == Confirmation.job_id, Change.verdict == "suspected"
+    """Cancels what is queued for a job, once its results are analysed and none waits for that."""
+    of_job = sa.exists().where(Change.job_id == Confirmation.job_id)
+    is_needed = sa.case(
+        {
+            "rerun": of_job.where(_IS_SUSPECT, Change.watched_job_id.is_(None)),
+            "watch": sa.exists().where(Change.watched_job_id == Confirmation.job_id, _IS_SUSPECT),
+            "pair": of_job.where(_WANTS_PAIR),
+        },
+        value=Confirmation.purpose,
     )
     awaits_analysis = sa.exists().where(
         SERIES.c.id.in_(series_ids_of(job_id=Confirmation.job_id)),
@@ -110,7 +188,7 @@ def cancel_unneeded(session: Session) -> None:
         Analysis.revision != SERIES.c.revision,
     )
     is_queued = Confirmation.run_id.in_(sa.select(Job.run_id).where(Job.state == "queued"))
-    unneeded = sa.select(Confirmation.run_id).where(is_queued, ~is_suspect, ~awaits_analysis)
+    unneeded = sa.select(Confirmation.run_id).where(is_queued, ~is_needed, ~awaits_analysis)
     if run_ids := session.scalars(unneeded).all():
         which = (Job.run_id.in_(run_ids), Job.state == "queued")
         lifecycle.cancel(session, *which, reason="Not needed: the suspect is decided.")

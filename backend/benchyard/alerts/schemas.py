@@ -10,11 +10,19 @@ from benchyard.core.differences import Difference
 from benchyard.core.git import COMMIT_TAG, describe_range
 from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
-from benchyard.core.triage import Decision, Step, TriageNote, Verdict
+from benchyard.core.triage import (
+    Control,
+    Decision,
+    PairEvidence,
+    Step,
+    TriageNote,
+    Verdict,
+    describe_kind,
+)
 from benchyard.core.units import ByteUnits, Metric
 from benchyard.core.wording import describe_siblings, format_values
 
-Kind = Literal["regression", "improvement"]
+Kind = Literal["regression", "node", "improvement"]
 
 
 class Siblings(BaseModel):
@@ -41,6 +49,19 @@ class CommitRange(BaseModel):
         return describe_range(self.after, self.through)
 
 
+class ControlView(BaseModel):
+    """Whether the software or the machine got slower, and how that is known."""
+
+    cause: Literal["software", "machine", "unknown"] = Field(
+        description="`software` once a pair has shown it, and `unknown` while nothing has."
+    )
+    evidence: Control
+    text: str = Field(description="The same in a few sentences.")
+    pair: PairEvidence | None = Field(description="What a pair of old and new software found.")
+    pair_id: int | None = Field(description="That pair, which may still be waiting or running.")
+    command: str | None = Field(description="Run this on the node, and a pair will decide it.")
+
+
 class ChangeView(WithUnit):
     """A change in one series."""
 
@@ -48,12 +69,13 @@ class ChangeView(WithUnit):
     alert_id: int
     series_id: int
     series: str
-    description: str = Field(description="The series' backend and parameters.")
+    description: str = Field(description="The series' backend, runtime and parameters.")
     where: str = Field(description="The host name, or the hardware of an imported series.")
     metric: Metric
     statistic: Statistic = Field(description="Which statistic each result's value is.")
     kind: Kind
     verdict: Verdict
+    control: ControlView | None = Field(description="Null for an improvement.")
     step: Step
     first_step: Step | None = Field(
         description="The size from the first seven results. Null unless the change was abrupt."
@@ -83,7 +105,7 @@ class AlertView(BaseModel):
     """One event, with a change for each series that it affected."""
 
     id: int
-    kind: Kind
+    kind: Kind = Field(description="`node` means that the machine got slower, not the software.")
     state: State
     decision: Decision | None = Field(description="What a person decided about it.")
     title: str
@@ -92,6 +114,11 @@ class AlertView(BaseModel):
     counts: dict[Verdict, int] = Field(description="The number of its series with each verdict.")
     largest: ChangeView
     commits: CommitRange | None = Field(description="Those of its largest change.")
+    control: ControlView | None = Field(description="That of its largest change.")
+
+    @property
+    def kind_text(self) -> str:
+        return describe_kind(self.kind, self.control.cause if self.control else None)
 
 
 class NodeShare(BaseModel):

@@ -1,4 +1,4 @@
-"""The periodic task that analyses series."""
+"""The periodic tasks that analyse series, and follow up their pairs."""
 
 import logging
 import random
@@ -9,13 +9,14 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import backlog, reruns
+from benchyard.alerts import backlog, pairing, reruns
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.transactions import transaction
 
 log = logging.getLogger(__name__)
 
 _MAX_TICK_SECONDS = 4  # A server that is shutting down waits five seconds for its tasks.
+_RUNTIME_SEARCH_SECONDS = 10
 
 
 @dataclass
@@ -77,7 +78,23 @@ def _analyse(session: Session, due: Any) -> None:
     session.expunge_all()
 
 
+@dataclass
+class PairFollower:
+    """A pair can fail, and a node can gain a runtime, without any series gaining a result."""
+
+    _next_search: float = 0
+
+    def tick(self, session: Session) -> None:
+        with transaction(session):
+            pairing.store_finished(session)
+        if time.monotonic() >= self._next_search:
+            self._next_search = time.monotonic() + _RUNTIME_SEARCH_SECONDS
+            with transaction(session):
+                reruns.queue_needed(session, only_pairs=True)
+
+
 _analyser = Analyser()
 TASKS = [
     PeriodicTask("analyse series", _analyser.tick),
+    PeriodicTask("follow the pairs of alerts", PairFollower().tick),
 ]

@@ -23,7 +23,7 @@ class TriageRequest(Body):
 
 def triage(session: Session, alert_id: int, request: TriageRequest, token: Token) -> None:
     """The decision applies to all of the alert's series, including those that join it later."""
-    alert_view(session, alert_id)  # Raises NotFound.
+    alert_id = alert_view(session, alert_id).id  # Raises NotFound.
     if not (request.state or request.note):
         raise BadInput.at("note", "write a note, or choose a state")
     if request.state:

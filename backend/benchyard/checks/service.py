@@ -15,6 +15,7 @@ from benchyard.checks.baseline_runs import clean_substitutes, find_baseline_run
 from benchyard.checks.doubts import Compared, Doubt, Origin, find_doubts
 from benchyard.checks.follow_ups import apply_follow_ups, is_measurable, queue_follow_ups
 from benchyard.checks.next_steps import next_steps
+from benchyard.checks.node_alerts import slow_nodes
 from benchyard.checks.reasons import INHERITED, MISSING, conclude, how_to_accept
 from benchyard.checks.revisions import Revisions
 from benchyard.checks.schemas import (
@@ -132,6 +133,7 @@ class _Checker:
         self._tries = earlier_tries(session, run, MAX_RERUNS) if needs_tries else {}
         commit_ids = {each.commit_id for each in self._histories.values()}
         self.revisions = Revisions(session, run, base, baseline and baseline.run, commit_ids)
+        self._slow_nodes = slow_nodes(session, run.id)
         self._inventory = Inventory(session)
         self._titles = CaseTitles(self.rows + self.baseline_rows)
 
@@ -156,7 +158,9 @@ class _Checker:
         findings = checks.check(list(map(self._evidence, series_ids)), self._threshold)
         for key, finding in zip(series_ids, findings, strict=True):
             judge = self._against_history if self.uses_history(key) else self._against_run
-            yield judge(self._current[key][0], finding)
+            row, node = self._current[key][0], self._slow_nodes.get(key)
+            entry = judge(row, finding)
+            yield node.excuse(entry, row, self._threshold or DEFAULT_THRESHOLD) if node else entry
 
     def _evidence(self, series_id: int) -> checks.Evidence:
         results, past = self._current[series_id], self._histories.get(series_id)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field, FiniteFloat, StringConstraints
+from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
 
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
@@ -12,12 +12,32 @@ from benchyard.core.wording import format_percent, format_values, needs_values
 
 Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
+# The evidence that says whether the software or the machine made a slowdown.
+Control = Literal[
+    "uncontrolled", "pair_slower", "pair_not_slower", "same_software", "moved_together"
+]
+MACHINE_CONTROLS: tuple[Control, ...] = ("pair_not_slower", "same_software", "moved_together")
+KIND_NAMES = {"regression": "regression", "node": "node alert", "improvement": "improvement"}
+MAX_NOTE = 2000
 NoteText = Annotated[
     str,
     StringConstraints(
-        strip_whitespace=True, max_length=2000, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$"
+        strip_whitespace=True,
+        max_length=MAX_NOTE,
+        pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$",
     ),
 ]
+
+
+def describe_kind(kind: str, cause: str | None) -> str:
+    """An alert's kind for a list, with how well a regression is established."""
+    if kind != "regression":
+        return KIND_NAMES[kind]
+    return "regression, paired" if cause == "software" else "regression, not controlled"
+
+
+def blames_machine(control: Control | None) -> bool:
+    return control in MACHINE_CONTROLS
 
 
 @dataclass(slots=True)
@@ -56,6 +76,19 @@ class Step:
         return f"{format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 
+class PairEvidence(BaseModel):
+    """What a pair of the former and the present software found for one series."""
+
+    verdict: Literal["slower", "faster", "no difference", "inconclusive", "failed"]
+    sentence: NoteText
+    speedup: FiniteFloat | None = Field(None, description="The new speed over the former one.")
+    low: FiniteFloat | None = Field(None, description="The lower end of the speedup's interval.")
+    high: FiniteFloat | None = None
+    is_not_slower: bool = Field(
+        False, description="The pair rules out the new software as the cause of the change."
+    )
+
+
 @dataclass(slots=True)
 class TriageNote:
     author: Label
@@ -79,3 +112,5 @@ class Triage:
     verdict: Verdict
     step: Step
     previous_measured_at: Moment
+    control: Control | None = None  # Null for an improvement, and in the exports of 0.1.0.
+    pair: PairEvidence | None = None

@@ -100,5 +100,7 @@ def _add_triage(session: Session, results: dict[int, Result]) -> None:
             verdict=change.verdict,
             step=Step(**change.step),
             previous_measured_at=previous if is_plausible(previous) else alert.created_at,
+            control=change.control,
+            pair=change.pair_evidence,
         )
         result.triage += (triage,)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.results import Result
-from benchyard.core.triage import Triage, TriageNote
+from benchyard.core.triage import Triage, TriageNote, blames_machine
 from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.results.import_queries import results_by_id
@@ -41,10 +41,14 @@ def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Aler
         return alert
     # An earlier export may have brought the result, so that analysis has raised its own alert.
     if found := session.scalar(changes.filter_by(first_result_id=result.id).limit(1)):
+        if triage.pair and not found.pair:
+            found.pair = triage.pair.model_dump()
+            revise_series(session, [result.series_id])
         return found.alert
     alert = alert or Alert(
         project_id=project_id_of(session),
         is_worse=triage.is_worse,
+        is_node=blames_machine(triage.control),
         created_at=triage.alerted_at,
         announced_at=triage.announced_at,
         decision=triage.decision,
@@ -59,6 +63,8 @@ def _find_or_create_alert(session: Session, result: Any, triage: Triage) -> Aler
         series_id=result.series_id,
         is_worse=triage.is_worse,
         verdict=triage.verdict,
+        control=triage.control,
+        pair=triage.pair and triage.pair.model_dump(),
         should_notify=False,
         first_result_id=result.id,
         first_measured_at=result.measured_at,

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
+from benchyard.core.runtimes import with_runtime
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.filter import IS_ARCHIVED, Query, ResultFilter
 from benchyard.results.series import SeriesView, describe_series
@@ -24,7 +25,10 @@ class SeriesInfo:
     def __init__(self, series: Series) -> None:
         self.project_id = series.project_id
         self.title = series_title(series)
-        self.description = f"{series.backend} {describe_series(series)}".strip()
+        backend = with_runtime(series.backend, series.runtime)
+        self.description = f"{backend} {describe_series(series)}".strip()
+        self.workload, self.name = series.workload, series.name
+        self.backend, self.runtime = series.backend, series.runtime
         self.source, self.params, self.metric = series.source, series.params, series.metric
         self.node = series.node
         host = series.node.hostname if series.node else series.foreign_hostname
@@ -34,8 +38,26 @@ class SeriesInfo:
         # Equal for the series of one node, or for the imports of one tool on one hardware class.
         node_id = series.node_id or series.foreign_node_id
         self.location = node_id or f"{series.hardware_id} {series.source}"
+        # A worker records all of its software. Whoever posts results may leave any of it out.
+        self.is_software_known = bool(node_id)
         # Equal for the series of one project's case on the nodes of one hardware class.
         self.case_in_class = (series.key, series.hardware_id, series.project_id)
+
+
+def on_same_machine(series: Series) -> sa.ColumnElement[bool]:
+    """Selects the project's series of this series' node, or else of its hardware class."""
+    if series.node_id:
+        is_same = Series.node_id == series.node_id
+    elif series.foreign_node_id:
+        is_same = Series.foreign_node_id == series.foreign_node_id
+    else:
+        has_no_node = Series.node_id.is_(None) & Series.foreign_node_id.is_(None)
+        is_same = has_no_node & (Series.hardware_id == series.hardware_id)
+    return is_same & (Series.project_id == series.project_id)
+
+
+def series_ids_on_machine(session: Session, series_id: int) -> sa.Select[int]:
+    return sa.select(Series.id).where(on_same_machine(session.get_one(Series, series_id)))
 
 
 def series_title(series: Series | SeriesView) -> str:

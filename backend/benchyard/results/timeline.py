@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.differences import Difference, differences, environment_differences
+from benchyard.core.differences import Difference, Facts, differences, environment_differences
 from benchyard.core.units import Metric, unit_of
 from benchyard.db import bulk
 from benchyard.db.tables.jobs import Run
@@ -85,6 +85,13 @@ class Timeline:
         reruns = (row.id for at, row in self._reruns if at in deciding)
         return max(chain((self.points[at].id for at in deciding), reruns))
 
+    def results_between(self, start: int, end: int | None) -> list[tuple[Any, int | None]]:
+        """These points, each with its index, and the reruns among them, each with None."""
+        indices = range(len(self.points))[start:end]
+        points = [(at, 0, self.points[at], at) for at in indices]
+        reruns = [(at, 1, row, None) for at, row in self._reruns if at in indices]
+        return [each[2:] for each in sorted([*points, *reruns], key=lambda each: each[:2])]
+
     def locate(self, stored: Any) -> KnownChange:
         """Where a row of the table of changes lies on this timeline."""
         result_id, measured_at = stored.first_result_id, stored.first_measured_at
@@ -121,8 +128,13 @@ class Timeline:
         ids = [self.points[index].environment_id for index in (earlier, later)]
         if ids[0] == ids[1] or None in ids:
             return []
+        return environment_differences(*self.environments(earlier, later))
+
+    def environments(self, *indices: int) -> list[Facts]:
+        """Those of these points, which must have one."""
+        ids = [self.points[index].environment_id for index in indices]
         facts = environments_by_id(self._session, ids)
-        return environment_differences(*(facts[each] for each in ids))
+        return [facts[each] for each in ids]
 
     def environment_changes(self) -> list[tuple[datetime, list[Difference]]]:
         """When the environment changed, and how."""

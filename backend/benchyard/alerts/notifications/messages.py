@@ -62,7 +62,7 @@ def compose(session: Session, delivery: Delivery) -> str:
 
 def _message(session: Session, delivery: Delivery) -> _Message:
     if delivery.alert_id:
-        return _regression(session, delivery.alert_id)
+        return _slowdown(session, delivery.alert_id)
     if delivery.run_id:
         return _failed_jobs(session, fetch(session, Run, delivery.run_id))
     if delivery.node_ids:
@@ -75,7 +75,7 @@ def _first_few(lines: list[str], count: int) -> list[str]:
     return [*shown, f"And {count - len(shown)} more."] if count > len(shown) else shown
 
 
-def _regression(session: Session, alert_id: int) -> _Message:
+def _slowdown(session: Session, alert_id: int) -> _Message:
     alert = alert_as_confirmed(session, alert_id)
     largest, step, links = alert.largest, alert.largest.step, {}
     lines = [f"Before and after: {format_values(largest.metric, step.before, step.after)}"]
@@ -90,6 +90,8 @@ def _regression(session: Session, alert_id: int) -> _Message:
         lines.append(f"What differs: {listed or 'nothing that is recorded'}")
     if largest.job_id:
         lines.append(f"Nodes of its class: {largest.siblings}")
+    if alert.control:
+        lines.append(f"Cause: {alert.control.text}")
     if alert.state == "recovered":
         lines.append("It has recovered since.")
     data = alert.model_dump(mode="json", exclude={"notes"})
@@ -97,7 +99,7 @@ def _regression(session: Session, alert_id: int) -> _Message:
     return _Message(
         "alert.confirmed",
         f"/alerts/{alert.id}",
-        "Regression confirmed",
+        "Slow node" if alert.kind == "node" else "Regression confirmed",
         summary=alert.title,
         lines=lines,
         links=links,

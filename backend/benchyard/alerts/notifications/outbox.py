@@ -14,7 +14,7 @@ from benchyard.db.bulk import insert_into
 from benchyard.db.periodic_tasks import run_after_commit
 from benchyard.db.rows import update_where
 from benchyard.db.tables.alerts import Alert
-from benchyard.db.tables.notifications import Delivery, Destination, Subscription
+from benchyard.db.tables.notifications import Delivery, Destination, Subscription, alert_event
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +42,12 @@ def queue(session: Session, destination_ids: Sequence[int], **columns: object) -
 
 
 def announce(session: Session, alert_id: int) -> None:
-    """Tells the alert's project of a regression, unless it is closed or was announced before."""
+    """Tells the alert's project of a slowdown, unless it is closed or was announced before."""
     is_open = Alert.decision.is_(None) | (Alert.decision == "acknowledged")
     unannounced = (Alert.id == alert_id, Alert.announced_at.is_(None), is_open)
     if update_where(session, Alert, *unannounced, announced_at=now()):
         log.info("alert %d: confirmed", alert_id)
-        project_id = session.get_one(Alert, alert_id).project_id
-        wanted = subscribers("regression").where(Destination.project_id == project_id)
+        alert = session.get_one(Alert, alert_id)
+        wanted = subscribers(alert_event(alert)).where(Destination.project_id == alert.project_id)
         destination_ids = session.scalars(wanted).all()
         queue(session, destination_ids, alert_id=alert_id, due_at=now() + _GROUPING_DELAY)

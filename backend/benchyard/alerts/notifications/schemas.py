@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StringConstraints
 
 from benchyard.core.bodies import Body
-from benchyard.core.notifications import MAIL_EXAMPLE, DeliveryState, Event, Format
+from benchyard.core.notifications import DEFAULT_EVENTS, MAIL_EXAMPLE, DeliveryState, Event, Format
 from benchyard.core.projects import ProjectField
 from benchyard.core.text import PRINTABLE, Label
 
@@ -24,7 +24,7 @@ class DestinationRequest(Body):
     format: Format | None = Field(
         None, description="The default is `json` for an http(s) address, and else `apprise`."
     )
-    events: Events = Field(["regression"])
+    events: Events = Field(DEFAULT_EVENTS)
     project: ProjectField = None
 
 

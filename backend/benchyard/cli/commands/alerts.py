@@ -9,8 +9,9 @@ from benchyard.cli.options import JSON, UNITS, argument, flag, list_limit, listi
 from benchyard.cli.remote import connect, given
 from benchyard.core import wording
 from benchyard.core.differences import Difference
+from benchyard.core.errors import BadInput
 from benchyard.core.git import COMMIT_TAG, describe_range
-from benchyard.core.triage import Step
+from benchyard.core.triage import KIND_NAMES, Step, describe_kind
 from benchyard.core.units import ByteUnits
 
 app = typer.Typer()
@@ -36,22 +37,33 @@ def list_alerts(
         "List the alerts in this state. 'open' means suspected, confirmed or acknowledged.",
         default="open",
     ),
-    improvements: bool = flag("--improvements", "List improvements in place of regressions."),
+    kind: Literal["regression", "node"] | None = option(
+        "List only regressions, or only node alerts, which say that the machine got slower."
+    ),
+    improvements: bool = flag("--improvements", "List improvements in place of slowdowns."),
     series: int | None = option("List only the alerts of this series.", metavar="ID"),
     limit: int = list_limit(100),
     as_json: bool = JSON,
 ) -> None:
-    kind = "improvement" if improvements else "regression"
-    query = {"state": state, "kind": kind, "limit": limit, "series_id": series or None}
+    if kind and improvements:
+        raise BadInput.at("--kind", "cannot be combined with --improvements")
+    wanted = "improvement" if improvements else kind
+    query = {"state": state, "kind": wanted, "limit": limit, "series_id": series or None}
     page = connect().call("GET", "/alerts", **given(query))
     columns: output.Columns = {
         "Id": "id",
         "State": "state",
+        "Kind": lambda alert: describe_kind(alert["kind"], (alert["control"] or {}).get("cause")),
         "Change": "title",
         "What differs": lambda alert: _differences(alert["largest"]),
         "Since": lambda alert: output.format_time(alert["largest"]["first_measured_at"]),
     }
-    output.print_list(page, columns, as_json, f"No {kind} matches the state {state!r}.")
+    output.print_list(
+        page,
+        columns,
+        as_json,
+        f"No {KIND_NAMES[wanted] if wanted else 'alert'} matches the state {state!r}.",
+    )
     if page["next"]:
         output.note(f"There are more than these {limit}; see --limit.")
 
@@ -76,11 +88,15 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""
-    print(f"Alert {alert_id}, {alert['state']} {alert['kind']}: {alert['title']}")
+    print(f"Alert {alert_id}, {alert['state']} {KIND_NAMES[alert['kind']]}: {alert['title']}")
     print(f"Since: {output.format_time(largest['first_measured_at'])}{run}")
     print(f"What differs: {_differences(largest) or 'nothing that is recorded'}")
     if alert["commits"] and alert["commits"]["url"]:
         print(f"Commits: {alert['commits']['url']}")
+    if control := alert["control"]:
+        print(f"Cause: {control['text']}")
+        if control["pair_id"]:
+            print(f"Pair: run {control['pair_id']}")
     if alert["outlook"]:
         print(alert["outlook"])
     for node in alert["nodes"]:

@@ -9,7 +9,7 @@ from benchyard.cli.options import JSON, argument, listing_group, option
 from benchyard.cli.output import Columns, confirm, format_time, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect
 from benchyard.core.errors import BadInput
-from benchyard.core.notifications import EVENT_TITLES, MAIL_EXAMPLE
+from benchyard.core.notifications import DEFAULT_EVENTS, EVENT_TITLES, MAIL_EXAMPLE
 from benchyard.core.text import split_values
 
 app = typer.Typer()
@@ -31,6 +31,7 @@ def _events_of(destination: Any) -> str:
 def _subject_of(delivery: Any) -> str:
     subjects = {
         "regression": f"alert {delivery['alert_id']}",
+        "node_slow": f"node alert {delivery['alert_id']}",
         "failed_job": f"failed jobs of run {delivery['run_id']}",
         "node_offline": "offline nodes",
     }
@@ -53,7 +54,7 @@ def add(
         f"An Apprise URL for mail or chat, such as '{MAIL_EXAMPLE}', or a webhook's address. "
         "With -, it is read from standard input, and stays out of your shell's history."
     ),
-    events: str = option(f"{_EVENTS_HELP}.", default="regression"),
+    events: str = option(f"{_EVENTS_HELP}.", default=",".join(DEFAULT_EVENTS)),
     name: str | None = option("Give it a name. The default is its host or its recipient."),
     format_: Literal["json", "slack", "apprise"] | None = option(
         "What an http(s) address gets: signed JSON (the default), signed text for Slack, or "

@@ -1,15 +1,18 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, Text
+from sqlalchemy import JSON, ForeignKey, Index, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.moments import now
-from benchyard.core.triage import Decision, Verdict
-from benchyard.db.tables.base import Serial, Table
+from benchyard.core.triage import Control, Decision, PairEvidence, Verdict
+from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import Series
+
+# Quick reruns decide a regression, slow ones watch a node, and a pair runs the former software.
+Purpose = Literal["rerun", "watch", "pair"]
 
 
 class Analysis(Table):
@@ -40,6 +43,9 @@ class Alert(InProject, Table):
 
     id: Mapped[Serial]
     is_worse: Mapped[bool]
+    is_node: Mapped[bool] = mapped_column(server_default=false())  # The machine got slower.
+    # The alert that took over all its changes when they proved to have another cause.
+    successor_id: Mapped[int | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     announced_at: Mapped[datetime | None]
     decision: Mapped[Decision | None] = mapped_column(Text)
@@ -52,10 +58,17 @@ class Alert(InProject, Table):
     new_facts: Mapped[list[Any]]  # The new values of the environment, as [name, value].
     new_tags: Mapped[list[Any]]
 
+    @property
+    def is_closed(self) -> bool:
+        return self.decision in ("expected", "noise")
+
 
 class Change(Table):
     __tablename__ = "changes"
-    __table_args__ = (Index(None, "alert_id", "verdict"),)
+    __table_args__ = (
+        Index(None, "alert_id", "verdict"),
+        index_where("software IS NOT NULL AND pair IS NULL", "verdict"),
+    )
 
     id: Mapped[Serial]
     alert_id: Mapped[int] = mapped_column(ForeignKey(Alert.id))
@@ -85,15 +98,27 @@ class Change(Table):
     environment: Mapped[list[Any]]
     tags: Mapped[list[Any]]
 
+    control: Mapped[Control | None] = mapped_column(Text)  # Null for an improvement, and in 0.1.0.
+    # The environments `before` and `after`, if a runtime could bring back the first.
+    software: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    pair: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
+    # For a node alert, the job since which the node has been slow without a break.
+    watched_job_id: Mapped[int | None] = mapped_column(index=True)
+
     alert: Mapped[Alert] = relationship()
+
+    @property
+    def pair_evidence(self) -> PairEvidence | None:
+        return PairEvidence(**self.pair) if self.pair else None
 
 
 class Confirmation(Table):
-    """Links a job to the one run that reruns it, however many of its results are suspects."""
+    """Links a job to its one run for each purpose, however many of its results are suspects."""
 
     __tablename__ = "confirmations"
 
     job_id: Mapped[int] = mapped_column(ForeignKey(Job.id), primary_key=True, autoincrement=False)
+    purpose: Mapped[Purpose] = mapped_column(Text, primary_key=True, server_default="rerun")
     run_id: Mapped[int] = mapped_column(ForeignKey(Run.id), index=True)
 
 

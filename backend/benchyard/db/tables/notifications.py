@@ -14,6 +14,10 @@ from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
 
 
+def alert_event(alert: Alert) -> Event:
+    return "node_slow" if alert.is_node else "regression"
+
+
 class Subscription(Table):
     __tablename__ = "subscriptions"
 
@@ -68,11 +72,12 @@ class Delivery(Table):
     error: Mapped[str | None]
 
     destination: Mapped[Destination] = relationship()
+    alert: Mapped[Alert | None] = relationship(lazy="selectin", viewonly=True)
 
     @property
     def event(self) -> Event | None:
-        if self.alert_id:
-            return "regression"
+        if self.alert:
+            return alert_event(self.alert)
         if self.run_id:
             return "failed_job"
         return "node_offline" if self.node_ids else None

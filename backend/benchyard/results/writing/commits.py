@@ -70,6 +70,7 @@ def _with_reruns(session: Session, run: Run) -> list[int]:
     if not session.connection().scalar(_HAS_CONTENT, {"run_id": run.id}):
         return []
     rerun_ids = sa.select(Confirmation.run_id).join(Job).where(Job.run_id == run.id)
+    rerun_ids = rerun_ids.where(Confirmation.purpose != "pair")
     update = sa.update(Run).values(branch=run.branch, commit_id=run.commit_id)
     return [run.id, *session.scalars(update.where(Run.id.in_(rerun_ids)).returning(Run.id))]
 

@@ -15,9 +15,7 @@ from benchyard.stats.changes.probabilities import (
     change_probabilities,
 )
 from benchyard.stats.changes.steps import mann_whitney_z
-from benchyard.stats.thresholds import MIN_DETECTION_POINTS, NEARBY_POINTS
-
-MIN_CHANGE = 0.015
+from benchyard.stats.thresholds import MIN_CHANGE, MIN_DETECTION_POINTS, NEARBY_POINTS
 
 _MIN_PROBABILITY = 0.35
 # The weights fall a little to each side, so that the central one of equal positions wins.

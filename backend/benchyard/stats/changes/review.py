@@ -18,11 +18,10 @@ from benchyard.stats import quantised, thresholds
 from benchyard.stats.changes import abrupt, marginal
 from benchyard.stats.changes.change import DetectedChange
 from benchyard.stats.changes.control_limits import ControlLimits
-from benchyard.stats.changes.detection import MIN_CHANGE
 from benchyard.stats.changes.history import History, boundaries_of
 from benchyard.stats.changes.steps import mann_whitney_z, measure_step
 from benchyard.stats.robust import is_clearly_steady
-from benchyard.stats.thresholds import NEARBY_POINTS
+from benchyard.stats.thresholds import MIN_CHANGE, NEARBY_POINTS
 
 # The test is repeated after every result, so an alert needs more evidence than a mark on a chart.
 _CONFIRMING_Z = 4.5
@@ -176,24 +175,37 @@ def _verdict(history: History, before: slice, after: slice) -> Verdict:
     return "suspected" if is_clear or is_significant else "noise"
 
 
-def _recovery(history: History, index: int, boundaries: Sequence[int]) -> int | None:
-    """Where the series has won back two thirds of its loss and is within the old limits again."""
-    logs = history.log_times
+def recovery_target(history: History, index: int, boundaries: Sequence[int]) -> float:
+    """The log time at which a series has won back two thirds of a loss, within its old limits."""
+    return _recovery_limits(history, index, boundaries)[0]
+
+
+def _recovery_limits(
+    history: History, index: int, boundaries: Sequence[int]
+) -> tuple[float, float]:
+    """The target of a recovery, and the log time below which the slow noise does not reach."""
     before, after = history.segments_around(index, boundaries)
     fast = history.median_log_time(before)
     # The slow segment may have few points of its own, but its reruns are slow too.
     slow = max(history.median_log_time(after), float(np.median(history.log_times_from(index))))
     # Negated, so that the limits say how far the noise reaches towards faster results.
     segments = history.segments_before(index, boundaries)
-    limits = ControlLimits.of([(-logs[each]).tolist() for each in segments])
+    limits = ControlLimits.of([(-history.log_times[each]).tolist() for each in segments])
     target = fast + min((slow - fast) / 3, max(thresholds.MIN_ABRUPT_SLOWDOWN, limits.margin / 2))
+    return target, slow - limits.confirmation_margin
+
+
+def _recovery(history: History, index: int, boundaries: Sequence[int]) -> int | None:
+    """Where the series is back at its `recovery_target` for good."""
+    logs = history.log_times
+    target, fastest_slow = _recovery_limits(history, index, boundaries)
     ends = []
     for start, end in pairwise([*(each for each in boundaries if each > index), len(logs)]):
         if end - start >= _RECOVERY_POINTS and np.median(logs[start:end]) <= target:
             ends.append(start)
             break
     # Sooner than the detector: several points in a row that are too fast to be the slow noise.
-    is_fast = logs[index + 1 :] <= min(target, slow - limits.confirmation_margin)
+    is_fast = logs[index + 1 :] <= min(target, fastest_slow)
     if len(is_fast) >= _RECOVERY_POINTS:
         starts = np.flatnonzero(sliding_window_view(is_fast, _RECOVERY_POINTS).all(axis=1))
         ends += (index + 1 + starts[:1]).tolist()

@@ -15,7 +15,10 @@ router = APIRouter(tags=["alerts"])
 
 @router.get("/alerts", dependencies=[MAY_READ])
 def list_alerts(session: Database, wanted: Filtering, window: Paging) -> Page[AlertView]:
-    """List alerts, newest first. The state `open` means suspected, confirmed or acknowledged."""
+    """List alerts, newest first. The state `open` means suspected, confirmed or acknowledged.
+
+    Without `kind`, it lists regressions and node alerts.
+    """
     return queries.list_alerts(session, wanted, window)
 
 

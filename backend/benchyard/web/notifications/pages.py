@@ -10,7 +10,7 @@ from benchyard.alerts.notifications.schemas import (
     NewDestination,
 )
 from benchyard.core.errors import BadInput, Conflict
-from benchyard.core.notifications import EVENT_TITLES, MAIL_EXAMPLE
+from benchyard.core.notifications import DEFAULT_EVENTS, EVENT_TITLES, MAIL_EXAMPLE
 from benchyard.db.paging import Window
 from benchyard.web.auth import MAY_MANAGE, Caller
 from benchyard.web.context import Database, Id, Paging
@@ -34,7 +34,7 @@ def _render(
 ) -> Response:
     return form.render(
         "notifications.html",
-        {"events": "" if form.errors else "regression"},
+        {"events": "" if form.errors else ",".join(DEFAULT_EVENTS)},
         destinations=destinations.list_destinations(session).items,
         deliveries=destinations.list_deliveries(session, window),
         created=created,

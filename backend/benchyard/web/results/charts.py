@@ -33,6 +33,7 @@ _BRANCH_LOOKS = [
 ]
 _ALERT_MARKERS = {
     "Regression": (_RED, "diamond"),
+    "Slow node": (_PINK, "diamond"),
     "Suspect": (_RED, "diamond-open"),
     "Recovered": (_GREY, "diamond"),
     "Improvement": (_GREEN, "star"),
@@ -240,7 +241,8 @@ def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, Cha
 def _marker_name(change: ChangeView) -> str:
     if change.kind == "improvement":
         return "Improvement"
-    return {"suspected": "Suspect", "recovered": "Recovered"}.get(change.verdict, "Regression")
+    confirmed = "Slow node" if change.kind == "node" else "Regression"
+    return {"suspected": "Suspect", "recovered": "Recovered"}.get(change.verdict, confirmed)
 
 
 def _alerts(

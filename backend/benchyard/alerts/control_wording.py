@@ -1,0 +1,88 @@
+"""Says whether the software or the machine made a slowdown, and what would decide that."""
+
+from benchyard.alerts import pairing
+from benchyard.alerts.schemas import ControlView
+from benchyard.core.differences import Difference
+from benchyard.core.triage import PairEvidence, blames_machine
+from benchyard.db.tables.alerts import Change
+from benchyard.fleet.former_software import command_to_add, is_software
+from benchyard.results.monitoring import SeriesInfo
+
+_MOVED_TOGETHER = (
+    "Most benchmarks on this machine slowed down together and then returned, which points to the "
+    "machine. If shared code was slowed and later fixed, it would look the same."
+)
+
+
+def control_view(change: Change, series: SeriesInfo, pair_id: int | None) -> ControlView | None:
+    if not change.is_worse:
+        return None
+    control, pair, command = change.control or "uncontrolled", change.pair_evidence, None
+    if pair and control == "pair_slower":
+        text = f"A pair of the old and the new software confirms it: {_sentence(pair)}"
+    elif control == "pair_not_slower":
+        ending = f": {_sentence(pair)}" if pair else "."
+        text = f"A pair of the old and the new software points to the machine{ending}"
+    elif control == "same_software":
+        text = _same_software(change)
+    elif control == "moved_together":
+        text = _MOVED_TOGETHER
+    else:
+        command = None if pair_id else _command(change, series)
+        text = f"This is not controlled. {_why_uncontrolled(change, series, pair_id, command)}"
+    is_shown = control == "pair_slower"
+    return ControlView(
+        cause="machine" if blames_machine(control) else "software" if is_shown else "unknown",
+        evidence=control,
+        text=text,
+        pair=pair,
+        pair_id=pair_id,
+        command=command,
+    )
+
+
+def _sentence(pair: PairEvidence) -> str:
+    return pair.sentence.removesuffix(".") + "."
+
+
+def _can_be_paired(change: Change) -> bool:
+    is_open = change.verdict in ("suspected", "confirmed") and not change.alert.is_closed
+    return is_open and change.should_notify and not change.pair
+
+
+def _command(change: Change, series: SeriesInfo) -> str | None:
+    if not (_can_be_paired(change) and change.software and series.node):
+        return None
+    has_runtime = pairing.runtimes_for(series, change.software)
+    return None if has_runtime else command_to_add(series.node, **change.software)
+
+
+def _same_software(change: Change) -> str:
+    differences = [Difference(**each) for each in change.environment]
+    has_new_commit = change.first_commit_id != change.previous_commit_id
+    if change.tags or has_new_commit or any(is_software(each.name) for each in differences):
+        return "The new software has also run at the former speed, so it was the machine."
+    if differences:
+        listed = "; ".join(map(str, differences))
+        return f"The software is the same, but the machine's settings changed: {listed}."
+    return "Nothing in the recorded software differs, so it was the machine."
+
+
+def _why_uncontrolled(
+    change: Change, series: SeriesInfo, pair_id: int | None, command: str | None
+) -> str:
+    if pair := change.pair_evidence:
+        if pair.is_not_slower:
+            limit = "A pair rules out the packages, but cannot run the former commit or tags"
+            return f"{limit}: {_sentence(pair)}"
+        outcome = "failed" if pair.verdict == "failed" else "was inconclusive"
+        return f"A pair of the old and the new software {outcome}: {_sentence(pair)}"
+    if command:
+        return f"To let a pair decide it, run this on {series.where}: `{command}`"
+    if _can_be_paired(change) and (pair_id or pairing.runtimes_for(series, change.software)):
+        return "A pair of the old and the new software is still to run."
+    if not series.is_software_known:
+        return "Benchyard cannot run the software of posted results, so it may also be the machine."
+    if change.control is None:
+        return "It was raised before alerts told the software from the machine."
+    return "The former software was not run again, so it may also be the machine."

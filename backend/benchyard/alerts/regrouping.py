@@ -1,0 +1,45 @@
+"""Moves a stored change to another alert, when later evidence shows that it has another cause."""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.alerts import grouping
+from benchyard.db.rows import update_where
+from benchyard.db.tables.alerts import Alert, Change, Note
+
+
+def move_to_other_kind(session: Session, change: Change) -> None:
+    """Moves a change from a regression to a node alert, or the other way."""
+    session.flush()
+    session.refresh(change, ["alert_id"])  # Another server may have moved it.
+    former = session.get_one(Alert, change.alert_id)
+    target = session.get_one(Alert, grouping.alert_for(session, change))
+    if change.control == "moved_together":  # It is over, and one message about it is enough.
+        target.announced_at = target.announced_at or former.announced_at
+    _move(session, change, former, target)
+
+
+def join_slow_node(session: Session, change: Change) -> None:
+    """A change that was dropped may come back after another series has raised the node's alert."""
+    session.flush()
+    session.refresh(change, ["alert_id"])
+    own = session.scalar(
+        sa.select(Alert).filter_by(id=change.alert_id).where(grouping.IS_UNTOUCHED)
+    )
+    if own and (alert_id := grouping.slow_node_alert(session, change)):
+        _move(session, change, own, session.get_one(Alert, alert_id))
+
+
+def _move(session: Session, change: Change, former: Alert, target: Alert) -> None:
+    """With its last change, an alert hands over its notes, and its address leads to the target."""
+    change.alert = target
+    session.flush()
+    is_left = Change.alert_id == former.id
+    if session.scalar(sa.select(sa.exists().where(is_left, Change.verdict != "noise"))):
+        return
+    update_where(session, Change, is_left, alert_id=target.id, control=change.control)
+    update_where(session, Note, Note.alert_id == former.id, alert_id=target.id)
+    leads_here = (Alert.id == former.id) | (Alert.successor_id == former.id)
+    update_where(session, Alert, leads_here, successor_id=target.id)
+    if former.decision == "acknowledged":
+        target.decision = target.decision or former.decision
