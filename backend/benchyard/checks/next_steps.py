@@ -62,6 +62,11 @@ _STEPS: dict[str | None, tuple[str, str]] = {
         "Measure the baseline again when the machine is idle, and check against that run.",
         _RERUN_BASELINE,
     ),
+    reasons.SLOW_NODE: (
+        "The node has become slower. Run this again once it has recovered, or close its alert as "
+        "expected to accept its new speed.",
+        "alerts --kind node",
+    ),
     reasons.UNFINISHED: ("Wait until the run has finished.", "runs show {run} --wait"),
     reasons.CANCELLED: ("Run it again to its end, and check the new run.", _RERUN),
     reasons.EXCLUDED: (

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.checks.reasons import SLOW_NODE
 from benchyard.checks.schemas import CheckedSeries
 from benchyard.core.triage import Step
 from benchyard.core.units import unit_of
@@ -26,11 +27,7 @@ class SlowNode(NamedTuple):
         is_explained = result.id >= self.first_result_id and (speedup or 0) >= 1 - threshold
         if entry.verdict != "regression" or not is_explained:
             return entry
-        reason = (
-            f"Its node has become slower (alert {self.alert_id}), so this says nothing of the "
-            "software. Run it again once the node has recovered."
-        )
-        update = {"verdict": "inconclusive", "reason": reason, "alert_id": self.alert_id}
+        update = {"verdict": "inconclusive", "reason": SLOW_NODE, "alert_id": self.alert_id}
         return entry.model_copy(update=update)
 
 

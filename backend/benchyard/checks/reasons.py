@@ -37,11 +37,19 @@ _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
 INHERITED = "The baseline's last result was nearly as bad. Run that commit and this one again."
 CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
 CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."
+SLOW_NODE = "Its node has a node alert, which explains this slowdown."
 _MAX_ALERTS_NAMED = 20
 _TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
 # The inconclusive series that further measurements can decide, by their reasons.
 DECIDED_BY_RERUNS = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED} - {_DOUBTS["not recovered"]}
-DECIDED_BY_PAIR = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED, CONTENDED_BASELINE, OTHER_RUNTIME}
+DECIDED_BY_PAIR = {
+    *_DOUBTS.values(),
+    _TOO_NOISY,
+    CONTENDED,
+    CONTENDED_BASELINE,
+    OTHER_RUNTIME,
+    SLOW_NODE,
+}
 
 
 def conclude(
