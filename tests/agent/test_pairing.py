@@ -9,9 +9,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.pairing import Both, PairOutcome, PairSpec
-from benchyard.core.protocol import CaseSpec
 from benchyard_worker.agent import paired_case
 from benchyard_worker.agent.pairing import run_pair
 from tests.support.programs import wait_until

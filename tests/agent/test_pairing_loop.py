@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import Both, PairSpec
-from benchyard.core.protocol import CaseSpec
 from benchyard.stats.verdicts.pair_report import judge
 from benchyard_worker.agent import pair_processes, paired_case, pairing
 from benchyard_worker.agent.pairing import run_pair

@@ -1,9 +1,9 @@
 import pytest
 
 from benchmarks.gpu.discovery import first_gpu
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.pairing import Both, PairSpec
-from benchyard.core.protocol import CaseSpec
 from tests.gpu.environment import only_on_standins
 
 

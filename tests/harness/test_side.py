@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Outcome
-from benchyard.core.protocol import CaseSpec
 from benchyard_worker.harness import memory_check
 from benchyard_worker.harness.side import Side
 

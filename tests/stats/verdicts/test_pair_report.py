@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from scipy import stats
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.pairing import Both, CaseRounds, PairProgress, PairSpec, ResultRounds, Round
-from benchyard.core.protocol import CaseSpec
 from benchyard.stats.verdicts.pair_report import judge, speedup_by_round
 from benchyard.stats.verdicts.sequential import SequentialTest, trimmed_mean
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import SIDES, Both, CaseRounds, ResultRounds, Round, Side, shared_names
-from benchyard.core.protocol import CaseSpec
 from benchyard.core.units import unit_of
 from benchyard_worker.agent.interleaving import RoundRule, Sample, Times, interleave
 from benchyard_worker.agent.merging import merge_outcomes

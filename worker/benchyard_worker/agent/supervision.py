@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError
 from benchyard.core.measurements import Measurement, Outcome
-from benchyard.core.protocol import CaseSpec
 from benchyard_worker.agent.merging import is_contended, merge_outcomes
 from benchyard_worker.agent.processes import (
     TICK_SECONDS,

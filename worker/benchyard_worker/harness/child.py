@@ -38,7 +38,7 @@ def main() -> None:
 
 
 def _measure_case(outcome_pipe: TextIO) -> None:
-    from benchyard.core.protocol import CaseSpec
+    from benchyard.core.case_spec import CaseSpec
     from benchyard_worker.harness.measuring import measure
     from benchyard_worker.harness.memory_check import check_free_memory
 

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any, TextIO
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.measurements import Check, ProcessSamples, StopReason
-from benchyard.core.protocol import CaseSpec
 from benchyard_worker.harness.device import Conditions
 from benchyard_worker.harness.interference import count_preemptions
 from benchyard_worker.harness.measuring import PreparedCase, open_device, reset_peak_memory

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.differences import environment_differences
 from benchyard.core.machine import Environment
 from benchyard.core.pairing import Both
 from benchyard.core.parameters import CONTROLS
-from benchyard.core.protocol import CaseSpec
 from benchyard.core.workload import as_text
 from benchyard.stats.verdicts.sequential import Interval, Verdict
 
