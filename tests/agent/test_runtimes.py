@@ -5,6 +5,8 @@ import os
 import stat
 import subprocess
 import sys
+import zipfile
+from importlib.metadata import version
 
 import numpy
 import pytest
@@ -75,8 +77,8 @@ def test_a_running_worker_measures_in_two_numpy_versions(store, processes, monke
         benchyard("runtimes", "remove", "old")
         benchyard("runtimes", "remove", "twin")
         script = "import numpy; print(numpy.__version__)"
-        version = subprocess.check_output([launcher.interpreter, "-c", script], text=True)
-        assert version.strip() == OTHER_NUMPY
+        found = subprocess.check_output([launcher.interpreter, "-c", script], text=True)
+        assert found.strip() == OTHER_NUMPY
     store.delete_unused_builds()
     assert not build.exists()
     wait_until(lambda: list(runtimes()) == ["default"], "the removal")
@@ -133,6 +135,25 @@ def test_bad_options_are_refused(store, options, message):
     with pytest.raises(BadInput, match=message):
         benchyard("runtimes", "add", *options)
     assert store.read() == {}
+
+
+def test_a_wheel_is_installed_by_its_path_unless_it_is_benchyard(store, tmp_path, monkeypatch):
+    def wheel(name):
+        with zipfile.ZipFile(path := tmp_path / f"{name}-2.0-py3-none-any.whl", "w") as archive:
+            info, needs = f"{name}-2.0.dist-info", "Requires-Dist: benchyard\n"
+            archive.writestr(
+                f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 2.0\n{needs}"
+            )
+            archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            archive.writestr(f"{info}/RECORD", "")
+        return str(path)
+
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    added = benchyard("runtimes", "add", "x", "--with", wheel("sortbench"), "--json")
+    environment = json.loads(added.stdout)["environment"]
+    assert (environment["sortbench"], environment["benchyard"]) == ("2.0", version("benchyard"))
+    with pytest.raises(BadInput, match="the worker's own Benchyard"):
+        benchyard("runtimes", "add", "y", "--with", wheel("benchyard"))
 
 
 def test_an_interrupted_build_leaves_nothing(store, monkeypatch):

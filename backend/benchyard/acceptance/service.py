@@ -14,6 +14,7 @@ from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_jo
 from benchyard.core.cases import digest
 from benchyard.core.differences import Facts
 from benchyard.core.result_schemas import WithUnit
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.units import Metric, unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
@@ -220,17 +221,20 @@ def _worst_first(node: RankedNode) -> tuple[int, float, str]:
 def _device_facts(
     session: Session, members: Mapping[str, Device], verdicts: _ClassVerdicts
 ) -> dict[str, Facts]:
-    """Take each device's environment from its latest slow result, or else its latest result."""
-    chosen: dict[str, tuple[bool, int, ResultRow]] = {}
+    """Take each device's environment from its latest slow result, or else its latest result.
+
+    The default runtime comes first, or nodes would seem to differ by what they ran last.
+    """
+    chosen: dict[str, tuple[bool, bool, int, ResultRow]] = {}
     for case, judged in verdicts.standings.items():
         for key, row in case.results.items():
-            candidate = (judged[key].verdict == "slow", row.id, row)
-            if key not in chosen or candidate[:2] > chosen[key][:2]:
+            candidate = (row.runtime == DEFAULT_RUNTIME, judged[key].verdict == "slow", row.id, row)
+            if key not in chosen or candidate[:-1] > chosen[key][:-1]:
                 chosen[key] = candidate
     by_id = environments.load_environments(session, (row for *_, row in chosen.values()))
     return {
         key: {
-            **(by_id[chosen[key][2].environment_id] if key in chosen else {}),
+            **(by_id[chosen[key][-1].environment_id] if key in chosen else {}),
             "threads": str(device.node.capacity["threads"]),
             "memory": f"{device.node.capacity['memory_bytes'] / 2**30:.0f} GiB",
         }

@@ -21,6 +21,7 @@ from benchyard.core.errors import BadInput, UserError, quote
 from benchyard_worker.agent.runtimes.launch import WORKER_SITES_VARIABLE
 
 _OLDEST_PYTHON = (3, 11)
+_OWN_BENCHYARD = "every runtime runs the worker's own Benchyard"
 _SHOWN_LINES = 10  # Of each end of an error.
 # Built from source, these would take minutes, and numpy would quietly lack a fast BLAS.
 _WHEELS_ONLY = ("numpy", "scipy", "numba", "llvmlite")
@@ -52,7 +53,7 @@ def normal_requirement(text: str) -> str:
         allowed = "a requirement such as numpy==2.3.5, or the path of a wheel or a project"
         raise BadInput.at("--with", f"must be {allowed}; got {quote(text)}") from None
     if canonicalize_name(requirement.name) == "benchyard":
-        raise BadInput.at("--with", "every runtime runs the worker's own Benchyard")
+        raise BadInput.at("--with", _OWN_BENCHYARD)
     return str(requirement)
 
 
@@ -75,17 +76,20 @@ def build_environment(folder: Path, requirements: Sequence[str], python: str | N
     named = {_name(each) for each in requirements if not each.startswith("/")}
     is_same_abi = abi == sysconfig.get_config_var("SOABI")
     if is_same_abi:
-        pins = _resolve(folder, requirements, installed, named)
+        pins = _resolve(folder, requirements, installed)
     else:
         pins = _resolve_for_other_python(folder, requirements, installed, named)
-    asked = named | {_name(pin) for pin in pins if Requirement(pin).url}
     if is_same_abi:  # The worker's copy may be a special build, such as conda's numpy.
-        same = {f"{name}=={version}" for name, version in installed.items() if name not in asked}
+        same = {f"{name}=={version}" for name, version in installed.items() if name not in named}
         pins = [pin for pin in pins if pin not in same]
     if pins:
         install = ("pip", "install", "--python", ".", "--no-deps", "--compile-bytecode")
         _uv(folder, *install, "--requirements", _write(folder / "installed.txt", pins))
-    return sorted(asked)
+    own = metadata.distributions(path=[own_site])
+    from_files = {canonicalize_name(each.name) for each in own if each.read_text("direct_url.json")}
+    if len(from_files - {"benchyard"}) < sum(each.startswith("/") for each in requirements):
+        raise BadInput.at("--with", _OWN_BENCHYARD)  # It is the only package that is left out.
+    return sorted(named | from_files)
 
 
 def _resolve_for_other_python(
@@ -101,20 +105,18 @@ def _resolve_for_other_python(
     wanted = [each for each in wanted if _name(each) in _FOR_BACKENDS]
     wanted += [each for plugin in _plugins() for each in metadata.requires(plugin) or []]
     try:
-        return _resolve(folder, [*needed, *unless_named(wanted)], installed, named)
+        return _resolve(folder, [*needed, *unless_named(wanted)], installed)
     except UserError:  # The probe then finds out which backends are missing, and says why.
-        return _resolve(folder, needed, installed, named)
+        return _resolve(folder, needed, installed)
 
 
-def _resolve(
-    folder: Path, requirements: Sequence[str], installed: dict[str, str], named: set[str]
-) -> list[str]:
+def _resolve(folder: Path, requirements: Sequence[str], installed: dict[str, str]) -> list[str]:
     """Pins the requirements and their dependencies, at the worker's versions where they allow."""
     if not requirements:
         return []
     # uv prefers the versions that its output file already has.
     pins = _write(folder / "resolved.txt", (f"{k}=={v}" for k, v in installed.items()))
-    borrowed = _write(folder / "borrowed.txt", {"benchyard", *_plugins()} - named)
+    borrowed = _write(folder / "borrowed.txt", ["benchyard"])  # A plugin depends on it.
     options: list[str | Path] = [
         "--python",
         ".",
