@@ -83,7 +83,7 @@ def test_a_force_push_takes_commits_out_and_a_later_regression_names_its_range(y
     assert open_alerts(yard) == [("confirmed", "r11")]
     [alert], url = yard.alerts(state="open"), "https://github.com/acme/sort/compare/r8...r11"
     assert (alert["commits"]["url"], announced(yard)) == (url, [alert["id"]])
-    for page in ("/alerts", f"/alerts/{alert['id']}"):
+    for page in ("/alerts", f"/alerts/{alert['id']}", "/series/1"):
         assert f'<a href="{url}" rel="noreferrer"><code>r8..r11<' in signed_in(api).get(page).text
 
 

@@ -13,7 +13,7 @@ from benchyard.web.results.filters import AxisKind, TimeRange
 
 _MIN_MARGIN = timedelta(minutes=1)
 _MAX_LABEL = 24
-_MAX_TICKS = 24
+_MAX_TICKS = 12  # More would overlap on a phone.
 
 
 def time_text(moment: datetime) -> str:
