@@ -79,7 +79,8 @@ def test_every_command_parses_with_its_workloads_parameters():
                 backend = options.get("backend", "auto")
                 asked = run_request(None, given, None, backend, "any", None, None, None)
                 backends = asked["params"].pop("backend", asked["backend"])
-                assert expand_sweep(options["workload"], asked["params"], backends)
+                runtimes = asked["params"].pop("runtime", "default")
+                assert expand_sweep(options["workload"], asked["params"], backends, runtimes)
 
 
 @pytest.fixture
