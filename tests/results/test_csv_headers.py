@@ -5,12 +5,13 @@ RATES_AND_TIMES = (
 )
 HEADERS = {
     "/runs/1/results.csv": f"hostname,hardware,workload,params,backend,name,{RATES_AND_TIMES},"
-    "spread,valid,flags,is_excluded,job_state,rate_statistic",
+    "spread,valid,flags,is_excluded,job_state,rate_statistic,runtime",
     "/series/1/history.csv": f"series_id,measured_at,job_id,value,{RATES_AND_TIMES},"
     "flags,is_repeat,spread,statistic,unit,better,commit,branch",
     "/api/v1/exports": "measured_at,series_id,source,workload,name,params,backend,hardware,"
     f"hostname,device,metric,value,{RATES_AND_TIMES},seconds_estimate,sample_count,spread,valid,"
-    "flags,is_repeat,is_excluded,run_id,tags,statistic,unit,better,branch,commit,author",
+    "flags,is_repeat,is_excluded,run_id,tags,statistic,unit,better,branch,commit,author,"
+    "runtime",
 }
 
 
