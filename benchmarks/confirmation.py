@@ -1,5 +1,6 @@
 """Replays real steady histories through the server's own rules, one result at a time.
 
+These are the rules for a regression that no pair decides, which a node alert must also pass.
 A rerun takes the next real point, which then is no point of the history. Nothing is drawn at
 random but the resampling behind the intervals.
 """

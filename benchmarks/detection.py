@@ -54,7 +54,10 @@ def set_from_command_line(description: str | None) -> list[Series]:
 
 
 def tally(series: Series, tuning: Tuning) -> list[int]:
-    reports = find_change_points(series.values, tuning)
+    return tally_reports(series, find_change_points(series.values, tuning))
+
+
+def tally_reports(series: Series, reports: list[int]) -> list[int]:
     unused = list(reports)
     for change in series.changes:
         if near := [report for report in unused if abs(report - change) <= MARGIN]:

@@ -1,7 +1,6 @@
 """Slowdowns of the machine. The yard's clock is fake, and spells.json is a real recording."""
 
 import json
-import random
 from datetime import timedelta
 from pathlib import Path
 
@@ -178,11 +177,13 @@ def test_a_node_alert_reaches_another_server_as_one(yard, api, node, tmp_path):
     assert (alert["control"], alert["counts"]) == (original["control"], original["counts"])
 
 
-def push(yard, count, slowed=(), names=NAMES):
+def push(yard, count, slowed=(), names=NAMES, runners=("CI",)):
     """Posts a new commit `count` times, as a CI runner would."""
     for _ in range(count):
-        commit = {"commit": f"{random.getrandbits(64):x}"}
-        yard.post([[1.3 if name in slowed else 1 for name in names]], names, tags=commit)
+        commit = {"commit": f"c{yard.clock.timestamp():.0f}"}
+        for runner in runners:
+            values = [1.3 if name in slowed else 1 for name in names]
+            yard.post([values], names, tags=commit, hardware=runner)
 
 
 @pytest.mark.parametrize("is_live", [True, False])
@@ -210,4 +211,12 @@ def test_a_fixed_slowdown_of_few_or_of_related_benchmarks_stays_a_regression(yar
     for count, slow in ((6, ()), (7, names[:slowed]), (5, ())):
         push(yard, count, slow, names)
     yard.analyse()
+    assert kinds(yard, "all") == [("regression", "recovered")]
+
+
+@sqlite_only
+def test_a_commit_that_slowed_two_machines_stays_a_regression_when_it_is_fixed(yard):
+    for count, slowed in ((5, ()), (7, NAMES), (5, ())):
+        push(yard, count, slowed, runners=("x86", "ARM"))
+        yard.analyse()
     assert kinds(yard, "all") == [("regression", "recovered")]

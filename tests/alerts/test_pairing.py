@@ -48,6 +48,12 @@ def test_a_slower_pair_confirms_the_regression_without_reruns(yard, api, node, r
     yard.send()
     assert "confirms it" in receiver.received[0][1]
 
+    # Two fast results would dismiss a suspect, but the pair's answer holds until the rollback.
+    yard.nights(2, node, numpy="2.5")
+    assert yard.states() == ["confirmed"]
+    yard.nights(1, node)
+    assert yard.states() == ["recovered"]
+
 
 @sqlite_only
 def test_no_difference_goes_on_as_a_node_alert_here_and_in_an_export(yard, api, node, tmp_path):

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, regrouping
-from benchyard.alerts.attribution import Attribution
+from benchyard.alerts.attribution import Attribution, first_with_other_packages
 from benchyard.alerts.freshness import should_notify
 from benchyard.alerts.notifications import outbox
 from benchyard.core.triage import blames_machine
@@ -55,9 +55,21 @@ def analyse(session: Session, due: Any) -> None:
         grouping.lock_alerts(session)
     for change in stored:
         if change not in known.values() and timeline.can_judge(timeline.locate(change).index):
-            change.verdict = "noise"  # The results no longer show it.
+            _withdraw(change, timeline)
     for each, values in columns.items():
         _store(session, due.id, known.get(each), values)
+
+
+def _withdraw(change: Change, timeline: Timeline) -> None:
+    """The results no longer show the change. A pair's answer holds until the next upgrade."""
+    place = timeline.locate(change)
+    if change.control != "pair_slower" or not place.has_first_result:
+        change.verdict = "noise"
+    elif change.verdict != "recovered":
+        change.verdict = "confirmed"
+        if end := first_with_other_packages(timeline, place.index):
+            change.verdict = "recovered"
+            change.recovered_result_id, change.recovered_at = end.id, end.measured_at
 
 
 def _may_alter_alerts(change: Change | None, values: dict[str, Any]) -> bool:

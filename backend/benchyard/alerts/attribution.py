@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import pairing
 from benchyard.core.triage import Control, Verdict, blames_machine
 from benchyard.core.units import unit_of
-from benchyard.db.tables.alerts import Change
+from benchyard.db.tables.alerts import Alert, Change
 from benchyard.fleet import former_software
-from benchyard.results.monitoring import series_info
+from benchyard.results.evidence import Point
+from benchyard.results.monitoring import series_ids_on_machine, series_info
 from benchyard.results.neighbours import edges_on_machine
 from benchyard.results.timeline import Timeline
 from benchyard.stats.changes import machine
@@ -27,8 +29,19 @@ from benchyard.stats.changes.review import recovery_target
 _CAUSE_SEARCH_POINTS = 2
 
 
+def _has_other_packages(timeline: Timeline, earlier: int, later: int) -> bool:
+    found = timeline.environment_differences(earlier, later)
+    return any(former_software.is_software(each.name) for each in found)
+
+
+def first_with_other_packages(timeline: Timeline, index: int) -> Point | None:
+    """The first later point whose environment has other software than the point at `index`."""
+    later = enumerate(timeline.points[index:], index)
+    return next((point for at, point in later if _has_other_packages(timeline, index, at)), None)
+
+
 class Attribution:
-    """One detected change, with its row if it has one."""
+    """The cause of one detected change. `stored` is its row, if it has one."""
 
     def __init__(
         self,
@@ -113,8 +126,7 @@ class Attribution:
         return has_other_commit or bool(self._timeline.tag_differences(earlier, later))
 
     def _has_other_packages(self, earlier: int, later: int) -> bool:
-        found = self._timeline.environment_differences(earlier, later)
-        return any(former_software.is_software(each.name) for each in found)
+        return _has_other_packages(self._timeline, earlier, later)
 
     def _has_other_software(self, earlier: int, later: int) -> bool:
         return self._has_other_packages(earlier, later) or self._has_other_code(earlier, later)
@@ -136,8 +148,23 @@ class Attribution:
         # An upgrade that came with the slowdown, and another that ended it, explain it better.
         if self._has_other_packages(*self._ends) and self._has_other_packages(self._ends[1], end):
             return False
+        if self._slowed_another_machine():
+            return False
         series = edges_on_machine(self._session, self._series_id, points, start, end)
         return machine.have_moved_together(series)
+
+    def _slowed_another_machine(self) -> bool:
+        """Whether the same new commit also made a slowdown elsewhere. Machines share no spells."""
+        previous, first = self._timeline.points[self._change.index - 1 : self._change.index + 1]
+        if first.commit_id in (None, previous.commit_id):
+            return False
+        elsewhere = sa.exists().where(
+            Alert.first_commit_id == first.commit_id,
+            Change.alert_id == Alert.id,
+            Change.is_worse & Change.verdict.in_(("confirmed", "recovered")),
+            Change.series_id.not_in(series_ids_on_machine(self._session, self._series_id)),
+        )
+        return bool(self._session.scalar(sa.select(elsewhere)))
 
     def _judge_node(self) -> tuple[Verdict, int | None]:
         """The verdict, and the job whose reruns watch the node."""

@@ -18,7 +18,7 @@ def control_view(change: Change, series: SeriesInfo, pair_id: int | None) -> Con
     if not change.is_worse:
         return None
     control, pair, command = change.control or "uncontrolled", change.pair_evidence, None
-    if pair and control == "pair_slower":
+    if pair and pair.verdict == "slower":  # Also in the seconds until the next analysis.
         text = f"A pair of the old and the new software confirms it: {_sentence(pair)}"
     elif control == "pair_not_slower":
         ending = f": {_sentence(pair)}" if pair else "."
@@ -57,10 +57,13 @@ def _command(change: Change, series: SeriesInfo) -> str | None:
     return None if has_runtime else command_to_add(series.node, **change.software)
 
 
+def _has_other_code(change: Change) -> bool:
+    return bool(change.tags) or change.first_commit_id != change.previous_commit_id
+
+
 def _same_software(change: Change) -> str:
     differences = [Difference(**each) for each in change.environment]
-    has_new_commit = change.first_commit_id != change.previous_commit_id
-    if change.tags or has_new_commit or any(is_software(each.name) for each in differences):
+    if _has_other_code(change) or any(is_software(each.name) for each in differences):
         return "The new software has also run at the former speed, so it was the machine."
     if differences:
         listed = "; ".join(map(str, differences))
@@ -73,8 +76,8 @@ def _why_uncontrolled(
 ) -> str:
     if pair := change.pair_evidence:
         if pair.is_not_slower:
-            limit = "A pair rules out the packages, but cannot run the former commit or tags"
-            return f"{limit}: {_sentence(pair)}"
+            limit = " It cannot run the former commit or tags." if _has_other_code(change) else ""
+            return f"A pair rules out the packages: {_sentence(pair)}{limit}"
         outcome = "failed" if pair.verdict == "failed" else "was inconclusive"
         return f"A pair of the old and the new software {outcome}: {_sentence(pair)}"
     if command:

@@ -102,7 +102,12 @@ def _requests(session: Session, only_pairs: bool) -> list[_Request]:
     """A pair takes the place of reruns wherever the former software can be run."""
     wants_pair = _WANTS_PAIR & _IS_OPEN & ~_has("pair")
     lacks_reruns = sa.case((_IS_NODE, ~_has("watch")), else_=~_has("rerun"))
+    # A pair's answer may make reruns needless, once it has been analysed.
+    is_analysed = sa.exists().where(
+        Analysis.series_id == SERIES.c.id, Analysis.revision == SERIES.c.revision
+    )
     wants_reruns = _IS_SUSPECT & Change.needs_reruns & lacks_reruns
+    wants_reruns &= Change.pair.is_(None) | is_analysed
     waiting = (
         sa.select(Change, Job, wants_pair, wants_reruns, STATE == "suspected", Alert.announced_at)
         .select_from(Change)

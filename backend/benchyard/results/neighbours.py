@@ -16,7 +16,7 @@ from benchyard.core.units import unit_of
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
 from benchyard.results.evidence import Point
 from benchyard.results.monitoring import on_same_machine
-from benchyard.stats.changes.machine import SPELL_EDGE_POINTS, SpellEdges
+from benchyard.stats.changes.machine import SpellEdges, edge_bounds
 
 _MAX_CANDIDATES, _MAX_SERIES = 1000, 24  # A sample is enough to say what most series did.
 _PARAMETERS = re.compile(r"(/\d|/\w+[:=]|[\[(<]).*")  # As in sort/1024, sort/n:8 and sort[list].
@@ -29,13 +29,7 @@ def edges_on_machine(
 
     Only speeds count, since a slow machine does not change a size or a count.
     """
-    reach, places = SPELL_EDGE_POINTS, [point.ordered_at for point in points]
-    bounds = [
-        (max(0, start - reach), start),
-        (start, min(end, start + reach)),
-        (max(start, end - reach), end),
-        (end, min(len(points), end + reach)),
-    ]
+    places, bounds = [point.ordered_at for point in points], edge_bounds(start, end, len(points))
     periods = [(_border(places, first), _border(places, last)) for first, last in bounds]
     sample: dict[Any, Any] = {row.id: row for row in _sample(session, series_id, periods[1])}
     values: dict[Any, list[list[float]]] = {key: [[] for _ in periods] for key in sample}

@@ -70,6 +70,17 @@ class SpellEdges(NamedTuple):
         )
 
 
+def edge_bounds(start: int, end: int, count: int) -> list[tuple[int, int]]:
+    """The ranges of the four parts of `SpellEdges`, for a spell in a history of `count` points."""
+    reach = SPELL_EDGE_POINTS
+    return [
+        (max(0, start - reach), start),
+        (start, min(end, start + reach)),
+        (max(start, end - reach), end),
+        (end, min(count, end + reach)),
+    ]
+
+
 def have_moved_together(series: Iterable[tuple[str, SpellEdges]]) -> bool:
     """Whether most benchmarks slowed down and returned. Series of one benchmark share one vote."""
     votes = defaultdict(list)
