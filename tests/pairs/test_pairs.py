@@ -35,6 +35,7 @@ def test_a_pair_is_one_job_that_narrows_survives_a_lost_node_and_is_exported_who
         assert found["sentence"] in pages.get(path).text
     assert get("/comparisons")["sides"] == []  # Its results are no node's latest.
     side_a, _ = get("/runs/1")["results"]
+    assert "only in pairs" in pages.get("/series").text
     assert "/imports/" not in pages.get(f"/series/{side_a['series_id']}").text
     assert get(f"/series/{side_a['series_id']}/analysis")["point_count"] == 0
     assert api.patch(f"/results/{side_a['id']}", json={"is_excluded": True}).status_code == 422
@@ -86,6 +87,23 @@ def test_a_suite_goes_to_the_one_node_that_has_both_runtimes(app, api, get, eith
     api.post(f"/runs/{cancelled}/cancel")
     assert not both.renew(claimed, progress=progress(claimed, 2))
     assert get(f"/pairs/{cancelled}")["outcome"] == "inconclusive"
+
+
+def test_a_pair_on_a_gpu_never_meets_a_cpu_and_leaves_the_history_alone(app, api, get, node):
+    card = {"name": "gpu0", "uuid": "GPU-0", "model": "NVIDIA A10", "memory_bytes": 2**36}
+    gpu_node = SimulatedNode(app, hostname="g", backends={"stream": ["cupy"]}, gpus=[card])
+    own, *_ = gpu_node.run(api, backend="cupy", params={"kernels": "triad"})["results"]
+    cases = [{"workload": "stream", "params": {"kernels": "triad"}}, {"workload": "graph"}]
+    request = {"cases": cases, "b": {"params": {"dtype": "float32"}}, "on": "gpu"}
+    assert api.post("/pairs", json=request).json()["where"] == "any GPU"
+    assert node.claim() is None
+    claimed = gpu_node.claim()
+    [case] = claimed["pair"]["cases"]
+    assert {(side["backend"], side["gpu"]["name"]) for side in case.values()} == {("cupy", "gpu0")}
+    report_pair(gpu_node, claimed, 2)
+    assert get("/pairs/2")["where"] == "g:gpu0"
+    assert get("/runs/2")["results"][0]["series_id"] == own["series_id"]
+    assert get(f"/series/{own['series_id']}")["latest"]["id"] == own["id"]
 
 
 def test_a_pair_that_cannot_run_is_refused_by_field(api, get, node):

@@ -6,6 +6,7 @@ from benchyard.core.moments import now
 from benchyard.schedules.tasks import fire_due
 from tests.alerts.yard import fill_alert_tables
 from tests.support.api import GIB, SimulatedNode
+from tests.support.pairs import report_pair
 from tests.support.projects import new_person, new_project
 
 FIRST_NODE_KEY = "key-of-the-first-node-in-the-tests"
@@ -41,3 +42,10 @@ def use_every_feature(app, api, sessions):
     for log in (BENCHER_LINE, BENCHER_LINE * 2):
         stated = {"hardware": "Old", "date": "2020-01-01"}
         call("POST", "/imports", data=stated, files={"files": ("a.txt", log)})
+
+    old, new = {"numpy": "2.4"}, {"numpy": "2.5"}
+    runtimes = {"default": {"environment": new}, "old": {"environment": old}}
+    upgraded = SimulatedNode(app, hostname="upgraded", runtimes=runtimes)
+    _, checked = (upgraded.run(api, {"environment": each}) for each in (old, new))
+    call("POST", f"/checks/{checked['run_id']}/measure")
+    assert report_pair(upgraded, upgraded.claim(), 0.9, environments=(old, new)).is_success

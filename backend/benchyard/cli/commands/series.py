@@ -52,10 +52,16 @@ def _describe_case(view: Any) -> str:
     return f"{view['workload']} {backend} {view['description']}"
 
 
+def _where_measured(latest: Any) -> str:
+    if latest["branch"] or not latest["is_repeat"]:
+        return f"only on {latest['branch'] or 'other commits'}"
+    return "only in pairs"
+
+
 def _remarks(view: Any) -> str:
     if view["joined_to_id"]:
         return f"joined to {view['joined_to_id']}"
-    only_on = view["is_branch_only"] and f"only on {view['latest']['branch'] or 'other commits'}"
+    only_on = view["is_branch_only"] and _where_measured(view["latest"])
     return ", ".join(filter(None, (view["is_archived"] and "archived", only_on)))
 
 

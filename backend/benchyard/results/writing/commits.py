@@ -32,8 +32,11 @@ _HAS_CONTENT = sa.select(
     sa.exists().where(Job.run_id == sa.bindparam("run_id"))
     | sa.exists().where(StoredResult.run_id == sa.bindparam("run_id"))
 )
-_HAVING_GIT = bulk.ForEach(
-    Run.id, sa.select(Run.id).where(Run.branch.is_not(None) | Run.commit_id.is_not(None)).limit(1)
+_NEEDING_A_PLACE = bulk.ForEach(
+    Run.id,
+    sa.select(Run.id)
+    .where(Run.branch.is_not(None) | Run.commit_id.is_not(None) | (Run.origin == "paired"))
+    .limit(1),
 )
 
 
@@ -82,7 +85,9 @@ def history_columns(
     places: dict[int | None, Place] = dict.fromkeys(run_ids, Place())
     wanted = [run_id for run_id in places if run_id]
     project_id = project_id_of(session)
-    if wanted and (holds_lock(session, project_id) or _HAVING_GIT.run(session, wanted).first()):
+    if wanted and (
+        holds_lock(session, project_id) or _NEEDING_A_PLACE.run(session, wanted).first()
+    ):
         lock_history(session, project_id)
         places.update(places_of_runs(session, wanted).items())
         earlier: dict[int, datetime] = {}

@@ -10,11 +10,14 @@ from sqlalchemy.orm import Session
 from benchyard.db import bulk
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
+from benchyard.db.tables.pairs import Pair
 from benchyard.db.tables.projects import Project
 from benchyard.db.tables.results import StoredResult
 from benchyard.results.commits.default_branch import IS_ON_DEFAULT
 
-_IS_MAINLINE = IS_ON_DEFAULT & Commit.has_left.is_not(True)
+# A pair samples in its own way, so its results belong to no history.
+_IS_PAIR = sa.exists().where(Pair.run_id == Run.id)
+_IS_MAINLINE = IS_ON_DEFAULT & Commit.has_left.is_not(True) & ~_IS_PAIR
 _PLACES = (
     sa.select(Run.id, Run.commit_id, _IS_MAINLINE, Commit.ordered_at)
     .join_from(Run, Project)
