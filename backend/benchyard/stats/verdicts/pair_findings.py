@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from benchyard.core.case_spec import CaseSpec
-from benchyard.core.catalogue import shown_workload
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.pairing import PairProgress, PairSpec
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.wording import format_ratio
@@ -130,7 +130,8 @@ def _describe_settings(spec: PairSpec) -> dict[str, str]:
 
 
 def _without_defaults(case: CaseSpec) -> dict[str, Any]:
-    defaults = {name: field.default for name, field in shown_workload(case.workload).fields.items()}
+    workload = WORKLOADS.get(case.workload)  # None if its package was removed.
+    defaults = {name: field.default for name, field in workload.fields.items()} if workload else {}
     defaults |= {"backend": "auto", "runtime": DEFAULT_RUNTIME}
     return {name: value for name, value in settings_of(case).items() if value != defaults.get(name)}
 
