@@ -25,6 +25,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // Keeps the address short enough to share.
-document.querySelector("form[data-omit-empty]")?.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+document.querySelector("form[data-omit-empty]")?.addEventListener("formdata", ({ formData, target }) => {
+  for (const [name, value] of [...formData]) {
+    if (!value || value === target.elements[name].dataset?.default) formData.delete(name);
+  }
 });

@@ -94,9 +94,8 @@ def test_a_zoom_reaches_the_csv_and_the_keyboard_saves_a_picture(api, page):
     assert 1 < len(page.request.get(link.get_attribute("href")).text().splitlines()) < 10
     page.get_by_role("button", name="Reset axes").click()
     expect(page).to_have_url("/series/1?days=365")
-    link.focus()
+    page.locator("main a[href^='/hardware/']").focus()  # The last link before the chart.
     page.keyboard.press("Tab")
-    page.keyboard.press("Tab")  # Past the link to the hardware class.
     with page.expect_download() as download:
         page.keyboard.press("Enter")
     assert download.value.path().read_bytes().startswith(b"\x89PNG")
