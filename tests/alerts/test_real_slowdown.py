@@ -33,8 +33,8 @@ def test_slowing_a_real_job_on_a_real_worker_gives_one_confirmed_alert(
         params = SMALL | {"kernels": "triad"}
         return server.succeeded(server.submit(params, backend="numpy", tags={"commit": commit}))
 
-    for _ in range(5):
-        measure("aaa")
+    for commit in ("a1", "a2", "a3", "a4", "aaa"):  # The runs of one commit would count once.
+        measure(commit)
     switch.touch()
     slow = measure("bbb")
     wait_until(lambda: receiver.received, "the webhook")
@@ -42,7 +42,7 @@ def test_slowing_a_real_job_on_a_real_worker_gives_one_confirmed_alert(
     [alert] = json.loads(cli("alerts", "--state", "confirmed", "--json").stdout)["items"]
     assert (alert["state"], alert["largest"]["job_id"]) == ("confirmed", slow["id"])
     assert alert["largest"]["step"]["high"] < -0.5
-    assert "commit aaa → bbb" in cli("alerts", "show", alert["id"]).stdout
+    assert "commits aaa..bbb" in cli("alerts", "show", alert["id"]).stdout
     assert cli("alerts", "close", alert["id"], "-m", "A tracer.").returncode == 0
 
     started.process.terminate()

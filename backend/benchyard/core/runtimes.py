@@ -18,10 +18,15 @@ from benchyard.core.workload import GPU_BACKEND
 DEFAULT_RUNTIME = "default"  # The worker's own environment.
 MAX_RUNTIMES = 32  # On one node, with the default.
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
-_FACTS_OF_MACHINE = {
-    *("benchyard", "os", "kernel", "libc", "governor", "boost", "smt", "huge_pages"),
-    *("numa_balancing", "bios"),
+# These facts of an environment describe the machine. Every other fact counts as software.
+MACHINE_SETTINGS = {
+    *("governor", "boost", "smt", "huge_pages", "numa_balancing", "bios"),
+    *("gpu_bios", "gpu_power_limit", "gpu_ecc"),
+    *("gpu_max_clock", "gpu_application_clock", "gpu_max_memory_clock"),
 }
+# All runtimes of a node share this software, so none of them can bring back its former version.
+SYSTEM_SOFTWARE = {"benchyard", "os", "kernel", "libc", "gpu_driver", "cuda_driver"}
+SHARED_FACTS = MACHINE_SETTINGS | SYSTEM_SOFTWARE
 
 
 def check_runtime_name(name: str) -> str:
@@ -62,7 +67,7 @@ class RuntimeProfile(BaseModel):
     def describe_versions(self) -> str:
         """The entries of the environment that can differ between the runtimes of one machine."""
         facts = self.environment.items()
-        return ", ".join(f"{k} {v}" for k, v in facts if v and k not in _FACTS_OF_MACHINE)
+        return ", ".join(f"{k} {v}" for k, v in facts if v and k not in SHARED_FACTS)
 
     def list_problems(self) -> list[str]:
         if self.problem:

@@ -8,25 +8,22 @@ import shlex
 
 from benchyard.core.differences import Difference, Facts, environment_differences
 from benchyard.core.pairing import Both
-from benchyard.core.runtimes import DEFAULT_RUNTIME, runtime_problem
+from benchyard.core.runtimes import (
+    DEFAULT_RUNTIME,
+    MACHINE_SETTINGS,
+    SHARED_FACTS,
+    SYSTEM_SOFTWARE,
+    runtime_problem,
+)
 from benchyard.db.tables.fleet import Node
 
-# These facts of an environment describe the machine. Every other fact counts as software.
-_MACHINE_SETTINGS = {
-    *("governor", "boost", "smt", "huge_pages", "numa_balancing", "bios"),
-    *("gpu_bios", "gpu_power_limit", "gpu_ecc"),
-    *("gpu_max_clock", "gpu_application_clock", "gpu_max_memory_clock"),
-}
-# All runtimes of a node share this software, so none of them can bring back its former version.
-_SYSTEM_SOFTWARE = {"benchyard", "os", "kernel", "libc", "gpu_driver", "cuda_driver"}
 # Only results record these, so a runtime's profile cannot show that it has the former ones.
 _NOT_IN_PROFILES = {"workload", "cupy", "cuda_runtime", "nvrtc", "cublas"}
 _NOT_PACKAGES = {"python", "blas", "blas_kernel", "variables"}
-_SHARED = _MACHINE_SETTINGS | _SYSTEM_SOFTWARE
 
 
 def is_software(fact: str) -> bool:
-    return fact not in _MACHINE_SETTINGS
+    return fact not in MACHINE_SETTINGS
 
 
 def software_differences(before: Facts, after: Facts) -> list[Difference]:
@@ -37,13 +34,13 @@ def software_differences(before: Facts, after: Facts) -> list[Difference]:
 def can_be_restored(before: Facts, after: Facts) -> bool:
     """Whether the software differs, and only in what a runtime can choose."""
     names = {each.name for each in software_differences(before, after)}
-    return bool(names) and not names & (_SYSTEM_SOFTWARE | _NOT_IN_PROFILES)
+    return bool(names) and not names & (SYSTEM_SOFTWARE | _NOT_IN_PROFILES)
 
 
 def is_same_software(expected: Facts, found: Facts) -> bool:
     """Whether two environments agree in all that a runtime can choose."""
     # A variable that was added may be what brings back the former BLAS kernel.
-    names = {each.name for each in environment_differences(expected, found)} - _SHARED
+    names = {each.name for each in environment_differences(expected, found)} - SHARED_FACTS
     return not (names if expected.get("variables") else names - {"variables"})
 
 
@@ -89,7 +86,7 @@ def command_to_add(node: Node, before: Facts, after: Facts) -> str | None:
         return None
     own = node.runtime_profiles[DEFAULT_RUNTIME].environment
     changed = software_differences(before, after) + software_differences(before, own)
-    former = {each.name: each.before for each in changed if each.name not in _SHARED}
+    former = {each.name: each.before for each in changed if each.name not in SHARED_FACTS}
     options = []
     for name, version in former.items():
         if name not in _NOT_PACKAGES:
