@@ -64,6 +64,7 @@ class Settings(BaseSettings):
     admin_token: Secret | None = Field(None, repr=False)
     join_token: Secret | None = Field(None, repr=False)
     anonymous_read: bool = False
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s/?#@]+/?$")
     oidc_issuer: Annotated[str, AfterValidator(_secure_issuer)] | None = None
     oidc_client_id: str | None = Field(None, validate_default=True)
     oidc_client_secret: str | None = Field(None, repr=False)

@@ -17,6 +17,11 @@ async def _settings(request: Request) -> Settings:
     return request.app.state.settings  # type: ignore[no-any-return]
 
 
+def site_address(request: Request) -> str:
+    """The server's address for links that others will open, without a final slash."""
+    return str(request.app.state.settings.public_url or request.base_url).rstrip("/")
+
+
 Database = Annotated[Session, Depends(request_session)]
 Config = Annotated[Settings, Depends(_settings)]
 Id = Annotated[int, Path(ge=1, le=LARGEST_ID)]

@@ -18,6 +18,7 @@ from benchyard.core.results import describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
+from benchyard.web.context import site_address
 from benchyard.web.project_links import links_in_project
 from benchyard.web.request_project import named_project
 from benchyard.web.static import PLOTLY_PATH
@@ -71,7 +72,7 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
         "readable_projects": getattr(request.state, "readable_projects", []),
     }
     page = _environment.get_template(template).render(
-        rights | context, request=request, caller_token=caller
+        rights | context, request=request, site=site_address(request), caller_token=caller
     )
     if not hasattr(request.state, "readable_projects"):  # Refused before the project was looked up.
         name = request.query_params.get("project")

@@ -88,7 +88,7 @@ def create(
     destination = Destination(
         **columns | {"name": request.name or columns["name"][:MAX_LABEL]},
         project_id=project_id_of(session),
-        site=site.rstrip("/"),
+        site=site,
         allows_private_network=is_trusted,
     )
     session.add(destination)

@@ -49,14 +49,12 @@ def link(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
 
 
 def _print_link(path: str, body: dict[str, Any] | None, as_json: bool) -> None:
-    api = connect()
-    made = api.call("POST", path, body)
+    made = connect().call("POST", path, body)
     role = "server admin" if made["is_admin"] else f"{made['role']}{_in_project(made)}"
     gives = f" It gives the role {role}." if made["role"] else ""
     until = format_time(made["expires_at"])
     note(f"Send this to {made['name']}.{gives} It works once, until {until}.")
-    url = api.url + made["path"]
-    print_json_or_text(made | {"url": url}, url, as_json)
+    print_json_or_text(made, made["url"], as_json)
 
 
 def _in_project(reply: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from benchyard.core.settings import Settings
 from benchyard.web.accounts.cookies import set_private_cookie, signed_in
 from benchyard.web.accounts.pages import signin_page
 from benchyard.web.auth import cookie_name, refuse_cross_site
-from benchyard.web.context import Config, Database
+from benchyard.web.context import Config, Database, site_address
 from benchyard.web.project_links import start_page
 
 router = APIRouter(prefix="/signin/oidc")
@@ -67,7 +67,7 @@ def _require_provider(settings: Settings) -> None:
 
 
 def _callback(request: Request) -> str:
-    return f"{request.base_url}signin/oidc/callback"
+    return f"{site_address(request)}/signin/oidc/callback"
 
 
 def _cookie(request: Request) -> str:

@@ -1,4 +1,4 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from benchyard.accounts import invitations, members, people
 from benchyard.accounts.invitations import InvitationRequest, InvitationView, NewInvitation
@@ -6,18 +6,30 @@ from benchyard.accounts.members import MemberChange, MemberView
 from benchyard.accounts.people import PersonChange, PersonView
 from benchyard.db.paging import Page
 from benchyard.web.auth import MAY_MANAGE, Manager, ServerAdmin
-from benchyard.web.context import Database, Id, Paging
+from benchyard.web.context import Database, Id, Paging, site_address
 from benchyard.web.request_project import CurrentProject
 
 router = APIRouter(tags=["people"])
 
 
+class InvitationLink(NewInvitation):
+    url: str
+
+
+def _with_url(request: Request, made: NewInvitation) -> InvitationLink:
+    return InvitationLink(**dict(made), url=site_address(request) + made.path)
+
+
 @router.post("/invitations", status_code=201)
 def invite(
-    body: InvitationRequest, caller: Manager, project: CurrentProject, session: Database
-) -> NewInvitation:
+    request: Request,
+    body: InvitationRequest,
+    caller: Manager,
+    project: CurrentProject,
+    session: Database,
+) -> InvitationLink:
     """Makes a link with which one person becomes a member. Benchyard does not send it."""
-    return invitations.invite(session, project, body, caller)
+    return _with_url(request, invitations.invite(session, project, body, caller))
 
 
 @router.get("/invitations")
@@ -58,13 +70,13 @@ def remove_member(
 
 @router.post("/people/{person_id}/signin-links", status_code=201)
 def create_signin_link_for(
-    person_id: Id, caller: Manager, project: CurrentProject, session: Database
-) -> NewInvitation:
+    request: Request, person_id: Id, caller: Manager, project: CurrentProject, session: Database
+) -> InvitationLink:
     """A link for someone who has lost their session.
 
     A project's admin gets one only for an unverified person who is in no other project.
     """
-    return invitations.make_signin_link(session, project, person_id, caller)
+    return _with_url(request, invitations.make_signin_link(session, project, person_id, caller))
 
 
 @router.get("/people")

@@ -15,7 +15,7 @@ from benchyard.jobs.suites import list_suites
 from benchyard.schedules.cron import time_zones
 from benchyard.schedules.service import ScheduleRequest, create_schedule
 from benchyard.web.auth import MAY_SUBMIT, Submitter
-from benchyard.web.context import Database
+from benchyard.web.context import Database, site_address
 from benchyard.web.forms import Entries, PageForm, Posted, PostedForm, redirect, validated
 from benchyard.web.jobs import commands
 from benchyard.web.jobs.form import blank_entries, read_entries
@@ -33,7 +33,7 @@ def _preview(request: Request, session: Session, entries: Entries) -> dict[str, 
         return {
             "estimate": estimate_run(session, run),
             "cli": commands.cli_line(run, project),
-            "curl": commands.curl_line(run, str(request.base_url).rstrip("/"), project),
+            "curl": commands.curl_line(run, site_address(request), project),
         }
     except UserError as error:
         return {"problem": str(error).replace("params.", "")}

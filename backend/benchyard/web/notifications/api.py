@@ -10,7 +10,7 @@ from benchyard.alerts.notifications.schemas import (
 )
 from benchyard.db.paging import Page
 from benchyard.web.auth import MAY_MANAGE, Caller
-from benchyard.web.context import Database, Id, Paging
+from benchyard.web.context import Database, Id, Paging, site_address
 
 _routes = APIRouter()
 
@@ -26,7 +26,7 @@ def add_destination(
     request: Request, destination: DestinationRequest, token: Caller, session: Database
 ) -> NewDestination:
     """Add a mail address, a chat room or a webhook. It hears of the events from now on."""
-    return destinations.create(session, destination, token, str(request.base_url))
+    return destinations.create(session, destination, token, site_address(request))
 
 
 @_routes.patch("/{destination_id}", dependencies=[MAY_MANAGE])

@@ -13,7 +13,7 @@ from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.notifications import DEFAULT_EVENTS, EVENT_TITLES, MAIL_EXAMPLE
 from benchyard.db.paging import Window
 from benchyard.web.auth import MAY_MANAGE, Caller
-from benchyard.web.context import Database, Id, Paging
+from benchyard.web.context import Database, Id, Paging, site_address
 from benchyard.web.forms import (
     BlankForm,
     Entries,
@@ -63,7 +63,7 @@ def add_destination(form: PostedForm, token: Caller, session: Database) -> Respo
         given = {name: form.entries[name] for name in _TEXT_FIELDS if form.entries.get(name)}
         events = _ticked_events(form.entries)
         asked = validated(DestinationRequest, **{"url": ""} | given, events=events)
-        created = destinations.create(session, asked, token, str(form.request.base_url))
+        created = destinations.create(session, asked, token, site_address(form.request))
     except (BadInput, Conflict) as error:
         without_url = replace(form, entries={**form.entries, "url": ""})  # It may hold a password.
         return _render(without_url.refused(error, *_TEXT_FIELDS, "events"), session, Window())
