@@ -66,15 +66,15 @@ def test_runs_in_two_runtimes_are_paired_and_a_replaced_runtime_decides_nothing(
     assert found["results"][0]["reason"].startswith("A runtime changed before pair 4 ran")
 
 
-@pytest.mark.parametrize(("best", "verdict"), [(1.03, "pass"), (1.1, "inconclusive")])
+@pytest.mark.parametrize(("middle", "verdict"), [(1.03, "pass"), (1.1, "inconclusive")])
 def test_with_the_same_software_reruns_show_whether_the_machine_recovers(
-    api, get, node, best, verdict
+    api, get, node, middle, verdict
 ):
     first, checked = run(node, api, OLD), run(node, api, OLD, 1.2)
     assert "nothing to compare with" in get(f"/checks/{first}")["next_steps"][0]["text"]
     assert "only the machine can differ" in get(f"/checks/{checked}")["markdown"]
     assert len(measure(api, checked)) == 1
-    for seconds in (1.2, best, 1.2):
+    for seconds in (1.2, middle, 1.0):  # One lucky rerun is not enough.
         node.report(node.claim(), environment=OLD, by_process=[[seconds]])
     assert get(f"/checks/{checked}")["verdict"] == verdict
     assert (measure(api, checked), node.claim()) == ([], None)

@@ -108,16 +108,18 @@ def _reruns(session: Session, run_id: int) -> defaultdict[int, list[tuple[float,
 
 
 def _apply_reruns(doubt: Doubt, reruns: Sequence[tuple[float, Facts]]) -> None:
-    """The software is the same, so it is enough that the node reaches its former speed once."""
+    """Most must be fast, since one lucky rerun could pass a change that nothing has recorded."""
     entry = doubt.entry
     assert entry.baseline is not None, "it was compared with its baseline"
     needed = unit_of(entry.metric).log_speed(entry.baseline) - drop_for_lost_speed(doubt.threshold)
     speeds = [speed for speed, ran in reruns if not software_differences(doubt.environments.b, ran)]
-    if any(speed >= needed for speed in speeds):
+    if sum(speed >= needed for speed in speeds) > RERUNS / 2:
         entry.verdict = "pass"
         entry.reason = f"The node reached the baseline's speed again in run {entry.follow_up_id}."
+    elif len(speeds) < len(reruns):
+        entry.reason = f"The software changed before run {entry.follow_up_id}, so it cannot tell."
     else:
-        entry.reason = f"The node did not reach the baseline's speed in run {entry.follow_up_id}."
+        entry.reason = f"Most reruns in run {entry.follow_up_id} were slower than the baseline too."
 
 
 def queue_follow_ups(
