@@ -2,12 +2,15 @@
 
 import fcntl
 import hashlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
+import numpy as np
 import platformdirs
 from llvmlite import binding
 from numba.core.caching import FunctionCache
@@ -35,8 +38,11 @@ def _cache_folder() -> Path:
     # numba notices a change in a kernel's own file, but not in the helpers compiled into it, so
     # after an upgrade it could go on measuring old code. The folder's name therefore hashes every
     # kernel source. It also hashes the CPU, because different machines may share one home
-    # directory.
-    digest = hashlib.sha256(repr((CPU_NAME, sorted(CPU_FEATURES))).encode())
+    # directory, and the compiler's versions and settings, most of which numba ignores too.
+    versions = [package.__version__ for package in (numba, llvmlite, np)]
+    names = (name for name in os.environ if name.startswith("NUMBA_") and "CACHE" not in name)
+    settings = sorted((name, os.environ[name]) for name in names)
+    digest = hashlib.sha256(repr((CPU_NAME, sorted(CPU_FEATURES), versions, settings)).encode())
     for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
         digest.update(source.read_bytes())
     base = numba.config.CACHE_DIR or platformdirs.user_cache_path("benchyard") / "kernels"
@@ -59,17 +65,26 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(context)  # Compiled code may link to numba's runtime.
         context.refresh = lambda: None
         try:
-            return super().load_overload(signature, context)
+            with self._locked(fcntl.LOCK_SH):
+                return super().load_overload(signature, context)
         finally:
             del context.refresh
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Both sides of a pair compile at once, and could give two signatures the same file."""
-        (folder := Path(self.cache_path)).mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            with suppress(OSError):  # Some network file systems have no locks.
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        with self._locked(fcntl.LOCK_EX):
             super().save_overload(signature, compiled)
+
+    @contextmanager
+    def _locked(self, mode: int) -> Iterator[None]:
+        """Both sides of a pair compile at once, and numba lists a file before it writes it.
+
+        Without the lock, two signatures could share a file, or a side could load an outdated one.
+        """
+        (folder := Path(self.cache_path)).mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("a+") as lock:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(lock, mode)
+            yield
 
 
 def _cached(compiled: Any, function: Callable[..., Any]) -> Any:
