@@ -2,12 +2,14 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import Both, PairSpec
 from benchyard.stats.verdicts.pair_report import judge
@@ -25,6 +27,7 @@ class Machine:
         self.scripts, self.fits_twice, self.preempted_share = {}, True, 0
         self.started, self.samples, self.rounds = [], [], Counter()
         self.environment = lambda: {}
+        self.check_seconds, self.checks = 0, Counter()
 
     def monotonic(self):
         return self.now
@@ -83,6 +86,9 @@ class FakeSide:
         return self.taken[-1], is_preempted
 
     def finish(self, earlier_checks):
+        if earlier_checks is None:
+            self.machine.now += self.machine.check_seconds
+            self.machine.checks[self.side] += 1
         return self.machine.outcome(self.taken)
 
     def with_log(self, outcome):
@@ -167,3 +173,11 @@ def test_a_case_too_large_to_hold_twice_alternates_whole_processes(machine, monk
 def test_an_upgrade_between_rounds_fails_the_pair(machine):
     machine.environment = lambda: {"numpy": "2.4" if machine.now < 1 else "2.5"}
     assert run(machine, (0, 0))[0].failure.endswith("numpy from 2.4 to 2.5.")
+
+
+@pytest.mark.parametrize(("package", "checks"), [(None, 1), ("plugin 1.0", 4)])
+def test_a_costly_check_is_repeated_only_for_a_plugin(machine, monkeypatch, package, checks):
+    monkeypatch.setitem(WORKLOADS, "stream", replace(WORKLOADS["stream"], package=package))
+    machine.check_seconds = 5
+    run(machine, (0, 0.0005), rounds=4)
+    assert machine.checks == {"a": checks, "b": checks}

@@ -19,8 +19,8 @@ from benchyard_worker.agent.side_process import SideFailed
 _ERROR_PER_THRESHOLD = 0.1
 # Otherwise a group is sampled for as long as the round took to start, and at least for this long.
 _MIN_SAMPLING_SECONDS = 0.3
-# The first round always checks the answers. Later ones do while checks take under this share of
-# the case's time, since a reference can cost far more than the samples.
+# The first round always checks the answers. For a built-in workload, later ones do while checks
+# take under this share of the case's time, since a reference can cost far more than the samples.
 _CHECKING_SHARE = 0.1
 # Refilling the caches is a negligible part of a call this long, so it needs no untimed call.
 _LONG_CALL_SECONDS = 0.02
@@ -147,7 +147,9 @@ class PairedCase:
     def _finish(self, processes: PairProcesses) -> dict[Side, Outcome]:
         start = time.monotonic()
         earlier: dict[Side, object] = dict.fromkeys(SIDES)
-        should_check = self._checking_seconds <= _CHECKING_SHARE * self.evidence.seconds
+        is_cheap = self._checking_seconds <= _CHECKING_SHARE * self.evidence.seconds
+        # A plugin may be wrong only now and then, and may count on `check` coming before `details`.
+        should_check = is_cheap or bool(self.cases["a"].workload.package)
         for side in () if should_check else SIDES:
             earlier[side] = {
                 m.name: m.check.model_dump() for m in self._outcomes[side][0].measurements
