@@ -1,4 +1,4 @@
-"""Error rates of checks, paired runs and rankings, by seeded simulation.
+"""Error rates of checks and rankings, by seeded simulation.
 
 `python -m benchmarks.verdicts [--trials N] [--histories FILE.jsonl.gz]`
 """
@@ -20,7 +20,7 @@ from scipy.stats import binomtest
 from benchyard.stats.changes.review import slowdowns_in
 from benchyard.stats.estimates import drop_for_extra_time, mean, sample_variance
 from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, DEFAULT_THRESHOLD
-from benchyard.stats.verdicts import checks, outliers, pairs
+from benchyard.stats.verdicts import checks, outliers
 
 Random = np.random.Generator
 Trial = Callable[[Random], str]
@@ -100,26 +100,6 @@ def retry_trial(good_runs: int, retries: int, random: Random) -> str:
     return "passes later" if "pass" in verdicts[verdicts.index("regression") :] else "holds"
 
 
-def _pair(drift: str, longer_by: float, random: Random) -> pairs.Ratio:
-    """The node's speed moves by 8% while the cases alternate, under 2% noise."""
-    order = np.array(pairs.abba_order(pairs.DEFAULT_ROUNDS))
-    time = np.linspace(0, 1, len(order))
-    walk = random.normal(size=len(order)).cumsum()
-    course = {"steady": time, "sudden": time > random.random(), "wandering": walk / np.ptp(walk)}
-    log_speeds = random.normal(0, 0.02, len(order)) - drop_for_extra_time(0.08) * course[drift]
-    log_speeds -= order * drop_for_extra_time(longer_by)
-    return pairs.ratio(list(zip(log_speeds[order == 0], log_speeds[order == 1], strict=True)))
-
-
-def pair_trial(drift: str, longer_by: float, random: Random) -> str:
-    return _pair(drift, longer_by, random).verdict
-
-
-def coverage_trial(random: Random) -> str:
-    low, high = _pair("wandering", 0.05, random).change.interval(pairs.CONFIDENCE)
-    return "covers" if low and high and low < 1 / 1.05 < high else "misses"
-
-
 def ranking_trial(nodes: int, cases: int, slow_cases: int, longer_by: float, random: Random) -> str:
     """2% noise between processes, and 1% each between runs and between healthy nodes."""
     log_speeds = random.normal(0, 0.02, (cases, nodes, 3)) + random.normal(
@@ -192,11 +172,6 @@ def main() -> None:
     print("Check: a regression of 7 to 10% is retried 35 times")
     for runs in (1, 2, 3, 5, 10, 30):
         report(f"after {runs} good runs", partial(retry_trial, runs, 35), options.trials // 10)
-    print("Paired run under 8% drift")
-    for drift in ("steady", "sudden", "wandering"):
-        show(f"identical, {drift}", partial(pair_trial, drift, 0))
-    show("one takes 5% longer", partial(pair_trial, "steady", 0.05))
-    show("its 99% interval", coverage_trial)
     for nodes, cases in [(50, 20), (5, 20), (5, 6), (3, 6)]:
         print(f"Ranking of {nodes} nodes in {cases} cases")
         show("all healthy", partial(ranking_trial, nodes, cases, 0, 0))

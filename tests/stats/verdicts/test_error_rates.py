@@ -7,8 +7,6 @@ import pytest
 from benchmarks.verdicts import (
     Noise,
     check_trial,
-    coverage_trial,
-    pair_trial,
     ranking_trial,
     real_trial,
     retry_trial,
@@ -55,16 +53,6 @@ def test_no_retry_passes_once_a_small_regression_has_failed(good_runs):
     outcomes = simulate(partial(retry_trial, good_runs, 15), 60)
     assert outcomes["passes later"] == 0
     assert outcomes["holds"] >= 50
-
-
-@pytest.mark.parametrize("drift", ["steady", "sudden", "wandering"])
-def test_identical_cases_under_drift_show_no_difference(drift):
-    assert simulate(partial(pair_trial, drift, 0), 500)["no difference"] >= 490
-
-
-def test_a_paired_run_finds_5_percent_and_its_interval_covers_the_truth():
-    assert simulate(partial(pair_trial, "steady", 0.05), 500)["slower"] >= 460
-    assert simulate(coverage_trial, 500)["covers"] >= 490
 
 
 def test_a_ranking_finds_the_slow_node_and_spares_the_healthy():

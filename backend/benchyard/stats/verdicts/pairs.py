@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from benchyard.stats.estimates import Estimate, drop_for_extra_time, mean, sample_variance
 
-DEFAULT_ROUNDS = 10
 MIN_ROUNDS = 4
 CONFIDENCE = 0.99
 # Smaller differences come and go with where code and data happen to lie in memory.
