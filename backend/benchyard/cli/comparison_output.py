@@ -117,9 +117,9 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
     }
     if results:
         print_table(columns, results, numeric=list(columns)[1:-1])
-    for result in results:
-        if result["note"]:
-            note(f"{result['title']}: {result['note']}")
+    for text in dict.fromkeys(filter(None, (result["note"] for result in results))):
+        titles = ", ".join(result["title"] for result in results if result["note"] == text)
+        note(f"{titles}: {text}")
 
 
 def print_ranking(ranking: Any) -> None:

@@ -83,8 +83,8 @@ def pair_of(*percents_longer, b=None, environments=None, **options):
 
 def test_runtimes_are_named_by_the_versions_that_differ():
     environments = Both(
-        a={"python": "3.13", "numpy": "2.4", "blas": "openblas 1"},
-        b={"python": "3.13", "numpy": "2.5", "blas": "openblas 2"},
+        a={"python": "3.13", "numpy": "2.4", "blas": "openblas 1", "numba": "0.62"},
+        b={"python": "3.13", "numpy": "2.5", "blas": "openblas 2", "numba": "0.63"},
     )
     pair = pair_of([4.0, 4.2, 4.0, 4.2], b={"runtime": "new"}, environments=environments)
     # The standard error is 0.058%, and t is 8.8 for 3 degrees of freedom at 1% × 5/16.
@@ -92,8 +92,17 @@ def test_runtimes_are_named_by_the_versions_that_differ():
     environments = pair[1].cases[0].environments
     environments.a["variables"], environments.b["variables"] = "1f", "e3"
     assert judge(*pair).results[0].sides.b == "numpy 2.5 with runtime=new"
-    environments.b |= {"numpy": "2.4", "blas": "openblas 1"}
+    environments.b |= {"numpy": "2.4", "blas": "openblas 1", "numba": "0.62"}
     assert judge(*pair).results[0].sides.b == "runtime=new"
+
+
+@pytest.mark.parametrize("backend", ["numpy", "numba"])
+def test_a_pair_of_numpy_versions_says_if_it_did_not_time_numpy(backend):
+    environments = Both(a={"numpy": "2.4"}, b={"numpy": "2.5"})
+    spec, progress = pair_of([0.1] * 4, b={"runtime": "new"}, environments=environments)
+    spec.cases[0].a.backend = spec.cases[0].b.backend = backend
+    [result] = judge(spec, progress).results
+    assert ("set backend=numpy" in (result.note or "")) == (backend == "numba")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from statistics import geometric_mean
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.case_spec import CaseSpec
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.pairing import (
     MIN_ROUNDS,
     Both,
@@ -23,6 +25,10 @@ from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdic
 
 _MAX_MARGIN = 50  # Keeps the ends of an extremely wide interval finite.
 _WORST_FIRST: tuple[Verdict, ...] = ("slower", "inconclusive", "faster", "no difference")
+_NUMPY_IS_NOT_TIMED = (
+    "Both sides ran the backend numba, whose kernels do not call numpy. "
+    "To time the two numpy versions, set backend=numpy for both sides."
+)
 _WHOLE_PROCESSES = "The case is too large to hold twice, so whole processes alternated."
 
 
@@ -137,8 +143,18 @@ def _judge_result(
         speedup=_speedup(interval),
         rounds=[(each.a, each.b) for each in result.rounds],
         more_seconds=more_seconds,
-        note=None if case.is_interleaved else _WHOLE_PROCESSES,
+        note=_note(spec.cases[index], case),
     )
+
+
+def _note(sides: Both[CaseSpec], case: CaseRounds) -> str | None:
+    notes = [] if case.is_interleaved else [_WHOLE_PROCESSES]
+    workload, ran = WORKLOADS.get(sides.a.workload), case.environments
+    is_built_in = workload and not workload.package
+    is_numba = sides.a.backend == sides.b.backend == "numba"
+    if is_built_in and is_numba and ran and ran.a.get("numpy") != ran.b.get("numpy"):
+        notes.append(_NUMPY_IS_NOT_TIMED)
+    return " ".join(notes) or None
 
 
 def _what_would_decide(more_seconds: float | None, is_lower_bound: bool) -> str:

@@ -34,7 +34,7 @@ def side_names(case: Both[CaseSpec], environments: Both[Environment] | None) -> 
     a, b = settings_of(case.a), settings_of(case.b)
     differing = [name for name in a if a[name] != b.get(name)]
     known = environments or Both[Environment](a={}, b={})
-    versions = _differing_versions(known) if "runtime" in differing else []
+    versions = _differing_versions(case, known) if "runtime" in differing else []
     # The runtime's name stays where the versions do not tell the whole difference.
     if 0 < len(versions) <= _MAX_NAMED_VERSIONS and known.a.get(_VARIABLES) == known.b.get(
         _VARIABLES
@@ -49,10 +49,12 @@ def side_names(case: Both[CaseSpec], environments: Both[Environment] | None) -> 
     return Both[str](a=name(a, known.a) or "A", b=name(b, known.b) or "B")
 
 
-def _differing_versions(environments: Both[Environment]) -> list[str]:
+def _differing_versions(case: Both[CaseSpec], environments: Both[Environment]) -> list[str]:
     changes = environment_differences(environments.a, environments.b)
     names = [each.name for each in changes if each.name != _VARIABLES]
-    return [name for name in names if name not in _BUNDLED] or names
+    # An older numpy often brings an older numba, which the backend numpy does not use.
+    unused = ["numba"] if case.a.backend == case.b.backend == "numpy" else []
+    return [name for name in names if name not in (*_BUNDLED, *unused)] or names
 
 
 def describe(names: Both[str], verdict: Verdict, interval: Interval, threshold: float) -> str:
