@@ -58,7 +58,7 @@ def _load(entry: EntryPoint) -> Workload:
     ):
         raise ValueError('its backends must name packages, as ("numpy",) does')
     if taken := [name for name in workload.parameters.model_fields if name in RESERVED_PARAMETERS]:
-        raise ValueError(f"a parameter cannot be called {taken[0]}, which has a meaning already")
+        raise ValueError(f"a parameter cannot be called {taken[0]}, which is reserved; rename it")
     validate_params(workload, workload.parameters())
     assert entry.dist, "an entry point belongs to a distribution"
     workload = replace(workload, package=f"{entry.dist.name} {entry.dist.version}")
