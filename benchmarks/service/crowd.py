@@ -12,7 +12,8 @@ from statistics import median, quantiles
 from typing import Any
 
 from benchmarks.servers import Client, Reply, Server
-from benchyard.core.protocol import HOLDER_HEADER, CaseSpec
+from benchyard.core.case_spec import CaseSpec
+from benchyard.core.protocol import HOLDER_HEADER
 from tests.support.api import CAPACITY, HARDWARE, outcome
 
 NODES, READERS = 200, 32

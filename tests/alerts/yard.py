@@ -7,8 +7,8 @@ import pytest
 
 from benchyard.alerts.notifications.dispatch import send_due
 from benchyard.alerts.tasks import Analyser, PairFollower
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.moments import now
-from benchyard.core.protocol import CaseSpec
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.notifications import Delivery

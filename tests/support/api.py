@@ -5,9 +5,10 @@ from datetime import timedelta
 
 from fastapi.testclient import TestClient
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.catalogue.stream import KERNELS
 from benchyard.core.moments import now
-from benchyard.core.protocol import HOLDER_HEADER, PROTOCOL, CaseSpec
+from benchyard.core.protocol import HOLDER_HEADER, PROTOCOL
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.lifecycle import expire_leases

@@ -5,12 +5,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from benchyard.cli.output import note, progress_bar
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.job_results import JobResult, summarise
 from benchyard.core.machine import Gpu
 from benchyard.core.pairing import DEFAULT_THRESHOLD, Both, PairOutcome, PairProgress, PairSpec
-from benchyard.core.protocol import CaseSpec, NodeProfile
+from benchyard.core.protocol import NodeProfile
 from benchyard.core.settings import load_settings
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.stats.verdicts.pair_report import PairReport, judge

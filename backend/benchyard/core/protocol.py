@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, model_validator
 
-from benchyard.core.case_spec import CaseSpec as CaseSpec
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.errors import Conflict, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Outcome

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.errors import BadInput, Conflict
 from benchyard.core.machine import Capacity
@@ -16,7 +17,7 @@ from benchyard.core.measurements import Outcome
 from benchyard.core.moments import now
 from benchyard.core.pair_requests import all_sides, with_sides
 from benchyard.core.pairing import PairSpec
-from benchyard.core.protocol import Assignment, CaseSpec, Renewal, Report
+from benchyard.core.protocol import Assignment, Renewal, Report
 from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
