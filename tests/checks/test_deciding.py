@@ -50,6 +50,17 @@ def test_a_pair_of_the_former_and_present_software_decides_once(api, get, node, 
     assert (measure(api, checked), node.claim()) == ([], None)
 
 
+@pytest.mark.parametrize(("tags", "pairs"), [({}, 1), ({"build": "2"}, 0)])
+def test_a_pair_of_runtimes_cannot_pass_a_plugin_whose_code_may_differ(api, get, node, tags, pairs):
+    plugin = {"workload": "sortbench 1.0"}
+    node.register(runtimes={"default": {"environment": NEW}, "old": {"environment": OLD}})
+    run(node, api, OLD | plugin)
+    checked = run(node, api, NEW | plugin, 1.2, tags=tags)
+    [step] = get(f"/checks/{checked}")["next_steps"]
+    assert step["command"].startswith("benchyard pair" if pairs else "benchyard runs rerun")
+    assert len(measure(api, checked)) == pairs
+
+
 def test_runs_in_two_runtimes_are_paired_and_a_replaced_runtime_decides_nothing(
     api, get, pages, node, either_database
 ):

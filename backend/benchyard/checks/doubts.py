@@ -45,6 +45,8 @@ class Doubt(NamedTuple):
     environments: Both[Facts]  # The baseline's, and the run's.
     runtimes: Both[str] | None  # The node's runtimes that have that software now.
     threshold: float
+    # A plugin ran at another commit or tag. Both sides of a pair would run only its present code.
+    may_have_other_code: bool
 
     @property
     def pair_key(self) -> str:
@@ -57,7 +59,8 @@ class Doubt(NamedTuple):
 
     @property
     def can_be_paired(self) -> bool:
-        return self.runtimes is not None and self.entry.reason in reasons.DECIDED_BY_PAIR
+        has_both_sides = self.runtimes is not None and not self.may_have_other_code
+        return has_both_sides and self.entry.reason in reasons.DECIDED_BY_PAIR
 
     @property
     def can_be_rerun(self) -> bool:
@@ -111,7 +114,8 @@ def find_doubts(
             )
             both = Both[Facts].model_construct(a=facts[before[0]], b=facts[row.environment_id])
             runtimes = find_runtimes(row.node_id, before, after, row.workload, row.backend)
-            doubts.append(Doubt(entry, row, nodes[row.node_id], both, runtimes, threshold))
+            node, may_differ = nodes[row.node_id], "workload" in both.b and not is_same_code
+            doubts.append(Doubt(entry, row, node, both, runtimes, threshold, may_differ))
     return doubts
 
 

@@ -132,7 +132,7 @@ class _Writer:
     def _measurement(self, doubt: Doubt) -> _Step | None:
         """A pair, or else the runtime that a pair lacks."""
         entry = doubt.entry
-        if entry.has_same_software and not doubt.runtimes:
+        if doubt.may_have_other_code or (entry.has_same_software and not doubt.runtimes):
             return None
         if not (entry.follow_up_id or entry.reason in reasons.DECIDED_BY_PAIR):
             return None
