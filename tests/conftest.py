@@ -4,12 +4,10 @@ import os
 import shutil
 import threading
 from contextlib import closing
-from unittest import mock
 
 import pytest
 import sqlalchemy as sa
 import uvicorn
-from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
@@ -28,6 +26,7 @@ from tests.support.databases import (
     skip_sqlite_fsync,
 )
 from tests.support.processes import CHILD_HOOKS, Processes, forked_commands
+from tests.support.quick_client import quick_test_clients
 
 pytest_plugins = ["tests.support.seeded_hypothesis", "tests.support.scheduling"]
 _OWN_VARIABLES = ("BENCHYARD_", "GITHUB_", "GITLAB_")  # `--git` reads those of CI.
@@ -61,8 +60,7 @@ def own_data_folder(monkeypatch, tmp_path):
 
 @pytest.fixture(autouse=True)
 def shared_event_loop():
-    """All TestClients of a test use one event loop. By default each request starts its own."""
-    with start_blocking_portal() as portal, mock.patch.object(TestClient, "portal", portal):
+    with quick_test_clients():
         yield
 
 

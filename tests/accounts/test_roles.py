@@ -31,7 +31,10 @@ ALLOWED = {
 }
 
 
-@pytest.mark.parametrize("anonymous_read", [False, True])
+# Every route runs on both databases. Anonymous reading has no SQL of its own.
+@pytest.mark.parametrize(
+    ("settings", "anonymous_read"), [("postgres", False), ("sqlite", True)], indirect=["settings"]
+)
 def test_every_route_admits_exactly_its_roles(app, api, node, anonymous_read):
     app.state.settings.anonymous_read = anonymous_read
     tokens = {r: api.post("/tokens", json={"name": r, "role": r}).json()["token"] for r in READERS}
