@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,17 +12,10 @@ from benchyard.cli.git.option import GIT, GitCommand, read_git
 from benchyard.cli.options import argument
 from benchyard.core.errors import BadInput
 from tests.support.api import ADMIN_TOKEN
+from tests.support.git import COMMITTED_AT, git
 from tests.support.processes import cli
 
-COMMITTED_AT = "2026-03-01T10:00:00+00:00"
 A, B, C = "a" * 40, "b" * 40, "c" * 40
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
-    variables = os.environ | {"GIT_COMMITTER_DATE": COMMITTED_AT, "GIT_CONFIG_GLOBAL": os.devnull}
-    command = ["git", "-C", folder, *identity, *arguments]
-    return subprocess.check_output(command, text=True, env=variables).strip()
 
 
 def commit(folder, text):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from benchyard.core.settings import Settings
 from benchyard.formats.parsed_file import MAX_FILE_BYTES
-from tests.formats.samples import BABELSTREAM, BENCHER, STREAM, criterion_folder, read
+from tests.formats.samples import BABELSTREAM, BENCHER, PYTEST, STREAM, criterion_folder, read
+from tests.support.git import git
 from tests.support.processes import BENCHYARD, ROOT, cli
 from tests.support.programs import require
 
@@ -31,8 +32,10 @@ def test_the_manuals_commands_and_program_work(processes, tmp_path):
     _, server, _ = processes.up()
     (tmp_path / "logs").mkdir()
     files = {"stream.log": STREAM, "logs/gpu.out": BABELSTREAM, "bench.txt": BENCHER}
-    for name, text in (files | {"logs/job.sh": "#!/bin/sh\n"}).items():
+    for name, text in (files | {"bench.json": PYTEST, "logs/job.sh": "#!/bin/sh\n"}).items():
         (tmp_path / name).write_text(text)
+    git(tmp_path, "init", "-qb", "main")
+    git(tmp_path, "commit", "--allow-empty", "-qm", "Start")
     environment = os.environ | {
         "PATH": f"{Path(BENCHYARD).parent}{os.pathsep}{os.environ['PATH']}",
         "BENCHYARD_URL": server.url,
@@ -50,7 +53,7 @@ def test_the_manuals_commands_and_program_work(processes, tmp_path):
         printed += done.stdout + done.stderr
     assert (tmp_path / "copy.log").read_text() == STREAM
     assert len((tmp_path / "stream.csv").read_text().splitlines()) == 1 + 5 + 4
-    assert "everything.jsonl: benchyard-jsonl, 13 results, all there already" in printed
+    assert "everything.jsonl: benchyard-jsonl, 17 results, all there already" in printed
     for pattern in (r"^Triad +11444\.092 ", r"^Nstream,\d+,100000,8,", r"^triad [\d.]+ GB/s$"):
         assert re.search(pattern, printed, re.M), pattern
 
