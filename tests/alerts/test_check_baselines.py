@@ -35,8 +35,11 @@ def test_a_failure_and_its_retry_hide_nothing_later(yard, good_runs, is_analysed
     assert verdicts(yard, times, is_analysed) == expected
 
 
-@pytest.mark.parametrize("is_analysed", [False, True])
-@pytest.mark.parametrize("good_runs", [2, 40])
+@pytest.mark.parametrize(
+    ("settings", "good_runs", "is_analysed"),
+    [("sqlite", 2, False), ("postgres", 2, True), ("postgres", 40, False), ("sqlite", 40, True)],
+    indirect=["settings"],
+)
 def test_no_number_of_retries_passes_until_the_alert_is_closed_as_expected(
     yard, good_runs, is_analysed
 ):

@@ -12,7 +12,9 @@ REDIS_PASSWORD = "redis-password-for-tests"
 
 
 class Cluster:
-    def __init__(self, processes, postgres_url, folder, lease_seconds=LEASE_SECONDS):
+    def __init__(
+        self, processes, postgres_url, folder, lease_seconds=LEASE_SECONDS, is_migrated=False
+    ):
         self.processes, self.folder = processes, folder
         self._redis_port, self._port = free_port(), free_port()
         self.broker_url = f"redis://:{REDIS_PASSWORD}@127.0.0.1:{self._redis_port}/0"
@@ -26,7 +28,8 @@ class Cluster:
         }
         self.server = Server(f"http://127.0.0.1:{self._port}", ADMIN_TOKEN)
         self.start_redis()
-        assert cli("migrate", **self._settings).returncode == 0
+        if not is_migrated:
+            assert cli("migrate", **self._settings).returncode == 0
         self.start_server()
 
     def start_redis(self):

@@ -6,6 +6,7 @@ command is still a process of its own, with its own environment, signals and exi
 Run as a script, this file is the fork server. It reads one JSON request a line, and answers each.
 """
 
+import atexit
 import gc
 import json
 import os
@@ -101,7 +102,21 @@ def _run_command(command, outputs, cwd, environment):
     os.environ.update(environment)
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = command
-    runpy.run_path(command[0], run_name="__main__")
+    try:
+        runpy.run_path(command[0], run_name="__main__")
+    except SystemExit as end:
+        if not isinstance(end.code, int | None):
+            raise
+        _exit_quickly(end.code or 0)
+
+
+def _exit_quickly(status):
+    """Ends as Python does, but without taking the modules apart, which copies all their pages."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":
