@@ -3,18 +3,20 @@ import json
 from tests.support.processes import CHILD_HOOKS, SMALL, cli
 from tests.support.programs import wait_until
 
-# A tracer that someone leaves installed: while its switch exists, each call of a kernel dawdles.
+# A tracer that someone leaves installed: each call of a kernel dawdles, and longer while its switch
+# exists. Without any pause the speed would vary twofold beside other tests, and show other changes.
 TRACER = """
 import os, runpy, sys, time
 
 def dawdle(frame, event, argument):
     if "on_numpy" in frame.f_code.co_filename:
-        time.sleep(0.002)
+        time.sleep(pause)
 
 runpy.run_path({hooks!r})  # This file takes its place on the path.
-if "benchyard_worker.harness.child" in sys.orig_argv and os.path.exists({switch!r}):
+if "benchyard_worker.harness.child" in sys.orig_argv:
     import psutil
 
+    pause = 0.035 if os.path.exists({switch!r}) else 0.01
     # From the start of measuring on, because tracing would slow the imports too.
     psutil.cpu_times = lambda read=psutil.cpu_times: sys.settrace(dawdle) or read()
 """
