@@ -70,6 +70,10 @@ def test_alerts_and_webhooks_do_not_depend_on_batches_or_on_when_analysis_ran(
     api.post("/webhooks", json={"url": receiver.url})
 
     def outcome(hardware, chance_of_pause):
+        # Undoing keeps the former way's alerts from absorbing this way's changes.
+        for batch in api.get("/imports", params={"limit": 1000, "posted": True}).json()["items"]:
+            assert api.delete(f"/imports/{batch['id']}").is_success
+        receiver.received.clear()
         for _, level in groupby(rows, key=lambda row: row[2]):
             batch = []
             for row in level:
@@ -86,10 +90,6 @@ def test_alerts_and_webhooks_do_not_depend_on_batches_or_on_when_analysis_ran(
         alerts = [*yard.alerts(), *yard.alerts(kind="improvement")]
         standing = [alert["largest"] for alert in alerts if alert["state"] != "noise"]
         told = [json.loads(body)["alert"]["largest"] for _, body in receiver.received]
-        # Undoing keeps this way's alerts from absorbing the next way's changes.
-        for batch in api.get("/imports", params={"limit": 1000, "posted": True}).json()["items"]:
-            assert api.delete(f"/imports/{batch['id']}").is_success
-        receiver.received.clear()
         # Only the state may differ, since a late webhook says that its regression has recovered.
         told = [essence(change) | {"verdict": None, "recovered_at": None} for change in told]
         return [
