@@ -62,7 +62,7 @@ def test_a_run_keeps_its_commit_through_reruns_and_lists_filter_by_it(api, pages
     assert (moved["branch"], moved["commit"]) == ("other", None)
     refused = api.post("/runs", json=request | {"git": git, "tags": {"branch": "main"}})
     assert (refused.status_code, "git.branch" in refused.text) == (422, True)
-    pages.post("/submit", data={"workload": "stream", "kernels": "copy", "commit": PARENT})
+    pages.post("/submit", data={"workload": "stream", "kernels": "copy", "git.commit": PARENT})
     assert api.get("/runs/5").json()["commit"] == PARENT
 
 

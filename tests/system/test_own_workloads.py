@@ -165,7 +165,7 @@ def test_a_mistake_is_named_without_a_traceback(tmp_path, old, new, cause):
 
 
 def test_no_parameter_may_take_the_name_of_another_field_of_the_form():
-    assert set(RESERVED_PARAMETERS) >= blank_entries(None).keys()
+    assert set(RESERVED_PARAMETERS) >= set(filter(str.isidentifier, blank_entries(None)))
 
 
 def test_a_wrong_answer_fails_its_job(tmp_path):

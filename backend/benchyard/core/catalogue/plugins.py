@@ -21,7 +21,7 @@ ENTRY_POINT_GROUP = "benchyard.workloads"
 # The submit form's other fields, and a word that marks imported results.
 RESERVED_PARAMETERS = (
     *("workload", "suite", "backend", "runtime", "on", "name", "tags", "time_limit_seconds"),
-    *("commit", "branch", "cron", "time_zone", "schedule", "action", "rate"),
+    *("cron", "time_zone", "schedule", "action", "rate"),
 )
 
 

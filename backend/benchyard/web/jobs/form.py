@@ -10,7 +10,9 @@ from benchyard.core.text import parse_pairs, split_values, sweep_values
 from benchyard.jobs.requests import RunRequest
 from benchyard.web.forms import Entries, validated
 
-_COMMON = dict.fromkeys(("name", "tags", "branch", "commit", "time_limit_seconds", "cron"), "")
+# The dot keeps these fields apart from a workload's own parameters.
+_GIT_FIELDS = {"git.branch": BRANCH_TAG, "git.commit": COMMIT_TAG}
+_COMMON = dict.fromkeys(("name", "tags", *_GIT_FIELDS, "time_limit_seconds", "cron"), "")
 _COMMON |= {"backend": "auto", "runtime": DEFAULT_RUNTIME, "on": "any", "time_zone": "UTC"}
 
 
@@ -45,9 +47,9 @@ def read_entries(entries: Entries) -> RunRequest:
 def _read_tags_and_git(entries: Entries) -> dict[str, str]:
     """The fields for the branch and the commit set the tags of those names."""
     tags = read_tags(entries.get("tags", ""))
-    for name in (BRANCH_TAG, COMMIT_TAG):
-        if (value := entries.get(name)) and tags.setdefault(name, value) != value:
-            raise BadInput.at(name, f"differs from the tag {name}; give only one of them")
+    for field, name in _GIT_FIELDS.items():
+        if (value := entries.get(field)) and tags.setdefault(name, value) != value:
+            raise BadInput.at(field, f"differs from the tag {name}; give only one of them")
     return tags
 
 
