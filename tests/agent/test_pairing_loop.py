@@ -75,7 +75,7 @@ class FakeSide:
         return [["triad"]]
 
     def begin(self, group, partner, calibrate):
-        return {"triad": 2 if self.side == "a" else 3}
+        return {"triad": (9, 2) if self.side == "a" else (10, 3)}
 
     def sample(self, name, calls, refill_caches):
         self.taken.append(self.machine.call_seconds(self.side, self.case, self.bias))

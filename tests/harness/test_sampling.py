@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from benchyard_worker.harness.sampling import Clock, calibrate, sample_group
+from benchyard_worker.harness.sampling import Clock, calibrate, fewest_calls, sample_group
 from benchyard_worker.harness.stopping import StoppingRule
 
 
@@ -52,6 +52,11 @@ def test_kernels_of_a_group_run_in_turn():
 def test_an_interruption_does_not_end_calibration():
     delays = iter([0.05])
     assert calibrate(lambda calls: calls * 1e-6 + next(delays, 0)) >= 2000
+
+
+@pytest.mark.parametrize(("overhead", "calls"), [(0, 25), (2e-5, 100), (1e-4, 200)])
+def test_a_pairs_sample_is_short_unless_its_overhead_would_count(overhead, calls):
+    assert fewest_calls(lambda n: overhead + n * 1e-5, 200) == pytest.approx(calls, abs=1)
 
 
 @pytest.mark.parametrize(

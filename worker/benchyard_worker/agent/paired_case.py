@@ -48,6 +48,9 @@ class PairedCase:
         self._calls: dict[str, dict[Side, int]] = {}
         self._long_calls: set[str] = set()
         self._checking_seconds = 0.0
+        # Short samples are only fair if entering the kernel costs both sides the same.
+        entries = {(case.backend, case.threads_needed) for case in self.cases.values()}
+        self._has_equal_overheads = len(entries) == 1
 
     def measure_round(
         self, processes: PairProcesses, results: Sequence[ResultRounds], seconds: float
@@ -126,10 +129,13 @@ class PairedCase:
         for side, other in ((first, second), (second, first)):
             own[side] = processes.ask(side, "begin", groups[side], processes[other].pid, is_first)
         for name in names if is_first else ():
-            calls = {side: own[side][name] for side in SIDES}
-            most, fewest = max(calls.values()), min(calls.values())
-            is_alike = most <= _MAX_CALLS_RATIO * fewest
-            self._calls[name] = dict.fromkeys(SIDES, most) if is_alike else calls
+            usual, paired = zip(*(own[side][name] for side in SIDES), strict=True)
+            is_alike = max(usual) <= _MAX_CALLS_RATIO * min(usual)
+            calls = paired if is_alike and self._has_equal_overheads else usual
+            self._calls[name] = {
+                side: max(calls) if is_alike else count
+                for side, count in zip(SIDES, calls, strict=True)
+            }
 
     def _sample(
         self, processes: PairProcesses, names: list[str], rule: RoundRule

@@ -15,6 +15,11 @@ MIN_SAMPLE_SECONDS = 0.002
 _MAX_CALLS = 2**20
 # No interruption makes a short sample look this long, so one such reading is trusted.
 _SURELY_LONG_SECONDS = 0.25
+# A pair's samples are shorter where they can be. Most of them then fall between the system's timer
+# interrupts, and the closer two samples lie, the more of the machine's noise cancels.
+_MIN_PAIRED_SECONDS = 0.00025
+_MAX_OVERHEAD_SHARE = 0.02  # Of a sample, for entering the kernel and starting its threads.
+_OVERHEAD_READINGS = 8
 
 
 @dataclass
@@ -51,6 +56,16 @@ def calibrate(time_of: Callable[[int], float]) -> int:
             break
         calls = min(_MAX_CALLS, math.ceil(calls * 1.1 * MIN_SAMPLE_SECONDS / seconds))
     return calls
+
+
+def fewest_calls(time_of: Callable[[int], float], calibrated: int) -> int:
+    """How few calls make a sample of a pair. It is never more than `calibrate` found."""
+    if calibrated == 1:
+        return 1
+    readings = [(time_of(1), time_of(2), time_of(calibrated)) for _ in range(_OVERHEAD_READINGS)]
+    one, two, many = map(min, zip(*readings, strict=True))
+    seconds = max(_MIN_PAIRED_SECONDS, (2 * one - two) / _MAX_OVERHEAD_SHARE)
+    return min(calibrated, math.ceil(calibrated * seconds / many))
 
 
 def calibrate_group(benchmark: Timeable, names: Sequence[str], clock: Clock) -> dict[str, int]:

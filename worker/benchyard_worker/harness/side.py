@@ -8,6 +8,7 @@ import gc
 import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import partial
 from typing import Any, TextIO
 
 from benchyard.core.case_spec import CaseSpec
@@ -16,7 +17,7 @@ from benchyard_worker.harness.device import Conditions
 from benchyard_worker.harness.interference import count_preemptions
 from benchyard_worker.harness.measuring import PreparedCase, open_device, reset_peak_memory
 from benchyard_worker.harness.memory_check import check_free_memory, fits_twice
-from benchyard_worker.harness.sampling import calibrate_group, time_calls
+from benchyard_worker.harness.sampling import WALL_CLOCK, calibrate_group, fewest_calls, time_calls
 from benchyard_worker.harness.topology import allow_cpus, usable_cpus
 
 
@@ -56,12 +57,16 @@ class Side:
         self._conditions: dict[str, Conditions] = {}
         return [list(group) for group in self._case.benchmark.groups]
 
-    def begin(self, group: list[str], partner: int, calibrate: bool) -> dict[str, int] | None:
-        """Warm a group up. If it calibrates, it returns each kernel's calls for one sample."""
-        clock, calls = self._device.clock, None
+    def begin(self, group: list[str], partner: int, calibrate: bool) -> dict[str, tuple[int, int]]:
+        """Warm a group up.
+
+        If it calibrates, it returns each kernel's calls for a job's sample and for a pair's.
+        """
+        clock, calls = self._device.clock, {}
         self._stop_monitoring = self._device.start_monitoring(partner)
         if calibrate or clock.warm_up_seconds:
-            calls = calibrate_group(self._case.benchmark, group, clock)
+            usual = calibrate_group(self._case.benchmark, group, clock)
+            calls = {name: (usual[name], self._fewest_calls(name, usual[name])) for name in group}
         self._first_pass(group)
         self._group, self._position = group, 0
         self._taken: dict[str, tuple[int, list[float]]] = {}
@@ -124,6 +129,11 @@ class Side:
             clock=self._device.clock.name,
             stop_reason=reason,
         )
+
+    def _fewest_calls(self, name: str, usual: int) -> int:
+        if self._device.clock is not WALL_CLOCK:  # A GPU needs long samples to keep its clocks up.
+            return usual
+        return fewest_calls(partial(self._time, name), usual)
 
     def _first_pass(self, group: Sequence[str]) -> None:
         self._first_passes |= {name: self._time(name, 1) for name in group}
