@@ -32,8 +32,7 @@ LAYER = Planted("timed-layer", {"threads": 1, "cache": "warm"}, "inputs", 400)
 TRIAD = Planted("timed-stream", {"kernels": "triad"}, "elements", probe_capacity().cache_bytes // 6)
 SMALL_SUITE = [
     Entry(workload="fully-connected", params={"threads": 1, "cache": "warm"}),
-    Entry(workload="stream", params={"kernels": "triad", "elements": TRIAD.size}),
-    Entry(workload="graph"),
+    Entry(workload="fully-connected", params={"cache": "warm", "dtype": "float64"}),
     Entry(workload="peak"),
 ]
 DEFAULT_WORKLOADS = [
