@@ -55,6 +55,7 @@ def own_data_folder(monkeypatch, tmp_path):
         monkeypatch.delenv(name)
     monkeypatch.setenv("BENCHYARD_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("BENCHYARD_LOCK_FILE", str(tmp_path / "machine.lock"))
+    monkeypatch.setenv("BENCHYARD_BUILD_CACHE", str(tmp_path / "builds"))
     monkeypatch.setenv("PYTHONPATH", str(CHILD_HOOKS), prepend=os.pathsep)
 
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -12,8 +13,9 @@ import pytest
 from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.pairing import Both, PairOutcome, PairSpec
-from benchyard_worker.agent import paired_case
+from benchyard_worker.agent import paired_case, pairing
 from benchyard_worker.agent.pairing import run_pair
+from benchyard_worker.agent.round_schedule import RoundSchedule
 from tests.support.programs import wait_until
 
 # A side's process runs this first. B is the side with 2,000 elements.
@@ -64,7 +66,7 @@ def run(in_b, spec=None, tick=lambda progress: None):
 
 
 def test_a_round_compares_the_shared_results_while_the_other_side_is_stopped(monkeypatch):
-    monkeypatch.setattr("benchyard_worker.agent.pairing.MAX_ROUNDS", 2)
+    monkeypatch.setattr(pairing, "RoundSchedule", partial(RoundSchedule, max_rounds=2))
     in_b = """import psutil; time.sleep(0.001); global other
         if "other" not in globals():
             me = psutil.Process()

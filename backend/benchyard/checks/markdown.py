@@ -3,21 +3,17 @@
 from benchyard.checks import wording
 from benchyard.checks.schemas import Check, CheckedSeries
 from benchyard.core.differences import Difference
+from benchyard.core.markdown import code
 from benchyard.core.units import SPELLINGS, UNKNOWN, unit_of
 
 _MAX_ROWS = 50
-
-
-def _code(text: str) -> str:
-    """Quotes users' text, so that it cannot become a link, picture, mention or table cell."""
-    return "`" + text.replace("`", "'").replace("|", "¦") + "`" if text else ""
 
 
 def _written(phrase: wording.Phrase) -> str:
     def written(part: str | wording.Name) -> str:
         if isinstance(part, str):
             return part
-        return f"[{_code(part.text)}]({part.url})" if part.url else _code(part.text)
+        return f"[{code(part.text)}]({part.url})" if part.url else code(part.text)
 
     return "".join(map(written, phrase))
 
@@ -26,11 +22,11 @@ def _row(series: CheckedSeries, figures: wording.Figures) -> str:
     shown = [*figures.values(series), figures.change(series)]
     symbol = unit_of(series.metric).symbol
     if symbol not in SPELLINGS and symbol != "count":  # Any other unit is the user's text.
-        shown = [cell if cell == UNKNOWN else _code(cell) for cell in shown]
+        shown = [cell if cell == UNKNOWN else code(cell) for cell in shown]
     cells = [
         series.verdict,
-        _code(series.case),
-        _code(f"{series.where} {series.how}".strip()),
+        code(series.case),
+        code(f"{series.where} {series.how}".strip()),
         *shown,
         wording.reason_or_interval(series, figures),
     ]
@@ -44,19 +40,19 @@ def markdown(check: Check) -> str:
     lines = [
         f"## Benchyard check: {check.verdict}",
         "",
-        f"Run {check.run_id} ({_code(check.run_name)}){_written(wording.own_revision(check))} "
+        f"Run {check.run_id} ({code(check.run_name)}){_written(wording.own_revision(check))} "
         f"against {baseline}, with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
     ]
     if note := wording.baseline_note(check):
         lines += ["", _written(note)]
     if check.environment:
-        changed = (_code(str(Difference(x.name, x.reference, x.value))) for x in check.environment)
+        changed = (code(str(Difference(x.name, x.reference, x.value))) for x in check.environment)
         lines += ["", f"Changed: {', '.join(changed)}."]
     if machine_note := wording.machine_note(check):
         lines += ["", machine_note]
     if check.next_steps:
         lines += ["", "What would decide it:", ""]
-        lines += [f"- {wording.describe_step(s)} {_code(s.command)}" for s in check.next_steps]
+        lines += [f"- {wording.describe_step(s)} {code(s.command)}" for s in check.next_steps]
     if check.advice:
         lines += ["", check.advice]
     notable = [each for each in check.results if each.verdict != "pass" or each.follow_up_id]

@@ -94,6 +94,13 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
 
 
 def print_pair(pair: Any, units: ByteUnits) -> None:
+    subject = f"{pair['workload']} {pair['shared']}".strip()
+    duration = f", measured for {format_duration(pair['seconds'])}" if pair["results"] else ""
+    sides = f"A: {pair['a'] or 'the same as B'}\nB: {pair['b'] or 'the same as A'}"
+    print_pair_results(pair, f"{subject} on {pair['where']}{duration}\n{sides}", units)
+
+
+def print_pair_results(pair: Any, heading: str, units: ByteUnits) -> None:
     from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
     from benchyard.stats.verdicts.pair_report import PairSpeedup
 
@@ -102,10 +109,7 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
     for result in results if pair["verdict"] and len(results) > 1 else ():
         if result["verdict"] != "no difference":
             print(f"  {result['title']}: {result['sentence']}")
-    subject = f"{pair['workload']} {pair['shared']}".strip()
-    duration = f", measured for {format_duration(pair['seconds'])}" if results else ""
-    print(f"\n{subject} on {pair['where']}{duration}")
-    print(f"A: {pair['a'] or 'the same as B'}\nB: {pair['b'] or 'the same as A'}")
+    print(f"\n{heading}")
     columns: Columns = {
         "Result": "title",
         "A": lambda result: format_metric(result["metric"], result["a"], units),

@@ -16,12 +16,10 @@ from benchyard.core.settings import load_settings
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.stats.verdicts.pair_report import PairReport, judge
 from benchyard_worker.agent.identity import probe_profile
-from benchyard_worker.agent.machine_lock import machine_lock
+from benchyard_worker.agent.machine_lock import WAITING_FOR_LOCK, machine_lock
 from benchyard_worker.agent.pairing import run_pair
 from benchyard_worker.agent.runtimes.probing import require_runtimes
 from benchyard_worker.agent.supervision import run_case
-
-_WAITING = "Waiting for another measurement on this machine"
 
 
 class LocalPair(NamedTuple):
@@ -41,7 +39,10 @@ def measure_here(cases: Sequence[Case], device: str | None = None) -> list[dict[
 
 def _measure(asked: Case, case: Case, profile: NodeProfile) -> dict[str, Any]:
     gpu, total = case.gpu, case.params.processes
-    with progress_bar() as show, machine_lock(load_settings().lock_file, lambda: show(_WAITING, 0)):
+    with (
+        progress_bar() as show,
+        machine_lock(load_settings().lock_file, lambda: show(WAITING_FOR_LOCK, 0)),
+    ):
         outcome = run_case(case, lambda done: show(f"Process {done + 1} of {total}", done / total))
     return {
         "state": "failed" if outcome.failure else "succeeded",
@@ -93,7 +94,7 @@ def pair_here(
             rounds_shown = done
             show(judge(spec, progress))
 
-    with machine_lock(settings.lock_file, cache(lambda: note(_WAITING))):
+    with machine_lock(settings.lock_file, cache(lambda: note(WAITING_FOR_LOCK))):
         outcome = run_pair(spec, tick, spec.allowed_seconds + settings.time_limit_seconds)
     where = f"{profile.hostname} {gpu.name}" if gpu else profile.hostname
     return LocalPair(spec, outcome, judge(spec, outcome.progress), where)

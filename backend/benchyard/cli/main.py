@@ -18,7 +18,8 @@ from benchyard.core.errors import UserError, is_disk_full
 # Each command's module in `commands`, and its summary. The command's docstring continues the help.
 COMMANDS = {
     "up": ("services", "Run a server and a worker here, and print a sign-in link."),
-    "bench": ("measuring", "Measure a workload on this machine, without a server."),
+    "bench": ("measuring", "Measure a workload or a repository here, without a server."),
+    "init": ("init", "Write a first benchyard.toml, which lists a repository's benchmarks."),
     "submit": ("measuring", "Submit a workload or a suite to the server as a new run."),
     "runs": ("runs", "List runs, or show, cancel, rerun, edit or exclude one."),
     "jobs": ("runs", "List jobs, or show, cancel, rerun or exclude one."),
@@ -26,8 +27,9 @@ COMMANDS = {
     "schedules": ("schedules", "List schedules for recurring runs, or manage them."),
     "series": ("series", "List series, show a history, join renamed ones, or archive them."),
     "compare": ("comparisons", "Compare runs, hardware classes, nodes, backends or runtimes."),
-    "check": ("comparisons", "Check whether a run got slower, for example in CI."),
+    "check": ("check", "Check whether a run or a pull request got slower, as in CI."),
     "pair": ("pair", "Decide whether side B is faster or slower than side A."),
+    "bisect": ("bisect", "Find the commit that made a repository's benchmark slower."),
     "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
     "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
     "notifications": ("notifications", "List or manage notifications by mail, chat and webhook."),
@@ -54,6 +56,7 @@ COMMANDS = {
 _WITHOUT_SERVER = {
     "up",
     "bench",
+    "init",
     "detect",
     "serve",
     "worker",

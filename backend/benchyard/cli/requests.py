@@ -17,8 +17,10 @@ from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
 
 _MAX_SUITE_BYTES = 1_000_000
 
-WORKLOAD = argument("The workload to measure. All workloads are listed below.")
-WORKLOAD_OR_SUITE = argument("One of the workloads below. Leave it out with --suite.", default=None)
+WORKLOAD = argument("One of the workloads below. Leave it out with --repo.", default=None)
+WORKLOAD_OR_SUITE = argument(
+    "One of the workloads below. Leave it out with --suite or --repo.", default=None
+)
 PARAMS = key_values("Set one of the workload's parameters, listed below.", "--param", "-p")
 SUITE = option("Run a suite in place of a workload. Give its name or a TOML file.")
 BACKEND = option("The backend to measure. 'auto' picks the device's fastest.", default="auto")

@@ -22,12 +22,13 @@ MIN_THRESHOLD, MAX_THRESHOLD = 0.001, 1.0
 MIN_ROUNDS, MAX_ROUNDS = 4, 200
 MIN_SECONDS, MAX_SECONDS = 1, 86_400
 MAX_CASES = 500
+MAX_LOG_SPEEDUP = 100
 _DEFAULT_SECONDS, _DEFAULT_SECONDS_PER_CASE = 60, 30
 
 T = TypeVar("T")
 Side = Literal["a", "b"]
 SIDES: tuple[Side, Side] = ("a", "b")
-Value = Annotated[float, Field(gt=1e-30, lt=1e30)]
+Value = Annotated[float, Field(ge=0, lt=1e30)]
 Elapsed = Annotated[float, Field(ge=0, lt=1e9)]
 
 
@@ -41,10 +42,9 @@ class Both(BaseModel, Generic[T]):
         return self.a if side == "a" else self.b
 
 
-class PairSpec(BaseModel):
-    cases: list[Both[CaseSpec]] = Field(
-        min_length=1, max_length=MAX_CASES, description="Resolved for the device that runs them."
-    )
+class PairLimits(BaseModel):
+    """When a pair stops."""
+
     threshold: float = Field(
         DEFAULT_THRESHOLD,
         ge=MIN_THRESHOLD,
@@ -56,6 +56,12 @@ class PairSpec(BaseModel):
     )
     rounds: int | None = Field(
         None, ge=MIN_ROUNDS, le=MAX_ROUNDS, description="Measure this many, and never stop early."
+    )
+
+
+class PairSpec(PairLimits):
+    cases: list[Both[CaseSpec]] = Field(
+        min_length=1, max_length=MAX_CASES, description="Resolved for the device that runs them."
     )
 
     @property
@@ -74,7 +80,9 @@ class Round(BaseModel):
     a: Value = Field(description="A's median, in the result's metric.")
     b: Value
     log_speedup: float = Field(
-        ge=-100, le=100, description="The median, over the samples, of log(B's speed / A's speed)."
+        ge=-MAX_LOG_SPEEDUP,
+        le=MAX_LOG_SPEEDUP,
+        description="The median, over the samples, of log(B's speed / A's speed).",
     )
     samples: Count = Field(description="How many undisturbed samples each side took.")
 

@@ -72,6 +72,13 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(30, ge=1, le=3600)
     time_limit_seconds: float = Field(3600, ge=1, le=1e7)
 
+    build_cache: Folder = Field(
+        default_factory=lambda: platformdirs.user_cache_path("benchyard") / "builds"
+    )
+    build_cache_gb: float = Field(20, ge=0, le=1e6)
+    repo_disk_gb: float = Field(10, gt=0, le=1e6)
+    repo_memory_gb: float | None = Field(None, gt=0, le=1e6)
+
     url: str | None = Field(None, pattern=r"^https?://\S+$")
     token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
     project: str | None = None

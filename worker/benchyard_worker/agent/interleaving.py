@@ -4,13 +4,19 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 from benchyard.core.measurements import StopReason
-from benchyard.core.pairing import SIDES, Side
+from benchyard.core.pairing import MAX_LOG_SPEEDUP, SIDES, Round, Side
+from benchyard.core.units import Unit
 from benchyard_worker.harness.stopping import median_error
 
-_MIN_SAMPLES = 6  # Even beyond the time budget, because fewer give no usable median.
+# Sampling noise this far below the threshold hardly widens the interval of the fewest rounds.
+ERROR_PER_THRESHOLD = 0.1
+# Both sides make the same number of calls, unless one is this many times as fast as the other.
+MAX_CALLS_RATIO = 4
+MIN_SAMPLES = 6  # Even beyond the time budget, because fewer give no usable median.
 _MIN_STEADY_SAMPLES = 12
 _MAX_SAMPLES = 200
 # A preempted sample is disturbed if it took this many times as long as its side's fastest.
@@ -36,10 +42,11 @@ class RoundRule:
 
     wanted_error: float  # The relative standard error of the median ratio.
     budget_seconds: float
+    min_samples: int = MIN_SAMPLES
 
     def reason(self, results: Sequence[Samples], elapsed: float) -> StopReason | None:
         count = len(results[0]["a"])
-        if count < _MIN_SAMPLES or count % 2:  # Each side must have gone first equally often.
+        if count < self.min_samples or count % 2:  # Each side must have gone first equally often.
             return None
         kept = [undisturbed_times(samples) for samples in results]
         fewest = min(map(len, kept))
@@ -48,7 +55,7 @@ class RoundRule:
             return "steady"
         if count >= _MAX_SAMPLES:
             return "sample-limit"
-        budgets = 1 if fewest >= _MIN_SAMPLES else _MAX_BUDGETS
+        budgets = 1 if fewest >= self.min_samples else _MAX_BUDGETS
         return "budget" if elapsed >= budgets * self.budget_seconds else None
 
 
@@ -66,6 +73,15 @@ def undisturbed_times(samples: Samples) -> Times:
         )
         (disturbed if any(slowed) else kept).append((a.seconds, b.seconds))
     return kept + sorted(disturbed, key=math.prod)[: max(0, _MIN_KEPT - len(kept))]
+
+
+def as_round(unit: Unit, values: Sequence[tuple[float, float]]) -> Round:
+    """`values` has A's and B's value from each two samples that were taken together."""
+    a, b = map(median, zip(*values, strict=True))
+    log_speedup = median(unit.log_speed(y) - unit.log_speed(x) for x, y in values)
+    # A change from or to zero has no ratio, so it counts as the largest.
+    log_speedup = max(-MAX_LOG_SPEEDUP, min(log_speedup, MAX_LOG_SPEEDUP))
+    return Round(a=a, b=b, log_speedup=log_speedup, samples=len(values))
 
 
 def balanced_orders(chance: random.Random) -> Iterator[Sequence[Side]]:

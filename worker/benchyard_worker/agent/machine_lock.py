@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchyard.core.errors import UserError
 
+WAITING_FOR_LOCK = "Waiting for another measurement on this machine"
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 0.5
 

@@ -10,22 +10,27 @@ from benchyard.core.case_spec import CaseSpec
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import SIDES, Both, CaseRounds, ResultRounds, Round, Side, shared_names
 from benchyard.core.units import unit_of
-from benchyard_worker.agent.interleaving import RoundRule, Sample, Times, interleave
+from benchyard_worker.agent.interleaving import (
+    ERROR_PER_THRESHOLD,
+    MAX_CALLS_RATIO,
+    RoundRule,
+    Sample,
+    Times,
+    as_round,
+    interleave,
+)
 from benchyard_worker.agent.merging import merge_outcomes
 from benchyard_worker.agent.pair_processes import PairProcesses
 from benchyard_worker.agent.side_process import SideFailed
 
-# Sampling noise this far below the threshold hardly widens the interval of the fewest rounds.
-_ERROR_PER_THRESHOLD = 0.1
-# Otherwise a group is sampled for as long as the round took to start, and at least for this long.
+# Unless it is steady sooner, a group is sampled for as long as the round took to start, and at
+# least for this long.
 _MIN_SAMPLING_SECONDS = 0.3
 # The first round always checks the answers. For a built-in workload, later ones do while checks
 # take under this share of the case's time, since a reference can cost far more than the samples.
 _CHECKING_SHARE = 0.1
 # Refilling the caches is a negligible part of a call this long, so it needs no untimed call.
 _LONG_CALL_SECONDS = 0.02
-# Both sides make the same number of calls, unless one is this many times as fast as the other.
-_MAX_CALLS_RATIO = 4
 # A side has hung if a request takes this many times as long as a whole earlier round did.
 _PATIENCE_ROUNDS, _MIN_PATIENCE_SECONDS = 10, 30
 
@@ -113,7 +118,7 @@ class PairedCase:
             own = (next(tuple(g) for g in groups[side] if name in g) for side in SIDES)
             together[tuple(own)].append(name)
         budget = min(max(_MIN_SAMPLING_SECONDS, time.monotonic() - start), seconds / len(together))
-        rule = RoundRule(_ERROR_PER_THRESHOLD * self._threshold, budget)
+        rule = RoundRule(ERROR_PER_THRESHOLD * self._threshold, budget)
         times: dict[str, Times] = {}
         for own_groups, group_names in together.items():
             self._begin(processes, dict(zip(SIDES, own_groups, strict=True)), group_names)
@@ -130,7 +135,7 @@ class PairedCase:
             own[side] = processes.ask(side, "begin", groups[side], processes[other].pid, is_first)
         for name in names if is_first else ():
             usual, paired = zip(*(own[side][name] for side in SIDES), strict=True)
-            is_alike = max(usual) <= _MAX_CALLS_RATIO * min(usual)
+            is_alike = max(usual) <= MAX_CALLS_RATIO * min(usual)
             calls = paired if is_alike and self._has_equal_overheads else usual
             self._calls[name] = {
                 side: max(calls) if is_alike else count
@@ -171,5 +176,4 @@ class PairedCase:
             [unit.from_seconds(seconds, self._work[side][name]) or 0.0 for seconds in own]
             for side, own in zip(SIDES, zip(*times, strict=True), strict=True)
         )
-        log_speedups = (unit.log_speed(y) - unit.log_speed(x) for x, y in zip(a, b, strict=True))
-        return Round(a=median(a), b=median(b), log_speedup=median(log_speedups), samples=len(times))
+        return as_round(unit, list(zip(a, b, strict=True)))

@@ -17,7 +17,7 @@ _MAX_CALLS = 2**20
 _SURELY_LONG_SECONDS = 0.25
 # A pair's samples are shorter where they can be. Most of them then fall between the system's timer
 # interrupts, and the closer two samples lie, the more of the machine's noise cancels.
-_MIN_PAIRED_SECONDS = 0.00025
+MIN_PAIRED_SECONDS = 0.00025
 _MAX_OVERHEAD_SHARE = 0.02  # Of a sample, for entering the kernel and starting its threads.
 _OVERHEAD_READINGS = 8
 
@@ -64,7 +64,7 @@ def fewest_calls(time_of: Callable[[int], float], calibrated: int) -> int:
         return 1
     readings = [(time_of(1), time_of(2), time_of(calibrated)) for _ in range(_OVERHEAD_READINGS)]
     one, two, many = map(min, zip(*readings, strict=True))
-    seconds = max(_MIN_PAIRED_SECONDS, (2 * one - two) / _MAX_OVERHEAD_SHARE)
+    seconds = max(MIN_PAIRED_SECONDS, (2 * one - two) / _MAX_OVERHEAD_SHARE)
     return min(calibrated, math.ceil(calibrated * seconds / many))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import typer
 
-from benchyard.cli import requests
+from benchyard.cli import repo_options, requests
 from benchyard.cli.git.option import GIT, read_git
 from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, flag, option
 from benchyard.cli.output import note, print_json_or_text
@@ -23,24 +23,57 @@ LAYOUT = option("Print STREAM results in the layout of BabelStream's table or CS
 
 @app.command(cls=requests.WorkloadCommand)
 def bench(
-    workload: str = requests.WORKLOAD,
+    workload: str | None = requests.WORKLOAD,
     param: Repeated = requests.PARAMS,
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
     device: str | None = option("The device to measure on: cpu, or a GPU such as gpu0."),
+    repo: str | None = option("Measure the benchmarks of the checkout here.", metavar="PATH"),
+    rev: str | None = repo_options.REV,
+    benchmark: Repeated = repo_options.BENCHMARKS,
+    time_limit: float | None = option("With --repo, fail after this long.", metavar="SECONDS"),
+    local: bool = flag("--local", "It makes no difference here.", hidden=True),
     as_json: bool = JSON,
     as_csv: bool = CSV,
     layout: Layout | None = LAYOUT,
     units: ByteUnits = UNITS,
 ) -> None:
     """The results are printed, not stored. Example: benchyard bench stream -p threads=1"""
+    reporter = Reporter(as_json, as_csv, units, layout, workload)
+    if repo:
+        of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
+        repo_options.refuse_given(of_workloads | {"--device": device}, "cannot go with --repo")
+        return _bench_repo(repo, rev, benchmark, runtime, time_limit, reporter)
+    of_repos = {"--rev": rev, "--benchmark": benchmark, "--time-limit": time_limit}
+    repo_options.refuse_given(of_repos, "goes with --repo")
+    if not workload:
+        raise BadInput.at("WORKLOAD", "name one, such as stream, or give --repo; see --help")
     from benchyard.cli.local import measure_here
 
-    reporter = Reporter(as_json, as_csv, units, layout, workload)
     params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
     cases = [Case.parse(workload, params, backend, name) for name in runtimes]
     jobs = measure_here(cases, device)
     reporter.report_jobs(jobs, reply={"jobs": jobs} if len(jobs) > 1 else jobs[0])
+    return None
+
+
+def _bench_repo(
+    repo: str,
+    rev: str | None,
+    benchmarks: Repeated,
+    runtimes: Repeated,
+    time_limit: float | None,
+    reporter: Reporter,
+) -> None:
+    from benchyard.cli.repo_output import print_measured
+
+    runtime, *others = requests.runtime_names(runtimes)
+    if others:
+        raise BadInput.at("--runtime", "takes one name with --repo; `pair` compares two")
+    both = {"a": runtime, "b": runtime}
+    task = repo_options.make_task("measure", rev=rev, benchmarks=benchmarks, runtimes=both)
+    outcome = repo_options.carry_out(repo, task, is_local=True, time_limit=time_limit)
+    print_measured(outcome, reporter.as_json, reporter.as_csv, reporter.units)
 
 
 @app.command(cls=requests.GitWorkloadCommand)

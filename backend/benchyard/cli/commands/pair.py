@@ -6,7 +6,7 @@ from typing import Any
 import typer
 from pydantic import ValidationError
 
-from benchyard.cli import requests
+from benchyard.cli import repo_options, requests
 from benchyard.cli.comparison_output import exit_with_verdict, print_pair
 from benchyard.cli.git.option import GIT, read_git
 from benchyard.cli.options import JSON, UNITS, Repeated, flag, key_values, option
@@ -14,18 +14,21 @@ from benchyard.cli.output import note, print_json, print_json_or_text, progress_
 from benchyard.cli.remote import connect, given
 from benchyard.core.errors import BadInput, as_bad_input, quote
 from benchyard.core.pair_requests import PairQuestion, as_variant, expand_pair
+from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suites import SUITES
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
 
 app = typer.Typer()
+_NEEDS_SERVER = "needs a server, so it cannot go with --local"
 
 
 @app.command(cls=requests.GitWorkloadCommand)
 def pair(
     workload: str | None = requests.WORKLOAD_OR_SUITE,
     suite: str | None = requests.SUITE,
-    a: Repeated = key_values("A setting of side A: a parameter, backend or runtime.", "-a"),
+    repo: str | None = repo_options.REPO,
+    a: Repeated = key_values("A setting of side A: a parameter, backend, runtime or rev.", "-a"),
     b: Repeated = key_values("A setting of side B, such as threads=2 or runtime=new.", "-b"),
     param: Repeated = key_values("A setting that both sides share.", "--param", "-p"),
     threshold: str = option(
@@ -46,6 +49,9 @@ def pair(
     name: str | None = requests.NAME,
     time_limit: float | None = requests.TIME_LIMIT,
     dry_run: bool = flag("--dry-run", "Only check the pair and estimate its time."),
+    benchmark: Repeated = repo_options.BENCHMARKS,
+    profile: bool = repo_options.PROFILE,
+    profile_dir: Path | None = repo_options.PROFILE_DIR,
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
@@ -55,6 +61,22 @@ def pair(
 
     The exit status is 0 if there is a verdict, 1 if the job failed, and 3 if it is inconclusive.
     """
+    of_server = {"--on": on, "--tag": tag, "--git": git, "--name": name, "--dry-run": dry_run}
+    repo_options.refuse_given(of_server if local else {}, _NEEDS_SERVER)
+    if repo:
+        from benchyard.cli.repo_output import prepare_profile_dir, print_paired
+
+        of_workloads = {"WORKLOAD": workload, "--suite": suite, "--device": device}
+        repo_options.refuse_given(of_workloads, "cannot go with --repo")
+        prepare_profile_dir(profile_dir)
+        own = {"benchmarks": benchmark, "profile": profile or bool(profile_dir)}
+        task = repo_options.make_task(
+            "pair", threshold, time, rounds, **own, **_revisions(a, b, param)
+        )
+        outcome = repo_options.carry_out(repo, task, local, time_limit)
+        return print_paired(outcome, as_json, units, profile_dir)
+    of_repos = {"--benchmark": benchmark, "--profile": profile, "--profile-dir": profile_dir}
+    repo_options.refuse_given(of_repos, "goes with --repo")
     run = requests.run_request(workload, None, suite, "auto", on or "any", tag, name, time_limit)
     fields = {field: run.get(field) for field in ("workload", "suite", "cases")}
     fields |= {"a": _side(a, "-a"), "b": _side(b, "-b"), **_side(param, "--param")}
@@ -65,12 +87,7 @@ def pair(
         raise as_bad_input(error.errors()) from None
     question.require_one_source()
     if local:
-        of_server = {"--on": on, "--tag": tag, "--git": git, "--name": name}
-        for option_name, value in (
-            of_server | {"--time-limit": time_limit, "--dry-run": dry_run}
-        ).items():
-            if value:
-                raise BadInput.at(option_name, "needs a server, so it cannot go with --local")
+        repo_options.refuse_given({"--time-limit": time_limit}, _NEEDS_SERVER)
         findings, log = _measure_here(question, device)
     elif device:
         raise BadInput.at("--device", "goes with --local; choose a server's device with --on")
@@ -89,6 +106,18 @@ def pair(
     if findings["error"]:
         note(f"{findings['error']}\n{log}".rstrip())
     return exit_with_verdict(findings["outcome"])
+
+
+def _revisions(a: Repeated, b: Repeated, shared: Repeated) -> dict[str, Any]:
+    """The fields of a task that pairs two revisions or runtimes of a repository."""
+    both = parse_pairs(shared or [], "--param")
+    sides = {"a": both | parse_pairs(a or [], "-a"), "b": both | parse_pairs(b or [], "-b")}
+    for side, settings in sides.items():
+        if unknown := settings.keys() - {"rev", "runtime"}:
+            problem = f"with --repo a side sets rev or runtime; got {quote(min(unknown))}"
+            raise BadInput.at(f"-{side}", problem)
+    runtimes = {side: own.get("runtime", DEFAULT_RUNTIME) for side, own in sides.items()}
+    return {"base": sides["a"].get("rev"), "rev": sides["b"].get("rev"), "runtimes": runtimes}
 
 
 def _side(settings: Repeated, option_name: str) -> dict[str, Any]:

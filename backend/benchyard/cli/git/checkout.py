@@ -3,14 +3,12 @@
 import hashlib
 import os
 import re
-import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
 from benchyard.cli.git.revision import USUAL_DEFAULT_BRANCHES, Revision
+from benchyard.core.git_command import Git
 
-# Inside a git hook these are set, and they would override the path that the user gave.
-_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 # The lines of a message are indented, so they cannot match.
 _RAW_COMMIT = re.compile(
     r"^commit (\w+).*\ntree \w+\n((?:parent \w+\n)*)author .*\ncommitter .*?(?: (\d{1,11}) \S+)?$",
@@ -18,13 +16,9 @@ _RAW_COMMIT = re.compile(
 )
 
 
-class GitError(Exception):
-    """Git is not installed, or it failed."""
-
-
 class Checkout:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._run = Git(path)
 
     def history(self, limit: int) -> list[Revision]:
         """HEAD, followed by its newest ancestors."""
@@ -78,18 +72,7 @@ class Checkout:
         return self._git("for-each-ref", *arguments).split()
 
     def _git(self, *arguments: str) -> str:
-        command = ["git", "--no-optional-locks", "-C", str(self._path), *arguments]
-        variables = {k: v for k, v in os.environ.items() if k not in _LOCATION_VARIABLES}
-        try:
-            done = subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=False
-            )
-        except OSError:
-            raise GitError("git is not installed") from None
-        if done.returncode:
-            message = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git says: {message.removeprefix('fatal: ')}")
-        return done.stdout.decode(errors="replace")
+        return os.fsencode(self._run(*arguments)).decode(errors="replace")
 
 
 def _iso_time(seconds: str) -> str | None:

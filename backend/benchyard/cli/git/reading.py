@@ -10,11 +10,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from benchyard.cli.git.checkout import Checkout, GitError
+from benchyard.cli.git.checkout import Checkout
 from benchyard.cli.git.pipelines import Pipeline, read_pipeline
 from benchyard.cli.git.revision import Revision
 from benchyard.cli.output import note
 from benchyard.core.errors import BadInput
+from benchyard.core.git_command import GitError
 
 # With these, a check finds its merge base even if the commits in between were never measured.
 _ANCESTORS = 250

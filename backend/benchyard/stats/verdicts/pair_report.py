@@ -5,7 +5,8 @@ The worker stops by the same test, so the server and `pair --local` show what it
 
 import math
 from collections import Counter, defaultdict
-from statistics import geometric_mean
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -15,11 +16,13 @@ from benchyard.core.pairing import (
     MIN_ROUNDS,
     Both,
     CaseRounds,
+    PairLimits,
     PairProgress,
     PairSpec,
     ResultRounds,
 )
-from benchyard.core.units import Metric, format_duration
+from benchyard.core.units import Metric, format_duration, unit_of
+from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts.pair_wording import as_words, describe, settings_of, side_names
 from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdict
 
@@ -65,7 +68,16 @@ class PairReport(BaseModel):
     results: list[ResultVerdict] = Field(description="Those that have finished a round.")
 
 
-def sequential_test(spec: PairSpec, progress: PairProgress) -> SequentialTest:
+class CaseLabels(NamedTuple):
+    """The words for a case in a report."""
+
+    sides: Both[str]
+    workload: str = ""  # It goes before each result's name in the title.
+    settings: str = ""  # They go after it.
+    note: str | None = None
+
+
+def sequential_test(spec: PairLimits, progress: PairProgress) -> SequentialTest:
     result_count = sum(len(case.results) for case in progress.cases)
     return SequentialTest(spec.threshold, result_count, spec.rounds)
 
@@ -75,10 +87,19 @@ def log_speedups(result: ResultRounds) -> list[float]:
 
 
 def judge(spec: PairSpec, progress: PairProgress) -> PairReport:
+    labels = [
+        CaseLabels(side_names(sides, case.environments), sides.a.workload, own, _note(sides, case))
+        for sides, case, own in zip(spec.cases, progress.cases, _case_titles(spec), strict=False)
+    ]
+    return judge_rounds(spec, progress, labels)
+
+
+def judge_rounds(
+    spec: PairLimits, progress: PairProgress, labels: Sequence[CaseLabels]
+) -> PairReport:
     test = sequential_test(spec, progress)
-    titles = _case_titles(spec)
     results = [
-        _judge_result(test, spec, index, titles[index], case, result)
+        _judge_result(test, index, labels[index], case, result)
         for index, case in enumerate(progress.cases)
         for result in case.results
         if result.rounds
@@ -95,7 +116,7 @@ def judge(spec: PairSpec, progress: PairProgress) -> PairReport:
 
 
 def speedup_by_round(
-    spec: PairSpec, progress: PairProgress, result: ResultVerdict
+    spec: PairLimits, progress: PairProgress, result: ResultVerdict
 ) -> list[PairSpeedup]:
     """A result's interval after each of its rounds, to show how it narrowed."""
     test, case = sequential_test(spec, progress), progress.cases[result.case]
@@ -114,36 +135,41 @@ def _speedup(interval: Interval) -> PairSpeedup:
 
 def _judge_result(
     test: SequentialTest,
-    spec: PairSpec,
     index: int,
-    settings: str,
+    labels: CaseLabels,
     case: CaseRounds,
     result: ResultRounds,
 ) -> ResultVerdict:
-    logs, names = log_speedups(result), side_names(spec.cases[index], case.environments)
+    logs, names, unit = log_speedups(result), labels.sides, unit_of(result.metric)
     interval, verdict = test.interval(logs), test.verdict(logs)
-    sentence, more_seconds = describe(names, verdict, interval, spec.threshold), None
+    sentence, more_seconds = describe(names, verdict, interval, test.threshold, unit), None
     if verdict == "inconclusive":
         needed = MIN_ROUNDS if len(logs) < MIN_ROUNDS else test.rounds_to_decide(logs)
         if needed:
             case_rounds = max(len(each.rounds) for each in case.results)
             more_seconds = (needed - len(logs)) * case.seconds / case_rounds
         sentence += " " + _what_would_decide(more_seconds, len(logs) < MIN_ROUNDS)
-    workload = spec.cases[index].a.workload
+    values = [(each.a, each.b) for each in result.rounds]
+    a, b = (
+        unit.from_log_speed(mean([unit.log_speed(value) for value in own]))
+        for own in zip(*values, strict=True)
+    )
     return ResultVerdict(
         case=index,
-        title=" ".join(filter(None, dict.fromkeys([workload, result.name, settings]))),
+        title=" ".join(
+            filter(None, dict.fromkeys([labels.workload, result.name, labels.settings]))
+        ),
         name=result.name,
         metric=result.metric,
         verdict=verdict,
         sentence=sentence,
         sides=names,
-        a=geometric_mean(each.a for each in result.rounds),
-        b=geometric_mean(each.b for each in result.rounds),
+        a=a,
+        b=b,
         speedup=_speedup(interval),
-        rounds=[(each.a, each.b) for each in result.rounds],
+        rounds=values,
         more_seconds=more_seconds,
-        note=_note(spec.cases[index], case),
+        note=labels.note,
     )
 
 

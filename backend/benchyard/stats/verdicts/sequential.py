@@ -40,6 +40,7 @@ class SequentialTest(NamedTuple):
     threshold: float
     result_count: int = 1  # The results share the error rate equally (Bonferroni).
     fixed_rounds: int | None = None  # If set, only the look after this many rounds counts.
+    pivot: float = 0  # The verdict compares the log speedup with this one. Bisection sets it.
 
     def interval(self, log_speedups: Sequence[float]) -> Interval:
         center, variance = trimmed_mean(log_speedups)
@@ -48,7 +49,7 @@ class SequentialTest(NamedTuple):
     def verdict(self, log_speedups: Sequence[float]) -> Verdict:
         if len(log_speedups) < MIN_ROUNDS:
             return "inconclusive"
-        return self.interval(log_speedups).verdict(self.threshold)
+        return self._verdict_of(*self.interval(log_speedups))
 
     def rounds_to_decide(self, log_speedups: Sequence[float]) -> int | None:
         """How many rounds in all would decide, if the estimate and the spread stayed as they are.
@@ -60,9 +61,12 @@ class SequentialTest(NamedTuple):
         for count in range(max(done + 1, MIN_ROUNDS), MAX_ROUNDS + 1) if variance.dof else ():
             expected = Variance(variance.value * done / count, count - 2 * _trimmed(count) - 1)
             margin = expected.margin(self._error_rate(count) / 2)
-            if Interval(center, margin).verdict(self.threshold) != "inconclusive":
+            if self._verdict_of(center, margin) != "inconclusive":
                 return count
         return None
+
+    def _verdict_of(self, center: float, margin: float) -> Verdict:
+        return Interval(center - self.pivot, margin).verdict(self.threshold)
 
     def _error_rate(self, count: int) -> float:
         share = 1 if count == self.fixed_rounds else _SPENDING / max(count, MIN_ROUNDS) ** 2

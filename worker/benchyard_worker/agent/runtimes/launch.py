@@ -51,15 +51,18 @@ class Launcher:
             for name, value in child_environment().items()
             if name == PARENT_VARIABLE or not name.upper().startswith("BENCHYARD_")
         }
-        variables |= runtime.variables | _NO_LIBRARY_THREADS | {_APPLE_THREADS: str(threads)}
-        if runtime.build:
-            variables[WORKER_SITES_VARIABLE] = os.pathsep.join(worker_sites())
+        variables |= self.own_variables() | _NO_LIBRARY_THREADS | {_APPLE_THREADS: str(threads)}
         if runtime.build or runtime.variables:
             facts = {"packages": runtime.recorded_packages, "variables": runtime.variables_hash}
             variables[RUNTIME_FACTS_VARIABLE] = json.dumps(facts)
         if cache := self._own_numba_cache(variables.get("NUMBA_CACHE_DIR")):
             variables["NUMBA_CACHE_DIR"] = str(cache)
         return variables
+
+    def own_variables(self) -> dict[str, str]:
+        """The variables that any process of the runtime needs."""
+        sites = {WORKER_SITES_VARIABLE: os.pathsep.join(worker_sites())}
+        return self.runtime.variables | (sites if self.runtime.build else {})
 
     def _own_numba_cache(self, base: str | None) -> Path | None:
         """numba's cache ignores the versions of numpy and LLVM, and settings such as NUMBA_OPT."""

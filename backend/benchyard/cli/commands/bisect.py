@@ -1,0 +1,41 @@
+"""The command `bisect`, which finds the commit that made a repository's benchmark slower."""
+
+from pathlib import Path
+
+import typer
+
+from benchyard.cli import repo_options, requests
+from benchyard.cli.options import JSON, Repeated, argument, flag, option
+
+app = typer.Typer()
+
+
+@app.command()
+def bisect(
+    good: str = argument("A branch, tag or commit that is fast.", "GOOD"),
+    bad: str = argument("A later one that is slow.", "BAD"),
+    repo: str | None = repo_options.REPO,
+    local: bool = flag("--local", "Measure on this machine, without a server. Nothing is stored."),
+    benchmark: Repeated = repo_options.BENCHMARKS,
+    threshold: str = option("The smallest slowdown that matters.", default="2", metavar="PERCENT"),
+    time: float | None = option("End each pair undecided after this long.", metavar="SECONDS"),
+    time_limit: float | None = requests.TIME_LIMIT,
+    profile: bool = repo_options.PROFILE,
+    profile_dir: Path | None = repo_options.PROFILE_DIR,
+    as_json: bool = JSON,
+) -> None:
+    """It follows the benchmark that slowed down most, and skips commits that do not build.
+
+    Example: benchyard bisect --repo . v1.2 main --local
+
+    The exit status is 0 if there is an answer, 1 if BAD fails, and 3 if it is inconclusive.
+    """
+    from benchyard.cli.repo_output import prepare_profile_dir, print_bisection
+
+    prepare_profile_dir(profile_dir)
+    revisions = {"base": good, "rev": bad, "benchmarks": benchmark}
+    task = repo_options.make_task(
+        "bisect", threshold, time, None, profile=profile or bool(profile_dir), **revisions
+    )
+    outcome = repo_options.carry_out(repo or ".", task, local, time_limit)
+    print_bisection(outcome, as_json, profile_dir)

@@ -1,0 +1,82 @@
+"""The options of the commands that measure a repository, and the task that is built from them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from benchyard.cli.options import flag, option
+from benchyard.core.errors import BadInput, as_bad_input
+
+if TYPE_CHECKING:
+    from benchyard.core.repo_tasks import RepoOutcome, RepoTask
+
+REPO = option(
+    "Measure a repository's own benchmarks: the folder of a checkout with --local, or else the "
+    "name of a repository that the server has.",
+    metavar="PATH|NAME",
+)
+REV = option("With --repo, the branch, tag or commit to measure. The default is the working tree.")
+BENCHMARKS = option(
+    "With --repo, run only the benchmarks of this name, in which * is a wildcard. "
+    "This option can be repeated.",
+    "--benchmark",
+    metavar="NAME",
+)
+PROFILE = flag(
+    "--profile", "With --repo, show the functions whose time grew most, and save a flame graph."
+)
+PROFILE_DIR = option(
+    "Profile, and save the flame graphs in this folder in place of a temporary one.",
+    metavar="FOLDER",
+)
+_OPTION_OF_FIELD = {"seconds": "--time", "benchmarks": "--benchmark", "runtimes": "runtime"}
+
+
+def refuse_given(options: Mapping[str, object], reason: str) -> None:
+    """`options` has each option's value by its name. Those that were left out are false."""
+    for name, value in options.items():
+        if value:
+            raise BadInput.at(name, reason)
+
+
+def make_task(
+    kind: str,
+    threshold: str | None = None,
+    seconds: float | None = None,
+    rounds: int | None = None,
+    **fields: Any,
+) -> "RepoTask":
+    """`threshold` is a percentage. Fields that are None get their defaults."""
+    from pydantic import ValidationError
+
+    from benchyard.core.pairing import DEFAULT_THRESHOLD, MAX_THRESHOLD, MIN_THRESHOLD
+    from benchyard.core.repo_tasks import RepoTask
+
+    try:
+        fraction = DEFAULT_THRESHOLD if threshold is None else float(threshold.rstrip("% ")) / 100
+    except ValueError:
+        fraction = 0
+    if not MIN_THRESHOLD <= fraction <= MAX_THRESHOLD:
+        limits = f"{100 * MIN_THRESHOLD:g} to {100 * MAX_THRESHOLD:g}"
+        raise BadInput.at("--threshold", f"must be a percentage from {limits}")
+    fields = {name: value for name, value in fields.items() if value is not None}
+    fields["limits"] = {"threshold": fraction, "seconds": seconds, "rounds": rounds}
+    try:
+        return RepoTask.model_validate(fields | {"kind": kind})
+    except ValidationError as error:
+        items = [item | {"loc": [_option_of(item["loc"])]} for item in map(dict, error.errors())]
+        raise as_bad_input(items) from None
+
+
+def _option_of(path: Any) -> str:
+    field = path[1] if path[0] == "limits" else path[0]
+    return _OPTION_OF_FIELD.get(field, f"--{field}")
+
+
+def carry_out(
+    repo: str, task: "RepoTask", is_local: bool, time_limit: float | None = None
+) -> "RepoOutcome":
+    from benchyard.cli.local_repo import run_here
+
+    if not is_local:
+        raise BadInput.at("--repo", "needs --local")
+    return run_here(repo, task, time_limit)

@@ -1,0 +1,57 @@
+"""What may be asked of a repository, on this machine or of a node, and the answer.
+
+A task holds only names. The commands come from the repository's own benchyard.toml.
+"""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from benchyard.core.pairing import Both, PairLimits
+from benchyard.core.repo_outcomes import Bisection, Measured, Paired, Revision
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName
+from benchyard.core.text import Label, Log
+
+MAX_PATTERNS = 500
+MAX_LISTED = 1000
+
+
+class RepoTask(BaseModel):
+    kind: Literal["measure", "pair", "check", "bisect", "list"] = Field(
+        description="A check is a pair whose side A is the merge base of `base` and `rev`. "
+        "`list` measures nothing: it gives the first-parent commits after `base`, up to `rev`."
+    )
+    rev: Label | None = Field(
+        None,
+        description="The revision to measure, side B, or the bad commit. The default is the "
+        "default branch, or with a checkout its working tree.",
+    )
+    base: Label | None = Field(None, description="Side A, or the good commit. The same default.")
+    runtimes: Both[RuntimeName] = Both[RuntimeName](a=DEFAULT_RUNTIME, b=DEFAULT_RUNTIME)
+    benchmarks: list[Label] = Field(
+        [], max_length=MAX_PATTERNS, description="Names, with * as a wildcard. The default is all."
+    )
+    limits: PairLimits = PairLimits()
+    profile: bool = Field(False, description="Also find the functions whose time grew most.")
+
+
+class RepoOutcome(BaseModel):
+    """Either the answer of the task's kind, or a failure."""
+
+    measured: Measured | None = None
+    paired: Paired | None = None
+    bisection: Bisection | None = None
+    listed: list[Revision] | None = Field(None, max_length=MAX_LISTED, description="Oldest first.")
+    branch: Label | None = Field(
+        None,
+        description="From a node: the branch of `rev`, which is the default branch if that has it.",
+    )
+    failure: Log | None = Field(None, description="Such as a build that failed.")
+    log: Log = ""
+
+
+class RepoAssignment(BaseModel):
+    """A task for a node, which refuses it unless its owner has allowed the URL."""
+
+    url: str
+    task: RepoTask

@@ -1,0 +1,1 @@
+"""How well and how fast repositories are checked, bisected and profiled."""

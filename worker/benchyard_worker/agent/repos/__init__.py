@@ -1,0 +1,1 @@
+"""Builds the revisions of a repository, and measures, pairs, bisects and profiles them."""

@@ -1,0 +1,132 @@
+"""Keeps builds for reuse, and deletes those used least recently when they exceed a size."""
+
+import fcntl
+import itertools
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+
+def disk_usage(folder: Path) -> int:
+    """In bytes. Symbolic links are not followed."""
+    total, waiting = 0, [folder]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    total += 512 * entry.stat(follow_symlinks=False).st_blocks
+                    if entry.is_dir(follow_symlinks=False):
+                        _make_accessible(Path(entry.path))
+                        waiting.append(Path(entry.path))
+    return total
+
+
+def _make_accessible(folder: Path) -> None:
+    """Go, for one, leaves read-only folders, whose files could not be deleted."""
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        folder.chmod(stat.S_IRWXU)
+
+
+def remove_folder(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        _make_accessible(folder)
+        disk_usage(folder)
+        shutil.rmtree(folder)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place of one build. Builds record their own paths, so it never moves."""
+
+    path: Path
+
+    @property
+    def checkout(self) -> Path:
+        return self.path / "checkout"
+
+    @property
+    def scratch(self) -> Path:
+        """For temporary files. It is emptied after each use."""
+        return self.path / "scratch"
+
+    @property
+    def is_built(self) -> bool:
+        return self._size_file.exists()
+
+    @property
+    def _size_file(self) -> Path:
+        return self.path / "size"
+
+    def mark_built(self) -> None:
+        self._size_file.write_text(str(disk_usage(self.checkout)))
+
+    def size(self) -> int:
+        with suppress(OSError, ValueError):
+            return int(self._size_file.read_text())
+        return disk_usage(self.path)
+
+
+class BuildCache:
+    def __init__(self, folder: Path, limit_bytes: int) -> None:
+        self.folder, self._limit_bytes = folder, limit_bytes
+
+    @contextmanager
+    def slot(self, key: str) -> Iterator[Slot]:
+        """Hold the key's slot. If it is in use, such as by a pair's other side, hold a second one.
+
+        A slot that is not marked as built when it is released is deleted.
+        """
+        for number in itertools.count():
+            # All names are equally long, since a path's length moves a program's stack.
+            slot = Slot(self.folder / f"{key[:16]}-{number:02d}")
+            with self._locked(slot) as is_held:
+                if not is_held:
+                    continue
+                remove_folder(slot.scratch if slot.is_built else slot.path)
+                slot.scratch.mkdir(parents=True)
+                try:
+                    yield slot
+                finally:
+                    remove_folder(slot.scratch if slot.is_built else slot.path)
+                    if slot.is_built:  # Its benchmarks may have added to it.
+                        slot.mark_built()
+            return self._evict()
+
+    def _evict(self) -> None:
+        slots = [Slot(path) for path in self.folder.iterdir() if path.is_dir()]
+        sizes = {slot: slot.size() for slot in slots}
+        excess = sum(sizes.values()) - self._limit_bytes
+        for slot in sorted(slots, key=_last_use) if excess > 0 else ():
+            with self._locked(slot) as is_held:
+                if is_held and excess > 0:
+                    slot.path.joinpath("size").unlink(missing_ok=True)
+                    remove_folder(slot.path)
+                    excess -= sizes[slot]
+
+    @contextmanager
+    def _locked(self, slot: Slot) -> Iterator[bool]:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = slot.path.with_suffix(".lock")
+        with path.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_held = path.stat().st_ino == os.fstat(file.fileno()).st_ino
+            except (BlockingIOError, FileNotFoundError):
+                is_held = False
+            try:
+                yield is_held
+            finally:
+                if is_held:
+                    path.unlink()
+
+
+def _last_use(slot: Slot) -> float:
+    """Each use makes and removes the scratch folder, which changes the slot's time."""
+    with suppress(OSError):
+        return slot.path.stat().st_mtime
+    return 0
