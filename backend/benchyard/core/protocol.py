@@ -11,6 +11,10 @@ from benchyard.core.errors import Conflict, quote
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import PairOutcome, PairProgress, PairSpec
+from benchyard.core.repo_outcomes import Paired
+from benchyard.core.repo_tasks import RepoAssignment, RepoOutcome
+from benchyard.core.repo_urls import RepoUrl
+from benchyard.core.results import Text
 from benchyard.core.runtimes import RuntimeProfiles
 from benchyard.core.text import Label, Word
 
@@ -19,6 +23,7 @@ PROTOCOL = 2
 # Identifies the running worker, so that a copy of a node's folder cannot act as the node.
 HOLDER_HEADER = "Benchyard-Holder"
 MAX_LABELS = 32
+MAX_ALLOWED_REPOS = 200
 MAX_RENEWAL_BYTES = 1_000_000
 WAITING_FOR_TURN = (
     "Waiting for its turn: a machine runs one job, or one `benchyard bench`, at a time."
@@ -46,6 +51,12 @@ class NodeProfile(BaseModel):
         [], description="Null if the probe failed. The node then keeps the GPUs that it had."
     )
     runtimes: RuntimeProfiles = Field({}, description="By name. Every node has `default`.")
+    allowed_repos: list[RepoUrl] = Field(
+        [], max_length=MAX_ALLOWED_REPOS, description="The URLs given to `--allow-repo`."
+    )
+    repo_refusal: Text | None = Field(
+        None, description="Why the node runs none of them, such as a sandbox that cannot start."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -82,10 +93,13 @@ class Registered(BaseModel):
 class Assignment(BaseModel):
     job_id: int
     attempt_token: str
-    case: CaseSpec = Field(description="Of a pair, the first case of side A.")
+    case: CaseSpec | None = Field(
+        None, description="Of a pair, the first case of side A. A repository's job has none."
+    )
     lease_seconds: float
     time_limit_seconds: float
     pair: PairSpec | None = None
+    repo: RepoAssignment | None = None
 
 
 class Attempt(BaseModel):
@@ -95,6 +109,7 @@ class Attempt(BaseModel):
 class Renewal(Attempt):
     processes_done: int = Field(0, ge=0, le=1000)
     progress: PairProgress | None = Field(None, description="A pair's, if it has new rounds.")
+    paired: Paired | None = Field(None, description="The same, of a pair of two revisions.")
 
 
 class Renewed(BaseModel):
@@ -102,5 +117,8 @@ class Renewed(BaseModel):
 
 
 class Report(Attempt):
-    outcome: Outcome = Field(description="Of a pair, only the time, the error and the log.")
+    outcome: Outcome = Field(
+        description="Of a pair or a repository's job, only the time, the error and the log."
+    )
     pair: PairOutcome | None = None
+    repo: RepoOutcome | None = None
