@@ -1,23 +1,28 @@
 """Renders the Jinja templates of frontend/."""
 
 import operator
+import re
 from datetime import datetime
 from typing import Annotated, Any
 
 import jinja2
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
+from markupsafe import Markup, escape
 
 from benchyard.accounts.access import includes, is_server_admin
 from benchyard.core import units
 from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
+from benchyard.core.flame_graph import flame_graph
+from benchyard.core.git import commit_url, short_commit
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent
+from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.context import site_address
 from benchyard.web.project_links import links_in_project
 from benchyard.web.request_project import named_project
@@ -28,6 +33,11 @@ Units = Annotated[units.ByteUnits, Query(description="Decimal (MB, GB) or binary
 
 def _format_time(moment: datetime | None) -> str:
     return moment.strftime("%Y-%m-%d %H:%M:%S UTC") if moment else units.UNKNOWN
+
+
+def _with_code(sentence: str) -> Markup:
+    """Shows what a sentence has in backticks as code. All of its text is escaped."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
 
 
 _environment = jinja2.Environment(
@@ -56,7 +66,14 @@ _environment.globals.update(
     flag_meanings=FLAG_MEANINGS,
     plotly_path=PLOTLY_PATH,
     format_metric=units.format_metric,
+    format_duration=units.format_duration,
+    format_interval=format_interval,
+    format_speedup=format_speedup,
     unit_of=units.unit_of,
+    commit_url=commit_url,
+    short_commit=short_commit,
+    flame_graph=flame_graph,
+    with_code=_with_code,
 )
 
 

@@ -11,7 +11,6 @@ from benchyard.core.pairing import SIDES
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.spreadsheet import rounds_csv
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import format_duration
 from benchyard.db.paging import Window
 from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
@@ -21,7 +20,6 @@ from benchyard.jobs.requests import PairRequest
 from benchyard.jobs.suites import list_suites
 from benchyard.pairs import service
 from benchyard.results.comparing.inventory import Inventory, device_key
-from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
@@ -141,9 +139,6 @@ def pair_page(
             (result, intervals and narrowing_chart(intervals, pair.threshold))
             for result, intervals in zip(charted, narrowing, strict=True)
         ],
-        format_speedup=format_speedup,
-        format_interval=format_interval,
-        format_duration=format_duration,
         version=version,
     )
 
