@@ -28,7 +28,7 @@ from benchyard.jobs import registration
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.submission import submit_run
 from benchyard.jobs.suites import find_suite
-from benchyard_worker.agent.identity import NodeFolder, exclusive, probe_profile
+from benchyard_worker.agent.identity import NodeFolder, exclusive
 from benchyard_worker.harness.parent_death import child_environment
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def up(settings: Settings, port: int, suite: str | None) -> None:
             with _serving(http, listener):
                 print(f"Benchyard is up, with its data in {settings.data}. Ctrl-C stops it.")
                 print(f"\n  Sign in: {link}\n", flush=True)
-                _keep_worker_running(access, stopping)
+                _keep_worker_running(settings, access, stopping)
                 if not stopping.is_set():
                     _serve_without_worker(engine, folder, stopping)
             engine.dispose()
@@ -68,7 +68,7 @@ def _enrol_this_machine(session: Session, folder: NodeFolder) -> str:
     """This runs before the server starts, so that even the first submission finds a node."""
     with folder.locked():
         with transaction(session):
-            profile = probe_profile()
+            profile = folder.probe_profile()
             profile.runtimes = folder.runtimes.stored_profiles()
             request = JoinRequest(key=folder.key, profile=profile)
             joined = registration.join(session, request, None)
@@ -109,12 +109,15 @@ def _serving(http: uvicorn.Server, listener: socket) -> Iterator[None]:
         thread.join()
 
 
-def _keep_worker_running(access: LocalAccess, stopping: threading.Event) -> None:
+def _keep_worker_running(
+    settings: Settings, access: LocalAccess, stopping: threading.Event
+) -> None:
     """Restarts a worker that crashes. Returns at shutdown, or if the worker refuses to run."""
+    variables = settings.repo_variables() | {"BENCHYARD_URL": access.url, "BENCHYARD_TOKEN": ""}
     while not stopping.is_set():
         with subprocess.Popen(
             _WORKER_COMMAND,
-            env=child_environment() | {"BENCHYARD_URL": access.url, "BENCHYARD_TOKEN": ""},
+            env=child_environment() | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,  # Its log is on standard error; this is Celery's chatter.
             start_new_session=True,

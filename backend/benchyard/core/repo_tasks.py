@@ -46,6 +46,7 @@ class RepoOutcome(BaseModel):
         None,
         description="From a node: the branch of `rev`, which is the default branch if that has it.",
     )
+    default_branch: Label | None = Field(None, description="From a node: the remote's HEAD.")
     failure: Log | None = Field(None, description="Such as a build that failed.")
     log: Log = ""
 

@@ -2,26 +2,35 @@
 
 import os
 import re
+import shlex
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import platformdirs
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     Field,
     ValidationError,
     ValidationInfo,
     field_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from benchyard.core.errors import BadInput, Problem, UserError
+from benchyard.core.repo_urls import RepoUrl
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 # A token travels in a header, so it must be visible ASCII.
 Secret = Annotated[str, Field(pattern=r"^[!-~]+$", min_length=8, max_length=200)]
+# In a variable, a list is written as a shell's words: with spaces between them, and quotes.
+_WORDS = BeforeValidator(lambda given: shlex.split(given) if isinstance(given, str) else given)
+# The settings that are also options of `worker` and `up`.
+REPO_OPTIONS = (
+    *("allow_repo", "allow_fork_pull_requests", "no_sandbox", "share_folder", "share_variable"),
+)
 
 # SQLite's write-ahead log needs memory that all its users share, which these cannot give.
 _NETWORK_FILE_SYSTEMS = {
@@ -42,6 +51,12 @@ def _secure_issuer(url: str) -> str:
     if not re.fullmatch(r"https://\S+|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
         raise ValueError("must be an https:// address, or an http:// address on loopback")
     return url
+
+
+def _shareable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name) or name.upper().startswith("BENCHYARD_"):
+        raise ValueError("must be the name of a variable, without a value, and none of Benchyard's")
+    return name
 
 
 class LocalAccess(BaseModel):
@@ -78,6 +93,13 @@ class Settings(BaseSettings):
     build_cache_gb: float = Field(20, ge=0, le=1e6)
     repo_disk_gb: float = Field(10, gt=0, le=1e6)
     repo_memory_gb: float | None = Field(None, gt=0, le=1e6)
+    allow_repo: Annotated[list[RepoUrl], NoDecode, _WORDS] = []
+    allow_fork_pull_requests: bool = False
+    no_sandbox: bool = False
+    share_folder: Annotated[list[Folder], NoDecode, _WORDS] = []
+    share_variable: Annotated[
+        list[Annotated[str, AfterValidator(_shareable)]], NoDecode, _WORDS
+    ] = []
 
     url: str | None = Field(None, pattern=r"^https?://\S+$")
     token: str | None = Field(None, pattern=r"^[!-~]+$", repr=False)
@@ -100,6 +122,15 @@ class Settings(BaseSettings):
     @property
     def broker(self) -> str:
         return self.broker_url or f"sqla+sqlite:///{self.data / 'queue.sqlite'}"
+
+    def repo_variables(self) -> dict[str, str]:
+        """The variables that give another process the same `REPO_OPTIONS`."""
+        return {
+            f"BENCHYARD_{name}".upper(): shlex.join(value)
+            if isinstance(value, list)
+            else str(value)
+            for name, value in self.model_dump(mode="json", include=set(REPO_OPTIONS)).items()
+        }
 
     def read_local_access(self) -> LocalAccess | None:
         try:
@@ -129,13 +160,19 @@ class Settings(BaseSettings):
         return url, self.token or (local.token if local else None)
 
 
-def load_settings() -> Settings:
+def load_settings(**options: Any) -> Settings:
+    """An option of the command line, if it was given, replaces the variable of its name."""
+    given = {name: value for name, value in options.items() if value}
+
+    def source_of(name: object) -> str:
+        return f"--{name}".replace("_", "-") if name in given else f"BENCHYARD_{name}".upper()
+
     try:
-        return Settings()
+        return Settings(**given)
     except ValidationError as error:
         # pydantic's own text would repeat the value, which may be a secret.
         raise BadInput(
-            [Problem(f"BENCHYARD_{item['loc'][0]}".upper(), item["msg"]) for item in error.errors()]
+            [Problem(source_of(item["loc"][0]), item["msg"]) for item in error.errors()]
         ) from None
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import filelock
 import psutil
@@ -14,7 +15,7 @@ import psutil
 from benchyard.core.cases import digest
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import UserError
-from benchyard.core.protocol import NodeProfile, node_id_of
+from benchyard.core.protocol import MAX_ALLOWED_REPOS, NodeProfile, node_id_of
 from benchyard.core.settings import Settings, write_private
 from benchyard.core.workload import GPU_BACKEND
 from benchyard_worker.agent.node_path import prepare_node_path
@@ -23,6 +24,9 @@ from benchyard_worker.agent.runtimes.watching import RuntimeWatcher
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from benchyard_worker.harness.hardware import probe_blas_threads, probe_capacity, probe_hardware
 from benchyard_worker.harness.system_info import read_text
+
+if TYPE_CHECKING:
+    from benchyard_worker.agent.repos.allowed import AllowedRepos
 
 
 class NodeFolder:
@@ -34,6 +38,13 @@ class NodeFolder:
         server = "local" if settings.local_access_to(url) else digest(url)[:12]
         self._token_file = self.path / f"token-{server}"
         self.spool = self.path / f"spool-{server}"
+        self.repos = _allowed_repos(settings)
+
+    def probe_profile(self) -> NodeProfile:
+        profile = probe_profile()
+        if self.repos:
+            profile.allowed_repos, profile.repo_refusal = self.repos.urls, self.repos.refusal
+        return profile
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -63,6 +74,17 @@ class NodeFolder:
         boot = read_text(Path("/proc/sys/kernel/random/boot_id")) or psutil.boot_time()
         folder = self.path.stat()
         return digest([boot, folder.st_dev, folder.st_ino])
+
+
+def _allowed_repos(settings: Settings) -> "AllowedRepos | None":
+    if not settings.allow_repo:
+        return None
+    if len(settings.allow_repo) > MAX_ALLOWED_REPOS:
+        raise UserError(f"--allow-repo: a node allows at most {MAX_ALLOWED_REPOS} repositories.")
+    # Imported late, since most workers never need the statistics that it loads.
+    from benchyard_worker.agent.repos.allowed import AllowedRepos
+
+    return AllowedRepos(settings)
 
 
 @contextmanager

@@ -8,13 +8,17 @@ from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import describe_params
 from benchyard.core.errors import BadInput, UserError
 from benchyard.core.measurements import Outcome
 from benchyard.core.moments import now
 from benchyard.core.pairing import SIDES, PairOutcome, PairProgress, PairSpec
 from benchyard.core.protocol import Assignment, Attempt, Report
+from benchyard.core.repo_outcomes import Measured
+from benchyard.core.repo_tasks import RepoAssignment, RepoOutcome
 from benchyard_worker.agent.api_client import ApiClient, Refused, ServerFault, Unavailable
 from benchyard_worker.agent.lease import Lease, Withdrawn
 from benchyard_worker.agent.machine_lock import machine_lock
@@ -22,11 +26,14 @@ from benchyard_worker.agent.pairing import run_pair
 from benchyard_worker.agent.spool import Spool
 from benchyard_worker.agent.supervision import run_case
 
+if TYPE_CHECKING:
+    from benchyard_worker.agent.repos.allowed import AllowedRepos
+
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
 MAX_SERVER_ERRORS = 5
-_MAX_PAIR_SAMPLES = 1_000_000
+_MAX_REPORTED_SAMPLES = 1_000_000
 
 
 class _Stopping(Exception):
@@ -37,19 +44,33 @@ def _thin_samples(pair: PairOutcome) -> None:
     """Keeps a long pair's report within the server's limit. Its rounds hold the verdict."""
     outcomes = (both[side] for both in pair.outcomes if both for side in SIDES)
     processes = [p for outcome in outcomes for each in outcome.measurements for p in each.samples]
-    stride = 1 + sum(len(process.seconds) for process in processes) // _MAX_PAIR_SAMPLES
+    stride = 1 + sum(len(process.seconds) for process in processes) // _MAX_REPORTED_SAMPLES
     for process in processes:
         process.seconds = process.seconds[::stride]
 
 
+def _thin_repo_samples(measured: Measured) -> None:
+    """The same for a large suite. Its values and spreads were taken from all samples."""
+    processes = [process for result in measured.results for process in result.samples]
+    stride = 1 + sum(len(process.values) for process in processes) // _MAX_REPORTED_SAMPLES
+    for process in processes:
+        process.values[:] = process.values[::stride]
+
+
 class JobRunner:
     def __init__(
-        self, api: ApiClient, spool: Spool, lock_file: Path, stopping: threading.Event
+        self,
+        api: ApiClient,
+        spool: Spool,
+        lock_file: Path,
+        stopping: threading.Event,
+        repos: "AllowedRepos | None" = None,
     ) -> None:
         self._api = api
         self._spool = spool
         self._lock_file = lock_file
         self._stopping = stopping
+        self._repos = repos
 
     def drain(self) -> None:
         try:
@@ -82,13 +103,17 @@ class JobRunner:
         return wait
 
     def _run(self, job: Assignment) -> None:
-        lease, pair = Lease(self._api, job), None
+        lease, pair, repo = Lease(self._api, job), None, None
         try:
-            if job.pair:
+            if job.repo:
+                repo = self._run_repo_task(job, job.repo, lease)
+                outcome = Outcome(measured_at=now(), error=repo.failure, log=repo.log)
+            elif job.pair:
                 pair = self._measure_pair(job, job.pair, lease)
                 outcome = Outcome(measured_at=now(), error=pair.failure, log=pair.log)
             else:
-                outcome = self._measure_case(job, lease)
+                assert job.case
+                outcome = self._measure_case(job, job.case, lease)
         except Withdrawn:
             log.info("job %d: cancelled, or given to another node", job.job_id)
             return
@@ -102,17 +127,17 @@ class JobRunner:
             failure = f"This node's worker cannot start the case: {error}"
             outcome = Outcome.failed(failure)
         log.info("job %d: %s", job.job_id, outcome.failure or "done")
-        report = Report(attempt_token=job.attempt_token, outcome=outcome, pair=pair)
+        report = Report(attempt_token=job.attempt_token, outcome=outcome, pair=pair, repo=repo)
         self._spool.add(job.job_id, report)
 
-    def _measure_case(self, job: Assignment, lease: Lease) -> Outcome:
+    def _measure_case(self, job: Assignment, spec: CaseSpec, lease: Lease) -> Outcome:
         def tick(processes_done: int) -> None:
             self._raise_if_stopping()
             lease.renew_if_due(processes_done)
 
-        case = job.case.parse()
-        params = describe_params(job.case.workload, job.case.params)
-        log.info("job %d: %s %s on %s", job.job_id, job.case.workload, params, case.backend)
+        case = spec.parse()
+        params = describe_params(spec.workload, spec.params)
+        log.info("job %d: %s %s on %s", job.job_id, spec.workload, params, case.backend)
         return run_case(case, tick, job.time_limit_seconds)
 
     def _measure_pair(self, job: Assignment, spec: PairSpec, lease: Lease) -> PairOutcome:
@@ -125,6 +150,34 @@ class JobRunner:
         outcome = run_pair(spec, tick, job.time_limit_seconds)
         _thin_samples(outcome)
         return outcome
+
+    def _run_repo_task(self, job: Assignment, asked: RepoAssignment, lease: Lease) -> RepoOutcome:
+        def tick() -> None:
+            self._raise_if_stopping()
+            lease.renew_if_due(0)
+
+        def announce(text: str) -> None:
+            log.info("job %d: %s", job.job_id, text)
+
+        if not self._repos:
+            return RepoOutcome(failure="This node's worker was started without --allow-repo.")
+        try:
+            outcome = self._repos.run(
+                asked, job.time_limit_seconds, tick, lease.renew_pair_if_due, announce
+            )
+            if outcome.measured:
+                _thin_repo_samples(outcome.measured)
+            return RepoOutcome.model_validate_json(outcome.model_dump_json())
+        except (Withdrawn, _Stopping, Refused):
+            raise
+        except UserError as error:
+            return RepoOutcome(failure=str(error))
+        except Exception as error:  # A repository's code can put anything into its replies.
+            log.exception("job %d: cannot finish the task", job.job_id)
+            cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+            return RepoOutcome(
+                failure=f"The node cannot finish the task ({cause}). See the worker's log."
+            )
 
     def _deliver_reports(self) -> None:
         while self._spool.waiting:

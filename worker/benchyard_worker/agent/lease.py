@@ -2,9 +2,11 @@
 
 import logging
 import time
+from typing import Any
 
 from benchyard.core.pairing import PairProgress
 from benchyard.core.protocol import MAX_RENEWAL_BYTES, Assignment, Renewal, Renewed
+from benchyard.core.repo_outcomes import Paired
 from benchyard_worker.agent.api_client import ApiClient, Unavailable
 
 log = logging.getLogger(__name__)
@@ -32,14 +34,17 @@ class Lease:
             self._processes_done = processes_done
             self._renew()
 
-    def renew_pair_if_due(self, progress: PairProgress) -> None:
+    def renew_pair_if_due(self, news: PairProgress | Paired) -> None:
         """New rounds go out as a round ends, so what the server does then disturbs few samples."""
+        field, progress = (
+            ("paired", news.progress) if isinstance(news, Paired) else ("progress", news)
+        )
         rounds = sum(len(result.rounds) for case in progress.cases for result in case.results)
         if rounds != self._rounds_sent and time.monotonic() >= self._next_progress_at:
             start, self._rounds_sent = time.monotonic(), rounds
             # The progress of a huge suite arrives only with its report.
-            fits = len(progress.model_dump_json()) < MAX_RENEWAL_BYTES / 2
-            self._renew(progress if fits else None)
+            fits = len(news.model_dump_json()) < MAX_RENEWAL_BYTES / 2
+            self._renew(**({field: news} if fits else {}))
             self._next_progress_at = start + _PAUSE_PER_PROGRESS * (self._renewed_at - start)
         elif self._is_due():
             self._renew()
@@ -48,10 +53,10 @@ class Lease:
         interval = self._assignment.lease_seconds / _RENEWALS_PER_LEASE
         return time.monotonic() - self._renewed_at >= interval
 
-    def _renew(self, progress: PairProgress | None = None) -> None:
+    def _renew(self, **news: Any) -> None:
         job = self._assignment
         renewal = Renewal(
-            attempt_token=job.attempt_token, processes_done=self._processes_done, progress=progress
+            attempt_token=job.attempt_token, processes_done=self._processes_done, **news
         ).model_dump(mode="json")
         try:
             reply = self._api.call("POST", f"/worker/jobs/{job.job_id}/renew", renewal)

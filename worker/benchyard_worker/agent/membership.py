@@ -11,7 +11,7 @@ from typing import Any
 from benchyard.core.errors import UserError
 from benchyard.core.protocol import HOLDER_HEADER, Joined, Registered
 from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
-from benchyard_worker.agent.identity import NodeFolder, probe_profile
+from benchyard_worker.agent.identity import NodeFolder
 from benchyard_worker.agent.node_path import HEARTBEAT_FILE
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Membership:
         """Register the node. Join first if the server does not know the node's token."""
         self._url = url
         self._folder = folder
-        self._machine = probe_profile()
+        self._machine = folder.probe_profile()
         self._runtimes = folder.runtime_watcher
         if folder.token:
             try:

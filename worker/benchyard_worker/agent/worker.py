@@ -30,6 +30,10 @@ def run_worker(settings: Settings, labels: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     url, join_token = settings.server_access()
     folder = NodeFolder(settings, url)
+    if folder.repos and folder.repos.refusal:
+        log.warning("this node refuses repositories. %s", folder.repos.refusal)
+    elif folder.repos and settings.no_sandbox:
+        log.warning("repositories run without a sandbox, and can read this node's token")
     with folder.locked():
         membership = _retry_until_available(lambda: Membership(url, join_token, folder, labels))
         try:
@@ -71,7 +75,9 @@ def _take_jobs(
 ) -> None:
     """Run jobs in this thread, until a signal comes or the server rejects the node."""
     stopping = threading.Event()
-    runner = JobRunner(membership.api, Spool(folder.spool), settings.lock_file, stopping)
+    runner = JobRunner(
+        membership.api, Spool(folder.spool), settings.lock_file, stopping, folder.repos
+    )
     # Requests to look for work. Each event is set once that is done. Unlike a lock, this queue is
     # safe to use in a signal handler.
     requests = SimpleQueue[threading.Event]()

@@ -3,20 +3,48 @@
 import logging
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from benchyard.cli.options import Repeated, argument, option
+from benchyard.cli.options import Repeated, argument, flag, option
 from benchyard.cli.output import note
 from benchyard.core.errors import UserError
-from benchyard.core.settings import Settings, load_settings, prepare_folder, require_local_disk
+from benchyard.core.settings import (
+    REPO_OPTIONS,
+    Settings,
+    load_settings,
+    prepare_folder,
+    require_local_disk,
+)
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 app = typer.Typer()
 PORT = option("The port to listen on. 0 picks any free port.", default=8000, min=0, max=65535)
+ALLOW_REPO = option(
+    "Build and run the code of this repository, in a sandbox. This option can be repeated.",
+    metavar="URL",
+)
+ALLOW_FORKS = flag(
+    "--allow-fork-pull-requests",
+    "Also run those repositories' pull requests from forks, which anyone may have written.",
+)
+NO_SANDBOX = flag(
+    "--no-sandbox",
+    "Run repositories without the sandbox. Their code can then read the node's token and all "
+    "files of this user.",
+)
+SHARE_FOLDER = option(
+    "Let repositories read this folder, such as a toolchain's. Its `bin` goes on their PATH. "
+    "This option can be repeated.",
+    metavar="PATH",
+)
+SHARE_VARIABLE = option(
+    "Pass this environment variable, such as CC, on to repositories. This option can be repeated.",
+    metavar="NAME",
+)
 
 
 def _start_logging() -> None:
@@ -25,10 +53,14 @@ def _start_logging() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
 
 
-def _server_settings() -> Settings:
+def _repo_options(context: typer.Context) -> dict[str, Any]:
+    return {name: context.params[name] for name in REPO_OPTIONS}
+
+
+def _server_settings(**options: Any) -> Settings:
     """The settings for a command that opens the database."""
     os.umask(0o077)  # SQLite's files hold secrets, and a data folder may be open to others.
-    settings = load_settings()
+    settings = load_settings(**options)
     if settings.database_url is None:
         require_local_disk(settings.data)
     return settings
@@ -50,12 +82,19 @@ def _open_servers_database() -> "Engine":
 
 @app.command()
 def up(
-    port: int = PORT, suite: str | None = option("Submit this suite at the start, such as quick.")
+    context: typer.Context,
+    port: int = PORT,
+    suite: str | None = option("Submit this suite at the start, such as quick."),
+    allow_repo: Repeated = ALLOW_REPO,
+    allow_fork_pull_requests: bool = ALLOW_FORKS,
+    no_sandbox: bool = NO_SANDBOX,
+    share_folder: Repeated = SHARE_FOLDER,
+    share_variable: Repeated = SHARE_VARIABLE,
 ) -> None:
     from benchyard import embedded
 
     _start_logging()
-    embedded.up(_server_settings(), port, suite)
+    embedded.up(_server_settings(**_repo_options(context)), port, suite)
 
 
 @app.command()
@@ -70,14 +109,22 @@ def serve(
 
 
 @app.command()
-def worker(label: Repeated = option("Give the node this label when it first joins.")) -> None:
+def worker(
+    context: typer.Context,
+    label: Repeated = option("Give the node this label when it first joins."),
+    allow_repo: Repeated = ALLOW_REPO,
+    allow_fork_pull_requests: bool = ALLOW_FORKS,
+    no_sandbox: bool = NO_SANDBOX,
+    share_folder: Repeated = SHARE_FOLDER,
+    share_variable: Repeated = SHARE_VARIABLE,
+) -> None:
     """Set BENCHYARD_URL to the server's address. For the first start, also set BENCHYARD_TOKEN
     to a token from `benchyard token create NAME --role node`.
     """
     from benchyard_worker.agent.worker import run_worker
 
     _start_logging()
-    run_worker(load_settings(), label or [])
+    run_worker(load_settings(**_repo_options(context)), label or [])
 
 
 @app.command()

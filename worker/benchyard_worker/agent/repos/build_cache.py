@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchyard.core.cases import digest
+
 
 def disk_usage(folder: Path) -> int:
     """In bytes. Symbolic links are not followed."""
@@ -72,8 +74,9 @@ class Slot:
 
 
 class BuildCache:
-    def __init__(self, folder: Path, limit_bytes: int) -> None:
-        self.folder, self._limit_bytes = folder, limit_bytes
+    def __init__(self, folder: Path, limit_bytes: int, variant: str = "") -> None:
+        """Caches of different variants share the folder and its limit, but no build."""
+        self.folder, self._limit_bytes, self._variant = folder, limit_bytes, variant
 
     @contextmanager
     def slot(self, key: str) -> Iterator[Slot]:
@@ -83,7 +86,7 @@ class BuildCache:
         """
         for number in itertools.count():
             # All names are equally long, since a path's length moves a program's stack.
-            slot = Slot(self.folder / f"{key[:16]}-{number:02d}")
+            slot = Slot(self.folder / f"{digest([key, self._variant])[:16]}-{number:02d}")
             with self._locked(slot) as is_held:
                 if not is_held:
                     continue
