@@ -9,7 +9,14 @@ keepLive();
 // A double click must not post a form twice. The pause ends, in case the page stays.
 const REPOST_PAUSE_MS = 5000;
 let postedAt = new WeakMap();
-addEventListener("pageshow", () => (postedAt = new WeakMap())); // As after the Back button.
+
+// The server takes two posts with the same id and entries as one, however long the first one takes.
+function forgetPosts() {
+  postedAt = new WeakMap();
+  for (const field of document.getElementsByName("form_id")) field.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+forgetPosts();
+addEventListener("pageshow", ({ persisted }) => persisted && forgetPosts()); // As after the Back button.
 
 document.addEventListener("submit", (event) => {
   const form = event.target;

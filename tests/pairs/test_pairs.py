@@ -137,8 +137,11 @@ def test_the_form_keeps_its_input_beside_an_error_and_then_submits(pages, node):
     assert refused.status_code == 422
     assert 'value="elements=lots"' in refused.text
     assert 'id="b_params-error">elements: must be' in refused.text
-    waiting = pages.post("/pairs", data=form | {"b_params": "", "b_backend": "numpy"})
-    assert (waiting.url.path, "<progress" in waiting.text) == ("/pairs/1", True)
+    form |= {"b_params": "", "b_backend": "numpy", "form_id": "1", "threshold": "3 %"}
+    form |= {"params": "kernels = triad, threads=1,dtype=float32", "time": "30s"}
+    for _click in range(2):
+        waiting = pages.post("/pairs", data=form)
+        assert (waiting.url.path, "<progress" in waiting.text) == ("/pairs/1", True)
     report_pair(node, node.claim(), 0.5)
     assert ">slower<" in pages.get("/pairs/1").text
     assert len(pages.get("/pairs/1/rounds.csv").text.splitlines()) == 5

@@ -9,6 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ValidationError
 
+from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, UserError, as_bad_input
 from benchyard.web.templates import render
 
@@ -30,6 +31,11 @@ def validated(model: type[Model], /, **fields: Any) -> Model:
         return model.model_validate(fields)
     except ValidationError as error:
         raise as_bad_input(error.errors()) from None
+
+
+def idempotency_key(entries: Entries) -> str | None:
+    """It is the same if one page posts the same entries again, as after a double click."""
+    return digest(dict(entries)) if entries.get("form_id") else None
 
 
 def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, str]:

@@ -37,7 +37,7 @@ def _format_time(moment: datetime | None) -> str:
 
 def _with_code(sentence: str) -> Markup:
     """Shows what a sentence has in backticks as code. All of its text is escaped."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 _environment = jinja2.Environment(

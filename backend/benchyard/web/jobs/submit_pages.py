@@ -16,7 +16,15 @@ from benchyard.schedules.cron import time_zones
 from benchyard.schedules.service import ScheduleRequest, create_schedule
 from benchyard.web.auth import MAY_SUBMIT, Submitter
 from benchyard.web.context import Database, site_address
-from benchyard.web.forms import Entries, PageForm, Posted, PostedForm, redirect, validated
+from benchyard.web.forms import (
+    Entries,
+    PageForm,
+    Posted,
+    PostedForm,
+    idempotency_key,
+    redirect,
+    validated,
+)
 from benchyard.web.jobs import commands
 from benchyard.web.jobs.form import blank_entries, read_entries
 from benchyard.web.jobs.target_choices import target_choices
@@ -85,7 +93,7 @@ def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
                 return redirect("/schedules")
         if entries.get("cron"):
             raise UserError("a schedule is filled in; press Schedule, or clear it to run once")
-        queued = submission.submit_run(session, run, token)
+        queued = submission.submit_run(session, run, token, idempotency_key(entries))
     except UserError as error:
         fields = blank_entries(entries.get("workload")).keys() - {"workload"}
         return _form_page(form.refused(error, *fields), session)

@@ -1,5 +1,7 @@
 """Lists the targets that the submit form offers."""
 
+from collections.abc import Collection
+
 from sqlalchemy.orm import Session
 
 from benchyard.fleet.nodes import list_nodes
@@ -8,8 +10,10 @@ from benchyard.jobs.targets import ANY, EVERY, GPU
 Choices = dict[str, list[tuple[str, str]]]  # Groups of a target and its label.
 
 
-def target_choices(session: Session) -> Choices:
+def target_choices(session: Session, hostnames: Collection[str] = ()) -> Choices:
+    """With `hostnames`, only the targets that match one of those nodes."""
     nodes = [node for node in list_nodes(session) if node.duty != "retired"]
+    nodes = [node for node in nodes if not hostnames or node.hostname in hostnames]
     devices = [(node, device) for node in nodes for device in node.devices]
     classes = sorted({(device.hardware_name, device.hardware_id) for _, device in devices})
     groups = [(f"class:{class_id}", name) for name, class_id in classes]

@@ -1,11 +1,12 @@
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, UserError
 from benchyard.core.pair_requests import as_variant
 from benchyard.core.pairing import SIDES
 from benchyard.core.runtimes import DEFAULT_RUNTIME
@@ -23,7 +24,8 @@ from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import redirect, validated
+from benchyard.web.forms import idempotency_key, redirect, validated
+from benchyard.web.jobs.form import read_pair_limits
 from benchyard.web.pairs.charts import intervals_chart, narrowing_chart
 from benchyard.web.templates import csv_download
 
@@ -47,15 +49,15 @@ class PairForm(BaseModel):
     threshold: str = ""
     time: str = ""
     rounds: str = ""
+    form_id: str = ""
 
     def request(self) -> PairRequest:
-        options = self.model_dump(include={"on", "threshold", "time", "rounds"})
-        body = {name: text.removesuffix("%") for name, text in options.items() if text.strip()}
+        body: dict[str, Any] = {"on": self.on, **read_pair_limits(dict(self))}
         source = "suite" if self.workload.startswith(_SUITE) else "workload"
         body[source] = self.workload.removeprefix(_SUITE)
-        body |= as_variant(parse_pairs(self.params.split(), "params"))
+        body |= as_variant(_read_settings(self.params, "params"))
         for side in SIDES:
-            typed = parse_pairs(getattr(self, f"{side}_params").split(), f"{side}.params")
+            typed = _read_settings(getattr(self, f"{side}_params"), f"{side}.params")
             # A list that is left at its first choice leaves the setting to the suite.
             chosen = {
                 name: value
@@ -66,17 +68,33 @@ class PairForm(BaseModel):
         return validated(PairRequest, **body)
 
 
+def _read_settings(text: str, field: str) -> dict[str, str]:
+    """KEY=VALUE settings, between which a user may type spaces or commas."""
+    words = re.split(r",*\s+|,(?=[\w.]+=)", re.sub(r" ?= ?", "=", " ".join(text.split())))
+    return parse_pairs(filter(None, words), field)
+
+
+def _errors_by_field(error: UserError | None) -> dict[str, str]:
+    if not isinstance(error, BadInput):
+        return {"form": str(error)} if error else {}
+    errors: dict[str, str] = {}
+    for path, message in error.problems:
+        names = (name for name in PairForm.model_fields if path.replace(".", "_").startswith(name))
+        field = next(names, "form")
+        # A parameter's message needs its name, since one field holds several.
+        is_named = field == path.replace(".", "_")
+        text = message if is_named else f"{path.rpartition('.')[2]}: {message}"
+        errors[field] = f"{errors[field]}; {text}" if field in errors else text
+    return errors
+
+
 class PairPageQuery(PageQuery):
     seen: str = ""  # The version that a polling page already shows.
 
 
 def _list_page(
-    request: Request, session: Session, window: Window, form: PairForm, error: BadInput | None
+    request: Request, session: Session, window: Window, form: PairForm, error: UserError | None
 ) -> Response:
-    errors = {}
-    for field, message in error.problems if error else []:
-        names = [name for name in PairForm.model_fields if field.replace(".", "_").startswith(name)]
-        errors[names[0] if names else "form"] = f"{field.rpartition('.')[2]}: {message}"
     inventory = Inventory(session)
     devices = [key for key, device in inventory.devices.items() if device.node.duty != "retired"]
     targets = [(f"node:{device_key(*key)}", inventory.device_name(*key)) for key in devices]
@@ -90,7 +108,7 @@ def _list_page(
         page=page,
         findings=findings_of_runs(session, [run.id for run in page.items]),
         form=form,
-        errors=errors,
+        errors=_errors_by_field(error),
         targets=targets,
         suites=suites,
         runtimes=runtime_names(session),
@@ -107,8 +125,8 @@ def submit_pair(
     request: Request, form: Annotated[PairForm, Form()], token: Submitter, session: Database
 ) -> Response:
     try:
-        run = submission.submit_pair(session, form.request(), token)
-    except BadInput as error:
+        run = submission.submit_pair(session, form.request(), token, idempotency_key(dict(form)))
+    except UserError as error:
         return _list_page(request, session, Window(), form, error)
     return redirect(f"/pairs/{run.id}")
 
