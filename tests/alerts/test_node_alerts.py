@@ -152,6 +152,21 @@ def test_a_tag_that_is_added_later_makes_a_regression_of_a_node_alert(yard, api,
     assert told() == [("node_slow", 1), ("regression", 2)]
 
 
+@pytest.mark.parametrize(("facts", "kind"), [({}, "node"), ({"workload": "own 1"}, "regression")])
+@sqlite_only
+def test_a_build_number_is_no_new_software_unless_it_is_all_that_a_plugin_has(
+    yard, api, node, facts, kind
+):
+    for build in range(5):
+        yard.night(node, tags={"build": str(build)}, facts=facts)
+    last = yard.night(node, seconds=1.25, tags={"build": "5"}, facts=facts)
+    yard.analyse()
+    [alert] = yard.alerts()
+    [checked] = yard.check(job(api, last)["run_id"])["results"]
+    assert (alert["kind"], checked["has_same_software"]) == (kind, kind == "node")
+    assert ("change with every run differ (build)" in alert["control"]["text"]) == (kind == "node")
+
+
 @sqlite_only
 def test_a_regression_that_an_earlier_release_confirmed_stays_one(yard, node, sessions):
     yard.nights(5, node)
@@ -193,6 +208,7 @@ def test_benchmarks_that_slow_down_together_and_return_make_one_node_alert(yard,
     if is_live:  # So far, this may as well be a regression in shared code.
         yard.analyse()
         assert kinds(yard, "all") == [("regression", "confirmed")]
+        assert yard.alerts()[0]["caution"].startswith("3 of this machine's 4 benchmarks")
     push(yard, 5)
     yard.analyse()
     [alert] = yard.alerts()

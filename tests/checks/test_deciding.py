@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from tests.support.api import measurement
 from tests.support.pairs import report_pair
 
 OLD, NEW = {"numpy": "2.4"}, {"numpy": "2.5"}
@@ -97,3 +98,17 @@ def test_with_the_same_software_reruns_show_whether_the_machine_recovers(
     assert not found["results"][0]["has_same_software"]
     assert found["next_steps"][0]["command"] == f"benchyard runs rerun {later} --wait"
     assert measure(api, later) == []
+
+
+@pytest.mark.parametrize(("flags", "verdict"), [([], "pass"), (["contended"], "inconclusive")])
+def test_clean_reruns_stand_in_for_a_contended_baseline(api, get, node, flags, verdict):
+    def measured(flags):
+        return {"measurements": [measurement("triad", [[1.0]], flags=flags)], "environment": OLD}
+
+    before = node.run(api, measured(["contended"]), params=TRIAD)["run_id"]
+    checked = run(node, api, OLD)
+    assert get(f"/checks/{checked}", baseline=before)["next_steps"][0]["is_automatic"]
+    assert len(measure(api, checked, baseline=before)) == 1
+    while claimed := node.claim():
+        node.report(claimed, **measured(flags))
+    assert get(f"/checks/{checked}", baseline=before)["verdict"] == verdict

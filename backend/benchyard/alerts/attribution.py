@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import pairing
+from benchyard.core.git import COMMIT_TAG
 from benchyard.core.triage import Control, Verdict, blames_machine
 from benchyard.core.units import unit_of
 from benchyard.db.tables.alerts import Alert, Change
@@ -123,7 +124,17 @@ class Attribution:
         """Whether the commit or a tag differs. Either may stand for any change of the software."""
         points = self._timeline.points
         has_other_commit = points[earlier].commit_id != points[later].commit_id
-        return has_other_commit or bool(self._timeline.tag_differences(earlier, later))
+        return has_other_commit or bool(self._other_tags(earlier, later))
+
+    def _other_tags(self, earlier: int, later: int) -> set[str]:
+        """The tags that differ, without the commit and those that change with every run."""
+        timeline = self._timeline
+        names = {each.name for each in timeline.tag_differences(earlier, later)} - {COMMIT_TAG}
+        if not names:
+            return names
+        latest = range(earlier + 1)[-former_software.RUN_LABEL_HISTORY :]
+        [environment] = timeline.environments(later)
+        return names - former_software.run_labels(timeline.tags(*latest), environment)
 
     def _has_other_packages(self, earlier: int, later: int) -> bool:
         return _has_other_packages(self._timeline, earlier, later)

@@ -27,6 +27,8 @@ def control_view(change: Change, series: SeriesInfo, pair_id: int | None) -> Con
         text = _same_software(change)
     elif control == "moved_together":
         text = _MOVED_TOGETHER
+    elif _is_pair_to_come(change, series, pair_id):
+        text = "A pair of the old and the new software is still to run."
     else:
         command = None if pair_id else _command(change, series)
         text = f"This is not controlled. {_why_uncontrolled(change, series, pair_id, command)}"
@@ -50,11 +52,14 @@ def _can_be_paired(change: Change) -> bool:
     return is_open and change.should_notify and not change.pair
 
 
+def _is_pair_to_come(change: Change, series: SeriesInfo, pair_id: int | None) -> bool:
+    return _can_be_paired(change) and bool(pair_id or pairing.runtimes_for(series, change.software))
+
+
 def _command(change: Change, series: SeriesInfo) -> str | None:
     if not (_can_be_paired(change) and change.software and series.node):
         return None
-    has_runtime = pairing.runtimes_for(series, change.software)
-    return None if has_runtime else command_to_add(series.node, **change.software)
+    return command_to_add(series.node, **change.software)
 
 
 def _has_other_code(change: Change) -> bool:
@@ -63,11 +68,19 @@ def _has_other_code(change: Change) -> bool:
 
 def _same_software(change: Change) -> str:
     differences = [Difference(**each) for each in change.environment]
-    if _has_other_code(change) or any(is_software(each.name) for each in differences):
+    has_other_commit = change.first_commit_id != change.previous_commit_id
+    has_other_packages = any(is_software(each.name) for each in differences)
+    if has_other_commit or has_other_packages or (change.tags and change.recovered_at):
         return "The new software has also run at the former speed, so it was the machine."
     if differences:
         listed = "; ".join(map(str, differences))
         return f"The software is the same, but the machine's settings changed: {listed}."
+    if change.tags:
+        names = ", ".join(each["name"] for each in change.tags)
+        return (
+            f"Only tags that change with every run differ ({names}), so it was the machine. "
+            "If the code changes between runs too, give each run its commit."
+        )
     return "Nothing in the recorded software differs, so it was the machine."
 
 
@@ -82,8 +95,6 @@ def _why_uncontrolled(
         return f"A pair of the old and the new software {outcome}: {_sentence(pair)}"
     if command:
         return f"To let a pair decide it, run this on {series.where}: `{command}`"
-    if _can_be_paired(change) and (pair_id or pairing.runtimes_for(series, change.software)):
-        return "A pair of the old and the new software is still to run."
     if not series.is_software_known:
         return "Benchyard cannot run the software of posted results, so it may also be the machine."
     if change.control is None:

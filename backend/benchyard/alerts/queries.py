@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.alerts.changes import change_views
+from benchyard.alerts.outlook import broad_slowdown, what_will_decide
 from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare
 from benchyard.alerts.states import OPEN, STATE, State
 from benchyard.core.bodies import RowId
@@ -17,13 +18,9 @@ from benchyard.db.paging import Page, Window
 from benchyard.db.scope import in_project, is_in_scope
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
-from benchyard.db.tables.jobs import UNFINISHED, Job
-from benchyard.fleet.nodes import all_nodes
-from benchyard.jobs.routing import DevicePool
-from benchyard.results.monitoring import SERIES, series_info
+from benchyard.results.monitoring import SERIES
 
 _MAX_CHANGES_SHOWN = 200
-_NODE_RULE = "It is dropped if the node reaches its former speed within an hour. "
 _BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
 
 
@@ -129,38 +126,16 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     changes = change_views(session, rows, with_siblings=True)
     notes = sa.select(Note.author, Note.written_at, Note.state, Note.text).order_by(Note.id)
     notes = notes.filter_by(alert_id=alert_id)
+    control = changes[0].control
+    is_in_doubt = view.state in OPEN and control and control.evidence == "uncontrolled"
     return AlertDetail(
         **dict(view) | {"largest": changes[0]},
+        caution=broad_slowdown(session, changes[0]) if is_in_doubt else None,
         changes=changes,
-        outlook=_outlook(session, changes[0]) if view.state == "suspected" else None,
+        outlook=what_will_decide(session, changes[0]) if view.state == "suspected" else None,
         notes=[TriageNote(**row._asdict()) for row in session.execute(notes)],
         nodes=_moved_by_node(session, session.get_one(Alert, alert_id)),
     )
-
-
-def _outlook(session: Session, suspect: ChangeView) -> str:
-    """Says what will decide whether a suspected slowdown is real."""
-    node = series_info(session, suspect.series_id).node
-    if node and node.duty == "retired":
-        return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
-    unfinished = sa.select(Job).where(Job.state.in_(UNFINISHED)).order_by(Job.id).limit(1)
-    pair_id = suspect.control.pair_id if suspect.control else None
-    if pair_id and (pair := session.scalar(unfinished.filter_by(run_id=pair_id))):
-        is_running = pair.state == "running"
-        state = "is running." if is_running else f"waits: {_why_waiting(session, pair)}"
-        return f"A pair will decide. It {state}"
-    rule = _NODE_RULE if suspect.kind == "node" else ""
-    rerun = session.scalar(unfinished.filter_by(run_id=suspect.rerun_id))
-    if rerun is None:
-        ended = "Its reruns ended without deciding it. " if suspect.rerun_id else ""
-        return f"{rule}{ended}The next results will decide."
-    if rerun.state == "running":
-        return f"{rule}Reruns will decide. One is running."
-    return f"{rule}Reruns will decide. The next one waits: {_why_waiting(session, rerun)}"
-
-
-def _why_waiting(session: Session, job: Job) -> str | None:
-    return DevicePool(all_nodes(session)).why_waiting(job)
 
 
 def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:

@@ -133,6 +133,7 @@ class NodeShare(BaseModel):
 class AlertDetail(AlertView):
     changes: list[ChangeView] = Field(description="The largest ones. `/changes` lists them all.")
     outlook: str | None = Field(description="What will decide a suspected alert.")
+    caution: str | None = Field(description="Why an open regression may well be the machine.")
     nodes: list[NodeShare]
     notes: list[TriageNote]
 

@@ -14,7 +14,7 @@ from benchyard.core.differences import Facts, differences
 from benchyard.core.pairing import Both
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Run
-from benchyard.fleet.former_software import is_same_software, is_software, runtimes_for
+from benchyard.fleet.former_software import is_same_software, is_software, run_labels, runtimes_for
 from benchyard.fleet.nodes import all_nodes
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.loading import environments_by_id
@@ -35,7 +35,7 @@ class Compared(NamedTuple):
     entry: CheckedSeries
     row: ResultRow
     baseline: Sequence[Origin]
-    last_result_id: int  # Of the baseline.
+    last_result_ids: Sequence[int]  # Of the baseline, oldest first.
 
 
 class Doubt(NamedTuple):
@@ -66,7 +66,7 @@ class Doubt(NamedTuple):
     def can_be_rerun(self) -> bool:
         """An open slowdown must recover in the history, so no lucky rerun may pass it."""
         is_noise = self.entry.reason in reasons.DECIDED_BY_RERUNS and not self.entry.alert_id
-        return is_noise and self.entry.has_same_software
+        return is_noise and self.entry.has_same_software and self.entry.baseline is not None
 
 
 def find_doubts(
@@ -77,7 +77,8 @@ def find_doubts(
         return []
     ids = {origin.environment_id for each in compared for origin in each.baseline}
     facts = environments_by_id(session, ids | {each.row.environment_id for each in compared})
-    tags, own_tags = tags_of_results(session, {each.last_result_id for each in compared}), run.tags
+    tags = tags_of_results(session, {key for each in compared for key in each.last_result_ids})
+    own_tags = run.tags
     nodes = {node.id: node for node in all_nodes(session)}
 
     @cache
@@ -97,12 +98,14 @@ def find_doubts(
         return runtimes_for(node, a, b, workload, backend, after.runtime)
 
     doubts = []
-    for entry, row, baseline, last_result_id in compared:
+    for entry, row, baseline, last_result_ids in compared:
         assert row.node_id, "a job's result has a node"
         counts = Counter(origin._replace(commit_id=None) for origin in baseline)
         # Another commit or tag may stand for any change of the software, as it does for alerts.
         is_same_code = all(each.commit_id == run.commit_id for each in baseline)
-        is_same_code = is_same_code and tags[last_result_id] == own_tags
+        earlier = [tags[key] for key in last_result_ids]
+        other_tags = {each.name for each in differences(earlier[-1], own_tags)}
+        is_same_code &= other_tags <= run_labels(earlier, facts[row.environment_id])
         entry.has_same_software = is_same_code and all(
             is_same(each.environment_id, row.environment_id) for each in counts
         )

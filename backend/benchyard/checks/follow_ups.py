@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.checks.doubts import Doubt
+from benchyard.checks.reasons import CONTENDED_BASELINE
 from benchyard.checks.schemas import CheckedSeries
 from benchyard.core.cases import Case
 from benchyard.core.differences import Facts
@@ -39,6 +40,12 @@ MAX_CASES = 50  # That one request measures again, on each device.
 class Queued(NamedTuple):
     run: RunSummary
     case: int | None  # Its position in a pair.
+
+
+class _Rerun(NamedTuple):
+    log_speed: float
+    environment: Facts
+    is_contended: bool
 
 
 def _stored(session: Session, run_id: int) -> dict[str, Queued]:
@@ -98,26 +105,32 @@ def _take_verdict(entry: CheckedSeries, result: ResultVerdict, threshold: float)
     entry.reason = measured + (", and ran out of time." if entry.verdict == "inconclusive" else ".")
 
 
-def _reruns(session: Session, run_id: int) -> defaultdict[int, list[tuple[float, Facts]]]:
-    """By series id, each rerun's log speed and environment."""
+def _reruns(session: Session, run_id: int) -> defaultdict[int, list[_Rerun]]:
+    """By series id."""
     rows = result_rows(session, ResultFilter(run_ids=[run_id], counts=True))
     environments, found = load_environments(session, rows), defaultdict(list)
     for row in rows:
-        found[row.series_id].append((row.log_speed, environments[row.environment_id]))
+        environment = environments[row.environment_id]
+        found[row.series_id].append(_Rerun(row.log_speed, environment, row.is_contended))
     return found
 
 
-def _apply_reruns(doubt: Doubt, reruns: Sequence[tuple[float, Facts]]) -> None:
+def _apply_reruns(doubt: Doubt, reruns: Sequence[_Rerun]) -> None:
     """Most must be fast, since one lucky rerun could pass a change that nothing has recorded."""
     entry = doubt.entry
     assert entry.baseline is not None, "it was compared with its baseline"
     needed = unit_of(entry.metric).log_speed(entry.baseline) - drop_for_lost_speed(doubt.threshold)
-    speeds = [speed for speed, ran in reruns if not software_differences(doubt.environments.b, ran)]
-    if sum(speed >= needed for speed in speeds) > RERUNS / 2:
+    same = [r for r in reruns if not software_differences(doubt.environments.b, r.environment)]
+    # A disturbed baseline is too easy to reach, so clean reruns must measure its software again.
+    needs_clean = entry.reason == CONTENDED_BASELINE
+    usable = [each for each in same if not (needs_clean and each.is_contended)]
+    if sum(each.log_speed >= needed for each in usable) > RERUNS / 2:
         entry.verdict = "pass"
         entry.reason = f"The node reached the baseline's speed again in run {entry.follow_up_id}."
-    elif len(speeds) < len(reruns):
+    elif len(same) < len(reruns):
         entry.reason = f"The software changed before run {entry.follow_up_id}, so it cannot tell."
+    elif len(usable) < len(same):
+        entry.reason = f"Other programs disturbed the reruns in run {entry.follow_up_id} too."
     else:
         entry.reason = f"Most reruns in run {entry.follow_up_id} were slower than the baseline too."
 

@@ -59,7 +59,8 @@ _STEPS: dict[str | None, tuple[str, str]] = {
     ),
     reasons.CONTENDED: _WHEN_IDLE,
     reasons.CONTENDED_BASELINE: (
-        "Measure the baseline again when the machine is idle, and check against that run.",
+        "Measure the baseline again when the machine is idle, and check against that run. A rerun "
+        "uses the node's present software, so restore the baseline's first if it differs.",
         _RERUN_BASELINE,
     ),
     reasons.SLOW_NODE: (

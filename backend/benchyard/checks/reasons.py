@@ -41,15 +41,9 @@ SLOW_NODE = "Its node has a node alert, which explains this slowdown."
 _MAX_ALERTS_NAMED = 20
 _TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
 # The inconclusive series that further measurements can decide, by their reasons.
-DECIDED_BY_RERUNS = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED} - {_DOUBTS["not recovered"]}
-DECIDED_BY_PAIR = {
-    *_DOUBTS.values(),
-    _TOO_NOISY,
-    CONTENDED,
-    CONTENDED_BASELINE,
-    OTHER_RUNTIME,
-    SLOW_NODE,
-}
+_NOISE = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED, CONTENDED_BASELINE}
+DECIDED_BY_RERUNS = _NOISE - {_DOUBTS["not recovered"]}
+DECIDED_BY_PAIR = _NOISE | {OTHER_RUNTIME, SLOW_NODE}
 
 
 def conclude(

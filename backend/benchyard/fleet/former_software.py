@@ -5,8 +5,10 @@ Alerts and checks both ask here whether the former software can be paired with t
 
 import re
 import shlex
+from collections.abc import Mapping, Sequence
 
 from benchyard.core.differences import Difference, Facts, environment_differences
+from benchyard.core.git import COMMIT_TAG
 from benchyard.core.pairing import Both
 from benchyard.core.runtimes import (
     DEFAULT_RUNTIME,
@@ -20,6 +22,21 @@ from benchyard.db.tables.fleet import Node
 # Only results record these, so a runtime's profile cannot show that it has the former ones.
 _NOT_IN_PROFILES = {"workload", "cupy", "cuda_runtime", "nvrtc", "cublas"}
 _NOT_PACKAGES = {"python", "blas", "blas_kernel", "variables"}
+RUN_LABEL_HISTORY = 4  # A tag that had this many values in as many runs only labels the run.
+
+
+def run_labels(earlier: Sequence[Mapping[str, str]], environment: Facts) -> set[str]:
+    """The tags, such as a build number, that had a new value in each of these latest runs.
+
+    They differ at every slowdown, so they are no sign of other software. For a plugin that runs
+    without a commit, however, such a tag is the only sign.
+    """
+    if len(earlier) < RUN_LABEL_HISTORY:
+        return set()
+    if "workload" in environment and COMMIT_TAG not in earlier[-1]:
+        return set()
+    keys = earlier[-1].keys() - {COMMIT_TAG}
+    return {key for key in keys if len({tags.get(key) for tags in earlier}) == len(earlier)}
 
 
 def is_software(fact: str) -> bool:

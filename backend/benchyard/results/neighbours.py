@@ -41,6 +41,22 @@ def edges_on_machine(
     return [(_benchmark(row), SpellEdges(*values[key])) for key, row in sample.items()]
 
 
+def benchmarks_on_machine(
+    session: Session, series_id: int, measured_ids: sa.Select[int]
+) -> dict[int, str]:
+    """By series id, the benchmark of each of the machine's speeds that is among `measured_ids`."""
+    candidates = _candidates(session, series_id, Series.id.in_(measured_ids))
+    return {row.id: _benchmark(row) for row in candidates}
+
+
+def _candidates(session: Session, series_id: int, is_wanted: sa.ColumnElement[bool]) -> list[Any]:
+    own = session.get_one(Series, series_id)
+    query = sa.select(Series.id, Series.source, Series.workload, Series.name, Series.metric)
+    query = query.where(on_same_machine(own), Series.device == own.device, is_wanted)
+    rows = session.execute(query.order_by(Series.id).limit(_MAX_CANDIDATES))
+    return [row for row in rows if unit_of(row.metric).is_speed]
+
+
 def _border(places: Sequence[datetime], index: int) -> datetime:
     """Halfway to the point before, because a run does not measure all its series at once."""
     if index == 0:
@@ -58,14 +74,10 @@ def _counts_in(period: tuple[datetime, datetime]) -> tuple[Any, ...]:
 
 def _sample(session: Session, series_id: int, period: tuple[datetime, datetime]) -> list[Any]:
     """Series that were measured in the period, from as many benchmarks as possible."""
-    own = session.get_one(Series, series_id)
     was_measured = sa.exists().where(StoredResult.series_id == Series.id, *_counts_in(period))
-    query = sa.select(Series.id, Series.source, Series.workload, Series.name, Series.metric)
-    query = query.where(on_same_machine(own), Series.device == own.device, was_measured)
     by_benchmark = defaultdict(list)
-    for row in session.execute(query.order_by(Series.id).limit(_MAX_CANDIDATES)):
-        if unit_of(row.metric).is_speed:
-            by_benchmark[_benchmark(row)].append(row)
+    for row in _candidates(session, series_id, was_measured):
+        by_benchmark[_benchmark(row)].append(row)
     # Related benchmarks have neighbouring ids and names, so a hash gives a fairer sample.
     names = sorted(by_benchmark, key=lambda name: zlib.crc32(name.encode()))
     in_turn = chain.from_iterable(zip_longest(*(by_benchmark[name] for name in names)))

@@ -120,9 +120,13 @@ class Timeline:
         return not self._is_truncated or index >= MAX_BASELINE_POINTS
 
     def tag_differences(self, earlier: int, later: int) -> list[Difference]:
-        run_ids = [self.points[index].run_id for index in (earlier, later)]
+        return differences(*self.tags(earlier, later))
+
+    def tags(self, *indices: int) -> list[dict[str, str]]:
+        """Those of these points' runs."""
+        run_ids = [self.points[index].run_id for index in indices]
         tags = tags_of_runs(self._session, filter(None, run_ids)) if any(run_ids) else {}
-        return differences(*(tags.get(each or 0, {}) for each in run_ids))
+        return [tags.get(each or 0, {}) for each in run_ids]
 
     def environment_differences(self, earlier: int, later: int) -> list[Difference]:
         ids = [self.points[index].environment_id for index in (earlier, later)]
@@ -131,7 +135,7 @@ class Timeline:
         return environment_differences(*self.environments(earlier, later))
 
     def environments(self, *indices: int) -> list[Facts]:
-        """Those of these points, which must have one."""
+        """Those of these points. A point without one has no facts."""
         ids = [self.points[index].environment_id for index in indices]
         facts = environments_by_id(self._session, ids)
         return [facts[each] for each in ids]

@@ -92,14 +92,17 @@ def _slowdown(session: Session, alert_id: int) -> _Message:
         lines.append(f"Nodes of its class: {largest.siblings}")
     if alert.control:
         lines.append(f"Cause: {alert.control.text}")
+    if alert.caution:
+        lines.append(alert.caution)
     if alert.state == "recovered":
         lines.append("It has recovered since.")
     data = alert.model_dump(mode="json", exclude={"notes"})
     del data["changes"][_MAX_IN_DATA:]
+    regression = "Regression or slow machine" if alert.caution else "Regression confirmed"
     return _Message(
         "alert.confirmed",
         f"/alerts/{alert.id}",
-        "Slow node" if alert.kind == "node" else "Regression confirmed",
+        "Slow node" if alert.kind == "node" else regression,
         summary=alert.title,
         lines=lines,
         links=links,

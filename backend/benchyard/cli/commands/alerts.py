@@ -88,7 +88,11 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""
-    print(f"Alert {alert_id}, {alert['state']} {KIND_NAMES[alert['kind']]}: {alert['title']}")
+    if alert["id"] != alert_id:
+        output.note(f"Alert {alert_id} proved to have another cause, and is now {alert['id']}.")
+    kind, state = KIND_NAMES[alert["kind"]], alert["state"]
+    status = f"{kind} closed as {state}" if state in ("expected", "noise") else f"{state} {kind}"
+    print(f"Alert {alert['id']}, {status}: {alert['title']}")
     print(f"Since: {output.format_time(largest['first_measured_at'])}{run}")
     print(f"What differs: {_differences(largest) or 'nothing that is recorded'}")
     if alert["commits"] and alert["commits"]["url"]:
@@ -97,8 +101,8 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
         print(f"Cause: {control['text']}")
         if control["pair_id"]:
             print(f"Pair: run {control['pair_id']}")
-    if alert["outlook"]:
-        print(alert["outlook"])
+    for text in filter(None, (alert["caution"], alert["outlook"])):
+        print(text)
     for node in alert["nodes"]:
         print(f"On {node['hostname']}: {node['moved']} of {node['measured']} series moved")
     print()
@@ -126,7 +130,7 @@ def _triage(alert_ids: list[int], state: str | None, note: str, as_json: bool) -
         api.call("GET", f"/alerts/{alert_id}")
     for alert_id in dict.fromkeys(alert_ids):
         changed.append(api.call("PATCH", f"/alerts/{alert_id}", {"state": state, "note": note}))
-        output.note(f"Alert {alert_id} is {changed[-1]['state']}.")
+        output.note(f"Alert {changed[-1]['id']} is {changed[-1]['state']}.")
     if as_json:
         output.print_json({"items": changed})
 

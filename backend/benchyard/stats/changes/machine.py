@@ -83,9 +83,15 @@ def edge_bounds(start: int, end: int, count: int) -> list[tuple[int, int]]:
 
 def have_moved_together(series: Iterable[tuple[str, SpellEdges]]) -> bool:
     """Whether most benchmarks slowed down and returned. Series of one benchmark share one vote."""
+    votes = ((benchmark, edges.has_moved) for benchmark, edges in series if edges.is_measured)
+    return majority(votes) is not None
+
+
+def majority(series: Iterable[tuple[str, bool]]) -> tuple[int, int] | None:
+    """How many benchmarks moved, and of how many, if most did. It takes each series' benchmark."""
     votes = defaultdict(list)
-    for benchmark, edges in series:
-        if edges.is_measured:
-            votes[benchmark].append(edges.has_moved)
+    for benchmark, has_moved in series:
+        votes[benchmark].append(has_moved)
     moved = sum(2 * sum(each) >= len(each) for each in votes.values())
-    return moved >= _MIN_MOVED_BENCHMARKS and 2 * moved > len(votes)
+    is_most = moved >= _MIN_MOVED_BENCHMARKS and 2 * moved > len(votes)
+    return (moved, len(votes)) if is_most else None

@@ -1,0 +1,55 @@
+"""Says what an open alert is waiting for, and what may still change its kind."""
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from benchyard.alerts.schemas import ChangeView
+from benchyard.db.tables.alerts import Analysis, Change
+from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.routing import DevicePool
+from benchyard.results.monitoring import series_info
+from benchyard.results.neighbours import benchmarks_on_machine
+from benchyard.stats.changes.machine import majority
+
+_NODE_RULE = "It is dropped if the node reaches its former speed within an hour. "
+
+
+def what_will_decide(session: Session, suspect: ChangeView) -> str:
+    node = series_info(session, suspect.series_id).node
+    if node and node.duty == "retired":
+        return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
+    control = suspect.control
+    if control and (progress := _progress(session, control.pair_id, "It")):
+        return f"A pair will decide. {progress}"
+    rule = _NODE_RULE if suspect.kind == "node" else ""
+    if progress := _progress(session, suspect.rerun_id, "The next one"):
+        return f"{rule}Reruns will decide. {progress}"
+    ended = "Its reruns ended without deciding it. " if suspect.rerun_id else ""
+    return f"{rule}{ended}The next results will decide."
+
+
+def _progress(session: Session, run_id: int | None, subject: str) -> str | None:
+    """What the run's next job is doing, unless the run has finished."""
+    unfinished = sa.select(Job).where(Job.run_id == run_id, Job.state.in_(UNFINISHED))
+    if not (run_id and (job := session.scalar(unfinished.order_by(Job.id).limit(1)))):
+        return None
+    if job.state == "running":
+        return f"{subject} is running."
+    return f"{subject} is queued. {DevicePool(all_nodes(session)).why_waiting(job) or ''}".strip()
+
+
+def broad_slowdown(session: Session, change: ChangeView) -> str | None:
+    """Warns if most of the machine is slow. Only its return will show that this was a spell."""
+    since = Analysis.last_measured_at > change.previous_measured_at
+    measured = sa.select(Analysis.series_id).where(since)
+    benchmarks = benchmarks_on_machine(session, change.series_id, measured)
+    its_series = sa.select(Change.series_id).filter_by(alert_id=change.alert_id)
+    slowed = set(session.scalars(its_series.where(Change.verdict != "noise")))
+    if not (counts := majority((name, key in slowed) for key, name in benchmarks.items())):
+        return None
+    return (
+        f"{counts[0]} of this machine's {counts[1]} benchmarks slowed down at once, as they do "
+        "on a slow machine, or when shared code gets slower. If they return, this becomes a node "
+        "alert."
+    )
