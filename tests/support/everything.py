@@ -3,11 +3,16 @@
 from datetime import timedelta
 
 from benchyard.core.moments import now
+from benchyard.db.scope import scoped_to
+from benchyard.db.tables.schedules import Schedule
+from benchyard.jobs.repo_planning import find_repository
+from benchyard.jobs.repos.following import queue_new_commits
 from benchyard.schedules.tasks import fire_due
 from tests.alerts.yard import fill_alert_tables
 from tests.support.api import GIB, SimulatedNode
 from tests.support.pairs import report_pair
 from tests.support.projects import new_person, new_project
+from tests.support.repo_jobs import URL, measured, report_repo, revision
 
 FIRST_NODE_KEY = "key-of-the-first-node-in-the-tests"
 CARD = {"name": "gpu0", "uuid": "GPU-0", "model": "Test GPU", "memory_bytes": 8 * GIB}
@@ -49,3 +54,12 @@ def use_every_feature(app, api, sessions):
     _, checked = (upgraded.run(api, {"environment": each}) for each in (old, new))
     call("POST", f"/checks/{checked['run_id']}/measure")
     assert report_pair(upgraded, upgraded.claim(), 0.9, environments=(old, new)).is_success
+
+    builder = SimulatedNode(app, hostname="builder", allowed_repos=[URL])
+    call("POST", "/repos", json={"name": "sort", "url": URL})
+    call("POST", "/repos/runs", json={"repo": "sort"})
+    report_repo(builder, builder.claim(), measured=measured(1, sort=1.0))
+    with sessions.begin() as session, scoped_to(session, 1):
+        schedule, sort = session.get(Schedule, 1), find_repository(session, "sort")
+        queue_new_commits(session, schedule, sort, None, on="builder")
+    report_repo(builder, builder.claim(), listed=[revision(1)])

@@ -17,6 +17,7 @@ from tests.alerts.yard import Yard
 from tests.support.api import SimulatedNode
 from tests.support.everything import BENCHER_LINE
 from tests.support.projects import client_with, new_person, new_project, project_token, signed_in
+from tests.support.repo_jobs import measured, report_repo
 
 # The table whose rows each parameter names.
 TABLES = {
@@ -49,6 +50,9 @@ def work(api, sessions, node, word, seconds):
     node.run(api, {"by_process": [[seconds]], "log": word}, name=word, tags={"ci": word})
     node.run(api, {"measurements": [], "error": word})
     call("PUT", f"/suites/{word}", json={"cases": [{"workload": "stream"}]})
+    call("POST", "/repos", json={"name": word, "url": f"/srv/{word}"})
+    call("POST", "/repos/runs", json={"repo": word})
+    report_repo(node, node.claim(), measured=measured(1, sort=seconds))
     call("POST", "/schedules", json={"cron": "0 3 * * *", "run": {"suite": word}})
     call("POST", "/imports", data={"hardware": "CI"}, files={"files": (word, BENCHER_LINE)})
     pair = call("POST", "/pairs", json={"workload": "stream", "b": {"backend": "numpy"}})
@@ -79,11 +83,17 @@ def requests_of(app, node, own, other):
         f"series={own['series_id']}&series={series}",
         *(f"{name}={other[name]}" for name in ("series_id", "import_id", "schedule_id")),
         *("tag=ci=yes", "tag=ci=hidden", "branch=hidden", "baseline=commit=hidden1"),
-        *("hardware=hidden+box", f"hardware={other['class_id']}", "source=hidden", "posted=true"),
+        *(
+            "hardware=hidden+box",
+            f"hardware={other['class_id']}",
+            "source=hidden",
+            "repo=hidden",
+            "posted=true",
+        ),
     ]
     bodies = [
         *({}, {"is_excluded": True}, {"is_archived": True}, {"is_paused": True}, {"note": "x"}),
-        *({"name": "x"}, {"role": "viewer"}, {"to_id": own["series_id"]}),
+        *({"name": "x"}, {"url": "/srv/x"}, {"role": "viewer"}, {"to_id": own["series_id"]}),
     ]
     for route in iter_route_contexts(app.routes):
         if "/worker" in route.path or route.path.startswith(("/static", "/openapi", "/sign")):
@@ -136,7 +146,7 @@ def replies(clients, requests):
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_an_outsider_learns_nothing_of_a_project_from_any_route(app, api, sessions, engine):
     app.state.settings.lease_seconds = 3600  # The node stays online without heartbeats.
-    node = SimulatedNode(app)
+    node = SimulatedNode(app, allowed_repos=["/srv/ours", "/srv/hidden"])
     new_project(api, "third")  # The metrics of a server with only one project are not filtered.
     own_admin = client_with(api, project_token(api, "default"))
     work(api, sessions, node, "ours", seconds=1.0)

@@ -17,6 +17,7 @@ from benchyard.db.tables.accounts import Invitation, ProjectRole, Token
 from benchyard.db.tables.base import Table
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.projects import Project
+from benchyard.db.tables.repositories import Repository
 
 MAX_PROJECTS = 1000
 PUBLIC_HELP = "Whether anyone may read it, without signing in."
@@ -71,7 +72,7 @@ def rename_project(session: Session, project: Project, name: str, caller: Token)
 
 
 def delete_project(session: Session, project: Project) -> None:
-    """Deletes an empty project, with its tokens and invitations."""
+    """Deletes an empty project, with its tokens, invitations and repositories."""
     if project.id == DEFAULT_PROJECT_ID:
         raise Conflict(f"The project {DEFAULT_PROJECT} cannot be deleted.")
     lock_accounts(session)
@@ -81,7 +82,7 @@ def delete_project(session: Session, project: Project) -> None:
         raise Conflict(
             f"Only an empty project can be deleted, and {project.name} has {', '.join(held)}."
         )
-    for table in (Invitation, Token, Commit):  # An import that was undone leaves its commits.
+    for table in (Invitation, Token, Repository, Commit):  # An undone import leaves its commits.
         session.execute(sa.delete(table).filter_by(project_id=project.id))
     session.execute(sa.delete(Project).filter_by(id=project.id))
 

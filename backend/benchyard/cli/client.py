@@ -38,18 +38,32 @@ class Client(ApiClient):
             field = {"hardware": "--hardware"}.get(field, field)
             raise BadInput.at(*((field, problem) if problem else (files[0][0], field))) from None
 
-    def wait_for(self, run: dict[str, Any], deadline: float = math.inf) -> Any:
-        """Returns the run once it has finished, or at the deadline, with its failed jobs' logs."""
+    def wait_for(
+        self, run: dict[str, Any], deadline: float = math.inf, cancel_id: int | None = None
+    ) -> Any:
+        """Returns the run once it has finished, or at the deadline, with its failed jobs' logs.
+
+        `cancel_id` is the run to cancel in its place, if it is part of a range of commits.
+        """
         try:
             self._poll_until_finished(run, deadline)
         except KeyboardInterrupt:
-            note(f"No longer waiting. To stop the run too: benchyard runs cancel {run['id']}")
+            run_id = cancel_id or run["id"]
+            note(f"No longer waiting. To stop the run too: benchyard runs cancel {run_id}")
             raise
         finished = self.call("GET", f"/runs/{run['id']}")
         for job in finished["jobs"]:
             if job["state"] == "failed":
                 job["log"] = self.call("GET", f"/jobs/{job['id']}")["log"]
         return finished
+
+    def add_further_results(self, run: dict[str, Any]) -> None:
+        """Fetches the results that did not fit into the run's reply."""
+        while cursor := run["results_next"]:
+            path = f"/runs/{run['id']}/imported-results"
+            page = self.call("GET", path, cursor=cursor, limit=1000)
+            run["results"] += page["items"]
+            run["results_next"] = page["next"]
 
     def _poll_until_finished(self, run: dict[str, Any], deadline: float) -> None:
         started = last_reply = last_progress = time.monotonic()

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from benchyard.cli.options import flag, option
-from benchyard.core.errors import BadInput, as_bad_input
+from benchyard.cli.options import Repeated, flag, option
+from benchyard.cli.requests import run_request
+from benchyard.core.errors import BadInput, as_bad_input, quote
 
 if TYPE_CHECKING:
     from benchyard.core.repo_tasks import RepoOutcome, RepoTask
@@ -28,6 +29,8 @@ PROFILE_DIR = option(
     "Profile, and save the flame graphs in this folder in place of a temporary one.",
     metavar="FOLDER",
 )
+ON = option("Without --local, the node to run on, as for `submit`.", metavar="TARGET")
+NEEDS_SERVER = "needs a server, so it cannot go with --local"
 _OPTION_OF_FIELD = {"seconds": "--time", "benchmarks": "--benchmark", "runtimes": "runtime"}
 
 
@@ -73,10 +76,35 @@ def _option_of(path: Any) -> str:
 
 
 def carry_out(
-    repo: str, task: "RepoTask", is_local: bool, time_limit: float | None = None
+    repo: str,
+    task: "RepoTask",
+    is_local: bool,
+    time_limit: float | None = None,
+    on: str | None = None,
+    tags: Repeated = None,
+    name: str | None = None,
 ) -> "RepoOutcome":
-    from benchyard.cli.local_repo import run_here
+    if is_local:
+        from benchyard.cli.local_repo import run_here
 
-    if not is_local:
-        raise BadInput.at("--repo", "needs --local")
-    return run_here(repo, task, time_limit)
+        refuse_given({"--on": on, "--tag": tags, "--name": name}, NEEDS_SERVER)
+        return run_here(repo, task, time_limit)
+    from benchyard.cli.remote_repo import run_on_server
+
+    return run_on_server(server_request(repo, task, time_limit, on, tags, name))
+
+
+def server_request(
+    repo: str,
+    task: "RepoTask",
+    time_limit: float | None,
+    on: str | None,
+    tags: Repeated,
+    name: str | None,
+) -> dict[str, Any]:
+    if "/" in repo or repo.startswith("."):
+        advice = "give a name from `benchyard repos`, or use --local (or `bench`) for a folder"
+        raise BadInput.at("--repo", f"the server cannot read {quote(repo)}; {advice}")
+    run = run_request(None, None, None, "auto", on or "any", tags, name, time_limit)
+    shared = {field: run[field] for field in ("on", "tags", "name", "time_limit_seconds")}
+    return {"repo": repo, **task.model_dump(mode="json"), **shared}

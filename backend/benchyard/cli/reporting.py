@@ -41,10 +41,26 @@ class Reporter:
     def report_new_run(self, api: "Client", run: Any, wait: bool) -> None:
         note(f"Run {run['id']}: {api.url}/runs/{run['id']}")
         if wait:
-            run = api.wait_for(run)
-            self.report_jobs(run["jobs"], reply=run)
+            self.report_run(api, run, wait)
         elif self.as_json:
             print_json(run)
+
+    def report_run(self, api: "Client", run: Any, wait: bool) -> None:
+        """For a run that has jobs."""
+        run = api.wait_for(run) if wait else run
+        if run["repo"]:
+            from benchyard.cli.remote_repo import print_run
+
+            report_endings(print_run(api, run, wait, self.as_json, self.as_csv, self.units))
+        else:
+            self.report_jobs(run["jobs"], reply=run)
+
+    def report_job(self, api: "Client", job: Any) -> None:
+        if job["repo"] and not self.as_json:
+            from benchyard.cli.remote_repo import print_found
+
+            print_found(api.call("GET", f"/jobs/{job['id']}/repo"), self.units)
+        self.report_jobs([job], reply=job)
 
     def report_provenance(self, noun: str, shown: Any) -> None:
         """Heads a run's or a job's tables with its author, its commit and who excluded what."""
@@ -69,10 +85,7 @@ class Reporter:
         if self.as_csv:
             sys.stdout.buffer.writelines(api.download("/exports", run_id=run["id"], format="csv"))
             return
-        while cursor := run["results_next"]:
-            page = api.call("GET", f"/runs/{run['id']}/imported-results", cursor=cursor, limit=1000)
-            run["results"] += page["items"]
-            run["results_next"] = page["next"]
+        api.add_further_results(run)
         if self.as_json:
             print_json(run)
         elif run["results"]:
@@ -94,13 +107,18 @@ class Reporter:
             print(lay_out_jobs(jobs, self.layout, self.units), end="")
         else:
             print_job_results(jobs, self.units)
-        for job in jobs:
-            subject = f"Job {job['id']}" if "id" in job else "The job"
-            if job["state"] == "failed":
-                note(f"{subject} failed: {job['error']}\n{job.get('log', '')}".rstrip())
-            elif job["state"] == "cancelled":
-                note(f"{subject} was cancelled. {job['error'] or ''}".rstrip())
-            elif job["state"] != "succeeded":
-                note(f"{subject} is {job['state']}. {job['waiting'] or ''}".rstrip())
-        if any(job["state"] in ("failed", "cancelled") for job in jobs):
-            raise typer.Exit(EXIT_FAILED)
+        report_endings(jobs)
+
+
+def report_endings(jobs: list[Any]) -> None:
+    """Says why any job has not succeeded, and exits with a failure if one never will."""
+    for job in jobs:
+        subject = f"Job {job['id']}" if "id" in job else "The job"
+        if job["state"] == "failed":
+            note(f"{subject} failed: {job['error']}\n{job.get('log', '')}".rstrip())
+        elif job["state"] == "cancelled":
+            note(f"{subject} was cancelled. {job['error'] or ''}".rstrip())
+        elif job["state"] != "succeeded":
+            note(f"{subject} is {job['state']}. {job['waiting'] or ''}".rstrip())
+    if any(job["state"] in ("failed", "cancelled") for job in jobs):
+        raise typer.Exit(EXIT_FAILED)

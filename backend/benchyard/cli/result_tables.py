@@ -8,7 +8,7 @@ from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import FLAG_MEANINGS
-from benchyard.core.results import Times
+from benchyard.core.results import Times, describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import statistic_of, value_heading
 from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
@@ -56,6 +56,22 @@ def print_imported_results(results: Sequence[Any], units: ByteUnits) -> None:
     }
     print_table(columns, results, numeric=["Value"])
     _explain_flags(results)
+
+
+def print_repo_results(run: Any, units: ByteUnits) -> None:
+    """For the stored results of a repository's revision."""
+    columns: Columns = {
+        "Benchmark": lambda each: f"{each['name']} {describe(each['params'])}".strip(),
+        "Value": lambda each: _value(each, units) if each["valid"] else "INVALID",
+        "Spread": lambda each: format_percent(each["spread"]),
+        "Node": "hostname",
+        "Flags": _flags,
+    }
+    if run["results"]:
+        print(run["name"])
+        print_table(columns, run["results"], numeric=["Value", "Spread"])
+        _explain_flags(run["results"])
+        print()
 
 
 def print_import_preview(results: Sequence[Any], units: ByteUnits) -> None:

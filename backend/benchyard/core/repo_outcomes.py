@@ -144,6 +144,11 @@ def title_of(name: str, params: Mapping[str, Any]) -> str:
     return as_label(title)
 
 
+def repo_problem_key(repository: str, name: str, metric: str, params: Mapping[str, Any]) -> str:
+    """Equal for the results of one benchmark, whatever their commits, runtimes and nodes."""
+    return digest([REPO_SOURCE, repository, name, metric, params])
+
+
 def is_selected(patterns: list[str], *names: str) -> bool:
     """A pattern is a whole name, or a name with the shell's wildcards. No pattern selects all."""
     return not patterns or any(n == p or fnmatchcase(n, p) for p in patterns for n in names)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from benchyard.core.git import MAX_ANCESTORS, CommitInfo
 from benchyard.core.pairing import Both, PairLimits
 from benchyard.core.repo_outcomes import Bisection, Measured, Paired, Revision
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName
@@ -47,6 +48,9 @@ class RepoOutcome(BaseModel):
         description="From a node: the branch of `rev`, which is the default branch if that has it.",
     )
     default_branch: Label | None = Field(None, description="From a node: the remote's HEAD.")
+    ancestors: list[CommitInfo] = Field(
+        [], max_length=MAX_ANCESTORS, description="From a node: the commits behind a measured one."
+    )
     failure: Log | None = Field(None, description="Such as a build that failed.")
     log: Log = ""
 

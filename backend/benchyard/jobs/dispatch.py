@@ -2,6 +2,7 @@
 
 A node takes one job from each project that has work for it, in turn. Within a project it serves
 the runs round-robin, and a run that was submitted during a round waits for the next round.
+The runs of one range of commits count as one run, so that a check need not wait for them all.
 """
 
 import sqlalchemy as sa
@@ -28,5 +29,6 @@ def next_job(session: Session, node: Node) -> Job | None:
     else:
         round_end_id = session.scalar(sa.select(sa.func.max(Run.id)))
     node.last_project_id = project_id
-    node.rounds = rounds | {str(project_id): [job.run_id, round_end_id]}
+    served_run_id = (job.is_repo and job.repo.last_run_id) or job.run_id
+    node.rounds = rounds | {str(project_id): [served_run_id, round_end_id]}
     return job

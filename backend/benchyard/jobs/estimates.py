@@ -17,8 +17,9 @@ from benchyard.core.units import format_duration
 from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.pair_planning import plan_pair_request
-from benchyard.jobs.planning import Plan, plan_run
-from benchyard.jobs.requests import PairRequest, RunRequest, require_few_tags
+from benchyard.jobs.planning import Plan, PlannedJob, plan_run
+from benchyard.jobs.repo_planning import PlannedRepoJob, RepoPlan, plan_repo_request
+from benchyard.jobs.requests import PairRequest, RepoRequest, RunRequest, require_few_tags
 from benchyard.jobs.routing import Requirements
 from benchyard.jobs.submission import count_queued_jobs
 
@@ -28,6 +29,8 @@ _BYTES_PER_SECOND, _FLOPS_PER_SECOND = 2e10, 1e11
 _PROCESS_SECONDS = 1.5
 _MIN_PASSES = 5
 _TYPICAL_ROUNDS = 8  # Of a pair that stops once it is decided.
+# Only the repository knows how long it builds and measures, so these stand in until it has run.
+_REPO_SECONDS = {"list": 5, "measure": 60, "pair": 180, "check": 180, "bisect": 900}
 
 
 class Estimate(BaseModel):
@@ -50,8 +53,19 @@ def estimate_pair(session: Session, request: PairRequest) -> Estimate:
     return _estimate(session, plan_pair_request(session, request))
 
 
-def _estimate(session: Session, plan: Plan) -> Estimate:
-    keys = [job.case_key for job in plan.jobs]
+def estimate_repo(session: Session, request: RepoRequest) -> Estimate:
+    plan = plan_repo_request(session, request)
+    estimate = _estimate(session, plan)
+    if plan.jobs[0].task.kind == "list":
+        estimate.summary = "1 job lists the commits, and queues a run for each that has no results"
+    elif estimate.jobs_with_history < estimate.jobs:
+        estimate.summary += " (a guess, since this has not run before)"
+    return estimate
+
+
+def _estimate(session: Session, plan: Plan | RepoPlan) -> Estimate:
+    jobs: list[PlannedJob | PlannedRepoJob] = [*plan.jobs]
+    keys = [job.case_key for job in jobs]
     known = _last_durations(session, set(keys))
 
     @cache
@@ -60,12 +74,10 @@ def _estimate(session: Session, plan: Plan) -> Estimate:
         return [node.id for node in nodes if node.is_working] or [node.id for node in nodes]
 
     loads: dict[str | None, float] = defaultdict(float)
-    for job, key in zip(plan.jobs, keys, strict=True):
+    for job, key in zip(jobs, keys, strict=True):
         pool = eligible_nodes(job.target.address, job.requirements)
         least_busy = min(pool, key=loads.__getitem__, default=None)
-        loads[least_busy] += known.get(key) or (
-            _guess_pair(job.pair) if job.pair else _guess(job.case)
-        )
+        loads[least_busy] += known.get(key) or _guess_job(job)
     seconds, nodes = max(loads.values()), len(loads.keys() - {None})
     summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
     if (used := sum(map(bool, loads.values()))) > 1:
@@ -96,6 +108,12 @@ def _pass_seconds(case: Case) -> float:
         max((work.bytes or 0) / _BYTES_PER_SECOND, (work.flops or 0) / _FLOPS_PER_SECOND)
         for work in case.params.resolve(_TYPICAL_NODE).work().values()
     )
+
+
+def _guess_job(job: PlannedJob | PlannedRepoJob) -> float:
+    if isinstance(job, PlannedRepoJob):
+        return _REPO_SECONDS[job.task.kind]
+    return _guess_pair(job.pair) if job.pair else _guess(job.case)
 
 
 def _guess_pair(pair: PairSpec) -> float:

@@ -22,7 +22,8 @@ from benchyard.core.settings import Settings
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.jobs import pair_attempts
+from benchyard.db.tables.repositories import RepoJob
+from benchyard.jobs import pair_attempts, repo_attempts
 from benchyard.jobs.dispatch import next_job
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements
 from benchyard.jobs.wakeups import wake_nodes_after_commit
@@ -48,7 +49,7 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
     while node.duty == "active" and (job := next_job(session, node)):
         device = _device_for(job, node)
         try:
-            case, pair = _resolve(job, node, device)
+            case, pair = (None, None) if job.is_repo else _resolve(job, node, device)
         except BadInput as error:  # Left queued, it would block every job behind it.
             ending = {"state": "failed", "finished_at": now(), "error": CANNOT_RUN.format(error)}
             update_where(session, Job, Job.id == job.id, Job.state == "queued", **ending)
@@ -66,8 +67,8 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
             node_id=node.id,
             device=device.name,
             hardware_id=_current_class_id(device),
-            resolved_params=None if pair else case.params,
-            resolved_backend=None if pair else case.backend,
+            resolved_params=case.params if case and not pair else None,
+            resolved_backend=case.backend if case and not pair else None,
             processes_done=0,
             started_at=now(),
         )
@@ -78,6 +79,8 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
                 where = node.hostname + (f":{device.name}" if device.gpu else "")
                 pair_attempts.start(job.pair, pair, where)
                 time_limit += pair.allowed_seconds
+            elif job.is_repo:
+                time_limit = repo_attempts.time_limit(job, time_limit)
             return Assignment(
                 job_id=job.id,
                 attempt_token=token,
@@ -85,6 +88,7 @@ def claim(session: Session, node: Node, settings: Settings) -> Assignment | None
                 lease_seconds=settings.lease_seconds,
                 time_limit_seconds=job.time_limit_seconds or time_limit,
                 pair=pair,
+                repo=repo_attempts.start(job) if job.is_repo else None,
             )
     return None
 
@@ -132,6 +136,8 @@ def renew(
     if is_held and renewal.progress and (job := session.get_one(Job, job_id)).is_pair:
         with suppress(BadInput):  # Progress is only shown, so the lease does not depend on it.
             pair_attempts.store_progress(job.pair, renewal.progress)
+    if is_held and renewal.paired and (job := session.get_one(Job, job_id)).is_repo:
+        repo_attempts.store_progress(job, renewal.paired)
     return bool(is_held)
 
 
@@ -147,12 +153,44 @@ def release(session: Session, job_id: int, node_id: str, token: str) -> None:
 def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     """Stores the final state with the results. A late report counts, and a repeat is ignored."""
     job, outcome = fetch(session, Job, job_id), report.outcome
+    if job.is_repo:
+        return _report_repo(session, job, node_id, report)
     problem = _version_problem(job.workload, outcome)
     if job.is_pair and report.pair:
         problem = pair_attempts.failure_of(job.pair, report.pair, _side_problem)
     if problem:
         outcome = Outcome.failed(problem, outcome.log)
-    attempt = _attempt(job_id, node_id, report.attempt_token)
+    if not _finish(session, job, _attempt(job_id, node_id, report.attempt_token), outcome):
+        return None
+    if job.is_pair:
+        return pair_attempts.store_report(session, job, outcome.measured_at, report.pair)
+    expected = list(job.resolved_case.work())
+    if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
+        raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
+    return ingest.store_outcome(session, job, outcome)
+
+
+def _report_repo(session: Session, job: Job, node_id: str, report: Report) -> None:
+    attempt, outcome = _attempt(job.id, node_id, report.attempt_token), report.outcome
+    found = repo_attempts.checked(job, report.repo, outcome.error, outcome.log)
+    if update_where(session, Job, attempt, Job.state.in_(UNFINISHED), state="running"):
+        mismatch = repo_attempts.commit_mismatch(session, job, found)
+        if repo_attempts.lost_its_base(job, found):
+            repo_attempts.forget_base(job)
+            return release(session, job.id, node_id, report.attempt_token)
+        if mismatch and job.attempts < MAX_ATTEMPTS:  # The next attempt gets the run's commit.
+            job.state, job.attempt_token = "queued", None
+            return wake_nodes_after_commit(session)
+        if mismatch:
+            found = repo_attempts.checked(job, None, mismatch, found.log)
+    ending = Outcome(measured_at=now(), error=repo_attempts.failure_of(found), log=found.log)
+    if _finish(session, job, attempt, ending):
+        repo_attempts.store_report(session, job, outcome.measured_at, found)
+    return None
+
+
+def _finish(session: Session, job: Job, attempt: sa.ColumnElement[bool], outcome: Outcome) -> bool:
+    """Gives the job its final state. Returns False if this attempt was reported before."""
     is_first = update_where(
         session,
         Job,
@@ -167,18 +205,12 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     )
     if not is_first:
         if session.scalar(sa.select(Job.is_reported).where(attempt)):
-            return
-        raise Conflict(f"Job {job_id} was cancelled, given up or claimed again.")
+            return False
+        raise Conflict(f"Job {job.id} was cancelled, given up or claimed again.")
     session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
-    if job.is_pair:
-        pair_attempts.store_report(session, job, outcome.measured_at, report.pair)
-    else:
-        expected = list(job.resolved_case.work())
-        if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
-            raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
-        ingest.store_outcome(session, job, outcome)
     ending = f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
-    log.info("job %d: %s", job_id, ending)
+    log.info("job %d: %s", job.id, ending)
+    return True
 
 
 def _version_problem(workload: str, outcome: Outcome) -> str | None:
@@ -193,7 +225,10 @@ def _side_problem(workload: str, outcome: Outcome) -> str | None:
 
 
 def cancel_run(session: Session, run_id: int) -> None:
+    """Cancelling a range of commits also cancels the runs that it has queued."""
     cancel(session, Job.run_id == fetch(session, Run, run_id).id)
+    if queued := session.scalar(sa.select(RepoJob.run_ids).filter_by(run_id=run_id, kind="list")):
+        cancel(session, Job.run_id.in_(queued))
 
 
 def cancel_job(session: Session, job_id: int) -> None:

@@ -13,6 +13,7 @@ from benchyard.db.tables.accounts import Token, User
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import Project
+from benchyard.db.tables.repositories import RepoJob, Repository
 from benchyard.results.writing.exclusion import excluding_tokens
 
 _AUTHOR = sa.func.coalesce(User.name, Token.name)  # `Token.author` in SQL.
@@ -21,7 +22,10 @@ _OF_RUNS = bulk.ForEach(
     Run.id,
     sa.select(Run.id, _AUTHOR.label("author"), Run.branch, Project.repository_url)
     .add_columns(Run.imported_author, Commit.sha, Commit.parents, Commit.committed_at)
+    .add_columns(Repository.name.label("repo"), Repository.url, RepoJob.kind)
     .join_from(Run, Project, Project.id == Run.project_id)
+    .outerjoin(RepoJob, RepoJob.run_id == Run.id)
+    .outerjoin(Repository, Repository.id == RepoJob.repository_id)
     .outerjoin(Commit, Commit.id == Run.commit_id)
     .outerjoin(Token, Token.id == Run.token_id)
     .outerjoin(User, User.id == Token.user_id),
@@ -41,9 +45,12 @@ def provenance_of_runs(session: Session, run_ids: Iterable[int]) -> dict[int, di
             "author": _run_author(row.author, row.imported_author),
             "branch": row.branch,
             "commit": row.sha,
-            "commit_url": row.sha and commit_url(row.repository_url, row.sha),
+            "commit_url": row.sha
+            and (commit_url(row.url, row.sha) or commit_url(row.repository_url, row.sha)),
             "parents": row.parents,
             "committed_at": row.committed_at,
+            "repo": row.repo,
+            "repo_kind": row.kind,
         }
         for row in _OF_RUNS.run(session, run_ids)
     }

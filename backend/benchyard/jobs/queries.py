@@ -16,6 +16,7 @@ from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.db.tables.pairs import Pair
+from benchyard.db.tables.repositories import RepoJob
 from benchyard.fleet.hardware import all_classes
 from benchyard.fleet.nodes import all_nodes, find_node, node_view, running_jobs
 from benchyard.jobs.pair_views import findings_of_runs
@@ -53,10 +54,12 @@ def summarise_runs(session: Session, runs: Sequence[Run]) -> list[RunSummary]:
         counts[run_id][state] = count
         done[run_id] += 0 if state in UNFINISHED else count
     running = sa.select(Job.run_id, Job.processes_done, Job.params["processes"].as_float())
-    running = running.add_columns(Pair.share_done).outerjoin(Pair, Pair.run_id == Job.run_id)
+    running = running.add_columns(sa.func.coalesce(Pair.share_done, RepoJob.share_done))
+    running = running.outerjoin(Pair, Pair.run_id == Job.run_id)
+    running = running.outerjoin(RepoJob, RepoJob.job_id == Job.id)
     running = running.where(of_runs, Job.state == "running")
-    for run_id, processes_done, processes, of_pair in session.execute(running):
-        done[run_id] += processes_done / processes if of_pair is None else of_pair
+    for run_id, processes_done, processes, share in session.execute(running):
+        done[run_id] += processes_done / processes if share is None else share
     tags = tags_of_runs(session, [run.id for run in runs])
     provenance = provenance_of_runs(session, [run.id for run in runs])
     excluders = authors_by_token(session, (run.excluded_by_id for run in runs))
@@ -135,9 +138,13 @@ def node_detail(session: Session, name: str) -> NodeDetail:
     return NodeDetail(**dict(view), environment=facts)
 
 
-def imported_results(session: Session, run_id: int, window: Window) -> Page[ImportedResult]:
-    """The results of an imported or posted run, in the order of their arrival."""
+def imported_results(
+    session: Session, run_id: int, window: Window, job_id: int | None = None
+) -> Page[ImportedResult]:
+    """The results of an imported, posted or repository's run, in the order of their arrival."""
     of_run = ResultFilter(run_ids=[fetch(session, Run, run_id).id], has_job=False)
+    if job_ids := session.scalars(sa.select(RepoJob.job_id).filter_by(run_id=run_id)).all():
+        of_run = ResultFilter(job_ids=[job_id] if job_id else job_ids)
     page = loading.result_page(session, of_run, window, _imported_result)
     name_excluders(session, page.items)
     return page
@@ -175,12 +182,12 @@ def list_jobs(
 
 def _processes_done(job: Job) -> int:
     """A job's last renewal may come before its last process has ended."""
-    is_done = job.state == "succeeded" and not job.is_pair
+    is_done = job.state == "succeeded" and not (job.is_pair or job.is_repo)
     return int(job.params["processes"]) if is_done else job.processes_done
 
 
 def _job_views(session: Session, jobs: Sequence[Job], with_samples: bool = False) -> list[JobView]:
-    reported = [job.id for job in jobs if job.is_reported]
+    reported = [job.id for job in jobs if job.is_reported and not job.is_repo]
     results = loading.results_of_jobs(session, reported, with_samples)
     pool = DevicePool(all_nodes(session) if any(job.state == "queued" for job in jobs) else [])
     node_ids = {each for job in jobs for each in (job.node_id, job.target_node_id) if each}

@@ -15,6 +15,7 @@ from benchyard.core.errors import Locked
 from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.moments import now
 from benchyard.core.protocol import Joined, JoinRequest, NodeProfile, node_id_of
+from benchyard.core.repo_urls import url_key
 from benchyard.db.rows import fetch, get_or_create, update_where
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
 from benchyard.fleet.classes import class_of
@@ -85,7 +86,8 @@ def _acquire_node(session: Session, node: Node, holder: str, lease: timedelta) -
 
 def _profile_columns(profile: NodeProfile) -> dict[str, Any]:
     columns = {"hostname", "version", "capacity", "backends", "packages", "runtimes"}
-    return profile.model_dump(include=columns)
+    allowed = sorted(set(map(url_key, profile.allowed_repos)))
+    return profile.model_dump(include={*columns, "repo_refusal"}) | {"allowed_repos": allowed}
 
 
 def _update_profile(session: Session, node: Node, profile: NodeProfile) -> None:

@@ -1,17 +1,19 @@
 """The requests that submit jobs and runs. The catalogue checks their parameters later."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
 from benchyard.core.bodies import Body
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.errors import BadInput
-from benchyard.core.git import GitInfo
+from benchyard.core.errors import BadInput, quote
+from benchyard.core.git import COMMIT_TAG, GitInfo
 from benchyard.core.pair_requests import PairQuestion
+from benchyard.core.pairing import Both, PairLimits
 from benchyard.core.projects import ProjectField
-from benchyard.core.runtimes import Runtimes, runtime_field
+from benchyard.core.repo_tasks import MAX_PATTERNS, RepoTask
+from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName, Runtimes, runtime_field
 from benchyard.core.suites import Backends, Entries, Params, WorkloadName
 from benchyard.core.text import Label
 from benchyard.jobs.targets import FORMS
@@ -59,3 +61,66 @@ class RunRequest(Submission):
 
 class PairRequest(PairQuestion, Submission):
     """A workload, a suite or a list of cases, and how the two sides differ."""
+
+
+class RepoRequest(Submission):
+    """A task for a registered repository. It holds only names, never commands or URLs."""
+
+    repo: Label = Field(description="The name under which the repository was registered.")
+    kind: Literal["measure", "pair", "check", "bisect"] = Field(
+        "measure", description="A check is a pair of `rev` and its merge base with `base`."
+    )
+    rev: Label | None = Field(
+        None,
+        description="A branch, tag or commit: the one to measure, side B, or the bad one. "
+        "The default is the default branch. To measure a range of commits, give `A..B`.",
+    )
+    base: Label | None = Field(None, description="Side A, the target branch, or the good commit.")
+    benchmarks: list[Label] = Field(
+        [], max_length=MAX_PATTERNS, description="Names, with * as a wildcard. The default is all."
+    )
+    runtimes: Both[RuntimeName] = Field(
+        Both[RuntimeName](a=DEFAULT_RUNTIME, b=DEFAULT_RUNTIME),
+        description="Each side's runtime. A revision that is measured alone uses `b`.",
+    )
+    limits: PairLimits = Field(PairLimits(), description="When each pair stops.")
+    profile: bool = Field(False, description="Also find the functions whose time grew most.")
+
+    def as_task(self) -> RepoTask:
+        """Raises BadInput for fields that do not go together."""
+        if self.git or COMMIT_TAG in self.tags:
+            field = "git" if self.git else f"tags.{COMMIT_TAG}"
+            raise BadInput.at(field, "the node reports the commit; choose it with `rev`")
+        task = RepoTask(**{name: getattr(self, name) for name in RepoTask.model_fields})
+        if self.kind == "measure":
+            task = self._measuring(task)
+        elif self.kind != "pair" and not self.base:
+            raise BadInput.at("base", f"a {self.kind} needs the revision to compare with")
+        elif self.kind == "check" and not self.rev:
+            raise BadInput.at("rev", "name the branch or commit to check")
+        require_revision(task.base, "rev" if task.kind == "list" else "base")
+        require_revision(task.rev, "rev")
+        return task
+
+    def _measuring(self, task: RepoTask) -> RepoTask:
+        of_pairs = {
+            "base": self.base,
+            "profile": self.profile,
+            "limits": self.limits != PairLimits(),
+        }
+        for field, is_given in of_pairs.items():
+            if is_given:
+                raise BadInput.at(field, "goes with a pair, a check or a bisection")
+        task.runtimes = Both[RuntimeName](a=self.runtimes.b, b=self.runtimes.b)
+        after, dots, through = (self.rev or "").partition("..")
+        if dots and (not after or through.startswith(".")):
+            raise BadInput.at("rev", f"a range looks like v1.0..main; got {quote(self.rev)}")
+        if dots:
+            task.kind, task.base, task.rev = "list", after, through or None
+        return task
+
+
+def require_revision(name: str | None, field: str) -> None:
+    """The node checks it too, and finds out whether the repository has it."""
+    if name and (name.startswith("-") or ".." in name or " " in name):
+        raise BadInput.at(field, f"must be one branch, tag or commit; got {quote(name)}")

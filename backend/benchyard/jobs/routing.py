@@ -1,6 +1,7 @@
 """Matches jobs with the devices that can run them, in SQL to claim and in Python to plan."""
 
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -37,6 +38,8 @@ class Requirements(NamedTuple):
     memory_needed: int
     gpu_memory_needed: int | None
     pair_software: str | None = None  # A JSON list of each workload, backend and runtime.
+    repo_url_key: str | None = None
+    base_runtime: str | None = None
 
     @classmethod
     def of_case(cls, case: Case) -> Self:
@@ -72,6 +75,8 @@ class Offer:
         # A newer worker may offer what this server does not know.
         self.backends = {name: self._backends(name) for name in WORKLOADS}
         self.runtimes = self.node.runtime_profiles
+        self.repo_url_keys = [] if device.gpu or self.node.repo_refusal else self.node.allowed_repos
+        self.repo_runtimes = [name for name, each in self.runtimes.items() if not each.problem]
 
     def _backends(self, workload: str) -> list[str]:
         # The server counts the work that the node times, so both need the same version.
@@ -101,6 +106,9 @@ class Offer:
         return software is None or all(self.can_run(*each) for each in json.loads(software))
 
     def meets(self, needs: Requirements) -> bool:
+        if needs.repo_url_key:
+            has_runtimes = {needs.runtime, needs.base_runtime} <= {*self.repo_runtimes}
+            return has_runtimes and needs.repo_url_key in self.repo_url_keys
         return (
             self.can_run(needs.workload, needs.backend, needs.runtime)
             and self.can_run_pair(needs.pair_software)
@@ -115,10 +123,13 @@ class Offer:
         alike = defaultdict(list)  # Most runtimes run everything, so they share one condition.
         for runtime in self.runtimes:
             alike[tuple(pair for pair in offered if self.can_run(*pair, runtime))].append(runtime)
-        software = (
+        software = [
             sa.and_(Job.runtime.in_(runtimes), sa.tuple_(Job.workload, Job.backend).in_(pairs))
             for pairs, runtimes in alike.items()
-        )
+        ]
+        if self.repo_url_keys:
+            runs_both = (side.in_(self.repo_runtimes) for side in (Job.runtime, Job.base_runtime))
+            software.append(sa.and_(Job.repo_url_key.in_(self.repo_url_keys), *runs_both))
         return sa.and_(
             Job.target.in_(self.addresses),
             sa.or_(*software),
@@ -150,8 +161,8 @@ def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
     kind = (Job.target, Job.workload, Job.backend, Job.runtime, Job.threads_needed)
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
-    query = sa.select(*kind, *least, Job.pair_software).where(_is_due())
-    query = query.group_by(*kind, Job.pair_software)
+    software = (Job.pair_software, Job.repo_url_key, Job.base_runtime)
+    query = sa.select(*kind, *least, *software).where(_is_due()).group_by(*kind, *software)
     for target, *needs in session.execute(query):
         demand[target].append(Requirements._make(needs))
     return demand
@@ -209,6 +220,23 @@ def closest_pair_problem(sides: Sequence[Case], offers: Sequence[Offer]) -> Prob
     return Problem("on", "one device runs the whole pair, and no node can run both sides")
 
 
+def closest_repo_problem(needs: Requirements, url: str, offers: Sequence[Offer]) -> Problem:
+    """For a repository's job that none of these devices can run, says what they lack."""
+    allowing = [offer for offer in offers if needs.repo_url_key in offer.node.allowed_repos]
+    if not allowing:
+        who = f"node {offers[0].node.hostname} does not allow" if len(offers) == 1 else None
+        command = f"benchyard worker --allow-repo {shlex.quote(url)}"
+        subject = f"{who or 'no matching node allows'} the repository {needs.workload}"
+        return Problem("on", f"{subject}; a node's owner allows it with `{command}`")
+    best = max(allowing, key=lambda o: (not o.node.repo_refusal, needs.runtime in o.repo_runtimes))
+    subject = f"node {best.node.hostname}"
+    if refusal := best.node.repo_refusal:
+        return Problem("on", f"{subject} runs no repositories: {refusal.rstrip('.')}")
+    lacking = needs.base_runtime if needs.runtime in best.repo_runtimes else needs.runtime
+    problem = runtime_problem(lacking or "", best.runtimes, needs.workload, needs.backend, subject)
+    return problem or Problem("runtime", f"{subject} lacks a runtime")
+
+
 class DevicePool:
     """The devices of all nodes in service. It caches its answers, since a run has many jobs."""
 
@@ -234,7 +262,10 @@ class DevicePool:
             return "No node matches its target any longer."
         if not (able := self.capable(job.target, Requirements.of_job(job))):
             try:
-                if job.is_pair:
+                if job.is_repo:
+                    url = job.repo.repository.url
+                    problem = closest_repo_problem(Requirements.of_job(job), url, matching)
+                elif job.is_pair:
                     problem = closest_pair_problem(all_sides(job.pair.asked), matching)
                 else:
                     problem = closest_fit_problem(job.case, matching)

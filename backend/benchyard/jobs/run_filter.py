@@ -9,6 +9,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 from benchyard.core.git import normal_branch
 from benchyard.db.scope import in_project, project_of
 from benchyard.db.tables.jobs import Run, RunTag
+from benchyard.db.tables.repositories import RepoJob, Repository
 from benchyard.results.tags import runs_tagged
 
 _COMMON = 1000  # A tag that this many runs have is not counted any further.
@@ -19,15 +20,20 @@ class RunFilter:
     tags: Mapping[str, str] = field(default_factory=dict)
     branch: str | None = None
     schedule_id: int | None = None
+    repo: str | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.tags or self.branch or self.schedule_id)
+        return bool(self.tags or self.branch or self.schedule_id or self.repo)
 
     def select(self, session: Session) -> tuple[sa.Select[Run], InstrumentedAttribute[int]]:
         """The query, and the column with the run's id by which an index can sort it."""
         query, key = sa.select(Run).where(in_project(session, Run)), Run.id
         if self.schedule_id:
             query = query.where(Run.schedule_id == self.schedule_id)
+        if self.repo:
+            is_named = sa.func.lower(Repository.name) == self.repo.lower()
+            of_repo = sa.select(RepoJob.run_id).join(Repository).where(is_named)
+            query = query.where(of_repo.where(RepoJob.run_id == Run.id).exists())
         if self.branch:
             query = query.where(_is_on(session, normal_branch(self.branch)))
         if self.tags:

@@ -27,6 +27,10 @@ class Provenance(BaseModel):
     commit_url: str | None = Field(description="Null unless the repository's address is set.")
     parents: list[str] | None = Field(description="The commit's parents, if they are known.")
     committed_at: datetime | None
+    repo: str | None = Field(None, description="The registered repository that it runs, if any.")
+    repo_kind: str | None = Field(
+        None, description="Then measure, pair, check or bisect; or list, for a range of commits."
+    )
 
     @property
     def short_commit(self) -> str:
@@ -59,7 +63,7 @@ class JobView(Provenance):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    results: list[JobResult] = Field(description="A pair has none here; its run has them.")
+    results: list[JobResult] = Field(description="Empty for a pair or a repository; see its run.")
     pair: PairFindings | None = Field(description="Null unless the job is a pair.")
 
 
@@ -101,6 +105,11 @@ class RunSummary(Provenance):
         """Version 0.1.0 stored a pair as many jobs."""
         return self.origin == "paired" and sum(self.counts.values()) == 1
 
+    @property
+    def has_results_by_job(self) -> bool:
+        """Otherwise each result has its own case, and is listed as an `ImportedResult`."""
+        return self.has_jobs and not (self.is_one_job_pair or self.repo)
+
 
 class RunResult(JobResult):
     job_id: int
@@ -109,9 +118,10 @@ class RunResult(JobResult):
 @with_result_fields(
     *("name", "source", "workload", "backend", "runtime", "hardware", "metric", "value", "seconds"),
     *("bytes_per_second", "flops_per_second", "valid", "check", "flags", "details", "is_excluded"),
+    *("hostname", "spread"),
 )
 class ImportedResult(WithUnit, ResultSchema):
-    """A result that was imported or posted, or one side's result in a pair."""
+    """A result that was imported or posted, of a repository, or of one side in a pair."""
 
     id: int
     job_id: None = None
@@ -126,7 +136,7 @@ class RunView(RunSummary):
     jobs: list[JobView]
     results: list[RunResult | ImportedResult] = Field(
         description="The results of all its jobs, or the first 1,000 of a run that was imported, "
-        "posted or paired."
+        "posted or paired, or that measured a repository."
     )
     results_next: str | None = Field(
         None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."

@@ -12,18 +12,22 @@ from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
 from benchyard.core.git import GitInfo, tags_with_git
 from benchyard.core.pairing import PairSpec
+from benchyard.core.repo_tasks import RepoTask
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
 from benchyard.db.scope import in_project, project_id_of
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.db.tables.pairs import Pair
+from benchyard.db.tables.repositories import RepoJob, Repository
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.pair_planning import plan_pair_request, spec_of_many_jobs
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
+from benchyard.jobs.repo_planning import PlannedRepoJob, RepoPlan, plan_repo_request, plan_repo_task
 from benchyard.jobs.requests import (
     JobRequest,
     PairRequest,
+    RepoRequest,
     RunRequest,
     Submission,
     require_few_tags,
@@ -42,14 +46,14 @@ def submit_job(session: Session, request: JobRequest, token: Token, key: str | N
         planned = plan_cases(session, request.name or request.workload, [case], request.on)
         if planned.target.is_every:
             raise BadInput.at("on", "a job runs on one node; submit a run to use them all")
-        return planned
+        return planned.require_all()
 
     run = _submit(session, request, plan, token, key)
     return session.scalars(sa.select(Job).filter_by(run_id=run.id)).one()
 
 
 def submit_run(session: Session, request: RunRequest, token: Token, key: str | None = None) -> Run:
-    return _submit(session, request, lambda: plan_run(session, request), token, key)
+    return _submit(session, request, lambda: plan_run(session, request).require_all(), token, key)
 
 
 def submit_pair(
@@ -58,15 +62,25 @@ def submit_pair(
     return _submit(session, request, lambda: plan_pair_request(session, request), token, key)
 
 
+def submit_repo(
+    session: Session, request: RepoRequest, token: Token, key: str | None = None
+) -> Run:
+    return _submit(session, request, lambda: plan_repo_request(session, request), token, key)
+
+
 def _submit(
-    session: Session, request: Submission, plan: Callable[[], Plan], token: Token, key: str | None
+    session: Session,
+    request: Submission,
+    plan: Callable[[], Plan | RepoPlan],
+    token: Token,
+    key: str | None,
 ) -> Run:
     identity = RequestIdentity.of(
         token.id, key, lambda: digest([type(request).__name__, request.model_dump(mode="json")])
     )
     if earlier := find_earlier(session, Run, [identity])[0]:
         return earlier
-    planned = plan().require_all()
+    planned = plan()
     run = Run(name=planned.name, tags=request.tags, **identity._asdict())
     try:
         enqueue(session, run, planned.jobs, request.time_limit_seconds, git=request.git)
@@ -86,7 +100,7 @@ def count_queued_jobs(session: Session) -> int:
 def enqueue(
     session: Session,
     run: Run,
-    planned_jobs: Sequence[PlannedJob],
+    planned_jobs: Sequence[PlannedJob | PlannedRepoJob],
     time_limit_seconds: float | None = None,
     not_before: Sequence[datetime | None] = (),
     git: GitInfo | None = None,
@@ -106,7 +120,8 @@ def enqueue(
         for job, moment in zip(planned_jobs, chain(not_before, repeat(None)), strict=False)
     ]
     run.project_id = project_id_of(session)
-    if pair := planned_jobs[0].pair if planned_jobs else None:
+    first = planned_jobs[0]
+    if pair := first.pair if isinstance(first, PlannedJob) else None:
         run.origin = "paired"
     session.add(run)
     session.flush()
@@ -116,6 +131,9 @@ def enqueue(
     # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
     statement = sa.insert(Job).values(run_id=run.id, project_id=run.project_id).returning(Job.id)
     ids = session.connection().scalars(statement, rows).all()
+    if isinstance(first, PlannedRepoJob):
+        shared = first.repo_columns() | {"run_id": run.id}
+        session.connection().execute(sa.insert(RepoJob), [shared | {"job_id": n} for n in ids])
     span = f"job {ids[0]}" if len(ids) == 1 else f"jobs {min(ids)} to {max(ids)}"
     wake_nodes_after_commit(session)
     log.info("%s: queued in run %d", span, run.id)
@@ -140,6 +158,24 @@ def queue_run(
     return run
 
 
+def queue_repo_task(
+    session: Session,
+    repository: Repository,
+    task: RepoTask,
+    *,
+    on: str,
+    name: str,
+    origin: Origin,
+    tags: Mapping[str, str] = {},
+    token: Token | None = None,
+) -> Run:
+    """Queues a task that Benchyard composes itself. Raises BadInput if no node can run it."""
+    planned_jobs = plan_repo_task(session, repository, task, on).jobs
+    run = Run(name=name, tags=dict(tags), origin=origin, token_id=token.id if token else None)
+    enqueue(session, run, planned_jobs)
+    return run
+
+
 def rerun(session: Session, run_id: int, token: Token, only_failed: bool = False) -> Run:
     original = fetch(session, Run, run_id)
     query = sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)
@@ -161,7 +197,11 @@ def _queue_again(
 ) -> Run:
     """Queues the same cases on the same targets, except on retired nodes."""
     retired = {node.id for node in all_nodes(session) if node.duty == "retired"}
-    planned_jobs = [PlannedJob.of_job(job) for job in jobs if job.target_node_id not in retired]
+    planned_jobs = [
+        PlannedRepoJob.of_job(session, job) if job.is_repo else PlannedJob.of_job(job)
+        for job in jobs
+        if job.target_node_id not in retired
+    ]
     if not planned_jobs:
         raise Conflict("Every node that these jobs were for is retired.")
     if as_pair:

@@ -16,6 +16,8 @@ def bisect(
     bad: str = argument("A later one that is slow.", "BAD"),
     repo: str | None = repo_options.REPO,
     local: bool = flag("--local", "Measure on this machine, without a server. Nothing is stored."),
+    on: str | None = repo_options.ON,
+    tag: Repeated = requests.TAGS,
     benchmark: Repeated = repo_options.BENCHMARKS,
     threshold: str = option("The smallest slowdown that matters.", default="2", metavar="PERCENT"),
     time: float | None = option("End each pair undecided after this long.", metavar="SECONDS"),
@@ -37,5 +39,5 @@ def bisect(
     task = repo_options.make_task(
         "bisect", threshold, time, None, profile=profile or bool(profile_dir), **revisions
     )
-    outcome = repo_options.carry_out(repo or ".", task, local, time_limit)
+    outcome = repo_options.carry_out(repo or ".", task, local, time_limit, on, tag)
     print_bisection(outcome, as_json, profile_dir)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from benchyard.cli import repo_options
+from benchyard.cli import repo_options, requests
 from benchyard.cli.comparison_output import exit_with_verdict
 from benchyard.cli.options import JSON, Repeated, argument, flag, option
 from benchyard.cli.output import note, print_json_or_text
@@ -53,6 +53,8 @@ def check(
     base: str | None = option("With --repo, the branch that the change is to be merged into."),
     rev: str | None = repo_options.REV,
     local: bool = flag("--local", "With --repo, measure on this machine, without a server."),
+    on: str | None = repo_options.ON,
+    tag: Repeated = requests.TAGS,
     benchmark: Repeated = repo_options.BENCHMARKS,
     profile: bool = repo_options.PROFILE,
     profile_dir: Path | None = repo_options.PROFILE_DIR,
@@ -74,11 +76,12 @@ def check(
         prepare_profile_dir(profile_dir)
         own = {"benchmarks": benchmark, "profile": profile or bool(profile_dir)}
         task = repo_options.make_task("check", threshold, time, None, base=base, rev=rev, **own)
-        print_check(repo_options.carry_out(repo, task, local, time_limit), as_json, profile_dir)
+        outcome = repo_options.carry_out(repo, task, local, time_limit, on, tag)
+        print_check(outcome, as_json, profile_dir)
         return
     of_repos = {"--base": base, "--rev": rev, "--local": local, "--benchmark": benchmark}
     profiling = {"--profile": profile, "--profile-dir": profile_dir, "--time-limit": time_limit}
-    repo_options.refuse_given(of_repos | profiling, "goes with --repo")
+    repo_options.refuse_given(of_repos | profiling | {"--on": on, "--tag": tag}, "goes with --repo")
     if run is None:
         raise BadInput.at("RUN", "give a run's id, or check a repository with --repo; see --help")
     _check_run(run, baseline, threshold, wait, _WAIT_SECONDS if time is None else time, as_json)

@@ -1,7 +1,7 @@
 """The commands that measure: `bench` on this machine, and `submit` through the server."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -16,6 +16,9 @@ from benchyard.core.errors import BadInput
 from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
 from benchyard.formats.babelstream_layout import Layout
+
+if TYPE_CHECKING:
+    from benchyard.core.repo_tasks import RepoTask
 
 app = typer.Typer()
 LAYOUT = option("Print STREAM results in the layout of BabelStream's table or CSV.")
@@ -57,6 +60,14 @@ def bench(
     return None
 
 
+def _measuring_task(rev: str | None, benchmarks: Repeated, runtimes: Repeated) -> "RepoTask":
+    runtime, *others = requests.runtime_names(runtimes)
+    if others:
+        raise BadInput.at("--runtime", "takes one name with --repo; `pair` compares two")
+    both = {"a": runtime, "b": runtime}
+    return repo_options.make_task("measure", rev=rev, benchmarks=benchmarks, runtimes=both)
+
+
 def _bench_repo(
     repo: str,
     rev: str | None,
@@ -67,11 +78,7 @@ def _bench_repo(
 ) -> None:
     from benchyard.cli.repo_output import print_measured
 
-    runtime, *others = requests.runtime_names(runtimes)
-    if others:
-        raise BadInput.at("--runtime", "takes one name with --repo; `pair` compares two")
-    both = {"a": runtime, "b": runtime}
-    task = repo_options.make_task("measure", rev=rev, benchmarks=benchmarks, runtimes=both)
+    task = _measuring_task(rev, benchmarks, runtimes)
     outcome = repo_options.carry_out(repo, task, is_local=True, time_limit=time_limit)
     print_measured(outcome, reporter.as_json, reporter.as_csv, reporter.units)
 
@@ -81,6 +88,12 @@ def submit(
     workload: str | None = requests.WORKLOAD_OR_SUITE,
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
+    repo: str | None = option("Measure this repository; see `benchyard repos`.", metavar="NAME"),
+    rev: str | None = option(
+        "With --repo, a branch, tag or commit; the default is the default branch. A range such as "
+        "v1.0..main measures each commit that has no results yet."
+    ),
+    benchmark: Repeated = repo_options.BENCHMARKS,
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
     on: str = requests.ON,
@@ -99,17 +112,25 @@ def submit(
     reporter = Reporter(as_json, as_csv, units, layout, workload)
     if (as_csv or layout) and not wait:
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
-    request = requests.run_request(
-        workload, param, suite, backend, on, tag, name, time_limit, runtime
-    )
-    request |= _git_field(git, request["tags"])
-    api = connect()
-    estimate = api.call("POST", "/runs/estimate", request)
+    if repo:
+        of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
+        others = {"--suite": suite, "--git": git}
+        repo_options.refuse_given(of_workloads | others, "cannot go with --repo")
+        task = _measuring_task(rev, benchmark, runtime)
+        request = repo_options.server_request(repo, task, time_limit, on, tag, name)
+    else:
+        repo_options.refuse_given({"--rev": rev, "--benchmark": benchmark}, "goes with --repo")
+        request = requests.run_request(
+            workload, param, suite, backend, on, tag, name, time_limit, runtime
+        )
+        request |= _git_field(git, request["tags"])
+    api, path = connect(), "/repos/runs" if repo else "/runs"
+    estimate = api.call("POST", f"{path}/estimate", request)
     if dry_run:
         print_json_or_text(estimate, f"{estimate['summary']}.", as_json)
     else:
         note(f"{estimate['summary']}.")
-        reporter.report_new_run(api, api.call("POST", "/runs", request), wait)
+        reporter.report_new_run(api, api.call("POST", path, request), wait)
 
 
 def _git_field(path: Path | None, tags: dict[str, str]) -> dict[str, Any]:

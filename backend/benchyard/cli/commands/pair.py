@@ -20,7 +20,6 @@ from benchyard.core.text import parse_pairs
 from benchyard.core.units import ByteUnits
 
 app = typer.Typer()
-_NEEDS_SERVER = "needs a server, so it cannot go with --local"
 
 
 @app.command(cls=requests.GitWorkloadCommand)
@@ -62,18 +61,23 @@ def pair(
     The exit status is 0 if there is a verdict, 1 if the job failed, and 3 if it is inconclusive.
     """
     of_server = {"--on": on, "--tag": tag, "--git": git, "--name": name, "--dry-run": dry_run}
-    repo_options.refuse_given(of_server if local else {}, _NEEDS_SERVER)
+    repo_options.refuse_given(of_server if local else {}, repo_options.NEEDS_SERVER)
     if repo:
         from benchyard.cli.repo_output import prepare_profile_dir, print_paired
 
-        of_workloads = {"WORKLOAD": workload, "--suite": suite, "--device": device}
+        of_workloads = {"WORKLOAD": workload, "--suite": suite, "--device": device, "--git": git}
         repo_options.refuse_given(of_workloads, "cannot go with --repo")
         prepare_profile_dir(profile_dir)
         own = {"benchmarks": benchmark, "profile": profile or bool(profile_dir)}
         task = repo_options.make_task(
             "pair", threshold, time, rounds, **own, **_revisions(a, b, param)
         )
-        outcome = repo_options.carry_out(repo, task, local, time_limit)
+        if dry_run:
+            from benchyard.cli.remote_repo import print_estimate
+
+            request = repo_options.server_request(repo, task, time_limit, on, tag, name)
+            return print_estimate(request, as_json)
+        outcome = repo_options.carry_out(repo, task, local, time_limit, on, tag, name)
         return print_paired(outcome, as_json, units, profile_dir)
     of_repos = {"--benchmark": benchmark, "--profile": profile, "--profile-dir": profile_dir}
     repo_options.refuse_given(of_repos, "goes with --repo")
@@ -87,7 +91,7 @@ def pair(
         raise as_bad_input(error.errors()) from None
     question.require_one_source()
     if local:
-        repo_options.refuse_given({"--time-limit": time_limit}, _NEEDS_SERVER)
+        repo_options.refuse_given({"--time-limit": time_limit}, repo_options.NEEDS_SERVER)
         findings, log = _measure_here(question, device)
     elif device:
         raise BadInput.at("--device", "goes with --local; choose a server's device with --on")

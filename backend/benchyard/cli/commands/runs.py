@@ -49,17 +49,20 @@ def _format_job_counts(run: Any) -> str:
 def _format_workload(job: Any) -> str:
     if job["pair"]:
         return f"pair of {job['pair']['workload']}"
-    return with_runtime(job["workload"], job["runtime"])
+    subject = with_runtime(job["workload"], job["runtime"])
+    return f"{subject} ({job['repo_kind']})" if job["repo"] else subject
 
 
 @runs.callback()
 def list_runs(
     tag: Repeated = options.key_values("List only the runs that have this tag."),
     branch: str | None = option("List only the runs on this branch."),
+    repo: str | None = option("List only the runs of this repository.", metavar="NAME"),
     limit: int = LIMIT,
     as_json: bool = JSON,
 ) -> None:
-    page = connect().call("GET", "/runs", **given({"limit": limit, "tag": tag, "branch": branch}))
+    query = {"limit": limit, "tag": tag, "branch": branch, "repo": repo}
+    page = connect().call("GET", "/runs", **given(query))
     columns: Columns = {
         "Id": "id",
         "Name": "name",
@@ -85,8 +88,7 @@ def show_run(
     run = api.call("GET", f"/runs/{run_id}")
     reporter.report_provenance("Run", run)
     if run["jobs"]:
-        run = api.wait_for(run) if wait else run
-        reporter.report_jobs(run["jobs"], reply=run)
+        reporter.report_run(api, run, wait)
     else:
         reporter.report_imported_run(api, run)
 
@@ -95,7 +97,10 @@ def show_run(
 def cancel_run(run_id: int = RUN_ID, as_json: bool = JSON) -> None:
     """Cancel the jobs of a run that have not finished."""
     run = connect().call("POST", f"/runs/{run_id}/cancel")
-    confirm(f"Run {run_id} has {run['counts']['cancelled']} cancelled jobs.", run, as_json)
+    text = f"Run {run_id} has {run['counts']['cancelled']} cancelled jobs."
+    if run["repo_kind"] == "list":
+        text = f"Cancelled all that was unfinished in the range of run {run_id}."
+    confirm(text, run, as_json)
 
 
 @runs.command("rerun")
@@ -159,10 +164,10 @@ def list_jobs(
 @jobs.command("show")
 def show_job(job_id: int = JOB_ID, as_json: bool = JSON, units: ByteUnits = UNITS) -> None:
     """Print a job's results, its log if it failed, or why it waits."""
-    job = connect().call("GET", f"/jobs/{job_id}")
-    reporter = Reporter(as_json, units=units)
+    reporter, api = Reporter(as_json, units=units), connect()
+    job = api.call("GET", f"/jobs/{job_id}")
     reporter.report_provenance("Job", job)
-    reporter.report_jobs([job], reply=job)
+    reporter.report_job(api, job)
 
 
 @jobs.command("cancel")

@@ -60,6 +60,8 @@ class Node(Table):
     backends: Mapped[dict[str, Any]]
     packages: Mapped[dict[str, Any]] = mapped_column(default=dict)
     runtimes: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    allowed_repos: Mapped[list[Any]] = mapped_column(default=list)  # The `url_key` of each.
+    repo_refusal: Mapped[str | None]  # Why it runs no repository, not even those.
     labels: Mapped[list[Any]] = mapped_column(default=list)
     duty: Mapped[Duty] = mapped_column(Text, default="active")
     joined_at: Mapped[datetime] = mapped_column(default=now)

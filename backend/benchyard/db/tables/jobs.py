@@ -15,6 +15,7 @@ from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import HardwareClass, Node
 from benchyard.db.tables.pairs import Pair
 from benchyard.db.tables.projects import InProject
+from benchyard.db.tables.repositories import RepoJob
 from benchyard.db.tables.schedules import Schedule
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -93,6 +94,7 @@ class Job(InProject, Table):
     state: Mapped[State] = mapped_column(Text, default="queued")
 
     # As submitted. A pair has those of its first case here, and only parameters that all share.
+    # A repository's job has the repository's name, and its task's kind and revisions.
     workload: Mapped[str]
     params: Mapped[dict[str, Any]]
     backend: Mapped[str]
@@ -104,6 +106,8 @@ class Job(InProject, Table):
     memory_needed: Mapped[int]
     gpu_memory_needed: Mapped[int | None]  # Null for a job on a CPU.
     pair_software: Mapped[str | None]  # Null unless it is a pair; see jobs/routing.py.
+    repo_url_key: Mapped[str | None]  # Null unless it is a repository's job.
+    base_runtime: Mapped[str | None]  # Of side A of a repository's job.
     time_limit_seconds: Mapped[float | None]
     not_before: Mapped[datetime | None]
 
@@ -131,6 +135,12 @@ class Job(InProject, Table):
     pair: Mapped[Pair] = relationship(  # Only if `is_pair`.
         primaryjoin="foreign(Job.run_id) == Pair.run_id", viewonly=True
     )
+    repo: Mapped[RepoJob] = relationship(viewonly=True)  # Only if `is_repo`.
+
+    @property
+    def is_repo(self) -> bool:
+        """Such a job has no `case`."""
+        return self.repo_url_key is not None
 
     @property
     def is_pair(self) -> bool:

@@ -119,7 +119,7 @@ class StoredResult(InProject, Table):
 
     __tablename__ = "results"
     __table_args__ = (
-        index_where("job_id IS NOT NULL", "job_id", "name", unique=True),
+        index_where("job_id IS NOT NULL", "job_id", "problem_key", unique=True),
         # This index covers all that downsampling reads, since a series' rows lie far apart.
         Index(
             "ix_results_history",

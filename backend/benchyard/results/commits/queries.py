@@ -1,11 +1,11 @@
 """Reads commits and branches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.git import GitInfo, normal_commit
+from benchyard.core.git import CommitInfo, GitInfo, normal_commit
 from benchyard.core.text import is_printable
 from benchyard.db import bulk
 from benchyard.db.scope import in_project, project_id_of, project_of
@@ -34,6 +34,20 @@ def git_of_runs(session: Session, run_ids: Iterable[int]) -> dict[int, GitInfo]:
         run_id: GitInfo.model_construct(commit=sha, branch=branch, parents=parents, committed_at=at)
         for run_id, branch, sha, parents, at in _GIT_OF_RUNS.run(session, run_ids)
     }
+
+
+def with_known_parents(session: Session, commits: Sequence[CommitInfo]) -> list[CommitInfo]:
+    """A commit whose parents the project knows keeps them, whatever a node says of it."""
+    query = sa.select(Commit.sha, Commit.parents).where(in_project(session, Commit))
+    known = dict(session.execute(query.where(Commit.sha.in_([c.commit for c in commits]))).all())
+    return [
+        CommitInfo(
+            commit=each.commit,
+            parents=known.get(each.commit) or each.parents,
+            committed_at=each.committed_at,
+        )
+        for each in commits
+    ]
 
 
 def find_commit(session: Session, name: str) -> Commit | None:

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import SMALLEST_NODE
+from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
 from benchyard.db.scope import in_project
@@ -51,7 +52,8 @@ def recent_failures(
     counts &= on_default_branch(session) if wanted.run_ids is None else Run.id.in_(wanted.run_ids)
     in_class = Job.hardware_id == hardware_id if hardware_id else Job.hardware_id.is_not(None)
     query = _JOBS.join(Run, Run.id == Job.run_id).where(Job.state == "failed", in_class, counts)
-    query = query.where(in_project(session, Run))
+    # No later result would replace the row of a repository's job, which names no benchmark.
+    query = query.where(in_project(session, Run), Job.repo_url_key.is_(None))
     query = query.order_by(Job.run_id.desc(), Job.id.desc()).limit(_MAX_FAILURES)
     return list(filter(wanted.allows, _expected_rows(session, query)))
 
@@ -62,10 +64,13 @@ def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list
         state, hardware_id, workload, backend, resolved, requested, *location_and_ids = job
         # The parameters are resolved only when a node claims the job.
         params = requested if resolved in (None, "null") else resolved
+        source = OWN_SOURCE
+        if backend == REPO_SOURCE:  # One row stands for all of the repository's benchmarks.
+            source, backend, params, requested = REPO_SOURCE, "", "{}", "{}"
         reason: MissingReason = "unfinished" if state in UNFINISHED else state
         for name, metric in _names_and_metrics(workload, backend, requested):
             problem = problems.of_job(workload, name, backend, params, requested)
-            case = OWN_SOURCE, workload, name, metric, backend, params, requested
+            case = source, workload, name, metric, backend, params, requested
             fields: Any = *problem, math.nan, False, hardware_id or 0, *case, *location_and_ids
             rows.append(ResultRow(*fields)._replace(missing_reason=reason, runtime=runtime))
     return rows

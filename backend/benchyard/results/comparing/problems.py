@@ -16,6 +16,7 @@ from benchyard.core.catalogue.fully_connected import COLD_ROTATION, FULLY_CONNEC
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
+from benchyard.core.repo_outcomes import repo_problem_key
 from benchyard.core.results import problem_key
 from benchyard.core.workload import GPU_BACKEND
 
@@ -94,6 +95,13 @@ def of_export(workload: str, name: str, backend: str, params_json: str, stored_k
     except BadInput:  # The workload's package is not installed here.
         is_automatic = False
     return of_job(workload, name, backend, params_json, json.dumps(sizes if is_automatic else {}))
+
+
+@lru_cache(maxsize=16384)
+def of_repository(repository: str, name: str, metric: str, params_json: str) -> Problem:
+    """All parameters are the benchmark's own, even one that is called `threads`."""
+    key = repo_problem_key(repository, name, metric, json.loads(params_json))
+    return Problem(key, params_json, "")
 
 
 def of_other_tool(workload: str, params_json: str, stored_key: str, is_in_cache: bool) -> Problem:

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import unit_of
 from benchyard.db.tables.jobs import Job
@@ -53,7 +54,9 @@ def to_row(columns: Sequence[Any]) -> ResultRow:
     *fields, stored_key = columns
     _, source, workload, name, metric, backend, params, requested = fields[:8]
     value, flags = fields[12:14]
-    if requested is not None:
+    if source == REPO_SOURCE:
+        problem = problems.of_repository(workload, name, metric, params)
+    elif requested is not None:
         problem = problems.of_job(workload, name, backend, params, requested)
     elif source == OWN_SOURCE:
         problem = problems.of_export(workload, name, backend, params, stored_key)

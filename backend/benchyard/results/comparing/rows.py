@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from benchyard.core.results import Times
+from benchyard.core.results import OWN_SOURCE, Times
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
@@ -104,7 +104,7 @@ class ResultRow(NamedTuple):
 
     @property
     def statistic(self) -> Statistic:
-        if not self.is_imported:
+        if self.source == OWN_SOURCE and not self.is_imported:
             return "median"
         times = Times(median=self.seconds_median, estimate=self.seconds_estimate)
         return statistic_of(self.source, self.params, self.metric, times)

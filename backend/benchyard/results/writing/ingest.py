@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, fields
-from datetime import UTC
+from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -117,16 +117,25 @@ def name_current_series(session: Session, results: Collection[Result]) -> None:
 
 def store_outcome(session: Session, job: Job, outcome: Outcome) -> None:
     """Stores what a worker reported. The job must have its final state already."""
-    # The run is locked, so that a request that is excluding it cannot miss these results.
-    run = session.get_one(Run, job.run_id, with_for_update={"read": True}, populate_existing=True)
     case = job.resolved_case
     results = [summarise(case, measurement) for measurement in outcome.measurements]
     for result in results:
-        result.measured_at, result.environment = outcome.measured_at, outcome.environment
+        result.environment = outcome.environment
+    store_results(session, job, results, outcome.measured_at, outcome.environment)
+
+
+def store_results(
+    session: Session, job: Job, results: Sequence[Result], measured_at: datetime, environment: Facts
+) -> None:
+    """`environment` is the job's. Each result has its own."""
+    # The run is locked, so that a request that is excluding it cannot miss these results.
+    run = session.get_one(Run, job.run_id, with_for_update={"read": True}, populate_existing=True)
+    for result in results:
+        result.measured_at = measured_at
         result.run = RunLabel.for_ingest(run.id, run.is_excluded)
         result.is_repeat = run.origin in REPEATING
     with scoped_to(session, job.project_id):
-        ingest(session, [FromJob(job, results, outcome.environment)])
+        ingest(session, [FromJob(job, results, environment)])
 
 
 def replace_values(

@@ -8,7 +8,9 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
+from benchyard.core.repo_outcomes import repo_problem_key
 from benchyard.core.results import Result, problem_key
+from benchyard.core.runtimes import runtime_key
 from benchyard.db import bulk
 from benchyard.db.rows import insert_unless_present, update_where
 from benchyard.db.tables.jobs import Job
@@ -16,7 +18,7 @@ from benchyard.db.tables.results import Series
 
 _Identity = tuple[Any, ...]  # A series' values in these columns, which are unique together.
 _IDENTITY = ("key", "node_id", "hardware_id", "device", "project_id")
-_COPIED = ("workload", "name", "backend", "runtime", "params", "metric")
+_COPIED = ("source", "workload", "name", "backend", "runtime", "params", "metric")
 _KNOWN = bulk.ForEach(
     Series.key,
     sa.select(Series.id, *(getattr(Series, name) for name in _IDENTITY)).where(
@@ -26,17 +28,12 @@ _KNOWN = bulk.ForEach(
 
 
 def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Result]]]) -> set[int]:
-    """Returns the series' ids. The results of a failed job get no series."""
+    """Returns the series' ids."""
     wanted: defaultdict[_Identity, list[Result]] = defaultdict(list)
     for job, results in jobs:
-        asked = job.case
-        keys = _series_keys(session, job, results) if job.state == "succeeded" else {}
-        for result in results:
-            result.problem_key = problem_key(asked, result.name)
-            if keys:
-                wanted[
-                    keys[result.name], job.node_id, job.hardware_id, job.device, job.project_id
-                ].append(result)
+        keyed = _of_repository(results) if job.is_repo else _of_workload(session, job, results)
+        for key, result in keyed:
+            wanted[key, job.node_id, job.hardware_id, job.device, job.project_id].append(result)
     if not wanted:
         return set()
 
@@ -58,6 +55,24 @@ def assign_job_series(session: Session, jobs: Sequence[tuple[Job, Sequence[Resul
         for result in members:
             result.series_id = ids[identity]
     return {ids[identity] for identity in wanted}
+
+
+def _of_workload(session: Session, job: Job, results: Sequence[Result]) -> list[tuple[str, Result]]:
+    """Each result with the key of its series. The results of a failed job get no series."""
+    asked = job.case
+    for result in results:
+        result.problem_key = problem_key(asked, result.name)
+    if job.state != "succeeded":
+        return []
+    keys = _series_keys(session, job, results)
+    return [(keys[result.name], result) for result in results]
+
+
+def _of_repository(results: Sequence[Result]) -> list[tuple[str, Result]]:
+    """A repository's benchmarks are independent, so one that fails costs the others no point."""
+    for each in results:
+        each.problem_key = repo_problem_key(each.workload, each.name, each.metric, each.params)
+    return [(digest([each.problem_key, *runtime_key(each.runtime)]), each) for each in results]
 
 
 def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[str, str]:

@@ -30,8 +30,9 @@ def _run_filter(
         Query(description="A run without a branch is on the default branch."),
     ] = None,
     schedule_id: RowId | None = None,
+    repo: Annotated[Label | None, Query(description="A repository's name.")] = None,
 ) -> RunFilter:
-    return RunFilter(parse_pairs(tag, "tag"), branch, schedule_id)
+    return RunFilter(parse_pairs(tag, "tag"), branch, schedule_id, repo)
 
 
 WhichRuns = Annotated[RunFilter, Depends(_run_filter)]

@@ -24,7 +24,7 @@ def run_reply(
     """A `RunView`, written job by job: as one model, the largest run would take 400 MB."""
     # The summary is read first, so a run that shows as finished has all its results.
     summary = queries.run_summary(session, run_id)
-    if not summary.has_jobs or summary.is_one_job_pair:
+    if not summary.has_results_by_job:
         own_jobs = list(queries.each_job_of_run(session, run_id)) if summary.has_jobs else []
         page = queries.imported_results(session, run_id, Window(limit=_IMPORTED_RESULTS))
         run = schemas.RunView(

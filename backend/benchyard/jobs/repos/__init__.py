@@ -1,0 +1,1 @@
+"""Registered repositories, as the API, the pages and schedules use them."""
