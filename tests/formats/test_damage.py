@@ -71,7 +71,7 @@ def test_json_in_a_log_hides_no_other_tool_and_counts_its_own_once():
 
 
 def test_what_cannot_be_read_names_its_cause():
-    assert "--benchmark_format=json" in refusal("name,iterations,real_time,cpu_time\na,1,2,3\n")
+    assert "unpack it" in refusal(b"\x1f\x8b\x08")
     assert "export it as JSON Lines" in refusal("measured_at,series_id,source\n")
     assert refusal("") == "log, line 1: no results: the file is empty"
     assert refusal("Dear colleague").startswith("log, line 1: unknown format")

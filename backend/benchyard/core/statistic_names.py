@@ -7,6 +7,7 @@ from benchyard.core.units import Metric, unit_of
 
 Statistic = Literal["median", "mean", "best", "estimate"]
 # These tools print one rate for each kernel and no samples, so there is no median.
+_MEAN_RATE_TOOLS = ("fio", "hpl", "jmh", "nccl-tests", "osu")
 _STREAM_TOOLS = ("babelstream", "stream")
 
 
@@ -23,7 +24,7 @@ def statistic_of(
         return "estimate" if seconds.estimate else "median" if seconds.median else "mean"
     if source in _STREAM_TOOLS:
         return "mean" if params.get("rate") == "mean" else "best"
-    return "median"
+    return "mean" if source in _MEAN_RATE_TOOLS else "median"
 
 
 def value_heading(statistic: Statistic, metric: Metric) -> str:

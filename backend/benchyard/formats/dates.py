@@ -65,3 +65,14 @@ def date_in_file(parsed: ParsedFile, text: object) -> datetime | None:
     except ValueError as error:
         parsed.note(f"The file's date {quote(text)} {error}, so it was not used.")
         return None
+
+
+def date_of_timestamp(parsed: ParsedFile, count: object, per_second: int = 1) -> datetime | None:
+    """The date of a Unix time, which counts seconds or, with `per_second`, parts of them."""
+    if not (count and isinstance(count, int | float)):
+        return None
+    try:
+        return plausible_moment(datetime.fromtimestamp(count / per_second, UTC))
+    except (ValueError, ArithmeticError, OSError):
+        parsed.note(f"The file's time stamp {quote(count)} is no past date, so it was not used.")
+        return None

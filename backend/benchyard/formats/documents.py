@@ -20,9 +20,12 @@ _ROWS = "benchmarks"
 Samples = Annotated[list[float], FIRST_ERROR]
 
 
-def documents(file: File) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yields each JSON object with its first line. The objects of a list come one by one."""
-    reader = JsonReader(map(_repaired, file.blocks()), strict=False)
+def documents(file: File, *long_members: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields each JSON object with its first line. The objects of a list come one by one.
+
+    `long_members` may be too large for memory, as `benchmarks` may. Read them with `items_of`.
+    """
+    reader = JsonReader(map(_repaired, file.blocks()), strict=False, long_members=long_members)
     try:
         while reader.skip_past(_START):
             line = reader.line
@@ -43,6 +46,13 @@ def benchmarks_of(document: dict[str, Any]) -> Iterable[Any]:
     """The items of its list `benchmarks`, which can be read more than once."""
     rows = document.get(_ROWS)
     return rows if isinstance(rows, list | Spool) else ()
+
+
+def items_of(member: Any) -> Iterable[Any]:
+    """The items of a list, or the pairs of key and value of an object."""
+    if isinstance(member, dict):
+        return member.items()
+    return member if isinstance(member, list | Spool) else ()
 
 
 def value_at(document: Any, *path: str) -> Any:

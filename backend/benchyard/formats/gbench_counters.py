@@ -1,4 +1,7 @@
-"""The Google Benchmark counters that a user asks to follow as series, and their units."""
+"""The counters that a user asks to follow as series, and their units.
+
+They are Google Benchmark's counters, and the further figures of Go, JMH and fio.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +20,8 @@ _UNITS = {
     "max_bytes_used": "B",
     "total_allocated_bytes": "B",
     "net_heap_growth": "B",
+    "iops": "IOPS",  # fio's.
+    "gc.alloc.rate.norm": "B/op",  # JMH's.
 }
 _DIRECTIONS: dict[str, Better] = {"higher": "higher", "lower": "lower"}
 
@@ -46,4 +51,5 @@ def parse_counter(text: str) -> FollowedCounter:
 
 
 def is_counter(result: Result) -> bool:
-    return result.source == SOURCE and not unit_of(result.metric).is_time
+    has_counters = result.source in (SOURCE, "go", "jmh", "fio")
+    return has_counters and result.name.endswith("]") and not unit_of(result.metric).is_time

@@ -45,12 +45,15 @@ def parse(file: File, parsed: ParsedFile) -> None:
         program = str(value_at(document, "context", "executable") or "")
         run = Run(file, parsed, programs, program, date, environment)
         for row in rows:
-            if entry := _entry(file, parsed, row, default_unit):
+            if entry := entry_of(file, parsed, row, default_unit):
                 run.add(entry)
         run.finish()
 
 
-def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Entry | None:
+def entry_of(
+    file: File, parsed: ParsedFile, given: Any, default_unit: str, line: int = 0
+) -> Entry | None:
+    """`line` is that of a row of CSV, which has the same fields."""
     fields = given if isinstance(given, dict) else {}
     name = str(fields.get("name") or "benchmarks")
     # Newer versions number the benchmarks of a program.
@@ -63,14 +66,14 @@ def _entry(file: File, parsed: ParsedFile, given: Any, default_unit: str) -> Ent
             raise ValueError("time_unit is missing")
         seconds = row.real_time * seconds_in(unit)
     except ValueError as error:
-        parsed.skip(file, name, f"{name}: {describe_error(error)}")
+        parsed.skip(file, line or name, f"{name}: {describe_error(error)}")
         is_aggregate = fields.get("run_type") == "aggregate"
         return None if is_aggregate else Entry(name, name, instance=instance, has_failed=True)
     counters = {k: v for k, v in (row.model_extra or {}).items() if k not in _BOOKKEEPING}
     # XNNPACK, which its counter `cpufreq` identifies, gives `bytes` and `OPS` as rates.
     xnnpack = counters if "cpufreq" in counters else {}
     return Entry(
-        where=name,
+        where=line or name,
         name=row.name,
         iterations=row.iterations,
         seconds=seconds if row.aggregate_unit == "time" else None,

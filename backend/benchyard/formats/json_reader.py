@@ -7,13 +7,13 @@ taken apart here, item by item.
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from pydantic_core import from_json
 
 from benchyard.core.results import MAX_SAMPLES
-from benchyard.formats.spool import Spool
+from benchyard.formats.spool import BATCH_BYTES, Spool
 
 _WINDOW = 2**18
 _LOOKAHEAD = 1000  # A pattern's match counts only if this many characters follow it.
@@ -39,9 +39,16 @@ class JsonError(Exception):
 
 
 class JsonReader:
-    """A list of numbers is cut after `MAX_SAMPLES + 1`, which still shows that it is too long."""
+    """A list of numbers is cut after `MAX_SAMPLES + 1`, which still shows that it is too long.
 
-    def __init__(self, blocks: Iterable[str], strict: bool) -> None:
+    A large list or object under one of the keys `long_members` comes as a `Spool` of its items or
+    pairs. If it is within an item of another spool, that item is repeated with each part of it.
+    """
+
+    def __init__(
+        self, blocks: Iterable[str], strict: bool, long_members: Container[str] = ()
+    ) -> None:
+        self._long_members = long_members
         self._blocks = iter(blocks)
         self._decoder = json.JSONDecoder(strict=strict)
         self._text, self._index, self._has_more = "", 0, True
@@ -119,7 +126,7 @@ class JsonReader:
             raise self.damage()
         self._index += 1
 
-    def _value(self, depth: int, long_list: str | None = None) -> Any:
+    def _value(self, depth: int, long_list: str | None = None, is_item: bool = False) -> Any:
         first = self.peek()
         self._fill(_WINDOW)
         while True:
@@ -137,29 +144,52 @@ class JsonReader:
             if depth > _MAX_DEPTH:
                 raise RecursionError
             if first in "[{":
-                return self._list(depth) if first == "[" else self._object(depth, long_list)
+                return (
+                    self._list(depth) if first == "[" else self._object(depth, long_list, is_item)
+                )
             if len(self._text) - self._index > _MAX_STRING:
                 raise JsonError(self.line, f"has a string of over {_MAX_STRING:,} characters")
             self._fill(len(self._text) - self._index + 1)
 
-    def _object(self, depth: int, long_list: str | None) -> dict[str, Any]:
+    def _object(self, depth: int, long_list: str | None, is_item: bool) -> dict[str, Any]:
         members = {}
         for _ in self.items("}"):
-            if self.peek() != '"':
-                raise self.damage()
-            key = self._value(depth + 1)
-            self._expect(":")
-            is_long = key == long_list and self.peek() == "["
-            members[key] = self._spool(key) if is_long else self._value(depth + 1)
+            key = self._key(depth)
+            is_long = key in self._long_members and (is_item or not depth)
+            if self.peek() == "[" and (is_long or key == long_list):
+                members[key] = self._spool(key, depth + 1)
+            elif self.peek() == "{" and is_long and not depth:
+                members[key] = self._spool_pairs()
+            else:
+                members[key] = self._value(depth + 1)
         return members
 
-    def _spool(self, name: str) -> Spool[Any]:
+    def _key(self, depth: int) -> str:
+        if self.peek() != '"':
+            raise self.damage()
+        key: str = self._value(depth + 1)
+        self._expect(":")
+        return key
+
+    def _spool_pairs(self) -> Spool[Any]:
+        spool: Spool[Any] = Spool()
+        spent = self._bytes
+        for _ in self.items("}"):
+            spool.append((self._key(1), self._value(2)), self._bytes - spent)
+            self._bytes = spent
+        return spool
+
+    def _spool(self, name: str, depth: int) -> Spool[Any]:
         spool: Spool[Any] = Spool()
         spent, has_runs = self._bytes, True
         for _ in self.items():
             items = self._run_of_objects() if has_runs else []
             has_runs = bool(items)  # Another try would most likely read a whole window in vain.
-            items = items or [self._value(1)]
+            items = items or [self._value(depth, is_item=depth == 1)]
+            if self._long_members and (parts := _in_parts(items[0])):
+                for part in parts:
+                    spool.append(part, BATCH_BYTES)
+                items = []
             if len(spool) + len(items) > self._max_items:
                 raise JsonError(self.line, f"lists more than {self._max_items:,} {name}")
             for item in items:
@@ -214,6 +244,15 @@ class JsonReader:
         self._bytes += size
         if self._bytes > _MAX_ENTRY_BYTES:
             raise JsonError(self.line, _TOO_LARGE)
+
+
+def _in_parts(item: Any) -> Iterator[dict[str, Any]] | None:
+    """A spool cannot hold another, so an item that has one is repeated with each batch of it."""
+    members = item if isinstance(item, dict) else {}
+    if not (long := {key: each for key, each in members.items() if isinstance(each, Spool)}):
+        return None
+    rest = members | {key: [] for key in long}
+    return (rest | {key: batch} for key, each in long.items() for batch in each.batches())
 
 
 def _bytes_when_decoded(text: str) -> int:

@@ -6,13 +6,13 @@ from typing import Annotated
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.git import GitInfo
+from benchyard.core.git import COMMIT_TAG, GitInfo
 from benchyard.core.moments import Moment
 from benchyard.core.results import Result
 from benchyard.core.text import Label
 from benchyard.formats.dates import read_date
 from benchyard.formats.gbench_counters import MAX_COUNTERS, FollowedCounter, parse_counter
-from benchyard.formats.parsed_file import ParsedFile
+from benchyard.formats.parsed_file import EXPORT, ParsedFile
 
 
 def _read_date(value: object) -> object:
@@ -44,7 +44,7 @@ class ImportOverrides(BaseModel, defer_build=True):
     date: _PastDate | None = Field(None, description="For results whose file gives none.")
     backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")
     tags: dict[Label, Label] = Field({}, max_length=32)
-    counter: _Counters = Field([], description="Google Benchmark's counters to follow as series.")
+    counter: _Counters = Field([], description="The tool's counters to follow as series.")
 
     @property
     def followed_counters(self) -> list[FollowedCounter]:
@@ -67,6 +67,8 @@ class ImportOverrides(BaseModel, defer_build=True):
             parsed.note("The file gives its own date, so that date is used.")
         if not self.date and parsed.needs_date:
             parsed.note("No date is given, so the time of the import stands in for it.")
+        if COMMIT_TAG in self.tags and parsed.names_commits and parsed.format != EXPORT:
+            parsed.note("The file names its own commit, so that commit is used.")
         for counter in parsed.counters:
             if counter.name not in parsed.found_counters:
                 parsed.note(f"No benchmark of this file has the counter {quote(counter.name)}.")

@@ -7,8 +7,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.results import MAX_FACTS, MAX_NAME, MAX_SAMPLES, MAX_VALUE, MIN_VALUE, Result
+from benchyard.core.results import (
+    MAX_FACTS,
+    MAX_NAME,
+    MAX_SAMPLES,
+    MAX_VALUE,
+    MIN_VALUE,
+    Result,
+    is_valid_value,
+)
 from benchyard.core.text import MAX_LABEL, is_printable
+from benchyard.core.units import unit_of
 from benchyard.formats import log_prefixes
 from benchyard.formats.blocks import Content, split_lines, text_blocks
 from benchyard.formats.gbench_counters import FollowedCounter
@@ -81,8 +90,12 @@ class File:
         return self._has_labels and log_prefixes.has_several_ranks(self._blocks)
 
     def unstripped_lines(self) -> Iterator[tuple[int, str]]:
-        numbered = enumerate(split_lines(self._blocks), 1)
+        numbered = self.labelled_lines()
         return log_prefixes.grouped_by_rank(numbered) if self._has_labels else numbered
+
+    def labelled_lines(self) -> Iterator[tuple[int, str]]:
+        """The lines with what looks like a label still on them, such as the # of a comment."""
+        return enumerate(split_lines(self._blocks), 1)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not empty, stripped and with their numbers."""
@@ -124,6 +137,7 @@ class ParsedFile:
     hardware_names: set[str | None] = field(default_factory=set)  # None if a result names none.
     backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
     dated_count: int = 0
+    names_commits: bool = False
     invalid_count: int = 0
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
@@ -148,7 +162,10 @@ class ParsedFile:
         if not (name.strip() and len(name) <= MAX_NAME and is_printable(name)):
             reason = f"a name takes 1 to {MAX_NAME} printable characters; got {quote(name)}"
             return self.skip(file, where, reason)
-        for value in (result.value, *seconds, result.bytes_per_second, result.flops_per_second):
+        figure: float | None = result.value
+        if result.value <= MIN_VALUE and not (unit := unit_of(result.metric)).is_speed:
+            figure = None if is_valid_value(unit, result.value) else figure  # A count may be 0.
+        for value in (figure, *seconds, result.bytes_per_second, result.flops_per_second):
             if value is not None and not MIN_VALUE < value < MAX_VALUE:
                 return self.skip(file, where, f"{clean_text(name)}: {value:g} is no measurement")
         return self.add_validated(result)
@@ -162,6 +179,7 @@ class ParsedFile:
         if len(self.backends) < MAX_HARDWARE:
             self.backends.add(result.backend)
         self.dated_count += result.measured_at is not None
+        self.names_commits |= bool(result.run and result.run.git)
         self.invalid_count += not result.valid
         if result.samples and any(len(each.values) > MAX_SAMPLES for each in result.samples):
             result.samples = ()

@@ -9,15 +9,30 @@ from typing import NamedTuple
 
 from benchyard.core.errors import BadInput
 from benchyard.formats import (
+    asv,
     babelstream,
     babelstream_csv,
     criterion_bencher,
     criterion_console,
     criterion_json,
+    fio_console,
+    fio_json,
     gbench_console,
+    gbench_csv,
     gbench_json,
+    go_bench,
+    hpl,
+    hyperfine,
+    jmh_console,
+    jmh_csv,
+    jmh_json,
     json_lines,
     mccalpin,
+    nccl,
+    nvbench,
+    osu,
+    plain_table,
+    pyperf,
     pytest_benchmark,
 )
 from benchyard.formats.criterion_json import FOLDER_FILES
@@ -34,14 +49,22 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.formats.spool import SpoolFile
 
 _KNOWN_FORMATS = (
-    "BabelStream, STREAM, Google Benchmark's JSON and console output, Criterion, "
-    "pytest-benchmark's JSON and Benchyard's JSON Lines"
+    "BabelStream, STREAM, HPL, nccl-tests, OSU, fio, Google Benchmark, Criterion, go test, JMH, "
+    "the JSON of NVBench, hyperfine, pytest-benchmark, pyperf and asv, "
+    "a table of name, value and unit, and Benchyard's JSON Lines"
 )
 _NON_JSON_LINE = re.compile(r'\n[ \t]*+[^\n"{}[\]\d-]')  # A line that starts with a word.
 _OVERLAP = 1000  # Characters shared by neighbouring blocks, since a signature may span two.
 _MAX_NOTES = 10_000  # The limit on notes and skipped rows for all files of a request.
-_OTHER_CSV = {
-    "name,iterations,real_time": "Google Benchmark's CSV is not read; use --benchmark_format=json",
+# What shows that a file is another output of a known tool, and what to do about it.
+_OTHER_OUTPUTS = {
+    "command,mean,stddev": "hyperfine's CSV hides failed commands; use --export-json",
+    "Time (mean ": "hyperfine's console output is not read; use --export-json",
+    "Mean +- std dev": "pyperf's console output is not read; use --output FILE.json",
+    "# Benchmark Results": "NVBench's Markdown is not read; use --json FILE",
+    "Benchmark,Device,Device Name": "NVBench's CSV is not read; use --json FILE",
+    "3;fio-": "fio's terse output is not read; use --output-format=json",
+    '"param_names"': "asv's benchmarks.json holds no results; import the folder that it is in",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
 }
 
@@ -57,14 +80,29 @@ class Format(NamedTuple):
 
 
 _EXPORT = Format(EXPORT, json_lines.SIGNATURES, json_lines.parse)
-# Only the first of these formats that fits is used.
-_JSON_FORMATS = [
+_TABLE = Format("table", (), plain_table.parse)  # It is tried if no other format has results.
+# Only the first of these formats that fits is used, since their parsers take any document.
+_RIVAL_JSON_FORMATS = [
     Format("cargo-criterion-json", criterion_json.SIGNATURES, criterion_json.parse),
     Format("pytest-benchmark", pytest_benchmark.SIGNATURES, pytest_benchmark.parse),
     Format("gbench-json", gbench_json.SIGNATURES, gbench_json.parse),
 ]
+_JSON_FORMATS = [
+    *_RIVAL_JSON_FORMATS,
+    Format("asv", asv.SIGNATURES, asv.parse),
+    Format("fio-json", fio_json.SIGNATURES, fio_json.parse),
+    Format("hyperfine", hyperfine.SIGNATURES, hyperfine.parse),
+    Format("jmh-json", jmh_json.SIGNATURES, jmh_json.parse),
+    Format("nvbench", nvbench.SIGNATURES, nvbench.parse),
+    Format("pyperf", pyperf.SIGNATURES, pyperf.parse),
+]
 # Beside a tool's JSON, its console output is not read, because it has the same results again.
-_CONSOLE_FORMAT_OF = {"cargo-criterion-json": "criterion-console", "gbench-json": "gbench-console"}
+_CONSOLE_FORMAT_OF = {
+    "cargo-criterion-json": "criterion-console",
+    "gbench-json": "gbench-console",
+    "fio-json": "fio-console",
+    "jmh-json": "jmh-console",
+}
 # Every one of these that fits is used, since one job script may run several tools.
 _TEXT_FORMATS = [
     Format("babelstream-text", babelstream.SIGNATURES, babelstream.Parser.parse),
@@ -73,6 +111,14 @@ _TEXT_FORMATS = [
     Format("gbench-console", gbench_console.SIGNATURES, gbench_console.Parser.parse),
     Format("criterion-console", criterion_console.SIGNATURES, criterion_console.parse),
     Format("criterion-bencher", criterion_bencher.SIGNATURES, criterion_bencher.parse),
+    Format("fio-console", fio_console.SIGNATURES, fio_console.Parser.parse),
+    Format("jmh-console", jmh_console.SIGNATURES, jmh_console.Parser.parse),
+    Format("jmh-csv", jmh_csv.SIGNATURES, jmh_csv.parse),
+    Format("gbench-csv", gbench_csv.SIGNATURES, gbench_csv.parse),
+    Format("go-bench", go_bench.SIGNATURES, go_bench.Parser.parse),
+    Format("hpl", hpl.SIGNATURES, hpl.Parser.parse),
+    Format("nccl-tests", nccl.SIGNATURES, nccl.Parser.parse),
+    Format("osu", osu.SIGNATURES, osu.Parser.parse),
 ]
 
 
@@ -90,7 +136,8 @@ def _formats_of(file: File) -> list[Format]:
         has_text |= is_text
         if is_text or fitting.isdisjoint(_JSON_FORMATS):
             fitting |= {each for each in set(_TEXT_FORMATS) - fitting if each.fits(lowered)}
-    found = [each for each in _JSON_FORMATS if each in fitting][:1]
+    outranked = [each for each in _RIVAL_JSON_FORMATS if each in fitting][1:]
+    found = [each for each in _JSON_FORMATS if each in fitting and each not in outranked]
     if found and not has_text:
         return found
     replaced = [_CONSOLE_FORMAT_OF.get(each.name) for each in found]
@@ -104,23 +151,27 @@ def _read_file(
     formats = _formats_of(file)
     parsed = ParsedFile(file.name, [upload], results=ResultSpool(spool_file), counters=counters)
     formats_with_results = []
-    for each in formats:
+    for each in (*formats, _TABLE):
+        if each is _TABLE and parsed.results:
+            break
         before = len(parsed.results)
         each.parse(file, parsed)
         formats_with_results += [each.name] * (len(parsed.results) > before)
     parsed.format = "+".join(formats_with_results)
     if not parsed.results and not parsed.skipped:
-        for header, advice in _OTHER_CSV.items():
+        for header, advice in _OTHER_OUTPUTS.items():
             if line := file.find(header):
                 raise file.error(line, advice)
         if not formats:
-            raise file.error(1, _why_unknown(file))
+            raise file.error(1, _why_unknown(file, upload))
         problem = f"no results: it starts as {formats[0].name}, but has no rows or is cut short"
         raise file.error(file.last_line(), problem)
     return _require_results(parsed)
 
 
-def _why_unknown(file: File) -> str:
+def _why_unknown(file: File, upload: Upload) -> str:
+    if upload.content[:2] in (b"\x1f\x8b", b"PK"):
+        return "unknown format: it is compressed or a workbook; unpack it, or save it as CSV"
     if not file.last_line():
         return "no results: the file is empty"
     if file.find('"point_estimate"', '"directory_name"'):
@@ -182,7 +233,8 @@ def read_uploads(
 
 
 def is_known(upload: Upload) -> bool:
-    return bool(_formats_of(File(upload)))
+    file = File(upload)
+    return bool(_formats_of(file)) or plain_table.fits(file)
 
 
 def _common_folder(folders: list[PurePosixPath]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from benchyard.core.results import Result
+from benchyard.core.results import Result, RunLabel
 from benchyard.formats.fingerprints import Fingerprint, fingerprint
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, ParsedFile
@@ -96,6 +96,8 @@ class IncomingFile:
     overrides: ImportOverrides
     matches: Matches
     exported_series: ExportedSeries = field(default_factory=ExportedSeries)
+    # Its runs so far, by the tags that the file itself gives them.
+    runs: dict[tuple[tuple[str, str], ...], RunLabel] = field(default_factory=dict)
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:

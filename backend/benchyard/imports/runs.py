@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput
-from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, tags_with_git
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, is_same_commit, tags_with_git
 from benchyard.core.pair_record import PairRecord
 from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.results import MAX_FACTS, Result, RunLabel
@@ -19,6 +19,7 @@ from benchyard.db.tables.pairs import Pair
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import EXPORT, clean_text
 from benchyard.imports.batches import Batch
+from benchyard.imports.incoming import IncomingFile
 from benchyard.results.writing.branches import set_default_branch
 from benchyard.results.writing.commits import record_git
 
@@ -42,21 +43,29 @@ def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
     return run
 
 
-def assign_runs(
-    session: Session, entry: Import, overrides: ImportOverrides, results: list[Result]
-) -> None:
-    """A file is one run. An export brings its own runs, even if it is split into several files."""
+def assign_runs(session: Session, entry: Import, file: IncomingFile, results: list[Result]) -> None:
+    """A file is one run, or one for each commit that it names.
+
+    An export brings its own runs, even if it is split into several files.
+    """
+    overrides = file.overrides
     is_one_run = overrides.tags or entry.format != EXPORT
-    of_file, found = None, {}
+    found = {}
     for result in results:
-        if exported := result.run:
+        if result.run and entry.format != EXPORT:
+            if (tags := tuple(result.run.tags.items())) not in file.runs:
+                file.runs[tags] = _label(_run_of_commit(session, entry, overrides, result.run))
+            result.run = file.runs[tags]
+        elif exported := result.run:
             if (key := (exported.id, exported.name, exported.created_at)) not in found:
                 found[key] = _label(_exported_run(session, exported, overrides, entry.token_id))
             result.run = found[key]
             if exported.pair:
                 _restore_pair(session, found[key].id, exported.pair)
         elif is_one_run:
-            result.run = of_file = of_file or _label(_run_of_file(session, entry, overrides))
+            if () not in file.runs:
+                file.runs[()] = _label(_run_of_file(session, entry, file))
+            result.run = file.runs[()]
 
 
 def _restore_pair(session: Session, run_id: int, record: PairRecord) -> None:
@@ -74,11 +83,31 @@ def complete_commit(session: Session, entry: Import, overrides: ImportOverrides)
         record_git(session, run, overrides.git)
 
 
-def _run_of_file(session: Session, entry: Import, overrides: ImportOverrides) -> Run:
-    if entry.run_id:
+def _run_of_file(session: Session, entry: Import, file: IncomingFile) -> Run:
+    if entry.run_id and not file.parsed.names_commits and not file.runs:
         return session.get_one(Run, entry.run_id)
+    return _new_run_of_file(session, entry, file.overrides.git, file.overrides.tags)
+
+
+def _run_of_commit(
+    session: Session, entry: Import, overrides: ImportOverrides, named: RunLabel
+) -> Run:
+    """The commit and the branch that a file names take priority over the user's."""
+    tags, git = overrides.tags | named.tags, named.git or overrides.git
+    if git and overrides.git and is_same_commit(git.commit, overrides.git.commit):
+        git = overrides.git  # It may know the parents too.
+    continued = session.get(Run, entry.run_id) if entry.run_id else None
+    if continued and continued.tags == tags:
+        return continued
+    git = git and git.model_copy(update={"branch": tags.get(BRANCH_TAG)})
+    return _new_run_of_file(session, entry, git, tags)
+
+
+def _new_run_of_file(
+    session: Session, entry: Import, git: GitInfo | None, tags: dict[str, str]
+) -> Run:
     name = clean_text(entry.name.rpartition("/")[2]) or entry.format
-    run = _new_run(session, overrides.git, name=name, tags=overrides.tags, token_id=entry.token_id)
+    run = _new_run(session, git, name=name, tags=tags, token_id=entry.token_id)
     entry.run_id = run.id
     return run
 

@@ -200,7 +200,7 @@ def _store_batch(
         for result in new:  # The dates of other formats were checked by their parsers.
             if not result.measured_at or (file.is_export and not is_plausible(result.measured_at)):
                 result.measured_at = entry.created_at
-        assign_runs(session, entry, file.overrides, new)
+        assign_runs(session, entry, file, new)
         entry.result_count += len(new)
         ids = ingest(session, [FromImport(entry.id, new)], detected_hardware)
         stored |= zip(ids, new, strict=True)

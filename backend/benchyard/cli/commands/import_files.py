@@ -40,8 +40,9 @@ def import_files(
     backend: str | None = option("Name a build or a variant, so that it gets series of its own."),
     tag: Repeated = key_values("Tag the imported run, as in bios=2.1."),
     counter: Repeated = option(
-        "Also follow this counter of Google Benchmark as a series. Say which way is better for a "
-        "counter of your own, as in cache_misses:lower. This option can be repeated.",
+        "Also follow this counter of Google Benchmark, Go, JMH or fio as a series, such as B/op. "
+        "Say which way is better for a counter of your own, as in cache_misses:lower. "
+        "This option can be repeated.",
         metavar="NAME[:higher|lower]",
     ),
     git: Path | None = GIT,
@@ -49,8 +50,10 @@ def import_files(
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """The known formats are those of BabelStream, STREAM, Google Benchmark, Criterion and
-    pytest-benchmark, and Benchyard's own JSON Lines. A refused file does not stop the others.
+    """The known formats are those of BabelStream, STREAM, HPL, nccl-tests, OSU, fio, NVBench,
+    Google Benchmark, Criterion, go test -bench, JMH, hyperfine, pytest-benchmark, pyperf and asv,
+    a table of name, value and unit, and Benchyard's own JSON Lines.
+    A refused file does not stop the others.
     """
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")
