@@ -13,11 +13,11 @@ def commits(api, name):
 def test_a_table_has_a_run_for_each_commit_and_may_grow(api, sessions):
     before = row_counts(sessions)
     assert added(send(api, TABLE, tag="branch=main")) == [4]
+    assert len({each["run"]["id"] for each in exported(api)}) == 2
     assert added(send(api, TABLE, tag="branch=main")) == [0]
     longer = TABLE + "late,1,ms,,2024-03-06,Box,bbbbbbb,,\nsort,1,ms,,2024-03-07,Box,ccccccc,10,\n"
     assert added(send(api, longer, tag="branch=main")) == [2]
     assert commits(api, "sort") == [{"commit": each * 7, "branch": "main"} for each in "abc"]
-    assert len({each["run"]["id"] for each in exported(api)}) == 3
     for import_id in (2, 1):
         api.delete(f"/imports/{import_id}").raise_for_status()
     assert row_counts(sessions) == before

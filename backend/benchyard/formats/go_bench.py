@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from statistics import median
+from typing import Any
 
 from benchyard.core.results import is_in_range
 from benchyard.formats.dates import DATE_LINE, date_in_file
@@ -110,7 +111,7 @@ class Parser(LineParser):
     def _add(self, benchmarks: list[tuple[str, _Benchmark]]) -> None:
         if not benchmarks:
             return
-        shared = {
+        shared: dict[str, Any] = {
             "params": as_params({"in": self.settings.get("pkg")}),
             "hardware": as_hardware(self.settings.get("cpu")),
             "measured_at": date_in_file(self.parsed, self.date),

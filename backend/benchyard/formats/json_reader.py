@@ -251,7 +251,7 @@ def _in_parts(item: Any) -> Iterator[dict[str, Any]] | None:
     members = item if isinstance(item, dict) else {}
     if not (long := {key: each for key, each in members.items() if isinstance(each, Spool)}):
         return None
-    rest = members | {key: [] for key in long}
+    rest: dict[str, Any] = members | {key: [] for key in long}
     return (rest | {key: batch} for key, each in long.items() for batch in each.batches())
 
 

@@ -4,7 +4,6 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from benchyard.core.errors import quote
@@ -102,7 +101,7 @@ class _Table:
         self._context = {
             key: at for key, at in self.columns.items() if key not in ("name", "value")
         }
-        self._context_cells = itemgetter(-1, -1, *self._context.values(), *self.params)
+        self._context_at = [*self._context.values(), *self.params]
         self._fields = lru_cache(maxsize=1024)(self._read_context)
 
     def add_row(self, figures: Figures, file: File, line: int, cells: list[str]) -> None:
@@ -112,10 +111,10 @@ class _Table:
             raise ValueError(CUT_SHORT)
         if len(cells) > width and any(cells[width:]):
             raise ValueError("the row has more cells than the header; quote cells with separators")
-        cells += [""] * (width + 1 - len(cells))
+        cells += [""] * (width - len(cells))
         value = header.number(line, cells[self.columns["value"]])
         try:
-            unit, scale, fields = self._fields(self._context_cells(cells)[2:])
+            unit, scale, fields = self._fields(tuple(map(cells.__getitem__, self._context_at)))
         except _BadCell as error:
             raise file.error(line, str(error)) from None
         if self.details:
