@@ -13,7 +13,7 @@ READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
 WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
-READS += "|results|metrics|reference|projects|settings"
+READS += "|results|metrics|reference|projects|settings|repos"
 # The first pattern that matches says who may call a route; a route that matches none fails.
 ALLOWED = {
     r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /(signin.*|signout|invitation)": EVERYONE,
@@ -22,6 +22,8 @@ ALLOWED = {
     r"\w+ (/api/v1)?/(tokens|webhooks|notifications|members|invitations|people).*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
     r"PATCH /api/v1/settings|\w+ /settings": {"admin"},
+    r"POST (/api/v1)?/repos/runs.*": SUBMITTERS,
+    r"(POST|PATCH|DELETE) (/api/v1)?/repos.*": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,
     r"POST /api/v1/signin-links": READERS,

@@ -43,7 +43,7 @@ def test_a_backup_restores_every_row_into_the_other_kind_of_database(
     # It carries on: old tokens work, and new rows get new ids.
     moved = create_app(Settings(database_url=url), restored)
     there = TestClient(moved, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
-    assert SimulatedNode(moved).run(there)["id"] == len(before["jobs"]) + 1
+    assert SimulatedNode(moved).run(there)["id"] == max(row[0] for row in before["jobs"]) + 1
     again = cli("restore", file, BENCHYARD_DATABASE_URL=url)
     assert (again.returncode, "is not empty" in again.stderr) == (2, True)
     restored.dispose()

@@ -57,9 +57,8 @@ def use_every_feature(app, api, sessions):
 
     builder = SimulatedNode(app, hostname="builder", allowed_repos=[URL])
     call("POST", "/repos", json={"name": "sort", "url": URL})
-    call("POST", "/repos/runs", json={"repo": "sort"})
-    report_repo(builder, builder.claim(), measured=measured(1, sort=1.0))
     with sessions.begin() as session, scoped_to(session, 1):
         schedule, sort = session.get(Schedule, 1), find_repository(session, "sort")
         queue_new_commits(session, schedule, sort, None, on="builder")
     report_repo(builder, builder.claim(), listed=[revision(1)])
+    report_repo(builder, builder.claim(), measured=measured(1, sort=1.0))

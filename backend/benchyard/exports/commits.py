@@ -1,4 +1,4 @@
-"""Gives an export's runs the commits that link them, but that were never measured themselves."""
+"""Gives an export's runs the commits that link them, but that have no results themselves."""
 
 from collections import deque
 from datetime import datetime
@@ -11,6 +11,7 @@ from benchyard.core.git import MAX_ANCESTORS, CommitInfo, GitInfo
 from benchyard.db.scope import in_project
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run
+from benchyard.results.loading import run_has_results
 
 
 class UnmeasuredCommits:
@@ -24,7 +25,7 @@ class UnmeasuredCommits:
         query = sa.select(Commit.sha, Commit.parents, Commit.committed_at).where(
             in_project(self._session, Commit),
             Commit.parents.is_not(None) | Commit.committed_at.is_not(None),
-            ~sa.exists().where(Run.commit_id == Commit.id),
+            ~sa.exists().where(Run.commit_id == Commit.id, run_has_results()),
         )
         return {sha: (parents, at) for sha, parents, at in self._session.execute(query)}
 

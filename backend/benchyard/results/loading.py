@@ -90,6 +90,12 @@ _SAMPLE_BYTES = bulk.ForEach(
 )
 
 
+def run_has_results() -> sa.ColumnElement[bool]:
+    """For a query of runs. It has a limit, since Postgres may answer EXISTS by reading all."""
+    own = sa.select(StoredResult.series_id).where(StoredResult.run_id == Run.id)
+    return own.where(StoredResult.series_id.is_not(None)).limit(1).scalar_subquery().is_not(None)
+
+
 def require_ids(session: Session, series: list[int], runs: list[int], imports: list[int]) -> None:
     """Raises NotFound unless all of these series, runs and imports exist in the project."""
     for table, ids in ((Series, series), (Run, runs), (Import, imports)):
