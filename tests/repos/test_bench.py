@@ -22,8 +22,17 @@ class Fresh(Base):
     def make(self): return [1]
     def setup(self): self.items = self.make()
 
+class UsedUp:
+    def setup(self): self.items = [1, 2, 3]
+    def time_pop(self): self.items.pop()
+
+class SortedInPlace:
+    def setup(self): self.seconds = 0.004
+    def timer(self): return getattr(self, "clock", 0)
+    def time_sort(self): self.clock, self.seconds = self.timer() + self.seconds, 0.001
+
 class Cached:
-    params, param_names, unit = [[1, 2], ["x", "y"]], ["n", "mode"], "tokens/s"
+    params, param_names, unit = [[1, 2], ["x", "y"]], ["n", "mode"], "rows per second"
     def setup_cache(self):
         open("shared", "w").write("100")
         return 10
@@ -36,6 +45,13 @@ class Cached:
         assert order == ["module", "class"]
         return n + cache + int(open("shared").read())
 
+def track_library():
+    import lib
+    try:
+        import heavy
+    except ImportError:
+        return lib.SIZE
+
 def peakmem_large(): b"x" * 50_000_000
 def time_later(): raise SkipNotImplemented("not yet")
 def time_broken(): 1 / 0
@@ -45,10 +61,14 @@ def time_broken(): 1 / 0
 def test_an_asv_suite_runs_unchanged_where_benchyard_is_not_installed(tmp_path):
     build = f'build = "{sys.executable} -m venv --without-pip .venv"'
     config = f'{build}\n[[benchmarks]]\npython = "asv/benchmarks"\ninterpreter = ".venv/bin/python"'
-    status, found = Repo(tmp_path / "repo", config, **{"asv/benchmarks/a.py": SUITE}).run("bench")
-    inherited, one, two, memory = found["results"]
+    heavy = "HELD = b'x' * 60_000_000\ndef track_held(): return len(HELD)"
+    modules = {"__init__": "", "heavy": heavy, "main": SUITE}
+    files = {f"asv/benchmarks/{name}.py": text for name, text in modules.items()}
+    status, found = Repo(tmp_path / "repo", config, **files, **{"lib.py": "SIZE = 7"}).run("bench")
+    _, inherited, _, in_place, one, two, library, memory = found["results"]
+    assert (in_place["value"], library["value"]) == (pytest.approx(0.004), 7)
     assert (inherited["name"], inherited["samples"][0]["calls_per_sample"]) == (
-        "a.Fresh.time_inherited",
+        "main.Fresh.time_inherited",
         1,
     )
     assert [(r["params"], r["value"], r["better"]) for r in (one, two)] == [
@@ -63,7 +83,7 @@ def test_an_asv_suite_runs_unchanged_where_benchyard_is_not_installed(tmp_path):
     ]
     assert (status, found["failed"]) == (
         1,
-        [{"name": "a.time_broken", "reason": "ZeroDivisionError: division by zero"}],
+        [{"name": "main.time_broken", "reason": "ZeroDivisionError: division by zero"}],
     )
     assert "1 / 0" in found["log"]
 

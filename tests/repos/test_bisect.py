@@ -5,8 +5,7 @@ from tests.support.repos import Repo
 
 
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
-    monkeypatch.setattr("benchyard_worker.agent.repos.paired_benchmark._READING_SECONDS", 0)
+def repo(tmp_path):
     return Repo(tmp_path / "repo")
 
 

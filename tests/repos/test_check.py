@@ -1,4 +1,6 @@
+import json
 import subprocess
+from copy import copy
 from xml.etree import ElementTree
 
 import pytest
@@ -33,6 +35,53 @@ def test_uncommitted_work_is_compared_with_the_merge_base_and_the_checkout_stays
     assert [each["name"] for each in report["new"]] == ["@all | [x](y)"]
     assert "| 1 µs | 1.03 µs | 3.00% slower" in report["markdown"]
     assert "- `@all ¦ [x](y)`: `The command ended with status" in report["markdown"]
+
+
+def test_a_result_that_is_renamed_is_listed_and_one_that_breaks_fails_the_check(tmp_path):
+    def output(*rows):
+        usual = {"iterations": 9, "real_time": 5, "cpu_time": 5, "time_unit": "ns"}
+        return json.dumps({"context": {}, "benchmarks": [usual | row for row in rows]})
+
+    config = '[[benchmarks]]\ncommand = "cat output"\nread = "stdout"'
+    repo = Repo(tmp_path / "repo", config, output=output({"name": "old"}, {"name": "io"}))
+    broken = {"name": "io", "error_occurred": True, "error_message": "no disk"}
+    repo.write({"output": output({"name": "renamed"}, broken)})
+    status, report = repo.run("check", "--base", "main")
+    names = [[each["name"] for each in report[kind]] for kind in ("new", "skipped", "failed")]
+    assert (status, names) == (1, [["renamed"], ["old"], ["io"]])
+    assert "no disk" in report["failed"][0]["reason"]
+    with pytest.raises(BadInput, match=r"no benchmark matches 'rename'.* closest are 'renamed'"):
+        repo.run("bench", "--benchmark", "rename")
+
+
+def test_a_subfolder_of_a_shallow_clone_gets_its_submodule_once_that_is_checked_out(tmp_path):
+    Repo(tmp_path / "library")
+    config = REPORTS_COST.replace("cat cost", "cat library/cost")
+    origin = Repo(tmp_path / "origin", None, **{"part/benchyard.toml": config})
+    submodule = ("-c", "protocol.file.allow=always", "submodule", "--quiet")
+    origin.git(*submodule, "add", "../library", "part/library")
+    origin.commit({})
+    origin.git("clone", "--quiet", "--depth=1", origin.path.as_uri(), tmp_path / "ci")
+    clone = copy(origin)
+    clone.path = tmp_path / "ci/part"
+    clone.git("checkout", "--quiet", "--detach")
+    clone.git("branch", "--quiet", "--delete", "main")
+    with pytest.raises(BadInput, match="this clone is shallow"):
+        clone.run("check", "--base", "HEAD~1")
+    assert clone.run("bench")[0] == 1
+    clone.git(*submodule, "update", "--init")
+    clone.write({"library/cost": 1100})
+    [result] = clone.run("check", "--base", "main")[1]["results"]
+    assert (result["a"], result["b"]) == pytest.approx((1e-6, 1.1e-6))
+
+
+def test_a_command_imports_the_revision_and_not_an_installed_copy(tmp_path):
+    config = '[[benchmarks]]\ncommand = "python -S scripts/run.py"\nread = "stdout"'
+    files = {
+        "scripts/run.py": "import lib",
+        "src/lib.py": "print('test a ... bench: 5 ns/iter (+/- 0)')",
+    }
+    assert Repo(tmp_path / "repo", config, **files).run("bench")[0] == 0
 
 
 def test_a_build_that_fails_never_passes(tmp_path):

@@ -22,6 +22,7 @@ MIN_THRESHOLD, MAX_THRESHOLD = 0.001, 1.0
 MIN_ROUNDS, MAX_ROUNDS = 4, 200
 MIN_SECONDS, MAX_SECONDS = 1, 86_400
 MAX_CASES = 500
+MAX_BENCHMARKS = 10_000  # Of a repository. Each set of parameters is one.
 MAX_LOG_SPEEDUP = 100
 _DEFAULT_SECONDS, _DEFAULT_SECONDS_PER_CASE = 60, 30
 
@@ -109,7 +110,7 @@ class PairProgress(BaseModel):
 
     seconds: Elapsed = 0
     cases: list[CaseRounds] = Field(
-        [], max_length=MAX_CASES, description="One for each case of the spec, in its order."
+        [], max_length=MAX_BENCHMARKS, description="One for each case of the spec, in its order."
     )
 
 

@@ -55,11 +55,9 @@ class Function:
     def combinations(self) -> list[tuple[dict[str, str], tuple[Any, ...]]]:
         """Each combination of its parameters: as text by their names, and as the values."""
         axes = list(self.setting("params", []))
-        axes = (
-            [list(axis) for axis in axes]
-            if axes and isinstance(axes[0], (list, tuple))
-            else [axes] * bool(axes)
-        )
+        if axes and not isinstance(axes[0], (list, tuple)):
+            axes = [axes]  # The values of its only parameter.
+        axes = [list(axis) for axis in axes]
         given = [str(name) for name in self.setting("param_names", [])]
         names = [given[at] if at < len(given) else f"param{at + 1}" for at in range(len(axes))]
         texts = itertools.product(*(_distinct([_as_text(v) for v in axis]) for axis in axes))
@@ -84,9 +82,9 @@ def _distinct(texts: list[str]) -> list[str]:
     return distinct
 
 
-def open_suite(path: Path) -> str:
+def open_suite(root: str, inner_path: str) -> str:
     """Import a folder as a package, or a file as a module, and return its name."""
-    if not path.exists():
+    if not (path := Path(root, inner_path)).exists():
         raise Failed(f"The repository has no {path.name}. Is it ignored by git?")
     name = path.stem if path.is_file() else path.name.replace(".", "_")
     if name in sys.modules:
@@ -97,9 +95,12 @@ def open_suite(path: Path) -> str:
             raise Failed(f"Python already has a module called {name}; rename {path.name}.")
         return name
     asv_marks.provide_if_missing()
-    # Files of a suite may import each other by their bare names. Real packages go first.
-    sys.path.append(str(path.parent if path.is_file() else path))
+    sys.path += [root, str(Path(root, "src"))]  # Last, so that what the build installed goes first.
     source = path if path.is_file() else path / "__init__.py"
+    # Loose files import each other by their bare names. In a package, such a name is a library's:
+    # its dask.py must not answer `import dask`.
+    if path.is_file() or not source.exists():
+        sys.path.append(str(source.parent))
     spec = importlib.util.spec_from_file_location(name, source) if source.exists() else None
     if spec is None:
         spec = importlib.machinery.ModuleSpec(name, None, is_package=True)

@@ -94,7 +94,10 @@ class CommandBenchmark(linux.OwnProcess):
         linux.kill_orphans()
         return seconds, usage.ru_nivcsw > 0
 
-    def profile(self, tools: dict[str, str], seconds: float, calls: int) -> dict[str, Any]:
+    def profile(
+        self, tools: dict[str, str], seconds: float, calls: int, variables: dict[str, str]
+    ) -> dict[str, Any]:
+        os.environ.update(variables)
         return profilers.profile_command(self._command, tools, seconds)
 
     def stop(self) -> None:

@@ -23,6 +23,9 @@ from .asv_suite import Function
 from .errors import Failed, Skipped
 
 _CALIBRATION_SECONDS = 0.01
+# Cold CPU caches alone seldom add this much to the first call after a set-up.
+_COLD_CALL_SECONDS = 0.00025
+_LONG_CALL_SECONDS = 1  # Trying whether such a call can be repeated would take too long.
 _MAX_COMBINATIONS = 10_000
 _CACHE_FILE = "benchyard-setup-cache.pickle"
 _TIME_IN_NEW_PROCESS = "import sys, timeit; print('\\n', timeit.timeit(*sys.argv[1:3], number={}))"
@@ -30,7 +33,7 @@ _TIME_IN_NEW_PROCESS = "import sys, timeit; print('\\n', timeit.timeit(*sys.argv
 
 def discover(path: str, root: str) -> dict[str, Any]:
     found: dict[str, list[dict[str, Any]]] = {}
-    for module in asv_suite.modules_of(asv_suite.open_suite(Path(root, path))):
+    for module in asv_suite.modules_of(asv_suite.open_suite(root, path)):
         for function in asv_suite.functions_of(module):
             function.bind()
             if len(combinations := function.combinations()) > _MAX_COMBINATIONS:
@@ -55,7 +58,7 @@ class FunctionBenchmark(linux.OwnProcess):
 
     def __init__(self, benchmark: dict[str, Any]) -> None:
         self._request = benchmark
-        asv_suite.open_suite(Path(benchmark["root"], benchmark["path"]))
+        asv_suite.open_suite(benchmark["root"], benchmark["path"])
         functions = asv_suite.functions_of(importlib.import_module(benchmark["module"]))
         named = {function.name: function for function in functions}
         if benchmark["name"] not in named:
@@ -83,8 +86,17 @@ class FunctionBenchmark(linux.OwnProcess):
         variables = dict(zip(names, self._arguments), function=self._function.call)
         clock = self._function.setting("timer", time.perf_counter)
         self._timer = timeit.Timer(f"function({', '.join(names)})", timer=clock, globals=variables)
-        self._time(number or 1)
-        return self._calibrate(number) if self._request["warms_up"] else {}
+        is_long = self._time(1) >= _LONG_CALL_SECONDS
+        if not self._request["warms_up"]:
+            return {}
+        _refuse_foreign_imports(self._request["foreign_checkout"], self._request["root"])
+        if self._setups and number != 1 and not is_long:
+            # The function may use up what its set-up made, so that a later call fails.
+            with suppress(Exception):
+                if not all(self._is_second_call_much_quicker() for _ in range(3)):
+                    return self._calibrate(number)
+            number = 1
+        return self._calibrate(number)
 
     def sample(self, calls: int, refill_caches: bool) -> tuple[float, bool]:
         """Returns the seconds for one call, and whether the process was preempted meanwhile."""
@@ -95,7 +107,9 @@ class FunctionBenchmark(linux.OwnProcess):
         seconds = self._time(calls) / calls
         return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_nivcsw > before
 
-    def profile(self, tools: dict[str, str], seconds: float, calls: int) -> dict[str, Any]:
+    def profile(
+        self, tools: dict[str, str], seconds: float, calls: int, variables: dict[str, str]
+    ) -> dict[str, Any]:
         return profilers.profile_function(lambda: self.sample(calls, False), tools, seconds)
 
     def stop(self) -> None:
@@ -146,8 +160,12 @@ class FunctionBenchmark(linux.OwnProcess):
         """As in asv, each sample starts from a fresh set-up."""
         self._run_hooks(self._teardowns + self._setups)
 
+    def _is_second_call_much_quicker(self) -> bool:
+        """If so, as with a sort in place, each call needs a set-up of its own."""
+        self._set_up_again()
+        return self._time(1) > 2 * self._time(1) + _COLD_CALL_SECONDS
+
     def _calibrate(self, number: int) -> dict[str, Any]:
-        _refuse_foreign_imports(self._request["foreign_checkout"], self._request["root"])
         calls = number or 1
         while True:
             began = time.perf_counter()

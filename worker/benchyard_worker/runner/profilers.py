@@ -105,18 +105,11 @@ def _with_perf(
     options = ["--event", "cpu-clock", "--freq", str(hertz), "-g", "--no-buildid", "--no-bpf-event"]
     recording = [tools["perf"], "record", *options, "--output", str(output), "--", *command]
     subprocess.run(recording, check=False)
-    reading = [
-        tools["perf"],
-        "script",
-        "--input",
-        str(output),
-        "--fields",
-        "ip,sym,dso",
-        "--no-inline",
-    ]
-    text = subprocess.run(reading, stdout=subprocess.PIPE, check=False).stdout.decode(
-        errors="replace"
+    options = ["--input", str(output), "--fields", "ip,sym,dso", "--no-inline"]
+    script = subprocess.run(
+        [tools["perf"], "script", *options], stdout=subprocess.PIPE, check=False
     )
+    text = script.stdout.decode(errors="replace")
     stacks = Counter(map(_perf_stack, filter(str.strip, text.split("\n\n"))))
     if not stacks:
         raise Failed("perf may not profile here. `sysctl kernel.perf_event_paranoid=2` allows it.")

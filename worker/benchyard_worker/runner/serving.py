@@ -87,12 +87,9 @@ class Runner:
 
 def _print_traceback(error: BaseException) -> None:
     """Only the repository's own frames are of interest."""
-    hidden = (
-        str(Path(__file__).parent),
-        "<frozen",
-        "<timeit",
-        str(Path(os.__file__).parent / "timeit"),
-    )
+    standard = Path(os.__file__).parent
+    places = (Path(__file__).parent, standard / "timeit", standard / "importlib")
+    hidden = ("<frozen", "<timeit", *map(str, places))
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(hidden)
     ]

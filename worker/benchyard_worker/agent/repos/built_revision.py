@@ -49,6 +49,7 @@ class BuiltRevision:
         self.disk = DiskGuard(slot.path, surroundings.limits.disk_bytes)
         self._runner: RunnerProcess | None = None
         self._runner_entry: BenchmarkEntry | None = None  # None if it runs only commands.
+        self._imported: set[str] = set()  # The suite's modules that the runner has in memory.
         self.layout_seed: int | None = None  # A pair gives both sides the same for a round.
         self._filled_caches: dict[str, Exception | None] = {}
 
@@ -81,8 +82,12 @@ class BuiltRevision:
         if listed.kind == "mem":
             raise Skipped("Benchyard does not run mem_ benchmarks; peakmem_ measures memory.")
         request = self._request(listed) | {"warms_up": warms_up}
+        module = {listed.function.module} if listed.function else set()
+        if listed.kind == "peakmem" and self._imported - module:
+            self.end_runner()  # What other modules hold would count as its memory.
         self._fill_cache(listed, request)
         self._use_runner_for(listed.entry)
+        self._imported |= module
         return self.ask(listed.timeout, method, request)
 
     def ask(self, timeout: float, method: str, *arguments: object) -> Any:
@@ -105,7 +110,7 @@ class BuiltRevision:
         """The next benchmark gets a fresh process, with another memory layout."""
         if self._runner:
             self._runner.close()
-        self._runner = None
+        self._runner, self._imported = None, set()
 
     def poll(self) -> None:
         self._around.poll()
@@ -159,9 +164,15 @@ class BuiltRevision:
         if entry:
             python = [self._interpreter(entry, variables["PATH"])]
             variables |= self._asv_variables()
-            # An interpreter that the build made has the revision installed, perhaps compiled.
-            if not Path(python[0]).is_relative_to(self._slot.checkout):
-                variables["PYTHONPATH"] = f"{self._root}{os.pathsep}{self._root / 'src'}"
+        # A Python that the build made has the revision installed, perhaps compiled. Any other may
+        # have the user's own copy installed, which both sides of a pair would then measure.
+        is_installed = (
+            Path(python[0]).is_relative_to(self._slot.checkout)
+            if entry
+            else any(self._root.glob("*/pyvenv.cfg"))
+        )
+        if not (is_build or is_installed):
+            variables["PYTHONPATH"] = f"{self._root}{os.pathsep}{self._root / 'src'}"
         readable = [RUNNER_FOLDER, around.source.objects, Path(own_python).parents[1]]
         command = around.confinement.wrap(
             runner_command(python, around.limits), self._slot, readable, is_build

@@ -1,10 +1,11 @@
 """One benchmark of a repository, and the results that a reading of it gives."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from statistics import median
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -13,9 +14,11 @@ from benchyard.core.repo_config import BenchmarkEntry
 from benchyard.core.repo_outcomes import MAX_RESULTS, REPO_SOURCE, RepoFailure, title_of
 from benchyard.core.results import MAX_FACTS, Result, Times, is_valid_value
 from benchyard.core.text import as_label
-from benchyard.core.units import MAX_UNIT_LENGTH, MEMORY, SPELLINGS, Unit, parse_unit
+from benchyard.core.units import MAX_UNIT_LENGTH, MEMORY, SPELLINGS, Better, Unit, parse_unit
 
 _COMMAND_TIMEOUT_SECONDS, _FUNCTION_TIMEOUT_SECONDS = 600, 60  # The second is asv's.
+_MAX_RESULTS_OF_COMMAND = 1000
+_HIGHER_IS_BETTER = re.compile(r"(/| per )(s|sec|second)$|higher is better", re.IGNORECASE)
 
 Kind = Literal["command", "read", "time", "timeraw", "peakmem", "track", "mem"]
 
@@ -40,6 +43,14 @@ class FoundFunction(BaseModel):
 class Discovery(BaseModel):
     python: str
     benchmarks: list[FoundFunction] = Field(max_length=MAX_RESULTS)
+
+
+class Reading(NamedTuple):
+    """What one run of a benchmark that reports its own values has given."""
+
+    results: dict[str, Result]  # By their titles.
+    unusable: list[str]  # Why rows of its output gave no result. Each starts with the row's name.
+    all_names: list[str]  # Of its results, with those that the patterns leave out.
 
 
 @dataclass(frozen=True)
@@ -91,24 +102,29 @@ class Listed:
             environment=self.environment,
         )
 
-    def results_of(self, reading: dict[str, Any]) -> dict[str, Result]:
-        """By their titles. `reading` is the runner's reply to `read`."""
+    def reading_of(self, reply: dict[str, Any]) -> Reading:
+        """`reply` is the runner's to `read`."""
         if self.function:
-            return {self.title: self._tracked(self.function, reading["value"])}
+            return Reading(
+                {self.title: self._tracked(self.function, reply["value"])}, [], [self.name]
+            )
         rows = defaultdict(list)
-        for row in _parse(reading["files"]):
+        parsed, unusable = _parse(reply["files"])
+        for row in parsed:
             params = row.params | ({"backend": row.backend} if row.backend else {})
             params |= {"of": self.entry.name} if self.entry.name else {}
             own = replace(row, source=REPO_SOURCE, workload=REPO_SOURCE, backend="", params=params)
             rows[title_of(own.name, params)].append(own)
-        if len(rows) > 1000:
-            raise RepoFailure("It reports over 1,000 results, the limit for one command.")
-        return {title: _middle(repeats) for title, repeats in rows.items()}
+        if len(rows) > _MAX_RESULTS_OF_COMMAND:
+            raise RepoFailure(f"It reports over {_MAX_RESULTS_OF_COMMAND:,} results, the limit.")
+        results = {title: _middle(repeats) for title, repeats in rows.items()}
+        return Reading(results, unusable, [each.name for each in results.values()])
 
     def _tracked(self, function: FoundFunction, value: float) -> Result:
-        """Lower is better, as in asv, unless the unit is known and says otherwise."""
+        """Lower is better, as in asv, unless the unit says otherwise, as "rows/s" does."""
         text = as_label(function.unit)[:MAX_UNIT_LENGTH].strip() or "unit"
-        unit, scale = parse_unit(text, None if text in SPELLINGS else "lower")
+        better: Better = "higher" if _HIGHER_IS_BETTER.search(function.unit) else "lower"
+        unit, scale = parse_unit(text, None if text in SPELLINGS else better)
         if function.kind == "peakmem":
             unit, scale = MEMORY, 1
         if math.isnan(value):
@@ -118,7 +134,7 @@ class Listed:
         return self.result(unit, value * scale)
 
 
-def _parse(files: dict[str, str]) -> list[Result]:
+def _parse(files: dict[str, str]) -> tuple[list[Result], list[str]]:
     from benchyard.formats.parsed_file import Upload  # Imported late, as the parsers take a while.
     from benchyard.formats.recognition import read_uploads
 
@@ -131,7 +147,7 @@ def _parse(files: dict[str, str]) -> list[Result]:
     results = [result for file in parsed for result in file.results]
     if wrong := next((result for result in results if not result.valid), None):
         raise RepoFailure(f"It reports that {wrong.name} failed its validation.")
-    return results
+    return results, [row.reason for file in parsed for row in file.skipped]
 
 
 def _middle(repeats: list[Result]) -> Result:

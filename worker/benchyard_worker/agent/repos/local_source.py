@@ -72,15 +72,16 @@ class LocalSource(Source):
             with suppress(OSError):
                 original = (self.checkout / name).lstat().st_mtime_ns
                 os.utime(folder / name, ns=(original, original), follow_symlinks=False)
-        for path, commit in _submodules_in(self.git("ls-tree", "-r", "-z", self._id(revision))):
-            if submodule := self._submodule(path):
-                names = {snapshot: name for name, snapshot in submodule._snapshots.items()}
-                own = (
-                    submodule.working_tree
-                    if commit in names
-                    else Revision(commit=commit, label=path)
-                )
-                submodule.export(own, folder / path, (), "", poll)
+        for path, commit in self._submodules_of(self._id(revision)):
+            submodule = self._submodules[path]
+            is_snapshot = commit in submodule._snapshots.values()
+            own = submodule.working_tree if is_snapshot else Revision(commit=commit, label=path)
+            submodule.export(own, folder / path, (), "", poll)
+
+    def export_inputs(self, revision: Revision) -> list[str]:
+        """A submodule is exported only once the user has checked it out."""
+        present = [path for path, _ in self._submodules_of(self._id(revision))]
+        return [*super().export_inputs(revision), *present]
 
     def _write_tree(self) -> str:
         with tempfile.TemporaryDirectory() as folder:
@@ -89,10 +90,10 @@ class LocalSource(Source):
                 shutil.copy2(self._git_dir / "index", folder)
             git("add", "--update")
             git("update-index", "--add", "-z", "--stdin", stdin="\0".join([*self._untracked, ""]))
-            for path, _ in _submodules_in(git("ls-tree", "-r", "-z", git("write-tree").strip())):
-                if submodule := self._submodule(path):
-                    commit = submodule._id(submodule.working_tree)
-                    git("update-index", "--cacheinfo", f"{SUBMODULE_MODE},{commit},{path}")
+            for path, _ in self._submodules_of(git("write-tree").strip()):
+                submodule = self._submodules[path]
+                commit = submodule._id(submodule.working_tree)
+                git("update-index", "--cacheinfo", f"{SUBMODULE_MODE},{commit},{path}")
             return git("write-tree").strip()
 
     @cached_property
@@ -104,11 +105,16 @@ class LocalSource(Source):
         environments = tuple(n.removesuffix(marker) for n in names if n.endswith(f"/{marker}"))
         return [name for name in names if not (name.startswith(environments) or name.endswith("/"))]
 
-    def _submodule(self, path: str) -> "LocalSource | None":
-        """None if the user has not checked it out."""
-        if path not in self._submodules and (self.checkout / path / ".git").exists():
-            self._submodules[path] = LocalSource(self.checkout / path, self._scratch, self.git.poll)
-        return self._submodules.get(path)
+    def _submodules_of(self, tree: str) -> Iterator[tuple[str, str]]:
+        """The path and the commit of each that the user has checked out. It opens them."""
+        has_any = (self.checkout / ".gitmodules").exists()
+        for entry in self.git("ls-tree", "-r", "-z", tree).split("\0") if has_any else ():
+            fields, _, path = entry.partition("\t")
+            if fields.startswith(SUBMODULE_MODE) and (self.checkout / path / ".git").exists():
+                if path not in self._submodules:
+                    own = LocalSource(self.checkout / path, self._scratch, self.git.poll)
+                    self._submodules[path] = own
+                yield path, fields.split()[2]
 
     def _id(self, revision: Revision) -> str:
         return self._snapshots.get(revision.commit, revision.commit)
@@ -116,14 +122,6 @@ class LocalSource(Source):
     def _head_of(self, revision: Revision) -> str:
         is_snapshot = revision.commit in self._snapshots
         return revision.parents[0] if is_snapshot and revision.parents else revision.commit
-
-
-def _submodules_in(tree_listing: str) -> Iterator[tuple[str, str]]:
-    """The path and the commit of each."""
-    for entry in tree_listing.split("\0"):
-        if entry.startswith(SUBMODULE_MODE):
-            fields, _, path = entry.partition("\t")
-            yield path, fields.split()[2]
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass, field, replace
 from statistics import median
 
-from benchyard.core.errors import BadInput
 from benchyard.core.measurements import Flag, relative_iqr
 from benchyard.core.moments import now
 from benchyard.core.repo_outcomes import (
@@ -15,13 +14,13 @@ from benchyard.core.repo_outcomes import (
     left_out,
     title_of,
 )
-from benchyard.core.results import Result, SampleSet, Times
+from benchyard.core.results import MAX_FACTS, Result, SampleSet, Times
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.units import MEMORY, SECONDS
 from benchyard_worker.agent.repos.built_revision import BuiltRevision
-from benchyard_worker.agent.repos.listing import Listed, Skipped
+from benchyard_worker.agent.repos.listing import Listed, Reading, Skipped
 from benchyard_worker.agent.repos.sampling_plan import SamplingPlan, WarmUp, plan_sampling
-from benchyard_worker.agent.repos.workspace import Suite, Workspace
+from benchyard_worker.agent.repos.workspace import Suite, Workspace, no_match
 from benchyard_worker.harness.environment import probe_environment
 from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.sampling import MIN_SAMPLE_SECONDS, WALL_CLOCK
@@ -31,7 +30,6 @@ _PROCESSES = 3
 _RULE = StoppingRule("auto", budget_seconds=0.2)
 _SLOW_CALL_SECONDS = 1  # Such a call gets one sample in each process.
 _NOISY_SPREAD = 0.05
-NO_MATCH = "no benchmark has such a name; `bench --repo` without this option lists them"
 
 
 @dataclass
@@ -41,18 +39,17 @@ class _Benchmark:
     samples: list[SampleSet] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
     readings: list[dict[str, Result]] = field(default_factory=list)
+    all_names: list[str] = field(default_factory=list)  # Of the results that it reports.
 
 
 def measure_revision(
     workspace: Workspace, revision: Revision, patterns: list[str], runtime: str = DEFAULT_RUNTIME
 ) -> Measured:
     """A benchmark that fails is listed as such. A build that fails raises BuildFailed."""
-    suite, measured = (
-        workspace.suite_of(revision, patterns),
-        Measured(revision=revision, results=[]),
-    )
+    suite = workspace.suite_of(revision, patterns)
+    measured = Measured(revision=revision, results=[])
     with workspace.open(revision, suite, runtime) as built:
-        benchmarks = [_Benchmark(listed) for listed in workspace.list_benchmarks(built, suite)]
+        benchmarks = candidates = list(map(_Benchmark, workspace.list_benchmarks(built, suite)))
         for process in range(_PROCESSES):
             workspace.announce(
                 f"Measuring {revision.label}: process {process + 1} of {_PROCESSES}."
@@ -63,16 +60,23 @@ def measure_revision(
     for result in (result for each in benchmarks for result in _results(each)):
         facts = {k: v for k, v in (environment | result.environment).items() if v}
         own = replace(result, runtime=runtime, measured_at=now(), hardware=None, run=None)
-        measured.results.append(replace(own, environment=dict([*facts.items()][:64])))
+        measured.results.append(replace(own, environment=dict([*facts.items()][:MAX_FACTS])))
     _require_distinct(measured.results)
     if not (measured.results or measured.skipped or measured.failed):
-        raise BadInput.at("benchmark", NO_MATCH)
+        raise no_match(suite, (name for each in candidates for name in each.all_names))
     return measured
 
 
-def selected_results(listed: Listed, results: dict[str, Result], suite: Suite) -> dict[str, Result]:
-    own_names = (listed.title, listed.entry.title)
-    return {t: r for t, r in results.items() if is_selected(suite.patterns, t, r.name, *own_names)}
+def read_selected(built: BuiltRevision, listed: Listed, suite: Suite) -> Reading:
+    """Run a benchmark that reports its own values, and keep those that the patterns select."""
+    reading = listed.reading_of(built.begin("read", listed))
+    own_names = (listed.title, listed.name, listed.entry.title)
+    selected = {
+        title: result
+        for title, result in reading.results.items()
+        if is_selected(suite.patterns, title, result.name, *own_names)
+    }
+    return reading._replace(results=selected)
 
 
 def _measure(built: BuiltRevision, benchmark: _Benchmark, measured: Measured, suite: Suite) -> bool:
@@ -82,8 +86,10 @@ def _measure(built: BuiltRevision, benchmark: _Benchmark, measured: Measured, su
         if listed.is_timed:
             _sample(built, benchmark)
             return True
-        results = listed.results_of(built.begin("read", listed))
-        benchmark.readings.append(selected_results(listed, results, suite))
+        results, unusable, benchmark.all_names = read_selected(built, listed, suite)
+        if results and not benchmark.readings:
+            measured.skipped += [left_out(listed.title, reason) for reason in unusable]
+        benchmark.readings.append(results)
         return bool(benchmark.readings[0])
     except Skipped as reason:
         measured.skipped.append(left_out(listed.title, reason))

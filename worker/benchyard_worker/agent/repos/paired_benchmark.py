@@ -1,6 +1,7 @@
 """One benchmark of a pair of revisions: how a round of it is measured, and what it has found."""
 
 import random
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,13 +10,12 @@ from typing import Any
 
 from benchyard.core.pairing import SIDES, Both, CaseRounds, ResultRounds, Side
 from benchyard.core.repo_outcomes import RepoFailure
-from benchyard.core.results import Result
 from benchyard.core.units import SECONDS, unit_of
 from benchyard_worker.agent import interleaving
 from benchyard_worker.agent.interleaving import RoundRule, Sample, as_round, balanced_orders
 from benchyard_worker.agent.repos.built_revision import BuiltRevision
-from benchyard_worker.agent.repos.listing import Listed, Skipped
-from benchyard_worker.agent.repos.measuring import selected_results
+from benchyard_worker.agent.repos.listing import Listed, Reading, Skipped
+from benchyard_worker.agent.repos.measuring import read_selected
 from benchyard_worker.agent.repos.sampling_plan import SamplingPlan, WarmUp, plan_sampling
 from benchyard_worker.agent.repos.workspace import Suite
 from benchyard_worker.harness.topology import usable_cpus
@@ -41,6 +41,10 @@ class PairedBenchmark:
         self.evidence = CaseRounds(results=[], is_interleaved=listed.is_timed)
         self.round_seconds: list[float] = []
         self.new_titles: list[str] = []  # The results that only side B reports.
+        # Those that only side A reports. If B's output says that one failed, then how.
+        self.lost_titles: dict[str, str | None] = {}
+        self.result_names: dict[str, str] = {}  # Without their parameters, by their titles.
+        self.all_names: list[str] = []  # Of the results that B reports, selected or not.
         self.peak_memory_bytes: Both[int] | None = None
         self.plans: dict[Side, SamplingPlan] = {}
         self._chance = random.Random()
@@ -120,25 +124,30 @@ class PairedBenchmark:
             found = {side: self._read_side(side) for side in (self._order() if is_first else order)}
             if is_first:
                 self._match(found["a"], found["b"])
-            for title in found["a"].keys() & found["b"].keys():
-                a, b = found["a"][title].value, found["b"][title].value
+            for title in found["a"].results.keys() & found["b"].results.keys():
+                a, b = (found[side].results[title].value for side in SIDES)
                 is_noise = self.listed.kind == "peakmem" and abs(a - b) < _PEAK_MEMORY_NOISE_BYTES
                 values[title].append((a, a if is_noise else b))
             if self.listed.function or not values or time.monotonic() - began >= seconds:
                 break
         return values
 
-    def _read_side(self, side: Side) -> dict[str, Result]:
+    def _read_side(self, side: Side) -> Reading:
         with _blaming(side):
-            results = self.listed.results_of(self._sides[side].begin("read", self.listed))
-        return selected_results(self.listed, results, self._suite)
+            return read_selected(self._sides[side], self.listed, self._suite)
 
-    def _match(self, a: dict[str, Result], b: dict[str, Result]) -> None:
-        for title, result in b.items():
-            if title in a and a[title].metric == result.metric:
+    def _match(self, a: Reading, b: Reading) -> None:
+        self.all_names = b.all_names
+        for title, result in b.results.items():
+            if title in a.results and a.results[title].metric == result.metric:
                 self.evidence.results.append(ResultRounds(name=title, metric=result.metric))
+                self.result_names[title] = result.name
             else:
                 self.new_titles.append(title)
+        for title, result in a.results.items():
+            if title not in b.results:
+                failure = re.compile(rf"{re.escape(result.name)}(: it failed| ERROR)")
+                self.lost_titles[title] = next(filter(failure.match, b.unusable), None)
 
 
 @contextmanager

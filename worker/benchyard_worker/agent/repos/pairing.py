@@ -7,15 +7,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from benchyard.core.errors import BadInput
-from benchyard.core.pairing import MAX_CASES, MAX_ROUNDS, Both, PairLimits, default_seconds
+from benchyard.core.pairing import MAX_BENCHMARKS, MAX_ROUNDS, Both, PairLimits, default_seconds
 from benchyard.core.repo_outcomes import BuildFailed, Paired, RepoFailure, Revision, left_out
 from benchyard.stats.verdicts.pair_report import sequential_test
 from benchyard.stats.verdicts.sequential import SequentialTest
 from benchyard_worker.agent.repos.listing import Listed, Skipped
-from benchyard_worker.agent.repos.measuring import NO_MATCH
 from benchyard_worker.agent.repos.paired_benchmark import CannotRun, PairedBenchmark, Sides
 from benchyard_worker.agent.repos.profiling import profile_slowest
-from benchyard_worker.agent.repos.workspace import Suite, Workspace
+from benchyard_worker.agent.repos.workspace import Suite, Workspace, no_match
 from benchyard_worker.agent.round_schedule import RoundSchedule
 
 
@@ -41,9 +40,9 @@ def pair_revisions(
     with ExitStack() as builds:
         b = builds.enter_context(workspace.open(revisions.b, suite, request.runtimes.b))
         listed = request.benchmarks or workspace.list_benchmarks(b, suite)
-        if len(listed) > MAX_CASES:
-            problem = f"a pair takes at most {MAX_CASES}, and there are {len(listed)}; choose some"
-            raise BadInput.at("benchmark", problem)
+        if len(listed) > MAX_BENCHMARKS:
+            problem = f"a pair takes at most {MAX_BENCHMARKS:,}, and there are {len(listed):,}"
+            raise BadInput.at("benchmark", f"{problem}; choose some")
         try:
             a = builds.enter_context(workspace.open(revisions.a, suite, request.runtimes.a))
         except BuildFailed as error:
@@ -54,10 +53,11 @@ def pair_revisions(
             paths = ", ".join(suite.config.python_paths)[:500]
             paired.notes.append(f"Both sides ran {paths} as {suite.revision.label} has it.")
         sides: Sides = {"a": a, "b": b}
-        cases = [PairedBenchmark(each, suite, sides, request.limits.threshold) for each in listed]
-        cases = _Rounds(request, paired, sides, on_round).measure(cases)
+        threshold = request.limits.threshold
+        candidates = [PairedBenchmark(each, suite, sides, threshold) for each in listed]
+        cases = _Rounds(request, paired, sides, on_round).measure(candidates)
         if not (cases or paired.new or paired.skipped or paired.failed):
-            raise BadInput.at("benchmark", NO_MATCH)
+            raise no_match(suite, (name for each in candidates for name in each.all_names))
         if request.profiles:
             paired.profiles = profile_slowest(paired, cases, workspace.announce)
     return paired
@@ -80,7 +80,7 @@ class _Rounds:
         # Only its first round shows whether a benchmark runs, and which results it has.
         for case in candidates:
             self._measure_round(case, self._schedule(allowed), len(candidates))
-            paired.new += [left_out(t, "Side A does not report it.") for t in case.new_titles]
+            self._list_unmatched(case)
             if case.peak_memory_bytes:
                 paired.peak_memory_bytes[case.listed.title] = case.peak_memory_bytes
         self._cases = [case for case in self._cases if case.evidence.results]
@@ -90,7 +90,8 @@ class _Rounds:
         allowed = limits.seconds or max(allowed, default_seconds(result_count, limits.rounds))
         schedule = self._schedule(allowed)
         while cases := [case for case in schedule.next_cases() if case in self._cases]:
-            self._change_layout()
+            if any(case.listed.kind != "read" for case in cases):  # Those time themselves.
+                self._change_layout()
             for case in sorted(cases, key=candidates.index):
                 if schedule.has_time_for(case):
                     self._measure_round(case, schedule, len(cases))
@@ -124,6 +125,17 @@ class _Rounds:
             self._cases.remove(case)
             self._leave_out(case, error)
         self._publish()
+
+    def _list_unmatched(self, case: PairedBenchmark) -> None:
+        """The results of a command that only one side reports."""
+        paired = self._paired
+        a, b = paired.revisions.a.label, paired.revisions.b.label
+        paired.new += [left_out(title, f"It is not reported in {a}.") for title in case.new_titles]
+        for title, problem in case.lost_titles.items():
+            if problem:
+                paired.failed.append(left_out(title, f"It failed in {b}. {problem}"))
+            else:
+                paired.skipped.append(left_out(title, f"It is not reported in {b}."))
 
     def _leave_out(self, case: PairedBenchmark, error: CannotRun) -> None:
         paired, title, cause = self._paired, case.listed.title, error.cause

@@ -1,5 +1,6 @@
 """Profiles both sides of a pair's slowest benchmarks, after the timed samples."""
 
+import re
 import shutil
 import sysconfig
 from collections import Counter
@@ -11,6 +12,7 @@ from benchyard.core.pairing import SIDES, Side
 from benchyard.core.repo_outcomes import MAX_PROFILES, Paired, ProfileDifference, left_out
 from benchyard.core.units import unit_of
 from benchyard.stats.profiles import profile_difference
+from benchyard.stats.verdicts.pair_report import ResultVerdict
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
 from benchyard_worker.agent.repos.paired_benchmark import CannotRun, PairedBenchmark
 
@@ -48,24 +50,49 @@ def profile_slowest(
     for result in [each for each in chosen if slowest_of_case[each.case] is each][:MAX_PROFILES]:
         announce(f"Profiling {result.title}.")
         try:
-            tool, stacks = _record(cases[result.case])
+            profiles.append(_profile(cases[result.case], result))
         except CannotRun as error:
             problem = left_out(result.title, error.cause).reason
             profiles.append(ProfileDifference(benchmark=result.title, problem=problem))
-        else:
-            profiles.append(
-                profile_difference(result.title, tool, stacks, 1 / result.speedup.ratio)
-            )
     return profiles
 
 
-def _record(case: PairedBenchmark) -> tuple[str, dict[Side, Counter[str]]]:
+def _profile(case: PairedBenchmark, result: ResultVerdict) -> ProfileDifference:
+    """A command may run many benchmarks, of which only the slower one is of interest."""
+    time_ratio, name = 1 / result.speedup.ratio, case.result_names.get(result.name, "")
+    command = case.listed.entry.command or ""
+    is_filtered = name and "--benchmark_" in command and "--benchmark_filter" not in command
+    # Google Benchmark takes each of its options from a variable too.
+    pattern = re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", name)
+    tool, stacks = _record(case, {"BENCHMARK_FILTER": f"^{pattern}$"} if is_filtered else {})
+    if name and not is_filtered:
+        # Native stacks often lack their callers, so only Python's can be told apart.
+        own = {side: _stacks_from(name.partition("[")[0], stacks[side]) for side in SIDES}
+        if tool == "py-spy" and all(own.values()):
+            stacks = own
+        elif len(case.all_names) > 1:
+            time_ratio = 1  # The other benchmarks' functions have not slowed down with this one.
+    return profile_difference(result.title, tool, stacks, time_ratio)
+
+
+def _stacks_from(function: str, stacks: Counter[str]) -> Counter[str]:
+    """The stacks that pass through this Python function, without its callers."""
+    own: Counter[str] = Counter()
+    for stack, count in stacks.items():
+        if (start := f";{stack}".find(f";{function} (")) >= 0:
+            own[stack[start:]] += count
+    return own
+
+
+def _record(
+    case: PairedBenchmark, variables: dict[str, str]
+) -> tuple[str, dict[Side, Counter[str]]]:
     stacks: dict[Side, Counter[str]] = {side: Counter() for side in SIDES}
     seconds, tools = _SECONDS_EACH[case.listed.kind], profiler_paths()
     with case.started(is_profiled=True):
         for side in _ORDER:
             calls = case.plans[side].calls if case.plans else 1
-            reply = case.ask(side, "profile", tools, seconds, calls, extra_seconds=60)
+            reply = case.ask(side, "profile", tools, seconds, calls, variables, extra_seconds=60)
             profile = _Profile.model_validate(reply)
             stacks[side] += profile.stacks
     return profile.tool, stacks

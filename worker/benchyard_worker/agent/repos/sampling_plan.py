@@ -40,10 +40,12 @@ def plan_sampling(
 ) -> list[SamplingPlan]:
     """A plan for each side. A sample lasts `seconds`, or longer after a slow set-up."""
     wanted = min(max(seconds, *(side.setup_seconds for side in sides)), _ASV_SAMPLE_SECONDS)
-    calls = [side.fixed_calls or math.ceil(wanted / side.seconds) for side in sides]
-    if max(calls) <= MAX_CALLS_RATIO * min(calls) and not any(s.fixed_calls for s in sides):
+    # If one side needs a set-up for each call, so does the other, or they would do different work.
+    fixed_calls = min((side.fixed_calls for side in sides if side.fixed_calls), default=0)
+    calls = [fixed_calls or math.ceil(wanted / side.seconds) for side in sides]
+    if max(calls) <= MAX_CALLS_RATIO * min(calls):
         calls = [max(calls)] * len(sides)
     slowest = max(side.seconds for side in sides)
-    refills = slowest < _ASV_SAMPLE_SECONDS / 2 and not any(side.fixed_calls for side in sides)
+    refills = slowest < _ASV_SAMPLE_SECONDS / 2 and not fixed_calls
     is_serial = all(side.cpu_seconds <= _PARALLEL_CPU_SHARE * side.seconds for side in sides)
     return [SamplingPlan(own, refills, slowest >= _LONG_CALL_SECONDS, is_serial) for own in calls]

@@ -136,6 +136,10 @@ class Source:
             git("update-index", "--replace", "-z", "--index-info", stdin=listing)
         git("checkout-index", "--all", "--force", "--index")
 
+    def export_inputs(self, revision: Revision) -> list[str]:
+        """What an export depends on besides the revision."""
+        return [str(self.objects), str(self.prefix)]
+
     def _start_repository(self, folder: Path, head: str) -> None:
         hash_name = "sha256" if len(head) == 64 else "sha1"
         folder.mkdir(parents=True, exist_ok=True)
@@ -162,7 +166,9 @@ class Source:
         return self.objects.parent / "shallow"
 
     def _shallow_advice(self) -> str:
-        advice = "; this clone is shallow, so run `git fetch --unshallow`, or set fetch-depth: 0"
+        # A shallow clone also has only one branch.
+        fetch = "git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+        advice = f"; this clone is shallow, so set fetch-depth: 0 in CI, or run {fetch}"
         return advice if self._shallow_file.exists() else ""
 
 

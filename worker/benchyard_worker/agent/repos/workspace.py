@@ -2,14 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
 from benchyard.core.cases import digest
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, quote
 from benchyard.core.git_command import GitError
 from benchyard.core.repo_config import CONFIG_FILE, RepoConfig
 from benchyard.core.repo_outcomes import BuildFailed, RepoFailure, Revision, is_selected
@@ -48,9 +49,8 @@ class Workspace:
             return Suite(revision, config, patterns)
         if config := source.config(latest := source.latest()):
             return Suite(latest, config, patterns)
-        raise BadInput.at(
-            CONFIG_FILE, "the repository has none; `benchyard init` writes a first one"
-        )
+        where = f"the folder {source.prefix}" if source.prefix.parts else "the repository's top"
+        raise BadInput.at(CONFIG_FILE, f"there is none in {where}; `benchyard init` writes one")
 
     @contextmanager
     def open(
@@ -59,8 +59,8 @@ class Workspace:
         """It gets the suite's Python benchmarks in place of its own. Raises BuildFailed."""
         command, listing = self._build_command(revision, suite), self.foreign_files(revision, suite)
         with open_runtime(runtime) as launcher:
-            source = self.around.source
-            place = [str(source.objects), str(source.prefix), self.around.confinement.is_sandbox]
+            around = self.around
+            place = [*around.source.export_inputs(revision), around.confinement.is_sandbox]
             key = digest([revision.commit, command, listing, place, _toolchain(launcher)])
             with self.cache.slot(key) as slot:
                 built = BuiltRevision(revision, slot, launcher, self.around)
@@ -94,12 +94,15 @@ class Workspace:
                 if found.setdefault(each.title, each) is not each:
                     problem = f"two entries have a benchmark {each.title}; give one entry a name"
                     raise BadInput.at(CONFIG_FILE, problem)
-        return [
+        selected = [
             each
             for each in found.values()
             if each.kind == "read"
             or is_selected(suite.patterns, each.title, each.name, each.entry.title)
         ]
+        if not selected:
+            raise no_match(suite, [each.name for each in found.values()])
+        return selected
 
     def _build_command(self, revision: Revision, suite: Suite) -> str | None:
         """Each revision knows best how it is built."""
@@ -124,6 +127,15 @@ class Workspace:
             log = error.log if isinstance(error, RepoFailure) else ""
             raise BuildFailed(f"The build of {revision.label} failed. {error}", log) from None
         slot.mark_built()
+
+
+def no_match(suite: Suite, names: Iterable[str]) -> BadInput:
+    """The error for patterns that select none of these names."""
+    if not suite.patterns:
+        return BadInput.at(CONFIG_FILE, "its commands report no result")
+    closest = get_close_matches(suite.patterns[0], set(names), n=5, cutoff=0)
+    problem = f"no benchmark matches {quote(suite.patterns[0])}, in which * is a wildcard"
+    return BadInput.at("benchmark", f"{problem}; the closest are {', '.join(map(quote, closest))}")
 
 
 def _toolchain(launcher: Launcher) -> list[object]:
