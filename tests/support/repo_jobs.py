@@ -28,9 +28,9 @@ def measured(number, **seconds):
     return {"revision": revision(number), "results": [result(*each) for each in seconds.items()]}
 
 
-def report_repo(node, claimed, status=204, **outcome):
+def report_repo(node, claimed, status=204, at=None, **outcome):
     found = {"branch": "main", "default_branch": "main"} | outcome
     body = {"attempt_token": claimed["attempt_token"], "repo": found}
-    body["outcome"] = {"measured_at": now().isoformat()}
+    body["outcome"] = {"measured_at": (at or now()).isoformat()}
     reply = node.http.post(f"/worker/jobs/{claimed['job_id']}/report", json=body)
     assert reply.status_code == status, reply.text

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import grouping, regrouping
-from benchyard.alerts.attribution import Attribution, first_with_other_packages
+from benchyard.alerts.attribution import Attribution, first_with_other_software
 from benchyard.alerts.freshness import should_notify
 from benchyard.alerts.notifications import outbox
 from benchyard.core.triage import blames_machine
@@ -61,13 +61,13 @@ def analyse(session: Session, due: Any) -> None:
 
 
 def _withdraw(change: Change, timeline: Timeline) -> None:
-    """The results no longer show the change. A pair's answer holds until the next upgrade."""
+    """The results no longer show the change. A pair's answer holds until the software changes."""
     place = timeline.locate(change)
     if change.control != "pair_slower" or not place.has_first_result:
         change.verdict = "noise"
     elif change.verdict != "recovered":
         change.verdict = "confirmed"
-        if end := first_with_other_packages(timeline, place.index):
+        if end := first_with_other_software(timeline, place.index, bool(change.revisions)):
             change.verdict = "recovered"
             change.recovered_result_id, change.recovered_at = end.id, end.measured_at
 
@@ -157,11 +157,18 @@ def _store(session: Session, series_id: int, change: Change | None, values: dict
             was_notifiable = False
         elif blames_machine(change.control) and change.verdict not in (former_verdict, "noise"):
             regrouping.join_slow_node(session, change)
+        if change.control == "pair_slower" != former_control:
+            was_notifiable &= not regrouping.move_to_its_commit(session, change)
     if _is_notifiable(change) and not was_notifiable:
         grouping.merge_across_nodes(session, change)
         outbox.announce(session, change.alert_id)
 
 
 def _is_notifiable(change: Change) -> bool:
-    """A recovered regression counts too, because an earlier analysis would have announced it."""
+    """A recovered regression counts too, because an earlier analysis would have announced it.
+
+    That is not so for a repository, where it would have waited for the bisection.
+    """
+    if change.awaits_bisection and change.verdict == "recovered":
+        return False
     return change.should_notify and change.is_worse and change.verdict in ("confirmed", "recovered")

@@ -12,11 +12,14 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import pairing
-from benchyard.core.git import COMMIT_TAG
+from benchyard.alerts.bisection_answers import MAX_BISECTIONS
+from benchyard.core.git import BRANCH_TAG, COMMIT_TAG
+from benchyard.core.repo_outcomes import PEAK_MEMORY_SUFFIX, REPO_SOURCE
 from benchyard.core.triage import Control, Verdict, blames_machine
 from benchyard.core.units import unit_of
 from benchyard.db.tables.alerts import Alert, Change
 from benchyard.fleet import former_software
+from benchyard.results.commits import commits_by_id
 from benchyard.results.evidence import Point
 from benchyard.results.monitoring import series_ids_on_machine, series_info
 from benchyard.results.neighbours import edges_on_machine
@@ -35,9 +38,12 @@ def _has_other_packages(timeline: Timeline, earlier: int, later: int) -> bool:
     return any(former_software.is_software(each.name) for each in found)
 
 
-def first_with_other_packages(timeline: Timeline, index: int) -> Point | None:
-    """The first later point whose environment has other software than the point at `index`."""
+def first_with_other_software(timeline: Timeline, index: int, by_commit: bool) -> Point | None:
+    """The first later point with other packages than the point at `index`, or another commit."""
     later = enumerate(timeline.points[index:], index)
+    if by_commit:
+        own = timeline.points[index].commit_id
+        return next((point for _, point in later if point.commit_id != own), None)
     return next((point for at, point in later if _has_other_packages(timeline, index, at)), None)
 
 
@@ -61,6 +67,9 @@ class Attribution:
         self._series = series_info(session, series_id)
         self._ends = self._points_around(change.index)
         self._environment = timeline.environment_differences(*self._ends)
+        self._is_repository = self._series.source == REPO_SOURCE
+        self._is_pair_outdated = self._has_left_its_revisions()
+        self._pair = stored.pair_evidence if stored and not self._is_pair_outdated else None
 
     def columns(self, should_notify: bool) -> dict[str, Any]:
         """The values to store in the change's row."""
@@ -78,13 +87,25 @@ class Attribution:
             verdict = "confirmed"
         elif verdict == "confirmed" and should_notify and self._awaits_pair(software):
             verdict = "suspected"
-        return {
+        forgotten = {"pair": None, "bisection_run_id": None} if self._is_pair_outdated else {}
+        return forgotten | {
             "verdict": verdict,
             "environment": environment,
             "control": control,
             "software": software,
             "watched_job_id": watched_job_id,
         }
+
+    def _has_left_its_revisions(self) -> bool:
+        """Whether the change now lies at other commits than those that a pair did not blame."""
+        stored, index = self._stored, self._change.index
+        if not (stored and stored.revisions and (pair := stored.pair_evidence)):
+            return False
+        commit_ids = tuple(
+            point.commit_id for point in self._timeline.points[index - 1 : index + 1]
+        )
+        has_moved = commit_ids != (stored.previous_commit_id, stored.first_commit_id)
+        return has_moved and pair.verdict != "slower" and stored.bisection_count < MAX_BISECTIONS
 
     def _points_around(self, index: int) -> tuple[int, int]:
         """The two points between which to look for the cause of a step."""
@@ -110,15 +131,22 @@ class Attribution:
         return stored.control if is_decided or is_from_old_release else control
 
     def _control_by_evidence(self) -> Control:
-        pair = self._stored.pair_evidence if self._stored else None
+        pair = self._pair
         if pair and pair.verdict == "slower":
             return "pair_slower"
         if self._series.is_software_known:
             if not self._has_other_software(*self._ends) or self._returned_by_itself():
                 return "same_software"
-            if pair and pair.is_not_slower and not self._has_other_code(*self._ends):
+            if pair and pair.is_not_slower and self._pair_leaves_only_the_machine():
                 return "pair_not_slower"
         return "moved_together" if self._moved_with_its_machine() else "uncontrolled"
+
+    def _pair_leaves_only_the_machine(self) -> bool:
+        """A pair runs either the former packages or a repository's former commit, not both."""
+        if not self._is_repository:
+            return not self._has_other_code(*self._ends)
+        has_other_cause = self._has_other_packages(*self._ends) or self._other_tags(*self._ends)
+        return unit_of(self._series.metric).is_speed and not has_other_cause
 
     def _has_other_code(self, earlier: int, later: int) -> bool:
         """Whether the commit or a tag differs. Either may stand for any change of the software."""
@@ -130,6 +158,8 @@ class Attribution:
         """The tags that differ, without the commit and those that change with every run."""
         timeline = self._timeline
         names = {each.name for each in timeline.tag_differences(earlier, later)} - {COMMIT_TAG}
+        if self._is_repository:  # Its commit is all of its code, whichever branch had it.
+            names.discard(BRANCH_TAG)
         if not names:
             return names
         latest = range(earlier + 1)[-former_software.RUN_LABEL_HISTORY :]
@@ -194,17 +224,29 @@ class Attribution:
         return change.verdict if verdict == "confirmed" else verdict, job_id
 
     def _restorable_software(self) -> dict[str, Any] | None:
-        """The environments before and after the change, if a runtime could bring back the first."""
-        if not (self._environment and self._timeline.points[self._change.index].job_id):
+        """The two sides of a pair that could decide the change. See `Change.software`."""
+        if not self._timeline.points[self._change.index].job_id:
+            return None
+        if self._is_repository:
+            return self._revisions()
+        if not self._environment:
             return None
         before, after = self._timeline.environments(*self._ends)
         is_restorable = former_software.can_be_restored(before, after)
         return {"before": before, "after": after} if is_restorable else None
 
+    def _revisions(self) -> dict[str, Any] | None:
+        if self._series.name.endswith(PEAK_MEMORY_SUFFIX):  # A pair gives it no verdict.
+            return None
+        good, bad = (self._timeline.points[index].commit_id for index in self._ends)
+        if not (good and bad) or good == bad:
+            return None
+        commits = commits_by_id(self._session, [good, bad])
+        return {"good": commits[good].sha, "bad": commits[bad].sha}
+
     def _awaits_pair(self, software: dict[str, Any] | None) -> bool:
         """Whether a pair is to come. Later results must not announce what it may yet dismiss."""
-        if (stored := self._stored) and (
-            stored.pair or stored.alert.announced_at or stored.alert.is_closed
-        ):
+        stored = self._stored
+        if self._pair or (stored and (stored.alert.announced_at or stored.alert.is_closed)):
             return False
-        return pairing.runtimes_for(self._series, software) is not None
+        return pairing.is_possible(self._series, software)

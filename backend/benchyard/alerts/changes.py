@@ -12,12 +12,14 @@ from benchyard.alerts.control_wording import control_view
 from benchyard.alerts.schemas import AnalysisView, ChangeView, CommitRange, Kind, Siblings
 from benchyard.core.errors import NotFound
 from benchyard.core.git import commit_url, range_url
+from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.triage import blames_machine
 from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.tables.alerts import Analysis, Change, Confirmation
 from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.fleet import Node
+from benchyard.jobs.repo_planning import registered
 from benchyard.results.commits import commits_by_id
 from benchyard.results.filter import ResultFilter
 from benchyard.results.monitoring import CASE_IN_CLASS, SERIES, series_infos
@@ -42,10 +44,14 @@ def change_views(
     series_by_case, changes_by_series = _siblings(session, cases) if with_siblings else ({}, {})
     ends = (each for c in changes for each in (c.previous_commit_id, c.first_commit_id))
     commits = commits_by_id(session, ends)
-    address = project_of(session).repository_url if commits else None
+    project_address = project_of(session).repository_url if commits else None
+    has_repository = any(info.source == REPO_SOURCE for info in infos.values())
+    repositories = session.scalars(registered(session)) if has_repository else ()
+    addresses = {(REPO_SOURCE, each.name): each.url for each in repositories}
     views = []
     for change in changes:
         info = infos[change.series_id]
+        address = addresses.get((info.source, info.workload), project_address)
         statistic: Statistic = "median"
         if first := times.get(change.first_result_id):  # Undoing an import may have removed it.
             statistic = statistic_of(info.source, info.params, info.metric, first)
@@ -56,7 +62,7 @@ def change_views(
             metric=info.metric,
             statistic=statistic,
             kind=_kind(change),
-            control=control_view(change, info, run_ids.get((change.job_id, "pair"))),
+            control=control_view(change, info, run_ids.get((change.job_id, "pair")), address),
             commits=_commit_range(change, commits, address),
             rerun_id=run_ids.get((change.watched_job_id, "watch"))
             or run_ids.get((change.job_id, "rerun")),

@@ -1,9 +1,11 @@
 """Says whether the software or the machine made a slowdown, and what would decide that."""
 
-from benchyard.alerts import pairing
+from benchyard.alerts import pairing, revision_wording
 from benchyard.alerts.schemas import ControlView
 from benchyard.core.differences import Difference
-from benchyard.core.triage import PairEvidence, blames_machine
+from benchyard.core.git import commit_url
+from benchyard.core.repo_outcomes import REPO_SOURCE
+from benchyard.core.triage import blames_machine
 from benchyard.db.tables.alerts import Change
 from benchyard.fleet.former_software import command_to_add, is_software
 from benchyard.results.monitoring import SeriesInfo
@@ -14,37 +16,45 @@ _MOVED_TOGETHER = (
 )
 
 
-def control_view(change: Change, series: SeriesInfo, pair_id: int | None) -> ControlView | None:
+def control_view(
+    change: Change, series: SeriesInfo, pair_id: int | None, address: str | None
+) -> ControlView | None:
+    """`address` is that of the repository which has the change's commits."""
     if not change.is_worse:
         return None
     control, pair, command = change.control or "uncontrolled", change.pair_evidence, None
+    is_repository = series.source == REPO_SOURCE
+    sides = "the two revisions" if is_repository else "the old and the new software"
     if pair and pair.verdict == "slower":  # Also in the seconds until the next analysis.
-        text = f"A pair of the old and the new software confirms it: {_sentence(pair)}"
+        text = f"A pair of {sides} confirms it: {pair.full_sentence}"
+        text = revision_wording.describe_slower(change, series, pair) if is_repository else text
     elif control == "pair_not_slower":
-        ending = f": {_sentence(pair)}" if pair else "."
-        text = f"A pair of the old and the new software points to the machine{ending}"
+        ending = f": {pair.full_sentence}" if pair else "."
+        text = f"A pair of {sides} points to the machine{ending}"
     elif control == "same_software":
         text = _same_software(change)
     elif control == "moved_together":
         text = _MOVED_TOGETHER
     elif _is_pair_to_come(change, series, pair_id):
-        text = "A pair of the old and the new software is still to run."
+        text = f"A pair of {sides} is still to run."
+        text += " If it confirms the slowdown, a bisection follows." if is_repository else ""
+    elif is_repository and (why := revision_wording.why_uncontrolled(change, series)):
+        text = f"This is not controlled. {why}"
     else:
         command = None if pair_id else _command(change, series)
         text = f"This is not controlled. {_why_uncontrolled(change, series, pair_id, command)}"
     is_shown = control == "pair_slower"
+    commit = pair.bisection.first_slow if pair and pair.bisection else None
     return ControlView(
         cause="machine" if blames_machine(control) else "software" if is_shown else "unknown",
         evidence=control,
         text=text,
         pair=pair,
         pair_id=pair_id,
+        bisection_id=change.bisection_run_id,
+        commit_url=commit_url(address, commit) if commit else None,
         command=command,
     )
-
-
-def _sentence(pair: PairEvidence) -> str:
-    return pair.sentence.removesuffix(".") + "."
 
 
 def _can_be_paired(change: Change) -> bool:
@@ -53,7 +63,7 @@ def _can_be_paired(change: Change) -> bool:
 
 
 def _is_pair_to_come(change: Change, series: SeriesInfo, pair_id: int | None) -> bool:
-    return _can_be_paired(change) and bool(pair_id or pairing.runtimes_for(series, change.software))
+    return _can_be_paired(change) and bool(pair_id or pairing.is_possible(series, change.software))
 
 
 def _command(change: Change, series: SeriesInfo) -> str | None:
@@ -90,9 +100,9 @@ def _why_uncontrolled(
     if pair := change.pair_evidence:
         if pair.is_not_slower:
             limit = " It cannot run the former commit or tags." if _has_other_code(change) else ""
-            return f"A pair rules out the packages: {_sentence(pair)}{limit}"
+            return f"A pair rules out the packages: {pair.full_sentence}{limit}"
         outcome = "failed" if pair.verdict == "failed" else "was inconclusive"
-        return f"A pair of the old and the new software {outcome}: {_sentence(pair)}"
+        return f"A pair of the old and the new software {outcome}: {pair.full_sentence}"
     if command:
         return f"To let a pair decide it, run this on {series.where}: `{command}`"
     if not series.is_software_known:

@@ -22,6 +22,17 @@ def what_will_decide(session: Session, suspect: ChangeView) -> str:
     control = suspect.control
     if control and (progress := _progress(session, control.pair_id, "It")):
         return f"A pair will decide. {progress}"
+    if (
+        control
+        and not control.pair
+        and (progress := _progress(session, control.bisection_id, "It"))
+    ):
+        return f"A bisection will decide. {progress}"
+    if session.get_one(Change, suspect.id).awaits_bisection:
+        return (
+            "A bisection will decide. It is queued once its range of commits has been measured, "
+            "and the node's earlier bisections have ended."
+        )
     rule = _NODE_RULE if suspect.kind == "node" else ""
     if progress := _progress(session, suspect.rerun_id, "The next one"):
         return f"{rule}Reruns will decide. {progress}"

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case
 from benchyard.core.pairing import DEFAULT_THRESHOLD, MIN_THRESHOLD, Both
+from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.triage import MAX_NOTE, PairEvidence
 from benchyard.db.scope import scoped_to
 from benchyard.db.tables.alerts import Change, Confirmation
@@ -16,15 +17,34 @@ from benchyard.fleet import former_software
 from benchyard.jobs.pairs import PairState, queue_pair, read_pair
 from benchyard.results.monitoring import SeriesInfo, series_info
 from benchyard.results.writing.revisions import revise_series
+from benchyard.stats.verdicts.pair_report import ResultVerdict
 
 # These changes could be paired, and no pair has answered for them. An index holds only them.
 IS_UNPAIRED = Change.software.is_not(None) & Change.pair.is_(None)
+WANTS_PAIR = (
+    IS_UNPAIRED
+    & Change.verdict.in_(("suspected", "confirmed"))
+    & (Change.control == "uncontrolled")
+)
+NOT_MEASURED = "It did not measure this result."
 _MAX_EXPLAINED = 1 / 4  # Software that can account for no more of a change did not cause it.
+
+
+def is_possible(series: SeriesInfo, software: dict[str, Any] | None) -> bool:
+    """Whether the series' node can now pair a change's `software`."""
+    if series.source == REPO_SOURCE:
+        return bool(software and series.node and series.node.duty != "retired")
+    return runtimes_for(series, software) is not None
+
+
+def threshold_for(size: float) -> float:
+    """A pair must resolve the change that it is to decide."""
+    return min(DEFAULT_THRESHOLD, max(MIN_THRESHOLD, size / 2))
 
 
 def runtimes_for(series: SeriesInfo, software: dict[str, Any] | None) -> Both[str] | None:
     """The runtimes that can pair a change's `software` on its node now, if there are any."""
-    if not (software and (node := series.node)) or node.duty == "retired":
+    if not (software and "before" in software and (node := series.node)) or node.duty == "retired":
         return None
     before, after = software["before"], software["after"]
     return former_software.runtimes_for(
@@ -41,7 +61,7 @@ def queue(session: Session, job: Job, case: Case, runtimes: Both[str]) -> Run:
         [Both(a=replace(case, runtime=runtimes.a), b=replace(case, runtime=runtimes.b))],
         on=f"node:{job.node_id}:{job.device}",
         name=f"Pair for job {job.id}: {runtimes.a} against {runtimes.b}",
-        threshold=min(DEFAULT_THRESHOLD, max(MIN_THRESHOLD, size / 2)),
+        threshold=threshold_for(size),
     )
 
 
@@ -64,9 +84,15 @@ def store(session: Session, answers: list[tuple[Change, PairEvidence]]) -> None:
         change.pair = evidence.model_dump()
 
 
+def as_line(text: str) -> str:
+    """Makes a node's text fit for the title of an alert or the subject of a mail."""
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())[
+        :MAX_NOTE
+    ]
+
+
 def failure(cause: str) -> PairEvidence:
-    text = " ".join("".join(each if each.isprintable() else " " for each in cause).split())
-    return PairEvidence(verdict="failed", sentence=text[:MAX_NOTE])
+    return PairEvidence(verdict="failed", sentence=as_line(cause))
 
 
 def _evidence(session: Session, change: Change, run_id: int) -> PairEvidence:
@@ -79,20 +105,27 @@ def _evidence(session: Session, change: Change, run_id: int) -> PairEvidence:
         )
     result = next((each for each in pair.report.results if each.name == series.name), None)
     if result is None:
-        return failure("It did not measure this result.")
+        return failure(NOT_MEASURED)
     if not _ran_software(pair, change.software or {}):
         return failure("A runtime was changed before it ran.")
+    return evidence_of(result, change.size, pair.report.threshold)
+
+
+def evidence_of(result: ResultVerdict, size: float, threshold: float) -> PairEvidence:
+    """What a pair with this threshold says about a change of this size."""
     speedup = result.speedup
     # An interval that is too wide for the threshold may still lie far from the change.
-    is_ruled_out = speedup.low is not None and 1 - speedup.low < _MAX_EXPLAINED * change.size
+    is_ruled_out = speedup.low is not None and 1 - speedup.low < _MAX_EXPLAINED * size
+    # An exact count can change by less than the smallest threshold.
+    is_no_difference = result.verdict == "no difference" and threshold < size
     return PairEvidence(
         verdict=result.verdict,
-        sentence=result.sentence[:MAX_NOTE],
+        sentence=as_line(result.sentence),
         speedup=speedup.ratio,
         low=speedup.low,
         high=speedup.high,
         is_not_slower=result.verdict != "slower"
-        and (result.verdict != "inconclusive" or is_ruled_out),
+        and (result.verdict == "faster" or is_no_difference or is_ruled_out),
     )
 
 

@@ -105,6 +105,9 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
 def _title(largest: ChangeView, counts: dict[Verdict, int]) -> str:
     title = f"{largest.series} on {largest.where}: {largest.step.describe(largest.metric)}"
     others = (sum(counts.values()) - counts["noise"] or counts["noise"]) - 1
+    if (found := largest.control.finding if largest.control else None) and found.first_slow:
+        title = found.sentence.removesuffix(".")
+        return f"{title} ({others} more series changed)" if others else title
     return f"{title}, and {others} more series" if others else title
 
 

@@ -11,20 +11,26 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
-from benchyard.alerts import grouping, pairing
-from benchyard.alerts.states import STATE
+from benchyard.alerts import bisecting, grouping, pairing
+from benchyard.alerts.states import IS_NOT_CLOSED, STATE
 from benchyard.core.cases import Case
 from benchyard.core.errors import QueueFull, UserError
 from benchyard.core.moments import now
 from benchyard.core.pairing import Both
 from benchyard.core.triage import MACHINE_CONTROLS, blames_machine
-from benchyard.db.rows import update_where
 from benchyard.db.scope import scoped_to
 from benchyard.db.tables.alerts import Alert, Analysis, Change, Confirmation, Purpose
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.jobs import lifecycle
-from benchyard.jobs.submission import queue_run
+from benchyard.jobs.planning import PlannedJob, plan_cases
+from benchyard.jobs.repo_planning import (
+    PlannedRepoJob,
+    find_repository,
+    plan_repo_task,
+    task_to_run,
+)
+from benchyard.jobs.submission import enqueue
 from benchyard.results.filter import ResultFilter
 from benchyard.results.monitoring import SERIES, series_ids_of, series_infos
 from benchyard.results.points import latest_points
@@ -40,12 +46,6 @@ _MIN_WATCH_PAUSE = MIN_NODE_SLOWDOWN / (MAX_RERUNS - 1)
 _IS_NODE = Change.control.in_(MACHINE_CONTROLS)
 _JOB_ID = sa.case((_IS_NODE, Change.watched_job_id), else_=Change.job_id)  # The job to run again.
 _IS_SUSPECT = Change.verdict == "suspected"
-_WANTS_PAIR = (
-    pairing.IS_UNPAIRED
-    & Change.verdict.in_(("suspected", "confirmed"))
-    & (Change.control == "uncontrolled")
-)
-_IS_OPEN = Alert.decision.is_(None) | (Alert.decision == "acknowledged")
 
 
 class _Request(NamedTuple):
@@ -100,7 +100,8 @@ def _has(purpose: Purpose) -> sa.Exists:
 
 def _requests(session: Session, only_pairs: bool) -> list[_Request]:
     """A pair takes the place of reruns wherever the former software can be run."""
-    wants_pair = _WANTS_PAIR & _IS_OPEN & ~_has("pair")
+    is_repo = Job.repo_url_key.is_not(None)  # Its pair is the first step of a bisection.
+    wants_pair = pairing.WANTS_PAIR & IS_NOT_CLOSED & ~_has("pair") & ~is_repo
     lacks_reruns = sa.case((_IS_NODE, ~_has("watch")), else_=~_has("rerun"))
     # A pair's answer may make reruns needless, once it has been analysed.
     is_analysed = sa.exists().where(
@@ -108,6 +109,7 @@ def _requests(session: Session, only_pairs: bool) -> list[_Request]:
     )
     wants_reruns = _IS_SUSPECT & Change.needs_reruns & lacks_reruns
     wants_reruns &= Change.pair.is_(None) | is_analysed
+    wants_reruns &= ~(is_repo & pairing.WANTS_PAIR)
     waiting = (
         sa.select(Change, Job, wants_pair, wants_reruns, STATE == "suspected", Alert.announced_at)
         .select_from(Change)
@@ -141,12 +143,11 @@ def _queue(session: Session, request: _Request) -> bool:
     if session.get(Confirmation, (job.id, request.purpose)):
         return False
     try:
-        case = Case.parse(job.workload, job.params, job.resolved_case.backend, job.runtime)
         with scoped_to(session, job.project_id):
             if request.runtimes:
-                run = pairing.queue(session, job, case, request.runtimes)
+                run = pairing.queue(session, job, _case_of(job), request.runtimes)
             else:
-                run = _queue_reruns(session, request, case)
+                run = _queue_reruns(session, request)
     except UserError as error:
         log.info("job %d: no %s, so later results will decide: %s", job.id, request.purpose, error)
         if request.runtimes and not isinstance(error, QueueFull):
@@ -156,23 +157,37 @@ def _queue(session: Session, request: _Request) -> bool:
     return True
 
 
-def _queue_reruns(session: Session, request: _Request, case: Case) -> Run:
+def _case_of(job: Job) -> Case:
+    return Case.parse(job.workload, job.params, job.resolved_case.backend, job.runtime)
+
+
+def _plan_rerun(session: Session, job: Job) -> PlannedJob | PlannedRepoJob:
+    """Of a repository's benchmarks, only the suspects run again."""
+    if not job.is_repo:
+        on = f"node:{job.node_id}:{job.device}"
+        return plan_cases(session, job.workload, [_case_of(job)], on).require_all().jobs[0]
+    suspects = session.scalars(sa.select(Change).where(_IS_SUSPECT, _is_of(job))).all()
+    benchmarks = bisecting.benchmarks_of(session, suspects)
+    task = task_to_run(job).model_copy(update={"benchmarks": benchmarks})
+    repository = find_repository(session, job.workload)
+    return plan_repo_task(session, repository, task, f"node:{job.node_id}").jobs[0]
+
+
+def _is_of(job: Job) -> sa.ColumnElement[bool]:
+    return (Change.job_id == job.id) | (Change.watched_job_id == job.id)
+
+
+def _queue_reruns(session: Session, request: _Request) -> Run:
     job, wanted = request.job, ResultFilter(series_ids=[request.change.series_id], is_repeat=False)
     pause = pause_between(sorted(point.measured_at for point in latest_points(session, wanted, 20)))
     if request.purpose == "watch":
         pause = max(pause, _MIN_WATCH_PAUSE)
     start = now()
-    run = queue_run(
-        session,
-        [case] * MAX_RERUNS,
-        on=f"node:{job.node_id}:{job.device}",
-        name=f"Reruns of job {job.id}",
-        tags={},  # With the job's tags, the reruns could become that commit's baseline.
-        origin="confirmation",
-        not_before=[start + pause * (number + 1) for number in range(MAX_RERUNS)],
-    )
+    moments = [start + pause * (number + 1) for number in range(MAX_RERUNS)]
+    # With the job's tags, the reruns could become that commit's baseline.
+    run = Run(name=f"Reruns of job {job.id}", tags={}, origin="confirmation")
+    enqueue(session, run, [_plan_rerun(session, job)] * MAX_RERUNS, job.time_limit_seconds, moments)
     run.branch, run.commit_id = job.run.branch, job.run.commit_id  # Their place in history.
-    update_where(session, Job, Job.run_id == run.id, time_limit_seconds=job.time_limit_seconds)
     return run
 
 
@@ -183,7 +198,7 @@ def cancel_unneeded(session: Session) -> None:
         {
             "rerun": of_job.where(_IS_SUSPECT, Change.watched_job_id.is_(None)),
             "watch": sa.exists().where(Change.watched_job_id == Confirmation.job_id, _IS_SUSPECT),
-            "pair": of_job.where(_WANTS_PAIR),
+            "pair": of_job.where(pairing.WANTS_PAIR),
         },
         value=Confirmation.purpose,
     )

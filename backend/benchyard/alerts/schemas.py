@@ -11,6 +11,7 @@ from benchyard.core.git import COMMIT_TAG, describe_range
 from benchyard.core.result_schemas import WithUnit
 from benchyard.core.statistic_names import Statistic
 from benchyard.core.triage import (
+    BisectionFinding,
     Control,
     Decision,
     PairEvidence,
@@ -59,7 +60,13 @@ class ControlView(BaseModel):
     text: str = Field(description="The same in a few sentences.")
     pair: PairEvidence | None = Field(description="What a pair of old and new software found.")
     pair_id: int | None = Field(description="That pair, which may still be waiting or running.")
+    bisection_id: int | None = Field(description="For a repository, the run that bisects it.")
+    commit_url: str | None = Field(description="The page of the commit that the bisection found.")
     command: str | None = Field(description="Run this on the node, and a pair will decide it.")
+
+    @property
+    def finding(self) -> BisectionFinding | None:
+        return self.pair.bisection if self.pair else None
 
 
 class ChangeView(WithUnit):

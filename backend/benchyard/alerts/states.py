@@ -9,6 +9,7 @@ from benchyard.db.tables.alerts import Alert, Change
 
 State = Literal["suspected", "confirmed", "acknowledged", "expected", "noise", "recovered"]
 OPEN: tuple[State, ...] = ("suspected", "confirmed", "acknowledged")
+IS_NOT_CLOSED = Alert.decision.is_(None) | (Alert.decision == "acknowledged")
 
 
 def _has(*verdicts: Verdict) -> sa.Exists:

@@ -1,4 +1,4 @@
-"""The periodic tasks that analyse series, and follow up their pairs."""
+"""The periodic tasks that analyse series, and follow up their pairs and bisections."""
 
 import logging
 import random
@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import backlog, pairing, reruns
+from benchyard.alerts import backlog, bisecting, bisection_answers, pairing, reruns
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.transactions import transaction
 
@@ -51,6 +51,7 @@ class Analyser:
                 reruns.cancel_unneeded(session)
             with transaction(session):
                 reruns.queue_needed(session)
+            _update_bisections(session)
         else:
             self._waiting.clear()
         return count
@@ -61,6 +62,13 @@ class Analyser:
             return True
         self._waiting[due.id] = due.revision, since
         return False
+
+
+def _update_bisections(session: Session) -> None:
+    with transaction(session):
+        bisecting.cancel_unneeded(session)
+    with transaction(session):
+        bisecting.queue_needed(session)
 
 
 def _analyse(session: Session, due: Any) -> None:
@@ -87,10 +95,13 @@ class PairFollower:
     def tick(self, session: Session) -> None:
         with transaction(session):
             pairing.store_finished(session)
+        with transaction(session):
+            bisection_answers.store_finished(session)
         if time.monotonic() >= self._next_search:
             self._next_search = time.monotonic() + _RUNTIME_SEARCH_SECONDS
             with transaction(session):
                 reruns.queue_needed(session, only_pairs=True)
+            _update_bisections(session)
 
 
 _analyser = Analyser()

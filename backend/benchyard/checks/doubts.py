@@ -12,10 +12,12 @@ from benchyard.checks.schemas import CheckedSeries
 from benchyard.core.cases import digest
 from benchyard.core.differences import Facts, differences
 from benchyard.core.pairing import Both
+from benchyard.core.repo_outcomes import PEAK_MEMORY_SUFFIX, REPO_SOURCE
 from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Run
 from benchyard.fleet.former_software import is_same_software, is_software, run_labels, runtimes_for
 from benchyard.fleet.nodes import all_nodes
+from benchyard.results.commits import commits_by_id
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.loading import environments_by_id
 from benchyard.results.tags import tags_of_results
@@ -47,10 +49,13 @@ class Doubt(NamedTuple):
     threshold: float
     # A plugin ran at another commit or tag. Both sides of a pair would run only its present code.
     may_have_other_code: bool
+    commits: Both[str] | None  # Of a repository, if a pair of the two can decide the series.
 
     @property
     def pair_key(self) -> str:
         """A pair answers for one job, against one software and at one threshold."""
+        if self.commits:  # Its job has many benchmarks, of which only the doubtful are paired.
+            return digest([self.row.series_id, self.commits.a, self.threshold])
         return digest([self.row.job_id, dict(self.environments.a), self.threshold])
 
     @property
@@ -60,12 +65,15 @@ class Doubt(NamedTuple):
     @property
     def can_be_paired(self) -> bool:
         has_both_sides = self.runtimes is not None and not self.may_have_other_code
-        return has_both_sides and self.entry.reason in reasons.DECIDED_BY_PAIR
+        return (
+            has_both_sides or self.commits is not None
+        ) and self.entry.reason in reasons.DECIDED_BY_PAIR
 
     @property
     def can_be_rerun(self) -> bool:
         """An open slowdown must recover in the history, so no lucky rerun may pass it."""
         is_noise = self.entry.reason in reasons.DECIDED_BY_RERUNS and not self.entry.alert_id
+        is_noise &= self.row.source != REPO_SOURCE  # Its reruns would stand for their commit.
         return is_noise and self.entry.has_same_software and self.entry.baseline is not None
 
 
@@ -97,6 +105,13 @@ def find_doubts(
             return Both(a=before.runtime, b=after.runtime) if _has(node, after.runtime, b) else None
         return runtimes_for(node, a, b, workload, backend, after.runtime)
 
+    @cache
+    def find_commits(before_id: int | None) -> Both[str] | None:
+        if not (before_id and run.commit_id) or before_id == run.commit_id:
+            return None
+        found = commits_by_id(session, [before_id, run.commit_id])
+        return Both[str](a=found[before_id].sha, b=found[run.commit_id].sha)
+
     doubts = []
     for entry, row, baseline, last_result_ids in compared:
         assert row.node_id, "a job's result has a node"
@@ -116,10 +131,18 @@ def find_doubts(
                 Origin(row.environment_id, None, row.runtime),
             )
             both = Both[Facts].model_construct(a=facts[before[0]], b=facts[row.environment_id])
-            runtimes = find_runtimes(row.node_id, before, after, row.workload, row.backend)
+            runtimes, commits, last = None, None, baseline[-1]
+            if row.source != REPO_SOURCE:
+                runtimes = find_runtimes(row.node_id, before, after, row.workload, row.backend)
+            elif is_same(last.environment_id, row.environment_id) and _has_pair_verdict(row, last):
+                commits = find_commits(last.commit_id)
             node, may_differ = nodes[row.node_id], "workload" in both.b and not is_same_code
-            doubts.append(Doubt(entry, row, node, both, runtimes, threshold, may_differ))
+            doubts.append(Doubt(entry, row, node, both, runtimes, threshold, may_differ, commits))
     return doubts
+
+
+def _has_pair_verdict(row: ResultRow, baseline: Origin) -> bool:
+    return row.runtime == baseline.runtime and not row.name.endswith(PEAK_MEMORY_SUFFIX)
 
 
 def _has(node: Node, runtime: str, environment: Facts) -> bool:

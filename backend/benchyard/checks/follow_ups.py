@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.checks import revision_pairs
 from benchyard.checks.doubts import Doubt
 from benchyard.checks.reasons import CONTENDED_BASELINE
 from benchyard.checks.schemas import CheckedSeries
@@ -65,6 +66,7 @@ def apply_follow_ups(session: Session, run_id: int, doubts: Sequence[Doubt]) -> 
     """Updates the entries from what has been measured. Returns the ids of the unfinished runs."""
     stored = _stored(session, run_id) if doubts else {}
     pair_of, reruns_of = cache(partial(read_pair, session)), cache(partial(_reruns, session))
+    revision_results_of = cache(partial(revision_pairs.results_of, session))
     unfinished = set()
     for doubt in doubts if stored else ():
         queued = stored.get(doubt.pair_key)
@@ -73,6 +75,9 @@ def apply_follow_ups(session: Session, run_id: int, doubts: Sequence[Doubt]) -> 
         doubt.entry.follow_up_id = queued.run.id
         if not queued.run.is_finished:
             unfinished.add(queued.run.id)
+        elif doubt.commits:
+            if result := revision_results_of(queued.run.id).get(revision_pairs.benchmark_of(doubt)):
+                _take_verdict(doubt.entry, result, doubt.threshold)
         elif queued.case is not None:
             _apply_pair(doubt, pair_of(queued.run.id), queued.case)
         else:
@@ -142,19 +147,20 @@ def queue_follow_ups(
     # This write makes a second check of the run wait, and then find these follow-ups.
     update_where(session, Run, Run.id == run_id, is_excluded=Run.is_excluded)
     stored = _stored(session, run_id)
-    groups: dict[tuple[str, bool], dict[str, Doubt]] = defaultdict(dict)
+    groups: dict[tuple[str, Any, str], dict[str, Doubt]] = defaultdict(dict)
     for doubt in filter(is_measurable, doubts):
         key = doubt.pair_key if doubt.can_be_paired else doubt.reruns_key
-        group = groups[f"node:{doubt.node.id}:{doubt.row.device}", doubt.can_be_paired]
+        queue = _queue_pair if doubt.can_be_paired else _queue_reruns
+        queue = revision_pairs.queue_pair if doubt.commits else queue
+        group = groups[f"node:{doubt.node.id}:{doubt.row.device}", queue, str(doubt.commits)]
         if key not in stored and len(group) < MAX_CASES:
             group[key] = doubt
-    for (on, is_pair), group in groups.items():
+    for (on, queue, _), group in groups.items():
         with suppress(BadInput):  # The node or the server can no longer run one of the cases.
             if group:
-                queue = _queue_pair if is_pair else _queue_reruns
                 run = queue(session, run_id, list(group.values()), on, seconds, token)
                 for index, key in enumerate(group):
-                    case = index if is_pair else None
+                    case = None if queue is _queue_reruns else index
                     session.merge(
                         FollowUp(checked_run_id=run_id, key=key, run_id=run.id, case=case)
                     )

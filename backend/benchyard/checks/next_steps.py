@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from benchyard.checks import reasons
+from benchyard.checks import reasons, revision_pairs
 from benchyard.checks.doubts import Doubt
 from benchyard.checks.follow_ups import case_of, is_measurable
 from benchyard.checks.schemas import Check, CheckedSeries, NextStep
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.projects import DEFAULT_PROJECT_ID
+from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.workload import as_text
 from benchyard.db.scope import project_id_of, project_of
 from benchyard.fleet.former_software import command_to_add
@@ -133,6 +134,15 @@ class _Writer:
     def _measurement(self, doubt: Doubt) -> _Step | None:
         """A pair, or else the runtime that a pair lacks."""
         entry = doubt.entry
+        if doubt.commits and (entry.follow_up_id or doubt.can_be_paired):
+            words = revision_pairs.command_words(doubt, doubt.commits)
+            pair = _command(self._session, f"{words} --threshold {self._check.threshold:g}")
+            if entry.follow_up_id:
+                return _Step("A longer pair may decide it.", f"{pair} --time 600")
+            text = "The node can run the baseline's commit beside this run's, as a pair."
+            return _Step(text, pair, is_measurable(doubt))
+        if doubt.row.source == REPO_SOURCE:
+            return None
         if doubt.may_have_other_code or (entry.has_same_software and not doubt.runtimes):
             return None
         if not (entry.follow_up_id or entry.reason in reasons.DECIDED_BY_PAIR):

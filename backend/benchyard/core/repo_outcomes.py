@@ -14,6 +14,7 @@ from benchyard.core.results import MAX_NAME, Amount, Result, Text, describe
 from benchyard.core.text import MAX_LABEL, MAX_LOG, Label, Log, as_label
 
 REPO_SOURCE = "repository"  # The `source` of the results of a repository's benchmarks.
+PEAK_MEMORY_SUFFIX = " (peak memory)"  # Ends the name of a timed command's second result.
 MAX_RESULTS = 10_000  # Of one revision.
 MAX_STACKS, MAX_STACK_DEPTH, MAX_FUNCTIONS, MAX_PROFILES = 500, 60, 10, 3
 

@@ -76,6 +76,15 @@ class Step:
         return f"{format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
 
 
+class BisectionFinding(BaseModel):
+    """How the search for the commit that made a slowdown ended."""
+
+    outcome: Literal["found", "spread", "skipped", "not slower", "inconclusive"]
+    sentence: NoteText
+    benchmark: Label | None = Field(description="The result that the search followed.")
+    first_slow: Label | None = Field(description="A full commit id, if the outcome is `found`.")
+
+
 class PairEvidence(BaseModel):
     """What a pair of the former and the present software found for one series."""
 
@@ -87,6 +96,11 @@ class PairEvidence(BaseModel):
     is_not_slower: bool = Field(
         False, description="The pair rules out the new software as the cause of the change."
     )
+    bisection: BisectionFinding | None = Field(None, description="For a repository's series.")
+
+    @property
+    def full_sentence(self) -> str:
+        return self.sentence.removesuffix(".") + "."
 
 
 @dataclass(slots=True)
@@ -99,7 +113,7 @@ class TriageNote:
 
 @dataclass(slots=True, kw_only=True)
 class Triage:
-    """What people decided and wrote about an alert. Other alerts are not exported, but found again.
+    """What people or a pair decided about an alert. Other alerts are not exported, but found again.
 
     It is exported with the first result after the change, in each of the alert's series.
     """

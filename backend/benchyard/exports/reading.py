@@ -21,7 +21,8 @@ from benchyard.results import loading
 _SUMMARIES_IN_BATCH = 10_000
 _WHOLE_RESULTS_IN_BATCH, _SAMPLE_BYTES_IN_BATCH = 1000, 1_000_000
 _HAS_NOTES = sa.exists().where(Note.alert_id == Change.alert_id)  # Every decision adds a note.
-_CHANGES = ForEach(Change.series_id, sa.select(Change.id, Change.first_result_id).where(_HAS_NOTES))
+_IS_KEPT = _HAS_NOTES | Change.pair.is_not(None)  # No analysis can find a pair's answer again.
+_CHANGES = ForEach(Change.series_id, sa.select(Change.id, Change.first_result_id).where(_IS_KEPT))
 _PAIRS = ForEach(
     Pair.run_id,
     sa.select(Pair.run_id, Pair.asked_json, Pair.resolved_json, Pair.progress_json).add_columns(

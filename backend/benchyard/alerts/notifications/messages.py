@@ -79,6 +79,8 @@ def _slowdown(session: Session, alert_id: int) -> _Message:
     alert = alert_as_confirmed(session, alert_id)
     largest, step, links = alert.largest, alert.largest.step, {}
     lines = [f"Before and after: {format_values(largest.metric, step.before, step.after)}"]
+    if alert.control and (found := alert.control.finding) and found.first_slow:
+        lines.insert(0, f"{largest.series} on {largest.where}: {step.describe(largest.metric)}")
     if step.low != step.high:
         lines.append(f"95% interval: {step.interval}")
     differences = [*largest.environment, *largest.other_tags]
@@ -92,6 +94,8 @@ def _slowdown(session: Session, alert_id: int) -> _Message:
         lines.append(f"Nodes of its class: {largest.siblings}")
     if alert.control:
         lines.append(f"Cause: {alert.control.text}")
+        if alert.control.commit_url:
+            links = {"First slow commit": alert.control.commit_url}
     if alert.caution:
         lines.append(alert.caution)
     if alert.state == "recovered":

@@ -8,6 +8,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.alerts.states import IS_NOT_CLOSED
 from benchyard.core.moments import now
 from benchyard.core.notifications import Event
 from benchyard.db.bulk import insert_into
@@ -43,8 +44,7 @@ def queue(session: Session, destination_ids: Sequence[int], **columns: object) -
 
 def announce(session: Session, alert_id: int) -> None:
     """Tells the alert's project of a slowdown, unless it is closed or was announced before."""
-    is_open = Alert.decision.is_(None) | (Alert.decision == "acknowledged")
-    unannounced = (Alert.id == alert_id, Alert.announced_at.is_(None), is_open)
+    unannounced = (Alert.id == alert_id, Alert.announced_at.is_(None), IS_NOT_CLOSED)
     if update_where(session, Alert, *unannounced, announced_at=now()):
         log.info("alert %d: confirmed", alert_id)
         alert = session.get_one(Alert, alert_id)

@@ -31,6 +31,13 @@ def _differences(change: Any) -> str:
     return "; ".join(found + [str(Difference(**each)) for each in change["environment"] + tags])
 
 
+def _other_findings(alert: Any) -> list[str]:
+    """What bisections found for the alert's other series, if that is something else."""
+    pairs = ((change["control"] or {}).get("pair") or {} for change in alert["changes"])
+    sentences = (pair["bisection"]["sentence"] for pair in pairs if pair.get("bisection"))
+    return [each for each in dict.fromkeys(sentences) if each not in alert["control"]["text"]]
+
+
 @alerts.callback()
 def list_alerts(
     state: State = option(
@@ -101,6 +108,12 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
         print(f"Cause: {control['text']}")
         if control["pair_id"]:
             print(f"Pair: run {control['pair_id']}")
+        if control["commit_url"]:
+            print(f"First slow commit: {control['commit_url']}")
+        if control["bisection_id"]:
+            print(f"Bisection: run {control['bisection_id']}")
+    for sentence in _other_findings(alert):
+        print(f"Also: {sentence}")
     for text in filter(None, (alert["caution"], alert["outlook"])):
         print(text)
     for node in alert["nodes"]:

@@ -5,6 +5,7 @@ from sqlalchemy import JSON, ForeignKey, Index, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from benchyard.core.moments import now
+from benchyard.core.pairing import Both
 from benchyard.core.triage import Control, Decision, PairEvidence, Verdict
 from benchyard.db.tables.base import Serial, Table, index_where
 from benchyard.db.tables.jobs import Job, Run
@@ -99,17 +100,34 @@ class Change(Table):
     tags: Mapped[list[Any]]
 
     control: Mapped[Control | None] = mapped_column(Text)  # Null for an improvement, and in 0.1.0.
-    # The environments `before` and `after`, if a runtime could bring back the first.
+    # What a pair could run: the environments `before` and `after`, if a runtime could bring back
+    # the first, or a repository's commits `good` and `bad`.
     software: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     pair: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
     # For a node alert, the job since which the node has been slow without a break.
     watched_job_id: Mapped[int | None] = mapped_column(index=True)
+    # The run that is bisecting a repository's slowdown or has done so, and how many have ended.
+    bisection_run_id: Mapped[int | None] = mapped_column(index=True)
+    bisection_count: Mapped[int] = mapped_column(default=0, server_default="0")
 
     alert: Mapped[Alert] = relationship()
 
     @property
+    def revisions(self) -> Both[str] | None:
+        """The last fast commit and the first slow one, if a repository's node can pair them."""
+        software = self.software or {}
+        return Both[str](a=software["good"], b=software["bad"]) if "good" in software else None
+
+    @property
+    def awaits_bisection(self) -> bool:
+        return bool(self.revisions and self.should_notify and not self.pair)
+
+    @property
     def pair_evidence(self) -> PairEvidence | None:
         return PairEvidence(**self.pair) if self.pair else None
+
+
+FIRST_SLOW = Change.pair["bisection", "first_slow"].as_string()  # The commit that made a change.
 
 
 class Confirmation(Table):

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+# One commit is to blame if it causes this share of the slowdown. Two equal steps each have half.
+CULPRIT_SHARE = 2 / 3
+
 
 def path_between(good: str, bad: str, parents: Mapping[str, Sequence[str]]) -> list[str]:
     """The commits from `good` to `bad`, by first parents wherever those descend from `good`.

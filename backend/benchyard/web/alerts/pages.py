@@ -2,6 +2,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchyard.alerts import queries, triage
 from benchyard.core.errors import BadInput
+from benchyard.jobs.repos.views import repo_run
 from benchyard.web.alerts.api import Filtering
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.context import Database, Id, Paging
@@ -23,7 +24,10 @@ def alerts_page(request: Request, session: Database, wanted: Filtering, window: 
 @router.get("/alerts/{alert_id}", dependencies=[MAY_READ])
 def alert_page(form: BlankForm, alert_id: Id, session: Database, units: Units = "MB") -> Response:
     alert = queries.alert_detail(session, alert_id)
-    return form.render("alert.html", alert=alert, node_styles=node_styles(session), units=units)
+    run_id = alert.control.bisection_id if alert.control and alert.control.finding else None
+    search = repo_run(session, run_id) if run_id else None
+    styles = node_styles(session)
+    return form.render("alert.html", alert=alert, search=search, node_styles=styles, units=units)
 
 
 @router.post("/alerts/{alert_id}")

@@ -21,7 +21,7 @@ from benchyard.core.repo_outcomes import (
     left_out,
 )
 from benchyard.core.units import unit_of
-from benchyard.stats.verdicts.bisection import narrow, path_between
+from benchyard.stats.verdicts.bisection import CULPRIT_SHARE, narrow, path_between
 from benchyard.stats.verdicts.pair_report import ResultVerdict
 from benchyard.stats.verdicts.pair_wording import describe_slowdown
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
@@ -32,8 +32,6 @@ from benchyard_worker.agent.repos.workspace import Workspace
 
 # A commit that is about half as slow can never be told from either end. Its estimate then decides.
 _MAX_STEP_ROUNDS, _MAX_CULPRIT_ROUNDS = 12, 40
-# One commit is to blame if it causes this share of the slowdown. Two equal steps each have half.
-_CULPRIT_SHARE = 2 / 3
 _MAX_SKIPPED = 100
 
 
@@ -74,9 +72,9 @@ class _Search:
         good, bad = self._request.revisions.a, self._request.revisions.b
         ends = self._search(good.commit, bad.commit)
         before, *candidates = map(self._source.describe, ends)
-        culprit = self._pair(before, candidates[-1], _CULPRIT_SHARE, _MAX_CULPRIT_ROUNDS, True)
+        culprit = self._pair(before, candidates[-1], CULPRIT_SHARE, _MAX_CULPRIT_ROUNDS, True)
         own = self._result(culprit)
-        if not own or math.log(own.speedup.ratio) > _CULPRIT_SHARE * self._size:
+        if not own or math.log(own.speedup.ratio) > CULPRIT_SHARE * self._size:
             return self._spread()
         change = f"made {own.title} {self._slowdown(own)}"
         if len(candidates) > 1:

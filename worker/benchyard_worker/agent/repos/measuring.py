@@ -7,6 +7,7 @@ from statistics import median
 from benchyard.core.measurements import Flag, relative_iqr
 from benchyard.core.moments import now
 from benchyard.core.repo_outcomes import (
+    PEAK_MEMORY_SUFFIX,
     Measured,
     RepoFailure,
     Revision,
@@ -144,7 +145,7 @@ def _results(benchmark: _Benchmark) -> list[Result]:
     )
     if not (peak := warm_up.peak_memory_bytes):
         return [timed]
-    return [timed, listed.result(MEMORY, peak, f"{listed.name} (peak memory)")]
+    return [timed, listed.result(MEMORY, peak, listed.name + PEAK_MEMORY_SUFFIX)]
 
 
 def _merged(processes: list[Result]) -> Result:
