@@ -18,6 +18,10 @@ FROM sources AS build-gpu
 RUN uv sync --frozen --no-dev --no-editable --extra gpu
 
 FROM python:3.13-slim AS runtime
+# For --allow-repo. Add your repositories' compilers in an image that starts from this one.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends bubblewrap git openssh-client \
+    && rm -rf /var/lib/apt/lists/*
 # A new volume takes the owner of the folder that it is mounted on.
 RUN useradd --uid 10001 --create-home benchyard \
     && install -d -o benchyard /var/lib/benchyard /run/benchyard

@@ -12,6 +12,8 @@ x-worker: &worker
     BENCHYARD_NODE_DIR: /var/lib/benchyard/node
     # On a shared volume, so that the two workers never measure at once.
     BENCHYARD_LOCK_FILE: /run/benchyard/machine.lock
+    # URLs, with spaces between them. The sandbox needs more: see docs/repositories-node.md.
+    BENCHYARD_ALLOW_REPO: ${BENCHYARD_ALLOW_REPO:-}
   healthcheck:
     test: [CMD-SHELL, "find /var/lib/benchyard/node/heartbeat -mmin -1 | grep -q ."]
     interval: 30s

@@ -71,7 +71,7 @@ class AllowedRepos:
                 raise OutOfTime(time_limit)
 
         settings, task = self._settings, assignment.task
-        folder = node_path(settings) / "mirrors" / digest(url_key(url))[:16]
+        folder = node_path(settings).resolve() / "mirrors" / digest(url_key(url))[:16]
         mirror = Mirror(url, folder, settings.allow_fork_pull_requests, poll)
         limits = replace(self._limits, build_seconds=time_limit)
         try:
@@ -98,7 +98,8 @@ class AllowedRepos:
         forks = [revision.commit for revision in revisions if mirror.is_from_fork(revision)]
         shared = [list(map(str, settings.share_folder)), _shared_variables(settings)]
         limit = int(1e9 * settings.build_cache_gb)
-        return BuildCache(settings.build_cache, limit, variant=digest([forks, shared]))
+        # The sandbox lacks the symbolic links that may lead to it.
+        return BuildCache(settings.build_cache.resolve(), limit, variant=digest([forks, shared]))
 
 
 def _shared_variables(settings: Settings) -> dict[str, str]:

@@ -1,10 +1,12 @@
 """Keeps builds for reuse, and deletes those used least recently when they exceed a size."""
 
+import errno
 import fcntl
 import itertools
 import os
 import shutil
 import stat
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,33 +14,40 @@ from pathlib import Path
 
 from benchyard.core.cases import digest
 
+BLOCK_BYTES = 4096  # Even an empty file counts as this much, since a disk also runs out of inodes.
+_UNCOUNTABLE_BYTES = 2**60
+
 
 def disk_usage(folder: Path) -> int:
-    """In bytes. Symbolic links are not followed."""
+    """In bytes. Links are not followed. Folders nested too deeply to be read exceed any limit."""
     total, waiting = 0, [folder]
     while waiting:
-        with suppress(OSError), os.scandir(waiting.pop()) as entries:
-            for entry in entries:
-                with suppress(OSError):
-                    total += 512 * entry.stat(follow_symlinks=False).st_blocks
-                    if entry.is_dir(follow_symlinks=False):
-                        _make_accessible(Path(entry.path))
-                        waiting.append(Path(entry.path))
+        try:
+            _make_accessible(current := waiting.pop())
+            with os.scandir(current) as entries:
+                for entry in entries:
+                    with suppress(FileNotFoundError):
+                        total += max(BLOCK_BYTES, 512 * entry.stat(follow_symlinks=False).st_blocks)
+                        if entry.is_dir(follow_symlinks=False):
+                            waiting.append(Path(entry.path))
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG:
+                return _UNCOUNTABLE_BYTES
     return total
 
 
 def _make_accessible(folder: Path) -> None:
-    """Go, for one, leaves read-only folders, whose files could not be deleted."""
-    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+    if not os.access(folder, os.R_OK | os.X_OK) and not folder.is_symlink():
         folder.chmod(stat.S_IRWXU)
 
 
 def remove_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+    """Python's own function fails on read-only folders, which Go leaves, and on very deep ones."""
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
-        _make_accessible(folder)
-        disk_usage(folder)
-        shutil.rmtree(folder)
+        subprocess.run(["chmod", "-R", "u+rwX", folder], stderr=subprocess.DEVNULL, check=False)
+        subprocess.run(["rm", "-rf", folder], check=False)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,10 @@ class Slot:
 
     def mark_built(self) -> None:
         self._size_file.write_text(str(disk_usage(self.checkout)))
+
+    def discard(self) -> None:
+        """It no longer counts as built, so it is deleted when it is released."""
+        self._size_file.unlink(missing_ok=True)
 
     def size(self) -> int:
         with suppress(OSError, ValueError):
@@ -107,7 +120,7 @@ class BuildCache:
         for slot in sorted(slots, key=_last_use) if excess > 0 else ():
             with self._locked(slot) as is_held:
                 if is_held and excess > 0:
-                    slot.path.joinpath("size").unlink(missing_ok=True)
+                    slot.discard()
                     remove_folder(slot.path)
                     excess -= sizes[slot]
 

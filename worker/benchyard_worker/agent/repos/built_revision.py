@@ -46,7 +46,7 @@ class BuiltRevision:
         self.revision, self._slot, self._launcher = revision, slot, launcher
         self._around = surroundings
         self._root = slot.checkout / surroundings.source.prefix
-        self.disk = DiskGuard(slot.path, surroundings.limits.disk_bytes)
+        self.disk = DiskGuard(slot.path, surroundings.limits.disk_bytes, slot.discard)
         self._runner: RunnerProcess | None = None
         self._runner_entry: BenchmarkEntry | None = None  # None if it runs only commands.
         self._imported: set[str] = set()  # The suite's modules that the runner has in memory.

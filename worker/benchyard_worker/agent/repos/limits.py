@@ -1,7 +1,8 @@
 """Watches the memory, the processes and the disk space that a repository's code uses."""
 
-import shutil
+import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,15 @@ import psutil
 
 from benchyard.core.settings import Settings
 from benchyard.core.units import format_bytes
-from benchyard_worker.agent.repos.build_cache import disk_usage
+from benchyard_worker.agent.repos.build_cache import BLOCK_BYTES, disk_usage
 from benchyard_worker.agent.request_process import ProcessFailed
 from benchyard_worker.harness.hardware import probe_capacity
 
 _MAX_PROCESSES = 4096
 _MEMORY_SHARE = 0.8  # Of the machine's memory, unless a limit is set.
 _DISK_RESERVE_BYTES = 200_000_000  # The worker needs room to keep its report.
+_ADD_UP_SECONDS = 10
+_PAUSE_PER_ADDING_UP = 1000  # Adding up takes at most one part in this many of the time.
 _PROCESS_CHECK_SECONDS = 0.5  # Listing processes takes milliseconds, which would disturb samples.
 
 
@@ -36,28 +39,44 @@ class Limits:
 
 
 class DiskGuard:
-    """Asking for the free space is quick, so the folder is only added up when that has shrunk."""
+    """Asking for the free space is quick, so the folder is only added up when that has shrunk.
 
-    def __init__(self, folder: Path, limit_bytes: int) -> None:
-        self._folder, self._limit = folder, limit_bytes
-        self._first_free = self._free()
-        self._add_up_below = self._first_free - limit_bytes // 8
+    Other programs may free space meanwhile, so it is also added up now and then.
+    """
+
+    def __init__(
+        self, folder: Path, limit_bytes: int, on_excess: Callable[[], None] = lambda: None
+    ) -> None:
+        self._folder, self._limit, self._on_excess = folder, limit_bytes, on_excess
+        self._first_free, room = self._free()
+        self._add_up_below = room - limit_bytes // 8
+        self._add_up_at = time.monotonic() + _ADD_UP_SECONDS
 
     def check(self) -> None:
-        free = self._free()
+        free, room = self._free()
         if free < min(_DISK_RESERVE_BYTES, self._first_free - _DISK_RESERVE_BYTES // 10):
+            self._on_excess()
             raise ProcessFailed(f"The disk is almost full: {format_bytes(free)} are left.")
-        if free < self._add_up_below:
+        if room < self._add_up_below or time.monotonic() > self._add_up_at:
             self.add_up()
 
     def add_up(self) -> None:
-        if (used := disk_usage(self._folder)) >= self._limit:
+        began = time.monotonic()
+        ours = psutil.Process().children(recursive=True)
+        used = disk_usage(self._folder) + _nameless_bytes(ours, f"{self._folder.resolve()}/")
+        if used >= self._limit:
+            self._on_excess()
             limit = f"{format_bytes(self._limit)}, the limit that BENCHYARD_REPO_DISK_GB sets"
             raise ProcessFailed(f"Its files take over {limit}.")
-        self._add_up_below = self._free() - (self._limit - used)
+        self._add_up_below = self._free()[1] - (self._limit - used)
+        pause = max(_ADD_UP_SECONDS, _PAUSE_PER_ADDING_UP * (time.monotonic() - began))
+        self._add_up_at = began + pause
 
-    def _free(self) -> int:
-        return shutil.disk_usage(self._folder).free
+    def _free(self) -> tuple[int, int]:
+        """The free bytes, and a figure that also shrinks with each new file."""
+        disk = os.statvfs(self._folder)
+        free = disk.f_bavail * disk.f_frsize
+        return free, free + BLOCK_BYTES * disk.f_favail
 
 
 class ProcessGuard:
@@ -73,7 +92,9 @@ class ProcessGuard:
         if len(processes) > _MAX_PROCESSES:
             raise ProcessFailed(f"It started over {_MAX_PROCESSES:,} processes, the limit.")
         # Forked processes share pages. Counting those once is slow, so it only confirms an excess.
-        if all(_memory([self._root, *processes], exact) > self._limit for exact in (False, True)):
+        processes.append(self._root)
+        left = self._limit - _nameless_bytes(processes, "/memfd:")
+        if all(_memory(processes, is_exact) > left for is_exact in (False, True)):
             limit = f"{format_bytes(self._limit)}, the limit that BENCHYARD_REPO_MEMORY_GB sets"
             raise ProcessFailed(f"Its memory grew over {limit}.")
 
@@ -90,6 +111,21 @@ class ProcessGuard:
         with suppress(psutil.Error):
             return self._root.children(recursive=True)
         return []
+
+
+def _nameless_bytes(processes: list[psutil.Process], prefix: str) -> int:
+    """The size of the files that they hold open and that no folder lists, by a path's start."""
+    sizes = {}
+    for process in processes:
+        with suppress(OSError):
+            for link in list(Path(f"/proc/{process.pid}/fd").iterdir()):
+                with suppress(OSError):
+                    if (
+                        str(link.readlink()).startswith(prefix)
+                        and not (file := link.stat()).st_nlink
+                    ):
+                        sizes[file.st_ino] = 512 * file.st_blocks
+    return sum(sizes.values())
 
 
 def _memory(processes: list[psutil.Process], is_exact: bool) -> int:
