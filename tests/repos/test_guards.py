@@ -2,9 +2,9 @@
 
 import os
 import socket
+import subprocess
 import sys
-import uuid
-from contextlib import suppress
+from contextlib import closing
 
 import psutil
 import pytest
@@ -17,6 +17,11 @@ from benchyard_worker.agent import request_process
 from benchyard_worker.agent.identity import NodeFolder
 from benchyard_worker.agent.repos import limits
 from benchyard_worker.agent.repos.allowed import AllowedRepos
+from benchyard_worker.agent.repos.build_cache import Slot
+from benchyard_worker.agent.repos.runner_process import RUNNER_FOLDER, RunnerProcess, runner_command
+from benchyard_worker.agent.repos.sandbox import Sandbox
+from benchyard_worker.runner import layout
+from tests.support.misbehaving import building_with, running, sleep_command
 from tests.support.processes import BENCHYARD, is_gone
 from tests.support.programs import require, wait_until
 from tests.support.repos import REPORTS_COST, Repo
@@ -32,23 +37,6 @@ def on_node(repo, task=MEASURE, time_limit=60, **options):
 
 def locally(repo, task=MEASURE, time_limit=60):
     return run_here(str(repo.path), task, time_limit)
-
-
-def building_with(script):
-    return REPORTS_COST.replace('"test ! -e broken"', f"'''{script}'''")
-
-
-def sleep_command():
-    """Its odd duration identifies the processes that run it."""
-    return f"sleep 90.{uuid.uuid4().int % 10**12}"
-
-
-def running(command):
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            found += [process] if process.cmdline() == command.split() else []
-    return found
 
 
 def test_the_sandbox_shows_the_checkout_and_what_is_shared_and_nothing_of_the_node(
@@ -98,6 +86,29 @@ def test_the_sandbox_shows_the_checkout_and_what_is_shared_and_nothing_of_the_no
     assert "Connection refused" in outcome.measured.log
 
 
+def test_a_sandboxed_runner_can_be_stopped_and_profiled_and_keeps_its_layout(tmp_path):
+    require("bwrap")
+    slot, own_limits = Slot(tmp_path), limits.Limits.of(Settings())
+    slot.checkout.mkdir()
+    slot.scratch.mkdir()
+    sandbox = Sandbox([], [], {}, own_limits.memory_bytes)
+    command = runner_command([sys.executable, "-S"], own_limits)
+    command = sandbox.wrap(command, slot, [RUNNER_FOLDER], is_build=False)
+    with layout.fixed_addresses():
+        runner = RunnerProcess(command, slot.checkout, sandbox.environment(slot), 10**9, True)
+
+    def ask(*request):
+        runner.send(*request)
+        return runner.answer(60, lambda: None)
+
+    with closing(runner):
+        ask("build", "grep -q 00040000 /proc/self/personality")
+        ask("start", {"command": "seq 1000000", "read": None, "warms_up": False})
+        inside = psutil.Process(runner.pid).children(recursive=True)
+        wait_until(lambda: {each.status() for each in inside} == {"stopped"}, "all to stop")
+        assert ask("profile", {"perf": require("perf")}, 0.01, 1, {})["stacks"]
+
+
 MISBEHAVIOURS = {
     "yes": "printed more than 1 MiB",
     "fallocate -l 900K a; fallocate -l 900K b": "BENCHYARD_REPO_DISK_GB",
@@ -133,19 +144,29 @@ def test_a_build_that_breaks_a_limit_fails_and_leaves_nothing(run, tmp_path, mon
 
 def test_nothing_outlives_a_local_pair_that_is_killed(processes, tmp_path):
     """One side is stopped, and the other runs. Each has started a daemon."""
-    daemon = sleep_command()
+    daemon, endless = sleep_command(), sleep_command()
     suite = f"""
-        import os, time
+        import os
         def setup(): os.system("setsid {daemon} &")
-        def time_slow(): time.sleep(50 * (open("cost").read() == "1000"))
-    """.replace('"cost"', 'os.environ["ASV_BUILD_DIR"] + "/cost"')
+        def time_it(): os.system("grep -q 1000 $ASV_BUILD_DIR/cost && {endless}")
+    """
     repo = Repo(tmp_path / "remote", "[[benchmarks]]\npython = 'suite'", **{"suite/a.py": suite})
     repo.commit({"cost": 1})
     pair = processes.start(BENCHYARD, "check", "--repo", repo.path, "--base", "HEAD~", "--local")
-    wait_until(lambda: len(running(daemon)) >= 2, "both sides to start")
+    wait_until(lambda: running(endless), "the second side to start")
     started = psutil.Process(pair.process.pid).children(recursive=True)
     pair.kill()
     wait_until(lambda: all(map(is_gone, started)) and not running(daemon), "everything to end")
+
+
+def test_a_runner_whose_parent_died_during_its_start_does_nothing(tmp_path):
+    source, sink = os.pipe()
+    os.write(sink, b'["build", ["touch ran"]]\n')
+    os.close(sink)
+    command = runner_command([sys.executable, "-S"], limits.Limits.of(Settings()))
+    done = subprocess.run(command, stdin=source, cwd=tmp_path, process_group=0, check=False)
+    os.close(source)
+    assert (done.returncode, (tmp_path / "ran").exists()) == (-9, False)
 
 
 def test_an_unsafe_option_is_refused_by_its_name(monkeypatch):

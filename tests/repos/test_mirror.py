@@ -32,6 +32,8 @@ def test_a_revision_must_be_reachable_and_only_the_main_line_gets_the_default_br
     repo.git("branch", "--quiet", "--delete", "merged")
     mirror = fetched(repo.path, tmp_path, allows_pull_requests=True)
     assert mirror.latest().parents == mirror.resolve("main", "rev").parents == [repo.first, merged]
+    ancestors = {each.commit: each.parents for each in mirror.ancestors(mirror.latest())}
+    assert ancestors == {merged: [repo.first], repo.first: []}
     names = [repo.first, "main", topic, tagged, merged, fork, "pull/7/head"]
     branches = ["main", "main", "topic", "tag:main", f"detached:{merged[:7]}", "pull:7", "pull:7"]
     assert list(map(branch_of, names)) == branches

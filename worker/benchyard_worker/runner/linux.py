@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import resource
+import select
 import signal
 import sys
 import time
@@ -38,7 +39,12 @@ def adopt_orphans() -> bool:
 
 
 def signal_when_parent_dies(number: int) -> None:
-    _prctl(_PR_SET_PDEATHSIG, number)
+    """Also if it has died already, and left a request in the pipe of standard input."""
+    if _prctl(_PR_SET_PDEATHSIG, number):
+        requests = select.poll()
+        requests.register(0, select.POLLHUP)
+        if requests.poll(0):
+            os.kill(os.getpid(), number)
 
 
 def allow_children_to_trace() -> None:

@@ -103,6 +103,7 @@ def _with_perf(
         raise Failed("perf is not installed. On Debian it is in the package linux-perf.")
     hertz = max(9, min(_PERF_HERTZ, int(_MAX_PERF_SAMPLES / seconds)))
     options = ["--event", "cpu-clock", "--freq", str(hertz), "-g", "--no-buildid", "--no-bpf-event"]
+    options.append("--user-callchains")  # Linux may show the kernel's stack only to root.
     recording = [tools["perf"], "record", *options, "--output", str(output), "--", *command]
     subprocess.run(recording, check=False)
     options = ["--input", str(output), "--fields", "ip,sym,dso", "--no-inline"]

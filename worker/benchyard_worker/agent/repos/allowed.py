@@ -82,6 +82,7 @@ class AllowedRepos:
             revision = mirror.resolve(task.rev, "rev") if task.rev else mirror.latest()
             branch = mirror.branch_of(revision, task.rev)
             outcome = run_task(workspace, task, on_round)
+            outcome.ancestors = mirror.ancestors(revision) if outcome.measured else []
         except (BadInput, RepoFailure, OutOfTime, GitError) as error:
             return RepoOutcome(failure=str(error))
         outcome.branch, outcome.default_branch = branch, as_label(mirror.default_branch) or None

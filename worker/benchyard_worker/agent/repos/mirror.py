@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.git import short_commit
+from benchyard.core.git import MAX_PARENTS, CommitInfo, short_commit
 from benchyard.core.git_command import Git, GitError
 from benchyard.core.repo_outcomes import RepoFailure, Revision
 from benchyard.core.text import as_label
 from benchyard_worker.agent.repos.build_cache import remove_folder
 from benchyard_worker.agent.repos.limits import DiskGuard
-from benchyard_worker.agent.repos.source import Source, isolated
+from benchyard_worker.agent.repos.source import Source, commit_time, isolated
 from benchyard_worker.agent.request_process import ProcessFailed
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ _FETCH_SETTINGS = (
     *("gc.autoDetach=false", "maintenance.autoDetach=false"),  # Nothing may outlive the job.
     *("http.lowSpeedLimit=1", "http.lowSpeedTime=120"),
 )
+_ANCESTORS = 250  # As many as `--git` sends.
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -99,6 +100,17 @@ class Mirror(Source):
         if self._allowed_refs == _OWN_REFS:
             problem += ". A fork's pull request needs a worker with --allow-fork-pull-requests"
         raise BadInput.at(field, problem)
+
+    def ancestors(self, revision: Revision) -> list[CommitInfo]:
+        """The newest. They link the commit to those that were measured before."""
+        options = ("--timestamp", "--parents", "--skip=1", f"--max-count={_ANCESTORS}")
+        lines = self.git("rev-list", *options, revision.commit, "--").splitlines()
+        return [
+            CommitInfo(
+                commit=commit, parents=parents[:MAX_PARENTS], committed_at=commit_time(seconds)
+            )
+            for seconds, commit, *parents in map(str.split, lines)
+        ]
 
     def is_from_fork(self, revision: Revision) -> bool:
         return self._allowed_refs != _OWN_REFS and not self._is_reachable(

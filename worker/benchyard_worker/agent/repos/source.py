@@ -35,6 +35,11 @@ def isolated(git: Git) -> Git:
     return git.with_variables(**variables)
 
 
+def commit_time(seconds: str) -> datetime:
+    """A commit may state any time, even one that no database can store."""
+    return datetime.fromtimestamp(min(max(int(seconds or 0), 86_400), 2**37), UTC)
+
+
 class Source:
     """A revision is given by `Revision.commit`, a full id."""
 
@@ -66,7 +71,7 @@ class Source:
         return Revision(
             commit=commit,
             parents=parents.split()[:MAX_PARENTS],
-            committed_at=datetime.fromtimestamp(min(max(int(seconds or 0), 86_400), 2**37), UTC),
+            committed_at=commit_time(seconds),
             subject=as_label(subject),
             label=f"{as_label(name)[:100]} ({short})" if is_named else short,
         )
