@@ -1,14 +1,18 @@
 """Registered repositories and their jobs, with nodes whose reports are made up."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from typer.testing import CliRunner
 
+from benchyard.cli.main import app as command_line
 from benchyard.db.scope import scoped_to
 from benchyard.db.tables.schedules import Schedule
 from benchyard.jobs.repo_planning import find_repository
 from benchyard.jobs.repos.following import queue_new_commits
-from tests.support.api import SimulatedNode, expire_all_leases, job
+from tests.support.api import ADMIN_TOKEN, SimulatedNode, expire_all_leases, job
+from tests.support.programs import wait_until
 from tests.support.projects import client_with, new_project, project_token
 from tests.support.repo_jobs import URL, measured, report_repo, result, revision, sha
 
@@ -108,6 +112,7 @@ def test_a_revision_becomes_the_nodes_own_series_whatever_else_the_report_says(
     assert get(api, f"/runs/{run['id']}")["state"] == "running"
     lies = {"series_id": foreign["series_id"], "workload": "stream", "is_excluded": True}
     results = [result("sort", n, params={"threads": n}, **lies) for n in (1, 2)]
+    results[1] |= {"metric": "bytes", "bytes": 8}
     failed = [{"name": "merge", "reason": "It exited with 1."}]
     found = measured(1) | {"results": results, "failed": failed, "log": "Oh no."}
     for _ in range(2):
@@ -122,6 +127,7 @@ def test_a_revision_becomes_the_nodes_own_series_whatever_else_the_report_says(
     assert stored == [("sort", 1, "builder", False), ("sort", 2, "builder", False)]
     assert len({foreign["series_id"], *(each["series_id"] for each in done["results"])}) == 3
     assert get(api, f"/checks/{run['id']}")["verdict"] == "failed"
+    assert [case["workload"] for case in get(api, "/roofline", node="builder")["cases"]] == []
 
     api.post(f"/runs/{run['id']}/rerun")
     claimed = builder.claim()
@@ -209,3 +215,33 @@ def test_a_schedule_measures_only_new_commits_and_survives_a_force_push(api, ses
     on_main = measured(4, sort=1.0)
     report_repo(builder, builder.claim(), measured=on_main, default_branch="develop")
     assert history(api) == [1, 3]
+
+
+@only_sqlite
+def test_the_commands_wait_for_a_range_and_for_a_checks_verdict(served, builder):
+    def run(*words):
+        variables = {"BENCHYARD_URL": served, "BENCHYARD_TOKEN": ADMIN_TOKEN}
+        done = CliRunner().invoke(command_line, words, env=variables, catch_exceptions=False)
+        return done.exit_code, done.output
+
+    assert run("repos", "add", "sort", URL) == (0, "Added sort. It can run on builder.\n")
+    run("submit", "--repo", "sort", "--rev", "v1..main")
+    report_repo(builder, builder.claim(), listed=[revision(1), revision(2)])
+    measure_next(builder, merge=0.25)
+    report_repo(builder, builder.claim(), failure="The build failed.", log="cc: error")
+    status, output = run("runs", "show", "1", "--wait")
+    assert (status, "250 ms" in output, "cc: error" in output) == (1, True, True)
+
+    rounds = [{"a": 1, "b": 2, "log_speedup": -0.693 - n / 1e4, "samples": 9} for n in range(6)]
+    case = {"results": [{"name": "merge", "metric": "seconds", "rounds": rounds}]}
+    paired = {"revisions": {"a": revision(1), "b": revision(2)}, "limits": {}}
+    paired["progress"] = {"seconds": 30, "cases": [case]}
+    with ThreadPoolExecutor() as pool:
+        checking = pool.submit(run, "check", "--repo", "sort", "--base", "main", "--rev", "topic")
+        claimed = wait_until(builder.claim, "the check's job")
+        try:
+            assert builder.renew(claimed, paired=paired)
+        finally:
+            report_repo(builder, claimed, paired=paired)
+    for status, output in (checking.result(), run("check", "4")):
+        assert (status, "check: regression" in output) == (1, True)

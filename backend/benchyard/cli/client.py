@@ -73,7 +73,10 @@ class Client(ApiClient):
         def describe_pair(progress: float) -> str:
             """The pair is read only when its progress has changed, which is after a round."""
             with suppress(Unavailable):
-                return str(self.call("GET", f"/pairs/{run['id']}")["sentence"])
+                if not run["repo"]:
+                    return str(self.call("GET", f"/pairs/{run['id']}")["sentence"])
+                verdict = self.call("GET", f"/runs/{run['id']}/repo")["verdict"]
+                return str(verdict["sentence"]) if verdict else "Fetching and building."
             return "Measuring."
 
         with progress_bar() as show:
@@ -86,7 +89,8 @@ class Client(ApiClient):
                 reason, gap = summary["waiting"], time.monotonic() - last_progress
                 if reason and (reason != WAITING_FOR_TURN or gap > _USUAL_GAP_SECONDS):
                     text += f". {reason}"
-                if summary["origin"] == "paired" and summary["counts"]["running"]:
+                is_pair = summary["origin"] == "paired" or summary["repo_kind"] in ("pair", "check")
+                if is_pair and summary["counts"]["running"]:
                     text = describe_pair(summary["progress"])
                 show(text, summary["progress"])
                 waited = time.monotonic() - started

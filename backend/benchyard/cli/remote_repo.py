@@ -30,7 +30,12 @@ def run_on_server(request: dict[str, Any]) -> RepoOutcome:
     run = api.call("POST", "/repos/runs", request)
     note(f"Run {run['id']}: {api.url}/runs/{run['id']}")
     api.wait_for(run)
-    return RepoOutcome.model_validate(api.call("GET", f"/runs/{run['id']}/repo")["outcome"])
+    return outcome_of(api, run["id"])
+
+
+def outcome_of(api: "Client", run_id: int) -> RepoOutcome:
+    """The run must have finished."""
+    return RepoOutcome.model_validate(api.call("GET", f"/runs/{run_id}/repo")["outcome"])
 
 
 def print_run(
@@ -60,7 +65,7 @@ def _runs_of_range(api: "Client", listing: Any, wait: bool) -> list[Any]:
     runs, run_ids = [], listing["found"]["run_ids"]
     if listing["state"] == "succeeded":
         listed = len(listing["found"]["outcome"]["listed"])
-        note(f"The range has {listed:,} commits, of which {len(run_ids):,} had no results.")
+        note(f"Commits in the range: {listed:,}. Without results, and so queued: {len(run_ids):,}.")
     for run_id in run_ids:
         run = api.call("GET", f"/runs/{run_id}")
         if wait:

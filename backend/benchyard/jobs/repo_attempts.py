@@ -114,7 +114,7 @@ def failure_of(outcome: RepoOutcome) -> str | None:
         return outcome.failure
     named = [f"{each.name}: {each.reason}" for each in found.failed[:_NAMED_FAILURES]]
     count = len(found.failed)
-    return "\n".join([f"{count:,} benchmark{'s' * (count > 1)} failed.", *named])
+    return " ".join([f"{count:,} benchmark{'s' * (count > 1)} failed.", *named])
 
 
 def commit_mismatch(session: Session, job: Job, outcome: RepoOutcome) -> str | None:
@@ -147,6 +147,8 @@ def store_report(session: Session, job: Job, measured_at: datetime, outcome: Rep
     kept = outcome.model_copy(update={"log": "", "ancestors": []})
     if outcome.measured:
         kept.measured = outcome.measured.model_copy(update={"results": [], "log": ""})
+    if outcome.paired:
+        kept.paired = outcome.paired.model_copy(update={"log": ""})
     job.repo.outcome_json = kept.model_dump(mode="json")
     with scoped_to(session, job.project_id):
         if outcome.measured:

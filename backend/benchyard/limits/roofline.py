@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.catalogue.peak import PEAK
 from benchyard.core.catalogue.stream import KERNELS, STREAM, TRANSFERS
 from benchyard.core.errors import NotFound, quote
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import unit_of
 from benchyard.db.tables.fleet import CPU
 from benchyard.results.comparing.inventory import Inventory, device_key
@@ -64,7 +65,7 @@ class Roofline(BaseModel):
 
 
 def roofline(session: Session, inventory: Inventory, query: RooflineQuery) -> Roofline:
-    wanted = replace(current_series(session), has_node=True)
+    wanted = replace(current_series(session), has_node=True, sources=[OWN_SOURCE])
     measured = distinct_values(session, wanted, "node_id", "device")
     measured = sorted(measured, key=lambda device: inventory.device_name(*device))
     if query.node:

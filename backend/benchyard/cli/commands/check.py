@@ -101,12 +101,25 @@ def _check_run(
     if wait:
         api.wait_for(api.call("GET", f"/runs/{run}"))
     report = api.call("GET", f"/checks/{run}", **given(query))
+    if not report["results"] or report["verdict"] == "failed":
+        _check_repository_pair(api, run, as_json)
     can_measure = any(step["is_automatic"] for step in report["next_steps"])
     if wait and time and (can_measure or report["measuring_run_ids"]):
         _measure_doubts(api, report, given(query), time)
         report = api.call("GET", f"/checks/{run}", **given(query))
     print_json_or_text(report, report["markdown"], as_json)
     exit_with_verdict(report["verdict"])
+
+
+def _check_repository_pair(api: "Client", run_id: int, as_json: bool) -> None:
+    """A finished pair of two revisions has no series, but its own verdict. That is printed."""
+    run = api.call("GET", f"/runs/{run_id}/summary")
+    if run["repo_kind"] in ("pair", "check") and run["state"] not in ("queued", "running"):
+        from benchyard.cli.remote_repo import outcome_of
+        from benchyard.cli.repo_output import print_check
+
+        print_check(outcome_of(api, run_id), as_json, None)
+        raise typer.Exit
 
 
 def _measure_doubts(api: "Client", report: Any, query: dict[str, Any], seconds: int) -> None:

@@ -47,10 +47,8 @@ def repo_job(session: Session, job: Job) -> RepoRunView:
     outcome = own.outcome if job.is_reported or job.state == "running" else None
     if job.state not in UNFINISHED and outcome is None:  # It was cancelled, or its worker was lost.
         outcome = RepoOutcome(failure=job.error or "The job was cancelled.")
-    if outcome:
-        outcome.log = job.log
-        if outcome.measured:
-            outcome.measured.log = job.log
+    if outcome and job.is_reported:
+        (outcome.measured or outcome.paired or outcome).log = job.log
     results = []
     if outcome and outcome.measured:
         results = imported_results(session, job.run_id, Window(limit=_RESULTS), job.id).items

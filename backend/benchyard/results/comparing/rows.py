@@ -104,7 +104,7 @@ class ResultRow(NamedTuple):
 
     @property
     def statistic(self) -> Statistic:
-        if self.source == OWN_SOURCE and not self.is_imported:
+        if not self.is_imported and (self.source == OWN_SOURCE or not self.series_id):
             return "median"
         times = Times(median=self.seconds_median, estimate=self.seconds_estimate)
         return statistic_of(self.source, self.params, self.metric, times)
