@@ -17,6 +17,7 @@ from benchyard.cli import main
 from benchyard.cli.requests import run_request
 from benchyard.core.cases import expand_sweep
 from benchyard.core.settings import LocalAccess, Settings
+from benchyard.db.tables.fleet import Node
 from tests.alerts.yard import Yard, sqlite_only
 from tests.formats.samples import PYTEST
 from tests.support.api import ADMIN_TOKEN
@@ -97,6 +98,8 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
     api.patch("/hardware/1", json={"name": "AMD EPYC 9654"})
     [ci_node] = fleet.add("birch", hostname="ci-node")
     fleet.add_runtime("numpy-2.3")
+    with sessions.begin() as session:
+        session.get(Node, ci_node.id).allowed_repos = ["https://github.com/acme/sort"]
     for number in range(7):
         yard.post([1] * 10 + [2] * 10, hardware=f"CI {number}")
     yard.analyse()
