@@ -12,7 +12,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 
 from benchyard_worker.kernels.memory import Array, aligned_empty
 from benchyard_worker.kernels.team import Team
@@ -22,6 +24,8 @@ from benchyard_worker.kernels.tuned.vectors import element_pointer, pause
 # The counters in the `sync` array. They are 128 bytes apart, because CPUs fetch cache lines in
 # pairs.
 _FOLLOWERS, _READY, _STARTED, _DONE, _RELEASED, _SYNC_LENGTH = range(0, 96, 16)
+# This many spins take some 100 µs on x86, which is far longer than the waits inside a short sample.
+_SPINS_PER_YIELD = 4096
 
 
 @intrinsic
@@ -46,32 +50,52 @@ def _increment(typing: Any, sync: Any, slot: Any) -> Any:
     return types.int64(sync, types.intp), generate
 
 
+@intrinsic
+def _yield_cpu(typing: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.IntType(32), [])
+        builder.call(get_or_insert_function(builder.module, kind, "sched_yield"), [])
+
+    return types.void(), generate
+
+
+@inlined
+def _wait_until(counters: Any, slot: int, count: int) -> None:
+    """Spin until a counter reaches `count`.
+
+    On a busy machine, the thread that is awaited may itself be waiting for a CPU. So a long wait
+    offers its CPU to others now and then, where it would otherwise spin for a whole time slice.
+    """
+    spins = 0
+    while _read(counters, slot) < count:
+        pause()
+        spins += 1
+        if spins % _SPINS_PER_YIELD == 0:
+            _yield_cpu()
+
+
 @inlined
 def wait_for_start(sync: Array, rank: int) -> None:
     """Call this first in a kernel that `staged_on_team` runs."""
     _increment(sync, _READY if rank else _STARTED)
-    while _read(sync, _STARTED) == 0:
-        pause()
+    _wait_until(sync, _STARTED, 1)
 
 
 @inlined
 def wait_for_finish(sync: Array, rank: int) -> None:
     """Call this last in such a kernel. The leader returns when every thread has finished."""
     if rank == 0:
-        while _read(sync, _DONE) < sync[_FOLLOWERS]:
-            pause()
+        _wait_until(sync, _DONE, sync[_FOLLOWERS])
     else:
         _increment(sync, _DONE)
-        while _read(sync, _RELEASED) == 0:
-            pause()
+        _wait_until(sync, _RELEASED, 1)
 
 
 @inlined
 def barrier(counter: Any, threads: int) -> None:
     """Wait until `threads` threads have arrived. The counter starts at zero and is never reset."""
     all_arrived = (_increment(counter, 0) // threads + 1) * threads
-    while _read(counter, 0) < all_arrived:
-        pause()
+    _wait_until(counter, 0, all_arrived)
 
 
 @contextmanager
