@@ -1,5 +1,7 @@
 """The `benchyard` command."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -164,6 +166,9 @@ def _restart_in_utf8_mode() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage: collections would slow the start and the exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     if sys.getfilesystemencoding() == "ascii":
         _restart_in_utf8_mode()
     with filtered_streams():
