@@ -1,6 +1,7 @@
 """What alerts and checks need to know about series, apart from their timelines."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -80,6 +81,7 @@ def series_ids_of(**owner: Any) -> sa.Select[Any]:
     return sa.select(StoredResult.series_id).filter_by(**owner).correlate_except(StoredResult)
 
 
+@cache
 def has_more_results(count: int) -> sa.ColumnElement[bool]:
     """Whether the history of a row of `SERIES` has more than `count` results. It reads no more."""
     result = aliased(StoredResult)

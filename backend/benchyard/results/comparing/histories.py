@@ -25,6 +25,7 @@ from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, MIN_LASTING_POINTS
 from benchyard.stats.verdicts.speedups import mean_log_speed
 
 Place = tuple[datetime, datetime, int]  # A result's values of `HISTORY_ORDER`.
+_PLACED = aliased(StoredResult)  # Made once, since an alias takes over a millisecond.
 _RESULTS = StoredResult.__table__
 # Where commits were retried, the first number of results makes too few points, and so on.
 _RESULTS_TO_READ = [CHECK_HISTORY_RUNS * 4**step for step in range(4)]
@@ -163,8 +164,7 @@ def latest_clean(
 
 def place_of(result_id: Any) -> sa.ColumnElement[datetime]:
     """The `ordered_at` of the result whose id is in this column. Null if it has been removed."""
-    result = aliased(StoredResult)
-    return sa.select(result.ordered_at).where(result.id == result_id).scalar_subquery()
+    return sa.select(_PLACED.ordered_at).where(_PLACED.id == result_id).scalar_subquery()
 
 
 def earlier_measured_at(
