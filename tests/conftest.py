@@ -1,12 +1,10 @@
 import asyncio
 import gc
 import os
-import shutil
 import threading
 from contextlib import closing
 
 import pytest
-import sqlalchemy as sa
 import uvicorn
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
@@ -14,17 +12,11 @@ from playwright.sync_api import expect, sync_playwright
 from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
 from benchyard.core.settings import Settings
-from benchyard.db import schema
-from benchyard.db.engine import open_database, session_factory
+from benchyard.db.engine import session_factory
 from benchyard.web.admission.connections import BoundedConnection
 from tests.support import programs
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, SimulatedNode, bearer
-from tests.support.databases import (
-    PostgresDatabases,
-    SharedStatementCache,
-    migrate,
-    skip_sqlite_fsync,
-)
+from tests.support.databases import PostgresDatabases, migrate, quick_engine
 from tests.support.processes import CHILD_HOOKS, Processes, forked_commands
 from tests.support.quick_client import quick_test_clients
 
@@ -88,18 +80,6 @@ def migrated_postgres(postgres_databases):
         yield url
 
 
-@pytest.fixture(scope="session")
-def migrated_sqlite(tmp_path_factory):
-    path = tmp_path_factory.mktemp("migrated") / "template.sqlite"
-    migrate(f"sqlite:///{path}")
-    return path
-
-
-@pytest.fixture(scope="session")
-def statement_cache():
-    return SharedStatementCache()
-
-
 @pytest.fixture
 def postgres_url(postgres_databases):
     """The URL of an empty database."""
@@ -125,14 +105,8 @@ def settings(request):
 
 
 @pytest.fixture
-def engine(settings, migrated_sqlite, statement_cache):
-    """An engine on a copy of the database that the real migrations built."""
-    engine = open_database(settings)
-    engine.update_execution_options(compiled_cache=statement_cache)
-    if engine.dialect.name == "sqlite":
-        sa.event.listen(engine, "connect", skip_sqlite_fsync)
-        shutil.copyfile(migrated_sqlite, engine.url.database)
-    schema.migrate(engine)
+def engine(settings):
+    engine = quick_engine(settings)
     yield engine
     engine.dispose()
 

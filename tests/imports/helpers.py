@@ -6,10 +6,10 @@ from fastapi.testclient import TestClient
 from benchyard.accounts.tokens import install_first_tokens
 from benchyard.app import create_app
 from benchyard.core.settings import Settings
-from benchyard.db import schema
-from benchyard.db.engine import open_database, session_factory
+from benchyard.db.engine import session_factory
 from benchyard.db.tables.base import Table
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, bearer
+from tests.support.databases import quick_engine
 
 
 def send(api, content, **query):
@@ -56,6 +56,4 @@ def client_of(settings, engine):
 
 def other_server(folder):
     settings = Settings(data=folder, admin_token=ADMIN_TOKEN, join_token=JOIN_TOKEN)
-    engine = open_database(settings)
-    schema.migrate(engine)
-    return client_of(settings, engine)
+    return client_of(settings, quick_engine(settings))

@@ -1,18 +1,51 @@
 """Gives each test a database of its own, at little cost."""
 
+import tempfile
 import uuid
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from benchyard.db import schema
-from benchyard.db.engine import create_engine
+from benchyard.db.engine import create_engine, open_database
 
 
 def migrate(url):
     engine = create_engine(url)
     schema.migrate(engine)
     engine.dispose()
+
+
+@cache
+def _migrated_sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "template.sqlite")
+        migrate(f"sqlite:///{path}")
+        return path.read_bytes()
+
+
+def create_sqlite_tables(settings):
+    """Copy the database that the real migrations built, unless the data folder has one already.
+
+    Migrating would take half a second.
+    """
+    path = Path(open_database(settings).url.database)
+    if not path.exists():
+        path.touch(mode=0o600)
+        path.write_bytes(_migrated_sqlite())
+
+
+def quick_engine(settings):
+    """An engine on a database that has all the tables. It reuses the SQL that others compiled."""
+    engine = open_database(settings)
+    engine.update_execution_options(compiled_cache=_STATEMENTS)
+    if engine.dialect.name == "sqlite":
+        sa.event.listen(engine, "connect", skip_sqlite_fsync)
+        create_sqlite_tables(settings)
+    schema.migrate(engine)
+    return engine
 
 
 def skip_sqlite_fsync(connection, _):
@@ -59,3 +92,6 @@ class SharedStatementCache:
 
     def __setitem__(self, key, compiled):
         self._compiled[type(key[0]), *key[1:]] = compiled
+
+
+_STATEMENTS = SharedStatementCache()

@@ -13,6 +13,7 @@ import psutil
 
 from benchyard.core.settings import Settings
 from tests.support.api import bearer
+from tests.support.databases import create_sqlite_tables
 from tests.support.fork_server import ForkServer
 from tests.support.programs import free_port, require, succeeds, wait_until
 
@@ -199,8 +200,13 @@ class Processes:
         self._started.append(Started(command, log, environment))
         return self._started[-1]
 
-    def up(self, *options, program=BENCHYARD, **environment):
-        """Start `benchyard up`. Returns the process, its server and the sign-in link."""
+    def up(self, *options, program=BENCHYARD, migrates=False, **environment):
+        """Start `benchyard up`. Returns the process, its server and the sign-in link.
+
+        With `migrates`, it builds its database itself, as at a user's first start.
+        """
+        if not migrates:
+            create_sqlite_tables(Settings())
         started = self.start(program, "up", "--port", 0, *options, **environment)
         link = started.wait_for(r"Sign in: (\S+)\n")[1]
         access = Settings().read_local_access()

@@ -84,7 +84,7 @@ def test_an_installed_copy_runs_a_job_and_serves_its_pages(source, processes, tm
     borrow_bytecode(environment)
 
     _, server, link = processes.up(
-        program=environment / "bin/benchyard", PYTHONDONTWRITEBYTECODE=""
+        program=environment / "bin/benchyard", migrates=True, PYTHONDONTWRITEBYTECODE=""
     )
     done = server.succeeded(server.submit())
     browser = httpx2.Client(base_url=server.url, follow_redirects=True, trust_env=False)
