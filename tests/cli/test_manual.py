@@ -122,7 +122,7 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
 def test_the_server_does_what_each_command_asks():
     failures = []
     for page, words in COMMANDS:
-        if words[0] not in NOT_CLIENTS:
+        if words[0] not in NOT_CLIENTS and not {"init", "--local"} & {*words}:
             # No worker runs, so that nothing is measured.
             done = CliRunner().invoke(main.app, [word for word in words if word != "--wait"])
             verdicts = (0, 3) if words[0] == "check" else (0,)

@@ -54,7 +54,8 @@ def track_library():
 
 def peakmem_large(): b"x" * 50_000_000
 def time_later(): raise SkipNotImplemented("not yet")
-def time_broken(): 1 / 0
+def time_broken(n): 1 / 0
+time_broken.params = [1, 2]
 """
 
 
@@ -81,11 +82,9 @@ def test_an_asv_suite_runs_unchanged_where_benchyard_is_not_installed(tmp_path):
         "It is marked to be skipped.",
         "not yet",
     ]
-    assert (status, found["failed"]) == (
-        1,
-        [{"name": "main.time_broken", "reason": "ZeroDivisionError: division by zero"}],
-    )
-    assert "1 / 0" in found["log"]
+    reason = "ZeroDivisionError: division by zero"
+    failed = [{"name": f"main.time_broken param1={n}", "reason": reason} for n in (1, 2)]
+    assert (status, found["failed"], found["log"].count("1 / 0")) == (1, failed, 1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can adopt the command.")

@@ -1,5 +1,6 @@
 import json
 import subprocess
+from collections import Counter
 from copy import copy
 from xml.etree import ElementTree
 
@@ -136,6 +137,17 @@ def test_a_library_from_the_users_checkout_is_refused(tmp_path):
     status, report = repo.run("check", "--base", "main")
     assert status == 1
     assert "not from the revision that is measured" in report["failed"][0]["reason"]
+
+
+def test_of_a_command_only_the_slower_benchmark_is_profiled(tmp_path, monkeypatch):
+    stacks = {"main (a.py);sort (a.py);partition (a.py)": 100, "main (a.py);other (a.py)": 900}
+    recorded = ("py-spy", {"a": Counter(stacks), "b": Counter(stacks)})
+    monkeypatch.setattr("benchyard_worker.agent.repos.profiling._record", lambda *_: recorded)
+    repo = Repo(tmp_path / "repo")
+    repo.write({"cost": 2000})
+    _, report = repo.run("check", "--base", "main", "--profile-dir", tmp_path / "svg")
+    [grown] = report["profiles"][0]["functions"]
+    assert (grown["function"], grown["b"]) == ("partition (a.py)", pytest.approx(2))
 
 
 def test_the_function_that_grew_heads_the_profile(tmp_path, monkeypatch):

@@ -60,9 +60,10 @@ class WithOmissions(BaseModel):
         self.add_log(error, title)
 
     def add_log(self, error: RepoFailure, title: str = "") -> None:
-        if error.log.strip():
+        """Each set of parameters may fail in the same way, and that is logged once."""
+        if (ending := error.log[-MAX_LOG // 4 :].rstrip()) and f"{ending}\n" not in self.log:
             heading = f"--- {title}\n" if title else ""
-            self.log = f"{self.log}{heading}{error.log[-MAX_LOG // 4 :].rstrip()}\n"[-MAX_LOG:]
+            self.log = f"{self.log}{heading}{ending}\n"[-MAX_LOG:]
 
 
 class Measured(WithOmissions):

@@ -7,8 +7,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from benchyard.core.errors import BadInput
-from benchyard.core.pairing import MAX_BENCHMARKS, MAX_ROUNDS, Both, PairLimits, default_seconds
+from benchyard.core.pairing import (
+    MAX_BENCHMARKS,
+    MAX_ROUNDS,
+    Both,
+    PairLimits,
+    Side,
+    default_seconds,
+)
 from benchyard.core.repo_outcomes import BuildFailed, Paired, RepoFailure, Revision, left_out
+from benchyard.core.text import as_label
 from benchyard.stats.verdicts.pair_report import sequential_test
 from benchyard.stats.verdicts.sequential import SequentialTest
 from benchyard_worker.agent.repos.listing import Listed, Skipped
@@ -36,7 +44,7 @@ def pair_revisions(
 ) -> Paired:
     """If side B does not build, this raises BuildFailed. If A does not, all benchmarks are new."""
     revisions, suite = request.revisions, request.suite
-    paired = Paired(revisions=revisions, limits=request.limits)
+    paired = Paired(revisions=_naming_runtimes(request), limits=request.limits)
     with ExitStack() as builds:
         b = builds.enter_context(workspace.open(revisions.b, suite, request.runtimes.b))
         listed = request.benchmarks or workspace.list_benchmarks(b, suite)
@@ -61,6 +69,18 @@ def pair_revisions(
         if request.profiles:
             paired.profiles = profile_slowest(paired, cases, workspace.announce)
     return paired
+
+
+def _naming_runtimes(request: PairRequest) -> Both[Revision]:
+    """The revisions, with their runtimes in their labels if those differ."""
+
+    def named(side: Side) -> Revision:
+        revision = request.revisions[side]
+        label = f"{revision.label} in the runtime {request.runtimes[side]}"
+        return revision.model_copy(update={"label": as_label(label)})
+
+    is_same = request.runtimes.a == request.runtimes.b
+    return request.revisions if is_same else Both[Revision](a=named("a"), b=named("b"))
 
 
 class _Rounds:
