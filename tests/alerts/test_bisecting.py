@@ -61,22 +61,23 @@ class Story:
             self.measure(claimed)
         self.yard.analyse()
 
-    def paired(self, task, a, b, rounds=4):
+    def paired(self, task, a, b, rounds=4, runs_new_benchmarks=False):
         cases = []
         for name in task["benchmarks"]:
-            ratio = self.cost(name, a) / self.cost(name, b)
+            ratio = self.cost(name, b if runs_new_benchmarks else a) / self.cost(name, b)
             logs = [math.log(ratio) + (-1) ** n / 1000 for n in range(rounds)]
             made_up = [{"a": 1, "b": 1 / ratio, "log_speedup": x, "samples": 9} for x in logs]
             cases.append({"results": [{"name": name, "metric": "seconds", "rounds": made_up}]})
         sides = {"a": revision(a), "b": revision(b)}
-        return {"revisions": sides, "limits": task["limits"], "progress": {"cases": cases}}
+        found = {"revisions": sides, "limits": task["limits"], "progress": {"cases": cases}}
+        return found | {"has_other_benchmarks": runs_new_benchmarks}
 
-    def answer(self, outcome="found", commit=8, sentence=SENTENCE, rounds=4):
+    def answer(self, outcome="found", commit=8, sentence=SENTENCE, **how):
         """Reports the next job, which is a bisection or a pair. Returns its task."""
         claimed = self.node.claim()
         task = claimed["repo"]["task"]
         benchmark = task["benchmarks"][-1]
-        whole = self.paired(task, *(int(task[end][:2], 16) for end in ("base", "rev")), rounds)
+        whole = self.paired(task, *(int(task[end][:2], 16) for end in ("base", "rev")), **how)
         found = {"outcome": outcome, "sentence": sentence, "benchmark": benchmark, "whole": whole}
         if outcome == "found":
             grown = {"function": "partition", "a": 0.2, "b": 0.5, "is_clear": True}
@@ -175,7 +176,7 @@ def test_a_slowdown_without_one_commit_is_confirmed_too(story, yard, outcome):
     assert alert["control"]["text"] == "It is one of several."
 
 
-@pytest.mark.parametrize("problem", ["was inconclusive", "failed: No compiler", "peak memory"])
+@pytest.mark.parametrize("problem", ["was inconclusive", "more work", "No compiler", "peak memory"])
 @sqlite_only
 def test_reruns_decide_what_a_pair_cannot(story, yard, problem):
     if problem == "peak memory":
@@ -183,7 +184,9 @@ def test_reruns_decide_what_a_pair_cannot(story, yard, problem):
     story.history()
     if problem == "was inconclusive":
         story.answer("inconclusive", rounds=1)
-    elif problem != "peak memory":
+    elif problem == "more work":
+        story.answer("not slower", runs_new_benchmarks=True)
+    elif problem == "No compiler":
         report_repo(story.node, story.node.claim(), failure="No compiler")
         yard.analyse()
     story.rerun()

@@ -7,6 +7,7 @@ two ends for each of them, and it then follows the slowest. `bisection_answers` 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -36,6 +37,10 @@ _WANTS_BISECTION = pairing.WANTS_PAIR & Change.should_notify & IS_NOT_CLOSED
 _IS_OURS = (Run.origin == "confirmation") & (RepoJob.kind != "measure")
 _OUR_JOBS = sa.select(Job).join(Run, Run.id == Job.run_id).join(RepoJob, RepoJob.job_id == Job.id)
 _OUR_JOBS = _OUR_JOBS.where(_IS_OURS)
+_IS_NEEDED = sa.exists().where(
+    Change.bisection_run_id == Job.run_id, Alert.id == Change.alert_id, _WANTS_BISECTION
+)
+_UNNEEDED = _OUR_JOBS.with_only_columns(Job.run_id).where(Job.state == "queued", ~_IS_NEEDED)
 
 
 def benchmark_of(series: SeriesInfo) -> str:
@@ -65,8 +70,9 @@ def queue_needed(session: Session) -> None:
             active[job.node_id] += queue(session, job, changes, ends, is_search=True)
 
 
-def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
-    """The changes that lack a bisection, by their job and their range of commits."""
+@cache
+def _waiting() -> sa.Select[Change, Job, int | None]:
+    """A job's changes wait until all its series are analysed, so that they share one bisection."""
     is_unanalysed = sa.exists().where(
         SERIES.c.id.in_(series_ids_of(job_id=Job.id)),
         ~sa.exists().where(
@@ -74,7 +80,7 @@ def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
         ),
     )
     is_archived = sa.exists().where(SERIES.c.id == Change.series_id, SERIES.c.is_archived)
-    query = (
+    return (
         sa.select(Change, Job, RepoJob.last_run_id)
         .join(Alert)
         .join(Job, Job.id == Change.job_id)
@@ -84,7 +90,11 @@ def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
         .where(Node.duty != "retired", ~is_archived, ~is_unanalysed)
         .order_by(Change.size.desc(), Change.id)
     )
-    rows, groups = session.execute(query).all(), defaultdict(list)
+
+
+def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
+    """The changes that lack a bisection, by their job and their range of commits."""
+    rows, groups = session.execute(_waiting()).all(), defaultdict(list)
     ranges = _unfinished_ranges(session) if rows else set()
     for change, job, range_id in rows:
         # The rest of a range of commits may show that this was noise, or was fixed long ago.
@@ -133,11 +143,7 @@ def queue(
 
 def cancel_unneeded(session: Session) -> None:
     """Cancels what is queued for slowdowns that have since recovered, or were closed."""
-    is_needed = sa.exists().where(
-        Change.bisection_run_id == Job.run_id, Alert.id == Change.alert_id, _WANTS_BISECTION
-    )
-    unneeded = _OUR_JOBS.with_only_columns(Job.run_id).where(Job.state == "queued", ~is_needed)
-    if run_ids := session.scalars(unneeded).all():
+    if run_ids := session.scalars(_UNNEEDED).all():
         which = (Job.run_id.in_(run_ids), Job.state == "queued")
         lifecycle.cancel(session, *which, reason="Not needed: the suspect is decided.")
         # If the slowdown returns, or its alert is reopened, it gets another.

@@ -22,20 +22,25 @@ from benchyard.stats.verdicts.bisection import CULPRIT_SHARE
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
 
 MAX_BISECTIONS = 5  # That one change takes part in. The last one's first step is then its answer.
+_OTHER_BENCHMARKS = (
+    "However, the benchmarks themselves changed, and both sides ran the newer ones. "
+    "The benchmark may now do more work."
+)
+_FINISHED = (
+    sa.select(Job, Change)
+    .join(Job, Job.run_id == Change.bisection_run_id)
+    .where(pairing.IS_UNPAIRED, Change.verdict.in_(("suspected", "confirmed", "recovered")))
+    .where(Job.state.not_in(UNFINISHED))
+)
+_HAS_FINISHED = sa.select(_FINISHED.exists())
 
 
 def store_finished(session: Session) -> None:
-    query = (
-        sa.select(Job, Change)
-        .join(Job, Job.run_id == Change.bisection_run_id)
-        .where(pairing.IS_UNPAIRED, Change.verdict.in_(("suspected", "confirmed", "recovered")))
-        .where(Job.state.not_in(UNFINISHED))
-    )
-    if not session.scalar(sa.select(query.exists())):
+    if not session.scalar(_HAS_FINISHED):
         return
     grouping.lock_alerts(session)
     by_job = defaultdict(list)
-    for job, change in session.execute(query.order_by(Change.id)).all():
+    for job, change in session.execute(_FINISHED.order_by(Change.id)).all():
         by_job[job].append(change)
     for job, changes in by_job.items():
         outcome = job.repo.outcome if job.is_reported else None
@@ -118,6 +123,10 @@ def _evidence(
         title = bisecting.benchmark_of(infos[change.series_id])
         if result := results.get(title):
             evidence = pairing.evidence_of(result, change.size, paired.limits.threshold)
+            if evidence.is_not_slower and paired.has_other_benchmarks:
+                sentence = pairing.as_line(f"{evidence.full_sentence} {_OTHER_BENCHMARKS}")
+                doubt = {"verdict": "inconclusive", "is_not_slower": False, "sentence": sentence}
+                evidence = evidence.model_copy(update=doubt)
         else:
             evidence = pairing.failure(reasons.get(title) or pairing.NOT_MEASURED)
         found.append((change, title, evidence))

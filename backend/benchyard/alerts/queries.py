@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -35,6 +36,13 @@ def _largest_first(table: Any) -> tuple[Any, ...]:
     ranks = {verdict: rank for rank, verdict in enumerate(_BY_SEVERITY)}
     is_paired = sa.case((table.control == "pair_slower", 0), else_=1)
     return sa.case(ranks, value=table.verdict), is_paired, table.size.desc(), table.id
+
+
+@cache
+def _largest_change_id() -> sa.ScalarSelect[int]:
+    own = aliased(Change)
+    query = sa.select(own.id).where(own.alert_id == Alert.id).order_by(*_largest_first(own))
+    return query.limit(1).scalar_subquery()
 
 
 def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[AlertView]:
@@ -78,9 +86,7 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
     counting = sa.select(*by_verdict, sa.func.count()).where(Change.alert_id.in_(ids))
     for alert_id, verdict, count in session.execute(counting.group_by(*by_verdict)):
         counts[alert_id][verdict] = count
-    own = aliased(Change)
-    first = sa.select(own.id).where(own.alert_id == Alert.id).order_by(*_largest_first(own))
-    firsts = sa.select(first.limit(1).scalar_subquery()).where(Alert.id.in_(ids))
+    firsts = sa.select(_largest_change_id()).where(Alert.id.in_(ids))
     changes = session.scalars(sa.select(Change).where(Change.id.in_(firsts))).all()
     largest = {view.alert_id: view for view in change_views(session, changes)}
     return [

@@ -4,9 +4,10 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import pairwise
 from statistics import median_low
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
@@ -46,6 +47,8 @@ _MIN_WATCH_PAUSE = MIN_NODE_SLOWDOWN / (MAX_RERUNS - 1)
 _IS_NODE = Change.control.in_(MACHINE_CONTROLS)
 _JOB_ID = sa.case((_IS_NODE, Change.watched_job_id), else_=Change.job_id)  # The job to run again.
 _IS_SUSPECT = Change.verdict == "suspected"
+_RERUN = aliased(Job)
+_IS_ACTIVE = Confirmation.run_id.in_(sa.select(_RERUN.run_id).where(_RERUN.state.in_(UNFINISHED)))
 
 
 class _Request(NamedTuple):
@@ -75,12 +78,10 @@ def queue_needed(session: Session, only_pairs: bool = False) -> None:
     if not (requests := _requests(session, only_pairs)):
         return
     grouping.lock_alerts(session)
-    rerun = aliased(Job)
-    is_active = Confirmation.run_id.in_(sa.select(rerun.run_id).where(rerun.state.in_(UNFINISHED)))
     queued = sa.select(Job.id, Job.node_id, Confirmation.purpose)
     queued = queued.join(Confirmation, Confirmation.job_id == Job.id)
     active = Counter(
-        (row.node_id, row.purpose == "watch") for row in session.execute(queued.where(is_active))
+        (row.node_id, row.purpose == "watch") for row in session.execute(queued.where(_IS_ACTIVE))
     )
     of_alerts = queued.add_columns(Change.alert_id).join(Change, _JOB_ID == Job.id)  # noqa: SIM300
     of_alerts = of_alerts.where(Change.alert_id.in_({each.change.alert_id for each in requests}))
@@ -98,8 +99,8 @@ def _has(purpose: Purpose) -> sa.Exists:
     return sa.exists().where(Confirmation.job_id == Job.id, Confirmation.purpose == purpose)
 
 
-def _requests(session: Session, only_pairs: bool) -> list[_Request]:
-    """A pair takes the place of reruns wherever the former software can be run."""
+@cache
+def _waiting(only_pairs: bool) -> sa.Select[*tuple[Any, ...]]:
     is_repo = Job.repo_url_key.is_not(None)  # Its pair is the first step of a bisection.
     wants_pair = pairing.WANTS_PAIR & IS_NOT_CLOSED & ~_has("pair") & ~is_repo
     lacks_reruns = sa.case((_IS_NODE, ~_has("watch")), else_=~_has("rerun"))
@@ -110,7 +111,7 @@ def _requests(session: Session, only_pairs: bool) -> list[_Request]:
     wants_reruns = _IS_SUSPECT & Change.needs_reruns & lacks_reruns
     wants_reruns &= Change.pair.is_(None) | is_analysed
     wants_reruns &= ~(is_repo & pairing.WANTS_PAIR)
-    waiting = (
+    return (
         sa.select(Change, Job, wants_pair, wants_reruns, STATE == "suspected", Alert.announced_at)
         .select_from(Change)
         .join(Alert)
@@ -124,7 +125,11 @@ def _requests(session: Session, only_pairs: bool) -> list[_Request]:
         .where(Node.duty != "retired", ~SERIES.c.is_archived)
         .order_by(Change.size.desc(), Change.id)
     )
-    rows, requests = session.execute(waiting).all(), []
+
+
+def _requests(session: Session, only_pairs: bool) -> list[_Request]:
+    """A pair takes the place of reruns wherever the former software can be run."""
+    rows, requests = session.execute(_waiting(only_pairs)).all(), []
     infos = series_infos(session, {row[0].series_id for row in rows if row[0].software})
     for change, job, may_pair, may_rerun, is_suspected, announced_at in rows:
         runtimes = None

@@ -110,6 +110,7 @@ class Paired(WithOmissions):
     peak_memory_bytes: dict[Label, Both[Amount]] = Field(
         {}, max_length=MAX_RESULTS, description="Of each timed command. It gets no verdict."
     )
+    has_other_benchmarks: bool = Field(False, description="A ran B's benchmarks, not its own.")
     notes: list[Text] = Field([], max_length=20)
     profiles: list[ProfileDifference] = Field([], max_length=MAX_PROFILES)
 
