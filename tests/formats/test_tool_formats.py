@@ -164,6 +164,7 @@ def test_go_reads_its_json_events_and_old_logs_and_keeps_runs_apart():
     pieces = re.findall(r"[^\t\n]*[\t\n]", GO)
     events = "".join(json.dumps({"Action": "output", "Output": each}) + "\n" for each in pieces)
     assert results(events) == results(GO)
+    assert results(GO.replace("database\n", "database")) == results(GO)
     assert results(GO + GO) == results(GO) * 2
     old = "".join(f"PASS\nBenchmarkA\t10\t5 ns/op\nok  \t{each}\t1s\n" for each in ("one", "two"))
     assert list(map(title, results(old))) == ["BenchmarkA in=one", "BenchmarkA in=two"]
@@ -245,6 +246,10 @@ def test_a_table_may_come_from_any_spreadsheet_but_is_never_guessed_at():
     for text in (german, markdown, titled, commented, table.replace(",", "\t")):
         assert results(text) == results(table), text
     assert results("test      time (ms)\nsort  1.234\n")[0].value == 0.001234
+    for dates in (("02/04/2024", "13/04/2024"), ("4/2/2024", "4/13/2024"), ("02.04.2024",)):
+        rows = "".join(f'"two\nlines",1,ms,{each}\n' for each in dates)
+        first = results(f"name,value,unit,date\n{rows}")[0]
+        assert (first.name, first.measured_at) == ("two lines", datetime(2024, 4, 2, tzinfo=UTC))
     assert not results("name,value,unit,status\nsort,1,ms,failed")[0].valid
     for text, cause in {
         "name;value;unit\nsort;1,234;ms\n": "line 2: nothing in the table shows whether '1,234'",

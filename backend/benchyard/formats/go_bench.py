@@ -3,15 +3,24 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
 from statistics import median
 from typing import Any
 
-from benchyard.core.results import is_in_range
+from benchyard.core.results import MAX_FACTS, is_in_range
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.figures import Figures, as_hardware, as_params
 from benchyard.formats.memory_limits import forget_oldest
 from benchyard.formats.numbers import read_numbers
-from benchyard.formats.parsed_file import CUT_SHORT, File, LineParser, ParsedFile, as_facts
+from benchyard.formats.parsed_file import (
+    CUT_SHORT,
+    File,
+    LineParser,
+    ParsedFile,
+    as_facts,
+    clean_text,
+)
 
 SOURCE = "go"
 SIGNATURES = (r" ns/op(?<=\d ns/op)", r"goarch: \w", "--- fail: benchmark")
@@ -23,6 +32,18 @@ _END = re.compile(r"(ok|FAIL)\s++(\S++)\s++(?:[\d.]++s|[(\[])")
 _FAILURE = re.compile(r"--- FAIL: (Benchmark\S*+)")
 _PROCESSORS = re.compile(r"-\d++$")
 _TIME = "ns/op"
+_ITERATIONS = re.compile(r"\s\d{1,20}+\t")
+
+
+@lru_cache(maxsize=256)
+def _as_label(unit: str) -> str:
+    return clean_text(unit) or "?"
+
+
+def _figures_after_output(line: str) -> re.Match[str] | None:
+    """What a benchmark prints without a line break stands right before its figures."""
+    found = f" {_TIME}" in line and _ITERATIONS.search(line)
+    return _FIGURES.fullmatch(line, found.start()) if found else None
 
 
 @dataclass(slots=True)
@@ -47,11 +68,12 @@ class Parser(LineParser):
         self.unfinished_output = ""
 
     def read(self, number: int, line: str) -> None:
-        if found := _NAME.match(line):
+        # A benchmark may itself print a line such as "Benchmark done".
+        if (found := _NAME.match(line)) and not (self.name and found[0] == "Benchmark"):
             self.name, line = found[0], line[found.end() :]
             if line and number == self.file.unterminated_line and "/" not in line:
                 return self.figures.skip(number, self.name, CUT_SHORT)
-        if self.name and (found := _FIGURES.fullmatch(line)):
+        if self.name and (found := _FIGURES.fullmatch(line) or _figures_after_output(line)):
             self._read_figures(number, found[1].split())
         elif line.startswith('{"'):
             self._read_event(number, line)
@@ -71,6 +93,9 @@ class Parser(LineParser):
             del self.settings["pkg"]
         elif line in ("PASS", "FAIL"):
             self.has_verdict = bool(self.benchmarks)  # Old versions print it before the rows.
+        elif self.name and f" {_TIME}" in line:
+            self.figures.skip(number, self.name, "its figures are mixed with other output")
+            self.name = ""
         # A date among the rows was printed by a benchmark.
         elif (self.has_verdict or not self.benchmarks) and (found := DATE_LINE.fullmatch(line)):
             self.finish()
@@ -123,15 +148,19 @@ class Parser(LineParser):
             line, others = benchmark.line, benchmark.values
             if nanoseconds := others.pop(_TIME, None):
                 rate = median(others["MB/s"]) * 1e6 if "MB/s" in others else 0
-                details = {unit: f"{median(each):.15g}" for unit, each in others.items()}
+                details = {
+                    _as_label(unit): f"{median(each):.15g}"
+                    for unit, each in islice(others.items(), MAX_FACTS)
+                }
                 self.figures.add_median(
                     line,
                     name,
                     [[each / 1e9 for each in nanoseconds]],
                     bytes_per_second=rate if is_in_range(rate) else None,
-                    details=details and as_facts(details),
+                    details=details,
                     **shared,
                 )
             else:
                 self.figures.skip(line, name, f"it has no {_TIME}; --counter follows other units")
-            self.figures.add_counters(line, name, others, **shared)
+            if self.parsed.counters:
+                self.figures.add_counters(line, name, others, **shared)

@@ -2,15 +2,15 @@
 
 import re
 
-from benchyard.formats.delimited import Header
+from benchyard.formats.delimited import Header, whole_number
 from benchyard.formats.figures import Figures
 from benchyard.formats.jmh_scores import MODES, SOURCE, add_row
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile
 
-SIGNATURES = (r'threads"?[,;\t] ?"?samples"?[,;\t] ?"?score',)
+SIGNATURES = (r"score error \(\d",)
 _HEADER = re.compile(SIGNATURES[0], re.I)
 _COLUMNS = {"benchmark", "mode", "threads", "score", "unit"}
-_PARAM = "Param: "
+_PARAM = "param: "
 
 
 def parse(file: File, parsed: ParsedFile) -> None:
@@ -37,5 +37,6 @@ def _read_row(figures: Figures, header: Header, number: int, cells: list[str]) -
     except ValueError as error:
         return figures.skip(number, name, str(error))
     titled = zip(header.titles, cells, strict=False)
-    params = {key.removeprefix(_PARAM): cell for key, cell in titled if key.startswith(_PARAM)}
-    return add_row(figures, number, name, score, row["unit"], params, row["mode"], row["threads"])
+    params = {key[len(_PARAM) :]: cell for key, cell in titled if key.lower().startswith(_PARAM)}
+    threads = whole_number(row["threads"])
+    return add_row(figures, number, name, score, row["unit"], params, row["mode"], threads)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from benchyard.core.errors import quote
@@ -16,6 +17,7 @@ _SECONDS_IN = SECONDS_IN | {"min": 60, "hr": 3600, "day": 86_400}
 _UNIT = re.compile(r"ops/(\S+)|(\S+)/op")
 
 
+@lru_cache(maxsize=64)
 def score_unit(text: str) -> tuple[Unit, float]:
     """The base unit of ops/ms, us/op and the like, and their size in it. Raises ValueError."""
     found = _UNIT.fullmatch(text[:30])
@@ -26,6 +28,8 @@ def score_unit(text: str) -> tuple[Unit, float]:
 
 def score_params(given: Mapping[str, object], mode: str, threads: object) -> Params:
     """A benchmark's own parameters may have any name, so JMH's settings give way to them."""
+    if not given and str(threads) == "1" and mode in MODES:
+        return {"mode": mode}
     settings = {"mode": mode, "threads": None if str(threads) == "1" else threads}
     renamed = {f"jmh.{key}" if key in given else key: value for key, value in settings.items()}
     return as_params(renamed | dict(given))

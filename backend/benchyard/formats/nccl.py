@@ -44,6 +44,8 @@ class _Run:
     hosts: set[str] = field(default_factory=set)
     models: set[str] = field(default_factory=set)
     version: str | None = None
+    date: str | None = None
+    has_summary: bool = False
     has_failed: bool = False
     rows: list[tuple[int, dict[str, str]]] = field(default_factory=list)
 
@@ -80,7 +82,7 @@ class Parser(LineParser):
         elif line.startswith("nThread"):  # The run before may have died before its first row.
             self.run = _Run(self.run.program, version=self.run.version)
         elif line.startswith("Out of bounds values"):
-            self.run.has_failed = "FAILED" in line
+            self.run.has_summary, self.run.has_failed = True, "FAILED" in line
             self.finish()
         elif line.startswith("Collective test starting:"):
             self.run.program = line.split()[-1].rpartition("/")[2].partition("_perf")[0]
@@ -91,11 +93,10 @@ class Parser(LineParser):
         elif not self.run.rows and "concluded" not in line and (found := _PROGRAM.search(line)):
             self.command = found[1]
         elif found := DATE_LINE.fullmatch(line):
-            self.finish()
             self.date = found[1]
 
     def _read_heading(self, line: str) -> None:
-        self.columns, self.counts_errors = [], "#wrong" in line
+        self.columns, self.counts_errors, self.run.date = [], "#wrong" in line, self.date
         for word in line.removesuffix("timestamp").split()[:40]:
             name = _RENAMED.get(word, word)
             self.columns.append(f"in-place {name}" if name in self.columns else name)
@@ -125,6 +126,8 @@ class Parser(LineParser):
     def finish(self) -> None:
         self._skip_unfinished_row()
         if self.run.rows:
+            if not self.run.has_summary:
+                self.parsed.note("A table has no summary below it: its run may be cut short.")
             self._add_rows()
             self.run, self.command, self.row_pattern = _Run(), "", None
 
@@ -146,7 +149,7 @@ class Parser(LineParser):
         place = as_params({"ranks": run.ranks or None, "nodes": len(run.hosts) or None})
         shared = {
             "hardware": as_hardware(*run.models) if len(run.models) == 1 else None,
-            "measured_at": date_in_file(self.parsed, self.date),
+            "measured_at": date_in_file(self.parsed, run.date),
             "environment": as_facts({"nccl": run.version}),
         }
         for line, row in rows:

@@ -94,7 +94,9 @@ class Parser(LineParser):
             return False
         value = float(cells[self.figure_at]) * self.scale
         rest = self.figure_at + 1
-        others = as_facts(dict(zip(self.columns[rest:], cells[rest:], strict=True)))
+        others = {}
+        if rest < len(cells):
+            others = as_facts(dict(zip(self.columns[rest:], cells[rest:], strict=True)))
         self.figures.add(
             number,
             self.name,

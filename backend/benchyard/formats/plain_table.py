@@ -1,18 +1,17 @@
 """A table of name, value and unit, with optional columns such as date, hardware and commit."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from benchyard.core.errors import quote
-from benchyard.core.moments import plausible_moment
 from benchyard.core.results import Times
 from benchyard.core.text import is_printable
 from benchyard.core.units import MAX_UNIT_LENGTH, SECONDS, SECONDS_IN, SPELLINGS, Unit, parse_unit
-from benchyard.formats.dates import read_date
-from benchyard.formats.delimited import Header
+from benchyard.formats.column_dates import ColumnDates
+from benchyard.formats.delimited import Header, whole_number
 from benchyard.formats.figures import Figures, as_hardware, as_params, run_of_commit
 from benchyard.formats.parsed_file import CUT_SHORT, File, ParsedFile, as_facts, clean_text
 
@@ -38,7 +37,6 @@ _DETAIL = re.compile(
 )
 _UNIT_IN_TITLE = re.compile(r"(?:value|result|score|time) ?[(\[](.+)[)\]]", re.I)
 _GOOD = ("", "true", "yes", "1", "ok", "pass", "passed", "success", "succeeded", "valid")
-_SHORT_YEAR = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d(?!\d)")
 _MAX_LINES_ABOVE = 50
 
 
@@ -56,7 +54,7 @@ def parse(file: File, parsed: ParsedFile) -> None:
         titles = ", ".join(quote(header.titles[at]) for at in table.params[:5])
         parsed.note(f"Each value of these columns makes a series of its own: {titles}.")
     figures, name_at = Figures(file, parsed, SOURCE), table.columns["name"]
-    for number, line in islice(file.labelled_lines(), header.line, None):
+    for number, line in header.whole_rows(islice(file.labelled_lines(), header.line, None)):
         if line.startswith(("#", "```")) or not line.strip(',;\t |-:="'):
             continue
         cells = header.cells(line)
@@ -66,6 +64,8 @@ def parse(file: File, parsed: ParsedFile) -> None:
             table.add_row(figures, file, number, cells)
         except ValueError as error:
             figures.skip(number, cells[name_at] if name_at < len(cells) else line, str(error))
+    if not (parsed.results or parsed.skipped):
+        raise file.error(header.line, "no results: the table has a header, but no rows")
 
 
 def _find_table(file: File) -> "_Table | None":
@@ -102,6 +102,7 @@ class _Table:
             key: at for key, at in self.columns.items() if key not in ("name", "value")
         }
         self._context_at = [*self._context.values(), *self.params]
+        self._dates = ColumnDates(lambda: header.column(self.columns["date"]))
         self._fields = lru_cache(maxsize=1024)(self._read_context)
 
     def add_row(self, figures: Figures, file: File, line: int, cells: list[str]) -> None:
@@ -132,14 +133,22 @@ class _Table:
         if re.fullmatch(r"\d[.,]\d++E\+\d++", commit := given.get("commit", "")):
             raise _BadCell(f"a spreadsheet has turned the commit into the number {commit}")
         fields = {
-            "measured_at": _date(given.get("date", "")),
+            "measured_at": self._date(given.get("date", "")),
             "hardware": as_hardware(given.get("hardware")),
             "backend": clean_text(given.get("backend", "")),
             "run": _cached_run(commit, None, given.get("branch")),
             "valid": given.get("valid", "").lower() in _GOOD,
-            "params": as_params(dict(zip(titles, cells[len(given) :], strict=True))),
+            "params": as_params(
+                dict(zip(titles, map(whole_number, cells[len(given) :]), strict=True))
+            ),
         }
         return *_unit(given.get("unit") or self.unit, given.get("better", "").lower()), fields
+
+    def _date(self, text: str) -> datetime | None:
+        try:
+            return self._dates.read(text) if text else None
+        except ValueError as error:
+            raise _BadCell(f"the date {quote(text)} {error}; write it as 2024-05-31") from None
 
 
 class _BadCell(Exception):
@@ -159,14 +168,3 @@ def _unit(text: str, better: str) -> tuple[Unit, float]:
     if better or text not in SPELLINGS:
         raise ValueError(f"say in a column 'better' whether higher or lower is, for {quote(text)}")
     return parse_unit(text)
-
-
-def _date(text: str) -> datetime | None:
-    try:
-        if _SHORT_YEAR.match(text):
-            raise ValueError("does not show which number is the year")
-        if text.isdecimal() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds.
-            return plausible_moment(datetime.fromtimestamp(int(text[:10]), UTC))
-        return plausible_moment(read_date(text)) if text else None
-    except ValueError as error:
-        raise _BadCell(f"the date {quote(text)} {error}; write it as 2024-05-31") from None

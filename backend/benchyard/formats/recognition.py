@@ -63,6 +63,7 @@ _OTHER_OUTPUTS = {
     "Mean +- std dev": "pyperf's console output is not read; use --output FILE.json",
     "# Benchmark Results": "NVBench's Markdown is not read; use --json FILE",
     "Benchmark,Device,Device Name": "NVBench's CSV is not read; use --json FILE",
+    '"bus_bw"': "the JSON of nccl-tests is not read; import its console output",
     "3;fio-": "fio's terse output is not read; use --output-format=json",
     '"param_names"': "asv's benchmarks.json holds no results; import the folder that it is in",
     "measured_at,series_id,": "an export in CSV cannot be imported; export it as JSON Lines",
