@@ -4,6 +4,7 @@ import { inProject } from "./addresses.js";
 const form = document.getElementById("upload");
 const outcome = document.getElementById("outcome");
 const CRITERION_FILE = /^(benchmark|estimates|sample)\.json$/;
+const ASV_MACHINE_FILE = "machine.json";
 let latest = 0;
 let isImporting = false;
 
@@ -15,12 +16,14 @@ function say(text) {
 async function send(address) {
   const body = new FormData(form);
   const files = [...form.elements.files.files];
+  const chosen = [...form.elements.folder.files];
   // The rest of Criterion's folder is charts, many times the size of its results.
-  const inFolder = [...form.elements.folder.files].filter((file) => CRITERION_FILE.test(file.name));
+  const wanted = chosen.some((file) => file.name === ASV_MACHINE_FILE) ? /\.json$/ : CRITERION_FILE;
+  const inFolder = chosen.filter((file) => wanted.test(file.name));
   body.delete("folder");
   for (const file of inFolder) body.append("files", file, file.webkitRelativePath);
   const turn = ++latest;
-  if (form.elements.folder.files.length && !inFolder.length) return say("This folder has no results of Criterion.");
+  if (form.elements.folder.files.length && !inFolder.length) return say("This folder has no results of Criterion or asv.");
   if ([...files, ...inFolder].reduce((sum, file) => sum + file.size, 0) > form.dataset.limit) {
     return say(`This is more than the limit of ${form.dataset.limit / 2 ** 20} MiB. Choose fewer or smaller files.`);
   }

@@ -211,6 +211,8 @@ def test_nccl_names_its_collective_keeps_the_time_and_heeds_validation():
     assert names(unchecked) == {"all_gather or alltoall"}
     assert names(f"+ srun ./alltoall_perf -b 8\n{unchecked}") == {"alltoall"}
     assert names(f"# Collective test starting: hypercube_perf\n{gather}") == {"hypercube"}
+    assert names(scatter.replace(" sum", "    ")) == {"all_gather"}
+    assert names(NCCL.replace("sum    -1", "sum     0").replace("150.00", "100.00")) == {"reduce"}
     wrong = NCCL.replace("148.15      0", "148.15     12").partition("# Out")[0]
     assert [each.valid for each in results(wrong)] == [True, True, False]
     assert not any(each.valid for each in results(NCCL.replace("0 OK", "2 FAILED")))
@@ -233,6 +235,9 @@ def test_both_versions_of_asvs_files_make_the_same_series():
     del old["result_columns"]
     new = results(TOOL_SAMPLES["asv"])
     assert results(json.dumps(old)) == new[:2]
+    folder = {"m/machine.json": "{}", "benchmarks.json": "{}", "m/a1.json": json.dumps(old)}
+    [parsed] = read_uploads([Upload(name, text.encode()) for name, text in folder.items()])
+    assert parsed.name == "m/a1.json"
     assert (new[0].hardware, new[0].backend) == ("bench1", "py3.12-numpy2.0")
     assert (new[2].run.git.committed_at.day, new[2].measured_at.day) == (5, 6)
 

@@ -17,6 +17,7 @@ from benchyard.formats.parsed_file import File, ParsedFile, as_facts, clean_text
 
 SOURCE = "asv"
 SIGNATURES = ('"commit_hash" ?:',)
+OTHER_FILES = ("benchmarks.json", "machine.json", "asv.conf.json")  # They hold no results.
 _KIND = re.compile(r"(?:^|\.)(?i:(timeraw|time|mem|peakmem|track))(?:_|[A-Z])[^.]*+$")
 _UNITS = {"time": SECONDS, "timeraw": SECONDS, "mem": MEMORY, "peakmem": MEMORY}
 _TRACKED = unit_of("unit:lower")  # asv's default. Only benchmarks.json has a benchmark's own unit.

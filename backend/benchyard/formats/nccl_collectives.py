@@ -21,8 +21,8 @@ def possible_collectives(row: Mapping[str, str], ranks: int) -> list[str]:
             ["all_reduce", "reduce_scatter", "sendrecv"] if reduces else ["all_gather", "alltoall"]
         )
         if "redop" not in row:  # In old versions, each collective has its own columns.
-            names = ["all_gather"]
-        elif (check := row.get("check", "N/A")) != "N/A" and "in-place check" in row:
+            names = ["all_gather", "sendrecv"]
+        if (check := row.get("check", "N/A")) != "N/A" and "in-place check" in row:
             # These two are never checked in place.
             is_unchecked = check != row["in-place check"] == "N/A"
             names = [each for each in names if (each in ("alltoall", "sendrecv")) == is_unchecked]

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from benchyard.core.results import Params
-from benchyard.core.units import SECONDS, SPELLINGS
+from benchyard.core.units import SECONDS, SPELLINGS, unit_of
 from benchyard.formats.dates import DATE_LINE, date_in_file
 from benchyard.formats.figures import Figures, as_params
 from benchyard.formats.parsed_file import CUT_SHORT, File, LineParser, ParsedFile, as_facts
@@ -14,6 +14,7 @@ SIGNATURES = (r"osu [^\n]{1,100} test\b",)
 _TITLE = re.compile(r"OSU (.{1,100}?) Test(?: v?(\d\S*+))?(?: \(.*\))?")
 _HEADING = re.compile(r"(?:Size|Operation|Avg Latency|Overall)(?=\s++\w|\s?\()")
 _COLUMN = re.compile(r"Size|Operation|Iterations|Validation|(?:Million )?\w++/s|\w[\w. ]*+\(.*?\)")
+_UNITS = SPELLINGS | {"Messages/s": (unit_of("messages/s:higher"), 1.0)}
 _UNIT = re.compile(r"\((.*)\)")
 _FIGURE = re.compile(r"\d++\.\d\d++|-?nan|inf", re.ASCII)
 _STARTUP = re.compile(r"nprocs: (\d{1,9}), min: \d++ ms, max: \d++ ms, avg: (\d{1,12}) ms")
@@ -73,8 +74,8 @@ class Parser(LineParser):
         self.figure_at = int(line.startswith(("Size", "Operation")))
         figure = "".join(columns[self.figure_at :][:1])
         unit = found[1] if (found := _UNIT.search(figure)) else figure.replace("Million ", "M")
-        if unit in SPELLINGS:
-            self.columns, (self.unit, self.scale) = columns, SPELLINGS[unit]
+        if unit in _UNITS:
+            self.columns, (self.unit, self.scale) = columns, _UNITS[unit]
         else:
             self.figures.skip(number, self.name, "the heading names no known unit")
 

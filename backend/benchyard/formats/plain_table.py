@@ -165,6 +165,9 @@ def _unit(text: str, better: str) -> tuple[Unit, float]:
         raise ValueError(f"a unit takes 1 to {MAX_UNIT_LENGTH} characters; got {quote(text)}")
     if better in ("higher", "lower"):
         return parse_unit(text, "higher" if better == "higher" else "lower")
-    if better or text not in SPELLINGS:
-        raise ValueError(f"say in a column 'better' whether higher or lower is, for {quote(text)}")
+    if better:
+        raise ValueError(f"the column 'better' takes higher or lower; got {quote(better)}")
+    if text not in SPELLINGS:
+        problem = f"the unit {quote(text)} does not show which way is better"
+        raise ValueError(f"{problem}; write higher or lower in a column 'better'")
     return parse_unit(text)

@@ -227,10 +227,16 @@ def read_uploads(
         # The rest of a Criterion folder is reports, charts and earlier runs.
         if folders and (PurePosixPath(upload.name).name in FOLDER_FILES or not is_known(upload)):
             continue
+        if (
+            len(uploads) > 1
+            and PurePosixPath(upload.name).name in asv.OTHER_FILES
+            and not is_known(upload)
+        ):
+            continue
         parsed = _read_file(upload, spool_file, counters)
         del parsed.skipped[max_notes:], parsed.notes[max_notes:]
         parsed_files.append(parsed)
-    return parsed_files
+    return parsed_files or [_read_file(upload, spool_file, counters) for upload in uploads[:1]]
 
 
 def is_known(upload: Upload) -> bool:

@@ -54,7 +54,7 @@ def assign_runs(session: Session, entry: Import, file: IncomingFile, results: li
     for result in results:
         if result.run and entry.format != EXPORT:
             if (tags := tuple(result.run.tags.items())) not in file.runs:
-                file.runs[tags] = _label(_run_of_commit(session, entry, overrides, result.run))
+                file.runs[tags] = _label(_run_of_commit(session, entry, file, result.run))
             result.run = file.runs[tags]
         elif exported := result.run:
             if (key := (exported.id, exported.name, exported.created_at)) not in found:
@@ -89,14 +89,13 @@ def _run_of_file(session: Session, entry: Import, file: IncomingFile) -> Run:
     return _new_run_of_file(session, entry, file.overrides.git, file.overrides.tags)
 
 
-def _run_of_commit(
-    session: Session, entry: Import, overrides: ImportOverrides, named: RunLabel
-) -> Run:
+def _run_of_commit(session: Session, entry: Import, file: IncomingFile, named: RunLabel) -> Run:
     """The commit and the branch that a file names take priority over the user's."""
+    overrides = file.overrides
     tags, git = overrides.tags | named.tags, named.git or overrides.git
     if git and overrides.git and is_same_commit(git.commit, overrides.git.commit):
         git = overrides.git  # It may know the parents too.
-    continued = session.get(Run, entry.run_id) if entry.run_id else None
+    continued = session.get(Run, entry.run_id) if entry.run_id and not file.runs else None
     if continued and continued.tags == tags:
         return continued
     git = git and git.model_copy(update={"branch": tags.get(BRANCH_TAG)})
