@@ -21,7 +21,7 @@ def test_the_manuals_line_for_each_format_is_read_as_that_format():
     rows = re.findall(
         r"^\| `([\w-]+)`[^|]*\|[^|]+\| `(.+)` \|$", MANUAL.partition("### STREAM")[0], re.M
     )
-    assert len(rows) == 9
+    assert len(rows) == 15
     for name, example in rows:
         reading = read(example.replace("`<br>`", "\n") + "\n")
         assert (reading.format, len(reading.results)) == (name, 1)
