@@ -14,6 +14,8 @@ async function refresh(live) {
   url.searchParams.set("seen", live.dataset.version);
   const reply = await fetch(url);
   if (reply.redirected) return location.reload(); // Signed out meanwhile.
+  // A schedule's look at a branch is deleted once it has queued the new commits.
+  if (reply.status === 404 && live.dataset.whenGone) return location.replace(live.dataset.whenGone);
   if (reply.status !== 200) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("live");
   const focused = live.contains(document.activeElement) && nameOf(document.activeElement);

@@ -22,7 +22,7 @@ ALLOWED = {
     r"\w+ (/api/v1)?/(tokens|webhooks|notifications|members|invitations|people).*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/(nodes|hardware|projects).*": {"admin"},
     r"PATCH /api/v1/settings|\w+ /settings": {"admin"},
-    r"POST (/api/v1)?/repos/runs.*": SUBMITTERS,
+    r"POST (/api/v1)?/repos/(runs.*|\w+/runs)": SUBMITTERS,
     r"(POST|PATCH|DELETE) (/api/v1)?/repos.*": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,

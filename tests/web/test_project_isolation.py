@@ -72,7 +72,7 @@ def last_ids(engine):
 
 def requests_of(app, node, own, other):
     """Reads of the outsider's own rows, and reads and writes that name the other project's."""
-    names = {"node": node.id, "position": 0}
+    names = {"node": node.id, "position": 0, "number": 1}
     ours = own | names | {"name": "ours", "project_name": "default"}
     theirs = other | names | {"name": "hidden", "project_name": "hidden"}
     run, series = other["run_id"], other["series_id"]

@@ -19,8 +19,9 @@ from benchyard.db.tables.projects import Project
 from benchyard.db.tables.schedules import Schedule
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.provenance import authors_by_token
-from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.targets import Target
 from benchyard.schedules.cron import in_words, next_due
+from benchyard.schedules.scheduled_run import ScheduledRun, plan_following
 
 MAX_SCHEDULES = 1000  # In each project.
 
@@ -28,7 +29,7 @@ MAX_SCHEDULES = 1000  # In each project.
 class ScheduleRequest(Body):
     cron: Label = Field(examples=["30 2 * * *"])
     time_zone: Label = Field("UTC", examples=["Europe/Berlin"])
-    run: RunRequest = Field(description="The run to submit. Its target is matched anew each time.")
+    run: ScheduledRun = Field(description="What to submit. Its target is matched anew each time.")
 
 
 class ScheduleChange(Body):
@@ -44,7 +45,7 @@ class ScheduleView(BaseModel):
     cron: str
     in_words: str
     time_zone: str
-    run: RunRequest
+    run: ScheduledRun
     is_paused: bool
     next_at: datetime | None
     fired_at: datetime | None
@@ -57,23 +58,45 @@ def create_schedule(session: Session, request: ScheduleRequest, token: Token) ->
         problem = "is one commit, and a schedule runs many times; give it the tag branch instead"
         raise BadInput.at("run.git", problem)
     next_at = next_due(request.cron, request.time_zone, now())
-    plan = plan_run(session, request.run).require_all()  # A bad run is refused before it is due.
+    run, name, target = _planned(session, request.run)  # A bad run is refused before it is due.
+    if run.repo and (same := _same_schedule(session, request, run)):
+        return same
     count = sa.select(sa.func.count(Schedule.id)).where(in_project(session, Schedule))
     if (session.scalar(count) or 0) >= MAX_SCHEDULES:
         raise Conflict(f"There are {MAX_SCHEDULES} schedules, which is the limit; delete one.")
     schedule = Schedule(
         project_id=project_id_of(session),
-        name=plan.name,
+        name=name,
         token_id=token.id,
         cron=" ".join(request.cron.split()),
         time_zone=request.time_zone,
-        request=request.run.model_dump(mode="json"),
-        target=plan.target.as_text,
+        request=run.model_dump(mode="json"),
+        target=target.as_text,
         next_at=next_at,
     )
     session.add(schedule)
     session.flush()
     return schedule_view(session, schedule.id)
+
+
+def _planned(session: Session, run: ScheduledRun) -> tuple[ScheduledRun, str, Target]:
+    """The run as it is stored, the schedule's name, and its target."""
+    if run.repo:
+        return plan_following(session, run)
+    for field in ("branch", "benchmarks"):
+        if getattr(run, field):
+            raise BadInput.at(f"run.{field}", "goes with `repo`, the repository to follow")
+    plan = plan_run(session, run).require_all()
+    return run, plan.name, plan.target
+
+
+def _same_schedule(
+    session: Session, request: ScheduleRequest, run: ScheduledRun
+) -> ScheduleView | None:
+    """Following a branch twice in the same way would measure nothing more."""
+    when = Schedule.cron == " ".join(request.cron.split()), Schedule.time_zone == request.time_zone
+    alike = list_schedules(session, *when, Schedule.next_at.is_not(None))
+    return next((each for each in alike if each.run == run), None)
 
 
 def departed_author(session: Session, schedule: Schedule) -> User | None:

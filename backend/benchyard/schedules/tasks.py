@@ -15,9 +15,11 @@ from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.transactions import transaction
 from benchyard.jobs.planning import plan_run
-from benchyard.jobs.requests import RunRequest
+from benchyard.jobs.repo_planning import find_repository
+from benchyard.jobs.repos.following import queue_new_commits
 from benchyard.jobs.submission import enqueue
 from benchyard.schedules.cron import next_due
+from benchyard.schedules.scheduled_run import ScheduledRun
 from benchyard.schedules.service import departed_author
 
 log = logging.getLogger(__name__)
@@ -48,7 +50,9 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
     if author := departed_author(session, schedule):
         schedule.next_at = None
         return f"Paused, because {author.name} may no longer submit runs. Resume it to take over."
-    request = RunRequest.model_validate(schedule.request | {"on": schedule.target})
+    request = ScheduledRun.model_validate(schedule.request | {"on": schedule.target})
+    if request.repo:
+        return _follow_branch(session, schedule, request)
     plan = plan_run(session, request)
     unfinished = sa.select(Job.target, Job.case_key).join(Run)
     unfinished = unfinished.where(Run.schedule_id == schedule.id, Job.state.in_(UNFINISHED))
@@ -65,6 +69,22 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
         reason = plan.refusals[0].problems[0].message
         notes.append(f"{len(plan.refusals)} of its cases were left out: {reason}.")
     return " ".join(notes) or None
+
+
+def _follow_branch(session: Session, schedule: Schedule, request: ScheduledRun) -> str | None:
+    listing = queue_new_commits(
+        session,
+        schedule,
+        find_repository(session, request.repo or ""),
+        request.branch,
+        on=request.on,
+        name=request.name,
+        tags=request.tags,
+        benchmarks=request.benchmarks,
+        runtime=str(request.runtime),
+        time_limit_seconds=request.time_limit_seconds,
+    )
+    return None if listing else "Nothing was queued: the job that lists new commits is unfinished."
 
 
 FIRE_SCHEDULES = PeriodicTask("fire schedules", lambda session: fire_due(session, now()))

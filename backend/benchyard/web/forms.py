@@ -16,6 +16,7 @@ from benchyard.web.templates import render
 # The text of each field, by name. The values of ticked boxes are joined with commas.
 Entries = Mapping[str, str]
 Model = TypeVar("Model", bound=BaseModel)
+_PLAINER = {"float_parsing": "must be a number", "int_parsing": "must be a whole number"}
 
 
 async def posted_entries(request: Request) -> Entries:
@@ -30,12 +31,20 @@ def validated(model: type[Model], /, **fields: Any) -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise as_bad_input(error.errors()) from None
+        items = [dict(item, msg=_PLAINER.get(item["type"], item["msg"])) for item in error.errors()]
+        raise as_bad_input(items) from None
 
 
 def idempotency_key(entries: Entries) -> str | None:
     """It is the same if one page posts the same entries again, as after a double click."""
     return digest(dict(entries)) if entries.get("form_id") else None
+
+
+def read_pair_limits(entries: Entries) -> dict[str, str]:
+    """The fields of a `PairQuestion` that were filled in. A number may have its unit after it."""
+    units = {"threshold": "%", "time": "s", "rounds": ""}
+    texts = {name: entries.get(name, "").strip() for name in units}
+    return {name: text.removesuffix(units[name]).strip() for name, text in texts.items() if text}
 
 
 def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, str]:

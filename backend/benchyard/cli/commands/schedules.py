@@ -2,7 +2,7 @@
 
 import typer
 
-from benchyard.cli import requests
+from benchyard.cli import repo_options, requests
 from benchyard.cli.options import JSON, Repeated, argument, listing_group, option
 from benchyard.cli.output import Columns, format_time, note, print_list
 from benchyard.cli.remote import connect
@@ -12,6 +12,7 @@ schedules = listing_group(app, "schedules")
 SCHEDULE_ID = argument("The schedule's id, as `benchyard schedules` lists it.", "ID")
 _CRON_HELP = "When to run, as cron's minute, hour, day, month and weekday, such as '30 2 * * *'."
 _ZONE_HELP = "The time zone of the schedule, such as Europe/Berlin."
+_REPO_HELP = "Follow a branch of this registered repository, and measure its new commits."
 _COLUMNS: Columns = {
     "Id": "id",
     "Name": "name",
@@ -36,6 +37,9 @@ def add(
     time_zone: str = option(_ZONE_HELP, default="UTC"),
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
+    repo: str | None = option(_REPO_HELP, metavar="NAME"),
+    branch: str | None = option("With --repo, the branch to follow. The default is its HEAD."),
+    benchmark: Repeated = repo_options.BENCHMARKS,
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
     on: str = requests.ON,
@@ -44,8 +48,13 @@ def add(
     time_limit: float | None = requests.TIME_LIMIT,
     as_json: bool = JSON,
 ) -> None:
-    """Add a schedule that submits a run regularly. Describe the run as for `submit`."""
+    """Submit a run regularly, or measure a branch's new commits.
+
+    Describe the run as for `submit`.
+    """
     run = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit, runtime)
+    following = {"repo": repo, "branch": branch, "benchmarks": benchmark}
+    run |= {field: value for field, value in following.items() if value}
     request = {"cron": cron, "time_zone": time_zone, "run": run}
     print_list([connect().call("POST", "/schedules", request)], _COLUMNS, as_json)
 

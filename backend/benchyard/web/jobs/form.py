@@ -28,13 +28,6 @@ def read_tags(text: str, separator: str = ",") -> dict[str, str]:
     return parse_pairs(filter(str.strip, text.split(separator)), "tags")
 
 
-def read_pair_limits(entries: Entries) -> dict[str, str]:
-    """The fields of a `PairQuestion` that were filled in. A number may have its unit after it."""
-    units = {"threshold": "%", "time": "s", "rounds": ""}
-    texts = {name: entries.get(name, "").strip() for name in units}
-    return {name: text.removesuffix(units[name]).strip() for name, text in texts.items() if text}
-
-
 def read_entries(entries: Entries) -> RunRequest:
     workload = entries.get("workload")
     return validated(

@@ -2,6 +2,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, NotFound
+from benchyard.core.flame_graph import flame_graph
 from benchyard.core.job_results import SAMPLES_PRUNED
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
@@ -14,11 +15,12 @@ from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect
 from benchyard.web.jobs.api import WhichRuns
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
 from benchyard.web.jobs.form import read_tags
+from benchyard.web.jobs.repo_answers import answer_of_job, answer_of_run
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import Units, csv_download, render
 
 router = APIRouter()
-_JOBS_ON_A_PAGE = 50
+_JOBS_ON_A_PAGE, _RESULTS_OF_NODES = 50, 1000
 
 
 @router.get("/runs", dependencies=[MAY_READ])
@@ -39,22 +41,32 @@ def run_page(
 ) -> Response:
     """Until the run has finished, the page polls with the `version` that it has `seen`."""
     run = queries.run_summary(session, run_id)
-    version = None if run.is_finished else digest(run.model_dump(mode="json"))[:12]
+    answer = answer_of_run(session, run)
+    answering = answer and answer.version
+    is_final = run.is_finished and not answering
+    version = None if is_final else digest([run.model_dump(mode="json"), answering])[:12]
     if seen == version:
         return Response(status_code=204)
     window = Window(window.cursor)  # The page ignores `limit`.
+    if answer:  # Its one job is always shown.
+        window, state = Window(), None
     jobs = queries.jobs_of_run(session, run_id, Window(window.cursor, _JOBS_ON_A_PAGE), state)
-    styles = node_styles(session)
+    styles, results = node_styles(session), None
+    if not run.has_jobs:
+        results = queries.imported_results(session, run_id, window)
+    elif run.repo and not answer:  # The cursor is that of its jobs.
+        results = queries.imported_results(session, run_id, Window(limit=_RESULTS_OF_NODES))
     return form.render(
         "run.html",
         {"name": run.name, "tags": "\n".join(f"{key}={value}" for key, value in run.tags.items())},
         run=run,
         jobs=jobs,
-        results=None if run.has_jobs else queries.imported_results(session, run_id, window),
+        answer=answer,
+        results=results,
         import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
         state=state,
         version=version,
-        charts=run_charts(jobs.items, units, styles),
+        charts=[] if run.repo else run_charts(jobs.items, units, styles),
         node_styles=styles,
         units=units,
     )
@@ -63,7 +75,7 @@ def run_page(
 @router.get("/runs/{run_id}/results.csv", dependencies=[MAY_READ])
 def run_csv(run_id: Id, session: Database) -> Response:
     run = queries.run_summary(session, run_id)
-    if not run.has_jobs or run.is_one_job_pair:  # A pair's results each have their own case.
+    if not run.has_results_by_job:
         return redirect(f"{API_PREFIX}/exports?run_id={run_id}")
     jobs = (job.model_dump(mode="json") for job in queries.each_job_of_run(session, run_id))
     return csv_download(f"run-{run_id}", results_csv(jobs))
@@ -110,7 +122,9 @@ def job_page(
 ) -> Response:
     job = queries.job_detail(session, job_id)
     progress = [job.state, job.waiting, job.processes_done, job.pair and job.pair.sentence]
-    version = digest(progress) if job.state in UNFINISHED else None
+    answer = answer_of_job(session, job_id) if job.repo else None
+    answering = answer and answer.version
+    version = digest([progress, answering]) if job.state in UNFINISHED or answering else None
     if seen == version:
         return Response(status_code=204)
     styles = node_styles(session)
@@ -118,6 +132,7 @@ def job_page(
         request,
         "job.html",
         job=job,
+        answer=answer,
         run=queries.run_summary(session, job.run_id),
         distributions=sample_charts(job, styles),
         losses=loss_chart(job, styles),
@@ -150,6 +165,17 @@ def losses_csv(job_id: Id, session: Database) -> Response:
         for epoch, loss in enumerate(result.curve or [], 1)
     )
     return csv_download(f"job-{job_id}-losses", to_csv(rows))
+
+
+@router.get("/jobs/{job_id}/flame-graphs/{number}.svg", dependencies=[MAY_READ])
+def flame_graph_file(job_id: Id, number: Id, session: Database) -> Response:
+    """`number` counts the job's profiles from 1."""
+    is_repo = queries.job_detail(session, job_id).repo
+    profiles = answer_of_job(session, job_id).profiles if is_repo else []
+    if number > len(profiles):
+        raise NotFound(f"Job {job_id} has no flame graph {number}.")
+    headers = {"Content-Disposition": f'attachment; filename="job-{job_id}-{number}.svg"'}
+    return Response(flame_graph(profiles[number - 1]), headers=headers, media_type="image/svg+xml")
 
 
 @router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])

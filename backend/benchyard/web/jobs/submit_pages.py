@@ -89,7 +89,7 @@ def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
                 return editor.render("suite.html", suite=None)
             case "schedule":
                 when = {name: entries.get(name) for name in ("cron", "time_zone")}
-                create_schedule(session, validated(ScheduleRequest, run=run, **when), token)
+                create_schedule(session, validated(ScheduleRequest, run=dict(run), **when), token)
                 return redirect("/schedules")
         if entries.get("cron"):
             raise UserError("a schedule is filled in; press Schedule, or clear it to run once")

@@ -7,14 +7,16 @@ from sqlalchemy.orm import Session
 from benchyard.fleet.nodes import list_nodes
 from benchyard.jobs.targets import ANY, EVERY, GPU
 
+EVERY_NODE = "Every node that matches"
 Choices = dict[str, list[tuple[str, str]]]  # Groups of a target and its label.
 
 
-def target_choices(session: Session, hostnames: Collection[str] = ()) -> Choices:
-    """With `hostnames`, only the targets that match one of those nodes."""
+def target_choices(session: Session, cpus_of: Collection[str] | None = None) -> Choices:
+    """With `cpus_of`, only the targets that match the CPU of a node with one of those names."""
     nodes = [node for node in list_nodes(session) if node.duty != "retired"]
-    nodes = [node for node in nodes if not hostnames or node.hostname in hostnames]
+    nodes = [node for node in nodes if cpus_of is None or node.hostname in cpus_of]
     devices = [(node, device) for node in nodes for device in node.devices]
+    devices = [(node, device) for node, device in devices if cpus_of is None or not device.gpu]
     classes = sorted({(device.hardware_name, device.hardware_id) for _, device in devices})
     groups = [(f"class:{class_id}", name) for name, class_id in classes]
     labels = sorted({label for node in nodes for label in node.labels})
@@ -23,7 +25,7 @@ def target_choices(session: Session, hostnames: Collection[str] = ()) -> Choices
         groups.insert(0, (GPU, "GPU"))
     return {
         "One node, whichever is free": [(ANY, "any node"), *((t, f"any {n}") for t, n in groups)],
-        "Every node that matches": [
+        EVERY_NODE: [
             (EVERY, "every node"),
             *((f"{EVERY}:{target}", f"every {name}") for target, name in groups),
         ],

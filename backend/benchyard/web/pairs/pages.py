@@ -24,14 +24,12 @@ from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import idempotency_key, redirect, validated
-from benchyard.web.jobs.form import read_pair_limits
-from benchyard.web.pairs.charts import intervals_chart, narrowing_chart
+from benchyard.web.forms import idempotency_key, read_pair_limits, redirect, validated
+from benchyard.web.pair_charts import charted_results, pair_charts
 from benchyard.web.templates import csv_download
 
 router = APIRouter()
 _SUITE = "suite:"
-_MAX_CHARTS = 12
 
 
 class PairForm(BaseModel):
@@ -142,23 +140,10 @@ def pair_page(
     if version and query.seen == version:
         return Response(status_code=204)
     pair = service.pair_view(session, run_id)
-    # A running suite has only one chart, since the browser may be on the machine that measures.
-    is_suite = len(pair.results) > 1
-    charted = sorted(pair.results, key=lambda result: result.verdict == "no difference")
-    charted = charted[:_MAX_CHARTS] if pair.is_finished or not is_suite else []
+    charted = charted_results(pair.results, pair.is_finished)
     narrowing = service.narrowing(session, run_id, charted)
-    return render_page(
-        request,
-        "pair",
-        query,
-        pair=pair,
-        overview=is_suite and intervals_chart(pair.results, pair.threshold),
-        details=[
-            (result, intervals and narrowing_chart(intervals, pair.threshold))
-            for result, intervals in zip(charted, narrowing, strict=True)
-        ],
-        version=version,
-    )
+    charts = pair_charts(pair.results, charted, narrowing, pair.threshold)
+    return render_page(request, "pair", query, pair=pair, charts=charts, version=version)
 
 
 @router.get("/pairs/{run_id}/rounds.csv", dependencies=[MAY_READ])

@@ -1,6 +1,9 @@
 from fastapi import APIRouter, Request, Response
 
 from benchyard.core.errors import BadInput
+from benchyard.db.paging import Window
+from benchyard.jobs.queries import list_runs
+from benchyard.jobs.run_filter import RunFilter
 from benchyard.schedules import service
 from benchyard.schedules.cron import time_zones
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
@@ -12,23 +15,32 @@ from benchyard.web.request_project import named_project
 from benchyard.web.templates import render
 
 router = APIRouter(prefix="/schedules")
+_LATEST_RUNS = 10
+
+
+def _target_labels(session: Database) -> dict[str, str]:
+    return dict(pair for group in target_choices(session).values() for pair in group)
 
 
 @router.get("", dependencies=[MAY_READ])
 def schedules_page(request: Request, session: Database) -> Response:
-    labels = dict(pair for group in target_choices(session).values() for pair in group)
-    schedules = service.list_schedules(session)
+    schedules, labels = service.list_schedules(session), _target_labels(session)
     return render(request, "schedules.html", schedules=schedules, target_labels=labels)
 
 
 @router.get("/{schedule_id}", dependencies=[MAY_READ])
 def schedule_page(schedule_id: Id, session: Database, form: BlankForm) -> Response:
     schedule = service.schedule_view(session, schedule_id)
+    run, project = schedule.run, named_project(form.request)
+    command = None if run.cases or run.repo else cli_line(run, project)
+    latest = Window(limit=_LATEST_RUNS)
     return form.render(
         "schedule.html",
         {"cron": schedule.cron, "time_zone": schedule.time_zone},
         schedule=schedule,
-        command=None if schedule.run.cases else cli_line(schedule.run, named_project(form.request)),
+        command=command,
+        runs=list_runs(session, latest, RunFilter(schedule_id=schedule_id)).items,
+        target=_target_labels(session).get(run.on, run.on),
         time_zones=time_zones(),
     )
 

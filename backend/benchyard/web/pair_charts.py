@@ -1,7 +1,7 @@
 """The charts of a pair: how a result's interval narrowed, and all results' intervals."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchyard.stats.verdicts.pair_report import PairSpeedup, ResultVerdict
 from benchyard.web.charts import PALETTE, Figure, row_layout, scatter, themed
@@ -9,6 +9,36 @@ from benchyard.web.charts import PALETTE, Figure, row_layout, scatter, themed
 _BLUE, _GREEN = PALETTE[0], PALETTE[2]
 _AXIS_TITLE = "B's speed relative to A's"
 _ROW_HEIGHT = 26
+_MAX_CHARTS = 12
+
+
+class PairCharts(NamedTuple):
+    overview: Figure | None  # Only if there are several results.
+    details: list[tuple[ResultVerdict, Figure | None]]  # How each result's interval narrowed.
+
+
+def charted_results(results: Sequence[ResultVerdict], is_finished: bool) -> list[ResultVerdict]:
+    """The results that get a chart of their own."""
+    # A running suite has only one chart, since the browser may be on the machine that measures.
+    if len(results) > 1 and not is_finished:
+        return []
+    return sorted(results, key=lambda result: result.verdict == "no difference")[:_MAX_CHARTS]
+
+
+def pair_charts(
+    results: Sequence[ResultVerdict],
+    charted: Sequence[ResultVerdict],
+    narrowing: Sequence[Sequence[PairSpeedup]],
+    threshold: float,
+) -> PairCharts:
+    """`narrowing` has the intervals of each result in `charted`. `threshold` is in percent."""
+    return PairCharts(
+        intervals_chart(results, threshold) if len(results) > 1 else None,
+        [
+            (result, narrowing_chart(intervals, threshold) if intervals else None)
+            for result, intervals in zip(charted, narrowing, strict=True)
+        ],
+    )
 
 
 def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float) -> Figure:
