@@ -7,12 +7,11 @@ two ends for each of them, and it then follows the slowest. `bisection_answers` 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import grouping, pairing
+from benchyard.alerts import pairing
 from benchyard.alerts.states import IS_NOT_CLOSED
 from benchyard.core.errors import QueueFull, UserError
 from benchyard.core.pairing import Both, PairLimits
@@ -40,7 +39,23 @@ _OUR_JOBS = _OUR_JOBS.where(_IS_OURS)
 _IS_NEEDED = sa.exists().where(
     Change.bisection_run_id == Job.run_id, Alert.id == Change.alert_id, _WANTS_BISECTION
 )
-_UNNEEDED = _OUR_JOBS.with_only_columns(Job.run_id).where(Job.state == "queued", ~_IS_NEEDED)
+UNNEEDED = _OUR_JOBS.with_only_columns(Job.run_id).where(Job.state == "queued", ~_IS_NEEDED)
+
+# A job's changes wait until all its series are analysed, so that they share one bisection.
+_IS_UNANALYSED = sa.exists().where(
+    SERIES.c.id.in_(series_ids_of(job_id=Job.id)),
+    ~sa.exists().where(Analysis.series_id == SERIES.c.id, Analysis.revision == SERIES.c.revision),
+)
+_IS_ARCHIVED = sa.exists().where(SERIES.c.id == Change.series_id, SERIES.c.is_archived)
+WAITING = (
+    sa.select(Change, Job, RepoJob.last_run_id)
+    .join(Alert)
+    .join(Job, Job.id == Change.job_id)
+    .join(RepoJob, RepoJob.job_id == Job.id)
+    .join(Node, Node.id == Job.node_id)
+    .where(_WANTS_BISECTION, Change.bisection_run_id.is_(None))
+    .where(Node.duty != "retired", ~_IS_ARCHIVED, ~_IS_UNANALYSED)
+)
 
 
 def benchmark_of(series: SeriesInfo) -> str:
@@ -55,46 +70,22 @@ def benchmarks_of(session: Session, changes: Sequence[Change]) -> list[str]:
 
 
 def queue_needed(session: Session) -> None:
-    """Queues the largest slowdowns first, while their nodes have room."""
-    if not _waiting_groups(session):
-        return
-    grouping.lock_alerts(session)
+    """Queues the largest first, while their nodes have room. The alerts must be locked."""
     nodes = _OUR_JOBS.with_only_columns(Job.target_node_id).where(Job.state.in_(UNFINISHED))
     active = Counter(session.scalars(nodes))
-    for (job, _), changes in _waiting_groups(
-        session
-    ).items():  # Another server may have been first.
+    for (job, _), changes in _waiting_groups(session).items():
         if active[job.node_id] < MAX_BISECTIONS_PER_NODE:
             ends = changes[0].revisions
             assert ends, "only changes with two revisions are grouped"
             active[job.node_id] += queue(session, job, changes, ends, is_search=True)
 
 
-@cache
-def _waiting() -> sa.Select[Change, Job, int | None]:
-    """A job's changes wait until all its series are analysed, so that they share one bisection."""
-    is_unanalysed = sa.exists().where(
-        SERIES.c.id.in_(series_ids_of(job_id=Job.id)),
-        ~sa.exists().where(
-            Analysis.series_id == SERIES.c.id, Analysis.revision == SERIES.c.revision
-        ),
-    )
-    is_archived = sa.exists().where(SERIES.c.id == Change.series_id, SERIES.c.is_archived)
-    return (
-        sa.select(Change, Job, RepoJob.last_run_id)
-        .join(Alert)
-        .join(Job, Job.id == Change.job_id)
-        .join(RepoJob, RepoJob.job_id == Job.id)
-        .join(Node, Node.id == Job.node_id)
-        .where(_WANTS_BISECTION, Change.bisection_run_id.is_(None))
-        .where(Node.duty != "retired", ~is_archived, ~is_unanalysed)
-        .order_by(Change.size.desc(), Change.id)
-    )
-
-
 def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
     """The changes that lack a bisection, by their job and their range of commits."""
-    rows, groups = session.execute(_waiting()).all(), defaultdict(list)
+    rows, groups = (
+        session.execute(WAITING.order_by(Change.size.desc(), Change.id)).all(),
+        defaultdict(list),
+    )
     ranges = _unfinished_ranges(session) if rows else set()
     for change, job, range_id in rows:
         # The rest of a range of commits may show that this was noise, or was fixed long ago.
@@ -143,7 +134,7 @@ def queue(
 
 def cancel_unneeded(session: Session) -> None:
     """Cancels what is queued for slowdowns that have since recovered, or were closed."""
-    if run_ids := session.scalars(_UNNEEDED).all():
+    if run_ids := session.scalars(UNNEEDED).all():
         which = (Job.run_id.in_(run_ids), Job.state == "queued")
         lifecycle.cancel(session, *which, reason="Not needed: the suspect is decided.")
         # If the slowdown returns, or its alert is reopened, it gets another.

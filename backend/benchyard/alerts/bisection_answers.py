@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import bisecting, grouping, pairing
+from benchyard.alerts import bisecting, pairing
 from benchyard.core.pairing import Both
 from benchyard.core.repo_outcomes import Bisection, Paired
 from benchyard.core.triage import BisectionFinding, PairEvidence
@@ -26,21 +26,18 @@ _OTHER_BENCHMARKS = (
     "However, the benchmarks themselves changed, and both sides ran the newer ones. "
     "The benchmark may now do more work."
 )
-_FINISHED = (
+FINISHED = (
     sa.select(Job, Change)
     .join(Job, Job.run_id == Change.bisection_run_id)
     .where(pairing.IS_UNPAIRED, Change.verdict.in_(("suspected", "confirmed", "recovered")))
     .where(Job.state.not_in(UNFINISHED))
 )
-_HAS_FINISHED = sa.select(_FINISHED.exists())
 
 
 def store_finished(session: Session) -> None:
-    if not session.scalar(_HAS_FINISHED):
-        return
-    grouping.lock_alerts(session)
+    """The alerts must be locked."""
     by_job = defaultdict(list)
-    for job, change in session.execute(_FINISHED.order_by(Change.id)).all():
+    for job, change in session.execute(FINISHED.order_by(Change.id)).all():
         by_job[job].append(change)
     for job, changes in by_job.items():
         outcome = job.repo.outcome if job.is_reported else None

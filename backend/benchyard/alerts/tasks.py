@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.alerts import backlog, bisecting, bisection_answers, pairing, reruns
+from benchyard.alerts import backlog, bisecting, bisection_answers, grouping, pairing, reruns
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.transactions import transaction
 
@@ -17,6 +17,9 @@ log = logging.getLogger(__name__)
 
 _MAX_TICK_SECONDS = 4  # A server that is shutting down waits five seconds for its tasks.
 _RUNTIME_SEARCH_SECONDS = 10
+_HAS_BISECTION_WORK = sa.select(
+    bisection_answers.FINISHED.exists() | bisecting.UNNEEDED.exists() | bisecting.WAITING.exists()
+)
 
 
 @dataclass
@@ -66,8 +69,11 @@ class Analyser:
 
 def _update_bisections(session: Session) -> None:
     with transaction(session):
+        if not session.scalar(_HAS_BISECTION_WORK):
+            return
+        grouping.lock_alerts(session)
+        bisection_answers.store_finished(session)
         bisecting.cancel_unneeded(session)
-    with transaction(session):
         bisecting.queue_needed(session)
 
 
@@ -95,13 +101,11 @@ class PairFollower:
     def tick(self, session: Session) -> None:
         with transaction(session):
             pairing.store_finished(session)
-        with transaction(session):
-            bisection_answers.store_finished(session)
+        _update_bisections(session)
         if time.monotonic() >= self._next_search:
             self._next_search = time.monotonic() + _RUNTIME_SEARCH_SECONDS
             with transaction(session):
                 reruns.queue_needed(session, only_pairs=True)
-            _update_bisections(session)
 
 
 _analyser = Analyser()
