@@ -82,10 +82,8 @@ def queue_needed(session: Session) -> None:
 
 def _waiting_groups(session: Session) -> dict[tuple[Job, str], list[Change]]:
     """The changes that lack a bisection, by their job and their range of commits."""
-    rows, groups = (
-        session.execute(WAITING.order_by(Change.size.desc(), Change.id)).all(),
-        defaultdict(list),
-    )
+    rows = session.execute(WAITING.order_by(Change.size.desc(), Change.id)).all()
+    groups = defaultdict(list)
     ranges = _unfinished_ranges(session) if rows else set()
     for change, job, range_id in rows:
         # The rest of a range of commits may show that this was noise, or was fixed long ago.
