@@ -35,11 +35,14 @@ class ForkServer:
             self._process.kill()
             self._process.communicate()
 
-    def start(self, command, stdout, stderr, cwd, env):
-        """Like `subprocess.Popen`, but `stdout` and `stderr` must be files that have a name."""
+    def start(self, command, stdout, stderr, cwd, env, imports_again):
+        """Like `subprocess.Popen`, but `stdout` and `stderr` must be files that have a name.
+
+        With `imports_again`, the command uses none of Benchyard's preloaded modules.
+        """
         outputs = [stdout.name, stderr.name]
-        pid = self.ask(command=command, outputs=outputs, cwd=str(cwd), environment=env)
-        return ForkedProcess(self, pid)
+        request = {"command": command, "outputs": outputs, "cwd": str(cwd), "environment": env}
+        return ForkedProcess(self, self.ask(imports_again=imports_again, **request))
 
     def ask(self, **request):
         with self._lock:
@@ -92,7 +95,7 @@ def _serve():
     sys.exit()
 
 
-def _run_command(command, outputs, cwd, environment):
+def _run_command(command, outputs, cwd, environment, imports_again):
     for descriptor, path in enumerate([os.devnull, *outputs]):
         opened = os.open(path, os.O_RDWR | os.O_APPEND)
         os.dup2(opened, descriptor)
@@ -101,6 +104,9 @@ def _run_command(command, outputs, cwd, environment):
     os.environ.clear()
     os.environ.update(environment)
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    if imports_again:
+        for name in [name for name in sys.modules if name.startswith("benchyard")]:
+            del sys.modules[name]
     sys.argv = command
     try:
         runpy.run_path(command[0], run_name="__main__")

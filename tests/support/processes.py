@@ -53,10 +53,11 @@ def _start(command, variables, stdout, stderr, cwd):
     options = {"stdout": stdout, "stderr": stderr, "cwd": cwd, "env": environment}
     if not _fork_servers or command[0] != BENCHYARD or any(map(_READ_AT_START.match, variables)):
         return subprocess.Popen(command, **options)
-    # Importing the server fixes its workloads, so a test that adds modules cannot use that one.
+    # Importing Benchyard fixes its workloads, so a test that adds modules must import it again.
     has_own_modules = not environment["PYTHONPATH"].startswith(str(CHILD_HOOKS))
     is_server = command[1] in ("serve", "up") and not has_own_modules
-    return _fork_servers["server" if is_server else "libraries"].start(command, **options)
+    fork_server = _fork_servers["server" if is_server else "libraries"]
+    return fork_server.start(command, imports_again=has_own_modules, **options)
 
 
 def cli(*arguments, **environment):

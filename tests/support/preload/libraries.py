@@ -1,17 +1,19 @@
 """What a fork server imports for any command.
 
-These are only other people's libraries. So a command must still import all that it needs of
-Benchyard, and finds the workloads that its own test has installed.
+These are other people's libraries, and of Benchyard only the core's data types. So a command must
+still import the tables and all else that it needs.
 """
 
 # ruff: noqa: F401
 import alembic.command
 import celery.worker.consumer
 import fastapi
+import filelock
 import httpcore2
 import httpx2
 import kombu.transport.redis
 import numpy
+import psutil
 import psycopg
 import pydantic_settings
 import rich.progress
@@ -21,3 +23,6 @@ import sqlalchemy.dialects.sqlite
 import sqlalchemy.orm
 import typer
 import uvicorn
+
+import benchyard.core.protocol
+import benchyard.core.settings
