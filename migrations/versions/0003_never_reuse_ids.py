@@ -16,6 +16,9 @@ def upgrade() -> None:
         return
     for table in TABLES:
         with op.batch_alter_table(
-            table, recreate="always", table_kwargs={"sqlite_autoincrement": True}
+            table,
+            recreate="always",
+            table_kwargs={"sqlite_autoincrement": True},
+            reflect_kwargs={"resolve_fks": False},
         ):
             pass

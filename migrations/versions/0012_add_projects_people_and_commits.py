@@ -136,7 +136,11 @@ def _reference(table: str, name: str, target: str, **options: Any) -> sa.Column[
 
 
 def _altering(name: str) -> Any:
-    return op.batch_alter_table(name, table_kwargs={"sqlite_autoincrement": name != "suites"})
+    return op.batch_alter_table(
+        name,
+        table_kwargs={"sqlite_autoincrement": name != "suites"},
+        reflect_kwargs={"resolve_fks": False},
+    )
 
 
 @contextmanager

@@ -15,9 +15,13 @@ def upgrade() -> None:
         op.add_column(
             name, sa.Column(flag, sa.Boolean(), nullable=False, server_default=sa.false())
         )
-        with op.batch_alter_table(name, table_kwargs={"sqlite_autoincrement": True}) as table:
+        with op.batch_alter_table(
+            name, table_kwargs={"sqlite_autoincrement": True}, reflect_kwargs={"resolve_fks": False}
+        ) as table:
             table.alter_column(flag, server_default=None)
-    with op.batch_alter_table("users", table_kwargs={"sqlite_autoincrement": True}) as table:
+    with op.batch_alter_table(
+        "users", table_kwargs={"sqlite_autoincrement": True}, reflect_kwargs={"resolve_fks": False}
+    ) as table:
         table.add_column(sa.Column("oidc_issuer", sa.Text()))
         table.add_column(sa.Column("oidc_subject", sa.Text()))
         identity = ["oidc_issuer", "oidc_subject"]
