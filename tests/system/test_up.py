@@ -13,7 +13,7 @@ from tests.support.programs import wait_until
 
 
 def test_the_quick_suite_runs_and_its_data_is_there_after_ctrl_c(processes):
-    up, server, link = processes.up("--suite", "quick", migrates=True)
+    up, server, link = processes.up("--suite", "quick", migrates=True, TEST_MAX_SAMPLES="5")
     first = server.succeeded(1)
     assert [each["valid"] for each in first["results"]] == [True] * 6
     assert first["resolved_backend"] == "numba"

@@ -2,6 +2,7 @@
 
 It hides the machine's other load: tests run side by side, so their results would be flagged as
 `contended` by chance. It also pauses the process where `Started.paused_job` asks for that.
+With TEST_MAX_SAMPLES it stops sampling early, since beside other tests no median gets steady.
 """
 
 import os
@@ -25,4 +26,8 @@ if "benchyard_worker.harness.child" in " ".join(sys.orig_argv):
         return first
 
     psutil.cpu_times = unchanging_cpu_times
+    if "TEST_MAX_SAMPLES" in os.environ:
+        from benchyard_worker.harness import stopping
+
+        stopping._MAX_SAMPLES = int(os.environ["TEST_MAX_SAMPLES"])
     pause_if_asked("starting")
