@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from benchmarks.gpu.discovery import first_gpu
@@ -13,7 +15,7 @@ def test_a_pair_is_timed_by_events_and_its_other_side_is_no_contention(machine, 
     from benchyard_worker.agent import pairing
 
     machine({"processes": 2})
-    monkeypatch.setattr(pairing, "MAX_ROUNDS", 1)
+    monkeypatch.setattr(pairing, "RoundSchedule", partial(pairing.RoundSchedule, max_rounds=1))
     gpu = first_gpu()
     asked = Case.parse("fully-connected", {"batch": 3, "inputs": 8, "outputs": 5, "cache": "warm"})
     case = CaseSpec.of(asked.resolve(gpu.capacity, [], gpu))
