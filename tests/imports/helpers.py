@@ -9,7 +9,7 @@ from benchyard.core.settings import Settings
 from benchyard.db.engine import session_factory
 from benchyard.db.tables.base import Table
 from tests.support.api import ADMIN_TOKEN, JOIN_TOKEN, bearer
-from tests.support.databases import quick_engine
+from tests.support.databases import quick_engine, share_statements
 
 
 def send(api, content, **query):
@@ -48,6 +48,7 @@ def row_counts(sessions):
 
 
 def client_of(settings, engine):
+    share_statements(engine)
     with session_factory(engine).begin() as session:
         install_first_tokens(session, settings)
     app = create_app(settings, engine)

@@ -37,10 +37,15 @@ def create_sqlite_tables(settings):
         path.write_bytes(_migrated_sqlite())
 
 
-def quick_engine(settings):
-    """An engine on a database that has all the tables. It reuses the SQL that others compiled."""
-    engine = open_database(settings)
+def share_statements(engine):
+    """Let the engine reuse the SQL that other tests' engines compiled."""
     engine.update_execution_options(compiled_cache=_STATEMENTS)
+
+
+def quick_engine(settings):
+    """An engine on a database that has all the tables."""
+    engine = open_database(settings)
+    share_statements(engine)
     if engine.dialect.name == "sqlite":
         sa.event.listen(engine, "connect", skip_sqlite_fsync)
         create_sqlite_tables(settings)
