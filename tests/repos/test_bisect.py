@@ -1,7 +1,7 @@
 import pytest
 
 from benchyard.stats.verdicts.bisection import narrow
-from tests.support.repos import Repo
+from tests.support.repos import REPORTS_COST, Repo
 
 
 @pytest.fixture
@@ -24,6 +24,13 @@ def test_it_passes_broken_commits_and_follows_a_merge(repo):
     assert (status, found["first_slow"]) == (0, culprit)
     assert found["sentence"] == f"Commit {culprit[:7]} made sort 6.10% slower."
     assert [each["name"] for each in found["skipped"]] == [broken]
+    assert not found["whole"]["has_other_benchmarks"]
+
+
+def test_a_commit_that_only_gives_a_benchmark_more_work_is_no_slowdown(repo):
+    repo.commit({"benchyard.toml": REPORTS_COST.replace("(cat cost)", "(cat cost)0")})
+    _, found = repo.run("bisect", repo.first, "main")
+    assert (found["outcome"], found["whole"]["has_other_benchmarks"]) == ("not slower", True)
 
 
 def test_it_says_when_no_one_commit_is_to_blame(repo):

@@ -57,7 +57,10 @@ def pair_revisions(
             paired.new = [left_out(each.title, error) for each in listed]
             paired.add_log(error)
             return paired
+        own = workspace.own_config(revisions.a, suite)
+        paired.has_other_benchmarks = not own or own.benchmarks != suite.config.benchmarks
         if workspace.foreign_files(revisions.a, suite):
+            paired.has_other_benchmarks = True
             paths = ", ".join(suite.config.python_paths)[:500]
             paired.notes.append(f"Both sides ran {paths} as {suite.revision.label} has it.")
         sides: Sides = {"a": a, "b": b}

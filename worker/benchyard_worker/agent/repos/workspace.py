@@ -57,7 +57,9 @@ class Workspace:
         self, revision: Revision, suite: Suite, runtime: str = DEFAULT_RUNTIME
     ) -> Iterator[BuiltRevision]:
         """It gets the suite's Python benchmarks in place of its own. Raises BuildFailed."""
-        command, listing = self._build_command(revision, suite), self.foreign_files(revision, suite)
+        # Each revision knows best how it is built.
+        command = (self.own_config(revision, suite) or suite.config).build
+        listing = self.foreign_files(revision, suite)
         with open_runtime(runtime) as launcher:
             around = self.around
             place = [*around.source.export_inputs(revision), around.confinement.is_sandbox]
@@ -104,14 +106,13 @@ class Workspace:
             raise no_match(suite, [each.name for each in found.values()])
         return selected
 
-    def _build_command(self, revision: Revision, suite: Suite) -> str | None:
-        """Each revision knows best how it is built."""
+    def own_config(self, revision: Revision, suite: Suite) -> RepoConfig | None:
+        """None if the revision has no usable benchyard.toml."""
+        if revision.commit == suite.revision.commit:
+            return suite.config
         with suppress(BadInput):
-            if revision.commit != suite.revision.commit and (
-                own := self.around.source.config(revision)
-            ):
-                return own.build
-        return suite.config.build
+            return self.around.source.config(revision)
+        return None
 
     def _build(
         self, built: BuiltRevision, slot: Slot, suite: Suite, command: str | None, listing: str
