@@ -4,25 +4,17 @@ Each trial runs the real command, and is appended to a file. A later run goes on
 its number of trials, and then sums the whole file. The pyperf rows need pyperf installed.
 """
 
-import argparse
-import json
 import os
 import tempfile
-import time
-from collections import defaultdict
-from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
-
-from scipy.stats import binomtest
 
 from benchmarks.pairs import planted, trials
 from benchmarks.pairs.neighbour import noisy_neighbour
 from benchmarks.pairs.planted import Planted
-from benchmarks.pairs.trials import Trial, planted_pair, pyperf_comparison
+from benchmarks.pairs.trials import planted_pair, pyperf_comparison
+from benchmarks.trial_rows import Rates, Row, TrialLog, within
 from benchyard.core.suites import Entry
 from benchyard_worker.harness.hardware import probe_capacity
 
@@ -40,24 +32,11 @@ DEFAULT_WORKLOADS = [
 ]
 SMALLEST_PERCENTS, SMALLEST_SECONDS = (0.5, 1, 1.5, 2, 3), 5
 
-Rates = dict[str, Callable[[Trial], bool]]
 IDENTICAL: Rates = {
     "called different": lambda trial: trial["verdict"] in ("slower", "faster"),
     "decided": lambda trial: trial["is_decided"],
 }
 FOUND: Rates = {"found": lambda trial: trial["verdict"] == "slower"}
-
-
-def within(seconds: float, verdict: str) -> Rates:
-    name = f"{verdict} within {seconds:g} s"
-    return {name: lambda trial: trial["verdict"] == verdict and trial["seconds"] <= seconds}
-
-
-class Row(NamedTuple):
-    trial: Callable[[], Trial]
-    rates: Rates
-    target: str
-    trials: int = 20
 
 
 _SAME = "at most 1% called different, 95% decided"
@@ -97,65 +76,21 @@ ROWS = {
 }
 
 
-def read(file: Path) -> dict[tuple[str, bool], list[Trial]]:
-    """The trials so far, by their row and by whether they had a neighbour."""
-    found = defaultdict(list)
-    for trial in map(json.loads, file.read_text().splitlines() if file.exists() else ()):
-        found[trial["row"], trial["neighbour"]].append(trial)
-    return found
-
-
-def measure(name: str, count: int, has_neighbour: bool, file: Path) -> None:
-    for number in range(len(read(file)[name, has_neighbour]), count):
-        start = time.monotonic()
-        trial = ROWS[name].trial()
-        trial |= {"row": name, "neighbour": has_neighbour, "seconds": time.monotonic() - start}
-        with file.open("a") as lines:
-            print(json.dumps(trial), file=lines)
-        print(
-            f"{name} {number + 1}/{count}: {trial['verdict']}, {trial['seconds']:.1f} s", flush=True
-        )
-
-
-def report(file: Path) -> None:
-    print("Shares of the trials, with 95% intervals. Times are those of the whole command.")
-    for (name, has_neighbour), found in sorted(read(file).items()):
-        seconds = [trial["seconds"] for trial in found]
-        print(f"{name}{', beside a neighbour' * has_neighbour} (target: {ROWS[name].target})")
-        for label, holds in ROWS[name].rates.items():
-            count = sum(map(holds, found))
-            low, high = binomtest(count, len(found)).proportion_ci()
-            print(f"  {label}: {count} of {len(found)} ({low:.1%} to {high:.1%})")
-        print(f"  time: a median of {median(seconds):.1f} s, at most {max(seconds):.1f} s")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "rows", nargs="*", metavar="ROW", help=f"Of {', '.join(ROWS)}. Default: all."
-    )
-    parser.add_argument("--trials", type=int, help="For each row. 0 only sums the file.")
-    parser.add_argument("--neighbour", action="store_true", help="Beside a bursty process.")
-    parser.add_argument("--file", type=Path, default=Path(".pairs_cache/trials.jsonl"))
-    options = parser.parse_args()
-    if unknown := set(options.rows) - set(ROWS):
-        parser.error(f"no such row: {', '.join(unknown)}")
-    options.file.parent.mkdir(parents=True, exist_ok=True)
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # It would triple each process's start-up.
-    neighbour = noisy_neighbour() if options.neighbour else nullcontext()
+    log = TrialLog(__doc__, ROWS, Path(".pairs_cache/trials.jsonl"))
+    neighbour = noisy_neighbour() if log.has_neighbour else nullcontext()
     with tempfile.TemporaryDirectory() as folder, neighbour:
         planted.install(Path(folder))
         os.environ["BENCHYARD_DATA"] = f"{folder}/data"
-        for name in options.rows or ROWS:
+        for name in log.chosen:
             # Only the planted rows get the plugins, which every process would otherwise load.
             is_planted = getattr(ROWS[name].trial, "func", None) in (
                 planted_pair,
                 pyperf_comparison,
             )
             os.environ["PYTHONPATH"] = os.pathsep.join([folder, str(Path.cwd())] * is_planted)
-            count = ROWS[name].trials if options.trials is None else options.trials
-            measure(name, count, options.neighbour, options.file)
-    report(options.file)
+            log.measure(name)
+    log.report()
 
 
 if __name__ == "__main__":

@@ -1,30 +1,20 @@
 """One trial of each kind. A trial returns its verdict, and whatever else is worth keeping."""
 
 import json
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 from benchmarks.overheads import BENCHYARD, running_up
 from benchmarks.pairs.planted import Planted
+from benchmarks.trial_rows import Trial, output_of
 from benchyard.core.suites import Entry, Suite
-
-Trial = dict[str, Any]
-
-
-def _output(*command: object, allowed: tuple[int, ...] = (0,)) -> str:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    if done.returncode not in allowed or (len(allowed) > 1 and not done.stdout):
-        raise SystemExit(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
-    return done.stdout
 
 
 def pair(*arguments: object) -> Trial:
     reply = json.loads(
-        _output(BENCHYARD, "pair", *arguments, "--local", "--json", allowed=(0, 1, 3))
+        output_of(BENCHYARD, "pair", *arguments, "--local", "--json", allowed=(0, 1, 3))
     )
     verdicts = {result["verdict"] for result in reply["results"]}
     if not verdicts:
@@ -58,7 +48,7 @@ def twin_runtimes(entries: list[Entry], *options: object) -> Trial:
     """The runtimes differ only in a variable that nothing reads."""
     for name in ("one", "two"):
         if name not in _added_runtimes:
-            _output(BENCHYARD, "runtimes", "add", name, "--env", f"TWIN={name}")
+            output_of(BENCHYARD, "runtimes", "add", name, "--env", f"TWIN={name}")
             _added_runtimes.add(name)
     return suite_pair(entries, "-a", "runtime=one", "-b", "runtime=two", *options)
 
@@ -72,10 +62,10 @@ def pyperf_comparison(planted: Planted, extra: float) -> Trial:
         files = [Path(folder, name) for name in ("a.json", "b.json")]
         for file, params in zip(files, (planted.params(0), planted.params(extra)), strict=True):
             case = json.dumps([planted.workload, params])
-            _output(
+            output_of(
                 sys.executable, "-m", "benchmarks.pairs.pyperf_side", case, "--copy-env", "-o", file
             )
-        text = _output(sys.executable, "-m", "pyperf", "compare_to", *files).strip()
+        text = output_of(sys.executable, "-m", "pyperf", "compare_to", *files).strip()
     is_significant = "not significant" not in text.lower()
     words = (word for word in ("slower", "faster") if is_significant and word in text)
     return {"verdict": next(words, "no difference"), "is_decided": True, "text": text}
@@ -87,7 +77,7 @@ def soak(minutes: float) -> Trial:
     with running_up() as (client, _):
         end = time.monotonic() + 60 * minutes
         while time.monotonic() < end:
-            _output(BENCHYARD, "submit", "--suite", "quick", "--wait")
+            output_of(BENCHYARD, "submit", "--suite", "quick", "--wait")
             runs += 1
             # Ask each time, since a confirmed regression may recover before the end.
             query = {"state": "confirmed", "kind": "regression"}
