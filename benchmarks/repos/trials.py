@@ -75,12 +75,12 @@ def asv_find(extra: float) -> Trial:
     """With asv's defaults. Its environment is made beforehand, and is not timed."""
     repo, name, commits, culprit = _history("python", extra)
     output_of(*_ASV, "machine", "--yes", cwd=repo.folder)
-    output_of(*_ASV, "setup", cwd=repo.folder)
+    output_of(*_ASV, "setup", allowed=(0, 1), cwd=repo.folder)  # It ends with 1 when it succeeds.
     began = time.monotonic()
     text = output_of(*_ASV, "find", f"{commits[0]}..{commits[-1]}", name, cwd=repo.folder)
     named = re.search(r"Greatest regression found: ([0-9a-f]+)", text)
     verdict = "right" if named and culprit.startswith(named[1]) else "wrong"
-    return {"verdict": verdict, "seconds": time.monotonic() - began}
+    return {"verdict": verdict, "seconds": time.monotonic() - began, "text": text}
 
 
 def overhead() -> Trial:

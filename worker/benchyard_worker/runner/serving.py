@@ -32,6 +32,10 @@ class Runner:
     def serve(self, target: object, last_method: str = "") -> None:
         for line in self._requests:
             method, arguments = json.loads(line)
+            if method == "preload":  # It has no reply.
+                with suppress(BaseException):
+                    functions.FunctionBenchmark(*arguments)
+                continue
             if target is self and method in ("start", "read", "fill_cache"):
                 self._serve_in_fork(method, *arguments)
                 continue

@@ -77,6 +77,14 @@ class BuiltRevision:
             )
         return [Listed(entry, function, {"python": found.python}) for function in found.benchmarks]
 
+    def preload(self, listed: Listed) -> None:
+        """Have the runner import its module, without waiting. `begin` reports any error."""
+        if listed.function and listed.is_timed:
+            self._use_runner_for(listed.entry)
+            assert self._runner
+            if listed.function.module not in self._imported:
+                self._runner.send("preload", self._request(listed))
+
     def begin(self, method: str, listed: Listed, warms_up: bool = True) -> Any:
         """Have the runner fork a process for the benchmark, and call `start` or `read` there."""
         if listed.kind == "mem":

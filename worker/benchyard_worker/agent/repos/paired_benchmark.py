@@ -73,6 +73,9 @@ class PairedBenchmark:
         """Both sides are set up and warm. Unless a profiler needs another, they share one CPU."""
         is_first, replies = not self.round_seconds, {}
         try:
+            for side in SIDES if not is_first else ():  # Both sides import at the same time.
+                with _blaming(side):
+                    self._sides[side].preload(self.listed)
             for side in self._order():
                 with _blaming(side):
                     replies[side] = self._sides[side].begin("start", self.listed, is_first)
@@ -85,7 +88,7 @@ class PairedBenchmark:
                 self.ask(side, "pin", cpu)
             yield
         except CannotRun:
-            for side in replies:
+            for side in SIDES:
                 self._sides[side].end_runner()
             raise
         for side in SIDES:
