@@ -4,7 +4,9 @@ import json
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.overheads import BENCHYARD, running_up
 from benchmarks.pairs.planted import Planted
@@ -56,19 +58,44 @@ def twin_runtimes(entries: list[Entry], *options: object) -> Trial:
 _added_runtimes: set[str] = set()
 
 
+class _PyperfRun(NamedTuple):
+    side: int
+    results: bytes
+    seconds: float
+
+
+_pyperf_runs: defaultdict[str, list[_PyperfRun]] = defaultdict(list)
+
+
+def _run_pyperf(planted: Planted, side: int, extra: float, folder: Path) -> _PyperfRun:
+    case, start = json.dumps([planted.workload, planted.params(side * extra)]), time.monotonic()
+    file = folder / f"new-{side}.json"
+    output_of(sys.executable, "-m", "benchmarks.pairs.pyperf_side", case, "--copy-env", "-o", file)
+    return _PyperfRun(side, file.read_bytes(), time.monotonic() - start)
+
+
 def pyperf_comparison(planted: Planted, extra: float) -> Trial:
-    """With pyperf's defaults: 20 processes for A, then 20 for B, and a t-test."""
+    """With pyperf's defaults: 20 processes for one side, then 20 for the other, and a t-test.
+
+    To halve the waiting, each trial shares one side's run with the trial before.
+    """
+    runs = _pyperf_runs[f"{planted.workload} {extra}"]
     with tempfile.TemporaryDirectory() as folder:
+        for _ in range(1 if runs else 2):
+            runs.append(_run_pyperf(planted, len(runs) % 2, extra, Path(folder)))
         files = [Path(folder, name) for name in ("a.json", "b.json")]
-        for file, params in zip(files, (planted.params(0), planted.params(extra)), strict=True):
-            case = json.dumps([planted.workload, params])
-            output_of(
-                sys.executable, "-m", "benchmarks.pairs.pyperf_side", case, "--copy-env", "-o", file
-            )
+        for run in runs[-2:]:
+            files[run.side].write_bytes(run.results)
         text = output_of(sys.executable, "-m", "pyperf", "compare_to", *files).strip()
     is_significant = "not significant" not in text.lower()
     words = (word for word in ("slower", "faster") if is_significant and word in text)
-    return {"verdict": next(words, "no difference"), "is_decided": True, "text": text}
+    seconds = sum(run.seconds for run in runs[-2:])
+    return {
+        "verdict": next(words, "no difference"),
+        "is_decided": True,
+        "text": text,
+        "seconds": seconds,
+    }
 
 
 def soak(minutes: float) -> Trial:
