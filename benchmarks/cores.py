@@ -11,7 +11,7 @@ from benchmarks import kernels, stream
 from benchmarks.shapes import Params
 from benchyard.core.cases import Case
 from benchyard.core.catalogue.stream import StreamParameters
-from benchyard.core.units import format_metric
+from benchyard.core.unit_formatting import format_metric
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 
 _LARGE_LAYER = {"batch": 784, "inputs": 4608, "outputs": 512}

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.gpu.timing import TIMED, Comparison, case_label, ratio
 from benchmarks.shapes import Params
-from benchyard.core.units import format_seconds
+from benchyard.core.unit_formatting import format_seconds
 
 Choices = dict[str, list[Any]]
 

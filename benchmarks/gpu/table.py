@@ -10,7 +10,8 @@ from benchmarks import shapes
 from benchmarks.gpu.timing import TIMED, Comparison, Timer, case_label, ratio
 from benchyard.core.cases import Case
 from benchyard.core.precisions import PRECISIONS
-from benchyard.core.units import format_metric, format_seconds, unit_of
+from benchyard.core.unit_formatting import format_metric, format_seconds
+from benchyard.core.units import unit_of
 from benchyard_worker.kernels.checks import worst_of
 
 TARGETS = {

@@ -80,7 +80,7 @@ def asv_find(extra: float) -> Trial:
     text = output_of(*_ASV, "find", f"{commits[0]}..{commits[-1]}", name, cwd=repo.folder)
     named = re.search(r"Greatest regression found: ([0-9a-f]+)", text)
     verdict = "right" if named and culprit.startswith(named[1]) else "wrong"
-    return {"verdict": verdict, "seconds": time.monotonic() - began, "text": text}
+    return {"verdict": verdict, "seconds": time.monotonic() - began}
 
 
 def overhead() -> Trial:

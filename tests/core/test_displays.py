@@ -1,5 +1,5 @@
 from benchyard.core.spreadsheet import to_csv
-from benchyard.core.units import format_metric, format_seconds
+from benchyard.core.unit_formatting import format_metric, format_seconds
 
 
 def test_rates_scale_in_decimal_or_binary_units():

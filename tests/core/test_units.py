@@ -6,16 +6,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchyard.core.errors import BadInput
 from benchyard.core.results import Result
-from benchyard.core.units import (
-    BYTES,
-    FLOPS,
-    SECONDS,
-    SPELLINGS,
-    axis_scale,
-    format_bytes,
-    parse_unit,
-    unit_of,
-)
+from benchyard.core.unit_formatting import axis_scale, format_bytes
+from benchyard.core.units import BYTES, FLOPS, SECONDS, SPELLINGS, parse_unit, unit_of
 from benchyard.core.wording import describe_change
 
 

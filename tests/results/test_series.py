@@ -1,4 +1,4 @@
-from benchyard.core.units import format_metric
+from benchyard.core.unit_formatting import format_metric
 
 TRIAD = {"kernels": "triad", "elements": 1000}
 

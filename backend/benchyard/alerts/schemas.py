@@ -20,7 +20,8 @@ from benchyard.core.triage import (
     Verdict,
     describe_kind,
 )
-from benchyard.core.units import ByteUnits, Metric
+from benchyard.core.unit_formatting import ByteUnits
+from benchyard.core.units import Metric
 from benchyard.core.wording import describe_siblings, format_values
 
 Kind = Literal["regression", "node", "improvement"]

@@ -4,7 +4,8 @@ from benchyard.checks import wording
 from benchyard.checks.schemas import Check, CheckedSeries
 from benchyard.core.differences import Difference
 from benchyard.core.markdown import code
-from benchyard.core.units import SPELLINGS, UNKNOWN, unit_of
+from benchyard.core.unit_formatting import UNKNOWN
+from benchyard.core.units import SPELLINGS, unit_of
 
 _MAX_ROWS = 50
 

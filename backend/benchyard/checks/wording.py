@@ -5,7 +5,8 @@ from typing import NamedTuple
 from benchyard.checks.schemas import Check, CheckedSeries, CommitLink, NextStep
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import UNKNOWN, ByteUnits, format_pair, relative_change, unit_of
+from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_pair
+from benchyard.core.units import relative_change, unit_of
 from benchyard.core.wording import format_change, format_percent
 
 _BASELINES = {

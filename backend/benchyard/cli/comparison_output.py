@@ -9,7 +9,8 @@ from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
 from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import UNKNOWN, ByteUnits, format_duration, format_metric, unit_of
+from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_duration, format_metric
+from benchyard.core.units import unit_of
 from benchyard.core.wording import format_change, format_ratio
 
 

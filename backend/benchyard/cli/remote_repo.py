@@ -11,7 +11,7 @@ from benchyard.cli.output import note, print_json, print_json_or_text
 from benchyard.cli.remote import connect
 from benchyard.cli.result_tables import print_repo_results
 from benchyard.core.repo_tasks import RepoOutcome
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 if TYPE_CHECKING:
     from benchyard.cli.client import Client

@@ -18,7 +18,7 @@ from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.repo_outcomes import LeftOut, ProfileDifference, title_of
 from benchyard.core.repo_tasks import RepoOutcome
 from benchyard.core.spreadsheet import result_row, to_csv
-from benchyard.core.units import ByteUnits, format_duration, format_metric
+from benchyard.core.unit_formatting import ByteUnits, format_duration, format_metric
 from benchyard.core.wording import format_percent
 from benchyard.stats.verdicts.revision_markdown import failure_markdown, revision_markdown
 from benchyard.stats.verdicts.revision_pairs import judge_revisions

@@ -13,7 +13,7 @@ from benchyard.cli.result_tables import print_imported_results, print_job_result
 from benchyard.core.errors import BadInput
 from benchyard.core.job_results import SAMPLES_PRUNED
 from benchyard.core.spreadsheet import results_csv, rounds_csv
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 from benchyard.formats.babelstream_layout import Layout, lay_out_jobs
 
 if TYPE_CHECKING:

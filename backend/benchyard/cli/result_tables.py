@@ -11,7 +11,7 @@ from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import Times, describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import statistic_of, value_heading
-from benchyard.core.units import UNKNOWN, ByteUnits, format_metric, format_seconds
+from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_metric, format_seconds
 from benchyard.core.wording import format_percent
 from benchyard.core.workload import Workload, as_text
 

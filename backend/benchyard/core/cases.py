@@ -17,7 +17,7 @@ from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
 from benchyard.core.parameters import CONTROLS, PROCESS_OVERHEAD_BYTES, Parameters, Work
 from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name, runtime_key
-from benchyard.core.units import format_bytes
+from benchyard.core.unit_formatting import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
 MAX_JOBS_IN_RUN = 5000

@@ -6,31 +6,17 @@ For an example, see `JobResult`, which is built with `JobResult.of(result, id=7)
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar, get_origin, get_type_hints
 
-from pydantic import BaseModel, Field, computed_field, create_model
+from pydantic import BaseModel, Field, create_model
 from pydantic.fields import FieldInfo
 
-from benchyard.core.results import Result
-from benchyard.core.units import Better, Metric, unit_of
+from benchyard.core.results import HasUnit, Result
 
 _TYPES_WITH_LIMITS = get_type_hints(Result, include_extras=True)
 _PLAIN_TYPES = get_type_hints(Result)
 
 
-class WithUnit(BaseModel):
-    """Adds `unit` and `better` to a reply that has the field `metric`."""
-
-    if TYPE_CHECKING:  # Each reply declares the field itself, at the place that suits it.
-        metric: Metric
-
-    @computed_field(description="The base unit of the values, such as s, B/s or B.")  # type: ignore[prop-decorator]
-    @property
-    def unit(self) -> str:
-        return unit_of(self.metric).symbol
-
-    @computed_field(description="Which values are better.")  # type: ignore[prop-decorator]
-    @property
-    def better(self) -> Better:
-        return unit_of(self.metric).better
+class WithUnit(HasUnit, BaseModel):
+    """A reply that has the field `metric`."""
 
 
 class ResultSchema(BaseModel):

@@ -7,7 +7,7 @@ annotations are enforced only where results arrive as JSON, such as from an expo
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import fsum
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     AwareDatetime,
@@ -141,8 +141,27 @@ class SeriesLabel:
     runtime: RuntimeName = DEFAULT_RUNTIME
 
 
+class HasUnit:
+    """Adds `unit` and `better` to the JSON of a class that has the field `metric`."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:  # Each class declares the field itself, at the place that suits it.
+        metric: Metric
+
+    @computed_field(description="The base unit of the values, such as s, B/s or B.")  # type: ignore[prop-decorator]
+    @property
+    def unit(self) -> str:
+        return unit_of(self.metric).symbol
+
+    @computed_field(description="Which values are better.")  # type: ignore[prop-decorator]
+    @property
+    def better(self) -> Better:
+        return unit_of(self.metric).better
+
+
 @dataclass(slots=True)
-class Result:
+class Result(HasUnit):
     """`value` is the point on the history chart: a time, a rate or whatever `metric` says."""
 
     name: Annotated[Text, Field(min_length=1)]  # Not stripped: a tool's names are kept as they are.
@@ -201,16 +220,6 @@ class Result:
         FIRST_ERROR,
     ] = ()
     is_archived: Annotated[bool, Field(description="Whether its series is archived.")] = False
-
-    @computed_field(description="The base unit of the values, such as s, B/s or B.")  # type: ignore[prop-decorator]
-    @property
-    def unit(self) -> str:
-        return unit_of(self.metric).symbol
-
-    @computed_field(description="Which values are better.")  # type: ignore[prop-decorator]
-    @property
-    def better(self) -> Better:
-        return unit_of(self.metric).better
 
     @model_validator(mode="after")
     def _check_value(self) -> Self:

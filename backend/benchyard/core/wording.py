@@ -2,7 +2,8 @@
 
 from collections.abc import Sized
 
-from benchyard.core.units import UNKNOWN, ByteUnits, Metric, format_pair, relative_change, unit_of
+from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_pair
+from benchyard.core.units import Metric, relative_change, unit_of
 
 _SMALL_CHANGE = 0.01
 

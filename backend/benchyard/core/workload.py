@@ -8,7 +8,8 @@ from typing import Any, Literal
 from benchyard.core.parameters import CONTROLS, Parameters
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.text import split_values
-from benchyard.core.units import ByteUnits, WorkloadMetric, format_metric, unit_of
+from benchyard.core.unit_formatting import ByteUnits, format_metric
+from benchyard.core.units import WorkloadMetric, unit_of
 
 Headline = Literal["min", "median"]
 GPU_BACKEND = "cupy"

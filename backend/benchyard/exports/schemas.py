@@ -8,7 +8,7 @@ from benchyard.core.bodies import RowId
 from benchyard.core.projects import ProjectField
 from benchyard.core.results import Name
 from benchyard.core.text import Label
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 from benchyard.formats.overrides import Date
 
 Format = Literal["csv", "jsonl", "babelstream", "babelstream-csv"]

@@ -8,7 +8,8 @@ from benchyard.core.errors import BadInput
 from benchyard.core.precisions import PRECISIONS, Precision
 from benchyard.core.results import OWN_SOURCE, Result, Times
 from benchyard.core.runtimes import with_runtime
-from benchyard.core.units import BYTES, ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
+from benchyard.core.units import BYTES
 
 Layout = Literal["babelstream", "babelstream-csv"]
 

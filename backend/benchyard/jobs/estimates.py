@@ -13,7 +13,7 @@ from benchyard.core.git import tags_with_git
 from benchyard.core.machine import Capacity
 from benchyard.core.pair_requests import all_sides
 from benchyard.core.pairing import PairSpec
-from benchyard.core.units import format_duration
+from benchyard.core.unit_formatting import format_duration
 from benchyard.db.scope import in_project
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.pair_planning import plan_pair_request

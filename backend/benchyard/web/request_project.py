@@ -83,7 +83,11 @@ def _given_name(request: Request, in_query: str | None) -> str | None:
         return str(in_path)
     body = getattr(request, "_json", None)  # FastAPI parses it before it calls any dependency.
     parts = [body, body.get("run")] if isinstance(body, dict) else []  # A schedule holds a run.
-    given = [in_query, *(part.get("project") for part in parts if isinstance(part, dict))]
+    return one_project_name(in_query, *(p.get("project") for p in parts if isinstance(p, dict)))
+
+
+def one_project_name(*given: object) -> str | None:
+    """The name that a request gives in its query, its body or both. Two names are refused."""
     names = {name.lower(): name for name in given if name and isinstance(name, str)}
     if len(names) > 1:
         both = " and ".join(sorted(map(quote, names.values())))

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup, escape
 
 from benchyard.accounts.access import includes, is_server_admin
-from benchyard.core import units
+from benchyard.core import unit_formatting, units
 from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
@@ -28,11 +28,13 @@ from benchyard.web.project_links import links_in_project
 from benchyard.web.request_project import named_project
 from benchyard.web.static import PLOTLY_PATH
 
-Units = Annotated[units.ByteUnits, Query(description="Decimal (MB, GB) or binary (MiB, GiB).")]
+Units = Annotated[
+    unit_formatting.ByteUnits, Query(description="Decimal (MB, GB) or binary (MiB, GiB).")
+]
 
 
 def _format_time(moment: datetime | None) -> str:
-    return moment.strftime("%Y-%m-%d %H:%M:%S UTC") if moment else units.UNKNOWN
+    return moment.strftime("%Y-%m-%d %H:%M:%S UTC") if moment else unit_formatting.UNKNOWN
 
 
 def _with_code(sentence: str) -> Markup:
@@ -48,8 +50,8 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
 )
 _environment.filters.update(
-    bytes=units.format_bytes,
-    seconds=units.format_seconds,
+    bytes=unit_formatting.format_bytes,
+    seconds=unit_formatting.format_seconds,
     percent=format_percent,
     time=_format_time,
 )
@@ -65,8 +67,8 @@ _environment.globals.update(
     statistic_of=statistic_of,
     flag_meanings=FLAG_MEANINGS,
     plotly_path=PLOTLY_PATH,
-    format_metric=units.format_metric,
-    format_duration=units.format_duration,
+    format_metric=unit_formatting.format_metric,
+    format_duration=unit_formatting.format_duration,
     format_interval=format_interval,
     format_speedup=format_speedup,
     unit_of=units.unit_of,

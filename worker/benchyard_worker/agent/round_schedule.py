@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Generic, Protocol, TypeVar
 
-from benchyard.core.pairing import MAX_ROUNDS, MIN_ROUNDS, CaseRounds, ResultRounds
+from benchyard.core.pairing import MAX_ROUNDS, CaseRounds, ResultRounds
 from benchyard.stats.verdicts.pair_report import log_speedups
 from benchyard.stats.verdicts.sequential import SequentialTest
 
@@ -68,8 +68,8 @@ class RoundSchedule(Generic[C]):
     def _seconds_to_decide(self, case: C) -> float:
         """Until the first of its open results is decided."""
         done = len(case.round_seconds)
-        needed = MIN_ROUNDS
-        if done >= MIN_ROUNDS:
+        needed = self.test.min_rounds
+        if done >= needed:
             counts = (self.test.rounds_to_decide(log_speedups(r)) for r in self.open_results(case))
             needed = min(count or MAX_ROUNDS for count in counts)
         return (needed - done) * min(case.round_seconds)

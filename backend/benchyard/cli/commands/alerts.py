@@ -12,7 +12,7 @@ from benchyard.core.differences import Difference
 from benchyard.core.errors import BadInput
 from benchyard.core.git import COMMIT_TAG, describe_range
 from benchyard.core.triage import KIND_NAMES, Step, describe_kind
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
 alerts = listing_group(app, "alerts")

@@ -8,7 +8,7 @@ from benchyard.cli.comparison_output import exit_with_verdict, print_comparison,
 from benchyard.cli.options import JSON, UNITS, Repeated, argument, option
 from benchyard.cli.output import print_json
 from benchyard.cli.remote import connect, given
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
 THRESHOLD = option("Ignore a loss of speed smaller than this.", default="5", metavar="PERCENT")

@@ -10,7 +10,7 @@ import typer
 from benchyard.cli.options import UNITS, Repeated, flag, key_values, option
 from benchyard.cli.remote import connect, given
 from benchyard.core.errors import BadInput
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
 

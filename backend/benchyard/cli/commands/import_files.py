@@ -19,7 +19,7 @@ from benchyard.cli.result_tables import print_import_preview
 from benchyard.cli.uploads import gather_uploads
 from benchyard.core.errors import BadInput, as_bad_input
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 from benchyard.formats.overrides import ImportOverrides
 from benchyard.formats.parsed_file import Upload
 from benchyard.formats.recognition import read_uploads

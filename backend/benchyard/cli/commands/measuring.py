@@ -14,7 +14,7 @@ from benchyard.cli.reporting import Reporter
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 from benchyard.formats.babelstream_layout import Layout
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from benchyard.cli.output import (
     print_table,
 )
 from benchyard.cli.remote import connect, given, path_part
-from benchyard.core.units import format_bytes
+from benchyard.core.unit_formatting import format_bytes
 
 app = typer.Typer()
 nodes = listing_group(app, "nodes")

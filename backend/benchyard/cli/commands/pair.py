@@ -17,7 +17,7 @@ from benchyard.core.pair_requests import PairQuestion, as_variant, expand_pair
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suites import SUITES
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from benchyard.cli import output
 from benchyard.cli.options import JSON, Repeated, flag, option
 from benchyard.cli.remote import connect, given
 from benchyard.core.errors import BadInput, quote
-from benchyard.core.units import format_bytes
+from benchyard.core.unit_formatting import format_bytes
 
 app = typer.Typer()
 _DAYS_IN = {"": 1, "d": 1, "w": 7, "y": 365}

@@ -13,7 +13,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, short_commit
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.text import parse_pairs
-from benchyard.core.units import ByteUnits
+from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
 runs = options.listing_group(app, "runs")

@@ -10,7 +10,7 @@ from benchyard.cli.remote import connect, given
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import short_commit
 from benchyard.core.runtimes import with_runtime
-from benchyard.core.units import ByteUnits, format_metric
+from benchyard.core.unit_formatting import ByteUnits, format_metric
 
 if TYPE_CHECKING:
     from benchyard.cli.client import Client

@@ -21,7 +21,8 @@ from benchyard.core.pairing import (
     PairSpec,
     ResultRounds,
 )
-from benchyard.core.units import Metric, format_duration, unit_of
+from benchyard.core.unit_formatting import format_duration
+from benchyard.core.units import Metric, unit_of
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts.pair_wording import as_words, describe, settings_of, side_names
 from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdict

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from benchyard.core.markdown import code, code_block
 from benchyard.core.repo_outcomes import LeftOut, ProfileDifference
-from benchyard.core.units import SPELLINGS, format_bytes, format_duration, format_pair, unit_of
+from benchyard.core.unit_formatting import format_bytes, format_duration, format_pair
+from benchyard.core.units import SPELLINGS, unit_of
 from benchyard.stats.verdicts.pair_report import ResultVerdict
 from benchyard.stats.verdicts.pair_wording import describe_speedup
 from benchyard.stats.verdicts.revision_pairs import RevisionReport

@@ -18,6 +18,7 @@ _SPENDING = 5.0
 # A clear difference of this share of the threshold counts as reaching it. Otherwise a precise
 # measurement would report a change of about the threshold as "no difference".
 _NEAR_THRESHOLD = 0.75
+_MIN_ROUNDS_WITH_VARIANCE = 2  # One unlucky process must not decide.
 
 Verdict = Literal["faster", "slower", "no difference", "inconclusive"]
 
@@ -40,14 +41,22 @@ class SequentialTest(NamedTuple):
     threshold: float
     result_count: int = 1  # The results share the error rate equally (Bonferroni).
     fixed_rounds: int | None = None  # If set, only the look after this many rounds counts.
-    pivot: float = 0  # The verdict compares the log speedup with this one. Bisection sets it.
+    # Bisection sets these. The verdict compares the log speedup with `pivot` in place of zero.
+    pivot: float = 0
+    round_variance: Variance | None = None  # Known from an earlier pair, so two rounds may decide.
+
+    @property
+    def min_rounds(self) -> int:
+        return _MIN_ROUNDS_WITH_VARIANCE if self.round_variance else MIN_ROUNDS
 
     def interval(self, log_speedups: Sequence[float]) -> Interval:
         center, variance = trimmed_mean(log_speedups)
+        if self.round_variance:
+            variance = variance.pooled_with(self.round_variance.times(1 / len(log_speedups)))
         return Interval(center, variance.margin(self._error_rate(len(log_speedups)) / 2))
 
     def verdict(self, log_speedups: Sequence[float]) -> Verdict:
-        if len(log_speedups) < MIN_ROUNDS:
+        if len(log_speedups) < self.min_rounds:
             return "inconclusive"
         return self._verdict_of(*self.interval(log_speedups))
 

@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from benchyard.core.errors import Busy, TooLarge, TooSlow
-from benchyard.core.units import format_bytes
+from benchyard.core.unit_formatting import format_bytes
 from benchyard.web.admission.json_size import JsonSize
 from benchyard.web.admission.policies import Policy
 from benchyard.web.admission.spool import Spool

@@ -2,7 +2,8 @@ import math
 from collections.abc import Callable, Sequence
 
 from benchyard.compare.schemas import ComparedCase, Comparison, MemoryRanking, Side
-from benchyard.core.units import ByteUnits, axis_scale, format_metric, unit_of
+from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_metric
+from benchyard.core.units import unit_of
 from benchyard.core.wording import format_ratio
 from benchyard.results.comparing.schemas import Speedup
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.core.git import COMMIT_TAG, short_commit
-from benchyard.core.units import ByteUnits, format_metric
+from benchyard.core.unit_formatting import ByteUnits, format_metric
 from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.scope import project_of
 from benchyard.results.commits import branch_names

@@ -14,7 +14,6 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from benchyard.core.bodies import LARGEST_ID
-from benchyard.core.errors import BadInput
 from benchyard.core.results import Result
 from benchyard.db import bulk
 from benchyard.db.paging import Page
@@ -29,6 +28,7 @@ from benchyard.web.fast_json import QuickJsonRoute
 from benchyard.web.imports import uploads
 from benchyard.web.imports.write_batcher import Poster
 from benchyard.web.jobs.api import IdempotencyKey
+from benchyard.web.request_project import one_project_name
 
 MAX_BATCH_BYTES = 32_000_000
 _LARGE_BATCH_BYTES = 1_000_000  # A larger body is parsed in a thread.
@@ -65,9 +65,7 @@ async def post_results(
 ) -> Response:
     """Stores results from a harness of your own: all of them, or on any error none."""
     batcher, token_id = poster
-    if project and batch.project and project.lower() != batch.project.lower():
-        raise BadInput.at("project", "differs between the query and the body; give it once")
-    post = Post(batch, token_id, key, batch.project or project)
+    post = Post(batch, token_id, key, one_project_name(project, batch.project))
     if isinstance(batch, LargeBatch):
         store = partial(store_large_post, post=post, results=batch.spooled_results)
         receipt, stored = await run_in_threadpool(batcher.commit, store)

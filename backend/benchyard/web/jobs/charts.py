@@ -10,7 +10,7 @@ from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
 from benchyard.core.labels import Labels, tell_apart
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.units import ByteUnits, axis_scale
+from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView

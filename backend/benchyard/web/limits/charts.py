@@ -2,7 +2,7 @@ import math
 from itertools import cycle
 from typing import Any
 
-from benchyard.core.units import ByteUnits, axis_scale, format_bytes
+from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_bytes
 from benchyard.core.wording import format_percent
 from benchyard.limits.roofline import Roofline, RooflineCase
 from benchyard.limits.scaling import Scaling

@@ -9,7 +9,8 @@ from typing import Any
 from benchyard.alerts.schemas import ChangeView, EnvironmentChange, Level
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import value_heading
-from benchyard.core.units import ByteUnits, Metric, axis_scale, unit_of
+from benchyard.core.unit_formatting import ByteUnits, axis_scale
+from benchyard.core.units import Metric, unit_of
 from benchyard.results.chart_points import ChartPoint
 from benchyard.results.points import Point
 from benchyard.web.charts import (

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.labels import tell_apart
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.units import ByteUnits, axis_scale, unit_of
+from benchyard.core.unit_formatting import ByteUnits, axis_scale
+from benchyard.core.units import unit_of
 from benchyard.results.chart_points import ChartPoints, chart_points
 from benchyard.results.monitoring import series_title
 from benchyard.results.points import on_branch

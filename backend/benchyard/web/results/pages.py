@@ -12,7 +12,8 @@ from benchyard.core.errors import BadInput
 from benchyard.core.git import commit_url, normal_branch, short_commit
 from benchyard.core.spreadsheet import HISTORY_COLUMNS, result_row, to_csv
 from benchyard.core.statistic_names import describe_values
-from benchyard.core.units import ByteUnits, Metric, format_metric
+from benchyard.core.unit_formatting import ByteUnits, format_metric
+from benchyard.core.units import Metric
 from benchyard.db.scope import project_of
 from benchyard.results import series
 from benchyard.results.commits import branch_names

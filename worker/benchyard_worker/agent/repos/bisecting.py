@@ -21,8 +21,9 @@ from benchyard.core.repo_outcomes import (
     left_out,
 )
 from benchyard.core.units import unit_of
+from benchyard.stats.estimates import Variance, sample_variance
 from benchyard.stats.verdicts.bisection import CULPRIT_SHARE, narrow, path_between
-from benchyard.stats.verdicts.pair_report import ResultVerdict
+from benchyard.stats.verdicts.pair_report import ResultVerdict, log_speedups
 from benchyard.stats.verdicts.pair_wording import describe_slowdown
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
 from benchyard.stats.verdicts.sequential import SequentialTest
@@ -67,8 +68,19 @@ class _Search:
         self._benchmarks = self._list_benchmarks()
         self._steps: list[BisectionStep] = []
         self._skipped: list[LeftOut] = []
+        self._round_variance: Variance | None = None
 
     def run(self) -> Bisection:
+        """Quick steps take the noise from the first pair. If they blame no commit, careful ones."""
+        results = self._whole.progress.cases[self._followed.case].results
+        (rounds,) = (log_speedups(each) for each in results if each.name == self._followed.name)
+        self._round_variance = sample_variance(rounds)
+        if (found := self._conclude()).outcome != "spread":
+            return found
+        self._round_variance, self._steps, self._skipped = None, [], []
+        return self._conclude()
+
+    def _conclude(self) -> Bisection:
         good, bad = self._request.revisions.a, self._request.revisions.b
         ends = self._search(good.commit, bad.commit)
         before, *candidates = map(self._source.describe, ends)
@@ -130,11 +142,12 @@ class _Search:
         """Until it is clear whether B has more or less than this share of the slowdown."""
         # A round samples until its noise is a tenth of the threshold, so a large step needs less.
         threshold = min(1, max(MIN_THRESHOLD, -self._size / 2))
+        variance = None if is_last else self._round_variance
         request = replace(
             self._request,
             revisions=Both[Revision](a=a, b=b),
             limits=PairLimits(threshold=threshold, seconds=self._request.limits.seconds),
-            test=SequentialTest(threshold=0, pivot=share * self._size),
+            test=SequentialTest(threshold=0, pivot=share * self._size, round_variance=variance),
             max_rounds=max_rounds,
             benchmarks=self._benchmarks,
             profiles=is_last and self._request.profiles,

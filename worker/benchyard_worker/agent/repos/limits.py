@@ -11,7 +11,7 @@ from typing import Self
 import psutil
 
 from benchyard.core.settings import Settings
-from benchyard.core.units import format_bytes
+from benchyard.core.unit_formatting import format_bytes
 from benchyard_worker.agent.repos.build_cache import BLOCK_BYTES, disk_usage
 from benchyard_worker.agent.request_process import ProcessFailed
 from benchyard_worker.harness.hardware import probe_capacity

@@ -73,7 +73,7 @@ class PairedBenchmark:
         """Both sides are set up and warm. Unless a profiler needs another, they share one CPU."""
         is_first, replies = not self.round_seconds, {}
         try:
-            for side in SIDES if not is_first else ():  # Both sides import at the same time.
+            for side in SIDES:  # Both sides import at the same time.
                 with _blaming(side):
                     self._sides[side].preload(self.listed)
             for side in self._order():
