@@ -11,6 +11,7 @@ from typing import NamedTuple
 from benchmarks.overheads import BENCHYARD, running_up
 from benchmarks.pairs.planted import Planted
 from benchmarks.trial_rows import Trial, output_of
+from benchyard.core.suite_toml import suite_toml
 from benchyard.core.suites import Entry, Suite
 
 
@@ -42,7 +43,7 @@ def planted_pair(planted: Planted, extra: float, *options: object) -> Trial:
 
 def suite_pair(entries: list[Entry], *options: object) -> Trial:
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
-        print(Suite(cases=entries).as_toml(), file=file, flush=True)
+        print(suite_toml(Suite(cases=entries)), file=file, flush=True)
         return pair("--suite", file.name, *options)
 
 

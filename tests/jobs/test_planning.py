@@ -6,7 +6,8 @@ import pytest
 
 from benchyard.core.errors import BadInput
 from benchyard.core.moments import now
-from benchyard.core.suites import SUITES, parse_suite
+from benchyard.core.suite_toml import parse_suite, suite_toml
+from benchyard.core.suites import SUITES
 from benchyard.db.rows import update_where
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs import submission
@@ -92,7 +93,7 @@ def test_a_bad_suite_is_refused_with_the_place_of_the_fault(api):
 
 @pytest.mark.parametrize("name", SUITES)
 def test_a_suite_reads_back_from_its_toml(name):
-    assert parse_suite(SUITES[name].as_toml(), "file") == SUITES[name]
+    assert parse_suite(suite_toml(SUITES[name]), "file") == SUITES[name]
 
 
 @pytest.mark.parametrize(

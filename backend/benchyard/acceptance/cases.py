@@ -55,8 +55,24 @@ def class_cases(rows: Sequence[ResultRow], members: Collection[str]) -> list[Cla
     for (_, backend, threads), own in attempts.items():
         title = f"{titles.of(next(iter(own.values()))[0])} on {backend}"
         title += "" if threads == ALL_THREADS else f" threads={threads}"
-        cases.append(ClassCase(title, own))
+        for part, rows_by_device in _by_part_of_node(own).items():
+            cases.append(ClassCase(title + part, rows_by_device))
     return sorted(cases, key=lambda case: case.title)
+
+
+def _by_part_of_node(attempts: dict[str, list[ResultRow]]) -> dict[str, dict[str, list[ResultRow]]]:
+    """Parts of nodes are ranked only against parts of the same size. The keys end a title."""
+    if not any(row.is_partial for rows in attempts.values() for row in rows):
+        return {"": attempts}
+    parts: dict[str, dict[str, list[ResultRow]]] = defaultdict(dict)
+    for key, rows in attempts.items():
+        # A job without results has no flags, and goes with the device's latest result.
+        latest = max((row for row in rows if row.id), key=last_job, default=rows[0])
+        for row in rows:
+            like = row if row.id else latest
+            part = f", on part of a node (threads={like.params.get('threads')})" * like.is_partial
+            parts[part].setdefault(key, []).append(row)
+    return parts
 
 
 def standings(cases: Sequence[ClassCase], threshold: float) -> list[dict[str, outliers.Standing]]:

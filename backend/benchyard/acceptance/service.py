@@ -235,11 +235,17 @@ def _device_facts(
     return {
         key: {
             **(by_id[chosen[key][-1].environment_id] if key in chosen else {}),
-            "threads": str(device.node.capacity["threads"]),
-            "memory": f"{device.node.capacity['memory_bytes'] / 2**30:.0f} GiB",
+            **_capacity_facts(device.node.capacity),
         }
         for key, device in members.items()
     }
+
+
+def _capacity_facts(capacity: Mapping[str, int]) -> Facts:
+    if not capacity:
+        return {}
+    memory = capacity.get("machine_memory_bytes") or capacity["memory_bytes"]
+    return {"threads": str(capacity["threads"]), "memory": f"{memory / 2**30:.0f} GiB"}
 
 
 def _most_common(all_facts: Iterable[Facts]) -> Facts:

@@ -12,7 +12,7 @@ from benchyard.core.cases import runtime_axis
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.suites import parse_suite
+from benchyard.core.suite_toml import parse_suite
 from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
 
 _MAX_SUITE_BYTES = 1_000_000
@@ -87,8 +87,9 @@ def run_request(
     if runtimes:
         request["runtime"] = runtime_names(runtimes)
     if suite and (suite.lower().endswith(".toml") or "/" in suite):
-        cases = read_suite(Path(suite))["cases"]
-        request |= {"suite": None, "cases": cases, "name": name or f"{Path(suite).stem} suite"}
+        request |= read_suite(Path(suite))
+        request.pop("description")
+        request |= {"suite": None, "name": name or f"{Path(suite).stem} suite"}
     return request
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from benchyard.core.results import OWN_SOURCE
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import fastest_configuration
-from benchyard.results.comparing.problems import ALL_THREADS
-from benchyard.results.comparing.rows import ResultRow, grouped
+from benchyard.results.comparing.rows import ResultRow, grouped, prefer_whole
 from benchyard.results.comparing.stale import drop_retired, drop_superseded
 
 _PRECISION_OF = {"triad": "float64", "peak": "float32"}
@@ -33,14 +33,15 @@ def headlines(session: Session) -> list[Headline]:
     """Summarise every class that has a node in service."""
     inventory = Inventory(session)
     wanted = replace(current_series(session), has_node=True, runtimes=[DEFAULT_RUNTIME])
+    wanted = replace(wanted, sources=[OWN_SOURCE])
     wanted = replace(wanted, workloads=["stream", "peak"], names=[*_PRECISION_OF])
     rows = drop_retired(drop_superseded(latest_rows(session, wanted), inventory), inventory)
-    rows = [r for r in rows if not r.is_in_cache and r.params["dtype"] == _PRECISION_OF[r.name]]
+    rows = [r for r in rows if not r.is_in_cache and r.params.get("dtype") == _PRECISION_OF[r.name]]
     groups = grouped(rows, attrgetter("hardware_id", "name"))
     found = []
     for class_id in (key for key in inventory.classes if key in inventory.members):
         own = (group for group in groups if group[0].hardware_id == class_id)
-        pools = {group[0].name: fastest_configuration(group) for group in own}
+        pools = {group[0].name: fastest_configuration(prefer_whole(group)) for group in own}
         rates = {name: pool.value_and_interval()[0] for name, pool in pools.items()}
         used = [row for pool in pools.values() for row in pool.rows]
         headline = Headline(
@@ -59,5 +60,5 @@ def headlines(session: Session) -> list[Headline]:
 
 
 def _left_threads_idle(row: ResultRow, inventory: Inventory) -> bool:
-    available = inventory.nodes[row.node_id or ""].capacity["threads"]
-    return row.threads != ALL_THREADS and int(row.threads) < available
+    available = inventory.nodes[row.node_id or ""].capacity.get("threads", 0)
+    return row.threads.isdecimal() and int(row.threads) < available

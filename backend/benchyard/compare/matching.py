@@ -41,19 +41,21 @@ def match_cases(sides: RowsBySide, by: Dimension) -> list[MatchedCase]:
     for problem in _partition(sides, attrgetter(*shared)):
         for split_by, part in _split(problem, by, split_fields, ()):
             pools, reasons = {}, {}
+            reason_of = _why_unranked(part) if ranks_machines else attrgetter("missing_reason")
             for side, rows in part.items():
-                usable = [
-                    row
-                    for row in rows
-                    if not (row.missing_reason or (ranks_machines and row.unrankable_reason))
-                ]
-                if usable:
+                if usable := [row for row in rows if not reason_of(row)]:
                     pools[side] = fastest_configuration(usable)
                 else:
-                    last = rows[-1]
-                    reasons[side] = last.missing_reason or last.unrankable_reason or "missing"
+                    reasons[side] = reason_of(rows[-1]) or "missing"
             cases.append(MatchedCase(next(iter(part.values()))[0], split_by, pools, reasons))
     return cases
+
+
+def _why_unranked(sides: RowsBySide) -> Callable[[ResultRow], MissingReason | None]:
+    """A part of a node is never set against a whole node."""
+    has_whole = any(not (r.is_partial or r.missing_reason) for rows in sides.values() for r in rows)
+    partial: MissingReason | None = "partial" if has_whole else None
+    return lambda r: r.missing_reason or r.unrankable_reason or (partial if r.is_partial else None)
 
 
 def _partition(sides: RowsBySide, key: Callable[[ResultRow], Hashable]) -> Iterable[RowsBySide]:
@@ -88,7 +90,7 @@ def _on_same_devices(
     sides: RowsBySide, used: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], RowsBySide]]:
     """Often only some nodes have a runtime. Leave the others out, since nodes differ too."""
-    device_of = attrgetter("node_id", "foreign_node_id", "device")
+    device_of = attrgetter("node_id", "device")
     if shared := set.intersection(*(set(map(device_of, rows)) for rows in sides.values())):
         yield used, {side: [r for r in sides[side] if device_of(r) in shared] for side in sides}
     else:

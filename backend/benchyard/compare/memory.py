@@ -41,7 +41,8 @@ def _has_mean_rate(row: ResultRow) -> bool:
 def _method(row: ResultRow) -> str:
     statistic = "mean" if _has_mean_rate(row) else "best"
     precision = row.params.get("dtype", "unknown precision")
-    return with_runtime(f"{precision}, {statistic} rate", row.runtime)
+    part = ", on part of a node" * row.is_partial
+    return with_runtime(f"{precision}, {statistic} rate{part}", row.runtime)
 
 
 def _fits_class_cache(row: ResultRow, inventory: Inventory) -> bool:

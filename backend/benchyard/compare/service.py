@@ -72,7 +72,7 @@ class ComparisonTable:
         cases = self.sides.cases
         incomplete = [*self._in_order(case for case in cases if len(case.pools) < side_count)]
         # Failures come first, since they matter more than a case that was never run.
-        harmless = {"in-cache", "multi-rank"}
+        harmless = {"in-cache", "multi-rank", "partial"}
         incomplete.sort(key=lambda case: harmless.issuperset(case.missing_reasons.values()))
         memory_rows = self._selected.rows if selection.dimension == "hardware" else []
         return Comparison(

@@ -1,6 +1,6 @@
 """What the JSON bodies of all requests share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -25,3 +25,8 @@ class Body(BaseModel):
 
 LARGEST_ID = 2**63 - 1
 RowId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+
+
+def omitted_if_empty(default: object, description: str, **limits: Any) -> Any:
+    """A dump lacks such a field unless it is used, so that requests' stored digests still match."""
+    return Field(default, description=description, exclude_if=lambda value: not value, **limits)

@@ -21,6 +21,7 @@ from benchyard.core.unit_formatting import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
 MAX_JOBS_IN_RUN = 5000
+MAX_JOBS_ON_ALL_NODES = 40_000  # Such as 40 cases on each of 1,000 nodes.
 # With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
 _GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
 _GPU_CONTEXT_BYTES = 750_000_000
@@ -94,6 +95,11 @@ class Case:
             return count()
         with plugin_errors(self.workload):
             return validated_work(self.workload, count())
+
+    @property
+    def result_names(self) -> list[str]:
+        """They are known before the case is resolved."""
+        return list(replace(self, params=self.params.resolve(SMALLEST_NODE)).work())
 
     @property
     def threads_needed(self) -> int:
@@ -191,9 +197,9 @@ def _parameter_problem(workload: Workload, name: str, value: object) -> Problem:
     return Problem(f"params.{name}", message)
 
 
-def check_job_count(count: int, field: str) -> None:
-    if count > MAX_JOBS_IN_RUN:
-        raise BadInput.at(field, f"this makes {count} jobs; a run holds at most {MAX_JOBS_IN_RUN}")
+def check_job_count(count: int, field: str, limit: int = MAX_JOBS_IN_RUN) -> None:
+    if count > limit:
+        raise BadInput.at(field, f"this makes {count} jobs; a run holds at most {limit}")
 
 
 def expand_sweep(

@@ -64,6 +64,7 @@ class Capacity(Probed):
     level1_cache_bytes: Size | None = None
     level2_cache_bytes: Size | None = None
     blas_threads: Count | None = None  # The most threads that numpy's BLAS can run.
+    machine_memory_bytes: Size | None = None  # Of the whole machine, whatever a job may use.
 
     @property
     def cache_bytes(self) -> int:
@@ -97,3 +98,13 @@ class Gpu(Probed):
         return Capacity(
             threads=1, memory_bytes=self.memory_bytes, last_level_cache_bytes=self.l2_cache_bytes
         )
+
+
+class NodeRecord(BaseModel):
+    """What a node was when it measured. Exports of version 0.1.0 give only the host name."""
+
+    hostname: Label
+    version: Label | None = None  # Of Benchyard.
+    hardware: Hardware = Hardware()
+    capacity: Capacity | None = None
+    gpus: Annotated[list[Gpu], Field(max_length=64)] | None = None

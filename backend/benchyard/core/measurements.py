@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, FiniteFloat
 from benchyard.core.machine import Count, Environment
 from benchyard.core.text import Label, Log
 
-Flag = Literal["in-cache", "noisy", "contended", "throttled", "multi-rank"]
+Flag = Literal["in-cache", "noisy", "contended", "throttled", "multi-rank", "partial"]
 FLAG_MEANINGS: dict[Flag, str] = {
     "in-cache": "The data is under four times the size of the caches, "
     "so this is not the speed of main memory.",
@@ -21,7 +21,10 @@ FLAG_MEANINGS: dict[Flag, str] = {
     "or the GPU by heat or by its power limit.",
     "multi-rank": "Several MPI ranks ran at once, perhaps on several machines, "
     "so this is not the speed of one machine.",
+    "partial": "The worker could use only some of the node's cores, as in a shared allocation "
+    "or a limited container, so this is not the speed of the whole node.",
 }
+WRONG_RESULT = "Wrong result: "  # How the error of a job with a wrong answer starts.
 
 StopReason = Literal["repeats", "steady", "budget", "sample-limit"]
 # The bounds keep every derived rate finite.
@@ -91,7 +94,7 @@ class Outcome(BaseModel):
             for each in self.measurements
             if not each.check.passed
         )
-        return self.error or (f"Wrong result: {'; '.join(wrong)}" if wrong else None)
+        return self.error or (WRONG_RESULT + "; ".join(wrong) if wrong else None)
 
 
 def relative_iqr(samples: Sequence[float]) -> float:

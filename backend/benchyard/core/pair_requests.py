@@ -11,7 +11,6 @@ from benchyard.core.bodies import Body
 from benchyard.core.case_spec import CaseSpec
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, Problem
-from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.pairing import SIDES, Both, PairSpec, Side, shared_names
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suites import Entries, Entry, Params, WorkloadName, expand_suite
@@ -117,7 +116,7 @@ def _both_sides(question: PairQuestion, base: Entry, is_for_gpu: bool) -> Both[C
     if is_for_gpu or GPU_BACKEND in (a.backend, b.backend):
         fields = ("on", "on") if is_for_gpu else ("a.backend", "b.backend")
         a, b = map(_on_gpu, (a, b), fields)
-    if not shared_names(_result_names(a), _result_names(b)):
+    if not shared_names(a.result_names, b.result_names):
         raise BadInput.at("b.params", "the two cases have no result in common")
     return Both(a=a, b=b)
 
@@ -148,10 +147,6 @@ def _on_gpu(case: Case, field: str) -> Case:
         )
         raise BadInput.at(field, f"{problem}; got {case.backend}")
     return replace(case, backend=GPU_BACKEND)
-
-
-def _result_names(case: Case) -> list[str]:
-    return list(replace(case, params=case.params.resolve(SMALLEST_NODE)).work())
 
 
 def all_sides(spec: PairSpec) -> list[Case]:

@@ -57,6 +57,7 @@ class NodeProfile(BaseModel):
     repo_refusal: Text | None = Field(
         None, description="Why the node runs none of them, such as a sandbox that cannot start."
     )
+    is_batch: bool = Field(False, description="It exits when idle, so going offline is no fault.")
 
     @model_validator(mode="before")
     @classmethod

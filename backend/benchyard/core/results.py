@@ -18,9 +18,10 @@ from pydantic import (
     model_validator,
 )
 
+from benchyard.core.acceptance_records import AcceptanceRecord
 from benchyard.core.cases import Case, digest
 from benchyard.core.git import GitInfo
-from benchyard.core.machine import Count, Environment
+from benchyard.core.machine import Count, Environment, NodeRecord
 from benchyard.core.measurements import Check, Flag, StopReason
 from benchyard.core.moments import Moment
 from benchyard.core.pair_record import PairRecord
@@ -60,6 +61,7 @@ FIRST_ERROR = Field(fail_fast=True)
 Facts = Annotated[Environment, FIRST_ERROR]
 _Param = bool | int | FiniteFloat | Text | Annotated[list[Label], FIRST_ERROR]
 Params = Annotated[dict[Label, _Param], Field(max_length=MAX_FACTS), FIRST_ERROR]
+_OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
 _HeadlineRate = Annotated[
     Rate | None, Field(description="At the best time for STREAM, else at the median.")
 ]
@@ -121,7 +123,9 @@ class RunLabel:
     author: Label | None = None
     default_branch: Label | None = None  # Its project's, if an admin chose it.
     # If the run is a pair. It is large, so only the first of the run's lines has it.
-    pair: Annotated[PairRecord | None, Field(exclude_if=lambda pair: pair is None)] = None
+    pair: Annotated[PairRecord | None, _OMITTED_IF_NONE] = None
+    # If its suite expects anything. Only the first of the run's lines has it.
+    acceptance: Annotated[AcceptanceRecord | None, _OMITTED_IF_NONE] = None
 
     @classmethod
     def for_ingest(cls, run_id: int, is_excluded: bool = False) -> Self:
@@ -204,6 +208,13 @@ class Result(HasUnit):
     ] = None
     node_id: Label | None = None
     hostname: Label | None = None
+    # Only some of a node's lines have it.
+    node: Annotated[NodeRecord | None, _OMITTED_IF_NONE] = None
+    requested: Annotated[
+        Params | None,
+        Field(description="What was requested in place of values that the node chose."),
+        _OMITTED_IF_NONE,
+    ] = None
     run: RunLabel | None = None
     problem_key: Label | None = None
     is_repeat: bool = False

@@ -1,16 +1,18 @@
-"""Suites are named lists of cases. Here are the built-in ones, and the format of users' own."""
+"""Suites are named lists of cases, with what they expect. Here are the built-in ones too."""
 
-import json
-import tomllib
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
+from benchyard.core.bodies import omitted_if_empty
+from benchyard.core.burn_in import Duration, parse_duration
 from benchyard.core.cases import MAX_JOBS_IN_RUN, Case, expand_sweep, runtime_axis
 from benchyard.core.catalogue import BUILT_IN, WORKLOADS, find_workload
-from benchyard.core.errors import BadInput, Problem, as_bad_input, quote
+from benchyard.core.errors import BadInput, Problem, quote
+from benchyard.core.expectations import ExpectationText, check_expectation, parse_expectation
+from benchyard.core.expected_inventory import ExpectedInventory
 from benchyard.core.runtimes import DEFAULT_RUNTIME, Runtimes, runtime_field
 from benchyard.core.text import Label
 from benchyard.core.workload import GPU_BACKEND
@@ -65,25 +67,47 @@ class Entry(BaseModel, extra="forbid"):
     params: Params = {}
     backend: Backends = "auto"
     runtime: Runtimes = runtime_field("A runtime's name, or a list of them for a sweep.")
+    expect: Annotated[dict[Label, ExpectationText], Field(max_length=64)] = omitted_if_empty(
+        {}, "By a result's name, what `accept` expects of it, such as >= 380 GB/s."
+    )
+
+    def expand(self) -> list[Case]:
+        cases = expand_sweep(self.workload, self.params, self.backend, self.runtime)
+        for name, text in self.expect.items():
+            try:
+                check_expectation(name, text, cases)
+            except ValueError as error:
+                raise BadInput.at(f"expect.{name}", str(error)) from None
+        return cases
 
 
 Entries = Annotated[list[Entry], Field(min_length=1, max_length=1000)]
 
 
-class Suite(BaseModel, extra="forbid"):
+class AcceptanceFields(BaseModel):
+    """What a suite, or a run, asks of each node beside its results."""
+
+    expect: ExpectedInventory | None = omitted_if_empty(None, "Each node's expected inventory.")
+    burn_in: Duration | None = omitted_if_empty(None, "Repeat the cases for this long, such as 8h.")
+
+
+class Suite(AcceptanceFields, extra="forbid"):
     description: Label | None = None
     cases: Entries
 
-    def as_toml(self) -> str:
-        """Values are written as JSON, which is valid TOML for numbers, strings and lists."""
-        text = partial(json.dumps, ensure_ascii=False)
-        blocks = [f"description = {text(self.description)}\n"] if self.description else []
-        for entry in self.cases:
-            fields = entry.model_dump(exclude_defaults=True)
-            lines = [f"{k} = {text(v)}" for k, v in fields.items() if k != "params"]
-            lines += [f"params.{k} = {text(v)}" for k, v in entry.params.items()]
-            blocks.append("\n".join(["[[cases]]", *lines, ""]))
-        return "\n".join(blocks)
+    @property
+    def expects_anything(self) -> bool:
+        has_inventory = self.expect and self.expect.given()
+        return bool(has_inventory or self.burn_in or any(entry.expect for entry in self.cases))
+
+    @property
+    def burn_in_seconds(self) -> float:
+        return parse_duration(self.burn_in) if self.burn_in else 0
+
+    @property
+    def reference_names(self) -> list[str]:
+        texts = (text for entry in self.cases for text in entry.expect.values())
+        return sorted({name for text in texts if (name := parse_expectation(text).reference)})
 
 
 def _layer(batch: int, inputs: int, outputs: int) -> Entry:
@@ -124,24 +148,12 @@ SUITES = {
 }
 
 
-def parse_suite(text: str, field: str) -> Suite:
-    """Parses a suite's TOML. `field` names the text in error messages."""
-    try:
-        return Suite.model_validate(tomllib.loads(text))
-    except RecursionError:
-        raise BadInput.at(field, "its lists or tables are nested too deeply") from None
-    except ValidationError as error:
-        raise as_bad_input(error.errors()) from None
-    except ValueError as error:
-        raise BadInput.at(field, f"not valid TOML: {str(error).partition(';')[0]}") from None
-
-
-def expand_suite(
+def with_overrides(
     entries: Sequence[Entry],
     backends: str | list[str] = "auto",
     runtimes: str | list[str] = DEFAULT_RUNTIME,
-) -> list[Case]:
-    """Named `backends` and `runtimes` replace the entries' own.
+) -> dict[int, Entry]:
+    """The entries by their index, with named `backends` and `runtimes` in place of their own.
 
     Workloads that lack those backends are left out.
     """
@@ -150,19 +162,43 @@ def expand_suite(
     known = sorted({"auto"}.union(*(workload.backends for workload in WORKLOADS.values())))
     if not asked or not set(asked) <= set(known):
         raise BadInput.at("backend", f"must be among {', '.join(known)}; got {quote(backends)}")
-    cases: list[Case] = []
+    kept = {}
     for index, entry in enumerate(entries):
-        try:
-            offered = ("auto", *find_workload(entry.workload).backends)
-            chosen = entry.backend if asked == ["auto"] else [b for b in asked if b in offered]
-            if chosen or asked == ["auto"]:
-                own = entry.runtime if asked_runtimes == [DEFAULT_RUNTIME] else asked_runtimes
-                cases += expand_sweep(entry.workload, entry.params, chosen, own)
-        except BadInput as error:
-            located = [Problem(f"cases.{index}.{name}", text) for name, text in error.problems]
-            raise BadInput(located) from None
+        changes = {} if asked_runtimes == [DEFAULT_RUNTIME] else {"runtime": asked_runtimes}
+        if asked != ["auto"]:
+            with _in_case(index):
+                offered = ("auto", *find_workload(entry.workload).backends)
+            changes["backend"] = [backend for backend in asked if backend in offered]
+        if changes.get("backend", True):
+            kept[index] = entry.model_copy(update=changes)
+    if not kept:
+        raise BadInput.at("backend", f"none of the suite's workloads runs on {', '.join(asked)}")
+    return kept
+
+
+def expand_suite(
+    entries: Sequence[Entry],
+    backends: str | list[str] = "auto",
+    runtimes: str | list[str] = DEFAULT_RUNTIME,
+) -> list[Case]:
+    return expand_entries(with_overrides(entries, backends, runtimes))
+
+
+def expand_entries(entries: Mapping[int, Entry]) -> list[Case]:
+    """Takes the entries by their index in the suite, which errors name."""
+    cases: list[Case] = []
+    for index, entry in entries.items():
+        with _in_case(index):
+            cases += entry.expand()
         if len(cases) > MAX_JOBS_IN_RUN:
             raise BadInput.at("cases", f"these make more jobs than a run holds ({MAX_JOBS_IN_RUN})")
-    if not cases:
-        raise BadInput.at("backend", f"none of the suite's workloads runs on {', '.join(asked)}")
     return cases
+
+
+@contextmanager
+def _in_case(index: int) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        located = [Problem(f"cases.{index}.{name}", text) for name, text in error.problems]
+        raise BadInput(located) from None

@@ -1,8 +1,8 @@
 """Validates and parses text that comes from users."""
 
 import re
-from collections.abc import Iterable
-from typing import Annotated
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, StringConstraints, WithJsonSchema
 
@@ -41,6 +41,16 @@ def _word(text: str) -> str:
 
 def _log_tail(text: str) -> str:
     return text[-MAX_LOG:].replace("\0", "\ufffd")
+
+
+def accepted_by(parse: Callable[[Any], object]) -> AfterValidator:
+    """Keeps a value as the user wrote it, unless `parse` raises ValueError."""
+
+    def check(value: object) -> object:
+        parse(value)
+        return value
+
+    return AfterValidator(check)
 
 
 PRINTABLE = AfterValidator(_printable)

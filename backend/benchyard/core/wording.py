@@ -55,3 +55,8 @@ def describe_siblings(moved: Sized, steady: Sized, unknown: Sized) -> str:
     counts = {"moved too": len(moved), "steady": len(steady), "unknown": len(unknown)}
     parts = [f"{count} {word}" for word, count in counts.items() if count]
     return ", ".join(parts) or "no other node"
+
+
+def plural(count: int, noun: str) -> str:
+    """For example "1 node" or "1,000 nodes"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -15,6 +15,7 @@ from benchyard.core.triage import Step, Triage, TriageNote
 from benchyard.db.bulk import ForEach, chunks
 from benchyard.db.tables.alerts import Alert, Change, Note
 from benchyard.db.tables.pairs import Pair
+from benchyard.exports.acceptance import AcceptanceFacts
 from benchyard.exports.commits import UnmeasuredCommits
 from benchyard.results import loading
 
@@ -49,7 +50,9 @@ def whole_batches(session: Session, ids: Sequence[int]) -> Iterator[list[int]]:
                 start, size = end, 0
 
 
-def whole_results(session: Session, ids: list[int], commits: UnmeasuredCommits) -> list[Result]:
+def whole_results(
+    session: Session, ids: list[int], commits: UnmeasuredCommits, facts: AcceptanceFacts
+) -> list[Result]:
     """Results with their samples, and with the decisions and notes on their alerts."""
     results = dict(loading.read_results(session, ids))
     loading.add_samples(session, results)
@@ -58,6 +61,7 @@ def whole_results(session: Session, ids: list[int], commits: UnmeasuredCommits) 
     for result in results.values():
         if (run := result.run) and run.git and (ancestors := commits.take_ancestors(run.git)):
             result.run = replace(run, git=run.git.model_copy(update={"ancestors": ancestors}))
+    facts.add_to(results.values())
     return list(results.values())
 
 

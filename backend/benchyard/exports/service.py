@@ -17,9 +17,10 @@ from benchyard.db.bulk import chunks
 from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.transactions import release_connection
 from benchyard.exports import reading
+from benchyard.exports.acceptance import AcceptanceFacts
 from benchyard.exports.commits import UnmeasuredCommits
 from benchyard.exports.schemas import Export
-from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.fleet.nodes import find_node, visible_nodes
 from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
 from benchyard.formats.json_lines import to_line
@@ -59,7 +60,7 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         runtimes=only(request.runtime),
         sources=only(request.source),
         hardware_ids=[hardware_class.id] if hardware_class else None,
-        node_ids=only(request.node and find_node(request.node, all_nodes(session)).id),
+        node_ids=only(request.node and find_node(request.node, visible_nodes(session)).id),
         tags=parse_pairs(request.tag, "tag"),
         branch=None if is_default_branch else branch,
         is_mainline=True if is_default_branch else None,
@@ -83,9 +84,9 @@ def _batches_of_lines(
     session: Session, request: Export, results: ResultFilter
 ) -> Iterator[Iterable[bytes]]:
     if request.format == "jsonl":
-        commits = UnmeasuredCommits(session)
+        commits, facts = UnmeasuredCommits(session), AcceptanceFacts(session)
         for ids in reading.whole_batches(session, matching_ids(session, results)):
-            yield map(to_line, reading.whole_results(session, ids, commits))
+            yield map(to_line, reading.whole_results(session, ids, commits, facts))
     elif request.format == "csv":
         yield [csv_lines([EXPORT_COLUMNS]).encode()]
         for batch in reading.summary_batches(session, matching_ids(session, results)):

@@ -33,6 +33,12 @@ def class_of_model(session: Session, model: str) -> HardwareClass:
     return class_titled(session, model) or session.scalar(renamed) or class_named(session, model)
 
 
+def class_of_facts(session: Session, hardware: Hardware) -> HardwareClass:
+    """For an imported node: the fleet's class of this hardware, or else one with only a name."""
+    probed = sa.select(HardwareClass).filter_by(key=digest(hardware.model_dump(exclude_none=True)))
+    return session.scalar(probed) or class_of_model(session, hardware.name)
+
+
 def unprobed_key() -> str:
     """A random key, for a class that no node should be matched with by its probed facts."""
     return secrets.token_hex(16)

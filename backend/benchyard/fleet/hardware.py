@@ -14,7 +14,7 @@ from benchyard.core.machine import Hardware
 from benchyard.core.text import Label
 from benchyard.db.rows import fetch, update_where, view_of
 from benchyard.db.tables.fleet import HardwareClass
-from benchyard.fleet.nodes import all_nodes
+from benchyard.fleet.nodes import visible_nodes
 
 
 class HardwareView(BaseModel):
@@ -43,7 +43,7 @@ def all_classes(session: Session) -> list[HardwareClass]:
 
 def class_views(session: Session, classes: Sequence[HardwareClass]) -> list[HardwareView]:
     members: dict[int, dict[str, None]] = defaultdict(dict)
-    for node in all_nodes(session):
+    for node in visible_nodes(session):
         for device in node.devices if node.duty != "retired" else ():
             members[device.hardware_class.id][node.id] = None
     return [view_of(HardwareView, row, node_ids=list(members[row.id])) for row in classes]

@@ -13,10 +13,10 @@ from benchyard.core.machine import Capacity, Gpu, Hardware
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile
 from benchyard.db.rows import view_of
 from benchyard.db.scope import in_project
-from benchyard.db.tables.fleet import Duty, Node
+from benchyard.db.tables.fleet import Duty, ImportedNode, Node, NodeKind
 from benchyard.db.tables.jobs import Job
 
-NodeState = Literal["online", "busy", "offline", "drained", "retired"]
+NodeState = Literal["online", "busy", "offline", "drained", "retired", "imported"]
 
 
 class DeviceView(BaseModel):
@@ -31,13 +31,14 @@ class NodeView(BaseModel):
     hostname: str
     state: NodeState = Field(description="A drained node is busy until its last job ends.")
     duty: Duty
+    kind: NodeKind = Field(description="An imported node is known only from files.")
     labels: list[str]
     job_id: int | None = Field(description="The job that it is running, if that is your project's.")
     hardware_id: int
     hardware_name: str
     hardware: Hardware
     devices: list[DeviceView]
-    capacity: Capacity
+    capacity: Capacity | None = Field(description="Null if a node's export did not give it.")
     backends: dict[str, list[str]]
     runtimes: dict[str, RuntimeProfile]
     version: str
@@ -45,15 +46,29 @@ class NodeView(BaseModel):
     seen_at: datetime
 
 
+_NODES = sa.select(Node).options(joinedload(Node.gpus)).order_by(Node.hostname, Node.id)
+
+
 def all_nodes(session: Session) -> list[Node]:
-    query = sa.select(Node).options(joinedload(Node.gpus)).order_by(Node.hostname, Node.id)
-    return list(session.scalars(query).unique())
+    """The fleet, which all projects share, and which takes jobs."""
+    return list(session.scalars(_NODES.where(Node.kind != "imported")).unique())
+
+
+def is_visible(session: Session) -> sa.ColumnElement[bool]:
+    """Selects the fleet, and the nodes that the project has imported results of."""
+    imported = sa.select(ImportedNode.node_id).where(in_project(session, ImportedNode))
+    return (Node.kind != "imported") | Node.id.in_(imported)
+
+
+def visible_nodes(session: Session) -> list[Node]:
+    return list(session.scalars(_NODES.where(is_visible(session))).unique())
 
 
 def node_called(name: str, nodes: Sequence[Node], field: str) -> Node | None:
-    """Find a node by id or host name. A retired node is found only if no other has its name."""
+    """Find a node by id or host name. A retired or imported one only if no other has its name."""
     found = [node for node in nodes if name in (node.id, node.hostname)]
     found = [node for node in found if node.duty != "retired"] or found
+    found = [node for node in found if node.kind != "imported"] or found
     if len(found) > 1:
         ids = ", ".join(node.id for node in found)
         raise BadInput.at(field, f"several nodes are called {quote(name)}; use an id: {ids}")
@@ -82,9 +97,9 @@ def running_jobs(session: Session) -> dict[str | None, int | None]:
     return dict(session.execute(sa.select(Job.node_id, own_id).where(Job.state == "running")).all())
 
 
-def list_nodes(session: Session) -> list[NodeView]:
-    running = running_jobs(session)
-    return [node_view(node, running) for node in all_nodes(session)]
+def list_nodes(session: Session, with_imported: bool = False) -> list[NodeView]:
+    running, nodes = running_jobs(session), (visible_nodes if with_imported else all_nodes)(session)
+    return [node_view(node, running) for node in nodes]
 
 
 def _state(node: Node, is_busy: bool) -> NodeState:
@@ -92,6 +107,8 @@ def _state(node: Node, is_busy: bool) -> NodeState:
         return "busy"
     if node.duty != "active":
         return node.duty
+    if node.kind == "imported":
+        return "imported"
     return "online" if node.is_online else "offline"
 
 
@@ -111,7 +128,7 @@ def node_view(node: Node, running: Mapping[str | None, int | None]) -> NodeView:
         state=_state(node, node.id in running),
         job_id=running.get(node.id),
         hardware_name=node.hardware_class.title,
-        hardware=node.hardware_class.hardware,
+        capacity=node.capacity or None,
         devices=devices,
         runtimes=node.runtime_profiles,
     )

@@ -1,17 +1,27 @@
-"""Benchyard's own export: one result on each line, with all that is known about it."""
+"""Benchyard's own export: one result on each line, with all that is known about it.
 
+A node file, which `bench --output` writes, also has lines that hold only a `run`. They give the
+suite, the node and its failures, which `accept` needs even of a node that measured nothing.
+"""
+
+from dataclasses import replace
 from functools import cache
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from benchyard.core.catalogue import BUILT_IN
 from benchyard.core.errors import BadInput
+from benchyard.core.machine import NodeRecord
 from benchyard.core.moments import is_plausible
-from benchyard.core.results import OWN_SOURCE, Result, asked_case
+from benchyard.core.results import OWN_SOURCE, Result, RunLabel, asked_case
 from benchyard.formats.documents import describe_error, documents
 from benchyard.formats.parsed_file import File, ParsedFile
 
-SIGNATURES = ('"problem_key" ?:',)
+SIGNATURES = ('"problem_key" ?:', '"acceptance" ?: ?{')
+
+
+class RunLine(BaseModel, extra="forbid", defer_build=True):
+    run: RunLabel
 
 
 @cache
@@ -26,8 +36,15 @@ def to_line(result: Result) -> bytes:
 
 def parse(file: File, parsed: ParsedFile) -> None:
     """Any error refuses the whole file, so that an export is imported completely or not at all."""
+    nodes: dict[str | None, NodeRecord] = {}  # Those that a run's line has just described.
     for line, document in documents(file):
         try:
+            if document.keys() == {"run"}:
+                label = RunLine.model_validate(document).run
+                parsed.note_acceptance(label)
+                described = label.acceptance.nodes.items() if label.acceptance else ()
+                nodes |= {node_id: node.record for node_id, node in described}
+                continue
             result = _adapter().validate_python(document)
             if result.workload in BUILT_IN:  # A package may have dropped a parameter since.
                 asked_case(result, *_counts_of_other_tools(result))
@@ -37,6 +54,10 @@ def parse(file: File, parsed: ParsedFile) -> None:
             parsed.note("Results dated before 1970 or in the future get the time of the import.")
         if (run := result.run) and result.is_repeat and not run.created_at:  # As 0.1.0 wrote it.
             run.is_confirmation = run.name.startswith("Reruns of job ")
+        if run and run.acceptance:
+            parsed.note_acceptance(run)
+            result.run = replace(run, acceptance=None)
+        result.node = result.node or nodes.pop(result.node_id, None)
         parsed.add_validated(result)
 
 

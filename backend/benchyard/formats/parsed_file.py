@@ -14,6 +14,7 @@ from benchyard.core.results import (
     MAX_VALUE,
     MIN_VALUE,
     Result,
+    RunLabel,
     is_valid_value,
 )
 from benchyard.core.text import MAX_LABEL, is_printable
@@ -144,6 +145,7 @@ class ParsedFile:
     notes: list[str] = field(default_factory=list)
     counters: Sequence[FollowedCounter] = ()  # The parser adds a result for each of these too.
     found_counters: set[str] = field(default_factory=set)
+    runs_with_terms: list[RunLabel] = field(default_factory=list)  # Each has its `acceptance`.
 
     @property
     def needs_hardware(self) -> bool:
@@ -185,6 +187,10 @@ class ParsedFile:
             result.samples = ()
             self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")
         self.results.append(result, result.size)
+
+    def note_acceptance(self, run: RunLabel) -> None:
+        if run.acceptance:
+            self.runs_with_terms.append(run)
 
     def skip(self, file: File, where: int | str, reason: str) -> None:
         self.skipped_count += 1

@@ -159,6 +159,9 @@ def _read_file(
         each.parse(file, parsed)
         formats_with_results += [each.name] * (len(parsed.results) > before)
     parsed.format = "+".join(formats_with_results)
+    if parsed.runs_with_terms and not parsed.results:  # A node that could measure nothing.
+        parsed.format = EXPORT
+        return parsed
     if not parsed.results and not parsed.skipped:
         for header, advice in _OTHER_OUTPUTS.items():
             if line := file.find(header):

@@ -61,7 +61,7 @@ def match_old_exports(session: Session, file: IncomingFile) -> None:
 
 
 def _rows_to_try(session: Session, file: IncomingFile) -> Iterable[Any]:
-    local_nodes = set(session.scalars(sa.select(Node.id)))
+    local_nodes = set(session.scalars(sa.select(Node.id).where(Node.kind != "imported")))
     span: list[datetime] = []
     nodes, has_old_lines = set(), False
     for _, result in file.unmatched():

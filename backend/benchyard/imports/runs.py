@@ -58,7 +58,7 @@ def assign_runs(session: Session, entry: Import, file: IncomingFile, results: li
             result.run = file.runs[tags]
         elif exported := result.run:
             if (key := (exported.id, exported.name, exported.created_at)) not in found:
-                found[key] = _label(_exported_run(session, exported, overrides, entry.token_id))
+                found[key] = _label(exported_run(session, exported, overrides, entry.token_id))
             result.run = found[key]
             if exported.pair:
                 _restore_pair(session, found[key].id, exported.pair)
@@ -111,7 +111,7 @@ def _new_run_of_file(
     return run
 
 
-def _exported_run(
+def exported_run(
     session: Session, exported: RunLabel, overrides: ImportOverrides, token_id: int
 ) -> Run:
     tags = exported.tags | overrides.tags

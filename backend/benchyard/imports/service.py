@@ -25,6 +25,7 @@ from benchyard.formats.parsed_file import ParsedFile, Upload
 from benchyard.formats.reports import FileReport, file_report
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.imports import originals
+from benchyard.imports.acceptance import restore_terms
 from benchyard.imports.export_matching import match_by_origin, match_old_exports
 from benchyard.imports.incoming import IncomingFile, Matches, Row
 from benchyard.imports.runs import assign_runs, complete_commit
@@ -117,7 +118,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
     if is_same_file:
         entry = session.get_one(Import, earlier.import_ids[0])
         complete_commit(session, entry, file.overrides)
-    elif not file.is_all_matched or file.matches.has_shared():
+    elif not (file.is_all_matched and file.parsed.results) or file.matches.has_shared():
         entry = _new_import(steps, file, token_id, earlier.continued_run_id)
 
     has_nothing_to_store = is_same_file and file.is_all_matched and not file.is_export
@@ -134,6 +135,7 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
         file.exported_series.restore(session)
     if entry:
         if not is_same_file:
+            restore_terms(session, entry, file)
             entry.overrides = overrides_json(session, file)  # Its hardware has a class by now.
             if not entry.run_id and not file.is_export:
                 entry.run_id = run_of_last_shared_result(session, entry.id)

@@ -13,7 +13,7 @@ from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.schedules import Schedule
 from benchyard.fleet.classes import unprobed_key
 from benchyard.fleet.hardware import HardwareView, class_view, lock_class, set_name
-from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.fleet.nodes import find_node, visible_nodes
 from benchyard.jobs.node_moves import move_devices, nodes_with_history_in
 from benchyard.results.series import class_has_series
 
@@ -28,7 +28,7 @@ def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
     parent = lock_class(session, class_id)
     part = HardwareClass(key=unprobed_key(), facts=parent.facts, split_from_id=parent.id)
     set_name(session, part, split.name)
-    fleet = all_nodes(session)
+    fleet = visible_nodes(session)
     nodes = [find_node(name, fleet, "nodes") for name in split.nodes]
     for node in nodes:
         if all(device.hardware_class is not parent for device in node.devices):

@@ -78,10 +78,15 @@ def _estimate(session: Session, plan: Plan | RepoPlan) -> Estimate:
         pool = eligible_nodes(job.target.address, job.requirements)
         least_busy = min(pool, key=loads.__getitem__, default=None)
         loads[least_busy] += known.get(key) or _guess_job(job)
+    terms = plan.terms if isinstance(plan, Plan) else None
+    burn_in = terms.suite.burn_in_seconds if terms else 0
+    loads = {node_id: max(load, burn_in) for node_id, load in loads.items()}
     seconds, nodes = max(loads.values()), len(loads.keys() - {None})
     summary = f"{len(keys):,} job{'s' * (len(keys) > 1)}, about {format_duration(seconds)}"
     if (used := sum(map(bool, loads.values()))) > 1:
         summary += f" on {used} nodes"
+    if burn_in:
+        summary += ", with the repeats of the burn-in"
     if ahead := count_queued_jobs(session):
         summary += f", taking turns with {ahead:,} already queued"
     return Estimate(

@@ -24,6 +24,7 @@ from benchyard.db.tables.fleet import Device, Node, NodeGpu
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.repositories import RepoJob
 from benchyard.jobs import pair_attempts, repo_attempts
+from benchyard.jobs.acceptance_jobs import continue_acceptance
 from benchyard.jobs.dispatch import next_job
 from benchyard.jobs.routing import CANNOT_RUN, OTHER_VERSION, Offer, Requirements
 from benchyard.jobs.wakeups import wake_nodes_after_commit
@@ -167,7 +168,8 @@ def report(session: Session, job_id: int, node_id: str, report: Report) -> None:
     expected = list(job.resolved_case.work())
     if [each.name for each in outcome.measurements] != ([] if outcome.error else expected):
         raise BadInput.at("outcome.measurements", f"must be {', '.join(expected)}, or an error")
-    return ingest.store_outcome(session, job, outcome)
+    ingest.store_outcome(session, job, outcome)
+    return continue_acceptance(session, job, outcome.measured_at)
 
 
 def _report_repo(session: Session, job: Job, node_id: str, report: Report) -> None:
@@ -227,6 +229,8 @@ def _side_problem(workload: str, outcome: Outcome) -> str | None:
 def cancel_run(session: Session, run_id: int) -> None:
     """Cancelling a range of commits also cancels the runs that it has queued."""
     cancel(session, Job.run_id == fetch(session, Run, run_id).id)
+    # The first statement may have waited for a report, whose next job of a burn-in it cannot see.
+    cancel(session, Job.run_id == run_id)
     if queued := session.scalar(sa.select(RepoJob.run_ids).filter_by(run_id=run_id, kind="list")):
         cancel(session, Job.run_id.in_(queued))
 

@@ -10,7 +10,7 @@ from benchyard.core.protocol import MAX_LABELS
 from benchyard.core.text import Word
 from benchyard.db.tables.fleet import Duty
 from benchyard.db.tables.jobs import Job
-from benchyard.fleet.nodes import all_nodes, find_node
+from benchyard.fleet.nodes import find_node, visible_nodes
 from benchyard.jobs import lifecycle
 from benchyard.jobs.queries import node_detail
 from benchyard.jobs.schemas import NodeDetail
@@ -29,7 +29,7 @@ class NodeChange(Body):
 
 
 def change_node(session: Session, name: str, change: NodeChange) -> NodeDetail:
-    node = find_node(name, all_nodes(session))
+    node = find_node(name, visible_nodes(session))
     if change.labels is not None:
         node.labels = sorted(set(change.labels))
     if change.duty:

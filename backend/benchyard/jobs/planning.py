@@ -2,22 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 from sqlalchemy.orm import Session
 
-from benchyard.core.cases import Case, check_job_count, digest, expand_sweep
+from benchyard.core.acceptance_records import Terms
+from benchyard.core.cases import MAX_JOBS_ON_ALL_NODES, Case, check_job_count, digest, expand_sweep
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.pair_requests import all_sides
 from benchyard.core.pairing import SIDES, PairSpec
-from benchyard.core.suites import expand_suite
+from benchyard.core.suites import Entry, Suite, expand_entries, with_overrides
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.acceptance_evidence import reference_run
 from benchyard.jobs.requests import RunRequest
 from benchyard.jobs.routing import DevicePool, Offer, Requirements, closest_fit_problem
 from benchyard.jobs.suites import find_suite
 from benchyard.jobs.targets import ANY, Target, parse_target, target_of
+from benchyard.stats.acceptance.evidence import Evidence
+from benchyard.stats.acceptance.references import terms_for
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,7 @@ class Plan:
     pool: DevicePool
     jobs: list[PlannedJob] = field(default_factory=list)
     refusals: list[BadInput] = field(default_factory=list)  # For the cases that cannot run.
+    terms: Terms | None = None  # If the suite expects anything.
 
     def require_all(self) -> Self:
         """Raises the first refusal, for callers that queue all cases or none."""
@@ -85,18 +91,37 @@ def plan_run(session: Session, request: RunRequest) -> Plan:
     sources = [name for name in ("workload", "suite", "cases") if getattr(request, name)]
     if len(sources) != 1:
         raise BadInput.at("workload", "name either a workload, a suite or a list of cases")
+    is_auto = request.backend in ("auto", ["auto"])
+    backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
+    suite = find_suite(session, request.suite) if request.suite else None
     if request.workload:
         cases = expand_sweep(request.workload, request.params, request.backend, request.runtime)
         name = f"{request.workload} sweep" if len(cases) > 1 else request.workload
+        sweep = request.model_dump(include={"workload", "params", "runtime"})
+        entries = {0: Entry(**sweep, backend=backends)}
     elif request.params:
         raise BadInput.at("params", "a suite sets its own parameters; name a workload instead")
     else:
-        entries = find_suite(session, request.suite).cases if request.suite else request.cases
-        is_auto = request.backend in ("auto", ["auto"])
-        backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
-        cases = expand_suite(entries or [], backends, request.runtime)
-        name = f"{request.suite or 'own'} suite"
-    return _assign_targets(Plan(request.name or name, target, pool), cases)
+        listed = suite.cases if suite else request.cases or []
+        entries = with_overrides(listed, backends, request.runtime)
+        cases, name = expand_entries(entries), f"{request.suite or 'own'} suite"
+    plan = _assign_targets(Plan(request.name or name, target, pool), cases)
+    plan.terms = _terms(session, request, suite, list(entries.values()))
+    return plan
+
+
+def _terms(
+    session: Session, request: RunRequest, saved: Suite | None, entries: list[Entry]
+) -> Terms | None:
+    suite = Suite(
+        description=saved.description if saved else None,
+        cases=entries,
+        expect=request.expect or (saved.expect if saved else None),
+        burn_in=request.burn_in or (saved.burn_in if saved else None),
+    )
+    if not (suite.expects_anything or request.references):
+        return None
+    return terms_for(Evidence(), suite, request.references, partial(reference_run, session))
 
 
 def plan_cases(session: Session, name: str, cases: Sequence[Case], on: str) -> Plan:
@@ -113,7 +138,7 @@ def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
         except BadInput as refusal:
             plan.refusals.append(refusal)
     if target.is_every:
-        check_job_count(sum(len(offers) for _, offers in placed), "on")
+        check_job_count(sum(len(offers) for _, offers in placed), "on", MAX_JOBS_ON_ALL_NODES)
         plan.jobs = [PlannedJob(c, target_of(o.device)) for c, own in placed for o in own]
     else:
         plan.jobs = [PlannedJob(case, target) for case, _ in placed]

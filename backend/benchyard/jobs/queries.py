@@ -18,7 +18,7 @@ from benchyard.db.tables.jobs import UNFINISHED, Job, Run, State
 from benchyard.db.tables.pairs import Pair
 from benchyard.db.tables.repositories import RepoJob
 from benchyard.fleet.hardware import all_classes
-from benchyard.fleet.nodes import all_nodes, find_node, node_view, running_jobs
+from benchyard.fleet.nodes import all_nodes, find_node, node_view, running_jobs, visible_nodes
 from benchyard.jobs.pair_views import findings_of_runs
 from benchyard.jobs.provenance import authors_by_token, name_excluders, provenance_of_runs
 from benchyard.jobs.routing import DevicePool
@@ -127,7 +127,7 @@ def job_detail(session: Session, job_id: int) -> JobDetail:
 
 
 def node_detail(session: Session, name: str) -> NodeDetail:
-    node = find_node(name, all_nodes(session))
+    node = find_node(name, visible_nodes(session))
     ours = sa.select(Job.environment_id, Job.finished_at).filter_by(node_id=node.id)
     ours = ours.where(in_project(session, Job)).order_by(Job.id.desc())
     recent = ours.limit(_RECENT_JOBS).subquery().c

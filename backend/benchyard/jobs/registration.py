@@ -39,6 +39,8 @@ def join(session: Session, request: JoinRequest, holder: str | None) -> Joined:
         labels=sorted(set(request.labels)),
         **_profile_columns(profile),
     )
+    if node.kind == "imported":  # It keeps its history, and its labels unless it brings some.
+        node.labels = sorted(set(request.labels)) or node.labels
     if holder is None:
         node.online_until = now()
     else:
@@ -87,10 +89,13 @@ def _acquire_node(session: Session, node: Node, holder: str, lease: timedelta) -
 def _profile_columns(profile: NodeProfile) -> dict[str, Any]:
     columns = {"hostname", "version", "capacity", "backends", "packages", "runtimes"}
     allowed = sorted(set(map(url_key, profile.allowed_repos)))
-    return profile.model_dump(include={*columns, "repo_refusal"}) | {"allowed_repos": allowed}
+    derived = {"allowed_repos": allowed, "kind": "batch" if profile.is_batch else "daemon"}
+    return profile.model_dump(include={*columns, "repo_refusal"}) | derived
 
 
 def _update_profile(session: Session, node: Node, profile: NodeProfile) -> None:
+    if node.kind == "imported":
+        _forget_imported_facts(session, node, profile)
     capacity = profile.capacity.filled_from(Capacity.model_validate(node.capacity))
     for column, value in (_profile_columns(profile) | {"capacity": capacity.model_dump()}).items():
         setattr(node, column, value)
@@ -99,6 +104,14 @@ def _update_profile(session: Session, node: Node, profile: NodeProfile) -> None:
         present = [_update_gpu(session, node, gpu) for gpu in profile.gpus]
         for row in node.gpus:
             row.is_present = row in present
+
+
+def _forget_imported_facts(session: Session, node: Node, profile: NodeProfile) -> None:
+    """From now on all projects see the node, so only what it reports itself may describe it."""
+    node.hardware_class = class_of(session, profile.hardware)
+    node.capacity, node.imported_hardware = profile.capacity.model_dump(), None
+    session.execute(sa.delete(NodeGpu).filter_by(node_id=node.id))
+    session.expire(node, ["gpus"])
 
 
 def _update_cpu(session: Session, node: Node, probed: Hardware) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
-from benchyard.core.bodies import Body
+from benchyard.core.bodies import Body, omitted_if_empty
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import COMMIT_TAG, GitInfo
@@ -14,13 +14,14 @@ from benchyard.core.pairing import Both, PairLimits
 from benchyard.core.projects import ProjectField
 from benchyard.core.repo_tasks import MAX_PATTERNS, RepoTask
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeName, Runtimes, runtime_field
-from benchyard.core.suites import Backends, Entries, Params, WorkloadName
+from benchyard.core.suites import AcceptanceFields, Backends, Entries, Params, WorkloadName
 from benchyard.core.text import Label
 from benchyard.jobs.targets import FORMS
 
 MAX_TAGS = 32
 
 Tags = Annotated[dict[Label, Label], Field(max_length=MAX_TAGS)]
+References = Annotated[dict[Label | Literal[""], Label], Field(max_length=MAX_TAGS)]
 _ANY_WORKLOADS_PARAMS = {"anyOf": [workload.schema for workload in WORKLOADS.values()]}
 
 
@@ -48,7 +49,7 @@ class JobRequest(Submission):
     runtime: Label = runtime_field("The name of a runtime that a node has declared.")
 
 
-class RunRequest(Submission):
+class RunRequest(AcceptanceFields, Submission):
     """A workload, a suite, or a list of cases."""
 
     workload: WorkloadName | None = None
@@ -57,6 +58,9 @@ class RunRequest(Submission):
     params: Params = Field({}, description="The workload's parameters. A list of values is swept.")
     backend: Backends = "auto"
     runtime: Runtimes = runtime_field("A runtime that a node has declared. A list is swept.")
+    references: References = omitted_if_empty(
+        {}, "For each name in the suite's expectations, a run's id or name. The key '' is for all."
+    )
 
 
 class PairRequest(PairQuestion, Submission):

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from benchyard.core.acceptance_records import Terms
 from benchyard.core.cases import Case, digest
 from benchyard.core.errors import BadInput, Conflict, QueueFull
 from benchyard.core.git import GitInfo, tags_with_git
@@ -16,6 +17,7 @@ from benchyard.core.repo_tasks import RepoTask
 from benchyard.db.idempotency import RequestIdentity, find_earlier
 from benchyard.db.rows import fetch
 from benchyard.db.scope import in_project, project_id_of
+from benchyard.db.tables.acceptance import RunTerms
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.db.tables.pairs import Pair
@@ -83,7 +85,10 @@ def _submit(
     planned = plan()
     run = Run(name=planned.name, tags=request.tags, **identity._asdict())
     try:
-        enqueue(session, run, planned.jobs, request.time_limit_seconds, git=request.git)
+        terms = planned.terms if isinstance(planned, Plan) else None
+        enqueue(
+            session, run, planned.jobs, request.time_limit_seconds, git=request.git, terms=terms
+        )
     except sa.exc.IntegrityError:  # Another copy of the request may have been quicker.
         session.rollback()
         if earlier := find_earlier(session, Run, [identity])[0]:
@@ -104,6 +109,7 @@ def enqueue(
     time_limit_seconds: float | None = None,
     not_before: Sequence[datetime | None] = (),
     git: GitInfo | None = None,
+    terms: Terms | None = None,
 ) -> None:
     """Stores the run and its jobs. Nodes take the jobs in the order given."""
     if git:
@@ -127,6 +133,8 @@ def enqueue(
     session.flush()
     if pair:
         session.add(Pair(run_id=run.id, asked_json=pair.model_dump(mode="json")))
+    if terms:
+        session.add(RunTerms(run_id=run.id, terms=terms.model_dump(mode="json")))
     record_git(session, run, git)
     # One statement inserts many jobs. The ORM would send one each, holding SQLite's write lock.
     statement = sa.insert(Job).values(run_id=run.id, project_id=run.project_id).returning(Job.id)
@@ -179,7 +187,8 @@ def queue_repo_task(
 def rerun(session: Session, run_id: int, token: Token, only_failed: bool = False) -> Run:
     original = fetch(session, Run, run_id)
     query = sa.select(Job).filter_by(run_id=run_id).order_by(Job.id)
-    jobs = session.scalars(query.filter_by(state="failed") if only_failed else query).all()
+    query = query.filter_by(state="failed") if only_failed else query.filter_by(iteration=0)
+    jobs = session.scalars(query).all()
     if not jobs:
         raise Conflict(f"Run {run_id} has no {'failed ' * only_failed}job.")
     # A pair that version 0.1.0 stored as many jobs is repeated as one.
@@ -207,5 +216,7 @@ def _queue_again(
     if as_pair:
         planned_jobs = [PlannedJob.of_pair(as_pair, planned_jobs[0].target)]
     run = Run(name=jobs[0].run.name, tags=jobs[0].run.tags, token_id=token.id)
-    enqueue(session, run, planned_jobs, jobs[0].time_limit_seconds)
+    stored = session.get(RunTerms, jobs[0].run_id)
+    terms = Terms.model_validate(stored.terms) if stored else None
+    enqueue(session, run, planned_jobs, jobs[0].time_limit_seconds, terms=terms)
     return run

@@ -226,7 +226,8 @@ def _point(rows: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
 def _cache_sizes(device: Device, threads: int) -> dict[str, int]:
     if device.gpu:
         return {"L2": device.gpu.l2_cache_bytes} if device.gpu.l2_cache_bytes else {}
-    capacity = device.node.capacity
+    if not (capacity := device.node.capacity):
+        return {}
     sizes = {level: capacity[name] for level, name in _CPU_CACHES.items() if capacity.get(name)}
     last = capacity.get("last_level_cache_bytes")
     if last and last != sizes.get("L2"):
@@ -235,7 +236,7 @@ def _cache_sizes(device: Device, threads: int) -> dict[str, int]:
     else:
         private = sizes.keys() - {"L2"}
     # Each thread gets its own core while there are enough, and uses only its private caches.
-    share = min(1, threads / (device.hardware_class.hardware.cores or capacity["threads"]))
+    share = min(1, threads / (device.node.hardware.cores or capacity["threads"]))
     return {level: int(size * share) if level in private else size for level, size in sizes.items()}
 
 

@@ -12,6 +12,7 @@ from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
 from benchyard.db.tables.results import Series
 from benchyard.fleet.hardware import all_classes
+from benchyard.fleet.nodes import is_visible
 
 
 def visible_classes(session: Session) -> list[HardwareClass]:
@@ -23,7 +24,9 @@ def visible_classes(session: Session) -> list[HardwareClass]:
         own = sa.select(Series.hardware_id).where(
             in_project(session, Series), Series.hardware_id.in_(others)
         )
-        in_use = sa.union(own, sa.select(Node.hardware_id), sa.select(NodeGpu.hardware_id))
+        cpus = sa.select(Node.hardware_id).where(is_visible(session))
+        gpus = sa.select(NodeGpu.hardware_id).join(Node).where(is_visible(session))
+        in_use = sa.union(own, cpus, gpus)
         visible.update(session.scalars(in_use))
     return [each for each in classes if each.id in visible]
 

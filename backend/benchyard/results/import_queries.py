@@ -69,11 +69,10 @@ def old_export_candidates(
 ) -> Iterable[Any]:
     """The project's results measured between two dates, if any are given.
 
-    With `node_ids`, only the results of these nodes and those that came in an export of 0.1.0.
+    With `node_ids`, only the results of these nodes' jobs and those from an export of 0.1.0.
     """
     query = _DETAILS.add_columns(
-        *(Series.params, Series.device, Import.format),
-        sa.func.coalesce(Series.node_id, Series.foreign_node_id).label("node_id"),
+        *(Series.params, Series.device, Series.node_id, Import.format),
         sa.func.coalesce(Import.created_at, Job.finished_at, StoredResult.measured_at).label(
             "arrived_at"
         ),
@@ -86,7 +85,8 @@ def old_export_candidates(
     if node_ids is not None:
         exports = sa.select(Import.id).filter_by(is_posted=False, format=EXPORT).correlate(None)
         is_old = StoredResult.import_id.in_(exports) & StoredResult.foreign_origin.is_(None)
-        query = query.where(is_old | Series.node_id.in_(node_ids) if node_ids else is_old)
+        is_measured_here = Series.node_id.in_(node_ids) & StoredResult.job_id.is_not(None)
+        query = query.where(is_old | is_measured_here if node_ids else is_old)
     return _stream(session, query)
 
 

@@ -11,10 +11,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.db import bulk
+from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import HISTORY_ORDER, Series, StoredResult
 
 # The columns that say where a series is measured. Only series that agree in them can be joined.
-PLACE = ("hardware_id", "node_id", "foreign_node_id", "device")
+PLACE = ("hardware_id", "node_id", "device")
 _SUCCESSORS = bulk.ForEach(
     Series.id, sa.select(Series.id, Series.joined_to_id).where(Series.joined_to_id.is_not(None))
 )
@@ -58,3 +59,15 @@ def current_problem_key(result: Any) -> sa.ColumnElement[str]:
     )
     renamed = sa.func.coalesce(of_new_name.scalar_subquery(), result.problem_key)
     return sa.case((result.joined_from_id.is_(None), result.problem_key), else_=renamed)
+
+
+def text_of(column: Any) -> sa.Cast[str]:
+    return sa.cast(column, sa.Text)
+
+
+def requested_json(result: Any) -> sa.ColumnElement[str]:
+    """For the columns of a result: its job's parameters, or those that its file says it asked."""
+    of_job = sa.select(text_of(Job.params)).where(Job.id == result.job_id)
+    return sa.func.coalesce(
+        of_job.correlate_except(Job).scalar_subquery(), text_of(result.requested)
+    )

@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 from sqlalchemy.orm import Session, aliased, selectinload
 
+from benchyard.core.acceptance_records import requested_in_place
 from benchyard.core.differences import Facts
 from benchyard.core.job_results import JobResult
 from benchyard.core.measurements import Check
-from benchyard.core.results import Result, RunLabel, SampleSet, SeriesLabel, Times
+from benchyard.core.results import OWN_SOURCE, Result, RunLabel, SampleSet, SeriesLabel, Times
 from benchyard.db import bulk
 from benchyard.db.paging import Page, Window
 from benchyard.db.rows import fetch
@@ -29,7 +30,7 @@ from benchyard.fleet.hardware import all_classes
 from benchyard.results.commits import git_of_runs
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import IS_OWN_SERIES
-from benchyard.results.joins import successor_ids
+from benchyard.results.joins import requested_json, successor_ids
 from benchyard.results.points import TIME_COLUMNS
 from benchyard.results.tags import tags_of_runs
 
@@ -47,17 +48,16 @@ _JSON_COLUMNS = (
     *(Series.params, Environment.facts, StoredResult.details, StoredResult.curve),
     *(StoredResult.flags, StoredResult.check, StoredResult.process_medians),
 )
-_JSON = slice(_TIMES.stop, _TIMES.stop + len(_JSON_COLUMNS))
+_JSON = slice(_TIMES.stop, _TIMES.stop + len(_JSON_COLUMNS) + 1)
 _HOLDER = aliased(Series)  # It differs from a result's own series once that is joined to another.
 _RESULTS = bulk.ForEach(
     StoredResult.id,
     sa.select(
         *(getattr(Series, name) for name in _SERIES_FIELDS),
         *(getattr(StoredResult, name) for name in _RESULT_FIELDS),
-        sa.func.coalesce(Series.node_id, Series.foreign_node_id),
-        sa.func.coalesce(Node.hostname, Series.foreign_hostname),
-        *TIME_COLUMNS,
+        *(Series.node_id, Node.hostname, *TIME_COLUMNS),
         *(sa.cast(column, sa.Text) for column in _JSON_COLUMNS),
+        requested_json(StoredResult),
         *(StoredResult.id, StoredResult.salt, StoredResult.foreign_origin, StoredResult.run_id),
         *(Series.hardware_id, StoredResult.joined_from_id, _HOLDER.archived_at.is_not(None)),
         StoredResult.is_excluded & ~StoredResult.is_individually_excluded,
@@ -139,7 +139,7 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
             if class_id not in titles:  # It was created after the titles were read.
                 titles[class_id] = fetch(session, HardwareClass, class_id).title
             parsed = [text and from_json(text) for text in row[_JSON]]
-            params, facts, details, curve, flags, check, process_medians = parsed
+            params, facts, details, curve, flags, check, process_medians, requested = parsed
             result = Result(
                 **dict(zip(_COPIED_FIELDS, row, strict=False)),
                 params=params,
@@ -157,6 +157,8 @@ def read_results(session: Session, ids: list[int]) -> Iterator[tuple[int, Result
                 joined_to=successors(joined_from_id) if joined_from_id else (),
                 is_archived=is_archived,
             )
+            if requested is not None and result.source == OWN_SOURCE:
+                result.requested = requested_in_place(params, requested)
             yield result_id, result
 
 

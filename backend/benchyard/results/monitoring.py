@@ -32,15 +32,14 @@ class SeriesInfo:
         self.backend, self.runtime = series.backend, series.runtime
         self.source, self.params, self.metric = series.source, series.params, series.metric
         self.node = series.node
-        host = series.node.hostname if series.node else series.foreign_hostname
+        host = series.node.hostname if series.node else None
         if host and series.device.startswith("gpu"):
             host += f":{series.device}"
         self.where = host or series.hardware_class.title
         # Equal for the series of one node, or for the imports of one tool on one hardware class.
-        node_id = series.node_id or series.foreign_node_id
-        self.location = node_id or f"{series.hardware_id} {series.source}"
+        self.location = series.node_id or f"{series.hardware_id} {series.source}"
         # A worker records all of its software. Whoever posts results may leave any of it out.
-        self.is_software_known = bool(node_id)
+        self.is_software_known = bool(series.node_id)
         # Equal for the series of one project's case on the nodes of one hardware class.
         self.case_in_class = (series.key, series.hardware_id, series.project_id)
 
@@ -49,11 +48,8 @@ def on_same_machine(series: Series) -> sa.ColumnElement[bool]:
     """Selects the project's series of this series' node, or else of its hardware class."""
     if series.node_id:
         is_same = Series.node_id == series.node_id
-    elif series.foreign_node_id:
-        is_same = Series.foreign_node_id == series.foreign_node_id
     else:
-        has_no_node = Series.node_id.is_(None) & Series.foreign_node_id.is_(None)
-        is_same = has_no_node & (Series.hardware_id == series.hardware_id)
+        is_same = Series.node_id.is_(None) & (Series.hardware_id == series.hardware_id)
     return is_same & (Series.project_id == series.project_id)
 
 

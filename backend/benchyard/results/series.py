@@ -96,7 +96,7 @@ def views_of(
             SeriesView,
             series,
             description=describe_series(series),
-            hostname=series.node.hostname if series.node else series.foreign_hostname,
+            hostname=series.node.hostname if series.node else None,
             hardware_name=series.hardware_class.title,
             latest=latest.get(series.id),
             is_branch_only=series.id in latest and not series.latest_result_id,

@@ -1,10 +1,8 @@
 """What a schedule submits, and the checks of one that follows a repository's branch."""
 
-from typing import Any
-
-from pydantic import Field
 from sqlalchemy.orm import Session
 
+from benchyard.core.bodies import omitted_if_empty
 from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, normal_branch
 from benchyard.core.pairing import Both
@@ -16,16 +14,12 @@ from benchyard.jobs.requests import RunRequest, require_few_tags, require_revisi
 from benchyard.jobs.targets import Target
 
 
-def _omitted_if_empty(default: object, description: str, **limits: Any) -> Any:
-    return Field(default, description=description, exclude_if=lambda value: not value, **limits)
-
-
 class ScheduledRun(RunRequest):
     """A workload, a suite, a list of cases, or the new commits of a repository's branch."""
 
-    repo: Label | None = _omitted_if_empty(None, "A registered repository to follow.")
-    branch: Label | None = _omitted_if_empty(None, "Its branch. The default is its default branch.")
-    benchmarks: list[Label] = _omitted_if_empty(
+    repo: Label | None = omitted_if_empty(None, "A registered repository to follow.")
+    branch: Label | None = omitted_if_empty(None, "Its branch. The default is its default branch.")
+    benchmarks: list[Label] = omitted_if_empty(
         [], "Its benchmarks, with * as a wildcard. The default is all.", max_length=MAX_PATTERNS
     )
 
@@ -44,7 +38,8 @@ def plan_following(session: Session, run: ScheduledRun) -> tuple[ScheduledRun, s
 
 
 def _refuse_other_fields(run: ScheduledRun) -> None:
-    given = {name: getattr(run, name) for name in ("workload", "suite", "cases", "params")}
+    names = ("workload", "suite", "cases", "params", "expect", "burn_in", "references")
+    given = {name: getattr(run, name) for name in names}
     for field, value in (given | {"backend": run.backend not in ("auto", ["auto"])}).items():
         if value:
             raise BadInput.at(f"run.{field}", "does not go with `repo`; leave one of them out")

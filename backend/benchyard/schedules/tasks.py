@@ -62,7 +62,7 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
     if ready:
         run = Run(name=plan.name, tags=request.tags, origin="schedule", schedule_id=schedule.id)
         run.token_id = schedule.token_id
-        enqueue(session, run, ready, request.time_limit_seconds)
+        enqueue(session, run, ready, request.time_limit_seconds, terms=plan.terms)
     if waiting := len(plan.jobs) - len(ready):
         notes.append(f"{waiting} of its jobs were left out: the earlier ones are not finished.")
     if plan.refusals:

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.db.tables.fleet import Node
+from benchyard.fleet.nodes import is_visible
 from benchyard.web.charts import Style, nth_style
 
 NodeStyles = dict[str | None, Style]
@@ -11,5 +12,6 @@ NodeStyles = dict[str | None, Style]
 
 def node_styles(session: Session) -> NodeStyles:
     """Styles follow the order of joining, so they never change, even when a node is retired."""
-    node_ids = session.scalars(sa.select(Node.id).order_by(Node.joined_at, Node.id))
+    query = sa.select(Node.id).where(is_visible(session))
+    node_ids = session.scalars(query.order_by(Node.kind == "imported", Node.joined_at, Node.id))
     return {node_id: nth_style(place) for place, node_id in enumerate(node_ids)}

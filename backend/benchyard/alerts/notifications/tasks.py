@@ -77,7 +77,7 @@ class OfflineNodes:
         )
         # Nodes that are lost together expire a little apart, and share the first one's message.
         is_lost = (
-            Node.duty == "active",
+            (Node.duty == "active") & (Node.kind == "daemon"),
             Node.online_until < now() - self._grace / 2,
             is_unannounced,
         )

@@ -31,8 +31,8 @@ _NODE_COLUMNS: Columns = {
         (f"{device['name']}: " if device["gpu"] else "") + device["hardware_name"]
         for device in node["devices"]
     ),
-    "Threads": lambda node: node["capacity"]["threads"],
-    "Memory": lambda node: format_bytes(node["capacity"]["memory_bytes"], "MiB"),
+    "Threads": lambda node: (node["capacity"] or {}).get("threads"),
+    "Memory": lambda node: format_bytes((node["capacity"] or {}).get("memory_bytes"), "MiB"),
     "Runtimes": lambda node: " ".join(node["runtimes"]),
     "Labels": lambda node: " ".join(node["labels"]),
 }

@@ -8,6 +8,7 @@ from benchyard.cli.options import JSON, argument, listing_group
 from benchyard.cli.output import Columns, confirm, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect, path_part
 from benchyard.cli.requests import read_suite
+from benchyard.core.suite_toml import suite_toml
 from benchyard.core.suites import Suite
 
 app = typer.Typer()
@@ -30,7 +31,7 @@ def list_suites(as_json: bool = JSON) -> None:
 def show(name: str = NAME, as_json: bool = JSON) -> None:
     """Print a suite as TOML, which you can edit and save again."""
     suite = connect().call("GET", f"/suites/{path_part(name)}")
-    toml = Suite(description=suite["description"], cases=suite["cases"]).as_toml()
+    toml = suite_toml(Suite(**{key: suite[key] for key in Suite.model_fields if key in suite}))
     print_json_or_text(suite, toml, as_json)
 
 

@@ -5,14 +5,17 @@ from typing import Any, Literal
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from benchyard.core.machine import Gpu, Hardware
+from benchyard.core.machine import Gpu, Hardware, NodeRecord
 from benchyard.core.moments import now
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile
 from benchyard.db.tables.base import Serial, Table
+from benchyard.db.tables.projects import InProject
 
 CPU = "cpu"
 # Only an active node takes jobs. Jobs wait for a drained one, and are cancelled for a retired one.
 Duty = Literal["active", "drained", "retired"]
+# A batch node comes and goes. An imported one is known only from files, and takes no jobs.
+NodeKind = Literal["daemon", "batch", "imported"]
 
 
 class HardwareClass(Table):
@@ -56,7 +59,10 @@ class Node(Table):
     hostname: Mapped[str]
     version: Mapped[str]
     hardware_id: Mapped[int] = mapped_column(ForeignKey("hardware.id"))
-    capacity: Mapped[dict[str, Any]]
+    kind: Mapped[NodeKind] = mapped_column(Text, default="daemon")
+    # An imported node's `Hardware`. Its class has only a name, since all projects see probed ones.
+    imported_hardware: Mapped[dict[str, Any] | None]
+    capacity: Mapped[dict[str, Any]]  # Empty if an export did not give it.
     backends: Mapped[dict[str, Any]]
     packages: Mapped[dict[str, Any]] = mapped_column(default=dict)
     runtimes: Mapped[dict[str, Any]] = mapped_column(default=dict)
@@ -87,6 +93,23 @@ class Node(Table):
         return self.is_online and self.duty == "active"
 
     @property
+    def hardware(self) -> Hardware:
+        if self.imported_hardware is None:
+            return self.hardware_class.hardware
+        return Hardware.model_validate(self.imported_hardware)
+
+    @property
+    def record(self) -> NodeRecord:
+        gpus = [device.gpu for device in self.devices if device.gpu]
+        return NodeRecord(
+            hostname=self.hostname,
+            version=self.version or None,
+            hardware=self.hardware,
+            capacity=self.capacity or None,
+            gpus=gpus if self.capacity else None,
+        )
+
+    @property
     def runtime_profiles(self) -> dict[str, RuntimeProfile]:
         """The node's runtimes by name, with the default first."""
         stored: dict[str, Any] = {DEFAULT_RUNTIME: {}} | dict(sorted(self.runtimes.items()))
@@ -101,6 +124,15 @@ class Node(Table):
             if row.is_present
         ]
         return [Device(self, self.hardware_class, None), *gpus]
+
+
+class ImportedNode(InProject, Table):
+    """The project has imported results of this node, and so may see it."""
+
+    __tablename__ = "imported_nodes"
+
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
+    node_id: Mapped[str] = mapped_column(ForeignKey(Node.id), primary_key=True, index=True)
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,8 @@ class Job(InProject, Table):
     base_runtime: Mapped[str | None]  # Of side A of a repository's job.
     time_limit_seconds: Mapped[float | None]
     not_before: Mapped[datetime | None]
+    # Above 0, it repeats a job of its run, for a burn-in or after a near miss.
+    iteration: Mapped[int] = mapped_column(default=0)
 
     # The latest attempt.
     attempts: Mapped[int] = mapped_column(default=0)

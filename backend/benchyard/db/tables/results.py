@@ -73,9 +73,6 @@ class Series(InProject, Table):
     key: Mapped[str]
     source: Mapped[str] = mapped_column(default=OWN_SOURCE)  # Or the tool that measured it.
     node_id: Mapped[str | None] = mapped_column(ForeignKey("nodes.id"))
-    # For a series from another server's export, the node that measured it there.
-    foreign_node_id: Mapped[str | None]
-    foreign_hostname: Mapped[str | None]
     hardware_id: Mapped[int] = mapped_column(ForeignKey("hardware.id"))
     device: Mapped[str]
     workload: Mapped[str]
@@ -170,6 +167,7 @@ class StoredResult(InProject, Table):
     flags: Mapped[list[Any]]
     details: Mapped[dict[str, Any]]
     curve: Mapped[list[Any] | None]
+    requested: Mapped[dict[str, Any] | None]  # As in `Result`. A job's results use its parameters.
     # A result of a confirmation or a paired run is not an independent point of a history.
     is_repeat: Mapped[bool] = mapped_column(default=False)
     # Restoring a run does not restore the results that were excluded individually.

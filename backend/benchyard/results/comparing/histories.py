@@ -16,11 +16,12 @@ from benchyard.db.bulk import is_postgres
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.results import COUNTS, HISTORY_ORDER, Series, StoredResult
 from benchyard.results.comparing.ancestry import is_earlier_try
-from benchyard.results.comparing.queries import read_rows, select_rows, text_of
+from benchyard.results.comparing.queries import read_rows, select_rows
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.evidence import merge_into_points
 from benchyard.results.filter import ResultFilter
 from benchyard.results.import_queries import IS_SETTLED
+from benchyard.results.joins import text_of
 from benchyard.stats.thresholds import CHECK_HISTORY_RUNS, MIN_LASTING_POINTS
 from benchyard.stats.verdicts.speedups import mean_log_speed
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, joinedload, lazyload, load_only
 
 from benchyard.core.errors import NotFound, quote
 from benchyard.db.tables.fleet import CPU, Device, Node
-from benchyard.fleet.nodes import find_node
+from benchyard.fleet.nodes import find_node, is_visible
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.hardware import visible_classes
 
@@ -18,7 +18,7 @@ _NODES = (
     sa.select(Node)
     .order_by(Node.hostname, Node.id)
     .options(
-        load_only(Node.hostname, Node.duty, Node.capacity, Node.hardware_id),
+        load_only(Node.hostname, Node.duty, Node.kind, Node.capacity, Node.hardware_id),
         lazyload(Node.hardware_class),
         joinedload(Node.gpus).lazyload("*"),
     )
@@ -28,7 +28,8 @@ _NODES = (
 class Inventory:
     def __init__(self, session: Session) -> None:
         self.classes = {each.id: each for each in visible_classes(session)}
-        self.nodes = {node.id: node for node in session.scalars(_NODES).unique()}
+        nodes = session.scalars(_NODES.where(is_visible(session))).unique()
+        self.nodes = {node.id: node for node in nodes}
         self.class_titles = {each.id: each.title for each in self.classes.values()}
         self._hostname_counts = Counter(node.hostname for node in self.nodes.values())
 
@@ -43,6 +44,7 @@ class Inventory:
         return {
             key: json.dumps(d.gpu.capacity.model_dump() if d.gpu else d.node.capacity)
             for key, d in self.devices.items()
+            if d.node.capacity
         }
 
     @cached_property

@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Collection
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
-from benchyard.core.machine import SMALLEST_NODE
 from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import Metric
@@ -82,9 +80,4 @@ def _names_and_metrics(workload: str, backend: str, params_json: str) -> list[tu
         case = Case.parse(workload, json.loads(params_json), backend)
     except BadInput:  # The workload's package has changed, or is no longer installed.
         return [(workload, "seconds")]
-    return [(name, case.workload.metric) for name in result_names(case)]
-
-
-def result_names(case: Case) -> list[str]:
-    """List the results of a case whose parameters are not resolved yet."""
-    return list(replace(case, params=case.params.resolve(SMALLEST_NODE)).work())
+    return [(name, case.workload.metric) for name in case.result_names]

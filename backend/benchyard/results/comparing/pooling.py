@@ -79,5 +79,5 @@ def _configuration(row: ResultRow) -> Hashable:
 
 
 def _count_devices(rows: Iterable[ResultRow]) -> int:
-    devices = set(map(attrgetter("node_id", "foreign_node_id", "device"), rows))
-    return max(1, sum(bool(node_id or foreign_id) for node_id, foreign_id, _ in devices))
+    devices = set(map(attrgetter("node_id", "device"), rows))
+    return max(1, sum(bool(node_id) for node_id, _ in devices))

@@ -11,19 +11,14 @@ from sqlalchemy.orm import Session
 from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import unit_of
-from benchyard.db.tables.jobs import Job
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.comparing import problems
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.filter import ResultFilter
-from benchyard.results.joins import current_problem_key
+from benchyard.results.joins import current_problem_key, requested_json, text_of
 
 _RESULTS = StoredResult.__table__
 Query = sa.Select[*tuple[Any, ...]]
-
-
-def text_of(column: Any) -> sa.Cast[str]:
-    return sa.cast(column, sa.Text)
 
 
 def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
@@ -32,7 +27,7 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
     They are in the order of `ResultRow`. `newer` holds the columns of a newer, contended result.
     `latest` stores these columns, so a change to them needs a migration that clears its copies.
     """
-    requested = sa.select(text_of(Job.params)).where(Job.id == result.job_id)
+    requested = requested_json(result)
     return sa.select(
         *(Series.hardware_id, Series.source, Series.workload, Series.name, Series.metric),
         *(Series.backend, text_of(Series.params).label("ran"), requested.label("requested")),
@@ -42,8 +37,7 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
         *(result.bytes_per_second, result.flops, result.bytes, result.environment_id),
         text_of(result.process_medians),
         sa.case((~result.valid, "invalid"), (result.is_excluded, "excluded")),
-        *(result.is_contended, Series.foreign_node_id),
-        *(result.seconds_median, result.seconds_estimate),
+        *(result.is_contended, result.seconds_median, result.seconds_estimate),
         *((sa.null(), sa.null()) if newer is None else (newer.run_id, newer.job_id)),
         Series.runtime,
         sa.case((result.job_id.is_(None), current_problem_key(result))),  # Only without a job.
@@ -52,18 +46,18 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
 
 def to_row(columns: Sequence[Any]) -> ResultRow:
     *fields, stored_key = columns
-    _, source, workload, name, metric, backend, params, requested = fields[:8]
+    _, source, workload, name, metric, backend, params, requested, node_id = fields[:9]
     value, flags = fields[12:14]
     if source == REPO_SOURCE:
         problem = problems.of_repository(workload, name, metric, params)
-    elif requested is not None:
+    elif requested is not None and source == OWN_SOURCE:
         problem = problems.of_job(workload, name, backend, params, requested)
     elif source == OWN_SOURCE:
         problem = problems.of_export(workload, name, backend, params, stored_key)
     else:
         problem = problems.of_other_tool(workload, params, stored_key, "in-cache" in flags)
     log_speed = unit_of(metric).log_speed(value) if value >= 0 else math.nan
-    return ResultRow(*problem, log_speed, requested is None, *fields)
+    return ResultRow(*problem, log_speed, node_id is None, *fields)
 
 
 def read_rows(session: Session, query: Query) -> list[ResultRow]:

@@ -18,7 +18,15 @@ from benchyard.stats.verdicts import speedups
 from benchyard.stats.verdicts.speedups import log_speeds_of_processes
 
 MissingReason = Literal[
-    "failed", "invalid", "excluded", "cancelled", "unfinished", "in-cache", "multi-rank", "missing"
+    "failed",
+    "invalid",
+    "excluded",
+    "cancelled",
+    "unfinished",
+    "in-cache",
+    "multi-rank",
+    "partial",
+    "missing",
 ]
 
 # JSON stays text until it is needed, and most rows have the same few strings. Callers share the
@@ -35,7 +43,7 @@ class ResultRow(NamedTuple):
     problem_json: str
     threads: str
     log_speed: float  # The logarithm of a rate, or minus that of a time: higher is always faster.
-    is_imported: bool  # It was imported or posted, so it has no job.
+    is_imported: bool  # It was imported or posted, and names no node.
     hardware_id: int
     source: str
     workload: str
@@ -59,13 +67,12 @@ class ResultRow(NamedTuple):
     process_medians_json: str = "[]"
     missing_reason: MissingReason | None = None
     is_contended: bool = False
-    foreign_node_id: str | None = None
     seconds_median: float | None = None
     seconds_estimate: float | None = None
     # Set where this clean result stands in for a newer, contended one.
     newer_run_id: int | None = None
     newer_job_id: int | None = None
-    runtime: str = DEFAULT_RUNTIME  # It is last, since older stored copies of a row lack it.
+    runtime: str = DEFAULT_RUNTIME
 
     @property
     def params(self) -> dict[str, Any]:
@@ -86,6 +93,11 @@ class ResultRow(NamedTuple):
     @property
     def is_in_cache(self) -> bool:
         return "in-cache" in self.flags_json
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether only a part of its node could be used."""
+        return "partial" in self.flags_json
 
     @property
     def is_on_gpu(self) -> bool:
@@ -136,6 +148,11 @@ def grouped(
 def prefer_clean(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
     """Drop the contended results, unless there are no others."""
     return [row for row in rows if not row.is_contended] or rows
+
+
+def prefer_whole(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
+    """Drop the results from parts of nodes, unless there are no others."""
+    return [row for row in rows if not row.is_partial] or rows
 
 
 def keep_by_params(rows: Sequence[ResultRow], test: Callable[[ResultRow], bool]) -> list[ResultRow]:

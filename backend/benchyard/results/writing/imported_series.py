@@ -18,6 +18,8 @@ from benchyard.db.scope import project_id_of
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.results import Series
 from benchyard.fleet.classes import class_named, class_of_model
+from benchyard.fleet.imported_nodes import ImportedNodes
+from benchyard.results.writing.job_series import node_series_key
 
 _CLASS_ID = sa.select(HardwareClass.id).where(HardwareClass.title_key == sa.bindparam("title"))
 # Adding 0 keeps Postgres from reading all the project's series, if it thinks that they are few.
@@ -25,6 +27,12 @@ _IMPORTED = sa.select(Series.key).where(
     Series.node_id.is_(None), Series.project_id + 0 == sa.bindparam("project_id")
 )
 _KNOWN = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.id, Series.metric))
+_OF_NODES = bulk.ForEach(
+    Series.node_id,
+    sa.select(Series.key, Series.node_id, Series.hardware_id, Series.device)
+    .add_columns(Series.id, Series.metric)
+    .where(Series.node_id.is_not(None), Series.project_id + 0 == sa.bindparam("project_id")),
+)
 _CARGO_TARGETS = bulk.ForEach(Series.key, _IMPORTED.add_columns(Series.params["in"].as_string()))
 _SET_PARAMS = bulk.ForEach(
     Series.id, sa.update(Series).values(params=sa.bindparam("new", type_=sa.JSON))
@@ -51,6 +59,11 @@ class _Family(NamedTuple):
 
 def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _key_on_node(key: str, node_id: str, hardware_id: int, device: str) -> str:
+    """Nodes share the key of a case, so this tells their series apart."""
+    return ascii((key, node_id, hardware_id, device))
 
 
 def _unit_conflict(index: int, result: Result, stored_metric: Metric) -> BadInput:
@@ -89,19 +102,35 @@ class SeriesResolver:
 
         bulk.plan_for_rows(session, len(results))
         untargeted = self._in_untargeted_series()
+        self._nodes = ImportedNodes(session, results)
+        self._node_keys: dict[
+            str, str
+        ] = {}  # The stored keys of nodes' series, by those used here.
         self._keys = [self._series_key(each, at in untargeted) for at, each in enumerate(results)]
-        rows = (
-            _KNOWN.run(session, self._templates, project_id=project_id_of(session))
-            if results
-            else ()
-        )
-        self._known = {key: (series_id, metric) for key, series_id, metric in rows}
+        self._known = self._find_known()
         self.known_ids = {series_id for series_id, _ in self._known.values()}
         for index, (result, key) in enumerate(zip(results, self._keys, strict=True)):
             known = self._known.get(key)
             result.series_id, metric = known or (None, self._templates[key][0].metric)
             if metric != result.metric:
                 raise _unit_conflict(index, result, metric)
+
+    def _find_known(self) -> dict[str, tuple[int, Metric]]:
+        known, project = {}, {"project_id": project_id_of(self._session)}
+        if len(self._templates) > len(self._node_keys):
+            rows = _KNOWN.run(self._session, self._templates, **project)
+            known = {key: (series_id, metric) for key, series_id, metric in rows}
+        if self._node_keys:
+            for *identity, series_id, metric in _OF_NODES.run(
+                self._session, self._nodes.ids, **project
+            ):
+                if (key := _key_on_node(*identity)) in self._node_keys:
+                    known[key] = series_id, metric
+        return known
+
+    @property
+    def new_ids_of_nodes(self) -> list[int]:
+        return [self._new_ids[key] for key in self._node_keys if key in self._new_ids]
 
     def reserve_new_series(self) -> list[int]:
         """Gives the other results a `series_id`. Returns the new ids, ordered by their keys."""
@@ -121,15 +150,14 @@ class SeriesResolver:
 
     def insert_new_series(self, further_columns: Mapping[str, Sequence[Any]]) -> None:
         results, families = zip(*map(self._templates.__getitem__, self._new_ids), strict=True)
-        copied = ("source", "workload", "name", "backend", "runtime", "device", "metric")
+        copied = ("source", "workload", "name", "backend", "runtime", "node_id", "device", "metric")
         columns: dict[str, Sequence[Any]] = {
             "id": list(self._new_ids.values()),
             "project_id": [project_id_of(self._session)] * len(results),
-            "key": list(self._new_ids),
+            "key": [self._node_keys.get(key, key) for key in self._new_ids],
             "hardware_id": bulk.column(families, "hardware_id"),
             "params": bulk.column(families, "params_json"),
             **{name: bulk.column(results, name) for name in copied},
-            **{f"foreign_{name}": bulk.column(results, name) for name in ("node_id", "hostname")},
             **further_columns,
         }
         bulk.insert_columns(self._session, Series, columns)
@@ -142,6 +170,10 @@ class SeriesResolver:
         elif not result.problem_key:
             result.problem_key = _hash(f"{family.problem_prefix}{result.metric} {result.name}")
         key = family.series_key(result.name)
+        if result.node_id:
+            stored = node_series_key(result) or key
+            key = _key_on_node(stored, result.node_id, family.hardware_id, result.device)
+            self._node_keys[key] = stored
         if is_untargeted:  # The series' parameters name the cargo target, though its key does not.
             self._templates[key] = result, self._family(result, result.params)
         elif key not in self._templates:
@@ -154,7 +186,11 @@ class SeriesResolver:
         cache_key = (tool, repr(params), result.hardware, place, result.metric)
         family = self._families.get(cache_key)
         if family is None:
-            hardware_id = self._hardware_id(result.hardware)
+            hardware_id = (
+                self._nodes.class_id_of(result)
+                if result.node_id
+                else self._hardware_id(result.hardware)
+            )
             problem = digest([result.source, result.workload, params])
             # The direction is no part of the key, so that a flipped one cannot split a history.
             symbols = {unit_of(result.metric).symbol} - _SYMBOLS_OF_ONE_SERIES
@@ -174,7 +210,11 @@ class SeriesResolver:
         indexes: dict[str, dict[str | None, list[int]]] = defaultdict(dict)
         own_keys: dict[tuple[str, str | None], str] = {}  # The keys that include the target.
         for index, result in enumerate(self._results):
-            if result.source == "criterion" and result.params.keys() == {"in"}:
+            if (
+                result.source == "criterion"
+                and result.params.keys() == {"in"}
+                and not result.node_id
+            ):
                 key = self._family(result, {}).series_key(result.name)
                 target = str(result.params["in"])
                 indexes[key].setdefault(target, []).append(index)

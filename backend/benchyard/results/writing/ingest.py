@@ -19,6 +19,7 @@ from benchyard.db.rows import get_or_create, update_where
 from benchyard.db.scope import project_id_of, scoped_to
 from benchyard.db.tables.jobs import REPEATING, Job, Run
 from benchyard.db.tables.results import Environment, Samples, StoredResult, new_salt, pack_values
+from benchyard.results.comparing.latest import store_latest_rows
 from benchyard.results.joins import current_series_ids
 from benchyard.results.writing.commits import history_columns
 from benchyard.results.writing.imported_series import SeriesResolver
@@ -105,6 +106,8 @@ def ingest(
     if holder_ids != known_ids:
         name_current_series(session, results)
     revise_series(session, holder_ids, added=columns)
+    if resolver.new_ids_of_nodes:
+        store_latest_rows(session, resolver.new_ids_of_nodes)
     return ids
 
 
@@ -133,7 +136,7 @@ def store_results(
     for result in results:
         result.measured_at = measured_at
         result.run = RunLabel.for_ingest(run.id, run.is_excluded)
-        result.is_repeat = run.origin in REPEATING
+        result.is_repeat = run.origin in REPEATING or job.iteration > 0
     with scoped_to(session, job.project_id):
         ingest(session, [FromJob(job, results, environment)])
 
@@ -201,7 +204,7 @@ def _columns(
         },
         **{
             name: [None if value is None else bulk.json_text(value) for value in column(name)]
-            for name in ("check", "curve")
+            for name in ("check", "curve", "requested")
         },
         "is_singled_out": list(map(int, individually_excluded)),
         "is_excluded": [

@@ -1,15 +1,19 @@
 """Finds or creates the series of jobs' results, and gives the results their problem keys."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.cases import digest
-from benchyard.core.repo_outcomes import repo_problem_key
-from benchyard.core.results import Result, problem_key
+from benchyard.core.cases import Case, digest
+from benchyard.core.errors import BadInput
+from benchyard.core.repo_outcomes import REPO_SOURCE, repo_problem_key
+from benchyard.core.results import OWN_SOURCE, Result, problem_key
 from benchyard.core.runtimes import runtime_key
 from benchyard.db import bulk
 from benchyard.db.rows import insert_unless_present, update_where
@@ -72,7 +76,33 @@ def _of_repository(results: Sequence[Result]) -> list[tuple[str, Result]]:
     """A repository's benchmarks are independent, so one that fails costs the others no point."""
     for each in results:
         each.problem_key = repo_problem_key(each.workload, each.name, each.metric, each.params)
-    return [(digest([each.problem_key, *runtime_key(each.runtime)]), each) for each in results]
+    return [(_repository_key(each), each) for each in results]
+
+
+def _repository_key(result: Result) -> str:
+    problem = repo_problem_key(result.workload, result.name, result.metric, result.params)
+    return digest([problem, *runtime_key(result.runtime)])
+
+
+def node_series_key(result: Result) -> str | None:
+    """The key that a job would give this imported result. None if no job here could measure it."""
+    if result.source == REPO_SOURCE:
+        return _repository_key(result)
+    if result.source != OWN_SOURCE:
+        return None
+    case = (result.workload, json.dumps(result.params), result.backend, result.runtime)
+    return _workload_key(*case, result.name)
+
+
+@lru_cache(maxsize=4096)
+def _workload_key(
+    workload: str, params_json: str, backend: str, runtime: str, name: str
+) -> str | None:
+    try:
+        case = Case.parse(workload, json.loads(params_json), runtime=runtime)
+    except BadInput:  # The workload's package is not installed here.
+        return None
+    return replace(case, backend=backend).series_key(name)  # An import may name any backend.
 
 
 def _series_keys(session: Session, job: Job, results: Sequence[Result]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Removes an import's results, with the series, runs and hardware that existed only for them.
+"""Removes an import's results, with the series, runs, nodes and hardware that only they had.
 
 A result that another import's file holds too stays, and passes to that import.
 """
@@ -12,10 +12,12 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, aliased
 
 from benchyard.db import bulk
+from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import HardwareClass
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.tables.jobs import Job, Run
 from benchyard.db.tables.results import Samples, Series, StoredResult
+from benchyard.fleet.imported_nodes import forget_nodes
 from benchyard.results.joins import former_series_ids
 from benchyard.results.writing.branches import forget_runs
 from benchyard.results.writing.revisions import revise_series
@@ -26,11 +28,16 @@ class Leftovers:
     """What must be tidied up once all of an import's results are removed."""
 
     hardware_ids: set[int] = field(default_factory=set)  # The classes that lost a series.
+    node_ids: set[str] = field(default_factory=set)  # Likewise.
     has_commits: bool = False  # Whether a run with a commit or a branch was removed.
 
     def remove(self, session: Session) -> None:
         if self.has_commits:
             forget_runs(session)
+        for node_ids in bulk.chunks(self.node_ids, bulk.ROWS_IN_STATEMENT):
+            ours = Series.node_id.in_(node_ids), in_project(session, Series)
+            kept = session.scalars(sa.select(Series.node_id).where(*ours).distinct())
+            self.hardware_ids |= forget_nodes(session, set(node_ids).difference(kept))
         _remove_unused_hardware(session, self.hardware_ids)
 
 
@@ -71,21 +78,26 @@ def remove_results(session: Session, import_id: int, limit: int, leftovers: Left
     execute(sa.delete(StoredResult).where(is_chosen))
 
     series_ids = {row.series_id for row in rows if row.series_id}
-    delete = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
-    statement = bulk.ForEach(Series.id, delete.returning(Series.id, Series.hardware_id))
-    empty = dict(statement.run(session, series_ids).all())
-    leftovers.hardware_ids.update(empty.values())
+    unused = sa.delete(Series).where(_has_no(StoredResult.series_id, Series.id))
+    delete = unused.returning(Series.id, Series.hardware_id, Series.node_id)
+    empty = {row.id: row for row in bulk.ForEach(Series.id, delete).run(session, series_ids)}
+    leftovers.hardware_ids.update(row.hardware_id for row in empty.values())
+    leftovers.node_ids.update(row.node_id for row in empty.values() if row.node_id)
     if former_ids := former_series_ids(session, empty):
         _delete(session, Series.id, former_ids)
     for former_id, holder_id in {(row.joined_from_id, row.series_id) for row in rows}:
         if former_id and holder_id not in empty:
             _remove_former_if_empty(session, former_id, holder_id)
     revise_series(session, series_ids - empty.keys())
-    is_empty_run = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
-    empty_runs = sa.delete(Run).where(*is_empty_run).returning(Run.commit_id, Run.branch)
-    removed = bulk.ForEach(Run.id, empty_runs).run(session, {row.run_id for row in rows})
-    leftovers.has_commits |= any(map(any, removed.all()))
+    remove_empty_runs(session, {row.run_id for row in rows}, leftovers)
     return True
+
+
+def remove_empty_runs(session: Session, run_ids: Iterable[int], leftovers: Leftovers) -> None:
+    is_empty = (_has_no(StoredResult.run_id, Run.id), _has_no(Job.run_id, Run.id))
+    empty_runs = sa.delete(Run).where(*is_empty).returning(Run.commit_id, Run.branch)
+    removed = bulk.ForEach(Run.id, empty_runs).run(session, run_ids)
+    leftovers.has_commits |= any(map(any, removed.all()))
 
 
 def remove_import(session: Session, import_id: int) -> None:

@@ -19,7 +19,7 @@ NodeName = Annotated[Label, Path(description="An id or a host name.")]
 
 @router.get("/nodes", dependencies=[MAY_READ])
 def list_nodes(session: Database) -> Page[nodes.NodeView]:
-    return Page(items=nodes.list_nodes(session))
+    return Page(items=nodes.list_nodes(session, with_imported=True))
 
 
 @router.get("/nodes/{node}", dependencies=[MAY_READ])

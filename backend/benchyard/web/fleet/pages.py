@@ -23,7 +23,7 @@ _LATEST_JOBS = Window(limit=10)
 def nodes_page(
     request: Request, session: Database, state: NodeState | None = None, label: Label | None = None
 ) -> Response:
-    fleet = list_nodes(session)
+    fleet = list_nodes(session, with_imported=True)
     shown = [
         node
         for node in fleet
@@ -65,7 +65,7 @@ def change_node(node: NodeName, session: Database, form: PostedForm) -> Response
 @router.get("/hardware/{class_id}", dependencies=[MAY_READ])
 def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
     [view] = hardware.class_views(session, [visible_class(session, class_id)])
-    members = [node for node in list_nodes(session) if node.id in view.node_ids]
+    members = [node for node in list_nodes(session, with_imported=True) if node.id in view.node_ids]
     saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
     styles = node_styles(session)
     return form.render("hardware.html", saved, hardware=view, nodes=members, node_styles=styles)

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.errors import UserError
+from benchyard.core.suite_toml import suite_toml
 from benchyard.core.suites import NETWORK_SHAPES, Entry, Suite
 from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
@@ -84,8 +85,12 @@ def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
             case "estimate":
                 return _form_page(form, session)
             case "suite":
-                entry = validated(Entry, **run.model_dump(include=set(Entry.model_fields)))
-                editor = PageForm(form.request, {"toml": Suite(cases=[entry]).as_toml()})
+                entry = validated(
+                    Entry, **run.model_dump(include={*Entry.model_fields} - {"expect"})
+                )
+                editor = PageForm(
+                    form.request, {"toml": suite_toml(Suite(cases=[entry], burn_in=run.burn_in))}
+                )
                 return editor.render("suite.html", suite=None)
             case "schedule":
                 when = {name: entries.get(name) for name in ("cron", "time_zone")}

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from pydantic import BaseModel
 
 from benchyard.core.errors import UserError
-from benchyard.core.suites import Suite, parse_suite
+from benchyard.core.suite_toml import parse_suite, suite_toml
 from benchyard.core.text import Word, decode
 from benchyard.jobs import suites
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT
@@ -30,7 +30,7 @@ def suites_page(session: Database, form: BlankForm, new: bool = False) -> Respon
 @router.get("/{name}", dependencies=[MAY_READ])
 def suite_page(name: SuiteName, session: Database, form: BlankForm) -> Response:
     suite = suites.suite_view(session, name)
-    saved = {"name": "" if suite.is_built_in else name, "toml": Suite.as_toml(suite)}
+    saved = {"name": "" if suite.is_built_in else name, "toml": suite_toml(suite)}
     return form.render("suite.html", saved, suite=suite)
 
 

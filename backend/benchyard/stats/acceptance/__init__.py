@@ -1,0 +1,1 @@
+"""Judges nodes by what a suite expects. The server, node files and `bench` all use it."""

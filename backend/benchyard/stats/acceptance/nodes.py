@@ -1,0 +1,193 @@
+"""Judges one node: its failures, its inventory, its results and its burn-in."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import get_args
+
+from benchyard.core.burn_in import seconds_covered
+from benchyard.core.cases import Case
+from benchyard.core.errors import BadInput
+from benchyard.core.expected_inventory import facts_of, show_fact
+from benchyard.core.text import as_label
+from benchyard.core.unit_formatting import format_duration, format_metric
+from benchyard.core.wording import format_percent, plural
+from benchyard.stats.acceptance import drift
+from benchyard.stats.acceptance.decisions import Decision, Verdict, decide
+from benchyard.stats.acceptance.evidence import Failure, Figure, NodeEvidence
+from benchyard.stats.acceptance.requirements import Requirement, Requirements, title_of
+from benchyard.stats.acceptance.schemas import CheckedResult, JudgedNode, NodeBurnIn, Problem
+
+CPU = "cpu"
+SEVERITY = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
+_EXPLANATIONS = {
+    "missed": "",
+    "missed-late": " in the last third of the burn-in",
+    "near-miss": "; a near miss, which needs another measurement",
+    "contended": ", but other work disturbed it; measure it again when it is idle",
+    "partial": ", but on part of the node; measure the whole node",
+}
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=SEVERITY.__getitem__, default="pass")
+
+
+class NodeJudge:
+    """After construction, `judged` has the answer, without the comparison with other nodes."""
+
+    def __init__(self, requirements: Requirements, node: NodeEvidence, name: str) -> None:
+        self._requirements, self._node = requirements, node
+        self._grouped = requirements.group(each for each in node.figures if each.is_valid)
+        self._problems: list[Problem] = []
+        self._warnings: list[str] = []
+        self._failed: dict[tuple[Requirement, str], str] = {}  # The error, by device too.
+        self._missing: list[str] = []
+        # For a burn-in, by a requirement's index and a device.
+        self.speeds: dict[tuple[int, str], list[float]] = {}
+
+        self._add_failures()
+        self._add_inventory()
+        results = [
+            self._check(index, requirement, device)
+            for index, requirement in enumerate(requirements.all)
+            for device in self._devices(requirement)
+        ]
+        self._add_missing()
+        burn_in = self._burn_in(results) if requirements.burn_in_seconds else None
+        self._add_flags()
+        self.judged = JudgedNode(
+            node_id=node.node_id,
+            name=name,
+            verdict=worst(problem.verdict for problem in self._problems),
+            margin=min((r.margin for r in results if r.margin is not None), default=None),
+            is_outlier=False,
+            problems=sorted(self._problems, key=lambda problem: SEVERITY[problem.verdict]),
+            warnings=self._warnings,
+            inventory=dict(self._inventory()),
+            burn_in=burn_in,
+            results=results,
+        )
+
+    def _devices(self, requirement: Requirement) -> Sequence[str]:
+        if not requirement.is_for_gpu:
+            return [CPU]
+        present = [gpu.name for gpu in self._node.record.gpus or ()]
+        return present or sorted(self._grouped.get(requirement, ())) or ["gpu"]
+
+    def _add_failures(self) -> None:
+        """A wrong answer always counts. A crash is forgiven once a later run has the results."""
+        for failure in self._node.failures:
+            device, error = failure.case.device, as_label(failure.case.error)
+            lacking = [
+                each
+                for each in self._requirements.matching(failure.setting, None)
+                if all(f.run <= failure.run for f in self._grouped.get(each, {}).get(device, ()))
+            ]
+            if lacking or failure.is_wrong_answer:
+                self._failed |= {(each, device): error for each in lacking}
+                text = f"{_on(device, _title_of_failure(failure))} failed: {error}"
+                self._problems.append(Problem("fail", text, failure.job_id))
+        for figure in self._node.figures:
+            if not figure.is_valid:
+                matching = self._requirements.matching(figure.setting, figure.name)
+                self._failed |= {(each, figure.device): "Wrong result" for each in matching}
+                title = _on(figure.device, f"{figure.setting.workload} {figure.name}")
+                self._problems.append(Problem("fail", f"{title} gave a wrong result"))
+
+    def _add_inventory(self) -> None:
+        expected = self._requirements.terms.suite.expect
+        for label, wanted, found in expected.mismatches(self._node.record) if expected else ():
+            text = f"{label}: {found or 'not reported'}, expected {wanted}"
+            self._problems.append(Problem("fail" if found else "inconclusive", text))
+
+    def _inventory(self) -> Iterator[tuple[str, str | None]]:
+        for name, values in facts_of(self._node.record).items():
+            yield name, ", ".join(filter(None, (show_fact(name, v) for v in values))) or None
+
+    def _check(self, index: int, requirement: Requirement, device: str) -> CheckedResult:
+        figures = self._grouped.get(requirement, {}).get(device, ())
+        result = CheckedResult(index, device, "inconclusive", None, None, len(figures))
+        if figures:
+            self._decide(result, requirement, figures)
+        if error := self._failed.get((requirement, device)):
+            result.verdict, result.problem = "fail", error
+        elif not figures:
+            result.problem = "no result"
+            self._missing.append(_on(device, requirement.title))
+        elif result.problem:
+            text = f"{_on(device, requirement.title)}: {result.problem}"
+            self._problems.append(Problem(result.verdict, text))
+        return result
+
+    def _decide(
+        self, result: CheckedResult, requirement: Requirement, figures: Sequence[Figure]
+    ) -> None:
+        is_burn_in = bool(self._requirements.burn_in_seconds)
+        decision = decide(requirement, figures, is_burn_in)
+        result.verdict, _, result.value, result.margin = decision
+        if requirement.expectation and requirement.limit is None:
+            reference = requirement.expectation.reference
+            result.verdict, result.problem = "inconclusive", f"{reference} has no such result"
+        elif decision.verdict != "pass":
+            result.problem = _describe_miss(requirement, decision, len(figures))
+        if is_burn_in:
+            speeds = self.speeds[result.requirement, result.device] = drift.speeds_in_order(figures)
+            result.drift = drift.drift_of(speeds)
+            if drift.has_slowed(speeds):
+                loss, title = format_percent(-(result.drift or 0)), requirement.title
+                self._warnings.append(f"{_on(result.device, title)} lost {loss} over the burn-in")
+
+    def _add_missing(self) -> None:
+        if unfinished := self._node.unfinished_jobs:
+            text = f"still measuring, with {plural(unfinished, 'job')} to go"
+            self._problems.append(Problem("inconclusive", text))
+        elif self._missing:
+            others = len(self._missing) - 1
+            text = f"no result for {self._missing[0]}" + f" and {others} more" * bool(others)
+            self._problems.append(Problem("inconclusive", text))
+
+    def _burn_in(self, results: Sequence[CheckedResult]) -> NodeBurnIn:
+        node, wanted = self._node, self._requirements.burn_in_seconds
+        latest_run = max((figure.run for figure in node.figures), default=None)
+        figures = [figure for figure in node.figures if figure.run == latest_run]
+        seconds = seconds_covered(figure.measured_at for figure in figures)
+        if seconds < wanted and not node.unfinished_jobs:
+            lasted = format_duration(seconds) if seconds else "0 s"
+            text = f"the burn-in ended after {lasted} of {self._requirements.terms.suite.burn_in}"
+            self._problems.append(Problem("inconclusive", text))
+        return NodeBurnIn(
+            seconds=seconds,
+            measurements=len(figures),
+            throttled=sum("throttled" in figure.flags for figure in figures),
+            wrong_answers=sum(failure.is_wrong_answer for failure in node.failures)
+            + sum(not figure.is_valid for figure in node.figures),
+            drift=min((r.drift for r in results if r.drift is not None), default=None),
+        )
+
+    def _add_flags(self) -> None:
+        figures = self._node.figures
+        for flag, text in (("throttled", "was throttled"), ("partial", "was only partly used")):
+            if count := sum(flag in figure.flags for figure in figures):
+                self._warnings.append(f"{text} in {count} of {plural(len(figures), 'measurement')}")
+        by_devices = (own for devices in self._grouped.values() for own in devices.values())
+        if any(len(own) > 1 and len({each.run for each in own}) > 1 for own in by_devices):
+            self._warnings.append("was measured in several runs, of which the latest counts first")
+
+
+def _describe_miss(requirement: Requirement, decision: Decision, measurements: int) -> str:
+    metric, gap = requirement.metric, -(decision.margin or 0)
+    value, limit = (format_metric(metric, each) for each in (decision.value, requirement.limit))
+    amount = format_percent(gap) if gap >= 0.0005 else "just"
+    attempts = f" ({measurements} measurements)" if measurements > 1 else ""
+    return f"{value} is {amount} slower than {limit}{attempts}{_EXPLANATIONS[decision.reason]}"
+
+
+def _title_of_failure(failure: Failure) -> str:
+    case = failure.case
+    with suppress(BadInput):  # The workload's package may be missing here.
+        return title_of(Case.parse(case.workload, case.params, case.backend, case.runtime), None)
+    return case.workload
+
+
+def _on(device: str, title: str) -> str:
+    return title if device == CPU else f"{title}, {device}"

@@ -1,0 +1,104 @@
+"""Chooses the terms to judge by, and takes a good node's figures as their reference."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from statistics import median
+from typing import Any
+
+from benchyard.core.acceptance_records import Terms
+from benchyard.core.cases import Case
+from benchyard.core.errors import BadInput, UserError, quote
+from benchyard.core.suites import Entry, Suite
+from benchyard.stats.acceptance.evidence import Evidence
+from benchyard.stats.acceptance.requirements import Requirements, title_of
+
+DOUBTS = {
+    "contended": "Other work disturbed some measurements, so their figures may be too low.",
+    "partial": "Only part of a node was measured, so the figures may be too low for a whole one.",
+}
+
+
+def terms_for(
+    evidence: Evidence,
+    suite: Suite | None,
+    chosen: Mapping[str, str],
+    load: Callable[[str], Evidence],
+) -> Terms:
+    """The terms to judge by: the latest run's, unless a `suite` or references are `chosen`.
+
+    `load` finds a reference by what the user chose for it, or else by its name.
+    """
+    stored = evidence.latest_terms
+    suite = suite or (stored.suite if stored else suite_that_ran(evidence))
+    references = {}
+    for name, source in reference_sources(suite, chosen).items():
+        is_kept = stored and name in stored.references and not {name, ""} & chosen.keys()
+        if stored and is_kept and _titles(suite, name) <= _titles(stored.suite, name):
+            references[name] = stored.references[name]
+        else:
+            references[name] = reference_values(suite, name, load(source))
+    return Terms(suite=suite, references=references)
+
+
+def reference_sources(suite: Suite, chosen: Mapping[str, str]) -> dict[str, str]:
+    """A choice under the name "" is for every reference that has none of its own."""
+    names = suite.reference_names
+    for name in chosen.keys() - {*names, *[""] * bool(names)}:
+        known = f"it has {', '.join(names)}" if names else "no expectation is a share of a run"
+        which = f" {quote(name)}" if name else ""
+        raise BadInput.at("reference", f"the suite has no reference{which}; {known}")
+    return {name: chosen.get(name) or chosen.get("") or name for name in names}
+
+
+def _titles(suite: Suite, name: str) -> set[str]:
+    """The titles of the requirements that are a share of this reference."""
+    listed = Requirements(Terms(suite=suite)).all
+    return {
+        each.title for each in listed if each.expectation and each.expectation.reference == name
+    }
+
+
+def reference_values(suite: Suite, name: str, reference: Evidence) -> dict[str, float]:
+    values, wanted = typical_values(suite, reference), _titles(suite, name)
+    if missing := sorted(wanted - values.keys()):
+        raise BadInput.at("reference", f"{quote(name)} has no valid result for {missing[0]}")
+    return {title: values[title] for title in sorted(wanted)}
+
+
+def typical_values(suite: Suite, evidence: Evidence) -> dict[str, float]:
+    """By a requirement's title, the median over the devices. Undisturbed figures come first."""
+    requirements = Requirements(Terms(suite=suite))
+    found: dict[str, dict[bool, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for node in evidence.nodes.values():
+        grouped = requirements.group(figure for figure in node.figures if figure.is_valid)
+        for requirement, devices in grouped.items():
+            for figures in devices.values():
+                clean = [each for each in figures if not DOUBTS.keys() & each.flags]
+                metric = requirement.case.workload.metric
+                value = median(each.headline(metric) for each in clean or figures)
+                found[requirement.title][bool(clean)].append(value)
+    return {title: median(own[max(own)]) for title, own in found.items()}
+
+
+def suite_that_ran(evidence: Evidence) -> Suite:
+    """For a run that has no terms, a suite of its cases that expects nothing."""
+    failures = (failure for node in evidence.nodes.values() for failure in node.failures)
+    entries: dict[str, Entry] = {}
+    settings = [each.setting for each in evidence.figures] + [each.setting for each in failures]
+    for setting in dict.fromkeys(settings):
+        with suppress(BadInput):  # The workload's package is not installed here.
+            case = Case.parse(setting.workload, setting.requested, setting.backend, setting.runtime)
+            entries.setdefault(
+                json.dumps([title_of(case, None), case.result_names]), entry_of(case)
+            )
+    if not entries:
+        raise UserError("There is no result of a node to judge, and no suite says what to expect.")
+    return Suite.model_construct(cases=list(entries.values()))
+
+
+def entry_of(case: Case, **fields: Any) -> Entry:
+    params = case.params.model_dump(mode="json", exclude_defaults=True)
+    names = {"workload": case.workload.name, "backend": case.backend, "runtime": case.runtime}
+    return Entry(**names, params=params, **fields)
