@@ -10,6 +10,7 @@ from benchyard.jobs.repos.following import queue_new_commits
 from benchyard.schedules.tasks import fire_due
 from tests.alerts.yard import fill_alert_tables
 from tests.support.api import GIB, SimulatedNode
+from tests.support.deliveries import node_file
 from tests.support.pairs import report_pair
 from tests.support.projects import new_person, new_project
 from tests.support.repo_jobs import URL, measured, report_repo, revision
@@ -62,3 +63,4 @@ def use_every_feature(app, api, sessions):
         queue_new_commits(session, schedule, sort, None, on="builder")
     report_repo(builder, builder.claim(), listed=[revision(1)])
     report_repo(builder, builder.claim(), measured=measured(1, sort=1.0))
+    call("POST", "/imports", files={"files": ("node.jsonl", node_file("delivered"))})

@@ -46,7 +46,7 @@ class Client(ApiClient):
         `cancel_id` is the run to cancel in its place, if it is part of a range of commits.
         """
         try:
-            self._poll_until_finished(run, deadline)
+            self.poll_until_finished(run, deadline)
         except KeyboardInterrupt:
             run_id = cancel_id or run["id"]
             note(f"No longer waiting. To stop the run too: benchyard runs cancel {run_id}")
@@ -65,9 +65,9 @@ class Client(ApiClient):
             run["results"] += page["items"]
             run["results_next"] = page["next"]
 
-    def _poll_until_finished(self, run: dict[str, Any], deadline: float) -> None:
+    def poll_until_finished(self, run: dict[str, Any], deadline: float = math.inf) -> None:
         started = last_reply = last_progress = time.monotonic()
-        summary, counts, total = run, run["counts"], len(run["jobs"])
+        summary, counts = run, run["counts"]
 
         @lru_cache(maxsize=1)
         def describe_pair(progress: float) -> str:
@@ -83,6 +83,7 @@ class Client(ApiClient):
             while unfinished := summary["counts"]["queued"] + summary["counts"]["running"]:
                 if time.monotonic() > deadline:
                     return
+                total = sum(summary["counts"].values())  # A burn-in adds jobs as it goes.
                 text = f"{total - unfinished} of {total} jobs finished"
                 if summary["counts"]["running"] or summary["counts"] != counts:
                     last_progress, counts = time.monotonic(), summary["counts"]

@@ -16,7 +16,7 @@ from benchyard.core.wording import format_change, format_ratio
 
 def exit_with_verdict(*verdicts: str) -> None:
     """Exits with the status of the worst verdict, unless all are good."""
-    if {"regression", "slow", "failed"}.intersection(verdicts):
+    if {"regression", "slow", "failed", "fail"}.intersection(verdicts):
         raise typer.Exit(EXIT_FAILED)
     if {"inconclusive", "missing"}.intersection(verdicts):
         raise typer.Exit(EXIT_INCONCLUSIVE)

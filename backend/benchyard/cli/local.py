@@ -10,6 +10,7 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.job_results import JobResult, summarise
 from benchyard.core.machine import Gpu
+from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import DEFAULT_THRESHOLD, Both, PairOutcome, PairProgress, PairSpec
 from benchyard.core.protocol import NodeProfile
 from benchyard.core.settings import load_settings
@@ -32,18 +33,29 @@ class LocalPair(NamedTuple):
 def measure_here(cases: Sequence[Case], device: str | None = None) -> list[dict[str, Any]]:
     """Returns each outcome with the fields that a job has in the API. All are checked first."""
     profile = probe_profile()
-    resolved = [_resolve(case, profile, _choose_gpu(case, device, profile)) for case in cases]
+    resolved = [resolve_here(case, device, profile) for case in cases]
     require_runtimes(resolved)
-    return [_measure(*both, profile) for both in zip(cases, resolved, strict=True)]
+    both = zip(cases, resolved, strict=True)
+    return [as_job(asked, case, measure_case(case), profile) for asked, case in both]
 
 
-def _measure(asked: Case, case: Case, profile: NodeProfile) -> dict[str, Any]:
-    gpu, total = case.gpu, case.params.processes
+def resolve_here(asked: Case, device: str | None, profile: NodeProfile) -> Case:
+    return _resolve(asked, profile, _choose_gpu(asked, device, profile))
+
+
+def measure_case(case: Case, title: str = "") -> Outcome:
+    total = case.params.processes
     with (
         progress_bar() as show,
         machine_lock(load_settings().lock_file, lambda: show(WAITING_FOR_LOCK, 0)),
     ):
-        outcome = run_case(case, lambda done: show(f"Process {done + 1} of {total}", done / total))
+        return run_case(
+            case, lambda done: show(title or f"Process {done + 1} of {total}", done / total)
+        )
+
+
+def as_job(asked: Case, case: Case, outcome: Outcome, profile: NodeProfile) -> dict[str, Any]:
+    gpu = case.gpu
     return {
         "state": "failed" if outcome.failure else "succeeded",
         "error": outcome.failure,

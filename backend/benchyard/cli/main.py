@@ -20,7 +20,7 @@ from benchyard.core.errors import UserError, is_disk_full
 # Each command's module in `commands`, and its summary. The command's docstring continues the help.
 COMMANDS = {
     "up": ("services", "Run a server and a worker here, and print a sign-in link."),
-    "bench": ("measuring", "Measure a workload or a repository here, without a server."),
+    "bench": ("measuring", "Measure a workload, a suite or a repository here, without a server."),
     "init": ("init", "Write a first benchyard.toml, which lists a repository's benchmarks."),
     "submit": (
         "measuring",
@@ -37,6 +37,7 @@ COMMANDS = {
     "pair": ("pair", "Decide whether side B is faster or slower than side A."),
     "bisect": ("bisect", "Find the commit that made a repository's benchmark slower."),
     "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
+    "accept": ("accept", "Check whether new nodes reach the figures that were promised."),
     "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
     "notifications": ("notifications", "List or manage notifications by mail, chat and webhook."),
     "webhooks": ("notifications", "Another name for `notifications`."),

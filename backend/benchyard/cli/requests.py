@@ -10,14 +10,14 @@ from benchyard.cli.git.option import GitCommand
 from benchyard.cli.options import argument, key_values, option
 from benchyard.core.cases import runtime_axis
 from benchyard.core.catalogue import WORKLOADS
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, quote
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suite_toml import parse_suite
+from benchyard.core.suites import SUITES, Suite
 from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
 
 _MAX_SUITE_BYTES = 1_000_000
 
-WORKLOAD = argument("One of the workloads below. Leave it out with --repo.", default=None)
 WORKLOAD_OR_SUITE = argument(
     "One of the workloads below. Leave it out with --suite or --repo.", default=None
 )
@@ -37,6 +37,12 @@ ON = option(
 TAGS = key_values("Tag the run, as in branch=main.")
 NAME = option("Give the run a name.")
 TIME_LIMIT = option("Fail any job that runs for longer than this.", metavar="SECONDS")
+BURN_IN = option("Repeat the cases on each node for this long, such as 8h.", metavar="TIME")
+REFERENCES = option(
+    "The run, or without a server the file, that expectations such as '>= 95% of golden' refer "
+    "to. With several references, repeat this option as NAME=RUN.",
+    metavar="RUN|FILE",
+)
 
 
 class WorkloadCommand(TyperCommand):
@@ -86,7 +92,7 @@ def run_request(
     }
     if runtimes:
         request["runtime"] = runtime_names(runtimes)
-    if suite and (suite.lower().endswith(".toml") or "/" in suite):
+    if suite and is_suite_file(suite):
         request |= read_suite(Path(suite))
         request.pop("description")
         request |= {"suite": None, "name": name or f"{Path(suite).stem} suite"}
@@ -98,7 +104,26 @@ def runtime_names(option_values: list[str] | None) -> list[str]:
     return runtime_axis(split_values(",".join(option_values or [DEFAULT_RUNTIME])))
 
 
+def is_suite_file(name_or_path: str) -> bool:
+    return name_or_path.lower().endswith(".toml") or "/" in name_or_path
+
+
+def load_suite(name_or_path: str) -> Suite:
+    """For commands that work without a server."""
+    if is_suite_file(name_or_path):
+        return _parse_file(Path(name_or_path))
+    if name_or_path not in SUITES:
+        known = f"without a server, it is a TOML file or one of {', '.join(SUITES)}"
+        advice = "`benchyard suites show NAME` prints a saved suite as TOML"
+        raise BadInput.at("--suite", f"{known}; {advice}; got {quote(name_or_path)}")
+    return SUITES[name_or_path]
+
+
 def read_suite(path: Path) -> dict[str, Any]:
+    return _parse_file(path).model_dump(mode="json")
+
+
+def _parse_file(path: Path) -> Suite:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_SUITE_BYTES + 1)
@@ -106,4 +131,4 @@ def read_suite(path: Path) -> dict[str, Any]:
         raise BadInput.at(str(path), f"cannot be read: {error.strerror}") from None
     if len(content) > _MAX_SUITE_BYTES:
         raise BadInput.at(str(path), "is over 1 MB, the limit for a suite")
-    return parse_suite(decode(content), str(path)).model_dump(mode="json")
+    return parse_suite(decode(content), str(path))

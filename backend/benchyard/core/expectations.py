@@ -1,7 +1,7 @@
 """What a suite expects of a result, such as ">= 380 GB/s" or ">= 95% of golden"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, NamedTuple
 
@@ -92,3 +92,9 @@ def _has_fixed_work(case: Case) -> bool:
         replace(case, params=case.params.resolve(node)).work() for node in (SMALLEST_NODE, large)
     )
     return small_work == large_work
+
+
+def parse_references(texts: Iterable[str]) -> dict[str, str]:
+    """Each text is NAME=SOURCE, or a SOURCE alone for every name."""
+    pairs = (text.partition("=") if "=" in text else ("", "", text) for text in texts)
+    return {name.strip(): source.strip() for name, _, source in pairs}

@@ -187,13 +187,18 @@ def prepare_folder(folder: Path, setting: str = "BENCHYARD_DATA") -> None:
         ) from None
 
 
-def require_local_disk(folder: Path) -> None:
+def network_file_system(folder: Path) -> str | None:
+    """The kind of the folder's file system, such as nfs, unless it is a local one."""
     import psutil
 
     kinds = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
     real = folder.resolve()
     kind = next((kinds[path] for path in (real, *real.parents) if path in kinds), None)
-    if kind in _NETWORK_FILE_SYSTEMS:
+    return kind if kind in _NETWORK_FILE_SYSTEMS else None
+
+
+def require_local_disk(folder: Path) -> None:
+    if kind := network_file_system(folder):
         raise UserError(
             f"The data folder {folder} is on a network file system ({kind}), where SQLite can "
             "lose data; set BENCHYARD_DATA to a folder on a local disk."

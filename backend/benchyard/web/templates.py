@@ -100,6 +100,10 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
     )
 
 
+def download(file_name: str, text: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+    return Response(text, headers=headers, media_type=media_type)
+
+
 def csv_download(name: str, text: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    return Response(text, headers=headers, media_type="text/csv")
+    return download(f"{name}.csv", text, "text/csv")

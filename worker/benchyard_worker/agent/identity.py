@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 
 
 class NodeFolder:
-    def __init__(self, settings: Settings, url: str) -> None:
-        self.path = prepare_node_path(settings)
+    def __init__(self, settings: Settings, url: str, is_batch: bool = False) -> None:
+        self.path = prepare_node_path(settings, is_batch)
+        self._is_batch = is_batch
         self.runtimes = RuntimeStore(settings)
         self.runtime_watcher = RuntimeWatcher(self.runtimes)
         # A node of a fleet may also run `benchyard up`, so tokens and reports are kept by server.
@@ -42,6 +43,7 @@ class NodeFolder:
 
     def probe_profile(self) -> NodeProfile:
         profile = probe_profile()
+        profile.is_batch = self._is_batch
         if self.repos:
             profile.allowed_repos, profile.repo_refusal = self.repos.urls, self.repos.refusal
         return profile
@@ -49,13 +51,11 @@ class NodeFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         with exclusive(self.path / "worker.lock", f"A worker is already running from {self.path}."):
-            if not (self.path / "key").exists():
-                write_private(self.path / "key", secrets.token_hex(32))
             yield
 
     @property
     def key(self) -> str:
-        return (self.path / "key").read_text().strip()
+        return node_key(self.path)
 
     @property
     def node_id(self) -> str:
@@ -74,6 +74,15 @@ class NodeFolder:
         boot = read_text(Path("/proc/sys/kernel/random/boot_id")) or psutil.boot_time()
         folder = self.path.stat()
         return digest([boot, folder.st_dev, folder.st_ino])
+
+
+def node_key(folder: Path) -> str:
+    """The secret from which the node's id follows. It is made when it is first needed."""
+    if not (path := folder / "key").exists():
+        with filelock.FileLock(folder / "key.lock"):
+            if not path.exists():
+                write_private(path, secrets.token_hex(32))
+    return path.read_text().strip()
 
 
 def _allowed_repos(settings: Settings) -> "AllowedRepos | None":

@@ -71,8 +71,10 @@ class JobRunner:
         self._lock_file = lock_file
         self._stopping = stopping
         self._repos = repos
+        self.jobs_taken = 0
 
-    def drain(self) -> None:
+    def drain(self) -> bool:
+        """Returns whether it ended because the server has no more jobs for this node."""
         try:
             while True:
                 # Deliver first, because the server takes a claim to mean that the last job was
@@ -82,12 +84,14 @@ class JobRunner:
                 with machine_lock(self._lock_file, self._lock_wait_callback()):
                     claimed = self._api.call("POST", "/worker/claim")
                     if claimed is None:
-                        return
+                        return True
+                    self.jobs_taken += 1
                     self._run(Assignment.model_validate(claimed))
         except _Stopping:
             pass
         except UserError as error:
             log.warning("%s", error)  # The server wakes this node again while jobs wait.
+        return False
 
     def _raise_if_stopping(self) -> None:
         if self._stopping.is_set():

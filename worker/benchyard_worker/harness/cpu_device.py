@@ -9,8 +9,10 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from benchyard.core.cases import Case
+from benchyard.core.measurements import Flag
 from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
+from benchyard_worker.harness.hardware import is_partial
 from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.sampling import WALL_CLOCK
 from benchyard_worker.harness.topology import allow_cpus, pinned_team, usable_cpus
@@ -23,6 +25,7 @@ class CpuDevice(Device):
         # CPUs that share a cache are on one NUMA node, so memory first touched on any stays near.
         self._near_leader = [cpu.number for cpu in usable if set(cpu.caches) & set(cpus[0].caches)]
         self._cpu_numbers = [cpu.number for cpu in cpus]
+        self._flags: list[Flag] = ["partial"] if is_partial(usable) else []
         self.team, self.clock = pinned_team(cpus), WALL_CLOCK
         # Identify numpy's BLAS now, before numba loads a second one with scipy.
         self._blas = _blas_of_numpy()
@@ -37,7 +40,7 @@ class CpuDevice(Device):
             if self.team.blas_threads:
                 details = details | {"BLAS threads": str(self.team.blas_threads)}
             after = Counters.read(self._cpu_numbers, partners)
-            return interference_flags(before, after, self.team.size), details
+            return [*interference_flags(before, after, self.team.size), *self._flags], details
 
         return finish
 

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,8 +13,10 @@ from benchyard_worker.harness.cgroups import Cgroups
 from benchyard_worker.harness.system_info import command_fields, parse_fields, read_text
 from benchyard_worker.harness.topology import (
     SYSFS_CPUS,
+    Cpu,
     cache_bytes_at,
     last_level_cache_bytes,
+    online_cores,
     usable_cpus,
 )
 
@@ -54,10 +57,17 @@ def probe_capacity() -> Capacity:
     return Capacity(
         threads=_limited(len(cpus), limits.cpu_limit()),
         memory_bytes=_limited(psutil.virtual_memory().total, limits.memory_limit()),
+        machine_memory_bytes=psutil.virtual_memory().total,
         last_level_cache_bytes=last_level_cache_bytes(cpus),
         level1_cache_bytes=cache_bytes_at(1, cpus),
         level2_cache_bytes=cache_bytes_at(2, cpus),
     )
+
+
+def is_partial(usable: Sequence[Cpu]) -> bool:
+    """Whether some cores are out of reach. One thread of each core counts as the whole machine."""
+    cores = len({cpu.core or index for index, cpu in enumerate(usable)})
+    return _limited(cores, Cgroups().cpu_limit()) < online_cores()
 
 
 @cache

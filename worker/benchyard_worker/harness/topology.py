@@ -66,6 +66,12 @@ def usable_cpus() -> list[Cpu]:
     return cores_first(read_cpu(number) for number in sorted(os.sched_getaffinity(0)))
 
 
+def online_cores(sysfs: Path = SYSFS_CPUS) -> int:
+    """The physical cores of the whole machine, or 0 if it does not say."""
+    files = sysfs.glob("cpu[0-9]*/topology/thread_siblings_list")
+    return len(set(map(read_text, files)) - {None})
+
+
 def allow_cpus(numbers: Iterable[int | None]) -> None:
     """Let the calling thread run on these CPUs, where the system can pin threads."""
     if sys.platform == "linux" and (known := {each for each in numbers if each is not None}):

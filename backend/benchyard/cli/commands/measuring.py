@@ -13,6 +13,7 @@ from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput
+from benchyard.core.expectations import parse_references
 from benchyard.core.text import parse_pairs
 from benchyard.core.unit_formatting import ByteUnits
 from benchyard.formats.babelstream_layout import Layout
@@ -26,8 +27,17 @@ LAYOUT = option("Print STREAM results in the layout of BabelStream's table or CS
 
 @app.command(cls=requests.WorkloadCommand)
 def bench(
-    workload: str | None = requests.WORKLOAD,
+    workload: str | None = requests.WORKLOAD_OR_SUITE,
     param: Repeated = requests.PARAMS,
+    suite: str | None = requests.SUITE,
+    output: Path | None = option(
+        "Add the results to this node file, for `benchyard accept` and `benchyard import`.",
+        metavar="FILE.jsonl",
+    ),
+    burn_in: str | None = requests.BURN_IN,
+    reference: Repeated = requests.REFERENCES,
+    tag: Repeated = requests.TAGS,
+    name: str | None = requests.NAME,
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
     device: str | None = option("The device to measure on: cpu, or a GPU such as gpu0."),
@@ -41,19 +51,44 @@ def bench(
     layout: Layout | None = LAYOUT,
     units: ByteUnits = UNITS,
 ) -> None:
-    """The results are printed, not stored. Example: benchyard bench stream -p threads=1"""
+    """The results are printed, not stored. Example: benchyard bench stream -p threads=1
+
+    On a node without a network: benchyard bench --suite standard --output node.jsonl
+    """
     reporter = Reporter(as_json, as_csv, units, layout, workload)
+    if not output:
+        repo_options.refuse_given({"--tag": tag, "--name": name}, "goes with --output")
+    of_suites = {
+        "--suite": suite,
+        "--output": output,
+        "--burn-in": burn_in,
+        "--reference": reference,
+    }
     if repo:
         of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
-        repo_options.refuse_given(of_workloads | {"--device": device}, "cannot go with --repo")
+        others = of_suites | {"--device": device}
+        repo_options.refuse_given(of_workloads | others, "cannot go with --repo")
         return _bench_repo(repo, rev, benchmark, runtime, time_limit, reporter)
     of_repos = {"--rev": rev, "--benchmark": benchmark, "--time-limit": time_limit}
     repo_options.refuse_given(of_repos, "goes with --repo")
-    if not workload:
-        raise BadInput.at("WORKLOAD", "name one, such as stream, or give --repo; see --help")
+    if suite:
+        repo_options.refuse_given(
+            {"WORKLOAD": workload, "--param": param}, "cannot go with --suite"
+        )
+    elif not workload:
+        raise BadInput.at("WORKLOAD", "name one, such as stream, or give --suite or --repo")
+    params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
+    if not workload or any(of_suites.values()):
+        from benchyard.cli import local_suite
+
+        chosen = local_suite.choose_suite(
+            suite, workload, params, backend, runtimes, device, burn_in
+        )
+        run = local_suite.new_run(name or workload or f"{Path(suite or '').stem} suite", tag)
+        jobs = local_suite.measure_suite(chosen, reference, device, run, output)
+        return reporter.report_jobs(jobs, reply={"jobs": jobs})
     from benchyard.cli.local import measure_here
 
-    params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
     cases = [Case.parse(workload, params, backend, name) for name in runtimes]
     jobs = measure_here(cases, device)
     reporter.report_jobs(jobs, reply={"jobs": jobs} if len(jobs) > 1 else jobs[0])
@@ -101,6 +136,8 @@ def submit(
     git: Path | None = GIT,
     name: str | None = requests.NAME,
     time_limit: float | None = requests.TIME_LIMIT,
+    burn_in: str | None = requests.BURN_IN,
+    reference: Repeated = requests.REFERENCES,
     dry_run: bool = flag("--dry-run", "Only count the jobs and estimate their time."),
     wait: bool = WAIT,
     as_json: bool = JSON,
@@ -114,7 +151,7 @@ def submit(
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
     if repo:
         of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
-        others = {"--suite": suite, "--git": git}
+        others = {"--suite": suite, "--git": git, "--burn-in": burn_in, "--reference": reference}
         repo_options.refuse_given(of_workloads | others, "cannot go with --repo")
         task = _measuring_task(rev, benchmark, runtime)
         request = repo_options.server_request(repo, task, time_limit, on, tag, name)
@@ -124,6 +161,9 @@ def submit(
             workload, param, suite, backend, on, tag, name, time_limit, runtime
         )
         request |= _git_field(git, request["tags"])
+        request |= given(
+            {"burn_in": burn_in, "references": parse_references(reference or []) or None}
+        )
     api, path = connect(), "/repos/runs" if repo else "/runs"
     estimate = api.call("POST", f"{path}/estimate", request)
     if dry_run:

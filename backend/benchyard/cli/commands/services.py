@@ -112,6 +112,10 @@ def serve(
 def worker(
     context: typer.Context,
     label: Repeated = option("Give the node this label when it first joins."),
+    until_idle: bool = flag(
+        "--until-idle",
+        "Take this node's waiting jobs over HTTP alone, and then exit, as in a batch allocation.",
+    ),
     allow_repo: Repeated = ALLOW_REPO,
     allow_fork_pull_requests: bool = ALLOW_FORKS,
     no_sandbox: bool = NO_SANDBOX,
@@ -124,7 +128,7 @@ def worker(
     from benchyard_worker.agent.worker import run_worker
 
     _start_logging()
-    run_worker(load_settings(**_repo_options(context)), label or [])
+    run_worker(load_settings(**_repo_options(context)), label or [], until_idle)
 
 
 @app.command()

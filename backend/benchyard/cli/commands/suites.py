@@ -4,12 +4,15 @@ from pathlib import Path
 
 import typer
 
-from benchyard.cli.options import JSON, argument, listing_group
+from benchyard.cli import deliveries
+from benchyard.cli.options import JSON, Repeated, argument, listing_group, option
 from benchyard.cli.output import Columns, confirm, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect, path_part
 from benchyard.cli.requests import read_suite
+from benchyard.core.errors import BadInput
 from benchyard.core.suite_toml import suite_toml
 from benchyard.core.suites import Suite
+from benchyard.stats.acceptance.drafting import DEFAULT_MARGIN, MAX_MARGIN, draft_expectations
 
 app = typer.Typer()
 suites = listing_group(app, "suites")
@@ -42,6 +45,32 @@ def save(
     """Save a TOML file as a suite. It replaces a suite of the same name."""
     saved = connect().call("PUT", f"/suites/{path_part(name)}", read_suite(file))
     confirm(f"Saved {name}, which makes {saved['jobs']} jobs on a node.", saved, as_json)
+
+
+@suites.command()
+def expect(
+    sources: Repeated = deliveries.SOURCES,
+    tag: Repeated = deliveries.TAGS,
+    name: str | None = deliveries.NAME,
+    suite: str | None = option("Draft for this suite. The default is the one that the run had."),
+    margin: float = option(
+        "How much slower than the good node another may be.",
+        default=DEFAULT_MARGIN,
+        metavar="PERCENT",
+    ),
+) -> None:
+    """Print a suite that expects a good node's inventory, and its figures less a margin.
+
+    Example: benchyard suites expect good.jsonl --margin 5 > delivery.toml
+    """
+    if not 0 <= margin <= MAX_MARGIN:
+        raise BadInput.at("--margin", f"must be from 0 to {MAX_MARGIN}")
+    delivery = deliveries.Delivery(sources or [], tag, name, suite)
+    if delivery.is_local:
+        print(draft_expectations(*delivery.read(), margin), end="")
+    else:
+        request = delivery.request() | {"margin": margin}
+        print(connect().call("POST", "/acceptance/draft", request)["toml"], end="")
 
 
 @suites.command()

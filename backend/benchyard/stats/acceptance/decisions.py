@@ -96,6 +96,8 @@ def should_measure_again(
     grouped = requirements.group(each for each in figures if each.device == device)
     for requirement in requirements.matching(setting, None):
         own = grouped.get(requirement, {}).get(device, ())
-        if 0 < len(own) < MAX_ATTEMPTS and _vote(requirement, own).reason in _WORTH_REPEATING:
+        reason = _vote(requirement, own).reason if 0 < len(own) < MAX_ATTEMPTS else None
+        # Even a far miss is confirmed once, since a single process can be unlucky.
+        if reason in _WORTH_REPEATING or (reason == "missed" and len(own) == 1):
             return True
     return False

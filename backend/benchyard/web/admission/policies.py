@@ -28,7 +28,7 @@ _LANES: dict[str, LaneName | None] = {
     r"(POST|DELETE) /imports.*": "imports",
     r"GET /imports/[^/]+/files/.*": "large",
     r"GET /signin/oidc.*": "sign-ins",
-    r"GET .*": "reads",
+    r"GET .*|POST /acceptance.*": "reads",
     r".*": "writes",
 }
 # These routes check the token in the transaction that stores the request, and not as a dependency.

@@ -12,7 +12,7 @@ from benchyard.web.forms import Entries, validated
 
 # The dot keeps these fields apart from a workload's own parameters.
 _GIT_FIELDS = {"git.branch": BRANCH_TAG, "git.commit": COMMIT_TAG}
-_COMMON = dict.fromkeys(("name", "tags", *_GIT_FIELDS, "time_limit_seconds", "cron"), "")
+_COMMON = dict.fromkeys(("name", "tags", *_GIT_FIELDS, "time_limit_seconds", "burn_in", "cron"), "")
 _COMMON |= {"backend": "auto", "runtime": DEFAULT_RUNTIME, "on": "any", "time_zone": "UTC"}
 
 
@@ -41,6 +41,7 @@ def read_entries(entries: Entries) -> RunRequest:
         name=entries.get("name") or None,
         tags=_read_tags_and_git(entries),
         time_limit_seconds=entries.get("time_limit_seconds") or None,
+        burn_in=entries.get("burn_in") or None,
     )
 
 

@@ -1,5 +1,6 @@
 from fastapi import APIRouter, Request, Response
 
+from benchyard.acceptance.runs import has_terms
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.flame_graph import flame_graph
@@ -66,6 +67,7 @@ def run_page(
         import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
         state=state,
         version=version,
+        has_terms=has_terms(session, run.id),
         charts=[] if run.repo else run_charts(jobs.items, units, styles),
         node_styles=styles,
         units=units,
