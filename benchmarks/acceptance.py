@@ -85,10 +85,11 @@ def main() -> None:
         timed("accept, files, with a report", "accept", files, "--suite", suite, "--report", report)
         print(f"Report: {report.stat().st_size / 1e6:.2f} MB")
         command = [BENCHYARD, "up", "--port", "0"]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, text=True, **pipes) as server:
+        with subprocess.Popen(
+            command, text=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as server:
             try:
-                next(line for line in server.stdout if "Sign in" in line)
+                next(line for line in server.stdout or () if "Sign in" in line)
                 timed("import", "import", files, repeats=1)
                 timed("accept, server", "accept", "--tag", "delivery=1", "--suite", suite)
             finally:

@@ -13,7 +13,7 @@ READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
 WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
-READS += "|results|metrics|reference|projects|settings|repos"
+READS += "|results|metrics|reference|projects|settings|repos|acceptance"
 # The first pattern that matches says who may call a route; a route that matches none fails.
 ALLOWED = {
     r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /(signin.*|signout|invitation)": EVERYONE,
@@ -26,7 +26,7 @@ ALLOWED = {
     r"(POST|PATCH|DELETE) (/api/v1)?/repos.*": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,
-    r"POST /api/v1/signin-links": READERS,
+    r"POST /api/v1/(signin-links|acceptance.*)": READERS,
     r"GET (/api/v1)?/imports/\d+/files/.*": NAMED_READERS,
     rf"GET /submit|(POST|PUT|PATCH|DELETE) (/api/v1)?/(submit|results|{WORK}).*": SUBMITTERS,
     rf"GET (/api/v1)?/({WORK}|{READS}).*|GET /": READERS,

@@ -21,6 +21,7 @@ from benchyard.db.tables.fleet import Node
 from tests.alerts.yard import Yard, sqlite_only
 from tests.formats.samples import PYTEST
 from tests.support.api import ADMIN_TOKEN
+from tests.support.deliveries import SUITE, node_file
 from tests.support.fleet import MadeUpFleet, cases
 from tests.support.processes import BENCHYARD, ROOT
 from tests.support.programs import require
@@ -114,6 +115,10 @@ def what_the_examples_name(api, sessions, tmp_path, monkeypatch):
     subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], check=True)
     subprocess.run([*git, "commit", "--quiet", "--allow-empty", "--message=First"], check=True)
     Path("accept.toml").write_text(blocks("docs/fleet.md", "toml")[0])
+    Path("delivery.toml").write_text(SUITE)
+    Path("results").mkdir()
+    for name in ("good.jsonl", "results/node1.jsonl"):
+        Path(name).write_bytes(node_file("node1"))
     Path("histories.jsonl").write_text(json.dumps({"id": "a", "values": [1] * 10 + [2] * 10}))
 
 
@@ -125,7 +130,7 @@ def test_the_server_does_what_each_command_asks():
         if words[0] not in NOT_CLIENTS and not {"init", "--local"} & {*words}:
             # No worker runs, so that nothing is measured.
             done = CliRunner().invoke(main.app, [word for word in words if word != "--wait"])
-            verdicts = (0, 3) if words[0] == "check" else (0,)
+            verdicts = (0, 3) if words[0] in ("check", "accept") else (0,)
             if done.exit_code not in verdicts or not done.output:
                 failures.append(f"{page}: {words}: {done.exception} {done.output}")
     assert not failures, "\n".join(failures)

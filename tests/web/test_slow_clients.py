@@ -74,7 +74,7 @@ def test_every_route_refuses_a_caller_or_a_length_without_waiting_for_the_body(
             continue
         assert status(None) == (401 if path.startswith("/api") else 303), path
         assert status("unknown") == 401, path
-        assert path.endswith("/signin-links") or status(viewer) == 403, path
+        assert re.search("/signin-links|/acceptance", path) or status(viewer) == 403, path
         allowed = node.token if "/worker" in path and "/join" not in path else ADMIN_TOKEN
         assert status(allowed, 100_000_000) == 413, path
     assert connect().start("POST", "/api/v1/runs/1/cancel", 20_000).reply().status == 413

@@ -3,8 +3,8 @@
 A delivery has 30,000 lines, so only the fields that a verdict needs are checked.
 """
 
-import re
 import json
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache

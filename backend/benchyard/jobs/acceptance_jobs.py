@@ -52,10 +52,11 @@ def _requirements(terms_json: str) -> Requirements | None:
 
 def _record_node(session: Session, job: Job, node: Node) -> RunNode:
     """A node runs one job at a time, so no other report can race for its row."""
+    facts = NodeInRun(record=node.record).model_dump(mode="json")
     row = session.get(RunNode, (job.run_id, node.id))
     if row is None:
         session.add(row := RunNode(run_id=job.run_id, node_id=node.id, burn_in_seconds=0))
-    row.facts = NodeInRun(record=node.record).model_dump(mode="json")
+    row.facts = facts
     return row
 
 

@@ -59,7 +59,9 @@ def expect(
         metavar="PERCENT",
     ),
 ) -> None:
-    """Print a suite that expects a good node's inventory, and its figures less a margin.
+    """Draft a suite's expectations from a good node's run.
+
+    It prints a suite that expects that node's inventory, and its figures less a margin.
 
     Example: benchyard suites expect good.jsonl --margin 5 > delivery.toml
     """

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from benchyard.core.cases import Case
-from benchyard.core.errors import UserError
+from benchyard.core.errors import Conflict
 from benchyard.core.expected_inventory import ExpectedInventory, facts_of
 from benchyard.core.suite_toml import suite_toml
 from benchyard.core.suites import Suite
@@ -28,7 +28,7 @@ def draft_expectations(evidence: Evidence, suite: Suite | None, margin_percent: 
     values, entries = typical_values(suite, evidence), []
     for case in (case for entry in suite.cases for case in entry.expand()):
         if missing := [name for name in case.result_names if title_of(case, name) not in values]:
-            raise UserError(f"There is no result for {title_of(case, missing[0])} to draft from.")
+            raise Conflict(f"There is no result for {title_of(case, missing[0])} to draft from.")
         expect = {
             name: _bound(case, values[title_of(case, name)], margin_percent / 100)
             for name in case.result_names
@@ -47,11 +47,11 @@ def draft_expectations(evidence: Evidence, suite: Suite | None, margin_percent: 
 
 def _require_good(evidence: Evidence) -> None:
     if evidence.unfinished_jobs:
-        raise UserError("The run has not finished. Draft from it when it has.")
+        raise Conflict("The run has not finished. Draft from it when it has.")
     for node in evidence.nodes.values():
         if node.failures or not all(figure.is_valid for figure in node.figures):
             cause = node.failures[0].case.error if node.failures else "A result is wrong."
-            raise UserError(f"{node.record.hostname} is not a good node to draft from. {cause}")
+            raise Conflict(f"{node.record.hostname} is not a good node to draft from. {cause}")
 
 
 def _bound(case: Case, value: float, margin: float) -> str:

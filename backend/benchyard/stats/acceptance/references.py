@@ -9,7 +9,7 @@ from typing import Any
 
 from benchyard.core.acceptance_records import Terms
 from benchyard.core.cases import Case
-from benchyard.core.errors import BadInput, UserError, quote
+from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.suites import Entry, Suite
 from benchyard.stats.acceptance.evidence import Evidence
 from benchyard.stats.acceptance.requirements import Requirements, title_of
@@ -94,7 +94,7 @@ def suite_that_ran(evidence: Evidence) -> Suite:
                 json.dumps([title_of(case, None), case.result_names]), entry_of(case)
             )
     if not entries:
-        raise UserError("There is no result of a node to judge, and no suite says what to expect.")
+        raise NotFound("There is no result of a node to judge, and no suite says what to expect.")
     return Suite.model_construct(cases=list(entries.values()))
 
 

@@ -3,10 +3,10 @@ from pydantic import BaseModel
 
 from benchyard.acceptance import runs
 from benchyard.stats.acceptance.schemas import Acceptance
-from benchyard.web.auth import MAY_READ
+from benchyard.web.auth import MAY_READ_WITH_TOKEN
 from benchyard.web.context import Database
 
-router = APIRouter(tags=["comparisons"], dependencies=[MAY_READ])
+router = APIRouter(tags=["comparisons"], dependencies=[MAY_READ_WITH_TOKEN])
 
 
 class DraftedSuite(BaseModel):
