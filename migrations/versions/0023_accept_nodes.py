@@ -45,6 +45,9 @@ def upgrade() -> None:
     )
     op.add_column("nodes", sa.Column("kind", sa.Text(), nullable=False, server_default="daemon"))
     op.add_column("nodes", sa.Column("imported_hardware", JSON))
+    op.add_column(
+        "imports", sa.Column("has_origins", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.add_column("results", sa.Column("requested", JSON))
     _adopt_foreign_series(op.get_bind())
     op.drop_column("series", "foreign_node_id")

@@ -63,7 +63,6 @@ def plan_for_rows(session: Session, count: int) -> None:
         run = session.connection().exec_driver_sql
         run("SET LOCAL enable_seqscan = off")
         run("SET LOCAL enable_nestloop = off")
-        run("SET LOCAL jit = off")  # Compiling a statement would take longer than running it.
         run("DISCARD PLANS")
 
 

@@ -93,6 +93,7 @@ def _close_cursors(connection: Any, pool_entry: Any) -> None:
 
 def _configure_postgres(connection: Any, _: object) -> None:
     connection.execute(_POSTGRES_LOCK_TIMEOUT)
+    connection.execute("SET jit = off")  # Compiling our statements takes longer than running them.
     connection.commit()
 
 

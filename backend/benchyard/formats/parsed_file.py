@@ -139,6 +139,7 @@ class ParsedFile:
     backends: set[str] = field(default_factory=set)  # At most MAX_HARDWARE are kept.
     dated_count: int = 0
     names_commits: bool = False
+    has_origins: bool = True  # Whether every result has one.
     invalid_count: int = 0
     skipped: list[Skip] = field(default_factory=list)  # The first MAX_EXPLAINED.
     skipped_count: int = 0
@@ -182,6 +183,7 @@ class ParsedFile:
             self.backends.add(result.backend)
         self.dated_count += result.measured_at is not None
         self.names_commits |= bool(result.run and result.run.git)
+        self.has_origins &= result.origin is not None
         self.invalid_count += not result.valid
         if result.samples and any(len(each.values) > MAX_SAMPLES for each in result.samples):
             result.samples = ()

@@ -152,6 +152,7 @@ def _new_import(steps: Steps, file: IncomingFile, token_id: int, run_id: int | N
         format=parsed.format,
         is_posted=False,
         is_unfinished=True,
+        has_origins=parsed.has_origins,
         token_id=token_id,
         run_id=run_id,
         result_count=0,

@@ -82,12 +82,16 @@ def old_export_candidates(
     query = query.outerjoin(Job, Job.id == StoredResult.job_id)
     if dates:
         query = query.where(StoredResult.measured_at.between(dates[0], dates[1]))
-    if node_ids is not None:
-        exports = sa.select(Import.id).filter_by(is_posted=False, format=EXPORT).correlate(None)
-        is_old = StoredResult.import_id.in_(exports) & StoredResult.foreign_origin.is_(None)
+    if node_ids is None:
+        yield from _stream(session, query)
+        return
+    old_exports = sa.select(Import.id).filter_by(is_posted=False, format=EXPORT, has_origins=False)
+    if session.scalar(old_exports.where(in_project(session, Import)).limit(1)):
+        is_old = StoredResult.import_id.in_(old_exports.correlate(None))
+        yield from _stream(session, query.where(is_old, StoredResult.foreign_origin.is_(None)))
+    if node_ids:
         is_measured_here = Series.node_id.in_(node_ids) & StoredResult.job_id.is_not(None)
-        query = query.where(is_old | is_measured_here if node_ids else is_old)
-    return _stream(session, query)
+        yield from _stream(session, query.where(is_measured_here))
 
 
 def run_of_last_shared_result(session: Session, import_id: int) -> int | None:

@@ -38,6 +38,7 @@ class Import(InProject, Table):
     overrides: Mapped[dict[str, Any] | None] = mapped_column("statement")  # See overrides_json().
     # True while it is stored or undone in steps. If that is interrupted, it is removed.
     is_unfinished: Mapped[bool] = mapped_column(default=False)
+    has_origins: Mapped[bool] = mapped_column(default=False)  # On every line; 0.1.0 wrote none.
     result_count: Mapped[int]  # Results that another import brought first are not counted.
     skipped_count: Mapped[int] = mapped_column(default=0)
     skipped: Mapped[list[Any]] = mapped_column(default=list)
