@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks import shapes
 from benchmarks.gpu.timing import TIMED, Comparison, Timer, case_label, ratio
 from benchyard.core.cases import Case
-from benchyard.core.precisions import PRECISIONS
+from benchyard.core.precisions import FULL_PRECISIONS
 from benchyard.core.unit_formatting import format_metric, format_seconds
 from benchyard.core.units import unit_of
 from benchyard_worker.kernels.checks import worst_of
@@ -45,7 +45,7 @@ def _cases(workload: str) -> Iterator[shapes.Params]:
     ]
     listed["rnn"].append(_DEEP)
     listed["stream"] = [{"elements": 2**power} for power in (25, 27)]
-    precisions: list[shapes.Params] = [{"dtype": name} for name in PRECISIONS]
+    precisions: list[shapes.Params] = [{"dtype": name} for name in FULL_PRECISIONS]
     for precision in precisions + [{"tf32": True}] * (workload == "fully-connected"):
         yield from (params | precision for params in listed.get(workload, [{}]))
 

@@ -121,7 +121,7 @@ def _resolve(asked: Case, profile: NodeProfile, gpu: Gpu | None) -> Case:
     if problem := asked.fit_problem(profile.capacity, "this machine", gpu):
         raise BadInput([problem])
     backends = profile.backends[asked.workload.name]
-    wanted = asked.workload.backends if asked.backend == "auto" else [asked.backend]
+    wanted = asked.possible_backends
     if not gpu and not set(wanted) & set(backends) - {GPU_BACKEND}:
         raise BadInput.at("backend", f"this machine cannot run it on {' or '.join(wanted)}")
     return asked.resolve(profile.capacity, backends, gpu)

@@ -57,6 +57,11 @@ class Case:
             raise BadInput(problems or [Problem("params", error.errors()[0]["msg"])]) from None
         if problems:
             raise BadInput(problems)
+        if backend not in ("auto", *(able := workload.backends_for(parsed.dtype))):
+            message = (
+                f"{backend} has no {parsed.dtype} for {workload.name}; use {' or '.join(able)}"
+            )
+            raise BadInput.at("params.dtype", message)
         if parsed.uses_tf32:
             if parsed.dtype != "float32" or backend not in ("auto", GPU_BACKEND):
                 raise BadInput.at("params.tf32", f"needs dtype float32 and backend {GPU_BACKEND}")
@@ -76,13 +81,19 @@ class Case:
             return replace(self, params=params, backend=GPU_BACKEND, gpu=gpu)
         backend = self.backend
         if backend == "auto":
-            on_cpu = (name for name in self.workload.backends if name != GPU_BACKEND)
+            on_cpu = (name for name in self.possible_backends if name != GPU_BACKEND)
             backend = next(name for name in on_cpu if name in backends)
         params = self.params.resolve(capacity)
         if backend == "numpy" and self.workload.uses_blas_threads and capacity.blas_threads:
             threads = min(int(params.threads), capacity.blas_threads)
             params = params.model_copy(update={"threads": threads})
         return replace(self, params=params, backend=backend)
+
+    @property
+    def possible_backends(self) -> tuple[str, ...]:
+        """Those that `auto` may choose from, the fastest first, or else the one that is named."""
+        is_auto = self.backend == "auto"
+        return self.workload.backends_for(self.params.dtype) if is_auto else (self.backend,)
 
     def _params_on_gpu(self, capacity: Capacity) -> Parameters:
         """`threads` is fixed on a GPU, where it has no meaning and must not split series."""

@@ -1,11 +1,12 @@
 """A workload of the catalogue, and the facts about its parameters for forms, help and errors."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from benchyard.core.parameters import CONTROLS, Parameters
+from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.text import split_values
 from benchyard.core.unit_formatting import ByteUnits, format_metric
@@ -58,9 +59,16 @@ class Workload:
     backends: tuple[str, ...]
     headline: Headline = "median"  # The time that rates are derived from.
     uses_blas_threads: bool = False  # On the numpy backend, its threads are those of the BLAS.
+    # By backend, the low precisions that it has. Every backend has float32 and float64.
+    low_precisions: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     # Only a plugin has these: its `(params, backend, team) -> Benchmark`, and its name and version.
     prepare: Callable[[Any, str, Any], Any] | None = None
     package: str | None = None
+
+    def backends_for(self, dtype: str) -> tuple[str, ...]:
+        if dtype not in LOW_PRECISIONS or self.package:
+            return self.backends
+        return tuple(name for name in self.backends if dtype in self.low_precisions.get(name, ()))
 
     @property
     def headings(self) -> dict[str, Headline]:

@@ -46,6 +46,19 @@ def compare_arrays(
     )
 
 
+def compare_each(
+    subject: str, found: Array, expected: Array, tolerance: float, slack: float
+) -> Check:
+    """Each element may be off by `tolerance` of its own size, and by `slack` more."""
+    errors = np.abs(found - expected) / (np.abs(expected) + slack / tolerance)
+    worst = np.unravel_index(errors.argmax(), errors.shape)
+    element, wanted = (
+        f"{subject}[{', '.join(map(str, worst))}]",
+        np.broadcast_to(expected, found.shape),
+    )
+    return _make_check(element, found[worst], wanted[worst], float(errors[worst]), tolerance)
+
+
 def compare_bits(subject: str, found: Array, expected: Array) -> Check:
     found, bits = to_host(found), f"u{found.itemsize}"
     if np.array_equal(found.view(bits), expected.view(bits)):

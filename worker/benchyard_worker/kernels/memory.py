@@ -74,3 +74,8 @@ def fill_uniform(array: Array, random: np.random.Generator, low: float, high: fl
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    """numpy itself has no bfloat16."""
+    return np.dtype(import_module("ml_dtypes").bfloat16 if name == "bfloat16" else name)

@@ -8,18 +8,27 @@ from pydantic import Field, model_validator
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.parameters import NUMBER, Integer, Parameters, Tf32, Work
+from benchyard.core.precisions import LOW_PRECISIONS, AnyDtype
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
 MAX_TRANSPOSED_INPUT_BYTES = 2**22  # A thread may pack this much input in place of the weights.
+MAX_PARTIAL_SUMS_BYTES = 2**20  # Of one thread, in a low precision.
 _WIDEST_VECTOR_BYTES = 64
 # Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
 # `python -m benchmarks.cold` shows how many times larger it must be.
 COLD_ROTATION = 8
 _MIN_AUTO_ROTATION = 2
+MAX_INT8_INPUTS = 130_000  # So many products of -128 and -128, and a bias, still fit an int32.
 
 
 class FullyConnectedParameters(Parameters):
+    dtype: AnyDtype = Field(
+        "float32",
+        title="Precision",
+        description="The type of x, W and y. bfloat16 and float16 are summed in float32, and int8 "
+        "exactly in int32.",
+    )
     batch: Integer = Field(196, ge=1, le=2**32, description="Rows of the input x.")
     inputs: Integer = Field(512, ge=1, le=2**20, description="Columns of the input x.")
     outputs: Integer = Field(512, ge=1, le=2**24, description="Columns of the output y.")
@@ -46,6 +55,17 @@ class FullyConnectedParameters(Parameters):
     def _check_bounds(self) -> Self:
         if self.bounds and self.bounds[0] > self.bounds[1]:
             raise BadInput.at("params.clamp_min", f"must not exceed clamp_max, {self.clamp_max}")
+        if self.dtype == "int8":
+            if self.inputs > MAX_INT8_INPUTS:
+                reason = "since the sums would overflow 32 bits"
+                raise BadInput.at(
+                    "params.inputs", f"must be at most {MAX_INT8_INPUTS} for int8, {reason}"
+                )
+            for name in ("clamp_min", "clamp_max"):
+                if getattr(self, name) not in ("none", *range(-128, 128)):
+                    raise BadInput.at(
+                        f"params.{name}", "must be a whole number from -128 to 127 for int8"
+                    )
         return self
 
     @property
@@ -58,7 +78,8 @@ class FullyConnectedParameters(Parameters):
     @property
     def copy_bytes(self) -> int:
         """The size of one copy of the weights, the bias and the output."""
-        return (self.inputs + 1 + self.batch) * self.outputs * self.item_bytes
+        bias_bytes = max(4, self.item_bytes)  # A bias has the type of the sums.
+        return ((self.inputs + self.batch) * self.item_bytes + bias_bytes) * self.outputs
 
     def resolve(self, capacity: Capacity) -> Self:
         """Also resolve `rotation`, which keeps cold series apart from those of version 0.1.0.
@@ -85,6 +106,9 @@ class FullyConnectedParameters(Parameters):
     def array_bytes(self, cache_bytes: int) -> int:
         padded = self.copy_bytes + (self.inputs + 3) * _WIDEST_VECTOR_BYTES
         copies = padded + (self.cache == "cold") * padded + self.cache_multiple * cache_bytes
+        if self.dtype in LOW_PRECISIONS:  # Rows are padded, and partial sums have 32 bits.
+            copies += 4 * (self.batch + self.outputs) + 8 * self.outputs
+            copies += int(self.threads) * MAX_PARTIAL_SUMS_BYTES
         if self.weights == "dynamic":
             copies += min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES)
         return self.host_bytes() + copies
@@ -106,4 +130,5 @@ FULLY_CONNECTED = Workload(
     metric="flops",
     backends=ALL_BACKENDS,
     uses_blas_threads=True,
+    low_precisions={"numba": tuple(LOW_PRECISIONS)},
 )

@@ -1,6 +1,9 @@
 """The peak arithmetic rate: the compute roof of a roofline."""
 
+from pydantic import Field
+
 from benchyard.core.parameters import Parameters, Work
+from benchyard.core.precisions import LOW_PRECISIONS, AnyDtype
 from benchyard.core.workload import ALL_BACKENDS, Workload
 
 # A call is SIDE³ multiply-adds on each thread, which any vector width divides evenly.
@@ -11,6 +14,10 @@ GPU_MULTIPLY_ADDS = 2**15  # For each thread.
 
 
 class PeakParameters(Parameters):
+    dtype: AnyDtype = Field(
+        "float32", title="Precision", description="The type of the numbers that are multiplied."
+    )
+
     def array_bytes(self, cache_bytes: int) -> int:
         return (2 + 3 * int(self.threads)) * SIDE**2 * self.item_bytes
 
@@ -34,4 +41,5 @@ PEAK = Workload(
     parameters=PeakParameters,
     metric="flops",
     backends=ALL_BACKENDS,
+    low_precisions={"numba": tuple(LOW_PRECISIONS)},
 )

@@ -29,6 +29,20 @@ class Emitter:
         """Call one of LLVM's floating-point intrinsics, such as fmuladd."""
         return self.call(f"llvm.{name}.v{self.lanes}f{self.bits}", self.vector, *vectors)
 
+    def assembly(self, template: str, constraints: str, result: Any, *arguments: Any) -> Any:
+        """One instruction. Unlike an intrinsic, its operands' types never change with LLVM."""
+        kind = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.asm(kind, template, constraints, arguments, side_effect=False)
+
+    def as_integers(self, vector: Any, bits: int) -> Any:
+        """The same bits, as integers of this width."""
+        return self.builder.bitcast(
+            vector, ir.VectorType(ir.IntType(bits), 8 * VECTOR_BYTES // bits)
+        )
+
+    def as_vector(self, value: Any) -> Any:
+        return self.builder.bitcast(value, self.vector)
+
     def constant(self, value: float) -> Any:
         return self.vector([float(value)] * self.lanes)
 
@@ -64,17 +78,19 @@ class Emitter:
         return self.call(name, vector, pointer, I32(1), mask, self.constant(0))
 
     def store(self, value: Any, pointer: Any, mask: Any = None) -> None:
-        pointer = self.builder.bitcast(pointer, self.vector.as_pointer())
+        """The vector's elements may be narrower than this emitter's."""
+        pointer = self.builder.bitcast(pointer, value.type.as_pointer())
         if mask is None:
             self.builder.store(value, pointer, align=1)
         else:
-            name = f"llvm.masked.store.v{self.lanes}f{self.bits}.p0"
+            name = f"llvm.masked.store.v{self.lanes}{value.type.element.intrinsic_name}.p0"
             self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
 
     def store_first(self, stores: list[tuple[Any, Any]], count: Any) -> None:
         """Store the first `count` lanes of each (vector, pointer), where `count` < `lanes`."""
         builder = self.builder
-        if "avx512f" in CPU_FEATURES:
+        is_narrow = stores[0][0].type != self.vector
+        if ("avx512bw" if is_narrow else "avx512f") in CPU_FEATURES:
             for value, pointer in stores:
                 self.store(value, pointer, self.mask_of_first(count))
             return

@@ -13,7 +13,7 @@ from numba import types
 from benchyard_worker.kernels.operations import Formula, formula_arity
 from benchyard_worker.kernels.tuned.compiler import intrinsic
 from benchyard_worker.kernels.tuned.emitter import I64, Emitter
-from benchyard_worker.kernels.tuned.program import AnyLayout, Integers, Step
+from benchyard_worker.kernels.tuned.program import AnyLayout, Integers, Step, named_step
 from benchyard_worker.kernels.tuned.symbolic import Symbol, SymbolicMath
 
 
@@ -72,6 +72,4 @@ def fused(formula: Formula) -> Step:
         for row in range(rows):
             _apply(name, dtype_source, operands, row, columns)
 
-    # numba names the machine code and its cache file after the function.
-    step.__qualname__ = f"fused_{formula.__name__}"
-    return step
+    return named_step(step, f"fused_{formula.__name__}")

@@ -48,13 +48,19 @@ Contiguous = NewType("Contiguous", Array)
 RowMajor = NewType("RowMajor", Array)  # Each row is contiguous. There may be gaps between rows.
 ColumnMajor = NewType("ColumnMajor", Array)
 AnyLayout = NewType("AnyLayout", Array)  # The step never reads it, though it may prefetch it.
-Integers = NewType("Integers", Array)  # Contiguous int64. The others have the program's dtype.
+Integers = NewType("Integers", Array)  # Contiguous int64.
+Bytes = NewType("Bytes", Array)  # uint8 with contiguous rows. The others have the program's dtype.
+_OWN_DTYPES: dict[object, np.dtype[Any]] = {
+    **dict.fromkeys((int, Integers), np.dtype(np.int64)),
+    Bytes: np.dtype(np.uint8),
+}
 _LAYOUTS: dict[object, Layout] = {
     Contiguous: CONTIGUOUS,
     RowMajor: ROW_MAJOR,
     ColumnMajor: COLUMN_MAJOR,
     AnyLayout: ANY_LAYOUT,
     Integers: CONTIGUOUS,
+    Bytes: ROW_MAJOR,
 }
 
 _MAX_ARGUMENTS = 16
@@ -63,6 +69,12 @@ _ROW_LENGTH = 1 + _MAX_ARGUMENTS  # A step's address, and its arguments.
 
 def address(array: Array) -> int:
     return array.ctypes.data
+
+
+def named_step(step: Step, name: str) -> Step:
+    """For a closure, since numba names the machine code and its cache file after the function."""
+    step.__qualname__ = name
+    return step
 
 
 class _Parameter(NamedTuple):
@@ -81,7 +93,7 @@ class _CompiledStep:
         self._parameters = [
             _Parameter(
                 f"the argument {name} of {self._subject}",
-                np.dtype(np.int64) if each.annotation in (int, Integers) else dtype,
+                _OWN_DTYPES.get(each.annotation, dtype),
                 None if each.annotation is int else _LAYOUTS[each.annotation],
             )
             for name, each in declared.items()

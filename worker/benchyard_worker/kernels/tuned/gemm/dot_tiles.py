@@ -5,6 +5,7 @@ columns of B, with one accumulator register for each pair. The lanes of each acc
 up only at the end.
 """
 
+from functools import cache, partial
 from typing import Any
 
 from llvmlite import ir
@@ -13,7 +14,8 @@ from numba import types
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, VECTOR_REGISTERS, intrinsic
 from benchyard_worker.kernels.tuned.emitter import I32, I64, Emitter
-from benchyard_worker.kernels.tuned.program import ColumnMajor, RowMajor
+from benchyard_worker.kernels.tuned.gemm.arithmetic import ARITHMETIC, Arithmetic
+from benchyard_worker.kernels.tuned.program import ColumnMajor, RowMajor, Step, named_step
 from benchyard_worker.kernels.tuned.vectors import advance, lanes
 
 # Each row of A takes a register and B takes one. The accumulators fill the rest.
@@ -24,10 +26,19 @@ _VECTORS_PER_LINE = max(1, CACHE_LINE_BYTES // VECTOR_BYTES)
 
 @intrinsic
 def _dot_tile(
-    typing: Any, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, prefetch: Any
+    typing: Any,
+    dtype: Any,
+    shape: Any,
+    out: Any,
+    add: Any,
+    a: Any,
+    b: Any,
+    clamp: Any,
+    prefetch: Any,
 ) -> Any:
     """out = clamp(add + a·b).
 
+    dtype: a constant that names the arithmetic
     shape: (rows, columns, depth)
     out, add, a: (pointer, row stride)
     b: (pointer, column stride)
@@ -37,16 +48,16 @@ def _dot_tile(
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(b[0].dtype))
-        parts = [emit.unpack(arg) for arg in args]
+        parts = [emit.unpack(arg) for arg in args[1:]]
         for rows in emit.cases(parts[0][0], range(1, DOT_ROWS + 1)):
-            _DotTile(emit, rows).emit_tile(*parts)
+            _DotTile(emit, ARITHMETIC[dtype.literal_value], rows).emit_tile(*parts)
 
-    return types.void(shape, out, add, a, b, clamp, prefetch), generate
+    return types.void(dtype, shape, out, add, a, b, clamp, prefetch), generate
 
 
 class _DotTile:
-    def __init__(self, emit: Emitter, rows: int) -> None:
-        self.emit, self.builder = emit, emit.builder
+    def __init__(self, emit: Emitter, arithmetic: Arithmetic, rows: int) -> None:
+        self.emit, self.builder, self.arithmetic = emit, emit.builder, arithmetic
         zero = emit.constant(0)
         self.sums = [[emit.variable(zero) for _ in range(DOT_COLUMNS)] for _ in range(rows)]
 
@@ -90,17 +101,22 @@ class _DotTile:
     def _emit_iteration(
         self, a_rows: list[Any], b_columns: list[Any], k: Any, mask: Any = None
     ) -> None:
-        emit, builder = self.emit, self.builder
-        from_a = [emit.load(emit.at(row, k), mask) for row in a_rows]
-        for column, start in enumerate(b_columns):
-            from_b = emit.load(emit.at(start, k), mask)
-            for sums, factor in zip(self.sums, from_a, strict=True):
-                total = sums[column]
-                builder.store(emit.math("fmuladd", factor, from_b, builder.load(total)), total)
+        emit, builder, arithmetic = self.emit, self.builder, self.arithmetic
+        for part in range(arithmetic.parts):
+            from_a = [
+                arithmetic.a_operand(emit, emit.load(emit.at(row, k), mask), part) for row in a_rows
+            ]
+            for column, start in enumerate(b_columns):
+                from_b = arithmetic.operand(emit, emit.load(emit.at(start, k), mask), part)
+                for sums, factor in zip(self.sums, from_a, strict=True):
+                    total = arithmetic.multiply_add(
+                        emit, builder.load(sums[column]), factor, from_b
+                    )
+                    builder.store(total, sums[column])
 
     def _sum_lanes(self, vectors: list[Any]) -> Any:
         """One vector that holds the sum of each vector's lanes, by a tree of shuffles and adds."""
-        emit, builder = self.emit, self.builder
+        emit, add = self.emit, partial(self.arithmetic.add, self.emit)
         sums_per_vector = 1  # How many of the final sums each vector contributes to.
         while len(vectors) > 1:
             count, pairs = emit.lanes, zip(vectors[::2], vectors[1::2], strict=True)
@@ -112,14 +128,12 @@ class _DotTile:
                 (lane ^ sums_per_vector) + count * (lane // sums_per_vector % 2)
                 for lane in range(count)
             ]
-            vectors = [
-                builder.fadd(emit.shuffle(x, y, own), emit.shuffle(x, y, other)) for x, y in pairs
-            ]
+            vectors = [add(emit.shuffle(x, y, own), emit.shuffle(x, y, other)) for x, y in pairs]
             sums_per_vector *= 2
         [total] = vectors
         while (half := total.type.count // 2) >= DOT_COLUMNS:
             low, high = (list(range(first, first + half)) for first in (0, half))
-            total = builder.fadd(emit.shuffle(total, total, low), emit.shuffle(total, total, high))
+            total = add(emit.shuffle(total, total, low), emit.shuffle(total, total, high))
         return total
 
     def _emit_epilogue(
@@ -140,7 +154,9 @@ class _DotTile:
             return emit.shuffle(first, first, [0] * DOT_COLUMNS)
 
         slots = [
-            emit.variable(builder.fadd(total, builder.load(pointer(add, row), align=1)))
+            emit.variable(
+                self.arithmetic.add(emit, total, builder.load(pointer(add, row), align=1))
+            )
             for row, total in enumerate(totals)
         ]
         emit.clamp(slots, clamp, widened)
@@ -148,38 +164,46 @@ class _DotTile:
             builder.store(builder.load(slot), pointer(out, row), align=1)
 
 
-def dot_tiles(
-    out: RowMajor,
-    out_stride: int,
-    add: RowMajor,
-    add_stride: int,
-    a: RowMajor,
-    a_stride: int,
-    b: ColumnMajor,
-    rows: int,
-    columns: int,
-    depth: int,
-    is_clamped: int,
-    bounds: RowMajor,
-    b_stride: int,
-    prefetch_columns: int,
-) -> None:
-    """Multiply four columns of B at a time, which stay in L1 while all rows of A pass.
+@cache
+def dot_tiles(dtype: str) -> Step:
+    def step(
+        out: RowMajor,
+        out_stride: int,
+        add: RowMajor,
+        add_stride: int,
+        a: RowMajor,
+        a_stride: int,
+        b: ColumnMajor,
+        rows: int,
+        columns: int,
+        depth: int,
+        is_clamped: int,
+        bounds: RowMajor,
+        b_stride: int,
+        prefetch_columns: int,
+    ) -> None:
+        """Multiply four columns of B at a time, which stay in L1 while all rows of A pass.
 
-    Meanwhile the four columns that lie `prefetch_columns` further on are prefetched.
-    """
-    tiles = (rows + DOT_ROWS - 1) // DOT_ROWS
-    jump, prefetch_stride = depth // tiles, (_VECTORS_PER_LINE * lanes(out) + tiles - 1) // tiles
-    for column in range(0, columns, DOT_COLUMNS):
-        prefetch_offset = prefetch_columns * b_stride
-        for row in range(0, rows, DOT_ROWS):
-            _dot_tile(
-                (min(DOT_ROWS, rows - row), min(DOT_COLUMNS, columns - column), depth),
-                (advance(out, row * out_stride + column), out_stride),
-                (advance(add, row * add_stride + column), add_stride),
-                (advance(a, row * a_stride), a_stride),
-                (advance(b, column * b_stride), b_stride),
-                (is_clamped, bounds),
-                (prefetch_offset, prefetch_stride),
-            )
-            prefetch_offset += jump
+        Meanwhile the four columns that lie `prefetch_columns` further on are prefetched.
+        """
+        tiles = (rows + DOT_ROWS - 1) // DOT_ROWS
+        jump, prefetch_stride = (
+            depth // tiles,
+            (_VECTORS_PER_LINE * lanes(out) + tiles - 1) // tiles,
+        )
+        for column in range(0, columns, DOT_COLUMNS):
+            prefetch_offset = prefetch_columns * b_stride
+            for row in range(0, rows, DOT_ROWS):
+                _dot_tile(
+                    dtype,
+                    (min(DOT_ROWS, rows - row), min(DOT_COLUMNS, columns - column), depth),
+                    (advance(out, row * out_stride + column), out_stride),
+                    (advance(add, row * add_stride + column), add_stride),
+                    (advance(a, row * a_stride), a_stride),
+                    (advance(b, column * b_stride), b_stride),
+                    (is_clamped, bounds),
+                    (prefetch_offset, prefetch_stride),
+                )
+                prefetch_offset += jump
+
+    return named_step(step, f"dot_tiles_{dtype}")

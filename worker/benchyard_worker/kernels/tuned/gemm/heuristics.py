@@ -58,6 +58,8 @@ _DOT_DEPTH_VECTORS_PER_ROW = 2
 MAX_DOT_ROWS_IN_L1 = 2 * DOT_COLUMNS
 # The prefetch distance, in bytes of each of a tile's columns.
 DOT_PREFETCH_BYTES = 1024
+# In a low precision, the sums of this many columns are collected before they are narrowed.
+NARROW_DOT_COLUMNS = 1024
 
 # The transposed order, outᵀ = Bᵀ·Aᵀ, which packs A and reads B in place
 

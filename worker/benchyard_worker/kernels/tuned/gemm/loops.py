@@ -20,6 +20,12 @@ from benchyard_worker.kernels.tuned.vectors import (
 )
 
 
+@inlined
+def tile_height(rows_left: int) -> int:
+    """The last 7 or 8 rows become 4 + 3 or 4 + 4. A tile of one or two would stall on its loads."""
+    return 4 if TILE_ROWS < rows_left <= TILE_ROWS + 2 else min(TILE_ROWS, rows_left)
+
+
 def multiply_block(
     out: RowMajor,
     out_stride: int,
@@ -48,17 +54,14 @@ def multiply_block(
     prefetch_offset = 0
     row = 0
     while row < rows:
-        height = min(TILE_ROWS, rows - row)
-        if a_stride and TILE_ROWS < rows - row <= TILE_ROWS + 2:
-            # Split the last 7 or 8 rows as 4 + 3 or 4 + 4. A tile of one or two rows would stall on
-            # its loads.
-            height = 4
+        height = tile_height(rows - row) if a_stride else min(TILE_ROWS, rows - row)
         a_rows = (advance(a, row * (a_stride if a_stride else depth)), a_strides[0], a_strides[1])
         widest = PANELS_SPANNED[height] * panel
         column = 0
         while column < columns:
             width = widest if column + widest <= columns else min(panel, columns - column)
             tile(
+                "float32",  # It stands for float64 too, which has the same arithmetic.
                 (height, width, depth),
                 (advance(out, row * out_stride + column), out_stride),
                 (advance(add, row * add_stride + column), add_stride),

@@ -15,6 +15,7 @@ from numba import types
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, VECTOR_REGISTERS, intrinsic
 from benchyard_worker.kernels.tuned.emitter import I64, Emitter
+from benchyard_worker.kernels.tuned.gemm.arithmetic import ARITHMETIC, FULL, Arithmetic
 
 TILE_ROWS = 6
 PANEL_VECTORS = VECTOR_REGISTERS // 8
@@ -38,48 +39,65 @@ _VECTORS_PER_LINE = max(1, CACHE_LINE_BYTES // VECTOR_BYTES)
 
 @intrinsic
 def tile(
-    typing: Any, shape: Any, out: Any, add: Any, a: Any, b: Any, clamp: Any, prefetch: Any
+    typing: Any,
+    dtype: Any,
+    shape: Any,
+    out: Any,
+    add: Any,
+    a: Any,
+    b: Any,
+    clamp: Any,
+    prefetch: Any,
 ) -> Any:
     """out = clamp(add + a·b).
 
+    dtype: a constant that names the arithmetic
     shape: (rows, columns, depth)
     out, add: (pointer, row stride)
     a: (pointer, row stride, depth stride)
     b: a pointer to packed panels
     clamp: (enabled, pointer to the two bounds)
     prefetch: (pointer, stride), of which one line is fetched every UNROLL iterations
+
+    In a low precision, `out` gets the raw sums of whole vectors, and nothing is clamped. A has been
+    widened already, and its depth stride leads from one part to the next.
     """
+    arithmetic = ARITHMETIC[dtype.literal_value]
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(b.dtype))
-        parts = [emit.unpack(arg) for arg in args]
+        parts = [emit.unpack(arg) for arg in args[1:]]
         rows, columns, _ = parts[0]
         vectors = builder.udiv(builder.add(columns, I64(emit.lanes - 1)), I64(emit.lanes))
         # One switch selects the code for the tile's shape, by the key vectors × 8 + rows.
         shapes = {each[1] * 8 + each[0]: each for each in _SHAPES}
         for number in emit.cases(builder.add(builder.mul(vectors, I64(8)), rows), shapes):
-            write = partial(_emit_tile_function, shapes[number])
-            if shapes[number] != (TILE_ROWS, PANEL_VECTORS):
+            write = partial(_emit_tile_function, arithmetic, shapes[number])
+            if shapes[number] != (TILE_ROWS, PANEL_VECTORS) or arithmetic is not FULL:
                 emit.call_outlined(partial(write, None), parts)
                 continue
             # Full tiles do nearly all the work, so for them A's depth stride is compiled in.
             for depth_stride in emit.cases(parts[3][2], (1, TILE_ROWS)):
                 emit.call_outlined(partial(write, depth_stride), parts)
 
-    return types.void(shape, out, add, a, b, clamp, prefetch), generate
+    return types.void(dtype, shape, out, add, a, b, clamp, prefetch), generate
 
 
 def _emit_tile_function(
-    size: tuple[int, int], depth_stride: int | None, emit: Emitter, parts: Any
+    arithmetic: Arithmetic,
+    size: tuple[int, int],
+    depth_stride: int | None,
+    emit: Emitter,
+    parts: Any,
 ) -> None:
     shape, out, add, (start, row_stride, given_stride), *rest = parts
     a = (start, 1 if depth_stride == TILE_ROWS else row_stride, depth_stride or given_stride)
-    _Tile(emit, *size).emit_tile(shape, out, add, a, *rest)
+    _Tile(emit, arithmetic, *size).emit_tile(shape, out, add, a, *rest)
 
 
 class _Tile:
-    def __init__(self, emit: Emitter, rows: int, vectors: int) -> None:
-        self.emit, self.builder = emit, emit.builder
+    def __init__(self, emit: Emitter, arithmetic: Arithmetic, rows: int, vectors: int) -> None:
+        self.emit, self.builder, self.arithmetic = emit, emit.builder, arithmetic
         self.rows, self.vectors = rows, vectors
         self.positions = [(row, vector) for row in range(rows) for vector in range(vectors)]
         self.accumulators = {
@@ -95,21 +113,22 @@ class _Tile:
         emit, builder = self.emit, self.builder
         _, columns, depth = shape
         for row, vector in self.positions:
-            if vector % _VECTORS_PER_LINE == 0:
+            if vector % _VECTORS_PER_LINE == 0 and self.arithmetic is FULL:
                 emit.prefetch(self._pointer(out, row, vector))
-        unrolled_count = builder.udiv(depth, I64(UNROLL))
+        unroll = UNROLL // self.arithmetic.parts
+        unrolled_count = builder.udiv(depth, I64(unroll))
         with emit.loop(unrolled_count) as loop:
             emit.prefetch(emit.at(prefetch[0], loop.index, prefetch[1]), into_l1=False)
-            first = builder.mul(loop.index, I64(UNROLL))
-            for iteration in range(UNROLL):
+            first = builder.mul(loop.index, I64(unroll))
+            for iteration in range(unroll):
                 self._emit_iteration(builder.add(first, I64(iteration)), a, b, depth)
-        with emit.loop(builder.urem(depth, I64(UNROLL))) as loop:
+        with emit.loop(builder.urem(depth, I64(unroll))) as loop:
             self._emit_iteration(
-                builder.add(builder.mul(unrolled_count, I64(UNROLL)), loop.index), a, b, depth
+                builder.add(builder.mul(unrolled_count, I64(unroll)), loop.index), a, b, depth
             )
 
         last_lanes = builder.sub(columns, I64((self.vectors - 1) * emit.lanes))
-        if self.vectors > PANEL_VECTORS:
+        if self.vectors > PANEL_VECTORS or self.arithmetic is not FULL:
             self._emit_epilogue(out, add, clamp, None)
             return
         with builder.if_else(builder.icmp_signed("==", last_lanes, I64(emit.lanes))) as (
@@ -122,7 +141,15 @@ class _Tile:
                 self._emit_epilogue(out, add, clamp, last_lanes)
 
     def _emit_iteration(self, k: Any, a: Any, b: Any, depth: Any) -> None:
-        emit, builder = self.emit, self.builder
+        for part in range(self.arithmetic.parts):
+            if self.arithmetic is FULL:
+                self._emit_products(k, 0, self.emit.at(a[0], k, a[2]), a[1], b, depth)
+                continue
+            start = self.emit.at(self.emit.at(a[0], part, a[2]), k)
+            self._emit_products(k, part, start, a[1], b, depth)
+
+    def _emit_products(self, k: Any, part: int, a: Any, a_stride: Any, b: Any, depth: Any) -> None:
+        emit, builder, arithmetic = self.emit, self.builder, self.arithmetic
         width = min(self.vectors, PANEL_VECTORS) * emit.lanes
         from_a: dict[int, Any] = {}
         from_b: dict[int, Any] = {}
@@ -132,12 +159,14 @@ class _Tile:
             if vector not in from_b:
                 panel, within = divmod(vector, PANEL_VECTORS)
                 start = emit.at(emit.at(b, panel * width, depth), within * emit.lanes)
-                from_b[vector] = emit.load(emit.at(start, k, width))
+                from_b[vector] = arithmetic.operand(emit, emit.load(emit.at(start, k, width)), part)
             if row not in from_a:
-                from_a[row] = emit.splat(builder.load(emit.at(emit.at(a[0], row, a[1]), k, a[2])))
+                from_a[row] = emit.splat(builder.load(emit.at(a, row, a_stride)))
             accumulator = self.accumulators[row, vector]
             builder.store(
-                emit.math("fmuladd", from_a[row], from_b[vector], builder.load(accumulator)),
+                arithmetic.multiply_add(
+                    emit, builder.load(accumulator), from_a[row], from_b[vector]
+                ),
                 accumulator,
             )
 
@@ -147,8 +176,9 @@ class _Tile:
         masks = {} if last_lanes is None else {self.vectors - 1: emit.mask_of_first(last_lanes)}
         for position, accumulator in self.accumulators.items():
             added = emit.load(self._pointer(add, *position), masks.get(position[1]))
-            builder.store(builder.fadd(builder.load(accumulator), added), accumulator)
-        emit.clamp(self.accumulators.values(), clamp, emit.splat)
+            builder.store(self.arithmetic.add(emit, builder.load(accumulator), added), accumulator)
+        if self.arithmetic is FULL:
+            emit.clamp(self.accumulators.values(), clamp, emit.splat)
         edge_stores = []
         for position, accumulator in self.accumulators.items():
             if position[1] in masks:

@@ -22,6 +22,7 @@ import numpy as np
 
 from benchyard.core.catalogue.fully_connected import MAX_TRANSPOSED_INPUT_BYTES
 from benchyard.core.machine import CACHE_LINE_BYTES
+from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard_worker.kernels.arguments import check_gemm_shapes
 from benchyard_worker.kernels.memory import Array, aligned_zeros, round_up
 from benchyard_worker.kernels.team import Team, blocks, split
@@ -44,7 +45,7 @@ from benchyard_worker.kernels.tuned.gemm.packing import (
 from benchyard_worker.kernels.tuned.program import Program
 
 
-def _length(part: slice) -> int:
+def length_of(part: slice) -> int:
     return int(part.stop - part.start)
 
 
@@ -82,7 +83,7 @@ class PackedMatrix:
 
     def block(self, depths: slice, columns: slice) -> Array:
         before = packed_length(depths.start, self.shape[1], self.storage.dtype)
-        return self.storage[before + columns.start * _length(depths) :]
+        return self.storage[before + columns.start * length_of(depths) :]
 
 
 class _Prefetch(NamedTuple):
@@ -118,8 +119,8 @@ class GemmPlanner:
         ranks = ranks[: self.useful_threads(1, columns, depth)]
         program.begin_phase(ranks)
         for rank, part in zip(ranks, split(columns, len(ranks), self._panel_width), strict=True):
-            for depths in _depth_blocks(b, self._dtype.itemsize) if _length(part) else ():
-                _pack(program, rank, b.block(depths, part), b.matrix[depths, part])
+            for depths in _depth_blocks(b, self._dtype.itemsize) if length_of(part) else ():
+                pack_block(program, rank, b.block(depths, part), b.matrix[depths, part])
 
     def _thread_parts(
         self, threads: int, rows: int, columns: int, depth: int
@@ -133,7 +134,7 @@ class GemmPlanner:
                 (row_range, column_range)
                 for row_range in split(rows, row_parts, TILE_ROWS if splits_by_tiles else 1)
                 for column_range in split(columns, threads // row_parts, self._panel_width)
-                if _length(row_range) and _length(column_range)
+                if length_of(row_range) and length_of(column_range)
             ]
 
         def cost(row_parts: int) -> int:
@@ -170,12 +171,12 @@ class GemmPlanner:
             if isinstance(b, np.ndarray) and stride_of(b) == 1 and not is_a_transposed:
                 operands = (out[rows, columns], a[rows], b[:, columns], add[rows, columns], bounds)
                 fits = a[rows].nbytes <= MAX_TRANSPOSED_INPUT_BYTES
-                height, width = _length(rows), _length(columns)
+                height, width = length_of(rows), length_of(columns)
                 if fits and heuristics.prefers_transposed(height, width, depth, self._lanes):
                     self._record_transposed(program, rank, *operands)
                     continue
                 if heuristics.prefers_dots(height, depth, self._lanes):
-                    _record_dots(program, rank, *operands)
+                    record_dots(program, rank, "float32", *operands)
                     continue
             for part in blocks(rows, heuristics.PACKED_A_ROWS) if is_a_transposed else [rows]:
                 part_operands = (out[part], a[part], b, add[part], bounds)
@@ -199,14 +200,14 @@ class GemmPlanner:
         depth_blocks = split(depth, -(-a.nbytes // max_bytes), UNROLL)
         packed_blocks = [packed.block(depths, slice(0, rows)) for depths in depth_blocks]
         for depths, pack in zip(depth_blocks, packed_blocks, strict=True):
-            _pack(program, rank, pack, a.T[depths])
+            pack_block(program, rank, pack, a.T[depths])
         stride, b_stride = round_up(rows, self._lanes), stride_of(b, 1)
         for part in blocks(slice(0, b.shape[1]), heuristics.TRANSPOSED_BLOCK_COLUMNS):
-            size = _length(part) * stride
+            size = length_of(part) * stride
             out_t = self._buffer("transposed out", rank, size)[:size].reshape(-1, stride)[:, :rows]
             addend = np.broadcast_to(self._buffer("zeros", 0, rows)[:rows], out_t.shape)
             for index, depths in enumerate(depth_blocks):
-                b_t, a_t, length = b.T[part, depths], packed_blocks[index], _length(depths)
+                b_t, a_t, length = b.T[part, depths], packed_blocks[index], length_of(depths)
                 prefetch: _Prefetch | None
                 if len(packed_blocks) == 1:
                     # While six columns of B are multiplied, prefetch the next six.
@@ -222,7 +223,7 @@ class GemmPlanner:
             clamp = (0, out) if bounds is None else (1, bounds)
             out_and_add = (out[:, part], stride_of(out), add[:, part], stride_of(add))
             program.add(
-                rank, transpose_output, *out_and_add, out_t, stride, rows, _length(part), *clamp
+                rank, transpose_output, *out_and_add, out_t, stride, rows, length_of(part), *clamp
             )
 
     def _record_blocks(
@@ -240,10 +241,10 @@ class GemmPlanner:
         """Record the blocked path for one thread. `out`, `b` and `add` still have all columns."""
         rows, whole_depth = a.shape
         depth_blocks = _depth_blocks(b, self._dtype.itemsize)
-        column_blocks = self._column_blocks(columns, rows, _length(depth_blocks[0]), b)
+        column_blocks = self._column_blocks(columns, rows, length_of(depth_blocks[0]), b)
         order = [(depths, part) for depths in depth_blocks for part in column_blocks]
         for (depths, part), next_block in zip(order, [*order[1:], None], strict=True):
-            depth = _length(depths)
+            depth = length_of(depths)
             a_block, a_stride = a[:, depths], stride_of(a) or depth
             if is_a_transposed:
                 a_block, a_stride = self._buffer("a", rank, round_up(rows, TILE_ROWS) * depth), 0
@@ -252,8 +253,8 @@ class GemmPlanner:
             if isinstance(b, PackedMatrix):
                 packed = b.block(depths, part)
             else:
-                packed = self._buffer("b", rank, packed_length(depth, _length(part), self._dtype))
-                _pack(program, rank, packed, b[depths, part])
+                packed = self._buffer("b", rank, packed_length(depth, length_of(part), self._dtype))
+                pack_block(program, rank, packed, b[depths, part])
             prefetch = self._prefetch(b, next_block, rows, depth) if rows > TILE_ROWS else None
             arguments = _step_arguments(
                 out[:, part],
@@ -275,7 +276,7 @@ class GemmPlanner:
         max_bytes = self._block_bytes // (2 if is_halved else 1)
         max_columns = max_bytes // (depth * self._dtype.itemsize)
         widest = max(tile_width, max_columns // tile_width * tile_width)
-        parts = split(_length(columns), -(-_length(columns) // widest), tile_width)
+        parts = split(length_of(columns), -(-length_of(columns) // widest), tile_width)
         return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
 
     def _prefetch(
@@ -296,12 +297,19 @@ class GemmPlanner:
         return None
 
 
-def _record_dots(
-    program: Program, rank: int, out: Array, a: Array, b: Array, add: Array, bounds: Array | None
+def record_dots(
+    program: Program,
+    rank: int,
+    dtype: str,
+    out: Array,
+    a: Array,
+    b: Array,
+    add: Array,
+    bounds: Array | None,
 ) -> None:
     """Record dot products, which read B's columns in place."""
     rows, depth = a.shape
-    if rows <= heuristics.MAX_ROWS_FOR_STREAMING:
+    if rows <= heuristics.MAX_ROWS_FOR_STREAMING and dtype not in LOW_PRECISIONS:
         arguments = _step_arguments(out, add, a, stride_of(a), b, depth, bounds)
         program.add(rank, dot_columns, *arguments, stride_of(b, 1))
         return
@@ -310,10 +318,10 @@ def _record_dots(
         a_block, addend = a[:, depths], out if depths.start else add
         clamp = bounds if depths.stop == depth else None
         arguments = _step_arguments(
-            out, addend, a_block, stride_of(a), b[depths], _length(depths), clamp
+            out, addend, a_block, stride_of(a), b[depths], length_of(depths), clamp
         )
         prefetch_columns = DOT_COLUMNS * max(1, heuristics.DOT_PREFETCH_BYTES // a_block[0].nbytes)
-        program.add(rank, dot_tiles, *arguments, stride_of(b, 1), prefetch_columns)
+        program.add(rank, dot_tiles(dtype), *arguments, stride_of(b, 1), prefetch_columns)
 
 
 def _step_arguments(
@@ -324,7 +332,7 @@ def _step_arguments(
     return (out, stride_of(out), add, stride_of(add), a, a_stride, b, *out.shape, depth, *clamp)
 
 
-def _pack(program: Program, rank: int, target: Array, block: Array) -> None:
+def pack_block(program: Program, rank: int, target: Array, block: Array) -> None:
     # A single column counts as having contiguous rows, whatever its stride is.
     if stride_of(block, 1) == 1 or block.shape[1] == 1:
         program.add(rank, pack_b_by_rows, target, block, stride_of(block), *block.shape)
