@@ -15,6 +15,12 @@ from tests.support.processes import ROOT, as_options, cli
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler")
 
 TILES = {"AVX-512": (64, 32), "AVX2": (32, 16), "NEON": (16, 32)}
+# The instructions that each may use, and the low precisions that it then has to emulate.
+EMULATED = {
+    "AVX-512": (set(), "int8"),
+    "AVX2": ({"avx2", "f16c"}, "int8 or bfloat16"),
+    "NEON": (set(), "int8"),
+}
 # Compiled and never called, since this machine may lack the instructions.
 PRINT_ASSEMBLY = """
 import gc; gc.disable()
@@ -56,15 +62,18 @@ def test_vectors_of_neons_width_give_right_results(dtype):
 def test_other_cpus_tiles_give_right_results(target):
     """Tests the other CPU's tile shapes and edge cases. LLVM fits the vectors to this CPU."""
     vector_bytes, registers = TILES[target]
+    features, low_precisions = EMULATED[target]
+    chosen = f"float32 and not numpy or test_a_layer_is_right and ({low_precisions})"
     script = f"""
 import gc; gc.disable()
 import pytest
 from benchyard_worker.kernels.tuned import compiler
 compiler.VECTOR_BYTES, compiler.VECTOR_REGISTERS = {vector_bytes}, {registers}
-tests = ["tests/kernels/test_operations.py", "tests/kernels/test_layers.py"]
+compiler.CPU_FEATURES &= set({sorted(features)})
+tests = [f"tests/kernels/test_{{name}}.py" for name in ("operations", "layers", "low_precision")]
 options = ["--confcutdir=tests/kernels", "-p", "tests.support.seeded_hypothesis"]
 options += ["-p", "no:unraisableexception"]  # Its final garbage collections take seconds.
-raise SystemExit(pytest.main([*options, "-qx", "-k", "float32 and not numpy", *tests]))
+raise SystemExit(pytest.main([*options, "-qx", "-k", "{chosen}", *tests]))
 """
     # Inside this folder, Benchyard and numba keep the code of other sources and versions apart.
     # They do not know of the tile, nor of the formulas that the tests define.

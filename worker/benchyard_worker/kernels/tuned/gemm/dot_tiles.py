@@ -43,7 +43,7 @@ def _dot_tile(
     out, add, a: (pointer, row stride)
     b: (pointer, column stride)
     clamp: (enabled, pointer to the two bounds)
-    prefetch: (offset, stride) from each column, applied once for each cache line of depth
+    prefetch: (offset from b, stride for each cache line of depth, stride for each column)
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -73,8 +73,9 @@ class _DotTile:
         b_columns = [emit.at(b[0], index, b[1]) for index in indices]
         line_elements = I64(_VECTORS_PER_LINE * emit.lanes)
         with emit.loop(builder.udiv(depth, line_elements)) as loop:
-            for column in b_columns:
-                emit.prefetch(emit.at(emit.at(column, prefetch[0]), loop.index, prefetch[1]))
+            ahead = emit.at(emit.at(b[0], prefetch[0]), loop.index, prefetch[1])
+            for column in range(DOT_COLUMNS):
+                emit.prefetch(emit.at(ahead, column, prefetch[2]))
             first = builder.mul(loop.index, line_elements)
             for iteration in range(_VECTORS_PER_LINE):
                 self._emit_iteration(
@@ -191,6 +192,10 @@ def dot_tiles(dtype: str) -> Step:
             depth // tiles,
             (_VECTORS_PER_LINE * lanes(out) + tiles - 1) // tiles,
         )
+        column_stride = b_stride
+        if b_stride == depth:  # The columns are adjacent, and memory is fastest in order.
+            column_stride = prefetch_stride
+            jump, prefetch_stride = DOT_COLUMNS * jump, DOT_COLUMNS * prefetch_stride
         for column in range(0, columns, DOT_COLUMNS):
             prefetch_offset = prefetch_columns * b_stride
             for row in range(0, rows, DOT_ROWS):
@@ -202,7 +207,7 @@ def dot_tiles(dtype: str) -> Step:
                     (advance(a, row * a_stride), a_stride),
                     (advance(b, column * b_stride), b_stride),
                     (is_clamped, bounds),
-                    (prefetch_offset, prefetch_stride),
+                    (prefetch_offset, prefetch_stride, column_stride),
                 )
                 prefetch_offset += jump
 

@@ -28,6 +28,9 @@ MAX_B_BLOCK_BYTES = 2**19
 # A block of B that is packed during the call shares L2 with its source, so its size is halved.
 # With more rows of A than this, the block is reused so often that it keeps its full size.
 MAX_ROWS_FOR_HALF_BLOCKS = 16 * TILE_ROWS
+# Nothing prefetches the first block of B while it is packed. With up to this many rows of A, that
+# wait is noticeable, so the first block is only one tile wide.
+MAX_ROWS_FOR_SMALL_FIRST_BLOCK = 400
 # How many rows of a transposed A are packed at once.
 PACKED_A_ROWS = 80 * TILE_ROWS
 
@@ -71,10 +74,15 @@ _PACKING_COST = 20 if VECTOR_BYTES == 64 else 5
 _OUTPUT_TRANSPOSE_COST = 2
 # A tile only one vector wide stalls on its loads, and counts as wider by this many vectors.
 _SINGLE_VECTOR_PENALTY = 0.35
+# Dot products read B once more, which costs as much as this many rows. Each of their rows is slower
+# than one of a tile by the factor, and ends with sums across lanes that cost this many vectors.
+_DOT_READING_ROWS, _DOT_SLOWDOWN, _DOT_SUM_VECTORS = 2, 1.2, 4
 # The packed A may be this many times the size of a block of B, since B only passes through L2.
 TRANSPOSED_BLOCK_FACTOR = 1.5
 # How many columns of B are multiplied before their outputs are transposed back.
 TRANSPOSED_BLOCK_COLUMNS = 40 * TILE_ROWS
+# If dot products follow, this many, so that those columns are still in L2.
+TRANSPOSED_COLUMNS_BEFORE_DOTS = 8 * TILE_ROWS
 
 
 def useful_threads(rows: int, columns: int, depth: int, lanes: int) -> int:
@@ -92,15 +100,27 @@ def prefers_dots(rows: int, depth: int, lanes: int) -> bool:
     return rows <= MAX_ROWS_FOR_STREAMING or (rows <= _MAX_ROWS_FOR_DOTS and is_deep)
 
 
+def _dot_cost(rows: int, depth: int, lanes: int) -> float:
+    """What these rows take as dot products, in rows at the full rate."""
+    return rows and _DOT_READING_ROWS + rows * (_DOT_SLOWDOWN + _DOT_SUM_VECTORS * lanes / depth)
+
+
+def rows_left_for_dots(rows: int, depth: int, lanes: int) -> int:
+    """In the transposed order, those beyond the last whole vector, unless padding is cheaper."""
+    left = rows % lanes if rows > lanes else 0
+    return left if _dot_cost(left, depth, lanes) < lanes else 0
+
+
 def prefers_transposed(rows: int, columns: int, depth: int, lanes: int) -> bool:
     """Compare the time of both orders. The bare multiply-adds of the GEMM count as 1.
 
     The usual order also packs B. The transposed order pads the rows of A to whole vectors, packs A
     and transposes the output back.
     """
-    vectors = -(-rows // lanes)
+    left = rows_left_for_dots(rows, depth, lanes)
+    vectors = -(-(rows - left) // lanes)
     stall = _SINGLE_VECTOR_PENALTY * (vectors % PANEL_VECTORS == 1)
-    multiplying = (vectors + stall) * lanes / rows
+    multiplying = ((vectors + stall) * lanes + _dot_cost(left, depth, lanes)) / rows
     transposed = multiplying + _PACKING_COST * (1 / columns + _OUTPUT_TRANSPOSE_COST / depth)
     usual = 1 + _PACKING_COST / rows
     return rows >= _MIN_ROWS_FOR_TRANSPOSING and transposed < usual

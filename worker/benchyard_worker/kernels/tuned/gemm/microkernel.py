@@ -20,6 +20,7 @@ from benchyard_worker.kernels.tuned.gemm.arithmetic import ARITHMETIC, FULL, Ari
 TILE_ROWS = 6
 PANEL_VECTORS = VECTOR_REGISTERS // 8
 UNROLL = 4
+PREFETCH_EVERY = 2  # Iterations. That fetches a whole block of B ahead during 48 rows of A.
 # It takes this many to keep two multiply-add units busy, each with a latency of four cycles.
 _MIN_ACCUMULATORS = 8
 # Indexed by a tile's rows: how many panels the widest tile of that height spans.
@@ -34,6 +35,7 @@ _SHAPES = sorted(
         for vectors in (*range(1, PANEL_VECTORS + 1), PANELS_SPANNED[rows] * PANEL_VECTORS)
     }
 )
+_MAX_STREAMING_ROWS, _STREAM_AHEAD_BYTES = 3, 2048
 _VECTORS_PER_LINE = max(1, CACHE_LINE_BYTES // VECTOR_BYTES)
 
 
@@ -57,7 +59,7 @@ def tile(
     a: (pointer, row stride, depth stride)
     b: a pointer to packed panels
     clamp: (enabled, pointer to the two bounds)
-    prefetch: (pointer, stride), of which one line is fetched every UNROLL iterations
+    prefetch: (pointer, stride), of which one line is fetched every PREFETCH_EVERY iterations
 
     In a low precision, `out` gets the raw sums of whole vectors, and nothing is clamped. A has been
     widened already, and its depth stride leads from one part to the next.
@@ -118,9 +120,12 @@ class _Tile:
         unroll = UNROLL // self.arithmetic.parts
         unrolled_count = builder.udiv(depth, I64(unroll))
         with emit.loop(unrolled_count) as loop:
-            emit.prefetch(emit.at(prefetch[0], loop.index, prefetch[1]), into_l1=False)
             first = builder.mul(loop.index, I64(unroll))
             for iteration in range(unroll):
+                if iteration % PREFETCH_EVERY == 0:
+                    count = builder.mul(loop.index, I64(unroll // PREFETCH_EVERY))
+                    count = builder.add(count, I64(iteration // PREFETCH_EVERY))
+                    emit.prefetch(emit.at(prefetch[0], count, prefetch[1]), into_l1=False)
                 self._emit_iteration(builder.add(first, I64(iteration)), a, b, depth)
         with emit.loop(builder.urem(depth, I64(unroll))) as loop:
             self._emit_iteration(
@@ -159,7 +164,11 @@ class _Tile:
             if vector not in from_b:
                 panel, within = divmod(vector, PANEL_VECTORS)
                 start = emit.at(emit.at(b, panel * width, depth), within * emit.lanes)
-                from_b[vector] = arithmetic.operand(emit, emit.load(emit.at(start, k, width)), part)
+                address = emit.at(start, k, width)
+                from_b[vector] = arithmetic.operand(emit, emit.load(address), part)
+                # A tile of few rows streams B from memory, and reads each line only once.
+                if self.rows <= _MAX_STREAMING_ROWS and not part and not vector % _VECTORS_PER_LINE:
+                    emit.prefetch(emit.at(address, _STREAM_AHEAD_BYTES * 8 // emit.bits))
             if row not in from_a:
                 from_a[row] = emit.splat(builder.load(emit.at(a, row, a_stride)))
             accumulator = self.accumulators[row, vector]

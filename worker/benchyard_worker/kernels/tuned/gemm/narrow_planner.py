@@ -160,12 +160,10 @@ class NarrowPlanner(GemmPlanner):
                 self._pack(program, rank, packed, b[depths, part], corrections, stage)
             next_block = following and (following[2], following[1])
             prefetch = self._prefetch(b, next_block, height, depth) if height > TILE_ROWS else None
-            start, stride, jump = prefetch or (packed, 0, 0)
             program.add(
                 rank,
                 narrow_steps.multiply_narrow_block(self._name),
                 *end.arguments(rows, part, corrections),
                 *(a[rows, depths], stride_of(a), packed, height, width, depth, stage, scratch),
-                # The microkernel prefetches once for each part of a word.
-                *(start, -(-stride // self._arithmetic.parts), jump),
+                *(prefetch or (packed, 0, 0)),
             )

@@ -33,6 +33,7 @@ from benchyard_worker.kernels.tuned.gemm.loops import dot_columns, multiply_bloc
 from benchyard_worker.kernels.tuned.gemm.microkernel import (
     PANEL_VECTORS,
     PANELS_SPANNED,
+    PREFETCH_EVERY,
     TILE_ROWS,
     UNROLL,
 )
@@ -192,8 +193,13 @@ class GemmPlanner:
         add: Array,
         bounds: Array | None,
     ) -> None:
-        """Record outᵀ = Bᵀ·Aᵀ, which reads a large B in place and packs a small A instead."""
-        rows, depth = a.shape
+        """Record outᵀ = Bᵀ·Aᵀ, which reads a large B in place and packs a small A instead.
+
+        A few rows beyond the last whole vector take dot products, while B is still in the cache.
+        """
+        depth = a.shape[1]
+        rows = len(a) - heuristics.rows_left_for_dots(len(a), depth, self._lanes)
+        (a, last_a), (out, last_out), (add, last_add) = (np.split(x, [rows]) for x in (a, out, add))
         storage = self._buffer("transposed a", rank, packed_length(depth, rows, self._dtype))
         packed = PackedMatrix(a.T, storage)
         max_bytes = int(self._block_bytes * heuristics.TRANSPOSED_BLOCK_FACTOR)
@@ -202,7 +208,12 @@ class GemmPlanner:
         for depths, pack in zip(depth_blocks, packed_blocks, strict=True):
             pack_block(program, rank, pack, a.T[depths])
         stride, b_stride = round_up(rows, self._lanes), stride_of(b, 1)
-        for part in blocks(slice(0, b.shape[1]), heuristics.TRANSPOSED_BLOCK_COLUMNS):
+        width = (
+            heuristics.TRANSPOSED_COLUMNS_BEFORE_DOTS
+            if len(last_a)
+            else heuristics.TRANSPOSED_BLOCK_COLUMNS
+        )
+        for part in blocks(slice(0, b.shape[1]), width):
             size = length_of(part) * stride
             out_t = self._buffer("transposed out", rank, size)[:size].reshape(-1, stride)[:, :rows]
             addend = np.broadcast_to(self._buffer("zeros", 0, rows)[:rows], out_t.shape)
@@ -213,7 +224,7 @@ class GemmPlanner:
                     # While six columns of B are multiplied, prefetch the next six.
                     jump = TILE_ROWS * b_stride // -(-rows // self._panel_width)
                     next_columns = b_t[min(TILE_ROWS, len(b_t) - 1) :]
-                    prefetch = _Prefetch(next_columns, -(-jump * UNROLL // length), jump)
+                    prefetch = _Prefetch(next_columns, -(-jump * PREFETCH_EVERY // length), jump)
                 else:
                     next_block = depth_blocks[(index + 1) % len(packed_blocks)], slice(0, rows)
                     prefetch = self._prefetch(packed, next_block, max(TILE_ROWS, len(b_t)), length)
@@ -225,6 +236,9 @@ class GemmPlanner:
             program.add(
                 rank, transpose_output, *out_and_add, out_t, stride, rows, length_of(part), *clamp
             )
+            if len(last_a):
+                operands = last_out[:, part], last_a, b[:, part], last_add[:, part], bounds
+                record_dots(program, rank, "float32", *operands)
 
     def _record_blocks(
         self,
@@ -276,8 +290,16 @@ class GemmPlanner:
         max_bytes = self._block_bytes // (2 if is_halved else 1)
         max_columns = max_bytes // (depth * self._dtype.itemsize)
         widest = max(tile_width, max_columns // tile_width * tile_width)
-        parts = split(length_of(columns), -(-length_of(columns) // widest), tile_width)
-        return [slice(columns.start + part.start, columns.start + part.stop) for part in parts]
+        first, start = [], columns.start
+        is_wait_noticeable = TILE_ROWS < rows <= heuristics.MAX_ROWS_FOR_SMALL_FIRST_BLOCK
+        if (
+            is_wait_noticeable
+            and not isinstance(b, PackedMatrix)
+            and length_of(columns) > tile_width
+        ):
+            first, start = [slice(start, start + tile_width)], start + tile_width
+        parts = split(columns.stop - start, -(-(columns.stop - start) // widest), tile_width)
+        return first + [slice(start + part.start, start + part.stop) for part in parts]
 
     def _prefetch(
         self, b: Array | PackedMatrix, block: tuple[slice, slice] | None, rows: int, depth: int
@@ -287,13 +309,13 @@ class GemmPlanner:
             return None
         start = b.block(*block) if isinstance(b, PackedMatrix) else b[block]
         if isinstance(b, PackedMatrix) or start.T.flags.c_contiguous:
-            even_stride = -(-UNROLL * self._panel_width // (rows // TILE_ROWS))
+            even_stride = -(-PREFETCH_EVERY * self._panel_width // (rows // TILE_ROWS))
             stride = min(even_stride, CACHE_LINE_BYTES // self._dtype.itemsize)
-            return _Prefetch(start, stride, depth // UNROLL * stride)
+            return _Prefetch(start, stride, depth // PREFETCH_EVERY * stride)
         # The block's columns are not adjacent in memory, so each tile prefetches one of them.
         has_enough_columns = rows // TILE_ROWS <= 2 * self._panel_width
         if stride_of(start) == 1 and has_enough_columns:
-            return _Prefetch(start, UNROLL, stride_of(start, 1))
+            return _Prefetch(start, PREFETCH_EVERY, stride_of(start, 1))
         return None
 
 
@@ -314,6 +336,8 @@ def record_dots(
         program.add(rank, dot_columns, *arguments, stride_of(b, 1))
         return
     max_bytes = heuristics.DEPTH_BLOCK_BYTES // (2 if rows <= heuristics.MAX_DOT_ROWS_IN_L1 else 1)
+    if len(a) <= heuristics.MAX_ROWS_FOR_STREAMING:
+        max_bytes = a[0].nbytes  # Whole columns of B make one sequential stream.
     for depths in split(depth, -(-a[0].nbytes // max_bytes), CACHE_LINE_BYTES // a.itemsize):
         a_block, addend = a[:, depths], out if depths.start else add
         clamp = bounds if depths.stop == depth else None
