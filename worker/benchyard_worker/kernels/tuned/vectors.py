@@ -218,7 +218,7 @@ def sum_lanes(typing: Any, vector: Any) -> Any:
     return types.float64(vector), generate
 
 
-def _inline_assembly(builder: Any, instruction: str) -> None:
+def inline_assembly(builder: Any, instruction: str) -> None:
     """Emit an instruction with a memory clobber, so that no load or store moves across it."""
     builder.asm(ir.FunctionType(ir.VoidType(), []), instruction, "~{memory}", [], side_effect=True)
 
@@ -229,7 +229,7 @@ def fence(typing: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         if IS_X86:
-            _inline_assembly(builder, "sfence")
+            inline_assembly(builder, "sfence")
         else:
             builder.fence("seq_cst")
 
@@ -239,11 +239,11 @@ def fence(typing: Any) -> Any:
 @intrinsic
 def compiler_barrier(typing: Any) -> Any:
     """Stop the compiler from merging, dropping or unrolling repeated work. It emits no code."""
-    return types.void(), lambda context, builder, signature, args: _inline_assembly(builder, "")
+    return types.void(), lambda context, builder, signature, args: inline_assembly(builder, "")
 
 
 @intrinsic
 def pause(typing: Any) -> Any:
     """In a spin loop, leave the core's resources to its other hardware thread."""
     hint = "pause" if IS_X86 else "yield" if IS_ARM else ""
-    return types.void(), lambda context, builder, signature, args: _inline_assembly(builder, hint)
+    return types.void(), lambda context, builder, signature, args: inline_assembly(builder, hint)

@@ -7,6 +7,7 @@ of its own, so edges waste no work. A tile of few rows spans several panels, so 
 enough independent accumulators.
 """
 
+from benchyard_worker.kernels.tuned.vectors import inline_assembly
 from functools import partial
 from typing import Any
 
@@ -150,6 +151,8 @@ class _Tile:
             if self.arithmetic is FULL:
                 self._emit_products(k, 0, self.emit.at(a[0], k, a[2]), a[1], b, depth)
                 continue
+            if self.arithmetic.parts > 1:  # Keeping B's words for the next part would spill.
+                inline_assembly(self.builder, "")
             start = self.emit.at(self.emit.at(a[0], part, a[2]), k)
             self._emit_products(k, part, start, a[1], b, depth)
 
