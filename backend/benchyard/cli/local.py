@@ -33,6 +33,7 @@ class LocalPair(NamedTuple):
 def measure_here(cases: Sequence[Case], device: str | None = None) -> list[dict[str, Any]]:
     """Returns each outcome with the fields that a job has in the API. All are checked first."""
     profile = probe_profile()
+    cases = [each for case in cases for each in case.on_each_numa_node(profile.capacity)]
     resolved = [resolve_here(case, device, profile) for case in cases]
     require_runtimes(resolved)
     both = zip(cases, resolved, strict=True)

@@ -123,7 +123,8 @@ def _plan(suite: Suite, device: str | None, profile: NodeProfile) -> Iterator[_J
     if device not in (None, "cpu") and not gpus:
         known = ", ".join(["cpu", *(gpu.name for gpu in profile.gpus or ())])
         raise BadInput.at("--device", f"this machine has {known}")
-    for case in (case for entry in suite.cases for case in entry.expand()):
+    listed = (case for entry in suite.cases for case in entry.expand())
+    for case in (each for asked in listed for each in asked.on_each_numa_node(profile.capacity)):
         for name in (gpus or ["gpu"]) if case.backend == GPU_BACKEND else ["cpu"]:
             try:
                 yield _Job(case, resolve_here(case, name, profile), name)

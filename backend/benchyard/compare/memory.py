@@ -41,7 +41,7 @@ def _has_mean_rate(row: ResultRow) -> bool:
 def _method(row: ResultRow) -> str:
     statistic = "mean" if _has_mean_rate(row) else "best"
     precision = row.params.get("dtype", "unknown precision")
-    part = ", on part of a node" * row.is_partial
+    part = ", on one NUMA node" if row.is_confined else ", on part of a node" * row.is_partial
     return with_runtime(f"{precision}, {statistic} rate{part}", row.runtime)
 
 

@@ -15,7 +15,14 @@ from benchyard.core.catalogue import WORKLOADS, find_workload
 from benchyard.core.catalogue.validation import plugin_errors, validate_case, validated_work
 from benchyard.core.errors import BadInput, Problem, quote
 from benchyard.core.machine import SMALLEST_NODE, Capacity, Gpu
-from benchyard.core.parameters import CONTROLS, PROCESS_OVERHEAD_BYTES, Parameters, Work
+from benchyard.core.parameters import (
+    CONTROLS,
+    EACH_NUMA_NODE,
+    PROCESS_OVERHEAD_BYTES,
+    UNCONFINED,
+    Parameters,
+    Work,
+)
 from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name, runtime_key
 from benchyard.core.unit_formatting import format_bytes
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
@@ -25,6 +32,7 @@ MAX_JOBS_ON_ALL_NODES = 40_000  # Such as 40 cases on each of 1,000 nodes.
 # With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
 _GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
 _GPU_CONTEXT_BYTES = 750_000_000
+_NUMA_IS_FOR_CPUS = "confines a case to some of the CPUs, so it cannot go with a GPU"
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,8 @@ class Case:
             if parsed.dtype != "float32" or backend not in ("auto", GPU_BACKEND):
                 raise BadInput.at("params.tf32", f"needs dtype float32 and backend {GPU_BACKEND}")
             backend = GPU_BACKEND
+        if parsed.numa != UNCONFINED and backend == GPU_BACKEND:
+            raise BadInput.at("params.numa", _NUMA_IS_FOR_CPUS)
         if workload.package:
             validate_case(workload, parsed)
         return cls(workload, parsed, backend, runtime=runtime)
@@ -83,11 +93,23 @@ class Case:
         if backend == "auto":
             on_cpu = (name for name in self.possible_backends if name != GPU_BACKEND)
             backend = next(name for name in on_cpu if name in backends)
-        params = self.params.resolve(capacity)
+        params = self.params.resolve(capacity.of_numa_node(self.params.numa))
         if backend == "numpy" and self.workload.uses_blas_threads and capacity.blas_threads:
             threads = min(int(params.threads), capacity.blas_threads)
             params = params.model_copy(update={"threads": threads})
         return replace(self, params=params, backend=backend)
+
+    def on_each_numa_node(self, capacity: Capacity) -> list[Self]:
+        """`numa=each` becomes a case for each of a machine's NUMA nodes. Other cases stay."""
+        if self.params.numa != EACH_NUMA_NODE:
+            return [self]
+        copies = (self.params.model_copy(update={"numa": n}) for n in capacity.numa_numbers or [0])
+        return [replace(self, params=params) for params in copies]
+
+    def refuse_numa_sweep(self) -> None:
+        if self.params.numa == EACH_NUMA_NODE:
+            advice = "give one NUMA node's number, or submit it as a run"
+            raise BadInput.at("params.numa", f"'each' is a sweep; {advice}")
 
     @property
     def possible_backends(self) -> tuple[str, ...]:
@@ -152,6 +174,11 @@ class Case:
             )
         if self.backend == GPU_BACKEND:
             return Problem("backend", f"{GPU_BACKEND} needs a GPU, and never runs on a CPU")
+        if isinstance(numa := self.params.numa, int):
+            if numa not in capacity.numa_numbers:
+                known = ", ".join(map(str, capacity.numa_numbers)) or "none"
+                return Problem("params.numa", f"{owner} has no NUMA node {numa}; it has {known}")
+            capacity, owner = capacity.of_numa_node(numa), f"NUMA node {numa} of {owner}"
         if shortage := self._shortage(self._memory_on_cpu(capacity), "memory", owner, capacity):
             return shortage
         if self.threads_needed > capacity.threads:
@@ -160,6 +187,8 @@ class Case:
         return None
 
     def _gpu_problem(self) -> Problem | None:
+        if self.params.numa != UNCONFINED:
+            return Problem("params.numa", _NUMA_IS_FOR_CPUS)
         if GPU_BACKEND not in self.workload.backends:
             return Problem("workload", f"{self.workload.name} does not run on a GPU")
         if self.backend not in ("auto", GPU_BACKEND):

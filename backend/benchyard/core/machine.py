@@ -11,6 +11,8 @@ CACHE_LINE_BYTES = 64
 # report. It is taken to be this large, and never recorded as a fact.
 UNREPORTED_L3_BYTES = 32 * 2**20
 
+MAX_NUMA_NODE = 1023
+
 Size = Annotated[int, Field(gt=0, lt=2**63)]
 Count = Annotated[int, Field(gt=0, lt=2**31)]
 Environment = Annotated[dict[Label, Label | None], Field(max_length=64)]
@@ -23,7 +25,7 @@ class Probed(BaseModel):
 
     def filled_from(self, earlier: Self) -> Self:
         """These facts, with the unknown ones taken from an earlier probe."""
-        return earlier.model_copy(update=self.model_dump(exclude_none=True))
+        return earlier.model_copy(update={k: v for k, v in self if v is not None})
 
     def contradicts(self, earlier: Self) -> bool:
         return self.filled_from(earlier) != earlier.filled_from(self)
@@ -35,6 +37,7 @@ class Hardware(Probed):
     architecture: Label | None = None
     cpu_model: Label | None = None
     # Hypervisors give several generations one name, such as "AMD EPYC"; this tells them apart.
+    # On Arm it names the chip or the platform, since many share one core.
     cpu_signature: Label | None = None
     sockets: Count | None = None
     cores: Count | None = None
@@ -54,17 +57,40 @@ class Hardware(Probed):
         return name
 
 
-class Capacity(Probed):
-    """What a job may use, within the worker's affinity and its container's limits."""
-
+class Resources(Probed):
     threads: Count
     memory_bytes: Size
     # Each is the sum over the distinct data caches of the usable CPUs.
     last_level_cache_bytes: Size | None = None
     level1_cache_bytes: Size | None = None
     level2_cache_bytes: Size | None = None
+
+
+class NumaNode(Resources):
+    """The usable CPUs of one NUMA node, and all of its memory."""
+
+    number: Annotated[int, Field(ge=0, le=MAX_NUMA_NODE)]
+
+
+class Capacity(Resources):
+    """What a job may use, within the worker's affinity and its container's limits."""
+
     blas_threads: Count | None = None  # The most threads that numpy's BLAS can run.
     machine_memory_bytes: Size | None = None  # Of the whole machine, whatever a job may use.
+    numa_nodes: Annotated[tuple[NumaNode, ...], Field(max_length=MAX_NUMA_NODE + 1)] | None = None
+
+    @property
+    def numa_numbers(self) -> list[int]:
+        return [node.number for node in self.numa_nodes or ()]
+
+    def of_numa_node(self, number: int | str) -> "Capacity":
+        """What a case may use that is confined to this NUMA node. Without such a node, all."""
+        for node in self.numa_nodes or ():
+            if node.number == number:
+                own = node.model_dump(exclude={"number"})
+                limits = {k: min(own[k], getattr(self, k)) for k in ("threads", "memory_bytes")}
+                return self.model_copy(update=own | limits)
+        return self
 
     @property
     def cache_bytes(self) -> int:

@@ -132,7 +132,9 @@ def _parse_side(question: PairQuestion, side: Side, base: Entry) -> Case:
         if "processes" in params:
             raise BadInput.at("params.processes", "a round is one process; use more rounds instead")
         software = str(variant.backend or backend), str(variant.runtime or runtime)
-        return Case.parse(base.workload, base.params | params, *software)
+        case = Case.parse(base.workload, base.params | params, *software)
+        case.refuse_numa_sweep()
+        return case
     except BadInput as error:
         problems = [Problem(f"{side}.{at}" if at in own else at, why) for at, why in error.problems]
         raise BadInput(problems) from None

@@ -3,17 +3,20 @@
 import re
 from abc import abstractmethod
 from decimal import Decimal
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Final, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from benchyard.core.machine import Capacity
+from benchyard.core.machine import MAX_NUMA_NODE, Capacity
 from benchyard.core.precisions import PRECISIONS, Dtype
 
 # A measuring process needs this beside its arrays, for Python, numpy, the compiler and checks.
 PROCESS_OVERHEAD_BYTES = 300_000_000
 # The controls set how long and how often a case is measured, and not what is measured.
 CONTROLS = ("repeats", "processes", "budget")
+
+UNCONFINED: Final = "none"
+EACH_NUMA_NODE = "each"
 
 _POWER = re.compile(r"(\d{1,2})(?:\^|\*\*)(\d{1,2})")
 _EXPONENT = re.compile(r"\d{1,20}(\.\d{1,20})?[eE]\+?\d{1,2}")
@@ -59,6 +62,12 @@ class Parameters(BaseModel):
     threads: Annotated[int, Field(ge=1, le=4096), NUMBER] | Literal["all"] = Field(
         "all",
         description="Threads, each pinned to a CPU. 'all' is every CPU that the worker may use.",
+    )
+    numa: Annotated[int, Field(ge=0, le=MAX_NUMA_NODE), NUMBER] | Literal["none", "each"] = Field(
+        UNCONFINED,
+        title="NUMA node",
+        description="Confine threads and memory to this NUMA node. 'each' makes a job for each.",
+        exclude_if=lambda value: value == UNCONFINED,  # Other results keep their stored form.
     )
     repeats: Annotated[int, Field(ge=2, le=10_000), NUMBER] | Literal["auto"] = Field(
         "auto",

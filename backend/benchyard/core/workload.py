@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from benchyard.core.parameters import CONTROLS, Parameters
+from benchyard.core.parameters import CONTROLS, UNCONFINED, Parameters
 from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard.core.statistic_names import value_heading
 from benchyard.core.text import split_values
@@ -109,7 +109,7 @@ class Workload:
         """The workload's own parameters first, then the common ones."""
         properties = self.schema["properties"]
         names = sorted(properties, key=lambda name: name in Parameters.model_fields)
-        defaults = self.parameters().model_dump(mode="json")
+        defaults = {"numa": UNCONFINED} | self.parameters().model_dump(mode="json")
         return {name: ParameterInfo(name, properties[name], defaults[name]) for name in names}
 
 

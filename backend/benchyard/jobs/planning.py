@@ -8,17 +8,20 @@ from typing import Any, Self
 from sqlalchemy.orm import Session
 
 from benchyard.core.acceptance_records import Terms
-from benchyard.core.cases import MAX_JOBS_ON_ALL_NODES, Case, check_job_count, digest, expand_sweep
-from benchyard.core.errors import BadInput, quote
+from benchyard.core.cases import MAX_JOBS_ON_ALL_NODES, Case, digest, expand_sweep
+from benchyard.core.errors import BadInput, Problem, quote
+from benchyard.core.machine import Capacity
+from benchyard.core.moments import now
 from benchyard.core.pair_requests import all_sides
 from benchyard.core.pairing import SIDES, PairSpec
+from benchyard.core.parameters import UNCONFINED
 from benchyard.core.suites import Entry, Suite, expand_entries, with_overrides
 from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.acceptance_evidence import reference_run
 from benchyard.jobs.requests import RunRequest
-from benchyard.jobs.routing import DevicePool, Offer, Requirements, closest_fit_problem
+from benchyard.jobs.routing import DevicePool, Offer, Requirements, closest_fit_problem, fit_problem
 from benchyard.jobs.suites import find_suite
 from benchyard.jobs.targets import ANY, Target, parse_target, target_of
 from benchyard.stats.acceptance.evidence import Evidence
@@ -130,19 +133,42 @@ def plan_cases(session: Session, name: str, cases: Sequence[Case], on: str) -> P
 
 
 def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
-    target, placed = plan.target, []
+    target, jobs = plan.target, list[PlannedJob]()
     for asked in cases:
         try:
             case = _with_device_backend(asked, target)
-            placed.append((case, _eligible_devices(case, target, plan.pool)))
+            offers = _eligible_devices(case, target, plan.pool)
+            if case.params.numa != UNCONFINED:
+                jobs += _on_numa_nodes(case, target, offers)
+            elif target.is_every:
+                jobs += [PlannedJob(case, target_of(offer.device)) for offer in offers]
+            else:
+                jobs.append(PlannedJob(case, target))
         except BadInput as refusal:
             plan.refusals.append(refusal)
-    if target.is_every:
-        check_job_count(sum(len(offers) for _, offers in placed), "on", MAX_JOBS_ON_ALL_NODES)
-        plan.jobs = [PlannedJob(c, target_of(o.device)) for c, own in placed for o in own]
-    else:
-        plan.jobs = [PlannedJob(case, target) for case, _ in placed]
+        if len(jobs) > MAX_JOBS_ON_ALL_NODES:
+            message = f"this makes more jobs than a run holds ({MAX_JOBS_ON_ALL_NODES})"
+            raise BadInput.at("on", message)
+    plan.jobs = jobs
     return plan
+
+
+def _on_numa_nodes(case: Case, target: Target, offers: Sequence[Offer]) -> list[PlannedJob]:
+    """The node is chosen now, so that all of a sweep's NUMA nodes are those of one machine."""
+    jobs, problem = [], Problem("on", "no node has joined yet")
+    for offer in sorted(
+        offers, key=lambda o: (o.node.duty != "active", o.node.online_until < now())
+    ):
+        own = case.on_each_numa_node(Capacity.model_validate(offer.node.capacity))
+        if problems := list(filter(None, (fit_problem(each, offer.device) for each in own))):
+            problem = problems[0]
+            continue
+        jobs += [PlannedJob(each, target_of(offer.device)) for each in own]
+        if not target.is_every:
+            break
+    if not jobs:
+        raise BadInput([problem])
+    return jobs
 
 
 def _with_device_backend(case: Case, target: Target) -> Case:
@@ -151,6 +177,8 @@ def _with_device_backend(case: Case, target: Target) -> Case:
         raise BadInput.at("backend", f"{GPU_BACKEND} needs a GPU, and the target is a CPU")
     if target.kind != "gpu":
         return case
+    if case.params.numa != UNCONFINED:
+        raise BadInput.at("params.numa", "is for CPUs, and the target is a GPU")
     if GPU_BACKEND not in case.workload.backends:
         raise BadInput.at("on", f"{case.workload.name} does not run on a GPU")
     if case.backend not in ("auto", GPU_BACKEND):

@@ -45,6 +45,7 @@ MAX_QUEUED_JOBS = 50_000  # In each project, so that none can fill the queue for
 def submit_job(session: Session, request: JobRequest, token: Token, key: str | None = None) -> Job:
     def plan() -> Plan:
         case = Case.parse(request.workload, request.params, request.backend, request.runtime)
+        case.refuse_numa_sweep()
         planned = plan_cases(session, request.name or request.workload, [case], request.on)
         if planned.target.is_every:
             raise BadInput.at("on", "a job runs on one node; submit a run to use them all")

@@ -10,18 +10,21 @@ from threadpoolctl import threadpool_info
 
 from benchyard.core.cases import Case
 from benchyard.core.measurements import Flag
+from benchyard.core.unit_formatting import format_bytes
 from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version, probe_environment, probe_frequency
-from benchyard_worker.harness.hardware import is_partial
+from benchyard_worker.harness.hardware import is_partial, probe_capacity
 from benchyard_worker.harness.interference import Counters, interference_flags
+from benchyard_worker.harness.numa import memory_bound_to
 from benchyard_worker.harness.sampling import WALL_CLOCK
 from benchyard_worker.harness.topology import allow_cpus, pinned_team, usable_cpus
 
 
 class CpuDevice(Device):
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, numa_node: int | None = None) -> None:
         usable = usable_cpus()
-        cpus = usable[:threads]
+        cpus = [cpu for cpu in usable if numa_node in (None, cpu.numa_node)][:threads]
+        self.details: Details = {}
         # CPUs that share a cache are on one NUMA node, so memory first touched on any stays near.
         self._near_leader = [cpu.number for cpu in usable if set(cpu.caches) & set(cpus[0].caches)]
         self._cpu_numbers = [cpu.number for cpu in cpus]
@@ -36,7 +39,7 @@ class CpuDevice(Device):
 
         def finish() -> Conditions:
             # Read the frequency first, before the idle CPU slows down.
-            details = probe_frequency(self._cpu_numbers[0])
+            details = probe_frequency(self._cpu_numbers[0]) | self.details
             if self.team.blas_threads:
                 details = details | {"BLAS threads": str(self.team.blas_threads)}
             after = Counters.read(self._cpu_numbers, partners)
@@ -70,4 +73,11 @@ def _blas_of_numpy() -> dict[str, str]:
 
 @contextmanager
 def open_cpus(case: Case) -> Iterator[Device]:
-    yield CpuDevice(case.threads_needed)
+    if not isinstance(node := case.params.numa, int):
+        yield CpuDevice(case.threads_needed)
+        return
+    memory = format_bytes(probe_capacity().of_numa_node(node).memory_bytes, "MiB")
+    with memory_bound_to(node) as is_bound:
+        device = CpuDevice(case.threads_needed, node)
+        device.details = {"NUMA memory": f"{memory}, {'bound' if is_bound else 'by first touch'}"}
+        yield device

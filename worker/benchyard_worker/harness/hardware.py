@@ -9,7 +9,9 @@ from pathlib import Path
 import psutil
 
 from benchyard.core.machine import Capacity, Hardware
+from benchyard.core.text import as_label
 from benchyard_worker.harness.cgroups import Cgroups
+from benchyard_worker.harness.numa import numa_nodes
 from benchyard_worker.harness.system_info import command_fields, parse_fields, read_text
 from benchyard_worker.harness.topology import (
     SYSFS_CPUS,
@@ -20,7 +22,7 @@ from benchyard_worker.harness.topology import (
     usable_cpus,
 )
 
-_CPU_INFO = Path("/proc/cpuinfo")
+_CPU_INFO, _SYSFS = Path("/proc/cpuinfo"), Path("/sys")
 # It runs in a separate process, so that an idle worker keeps no BLAS threads.
 _BLAS_QUERY = """
 import sys, numpy, threadpoolctl
@@ -46,18 +48,32 @@ def probe_hardware() -> Hardware:
     return Hardware(
         architecture=platform.machine() or None,
         cpu_model=" ".join((model or "").strip("-").split()) or None,
-        cpu_signature=f"family {family} model {number}" if family and number else None,
+        cpu_signature=f"family {family} model {number}" if family and number else _arm_signature(),
         sockets=sockets or None,
         cores=psutil.cpu_count(logical=False) or None,
     )
 
 
+def _arm_signature() -> str | None:
+    """Arm's cores have one name in every maker's chips, as in Graviton2 and in Ampere Altra.
+
+    The firmware may name the chip. In a virtual machine, the platform's maker stands in for it.
+    """
+    if platform.machine() != "aarch64":
+        return None
+    chip_ids = (read_text(path) or "" for path in sorted(_SYSFS.glob("devices/soc*/soc_id")))
+    if chip_id := next((each for each in chip_ids if each.startswith("jep106:")), None):
+        return f"chip {chip_id.removeprefix('jep106:')}"
+    return as_label(read_text(_SYSFS / "class/dmi/id/sys_vendor") or "") or None
+
+
 def probe_capacity() -> Capacity:
-    cpus, limits = usable_cpus(), Cgroups()
+    cpus, limits, memory_bytes = usable_cpus(), Cgroups(), psutil.virtual_memory().total
     return Capacity(
         threads=_limited(len(cpus), limits.cpu_limit()),
-        memory_bytes=_limited(psutil.virtual_memory().total, limits.memory_limit()),
-        machine_memory_bytes=psutil.virtual_memory().total,
+        memory_bytes=_limited(memory_bytes, limits.memory_limit()),
+        machine_memory_bytes=memory_bytes,
+        numa_nodes=numa_nodes(cpus, memory_bytes),
         last_level_cache_bytes=last_level_cache_bytes(cpus),
         level1_cache_bytes=cache_bytes_at(1, cpus),
         level2_cache_bytes=cache_bytes_at(2, cpus),

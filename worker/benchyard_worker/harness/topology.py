@@ -28,6 +28,7 @@ class Cpu:
     socket: str | None = None
     core: str | None = None
     caches: tuple[Cache, ...] = ()
+    numa_node: int = 0
 
 
 def read_cpu(number: int, sysfs: Path = SYSFS_CPUS) -> Cpu:
@@ -40,7 +41,9 @@ def read_cpu(number: int, sysfs: Path = SYSFS_CPUS) -> Cpu:
         if kind != "Instruction" and level and size and cpus:
             caches.append(Cache(int(level), int(size.removesuffix("K")) * 1024, cpus))
     socket = read_text(folder / "topology/physical_package_id")
-    return Cpu(number, socket, read_text(folder / "topology/thread_siblings_list"), tuple(caches))
+    core = read_text(folder / "topology/thread_siblings_list")
+    numa_node = next((int(link.name[4:]) for link in folder.glob("node[0-9]*")), 0)
+    return Cpu(number, socket, core, tuple(caches), numa_node)
 
 
 def mac_cpus(report: dict[str, str], count: int) -> list[Cpu]:
@@ -102,7 +105,7 @@ def cache_bytes_at(level: int, cpus: Iterable[Cpu]) -> int | None:
 
 def pinned_team(cpus: Sequence[Cpu]) -> Team:
     """A team with one thread on each CPU. This also pins the calling thread."""
-    return Team([cpu.number for cpu in cpus], caches_of(cpus))
+    return Team([cpu.number for cpu in cpus], caches_of(cpus), [cpu.numa_node for cpu in cpus])
 
 
 def caches_of(cpus: Sequence[Cpu]) -> Caches:

@@ -29,14 +29,18 @@ def aligned_empty(length: int, dtype: DTypeLike, page_offset: int = 0) -> Array:
     return raw[start : start + size].view(dtype)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """A zeroed array that is aligned to a cache line.
+def staggered_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An untouched array that is aligned to a cache line.
 
     Successive arrays start at different page offsets, so that equal indices use different cache
     sets.
     """
     offset = next(_allocations) * 11 * CACHE_LINE_BYTES % _PAGE_BYTES
-    array = aligned_empty(math.prod(shape), dtype, offset).reshape(shape)
+    return aligned_empty(math.prod(shape), dtype, offset).reshape(shape)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    array = staggered_empty(shape, dtype)
     array[...] = 0
     return array
 

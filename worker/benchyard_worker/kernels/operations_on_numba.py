@@ -8,7 +8,7 @@ import numpy as np
 
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.arguments import check_shape
-from benchyard_worker.kernels.memory import Array, aligned_zeros
+from benchyard_worker.kernels.memory import Array
 from benchyard_worker.kernels.operations import Formula, Operations, Routine, check_elementwise
 from benchyard_worker.kernels.team import Team, split
 from benchyard_worker.kernels.tuned.compiler import TARGET_DETAILS
@@ -71,6 +71,9 @@ class Backend(Operations):
         self._ranks: Sequence[int] = range(team.size)
         self._gemm = GemmPlanner(team, dtype)
 
+    def zeros(self, *shape: int) -> Array:
+        return self._team.zeros(shape, self.dtype)
+
     def routine(self, body: Callable[[], None]) -> Routine:
         self._program = Program(self._team, self.dtype)
         body()
@@ -79,9 +82,7 @@ class Backend(Operations):
 
     def prepack(self, matrix: Array) -> PackedMatrix:
         depth, columns = matrix.shape
-        return PackedMatrix(
-            matrix, aligned_zeros((packed_length(depth, columns, self.dtype),), self.dtype)
-        )
+        return PackedMatrix(matrix, self.zeros(packed_length(depth, columns, self.dtype)))
 
     def repack(self, packed: PackedMatrix) -> None:
         self._gemm.pack(self._program, self._ranks, packed)

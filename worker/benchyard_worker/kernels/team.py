@@ -6,6 +6,7 @@ The calling thread is rank 0, the leader. The other threads are its followers.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +21,7 @@ R = TypeVar("R")
 # In `Team.map`, each thread holds a few megabytes of buffers and needs the GIL, so more would not
 # help.
 _MAX_MAP_THREADS = 8
+_HUGE_PAGE_BYTES = 2**21  # A large array is placed in pages of this size.
 
 
 def _pin(cpu: int | None, thread_id: int = 0) -> None:
@@ -37,13 +39,17 @@ class Caches(NamedTuple):
 class Team:
     alignment_bytes = CACHE_LINE_BYTES  # The alignment of arrays that share one allocation.
 
-    def __init__(self, cpus: Sequence[int | None], caches: Caches) -> None:
+    def __init__(
+        self, cpus: Sequence[int | None], caches: Caches, numa_nodes: Sequence[int] = ()
+    ) -> None:
         """Pin the threads to these CPU numbers. They are None where the system cannot pin."""
         self.size = len(cpus)
         self.caches = caches
         # The threads that numpy's BLAS really runs, once `lend_to_blas` has been called.
         self.blas_threads: int | None = None
         self._cpus = cpus
+        # One rank on each NUMA node.
+        self._numa_ranks = sorted({node: rank for rank, node in enumerate(numa_nodes)}.values())
         self._followers = [
             ThreadPoolExecutor(1, initializer=_pin, initargs=(cpu,)) for cpu in cpus[1:]
         ]
@@ -54,7 +60,25 @@ class Team:
         return memory.aligned_empty(length, dtype, page_offset)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> memory.Array:
-        return memory.aligned_zeros(shape, dtype)
+        """For data that all threads share. Its pages take turns among their NUMA nodes."""
+        ranks = self._numa_ranks
+        if len(ranks) < 2:
+            return memory.aligned_zeros(shape, dtype)
+        array = memory.staggered_empty(shape, dtype)
+        flat = array.reshape(-1)
+        pages = blocks(slice(0, len(flat)), _HUGE_PAGE_BYTES // array.itemsize)
+        for turn, rank in enumerate(ranks):
+            for page in pages[turn :: len(ranks)]:
+                self.run_on(rank, partial(flat[page].fill, 0))
+        return array
+
+    def own_zeros(self, rank: int, length: int, dtype: DTypeLike) -> memory.Array:
+        """For data of one thread. It lies on that thread's NUMA node."""
+        allocate = partial(memory.aligned_zeros, (length,), dtype)
+        return self.run_on(rank, allocate) if len(self._numa_ranks) > 1 else allocate()
+
+    def run_on(self, rank: int, task: Callable[[], R]) -> R:
+        return self._followers[rank - 1].submit(task).result() if rank else task()
 
     def lend_to_blas(self) -> None:
         """Give numpy's BLAS as many threads as the team has, pinned to the same CPUs."""

@@ -9,7 +9,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.parameters import NUMBER, Integer, Parameters, Tf32, Work
 from benchyard.core.precisions import LOW_PRECISIONS, AnyDtype
-from benchyard.core.workload import ALL_BACKENDS, Workload
+from benchyard.core.workload import ALL_BACKENDS, GPU_BACKEND, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
 MAX_TRANSPOSED_INPUT_BYTES = 2**22  # A thread may pack this much input in place of the weights.
@@ -130,5 +130,5 @@ FULLY_CONNECTED = Workload(
     metric="flops",
     backends=ALL_BACKENDS,
     uses_blas_threads=True,
-    low_precisions={"numba": tuple(LOW_PRECISIONS)},
+    low_precisions=dict.fromkeys(("numba", GPU_BACKEND), tuple(LOW_PRECISIONS)),
 )

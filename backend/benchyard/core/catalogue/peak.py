@@ -4,7 +4,7 @@ from pydantic import Field
 
 from benchyard.core.parameters import Parameters, Work
 from benchyard.core.precisions import LOW_PRECISIONS, AnyDtype
-from benchyard.core.workload import ALL_BACKENDS, Workload
+from benchyard.core.workload import ALL_BACKENDS, GPU_BACKEND, Workload
 
 # A call is SIDE³ multiply-adds on each thread, which any vector width divides evenly.
 SIDE = 384
@@ -41,5 +41,5 @@ PEAK = Workload(
     parameters=PeakParameters,
     metric="flops",
     backends=ALL_BACKENDS,
-    low_precisions={"numba": tuple(LOW_PRECISIONS)},
+    low_precisions=dict.fromkeys(("numba", GPU_BACKEND), tuple(LOW_PRECISIONS)),
 )

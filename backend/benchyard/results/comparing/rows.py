@@ -100,6 +100,11 @@ class ResultRow(NamedTuple):
         return "partial" in self.flags_json
 
     @property
+    def is_confined(self) -> bool:
+        """Whether it was confined to one NUMA node."""
+        return '"numa"' in self.params_json
+
+    @property
     def is_on_gpu(self) -> bool:
         return self.device.startswith("gpu")
 

@@ -95,7 +95,7 @@ def should_measure_again(
     """Whether a case that has just been measured has a miss that another attempt could decide."""
     grouped = requirements.group(each for each in figures if each.device == device)
     for requirement in requirements.matching(setting, None):
-        own = grouped.get(requirement, {}).get(device, ())
+        own = grouped.get(requirement, {}).get(requirement.device_of(setting, device), ())
         reason = _vote(requirement, own).reason if 0 < len(own) < MAX_ATTEMPTS else None
         # Even a far miss is confirmed once, since a single process can be unlucky.
         if reason in _WORTH_REPEATING or (reason == "missed" and len(own) == 1):

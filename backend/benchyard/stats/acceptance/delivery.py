@@ -86,11 +86,11 @@ def _mark_outliers(
     for node in passing:
         own = evidence.nodes[node.node_id]
         models = {gpu.name: gpu.model for gpu in own.record.gpus or ()}
-        models[CPU] = own.record.hardware.name
+        cpu_model = own.record.hardware.name
         is_partial = any("partial" in figure.flags for figure in own.figures)
         for result in node.results:
-            if not (is_partial and result.device == CPU):
-                peers = groups[result.requirement, models.get(result.device)]
+            if result.device in models or not is_partial:
+                peers = groups[result.requirement, models.get(result.device, cpu_model)]
                 peers[f"{node.node_id} {result.device}"] = node, result
 
     def log_speed(result: CheckedResult) -> float:

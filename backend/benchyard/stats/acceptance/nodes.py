@@ -69,6 +69,9 @@ class NodeJudge:
         )
 
     def _devices(self, requirement: Requirement) -> Sequence[str]:
+        if requirement.is_for_each_numa_node:
+            capacity = self._node.record.capacity
+            return [f"numa{number}" for number in (capacity and capacity.numa_numbers) or [0]]
         if not requirement.is_for_gpu:
             return [CPU]
         present = [gpu.name for gpu in self._node.record.gpus or ()]
@@ -78,19 +81,23 @@ class NodeJudge:
         """A wrong answer always counts. A crash is forgiven once a later run has the results."""
         for failure in self._node.failures:
             device, error = failure.case.device, as_label(failure.case.error)
+            matching = self._requirements.matching(failure.setting, None)
             lacking = [
-                each
-                for each in self._requirements.matching(failure.setting, None)
-                if all(f.run <= failure.run for f in self._grouped.get(each, {}).get(device, ()))
+                (each, own)
+                for each, own in ((r, r.device_of(failure.setting, device)) for r in matching)
+                if all(f.run <= failure.run for f in self._grouped.get(each, {}).get(own, ()))
             ]
             if lacking or failure.is_wrong_answer:
-                self._failed |= {(each, device): error for each in lacking}
+                self._failed |= dict.fromkeys(lacking, error)
                 text = f"{_on(device, _title_of_failure(failure))} failed: {error}"
                 self._problems.append(Problem("fail", text, failure.job_id))
         for figure in self._node.figures:
             if not figure.is_valid:
                 matching = self._requirements.matching(figure.setting, figure.name)
-                self._failed |= {(each, figure.device): "Wrong result" for each in matching}
+                self._failed |= {
+                    (each, each.device_of(figure.setting, figure.device)): "Wrong result"
+                    for each in matching
+                }
                 title = _on(figure.device, f"{figure.setting.workload} {figure.name}")
                 self._problems.append(Problem("fail", f"{title} gave a wrong result"))
 

@@ -10,7 +10,7 @@ from typing import Any
 from benchyard.core.acceptance_records import Terms
 from benchyard.core.cases import Case
 from benchyard.core.expectations import Expectation, parse_expectation
-from benchyard.core.parameters import CONTROLS
+from benchyard.core.parameters import CONTROLS, EACH_NUMA_NODE, UNCONFINED
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.units import Metric
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
@@ -31,6 +31,14 @@ class Requirement:
     @property
     def is_for_gpu(self) -> bool:
         return self.case.backend == GPU_BACKEND
+
+    @property
+    def is_for_each_numa_node(self) -> bool:
+        return self.case.params.numa == EACH_NUMA_NODE
+
+    def device_of(self, setting: Setting, device: str) -> str:
+        """With `numa=each`, every NUMA node is judged as a device of its own."""
+        return f"numa{setting.requested['numa']}" if self.is_for_each_numa_node else device
 
 
 Grouped = dict[Requirement, dict[str, list[Figure]]]  # Then by device.
@@ -70,6 +78,8 @@ class Requirements:
             if name in (None, each.name) and is_same_backend and case.runtime == setting.runtime:
                 defaults = {key: case.workload.fields[key].default for key in params}
                 asked, resolved = defaults | requested, defaults | ran
+                if each.is_for_each_numa_node and asked["numa"] != UNCONFINED:
+                    asked["numa"] = EACH_NUMA_NODE
                 if all(asked[key] == value for key, value in params.items()):
                     exact.append(each)
                 elif all(value in (asked[key], resolved[key]) for key, value in params.items()):
@@ -80,7 +90,8 @@ class Requirements:
         grouped: Grouped = {}
         for figure in figures:
             for each in self.matching(figure.setting, figure.name):
-                grouped.setdefault(each, {}).setdefault(figure.device, []).append(figure)
+                device = each.device_of(figure.setting, figure.device)
+                grouped.setdefault(each, {}).setdefault(device, []).append(figure)
         return grouped
 
 
@@ -113,4 +124,5 @@ def _default_backend(workload: Workload) -> str:
 def _deciding_params(case: Case) -> dict[str, Any]:
     """Without the controls, and without lists such as `kernels` that only choose the results."""
     fields, values = case.workload.fields, case.params.model_dump(mode="json")
+    values["numa"] = case.params.numa  # A dump leaves its default out.
     return {k: v for k, v in values.items() if k not in CONTROLS and not fields[k].is_subset}

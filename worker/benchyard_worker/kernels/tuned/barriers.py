@@ -26,6 +26,10 @@ from benchyard_worker.kernels.tuned.vectors import element_pointer, pause
 _FOLLOWERS, _READY, _STARTED, _DONE, _RELEASED, _SYNC_LENGTH = range(0, 96, 16)
 # This many spins take some 100 µs on x86, which is far longer than the waits inside a short sample.
 _SPINS_PER_YIELD = 4096
+# A barrier has two counters. Every arrival disturbs all threads that spin on the first, which
+# would cost the square of a team's size. So more than a few threads spin on the second instead.
+_PASSED, BARRIER_LENGTH = 16, 32
+_FEW_THREADS = 2
 
 
 @intrinsic
@@ -94,8 +98,13 @@ def wait_for_finish(sync: Array, rank: int) -> None:
 @inlined
 def barrier(counter: Any, threads: int) -> None:
     """Wait until `threads` threads have arrived. The counter starts at zero and is never reset."""
-    all_arrived = (_increment(counter, 0) // threads + 1) * threads
-    _wait_until(counter, 0, all_arrived)
+    passed, arrived = divmod(_increment(counter, 0), threads)
+    if threads <= _FEW_THREADS:
+        _wait_until(counter, 0, (passed + 1) * threads)
+    elif arrived == threads - 1:
+        _increment(counter, _PASSED)
+    else:
+        _wait_until(counter, _PASSED, passed + 1)
 
 
 @contextmanager

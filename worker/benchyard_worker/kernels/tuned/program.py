@@ -31,6 +31,7 @@ from benchyard_worker.kernels.benchmark import Staged, run_untimed
 from benchyard_worker.kernels.memory import Array, aligned_zeros
 from benchyard_worker.kernels.team import Team
 from benchyard_worker.kernels.tuned.barriers import (
+    BARRIER_LENGTH,
     barrier,
     staged_on_team,
     wait_for_finish,
@@ -217,7 +218,7 @@ class Program:
         the steps on the first copy, and each call will move on to the next.
         """
         threads = sum(any(rows) for rows in self._rows)
-        counter = aligned_zeros((16,), np.int64)
+        counter = aligned_zeros((BARRIER_LENGTH,), np.int64)
         self.keep_alive(counter)
         barrier_row = None  # A single thread needs none.
         if threads > 1:

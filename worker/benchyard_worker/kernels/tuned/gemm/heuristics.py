@@ -95,6 +95,11 @@ def thread_cost(rows: int, columns: int) -> int:
     return rows * columns + _B_ELEMENT_COST * columns + _A_ELEMENT_COST * rows
 
 
+def is_even_share(rows: int, columns: int, share: float) -> bool:
+    """Whether a thread's part is near its share of the output, and is still compute-bound."""
+    return rows >= 8 * TILE_ROWS and rows * columns <= 1.08 * share
+
+
 def prefers_dots(rows: int, depth: int, lanes: int) -> bool:
     is_deep = depth >= _DOT_DEPTH_VECTORS_PER_ROW * rows * lanes
     return rows <= MAX_ROWS_FOR_STREAMING or (rows <= _MAX_ROWS_FOR_DOTS and is_deep)

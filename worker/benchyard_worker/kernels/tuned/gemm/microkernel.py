@@ -7,7 +7,6 @@ of its own, so edges waste no work. A tile of few rows spans several panels, so 
 enough independent accumulators.
 """
 
-from benchyard_worker.kernels.tuned.vectors import inline_assembly
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, VECTOR_REGISTERS, intrinsic
 from benchyard_worker.kernels.tuned.emitter import I64, Emitter
 from benchyard_worker.kernels.tuned.gemm.arithmetic import ARITHMETIC, FULL, Arithmetic
+from benchyard_worker.kernels.tuned.vectors import inline_assembly
 
 TILE_ROWS = 6
 PANEL_VECTORS = VECTOR_REGISTERS // 8

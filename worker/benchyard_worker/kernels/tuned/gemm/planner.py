@@ -24,7 +24,7 @@ from benchyard.core.catalogue.fully_connected import MAX_TRANSPOSED_INPUT_BYTES
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard_worker.kernels.arguments import check_gemm_shapes
-from benchyard_worker.kernels.memory import Array, aligned_zeros, round_up
+from benchyard_worker.kernels.memory import Array, round_up
 from benchyard_worker.kernels.team import Team, blocks, split
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES
 from benchyard_worker.kernels.tuned.gemm import heuristics
@@ -97,7 +97,7 @@ class _Prefetch(NamedTuple):
 
 class GemmPlanner:
     def __init__(self, team: Team, dtype: np.dtype[Any]) -> None:
-        self._dtype = dtype
+        self._team, self._dtype = team, dtype
         self._lanes = VECTOR_BYTES // dtype.itemsize
         self._panel_width = PANEL_VECTORS * self._lanes
         in_l2 = int(team.caches.l2_bytes * heuristics.B_BLOCK_L2_FRACTION)
@@ -108,7 +108,7 @@ class GemmPlanner:
         """A scratch buffer that one thread's steps share. It is replaced when it is too small."""
         if len(self._scratch.get((purpose, rank), ())) < length:
             power_of_two = 1 << (length - 1).bit_length()
-            self._scratch[purpose, rank] = aligned_zeros((power_of_two,), self._dtype)
+            self._scratch[purpose, rank] = self._team.own_zeros(rank, power_of_two, self._dtype)
         return self._scratch[purpose, rank]
 
     def useful_threads(self, rows: int, columns: int, depth: int) -> int:
@@ -138,10 +138,11 @@ class GemmPlanner:
                 if length_of(row_range) and length_of(column_range)
             ]
 
-        def cost(row_parts: int) -> int:
+        def cost(row_parts: int) -> tuple[bool, int]:
             height = -(-rows // row_parts)
             width = min(columns, round_up(-(-columns // (threads // row_parts)), self._panel_width))
-            return heuristics.thread_cost(height, width)
+            is_even = heuristics.is_even_share(height, width, rows * columns / threads)
+            return not is_even, heuristics.thread_cost(height, width)
 
         return grid(min(range(1, threads + 1), key=cost))
 
