@@ -13,7 +13,7 @@ READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
 WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
-READS += "|results|metrics|reference|projects|settings|repos|acceptance"
+READS += "|results|metrics|reference|projects|settings|repos|acceptance|precisions"
 # The first pattern that matches says who may call a route; a route that matches none fails.
 ALLOWED = {
     r"GET /(healthz|readyz|openapi.json|static/.*)|\w+ /(signin.*|signout|invitation)": EVERYONE,

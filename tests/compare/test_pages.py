@@ -11,8 +11,9 @@ from tests.support.fleet import cases
 SUITE = cases("stream", kernels="triad", elements=[2**12, "auto"]) + cases("peak") + cases("graph")
 VIEWS = [f"/compare?by={by}" for by in ("hardware", "node", "backend", "run")]
 VIEWS += ["/scaling", "/scaling?by=node", "/roofline", "/rankings", "/checks", "/pairs"]
+VIEWS += ["/precisions"]
 SHEETS = ["/compare/cases.csv", "/compare/sides.csv", "/compare/memory.csv", "/scaling/points.csv"]
-SHEETS += ["/roofline/cases.csv", "/rankings/nodes.csv"]
+SHEETS += ["/roofline/cases.csv", "/rankings/nodes.csv", "/precisions/cases.csv"]
 
 
 def test_every_page_shows_with_nothing_with_only_failures_with_one_node_and_with_many(
@@ -45,6 +46,8 @@ PROBLEMS = {
     f"/compare?run={10**30}": (422, "run"),
     "/scaling?sweep=nope": (404, "no sweep"),
     "/roofline?node=ash-01:gpu3": (404, "has no device"),
+    "/roofline?numa=each": (422, "numa"),
+    "/precisions?run=77": (404, "There is no run 77."),
     "/rankings?threshold=nan": (422, "threshold"),
     "/checks?run=1&baseline=main": (422, 'id="baseline-error"'),
     "/checks?run=77": (404, "There is no run 77."),

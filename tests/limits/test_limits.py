@@ -1,9 +1,11 @@
+import csv
 from dataclasses import replace
 
 import pytest
 
+from benchyard.limits.roofline import Roofline
 from benchyard.limits.scaling import Scaling
-from benchyard.web.limits.charts import scaling_chart
+from benchyard.web.limits.charts import roofline_chart, scaling_chart
 from tests.support.fleet import MIB, cases
 
 
@@ -140,3 +142,41 @@ def test_tf32_is_not_held_against_the_float32_roof(fleet, get):
     [layer] = cases("fully-connected", tf32=True, **LAYER)
     fleet.run([replace(layer, backend="auto"), *cases("peak"), *cases("stream")])
     assert layer_share(get) == "No roof is measured for TF32."
+
+
+def test_each_precision_has_its_own_roof_or_the_command_that_measures_it(fleet, get, pages):
+    fleet.add("birch")
+    layers = cases("fully-connected", dtype=["float32", "bfloat16", "float16", "int8"], **LAYER)
+    fleet.run(layers + cases("stream", kernels="triad") + cases("peak", dtype=["float32", "int8"]))
+    rows = csv.DictReader(pages.get("/roofline/cases.csv").text.splitlines())
+    placed = {
+        row["precision"]: row["note"] or (float(row["compute_roof"]), float(row["share"]))
+        for row in rows
+        if row["workload"] == "fully-connected"
+    }
+    assert placed == {
+        "float32": close((1e12, 0.85)),
+        "int8": close((4e12, 0.85)),
+        "bfloat16": "Run peak in bfloat16.",
+        "float16": "Run peak in float16.",
+    }
+    view = Roofline(**get("/roofline"))
+    assert view.commands == [
+        "benchyard submit peak -p dtype=bfloat16,float16 --on node:birch-01:cpu"
+    ]
+    looks = {
+        (trace["legendgroup"], (trace.get("line") or trace["marker"])["color"])
+        for trace in roofline_chart(view, "MB")["data"]
+        if "legendgroup" in trace
+    }
+    assert len(looks) == len(dict(looks)) == len({colour for _, colour in looks})
+    assert "Compute roof, int8" in pages.get("/roofline").text
+
+
+def test_a_backend_without_a_peak_gets_the_roof_of_the_hardware(fleet, get):
+    fleet.add("birch")
+    [layer] = cases("fully-connected", **LAYER)
+    fleet.run([replace(layer, backend="torch"), *cases("stream"), *cases("peak", "numpy")])
+    assert layer_share(get) == "Run peak on numba."
+    fleet.run(cases("peak"))
+    assert layer_share(get) == close(0.85)

@@ -94,7 +94,7 @@ class MadeUpFleet:
         self._sessions, self._random = sessions, random.Random(seed)
         self._clock = now() - timedelta(days=100)
 
-    def add(self, kind: str, count: int = 1, hostname: str = "", **capacity: int) -> list[Machine]:
+    def add(self, kind: str, count: int = 1, hostname: str = "", **capacity: Any) -> list[Machine]:
         model = MODELS[kind]
         host = MODELS["birch"] if model.is_gpu else model
         limits = {"threads": host.cores, "memory_bytes": 256 * GIB}
@@ -139,6 +139,7 @@ class MadeUpFleet:
         speed: Callable[[Machine, Case], float] = lambda machine, case: 1,
         state: Callable[[Machine, Case], str] = lambda machine, case: "succeeded",
         is_contended: bool = False,
+        details: Callable[[Machine, Case], dict[str, str]] = lambda machine, case: {},
     ) -> int:
         """Each case on each machine, a day after the last run. Returns the run's id."""
         self._clock += timedelta(days=1)
@@ -171,6 +172,7 @@ class MadeUpFleet:
                 ]
                 for result in results:
                     result.run = RunLabel.for_ingest(run.id)
+                    result.details = details(machine, case)
                     result.flags += ("contended",) * is_contended
                 reports.append(FromJob(job, results, machine.environment))
             ingest(session, reports)

@@ -14,11 +14,10 @@ from benchyard.checks.follow_ups import case_of, is_measurable
 from benchyard.checks.schemas import Check, CheckedSeries, NextStep
 from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
-from benchyard.core.projects import DEFAULT_PROJECT_ID
 from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.workload import as_text
-from benchyard.db.scope import project_id_of, project_of
 from benchyard.fleet.former_software import command_to_add
+from benchyard.results.comparing.commands import command_line
 
 _MAX_PAIR_COMMANDS = 10
 _RERUN = "runs rerun {run} --wait"
@@ -89,19 +88,12 @@ def next_steps(session: Session, check: Check, doubts: Sequence[Doubt]) -> list[
         return []
     if not check.results:
         text = "The run has no results to check."
-        return [
-            NextStep(text=text, command=_command(session, f"runs show {check.run_id}"), series=0)
-        ]
+        command = command_line(session, f"runs show {check.run_id}")
+        return [NextStep(text=text, command=command, series=0)]
     writer = _Writer(session, check, doubts)
     undecided = (each for each in check.results if each.verdict in ("inconclusive", "missing"))
     counts = Counter(map(writer.step_for, undecided))
     return [NextStep(**step._asdict(), series=count) for step, count in counts.items()]
-
-
-def _command(session: Session, words: str) -> str:
-    if project_id_of(session) != DEFAULT_PROJECT_ID:
-        words += f" --project {shlex.quote(project_of(session).name)}"
-    return f"benchyard {words}"
 
 
 class _Writer:
@@ -115,7 +107,7 @@ class _Writer:
     def step_for(self, entry: CheckedSeries) -> _Step:
         doubt = self._doubts.get(entry.series_id or 0)
         if entry.follow_up_id in self._check.measuring_run_ids:
-            command = _command(self._session, f"runs show {entry.follow_up_id} --wait")
+            command = command_line(self._session, f"runs show {entry.follow_up_id} --wait")
             return _Step(
                 f"Run {entry.follow_up_id} is measuring this. Wait, and check again.", command
             )
@@ -129,14 +121,14 @@ class _Writer:
         is_automatic = bool(doubt and is_measurable(doubt))
         if entry.has_same_software and (is_automatic or entry.follow_up_id):
             text = "Only the machine can differ, so run it again to see whether its speed returns."
-        return _Step(text, _command(self._session, words.format(**ids)), is_automatic)
+        return _Step(text, command_line(self._session, words.format(**ids)), is_automatic)
 
     def _measurement(self, doubt: Doubt) -> _Step | None:
         """A pair, or else the runtime that a pair lacks."""
         entry = doubt.entry
         if doubt.commits and (entry.follow_up_id or doubt.can_be_paired):
             words = revision_pairs.command_words(doubt, doubt.commits)
-            pair = _command(self._session, f"{words} --threshold {self._check.threshold:g}")
+            pair = command_line(self._session, f"{words} --threshold {self._check.threshold:g}")
             if entry.follow_up_id:
                 return _Step("A longer pair may decide it.", f"{pair} --time 600")
             text = "The node can run the baseline's commit beside this run's, as a pair."
@@ -166,7 +158,7 @@ class _Writer:
         threshold = f"--threshold {check.threshold:g}"
         if job_id not in self._pair_commands and len(self._pair_commands) >= _MAX_PAIR_COMMANDS:
             baseline = f" --baseline {check.baseline_id}" if check.baseline_id else ""
-            return _command(self._session, f"check {check.run_id}{baseline} {threshold} --wait")
+            return command_line(self._session, f"check {check.run_id}{baseline} {threshold} --wait")
         with suppress(BadInput):  # Its workload's package was changed or removed.
             if runtimes and job_id not in self._pair_commands:
                 case = case_of(self._session, doubt)
@@ -178,6 +170,6 @@ class _Writer:
                     words += ["-p", f"{name}={as_text(value)}"]
                 words += ["-a", f"runtime={runtimes.a}", "-b", f"runtime={runtimes.b}"]
                 words += ["--on", f"{doubt.node.id}:{doubt.row.device}"]
-                command = _command(self._session, f"{shlex.join(words)} {threshold}")
+                command = command_line(self._session, f"{shlex.join(words)} {threshold}")
                 self._pair_commands[job_id] = command
         return self._pair_commands.get(job_id)

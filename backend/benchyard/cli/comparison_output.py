@@ -11,7 +11,7 @@ from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import describe_values
 from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_duration, format_metric
 from benchyard.core.units import unit_of
-from benchyard.core.wording import format_change, format_ratio
+from benchyard.core.wording import format_change, format_ratio, plural
 
 
 def exit_with_verdict(*verdicts: str) -> None:
@@ -69,6 +69,8 @@ def _print_means(comparison: Any) -> None:
         "Changed": lambda side: _differences(side["environment"]),
     }
     print_table(columns, sides, numeric=list(columns)[1:-1])
+    if confined := comparison["confined"]:
+        print(f"The mean leaves out {plural(confined, 'case')} that ran on one NUMA node.")
     for side in sides:
         if side["lacks_most_cases"] and side["speedup"]:
             whose = "every mean here rests" if side["key"] == baseline else "its mean rests"
@@ -92,6 +94,28 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
         note(f"No results for {lacking}.")
     if not (sides or comparison["memory"]):
         note("No results match.")
+
+
+def print_precisions(view: Any) -> None:
+    print(view["sentence"])
+    columns: Columns = {
+        "Hardware": lambda gain: gain["hardware_name"] + _contention(gain),
+        "Backend": "backend",
+        "Precision": "precision",
+        "Gain": lambda gain: format_ratio(gain["speedup"]["ratio"]),
+        "95% interval": lambda gain: _interval(gain["speedup"]),
+        "Cases": "counted_cases",
+        "Instructions": lambda gain: gain["instructions"] or UNKNOWN,
+        "Error": lambda gain: UNKNOWN if gain["error"] is None else f"{gain['error']:.2g}",
+    }
+    if view["gains"]:
+        print()
+        print_table(columns, view["gains"], numeric=["Gain", "95% interval", "Error"])
+        print("Gains are over float32. Errors are against float64, relative to the largest output.")
+        if view["unmeasured"]:
+            note(f"There is no gain yet for {'; '.join(view['unmeasured'])}.")
+    if view["commands"]:
+        note("\n  ".join(["To measure every precision, run:", *view["commands"]]))
 
 
 def print_pair(pair: Any, units: ByteUnits) -> None:

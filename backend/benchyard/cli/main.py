@@ -33,6 +33,7 @@ COMMANDS = {
     "schedules": ("schedules", "List schedules for recurring runs, or manage them."),
     "series": ("series", "List series, show a history, join renamed ones, or archive them."),
     "compare": ("comparisons", "Compare runs, hardware classes, nodes, backends or runtimes."),
+    "precisions": ("comparisons", "Show how much faster each precision is than float32."),
     "check": ("check", "Check whether a run or a pull request got slower, as in CI."),
     "pair": ("pair", "Decide whether side B is faster or slower than side A."),
     "bisect": ("bisect", "Find the commit that made a repository's benchmark slower."),

@@ -36,7 +36,8 @@ def headlines(session: Session) -> list[Headline]:
     wanted = replace(wanted, sources=[OWN_SOURCE])
     wanted = replace(wanted, workloads=["stream", "peak"], names=[*_PRECISION_OF])
     rows = drop_retired(drop_superseded(latest_rows(session, wanted), inventory), inventory)
-    rows = [r for r in rows if not r.is_in_cache and r.params.get("dtype") == _PRECISION_OF[r.name]]
+    rows = [row for row in rows if not (row.is_in_cache or row.is_confined)]
+    rows = [row for row in rows if row.precision == _PRECISION_OF[row.name]]
     groups = grouped(rows, attrgetter("hardware_id", "name"))
     found = []
     for class_id in (key for key in inventory.classes if key in inventory.members):

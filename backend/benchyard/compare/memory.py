@@ -13,11 +13,16 @@ from benchyard.results.comparing.labels import describe_configuration, tool_labe
 from benchyard.results.comparing.pooling import fastest_configuration
 from benchyard.results.comparing.rows import ResultRow, grouped
 
+_CONFINED = ", on one NUMA node"
+
 
 def memory_rankings(
     rows: Iterable[ResultRow], kernel: str, inventory: Inventory
 ) -> list[MemoryRanking]:
-    """Make one ranking for each precision, statistic and runtime. The longest comes first."""
+    """Make one ranking for each precision, statistic and runtime.
+
+    The longest comes first, and those of single NUMA nodes follow those of whole machines.
+    """
     usable = [
         # STREAM tools print the best rate, so that is compared in place of the median.
         row if _has_mean_rate(row) else row._replace(value=rate, log_speed=math.log(rate))
@@ -31,7 +36,7 @@ def memory_rankings(
         entries = [_bandwidth(side, inventory) for side in sides]
         entries.sort(key=lambda entry: -entry.bytes_per_second)
         rankings.append(MemoryRanking(method=_method(alike[0]), entries=entries))
-    return sorted(rankings, key=lambda ranking: (-len(ranking.entries), ranking.method))
+    return sorted(rankings, key=lambda r: (_CONFINED in r.method, -len(r.entries), r.method))
 
 
 def _has_mean_rate(row: ResultRow) -> bool:
@@ -41,7 +46,7 @@ def _has_mean_rate(row: ResultRow) -> bool:
 def _method(row: ResultRow) -> str:
     statistic = "mean" if _has_mean_rate(row) else "best"
     precision = row.params.get("dtype", "unknown precision")
-    part = ", on one NUMA node" if row.is_confined else ", on part of a node" * row.is_partial
+    part = _CONFINED if row.is_confined else ", on part of a node" * row.is_partial
     return with_runtime(f"{precision}, {statistic} rate{part}", row.runtime)
 
 
@@ -62,6 +67,7 @@ def _cache_bytes(device: Device) -> int:
 def _bandwidth(rows: list[ResultRow], inventory: Inventory) -> Bandwidth:
     pool = fastest_configuration(rows)
     (value, low, high), row = pool.value_and_interval(), pool.median_row
+    is_own_numa_node = row.is_confined and not row.is_imported
     return Bandwidth(
         hardware_id=row.hardware_id,
         hardware_name=inventory.class_titles[row.hardware_id],
@@ -70,7 +76,7 @@ def _bandwidth(rows: list[ResultRow], inventory: Inventory) -> Bandwidth:
         bytes_per_second=value,
         low=low,
         high=high,
-        how=describe_configuration(row),
+        how=describe_configuration(row) + f" numa={row.numa_node}" * is_own_numa_node,
         series_id=row.series_id,
         flags=row.flags,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchyard.compare.matching import MatchedCase
 from benchyard.core.units import unit_of
+from benchyard.results.comparing.rows import clean_unless_rare
 from benchyard.stats.estimates import UNKNOWN_VARIANCE, Estimate
 from benchyard.stats.verdicts.speedups import geometric_mean
 
@@ -20,12 +21,15 @@ class MeanSpeedup(NamedTuple):
 
 
 class OverallSpeeds:
-    def __init__(self, cases: Sequence[MatchedCase], sides: Sequence[str]) -> None:
+    def __init__(
+        self, cases: Sequence[MatchedCase], eligible: Sequence[MatchedCase], sides: Sequence[str]
+    ) -> None:
+        """Of all `cases`, only the `eligible` ones can count in a mean."""
         self.mean_speedup = cache(self._mean_speedup)
         self.case_counts = Counter(chain.from_iterable(case.pools for case in cases))
         # A case is comparable if several sides have it, or if there is only one side.
         min_sides = min(2, len(self.case_counts))
-        comparable = [case for case in cases if len(case.pools) >= min_sides]
+        comparable = [case for case in eligible if len(case.pools) >= min_sides]
         # A mean of speeds, memory and counts would mean nothing. It takes the speeds if there are
         # any, and otherwise the most common unit.
         metrics = Counter(case.example.metric for case in comparable)
@@ -44,9 +48,7 @@ class OverallSpeeds:
         """The geometric mean of a side's speed-ups, over the cases that the baseline has too."""
         pairs = [(c[side], c[baseline]) for c in self._comparable if side in c and baseline in c]
         pairs = [(own, base) for own, base in pairs if not (own.has_zero or base.has_zero)]
-        clean = [(own, base) for own, base in pairs if not (own.is_contended or base.is_contended)]
-        # A few contended cases must not pull a mean down, but a busy machine still gets a mean.
-        counted = clean if 2 * len(clean) >= len(pairs) else pairs
+        counted = clean_unless_rare(pairs, lambda two: two[0].is_contended or two[1].is_contended)
         is_contended = any(own.is_contended for own, _ in counted)
         if side == baseline or not counted:
             estimate = Estimate(0, UNKNOWN_VARIANCE) if counted else None

@@ -99,6 +99,10 @@ class Comparison(BaseModel):
     sources: list[str]
     total: int
     shared: int = Field(description="The number of cases that every side has.")
+    confined: int = Field(
+        description="The number of cases that stay out of the means of hardware or nodes, since "
+        "they ran on one NUMA node."
+    )
     missing: list[IncompleteCase] = Field(description="The first 50 cases that some side lacks.")
     unmeasured_shapes: list[str]
     memory: list[MemoryRanking] = Field(description="Measured and imported bandwidth of hardware.")

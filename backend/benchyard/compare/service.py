@@ -85,6 +85,7 @@ class ComparisonTable:
             sources=self._selected.sources,
             total=len(cases),
             shared=sum(len(case.pools) == needed for case in cases),
+            confined=self.sides.confined_cases,
             missing=[
                 IncompleteCase(case=self._title(case), absent=self._absent(case))
                 for case in incomplete[:_MAX_INCOMPLETE_CASES]

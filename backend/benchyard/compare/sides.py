@@ -52,7 +52,11 @@ class Sides:
         present = set(map(self._named_as, groups))
         self.without_results = [label for key, label in named.items() if key not in present]
         self.cases = match_cases(self.rows, self._by)
-        self.speeds = OverallSpeeds(self.cases, order)
+        # One NUMA node may be half of one machine and all of another, so it ranks no machines.
+        ranks_machines = self._by in ("hardware", "node")
+        whole = [case for case in self.cases if not (ranks_machines and case.example.is_confined)]
+        self.confined_cases = len(self.cases) - len(whole)
+        self.speeds = OverallSpeeds(self.cases, whole, order)
         self.baseline = self._choose_baseline(selection.baseline) if groups else None
 
     def _named_as(self, key: str) -> str:

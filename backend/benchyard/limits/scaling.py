@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.catalogue.stream import KERNELS, STREAM
 from benchyard.core.errors import NotFound, quote
+from benchyard.core.machine import Capacity
 from benchyard.core.precisions import PRECISIONS
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import Statistic, value_heading
@@ -141,7 +142,9 @@ def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scal
     lines = _lines(rows if query.run else _newest(rows), sweep, query.by == "node", inventory)
     view = Scaling(sweeps=sweeps, sweep=sweep, name=name, metric=metric, lines=lines)
     view.metrics = list(counts)
-    view.crossovers = _crossovers(lines, metric) if len(lines) <= _MAX_LINES_FOR_CROSSOVERS else []
+    # NUMA nodes have numbers, but no order in which one line could overtake another.
+    if len(lines) <= _MAX_LINES_FOR_CROSSOVERS and sweep.parameter != "numa":
+        view.crossovers = _crossovers(lines, metric)
     return view
 
 
@@ -188,6 +191,9 @@ def _lines(
             tool += f", {value_heading(first.statistic, first.metric).lower()}"
         backend = with_runtime(first.backend, first.runtime)
         how = backend, settings(first.params_json, first.is_on_gpu)
+        numa = None if first.is_imported else first.numa_node
+        if numa is not None and sweep.parameter != "numa":
+            machine += f", NUMA node {numa}"
         details = " ".join(filter(None, [*how, f"({tool})" * first.is_imported]))
         device = inventory.devices.get((first.node_id, first.device))
         points = (_point(group, sweep) for group in at_each_x)
@@ -195,7 +201,7 @@ def _lines(
             label=f"{machine} · {details}".removesuffix(" · "),
             hardware_id=first.hardware_id,
             node_id=first.node_id if is_by_node else None,
-            caches=_cache_sizes(device, first.params.get("threads", 1)) if device else {},
+            caches=_cache_sizes(device, first.params.get("threads", 1), numa) if device else {},
             points=sorted(points, key=lambda point: _numbers_first(point.x)),
         )
         lines.append(line)
@@ -223,11 +229,15 @@ def _point(rows: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:
     )
 
 
-def _cache_sizes(device: Device, threads: int) -> dict[str, int]:
+def _cache_sizes(device: Device, threads: int, numa: int | None) -> dict[str, int]:
     if device.gpu:
         return {"L2": device.gpu.l2_cache_bytes} if device.gpu.l2_cache_bytes else {}
     if not (capacity := device.node.capacity):
         return {}
+    cores = device.node.hardware.cores or capacity["threads"]
+    if numa is not None:
+        part = Capacity.model_validate(capacity).of_numa_node(numa)
+        cores, capacity = cores * part.threads / capacity["threads"], part.model_dump()
     sizes = {level: capacity[name] for level, name in _CPU_CACHES.items() if capacity.get(name)}
     last = capacity.get("last_level_cache_bytes")
     if last and last != sizes.get("L2"):
@@ -236,7 +246,7 @@ def _cache_sizes(device: Device, threads: int) -> dict[str, int]:
     else:
         private = sizes.keys() - {"L2"}
     # Each thread gets its own core while there are enough, and uses only its private caches.
-    share = min(1, threads / (device.node.hardware.cores or capacity["threads"]))
+    share = min(1, threads / cores)
     return {level: int(size * share) if level in private else size for level, size in sizes.items()}
 
 

@@ -41,7 +41,10 @@ def fixed_params(workload: str, params: dict[str, Any], swept: str) -> dict[str,
 
 
 def find_sweeps(session: Session, wanted: ResultFilter) -> list[Sweep]:
-    """A sweep needs two points with one class, backend and runtime. The longest comes first."""
+    """A sweep needs two points with one class, backend and runtime. The longest comes first.
+
+    Sweeps that were confined to one NUMA node come last, since the first one is the default.
+    """
     cases: dict[tuple[Any, ...], list[str]] = defaultdict(list)
     for workload, name, backend, runtime, text, hardware_id in cases_by_class(session, wanted):
         software = backend, runtime
@@ -62,4 +65,4 @@ def find_sweeps(session: Session, wanted: ResultFilter) -> list[Sweep]:
             fields = {"key": key, "workload": workload, "parameter": swept, "fixed": fixed}
             sweep = sweeps.setdefault(key, Sweep(**fields, names=[], values=len(points)))
             sweep.names = list(dict.fromkeys(sweep.names + [n for _, own in points for n in own]))
-    return list(sweeps.values())
+    return sorted(sweeps.values(), key=lambda sweep: "numa" in sweep.fixed)

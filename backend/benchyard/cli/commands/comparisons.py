@@ -1,10 +1,15 @@
-"""The commands that compare stored results: `compare` and `rank`."""
+"""The commands that compare stored results: `compare`, `precisions` and `rank`."""
 
 from typing import Any, Literal
 
 import typer
 
-from benchyard.cli.comparison_output import exit_with_verdict, print_comparison, print_ranking
+from benchyard.cli.comparison_output import (
+    exit_with_verdict,
+    print_comparison,
+    print_precisions,
+    print_ranking,
+)
 from benchyard.cli.options import JSON, UNITS, Repeated, argument, option
 from benchyard.cli.output import print_json
 from benchyard.cli.remote import connect, given
@@ -62,6 +67,31 @@ def compare(
         print_json(comparison)
     else:
         print_comparison(comparison, units)
+
+
+@app.command()
+def precisions(
+    workload: str | None = option(
+        "Use this workload's cases. The default is fully-connected, if it has gains."
+    ),
+    hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
+    node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
+    backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
+    run: int | None = option("Use this run's results in place of each node's latest results."),
+    branch: str | None = BRANCH,
+    as_json: bool = JSON,
+) -> None:
+    """A gain compares two results of one node that differ only in dtype.
+
+    For example, `benchyard precisions --workload peak` shows the gains of the peak rate.
+    """
+    query: dict[str, Any] = {"workload": workload, "hardware": hardware, "node": node}
+    query |= {"backend": backend, "run": run, "branch": branch}
+    view = connect().call("GET", "/precisions", **given(query))
+    if as_json:
+        print_json(view)
+    else:
+        print_precisions(view)
 
 
 @app.command()

@@ -11,5 +11,6 @@ A comparison goes through these steps, and each feature takes those that it need
 
 `ancestry` finds where a run's branch forked, `runs` finds a run to compare with, and `histories`
 reads the earlier results for a check. `inventory` and `labels` supply the names of nodes and
-cases for the reply.
+cases for the reply, `details` what results say about their arithmetic, and `commands` its next
+steps.
 """

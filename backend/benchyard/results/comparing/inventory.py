@@ -1,6 +1,7 @@
 """The nodes, and the hardware classes that the project may see, loaded once for a request."""
 
 import json
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from benchyard.fleet.nodes import find_node, is_visible
 from benchyard.results.comparing.rows import ResultRow
 from benchyard.results.hardware import visible_classes
 
+_PLAIN_NAME = re.compile(r"[\w.-]+", re.ASCII)
 # Every comparison loads all nodes, so this skips the columns and the classes that it does not need.
 _NODES = (
     sa.select(Node)
@@ -74,6 +76,12 @@ class Inventory:
         name = self.nodes[node_id].hostname
         name += f" ({node_id[:6]})" if self._hostname_counts[name] > 1 else ""
         return device_key(name, device)
+
+    def target_name(self, node_id: str, device: str) -> str:
+        """Name the device as `--on` takes it: by its host name, unless that is ambiguous."""
+        hostname = self.nodes[node_id].hostname
+        is_clear = self._hostname_counts[hostname] == 1 and _PLAIN_NAME.fullmatch(hostname)
+        return f"node:{hostname if is_clear else node_id}:{device}"
 
     def location_of(self, row: ResultRow) -> str:
         """Name the device that measured the result, or else its hardware class."""

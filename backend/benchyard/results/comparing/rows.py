@@ -5,10 +5,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic_core import from_json
 
+from benchyard.core.precisions import FULL_PRECISIONS, LOW_PRECISIONS
 from benchyard.core.results import OWN_SOURCE, Times
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.statistic_names import Statistic, statistic_of
@@ -28,6 +29,10 @@ MissingReason = Literal[
     "partial",
     "missing",
 ]
+
+_Row = TypeVar("_Row")
+TF32 = "tf32"
+PRECISION_ORDER = [*reversed(FULL_PRECISIONS), TF32, *LOW_PRECISIONS]  # The widest comes first.
 
 # JSON stays text until it is needed, and most rows have the same few strings. Callers share the
 # parsed values, and must not change them.
@@ -105,6 +110,17 @@ class ResultRow(NamedTuple):
         return '"numa"' in self.params_json
 
     @property
+    def numa_node(self) -> int | None:
+        """The NUMA node that one of Benchyard's own results was confined to."""
+        numa = self.params.get("numa")
+        return numa if isinstance(numa, int) else None
+
+    @property
+    def precision(self) -> str:
+        """TF32 has the dtype float32, but runs on tensor cores and is a precision of its own."""
+        return TF32 if self.params.get("tf32") else str(self.params.get("dtype"))
+
+    @property
     def is_on_gpu(self) -> bool:
         return self.device.startswith("gpu")
 
@@ -141,9 +157,7 @@ def _process_statistics(log_speed: float, medians_json: str) -> tuple[Sequence[f
     return processes, speedups.of_result(log_speed, processes)
 
 
-def grouped(
-    rows: Iterable[ResultRow], key: Callable[[ResultRow], Hashable]
-) -> list[list[ResultRow]]:
+def grouped(rows: Iterable[_Row], key: Callable[[_Row], Hashable]) -> list[list[_Row]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)
@@ -153,6 +167,14 @@ def grouped(
 def prefer_clean(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:
     """Drop the contended results, unless there are no others."""
     return [row for row in rows if not row.is_contended] or rows
+
+
+def clean_unless_rare(
+    cases: Sequence[_Row], is_contended: Callable[[_Row], bool]
+) -> Sequence[_Row]:
+    """A few contended cases must not pull a mean down, but a busy machine still gets a mean."""
+    clean = [case for case in cases if not is_contended(case)]
+    return clean if 2 * len(clean) >= len(cases) else cases
 
 
 def prefer_whole(rows: Sequence[ResultRow]) -> Sequence[ResultRow]:

@@ -4,9 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from benchyard.web.charts import Figure, plain, row_layout, themed
+from benchyard.results.comparing.rows import PRECISION_ORDER
+from benchyard.web.charts import COLOURS, Figure, plain, row_layout, themed
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
+PRECISION_COLOURS = dict(
+    zip(PRECISION_ORDER, (COLOURS[i] for i in (4, 0, 5, 1, 3, 2)), strict=True)
+)
 _ROW_PIXELS, _FRAME_PIXELS = 22, 78
 _MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
@@ -80,7 +84,7 @@ def _trace(marks: Sequence[Mark], divisor: float) -> Figure:
     }
 
 
-def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
+def horizontal_bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
     trace: Figure = _trace(marks, divisor) | {"type": "bar", "orientation": "h", "width": 0.62}
     trace["marker"]["opacity"] = 0.85
     if any(mark.is_hatched for mark in marks):
@@ -89,7 +93,11 @@ def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
         "title": {"text": axis_title},
         "range": range_from_zero([mark.span for mark in marks], divisor),
     }
-    figure = in_rows([trace], [mark.label for mark in marks], axis)
+    return in_rows([trace], [mark.label for mark in marks], axis)
+
+
+def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
+    figure = horizontal_bars(marks, axis_title, divisor)
     return _upright(figure) if len(marks) > _MAX_HORIZONTAL_BARS else figure
 
 

@@ -1,10 +1,12 @@
 """The charts of a run and of a job."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from statistics import quantiles
 from typing import Any, NamedTuple
 
+from benchyard.compare.numa import SlowNumaNode, slow_numa_nodes
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
@@ -14,7 +16,9 @@ from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView
+from benchyard.results.comparing.rows import grouped
 from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, scatter, themed
+from benchyard.web.comparing.row_charts import SLOWER
 from benchyard.web.node_styles import NodeStyles
 
 _ROW_PIXELS, _FRAME_PIXELS = 24, 84
@@ -27,6 +31,7 @@ class RunChart(NamedTuple):
     workload: Workload
     shared: str  # What its jobs have in common, and its labels leave out.
     figure: Figure
+    findings: list[str]  # A sentence for each slow NUMA node.
 
 
 class _Mark(NamedTuple):
@@ -55,7 +60,7 @@ def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) ->
     succeeded = (job for job in jobs if job.state == "succeeded")
     charted = [job for job in succeeded if not all(result.is_excluded for result in job.results)]
     charts = [
-        RunChart(workload, _labels(own).shared, _results_chart(workload, own, units, styles))
+        _run_chart(workload, own, units, styles)
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
         if (own := [job for job in charted if job.workload == workload.name])
     ]
@@ -63,13 +68,32 @@ def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) ->
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
 
 
-def _results_chart(
+def _run_chart(
     workload: Workload, jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles
+) -> RunChart:
+    slow = slow_numa_nodes(jobs)
+    figure = _results_chart(
+        workload, jobs, {each.slow.job.id: each for each in slow}, units, styles
+    )
+    worst = (own[0] for own in grouped(slow, attrgetter("slow.job.node_id", "slow.numa")))
+    return RunChart(workload, _labels(jobs).shared, figure, [each.sentence for each in worst])
+
+
+def _results_chart(
+    workload: Workload,
+    jobs: Sequence[JobView],
+    slow_jobs: Mapping[int, SlowNumaNode],
+    units: ByteUnits,
+    styles: NodeStyles,
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
+    labels = [
+        f"{label} ({slow_jobs[job.id].loss:.0%} slower)" if job.id in slow_jobs else label
+        for job, label in zip(jobs, _labels(jobs).own, strict=True)
+    ]
     marks = [
         _Mark(label if len(jobs) > 1 else result.name, job, result, workload.value_of(result) or 0)
-        for job, label in zip(jobs, _labels(jobs).own, strict=True)
+        for job, label in zip(jobs, labels, strict=True)
         for result in job.results
         if not result.is_excluded
     ]
@@ -98,7 +122,16 @@ def _results_chart(
             for index, name in enumerate(dict.fromkeys(mark.result.name for mark in marks))
         ]
     x_axis = {"title": {"text": axis_title(workload.metric, unit)}, "rangemode": "tozero"}
-    return _horizontal_chart(traces, x_axis, rows, has_legend=not is_bars)
+    figure = _horizontal_chart(traces, x_axis, rows, has_legend=not is_bars)
+    slow_rows = {rows.index(mark.row) for mark in marks if mark.job.id in slow_jobs}
+    figure["layout"]["shapes"] = [_warning_band(row) for row in sorted(slow_rows)]
+    return figure
+
+
+def _warning_band(row: int) -> dict[str, Any]:
+    box = {"xref": "paper", "x0": 0, "x1": 1, "y0": row - 0.5, "y1": row + 0.5}
+    look = {"fillcolor": SLOWER, "opacity": 0.25, "line": {"width": 0}, "layer": "below"}
+    return {"type": "rect", **box, **look}
 
 
 def _horizontal_chart(

@@ -1,19 +1,28 @@
 import math
 from itertools import cycle
+from operator import attrgetter
 from typing import Any
 
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_bytes
 from benchyard.core.wording import format_percent
 from benchyard.limits.roofline import Roofline, RooflineCase
 from benchyard.limits.scaling import Scaling
+from benchyard.results.comparing.rows import grouped
 from benchyard.web import charts
 from benchyard.web.charts import Figure, Style, axis_title, hardware_colour, plain, scatter, themed
-from benchyard.web.comparing.row_charts import GREY, error_bars, range_from_zero, rounded
+from benchyard.web.comparing.row_charts import (
+    GREY,
+    PRECISION_COLOURS,
+    error_bars,
+    range_from_zero,
+    rounded,
+)
 from benchyard.web.node_styles import NodeStyles
 
 _MAX_LINES_IN_LEGEND = 12
 _MAX_CLASSES_WITH_CACHES = 4
 _MAX_TICKS = 9
+_ROOF_DASHES = ("dot", "solid", "longdash", "dashdot", "dash")
 
 
 def scaling_chart(
@@ -114,6 +123,44 @@ def _hover_text(case: RooflineCase) -> str:
     return "<br>".join(plain(line) for line in lines if line)
 
 
+def _colour(precision: str) -> str:
+    return PRECISION_COLOURS.get(precision, GREY)
+
+
+def _legend_entry(name: str, colour: str, symbol: str) -> Figure:
+    marker = {"color": colour, "size": 8, "symbol": symbol}
+    return scatter("markers", name=plain(name), x=[None], y=[None], marker=marker)
+
+
+def _case_traces(view: Roofline, right: float, divisor: float, units: ByteUnits) -> list[Figure]:
+    """A point has the colour of its precision's roof, and its workload's symbol."""
+    plotted = [case for case in view.cases if case.flops_per_second]
+    by_workload = grouped(plotted, attrgetter("workload"))
+    symbols = dict(zip((own[0].workload for own in by_workload), cycle(charts.SYMBOLS)))
+    traces = []
+    for own in grouped(plotted, attrgetter("precision")):
+        precision, colour = own[0].precision, _colour(own[0].precision)
+        shapes = [symbols[case.workload] + "-open" * bool(case.note) for case in own]
+        trace = scatter(
+            "markers",
+            name=f"{plain(precision)} (no roof)",
+            legendgroup=precision,
+            showlegend=precision not in view.compute,
+            # A case that counts no bytes has no intensity, so it is drawn at the right end.
+            x=[rounded(case.intensity or right) for case in own],
+            y=[rounded((case.flops_per_second or 0) / divisor) for case in own],
+            customdata=[f"/series/{case.series_id}?units={units}" for case in own],
+            hovertext=list(map(_hover_text, own)),
+            hoverinfo="text",
+            marker={"color": colour, "size": 8, "symbol": shapes},
+        )
+        traces.append(trace)
+    for first, *_ in by_workload:
+        name = first.workload + ("" if first.intensity else " (bytes not counted)")
+        traces.append(_legend_entry(name, GREY, symbols[first.workload]))
+    return traces
+
+
 def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     if not (view.bandwidth and view.compute):
         return None
@@ -123,32 +170,18 @@ def roofline_chart(view: Roofline, units: ByteUnits) -> Figure | None:
     intensities = [ridge, *(case.intensity for case in view.cases if case.intensity)]
     left, right = min(*intensities, ridge / 8) / 2, max(*intensities, ridge * 4) * 2
 
-    def roof(name: str, limit: float, xs: list[float], dash: str) -> Figure:
+    def line(name: str, xs: list[float], limit: float, colour: str, dash: str) -> Figure:
         ys = [rounded(min(limit, x * bandwidth) / divisor) for x in xs]
-        line = {"color": GREY, "width": 2, "dash": dash}
-        return scatter("lines", name=name, x=xs, y=ys, line=line, hoverinfo="skip")
+        stroke = {"color": colour, "width": 2, "dash": dash}
+        return scatter("lines", name=name, x=xs, y=ys, line=stroke, hoverinfo="skip")
 
-    traces = [roof("Memory roof", highest, [left, ridge], "dash")] + [
-        roof(f"{dtype} roof", each.value, [each.value / bandwidth, right * 2], dash)
-        for (dtype, each), dash in zip(view.compute.items(), cycle(["solid", "dot"]))
+    # Roofs may coincide, as an emulated precision's does with float32's, so their dashes differ.
+    traces = [line("Memory roof", [left, ridge], highest, GREY, "dash")] + [
+        line(f"{name} roof", [roof.value / bandwidth, right * 2], roof.value, _colour(name), dash)
+        | {"legendgroup": name}
+        for (name, roof), dash in zip(view.compute.items(), cycle(_ROOF_DASHES))
     ]
-    # A case that counts no bytes has no intensity, so it is drawn at the right end of the axis.
-    plotted = [case for case in view.cases if case.flops_per_second]
-    workloads = dict.fromkeys(case.workload for case in plotted)
-    for workload, colour, symbol in zip(workloads, cycle(charts.PALETTE), cycle(charts.SYMBOLS)):
-        own = [case for case in plotted if case.workload == workload]
-        symbols = [symbol + "-open" * bool(case.note) for case in own]
-        trace = scatter(
-            "markers",
-            name=plain(workload) + ("" if own[0].intensity else " (bytes not counted)"),
-            x=[rounded(case.intensity or right) for case in own],
-            y=[rounded((case.flops_per_second or 0) / divisor) for case in own],
-            customdata=[f"/series/{case.series_id}?units={units}" for case in own],
-            hovertext=list(map(_hover_text, own)),
-            hoverinfo="text",
-            marker={"color": colour, "size": 8, "symbol": symbols},
-        )
-        traces.append(trace)
+    traces += _case_traces(view, right, divisor, units)
     decades = {"type": "log", "dtick": 1, "exponentformat": "none", "showgrid": True}
     span = [math.log10(left), math.log10(right * 1.5)]
     axis = {"title": {"text": "Operations per byte"}, "range": span, **decades}

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from benchyard.core.precisions import FULL_PRECISIONS, PRECISIONS
 from benchyard.core.spreadsheet import to_csv
 from benchyard.core.units import unit_of
 from benchyard.limits.roofline import RooflineQuery, roofline
@@ -58,7 +59,9 @@ def roofline_page(
 ) -> Response:
     view = roofline(session, Inventory(session), query)
     chart = roofline_chart(view, query.units)
-    return render_page(request, "roofline", query, view=view, chart=chart)
+    used = {*FULL_PRECISIONS, *view.compute, *(case.precision for case in view.cases)}
+    precisions = [name for name in PRECISIONS if name in used]
+    return render_page(request, "roofline", query, view=view, chart=chart, precisions=precisions)
 
 
 @router.get("/roofline/cases.csv")
@@ -70,6 +73,7 @@ def roofline_csv(session: Database, query: Annotated[RooflineQuery, Query()]) ->
         case.model_dump(exclude={"note"})
         | memory
         | {"compute_roof": peaks.get(case.precision), "note": case.note, "statistic": "median"}
+        | {"numa": view.numa}
         for case in view.cases
     )
     return csv_download("roofline", to_csv(rows))

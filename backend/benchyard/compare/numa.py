@@ -1,0 +1,108 @@
+"""Finds the slow NUMA nodes in a run that measured several of one machine."""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from benchyard.core.job_results import JobResult
+from benchyard.jobs.schemas import JobView
+from benchyard.results.comparing.rows import grouped
+from benchyard.stats.thresholds import DEFAULT_THRESHOLD
+
+# One process does not show its noise, so it must lose twice as much.
+_SINGLE_PROCESS_THRESHOLD = 2 * DEFAULT_THRESHOLD
+
+
+class Measured(NamedTuple):
+    job: JobView
+    result: JobResult
+
+    @property
+    def numa(self) -> int:
+        return int(self.job.params["numa"])
+
+    @property
+    def speeds(self) -> list[float]:
+        """Each process's speed. NUMA nodes that differ in size may have done different work."""
+        return [self._work / seconds for seconds in self.result.process_medians] or [self.speed]
+
+    @property
+    def speed(self) -> float:
+        return self._work / self.result.seconds.median
+
+    @property
+    def _work(self) -> int:
+        return self.result.flops or self.result.bytes or 1
+
+
+class SlowNumaNode(NamedTuple):
+    slow: Measured
+    reference: Measured
+
+    @property
+    def loss(self) -> float:
+        return 1 - self.slow.speed / self.reference.speed
+
+    @property
+    def is_clear(self) -> bool:
+        own, theirs = self.slow.speeds, self.reference.speeds
+        threshold = DEFAULT_THRESHOLD if len(own) > 1 else _SINGLE_PROCESS_THRESHOLD
+        return self.loss > threshold and max(own) < min(theirs)
+
+    @property
+    def sentence(self) -> str:
+        slow, reference = self
+        sentence = (
+            f"NUMA node {slow.numa} of {slow.job.hostname} is {self.loss:.0%} slower than "
+            f"NUMA node {reference.numa} in {slow.result.name}."
+        )
+        if (memory := _memory(slow)) != _memory(reference):
+            sentence += f" It has {memory} of memory, against {_memory(reference)}."
+        if (threads := _threads(slow)) != _threads(reference):
+            sentence += f" It ran with threads={threads}, against {_threads(reference)}."
+        if "contended" in slow.result.flags:
+            sentence += " Other programs were running, so measure it again."
+        return sentence
+
+
+def _memory(measured: Measured) -> str:
+    return str(measured.result.details.get("NUMA memory", "")).partition(", ")[0]
+
+
+def _threads(measured: Measured) -> object:
+    return (measured.job.resolved_params or {}).get("threads")
+
+
+def _case_of(measured: Measured) -> Hashable:
+    job = measured.job
+    params = json.dumps(job.params | {"numa": None}, sort_keys=True)
+    return (
+        job.node_id,
+        job.workload,
+        job.resolved_backend,
+        job.runtime,
+        params,
+        measured.result.name,
+    )
+
+
+def slow_numa_nodes(jobs: Sequence[JobView]) -> list[SlowNumaNode]:
+    """Give each slow NUMA node's worst result in each job, the largest loss first."""
+    confined = [
+        Measured(job, result)
+        for job in jobs
+        if isinstance(job.params.get("numa"), int)
+        for result in job.results
+        if result.valid and not result.is_excluded
+    ]
+    found = [each for sweep in grouped(confined, _case_of) for each in _slow_in(sweep)]
+    found.sort(key=lambda each: -each.loss)
+    return [own[0] for own in grouped(found, attrgetter("slow.job.id"))]
+
+
+def _slow_in(sweep: Sequence[Measured]) -> Iterator[SlowNumaNode]:
+    """The reference is the middle NUMA node, or the faster of two, so one lucky result is none."""
+    reference = sorted(sweep, key=attrgetter("speed"))[len(sweep) // 2]
+    candidates = (SlowNumaNode(each, reference) for each in sweep if each.numa != reference.numa)
+    return (each for each in candidates if each.is_clear)
