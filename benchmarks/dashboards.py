@@ -65,6 +65,7 @@ def load(engine: sa.Engine, runs: int) -> list[tuple[str, float | None]]:
         (f"/compare?{small_pair}", 100),
         (f"/compare?{large_pair}", 1000),
         *((path, 100) for path in ("/scaling", "/scaling?by=node", "/roofline", "/rankings")),
+        ("/precisions", 100),
         (f"/checks?run={small[1]}", 100),
         (f"/checks?run={after}", None),
     ]

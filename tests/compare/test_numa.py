@@ -44,7 +44,7 @@ def test_one_numa_node_never_stands_for_its_machine(fleet, get, sessions):
     assert ["NUMA" in ranking["method"] for ranking in compared["memory"]] == [False, True]
 
 
-def test_a_slow_socket_stands_out_on_the_page_of_its_run(fleet, pages):
+def test_a_slow_socket_stands_out_on_the_page_of_its_run(fleet, pages, monkeypatch):
     slow, weak = fleet.add("birch", 2, numa_nodes=SOCKETS)
     weak.speed, fleet.noise = 0.5, 0  # Slow in both sockets, which is for `rank` to find.
 
@@ -61,3 +61,5 @@ def test_a_slow_socket_stands_out_on_the_page_of_its_run(fleet, pages):
     assert "NUMA node 1 of birch-01 is 12% slower than NUMA node 0" in text
     assert "It has 112 GiB of memory, against 128 GiB." in text
     assert "numa=1 (12% slower)" in text
+    monkeypatch.setattr("benchyard.web.jobs.pages._JOBS_ON_A_PAGE", 1)
+    assert "NUMA node 1 of birch-01 is 12% slower" in pages.get(f"/runs/{run}").text

@@ -42,13 +42,13 @@ def test_each_class_has_the_gain_of_each_precision(fleet, get, pages, capsys, ei
         },
         rel=0.01,
     )
-    assert view["sentence"].startswith("On Birch 500, 16 cores, int8 is 16.0× as fast as float32")
+    assert view["sentence"] == "On Birch 500, 16 cores, int8 is 16.0× as fast as float32."
     assert (view["gains"][0]["instructions"], view["gains"][0]["error"]) == ("native (<b>)", 0.004)
     assert (view["workloads"], view["unmeasured"]) == (
         ["fully-connected", "peak"],
         ["Cedar 7, 64 cores"],
     )
-    assert get("/precisions", workload="peak", node="ash-01")["sentence"].startswith("No measured")
+    assert get("/precisions", workload="peak", node="ash-01")["sentence"].startswith("No precision")
     assert "native (&lt;b&gt;)" in pages.get("/precisions").text
     *_, last = csv.DictReader(pages.get("/precisions/cases.csv").text.splitlines())
     assert (last["precision"], last["instructions"]) == ("int8", "emulated (AVX2)")

@@ -2,9 +2,12 @@ import csv
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
 
+from benchyard.db.tables.results import Series
 from benchyard.limits.roofline import Roofline
 from benchyard.limits.scaling import Scaling
+from benchyard.results.writing.revisions import revise_series
 from benchyard.web.limits.charts import roofline_chart, scaling_chart
 from tests.support.fleet import MIB, cases
 
@@ -173,10 +176,13 @@ def test_each_precision_has_its_own_roof_or_the_command_that_measures_it(fleet, 
     assert "Compute roof, int8" in pages.get("/roofline").text
 
 
-def test_a_backend_without_a_peak_gets_the_roof_of_the_hardware(fleet, get):
+def test_a_backend_without_a_peak_gets_the_roof_of_the_hardware(fleet, get, sessions):
     fleet.add("birch")
-    [layer] = cases("fully-connected", **LAYER)
-    fleet.run([replace(layer, backend="torch"), *cases("stream"), *cases("peak", "numpy")])
+    fleet.run(cases("fully-connected", **LAYER) + cases("stream") + cases("peak", "numpy"))
+    with sessions.begin() as session:
+        session.scalars(sa.select(Series).filter_by(workload="fully-connected")).one().backend = "x"
+        session.flush()
+        revise_series(session, sa.select(Series.id))
     assert layer_share(get) == "Run peak on numba."
     fleet.run(cases("peak"))
     assert layer_share(get) == close(0.85)

@@ -97,7 +97,7 @@ def print_comparison(comparison: Any, units: ByteUnits) -> None:
 
 
 def print_precisions(view: Any) -> None:
-    print(view["sentence"])
+    print(f"{view['sentence']} {view['basis']}".strip())
     columns: Columns = {
         "Hardware": lambda gain: gain["hardware_name"] + _contention(gain),
         "Backend": "backend",

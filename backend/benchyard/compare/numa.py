@@ -1,17 +1,21 @@
 """Finds the slow NUMA nodes in a run that measured several of one machine."""
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from sqlalchemy.orm import Session
+
 from benchyard.core.job_results import JobResult
-from benchyard.jobs.schemas import JobView
+from benchyard.jobs import queries
+from benchyard.jobs.schemas import JobView, RunSummary
 from benchyard.results.comparing.rows import grouped
 from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 
 # One process does not show its noise, so it must lose twice as much.
 _SINGLE_PROCESS_THRESHOLD = 2 * DEFAULT_THRESHOLD
+_MAX_DESCRIBED = 10
 
 
 class Measured(NamedTuple):
@@ -53,9 +57,10 @@ class SlowNumaNode(NamedTuple):
     @property
     def sentence(self) -> str:
         slow, reference = self
+        case = " ".join(dict.fromkeys([slow.job.workload, slow.result.name]))
         sentence = (
             f"NUMA node {slow.numa} of {slow.job.hostname} is {self.loss:.0%} slower than "
-            f"NUMA node {reference.numa} in {slow.result.name}."
+            f"NUMA node {reference.numa} in {case}."
         )
         if (memory := _memory(slow)) != _memory(reference):
             sentence += f" It has {memory} of memory, against {_memory(reference)}."
@@ -87,12 +92,23 @@ def _case_of(measured: Measured) -> Hashable:
     )
 
 
-def slow_numa_nodes(jobs: Sequence[JobView]) -> list[SlowNumaNode]:
-    """Give each slow NUMA node's worst result in each job, the largest loss first."""
+def _is_confined(job: JobView) -> bool:
+    return not job.repo and isinstance(job.params.get("numa"), int)
+
+
+def slow_numa_nodes(
+    session: Session, run: RunSummary, shown: Sequence[JobView]
+) -> list[SlowNumaNode]:
+    """Give the worst result of each job on a slow NUMA node, the largest loss first.
+
+    A page shows only some jobs of a large run. The others are read too, but not while it polls.
+    """
+    jobs: Iterable[JobView] = shown
+    if run.is_finished and len(shown) < sum(run.counts.values()) and any(map(_is_confined, shown)):
+        jobs = queries.each_job_of_run(session, run.id)
     confined = [
         Measured(job, result)
-        for job in jobs
-        if isinstance(job.params.get("numa"), int)
+        for job in filter(_is_confined, jobs)
         for result in job.results
         if result.valid and not result.is_excluded
     ]
@@ -101,8 +117,17 @@ def slow_numa_nodes(jobs: Sequence[JobView]) -> list[SlowNumaNode]:
     return [own[0] for own in grouped(found, attrgetter("slow.job.id"))]
 
 
+def describe_slow(slow: Sequence[SlowNumaNode]) -> list[str]:
+    """A sentence for each NUMA node, about its largest loss."""
+    worst = [own[0] for own in grouped(slow, attrgetter("slow.job.node_id", "slow.numa"))]
+    sentences = [each.sentence for each in worst[:_MAX_DESCRIBED]]
+    if len(worst) > _MAX_DESCRIBED:
+        sentences.append(f"In all, {len(worst)} NUMA nodes are slow. The charts mark each one.")
+    return sentences
+
+
 def _slow_in(sweep: Sequence[Measured]) -> Iterator[SlowNumaNode]:
-    """The reference is the middle NUMA node, or the faster of two, so one lucky result is none."""
+    """The reference is the NUMA node of median speed, or the faster of two."""
     reference = sorted(sweep, key=attrgetter("speed"))[len(sweep) // 2]
     candidates = (SlowNumaNode(each, reference) for each in sweep if each.numa != reference.numa)
     return (each for each in candidates if each.is_clear)

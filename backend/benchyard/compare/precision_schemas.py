@@ -49,6 +49,7 @@ class Gain(_Measured):
 
 class PrecisionGains(BaseModel):
     sentence: str = Field(description="The finding, in words.")
+    basis: str = Field(description="What the finding rests on, in words.")
     workload: str
     workloads: list[str] = Field(description="All that ran in float32 and in another precision.")
     gains: list[Gain]

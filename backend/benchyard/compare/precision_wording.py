@@ -7,27 +7,24 @@ from benchyard.core.wording import plural
 from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 
 
-def describe_gains(gains: Sequence[Gain], workload: str) -> str:
+def describe_gains(gains: Sequence[Gain], workload: str) -> tuple[str, str]:
+    """Return the finding, and what it rests on."""
     if not gains:
-        return f"No node has run the same {workload} case in {BASELINE} and in another precision."
+        return f"No node has run one {workload} case in both {BASELINE} and another precision.", ""
     if not (faster := list(filter(_is_faster, gains))):
         measured = ", ".join(dict.fromkeys(gain.precision for gain in gains))
-        return (
-            f"No measured precision ({measured}) is clearly faster than {BASELINE} in {workload}."
-        )
+        finding = f"No precision is clearly faster than {BASELINE}."
+        return finding, f"That covers {workload} in {measured}."
+    # A float32 result that other programs slowed would inflate a gain.
     best = max(faster, key=lambda gain: ("contended" not in gain.flags, gain.speedup.ratio))
-    cases = f"on average over {plural(best.counted_cases, workload + ' case')}"
-    if best.counted_cases == 1:
-        cases = f"in one {workload} case"
-    sentence = (
-        f"On {best.hardware_name}, {best.precision} is {best.speedup.ratio:.1f}× as fast as "
-        f"{BASELINE}, {cases} on {best.backend}."
-    )
-    if (classes := len({gain.hardware_id for gain in gains})) > 1:
-        sentence += f" That is the largest gain among {classes} hardware classes."
+    gain = f"{best.precision} is {best.speedup.ratio:.1f}× as fast as {BASELINE}"
+    basis = f"That covers {plural(best.counted_cases, f'{workload} case')} on {best.backend}."
+    is_largest = all(each.speedup.ratio <= best.speedup.ratio for each in gains)
+    if is_largest and (classes := len({each.hardware_id for each in gains})) > 1:
+        basis += f" It is the largest gain among {classes} hardware classes."
     if "contended" in best.flags:
-        sentence += " The machine was busy, so measure it again."
-    return sentence
+        basis += " Other programs were running, so measure it again."
+    return f"On {best.hardware_name}, {gain}.", basis
 
 
 def _is_faster(gain: Gain) -> bool:

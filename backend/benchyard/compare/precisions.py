@@ -92,8 +92,10 @@ def precision_gains(
     lacking = [key for key in in_service if all(gain.hardware_id != key for gain in gains)]
     if query.node or query.backend or query.run or query.branch:
         lacking = []  # A class may have gains that these filters hide.
+    sentence, basis = describe_gains(gains, workload)
     return PrecisionGains(
-        sentence=describe_gains(gains, workload),
+        sentence=sentence,
+        basis=basis,
         workload=workload,
         workloads=workloads,
         gains=gains,
@@ -208,8 +210,10 @@ def _flags(matches: Sequence[_Match]) -> list[str]:
 
 
 def _commands(session: Session, workload: str, class_ids: Sequence[int]) -> list[str]:
-    """A target of several devices would leave the GPUs out, so each class has its own command."""
+    """One for each class. They name only the precisions that the default backend has."""
     known = WORKLOADS[workload if workload in _workloads() else FULLY_CONNECTED.name]
-    settings = [f"dtype={','.join(known.fields['dtype'].choices)}"]
+    choices = known.fields["dtype"].choices
+    dtypes = [each for each in choices if known.backends[0] in known.backends_for(each)]
+    settings = [f"dtype={','.join(dtypes)}"]
     targets = [f"class:{class_id}" for class_id in class_ids] or ["any"]
     return [submit_command(session, known.name, settings, target) for target in targets]

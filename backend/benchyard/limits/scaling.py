@@ -29,7 +29,7 @@ from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import Pool
 from benchyard.results.comparing.problems import measured_json
 from benchyard.results.comparing.queries import result_rows
-from benchyard.results.comparing.rows import ResultRow, grouped, keep_by_params
+from benchyard.results.comparing.rows import PRECISION_ORDER, ResultRow, grouped, keep_by_params
 from benchyard.results.comparing.schemas import Branch, Names, OptionalRunId, Text
 from benchyard.results.comparing.stale import clean_then_newest, drop_retired
 
@@ -102,8 +102,9 @@ class Scaling(BaseModel):
         return [(x, [line.get(x) for line in lines]) for x in xs]
 
 
-def _numbers_first(x: float | str) -> tuple[bool, float | str]:
-    return isinstance(x, str), x
+def _numbers_first(x: float | str) -> tuple[bool, int, float | str]:
+    """Words follow in alphabetical order, and precisions from the widest to the narrowest."""
+    return isinstance(x, str), PRECISION_ORDER.index(x) if x in PRECISION_ORDER else -1, x
 
 
 def scaling(session: Session, inventory: Inventory, query: ScalingQuery) -> Scaling:

@@ -1,35 +1,55 @@
+from collections.abc import Sequence
+from operator import attrgetter
+
 from benchyard.compare.precision_schemas import BASELINE, Gain, PrecisionGains
 from benchyard.core.wording import format_ratio
-from benchyard.web.charts import Figure
+from benchyard.results.comparing.rows import PRECISION_ORDER, grouped
+from benchyard.web.charts import Figure, plain
 from benchyard.web.comparing import row_charts
-from benchyard.web.comparing.row_charts import GREY, PRECISION_COLOURS, Mark
+from benchyard.web.comparing.row_charts import GREY, PRECISION_COLOURS
+
+_BAR_PIXELS, _FRAME_PIXELS = 20, 120
 
 
-def _mark(gain: Gain, place: str) -> Mark:
-    speedup = gain.speedup
-    text = ", ".join(filter(None, [format_ratio(speedup.ratio), gain.instructions, *gain.flags]))
-    return Mark(
-        f"{gain.precision} · {place}".removesuffix(" · "),
-        *(speedup.ratio, speedup.low, speedup.high),
-        text,
-        PRECISION_COLOURS[gain.precision],
-        is_hatched=gain.is_emulated,
-    )
+def _place(gain: Gain) -> str:
+    return f"{gain.hardware_name} · {gain.backend}"
+
+
+def _bars(gains: Sequence[Gain], places: Sequence[str]) -> Figure:
+    """One precision's bars. They are hatched where it was emulated."""
+    spans = [(gain.speedup.ratio, gain.speedup.low, gain.speedup.high) for gain in gains]
+    facts = ([g.precision, format_ratio(g.speedup.ratio), g.instructions, *g.flags] for g in gains)
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "name": gains[0].precision,
+        "x": [row_charts.rounded(gain.speedup.ratio) for gain in gains],
+        "y": [places.index(_place(gain)) for gain in gains],
+        "error_x": row_charts.error_bars(spans),
+        "hovertext": [plain(", ".join(filter(None, each))) for each in facts],
+        "hoverinfo": "text",
+        "marker": {
+            "color": PRECISION_COLOURS[gains[0].precision],
+            "pattern": {"shape": ["/" * gain.is_emulated for gain in gains]},
+        },
+    }
 
 
 def gains_chart(view: PrecisionGains) -> Figure | None:
-    """A bar for each gain, and a line at float32's speed. Emulated precisions are hatched."""
-    if not (gains := view.gains):
+    """A group of bars for each hardware class and backend, and a line at float32's speed."""
+    if not view.gains:
         return None
-    has_classes = len({gain.hardware_id for gain in gains}) > 1
-    has_backends = len({gain.backend for gain in gains}) > 1
-    marks = [
-        _mark(g, " · ".join([g.hardware_name] * has_classes + [g.backend] * has_backends))
-        for g in gains
-    ]
-    figure = row_charts.horizontal_bars(marks, f"Times as fast as {BASELINE}")
-    axis = figure["layout"]["xaxis"]
-    axis |= {"ticksuffix": "×", "range": [0, max(1.1, axis["range"][1])]}
+    places = list(dict.fromkeys(map(_place, view.gains)))
+    in_order = sorted(view.gains, key=lambda gain: PRECISION_ORDER.index(gain.precision))
+    traces = [_bars(own, places) for own in grouped(in_order, attrgetter("precision"))]
+    spans = [(1, None, None), *((g.speedup.ratio, g.speedup.low, g.speedup.high) for g in in_order)]
+    axis = {"title": {"text": f"Times as fast as {BASELINE}"}, "ticksuffix": "×"}
+    figure = row_charts.in_rows(traces, places, axis | {"range": row_charts.range_from_zero(spans)})
     at_one = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1}
-    figure["layout"]["shapes"] = [at_one | {"line": {"color": GREY, "width": 1.5, "dash": "dot"}}]
+    figure["layout"] |= {
+        "showlegend": True,
+        "height": _FRAME_PIXELS + _BAR_PIXELS * len(places) * max(2, len(traces)),
+        "shapes": [at_one | {"line": {"color": GREY, "width": 1.5, "dash": "dot"}}],
+    }
+    figure["layout"]["legend"] |= row_charts.LEGEND_ABOVE_LABELS
     return figure

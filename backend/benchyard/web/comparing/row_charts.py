@@ -9,8 +9,10 @@ from benchyard.web.charts import COLOURS, Figure, plain, row_layout, themed
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
 PRECISION_COLOURS = dict(
-    zip(PRECISION_ORDER, (COLOURS[i] for i in (4, 0, 5, 1, 3, 2)), strict=True)
+    zip(PRECISION_ORDER, (COLOURS[i] for i in (5, 0, 4, 1, 3, 2)), strict=True)
 )
+# Such a legend may use the whole width, where long labels leave little of it to the plot.
+LEGEND_ABOVE_LABELS = {"xref": "container", "yref": "container", "y": 1, "yanchor": "top"}
 _ROW_PIXELS, _FRAME_PIXELS = 22, 78
 _MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
@@ -84,7 +86,7 @@ def _trace(marks: Sequence[Mark], divisor: float) -> Figure:
     }
 
 
-def horizontal_bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
+def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
     trace: Figure = _trace(marks, divisor) | {"type": "bar", "orientation": "h", "width": 0.62}
     trace["marker"]["opacity"] = 0.85
     if any(mark.is_hatched for mark in marks):
@@ -93,11 +95,7 @@ def horizontal_bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) 
         "title": {"text": axis_title},
         "range": range_from_zero([mark.span for mark in marks], divisor),
     }
-    return in_rows([trace], [mark.label for mark in marks], axis)
-
-
-def bars(marks: Sequence[Mark], axis_title: str, divisor: float = 1) -> Figure:
-    figure = horizontal_bars(marks, axis_title, divisor)
+    figure = in_rows([trace], [mark.label for mark in marks], axis)
     return _upright(figure) if len(marks) > _MAX_HORIZONTAL_BARS else figure
 
 

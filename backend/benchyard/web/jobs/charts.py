@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from statistics import quantiles
 from typing import Any, NamedTuple
 
-from benchyard.compare.numa import SlowNumaNode, slow_numa_nodes
+from benchyard.compare.numa import SlowNumaNode
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
@@ -16,9 +15,8 @@ from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView
-from benchyard.results.comparing.rows import grouped
 from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, scatter, themed
-from benchyard.web.comparing.row_charts import SLOWER
+from benchyard.web.comparing.row_charts import LEGEND_ABOVE_LABELS, SLOWER
 from benchyard.web.node_styles import NodeStyles
 
 _ROW_PIXELS, _FRAME_PIXELS = 24, 84
@@ -31,7 +29,6 @@ class RunChart(NamedTuple):
     workload: Workload
     shared: str  # What its jobs have in common, and its labels leave out.
     figure: Figure
-    findings: list[str]  # A sentence for each slow NUMA node.
 
 
 class _Mark(NamedTuple):
@@ -55,28 +52,22 @@ def _labels(jobs: Sequence[JobView]) -> Labels:
     return tell_apart(described)
 
 
-def run_charts(jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles) -> list[RunChart]:
+def run_charts(
+    jobs: Sequence[JobView], slow: Sequence[SlowNumaNode], units: ByteUnits, styles: NodeStyles
+) -> list[RunChart]:
     """Returns a chart for each workload. Each bar or dot links to its series."""
     succeeded = (job for job in jobs if job.state == "succeeded")
     charted = [job for job in succeeded if not all(result.is_excluded for result in job.results)]
+    slow_jobs = {each.slow.job.id: each for each in slow}
     charts = [
-        _run_chart(workload, own, units, styles)
+        RunChart(
+            workload, _labels(own).shared, _results_chart(workload, own, slow_jobs, units, styles)
+        )
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
         if (own := [job for job in charted if job.workload == workload.name])
     ]
     # A single bar adds nothing to the table, so it is drawn only if there is no larger chart.
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
-
-
-def _run_chart(
-    workload: Workload, jobs: Sequence[JobView], units: ByteUnits, styles: NodeStyles
-) -> RunChart:
-    slow = slow_numa_nodes(jobs)
-    figure = _results_chart(
-        workload, jobs, {each.slow.job.id: each for each in slow}, units, styles
-    )
-    worst = (own[0] for own in grouped(slow, attrgetter("slow.job.node_id", "slow.numa")))
-    return RunChart(workload, _labels(jobs).shared, figure, [each.sentence for each in worst])
 
 
 def _results_chart(
@@ -146,11 +137,10 @@ def _horizontal_chart(
         **row_layout(rows),
     }
     layout["yaxis"] |= {"type": "category", "categoryarray": list(map(plain, rows))}
-    layout["legend"]["xref"] = "container"
+    layout["legend"] |= LEGEND_ABOVE_LABELS
     if len(rows) > _MAX_ROWS_ON_SCREEN:  # The axis would be off the screen at the bottom.
         layout["xaxis"]["side"] = "top"
         layout["margin"]["b"] = 8
-        layout["legend"] |= {"yref": "container", "y": 1, "yanchor": "top"}
     return figure
 
 

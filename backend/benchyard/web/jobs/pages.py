@@ -1,6 +1,7 @@
 from fastapi import APIRouter, Request, Response
 
 from benchyard.acceptance.runs import has_terms
+from benchyard.compare.numa import describe_slow, slow_numa_nodes
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.flame_graph import flame_graph
@@ -57,6 +58,7 @@ def run_page(
         results = queries.imported_results(session, run_id, window)
     elif run.repo and not answer:  # The cursor is that of its jobs.
         results = queries.imported_results(session, run_id, Window(limit=_RESULTS_OF_NODES))
+    slow = slow_numa_nodes(session, run, jobs.items)
     return form.render(
         "run.html",
         {"name": run.name, "tags": "\n".join(f"{key}={value}" for key, value in run.tags.items())},
@@ -68,7 +70,8 @@ def run_page(
         state=state,
         version=version,
         has_terms=has_terms(session, run.id),
-        charts=[] if run.repo else run_charts(jobs.items, units, styles),
+        charts=[] if run.repo else run_charts(jobs.items, slow, units, styles),
+        numa_findings=describe_slow(slow),
         node_styles=styles,
         units=units,
     )
