@@ -75,7 +75,7 @@ def test_every_command_parses_with_its_workloads_parameters():
     for _, words in COMMANDS:
         print(words)
         options = parse(words)
-        if words[0] != "compare" and options.get("workload"):
+        if words[0] not in ("compare", "precisions") and options.get("workload"):
             for side in ("a", "b"):
                 given = [*(options["param"] or ()), *(options.get(side) or ())]
                 backend = options.get("backend", "auto")

@@ -3,6 +3,7 @@ from itertools import cycle
 from operator import attrgetter
 from typing import Any
 
+from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_bytes
 from benchyard.core.wording import format_percent
 from benchyard.limits.roofline import Roofline, RooflineCase
@@ -22,6 +23,7 @@ from benchyard.web.node_styles import NodeStyles
 _MAX_LINES_IN_LEGEND = 12
 _MAX_CLASSES_WITH_CACHES = 4
 _MAX_TICKS = 9
+_MEMORY = "memory"
 _ROOF_DASHES = ("dot", "solid", "longdash", "dashdot", "dash")
 
 
@@ -127,32 +129,37 @@ def _colour(precision: str) -> str:
     return PRECISION_COLOURS.get(precision, GREY)
 
 
+def _roof_of(case: RooflineCase) -> str:
+    """STREAM needs no compute roof."""
+    return _MEMORY if case.workload == STREAM.name else case.precision
+
+
 def _legend_entry(name: str, colour: str, symbol: str) -> Figure:
     marker = {"color": colour, "size": 8, "symbol": symbol}
     return scatter("markers", name=plain(name), x=[None], y=[None], marker=marker)
 
 
 def _case_traces(view: Roofline, right: float, divisor: float, units: ByteUnits) -> list[Figure]:
-    """A point has the colour of its precision's roof, and its workload's symbol."""
+    """A point has the colour of its roof, and its workload's symbol."""
     plotted = [case for case in view.cases if case.flops_per_second]
     by_workload = grouped(plotted, attrgetter("workload"))
     symbols = dict(zip((own[0].workload for own in by_workload), cycle(charts.SYMBOLS)))
     traces = []
-    for own in grouped(plotted, attrgetter("precision")):
-        precision, colour = own[0].precision, _colour(own[0].precision)
+    for own in grouped(plotted, _roof_of):
+        roof = _roof_of(own[0])
         shapes = [symbols[case.workload] + "-open" * bool(case.note) for case in own]
         trace = scatter(
             "markers",
-            name=f"{plain(precision)} (no roof)",
-            legendgroup=precision,
-            showlegend=precision not in view.compute,
+            name=f"{plain(roof)} (no roof)",
+            legendgroup=roof,
+            showlegend=roof not in (_MEMORY, *view.compute),
             # A case that counts no bytes has no intensity, so it is drawn at the right end.
             x=[rounded(case.intensity or right) for case in own],
             y=[rounded((case.flops_per_second or 0) / divisor) for case in own],
             customdata=[f"/series/{case.series_id}?units={units}" for case in own],
             hovertext=list(map(_hover_text, own)),
             hoverinfo="text",
-            marker={"color": colour, "size": 8, "symbol": shapes},
+            marker={"color": _colour(roof), "size": 8, "symbol": shapes},
         )
         traces.append(trace)
     for first, *_ in by_workload:
