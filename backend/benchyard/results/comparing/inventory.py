@@ -79,7 +79,7 @@ class Inventory:
 
     def target_name(self, node_id: str, device: str) -> str:
         """Name the device as `--on` takes it: by its host name, unless that is ambiguous."""
-        hostname = self.nodes[node_id].hostname
+        hostname = self.nodes[node_id].hostname if node_id in self.nodes else ""
         is_clear = self._hostname_counts[hostname] == 1 and _PLAIN_NAME.fullmatch(hostname)
         return f"node:{hostname if is_clear else node_id}:{device}"
 
