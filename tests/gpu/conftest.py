@@ -47,6 +47,8 @@ def short_peak(monkeypatch):
     """Shrink the workload `peak`, whose usual size would take minutes on the stand-ins."""
     if not ON_GPU:
         monkeypatch.setattr("benchyard.core.catalogue.peak.GPU_THREADS", 512)
+        monkeypatch.setattr("benchyard.core.catalogue.peak.GPU_PRODUCT_SIDE", 260)
+        monkeypatch.setattr("benchyard.core.catalogue.peak.GPU_PRODUCT_DEPTH", 16)
 
 
 @pytest.fixture

@@ -55,6 +55,8 @@ with standins_installed():
     cupy = import_module("cupy")
     GpuTeam = import_module("benchyard_worker.kernels.cuda.team").GpuTeam
     gemm = import_module("benchyard_worker.kernels.cuda.gemm")
+    matmul = import_module("benchyard_worker.kernels.cuda.matmul")
+    narrow_on_cupy = import_module("benchyard_worker.kernels.fully_connected.narrow_on_cupy")
     import_module("benchyard_worker.kernels.stream.on_cupy")
 
 

@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 import pytest
 
+from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard_worker.harness.gpu_device import EventClock
 from benchyard_worker.kernels.cuda import module as cuda_module
 from tests.gpu.environment import ROOT, GpuTeam, cupy, only_on_standins, skip_or_fail_without
@@ -20,6 +21,10 @@ NETWORK = {"steps": 2, "batch": 1, "inputs": 8}
 CASES = [
     ("stream", {"elements": 1}),
     ("fully-connected", {"batch": 1, "clamp_min": 0, "cache": "warm"}),
+    *(
+        ("fully-connected", {"batch": 1, "inputs": 1, "cache": "warm", "dtype": dtype})
+        for dtype in LOW_PRECISIONS
+    ),
     ("im2col", {}),
     ("peak", {}),
     ("pi-lstm", {"digits": 6}),
@@ -39,7 +44,7 @@ def sources(monkeypatch, machine):
         monkeypatch.setattr(cupy._kernels, "asked", asked)
         monkeypatch.setattr(cuda_module, "compiled", cache(cuda_module.compiled.__wrapped__))
         for workload, params in cases:
-            prepared(workload, "cupy", GpuTeam(), dtype=dtype, **params)
+            prepared(workload, "cupy", GpuTeam(), **{"dtype": dtype} | params)
         EventClock()
         return asked
 

@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
+from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard_worker.harness.measuring import measure
 from tests.gpu.environment import cupy, only_on_gpu
 
@@ -14,6 +15,20 @@ CASES = [
         (workload, {"dtype": dtype})
         for workload in ("stream", "fully-connected", "im2col", "rnn", "pi-lstm", "peak")
         for dtype in ("float32", "float64")
+    ),
+    *(
+        (workload, params | {"dtype": dtype})
+        for workload, params in [
+            ("peak", {}),
+            ("fully-connected", {}),
+            (
+                "fully-connected",
+                {"batch": 1, "inputs": 4608, "outputs": 1001},
+            ),  # It invites split-K.
+            ("fully-connected", {"batch": 2049, "inputs": 1024, "outputs": 8192, "cache": "warm"}),
+            ("fully-connected", {"batch": 2**19 + 1, "inputs": 3, "outputs": 5, "cache": "warm"}),
+        ]
+        for dtype in LOW_PRECISIONS
     ),
     ("fully-connected", {"batch": 128, "inputs": 4096, "outputs": 11008, "tf32": True}),
     ("fully-connected", {"batch": 2**21 + 1, "inputs": 3, "outputs": 5}),

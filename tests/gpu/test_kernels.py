@@ -81,7 +81,7 @@ def test_float32_keeps_all_its_bits_unless_the_case_asks_for_tf32():
 
 @each_dtype
 def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
-    monkeypatch.setattr(gemm, "_MAX_ROWS", 16)
+    monkeypatch.setattr(gemm, "MAX_ROWS", 16)
     random, ops = np.random.default_rng(4), operations_on("cupy", card, dtype)
 
     def drawn(rows, columns, may_flip=True):

@@ -17,6 +17,8 @@ FAULTS = [
     ("stream", STREAM, "if (first < n % LANES)\n", "if (false)\n"),
     ("stream", STREAM, "half > 0", "half > 1"),
     ("fully-connected", LAYER | {"clamp_max": 16}, "value > high ? high : value", "value"),
+    ("fully-connected", LAYER | {"dtype": "int8"}, "__float2int_rn(", "int("),
+    ("fully-connected", LAYER | {"dtype": "bfloat16", "clamp_min": -99}, "bits + 0x7FFF", "bits"),
     ("im2col", IMAGES, "< unsigned(WIDTH)", "< unsigned(WIDTH - 1)"),
     ("peak", {}, "int round = 0", "int round = 1"),
     ("rnn", NETWORK, "int p = 0", "int p = 1"),

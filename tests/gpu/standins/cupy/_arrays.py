@@ -111,6 +111,9 @@ class ndarray:
     def reshape(self, *shape, copy=None):
         return self._view(self._values.reshape(*shape, copy=False))
 
+    def view(self, dtype):
+        return self._view(self._values.view(dtype))
+
     def ravel(self):
         assert self.flags.c_contiguous
         return self.reshape(-1)

@@ -35,6 +35,16 @@ inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long v
     return old;
 }
 inline float __fdividef(float x, float y) { return x / y; }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline int __float2int_rn(float x) { return __builtin_rintf(x); }
+// _kernels.py puts this in place of the PTX instruction cvt.rn.f16.f32.
+inline unsigned short cvt_rn_f16_f32(float x) {
+    const unsigned sign = __float_as_uint(x) >> 31 << 15;
+    const double size = __builtin_fabs(x);
+    if (!(size < 65520)) return size == size ? sign | 0x7C00 : 0x7FFF;
+    const int exponent = size < 0x1p-14 ? -14 : __builtin_ilogb(size);
+    return sign | ((exponent + 14 << 10) + int(__builtin_rint(__builtin_ldexp(size, 10 - exponent))));
+}
 
 #define OVERLOAD(name)                                            \
     static float name(float x) { return __builtin_##name##f(x); } \

@@ -95,6 +95,17 @@ static Status run_together(unsigned count, Place* place, unsigned blocks, unsign
     return DONE;
 }
 
+// Makes this thread's arithmetic read and write subnormal numbers as zero, or stops that.
+extern "C" void flush_subnormals(int is_on) {
+#ifdef __aarch64__
+    const unsigned bits = 1 << 24, others = __builtin_aarch64_get_fpcr() & ~bits;
+    __builtin_aarch64_set_fpcr(is_on ? others | bits : others);
+#else
+    const unsigned bits = 0x8040, others = __builtin_ia32_stmxcsr() & ~bits;
+    __builtin_ia32_ldmxcsr(is_on ? others | bits : others);
+#endif
+}
+
 extern "C" int run_blocks(void (*entry)(const char**), Place* place, const char** values,
                           unsigned blocks, unsigned threads, unsigned resident,
                           unsigned shared_bytes, unsigned first, unsigned end) {

@@ -53,6 +53,9 @@ def _grid():
 def _library(code, names):
     entries = "".join(f"ENTRY({name})\n" for name in names)
     code = re.sub(r"extern __shared__ (\w+) (\w+)\[\]", r"\1* \2 = (\1*)place.shared", code)
+    code = re.sub(
+        r'asm\("cvt.rn.f16.f32 .*\((\w+)\) : .*\((\w+)\)\)', r"\1 = cvt_rn_f16_f32(\2)", code
+    )
     source = f"{(_HERE / '_device.h').read_text()}\n{code}\n{entries}"
     return _build(source, f"{_FLAGS} {_TRAPS} -nodefaultlibs -lm")
 
@@ -87,8 +90,12 @@ class RawKernel:
         entry = library[f"run_{self.name}"]
         resident = Device().attributes["MultiProcessorCount"] if shared_bytes else 1
         sizes = (blocks, threads, resident, shared_bytes)
+        # CuPy compiles with -ftz=true, which affects only float32.
+        flushes = self.code.startswith("typedef float real;")
         for span in spans:
+            _grid().flush_subnormals(flushes)
             status = _grid().run_blocks(entry, library.place, pointers, *sizes, *span)
+            _grid().flush_subnormals(False)
             assert status != 1, f"not every thread of {self.name} reached a barrier"
             assert status != 2, f"a block of {self.name} waits for one that is not resident"
 

@@ -15,6 +15,8 @@ _TIE_FACTOR = 1.02
 
 def pick_fastest(team: GpuTeam, candidates: Sequence[Sequence[Launch]]) -> int:
     """Return the index of the fastest sequence of launches."""
+    if len(candidates) == 1:
+        return 0
     stopwatch = Stopwatch()
     trials = [GraphRunner.of(team, *candidate) for candidate in candidates]
 

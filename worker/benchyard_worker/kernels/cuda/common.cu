@@ -24,6 +24,11 @@ struct alignas(16) MatrixView {
 
 __device__ inline Index thread_in_grid() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
 
+// NaN stays NaN.
+__device__ inline real clamped(real value, real low, real high) {
+    return value < low ? low : value > high ? high : value;
+}
+
 // Accurate to 2 ulp in float32. A plain division branches, which stops the instructions of several
 // gates from overlapping.
 __device__ inline float reciprocal(float x) { return __fdividef(1, x); }

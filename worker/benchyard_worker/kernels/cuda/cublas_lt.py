@@ -20,6 +20,7 @@ class Description(IntEnum):
 
 class Preference(IntEnum):
     MAX_WORKSPACE_BYTES = 1
+    REDUCTION_SCHEME_MASK = 3
     MIN_ALIGNMENT_A_BYTES = 5
     MIN_ALIGNMENT_B_BYTES = 6
     MIN_ALIGNMENT_C_BYTES = 7
@@ -27,8 +28,11 @@ class Preference(IntEnum):
 
 
 OP_N, OP_T = 0, 1
-R_32F, R_64F = 0, 1
-COMPUTE_32F, COMPUTE_64F, COMPUTE_32F_FAST_TF32 = 68, 70, 77
+R_32F, R_64F, R_16F, R_8I, R_32I, R_16BF = 0, 1, 2, 3, 10, 14
+COMPUTE_32F, COMPUTE_64F, COMPUTE_32I, COMPUTE_32F_FAST_TF32 = 68, 70, 72, 77
+REDUCTION_SCHEME_COMPUTE_TYPE = 2
+ALGO_CAP_NUMERICAL_IMPL_FLAGS = 15
+NUMERICAL_IMPL_FLAGS_TENSOR_OP_MASK = 0xFE
 EPILOGUE_BIAS = 4
 STATUS_INVALID_VALUE, STATUS_NOT_SUPPORTED = 7, 15
 HeuristicResult = c_uint64 * 12  # cublasLtMatmulHeuristicResult_t, which starts with the algorithm.
@@ -44,6 +48,7 @@ _ARGUMENTS = {
     "MatmulPreferenceSetAttribute": _SETTER,
     "MatmulPreferenceDestroy": (c_void_p,),
     "MatmulAlgoGetHeuristic": (*[c_void_p] * 7, c_int, c_void_p, c_void_p),
+    "MatmulAlgoCapGetAttribute": (*_SETTER, c_void_p),
     "Matmul": (*[c_void_p] * 14, c_size_t, c_void_p),
 }
 
@@ -77,6 +82,13 @@ def create(kind: str, *arguments: int) -> int:
 
 def set_attribute(kind: str, owner: int, attribute: int, value: "ctypes._SimpleCData[int]") -> None:
     call(f"{kind}SetAttribute", owner, attribute, ctypes.byref(value), ctypes.sizeof(value))
+
+
+def uses_tensor_cores(algorithm: int) -> bool:
+    flags, written = c_uint64(), c_size_t()
+    reply = (ctypes.byref(flags), ctypes.sizeof(flags), ctypes.byref(written))
+    call("MatmulAlgoCapGetAttribute", algorithm, ALGO_CAP_NUMERICAL_IMPL_FLAGS, *reply)
+    return bool(flags.value & NUMERICAL_IMPL_FLAGS_TENSOR_OP_MASK)
 
 
 def version() -> str:

@@ -22,6 +22,9 @@ VECTOR_BYTES = 16  # The size and alignment of `Vector` in common.cu.
 # The dtype of the array behind each kind of pointer. `real` and `Vector` have the module's dtype.
 _POINTED_DTYPES = {
     "double": "float64",
+    "signed char": "int8",
+    "unsigned short": "uint16",
+    "int": "int32",
     "unsigned": "uint32",
     "unsigned long long": "uint64",
     "MatrixView": "int64",

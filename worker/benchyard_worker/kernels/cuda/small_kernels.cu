@@ -6,12 +6,9 @@ sgd_update(real* values, const real* gradient, const real* rate, Index n) {
     if (i < n) values[i] -= *rate * gradient[i];
 }
 
-// NaN stays NaN.
 extern "C" __global__ void clamp_values(real* values, const real* bounds, Index n) {
     const Index i = thread_in_grid();
-    if (i >= n) return;
-    const real value = values[i], low = bounds[0], high = bounds[1];
-    values[i] = value < low ? low : value > high ? high : value;
+    if (i < n) values[i] = clamped(values[i], bounds[0], bounds[1]);
 }
 
 // Launch it with a single thread: there are only a few classes.

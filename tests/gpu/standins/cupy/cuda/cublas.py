@@ -21,6 +21,7 @@ _PROTOTYPES = {
     "MatmulPreferenceSetAttribute": "pipl",
     "MatmulPreferenceDestroy": "p",
     "MatmulAlgoGetHeuristic": "pppppppipp",
+    "MatmulAlgoCapGetAttribute": "piplp",
     "Matmul": "pppppppppppppplp",
 }
 
