@@ -15,7 +15,9 @@ x-worker: &worker
     # URLs, with spaces between them. The sandbox needs more: see docs/repositories-node.md.
     BENCHYARD_ALLOW_REPO: ${BENCHYARD_ALLOW_REPO:-}
   healthcheck:
-    test: [CMD-SHELL, "find /var/lib/benchyard/node/heartbeat -mmin -1 | grep -q ."]
+    test:
+      - CMD-SHELL
+      - cd /var/lib/benchyard/node && test ! -e lost-gpus && find heartbeat -mmin -1 | grep -q .
     interval: 30s
     start_period: 30s
   depends_on:
@@ -35,7 +37,11 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run make .env}
     healthcheck:
       # Over TCP: the first start answers on the socket before it is really up.
-      test: [CMD, pg_isready, --host, 127.0.0.1, --port, "5432", --username, benchyard]
+      # By its full path: the one in /usr/bin starts Perl, which would disturb a measurement.
+      test: [
+        CMD, /usr/lib/postgresql/17/bin/pg_isready,
+        --host, 127.0.0.1, --port, "5432", --username, benchyard,
+      ]
       interval: 5s
       retries: 12
     volumes: [postgres:/var/lib/postgresql/data]

@@ -11,6 +11,7 @@ import redis
 import sqlalchemy as sa
 import yaml
 
+from benchyard_worker.agent.node_path import LOST_GPUS_FILE
 from tests.support import programs
 from tests.support.processes import BENCHYARD, ROOT, Server
 from tests.support.programs import free_port, require, succeeds, wait_until
@@ -54,18 +55,26 @@ def test_only_the_web_port_is_published_and_workers_cannot_reach_the_database(se
         assert not set(services[name]["networks"]) & set(services["postgres"]["networks"])
 
 
+def test_the_database_s_health_check_bypasses_debian_s_perl_wrapper():
+    postgres = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["postgres"]
+    version = postgres["image"].removeprefix("postgres:")
+    assert postgres["healthcheck"]["test"][1] == f"/usr/lib/postgresql/{version}/bin/pg_isready"
+
+
 class OnThisMachine:
     """Runs a service's command here, with local addresses and folders for the container's."""
 
     def __init__(self, services, processes, folder, postgres_port):
         self.services, self.processes, self.folder = services, processes, folder
         self.ports = {"5432": postgres_port, "6379": free_port(), "8000": free_port()}
-        programs = [Path(BENCHYARD).parent, Path(require("initdb")).resolve().parent]
+        self.postgres_programs = Path(require("initdb")).resolve().parent
+        programs = [Path(BENCHYARD).parent, self.postgres_programs]
         self.path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
 
     def _local(self, name, text):
         text = re.sub(r"(?<=[@/])(postgres|redis|server)(?=:\d)|0\.0\.0\.0", "127.0.0.1", text)
         text = re.sub(r"\b(5432|6379|8000)\b", lambda port: str(self.ports[port[0]]), text)
+        text = re.sub(r"/usr/lib/postgresql/\d+/bin", str(self.postgres_programs), text)
         text = text.replace("/var/lib/benchyard", str(self.folder / name))
         return text.replace("/run/benchyard", str(self.folder))
 
@@ -110,3 +119,5 @@ def test_the_services_own_commands_and_health_checks_work_together(services, pro
         with pytest.raises(redis.AuthenticationError):
             redis.Redis("127.0.0.1", here.ports["6379"]).ping()
         assert list(tmp_path.glob("appendonly*"))
+        (tmp_path / "gpu-worker/node" / LOST_GPUS_FILE).touch()
+        assert not here.is_healthy("gpu-worker")

@@ -15,6 +15,7 @@ from benchyard.core.settings import Settings, network_file_system, prepare_folde
 from benchyard_worker.harness.system_info import read_text
 
 HEARTBEAT_FILE = "heartbeat"  # The worker touches it whenever the server has heard from it.
+LOST_GPUS_FILE = "lost-gpus"  # It exists while the worker has withdrawn a GPU.
 _SCHEDULER_VARIABLES = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}
 
 
