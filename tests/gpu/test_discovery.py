@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.gpu.discovery import first_gpu
 from benchyard.core.cases import Case
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, UserError
 from benchyard.core.machine import Gpu
 from benchyard_worker.harness.gpu_discovery import probe_gpus
 from tests.gpu.environment import SECOND_UUID, only_on_gpu, only_on_standins
@@ -48,13 +48,33 @@ class TestOnStandins:
         os.environ["CUDA_VISIBLE_DEVICES"] = visible
         assert names() == found
 
-    def test_forbidden_and_partitioned_cards_are_left_out(self, machine):
-        machine({"forbidden": True}, {"mig": 1}, {"mig": 0})
-        assert names() == ["gpu2"]
+    @pytest.mark.parametrize("visible", [None, "0,1"])
+    def test_a_forbidden_partitioned_or_lost_card_hides_no_other(self, machine, visible):
+        machine({"forbidden": True}, {"is_lost": True}, {"mig": 1}, {"mig": 0})
+        if visible:
+            os.environ["CUDA_VISIBLE_DEVICES"] = visible
+        assert [(gpu.name, gpu.l2_cache_bytes) for gpu in probe_gpus()] == [("gpu3", 2**16)]
+
+    def test_a_card_that_shares_the_host_s_memory_is_found_and_cannot_exhaust_it(self, machine):
+        from benchyard_worker.harness.memory_check import check_free_memory
+
+        machine({"shares_host_memory": True, "memory": 2**50})
+        (gpu,) = probe_gpus()
+        assert gpu.memory_bytes == 2**50
+        case = Case.parse("stream", {"elements": 2**38}).resolve(gpu.capacity, [], gpu)
+        with pytest.raises(UserError, match=r"Nothing was allocated.* of GPU memory"):
+            check_free_memory(case)
+
+    def test_a_failed_probe_logs_its_cause(self, machine, caplog):
+        machine({}, cuda_error="cudaErrorInsufficientDriver")
+        os.environ["CUDA_VISIBLE_DEVICES"] = "0"
+        assert names() == []
+        assert "cudaErrorInsufficientDriver" in caplog.text
 
     def test_a_card_is_listed_where_cuda_fails_with_its_cache_unknown(self, machine):
         machine({}, cuda_error="cudaErrorInsufficientDriver")
         assert [gpu.l2_cache_bytes for gpu in probe_gpus()] == [None]
+        assert probe_gpus(working_only=True) == []
 
     def test_a_failing_driver_is_unknown_and_a_missing_one_is_no_gpus(self, machine, monkeypatch):
         machine({}, nvml_error=18)  # The driver and its library do not match.

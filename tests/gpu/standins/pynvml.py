@@ -6,6 +6,9 @@ from _machine import machine
 
 NVML_ERROR_UNINITIALIZED, NVML_ERROR_NOT_SUPPORTED, NVML_ERROR_NO_PERMISSION = 1, 3, 4
 NVML_ERROR_NOT_FOUND, NVML_ERROR_LIBRARY_NOT_FOUND = 6, 12
+NVML_ERROR_GPU_IS_LOST = 15
+nvmlMemory_v2 = 0x02000028
+_RESERVED_BYTES = 2**29
 _users = 0
 
 
@@ -22,6 +25,8 @@ def _cards():
 
 
 def _fact(handle, name):
+    if _cards()[handle.index].get("is_lost"):
+        raise NVMLError(NVML_ERROR_GPU_IS_LOST)
     if (value := _cards()[handle.index].get(name)) is None:
         raise NVMLError(NVML_ERROR_NOT_SUPPORTED)
     return value
@@ -80,9 +85,12 @@ def nvmlDeviceGetName(handle):
     return _fact(handle, "model")
 
 
-def nvmlDeviceGetMemoryInfo(handle):
-    total = _fact(handle, "memory")
-    return SimpleNamespace(total=total, free=total - _fact(handle, "used"))
+def nvmlDeviceGetMemoryInfo(handle, version=None):
+    if _cards()[handle.index].get("shares_host_memory"):
+        raise NVMLError(NVML_ERROR_NOT_SUPPORTED)
+    total, used = _fact(handle, "memory"), _fact(handle, "used")
+    reserved = 0 if version == nvmlMemory_v2 else _RESERVED_BYTES
+    return SimpleNamespace(total=total, free=total - used, used=used + reserved)
 
 
 def nvmlDeviceGetMigMode(device):
@@ -102,6 +110,10 @@ def nvmlDeviceGetCpuAffinity(handle, cpuSetSize):
 
 
 def nvmlDeviceGetEnforcedPowerLimit(handle):
+    return _fact(handle, "enforced_milliwatts")
+
+
+def nvmlDeviceGetPowerManagementLimit(handle):
     return _fact(handle, "milliwatts")
 
 
@@ -125,5 +137,14 @@ def nvmlDeviceGetCurrentClocksThrottleReasons(handle):
     return _fact(handle, "old_reasons")
 
 
+def _processes(handle, first_pid, count):
+    size = _cards()[handle.index]["process_bytes"]
+    return [SimpleNamespace(pid=first_pid + n, usedGpuMemory=size) for n in range(count)]
+
+
 def nvmlDeviceGetComputeRunningProcesses(handle):
-    return [SimpleNamespace(pid=pid) for pid in range(_fact(handle, "processes"))]
+    return _processes(handle, 100, _fact(handle, "processes"))
+
+
+def nvmlDeviceGetGraphicsRunningProcesses(handle):
+    return _processes(handle, 200, _fact(handle, "displays"))

@@ -65,12 +65,16 @@ class JobRunner:
         lock_file: Path,
         stopping: threading.Event,
         repos: "AllowedRepos | None" = None,
+        before_claim: Callable[[bool], None] = lambda has_job_failed: None,
     ) -> None:
+        """`before_claim` runs while nothing measures, and is told whether a job has just failed."""
         self._api = api
         self._spool = spool
         self._lock_file = lock_file
         self._stopping = stopping
         self._repos = repos
+        self._before_claim = before_claim
+        self._has_job_failed = False
         self.jobs_taken = 0
 
     def drain(self) -> bool:
@@ -82,6 +86,8 @@ class JobRunner:
                 self._deliver_reports()
                 self._raise_if_stopping()
                 with machine_lock(self._lock_file, self._lock_wait_callback()):
+                    self._before_claim(self._has_job_failed)
+                    self._has_job_failed = False
                     claimed = self._api.call("POST", "/worker/claim")
                     if claimed is None:
                         return True
@@ -131,6 +137,7 @@ class JobRunner:
             failure = f"This node's worker cannot start the case: {error}"
             outcome = Outcome.failed(failure)
         log.info("job %d: %s", job.job_id, outcome.failure or "done")
+        self._has_job_failed = bool(outcome.failure)
         report = Report(attempt_token=job.attempt_token, outcome=outcome, pair=pair, repo=repo)
         self._spool.add(job.job_id, report)
 

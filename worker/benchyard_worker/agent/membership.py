@@ -11,8 +11,9 @@ from typing import Any
 from benchyard.core.errors import UserError
 from benchyard.core.protocol import HOLDER_HEADER, Joined, Registered
 from benchyard_worker.agent.api_client import ApiClient, Refused, Unavailable
+from benchyard_worker.agent.gpu_watch import GpuWatch
 from benchyard_worker.agent.identity import NodeFolder
-from benchyard_worker.agent.node_path import HEARTBEAT_FILE
+from benchyard_worker.agent.node_path import HEARTBEAT_FILE, LOST_GPUS_FILE
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ class Membership:
         self._folder = folder
         self._machine = folder.probe_profile()
         self._runtimes = folder.runtime_watcher
+        self._gpus = GpuWatch(self._machine.gpus, folder.path / LOST_GPUS_FILE)
+        self._registering = threading.Lock()  # An older profile must not overtake a newer one.
         if folder.token:
             try:
                 self._register_as(folder.token)
@@ -45,7 +48,7 @@ class Membership:
         self._register_as(joined.token)
 
     def _profile(self) -> dict[str, Any]:
-        self._machine.runtimes = self._runtimes.profiles()
+        self._machine.runtimes, self._machine.gpus = self._runtimes.profiles(), self._gpus.offered
         return self._machine.model_dump(mode="json")
 
     def _client(self, token: str | None) -> ApiClient:
@@ -56,10 +59,19 @@ class Membership:
         self._register()
 
     def _register(self) -> None:
-        reply = self.api.call("PUT", "/worker", self._profile())
+        with self._registering:
+            reply = self.api.call("PUT", "/worker", self._profile())
         self.registration = Registered.model_validate(reply)
         with suppress(OSError):  # Health checks watch this file. A full disk must not stop jobs.
             (self._folder.path / HEARTBEAT_FILE).touch()
+
+    def review_devices(self, has_job_failed: bool) -> None:
+        """Between jobs, tell the server of any GPU that has been lost or has come back."""
+        if has_job_failed:
+            self._gpus.suspect_loss()
+        if self._gpus.is_due:
+            self._gpus.probe()
+            self._register()
 
     def stay_registered(self, stopping: threading.Event, wake: Callable[[], object]) -> None:
         """Send heartbeats until the worker stops. Raise Refused if the server rejects the node."""
@@ -69,7 +81,7 @@ class Membership:
             except Unavailable as error:
                 log.warning("%s", error)
             else:
-                if self.registration.has_work:
+                if self.registration.has_work or self._gpus.is_due:
                     wake()
 
     def _wait_for_next_heartbeat(self, stopping: threading.Event) -> bool:

@@ -6,6 +6,7 @@ from functools import reduce
 from statistics import median
 
 from benchyard.core.measurements import Check, Measurement, Outcome
+from benchyard.core.runtimes import SHARED_FACTS
 
 
 def is_contended(measurement: Measurement) -> bool:
@@ -20,7 +21,7 @@ def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
         changes = [
             f"{name} from {before.get(name) or 'unknown'} to {after.get(name) or 'unknown'}"
             for name in before | after
-            if before.get(name) != after.get(name)
+            if _has_changed(name, before.get(name), after.get(name))
         ]
         if changes:
             summary = "The node's software or settings changed during the job"
@@ -36,6 +37,11 @@ def merge_outcomes(outcomes: Sequence[Outcome], wanted: int) -> Outcome:
         peak_memory_bytes=max(outcome.peak_memory_bytes or 0 for outcome in outcomes) or None,
         log="".join(outcome.log for outcome in outcomes),
     )
+
+
+def _has_changed(name: str, before: str | None, after: str | None) -> bool:
+    """A sensor of the machine may fail to answer once. A package that has gone is a change."""
+    return before != after and not (name in SHARED_FACTS and None in (before, after))
 
 
 def _merge_details(parts: Sequence[Measurement]) -> dict[str, str | None]:

@@ -89,7 +89,12 @@ def _take_jobs(
     """Run jobs in this thread, until a signal comes or the server rejects the node."""
     stopping = threading.Event()
     runner = JobRunner(
-        membership.api, Spool(folder.spool), settings.lock_file, stopping, folder.repos
+        membership.api,
+        Spool(folder.spool),
+        settings.lock_file,
+        stopping,
+        folder.repos,
+        membership.review_devices,
     )
     # Requests to look for work. Each event is set once that is done. Unlike a lock, this queue is
     # safe to use in a signal handler.

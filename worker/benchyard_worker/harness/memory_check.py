@@ -21,7 +21,9 @@ def fits_twice(case: Case) -> bool:
 
 def _fit_problem(case: Case, copies: int) -> Problem | None:
     free = probe_capacity().model_copy(update={"memory_bytes": free_memory() // copies})
-    gpu = case.gpu
-    if gpu and (gpu_free_bytes := Sensors(gpu.uuid).free_bytes()) is not None:
-        gpu = gpu.model_copy(update={"memory_bytes": gpu_free_bytes // copies})
+    if gpu := case.gpu:
+        sensors = Sensors(gpu.uuid)
+        gpu_free_bytes = free_memory() if sensors.shares_host_memory() else sensors.free_bytes()
+        if gpu_free_bytes is not None:
+            gpu = gpu.model_copy(update={"memory_bytes": gpu_free_bytes // copies})
     return case.fit_problem(free, "this machine", gpu)

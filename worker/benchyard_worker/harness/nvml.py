@@ -17,6 +17,10 @@ _THROTTLING = {
 }
 _SM_CLOCK, _MEMORY_CLOCK = 1, 2
 _EXCLUSIVE_PROCESS = 3  # A compute mode.
+_MEMORY_V2 = 0x02000028  # This version of the memory query leaves out what the driver reserves.
+# A CUDA context takes more than this. The driver's own allocations take less, beside page tables
+# that grow with the processes' memory.
+_HIDDEN_PROCESS_BYTES, _PAGE_TABLE_FRACTION = 128 * 2**20, 0.01
 
 
 def call_nvml(function: str, *arguments: Any) -> Any:
@@ -48,6 +52,26 @@ class Sensors:
     def free_bytes(self) -> int | None:
         return int(memory.free) if (memory := self.read("MemoryInfo")) else None
 
+    def shares_host_memory(self) -> bool:
+        """A GPU without memory of its own, such as the GB10, reports none."""
+        return self._handle is not None and self.free_bytes() is None
+
+    def has_other_processes(self, own_count: int) -> bool | None:
+        """None means that NVML tells too little.
+
+        Processes are only counted, because in a container their ids do not show which are ours.
+        There NVML may also hide the processes outside, but it still counts their memory as used.
+        """
+        computing = self.read("ComputeRunningProcesses") or []
+        if len(computing) > own_count:
+            return True
+        listed = [*computing, *(self.read("GraphicsRunningProcesses") or [])]
+        sizes = {process.pid: process.usedGpuMemory for process in listed}.values()
+        memory = self.read("MemoryInfo", _MEMORY_V2)
+        if not (computing and memory) or None in sizes:
+            return None
+        return bool(memory.used > (1 + _PAGE_TABLE_FRACTION) * sum(sizes) + _HIDDEN_PROCESS_BYTES)
+
     def admits_one_process(self) -> bool:
         return bool(self.read("ComputeMode") == _EXCLUSIVE_PROCESS)
 
@@ -63,7 +87,8 @@ class Sensors:
         return {
             "gpu_driver": call_nvml("SystemGetDriverVersion"),
             "gpu_bios": self.read("VbiosVersion"),
-            "gpu_power_limit": _with_unit(self.read("EnforcedPowerLimit"), "W", 1000),
+            # This is the limit that an admin sets. The enforced one can follow the load.
+            "gpu_power_limit": _with_unit(self.read("PowerManagementLimit"), "W", 1000),
             "gpu_max_clock": _with_unit(self.read("MaxClockInfo", _SM_CLOCK), "MHz"),
             "gpu_application_clock": _with_unit(self.read("ApplicationsClock", _SM_CLOCK), "MHz"),
             "gpu_max_memory_clock": _with_unit(self.read("MaxClockInfo", _MEMORY_CLOCK), "MHz"),
@@ -79,8 +104,7 @@ class GpuMonitor:
         self._own_processes = own_processes
         self._clocks: dict[int, list[int]] = {_SM_CLOCK: [], _MEMORY_CLOCK: []}
         self._causes: set[str] = set()
-        self._is_shared = False
-        self._check_if_shared()
+        self._was_shared = sensors.has_other_processes(own_processes)
 
     def poll(self) -> None:
         read = self._sensors.read
@@ -92,20 +116,16 @@ class GpuMonitor:
             reasons = read("CurrentClocksThrottleReasons") or 0
         self._causes |= {cause for bit, cause in _THROTTLING.items() if reasons & bit}
 
-    def _check_if_shared(self) -> None:
-        """Processes are only counted: in a container, NVML's ids do not show which one is ours."""
-        running = self._sensors.read("ComputeRunningProcesses") or []
-        self._is_shared |= len(running) > self._own_processes
-
     def finish(self) -> tuple[list[Flag], dict[str, str | None]]:
-        self._check_if_shared()
-        raised: dict[Flag, bool] = {"contended": self._is_shared, "throttled": bool(self._causes)}
+        is_shared = self._was_shared or self._sensors.has_other_processes(self._own_processes)
+        raised: dict[Flag, bool] = {"contended": bool(is_shared), "throttled": bool(self._causes)}
         sm, memory = (median_low(each) if each else None for each in self._clocks.values())
         details = {
             "GPU clock": _with_unit(sm, "MHz"),
             "GPU memory clock": _with_unit(memory, "MHz"),
             "GPU power limit": _with_unit(self._sensors.read("EnforcedPowerLimit"), "W", 1000),
             "throttled by": " and ".join(sorted(self._causes)),
+            "other GPU processes": "unknown" if is_shared is None else None,
         }
         known: dict[str, str | None] = {name: value for name, value in details.items() if value}
         return [flag for flag, is_raised in raised.items() if is_raised], known

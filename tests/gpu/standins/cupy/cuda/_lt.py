@@ -99,6 +99,8 @@ def MatmulAlgoGetHeuristic(
     types = (a["dtype"].name, d["dtype"].name, _SUM_TYPES[how["compute"]])
     _require(a["dtype"] == b["dtype"] and types in _COMBINATIONS, NOT_SUPPORTED)
     _require(types[0] != machine().get("cublas_lacks"), NOT_SUPPORTED)
+    if how["compute"] == ComputeType.COMPUTE_32F_FAST_TF32:
+        _require(types[0] == "float32", NOT_SUPPORTED)
     if types[0] == "int8":
         _require((how["TRANSA"], how["TRANSB"], how["EPILOGUE"]) == (1, 0, 1), NOT_SUPPORTED)
         _require(not any(n % 4 for n in (*a["shape"], a["ld"], b["ld"], d["ld"])), NOT_SUPPORTED)

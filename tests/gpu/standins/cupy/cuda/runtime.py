@@ -1,7 +1,5 @@
 from _machine import machine, shown_to_cuda
 
-cudaDevAttrL2CacheSize = 38
-
 
 class CUDARuntimeError(RuntimeError):
     pass
@@ -21,11 +19,6 @@ def getDeviceCount():
 
 def deviceGetPCIBusId(device):
     return _cards()[device]["bus"]
-
-
-def deviceGetAttribute(attrib, device):
-    assert attrib == cudaDevAttrL2CacheSize
-    return _cards()[device]["l2"]
 
 
 def getDeviceProperties(device):
