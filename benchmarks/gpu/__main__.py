@@ -1,6 +1,6 @@
 """The GPU tests, the table of peers and a sweep of the tuning: `python -m benchmarks.gpu`.
 
-It runs from a checkout with only numpy, CuPy, pydantic, pytest and torch installed.
+It runs from a checkout with only numpy, ml_dtypes, CuPy, pydantic, pytest and torch installed.
 """
 
 import argparse
@@ -17,10 +17,12 @@ ROOT = Path(__file__).parents[2]
 _SOURCES = [str(ROOT / "backend"), str(ROOT / "worker")]
 _STAGES = ("tests", "peers", "tuning")
 _WORKLOADS = ("stream", "fully-connected", "im2col", "rnn", "pi-lstm", "peak")
+_MAX_TEST_MINUTES = 10
 # The most basic come first. Each gets its own process, since a CUDA error breaks all later calls.
 _TESTS = (
     "launch_arguments",
     "kernels",
+    "low_precision",
     "networks",
     "measuring",
     "discovery",
@@ -34,16 +36,19 @@ def run_tests(networks: Path | None) -> bool:
     own = {"TEST_ON_GPU": "1", "TEST_NETWORKS": str(networks or ""), "PYTHONPATH": paths}
     pytest = [sys.executable, "-m", "pytest", "-q", "--confcutdir=tests/gpu", "--maxfail=5"]
     pytest += ["--tb=short", "-rf", "-W", "ignore::pytest.PytestConfigWarning"]
+    deadline = time.monotonic() + _MAX_TEST_MINUTES * 60
     statuses = [
         subprocess.call([*pytest, f"tests/gpu/test_{name}.py"], cwd=ROOT, env=os.environ | own)
         for name in _TESTS
     ]
-    return not any(statuses)
+    if is_late := time.monotonic() > deadline:
+        print(f"The tests MISSED their target of {_MAX_TEST_MINUTES} minutes.")
+    return not (any(statuses) or is_late)
 
 
 def _required_packages(stages: Sequence[str]) -> list[str]:
     """torch is optional: without it, the table still has our own figures."""
-    return ["numpy", "cupy", "pydantic", *["pytest"] * ("tests" in stages)]
+    return ["numpy", "ml_dtypes", "cupy", "pydantic", *["pytest"] * ("tests" in stages)]
 
 
 def _setting(text: str) -> tuple[str, int]:

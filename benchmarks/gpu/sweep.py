@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.gpu.timing import TIMED, Comparison, case_label, ratio
 from benchmarks.shapes import Params
+from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard.core.unit_formatting import format_seconds
 
 Choices = dict[str, list[Any]]
@@ -36,6 +37,8 @@ SWEEPS: list[tuple[str, Params, Choices]] = [
         ("fully-connected", {"batch": batch, "inputs": inputs, "outputs": outputs}, _GEMM)
         for batch, inputs, outputs in _LAYERS
     ),
+    *(("fully-connected", {"dtype": dtype}, _GEMM) for dtype in LOW_PRECISIONS),
+    *(("peak", {"dtype": dtype}, {"product_candidates": [1, 32]}) for dtype in LOW_PRECISIONS),
     ("im2col", {}, _IM2COL),
     ("im2col", {"channels": 64, "height": 56, "width": 56, "kernel": 1, "padding": 0}, _IM2COL),
     ("im2col", {"channels": 256, "height": 14, "width": 14}, _IM2COL),

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from benchmarks.gpu import __main__ as command
 from benchmarks.gpu import sweep, table
 from benchmarks.gpu.discovery import first_gpu
 from benchmarks.gpu.timing import Comparison
@@ -15,7 +16,7 @@ pytestmark = only_on_standins
 _RUN_WITHOUT_OTHER_PACKAGES = """
 import sys
 from importlib.metadata import packages_distributions
-allowed = "benchyard numpy cupy pytest _pytest py pluggy iniconfig packaging pygments "
+allowed = "benchyard numpy ml_dtypes cupy pytest _pytest py pluggy iniconfig packaging pygments "
 allowed += "pydantic pydantic_core annotated_types typing_extensions typing_inspection"
 absent = set(packages_distributions()) - {*allowed.split(), *sys.stdlib_module_names, *sys.modules}
 sys.modules.update(dict.fromkeys(absent - {"benchmarks", "benchyard_worker", "tests"}))
@@ -62,9 +63,16 @@ def test_the_card_is_found_where_cupy_reads_its_uuid_as_text(
     assert first_gpu().uuid == f"GPU-{found}"
 
 
-def test_it_needs_only_numpy_cupy_pydantic_and_pytest():
+def test_it_needs_only_numpy_ml_dtypes_cupy_pydantic_and_pytest():
     done = python("-c", _RUN_WITHOUT_OTHER_PACKAGES)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(("minutes", "passes"), [(10, True), (-1, False)])
+def test_the_tests_must_end_in_time(monkeypatch, minutes, passes):
+    monkeypatch.setattr(command, "_MAX_TEST_MINUTES", minutes)
+    monkeypatch.setattr(subprocess, "call", lambda *arguments, **options: 0)
+    assert command.run_tests(None) == passes
 
 
 def test_the_table_judges_each_target(monkeypatch, capsys):

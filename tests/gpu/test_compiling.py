@@ -12,7 +12,7 @@ import pytest
 from benchyard.core.precisions import LOW_PRECISIONS
 from benchyard_worker.harness.gpu_device import EventClock
 from benchyard_worker.kernels.cuda import module as cuda_module
-from tests.gpu.environment import ROOT, GpuTeam, cupy, only_on_standins, skip_or_fail_without
+from tests.gpu.environment import ROOT, GpuTeam, cupy, gemm, only_on_standins, skip_or_fail_without
 from tests.support.build_cache import cache_path
 from tests.support.kernels import each_dtype, prepared
 
@@ -43,6 +43,8 @@ def sources(monkeypatch, machine):
         asked = {}
         monkeypatch.setattr(cupy._kernels, "asked", asked)
         monkeypatch.setattr(cuda_module, "compiled", cache(cuda_module.compiled.__wrapped__))
+        # Autotuning would run the products, which adds no source.
+        monkeypatch.setattr(gemm, "_MAX_TRIAL_BYTES", 0)
         for workload, params in cases:
             prepared(workload, "cupy", GpuTeam(), **{"dtype": dtype} | params)
         EventClock()

@@ -19,7 +19,6 @@ CASES = [
     *(
         (workload, params | {"dtype": dtype})
         for workload, params in [
-            ("peak", {}),
             ("fully-connected", {}),
             (
                 "fully-connected",
@@ -44,17 +43,34 @@ HUGE_CASES = [
 
 
 def assert_measured(workload, params):
+    """Returns the first result's measurement and its work."""
     gpu = first_gpu()
     case = Case.parse(workload, params | {"repeats": 3}).resolve(gpu.capacity, [], gpu)
     cupy.get_default_memory_pool().free_all_blocks()
     if case.gpu_memory_needed > cupy.cuda.Device().mem_info[0]:
         pytest.skip("it does not fit this card")
-    assert measure(case).failure is None
+    outcome = measure(case)
+    assert outcome.failure is None
+    first = outcome.measurements[0]
+    return first, case.work()[first.name]
 
 
 @pytest.mark.parametrize(("workload", "params"), CASES, ids=str)
 def test_a_case_of_full_size_passes_its_check(workload, params):
     assert_measured(workload, params)
+
+
+@pytest.mark.parametrize("dtype", LOW_PRECISIONS)
+def test_tensor_cores_run_a_large_layer_and_the_peak_is_its_roof(dtype):
+    if int(cupy.cuda.Device().compute_capability) < 80:
+        pytest.skip("only Ampere and later have tensor cores for all of these")
+    layer = {"batch": 4096, "inputs": 4096, "outputs": 4096, "cache": "warm"}
+    rates = []
+    for workload, params in [("fully-connected", layer), ("peak", {})]:
+        measurement, work = assert_measured(workload, params | {"dtype": dtype})
+        assert measurement.details["instructions"] == "native (tensor cores)"
+        rates.append(work.flops / min(measurement.samples[0].seconds))
+    assert rates[0] <= 1.02 * rates[1]  # This allows for noise in the clocks.
 
 
 @pytest.mark.parametrize(("workload", "params"), HUGE_CASES, ids=str)

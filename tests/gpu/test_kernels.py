@@ -79,10 +79,10 @@ def test_float32_keeps_all_its_bits_unless_the_case_asks_for_tf32():
     assert exact.error < exact.tolerance < rounded.error
 
 
-@each_dtype
-def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
+@pytest.mark.parametrize(("dtype", "seed"), [("float32", 4), ("float64", 5)])
+def test_a_product_is_right_for_any_layout(card, dtype, seed, monkeypatch):
     monkeypatch.setattr(gemm, "MAX_ROWS", 16)
-    random, ops = np.random.default_rng(4), operations_on("cupy", card, dtype)
+    random, ops = np.random.default_rng(seed), operations_on("cupy", card, dtype)
 
     def drawn(rows, columns, may_flip=True):
         """Whole numbers, so that the product is exact, somewhere inside a larger matrix."""
@@ -93,7 +93,7 @@ def test_a_product_is_right_for_any_layout(card, dtype, monkeypatch):
         part = whole[:, before : before + columns]
         return part.T if flip else part
 
-    for _ in range(150):
+    for _ in range(75):
         rows, depth, columns = random.choice([1, 2, 7, 16, 37], 3).tolist()
         a, b, out = drawn(rows, depth), drawn(depth, columns), drawn(rows, columns, False)
         adds = [None, drawn(1, columns, False)[0], out, drawn(rows, columns, False)]

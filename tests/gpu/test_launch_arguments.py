@@ -26,6 +26,14 @@ def test_suitable_arguments_reach_the_kernel(card):
     assert to_host(out).tolist() == [0, 0, 3, 0]
 
 
+def test_a_kernel_flushes_subnormal_numbers_to_zero(card):
+    source = SOURCE.replace("= factor", "= factor * factor")
+    out = card.zeros((4,), "float32")
+    for lane, factor in enumerate(np.float32([2.0**-63, 2.0**-64])):
+        Module("float32", source).launch("scale", 1, 1, out, None, factor, lane)()
+    assert to_host(out).tolist() == [2.0**-126, 0, 0, 0]
+
+
 def test_unsuitable_arguments_are_refused_by_name(card):
     out, doubles, three = card.zeros((8,), "float32"), card.zeros((8,), "float64"), np.float32(3)
     for arguments, message in [

@@ -112,6 +112,11 @@ def test_a_result_says_whether_tensor_cores_ran(machine, short_peak, capability,
     }
 
 
+def test_tf32_does_not_apply_to_16_bits():
+    sizes = {"batch": 2, "inputs": 8, "outputs": 8, "cache": "warm", "dtype": "float16"}
+    assert problems(prepared("fully-connected", "cupy", GpuTeam(tf32=True), **sizes)) == {}
+
+
 @only_on_standins
 def test_a_precision_that_the_card_lacks_fails_readably(machine):
     machine({}, cublas_lacks="bfloat16")

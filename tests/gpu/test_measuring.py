@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -12,8 +13,10 @@ from benchyard.core.errors import UserError
 from benchyard.core.job_results import summarise
 from benchyard_worker.harness import gpu_device
 from benchyard_worker.harness.measuring import measure
-from tests.gpu.environment import SECOND_UUID, only_on_gpu, only_on_standins
+from benchyard_worker.harness.nvml import GpuMonitor, Sensors
+from tests.gpu.environment import SECOND_UUID, cupy, only_on_gpu, only_on_standins
 
+GIB = 2**30
 LAYER = {"batch": 33, "inputs": 131, "outputs": 29}
 
 
@@ -45,6 +48,7 @@ def in_a_child(case):
         ("rnn", {"steps": 4, "batch": 3, "inputs": 5, "hidden": 37}),
         ("pi-lstm", {"digits": 7}),
         ("peak", {}),
+        ("peak", {"dtype": "int8"}),
     ],
 )
 def test_each_workload_is_timed_by_events_and_checked(short_peak, workload, params):
@@ -55,8 +59,9 @@ def test_each_workload_is_timed_by_events_and_checked(short_peak, workload, para
     assert {each.samples[0].clock for each in outcome.measurements} == {"CUDA events"}
     assert all(outcome.environment[name] for name in ("cupy", "cublas", "cuda_driver", "nvrtc"))
     assert "numba" not in outcome.environment
-    kernels = [each for each in outcome.measurements if "-to-" not in each.name]
-    assert {each.details["launches"] for each in kernels} == {"from CUDA graphs"}
+    for each in outcome.measurements:
+        launches = "from Python" if "-to-" in each.name else "from CUDA graphs"
+        assert each.details["launches"] == launches
 
 
 @only_on_standins
@@ -104,7 +109,7 @@ def test_clocks_and_the_power_limit_are_recorded():
     outcome = measure(resolved())
     (measurement,) = outcome.measurements
     assert measurement.flags == []
-    state = {"GPU clock": "1200 MHz", "GPU memory clock": "2000 MHz", "GPU power limit": "300 W"}
+    state = {"GPU clock": "1200 MHz", "GPU memory clock": "2000 MHz", "GPU power limit": "280 W"}
     assert state.items() <= measurement.details.items()
     settings = {"gpu_driver": "570.1.2", "gpu_power_limit": "300 W", "gpu_max_clock": "1500 MHz"}
     assert (settings | {"gpu_ecc": "on", "gpu_bios": None}).items() <= outcome.environment.items()
@@ -129,10 +134,57 @@ def test_the_state_of_the_card_raises_flags(machine, state, flags, cause):
 
 
 @only_on_standins
+@pytest.mark.parametrize(
+    ("state", "flags", "others"),
+    [
+        ({"used": 2 * GIB + 2**26, "process_bytes": 2 * GIB}, [], None),
+        ({"used": 2 * GIB + 2**28, "process_bytes": 2 * GIB}, ["contended"], None),
+        ({"used": 2 * GIB, "process_bytes": GIB, "displays": 1}, [], None),
+        ({"used": GIB, "process_bytes": None}, [], "unknown"),
+        ({"used": GIB, "processes": 0}, [], "unknown"),
+    ],
+)
+def test_a_process_that_nvml_hides_shows_by_its_memory(machine, state, flags, others):
+    machine(state)
+    found, details = GpuMonitor(Sensors(first_gpu().uuid)).finish()
+    assert (found, details.get("other GPU processes")) == (flags, others)
+
+
+@only_on_gpu
+def test_a_real_process_shows_by_its_memory_when_nvml_hides_it(monkeypatch):
+    pynvml = pytest.importorskip("pynvml")
+    cupy.zeros(2**20, "float32").get()
+    sensors = Sensors(first_gpu().uuid)
+    ours = sensors.read("ComputeRunningProcesses") or []
+    if len(ours) != 1:
+        pytest.skip("NVML must list this process, and no other")
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetComputeRunningProcesses", lambda handle: ours)
+    assert sensors.has_other_processes(1) is False
+    script = "import cupy, sys; print(cupy.zeros(1).get(), flush=True); sys.stdin.read()"
+    with Popen([sys.executable, "-c", script], stdin=PIPE, stdout=PIPE) as other:
+        other.stdout.readline()
+        assert sensors.has_other_processes(1) is True
+
+
+@only_on_standins
+def test_only_a_changed_setting_fails_the_job(machine):
+    from benchyard_worker.agent.merging import merge_outcomes
+
+    def failure_with(state):
+        machine(state)
+        return merge_outcomes([first, measure(resolved())], 2).failure
+
+    first = measure(resolved())
+    assert failure_with({"enforced_milliwatts": 115_000}) is None  # It follows the load.
+    assert failure_with({"milliwatts": None}) is None  # The sensor did not answer.
+    assert "gpu_power_limit from 300 W to 200 W" in failure_with({"milliwatts": 200_000})
+
+
+@only_on_standins
 def test_a_job_runs_on_the_card_that_it_names_and_on_cpus_near_it(machine):
     cpu = min(os.sched_getaffinity(0))
     masks = [0] * (cpu // 64) + [1 << cpu % 64]
-    machine({}, {"l2": 2**17, "milliwatts": 250_500, "cpu_masks": masks}, {})
+    machine({}, {"l2": 2**17, "enforced_milliwatts": 250_500, "cpu_masks": masks}, {})
     gpu = first_gpu().model_copy(update={"name": "gpu1", "uuid": SECOND_UUID})
     (measurement,) = measure(resolved(gpu=gpu)).measurements
     assert measurement.details["GPU power limit"] == "250.5 W"

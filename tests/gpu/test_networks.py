@@ -1,10 +1,12 @@
 """The shared networks, with their time loops in one kernel and step by step."""
 
+import math
+
 import pytest
 
 from benchyard_worker.kernels.cuda.tuning import Tuning
 from benchyard_worker.kernels.operations import operations_on
-from tests.gpu.environment import ON_GPU, GpuTeam
+from tests.gpu.environment import ON_GPU, ROOT, GpuTeam
 from tests.support.kernels import FIXTURES, assert_network_matches, each_dtype, prepared, problems
 
 FORMS = {"in one kernel": Tuning(), "step by step": Tuning(loop_register_bytes=0)}
@@ -54,11 +56,31 @@ def test_blocks_that_share_the_weights_wait_for_each_other(cell, sizes, dtype):
     assert benchmark.details("train-step") == {"time loops": "in one kernel"}
 
 
+def test_a_deep_network_passes_although_its_vanishing_gradients_are_flushed_to_zero(card):
+    sizes = {"layers": 64, "hidden": 8, "inputs": 8, "steps": 2, "batch": 256}
+    checks = prepared("rnn", "cupy", card, **sizes).check()
+    assert [check.problem for check in checks.values() if not check.passed] == []
+
+
 @pytest.mark.parametrize("cell", ["lstm", "relu"])
 def test_a_network_in_tf32_passes_its_wider_check(cell):
     params = {"steps": 12, "batch": 8, "inputs": 64, "hidden": 64, "layers": 2, "tf32": True}
     card = GpuTeam(tf32=True, tuning=FORMS["step by step"])
     assert problems(prepared("rnn", "cupy", card, cell=cell, **params)) == {}
+
+
+def test_the_docs_give_the_tolerance_that_tf32_adds():
+    def added_exponent(workload, name, **sizes):
+        exact, rounded = (
+            prepared(workload, "cupy", GpuTeam(tf32), tf32=tf32, **sizes).check()[name].tolerance
+            for tf32 in (False, True)
+        )
+        return f"2^{math.log2(rounded - exact):.3g}"
+
+    layer = added_exponent("fully-connected", "fully-connected", batch=1, cache="warm")
+    network = added_exponent("rnn", "forward", steps=1, batch=1, inputs=1, hidden=1, layers=2)
+    docs = " ".join((ROOT / "docs/gpu.md").read_text().split())
+    assert f"by {layer} for `fully-connected` and by {network} for `rnn`." in docs
 
 
 @each_dtype

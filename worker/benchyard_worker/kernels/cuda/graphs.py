@@ -8,6 +8,7 @@ from typing import Any, Self
 from benchyard_worker.kernels.cuda.module import Launch
 from benchyard_worker.kernels.cuda.team import GpuTeam
 
+FROM_GRAPHS, FROM_PYTHON = "from CUDA graphs", "from Python"  # For the `launches` detail.
 _LAUNCHES_PER_GRAPH = 2048  # A graph always holds at least one whole call.
 # No timed sample needs more. Checking very many cold copies can, and then runs without graphs.
 _MAX_GRAPHS = 8
@@ -40,7 +41,7 @@ class GraphRunner:
         uses_graphs = False
         if self._has_run and self._launches_per_call:
             uses_graphs = self._prepare_graphs(set(chunks))
-            self._team.launch_modes.add("from CUDA graphs" if uses_graphs else "from Python")
+            self._team.launch_modes.add(FROM_GRAPHS if uses_graphs else FROM_PYTHON)
         self._has_run = True
 
         def run() -> None:

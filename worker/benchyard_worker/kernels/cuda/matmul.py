@@ -93,7 +93,7 @@ class _Plan:
         self._has_narrow_output = layouts[2].dtype not in _COMPUTE_TYPES
         sum_dtype = "float32" if self._has_narrow_output else layouts[2].dtype
         compute = _COMPUTE_TYPES[sum_dtype]
-        if tf32 and compute == lt.COMPUTE_32F:
+        if tf32 and layouts[0].dtype == "float32":
             compute = lt.COMPUTE_32F_FAST_TF32
         self._descriptor = lt.create("MatmulDesc", compute, _DATA_TYPES[sum_dtype])
         self.set_attribute = partial(lt.set_attribute, "MatmulDesc", self._descriptor)

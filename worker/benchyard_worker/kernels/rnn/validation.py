@@ -76,6 +76,7 @@ class NetworkValidator:
         # Rounding errors add up like a random walk over the longest sum.
         terms = max(shape.steps * shape.batch, shape.inputs, shape.gates * shape.hidden)
         tolerance = (64 + 8 * math.sqrt(terms)) * epsilon(dtype) + _TF32_TOLERANCE * shape.tf32
-        # In a deep stack the gradients vanish, and near-subnormal numbers lose precision.
-        floor = float(np.finfo(dtype).tiny) / epsilon(dtype)
+        # In a deep stack the gradients vanish. A GPU flushes subnormal numbers to zero, so every
+        # term of a sum may lose up to the smallest normal number.
+        floor = terms * float(np.finfo(dtype).tiny) / epsilon(dtype)
         return compare_arrays(subject, found, expected, tolerance, max(floor, scale))

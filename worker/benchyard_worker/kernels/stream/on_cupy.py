@@ -12,7 +12,7 @@ from benchyard.core.catalogue.stream import TRANSFERS, StreamParameters
 from benchyard.core.measurements import Check
 from benchyard_worker.kernels.benchmark import Benchmark, Staged, Timeable, in_python, run_untimed
 from benchyard_worker.kernels.checks import compare_bits, worst_of
-from benchyard_worker.kernels.cuda.graphs import GraphRunner
+from benchyard_worker.kernels.cuda.graphs import FROM_PYTHON, GraphRunner
 from benchyard_worker.kernels.cuda.module import Launch, Module, blocks_for
 from benchyard_worker.kernels.cuda.signatures import VECTOR_BYTES
 from benchyard_worker.kernels.cuda.team import as_gpu_team
@@ -85,7 +85,9 @@ class WithTransfers(Benchmark):
         self._team.stream.synchronize()
 
     def details(self, name: str) -> dict[str, str | None]:
-        return {"host memory": "page-locked"} if name in TRANSFERS else self._stream.details(name)
+        if name in TRANSFERS:  # CuPy refuses to capture a transfer in a graph.
+            return {"host memory": "page-locked", "launches": FROM_PYTHON}
+        return self._stream.details(name)
 
     def check(self) -> dict[str, Check]:
         checks, buffers = self._stream.check(), (self._host, self._device)
