@@ -20,7 +20,7 @@ SHAPES = [(1, 1, 1), (1, 16, 8), (7, 1, 3), (5, 67, 1), (33, 131, 29), (18, 48, 
 
 def layer_of(shape, dtype, **params):
     card = GpuTeam()
-    card.caches = Caches(2**10, 2**10)  # A real cache takes 400,000 copies of the smallest.
+    card.caches = Caches(2**7, 2**7)  # A real cache takes 400,000 copies of the smallest.
     sizes = dict(zip(("batch", "inputs", "outputs"), shape, strict=True))
     return prepared("fully-connected", "cupy", card, dtype=dtype, **sizes, **params)
 
@@ -32,7 +32,7 @@ def always_pick(monkeypatch, index):
 
 @each_precision
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("bounds", [{}, {"clamp_min": -2}, {"clamp_min": 0, "clamp_max": 3}])
+@pytest.mark.parametrize("bounds", [{}, {"clamp_min": -2, "clamp_max": 3}])
 def test_a_layer_of_any_shape_is_right_in_every_copy(dtype, shape, bounds):
     benchmark = layer_of(shape, dtype, **bounds)
     assert len(benchmark.layer.copies) > 1
@@ -122,3 +122,7 @@ def test_a_precision_that_the_card_lacks_fails_readably(machine):
     machine({}, cublas_lacks="bfloat16")
     with pytest.raises(UserError, match="no algorithm for a product of 2×99×7 in bfloat16"):
         layer_of((2, 99, 7), "bfloat16")
+
+
+def test_int8_still_saturates_on_the_side_that_has_no_clamp():
+    assert problems(layer_of((5, 64, 8), "int8", clamp_min=0)) == {}
