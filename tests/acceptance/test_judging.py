@@ -14,6 +14,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.suite_toml import parse_suite, suite_toml
 from tests.support.api import CAPACITY, GIB, HARDWARE
 from tests.support.deliveries import SUITE, node_file
+from tests.support.everything import CARD
 from tests.support.processes import ROOT, cli
 
 WRONG = "Wrong result: triad is outside its tolerance"
@@ -95,6 +96,34 @@ def test_a_repair_makes_up_for_slowness_and_a_crash_but_not_for_a_wrong_answer()
     assert judge(node_file("a", 50, day=2), repaired)["verdict"] == "fail"
 
 
+def test_a_run_whose_measurements_disagree_does_not_pass_after_a_slow_one():
+    answer = judge(node_file("a", 50, 50), node_file("a", 50, 120, day=1))
+    assert answer["verdict"] == "inconclusive"
+
+
+def test_a_later_suite_replaces_only_what_it_expects_anew():
+    slow = node_file("a", 90, 90, suite="expect.cores = 3\n" + SUITE)
+    other_case = node_file("a", day=1, suite=SUITE.replace("100_000_000", "100_000_001"))
+    [node] = judge(slow, other_case)["nodes"]
+    assert [each["verdict"] for each in node["results"]] == ["pass", "fail"]
+    assert node["problems"][0]["text"] == "cores: 4, expected 3"
+    corrected = node_file("b", day=1, suite="expect.cores = 4\n" + SUITE.replace("100 GB", "80 GB"))
+    assert judge(slow, corrected)["verdict"] == "pass"
+
+
+def test_a_repair_makes_up_for_a_missing_gpu_and_a_lost_gpu_never_passes():
+    def gpu_file(day, **facts):
+        content = node_file("a", day=day, suite=SUITE + 'backend = "cupy"', **facts)
+        return content.replace(
+            b'"device":"cpu"', b'"device":"gpu0"' if facts["gpus"] else b'"device":"gpu"'
+        )
+
+    repaired = gpu_file(1, gpus=[CARD])
+    assert judge(gpu_file(0, gpus=[], error="It has no GPU."), repaired)["verdict"] == "pass"
+    [node] = judge(node_file("a", day=2, gpus=[]), repaired)["nodes"]
+    assert node["problems"][0]["text"] == "gpu0 was measured, but the node no longer reports it"
+
+
 def test_a_copy_of_a_file_is_no_second_measurement():
     assert judge(node_file("a", 98), node_file("a", 98))["verdict"] == "inconclusive"
 
@@ -128,6 +157,13 @@ def test_a_burn_in_must_last_and_stay_fast_to_its_end():
     assert (fading["verdict"], fading["burn_in"]["drift"]) == ("fail", pytest.approx(-0.2))
 
 
+def test_every_result_must_pass_in_the_last_third_of_a_burn_in():
+    assert judge(node_file("a", *[110] * 11, 60, 60, suite=BURN_IN))["verdict"] == "inconclusive"
+    only_before = node_file("a", day=-1, suite=SUITE.replace("100_000_000", "100_000_001"))
+    [node] = judge(only_before, node_file("a", *[110] * 9, suite=BURN_IN))["nodes"]
+    assert "not measured in the last third" in node["problems"][0]["text"]
+
+
 def test_an_expectation_can_be_a_share_of_a_reference_or_a_time():
     Path("good.jsonl").write_bytes(node_file("good", 200))
     share = node_file("a", 110, suite=SUITE.replace("100 GB/s", "50% of golden"))
@@ -140,7 +176,7 @@ def test_an_expectation_can_be_a_share_of_a_reference_or_a_time():
 
 
 def test_drafted_expectations_pass_the_good_node_and_fail_one_beyond_the_margin():
-    Path("good.jsonl").write_bytes(node_file("good", 201))
+    Path("good.jsonl").write_bytes(node_file("good", 50, day=-1) + node_file("good", 201))
     drafted = run("suites", "expect", "good.jsonl", "--margin", "10").stdout
     assert 'expect.triad = ">= 180 GB/s"' in drafted
     assert 'cpu_model = "Test CPU"' in drafted

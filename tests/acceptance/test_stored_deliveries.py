@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from benchyard.acceptance.node_files import read_evidence
 from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
 from benchyard.core.suite_toml import parse_suite
@@ -121,6 +122,38 @@ def test_an_export_gives_the_same_verdicts_in_another_project(app, api):
     upload(other, api.get("/exports", params={"format": "jsonl"}).content)
     expected = {"good": "pass", "slow": "fail", "broken": "fail"}
     assert verdicts(other, name="delivery") == verdicts(api, name="delivery") == expected
+
+
+def test_an_export_keeps_a_run_without_results_and_its_file_ignores_an_excluded_one(api, tmp_path):
+    files = (
+        node_file("good"),
+        node_file("dead", error="It crashed."),
+        node_file("gone", error="No."),
+    )
+    excluded = upload(api, *files, tag="delivery=march")[2]["run_id"]
+    api.patch(f"/runs/{excluded}", json={"is_excluded": True})
+    other, path = new_project(api, "other"), tmp_path / "export.jsonl"
+    assert other.get("/exports?format=jsonl").content == b""
+    assert api.get("/exports?format=jsonl&tag=delivery=april").content == b""
+    path.write_bytes(api.get("/exports?format=jsonl&tag=delivery=march").content)
+    upload(other, path.read_bytes())
+    assert verdicts(other, name="delivery") == {"good": "pass", "dead": "fail"}
+    assert {node.record.hostname for node in read_evidence([path]).nodes.values()} == {
+        "good",
+        "dead",
+    }
+
+
+def test_a_file_that_comes_again_gets_its_tag_and_keeps_its_failure_after_an_undo(api):
+    wrong = node_file("a", error="Wrong result: triad is outside its tolerance")
+    imports = upload(api, wrong) + upload(api, wrong, tag="delivery=march")
+    assert verdicts(api, tags={"delivery": "march"}) == {"a": "fail"}
+    imports += upload(api, wrong + node_file("a", day=1), tag="bios=2")
+    assert "does not get the tag bios=2" in imports[-1]["notes"][0]
+    for each in imports:
+        assert verdicts(api, name="delivery") == {"a": "fail"}
+        assert api.delete(f"/imports/{each['id']}").is_success
+    assert api.get("/runs").json()["items"] == []
 
 
 @sqlite_only

@@ -34,18 +34,24 @@ def node_file(hostname, *speeds, suite=SUITE, day=0, flags=(), error=None, tags=
     node = NodeProfile(hostname=hostname, **facts | profile)
     start = START + timedelta(days=day, microseconds=int(digest(hostname)[:5], 16))
     asked = terms.suite.cases[0].expand()[0]
-    case = asked.resolve(node.capacity, ["numba"], None)
+    case = asked.resolve(node.capacity, ["numba", "cupy"], None)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "node.jsonl")
         run = RunLabel(0, "delivery", tags or {}, start)
         file = NodeFile(path, run, terms, node, digest(hostname)[:16])
         file.start()
         for minute, speed in enumerate(speeds or [110] * (not error)):
-            triad = measurement("triad", ([seconds_for(speed)] * 3,), flags=list(flags))
-            outcome = Outcome(measured_at=start + timedelta(minutes=minute), measurements=[triad])
+            samples = ([seconds_for(speed)] * 3,)
+            made = [measurement(name, samples, flags=list(flags)) for name in case.result_names]
+            outcome = Outcome(measured_at=start + timedelta(minutes=minute), measurements=made)
             file.add_results(asked, case, outcome, is_repeat=minute > 0)
         if error:
-            named = {"workload": "stream", "backend": "auto", "device": "cpu", "error": error}
+            named = {
+                "workload": "stream",
+                "backend": asked.backend,
+                "device": "cpu",
+                "error": error,
+            }
             params = asked.params.model_dump(mode="json")
             file.add_failure(FailedCase(**named, params=params, failed_at=start))
         return path.read_bytes()

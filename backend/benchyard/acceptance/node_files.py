@@ -19,7 +19,7 @@ from benchyard.core.errors import BadInput, quote
 from benchyard.core.machine import NodeRecord
 from benchyard.core.results import OWN_SOURCE, Rate, Value
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.text import as_label, decode
+from benchyard.core.text import Label, as_label, decode
 from benchyard.formats.documents import describe_error
 from benchyard.stats.acceptance.evidence import Evidence, Failure, Figure, NodeEvidence, Setting
 
@@ -33,6 +33,7 @@ class _Run(TypedDict):
     name: str
     created_at: NotRequired[AwareDatetime | None]
     is_confirmation: NotRequired[bool]
+    is_excluded: NotRequired[bool]
     acceptance: NotRequired[AcceptanceRecord | None]
 
 
@@ -60,7 +61,7 @@ class _ResultLine(TypedDict):
     spread: Rate | None
     valid: bool
     flags: Annotated[tuple[str, ...], Field(max_length=100)]
-    node_id: str | None
+    node_id: Label | None
     hostname: str | None
     node: NotRequired[NodeRecord | None]
     run: _Run | None
@@ -133,7 +134,7 @@ class _Reader:
 
     def _add_run(self, run: _Run) -> None:
         record, created_at = run.get("acceptance"), run.get("created_at")
-        if not (record and created_at):
+        if not (record and created_at) or run.get("is_excluded"):
             return
         self._evidence.terms[created_at] = record.terms
         self._evidence.run_names[as_label(run["name"])] = None

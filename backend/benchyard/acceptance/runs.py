@@ -36,7 +36,7 @@ class Delivery(Body):
     tags: Tags = Field({}, description="Takes every run that has all of these tags.")
     name: Label | None = Field(None, description="Takes every run that has this name.")
     suite: Label | Suite | None = Field(
-        None, description="A suite or its name. By default, the latest run's own is used."
+        None, description="A suite or its name. By default, the runs' own is used."
     )
 
 

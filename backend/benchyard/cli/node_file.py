@@ -21,7 +21,7 @@ from benchyard.core.machine import NodeRecord
 from benchyard.core.measurements import Outcome
 from benchyard.core.protocol import NodeProfile
 from benchyard.core.results import Result, RunLabel, problem_key
-from benchyard.formats.json_lines import RunLine, to_line
+from benchyard.formats.json_lines import to_line, to_run_line
 from benchyard.stats.acceptance.evidence import Figure, Setting
 
 _FIRST_BYTES = b'{"run":{'
@@ -72,7 +72,7 @@ class NodeFile:
         record = NodeRecord.model_validate(self._profile, from_attributes=True)
         nodes = {self._node_id: NodeInRun(record=record, failures=failures)}
         run = replace(self._run, acceptance=AcceptanceRecord(terms=self._terms, nodes=nodes))
-        self._append(f"{RunLine(run=run).model_dump_json(ensure_ascii=True)}\n".encode())
+        self._append(to_run_line(run))
 
     def _require_node_file(self, path: Path) -> None:
         try:

@@ -23,7 +23,7 @@ from benchyard.exports.schemas import Export
 from benchyard.fleet.nodes import find_node, visible_nodes
 from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
-from benchyard.formats.json_lines import to_line
+from benchyard.formats.json_lines import to_line, to_run_line
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.results.filter import ResultFilter, only
 from benchyard.results.hardware import visible_class_titled
@@ -87,6 +87,7 @@ def _batches_of_lines(
         commits, facts = UnmeasuredCommits(session), AcceptanceFacts(session)
         for ids in reading.whole_batches(session, matching_ids(session, results)):
             yield map(to_line, reading.whole_results(session, ids, commits, facts))
+        yield map(to_run_line, facts.runs_without_results(results))
     elif request.format == "csv":
         yield [csv_lines([EXPORT_COLUMNS]).encode()]
         for batch in reading.summary_batches(session, matching_ids(session, results)):

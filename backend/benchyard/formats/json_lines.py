@@ -2,6 +2,7 @@
 
 A node file, which `bench --output` writes, also has lines that hold only a `run`. They give the
 suite, the node and its failures, which `accept` needs even of a node that measured nothing.
+An export has such a line for a run that expects something and has no results.
 """
 
 from dataclasses import replace
@@ -32,6 +33,10 @@ def _adapter() -> TypeAdapter[Result]:
 def to_line(result: Result) -> bytes:
     # ASCII survives any editor's choice of encoding, and the cleaning of the text on import.
     return _adapter().dump_json(result, ensure_ascii=True) + b"\n"
+
+
+def to_run_line(run: RunLabel) -> bytes:
+    return f"{RunLine(run=run).model_dump_json(ensure_ascii=True)}\n".encode()
 
 
 def parse(file: File, parsed: ParsedFile) -> None:

@@ -135,8 +135,8 @@ def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: Impor
         file.exported_series.restore(session)
     if entry:
         if not is_same_file:
-            restore_terms(session, entry, file)
             entry.overrides = overrides_json(session, file)  # Its hardware has a class by now.
+            restore_terms(session, entry, file)
             if not entry.run_id and not file.is_export:
                 entry.run_id = run_of_last_shared_result(session, entry.id)
         report.id, report.run_id, report.created_at = entry.id, entry.run_id, entry.created_at

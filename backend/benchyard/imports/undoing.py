@@ -10,10 +10,10 @@ from benchyard.core.errors import Busy, Forbidden
 from benchyard.db.periodic_tasks import PeriodicTask
 from benchyard.db.rows import fetch, update_where
 from benchyard.db.scope import project_of, scoped_to
-from benchyard.db.tables.acceptance import RunTerms
 from benchyard.db.tables.accounts import Token
 from benchyard.db.tables.imports import Import, SharedResult
 from benchyard.db.transactions import commit_with_retries, transaction
+from benchyard.imports.acceptance import release_runs
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.results.import_queries import UNFINISHED_IMPORTS
 from benchyard.results.writing.removal import (
@@ -60,8 +60,7 @@ def _remove(steps: Steps, import_id: int) -> None:
         session, lambda: remove_results(session, import_id, _RESULTS_IN_STEP, leftovers)
     ):
         steps.commit()
-    run_ids = session.scalars(sa.select(RunTerms.run_id).filter_by(import_id=import_id)).all()
-    if run_ids:
+    if run_ids := commit_with_retries(session, lambda: release_runs(session, import_id)):
         commit_with_retries(session, lambda: remove_empty_runs(session, run_ids, leftovers))
     commit_with_retries(session, lambda: leftovers.remove(session))
     of_import = SharedResult.import_id == import_id

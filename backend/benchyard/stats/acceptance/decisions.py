@@ -1,17 +1,18 @@
 """Decides whether one device meets one requirement, and whether to measure it again."""
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from benchyard.core.burn_in import seconds_covered
 from benchyard.core.units import unit_of
-from benchyard.stats.acceptance.evidence import Figure, Setting
+from benchyard.stats.acceptance.evidence import Figure, Setting, of_latest_run
 from benchyard.stats.acceptance.requirements import Requirement, Requirements
 
 Verdict = Literal["fail", "inconclusive", "pass"]  # Worst first.
-Reason = Literal["met", "missed", "missed-late", "near-miss", "contended", "partial"]
-_WORTH_REPEATING = ("near-miss", "contended")
+Reason = Literal[
+    "met", "missed", "missed-late", "unsure-late", "near-miss", "split", "contended", "partial"
+]
+_WORTH_REPEATING = ("near-miss", "split", "contended")
 MAX_ATTEMPTS = 4
 NEAR_MISS, _MAX_NEAR_MISS = 0.05, 0.2  # A measurement's own spread widens it, up to the second.
 _MAX_CONTENTION = 5  # Other work does not explain a result that is this many times too slow.
@@ -29,19 +30,26 @@ def decide(requirement: Requirement, figures: Sequence[Figure], is_burn_in: bool
     """The latest run decides, as after a repair. Earlier runs count only if it cannot."""
     if len(figures) == 1:
         return _vote(requirement, figures)
-    latest_run = max(figure.run for figure in figures)
-    latest = sorted((f for f in figures if f.run == latest_run), key=attrgetter("measured_at"))
+    latest = of_latest_run(figures)
     decision = _vote(requirement, latest)
+    if is_burn_in:
+        return _after_burn_in(requirement, latest, decision)
     if decision.verdict == "inconclusive" and len(latest) < len(figures):
         together = _vote(requirement, figures)
         # A repaired node that nearly passes must not fail for its figures before the repair.
-        near = _vote(requirement, [f for f in figures if not _is_far_miss(requirement, f)])
-        return near if together.verdict == "fail" else together
-    if is_burn_in and decision.verdict == "pass" and len(latest) >= _MIN_FOR_LAST_THIRD:
-        late = _vote(requirement, latest[-(len(latest) // 3) :])
-        if late.verdict == "fail":
-            return late._replace(reason="missed-late")
+        kept = [f for f in figures if f.run == latest[0].run or not _is_far_miss(requirement, f)]
+        return _vote(requirement, kept) if together.verdict == "fail" else together
     return decision
+
+
+def _after_burn_in(requirement: Requirement, figures: list[Figure], whole: Decision) -> Decision:
+    """The last third must pass too. No earlier run can show that a node stays fast."""
+    if whole.verdict != "pass" or len(figures) < _MIN_FOR_LAST_THIRD:
+        return whole
+    late = _vote(requirement, figures[-(len(figures) // 3) :])
+    if late.verdict == "pass":
+        return whole
+    return late._replace(reason="missed-late" if late.verdict == "fail" else "unsure-late")
 
 
 def _margin(requirement: Requirement, figure: Figure) -> float:
@@ -80,7 +88,7 @@ def _vote(requirement: Requirement, figures: Sequence[Figure]) -> Decision:
         return Decision("pass", "met", *shown)
     if 2 * misses > len(counted) and (misses > 1 or _is_far_miss(requirement, figures[middle])):
         return Decision("fail", "missed", *shown)
-    return Decision("inconclusive", "near-miss", *shown)
+    return Decision("inconclusive", "split" if len(counted) > 1 else "near-miss", *shown)
 
 
 def is_burning_in(requirements: Requirements, figures: Iterable[Figure]) -> bool:

@@ -13,6 +13,7 @@ from benchyard.stats.acceptance import drift
 from benchyard.stats.acceptance.decisions import Verdict
 from benchyard.stats.acceptance.evidence import Evidence, NodeEvidence
 from benchyard.stats.acceptance.nodes import CPU, SEVERITY, NodeJudge, worst
+from benchyard.stats.acceptance.references import combined_terms
 from benchyard.stats.acceptance.requirements import Requirements
 from benchyard.stats.acceptance.schemas import (
     Acceptance,
@@ -25,6 +26,10 @@ from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 from benchyard.stats.verdicts import outliers
 
 _NOTHING_EXPECTED = "the suite expects nothing; draft expectations with `benchyard suites expect`"
+_SEVERAL_SUITES = (
+    "The runs were started with different suites. Each figure is judged by the latest suite that "
+    "expects it. To judge by one suite alone, choose it, as with --suite."
+)
 _NAMES_IN_SENTENCE = 3
 _VERBS = (("fail", "fails", "fail"), ("inconclusive", "is inconclusive", "are inconclusive"))
 
@@ -171,8 +176,8 @@ def _notes(terms: Terms, evidence: Evidence) -> list[str]:
     notes = []
     if waiting := evidence.unassigned_jobs:
         notes.append(f"No node has taken {plural(waiting, 'job')} yet.")
-    if evidence.terms and terms.suite != evidence.terms[max(evidence.terms)].suite:
+    if (stored := combined_terms(evidence)) and terms.suite != stored.suite:
         notes.append("The suite that judges these runs is not the one that they were started with.")
     elif any(each.suite != terms.suite for each in evidence.terms.values()):
-        notes.append("Some runs were started with other expectations. The latest ones judge all.")
+        notes.append(_SEVERAL_SUITES)
     return notes

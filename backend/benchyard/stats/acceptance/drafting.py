@@ -13,22 +13,30 @@ from benchyard.core.unit_formatting import axis_scale
 from benchyard.core.units import unit_of
 from benchyard.core.wording import plural
 from benchyard.stats.acceptance.evidence import Evidence
-from benchyard.stats.acceptance.references import DOUBTS, entry_of, suite_that_ran, typical_values
+from benchyard.stats.acceptance.references import (
+    DOUBTS,
+    combined_terms,
+    entry_of,
+    suite_that_ran,
+    typical_values,
+)
 from benchyard.stats.acceptance.requirements import title_of
 
 DEFAULT_MARGIN, MAX_MARGIN = 5, 90  # In percent.
+_SMALLEST = 1e-12  # No limit can be drafted from a figure of zero.
 _MEMORY_MARGIN = 0.01  # Usable memory differs a little between kernels.
 
 
 def draft_expectations(evidence: Evidence, suite: Suite | None, margin_percent: float) -> str:
     """A suite in TOML that expects these nodes' inventory, and their figures less the margin."""
     _require_good(evidence)
-    stored = evidence.latest_terms
+    stored = combined_terms(evidence)
     suite = suite or (stored.suite if stored else suite_that_ran(evidence))
     values, entries = typical_values(suite, evidence), []
     for case in (case for entry in suite.cases for case in entry.expand()):
-        if missing := [name for name in case.result_names if title_of(case, name) not in values]:
-            raise Conflict(f"There is no result for {title_of(case, missing[0])} to draft from.")
+        titles = (title_of(case, name) for name in case.result_names)
+        if missing := [title for title in titles if values.get(title, 0) < _SMALLEST]:
+            raise Conflict(f"There is no result for {missing[0]} to draft from.")
         expect = {
             name: _bound(case, values[title_of(case, name)], margin_percent / 100)
             for name in case.result_names

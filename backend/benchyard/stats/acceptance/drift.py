@@ -1,12 +1,11 @@
 """How a result's speed changed over a burn-in."""
 
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from statistics import median
 
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.units import unit_of
-from benchyard.stats.acceptance.evidence import Figure
+from benchyard.stats.acceptance.evidence import Figure, of_latest_run
 from benchyard.stats.acceptance.schemas import Trend
 
 _NOTABLE_LOSS = 0.05
@@ -15,8 +14,7 @@ _TREND_POINTS, _WORST_TRENDS = 24, 3
 
 def speeds_in_order(figures: Sequence[Figure]) -> list[float]:
     """Of the latest run, without the contended measurements unless few others are left."""
-    latest_run = max(figure.run for figure in figures)
-    own = sorted((f for f in figures if f.run == latest_run), key=attrgetter("measured_at"))
+    own = of_latest_run(figures)
     clean = [figure for figure in own if "contended" not in figure.flags]
     exponent = unit_of(shown_workload(own[0].setting.workload).metric).speed_exponent
     return [each.median**exponent for each in (clean if len(clean) >= 3 else own) if each.median]

@@ -1,10 +1,11 @@
 """What is known of a node: its measurements and its failures, from one or several runs."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from benchyard.core.acceptance_records import FailedCase, Terms
@@ -54,6 +55,12 @@ class Figure(NamedTuple):
         return unit_of(metric).sped_up(self.median, speedup)
 
 
+def of_latest_run(figures: Sequence[Figure]) -> list[Figure]:
+    """In the order in which they were measured."""
+    latest_run = max((figure.run for figure in figures), default=None)
+    return sorted((f for f in figures if f.run == latest_run), key=attrgetter("measured_at"))
+
+
 @lru_cache(maxsize=256)
 def _metric_and_statistic(workload_name: str) -> tuple[Metric, bool]:
     workload = shown_workload(workload_name)
@@ -94,10 +101,6 @@ class Evidence:
     @property
     def figures(self) -> Iterable[Figure]:
         return (figure for node in self.nodes.values() for figure in node.figures)
-
-    @property
-    def latest_terms(self) -> Terms | None:
-        return self.terms[max(self.terms)] if self.terms else None
 
     @property
     def unfinished_jobs(self) -> int:

@@ -13,16 +13,19 @@ from benchyard.core.unit_formatting import format_duration, format_metric
 from benchyard.core.wording import format_percent, plural
 from benchyard.stats.acceptance import drift
 from benchyard.stats.acceptance.decisions import Decision, Verdict, decide
-from benchyard.stats.acceptance.evidence import Failure, Figure, NodeEvidence
+from benchyard.stats.acceptance.evidence import Failure, Figure, NodeEvidence, of_latest_run
 from benchyard.stats.acceptance.requirements import Requirement, Requirements, title_of
 from benchyard.stats.acceptance.schemas import CheckedResult, JudgedNode, NodeBurnIn, Problem
 
 CPU = "cpu"
+_ANY_GPU = "gpu"  # The device of a case that no GPU could take.
 SEVERITY = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
 _EXPLANATIONS = {
     "missed": "",
     "missed-late": " in the last third of the burn-in",
+    "unsure-late": " in the last third of the burn-in, which does not decide it; burn in again",
     "near-miss": "; a near miss, which needs another measurement",
+    "split": "; the measurements disagree, so it needs another",
     "contended": ", but other work disturbed it; measure it again when it is idle",
     "partial": ", but on part of the node; measure the whole node",
 }
@@ -75,7 +78,12 @@ class NodeJudge:
         if not requirement.is_for_gpu:
             return [CPU]
         present = [gpu.name for gpu in self._node.record.gpus or ()]
-        return present or sorted(self._grouped.get(requirement, ())) or ["gpu"]
+        return [*present, *self._vanished_gpus(requirement)] or [_ANY_GPU]
+
+    def _vanished_gpus(self, requirement: Requirement) -> list[str]:
+        """Those that were measured, but that the node's latest inventory lacks."""
+        present = {gpu.name for gpu in self._node.record.gpus or ()}
+        return sorted(self._grouped.get(requirement, {}).keys() - present)
 
     def _add_failures(self) -> None:
         """A wrong answer always counts. A crash is forgiven once a later run has the results."""
@@ -85,7 +93,7 @@ class NodeJudge:
             lacking = [
                 (each, own)
                 for each, own in ((r, r.device_of(failure.setting, device)) for r in matching)
-                if all(f.run <= failure.run for f in self._grouped.get(each, {}).get(own, ()))
+                if all(figure.run <= failure.run for figure in self._figures_on(each, own))
             ]
             if lacking or failure.is_wrong_answer:
                 self._failed |= dict.fromkeys(lacking, error)
@@ -101,11 +109,21 @@ class NodeJudge:
                 title = _on(figure.device, f"{figure.setting.workload} {figure.name}")
                 self._problems.append(Problem("fail", f"{title} gave a wrong result"))
 
+    def _figures_on(self, requirement: Requirement, device: str) -> Iterator[Figure]:
+        for name, figures in self._grouped.get(requirement, {}).items():
+            if device in (name, _ANY_GPU):
+                yield from figures
+
     def _add_inventory(self) -> None:
         expected = self._requirements.terms.suite.expect
         for label, wanted, found in expected.mismatches(self._node.record) if expected else ():
             text = f"{label}: {found or 'not reported'}, expected {wanted}"
             self._problems.append(Problem("fail" if found else "inconclusive", text))
+        if self._node.record.gpus is not None:
+            of_gpus = (each for each in self._requirements.all if each.is_for_gpu)
+            for name in sorted({name for each in of_gpus for name in self._vanished_gpus(each)}):
+                text = f"{name} was measured, but the node no longer reports it"
+                self._problems.append(Problem("inconclusive", text))
 
     def _inventory(self) -> Iterator[tuple[str, str | None]]:
         for name, values in facts_of(self._node.record).items():
@@ -155,12 +173,14 @@ class NodeJudge:
 
     def _burn_in(self, results: Sequence[CheckedResult]) -> NodeBurnIn:
         node, wanted = self._node, self._requirements.burn_in_seconds
-        latest_run = max((figure.run for figure in node.figures), default=None)
-        figures = [figure for figure in node.figures if figure.run == latest_run]
+        figures = of_latest_run(node.figures)
         seconds = seconds_covered(figure.measured_at for figure in figures)
         if seconds < wanted and not node.unfinished_jobs:
             lasted = format_duration(seconds) if seconds else "0 s"
             text = f"the burn-in ended after {lasted} of {self._requirements.terms.suite.burn_in}"
+            self._problems.append(Problem("inconclusive", text))
+        elif not node.unfinished_jobs and (title := self._left_burn_in_early()):
+            text = f"{title} was not measured in the last third of a burn-in"
             self._problems.append(Problem("inconclusive", text))
         return NodeBurnIn(
             seconds=seconds,
@@ -170,6 +190,22 @@ class NodeJudge:
             + sum(not figure.is_valid for figure in node.figures),
             drift=min((r.drift for r in results if r.drift is not None), default=None),
         )
+
+    def _left_burn_in_early(self) -> str | None:
+        """The title of a result that stopped while others went on, as when its job is cancelled."""
+        ends = [
+            (*max((each.run, each.measured_at) for each in figures), _on(device, wanted.title))
+            for wanted, devices in self._grouped.items()
+            for device, figures in devices.items()
+            if (wanted, device) not in self._failed
+        ]
+        first_ends = {run: (end, title) for run, end, title in sorted(ends, reverse=True)}
+        for run, (end, title) in first_ends.items():
+            moments = (each.measured_at for each in self._node.figures if each.run == run)
+            seconds = seconds_covered(moment for moment in moments if moment <= end)
+            if seconds < self._requirements.burn_in_seconds * 2 / 3:
+                return title
+        return None
 
     def _add_flags(self) -> None:
         figures = self._node.figures

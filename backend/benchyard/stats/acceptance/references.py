@@ -4,14 +4,16 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import groupby
 from statistics import median
 from typing import Any
 
 from benchyard.core.acceptance_records import Terms
 from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.expected_inventory import ExpectedInventory
 from benchyard.core.suites import Entry, Suite
-from benchyard.stats.acceptance.evidence import Evidence
+from benchyard.stats.acceptance.evidence import Evidence, of_latest_run
 from benchyard.stats.acceptance.requirements import Requirements, title_of
 
 DOUBTS = {
@@ -26,11 +28,11 @@ def terms_for(
     chosen: Mapping[str, str],
     load: Callable[[str], Evidence],
 ) -> Terms:
-    """The terms to judge by: the latest run's, unless a `suite` or references are `chosen`.
+    """The terms to judge by: the runs' own, unless a `suite` or references are `chosen`.
 
     `load` finds a reference by what the user chose for it, or else by its name.
     """
-    stored = evidence.latest_terms
+    stored = combined_terms(evidence)
     suite = suite or (stored.suite if stored else suite_that_ran(evidence))
     references = {}
     for name, source in reference_sources(suite, chosen).items():
@@ -40,6 +42,55 @@ def terms_for(
         else:
             references[name] = reference_values(suite, name, load(source))
     return Terms(suite=suite, references=references)
+
+
+def combined_terms(evidence: Evidence) -> Terms | None:
+    """A later run replaces what it expects anew, and what it leaves out still holds.
+
+    Otherwise one case that is measured again on one node would end all other demands on all nodes.
+    """
+    newest_first = (evidence.terms[moment] for moment in sorted(evidence.terms, reverse=True))
+    combined = None
+    for terms, _ in groupby(newest_first):
+        if combined is None:
+            combined = terms
+        elif terms.suite.expects_anything:
+            combined = _with_earlier(combined, terms)
+    return combined
+
+
+def _with_earlier(later: Terms, earlier: Terms) -> Terms:
+    inventory = _inventory(earlier.suite) | _inventory(later.suite)
+    changes = {
+        "cases": [*later.suite.cases, *_left_out(later, earlier.suite)],
+        "expect": ExpectedInventory.model_validate(inventory) if inventory else None,
+        "burn_in": later.suite.burn_in or earlier.suite.burn_in,
+    }
+    references = {
+        name: earlier.references.get(name, {}) | later.references.get(name, {})
+        for name in earlier.references | later.references
+    }
+    return Terms(suite=later.suite.model_copy(update=changes), references=references)
+
+
+def _inventory(suite: Suite) -> dict[str, int | str]:
+    return suite.expect.given() if suite.expect else {}
+
+
+def _left_out(later: Terms, earlier: Suite) -> list[Entry]:
+    stated = {each.title: each.expectation for each in Requirements(later).all}
+    entries = []
+    for entry in earlier.cases:
+        for case in entry.expand():
+            titles = {name: title_of(case, name) for name in case.result_names}
+            expect = {
+                name: text
+                for name, text in entry.expect.items()
+                if name in titles and not stated.get(titles[name])
+            }
+            if expect or not set(titles.values()) <= stated.keys():
+                entries.append(entry_of(case, expect=expect))
+    return entries
 
 
 def reference_sources(suite: Suite, chosen: Mapping[str, str]) -> dict[str, str]:
@@ -68,13 +119,16 @@ def reference_values(suite: Suite, name: str, reference: Evidence) -> dict[str, 
 
 
 def typical_values(suite: Suite, evidence: Evidence) -> dict[str, float]:
-    """By a requirement's title, the median over the devices. Undisturbed figures come first."""
+    """By a requirement's title, the median over the devices, each in its latest run.
+
+    Undisturbed figures come first.
+    """
     requirements = Requirements(Terms(suite=suite))
     found: dict[str, dict[bool, list[float]]] = defaultdict(lambda: defaultdict(list))
     for node in evidence.nodes.values():
         grouped = requirements.group(figure for figure in node.figures if figure.is_valid)
         for requirement, devices in grouped.items():
-            for figures in devices.values():
+            for figures in map(of_latest_run, devices.values()):
                 clean = [each for each in figures if not DOUBTS.keys() & each.flags]
                 metric = requirement.case.workload.metric
                 value = median(each.headline(metric) for each in clean or figures)
