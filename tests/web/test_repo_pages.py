@@ -8,7 +8,7 @@ import pytest
 
 from benchyard.core.repo_tasks import RepoTask
 from tests.support.api import SimulatedNode
-from tests.support.repo_jobs import URL, measured, report_repo, revision, sha
+from tests.support.repo_jobs import URL, measured, report_repo, result, revision, sha
 
 pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -100,7 +100,15 @@ def test_a_revision_on_every_node_shows_each_nodes_figure(app, node, pages):
     assert re.search("250 ms median alpha .* 500 ms median beta", words(pages.get("/runs/1")))
 
 
-def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile(node, pages):
+def test_a_revisions_samples_come_as_csv(node, pages):
+    pages.post("/repos/sort/runs", data={"action": "measure"})
+    sampled = result("sort", 0.25, samples=[{"values": [0.25, 0.5]}])
+    report_repo(node, node.claim(), measured={"revision": revision(1), "results": [sampled]})
+    rows = pages.get("/jobs/1/samples.csv").text.splitlines()
+    assert rows[1:] == ["sort,1,1,0.25,True,False", "sort,1,2,0.5,True,False"]
+
+
+def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile(api, node, pages):
     form = {"action": "check", "base": "main", "rev": "pr", "threshold": "5 %", "time": "30"}
     pages.post("/repos/sort/runs", data=form)
     claimed = node.claim()
@@ -131,3 +139,6 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
     assert f'href="https://example.org/acme/sort/commit/{sha(2)}"' in page.text
     assert pages.get("/jobs/2/flame-graphs/1.svg").text.strip() in page.text
     assert pages.get("/jobs/2/flame-graphs/2.svg").status_code == 404
+    checks = [api.get(f"/checks/{run_id}").json() for run_id in (1, 2)]
+    assert [each["verdict"] for each in checks] == ["regression"] * 2
+    assert found["sentence"] in checks[1]["markdown"]

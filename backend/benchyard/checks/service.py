@@ -9,8 +9,10 @@ from sqlalchemy.orm import Session
 from benchyard.checks.checker import Checker
 from benchyard.checks.doubts import Doubt, find_doubts
 from benchyard.checks.follow_ups import apply_follow_ups, is_measurable, queue_follow_ups
+from benchyard.checks.markdown import markdown
 from benchyard.checks.next_steps import next_steps
 from benchyard.checks.reasons import how_to_accept
+from benchyard.checks.repo_answers import repo_answer
 from benchyard.checks.schemas import (
     Check,
     CheckedSeries,
@@ -30,6 +32,13 @@ _RANKS = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
 
 def check_run(session: Session, run_id: int, options: CheckOptions) -> Check:
     return _check(session, run_id, options)[0]
+
+
+def with_markdown(session: Session, check: Check) -> tuple[Check, str]:
+    """A repository's pair or bisection has no series to check, and keeps its own verdict."""
+    if not (answer := repo_answer(session, check.run_id)):
+        return check, markdown(check)
+    return check.model_copy(update={"verdict": answer.verdict, "next_steps": []}), answer.markdown
 
 
 def measure_doubts(

@@ -1,9 +1,9 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy.orm import Session
 
 from benchyard.checks import service
-from benchyard.checks.markdown import markdown
 from benchyard.checks.schemas import Check, CheckOptions, Measuring
 from benchyard.core.projects import ProjectField
 from benchyard.web.auth import MAY_READ, Submitter
@@ -21,11 +21,16 @@ class CheckReply(Check):
     markdown: str
 
 
+def _reply(session: Session, check: Check) -> CheckReply:
+    check, markdown = service.with_markdown(session, check)
+    return CheckReply(**dict(check), markdown=markdown)
+
+
 @router.get("/checks/{run_id}", dependencies=[MAY_READ])
 def check_run(run_id: Id, session: Database, query: Annotated[StrictQuery, Query()]) -> CheckReply:
     """Check whether a run got slower. A failed, invalid or missing job never passes."""
     check = service.check_run(session, run_id, query)
-    return CheckReply(**dict(check), markdown=markdown(check))
+    return _reply(session, check)
 
 
 @router.post("/checks/{run_id}/measure")
@@ -41,4 +46,4 @@ def measure_for_check(
     Wait for the runs in `measuring_run_ids`, and then get the check again.
     """
     check = service.measure_doubts(session, run_id, query, measuring or Measuring(), token)
-    return CheckReply(**dict(check), markdown=markdown(check))
+    return _reply(session, check)

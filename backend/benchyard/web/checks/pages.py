@@ -5,9 +5,9 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from benchyard.checks import wording
-from benchyard.checks.markdown import markdown
+from benchyard.checks.repo_answers import repo_answer
 from benchyard.checks.schemas import CheckOptions, Measuring
-from benchyard.checks.service import check_run, measure_doubts
+from benchyard.checks.service import check_run, measure_doubts, with_markdown
 from benchyard.core.bodies import RowId
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.spreadsheet import to_csv
@@ -38,6 +38,8 @@ def check_page(
 ) -> Response:
     check, errors, status = None, {}, 200
     try:
+        if query.run and repo_answer(session, query.run):
+            return redirect(f"/runs/{query.run}")
         check = check_run(session, query.run, query) if query.run else None
     except BadInput as error:
         errors, status = dict(error.problems), 422
@@ -74,4 +76,5 @@ def check_csv(session: Database, query: Annotated[CheckDownloadQuery, Query()]) 
 
 @router.get("/checks/summary.md", dependencies=[MAY_READ])
 def check_markdown(session: Database, query: Annotated[CheckDownloadQuery, Query()]) -> Response:
-    return PlainTextResponse(markdown(check_run(session, query.run, query)))
+    _, markdown = with_markdown(session, check_run(session, query.run, query))
+    return PlainTextResponse(markdown)

@@ -5,10 +5,10 @@ from benchyard.compare.numa import describe_slow, slow_numa_nodes
 from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, NotFound
 from benchyard.core.flame_graph import flame_graph
-from benchyard.core.job_results import SAMPLES_PRUNED
 from benchyard.core.spreadsheet import results_csv, to_csv
 from benchyard.db.paging import Window
 from benchyard.db.tables.jobs import UNFINISHED, State
+from benchyard.exports.job_samples import sample_rows
 from benchyard.jobs import curation, lifecycle, queries, submission
 from benchyard.results.import_queries import import_ids_of_run
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
@@ -149,17 +149,7 @@ def job_page(
 
 @router.get("/jobs/{job_id}/samples.csv", dependencies=[MAY_READ])
 def samples_csv(job_id: Id, session: Database) -> Response:
-    results = queries.job_detail(session, job_id).results
-    if results and all(result.is_pruned for result in results):
-        raise NotFound(SAMPLES_PRUNED)
-    rows = (
-        {"name": result.name, "process": process, "sample": sample, "seconds": seconds}
-        | {"valid": result.valid, "is_excluded": result.is_excluded}
-        for result in results
-        for process, samples in enumerate(result.samples or [], 1)
-        for sample, seconds in enumerate(samples.seconds, 1)
-    )
-    return csv_download(f"job-{job_id}-samples", to_csv(rows))
+    return csv_download(f"job-{job_id}-samples", to_csv(sample_rows(session, job_id)))
 
 
 @router.get("/jobs/{job_id}/losses.csv", dependencies=[MAY_READ])
