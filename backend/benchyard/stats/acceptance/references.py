@@ -50,8 +50,9 @@ def combined_terms(evidence: Evidence) -> Terms | None:
     Otherwise one case that is measured again on one node would end all other demands on all nodes.
     """
     newest_first = (evidence.terms[moment] for moment in sorted(evidence.terms, reverse=True))
+    distinct = {terms.model_dump_json(): terms for terms, _ in groupby(newest_first)}
     combined = None
-    for terms, _ in groupby(newest_first):
+    for terms in distinct.values():
         if combined is None:
             combined = terms
         elif terms.suite.expects_anything:
