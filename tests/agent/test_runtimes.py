@@ -57,10 +57,10 @@ def test_a_running_worker_measures_in_two_numpy_versions(store, processes, monke
         name for name, value in old["environment"].items() if value != new["environment"][name]
     }
     assert changed <= {"numpy", "blas", "blas_kernel"}
-    assert [each["environment"] for each in runtimes().values()] == [
-        new["environment"],
-        old["environment"],
-    ]
+    profiles = [each["environment"] for each in runtimes().values()]
+    for profile in profiles:
+        profile.pop("torch", None)  # If it is installed, only results on torch record it.
+    assert profiles == [new["environment"], old["environment"]]
     assert old["results"][0]["series_id"] != new["results"][0]["series_id"]
 
     # With no network, the same packages reuse the build, and others are refused.

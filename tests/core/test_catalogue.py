@@ -62,7 +62,9 @@ def test_suites_hold_what_they_promise():
     assert [case.workload.name for case in suites["quick"]] == list(WORKLOADS)
     assert len({case.params for case in suites["networks"]}) == 24
     standard = {(case.workload.name, case.backend) for case in suites["standard"]}
-    on_cpu = {(w.name, name) for w in WORKLOADS.values() for name in w.backends if name != "cupy"}
+    on_cpu = {
+        (w.name, name) for w in WORKLOADS.values() for name in {*w.backends} - {"cupy", "torch"}
+    }
     assert on_cpu <= standard
     assert [suites["memory"][i].params.elements for i in (0, -1)] == [512, "auto"]
     assert "graph" not in {

@@ -61,7 +61,7 @@ def test_a_target_that_nothing_could_serve_is_refused_with_the_reason(api, fleet
         ({"on": "gpu:nvidia"}, "could mean NVIDIA A10 or NVIDIA A100"),
         ({"on": "a", "backend": "cupy"}, "no node of this target has a GPU"),
         ({"on": "cpu", "backend": "cupy"}, "the target is a CPU"),
-        ({"on": "gpu", "backend": "numba"}, "must be auto or cupy on a GPU"),
+        ({"on": "gpu", "backend": "numba"}, "must be auto, cupy or torch on a GPU"),
         ({"on": "gpu", "workload": "graph"}, "graph does not run on a GPU"),
         ({"on": "g:gpu2"}, "has cpu, gpu0, gpu1"),
         ({"on": "gpu", "params": {"elements": 2**33}}, "gpu1 of the best-suited node g has 80 GiB"),

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import pairwise
@@ -163,7 +164,7 @@ def _queue(session: Session, request: _Request) -> bool:
 
 
 def _case_of(job: Job) -> Case:
-    return Case.parse(job.workload, job.params, job.resolved_case.backend, job.runtime)
+    return replace(job.case, backend=job.resolved_case.backend)
 
 
 def _plan_rerun(session: Session, job: Job) -> PlannedJob | PlannedRepoJob:

@@ -13,14 +13,15 @@ from benchyard.core.machine import Gpu
 from benchyard.core.measurements import Outcome
 from benchyard.core.pairing import DEFAULT_THRESHOLD, Both, PairOutcome, PairProgress, PairSpec
 from benchyard.core.protocol import NodeProfile
+from benchyard.core.runtimes import DEFAULT_RUNTIME, torch_problem
 from benchyard.core.settings import load_settings
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.stats.verdicts.pair_report import PairReport, judge
 from benchyard_worker.agent.identity import probe_profile
 from benchyard_worker.agent.machine_lock import WAITING_FOR_LOCK, machine_lock
 from benchyard_worker.agent.pairing import run_pair
 from benchyard_worker.agent.runtimes.probing import require_runtimes
 from benchyard_worker.agent.supervision import run_case
+from benchyard_worker.harness.environment import package_version
 
 
 class LocalPair(NamedTuple):
@@ -115,7 +116,7 @@ def pair_here(
 
 def _gpu_demand(case: Case) -> tuple[bool, int]:
     """One device runs a whole pair, so the case that asks most of a GPU chooses it."""
-    return case.backend == GPU_BACKEND, case.gpu_memory_needed
+    return case.is_for_gpu, case.gpu_memory_needed
 
 
 def _resolve(asked: Case, profile: NodeProfile, gpu: Gpu | None) -> Case:
@@ -123,14 +124,19 @@ def _resolve(asked: Case, profile: NodeProfile, gpu: Gpu | None) -> Case:
         raise BadInput([problem])
     backends = profile.backends[asked.workload.name]
     wanted = asked.possible_backends
-    if not gpu and not set(wanted) & set(backends) - {GPU_BACKEND}:
-        raise BadInput.at("backend", f"this machine cannot run it on {' or '.join(wanted)}")
+    if asked.uses_torch:
+        problem = torch_problem(package_version(asked.backend), "this machine", bool(gpu))
+        if problem and asked.runtime == DEFAULT_RUNTIME:  # `require_runtimes` tries the others.
+            raise BadInput([problem])
+    elif not gpu and not set(wanted) & set(backends):
+        names = " or ".join(wanted or asked.workload.backends)
+        raise BadInput.at("backend", f"this machine cannot run it on {names}")
     return asked.resolve(profile.capacity, backends, gpu)
 
 
 def _choose_gpu(asked: Case, device: str | None, profile: NodeProfile) -> Gpu | None:
-    """With `--device gpu`, or the GPU backend alone, chooses the first GPU that fits the case."""
-    if device == "cpu" or (device is None and asked.backend != GPU_BACKEND):
+    """With `--device gpu`, or for a case that needs a GPU, chooses the first one that fits."""
+    if device == "cpu" or (device is None and not asked.is_for_gpu):
         return None
     field = "--device" if device else "backend"
     gpus = profile.gpus or []

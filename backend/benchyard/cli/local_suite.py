@@ -25,7 +25,6 @@ from benchyard.core.results import RunLabel
 from benchyard.core.settings import load_settings
 from benchyard.core.suites import Suite, with_overrides
 from benchyard.core.text import parse_pairs, split_values
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.formats.documents import describe_error
 from benchyard.formats.json_lines import RunLine
 from benchyard.stats.acceptance.decisions import is_burning_in, should_measure_again
@@ -59,9 +58,8 @@ def choose_suite(
         suite = load_suite(name_or_path)
     else:
         suite = Suite(cases=[entry_of(Case.parse(workload or "", params, backend))])
-    is_for_gpus = device not in (None, "cpu") and backend == "auto"
-    backends = GPU_BACKEND if is_for_gpus else split_values(backend)
-    entries = list(with_overrides(suite.cases, backends, runtimes).values())
+    on_gpu = device not in (None, "cpu")
+    entries = list(with_overrides(suite.cases, split_values(backend), runtimes, on_gpu).values())
     try:
         parse_duration(burn_in or "1s")
     except ValueError as error:
@@ -125,7 +123,7 @@ def _plan(suite: Suite, device: str | None, profile: NodeProfile) -> Iterator[_J
         raise BadInput.at("--device", f"this machine has {known}")
     listed = (case for entry in suite.cases for case in entry.expand())
     for case in (each for asked in listed for each in asked.on_each_numa_node(profile.capacity)):
-        for name in (gpus or ["gpu"]) if case.backend == GPU_BACKEND else ["cpu"]:
+        for name in (gpus or ["gpu"]) if case.is_for_gpu else ["cpu"]:
             try:
                 yield _Job(case, resolve_here(case, name, profile), name)
             except BadInput as error:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 from benchyard.compare.schemas import Dimension
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.results.comparing.pooling import Pool, fastest_configuration
-from benchyard.results.comparing.rows import MissingReason, ResultRow
+from benchyard.results.comparing.rows import MissingReason, ResultRow, grouped
 
 # Where a side has a problem several times, the case is split by as many of these fields as needed.
 # A node or a class is not split: its fastest configuration represents it.
@@ -70,8 +70,8 @@ def _split(
     sides: RowsBySide, by: Dimension, fields: tuple[str, ...], used: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], RowsBySide]]:
     must_agree = [rows for rows in sides.values() if len(rows) > 1]
-    if by == "backend":  # Between CPU backends, nothing but the backend may differ.
-        must_agree.append([row for side in sides if side != GPU_BACKEND for row in sides[side]])
+    if by == "backend":  # Among CPUs, and among GPUs, nothing but the backend may differ.
+        must_agree += grouped(chain(*sides.values()), attrgetter("is_on_gpu"))
     if by == "runtime":
         must_agree.append([row for rows in sides.values() for row in rows])
     for index, field in enumerate(fields if must_agree else ()):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from benchyard.core.cases import Case
 from benchyard.core.machine import Gpu
@@ -18,6 +18,11 @@ class CaseSpec(BaseModel):
     backend: str
     gpu: Gpu | None = None
     runtime: RuntimeName = DEFAULT_RUNTIME
+    asks_for_gpu: bool = Field(
+        False,
+        description="Whether the case is for a GPU, although its backend also runs on CPUs.",
+        exclude_if=lambda asks: not asks,
+    )
 
     @classmethod
     def of(cls, case: Case) -> Self:
@@ -28,9 +33,9 @@ class CaseSpec(BaseModel):
             backend=case.backend,
             gpu=case.gpu,
             runtime=case.runtime,
+            asks_for_gpu=case.asks_for_gpu,
         )
 
     def parse(self) -> Case:
-        return replace(
-            Case.parse(self.workload, self.params, self.backend, self.runtime), gpu=self.gpu
-        )
+        case = Case.parse(self.workload, self.params, self.backend, self.runtime)
+        return replace(case.for_gpu() if self.asks_for_gpu else case, gpu=self.gpu)

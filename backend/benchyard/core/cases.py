@@ -25,6 +25,7 @@ from benchyard.core.parameters import (
 )
 from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name, runtime_key
 from benchyard.core.unit_formatting import format_bytes
+from benchyard.core.wording import one_of
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
 MAX_JOBS_IN_RUN = 5000
@@ -32,6 +33,9 @@ MAX_JOBS_ON_ALL_NODES = 40_000  # Such as 40 cases on each of 1,000 nodes.
 # With a GPU, the host also holds the driver, cuBLAS and NVRTC, and the GPU holds their context.
 _GPU_PROCESS_OVERHEAD_BYTES = 1_500_000_000
 _GPU_CONTEXT_BYTES = 750_000_000
+# What torch's libraries add: on the host, and with CUDA and cuDNN on both the host and the GPU.
+_TORCH_BYTES = 300_000_000
+_TORCH_CUDA_BYTES = 750_000_000
 _NUMA_IS_FOR_CPUS = "confines a case to some of the CPUs, so it cannot go with a GPU"
 
 
@@ -42,6 +46,7 @@ class Case:
     backend: str
     gpu: Gpu | None = None  # The GPU that a resolved case runs on.
     runtime: str = DEFAULT_RUNTIME
+    asks_for_gpu: bool = False  # Only for a backend that also runs on CPUs. Read `is_for_gpu`.
 
     @classmethod
     def parse(
@@ -70,29 +75,47 @@ class Case:
                 f"{backend} has no {parsed.dtype} for {workload.name}; use {' or '.join(able)}"
             )
             raise BadInput.at("params.dtype", message)
-        if parsed.uses_tf32:
-            if parsed.dtype != "float32" or backend not in ("auto", GPU_BACKEND):
-                raise BadInput.at("params.tf32", f"needs dtype float32 and backend {GPU_BACKEND}")
-            backend = GPU_BACKEND
-        if parsed.numa != UNCONFINED and backend == GPU_BACKEND:
-            raise BadInput.at("params.numa", _NUMA_IS_FOR_CPUS)
+        if parsed.uses_tf32 and (
+            parsed.dtype != "float32" or backend not in ("auto", *workload.gpu_backends)
+        ):
+            needed = " or ".join(workload.gpu_backends) or GPU_BACKEND
+            raise BadInput.at("params.tf32", f"needs dtype float32 and backend {needed}")
+        if backend == "auto" and able == workload.optional_backends:
+            backend = able[0]
         if workload.package:
             validate_case(workload, parsed)
-        return cls(workload, parsed, backend, runtime=runtime)
+        case = cls(workload, parsed, backend, runtime=runtime)
+        return case.for_gpu() if parsed.uses_tf32 or case.is_for_gpu else case
+
+    @property
+    def is_for_gpu(self) -> bool:
+        return self.asks_for_gpu or self.backend == GPU_BACKEND
+
+    @property
+    def uses_torch(self) -> bool:
+        """Whether it runs on the built-in torch backend. A plugin sets torch up by itself."""
+        return self.backend in self.workload.optional_backends
+
+    def for_gpu(self) -> Self:
+        """The same case for a GPU, from which it never falls back to a CPU. Raises BadInput."""
+        if problem := self._gpu_problem():
+            raise BadInput([problem])
+        backend = GPU_BACKEND if self.backend == "auto" else self.backend
+        return replace(self, backend=backend, asks_for_gpu=backend != GPU_BACKEND)
+
+    def on_device(self, device: str) -> Self:
+        """The case as it ran on the device of this name, such as "cpu" or "gpu0"."""
+        return self.for_gpu() if device.startswith("gpu") else self
 
     def resolve(
         self, capacity: Capacity, backends: Collection[str], gpu: Gpu | None = None
     ) -> Self:
         """Replace each `auto` and `all` by its value on a node's CPUs, or on its `gpu`."""
         if gpu:
-            if problem := self._gpu_problem():
-                raise BadInput([problem])
-            params = self._params_on_gpu(gpu.capacity)
-            return replace(self, params=params, backend=GPU_BACKEND, gpu=gpu)
+            return replace(self.for_gpu(), params=self._params_on_gpu(gpu.capacity), gpu=gpu)
         backend = self.backend
         if backend == "auto":
-            on_cpu = (name for name in self.possible_backends if name != GPU_BACKEND)
-            backend = next(name for name in on_cpu if name in backends)
+            backend = next(name for name in self.possible_backends if name in backends)
         params = self.params.resolve(capacity.of_numa_node(self.params.numa))
         if backend == "numpy" and self.workload.uses_blas_threads and capacity.blas_threads:
             threads = min(int(params.threads), capacity.blas_threads)
@@ -113,9 +136,11 @@ class Case:
 
     @property
     def possible_backends(self) -> tuple[str, ...]:
-        """Those that `auto` may choose from, the fastest first, or else the one that is named."""
-        is_auto = self.backend == "auto"
-        return self.workload.backends_for(self.params.dtype) if is_auto else (self.backend,)
+        """Those that `auto` may choose on a CPU, the fastest first, or else the named one."""
+        if self.backend != "auto":
+            return (self.backend,)
+        able = self.workload.backends_for(self.params.dtype)
+        return tuple(name for name in self.workload.automatic_backends if name in able)
 
     def _params_on_gpu(self, capacity: Capacity) -> Parameters:
         """`threads` is fixed on a GPU, where it has no meaning and must not split series."""
@@ -123,7 +148,7 @@ class Case:
 
     def work(self) -> dict[str, Work]:
         """The work of one call, for each result of the resolved case, in order."""
-        count = self.params.gpu_work if self.backend == GPU_BACKEND else self.params.work
+        count = self.params.gpu_work if self.is_for_gpu else self.params.work
         if not self.workload.package:
             return count()
         with plugin_errors(self.workload):
@@ -136,14 +161,14 @@ class Case:
 
     @property
     def threads_needed(self) -> int:
-        if self.backend == GPU_BACKEND:
+        if self.is_for_gpu:
             return 1
         return int(self.params.resolve(SMALLEST_NODE).threads)
 
     @property
     def memory_needed(self) -> int:
         """The least host memory that a node needs. The backend `auto` counts as a CPU backend."""
-        if self.backend == GPU_BACKEND:
+        if self.is_for_gpu:
             return self._memory_on_host(SMALLEST_NODE)
         return self._memory_on_cpu(SMALLEST_NODE)
 
@@ -152,16 +177,27 @@ class Case:
         """The least memory that a GPU needs."""
         return self._memory_on_gpu(SMALLEST_NODE)
 
+    @property
+    def gpu_demand(self) -> str:
+        """The start of a message that refuses a CPU to a case for a GPU."""
+        return f"{'this case' if self.asks_for_gpu else self.backend} needs a GPU"
+
+    def _added_by_torch(self, size: int) -> int:
+        return size if self.uses_torch else 0
+
     def _memory_on_cpu(self, capacity: Capacity) -> int:
-        arrays = self.params.resolve(capacity).array_bytes(capacity.cache_bytes)
-        return int(arrays) + PROCESS_OVERHEAD_BYTES
+        params = self.params.resolve(capacity)
+        torch = self._added_by_torch(params.torch_bytes() + _TORCH_BYTES)
+        return int(params.array_bytes(capacity.cache_bytes)) + torch + PROCESS_OVERHEAD_BYTES
 
     def _memory_on_gpu(self, capacity: Capacity) -> int:
-        arrays = self._params_on_gpu(capacity).gpu_bytes(capacity.cache_bytes)
-        return int(arrays) + _GPU_CONTEXT_BYTES
+        params = self._params_on_gpu(capacity)
+        torch = self._added_by_torch(params.torch_bytes() + _TORCH_CUDA_BYTES)
+        return int(params.gpu_bytes(capacity.cache_bytes)) + torch + _GPU_CONTEXT_BYTES
 
     def _memory_on_host(self, capacity: Capacity) -> int:
-        return self._params_on_gpu(capacity).host_bytes() + _GPU_PROCESS_OVERHEAD_BYTES
+        torch = self._added_by_torch(_TORCH_CUDA_BYTES)
+        return self._params_on_gpu(capacity).host_bytes() + torch + _GPU_PROCESS_OVERHEAD_BYTES
 
     def fit_problem(self, capacity: Capacity, owner: str, gpu: Gpu | None = None) -> Problem | None:
         """Why the case does not fit, or None. `owner` names the machine in the message."""
@@ -172,8 +208,8 @@ class Case:
                 or self._shortage(on_gpu, "GPU memory", f"{gpu.name} of {owner}", gpu.capacity)
                 or self._shortage(on_host, "host memory", owner, capacity)
             )
-        if self.backend == GPU_BACKEND:
-            return Problem("backend", f"{GPU_BACKEND} needs a GPU, and never runs on a CPU")
+        if self.is_for_gpu:
+            return Problem("backend", f"{self.gpu_demand}, and never runs on a CPU")
         if isinstance(numa := self.params.numa, int):
             if numa not in capacity.numa_numbers:
                 known = ", ".join(map(str, capacity.numa_numbers)) or "none"
@@ -189,10 +225,11 @@ class Case:
     def _gpu_problem(self) -> Problem | None:
         if self.params.numa != UNCONFINED:
             return Problem("params.numa", _NUMA_IS_FOR_CPUS)
-        if GPU_BACKEND not in self.workload.backends:
+        if not (able := self.workload.gpu_backends):
             return Problem("workload", f"{self.workload.name} does not run on a GPU")
-        if self.backend not in ("auto", GPU_BACKEND):
-            return Problem("backend", f"must be auto or {GPU_BACKEND} on a GPU; got {self.backend}")
+        if self.backend not in ("auto", *able):
+            allowed = one_of(("auto", *able))
+            return Problem("backend", f"must be {allowed} on a GPU; got {self.backend}")
         return None
 
     def _shortage(self, memory: int, kind: str, owner: str, capacity: Capacity) -> Problem | None:
@@ -213,6 +250,11 @@ class Case:
         """
         values = self.params.model_dump(mode="json", exclude=set(CONTROLS), exclude_defaults=True)
         return digest([self.workload.name, result_name, self.backend, values, *self.runtime_key])
+
+    @property
+    def device_key(self) -> list[str]:
+        """What tells a case for a GPU from the same backend's case for a CPU."""
+        return ["gpu"] if self.asks_for_gpu else []
 
     @property
     def runtime_key(self) -> list[str]:

@@ -1,7 +1,6 @@
 """The question that a pair answers, and the cases that it expands into, on a server or without."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,8 +12,16 @@ from benchyard.core.cases import Case
 from benchyard.core.errors import BadInput, Problem
 from benchyard.core.pairing import SIDES, Both, PairSpec, Side, shared_names
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.suites import Entries, Entry, Params, WorkloadName, expand_suite
+from benchyard.core.suites import (
+    Entries,
+    Entry,
+    Params,
+    WorkloadName,
+    expand_entries,
+    with_overrides,
+)
 from benchyard.core.text import Label
+from benchyard.core.wording import one_of
 from benchyard.core.workload import GPU_BACKEND
 
 _SOFTWARE = ("backend", "runtime")
@@ -93,8 +100,7 @@ def expand_pair(
     is_for_gpu |= GPU_BACKEND in (question.backend, question.a.backend, question.b.backend)
     names = {*question.params, *question.a.params, *question.b.params}
     backends = {question.backend, question.a.backend, question.b.backend} - {"auto", None}
-    backends |= {GPU_BACKEND} if is_for_gpu else set()
-    cases = expand_suite(entries or [], GPU_BACKEND if is_for_gpu else "auto")
+    cases = expand_entries(with_overrides(entries or [], on_gpu=is_for_gpu))
     suited = [
         case
         for case in cases
@@ -104,7 +110,11 @@ def expand_pair(
     for case in suited or cases:  # If none is suited, the first one raises the reason.
         params = case.params.model_dump(mode="json")
         base = Entry.model_construct(
-            workload=case.workload.name, params=params, backend=case.backend, runtime=case.runtime
+            workload=case.workload.name,
+            params=params,
+            backend=case.backend,
+            runtime=case.runtime,
+            device="gpu" if case.asks_for_gpu else None,
         )
         both = _both_sides(question, base, is_for_gpu)
         found.setdefault(both.a.series_key("a") + both.b.series_key("b"), both)
@@ -113,7 +123,7 @@ def expand_pair(
 
 def _both_sides(question: PairQuestion, base: Entry, is_for_gpu: bool) -> Both[Case]:
     a, b = (_parse_side(question, side, base) for side in SIDES)
-    if is_for_gpu or GPU_BACKEND in (a.backend, b.backend):
+    if is_for_gpu or base.device or a.is_for_gpu or b.is_for_gpu:
         fields = ("on", "on") if is_for_gpu else ("a.backend", "b.backend")
         a, b = map(_on_gpu, (a, b), fields)
     if not shared_names(a.result_names, b.result_names):
@@ -141,14 +151,13 @@ def _parse_side(question: PairQuestion, side: Side, base: Entry) -> Case:
 
 
 def _on_gpu(case: Case, field: str) -> Case:
-    if GPU_BACKEND not in case.workload.backends:
+    if not (able := case.workload.gpu_backends):
         raise BadInput.at("on", f"{case.workload.name} does not run on a GPU")
-    if case.backend not in ("auto", GPU_BACKEND):
-        problem = (
-            f"one device runs both sides, so on a GPU their backends must be auto or {GPU_BACKEND}"
-        )
+    if case.backend not in ("auto", *able):
+        allowed = one_of(("auto", *able))
+        problem = f"one device runs both sides, so on a GPU their backends must be {allowed}"
         raise BadInput.at(field, f"{problem}; got {case.backend}")
-    return replace(case, backend=GPU_BACKEND)
+    return case.for_gpu()
 
 
 def all_sides(spec: PairSpec) -> list[Case]:

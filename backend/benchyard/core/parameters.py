@@ -44,6 +44,9 @@ Tf32 = Annotated[
     ),
 ]
 
+# The help for `dtype` in a workload whose 16-bit precisions only torch has.
+HALVES_NEED_TORCH = "The type of the numbers. bfloat16 and float16 need the backend torch."
+
 
 class Work(NamedTuple):
     """The useful work of one call by the workload's formula, whatever a backend really does."""
@@ -115,6 +118,10 @@ class Parameters(BaseModel):
     def host_bytes(self) -> int:
         """The host memory that a GPU case allocates, for inputs and checks."""
         return self.array_bytes(0)
+
+    def torch_bytes(self) -> int:
+        """What torch allocates on the device beside the case's arrays, such as its outputs."""
+        return 0
 
     def measured_values(self) -> dict[str, Any]:
         """The values that say what is measured: all but the controls."""

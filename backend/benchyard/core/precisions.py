@@ -23,7 +23,9 @@ LOW_PRECISIONS = {
     "float16": Precision(item_bytes=2, c_type="half", mantissa_bits=10),
     "int8": Precision(item_bytes=1, c_type="i8", mantissa_bits=7),
 }
+HALF_PRECISIONS = ("bfloat16", "float16")
 PRECISIONS = FULL_PRECISIONS | LOW_PRECISIONS
 
 Dtype = Literal[*FULL_PRECISIONS]  # type: ignore[valid-type]
+FloatDtype = Literal[*FULL_PRECISIONS, *HALF_PRECISIONS]  # type: ignore[valid-type]
 AnyDtype = Literal[*PRECISIONS]  # type: ignore[valid-type]

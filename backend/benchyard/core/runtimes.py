@@ -13,9 +13,10 @@ from benchyard.core.catalogue import shown_workload
 from benchyard.core.errors import Problem, quote
 from benchyard.core.machine import Environment
 from benchyard.core.text import Label
-from benchyard.core.workload import GPU_BACKEND
+from benchyard.core.workload import TORCH
 
 DEFAULT_RUNTIME = "default"  # The worker's own environment.
+HOW_TO_GET_TORCH = "install Benchyard's torch extra, or choose a runtime that has torch"
 MAX_RUNTIMES = 32  # On one node, with the default.
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$"
 # These facts of an environment describe the machine. Every other fact counts as software.
@@ -82,7 +83,12 @@ RuntimeProfiles = Annotated[dict[RuntimeName, RuntimeProfile], Field(max_length=
 
 
 def runtime_problem(
-    name: str, runtimes: Mapping[str, RuntimeProfile], workload: str, backend: str, owner: str
+    name: str,
+    runtimes: Mapping[str, RuntimeProfile],
+    workload: str,
+    backend: str,
+    owner: str,
+    on_gpu: bool = False,
 ) -> Problem | None:
     """Why a workload cannot run in this runtime, or None. `owner` names the machine.
 
@@ -102,10 +108,21 @@ def runtime_problem(
         return Problem("runtime", f"{subject} cannot run {workload}: {cause}")
     if cause := runtime.backend_problems.get(backend):
         message = f"{subject} cannot run the backend {backend} ({cause})"
-        others = set(shown_workload(workload).backends) - {GPU_BACKEND, *runtime.backend_problems}
-        if others and backend != GPU_BACKEND:
+        others = set(shown_workload(workload).automatic_backends) - {*runtime.backend_problems}
+        if others and not on_gpu:
             message += f"; choose the backend {' or '.join(sorted(others))}"
         return Problem("runtime", message)
+    if backend in shown_workload(workload).optional_backends:
+        return torch_problem(runtime.environment.get(TORCH), subject, on_gpu)
+    return None
+
+
+def torch_problem(version: str | None, subject: str, on_gpu: bool) -> Problem | None:
+    """Why an environment with this version of torch, or with none, cannot run the backend."""
+    if version is None:
+        return Problem("backend", f"{subject} has no torch; {HOW_TO_GET_TORCH}")
+    if on_gpu and version.endswith("+cpu"):
+        return Problem("backend", f"{subject} has torch {version}, which is built without CUDA")
     return None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, WithJsonSchema
 
@@ -15,7 +15,7 @@ from benchyard.core.expectations import ExpectationText, check_expectation, pars
 from benchyard.core.expected_inventory import ExpectedInventory
 from benchyard.core.runtimes import DEFAULT_RUNTIME, Runtimes, runtime_field
 from benchyard.core.text import Label
-from benchyard.core.workload import GPU_BACKEND
+from benchyard.core.workload import Workload
 
 # The fully-connected layers of real networks, as batch, inputs and outputs.
 NETWORK_SHAPES = {
@@ -67,12 +67,16 @@ class Entry(BaseModel, extra="forbid"):
     params: Params = {}
     backend: Backends = "auto"
     runtime: Runtimes = runtime_field("A runtime's name, or a list of them for a sweep.")
+    device: Literal["gpu"] | None = omitted_if_empty(
+        None, "'gpu' runs the case on GPUs. The backend cupy needs no such setting; torch does."
+    )
     expect: Annotated[dict[Label, ExpectationText], Field(max_length=64)] = omitted_if_empty(
         {}, "By a result's name, what `accept` expects of it, such as >= 380 GB/s."
     )
 
     def expand(self) -> list[Case]:
         cases = expand_sweep(self.workload, self.params, self.backend, self.runtime)
+        cases = [case.on_device(self.device or "cpu") for case in cases]
         for name, text in self.expect.items():
             try:
                 check_expectation(name, text, cases)
@@ -121,10 +125,10 @@ SUITES = {
         cases=[Entry(workload=name, params={"processes": 1}) for name in BUILT_IN],
     ),
     "standard": Suite(
-        description="Every workload on each backend, all cells, and a spread of network shapes.",
+        description="Every workload on numba and numpy, all cells, and a spread of network shapes.",
         cases=[
             *(
-                Entry(workload=name, backend=[b for b in workload.backends if b != GPU_BACKEND])
+                Entry(workload=name, backend=list(workload.automatic_backends))
                 for name, workload in BUILT_IN.items()
             ),
             Entry(workload="rnn", params={"cell": ["gru", "relu", "tanh"]}),
@@ -152,10 +156,11 @@ def with_overrides(
     entries: Sequence[Entry],
     backends: str | list[str] = "auto",
     runtimes: str | list[str] = DEFAULT_RUNTIME,
+    on_gpu: bool = False,
 ) -> dict[int, Entry]:
     """The entries by their index, with named `backends` and `runtimes` in place of their own.
 
-    Workloads that lack those backends are left out.
+    Workloads that lack those backends are left out. `on_gpu` moves all entries to GPUs.
     """
     asked_runtimes = runtime_axis(runtimes)
     asked = [backends] if isinstance(backends, str) else backends
@@ -164,16 +169,30 @@ def with_overrides(
         raise BadInput.at("backend", f"must be among {', '.join(known)}; got {quote(backends)}")
     kept = {}
     for index, entry in enumerate(entries):
-        changes = {} if asked_runtimes == [DEFAULT_RUNTIME] else {"runtime": asked_runtimes}
-        if asked != ["auto"]:
+        changes: dict[str, Any] = {}
+        if asked_runtimes != [DEFAULT_RUNTIME]:
+            changes["runtime"] = asked_runtimes
+        if asked != ["auto"] or on_gpu:
             with _in_case(index):
-                offered = ("auto", *find_workload(entry.workload).backends)
-            changes["backend"] = [backend for backend in asked if backend in offered]
+                workload = find_workload(entry.workload)
+            if on_gpu and not workload.gpu_backends:
+                continue
+            offered = [backend for backend in asked if backend in ("auto", *workload.backends)]
+            changes["backend"] = _backends_on_gpu(entry, workload) if asked == ["auto"] else offered
+        if on_gpu:
+            changes["device"] = "gpu"
         if changes.get("backend", True):
             kept[index] = entry.model_copy(update=changes)
     if not kept:
-        raise BadInput.at("backend", f"none of the suite's workloads runs on {', '.join(asked)}")
+        where = "a GPU" if asked == ["auto"] else ", ".join(asked)
+        raise BadInput.at("backend", f"none of the suite's workloads runs on {where}")
     return kept
+
+
+def _backends_on_gpu(entry: Entry, workload: Workload) -> list[str]:
+    """The entry keeps the backends that run on a GPU, and `auto` stands in for the others."""
+    own = [entry.backend] if isinstance(entry.backend, str) else entry.backend
+    return list(dict.fromkeys(name if name in workload.gpu_backends else "auto" for name in own))
 
 
 def expand_suite(

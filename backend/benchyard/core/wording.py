@@ -1,6 +1,6 @@
 """How pages, commands and messages write percentages, ratios and changes."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 
 from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_pair
 from benchyard.core.units import Metric, relative_change, unit_of
@@ -60,3 +60,8 @@ def describe_siblings(moved: Sized, steady: Sized, unknown: Sized) -> str:
 def plural(count: int, noun: str) -> str:
     """For example "1 node" or "1,000 nodes"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def one_of(choices: Sequence[str]) -> str:
+    """Such as "auto, cupy or torch"."""
+    return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))

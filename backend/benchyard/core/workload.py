@@ -13,8 +13,14 @@ from benchyard.core.unit_formatting import ByteUnits, format_metric
 from benchyard.core.units import WorkloadMetric, unit_of
 
 Headline = Literal["min", "median"]
-GPU_BACKEND = "cupy"
-ALL_BACKENDS = ("numba", "numpy", GPU_BACKEND)
+GPU_BACKEND = "cupy"  # It runs only on a GPU, where it is what `auto` means.
+ALL_BACKENDS = ("numba", "numpy", GPU_BACKEND)  # Benchyard's own kernels.
+TORCH = "torch"  # In a built-in workload it is optional, and runs on a CPU or on a GPU.
+
+
+def ran_on_gpu(backend: str, device: str) -> bool:
+    """For a stored result or job. An imported result names no device."""
+    return device.startswith("gpu") or backend == GPU_BACKEND
 
 
 def as_text(value: Any) -> str:
@@ -55,7 +61,7 @@ class Workload:
     description: str
     parameters: type[Parameters]
     metric: WorkloadMetric  # What charts show: bytes or operations a second, or the time.
-    # Each is named after the package that it needs. On a CPU, `auto` is the first that a node has.
+    # Each is named after the package that it needs. See `automatic_backends` for `auto`.
     backends: tuple[str, ...]
     headline: Headline = "median"  # The time that rates are derived from.
     uses_blas_threads: bool = False  # On the numpy backend, its threads are those of the BLAS.
@@ -69,6 +75,24 @@ class Workload:
         if dtype not in LOW_PRECISIONS or self.package:
             return self.backends
         return tuple(name for name in self.backends if dtype in self.low_precisions.get(name, ()))
+
+    @property
+    def optional_backends(self) -> tuple[str, ...]:
+        """A case gets one of these only by name, or for a precision that no other backend has."""
+        return (TORCH,) if TORCH in self.backends and not self.package else ()
+
+    @property
+    def cpu_backends(self) -> tuple[str, ...]:
+        return tuple(name for name in self.backends if name != GPU_BACKEND)
+
+    @property
+    def gpu_backends(self) -> tuple[str, ...]:
+        return (GPU_BACKEND, *self.optional_backends) if GPU_BACKEND in self.backends else ()
+
+    @property
+    def automatic_backends(self) -> tuple[str, ...]:
+        """On a CPU, `auto` is the first of these that a node has."""
+        return tuple(name for name in self.cpu_backends if name not in self.optional_backends)
 
     @property
     def headings(self) -> dict[str, Headline]:

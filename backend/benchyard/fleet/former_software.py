@@ -17,6 +17,7 @@ from benchyard.core.runtimes import (
     SYSTEM_SOFTWARE,
     runtime_problem,
 )
+from benchyard.core.workload import TORCH
 from benchyard.db.tables.fleet import Node
 
 # Only results record these, so a runtime's profile cannot show that it has the former ones.
@@ -76,6 +77,7 @@ def runtimes_for(
         name: profile.environment
         for name, profile in profiles.items()
         if profile.environment
+        and (backend != TORCH or TORCH in profile.environment)
         and not runtime_problem(name, profiles, workload, backend, node.hostname)
     }
     former = [

@@ -11,7 +11,6 @@ from benchyard.core.acceptance_records import FailedCase, NodeInRun, Terms
 from benchyard.core.bodies import LARGEST_ID
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.machine import NodeRecord
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.db import bulk
 from benchyard.db.scope import in_project
 from benchyard.db.tables.acceptance import RunNode, RunTerms
@@ -36,7 +35,7 @@ _JOB_COUNTS = bulk.ForEach(
 _FAILED_JOBS = bulk.ForEach(
     Job.run_id,
     sa.select(Job.id, Job.run_id, _NODE_ID.label("node_id"), Job.device, Job.finished_at, Job.error)
-    .add_columns(Job.workload, Job.params, Job.backend, Job.runtime)
+    .add_columns(Job.workload, Job.params, Job.backend, Job.runtime, Job.gpu_memory_needed)
     .where(Job.state == "failed", _IS_CASE, _NODE_ID.is_not(None))
     .order_by(Job.id),
 )
@@ -83,7 +82,7 @@ def _failed_case(job: Any) -> FailedCase:
         params=job.params,
         backend=job.backend,
         runtime=job.runtime,
-        device=job.device or ("gpu" if job.backend == GPU_BACKEND else CPU),
+        device=job.device or ("gpu" if job.gpu_memory_needed else CPU),
         failed_at=job.finished_at,
         error=job.error or "",
     )

@@ -85,7 +85,8 @@ def _as_job(job: Job, asked: CaseSpec, resolved: CaseSpec) -> Job:
     copied = ("run_id", "project_id", "state", "node_id", "hardware_id", "device")
     return Job(
         **{name: getattr(job, name) for name in copied},
-        **asked.model_dump(exclude={"gpu"}),
+        **asked.model_dump(exclude={"gpu", "asks_for_gpu"}),
+        gpu_memory_needed=job.gpu_memory_needed,
         resolved_params=resolved.params,
         resolved_backend=resolved.backend,
     )

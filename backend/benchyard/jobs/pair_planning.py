@@ -9,7 +9,6 @@ from benchyard.core.case_spec import CaseSpec
 from benchyard.core.errors import BadInput
 from benchyard.core.pair_requests import all_sides, expand_pair, with_sides
 from benchyard.core.pairing import Both, PairSpec
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases
@@ -33,10 +32,10 @@ def plan_pair(session: Session, name: str, spec: PairSpec, on: str) -> Plan:
     if plan.target.is_every:
         raise BadInput.at("on", "a pair runs on one device")
     cases = [job.case for job in plan.require_all().jobs]  # On a GPU, their backend is now fixed.
-    if len({case.backend == GPU_BACKEND for case in cases}) > 1:
+    if len({case.is_for_gpu for case in cases}) > 1:
         raise BadInput.at("backend", "one device runs a pair, so it cannot mix a CPU and a GPU")
     job = PlannedJob.of_pair(with_sides(spec, cases), plan.target)
-    matching = plan.pool.matching(plan.target.address, job.case.backend == GPU_BACKEND)
+    matching = plan.pool.matching(plan.target.address, job.case.is_for_gpu)
     if matching and not plan.pool.capable(plan.target.address, job.requirements):
         raise BadInput([closest_pair_problem(cases, matching)])
     return replace(plan, jobs=[job])

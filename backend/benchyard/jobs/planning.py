@@ -1,7 +1,7 @@
 """Expands a request into cases, and gives each its target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
@@ -9,14 +9,13 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.acceptance_records import Terms
 from benchyard.core.cases import MAX_JOBS_ON_ALL_NODES, Case, digest, expand_sweep
-from benchyard.core.errors import BadInput, Problem, quote
+from benchyard.core.errors import BadInput, Problem
 from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
 from benchyard.core.pair_requests import all_sides
 from benchyard.core.pairing import SIDES, PairSpec
 from benchyard.core.parameters import UNCONFINED
 from benchyard.core.suites import Entry, Suite, expand_entries, with_overrides
-from benchyard.core.workload import GPU_BACKEND
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.acceptance_evidence import reference_run
@@ -56,8 +55,8 @@ class PlannedJob:
         if self.pair:
             return digest(self.pair.model_dump(mode="json"))[:20]
         case = self.case
-        params = case.params.model_dump(mode="json")
-        return digest([case.workload.name, case.backend, params, *case.runtime_key])[:20]
+        what = [case.workload.name, case.backend, case.params.model_dump(mode="json")]
+        return digest([*what, *case.runtime_key, *case.device_key])[:20]
 
     def columns(self) -> dict[str, Any]:
         params = self.case.params.model_dump(mode="json")
@@ -94,19 +93,18 @@ def plan_run(session: Session, request: RunRequest) -> Plan:
     sources = [name for name in ("workload", "suite", "cases") if getattr(request, name)]
     if len(sources) != 1:
         raise BadInput.at("workload", "name either a workload, a suite or a list of cases")
-    is_auto = request.backend in ("auto", ["auto"])
-    backends = GPU_BACKEND if target.kind == "gpu" and is_auto else request.backend
+    on_gpu = target.kind == "gpu"
     suite = find_suite(session, request.suite) if request.suite else None
     if request.workload:
         cases = expand_sweep(request.workload, request.params, request.backend, request.runtime)
         name = f"{request.workload} sweep" if len(cases) > 1 else request.workload
-        sweep = request.model_dump(include={"workload", "params", "runtime"})
-        entries = {0: Entry(**sweep, backend=backends)}
+        sweep = request.model_dump(include={"workload", "params", "backend", "runtime"})
+        entries = {0: Entry(**sweep, device="gpu" if on_gpu else None)}
     elif request.params:
         raise BadInput.at("params", "a suite sets its own parameters; name a workload instead")
     else:
         listed = suite.cases if suite else request.cases or []
-        entries = with_overrides(listed, backends, request.runtime)
+        entries = with_overrides(listed, request.backend, request.runtime, on_gpu)
         cases, name = expand_entries(entries), f"{request.suite or 'own'} suite"
     plan = _assign_targets(Plan(request.name or name, target, pool), cases)
     plan.terms = _terms(session, request, suite, list(entries.values()))
@@ -136,7 +134,7 @@ def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
     target, jobs = plan.target, list[PlannedJob]()
     for asked in cases:
         try:
-            case = _with_device_backend(asked, target)
+            case = _for_target(asked, target)
             offers = _eligible_devices(case, target, plan.pool)
             if case.params.numa != UNCONFINED:
                 jobs += _on_numa_nodes(case, target, offers)
@@ -171,27 +169,23 @@ def _on_numa_nodes(case: Case, target: Target, offers: Sequence[Offer]) -> list[
     return jobs
 
 
-def _with_device_backend(case: Case, target: Target) -> Case:
-    """Fixes the backend of a case for a GPU target, so that it can never fall back to a CPU."""
-    if target.kind == "cpu" and case.backend == GPU_BACKEND:
-        raise BadInput.at("backend", f"{GPU_BACKEND} needs a GPU, and the target is a CPU")
+def _for_target(case: Case, target: Target) -> Case:
+    """Binds a case for a GPU target to GPUs, so that it can never fall back to a CPU."""
+    if target.kind == "cpu" and case.is_for_gpu:
+        raise BadInput.at("backend", f"{case.gpu_demand}, and the target is a CPU")
     if target.kind != "gpu":
         return case
     if case.params.numa != UNCONFINED:
         raise BadInput.at("params.numa", "is for CPUs, and the target is a GPU")
-    if GPU_BACKEND not in case.workload.backends:
+    if not case.workload.gpu_backends:
         raise BadInput.at("on", f"{case.workload.name} does not run on a GPU")
-    if case.backend not in ("auto", GPU_BACKEND):
-        got = quote(case.backend)
-        raise BadInput.at("backend", f"must be auto or {GPU_BACKEND} on a GPU; got {got}")
-    return replace(case, backend=GPU_BACKEND)
+    return case.for_gpu()
 
 
 def _eligible_devices(case: Case, target: Target, pool: DevicePool) -> list[Offer]:
     """Returns the target's devices that can run the case, and raises BadInput if none can."""
-    is_for_gpu = case.backend == GPU_BACKEND
-    if not (matching := pool.matching(target.address, is_for_gpu)):
-        if is_for_gpu:
+    if not (matching := pool.matching(target.address, case.is_for_gpu)):
+        if case.is_for_gpu:
             whose = "in the fleet" if target.address == ANY else "of this target"
             raise BadInput.at("on", f"no node {whose} has a GPU")
         if pool.nodes:

@@ -17,8 +17,8 @@ from benchyard.core.machine import Capacity
 from benchyard.core.moments import now
 from benchyard.core.pair_requests import all_sides
 from benchyard.core.protocol import WAITING_FOR_TURN
-from benchyard.core.runtimes import DEFAULT_RUNTIME, runtime_problem
-from benchyard.core.workload import GPU_BACKEND
+from benchyard.core.runtimes import DEFAULT_RUNTIME, runtime_problem, torch_problem
+from benchyard.core.workload import GPU_BACKEND, TORCH
 from benchyard.db.tables.fleet import Device, Node
 from benchyard.db.tables.jobs import Job
 from benchyard.jobs.targets import addresses_of
@@ -26,6 +26,8 @@ from benchyard.jobs.targets import addresses_of
 # The usual cause is that a workload's package was changed or removed after the submission.
 CANNOT_RUN = "This case can no longer run: {}."
 OTHER_VERSION = "{} has {}, and the server has {}; install the same on both, and restart them"
+
+_IS_FOR_CPU = Job.gpu_memory_needed.is_(None)
 
 
 class Requirements(NamedTuple):
@@ -43,7 +45,7 @@ class Requirements(NamedTuple):
 
     @classmethod
     def of_case(cls, case: Case) -> Self:
-        gpu_memory = case.gpu_memory_needed if case.backend == GPU_BACKEND else None
+        gpu_memory = case.gpu_memory_needed if case.is_for_gpu else None
         software = case.workload.name, case.backend, case.runtime
         return cls(*software, case.threads_needed, case.memory_needed, gpu_memory)
 
@@ -62,6 +64,10 @@ class Requirements(NamedTuple):
     def of_job(cls, job: Job) -> Self:
         return cls(*(getattr(job, name) for name in cls._fields))
 
+    @property
+    def is_for_gpu(self) -> bool:
+        return self.gpu_memory_needed is not None
+
 
 class Offer:
     """A device, with the backends, runtimes, threads and memory that it offers to jobs."""
@@ -78,17 +84,16 @@ class Offer:
         self.repo_url_keys = [] if device.gpu or self.node.repo_refusal else self.node.allowed_repos
         self.repo_runtimes = [name for name, each in self.runtimes.items() if not each.problem]
 
-    def _backends(self, workload: str) -> list[str]:
+    def _backends(self, name: str) -> list[str]:
+        """With the optional ones, which `runtime_problem` looks for in each runtime."""
+        workload, installed = WORKLOADS[name], self.node.backends.get(name, [])
         # The server counts the work that the node times, so both need the same version.
-        if self.node.packages.get(workload) != WORKLOADS[workload].package:
+        if self.node.packages.get(name) != workload.package:
             return []
-        offered = self.node.backends.get(workload, [])
-        shared = [
-            name
-            for name in WORKLOADS[workload].backends
-            if name in offered and (name == GPU_BACKEND) == bool(self.gpu_memory)
-        ]
-        return ["auto", *shared] if shared and not self.gpu_memory else shared
+        if self.gpu_memory:  # Every backend needs CuPy there, for its arrays and its clock.
+            return list(workload.gpu_backends) if GPU_BACKEND in installed else []
+        automatic = [each for each in workload.automatic_backends if each in installed]
+        return ["auto", *automatic, *workload.optional_backends] if automatic else []
 
     def runtime_problem(
         self, workload: str, backend: str, runtime: str, subject: str = ""
@@ -96,7 +101,13 @@ class Offer:
         """`backend` must be one that the device offers for the workload."""
         if backend == "auto":
             backend = self.backends[workload][1]
-        return runtime_problem(runtime, self.runtimes, workload, backend, subject)
+        on_gpu = bool(self.gpu_memory)
+        if runtime == DEFAULT_RUNTIME and backend in WORKLOADS[workload].optional_backends:
+            # A worker that has not tried its own runtime yet has told no version.
+            version = self.runtimes[runtime].environment.get(TORCH) or ""
+            is_installed = backend in self.node.backends[workload]
+            return torch_problem(version if is_installed else None, subject, on_gpu)
+        return runtime_problem(runtime, self.runtimes, workload, backend, subject, on_gpu)
 
     def can_run(self, workload: str, backend: str, runtime: str) -> bool:
         is_offered = backend in self.backends.get(workload, ())
@@ -110,7 +121,8 @@ class Offer:
             has_runtimes = {needs.runtime, needs.base_runtime} <= {*self.repo_runtimes}
             return has_runtimes and needs.repo_url_key in self.repo_url_keys
         return (
-            self.can_run(needs.workload, needs.backend, needs.runtime)
+            needs.is_for_gpu == bool(self.gpu_memory)
+            and self.can_run(needs.workload, needs.backend, needs.runtime)
             and self.can_run_pair(needs.pair_software)
             and needs.threads_needed <= self.threads
             and needs.memory_needed <= self.memory
@@ -135,7 +147,7 @@ class Offer:
             sa.or_(*software),
             Job.threads_needed <= self.threads,
             Job.memory_needed <= self.memory,
-            sa.func.coalesce(Job.gpu_memory_needed, 0) <= (self.gpu_memory or 0),
+            Job.gpu_memory_needed <= self.gpu_memory if self.gpu_memory else _IS_FOR_CPU,
         )
 
 
@@ -162,8 +174,8 @@ def queued_requirements(session: Session) -> dict[str, list[Requirements]]:
     least = (sa.func.min(Job.memory_needed), sa.func.min(Job.gpu_memory_needed))
     demand = defaultdict(list)
     software = (Job.pair_software, Job.repo_url_key, Job.base_runtime)
-    query = sa.select(*kind, *least, *software).where(_is_due()).group_by(*kind, *software)
-    for target, *needs in session.execute(query):
+    query = sa.select(*kind, *least, *software).where(_is_due())
+    for target, *needs in session.execute(query.group_by(*kind, *software, _IS_FOR_CPU)):
         demand[target].append(Requirements._make(needs))
     return demand
 
@@ -182,7 +194,7 @@ def fit_problem(case: Case, device: Device, label: str = "node") -> Problem | No
     ours, theirs = case.workload.package, device.node.packages.get(case.workload.name)
     if theirs and theirs != ours:
         return Problem("workload", OTHER_VERSION.format(subject, theirs, ours))
-    backend = GPU_BACKEND if device.gpu else case.backend
+    backend = case.for_gpu().backend if device.gpu else case.backend
     if backend not in (offer := Offer(device)).backends[case.workload.name]:
         return Problem("backend", f"{subject} cannot run {case.workload.name} on {backend}")
     return offer.runtime_problem(case.workload.name, backend, case.runtime, subject)
@@ -253,7 +265,7 @@ class DevicePool:
         return [o for o in offers if bool(o.gpu_memory) == is_for_gpu and address in o.addresses]
 
     def _capable(self, address: str, needs: Requirements) -> list[Offer]:
-        return [o for o in self.matching(address, needs.backend == GPU_BACKEND) if o.meets(needs)]
+        return [o for o in self.matching(address, needs.is_for_gpu) if o.meets(needs)]
 
     def why_waiting(self, job: Job) -> str:
         if not self.nodes:

@@ -18,20 +18,26 @@ from benchyard_worker.harness.interference import Counters, interference_flags
 from benchyard_worker.harness.numa import memory_bound_to
 from benchyard_worker.harness.sampling import WALL_CLOCK
 from benchyard_worker.harness.topology import allow_cpus, pinned_team, usable_cpus
+from benchyard_worker.harness.torch_loading import import_torch_on
 
 
 class CpuDevice(Device):
-    def __init__(self, threads: int, numa_node: int | None = None) -> None:
+    def __init__(
+        self, threads: int, numa_node: int | None = None, uses_torch: bool = False
+    ) -> None:
         usable = usable_cpus()
-        cpus = [cpu for cpu in usable if numa_node in (None, cpu.numa_node)][:threads]
+        allowed = [cpu for cpu in usable if numa_node in (None, cpu.numa_node)]
+        cpus = allowed[:threads]
         self.details: Details = {}
         # CPUs that share a cache are on one NUMA node, so memory first touched on any stays near.
         self._near_leader = [cpu.number for cpu in usable if set(cpu.caches) & set(cpus[0].caches)]
         self._cpu_numbers = [cpu.number for cpu in cpus]
         self._flags: list[Flag] = ["partial"] if is_partial(usable) else []
-        self.team, self.clock = pinned_team(cpus), WALL_CLOCK
-        # Identify numpy's BLAS now, before numba loads a second one with scipy.
+        # Identify numpy's BLAS now, before numba or torch loads a second one.
         self._blas = _blas_of_numpy()
+        if uses_torch:
+            import_torch_on([cpu.number for cpu in allowed], threads)
+        self.team, self.clock = pinned_team(cpus), WALL_CLOCK
 
     def start_monitoring(self, partner: int | None = None) -> Callable[[], Conditions]:
         partners = [partner, os.getppid()] if partner else []
@@ -74,10 +80,10 @@ def _blas_of_numpy() -> dict[str, str]:
 @contextmanager
 def open_cpus(case: Case) -> Iterator[Device]:
     if not isinstance(node := case.params.numa, int):
-        yield CpuDevice(case.threads_needed)
+        yield CpuDevice(case.threads_needed, uses_torch=case.uses_torch)
         return
     memory = format_bytes(probe_capacity().of_numa_node(node).memory_bytes, "MiB")
     with memory_bound_to(node) as is_bound:
-        device = CpuDevice(case.threads_needed, node)
+        device = CpuDevice(case.threads_needed, node, case.uses_torch)
         device.details = {"NUMA memory": f"{memory}, {'bound' if is_bound else 'by first touch'}"}
         yield device

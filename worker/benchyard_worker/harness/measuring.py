@@ -10,11 +10,11 @@ from pathlib import Path
 from benchyard.core.cases import Case
 from benchyard.core.errors import UserError, quote
 from benchyard.core.measurements import Check, Measurement, Outcome, ProcessSamples
-from benchyard.core.workload import GPU_BACKEND
 from benchyard_worker.harness.device import Conditions, Details, Device
 from benchyard_worker.harness.environment import package_version
 from benchyard_worker.harness.sampling import sample_group
 from benchyard_worker.harness.stopping import StoppingRule
+from benchyard_worker.harness.torch_loading import import_torch
 from benchyard_worker.kernels.benchmark import prepare_case
 
 # STREAM's rule of thumb: caches no longer help once the data is this many times their size.
@@ -36,7 +36,7 @@ def measure(case: Case) -> Outcome:
 
 def open_device(case: Case) -> AbstractContextManager[Device]:
     """Import only the kind of device that is used, because each needs different packages."""
-    if case.backend == GPU_BACKEND:
+    if case.is_for_gpu:
         from benchyard_worker.harness.gpu_device import open_gpu
 
         return open_gpu(case)
@@ -50,6 +50,8 @@ class PreparedCase:
 
     def __init__(self, case: Case, device: Device) -> None:
         self._case, self._device, self._work = case, device, case.work()
+        if case.uses_torch:  # On a GPU it loads only now, once the process is bound to its card.
+            import_torch()
         self.benchmark = prepare_case(case, device.team)
         grouped = [name for group in self.benchmark.groups for name in group]
         _require_names(self._work, grouped, "groups")
@@ -76,7 +78,7 @@ class PreparedCase:
                 for name in self._work
                 if name in samples
             ],
-            environment=_plugin_versions(self._case) | self._device.environment(),
+            environment=_added_versions(self._case) | self._device.environment(),
             peak_memory_bytes=_peak_memory_bytes(),
         )
 
@@ -101,11 +103,15 @@ def _require_names(results: Iterable[str], given: Collection[str], source: str) 
         raise UserError(f"The workload's {source} must name {quote(missing[0])}, as work() does.")
 
 
-def _plugin_versions(case: Case) -> Details:
-    """The versions of a plugin and of its backend, so that an alert can name an upgrade."""
-    if not case.workload.package:
-        return {}
-    return {"workload": case.workload.package, case.backend: package_version(case.backend)}
+def _added_versions(case: Case) -> Details:
+    """The versions of a plugin and its backend, or of torch, so that an alert can name an upgrade.
+
+    Other results leave torch out, since its upgrade cannot have changed them.
+    """
+    backend: Details = {case.backend: package_version(case.backend)}
+    if case.workload.package:
+        return {"workload": case.workload.package} | backend
+    return backend if case.uses_torch else {}
 
 
 def reset_peak_memory() -> None:

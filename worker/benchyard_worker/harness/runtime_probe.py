@@ -18,11 +18,17 @@ def main(arguments: list[str]) -> None:
     from benchyard.core.errors import BadInput
     from benchyard.core.runtimes import RuntimeProfile
     from benchyard.core.text import as_label
+    from benchyard.core.workload import TORCH
     from benchyard_worker.harness.cpu_device import CpuDevice
+    from benchyard_worker.harness.environment import package_version
 
     # A BLAS that was told to use another CPU's instructions crashes here, and not in a job.
     np.ones((256, 256)) @ np.ones((256, 256))
     profile = RuntimeProfile(environment=CpuDevice(threads=1).environment())
+    if version := package_version(TORCH):
+        profile.environment[TORCH] = version
+    else:  # torch is optional, so its absence is no problem to report.
+        arguments = [each for each in arguments if each != TORCH]
     for argument in arguments:
         name, _, package = argument.partition("=")
         problems = profile.workload_problems if package else profile.backend_problems

@@ -60,5 +60,5 @@ def prepare_case(case: "Case", team: Team) -> Benchmark:
 
 
 def backend_module(package: str, backend: str) -> Any:
-    """Import a workload's `on_numpy`, `on_numba` or `on_cupy`, so that only one backend loads."""
+    """Import a workload's module for one backend, such as `on_numba`, so that no other loads."""
     return import_module(f"{package}.on_{backend}")

@@ -64,11 +64,12 @@ def assign(target: Any, values: ArrayLike) -> None:
 
 def fill_uniform(array: Array, random: np.random.Generator, low: float, high: float) -> Array:
     """Fill in place, with no large temporary. A GPU gets the same numbers as a CPU."""
-    if not isinstance(array, np.ndarray):
+    if not isinstance(array, np.ndarray) or array.itemsize < 4:
+        drawn = np.promote_types(array.dtype, np.float32)  # numpy draws nothing narrower.
         flat = array.reshape(-1, copy=False)
         for start in range(0, len(flat), _UPLOAD_ELEMENTS):
             piece = flat[start : start + _UPLOAD_ELEMENTS]
-            assign(piece, fill_uniform(np.empty(len(piece), array.dtype), random, low, high))
+            assign(piece, fill_uniform(np.empty(len(piece), drawn), random, low, high))
         return array
     random.random(out=array, dtype=array.dtype)
     array *= high - low

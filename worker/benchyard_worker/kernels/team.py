@@ -55,6 +55,11 @@ class Team:
         ]
         _pin(cpus[0])
 
+    @property
+    def is_gpu(self) -> bool:
+        """Only a GPU's team has a stream."""
+        return hasattr(self, "stream")
+
     def empty(self, length: int, dtype: DTypeLike, page_offset: int = 0) -> memory.Array:
         """An uninitialised array in the memory of the team's device."""
         return memory.aligned_empty(length, dtype, page_offset)
@@ -82,15 +87,20 @@ class Team:
 
     def lend_to_blas(self) -> None:
         """Give numpy's BLAS as many threads as the team has, pinned to the same CPUs."""
-        import psutil  # Imported late, so that the GPU tests run without these packages.
-        from threadpoolctl import ThreadpoolController
+        from threadpoolctl import ThreadpoolController  # The GPU tests run without this package.
+
+        blas = ThreadpoolController().select(user_api="blas")
+        self.pin_new_threads(lambda: blas.limit(limits=self.size))
+        self.blas_threads = min((pool["num_threads"] for pool in blas.info()), default=None)
+
+    def pin_new_threads(self, start: Callable[[], object], running: int = 1) -> None:
+        """Call `start`, and pin the threads that it adds to a pool that has `running` already."""
+        import psutil  # The GPU tests run without this package.
 
         before = {thread.id for thread in psutil.Process().threads()}
-        blas = ThreadpoolController().select(user_api="blas")
-        blas.limit(limits=self.size)
-        self.blas_threads = min((pool["num_threads"] for pool in blas.info()), default=None)
+        start()
         started = sorted({thread.id for thread in psutil.Process().threads()} - before)
-        for thread_id, cpu in zip(started, self._cpus[1:], strict=False):
+        for thread_id, cpu in zip(started, self._cpus[running:], strict=False):
             _pin(cpu, thread_id)
 
     def start_followers(self, task: Callable[[int], R]) -> list[Future[R]]:

@@ -9,7 +9,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.machine import Capacity
 from benchyard.core.parameters import NUMBER, Integer, Parameters, Tf32, Work
 from benchyard.core.precisions import LOW_PRECISIONS, AnyDtype
-from benchyard.core.workload import ALL_BACKENDS, GPU_BACKEND, Workload
+from benchyard.core.workload import ALL_BACKENDS, GPU_BACKEND, TORCH, Workload
 
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
 MAX_TRANSPOSED_INPUT_BYTES = 2**22  # A thread may pack this much input in place of the weights.
@@ -117,6 +117,10 @@ class FullyConnectedParameters(Parameters):
         """The input and the original weights. A CPU case holds them too."""
         return (self.batch + self.outputs) * self.inputs * self.item_bytes
 
+    def torch_bytes(self) -> int:
+        """A low precision may pass through a whole output in int32 and one in float32."""
+        return 8 * self.batch * self.outputs * (self.dtype in LOW_PRECISIONS)
+
     def work(self) -> dict[str, Work]:
         moved = self.copy_bytes + self.batch * self.inputs * self.item_bytes
         return {"fully-connected": Work(moved, 2 * self.batch * self.inputs * self.outputs)}
@@ -128,7 +132,7 @@ FULLY_CONNECTED = Workload(
     description="y = x·Wᵀ + bias, after XNNPACK's operator benchmark.",
     parameters=FullyConnectedParameters,
     metric="flops",
-    backends=ALL_BACKENDS,
+    backends=(*ALL_BACKENDS, TORCH),
     uses_blas_threads=True,
-    low_precisions=dict.fromkeys(("numba", GPU_BACKEND), tuple(LOW_PRECISIONS)),
+    low_precisions=dict.fromkeys(("numba", GPU_BACKEND, TORCH), tuple(LOW_PRECISIONS)),
 )

@@ -8,8 +8,9 @@ from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, mo
 
 from benchyard.core.errors import BadInput
 from benchyard.core.machine import CACHE_LINE_BYTES
-from benchyard.core.parameters import NUMBER, Integer, Parameters, Work
-from benchyard.core.workload import ALL_BACKENDS, Workload
+from benchyard.core.parameters import HALVES_NEED_TORCH, NUMBER, Integer, Parameters, Work
+from benchyard.core.precisions import HALF_PRECISIONS, FloatDtype
+from benchyard.core.workload import ALL_BACKENDS, TORCH, Workload
 
 _MAX_PAIR_VALUE = 1024
 _PAIR_SEPARATOR = re.compile("[x×X]")
@@ -44,6 +45,7 @@ Padding = Annotated[tuple[_NonNegative, _NonNegative], *_pair_annotations(0)]
 
 
 class Im2colParameters(Parameters):
+    dtype: FloatDtype = Field("float32", title="Precision", description=HALVES_NEED_TORCH)
     batch: Integer = Field(32, ge=1, le=2**24, description="The number of images.")
     channels: Integer = Field(16, ge=1, le=2**16, description="Channels in each image.")
     height: Integer = Field(128, ge=1, le=2**16, description="Image height in pixels.")
@@ -83,6 +85,9 @@ class Im2colParameters(Parameters):
         checking = 2 * math.prod(self.padded_size) * min(8, self.batch * self.channels)
         return (sum(self.sizes) + checking) * self.item_bytes
 
+    def torch_bytes(self) -> int:
+        return max(self.sizes) * self.item_bytes
+
     def host_bytes(self) -> int:
         """The check fetches a few planes at a time."""
         return 6 * math.prod(self.padded_size) * self.item_bytes
@@ -109,5 +114,6 @@ IM2COL = Workload(
     description="Zero padding of NCHW images, and their unfolding into a convolution's matrix.",
     parameters=Im2colParameters,
     metric="bytes",
-    backends=ALL_BACKENDS,
+    backends=(*ALL_BACKENDS, TORCH),
+    low_precisions={TORCH: HALF_PRECISIONS},
 )

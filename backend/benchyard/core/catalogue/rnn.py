@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchyard.core.parameters import Integer, Parameters, Tf32, Work
-from benchyard.core.workload import ALL_BACKENDS, Workload
+from benchyard.core.parameters import HALVES_NEED_TORCH, Integer, Parameters, Tf32, Work
+from benchyard.core.precisions import HALF_PRECISIONS, FloatDtype
+from benchyard.core.workload import ALL_BACKENDS, TORCH, Workload
 
 _GATES = {"lstm": 4, "gru": 3, "relu": 1, "tanh": 1}
 # The numba backend's program takes this for each time step, on each thread with its own rows.
@@ -14,6 +15,7 @@ _PROGRAM_BYTES = 20_000
 
 
 class RnnParameters(Parameters):
+    dtype: FloatDtype = Field("float32", title="Precision", description=HALVES_NEED_TORCH)
     cell: Literal["lstm", "gru", "relu", "tanh"] = Field("lstm", description="The kind of cell.")
     steps: Integer = Field(32, ge=1, le=2**14, description="Time steps in each sequence.")
     batch: Integer = Field(32, ge=1, le=2**20, description="The number of sequences.")
@@ -60,6 +62,10 @@ class RnnParameters(Parameters):
     def gpu_bytes(self, cache_bytes: int) -> int:
         return self._memory()[0]
 
+    def torch_bytes(self) -> int:
+        """autograd keeps more of each step, and the check runs the layers a second time."""
+        return self._memory()[0]
+
     def work(self) -> dict[str, Work]:
         matrices = (shape for shape in self.weight_shapes().values() if len(shape) == 2)
         one_pass = 2 * self.steps * self.batch * sum(map(math.prod, matrices))
@@ -73,6 +79,7 @@ RNN = Workload(
     description="Training an LSTM, a GRU or a plain RNN: each pass, and a whole step.",
     parameters=RnnParameters,
     metric="flops",
-    backends=ALL_BACKENDS,
+    backends=(*ALL_BACKENDS, TORCH),
+    low_precisions={TORCH: HALF_PRECISIONS},
     uses_blas_threads=True,
 )

@@ -5,10 +5,16 @@ from typing import Annotated, Literal, NamedTuple, Self, get_args
 from pydantic import Field, field_validator
 
 from benchyard.core.machine import Capacity
-from benchyard.core.parameters import NUMBER, PROCESS_OVERHEAD_BYTES, Parameters, Work
-from benchyard.core.precisions import Dtype
+from benchyard.core.parameters import (
+    HALVES_NEED_TORCH,
+    NUMBER,
+    PROCESS_OVERHEAD_BYTES,
+    Parameters,
+    Work,
+)
+from benchyard.core.precisions import HALF_PRECISIONS, FloatDtype
 from benchyard.core.text import split_values
-from benchyard.core.workload import ALL_BACKENDS, Workload
+from benchyard.core.workload import ALL_BACKENDS, TORCH, Workload
 
 KernelName = Literal["copy", "mul", "add", "triad", "dot", "nstream"]
 
@@ -49,7 +55,7 @@ class StreamParameters(Parameters):
     kernels: tuple[KernelName, ...] = Field(
         get_args(KernelName), min_length=1, description="The kernels to run, such as triad,dot."
     )
-    dtype: Dtype = Field("float64", title="Precision", description="The type of the numbers.")
+    dtype: FloatDtype = Field("float64", title="Precision", description=HALVES_NEED_TORCH)
 
     @field_validator("kernels", mode="before")
     @classmethod
@@ -121,6 +127,7 @@ STREAM = Workload(
     description="Memory bandwidth, after BabelStream: copy, mul, add, triad, dot and nstream.",
     parameters=StreamParameters,
     metric="bytes",
-    backends=ALL_BACKENDS,
+    backends=(*ALL_BACKENDS, TORCH),
+    low_precisions={TORCH: HALF_PRECISIONS},
     headline="min",
 )

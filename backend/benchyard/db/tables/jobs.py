@@ -150,13 +150,17 @@ class Job(InProject, Table):
 
     @property
     def case(self) -> Case:
-        return Case.parse(self.workload, self.params, self.backend, self.runtime)
+        return self._parse(self.params, self.backend)
 
     @property
     def resolved_case(self) -> Case:
         if self.resolved_params is None or self.resolved_backend is None:
             raise ValueError("only a claimed job is resolved")
-        return Case.parse(self.workload, self.resolved_params, self.resolved_backend, self.runtime)
+        return self._parse(self.resolved_params, self.resolved_backend)
+
+    def _parse(self, params: Mapping[str, Any], backend: str) -> Case:
+        case = Case.parse(self.workload, params, backend, self.runtime)
+        return case.for_gpu() if self.is_for_gpu else case
 
     @property
     def is_for_gpu(self) -> bool:

@@ -43,7 +43,7 @@ def _align_sizes(groups: Sequence[Rows], inventory: Inventory) -> Iterator[Rows]
             automatic[row.workload] = json.dumps(sizes)
 
     def key(row: ResultRow, requested: str) -> str:
-        return problems.of_job(row.workload, row.name, row.backend, row.params_json, requested).key
+        return problems.of_job(row.workload, row.name, False, row.params_json, requested).key
 
     def spellings(row: ResultRow, capacity: str | None) -> Iterable[str]:
         yield key(row, "{}")

@@ -23,7 +23,7 @@ from benchyard.results.filter import ResultFilter
 
 _MAX_FAILURES = 500
 _JOBS = sa.select(
-    *(Job.runtime, Job.state, Job.hardware_id, Job.workload),
+    *(Job.runtime, Job.gpu_memory_needed.is_not(None), Job.state, Job.hardware_id, Job.workload),
     sa.func.coalesce(Job.resolved_backend, Job.backend),
     *(sa.cast(Job.resolved_params, sa.Text), sa.cast(Job.params, sa.Text)),
     sa.func.coalesce(Job.node_id, Job.target_node_id),
@@ -58,7 +58,7 @@ def recent_failures(
 
 def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list[ResultRow]:
     rows = []
-    for runtime, *job in session.connection().execute(query):
+    for runtime, is_for_gpu, *job in session.connection().execute(query):
         state, hardware_id, workload, backend, resolved, requested, *location_and_ids = job
         # The parameters are resolved only when a node claims the job.
         params = requested if resolved in (None, "null") else resolved
@@ -66,8 +66,8 @@ def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list
         if backend == REPO_SOURCE:  # One row stands for all of the repository's benchmarks.
             source, backend, params, requested = REPO_SOURCE, "", "{}", "{}"
         reason: MissingReason = "unfinished" if state in UNFINISHED else state
-        for name, metric in _names_and_metrics(workload, backend, requested):
-            problem = problems.of_job(workload, name, backend, params, requested)
+        for name, metric in _names_and_metrics(workload, backend, requested, is_for_gpu):
+            problem = problems.of_job(workload, name, is_for_gpu, params, requested)
             case = source, workload, name, metric, backend, params, requested
             fields: Any = *problem, math.nan, False, hardware_id or 0, *case, *location_and_ids
             rows.append(ResultRow(*fields)._replace(missing_reason=reason, runtime=runtime))
@@ -75,9 +75,12 @@ def _expected_rows(session: Session, query: sa.Select[*tuple[Any, ...]]) -> list
 
 
 @lru_cache(maxsize=2048)
-def _names_and_metrics(workload: str, backend: str, params_json: str) -> list[tuple[str, Metric]]:
+def _names_and_metrics(
+    workload: str, backend: str, params_json: str, is_for_gpu: bool
+) -> list[tuple[str, Metric]]:
     try:
         case = Case.parse(workload, json.loads(params_json), backend)
+        case = case.for_gpu() if is_for_gpu else case
     except BadInput:  # The workload's package has changed, or is no longer installed.
         return [(workload, "seconds")]
     return [(name, case.workload.metric) for name in case.result_names]

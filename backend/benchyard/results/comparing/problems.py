@@ -18,7 +18,6 @@ from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.repo_outcomes import repo_problem_key
 from benchyard.core.results import problem_key
-from benchyard.core.workload import GPU_BACKEND
 
 ALL_THREADS = "all"
 # Version 0.1.0 rotated over too few copies for `cache=cold`, so its results are another problem.
@@ -67,7 +66,9 @@ def measured_json(workload: str, params_json: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def of_job(workload: str, name: str, backend: str, ran_json: str, requested_json: str) -> Problem:
+def of_job(
+    workload: str, name: str, is_on_gpu: bool, ran_json: str, requested_json: str
+) -> Problem:
     params, requested = measured_params(workload, json.loads(ran_json)), json.loads(requested_json)
     for field, value in params.items():
         if isinstance(requested.get(field), str) and not isinstance(value, str):
@@ -75,18 +76,20 @@ def of_job(workload: str, name: str, backend: str, ran_json: str, requested_json
     threads = str(params.pop("threads", ""))
     # Without the defaults, results from before a parameter was added still match.
     key = digest([workload, name, without_defaults(workload, params)])
-    return Problem(key, json.dumps(params), ALL_THREADS if backend == GPU_BACKEND else threads)
+    return Problem(key, json.dumps(params), ALL_THREADS if is_on_gpu else threads)
 
 
 @lru_cache(maxsize=1024)
-def cold_successor(name: str, backend: str, params_json: str) -> str:
+def cold_successor(name: str, params_json: str) -> str:
     """Return the key of the problem that replaces a partly cold one."""
     params = json.dumps(json.loads(params_json) | {"rotation": "auto"})
-    return of_job(FULLY_CONNECTED.name, name, backend, params, params).key
+    return of_job(FULLY_CONNECTED.name, name, False, params, params).key
 
 
 @lru_cache(maxsize=16384)
-def of_export(workload: str, name: str, backend: str, params_json: str, stored_key: str) -> Problem:
+def of_export(
+    workload: str, name: str, is_on_gpu: bool, params_json: str, stored_key: str
+) -> Problem:
     """Another server's result has no job, but its key shows whether `auto` was requested."""
     sizes = dict.fromkeys(automatic_params(workload), "auto")
     try:
@@ -94,7 +97,7 @@ def of_export(workload: str, name: str, backend: str, params_json: str, stored_k
         is_automatic = problem_key(case, name) == stored_key
     except BadInput:  # The workload's package is not installed here.
         is_automatic = False
-    return of_job(workload, name, backend, params_json, json.dumps(sizes if is_automatic else {}))
+    return of_job(workload, name, is_on_gpu, params_json, json.dumps(sizes if is_automatic else {}))
 
 
 @lru_cache(maxsize=16384)

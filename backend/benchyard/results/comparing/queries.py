@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.results import OWN_SOURCE
 from benchyard.core.units import unit_of
+from benchyard.core.workload import ran_on_gpu
 from benchyard.db.tables.results import Series, StoredResult
 from benchyard.results.comparing import problems
 from benchyard.results.comparing.rows import ResultRow
@@ -46,14 +47,15 @@ def select_rows(joined: sa.FromClause, result: Any, newer: Any = None) -> Query:
 
 def to_row(columns: Sequence[Any]) -> ResultRow:
     *fields, stored_key = columns
-    _, source, workload, name, metric, backend, params, requested, node_id = fields[:9]
+    _, source, workload, name, metric, backend, params, requested, node_id, device = fields[:10]
+    is_on_gpu = ran_on_gpu(backend, device)
     value, flags = fields[12:14]
     if source == REPO_SOURCE:
         problem = problems.of_repository(workload, name, metric, params)
     elif requested is not None and source == OWN_SOURCE:
-        problem = problems.of_job(workload, name, backend, params, requested)
+        problem = problems.of_job(workload, name, is_on_gpu, params, requested)
     elif source == OWN_SOURCE:
-        problem = problems.of_export(workload, name, backend, params, stored_key)
+        problem = problems.of_export(workload, name, is_on_gpu, params, stored_key)
     else:
         problem = problems.of_other_tool(workload, params, stored_key, "in-cache" in flags)
     log_speed = unit_of(metric).log_speed(value) if value >= 0 else math.nan

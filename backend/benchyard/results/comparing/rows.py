@@ -14,6 +14,7 @@ from benchyard.core.results import OWN_SOURCE, Times
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.statistic_names import Statistic, statistic_of
 from benchyard.core.units import Metric
+from benchyard.core.workload import ran_on_gpu
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.verdicts import speedups
 from benchyard.stats.verdicts.speedups import log_speeds_of_processes
@@ -122,7 +123,7 @@ class ResultRow(NamedTuple):
 
     @property
     def is_on_gpu(self) -> bool:
-        return self.device.startswith("gpu")
+        return ran_on_gpu(self.backend, self.device)
 
     @property
     def unrankable_reason(self) -> MissingReason | None:

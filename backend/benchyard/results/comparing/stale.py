@@ -39,7 +39,7 @@ def drop_partly_cold(rows: list[ResultRow]) -> list[ResultRow]:
     def is_replaced(row: ResultRow) -> bool:
         if row.is_imported or PARTLY_COLD not in row.problem_json:
             return False
-        successor = cold_successor(row.name, row.backend, row.params_json)
+        successor = cold_successor(row.name, row.params_json)
         return (row.node_id, row.device, row.backend, successor) in have
 
     return [row for row in rows if not is_replaced(row)]

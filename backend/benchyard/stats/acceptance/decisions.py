@@ -102,7 +102,7 @@ def should_measure_again(
 ) -> bool:
     """Whether a case that has just been measured has a miss that another attempt could decide."""
     grouped = requirements.group(each for each in figures if each.device == device)
-    for requirement in requirements.matching(setting, None):
+    for requirement in requirements.matching(setting, device, None):
         own = grouped.get(requirement, {}).get(requirement.device_of(setting, device), ())
         reason = _vote(requirement, own).reason if 0 < len(own) < MAX_ATTEMPTS else None
         # Even a far miss is confirmed once, since a single process can be unlucky.

@@ -89,7 +89,7 @@ class NodeJudge:
         """A wrong answer always counts. A crash is forgiven once a later run has the results."""
         for failure in self._node.failures:
             device, error = failure.case.device, as_label(failure.case.error)
-            matching = self._requirements.matching(failure.setting, None)
+            matching = self._requirements.matching(failure.setting, device, None)
             lacking = [
                 (each, own)
                 for each, own in ((r, r.device_of(failure.setting, device)) for r in matching)
@@ -101,7 +101,7 @@ class NodeJudge:
                 self._problems.append(Problem("fail", text, failure.job_id))
         for figure in self._node.figures:
             if not figure.is_valid:
-                matching = self._requirements.matching(figure.setting, figure.name)
+                matching = self._requirements.matching(figure.setting, figure.device, figure.name)
                 self._failed |= {
                     (each, each.device_of(figure.setting, figure.device)): "Wrong result"
                     for each in matching
@@ -228,7 +228,8 @@ def _describe_miss(requirement: Requirement, decision: Decision, measurements: i
 def _title_of_failure(failure: Failure) -> str:
     case = failure.case
     with suppress(BadInput):  # The workload's package may be missing here.
-        return title_of(Case.parse(case.workload, case.params, case.backend, case.runtime), None)
+        parsed = Case.parse(case.workload, case.params, case.backend, case.runtime)
+        return title_of(parsed.on_device(case.device), None)
     return case.workload
 
 

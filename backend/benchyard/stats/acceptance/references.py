@@ -141,10 +141,12 @@ def suite_that_ran(evidence: Evidence) -> Suite:
     """For a run that has no terms, a suite of its cases that expects nothing."""
     failures = (failure for node in evidence.nodes.values() for failure in node.failures)
     entries: dict[str, Entry] = {}
-    settings = [each.setting for each in evidence.figures] + [each.setting for each in failures]
-    for setting in dict.fromkeys(settings):
+    settings = [(each.setting, each.device) for each in evidence.figures]
+    settings += [(each.setting, each.case.device) for each in failures]
+    for setting, device in dict.fromkeys(settings):
         with suppress(BadInput):  # The workload's package is not installed here.
             case = Case.parse(setting.workload, setting.requested, setting.backend, setting.runtime)
+            case = case.on_device(device)
             entries.setdefault(
                 json.dumps([title_of(case, None), case.result_names]), entry_of(case)
             )
@@ -156,4 +158,4 @@ def suite_that_ran(evidence: Evidence) -> Suite:
 def entry_of(case: Case, **fields: Any) -> Entry:
     params = case.params.model_dump(mode="json", exclude_defaults=True)
     names = {"workload": case.workload.name, "backend": case.backend, "runtime": case.runtime}
-    return Entry(**names, params=params, **fields)
+    return Entry(**names, params=params, device="gpu" if case.asks_for_gpu else None, **fields)

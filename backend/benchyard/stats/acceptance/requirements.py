@@ -13,7 +13,7 @@ from benchyard.core.expectations import Expectation, parse_expectation
 from benchyard.core.parameters import CONTROLS, EACH_NUMA_NODE, UNCONFINED
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.units import Metric
-from benchyard.core.workload import GPU_BACKEND, Workload, as_text
+from benchyard.core.workload import GPU_BACKEND, as_text, ran_on_gpu
 from benchyard.stats.acceptance.evidence import Figure, Setting
 
 
@@ -30,7 +30,7 @@ class Requirement:
 
     @property
     def is_for_gpu(self) -> bool:
-        return self.case.backend == GPU_BACKEND
+        return self.case.is_for_gpu
 
     @property
     def is_for_each_numa_node(self) -> bool:
@@ -65,17 +65,18 @@ class Requirements:
             self._by_workload[each.case.workload.name].append((each, _deciding_params(each.case)))
         self.matching = cache(self._matching)
 
-    def _matching(self, setting: Setting, name: str | None) -> list[Requirement]:
+    def _matching(self, setting: Setting, device: str, name: str | None) -> list[Requirement]:
         """With no name, those of all of the case's results.
 
         `threads=32` is also met by `threads=all` on 32 threads, unless the suite lists that too.
         """
         ran, requested = json.loads(setting.params_json), setting.requested
-        exact, loose = [], []
+        exact, loose, is_on_gpu = [], [], ran_on_gpu(setting.backend, device)
         for each, params in self._by_workload.get(setting.workload, ()):
             case = each.case
             is_same_backend = setting.backend in (case.backend, _backend_of(case))
-            if name in (None, each.name) and is_same_backend and case.runtime == setting.runtime:
+            is_same_place = case.runtime == setting.runtime and case.is_for_gpu == is_on_gpu
+            if name in (None, each.name) and is_same_backend and is_same_place:
                 defaults = {key: case.workload.fields[key].default for key in params}
                 asked, resolved = defaults | requested, defaults | ran
                 if each.is_for_each_numa_node and asked["numa"] != UNCONFINED:
@@ -89,7 +90,7 @@ class Requirements:
     def group(self, figures: Iterable[Figure]) -> Grouped:
         grouped: Grouped = {}
         for figure in figures:
-            for each in self.matching(figure.setting, figure.name):
+            for each in self.matching(figure.setting, figure.device, figure.name):
                 device = each.device_of(figure.setting, figure.device)
                 grouped.setdefault(each, {}).setdefault(device, []).append(figure)
         return grouped
@@ -110,15 +111,12 @@ def title_of(case: Case, name: str | None) -> str:
     workload, params = case.workload, _deciding_params(case)
     words = [f"{k}={as_text(v)}" for k, v in params.items() if v != workload.fields[k].default]
     names = dict.fromkeys(filter(None, (workload.name, name)))
-    return " ".join([*names, *words, "on", with_runtime(_backend_of(case), case.runtime)])
+    backend = _backend_of(case) + " with CUDA" * case.asks_for_gpu
+    return " ".join([*names, *words, "on", with_runtime(backend, case.runtime)])
 
 
 def _backend_of(case: Case) -> str:
-    return _default_backend(case.workload) if case.backend == "auto" else case.backend
-
-
-def _default_backend(workload: Workload) -> str:
-    return next((name for name in workload.backends if name != GPU_BACKEND), GPU_BACKEND)
+    return next(iter(case.possible_backends), GPU_BACKEND)
 
 
 def _deciding_params(case: Case) -> dict[str, Any]:

@@ -28,7 +28,7 @@ _WHEELS_ONLY = ("numpy", "scipy", "numba", "llvmlite")
 # Another Python cannot load the worker's compiled packages, so it gets its own copies of those that
 # measuring needs. It can do without those of the backends.
 _NEEDED = ("numpy", "psutil", "pydantic")
-_FOR_BACKENDS = ("numba", "scipy", "cupy-cuda12x")
+_FOR_BACKENDS = ("numba", "scipy", "ml-dtypes", "cupy-cuda12x", "cupy-cuda13x")
 # Python runs this line of a .pth file when it starts. Its own packages come first on its path.
 _ADD_WORKER_SITES = (
     "import os, site; "

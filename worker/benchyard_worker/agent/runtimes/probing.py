@@ -11,6 +11,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile, runtime_problem
 from benchyard.core.settings import load_settings
 from benchyard.core.text import as_label
+from benchyard.core.workload import TORCH
 from benchyard_worker.agent.runtimes.launch import PYTHON_IS_GONE, Launcher, launcher_of
 from benchyard_worker.agent.runtimes.store import RuntimeStore
 
@@ -54,17 +55,17 @@ def require_runtimes(cases: Sequence[Case]) -> None:
     }
     for case in cases:
         asked = case.runtime, profiles, case.workload.name, case.backend
-        if problem := runtime_problem(*asked, owner="this machine"):
+        if problem := runtime_problem(*asked, "this machine", case.is_for_gpu):
             raise BadInput([problem])
 
 
 def _to_try(launcher: Launcher) -> list[str]:
-    """The worker's backends and added workloads. Its own environment has them by definition."""
-    if launcher == Launcher():
+    """The worker's backends and added workloads, and torch, which only a runtime may have."""
+    if launcher == Launcher():  # The worker's own environment has its own by definition.
         return []
     backends = {backend for workload in WORKLOADS.values() for backend in workload.backends}
     plugins = [f"{name}={each.package}" for name, each in WORKLOADS.items() if each.package]
-    return [*sorted(filter(find_spec, backends)), *plugins]
+    return [*sorted({TORCH, *filter(find_spec, backends)}), *plugins]
 
 
 def _cause_of_failure(process: subprocess.CompletedProcess[str]) -> str:

@@ -1,42 +1,29 @@
 """Training a recurrent network, after zenu's cuDNN tests. The loss is the sum of the output."""
 
-import math
-
 import numpy as np
 
 from benchyard.core.catalogue.rnn import RnnParameters
 from benchyard.core.measurements import Check
-from benchyard_worker.kernels.benchmark import Benchmark, Staged, run_untimed
+from benchyard.core.workload import TORCH
+from benchyard_worker.kernels.benchmark import Benchmark, Staged, backend_module, run_untimed
 from benchyard_worker.kernels.checks import worst_of
-from benchyard_worker.kernels.memory import SEED, fill_uniform, to_host
+from benchyard_worker.kernels.memory import to_host
 from benchyard_worker.kernels.operations import operations_on
+from benchyard_worker.kernels.rnn import training
 from benchyard_worker.kernels.rnn.network import Network
 from benchyard_worker.kernels.rnn.validation import PASSES, NetworkValidator
 from benchyard_worker.kernels.team import Team
-
-# Training on a summed loss soon blows the weights up or kills the ReLUs. This learning rate,
-# divided by steps × batch, hardly moves the weights even in a sample of thousands of updates.
-_TIMED_RATE = 1e-5
-# The check's update changes a weight by up to this fraction of the largest weight. That is enough
-# to reveal a missed update, or packed weights that are out of date.
-_CHECKED_CHANGE = 0.05
 
 
 class Rnn(Benchmark):
     def __init__(self, params: RnnParameters, backend: str, team: Team) -> None:
         ops = operations_on(backend, team, params.dtype)
         network = self.network = Network(ops, params)
-        random = np.random.default_rng(SEED)
-        self._largest_weight = 1 / math.sqrt(params.hidden)  # As PyTorch initialises them.
-        for weights in network.weights.named.values():
-            fill_uniform(weights, random, -self._largest_weight, self._largest_weight)
-        # Many inputs near 1 would saturate the gates, and the gradients would be only rounding.
-        largest_input = min(1, math.sqrt(params.hidden / params.inputs))
-        fill_uniform(network.input, random, -largest_input, largest_input)
+        training.fill_start(params, network.weights.named.values(), network.input)
         network.output_gradient[...] = 1
         self._initial_weights = network.weights.flat.copy()
         self._rate = ops.zeros(1)
-        self._rate[0] = _TIMED_RATE / (params.steps * params.batch)
+        self._rate[0] = training.timed_rate(params)
         self._repack = ops.routine(network.repack)
         self._routines = {
             "forward": ops.routine(network.forward),
@@ -80,11 +67,11 @@ class Rnn(Benchmark):
         network, timed_rate = self.network, float(self._rate[0])
         run_untimed(self.staged("train-step", 1))
         largest_gradient = float(np.abs(to_host(network.gradients.flat)).max())
-        self._rate[0] = _CHECKED_CHANGE * self._largest_weight / (largest_gradient or 1)
+        self._rate[0] = training.checked_rate(network.shape, largest_gradient)
         run_untimed(self.staged("train-step", 1))
 
         self._run_poisoned(*PASSES)
-        validator = NetworkValidator(network, self._largest_weight)
+        validator = NetworkValidator(network, training.largest_weight(network.shape))
         checks = validator.check_passes()
         self._run_poisoned("train-step")
         update = validator.check_update(float(self._rate[0]))
@@ -94,4 +81,8 @@ class Rnn(Benchmark):
         return checks
 
 
-prepare = Rnn
+def prepare(params: RnnParameters, backend: str, team: Team) -> Benchmark:
+    """torch has whole networks. The other backends have the operations that ours is written in."""
+    if backend == TORCH:
+        return backend_module(__name__, backend).TorchRnn(params, team)  # type: ignore[no-any-return]
+    return Rnn(params, backend, team)

@@ -44,6 +44,8 @@ class Stream(Benchmark):
 
 
 def prepare(params: StreamParameters, backend: str, team: Team) -> Benchmark:
-    arrays, module = Arrays(params, team), backend_module(__name__, backend)
-    stream = Stream(params, arrays, module.Kernels(arrays))
-    return module.WithTransfers(stream, params, team) if backend == GPU_BACKEND else stream
+    arrays = Arrays(params, team)
+    stream: Benchmark = Stream(params, arrays, backend_module(__name__, backend).Kernels(arrays))
+    if team.is_gpu:  # The transfers are the driver's work, and so the same on every backend.
+        stream = backend_module(__name__, GPU_BACKEND).WithTransfers(stream, params, team)
+    return stream

@@ -7,12 +7,13 @@ import numpy as np
 
 from benchyard.core.catalogue.stream import StreamParameters
 from benchyard.core.machine import CACHE_LINE_BYTES
-from benchyard_worker.kernels.memory import Array
+from benchyard.core.precisions import HALF_PRECISIONS
+from benchyard_worker.kernels.memory import Array, numpy_dtype
 from benchyard_worker.kernels.team import Team, split
 
 SCALAR = 0.4
 START = {"a": 0.1, "b": 0.2, "c": 0.0}
-# A backend sums at most this many terms of the dot in the arrays' precision, and the partial sums
+# A backend sums at most this many terms of the dot in float32 or wider, and the partial sums
 # in float64. A single float32 sum over 2^28 elements would be off by up to 44%.
 DOT_CHUNK = 2048
 # The arrays start a third of a page apart, so that equal indices use different cache sets.
@@ -33,7 +34,8 @@ class Arrays:
         self.team = team
         self.kernels = params.kernels
         self.length = int(params.elements)
-        self.dtype: np.dtype[Any] = np.dtype(params.dtype)
+        self.dtype: np.dtype[Any] = numpy_dtype(params.dtype)
+        self.is_half = params.dtype in HALF_PRECISIONS
         self.scalar = self.dtype.type(SCALAR)
         self.whole = {
             name: team.empty(self.length, self.dtype, _PAGE_OFFSETS[name]) for name in params.arrays

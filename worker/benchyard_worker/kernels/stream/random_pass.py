@@ -60,11 +60,13 @@ def _random_inputs(name: str, arrays: Arrays, blocks: int) -> Inputs:
     """Return a function that maps a block's first index to its inputs, in float64."""
     random = np.random.default_rng(SEED)
     size = 2 * _BLOCK
-    drawn = (
-        random.integers(1, _LARGEST_DOT_INPUT, size, endpoint=True)
-        if name == "dot"
-        else random.uniform(0.5, 2.0, size)
-    )
+    drawn: Array
+    if name != "dot":
+        drawn = random.uniform(0.5, 2.0, size)
+    elif arrays.is_half:  # Signs keep the sum of a chunk so small that 16 bits hold it exactly.
+        drawn = random.choice([-1, 1], size)
+    else:
+        drawn = random.integers(1, _LARGEST_DOT_INPUT, size, endpoint=True)
     pool = drawn.astype(arrays.dtype).astype(np.float64)
     offsets = {array: random.integers(0, _BLOCK, blocks) for array in KERNELS[name].reads}
 

@@ -16,6 +16,8 @@ from benchyard_worker.kernels.team import blocks
 # adding to them. Resetting the arrays keeps them far from overflow, and from subnormal numbers,
 # which are slow.
 _ROUNDS_BETWEEN_RESETS = 100
+# In 16 bits, the roundings of more rounds than this could add up to a wrong kernel's error.
+_HALF_PRECISION_ROUNDS = 2
 _CHECK_ELEMENTS = 2**23
 
 
@@ -23,11 +25,14 @@ class Replay:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
         rounding = epsilon(arrays.dtype)
+        self._max_rounds = _HALF_PRECISION_ROUNDS if arrays.is_half else _ROUNDS_BETWEEN_RESETS
         # A fused multiply-add may differ from the replay by one rounding in each round.
-        self._tolerance = 2 * _ROUNDS_BETWEEN_RESETS * rounding
+        self._tolerance = 2 * self._max_rounds * rounding
         # The worst-case error of summing each chunk, and then the chunks in float64.
         chunks = arrays.length / DOT_CHUNK
-        summing = DOT_CHUNK / 2 * rounding + chunks * epsilon(np.dtype(np.float64))
+        # In 16 bits, a chunk is summed in float32, and its sum is rounded once.
+        of_chunk = rounding if arrays.is_half else DOT_CHUNK / 2 * rounding
+        summing = of_chunk + chunks * epsilon(np.dtype(np.float64))
         self._dot_tolerance = 2 * self._tolerance + summing
         self.checks: dict[str, Check] = {}
         self._reset()
@@ -41,7 +46,7 @@ class Replay:
 
     def start_round(self, first_kernel: str, calls: int) -> None:
         new_group = self._kernels_run and first_kernel not in self._kernels_run
-        if new_group or self._rounds >= _ROUNDS_BETWEEN_RESETS:
+        if new_group or self._rounds >= self._max_rounds:
             self.compare_arrays()
             self._arrays.fill(START)
             self._reset()
@@ -76,7 +81,9 @@ class Replay:
             for block in blocks(self._arrays.parts[rank], _CHECK_ELEMENTS):
                 found, expected = to_host(array[block]), self._values[name]
                 # If the minimum and maximum are right, all are. argmin and argmax both find a NaN.
-                for index in (found.argmin(), found.argmax()):
+                # numpy compares 16-bit floats slowly, and their bits have the same order.
+                ordered = found.view(np.uint16) if self._arrays.is_half else found
+                for index in (ordered.argmin(), ordered.argmax()):
                     subject = f"after the timed passes, {name}[{block.start + index}]"
                     checks.append(compare(subject, found[index], expected, self._tolerance))
         return checks
