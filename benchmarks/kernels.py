@@ -14,36 +14,28 @@ from ctypes.util import find_library
 from functools import partial
 from importlib import import_module
 from itertools import cycle
-from statistics import geometric_mean, median
+from statistics import median
 from typing import Any
 
 import psutil
 
-from benchmarks import shapes
+from benchmarks import peers, shapes, targets
 from benchyard.core.cases import Case, describe_params
-from benchyard.core.precisions import PRECISIONS
+from benchyard.core.precisions import HALF_PRECISIONS, LOW_PRECISIONS, PRECISIONS
+from benchyard.core.workload import TORCH
 from benchyard_worker.harness.hardware import probe_capacity, probe_hardware
 from benchyard_worker.harness.sampling import time_calls
 from benchyard_worker.harness.topology import pinned_team, usable_cpus
+from benchyard_worker.harness.torch_loading import import_torch_on
 from benchyard_worker.kernels.benchmark import prepare_case
+from benchyard_worker.kernels.fully_connected.layer import Layer
 
 Timer = Callable[[int], float]  # Seconds for that many calls.
-Ratios = dict[tuple[str, str, str], list[float]]  # By workload, peer and precision.
+Ratios = dict[tuple[str, str, str], list[float]]  # By group of cases, peer and precision.
 
 _SAMPLE_SECONDS = 0.004
-_MIN_COMPUTE_BOUND_SIZE = 48  # A layer counts as compute-bound if all three sizes reach this.
 _MAX_ONNX_NODES = 1000
 TIMED = {"rnn": "train-step", "pi-lstm": "epoch"}
-TARGETS = {
-    ("fully-connected", "peak"): 0.9,
-    ("fully-connected", "ONNX Runtime"): 1.1,
-    ("fully-connected", "XNNPACK"): 1.25,
-    ("fully-connected", "torch"): 2.0,
-    ("im2col", "numpy"): 2.5,
-    ("im2col", "torch"): 10.0,
-    ("rnn", "torch"): 2.0,
-    ("pi-lstm", "torch"): 30.0,
-}
 
 
 def _timer(run: Callable[[int], object]) -> Timer:
@@ -53,6 +45,11 @@ def _timer(run: Callable[[int], object]) -> Timer:
         return time.perf_counter() - start
 
     return seconds
+
+
+def _onnx_timer(layer: Layer, is_unsigned: bool = False) -> Timer:
+    rounds, copies = _timer(peers.onnx_gemms(layer, is_unsigned)), len(layer.copies)
+    return lambda calls: rounds(count := -(-calls // copies)) * calls / (count * copies)
 
 
 def _wait_until_no_thread_spins() -> None:
@@ -66,9 +63,9 @@ def _wait_until_no_thread_spins() -> None:
 class Comparison:
     def __init__(self, threads: int, rounds: int) -> None:
         self._cpus = usable_cpus()[:threads]
+        import_torch_on([cpu.number for cpu in self._cpus], threads)
         self._team, self._rounds = pinned_team(self._cpus), rounds
-        self._peers = import_module("benchmarks.peers")
-        self._peers.torch.set_num_threads(threads)
+        import_module(TORCH).set_num_threads(threads)  # For pi-lstm, which has no torch backend.
         self._pinned = {os.getpid()}
 
     def _pin_new_threads(self) -> None:
@@ -86,39 +83,41 @@ class Comparison:
         benchmark = prepare_case(case, self._team)
         return benchmark, partial(time_calls, benchmark, TIMED.get(workload, workload))
 
+    def _at_peak(self, workload: str, params: shapes.Params) -> Timer:
+        """The time that the case would take at the peak rate of its precision."""
+        peak = self._ours("peak", {"dtype": params["dtype"]})[1]
+        own, of_peak = (
+            Case.parse(name, given | {"threads": self._team.size}).work()[TIMED.get(name, name)]
+            for name, given in [(workload, params), ("peak", {})]
+        )
+        return lambda calls: peak(3) / 3 * calls * (own.flops or 0) / (of_peak.flops or 1)
+
+    def _layer_peers(self, layer: Layer) -> dict[str, Timer]:
+        params, sides = layer.params, {}
+        # On a CPU, ONNX Runtime has no products in 16 bits.
+        if len(layer.copies) <= _MAX_ONNX_NODES and params.dtype not in HALF_PRECISIONS:
+            sides["ONNX Runtime"] = _onnx_timer(layer)
+            if params.dtype == "int8" and targets.is_native("int8"):
+                sides[targets.UNSIGNED_ONNX] = _onnx_timer(layer, is_unsigned=True)
+        if (params.weights, params.dtype) == ("packed", "float32") and find_library("XNNPACK"):
+            sides["XNNPACK"] = _timer(peers.xnnpack_layer(layer))
+        return sides
+
     def _sides(self, workload: str, params: shapes.Params) -> dict[str, Timer]:
         benchmark, ours = self._ours(workload, params)
-        peers, sides = self._peers, {"ours": ours}
-        if workload == "peak":
-            return sides
+        sides = {"ours": ours}
+        if workload == "pi-lstm":
+            sides[TORCH] = _timer(peers.torch_pi_epoch(benchmark.examples, params["dtype"]))
+        elif workload != "peak":
+            sides[TORCH] = self._ours(workload, params, TORCH)[1]
         if workload == "im2col":
             sides["numpy"] = self._ours(workload, params, "numpy")[1]
-            return sides | {"torch": _timer(peers.torch_unfold(benchmark.images))}
-        if workload == "rnn":
-            return sides | {"torch": _timer(peers.torch_train_step(benchmark.network.shape))}
-        if workload == "pi-lstm":
-            return sides | {
-                "torch": _timer(peers.torch_pi_epoch(benchmark.examples, params["dtype"]))
-            }
-        layer = benchmark.layer
-        sides["torch"] = _timer(peers.torch_linear(layer))
-        if (copies := len(layer.copies)) <= _MAX_ONNX_NODES:
-            rounds = _timer(peers.onnx_gemms(layer))
-            sides["ONNX Runtime"] = lambda calls: (
-                rounds(count := -(-calls // copies)) * calls / (count * copies)
-            )
-        if (params["weights"], params["dtype"]) == ("packed", "float32") and find_library(
-            "XNNPACK"
-        ):
-            sides["XNNPACK"] = _timer(peers.xnnpack_layer(layer))
-        if min(*layer.x.shape, len(layer.bias)) >= _MIN_COMPUTE_BOUND_SIZE:
-            peak = self._ours("peak", {"dtype": params["dtype"]})[1]
-            work = [
-                Case.parse(name, own | {"threads": self._team.size}).params.work()[name].flops or 0
-                for name, own in [(workload, params), ("peak", {})]
-            ]
-            # The time that this layer would take at the peak rate.
-            sides["peak"] = lambda calls: peak(3) / 3 * calls * work[0] / work[1]
+        if workload == "fully-connected":
+            sides |= self._layer_peers(benchmark.layer)
+            if params["dtype"] in LOW_PRECISIONS:
+                sides[targets.FLOAT32] = self._ours(workload, params | {"dtype": "float32"})[1]
+        if targets.is_compute_bound(workload, params):
+            sides["peak"] = self._at_peak(workload, params)
         return sides
 
     def run(self, workload: str, params: shapes.Params) -> tuple[float, dict[str, float]]:
@@ -155,7 +154,8 @@ def run_all(cases: list[tuple[str, shapes.Params]], threads: int, rounds: int) -
         label = describe_params(workload, params | {"threads": threads})
         print(f"{workload} {label}  {seconds * 1e6:.1f} µs  {figures}", flush=True)
         for peer, ratio in ratios.items():
-            found[workload, peer, params["dtype"]].append(ratio)
+            for group in targets.groups_of(workload, params):
+                found[group, peer, params["dtype"]].append(ratio)
     return found
 
 
@@ -184,6 +184,7 @@ def main() -> None:
         (workload, params | {"dtype": dtype})
         for workload in options.workload
         for dtype in options.dtype
+        if shapes.has_precision(workload, dtype, "numba")
         for params in chosen[workload]
     ]
     print(probe_hardware().name)
@@ -195,11 +196,8 @@ def main() -> None:
             ):
                 found[key] += ratios
     print("\nGeometric mean (range) over the cases")
-    for (workload, peer, dtype), ratios in sorted(found.items()):
-        mean, target = geometric_mean(ratios), TARGETS[workload, peer]
-        spread = f"({min(ratios):.2f}–{max(ratios):.2f}, {len(ratios)} cases)"
-        verdict = f"{'≥' if mean >= target else 'MISSED'} {target}"
-        print(f"{workload:16}{peer:13}{dtype:9}{mean:7.2f}× {spread:28}{verdict}")
+    for (group, peer, dtype), ratios in sorted(found.items()):
+        print(targets.summary(group, peer, dtype, ratios, targets.on_cpu(group, peer, dtype)))
 
 
 if __name__ == "__main__":

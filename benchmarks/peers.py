@@ -1,7 +1,9 @@
-"""torch, ONNX Runtime and XNNPACK on the workloads' data. Each returns a function to time."""
+"""The peers that are no backends: ONNX Runtime, XNNPACK, and torch for pi-lstm.
+
+Each returns a function to time.
+"""
 
 import ctypes
-import itertools
 import math
 import subprocess
 import tempfile
@@ -12,55 +14,69 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
-from benchyard.core.catalogue.rnn import RnnParameters
 from benchyard_worker.kernels.fully_connected.layer import Layer
-from benchyard_worker.kernels.im2col.images import Images
 from benchyard_worker.kernels.pi_lstm import DIGITS, EMBEDDING, HIDDEN, RATE
 
 Calls = Callable[[int], object]
 
+_MICROSOFT = "com.microsoft"  # The domain of ONNX Runtime's own operators.
 
-def _repeated(call: Callable[[], object], tracks_gradients: bool = False) -> Calls:
+
+def _repeated(call: Callable[[], object]) -> Calls:
     def run(calls: int) -> None:
-        with torch.inference_mode(not tracks_gradients):
-            for _ in range(calls):
-                call()
+        for _ in range(calls):
+            call()
 
     return run
 
 
-def torch_linear(layer: Layer) -> Calls:
-    x, weights, bias = map(torch.from_numpy, (layer.x, layer.weights, layer.bias))
-    copies = itertools.cycle([(weights.clone(), bias.clone()) for _ in layer.copies])
-    return _repeated(lambda: torch.nn.functional.linear(x, *next(copies)))
-
-
-def onnx_gemms(layer: Layer) -> Calls:
+def onnx_gemms(layer: Layer, is_unsigned: bool = False) -> Calls:
     """Each call runs one Gemm on every copy, in a single session.
 
     A session for each copy is no option, because sessions cannot share threads. Inputs and outputs
     are bound in advance. Packed weights are initializers, which ONNX Runtime packs once.
+
+    int8 is QGemm, which adds the bias and requantises as ours does. `is_unsigned` shifts x and y
+    to uint8. That is ONNX Runtime's fast route, whose sums are exact only with VNNI.
     """
-    import onnxruntime  # Imported late, because a GPU machine needs only the torch peers.
+    import onnxruntime  # Imported late, because a GPU machine needs only the torch peer.
     from onnx import helper, numpy_helper
 
     copies = range(len(layer.copies))
     # The copies must differ, or ONNX Runtime would share one packed form among them.
-    stored = {f"w{n}": layer.weights + n / 1024 for n in copies}
-    stored |= {f"b{n}": layer.bias + n / 1024 for n in copies}
-    inputs = {"x": layer.x} | (stored if layer.params.weights == "dynamic" else {})
-    outputs = {f"y{n}": layer.outputs[n] for n in copies}
-    kind = helper.np_dtype_to_tensor_dtype(layer.x.dtype)
+    stored = {f"w{n}": np.roll(layer.weights, n) for n in copies}
+    stored |= {f"b{n}": np.roll(layer.bias, n) for n in copies}
+    x = layer.x.view(np.uint8) ^ 128 if is_unsigned else layer.x
+    inputs = {"x": x} | (stored if layer.params.weights == "dynamic" else {})
+    outputs = {f"y{n}": layer.outputs[n].view(x.dtype) for n in copies}
+    is_int8 = layer.dtype == np.int8
+    if is_int8:
+        stored["one"], stored["zero"] = np.ones((), np.float32), np.zeros((), np.int8)
+        stored["shift"] = np.array(128 * is_unsigned, x.dtype)
+        stored["scale"] = np.array(layer.scale, np.float32)
+
+    def node(n: int) -> Any:
+        if not is_int8:
+            return helper.make_node("Gemm", ["x", f"w{n}", f"b{n}"], [f"y{n}"], transB=1)
+        operands = ["x", "scale", "shift", f"w{n}", "one", "zero", f"b{n}", "one", "shift"]
+        return helper.make_node("QGemm", operands, [f"y{n}"], domain=_MICROSOFT, transB=1)
+
+    def described(arrays: dict[str, Any]) -> list[Any]:
+        kind_of = helper.np_dtype_to_tensor_dtype
+        return [
+            helper.make_tensor_value_info(n, kind_of(a.dtype), a.shape) for n, a in arrays.items()
+        ]
+
     graph = helper.make_graph(
-        [helper.make_node("Gemm", ["x", f"w{n}", f"b{n}"], [f"y{n}"], transB=1) for n in copies],
+        list(map(node, copies)),
         "layer",
-        [helper.make_tensor_value_info(name, kind, a.shape) for name, a in inputs.items()],
-        [helper.make_tensor_value_info(name, kind, a.shape) for name, a in outputs.items()],
+        described(inputs),
+        described(outputs),
         [numpy_helper.from_array(a, name) for name, a in stored.items() if name not in inputs],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    operators = [helper.make_opsetid("", 13), helper.make_opsetid(_MICROSOFT, 1)]
+    model = helper.make_model(graph, opset_imports=operators, ir_version=8)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = layer.team.size
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
@@ -124,32 +140,9 @@ def xnnpack_layer(layer: Layer) -> Calls:
     return run
 
 
-def torch_unfold(images: Images) -> Calls:
-    params, x = images.params, torch.from_numpy(images.input)
-    return _repeated(
-        lambda: torch.nn.functional.unfold(x, params.kernel, 1, params.padding, params.stride)
-    )
-
-
-def torch_train_step(params: RnnParameters) -> Calls:
-    dtype = getattr(torch, params.dtype)
-    kind = {"lstm": torch.nn.LSTM, "gru": torch.nn.GRU}.get(params.cell, torch.nn.RNN)
-    extra = {"nonlinearity": params.cell} if params.gates == 1 else {}
-    sizes = (params.inputs, params.hidden, params.layers)
-    network = kind(*sizes, bidirectional=params.bidirectional, dtype=dtype, **extra)
-    x = torch.rand(params.steps, params.batch, params.inputs, dtype=dtype, requires_grad=True)
-    optimizer = torch.optim.SGD(network.parameters(), lr=1e-9)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        x.grad = None
-        network(x)[0].sum().backward()
-        optimizer.step()
-
-    return _repeated(step, tracks_gradients=True)
-
-
 def torch_pi_epoch(examples: list[tuple[list[int], int]], dtype: str) -> Calls:
+    import torch
+
     embedding, lstm = torch.nn.Embedding(DIGITS, EMBEDDING), torch.nn.LSTM(EMBEDDING, HIDDEN)
     readout = torch.nn.Linear(HIDDEN, DIGITS, bias=False)
     model = torch.nn.ModuleList([embedding, lstm, readout]).to(getattr(torch, dtype))
@@ -165,4 +158,4 @@ def torch_pi_epoch(examples: list[tuple[list[int], int]], dtype: str) -> Calls:
             torch.nn.functional.cross_entropy(logits, target).backward()
             optimizer.step()
 
-    return _repeated(epoch, tracks_gradients=True)
+    return _repeated(epoch)

@@ -5,6 +5,7 @@ import random
 from itertools import product
 from typing import Any
 
+from benchyard.core.catalogue import WORKLOADS
 from benchyard.core.suites import NETWORK_SHAPES
 
 Params = dict[str, Any]
@@ -25,6 +26,10 @@ def _layers(shapes: list[tuple[int, ...]]) -> list[Params]:
     names = ("batch", "inputs", "outputs", "weights", "cache")
     modes = list(product(("packed", "dynamic"), ("warm", "cold")))
     return [dict(zip(names, (*shape, *mode), strict=True)) for shape in shapes for mode in modes]
+
+
+def has_precision(workload: str, dtype: str, backend: str) -> bool:
+    return backend in WORKLOADS[workload].backends_for(dtype)
 
 
 def listed_cases() -> dict[str, list[Params]]:

@@ -1,17 +1,23 @@
 """torch on the same GPU and stream, at the same precision and in the same cache state."""
 
-import itertools
 from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import torch
 
-from benchmarks.gpu.timing import Comparison, Timer
-from benchmarks.peers import torch_pi_epoch, torch_train_step
+from benchmarks.gpu.timing import TIMED, Comparison, Timer
+from benchmarks.peers import torch_pi_epoch
 from benchyard.core.cases import Case
+from benchyard.core.workload import TORCH
+from benchyard_worker.kernels.benchmark import Staged, prepare_case, run_untimed
+from benchyard_worker.kernels.checks import worst_of
 from benchyard_worker.kernels.memory import round_up
+from benchyard_worker.kernels.torch_device import TorchDevice
 
+IN_A_GRAPH = "torch in a graph"
 # A graph cannot hold a call for each copy of a tiny layer. torch then runs from the cache.
 _MAX_COPIES = 4096
 
@@ -22,64 +28,41 @@ def describe() -> str:
 
 
 def torch_sides(comparison: Comparison, case: Case, benchmark: Any) -> dict[str, Timer]:
-    team: Any = comparison.device.team
-    torch.cuda.set_stream(torch.cuda.ExternalStream(team.stream.ptr))
-    # cuDNN would use TF32 for float32 unless it is told not to.
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = case.params.uses_tf32
-    call: Callable[[], object]
-    calls_in_graph = 1
-    with torch.device("cuda"):
-        if case.workload.name == "fully-connected":
-            call = _linear(benchmark.layer)
-            calls_in_graph = min(_MAX_COPIES, round_up(64, len(benchmark.layer.copies)))
-        elif case.workload.name == "im2col":
-            params, x = benchmark.images.params, torch.from_dlpack(benchmark.images.input)
-            arguments = (x, params.kernel, 1, params.padding, params.stride)
-            call, calls_in_graph = partial(torch.nn.functional.unfold, *arguments), 8
-        elif case.workload.name == "rnn":
-            call = partial(torch_train_step(benchmark.network.shape), 1)
-        else:
-            call = partial(torch_pi_epoch(benchmark.examples, case.params.dtype), 1)
-    return {
-        "torch": _eager(comparison, call),
-        "torch in a graph": _graphed(comparison, call, calls_in_graph),
-    }
+    """The torch backend as a job times it, and the same calls replayed from a CUDA graph."""
+    team, workload = comparison.device.team, case.workload.name
+    if workload == "pi-lstm":  # It has no torch backend.
+        TorchDevice(team)  # This selects the team's stream and precision.
+        with torch.device("cuda"):
+            epochs = torch_pi_epoch(benchmark.examples, case.params.dtype)
+        graphed = _graphed(comparison, lambda calls: nullcontext(partial(epochs, calls)), 1)
+        return {TORCH: comparison.timer(epochs), IN_A_GRAPH: graphed}
+    peer: Any = prepare_case(replace(case, backend=TORCH, asks_for_gpu=True), team)
+    timed, calls_in_graph = TIMED.get(workload, workload), 8 if workload == "im2col" else 1
+    if workload == "fully-connected":
+        calls_in_graph = min(_MAX_COPIES, round_up(64, len(peer.layer.copies)))
+    sides = {TORCH: comparison.ours(peer, timed)}
+    with comparison.attempt("torch's check"):
+        for name in (name for group in peer.groups for name in group):
+            run_untimed(peer.staged(name, 1))
+        if not (check := worst_of(peer.check().values())).passed:
+            raise AssertionError(check.problem)
+    return sides | {IN_A_GRAPH: _graphed(comparison, partial(peer.staged, timed), calls_in_graph)}
 
 
-def _linear(layer: Any) -> Callable[[], object]:
-    """Call `addmm`, as `linear` does, on the layer's own copies, so that its outputs rotate too."""
-    x = torch.from_numpy(layer.x).to("cuda")
-    weights = torch.from_dlpack(layer.stored_weights).view(-1, *layer.weights.shape)
-    biases, outputs = map(torch.from_dlpack, (layer.biases, layer.outputs))
-    used = (each[:_MAX_COPIES] for each in (weights.mT, biases, outputs))
-    copies = itertools.cycle(list(zip(*used, strict=True)))
-
-    def call() -> None:
-        transposed, bias, output = next(copies)
-        torch.addmm(bias, x, transposed, out=output)
-
-    return call
-
-
-def _eager(comparison: Comparison, call: Callable[[], object]) -> Timer:
-    def run(calls: int) -> None:
-        for _ in range(calls):
-            call()
-
-    return comparison.timer(run)
-
-
-def _graphed(comparison: Comparison, call: Callable[[], object], calls_in_graph: int) -> Timer:
+def _graphed(comparison: Comparison, staged: Callable[[int], Staged], calls_in_graph: int) -> Timer:
     """Ours is replayed from graphs too, so this side leaves Python out for both."""
-    call()
+    run_untimed(staged(1))
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for _ in range(calls_in_graph):
-            call()
-    replaying = _eager(comparison, graph.replay)
+    # autograd remembers the stream of earlier passes, so the capture must use the same one.
+    with staged(calls_in_graph) as run, torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        run()
+
+    def replay(replays: int) -> None:
+        for _ in range(replays):
+            graph.replay()
 
     def seconds(calls: int) -> float:
         replays = -(-calls // calls_in_graph)
-        return replaying(replays) * calls / (replays * calls_in_graph)
+        return comparison.timer(replay)(replays) * calls / (replays * calls_in_graph)
 
     return seconds

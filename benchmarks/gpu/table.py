@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from statistics import geometric_mean, median
 from typing import Any
 
-from benchmarks import shapes
+from benchmarks import shapes, targets
 from benchmarks.gpu.timing import TIMED, Comparison, Timer, case_label, ratio
 from benchyard.core.cases import Case
-from benchyard.core.precisions import FULL_PRECISIONS
+from benchyard.core.precisions import LOW_PRECISIONS, PRECISIONS
 from benchyard.core.unit_formatting import format_metric, format_seconds
 from benchyard.core.units import unit_of
+from benchyard.core.workload import GPU_BACKEND
+from benchyard_worker.kernels.benchmark import prepare_case
 from benchyard_worker.kernels.checks import worst_of
 
 TARGETS = {
@@ -45,7 +48,9 @@ def _cases(workload: str) -> Iterator[shapes.Params]:
     ]
     listed["rnn"].append(_DEEP)
     listed["stream"] = [{"elements": 2**power} for power in (25, 27)]
-    precisions: list[shapes.Params] = [{"dtype": name} for name in FULL_PRECISIONS]
+    precisions: list[shapes.Params] = [
+        {"dtype": name} for name in PRECISIONS if shapes.has_precision(workload, name, GPU_BACKEND)
+    ]
     for precision in precisions + [{"tf32": True}] * (workload == "fully-connected"):
         yield from (params | precision for params in listed.get(workload, [{}]))
 
@@ -64,13 +69,18 @@ def _device_copy(comparison: Comparison, case: Case) -> Timer:
 
 
 def _peers(comparison: Comparison, case: Case, benchmark: Any) -> dict[str, Timer]:
-    if case.workload.name == "stream":
-        return {"device copy": _device_copy(comparison, case)}
-    if case.workload.name != "peak":
+    workload, sides = case.workload.name, {}
+    if workload == "stream":
+        sides["device copy"] = _device_copy(comparison, case)
+    if case.params.dtype in LOW_PRECISIONS:
+        wide = replace(case, params=case.params.model_copy(update={"dtype": "float32"}))
+        sides[targets.FLOAT32] = comparison.ours(
+            prepare_case(wide, comparison.device.team), workload
+        )
+    if workload != "peak":
         with comparison.attempt("its peer"):  # Our own figures are worth having without it.
-            peers = import_module("benchmarks.gpu.peers")
-            return dict(peers.torch_sides(comparison, case, benchmark))
-    return {}
+            sides |= import_module("benchmarks.gpu.peers").torch_sides(comparison, case, benchmark)
+    return sides
 
 
 def _run(comparison: Comparison, workload: str, params: shapes.Params) -> dict[str, float]:
@@ -120,14 +130,12 @@ def table(comparison: Comparison, workloads: Sequence[str]) -> bool:
             )
             with comparison.attempt(case_label(workload, params)):
                 for peer, value in _run(comparison, workload, params).items():
-                    for group in [workload, "small rnn"][: 1 + is_small]:
+                    for group in targets.groups_of(workload, params) + ["small rnn"] * is_small:
                         found[group, peer, params.get("dtype", "tf32")].append(value)
     print("\nGeometric mean (range) over the cases")
     has_missed = False
     for (group, peer, precision), ratios in sorted(found.items()):
-        mean, target = geometric_mean(ratios), TARGETS.get((group, peer), 0)
-        spread = f"({min(ratios):.2f}–{max(ratios):.2f}, {len(ratios)} cases)"
-        verdict = f"{'≥' if mean >= target else 'MISSED'} {target}" if target else ""
-        print(f"{group:16}{peer:18}{precision:9}{mean:7.2f}× {spread:28}{verdict}")
-        has_missed |= mean < target
+        target = TARGETS.get((group, peer), 0)
+        print(targets.summary(group, peer, precision, ratios, target))
+        has_missed |= geometric_mean(ratios) < target
     return not (has_missed or comparison.has_failed)
