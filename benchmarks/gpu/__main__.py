@@ -24,6 +24,7 @@ _TESTS = (
     "kernels",
     "low_precision",
     "networks",
+    "torch_on_gpu",
     "measuring",
     "discovery",
     "planted_faults",

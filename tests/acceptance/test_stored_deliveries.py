@@ -202,3 +202,11 @@ def test_the_upgrade_gives_an_imported_nodes_series_the_key_that_its_jobs_would(
         named = {"source": "benchyard", "workload": ran.workload.name, "runtime": "default"}
         row = SimpleNamespace(**named, name=name, backend=ran.backend, params=params)
         assert migration["_series_key"](row) == ran.series_key(name)
+
+
+@sqlite_only
+def test_a_node_that_can_run_no_case_keeps_its_delivery_from_passing(app, api, node):
+    SimulatedNode(app, hostname="tiny", capacity=CAPACITY | {"memory_bytes": 2**30})
+    run_id = submit(api)
+    measure(node, 110)
+    assert verdicts(api, run_ids=[run_id]) == {"alpha": "pass", "tiny": "inconclusive"}

@@ -111,7 +111,7 @@ def is_suite_file(name_or_path: str) -> bool:
 def load_suite(name_or_path: str) -> Suite:
     """For commands that work without a server."""
     if is_suite_file(name_or_path):
-        return _parse_file(Path(name_or_path))
+        return _parse_file(Path(name_or_path), is_for_server=False)
     if name_or_path not in SUITES:
         known = f"without a server, it is a TOML file or one of {', '.join(SUITES)}"
         advice = "`benchyard suites show NAME` prints a saved suite as TOML"
@@ -123,7 +123,7 @@ def read_suite(path: Path) -> dict[str, Any]:
     return _parse_file(path).model_dump(mode="json")
 
 
-def _parse_file(path: Path) -> Suite:
+def _parse_file(path: Path, is_for_server: bool = True) -> Suite:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_SUITE_BYTES + 1)
@@ -131,4 +131,4 @@ def _parse_file(path: Path) -> Suite:
         raise BadInput.at(str(path), f"cannot be read: {error.strerror}") from None
     if len(content) > _MAX_SUITE_BYTES:
         raise BadInput.at(str(path), "is over 1 MB, the limit for a suite")
-    return parse_suite(decode(content), str(path))
+    return parse_suite(decode(content), str(path), is_for_server)

@@ -16,12 +16,13 @@ from benchyard.core.toml_lines import line_of
 _TABLES = ("params", "expect")
 
 
-def parse_suite(text: str, field: str) -> Suite:
+def parse_suite(text: str, field: str, is_for_server: bool = True) -> Suite:
     """`field` names the text in error messages, which give the line."""
     try:
         suite = Suite.model_validate(tomllib.loads(text))
         # A workload that is unknown here may be installed on the server.
-        expand_entries({n: e for n, e in enumerate(suite.cases) if e.workload in WORKLOADS})
+        entries = enumerate(suite.cases)
+        expand_entries({n: e for n, e in entries if e.workload in WORKLOADS or not is_for_server})
     except RecursionError:
         raise BadInput.at(field, "its lists or tables are nested too deeply") from None
     except ValidationError as error:

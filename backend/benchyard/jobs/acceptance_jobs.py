@@ -1,6 +1,7 @@
 """Adds jobs to a run whose suite expects something: for its burn-in, and after a near miss."""
 
 import json
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
@@ -28,7 +29,7 @@ def continue_acceptance(session: Session, job: Job, measured_at: datetime) -> No
     if not (terms_json := session.scalar(stored)):
         return
     node = session.get_one(Node, job.node_id)
-    progress = _record_node(session, job, node)
+    progress = _record_node(session, job.run_id, node)
     if job.state != "succeeded" or node.duty == "retired":
         return
     moments = filter(None, (progress.last_measured_at, measured_at))
@@ -50,12 +51,18 @@ def _requirements(terms_json: str) -> Requirements | None:
         return None
 
 
-def _record_node(session: Session, job: Job, node: Node) -> RunNode:
+def record_nodes(session: Session, run_id: int, nodes: Iterable[Node]) -> None:
+    """For nodes that get no job. `accept` must still see that they have no results."""
+    for node in nodes:
+        _record_node(session, run_id, node)
+
+
+def _record_node(session: Session, run_id: int, node: Node) -> RunNode:
     """A node runs one job at a time, so no other report can race for its row."""
     facts = NodeInRun(record=node.record).model_dump(mode="json")
-    row = session.get(RunNode, (job.run_id, node.id))
+    row = session.get(RunNode, (run_id, node.id))
     if row is None:
-        session.add(row := RunNode(run_id=job.run_id, node_id=node.id, burn_in_seconds=0))
+        session.add(row := RunNode(run_id=run_id, node_id=node.id, burn_in_seconds=0))
     row.facts = facts
     return row
 

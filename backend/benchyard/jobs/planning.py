@@ -16,6 +16,7 @@ from benchyard.core.pair_requests import all_sides
 from benchyard.core.pairing import SIDES, PairSpec
 from benchyard.core.parameters import UNCONFINED
 from benchyard.core.suites import Entry, Suite, expand_entries, with_overrides
+from benchyard.db.tables.fleet import Node
 from benchyard.db.tables.jobs import Job
 from benchyard.fleet.nodes import all_nodes
 from benchyard.jobs.acceptance_evidence import reference_run
@@ -79,6 +80,15 @@ class Plan:
     jobs: list[PlannedJob] = field(default_factory=list)
     refusals: list[BadInput] = field(default_factory=list)  # For the cases that cannot run.
     terms: Terms | None = None  # If the suite expects anything.
+
+    @property
+    def nodes_left_out(self) -> list[Node]:
+        """The target's nodes that can run no case, such as one whose GPUs are missing."""
+        if not (self.terms and self.target.is_every):
+            return []
+        served = {job.target.node_id for job in self.jobs}
+        nodes = (offer.node for offer in self.pool.matching(self.target.address, False))
+        return [node for node in nodes if node.duty == "active" and node.id not in served]
 
     def require_all(self) -> Self:
         """Raises the first refusal, for callers that queue all cases or none."""

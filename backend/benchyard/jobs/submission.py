@@ -23,6 +23,7 @@ from benchyard.db.tables.jobs import Job, Origin, Run
 from benchyard.db.tables.pairs import Pair
 from benchyard.db.tables.repositories import RepoJob, Repository
 from benchyard.fleet.nodes import all_nodes
+from benchyard.jobs.acceptance_jobs import record_nodes
 from benchyard.jobs.pair_planning import plan_pair_request, spec_of_many_jobs
 from benchyard.jobs.planning import Plan, PlannedJob, plan_cases, plan_run
 from benchyard.jobs.repo_planning import PlannedRepoJob, RepoPlan, plan_repo_request, plan_repo_task
@@ -90,6 +91,8 @@ def _submit(
         enqueue(
             session, run, planned.jobs, request.time_limit_seconds, git=request.git, terms=terms
         )
+        if isinstance(planned, Plan):
+            record_nodes(session, run.id, planned.nodes_left_out)
     except sa.exc.IntegrityError:  # Another copy of the request may have been quicker.
         session.rollback()
         if earlier := find_earlier(session, Run, [identity])[0]:

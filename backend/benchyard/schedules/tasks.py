@@ -14,6 +14,7 @@ from benchyard.db.scope import scoped_to
 from benchyard.db.tables.jobs import UNFINISHED, Job, Run
 from benchyard.db.tables.schedules import Schedule
 from benchyard.db.transactions import transaction
+from benchyard.jobs.acceptance_jobs import record_nodes
 from benchyard.jobs.planning import plan_run
 from benchyard.jobs.repo_planning import find_repository
 from benchyard.jobs.repos.following import queue_new_commits
@@ -63,6 +64,7 @@ def _queue(session: Session, schedule: Schedule) -> str | None:
         run = Run(name=plan.name, tags=request.tags, origin="schedule", schedule_id=schedule.id)
         run.token_id = schedule.token_id
         enqueue(session, run, ready, request.time_limit_seconds, terms=plan.terms)
+        record_nodes(session, run.id, plan.nodes_left_out)
     if waiting := len(plan.jobs) - len(ready):
         notes.append(f"{waiting} of its jobs were left out: the earlier ones are not finished.")
     if plan.refusals:

@@ -14,6 +14,7 @@ from benchyard.core.workload import ALL_BACKENDS, GPU_BACKEND, TORCH, Workload
 Bound = Annotated[float, Field(ge=-1e30, le=1e30), NUMBER] | Literal["none"]
 MAX_TRANSPOSED_INPUT_BYTES = 2**22  # A thread may pack this much input in place of the weights.
 MAX_PARTIAL_SUMS_BYTES = 2**20  # Of one thread, in a low precision.
+_GPU_SUMS_BYTES = 2**26
 _WIDEST_VECTOR_BYTES = 64
 # Caches do not evict strictly by age, so they keep a part of data that is only a little too large.
 # `python -m benchmarks.cold` shows how many times larger it must be.
@@ -112,6 +113,12 @@ class FullyConnectedParameters(Parameters):
         if self.weights == "dynamic":
             copies += min(padded, int(self.threads) * MAX_TRANSPOSED_INPUT_BYTES)
         return self.host_bytes() + copies
+
+    def gpu_bytes(self, cache_bytes: int) -> int:
+        if self.dtype not in LOW_PRECISIONS:
+            return self.array_bytes(cache_bytes)
+        row_padding = 16 * 3 * (self.batch + self.outputs)
+        return self.array_bytes(cache_bytes) + row_padding + _GPU_SUMS_BYTES
 
     def host_bytes(self) -> int:
         """The input and the original weights. A CPU case holds them too."""

@@ -115,6 +115,8 @@ class LayerValidation:
             return compare_arrays(
                 subject, found, expected, of_sums + 2 * TF32_EPSILON * layer.params.tf32
             )
+        if not isinstance(layer.outputs, np.ndarray):  # Tensor cores truncate every 16 products.
+            of_sums += inputs / 16 * PRECISIONS["float32"].epsilon
         # Each output may be rounded once. Sums in 16 bits, or a second rounding, fail.
         rounding = PRECISIONS[layer.params.dtype].epsilon / 2
         return compare_each(subject, found, expected, rounding, of_sums * math.sqrt(inputs))
