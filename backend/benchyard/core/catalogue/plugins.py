@@ -12,6 +12,7 @@ from typing import get_args
 
 from benchyard.core.catalogue.validation import validate_params
 from benchyard.core.errors import quote
+from benchyard.core.parameters import Parameters
 from benchyard.core.units import WorkloadMetric
 from benchyard.core.workload import Workload
 
@@ -57,7 +58,9 @@ def _load(entry: EntryPoint) -> Workload:
         len(name) > 1 and name.isidentifier() for name in workload.backends
     ):
         raise ValueError('its backends must name packages, as ("numpy",) does')
-    if taken := [name for name in workload.parameters.model_fields if name in RESERVED_PARAMETERS]:
+    fields = workload.parameters.model_fields
+    has_own_numa = fields["numa"].annotation != Parameters.model_fields["numa"].annotation
+    if taken := [name for name in fields if name in RESERVED_PARAMETERS] + ["numa"] * has_own_numa:
         raise ValueError(f"a parameter cannot be called {taken[0]}, which is reserved; rename it")
     validate_params(workload, workload.parameters())
     assert entry.dist, "an entry point belongs to a distribution"

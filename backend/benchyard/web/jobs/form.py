@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from benchyard.core.burn_in import parse_duration
 from benchyard.core.catalogue import find_workload
 from benchyard.core.errors import BadInput
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG
@@ -12,7 +13,8 @@ from benchyard.web.forms import Entries, validated
 
 # The dot keeps these fields apart from a workload's own parameters.
 _GIT_FIELDS = {"git.branch": BRANCH_TAG, "git.commit": COMMIT_TAG}
-_COMMON = dict.fromkeys(("name", "tags", *_GIT_FIELDS, "time_limit_seconds", "burn_in", "cron"), "")
+_BURN_IN = "run.burn_in"
+_COMMON = dict.fromkeys(("name", "tags", *_GIT_FIELDS, "time_limit_seconds", _BURN_IN, "cron"), "")
 _COMMON |= {"backend": "auto", "runtime": DEFAULT_RUNTIME, "on": "any", "time_zone": "UTC"}
 
 
@@ -41,8 +43,18 @@ def read_entries(entries: Entries) -> RunRequest:
         name=entries.get("name") or None,
         tags=_read_tags_and_git(entries),
         time_limit_seconds=entries.get("time_limit_seconds") or None,
-        burn_in=entries.get("burn_in") or None,
+        burn_in=_read_burn_in(entries),
     )
+
+
+def _read_burn_in(entries: Entries) -> str | None:
+    if not (text := entries.get(_BURN_IN)):
+        return None
+    try:
+        parse_duration(text)
+    except ValueError as error:
+        raise BadInput.at(_BURN_IN, str(error)) from None
+    return text
 
 
 def _read_tags_and_git(entries: Entries) -> dict[str, str]:

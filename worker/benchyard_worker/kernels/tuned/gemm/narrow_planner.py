@@ -96,7 +96,7 @@ class NarrowPlanner(GemmPlanner):
         """An unpacked B must have contiguous columns."""
         check_gemm_shapes(end.out, a, b, end.bias)
         depth = a.shape[1]
-        parts = self._thread_parts(len(ranks), len(a), b.shape[1], depth * self._arithmetic.parts)
+        parts = self._thread_parts(len(ranks), len(a), b, depth * self._arithmetic.parts)
         program.begin_phase(ranks[: len(parts)])
         for rank, (rows, columns) in zip(ranks, parts, strict=False):
             if isinstance(b, np.ndarray) and heuristics.prefers_dots(length_of(rows), depth, LANES):

@@ -1,8 +1,9 @@
 """Packs matrices into the layout that the microkernel reads, so that its loads are sequential.
 
 B is cut into panels of PANEL_VECTORS vectors' width, stored one after another. Each panel is
-`depth` contiguous rows. The last panel has only as many vectors as its columns need, padded with
-zeros. A transposed A is packed in the same way, into panels of TILE_ROWS elements' width.
+`depth` contiguous rows. The last panel has only as many vectors as its columns need, and what its
+padding gives is never stored. A transposed A is packed in the same way, into panels of TILE_ROWS
+elements' width.
 """
 
 from typing import Any
@@ -11,7 +12,7 @@ from numba import types
 
 from benchyard.core.machine import CACHE_LINE_BYTES
 from benchyard_worker.kernels.tuned.compiler import VECTOR_BYTES, inlined, intrinsic
-from benchyard_worker.kernels.tuned.emitter import Emitter
+from benchyard_worker.kernels.tuned.emitter import I64, Emitter
 from benchyard_worker.kernels.tuned.gemm.loops import clamped
 from benchyard_worker.kernels.tuned.gemm.microkernel import PANEL_VECTORS, TILE_ROWS
 from benchyard_worker.kernels.tuned.program import ColumnMajor, Contiguous, RowMajor
@@ -21,12 +22,17 @@ _CHUNKS = VECTOR_BYTES // 16  # Shuffles are cheap only within a 16-byte chunk o
 _ROWS_PER_PASS = 8  # Few enough source rows for the prefetchers to follow.
 
 
-def _transposed(emit: Emitter, source: Any, stride: Any) -> list[Any]:
-    """Load 16 bytes from each of `lanes` source rows, and return them transposed, as vectors."""
+def _transposed(emit: Emitter, source: Any, stride: Any, last_row: Any = None) -> list[Any]:
+    """Load 16 bytes from each of `lanes` source rows, and return them transposed, as vectors.
+
+    Rows beyond `last_row` repeat it.
+    """
     chunk = emit.lanes // _CHUNKS
     vectors = []
     for first in range(chunk):
-        rows = range(first, emit.lanes, chunk)
+        rows = [I64(row) for row in range(first, emit.lanes, chunk)]
+        if last_row is not None:
+            rows = [emit.call("llvm.smin.i64", I64, row, last_row) for row in rows]
         parts = [emit.load(emit.at(source, row, stride), lanes=chunk) for row in rows]
         while len(parts) > 1:
             both = list(range(2 * parts[0].type.count))
@@ -54,14 +60,14 @@ def _transposed(emit: Emitter, source: Any, stride: Any) -> list[Any]:
 
 @intrinsic
 def _transpose(
-    typing: Any, target: Any, target_stride: Any, source: Any, source_stride: Any
+    typing: Any, target: Any, target_stride: Any, source: Any, source_stride: Any, last_row: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         emit = Emitter(builder, context.get_value_type(target.dtype))
-        for row, vector in enumerate(_transposed(emit, args[2], args[3])):
+        for row, vector in enumerate(_transposed(emit, *args[2:])):
             emit.store(vector, emit.at(args[0], row, args[1]))
 
-    return types.void(target, types.intp, target, types.intp), generate
+    return types.void(target, types.intp, target, types.intp, types.intp), generate
 
 
 @intrinsic
@@ -118,18 +124,19 @@ def pack_b_by_columns(
                 for k in range(0, line, chunk):
                     to = advance(panel, (first_k + k) * width + column)
                     at = column * column_stride + first_k + k
-                    _transpose(to, width, advance(start, at), column_stride)
+                    _transpose(to, width, advance(start, at), column_stride, vector)
         for k in range(full_line_depth, full_chunk_depth, chunk):
             for column in range(0, whole, vector):
                 to = advance(panel, k * width + column)
-                _transpose(to, width, advance(start, column * column_stride + k), column_stride)
+                _transpose(
+                    to, width, advance(start, column * column_stride + k), column_stride, vector
+                )
+        for k in range(0, full_chunk_depth if whole < count else 0, chunk):
+            to, at = advance(panel, k * width + whole), advance(start, whole * column_stride + k)
+            _transpose(to, width, at, column_stride, count - whole - 1)
         _pack_scalars(
-            panel, width, start, (1, column_stride), (full_chunk_depth, depth), (0, whole, whole)
+            panel, width, start, (1, column_stride), (full_chunk_depth, depth), (0, count, width)
         )
-        if whole < count:
-            _pack_scalars(
-                panel, width, start, (1, column_stride), (0, depth), (whole, count, width)
-            )
 
 
 @inlined

@@ -124,23 +124,25 @@ class GemmPlanner:
                 pack_block(program, rank, b.block(depths, part), b.matrix[depths, part])
 
     def _thread_parts(
-        self, threads: int, rows: int, columns: int, depth: int
+        self, threads: int, rows: int, b: Array | PackedMatrix, depth: int
     ) -> list[tuple[slice, slice]]:
         """Each thread's rows and columns, from the grid whose slowest thread finishes first."""
+        columns = b.shape[1]
         threads = min(threads, self.useful_threads(rows, columns, depth))
+        grain = self._panel_width if isinstance(b, PackedMatrix) else self._lanes
 
         def grid(row_parts: int) -> list[tuple[slice, slice]]:
             splits_by_tiles = rows > heuristics.MIN_ROWS_FOR_TILE_SPLIT * row_parts
             return [
                 (row_range, column_range)
                 for row_range in split(rows, row_parts, TILE_ROWS if splits_by_tiles else 1)
-                for column_range in split(columns, threads // row_parts, self._panel_width)
+                for column_range in split(columns, threads // row_parts, grain)
                 if length_of(row_range) and length_of(column_range)
             ]
 
         def cost(row_parts: int) -> tuple[bool, int]:
             height = -(-rows // row_parts)
-            width = min(columns, round_up(-(-columns // (threads // row_parts)), self._panel_width))
+            width = min(columns, round_up(-(-columns // (threads // row_parts)), grain))
             is_even = heuristics.is_even_share(height, width, rows * columns / threads)
             return not is_even, heuristics.thread_cost(height, width)
 
@@ -166,7 +168,7 @@ class GemmPlanner:
         add = np.broadcast_to(add, out.shape)
         depth = a.shape[1]
         is_a_transposed = stride_of(a, 1) != 1 and depth > 1
-        parts = self._thread_parts(len(ranks), len(out), out.shape[1], depth)
+        parts = self._thread_parts(len(ranks), len(out), b, depth)
         program.begin_phase(ranks[: len(parts)])
         for rank, (rows, columns) in zip(ranks, parts, strict=False):
             # The other two paths need an unpacked B whose columns are contiguous.
