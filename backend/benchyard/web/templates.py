@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup, escape
 
 from benchyard.accounts.access import includes, is_server_admin
-from benchyard.core import unit_formatting, units
+from benchyard.core import change_wording, unit_formatting, units
 from benchyard.core.assets import asset_folder
 from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import WORKLOADS, shown_workload
@@ -21,7 +21,7 @@ from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
-from benchyard.core.wording import format_percent
+from benchyard.core.wording import format_percent, plural
 from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.context import site_address
 from benchyard.web.project_links import links_in_project
@@ -54,10 +54,13 @@ _environment.filters.update(
     seconds=unit_formatting.format_seconds,
     percent=format_percent,
     time=_format_time,
+    query_value=lambda name, request: request.query_params.get(name),
 )
 _environment.tests.update(contains=operator.contains)
 _environment.globals.update(
     workloads=WORKLOADS,
+    change_wording=change_wording,
+    plural=plural,
     shown_workload=shown_workload,
     describe=describe,
     with_runtime=with_runtime,
