@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -12,6 +13,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from benchyard.cli.examples import move_examples_to_end
 from benchyard.cli.options import EXIT_BAD_INPUT, flag, option
 from benchyard.cli.remote import use_project
 from benchyard.cli.terminal import filtered_streams
@@ -83,17 +85,18 @@ def load_command(name: str) -> Any:
     parent = typer.Typer(rich_markup_mode=None)  # Its settings apply to the command.
     parent.add_typer(import_module(f"benchyard.cli.commands.{module}").app)
     command = typer.main.get_group(parent).commands[name]
-    command.help = f"{summary}\n\n{command.help or ''}".strip()
-    if name not in _WITHOUT_SERVER:
-        _add_project_option(command)
+    for each in _with_subcommands(command):
+        move_examples_to_end(each)
+        if name not in _WITHOUT_SERVER:
+            each.params.append(_project_option())
+    command.help = f"{summary}\n\n{command.help}".strip()
     return command
 
 
-def _add_project_option(command: Any) -> None:
-    """Lets `--project` follow the command, or any of its subcommands."""
-    command.params.append(_project_option())
+def _with_subcommands(command: Any) -> Iterator[Any]:
+    yield command
     for subcommand in getattr(command, "commands", {}).values():
-        _add_project_option(subcommand)
+        yield from _with_subcommands(subcommand)
 
 
 @cache

@@ -47,13 +47,23 @@ _CLASS_COLUMNS: Columns = {
 
 @nodes.callback()
 def list_nodes(as_json: bool = JSON) -> None:
+    """Examples:
+    # List all nodes, with their state and hardware.
+    benchyard nodes
+    # Show the details of one node.
+    benchyard nodes show node1
+    """
     if_empty = "No node has joined yet: run `benchyard worker` on one."
     print_list(list(connect().items("/nodes")), _NODE_COLUMNS, as_json, if_empty)
 
 
 @nodes.command()
 def show(node: str = argument("The node's id or host name."), as_json: bool = JSON) -> None:
-    """Print a node's hardware, runtimes and latest environment."""
+    """Show a node's hardware, runtimes and software versions.
+
+    Examples:
+        benchyard nodes show node1
+    """
     from benchyard.cli.runtime_table import RUNTIME_COLUMNS  # It imports pydantic, which is slow.
 
     found = connect().call("GET", f"/nodes/{path_part(node)}")
@@ -81,19 +91,35 @@ def _change_nodes(names: list[str], change_of: Callable[[Any], object], as_json:
 
 @nodes.command()
 def drain(names: list[str] = NODES, as_json: bool = JSON) -> None:
-    """Let nodes finish their current job and take no new one. Their queued jobs wait."""
+    """Stop giving jobs to nodes, such as for maintenance.
+
+    Each node finishes its current job. Its queued jobs wait until `benchyard nodes resume`.
+
+    Examples:
+        benchyard nodes drain node1 node2
+    """
     _change_nodes(names, lambda _: {"duty": "drained"}, as_json)
 
 
 @nodes.command()
 def resume(names: list[str] = NODES, as_json: bool = JSON) -> None:
-    """Put drained or retired nodes back to work."""
+    """Let drained or retired nodes take jobs again.
+
+    Examples:
+        benchyard nodes resume node1 node2
+    """
     _change_nodes(names, lambda _: {"duty": "active"}, as_json)
 
 
 @nodes.command()
 def retire(names: list[str] = NODES, as_json: bool = JSON) -> None:
-    """Take nodes out of the fleet, and cancel their jobs. Their history is kept."""
+    """Remove nodes from the fleet and cancel their jobs.
+
+    The nodes' results are kept.
+
+    Examples:
+        benchyard nodes retire node1
+    """
     _change_nodes(names, lambda _: {"duty": "retired"}, as_json)
 
 
@@ -104,13 +130,27 @@ def label(
     remove: Repeated = option("Remove this label from the nodes.", metavar="LABEL"),
     as_json: bool = JSON,
 ) -> None:
-    """Add or remove labels. A run selects labelled nodes with --on label:NAME."""
+    """Add labels to nodes, or remove labels from them.
+
+    Examples:
+        # Label two nodes, and then measure the nodes that have the label.
+        benchyard nodes label node1 node2 --add rack-7
+        benchyard submit stream --on label:rack-7
+    """
     added, removed = set(add or []), set(remove or [])
     _change_nodes(names, lambda n: {"labels": sorted({*n["labels"], *added} - removed)}, as_json)
 
 
 @hardware.callback()
 def list_classes(as_json: bool = JSON) -> None:
+    """Nodes with the same hardware form a class, so that their results can be compared as one.
+
+    Examples:
+        # List the classes with their ids.
+        benchyard hardware
+        # Give class 1 a shorter name.
+        benchyard hardware edit 1 --name "EPYC 9654"
+    """
     classes = list(connect().items("/hardware"))
     print_list(classes, _CLASS_COLUMNS, as_json, "No hardware is known yet.")
 
@@ -126,7 +166,12 @@ def edit(
     price: str | None = option("Set a price, in the same currency for all classes. '' clears it."),
     as_json: bool = JSON,
 ) -> None:
-    """Rename a hardware class, or give it a price."""
+    """Rename a hardware class, or set its price.
+
+    Examples:
+        # Set a price, so that comparisons can show performance for the money.
+        benchyard hardware edit 1 --price 12000
+    """
     change = {key: value or None for key, value in given({"name": name, "price": price}).items()}
     _change_class("PATCH", str(class_id), change, as_json)
 
@@ -138,14 +183,24 @@ def split(
     names: list[str] = NODES,
     as_json: bool = JSON,
 ) -> None:
-    """Move some nodes of a class, with their histories, into a new class."""
+    """Move some nodes of a hardware class into a new class.
+
+    The nodes' results move with them.
+
+    Examples:
+        # Separate two nodes of class 1 that have slower memory modules.
+        benchyard hardware split 1 "EPYC 9654, DDR5-4400" node3 node4
+    """
     _change_class("POST", f"{class_id}/split", {"name": name, "nodes": names}, as_json)
 
 
 @hardware.command()
 def merge(class_id: int = CLASS_ID, as_json: bool = JSON) -> None:
-    """Move a class's nodes back into the class that it was split from.
+    """Undo a split: move a class's nodes back to their former class.
 
-    If the class has imported results, it stays and keeps only those.
+    If results were imported into the class, the class remains and keeps those results.
+
+    Examples:
+        benchyard hardware merge 2
     """
     _change_class("POST", f"{class_id}/merge", None, as_json)
