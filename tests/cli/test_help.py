@@ -28,10 +28,17 @@ def test_every_command_argument_and_option_has_help_that_starts_with_a_sentence(
 
 def test_lists_of_commands_show_whole_summaries():
     groups = [words for words, command in all_commands() if hasattr(command, "commands")]
-    for words in [[], *groups]:
+    for words in groups:
         printed = CliRunner().invoke(main.app, [*words, "--help"], terminal_width=78).output
         _, listed = printed.split("Commands:")
         assert "..." not in listed, listed
+
+
+def test_the_main_help_says_how_to_start_and_lists_the_commands_by_task():
+    printed = CliRunner().invoke(main.app, ["--help"]).output
+    assert printed.index("benchyard bench stream") < printed.index("\nMeasure:\n  up ")
+    for name, (_, summary) in main.COMMANDS.items():
+        assert f" {name} {summary} " in " ".join(printed.split())
 
 
 def test_a_misspelt_command_gets_a_suggestion():
@@ -41,7 +48,7 @@ def test_a_misspelt_command_gets_a_suggestion():
 
 def test_json_before_a_subcommand_is_refused():
     done = CliRunner().invoke(main.app, ["runs", "--json", "show", "1"])
-    assert str(done.exception) == "--json: goes after `show`"
+    assert str(done.exception) == "--json: must come after the subcommand `show`"
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_the_manuals_commands_and_program_work(processes, tmp_path):
         printed += done.stdout + done.stderr
     assert (tmp_path / "copy.log").read_text() == STREAM
     assert len((tmp_path / "stream.csv").read_text().splitlines()) == 1 + 5 + 4
-    assert "everything.jsonl: benchyard-jsonl, 17 results, all there already" in printed
+    assert "everything.jsonl: benchyard-jsonl, 17 results, all of them imported before" in printed
     for pattern in (r"^Triad +11444\.092 ", r"^Nstream,\d+,100000,8,", r"^triad [\d.]+ GB/s$"):
         assert re.search(pattern, printed, re.M), pattern
 

@@ -90,5 +90,5 @@ def test_without_benchmarks_it_writes_examples_and_it_overwrites_nothing(tmp_pat
     assert "Found no benchmark" in init(repo).stderr
     examples = (repo.path / "benchyard.toml").read_text().partition("\n")[2]
     assert len(parse_config(examples.replace("\n# ", "\n").encode()).benchmarks) == 3
-    with pytest.raises(BadInput, match="exists already"):
+    with pytest.raises(BadInput, match="already exists"):
         init(repo)

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from benchyard.stats.acceptance.evidence import Evidence
 
 SOURCES = argument(
-    "The ids of runs on the server. Or, without a server, files from `bench --output`, exports "
-    "in JSON Lines, or folders of such files.",
-    metavar="[RUN|FILE]...",
+    "The results to use. Give the ids of runs on the server, or give files, which need no server: "
+    "files from `bench --output`, exports in JSON Lines, or folders of such files.",
+    metavar="RUN|FILE",
     default=None,
 )
-TAGS = key_values("Take every run on the server that has this tag.")
-NAME = option("Take every run on the server that has this name.")
+TAGS = key_values("Use every run on the server that has this tag.")
+NAME = option("Use every run on the server that has this name.")
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,17 @@ class Delivery:
 
     def __post_init__(self) -> None:
         if not (self.sources or self.tags or self.name):
-            raise BadInput.at("RUN", "give a run's id, a node's file, --tag or --name; see --help")
+            raise BadInput.at(
+                "RUN", "give a run's id, a file from `bench --output`, --tag or --name"
+            )
         if self.is_local and (self.tags or self.name):
-            raise BadInput.at("--tag" if self.tags else "--name", "chooses runs, and not files")
+            raise BadInput.at(
+                "--tag" if self.tags else "--name",
+                "selects runs on the server, so it cannot be combined with files",
+            )
         if self.is_local and any(each.isdecimal() for each in self.sources):
-            advice = "import the files first, and write a file that is called 12 as ./12"
-            raise BadInput.at("RUN", f"give either runs or files; {advice}")
+            advice = "to use both, import the files first (for a file named 12, write ./12)"
+            raise BadInput.at("RUN", f"give either run ids or files; {advice}")
 
     @property
     def is_local(self) -> bool:

@@ -13,56 +13,74 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from benchyard.cli.examples import move_examples_to_end
+from benchyard.cli.help_layout import lay_out_help
 from benchyard.cli.options import EXIT_BAD_INPUT, flag, option
 from benchyard.cli.remote import use_project
 from benchyard.cli.terminal import filtered_streams
 from benchyard.core.errors import UserError, is_disk_full
 
-# Each command's module in `commands`, and its summary. The command's docstring continues the help.
-COMMANDS = {
-    "up": ("services", "Run a server and a worker here, and print a sign-in link."),
-    "bench": ("measuring", "Measure a workload, a suite or a repository here, without a server."),
-    "init": ("init", "Write a first benchyard.toml, which lists a repository's benchmarks."),
-    "submit": (
-        "measuring",
-        "Submit a workload, a suite or a repository to the server as a new run.",
-    ),
-    "runs": ("runs", "List runs, or show, cancel, rerun, edit or exclude one."),
-    "jobs": ("runs", "List jobs, or show, cancel, rerun or exclude one."),
-    "suites": ("suites", "List suites (named lists of cases), or manage them."),
-    "repos": ("repos", "List the repositories whose benchmarks nodes may run, or manage them."),
-    "schedules": ("schedules", "List schedules for recurring runs, or manage them."),
-    "series": ("series", "List series, show a history, join renamed ones, or archive them."),
-    "compare": ("comparisons", "Compare runs, hardware classes, nodes, backends or runtimes."),
-    "precisions": ("comparisons", "Show how much faster each precision is than float32."),
-    "check": ("check", "Check whether a run or a pull request got slower, as in CI."),
-    "pair": ("pair", "Decide whether side B is faster or slower than side A."),
-    "bisect": ("bisect", "Find the commit that made a repository's benchmark slower."),
-    "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
-    "accept": ("accept", "Check whether new nodes reach the figures that were promised."),
-    "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
-    "notifications": ("notifications", "List or manage notifications by mail, chat and webhook."),
-    "webhooks": ("notifications", "Another name for `notifications`."),
-    "detect": ("detect", "Find the change points in a file of histories."),
-    "import": ("import_files", "Import the result files of other benchmark tools."),
-    "imports": ("imports", "List earlier imports, or show or undo one."),
-    "export": ("export", "Export results as CSV, JSON Lines or BabelStream's output."),
-    "nodes": ("nodes", "List the nodes (machines) of the fleet, or manage them."),
-    "hardware": ("nodes", "List hardware classes (groups of like nodes), or manage them."),
-    "runtimes": ("runtimes", "List this machine's runtimes (Python environments), or manage them."),
-    "settings": ("projects", "Show or change the default branch, the repository and who may read."),
-    "projects": ("projects", "List projects, which keep teams' work apart, or manage them."),
-    "members": ("people", "List the members, or invite or manage them."),
-    "people": ("people", "List the people of the whole server, or manage them."),
-    "token": ("tokens", "Manage access tokens, or print a sign-in link."),
-    "serve": ("services", "Run the server of a fleet."),
-    "worker": ("services", "Run a worker, which makes this machine a node of a fleet."),
-    "prune": ("prune", "Remove old raw samples, job logs and imported originals."),
-    "migrate": ("services", "Create or upgrade the database's tables."),
-    "backup": ("services", "Copy the whole database into one file."),
-    "restore": ("services", "Fill an empty database, Postgres or SQLite, from a backup."),
+# Under each heading of the help: each command's module in `commands`, and its summary.
+# The command's docstring continues its help, and ends with its examples.
+_COMMANDS_BY_TASK = {
+    "Measure": {
+        "up": ("services", "Start Benchyard on this machine, and print a sign-in link."),
+        "bench": ("measuring", "Run benchmarks on this machine, without a server."),
+        "submit": ("measuring", "Run benchmarks through the server, and store the results."),
+        "runs": ("runs", "List runs, or show, cancel, rerun, edit or exclude one."),
+        "jobs": ("runs", "List jobs, or show, cancel, rerun or exclude one."),
+        "suites": ("suites", "List or manage suites, which are named lists of cases."),
+        "schedules": ("schedules", "List or manage runs that repeat on a schedule."),
+    },
+    "Compare": {
+        "compare": ("comparisons", "Compare stored results by hardware, software or run."),
+        "pair": ("pair", "Measure two variants in turn, and say which is faster."),
+        "precisions": ("comparisons", "Show how much faster each precision is than float32."),
+        "runtimes": ("runtimes", "List or manage this machine's Python environments."),
+    },
+    "Benchmark your own code": {
+        "init": ("init", "Write a benchyard.toml that lists a repository's benchmarks."),
+        "check": ("check", "Check whether a pull request or a run got slower."),
+        "bisect": ("bisect", "Find the commit that made a benchmark slower."),
+        "repos": ("repos", "List or manage the git repositories that nodes may measure."),
+    },
+    "Follow results over time": {
+        "series": ("series", "List series, show a history, or join or archive series."),
+        "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
+        "notifications": (
+            "notifications",
+            "List or manage notifications by mail, chat or webhook.",
+        ),
+        "webhooks": ("notifications", "This is another name for `notifications`."),
+        "detect": ("detect", "Find where the values in a file of histories changed."),
+    },
+    "Import and export": {
+        "import": ("import_files", "Import the result files of other benchmark tools."),
+        "imports": ("imports", "List earlier imports, or show or undo one."),
+        "export": ("export", "Export results as CSV, JSON Lines or BabelStream's output."),
+    },
+    "Run a fleet of machines": {
+        "serve": ("services", "Start the server of a fleet."),
+        "worker": ("services", "Join this machine to a fleet as a node, and run its jobs."),
+        "nodes": ("nodes", "List or manage the nodes (machines) of the fleet."),
+        "hardware": ("nodes", "List or manage hardware classes (groups of identical nodes)."),
+        "accept": ("accept", "Check whether new nodes reach the promised figures."),
+        "rank": ("comparisons", "Find the slow nodes among those with the same hardware."),
+    },
+    "Manage projects and access": {
+        "projects": ("projects", "List or manage projects, which keep teams' results apart."),
+        "settings": ("projects", "Show or change the current project's settings."),
+        "members": ("people", "List, invite or manage the current project's members."),
+        "people": ("people", "List or manage the people of all projects."),
+        "token": ("tokens", "Manage access tokens, or print a sign-in link."),
+    },
+    "Maintain the database": {
+        "migrate": ("services", "Create or upgrade the database's tables."),
+        "backup": ("services", "Copy the whole database into one file."),
+        "restore": ("services", "Fill an empty database, Postgres or SQLite, from a backup."),
+        "prune": ("prune", "Free disk space by deleting old samples, logs and files."),
+    },
 }
+COMMANDS = {name: row for rows in _COMMANDS_BY_TASK.values() for name, row in rows.items()}
 _WITHOUT_SERVER = {
     "up",
     "bench",
@@ -76,7 +94,8 @@ _WITHOUT_SERVER = {
     "runtimes",
 }
 _PROJECT_HELP = (
-    "Work in this project. The default is BENCHYARD_PROJECT, the token's project, or `default`."
+    "Work in this project. The default is BENCHYARD_PROJECT if it is set, then your token's "
+    "project, and then the project `default`."
 )
 
 
@@ -86,7 +105,7 @@ def load_command(name: str) -> Any:
     parent.add_typer(import_module(f"benchyard.cli.commands.{module}").app)
     command = typer.main.get_group(parent).commands[name]
     for each in _with_subcommands(command):
-        move_examples_to_end(each)
+        lay_out_help(each)
         if name not in _WITHOUT_SERVER:
             each.params.append(_project_option())
     command.help = f"{summary}\n\n{command.help}".strip()
@@ -122,8 +141,14 @@ class _LazyGroup(TyperGroup):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        for name, (_, summary) in COMMANDS.items():
-            self.add_command(TyperCommand(name, short_help=summary))
+        for name in COMMANDS:
+            self.add_command(TyperCommand(name))
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for task, rows in _COMMANDS_BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), row[1]) for name, row in rows.items()])
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, other_args = super().resolve_command(ctx, args)
@@ -132,11 +157,11 @@ class _LazyGroup(TyperGroup):
 
 app = typer.Typer(
     cls=_LazyGroup,
-    help="Benchyard runs validated numeric benchmarks on a fleet of machines, and stores and "
-    "charts every result. Start with `benchyard up` or `benchyard bench stream`.\n\n"
-    "A case is a workload with its parameters and a backend. A job measures one case on one node, "
-    "and a run is the jobs of one submission. A series is one result of a case over time.",
-    epilog="To use a server on another machine, set BENCHYARD_URL and BENCHYARD_TOKEN.\n\n"
+    epilog="Terms: a workload is a built-in benchmark, such as stream, and a backend is the code "
+    "that runs it, such as numpy. A case is a workload with its parameters and a backend. A node "
+    "is a machine. A job measures one case on one node, and a run is all the jobs that were "
+    "submitted together. A series is the history of one result of a case.\n\n"
+    "To use a server on another machine, set BENCHYARD_URL and BENCHYARD_TOKEN.\n\n"
     "The exit status is 0 for success, 1 for a failed job or a regression, 2 for bad input or "
     "set-up, and 3 for an inconclusive result.",
     no_args_is_help=True,
@@ -160,6 +185,15 @@ def _options(
     version: bool = flag("--version", "Print Benchyard's version.", callback=_print_version),
     project: str | None = option(_PROJECT_HELP, metavar="NAME"),
 ) -> None:
+    """Benchyard measures how fast your machines and your code are, keeps the results, and tells
+    you when something gets slower.
+
+    \b
+    Start with one of these:
+      benchyard bench stream    Measure this machine's memory bandwidth now.
+      benchyard up              Start Benchyard here, and use it in a browser.
+      benchyard COMMAND --help  Read about a command, with examples.
+    """
     use_project(project)
     context.with_resource(filtered_streams())  # Also for a program that calls `app` itself.
 

@@ -31,11 +31,17 @@ def key_values(text: str, *names: str) -> Any:
 
 
 def list_limit(default: int) -> Any:
-    return option("List at most this many, the latest first.", default=default, min=1, max=1000)
+    return option(
+        "List at most this many rows, the latest first.",
+        default=default,
+        min=1,
+        max=1000,
+        metavar="N",
+    )
 
 
-JSON = flag("--json", "Print JSON, with values in base units such as seconds.")
-CSV = flag("--csv", "Print the results as CSV, in base units such as seconds.")
+JSON = flag("--json", "Print JSON for scripts. Values are in base units, such as seconds.")
+CSV = flag("--csv", "Print the results as CSV. Values are in base units, such as seconds.")
 UNITS = option("Show bytes in decimal (MB, GB) or binary (MiB, GiB) units.", default="MB")
 WAIT = flag("--wait", "Wait until the run has finished, and print its results.")
 
@@ -44,7 +50,7 @@ class _ListingGroup(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, other_args = super().resolve_command(ctx, args)
         if ctx.params.get("as_json"):
-            raise BadInput.at("--json", f"goes after `{name}`")
+            raise BadInput.at("--json", f"must come after the subcommand `{name}`")
         self.callback = None  # A subcommand runs in place of the listing.
         return name, command, other_args
 

@@ -37,5 +37,7 @@ def given(query: dict[str, Any]) -> dict[str, Any]:
 def path_part(name: str) -> str:
     """A name that the user typed, escaped for use in a URL's path."""
     if not name.strip(". ") or "/" in name:
-        raise BadInput.at("name", f"nothing is called {name!r}")
+        raise BadInput.at(
+            "name", f"must not be empty, be only dots, or contain a slash; got {name!r}"
+        )
     return quote(name, errors="replace")

@@ -11,13 +11,16 @@ if TYPE_CHECKING:
     from benchyard.core.repo_tasks import RepoOutcome, RepoTask
 
 REPO = option(
-    "Measure a repository's own benchmarks: the folder of a checkout with --local, or else the "
-    "name of a repository that the server has.",
+    "Measure the benchmarks of this git repository. With --local, give the folder of a checkout. "
+    "Otherwise give a name that `benchyard repos` lists.",
     metavar="PATH|NAME",
 )
-REV = option("With --repo, the branch, tag or commit to measure. The default is the working tree.")
+REV = option(
+    "With --repo, measure this branch, tag or commit. For a checkout, the default is its working "
+    "tree, with your uncommitted changes."
+)
 BENCHMARKS = option(
-    "With --repo, run only the benchmarks of this name, in which * is a wildcard. "
+    "With --repo, run only the benchmarks with this name, such as 'sort*', where * is a wildcard. "
     "This option can be repeated.",
     "--benchmark",
     metavar="NAME",
@@ -26,11 +29,21 @@ PROFILE = flag(
     "--profile", "With --repo, show the functions whose time grew most, and save a flame graph."
 )
 PROFILE_DIR = option(
-    "Profile, and save the flame graphs in this folder in place of a temporary one.",
+    "Do the same as --profile, but save the flame graphs in this folder, not a temporary one.",
     metavar="FOLDER",
 )
-ON = option("Without --local, the node to run on, as for `submit`.", metavar="TARGET")
-NEEDS_SERVER = "needs a server, so it cannot go with --local"
+ON = option(
+    "Choose the node that measures, such as node1 or label:ci. `benchyard submit --help` lists all "
+    "forms. This option needs a server.",
+    metavar="TARGET",
+)
+LOCAL = flag("--local", "Measure on this machine, without a server. The results are not stored.")
+TIME_LIMIT = option(
+    "With --repo, stop and fail after this long, including the builds.", metavar="SECONDS"
+)
+NEEDS_SERVER = "needs a server, so it cannot be combined with --local"
+NEEDS_REPO = "can only be used with --repo"
+NOT_WITH_REPO = "cannot be combined with --repo"
 _OPTION_OF_FIELD = {"seconds": "--time", "benchmarks": "--benchmark", "runtimes": "runtime"}
 
 

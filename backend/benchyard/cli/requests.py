@@ -15,50 +15,77 @@ from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.suite_toml import parse_suite
 from benchyard.core.suites import SUITES, Suite
 from benchyard.core.text import decode, parse_pairs, split_values, sweep_values
+from benchyard.core.workload import Workload
 
 _MAX_SUITE_BYTES = 1_000_000
 
 WORKLOAD_OR_SUITE = argument(
-    "One of the workloads below. Leave it out with --suite or --repo.", default=None
+    "The benchmark to run, such as stream. The workloads are listed below. Leave this out if you "
+    "give --suite or --repo.",
+    default=None,
 )
-PARAMS = key_values("Set one of the workload's parameters, listed below.", "--param", "-p")
-SUITE = option("Run a suite in place of a workload. Give its name or a TOML file.")
-BACKEND = option("The backend to measure. 'auto' picks the device's fastest.", default="auto")
+PARAMS = key_values("Set a parameter of the workload, such as threads=1.", "--param", "-p")
+SUITE = option(
+    "Run a suite (a list of cases) instead of one workload. Give its name, such as quick, or a "
+    "TOML file.",
+    metavar="NAME|FILE",
+)
+BACKEND = option(
+    "The implementation to measure, such as numba or numpy. 'auto' picks the one that is usually "
+    "fastest on the device.",
+    default="auto",
+)
 RUNTIMES = option(
-    "The runtime to measure in; see `benchyard runtimes`. Several make a sweep.",
+    "Measure in this Python environment, as `benchyard runtimes` lists it. Repeat the option to "
+    "measure in each of several.",
     metavar="NAME",
 )
 ON = option(
-    "Where to run: any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, NODE or NODE:gpu0. Each picks "
-    "one matching device. To run on every match, use 'all' or a prefix, as in all:gpu.",
+    "Where to run the jobs: any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, NODE or NODE:gpu0. "
+    "Each job runs on one device that matches. To run it on every match, write all, or put all: "
+    "in front, as in all:label:new.",
     default="any",
     metavar="TARGET",
 )
 TAGS = key_values("Tag the run, as in branch=main.")
 NAME = option("Give the run a name.")
-TIME_LIMIT = option("Fail any job that runs for longer than this.", metavar="SECONDS")
-BURN_IN = option("Repeat the cases on each node for this long, such as 8h.", metavar="TIME")
+TIME_LIMIT = option("Stop and fail any job that runs for longer than this.", metavar="SECONDS")
+BURN_IN = option(
+    "Keep repeating the cases on each node for this long, such as 8h, to find faults that only "
+    "show under lasting load.",
+    metavar="TIME",
+)
 REFERENCES = option(
-    "The run, or without a server the file, that expectations such as '>= 95% of golden' refer "
-    "to. With several references, repeat this option as NAME=RUN.",
+    "If the suite expects '>= 95% of golden', this option says which results 'golden' means. Give "
+    "a run, or a file if you use no server. For several references, repeat it as NAME=RUN.",
     metavar="RUN|FILE",
 )
 
 
 class WorkloadCommand(TyperCommand):
-    """A command whose help ends with every workload's parameters."""
+    """A command whose help lists every workload's parameters."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        for workload in WORKLOADS.values():
-            with formatter.section(f"Workload {workload.name}"):
+        rows = {name: _parameter_rows(workload) for name, workload in WORKLOADS.items()}
+        first, *others = rows.values()
+        shared = [row for row in first if all(row in each for each in others)]
+        for name, workload in WORKLOADS.items():
+            with formatter.section(f"Workload {name}"):
                 backends = ", ".join(workload.backends)
                 formatter.write_text(f"{workload.description} Backends: {backends}.")
-                formatter.write_paragraph()
-                rows = []
-                for name, field in workload.fields.items():
-                    limits = f"[{field.allowed}; default: {field.default_text}]"
-                    rows.append((name, f"{field.description} {limits}".strip()))
-                formatter.write_dl(rows)
+                if own := [row for row in rows[name] if row not in shared]:
+                    formatter.write_paragraph()
+                    formatter.write_dl(own)
+        if shared:
+            with formatter.section("Parameters of every workload"):
+                formatter.write_dl(shared)
+
+
+def _parameter_rows(workload: Workload) -> list[tuple[str, str]]:
+    return [
+        (name, f"{field.description} [{field.allowed}; default: {field.default_text}]".strip())
+        for name, field in workload.fields.items()
+    ]
 
 
 class GitWorkloadCommand(GitCommand, WorkloadCommand):
@@ -113,9 +140,9 @@ def load_suite(name_or_path: str) -> Suite:
     if is_suite_file(name_or_path):
         return _parse_file(Path(name_or_path), is_for_server=False)
     if name_or_path not in SUITES:
-        known = f"without a server, it is a TOML file or one of {', '.join(SUITES)}"
+        known = f"without a server, must be a TOML file or one of {', '.join(SUITES)}"
         advice = "`benchyard suites show NAME` prints a saved suite as TOML"
-        raise BadInput.at("--suite", f"{known}; {advice}; got {quote(name_or_path)}")
+        raise BadInput.at("--suite", f"{known}; got {quote(name_or_path)} ({advice})")
     return SUITES[name_or_path]
 
 

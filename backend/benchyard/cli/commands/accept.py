@@ -29,18 +29,33 @@ def accept(
     tag: Repeated = deliveries.TAGS,
     name: str | None = deliveries.NAME,
     suite: str | None = option(
-        "Judge by this suite, a name or a TOML file. The default is the one that the runs had."
+        "Take the expected figures from this suite. Give its name or a TOML file. The default is "
+        "the suite that was measured.",
+        metavar="NAME|FILE",
     ),
     reference: Repeated = requests.REFERENCES,
     wait: bool = flag("--wait", "Wait until the runs have finished."),
-    report: Path | None = option("Write a report that opens offline.", metavar="FILE.html"),
-    junit: Path | None = option("Write the verdicts as JUnit XML.", metavar="FILE.xml"),
+    report: Path | None = option(
+        "Write an HTML report that can be read without the server.", metavar="FILE.html"
+    ),
+    junit: Path | None = option(
+        "Write the verdicts as JUnit XML, which CI systems can show.", metavar="FILE.xml"
+    ),
     as_csv: bool = flag("--csv", "Print every result of every node as CSV, in base units."),
     as_json: bool = JSON,
 ) -> None:
-    """Example: benchyard accept results/ --report report.html
+    """The promised figures are written in a suite, such as expect.triad = ">= 380 GB/s".
+    `benchyard suites expect` drafts such a suite from a node that you trust.
 
-    The exit status is 0 if every node passes, 1 if any fails, and 3 if inconclusive.
+    The exit status is 0 if every node passes, 1 if any fails, and 3 if the check is inconclusive.
+
+    Examples:
+        # Measure each new node without a server, and then judge all their files.
+        benchyard bench --suite delivery.toml --output results/node1.jsonl
+        benchyard accept results/ --report report.html
+        # Do the same through the server, for the nodes with the label "new".
+        benchyard submit --suite delivery.toml --on all:label:new --tag lot=7
+        benchyard accept --tag lot=7 --wait
     """
     if as_csv and as_json:
         raise BadInput.at("--csv", "cannot be combined with --json")

@@ -24,7 +24,7 @@ _GRACE_SECONDS = 30  # For a pair to start, and to finish its last round.
 @app.command()
 def check(
     run: int | None = argument(
-        "The id of the run to check. Leave it out with --repo.", default=None
+        "The id of the stored run to check. Leave this out if you give --repo.", default=None
     ),
     baseline: str | None = option(
         "Compare with this run id, branch or commit, or with the latest run that has this tag "
@@ -32,25 +32,28 @@ def check(
         "the default branch with the history before it.",
     ),
     threshold: str | None = option(
-        "Ignore a loss smaller than this. The default is 5, or any loss at all for an exactly "
-        "constant series, such as a count. With --repo it is 2.",
+        "Ignore a slowdown that is smaller than this. The default is 5, or 2 with --repo. For a "
+        "series that never varies, such as a count, any change for the worse counts by default.",
         metavar="PERCENT",
     ),
     wait: bool = flag(
         "--wait",
-        "Wait until the run has finished. If the check is then inconclusive, measure what would "
-        "decide it, where a node can.",
+        "Wait until the run has finished. If the check is then inconclusive, take more "
+        "measurements to decide it, if a node can run them.",
     ),
     time: int | None = option(
-        f"With --wait, measure for about this long at most; the default is {_WAIT_SECONDS}, and 0 "
-        "measures nothing. With --repo, end undecided after this long; the default is 30 for each "
-        "benchmark, and at least 60.",
+        "Stop measuring after about this long, even without a verdict. With --repo, the default is "
+        f"30 for each benchmark, and at least 60. With --wait, the default is {_WAIT_SECONDS}, "
+        "and 0 takes no more measurements.",
         min=0,
         max=86_400,
         metavar="SECONDS",
     ),
     repo: str | None = repo_options.REPO,
-    base: str | None = option("With --repo, the branch that the change is to be merged into."),
+    base: str | None = option(
+        "With --repo, name the branch that the change will be merged into, such as main.",
+        metavar="BRANCH",
+    ),
     rev: str | None = repo_options.REV,
     local: bool = flag("--local", "With --repo, measure on this machine, without a server."),
     on: str | None = repo_options.ON,
@@ -58,19 +61,25 @@ def check(
     benchmark: Repeated = repo_options.BENCHMARKS,
     profile: bool = repo_options.PROFILE,
     profile_dir: Path | None = repo_options.PROFILE_DIR,
-    time_limit: float | None = option("With --repo, fail after this long.", metavar="SECONDS"),
+    time_limit: float | None = repo_options.TIME_LIMIT,
     as_json: bool = JSON,
 ) -> None:
-    """The report is printed as Markdown.
+    """With --repo, Benchyard measures your change and the commit that it branched from. With a
+    run's id, it compares that run's stored results with earlier ones. The report is Markdown.
 
-    Example: benchyard check --repo . --base main --local
+    The exit status is 0 for a pass, 1 for a regression or a failed job, and 3 if the check is
+    inconclusive.
 
-    The exit status is 0 for a pass, 1 for a regression or a failed job, and 3 if inconclusive.
+    Examples:
+        # Check whether your changes since the branch main made anything slower.
+        benchyard check --repo . --base main --local
+        # Check run 57 once it has finished, and ignore slowdowns below 10%.
+        benchyard check 57 --wait --threshold 10
     """
     if repo:
         from benchyard.cli.repo_output import prepare_profile_dir, print_check
 
-        repo_options.refuse_given({"RUN": run, "--baseline": baseline}, "cannot go with --repo")
+        repo_options.refuse_given({"RUN": run, "--baseline": baseline}, repo_options.NOT_WITH_REPO)
         if not base:
             raise BadInput.at("--base", "name the branch to compare with, such as main")
         prepare_profile_dir(profile_dir)
@@ -81,9 +90,13 @@ def check(
         return
     of_repos = {"--base": base, "--rev": rev, "--local": local, "--benchmark": benchmark}
     profiling = {"--profile": profile, "--profile-dir": profile_dir, "--time-limit": time_limit}
-    repo_options.refuse_given(of_repos | profiling | {"--on": on, "--tag": tag}, "goes with --repo")
+    repo_options.refuse_given(
+        of_repos | profiling | {"--on": on, "--tag": tag}, repo_options.NEEDS_REPO
+    )
     if run is None:
-        raise BadInput.at("RUN", "give a run's id, or check a repository with --repo; see --help")
+        raise BadInput.at(
+            "RUN", "give the id of a run, or check a repository with --repo . --base main --local"
+        )
     _check_run(run, baseline, threshold, wait, _WAIT_SECONDS if time is None else time, as_json)
 
 
@@ -129,7 +142,7 @@ def _measure_doubts(api: "Client", report: Any, query: dict[str, Any], seconds: 
     try:
         report = api.call("POST", f"/checks/{report['run_id']}/measure", {"time": seconds}, **query)
     except Refused as refusal:  # The token may only read, or the queue is full.
-        note(f"Cannot measure what would decide the check: {refusal}")
+        note(f"Cannot take more measurements to decide the check: {refusal}")
     for run_id in report["measuring_run_ids"]:
         run = api.call("GET", f"/runs/{run_id}")
         note(f"{run['name']}: {api.url}/runs/{run_id}")

@@ -16,8 +16,12 @@ from benchyard.cli.remote import connect, given
 from benchyard.core.unit_formatting import ByteUnits
 
 app = typer.Typer()
-THRESHOLD = option("Ignore a loss of speed smaller than this.", default="5", metavar="PERCENT")
-BRANCH = option("Use the latest results of this branch, and not those of the default branch.")
+THRESHOLD = option(
+    "Call a node slow only if it falls behind the others by at least this much.",
+    default="5",
+    metavar="PERCENT",
+)
+BRANCH = option("Use the latest results of this branch instead of the default branch.")
 _MAX_PAGE_SIZE = 10_000
 _REPEATABLE = "Repeat the option to compare several."
 
@@ -30,19 +34,25 @@ def compare(
         default=None,
     ),
     by: Literal["hardware", "node", "backend", "runtime", "run"] | None = option(
-        "What to compare. The default is whatever you named several of, or else hardware."
+        "What the columns compare. If you give --backend twice, for example, the default is "
+        "backend. Otherwise it is hardware."
     ),
     hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
     node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
     backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
     runtime: Repeated = option(f"Use only this runtime. {_REPEATABLE}"),
     branch: str | None = BRANCH,
-    baseline: str | None = option("The side to compare the others with. The default is the first."),
+    baseline: str | None = option(
+        "Compare the other columns with this one, such as numpy. The default is the first column."
+    ),
     workload: str | None = option("Compare only the cases of this workload."),
     param: Repeated = option(
         "Compare only cases with these values of a parameter.", "--param", "-p", metavar="KEY=V1,V2"
     ),
-    shape: Repeated = option("Compare only layers of this shape, such as 196x512x512."),
+    shape: Repeated = option(
+        "Compare only fully-connected layers of this shape, such as 196x512x512 "
+        "(batch x inputs x outputs)."
+    ),
     network: str | None = option("Compare only the layers of a network, such as 'MobileNet v2'."),
     source: str | None = option("Compare the results imported from this tool, such as criterion."),
     sort: Literal["case", "worst", "best"] | None = option(
@@ -51,7 +61,17 @@ def compare(
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """Each of the things compared is a side, and has one column. One side is the baseline."""
+    """The table has a row for each result, and a column for each thing that is compared. Nothing
+    new is measured. To decide a small difference, use `benchyard pair`.
+
+    Examples:
+        # Compare all hardware classes by their latest results.
+        benchyard compare
+        # Compare two backends.
+        benchyard compare --backend numpy --backend numba
+        # Compare run 57 with run 41.
+        benchyard compare 41 57
+    """
     query: dict[str, Any] = {
         **{"run": runs, "by": by, "hardware": hardware, "node": node, "backend": backend},
         **{"baseline": baseline, "workload": workload, "network": network, "source": source},
@@ -72,18 +92,22 @@ def compare(
 @app.command()
 def precisions(
     workload: str | None = option(
-        "Use this workload's cases. The default is fully-connected, if it has gains."
+        "Show this workload. The default is fully-connected, if it was measured in several "
+        "precisions."
     ),
     hardware: Repeated = option(f"Use only this hardware class (an id or a name). {_REPEATABLE}"),
     node: Repeated = option(f"Use only this node (an id or a host name). {_REPEATABLE}"),
     backend: Repeated = option(f"Use only this backend. {_REPEATABLE}"),
-    run: int | None = option("Use this run's results in place of each node's latest results."),
+    run: int | None = option("Use this run's results instead of each node's latest results."),
     branch: str | None = BRANCH,
     as_json: bool = JSON,
 ) -> None:
-    """A gain compares two results of one node that differ only in dtype.
+    """Each figure compares two results from the same node that differ only in the parameter dtype.
 
-    For example, `benchyard precisions --workload peak` shows the gains of the peak rate.
+    Examples:
+        # Measure a layer in three precisions, and then show the speedups.
+        benchyard submit fully-connected -p dtype=float32,bfloat16,int8 --wait
+        benchyard precisions
     """
     query: dict[str, Any] = {"workload": workload, "hardware": hardware, "node": node}
     query |= {"backend": backend, "run": run, "branch": branch}
@@ -97,17 +121,24 @@ def precisions(
 @app.command()
 def rank(
     hardware: str | None = argument(
-        "A hardware class's id or name. The default is the class with the most nodes.", default=None
+        "The id or name of the hardware class to rank. The default is the class with the most "
+        "nodes.",
+        default=None,
     ),
-    run: int | None = option("Use this run's results in place of each node's latest results."),
+    run: int | None = option("Use this run's results instead of each node's latest results."),
     branch: str | None = BRANCH,
     threshold: str = THRESHOLD,
     as_json: bool = JSON,
 ) -> None:
     """Each node is compared with the median of its hardware class.
 
-    The exit status is 1 if a node is slow or failed, 3 if one lacks results or is inconclusive,
-    and otherwise 0.
+    The exit status is 1 if a node is slow or has failed, 3 if a node lacks results or is
+    inconclusive, and otherwise 0.
+
+    Examples:
+        # Measure every node, and then rank the nodes of one class.
+        benchyard submit --suite standard --on all --wait
+        benchyard rank "AMD EPYC 9654"
     """
     query = {"hardware": hardware, "run": run, "branch": branch}
     query["threshold"] = threshold.removesuffix("%")

@@ -22,16 +22,24 @@ def export(
         "if the output file's name ends in .jsonl or .json, and otherwise csv.",
         "--format",
     ),
-    output: Path | None = option("Write to this file, not to standard output.", "--output", "-o"),
-    series: list[int] | None = option("Export only this series. It can be repeated.", metavar="ID"),
-    run: list[int] | None = option("Export only this run. It can be repeated.", metavar="ID"),
+    output: Path | None = option(
+        "Write to this file instead of standard output.", "--output", "-o", metavar="FILE"
+    ),
+    series: list[int] | None = option(
+        "Export only this series. Repeat the option for several.", metavar="ID"
+    ),
+    run: list[int] | None = option(
+        "Export only this run. Repeat the option for several.", metavar="ID"
+    ),
     import_id: int | None = option("Export only this import's results.", "--import", metavar="ID"),
     workload: str | None = option("Export only the results of this workload."),
     name: str | None = option("Export only the results with this name, such as triad."),
     backend: str | None = option("Export only the results of this backend."),
     runtime: str | None = option("Export only the results of this runtime."),
     source: str | None = option("Export only what this tool measured, such as benchyard."),
-    hardware: str | None = option("Export only the results of the hardware class with this name."),
+    hardware: str | None = option(
+        "Export only the results of this hardware class (an id or a name)."
+    ),
     node: str | None = option("Export only the results of this node (an id or a host name)."),
     tag: Repeated = key_values("Export only the runs that have this tag."),
     branch: str | None = option("Export only the results of this branch."),
@@ -40,7 +48,14 @@ def export(
     as_json: bool = flag("--json", "Write JSON Lines, as --format jsonl does."),
     units: ByteUnits = UNITS,
 ) -> None:
-    """A result is exported if it matches every filter that you give. Write dates as 2024-05-31."""
+    """A result is exported if it matches every filter that you give. Write dates as 2024-05-31.
+
+    Examples:
+        # Export this year's STREAM results for a spreadsheet.
+        benchyard export --workload stream --since 2027-01-01 --output stream.csv
+        # Export everything, in a form that another server can import.
+        benchyard export --output everything.jsonl
+    """
     if as_json and file_format not in (None, "jsonl"):
         raise BadInput.at("--json", f"cannot be combined with --format {file_format}")
     is_json = as_json or (output and output.suffix in (".jsonl", ".json"))

@@ -35,13 +35,18 @@ def import_files(
     paths: list[Path] | None = argument(
         "The files and folders to import. Use - for standard input.", "PATH", default=None
     ),
-    hardware: str | None = option("The hardware's name, for files that do not give it."),
-    date: str | None = option("The date, such as 2024-05-31, for files that do not give one."),
-    backend: str | None = option("Name a build or a variant, so that it gets series of its own."),
+    hardware: str | None = option("Name the hardware that was measured, if the files do not say."),
+    date: str | None = option(
+        "Give the date of the measurement, such as 2024-05-31, if the files do not say."
+    ),
+    backend: str | None = option(
+        "Name the build or variant that was measured, such as gcc-14, so that its results get a "
+        "separate history."
+    ),
     tag: Repeated = key_values("Tag the imported run, as in bios=2.1."),
     counter: Repeated = option(
-        "Also follow this counter of Google Benchmark, Go, JMH or fio as a series, such as B/op. "
-        "Say which way is better for a counter of your own, as in cache_misses:lower. "
+        "Also keep a history of this counter of Google Benchmark, Go, JMH or fio, such as B/op. "
+        "For a counter of your own, say whether higher or lower is better: cache_misses:lower. "
         "This option can be repeated.",
         metavar="NAME[:higher|lower]",
     ),
@@ -50,10 +55,16 @@ def import_files(
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """The known formats are those of BabelStream, STREAM, HPL, nccl-tests, OSU, fio, NVBench,
-    Google Benchmark, Criterion, go test -bench, JMH, hyperfine, pytest-benchmark, pyperf and asv,
-    a table of name, value and unit, and Benchyard's own JSON Lines.
-    A refused file does not stop the others.
+    """The format is detected automatically. Benchyard reads BabelStream, STREAM, HPL, nccl-tests,
+    OSU, fio, NVBench, Google Benchmark, Criterion, go test -bench, JMH, hyperfine,
+    pytest-benchmark, pyperf and asv. It also reads a table with the columns name, value and unit,
+    and its own JSON Lines. If one file is refused, the others are still imported.
+
+    Examples:
+        # See what a file contains, without storing anything.
+        benchyard import stream.log --dry-run
+        # Import a CI job's results, with the commit that they belong to.
+        benchyard import results.json --hardware "CI runner" --git
     """
     if not paths and sys.stdin.isatty():
         raise BadInput.at("PATH", "name a file or a folder, or send a file to standard input")
@@ -113,7 +124,7 @@ def _summary(report: dict[str, Any], server_url: str | None) -> str:
     count, added, import_id = report["result_count"], report["added"], report["id"]
     text = f"{report['name']}: {report['format']}, {count} result{'s' * (count > 1)}"
     if server_url is None:
-        return f"{text}; a dry run stores nothing"
+        return f"{text}; nothing was stored, because this is a dry run"
     if added < count:
-        text += f", {added} of them new" if added else ", all there already"
+        text += f", {added} of them new" if added else ", all of them imported before"
     return f"{text}; import {import_id}: {server_url}/imports/{import_id}" if import_id else text

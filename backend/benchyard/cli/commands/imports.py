@@ -16,10 +16,18 @@ IMPORT_ID = argument("The import's id, as `benchyard imports` lists it.", "ID", 
 
 @imports.callback()
 def list_imports(
-    posted: bool = flag("--posted", "List the batches posted to the API in place of files."),
+    posted: bool = flag(
+        "--posted", "List the batches of results that were posted to the API, instead of files."
+    ),
     limit: int = list_limit(100),
     as_json: bool = JSON,
 ) -> None:
+    """Examples:
+    # List the latest imports, with their ids.
+    benchyard imports
+    # Delete import 3 and its results.
+    benchyard imports undo 3
+    """
     columns: Columns = {
         "Id": "id",
         "Name": "name",
@@ -30,21 +38,27 @@ def list_imports(
         "Imported (UTC)": lambda each: each["created_at"][:19].replace("T", " "),
     }
     page = connect().call("GET", "/imports", posted=posted, limit=limit)
-    print_list(page, columns, as_json, "Nothing has been imported.")
+    print_list(
+        page, columns, as_json, "Nothing has been imported yet. See `benchyard import --help`."
+    )
 
 
 @imports.command()
 def show(import_id: int = IMPORT_ID, as_json: bool = JSON) -> None:
-    """Show an import's files, notes and skipped rows."""
+    """Show an import's files, notes and skipped rows.
+
+    Examples:
+        benchyard imports show 3
+    """
     detail = connect().call("GET", f"/imports/{import_id}")
     shared = detail["shared_count"]
-    earlier = f", and {shared} that earlier imports brought" if shared else ""
+    earlier = f", and {shared} that were already stored by earlier imports" if shared else ""
     lines = [
         f"Import {import_id}: {detail['name']} ({detail['format']})",
         f"Author: {detail['author']}",
         f"Results: {detail['result_count']}{earlier}",
         *(f"File {position}: {name}" for position, name in enumerate(detail["files"])),
-        *["The original files were pruned."] * detail["is_pruned"],
+        *["The original files were deleted by `benchyard prune`."] * detail["is_pruned"],
         *notes_and_skipped_rows(detail),
     ]
     print_json_or_text(detail, "\n".join(lines), as_json)
@@ -60,17 +74,33 @@ def notes_and_skipped_rows(report: dict[str, Any]) -> list[str]:
 @imports.command()
 def original(
     import_id: int = IMPORT_ID,
-    file: int = option("The file's number, as `imports show` lists it.", default=0, min=0),
+    file: int = option(
+        "Print the file with this number, as `benchyard imports show` lists it.",
+        default=0,
+        min=0,
+        metavar="N",
+    ),
 ) -> None:
-    """Print an imported file exactly as it was uploaded."""
+    """Print an imported file exactly as it was uploaded.
+
+    Examples:
+        benchyard imports original 3 > copy.log
+    """
     sys.stdout.buffer.writelines(connect().download(f"/imports/{import_id}/files/{file}"))
 
 
 @imports.command()
-def undo(import_ids: list[int] = argument("The ids of the imports.", "ID", min=1)) -> None:
+def undo(
+    import_ids: list[int] = argument(
+        "The ids of the imports, as `benchyard imports` lists them.", "ID", min=1
+    ),
+) -> None:
     """Delete imports, with their files and results.
 
     A result is kept if the file of another import contains it too.
+
+    Examples:
+        benchyard imports undo 3 4
     """
     api = connect()
     for import_id in import_ids:

@@ -16,17 +16,26 @@ app = typer.Typer()
 
 @app.command()
 def init(
-    folder: Path = argument("The checkout.", "[PATH]", default=Path(), show_default=False),
-    dry_run: bool = flag("--dry-run", "Only print the file."),
+    folder: Path = argument(
+        "The folder of the git checkout. The default is the current folder.",
+        "PATH",
+        default=Path(),
+        show_default=False,
+    ),
+    dry_run: bool = flag("--dry-run", "Print the file without writing it."),
 ) -> None:
-    """It looks for asv, pytest-benchmark, Criterion, Google Benchmark, Go benchmarks and Make.
+    """Benchyard looks for benchmarks that use asv, pytest-benchmark, Criterion, Google Benchmark,
+    Go or Make. It runs none of them, so read the file before you use it.
 
-    Example: benchyard init && benchyard bench --repo .
+    Examples:
+        # Write the file for the current folder, and then run its benchmarks.
+        benchyard init
+        benchyard bench --repo .
     """
     try:
         text, found = draft_config(folder)
     except GitError as error:
-        raise BadInput.at(str(folder), f"is no git checkout ({error})") from None
+        raise BadInput.at(str(folder), f"is not a git checkout ({error})") from None
     path = folder / CONFIG_FILE
     try:
         if not dry_run:
@@ -34,11 +43,15 @@ def init(
                 file.write(text)
     except FileExistsError:
         advice = "edit it, or see a new draft with --dry-run"
-        raise BadInput.at(str(path), f"exists already; {advice}") from None
+        raise BadInput.at(str(path), f"already exists; {advice}") from None
     except OSError as error:
         raise BadInput.at(str(path), f"cannot be written: {error.strerror}") from None
     print(text, end="")
-    summary = f"Found {', '.join(found)}." if found else "Found no benchmark, so add one by hand."
+    summary = (
+        f"Found {', '.join(found)}."
+        if found
+        else "Found no benchmarks, so add yours to the file by hand."
+    )
     note(
         summary if dry_run else f"\n{summary} Wrote {path}. Try it: benchyard bench --repo {folder}"
     )

@@ -31,7 +31,7 @@ def bench(
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
     output: Path | None = option(
-        "Add the results to this node file, for `benchyard accept` and `benchyard import`.",
+        "Append the results to this file, which `benchyard accept` and `benchyard import` read.",
         metavar="FILE.jsonl",
     ),
     burn_in: str | None = requests.BURN_IN,
@@ -41,23 +41,36 @@ def bench(
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
     device: str | None = option("The device to measure on: cpu, or a GPU such as gpu0."),
-    repo: str | None = option("Measure the benchmarks of the checkout here.", metavar="PATH"),
+    repo: str | None = option(
+        "Measure the benchmarks of the git checkout in this folder. See `benchyard init`.",
+        metavar="PATH",
+    ),
     rev: str | None = repo_options.REV,
     benchmark: Repeated = repo_options.BENCHMARKS,
-    time_limit: float | None = option("With --repo, fail after this long.", metavar="SECONDS"),
-    local: bool = flag("--local", "It makes no difference here.", hidden=True),
+    time_limit: float | None = repo_options.TIME_LIMIT,
+    local: bool = flag(
+        "--local", "This has no effect, because `bench` is always local.", hidden=True
+    ),
     as_json: bool = JSON,
     as_csv: bool = CSV,
     layout: Layout | None = LAYOUT,
     units: ByteUnits = UNITS,
 ) -> None:
-    """The results are printed, not stored. Example: benchyard bench stream -p threads=1
+    """The results are printed, and not stored. To keep a history, use `benchyard submit`.
 
-    On a node without a network: benchyard bench --suite standard --output node.jsonl
+    Examples:
+        # Measure memory bandwidth.
+        benchyard bench stream
+        # Measure a GRU network on one thread, with the numpy backend.
+        benchyard bench rnn -p cell=gru -p threads=1 --backend numpy
+        # Run a whole suite, and save its results in a file.
+        benchyard bench --suite standard --output node1.jsonl
+        # Run the benchmarks of the git checkout in the current folder.
+        benchyard bench --repo .
     """
     reporter = Reporter(as_json, as_csv, units, layout, workload)
     if not output:
-        repo_options.refuse_given({"--tag": tag, "--name": name}, "goes with --output")
+        repo_options.refuse_given({"--tag": tag, "--name": name}, "can only be used with --output")
     of_suites = {
         "--suite": suite,
         "--output": output,
@@ -67,16 +80,16 @@ def bench(
     if repo:
         of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
         others = of_suites | {"--device": device}
-        repo_options.refuse_given(of_workloads | others, "cannot go with --repo")
+        repo_options.refuse_given(of_workloads | others, repo_options.NOT_WITH_REPO)
         return _bench_repo(repo, rev, benchmark, runtime, time_limit, reporter)
     of_repos = {"--rev": rev, "--benchmark": benchmark, "--time-limit": time_limit}
-    repo_options.refuse_given(of_repos, "goes with --repo")
+    repo_options.refuse_given(of_repos, repo_options.NEEDS_REPO)
     if suite:
         repo_options.refuse_given(
-            {"WORKLOAD": workload, "--param": param}, "cannot go with --suite"
+            {"WORKLOAD": workload, "--param": param}, "cannot be combined with --suite"
         )
     elif not workload:
-        raise BadInput.at("WORKLOAD", "name one, such as stream, or give --suite or --repo")
+        raise BadInput.at("WORKLOAD", "name a workload, such as stream, or give --suite or --repo")
     params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
     if not workload or any(of_suites.values()):
         from benchyard.cli import local_suite
@@ -98,7 +111,9 @@ def bench(
 def _measuring_task(rev: str | None, benchmarks: Repeated, runtimes: Repeated) -> "RepoTask":
     runtime, *others = requests.runtime_names(runtimes)
     if others:
-        raise BadInput.at("--runtime", "takes one name with --repo; `pair` compares two")
+        raise BadInput.at(
+            "--runtime", "takes only one name with --repo; to compare two, use `benchyard pair`"
+        )
     both = {"a": runtime, "b": runtime}
     return repo_options.make_task("measure", rev=rev, benchmarks=benchmarks, runtimes=both)
 
@@ -123,10 +138,12 @@ def submit(
     workload: str | None = requests.WORKLOAD_OR_SUITE,
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
-    repo: str | None = option("Measure this repository; see `benchyard repos`.", metavar="NAME"),
+    repo: str | None = option(
+        "Measure the benchmarks of this repository, as `benchyard repos` lists it.", metavar="NAME"
+    ),
     rev: str | None = option(
-        "With --repo, a branch, tag or commit; the default is the default branch. A range such as "
-        "v1.0..main measures each commit that has no results yet."
+        "With --repo, measure this branch, tag or commit instead of the default branch. A range "
+        "such as v1.0..main measures each of its commits that has no results yet."
     ),
     benchmark: Repeated = repo_options.BENCHMARKS,
     backend: str = requests.BACKEND,
@@ -138,25 +155,35 @@ def submit(
     time_limit: float | None = requests.TIME_LIMIT,
     burn_in: str | None = requests.BURN_IN,
     reference: Repeated = requests.REFERENCES,
-    dry_run: bool = flag("--dry-run", "Only count the jobs and estimate their time."),
+    dry_run: bool = flag(
+        "--dry-run", "Count the jobs and estimate their time, but submit nothing."
+    ),
     wait: bool = WAIT,
     as_json: bool = JSON,
     as_csv: bool = CSV,
     layout: Layout | None = LAYOUT,
     units: ByteUnits = UNITS,
 ) -> None:
-    """Several values, as in -p threads=1,2,4, make a sweep with one job for each combination."""
+    """The server queues the jobs, and the nodes run them. Several values, as in -p threads=1,2,4,
+    make a sweep: one job for each combination of values.
+
+    Examples:
+        # Measure memory bandwidth on one and on two threads, and print the results.
+        benchyard submit stream -p threads=1,2 --wait
+        # Run the suite "quick" on every node.
+        benchyard submit --suite quick --on all
+    """
     reporter = Reporter(as_json, as_csv, units, layout, workload)
     if (as_csv or layout) and not wait:
         raise BadInput.at("--csv" if as_csv else "--layout", "prints results, so it needs --wait")
     if repo:
         of_workloads = {"WORKLOAD": workload, "--param": param, "--backend": backend != "auto"}
         others = {"--suite": suite, "--git": git, "--burn-in": burn_in, "--reference": reference}
-        repo_options.refuse_given(of_workloads | others, "cannot go with --repo")
+        repo_options.refuse_given(of_workloads | others, repo_options.NOT_WITH_REPO)
         task = _measuring_task(rev, benchmark, runtime)
         request = repo_options.server_request(repo, task, time_limit, on, tag, name)
     else:
-        repo_options.refuse_given({"--rev": rev, "--benchmark": benchmark}, "goes with --repo")
+        repo_options.refuse_given({"--rev": rev, "--benchmark": benchmark}, repo_options.NEEDS_REPO)
         request = requests.run_request(
             workload, param, suite, backend, on, tag, name, time_limit, runtime
         )

@@ -20,7 +20,9 @@ from benchyard.core.unit_formatting import format_bytes
 app = typer.Typer()
 nodes = listing_group(app, "nodes")
 hardware = listing_group(app, "hardware")
-NODES = argument("The ids or host names of one or more nodes.", "NODE")
+NODES = argument(
+    "The host names or ids of one or more nodes. The start of an id is enough.", "NODE"
+)
 CLASS_ID = argument("The hardware class's id, as `benchyard hardware` lists it.", "ID")
 
 _NODE_COLUMNS: Columns = {
@@ -53,12 +55,15 @@ def list_nodes(as_json: bool = JSON) -> None:
     # Show the details of one node.
     benchyard nodes show node1
     """
-    if_empty = "No node has joined yet: run `benchyard worker` on one."
+    if_empty = "No node has joined yet. Run `benchyard worker` on each machine to measure."
     print_list(list(connect().items("/nodes")), _NODE_COLUMNS, as_json, if_empty)
 
 
 @nodes.command()
-def show(node: str = argument("The node's id or host name."), as_json: bool = JSON) -> None:
+def show(
+    node: str = argument("The node's host name or id. The start of an id is enough."),
+    as_json: bool = JSON,
+) -> None:
     """Show a node's hardware, runtimes and software versions.
 
     Examples:
@@ -162,8 +167,10 @@ def _change_class(method: str, path: str, request: object, as_json: bool) -> Non
 @hardware.command()
 def edit(
     class_id: int = CLASS_ID,
-    name: str | None = option("Rename the class. '' restores the name that was detected."),
-    price: str | None = option("Set a price, in the same currency for all classes. '' clears it."),
+    name: str | None = option("Rename the class. Give '' to restore the name that was detected."),
+    price: str | None = option(
+        "Set the price. Use the same currency for all classes. Give '' to remove the price."
+    ),
     as_json: bool = JSON,
 ) -> None:
     """Rename a hardware class, or set its price.

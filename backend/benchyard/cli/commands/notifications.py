@@ -40,6 +40,15 @@ def _subject_of(delivery: Any) -> str:
 
 @notifications.callback()
 def list_destinations(as_json: bool = JSON) -> None:
+    """A destination is a mail address, a chat room or a webhook. Benchyard can tell it about
+    regressions, slow or offline nodes, and failed jobs.
+
+    Examples:
+        # List the destinations, with their ids.
+        benchyard notifications
+        # Send a test message to destination 1.
+        benchyard notifications test 1
+    """
     columns: Columns = {
         **{"Id": "id", "Name": "name", "Receiver": "origin", "Format": "format"},
         "Events": _events_of,
@@ -52,18 +61,27 @@ def list_destinations(as_json: bool = JSON) -> None:
 def add(
     url: str = argument(
         f"An Apprise URL for mail or chat, such as '{MAIL_EXAMPLE}', or a webhook's address. "
-        "With -, it is read from standard input, and stays out of your shell's history."
+        "Give - to read the URL from standard input, which keeps it out of your shell's history."
     ),
     events: str = option(f"{_EVENTS_HELP}.", default=",".join(DEFAULT_EVENTS)),
-    name: str | None = option("Give it a name. The default is its host or its recipient."),
+    name: str | None = option("Name the destination. The default is the URL's host or recipient."),
     format_: Literal["json", "slack", "apprise"] | None = option(
-        "What an http(s) address gets: signed JSON (the default), signed text for Slack, or "
-        "through Apprise a message for Discord, Teams or Google Chat.",
+        "What to send to an http(s) address. 'json', the default, is signed JSON. 'slack' is "
+        "signed text for Slack. 'apprise' is a message for Discord, Teams or Google Chat.",
         "--format",
     ),
     as_json: bool = JSON,
 ) -> None:
-    """Add a mail address, a chat room or a webhook. A webhook's signing secret is printed."""
+    """Add a mail address, a chat room or a webhook.
+
+    For a webhook, the secret that signs its messages is printed once.
+
+    Examples:
+        # Send mail about every kind of event.
+        benchyard notifications add 'mailtos://USER:PASSWORD@example.org' --events all
+        # Post to a Slack channel through its incoming webhook.
+        benchyard notifications add https://chat.example/hooks/1 --format slack
+    """
     request = {
         "url": sys.stdin.readline() if url == "-" else url,
         "events": _parse_events(events),
@@ -82,13 +100,17 @@ def add(
 @notifications.command()
 def edit(
     destination_id: int = DESTINATION_ID,
-    events: str | None = option(f"{_EVENTS_HELP} or none. They replace the present ones."),
+    events: str | None = option(f"{_EVENTS_HELP} or none. They replace the current events."),
     name: str | None = option("Rename the destination."),
     as_json: bool = JSON,
 ) -> None:
-    """Change a destination's events or its name."""
+    """Change a destination's events or its name.
+
+    Examples:
+        benchyard notifications edit 1 --events regression,failed_job
+    """
     if events is None and name is None:
-        raise BadInput.at("--events", "give this option or --name")
+        raise BadInput.at("--events", "nothing to change; give --events or --name")
     change = {"name": name, "events": None if events is None else _parse_events(events)}
     edited = connect().call("PATCH", f"/notifications/{destination_id}", change)
     text = f"Destination {destination_id} ({edited['name']}) has the events: {_events_of(edited)}."
@@ -97,27 +119,40 @@ def edit(
 
 @notifications.command()
 def delete(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> None:
-    """Delete a destination and its unsent deliveries."""
+    """Delete a destination and its unsent messages.
+
+    Examples:
+        benchyard notifications delete 1
+    """
     deleted = connect().call("DELETE", f"/notifications/{destination_id}")
     confirm(f"Destination {destination_id} ({deleted['name']}) is deleted.", deleted, as_json)
 
 
 @notifications.command("test")
 def send_test(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> None:
-    """Send a test message to a destination."""
+    """Send a test message to a destination.
+
+    Examples:
+        benchyard notifications test 1
+    """
     queued = connect().call("POST", f"/notifications/{destination_id}/test")
-    confirm(f"Queued. See: benchyard notifications deliveries {destination_id}", queued, as_json)
+    command = f"benchyard notifications deliveries {destination_id}"
+    confirm(f"The test message is queued. To see whether it arrived: {command}", queued, as_json)
 
 
 @notifications.command()
 def deliveries(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> None:
-    """List a destination's latest deliveries and their errors."""
+    """Show whether a destination's latest messages arrived.
+
+    Examples:
+        benchyard notifications deliveries 1
+    """
     columns: Columns = {
         "Id": "id",
         "About": _subject_of,
         "State": "state",
         "Attempts": "attempts",
-        "Next": lambda each: format_time(each["due_at"]),
+        "Next attempt": lambda each: format_time(each["due_at"]),
         "Error": "error",
     }
     page = connect().call("GET", f"/notifications/{destination_id}/deliveries")
@@ -127,9 +162,16 @@ def deliveries(destination_id: int = DESTINATION_ID, as_json: bool = JSON) -> No
 @notifications.command()
 def retry(
     destination_id: int = DESTINATION_ID,
-    delivery_id: int = argument("The delivery's id, from `notifications deliveries`.", "DELIVERY"),
+    delivery_id: int = argument(
+        "The delivery's id, as `benchyard notifications deliveries` lists it.", "DELIVERY"
+    ),
     as_json: bool = JSON,
 ) -> None:
-    """Send a delivery again now, with the same delivery id."""
+    """Send a message again now, with the same delivery id.
+
+    Examples:
+        # Send delivery 12 to destination 1 again.
+        benchyard notifications retry 1 12
+    """
     path = f"/notifications/{destination_id}/deliveries/{delivery_id}/retry"
     confirm(f"Delivery {delivery_id} is queued.", connect().call("POST", path), as_json)

@@ -27,38 +27,59 @@ def pair(
     workload: str | None = requests.WORKLOAD_OR_SUITE,
     suite: str | None = requests.SUITE,
     repo: str | None = repo_options.REPO,
-    a: Repeated = key_values("A setting of side A: a parameter, backend, runtime or rev.", "-a"),
-    b: Repeated = key_values("A setting of side B, such as threads=2 or runtime=new.", "-b"),
-    param: Repeated = key_values("A setting that both sides share.", "--param", "-p"),
+    a: Repeated = key_values(
+        "A setting of side A, the baseline, such as backend=numpy. The key is a parameter of the "
+        "workload, or backend, runtime or rev.",
+        "-a",
+    ),
+    b: Repeated = key_values("A setting of side B, such as backend=numba or threads=2.", "-b"),
+    param: Repeated = key_values(
+        "A setting that both sides share, such as batch=64.", "--param", "-p"
+    ),
     threshold: str = option(
-        "The smallest difference that matters.", default="2", metavar="PERCENT"
+        "Ignore a difference that is smaller than this.", default="2", metavar="PERCENT"
     ),
     time: float | None = option(
-        "End undecided after this long. The default is 30 for each case, and at least 60.",
+        "Stop after this long, even without a verdict. The default is 30 for each case, and at "
+        "least 60.",
         metavar="SECONDS",
     ),
-    rounds: int | None = option("Measure this many rounds, and do not stop early.", metavar="N"),
-    local: bool = flag("--local", "Measure on this machine, without a server. Nothing is stored."),
-    device: str | None = option("With --local, the device: cpu, or a GPU such as gpu0."),
-    on: str | None = option(
-        "Where to run, as for `submit`. One device runs both sides.", metavar="TARGET"
+    rounds: int | None = option(
+        "Measure exactly this many rounds, even if the verdict is clear earlier. Each round starts "
+        "a new process for each side.",
+        metavar="N",
     ),
+    local: bool = repo_options.LOCAL,
+    device: str | None = option(
+        "With --local, measure on this device: cpu, or a GPU such as gpu0."
+    ),
+    on: str | None = repo_options.ON,
     tag: Repeated = requests.TAGS,
     git: Path | None = GIT,
     name: str | None = requests.NAME,
     time_limit: float | None = requests.TIME_LIMIT,
-    dry_run: bool = flag("--dry-run", "Only check the pair and estimate its time."),
+    dry_run: bool = flag(
+        "--dry-run", "Check the settings and estimate the time, but measure nothing."
+    ),
     benchmark: Repeated = repo_options.BENCHMARKS,
     profile: bool = repo_options.PROFILE,
     profile_dir: Path | None = repo_options.PROFILE_DIR,
     as_json: bool = JSON,
     units: ByteUnits = UNITS,
 ) -> None:
-    """It stops as soon as it has decided, and says how side B compares with side A.
+    """The two variants are side A and side B. They take turns on one device, so noise affects both
+    alike. Benchyard stops as soon as it can say how B compares with A.
 
-    Example: benchyard pair rnn -a backend=numpy -b backend=numba
+    The exit status is 0 if there is a verdict, 1 if the job failed, and 3 if the result is
+    inconclusive.
 
-    The exit status is 0 if there is a verdict, 1 if the job failed, and 3 if it is inconclusive.
+    Examples:
+        # Is the numba backend faster than numpy on this machine?
+        benchyard pair rnn -a backend=numpy -b backend=numba --local
+        # Does another numpy version change the speed? See `benchyard runtimes`.
+        benchyard pair --suite quick -p backend=numpy -b runtime=numpy-2.3
+        # Compare two revisions of your own code.
+        benchyard pair --repo . -a rev=v1.2 -b rev=main --local
     """
     of_server = {"--on": on, "--tag": tag, "--git": git, "--name": name, "--dry-run": dry_run}
     repo_options.refuse_given(of_server if local else {}, repo_options.NEEDS_SERVER)
@@ -66,7 +87,7 @@ def pair(
         from benchyard.cli.repo_output import prepare_profile_dir, print_paired
 
         of_workloads = {"WORKLOAD": workload, "--suite": suite, "--device": device, "--git": git}
-        repo_options.refuse_given(of_workloads, "cannot go with --repo")
+        repo_options.refuse_given(of_workloads, repo_options.NOT_WITH_REPO)
         prepare_profile_dir(profile_dir)
         own = {"benchmarks": benchmark, "profile": profile or bool(profile_dir)}
         task = repo_options.make_task(
@@ -80,7 +101,7 @@ def pair(
         outcome = repo_options.carry_out(repo, task, local, time_limit, on, tag, name)
         return print_paired(outcome, as_json, units, profile_dir)
     of_repos = {"--benchmark": benchmark, "--profile": profile, "--profile-dir": profile_dir}
-    repo_options.refuse_given(of_repos, "goes with --repo")
+    repo_options.refuse_given(of_repos, repo_options.NEEDS_REPO)
     run = requests.run_request(workload, None, suite, "auto", on or "any", tag, name, time_limit)
     fields = {field: run.get(field) for field in ("workload", "suite", "cases")}
     fields |= {"a": _side(a, "-a"), "b": _side(b, "-b"), **_side(param, "--param")}
@@ -94,7 +115,7 @@ def pair(
         repo_options.refuse_given({"--time-limit": time_limit}, repo_options.NEEDS_SERVER)
         findings, log = _measure_here(question, device)
     elif device:
-        raise BadInput.at("--device", "goes with --local; choose a server's device with --on")
+        raise BadInput.at("--device", "can only be used with --local; on a server, use --on")
     else:
         request = question.model_dump(mode="json", exclude_defaults=True)
         request |= {field: run[field] for field in ("on", "tags", "name", "time_limit_seconds")}
@@ -118,7 +139,7 @@ def _revisions(a: Repeated, b: Repeated, shared: Repeated) -> dict[str, Any]:
     sides = {"a": both | parse_pairs(a or [], "-a"), "b": both | parse_pairs(b or [], "-b")}
     for side, settings in sides.items():
         if unknown := settings.keys() - {"rev", "runtime"}:
-            problem = f"with --repo a side sets rev or runtime; got {quote(min(unknown))}"
+            problem = f"with --repo, the key must be rev or runtime; got {quote(min(unknown))}"
             raise BadInput.at(f"-{side}", problem)
     runtimes = {side: own.get("runtime", DEFAULT_RUNTIME) for side, own in sides.items()}
     return {"base": sides["a"].get("rev"), "rev": sides["b"].get("rev"), "runtimes": runtimes}

@@ -14,14 +14,20 @@ members, people = listing_group(app, "members"), listing_group(app, "people")
 
 Role = Literal["viewer", "submitter", "admin"]
 ROLE_HELP = (
-    "A viewer reads, a submitter also submits runs and results, and an admin also manages members, "
-    "tokens, notifications and settings."
+    "The person's role in the project. A viewer can read, a submitter can also submit runs and "
+    "results, and an admin can also manage members, tokens, notifications and settings."
 )
 PERSON_ID = argument("The person's id, as `benchyard members` or `people` lists it.", "ID")
 
 
 @members.callback()
 def list_members(as_json: bool = JSON) -> None:
+    """Examples:
+    # List the members, with their ids and roles.
+    benchyard members
+    # Print a link that lets Ann join.
+    benchyard members invite "Ann Lee" --role submitter
+    """
     columns: Columns = {"Id": "id", "Name": "name", "E-mail": "email", "Role": "role"}
     hint = "There is no member yet. See `benchyard members invite`."
     print_list(list(connect().items("/members")), columns, as_json, hint)
@@ -29,14 +35,22 @@ def list_members(as_json: bool = JSON) -> None:
 
 @members.command()
 def invite(
-    name: str = argument("The name that is shown beside what the person does."),
-    email: str | None = option("With their address, they can also sign in by OpenID Connect."),
+    name: str = argument("The person's name. It is shown as the author of their runs and notes."),
+    email: str | None = option(
+        "The person's e-mail address, which lets them use single sign-on (OpenID Connect)."
+    ),
     role: Role = option(ROLE_HELP, default="viewer"),
-    is_admin: bool = flag("--server-admin", "Make them an admin of the whole server."),
-    days: int = option("How long the link works.", default=INVITATION_DAYS),
+    is_admin: bool = flag("--server-admin", "Make the person an admin of the whole server."),
+    days: int = option("Let the link expire after this many days.", default=INVITATION_DAYS),
     as_json: bool = JSON,
 ) -> None:
-    """Print a link with which one person becomes a member. Send it to them yourself."""
+    """Print a link that lets one person join the project.
+
+    Benchyard does not send the link, so send it to the person yourself.
+
+    Examples:
+        benchyard members invite "Ann Lee" --email ann@example.org --role submitter
+    """
     body = {"name": name, "email": email, "role": role, "is_admin": is_admin, "days": days}
     _print_link("/invitations", body | ({"role": "admin"} if is_admin else {}), as_json)
 
@@ -44,7 +58,13 @@ def invite(
 @members.command()
 @people.command()
 def link(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
-    """Print a sign-in link for someone who has lost their session."""
+    """Print a new sign-in link for someone who is signed out.
+
+    Examples:
+        # Both commands do the same.
+        benchyard members link 2
+        benchyard people link 2
+    """
     _print_link(f"/people/{person_id}/signin-links", None, as_json)
 
 
@@ -66,7 +86,11 @@ def _in_project(reply: dict[str, Any]) -> str:
 
 @members.command()
 def invitations(as_json: bool = JSON) -> None:
-    """List the open invitations and sign-in links."""
+    """List the invitations and sign-in links that still work.
+
+    Examples:
+        benchyard members invitations
+    """
     columns: Columns = {
         "Id": "id",
         "Name": "name",
@@ -80,10 +104,16 @@ def invitations(as_json: bool = JSON) -> None:
 
 @members.command()
 def uninvite(
-    invitation_id: int = argument("The invitation's id, from `members invitations`.", "ID"),
+    invitation_id: int = argument(
+        "The invitation's id, as `benchyard members invitations` lists it.", "ID"
+    ),
     as_json: bool = JSON,
 ) -> None:
-    """Revoke an invitation or a sign-in link."""
+    """Revoke an invitation or a sign-in link.
+
+    Examples:
+        benchyard members uninvite 5
+    """
     revoked = connect().call("DELETE", f"/invitations/{invitation_id}")
     confirm(f"The link for {revoked['name']} no longer works.", revoked, as_json)
 
@@ -92,14 +122,26 @@ def uninvite(
 def set_role(
     person_id: int = PERSON_ID, role: Role = argument(ROLE_HELP), as_json: bool = JSON
 ) -> None:
-    """Change a member's role. A server admin can also add a person of another project."""
+    """Change a member's role.
+
+    A server admin can also use this to add a person from another project.
+
+    Examples:
+        benchyard members set 2 admin
+    """
     member = connect().call("PUT", f"/members/{person_id}", {"role": role})
     confirm(f"{member['name']} now has the role {role}{_in_project(member)}.", member, as_json)
 
 
 @members.command("remove")
 def remove_member(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
-    """Remove a member. If this was their last project, their sessions and tokens end."""
+    """Remove a member from the project.
+
+    If this was the person's last project, they are signed out and their tokens stop working.
+
+    Examples:
+        benchyard members remove 2
+    """
     member = connect().call("DELETE", f"/members/{person_id}")
     # No further call is made, since the caller may have removed themselves.
     where = "" if member["project"] == DEFAULT_PROJECT else f" of the project {member['project']}"
@@ -108,6 +150,12 @@ def remove_member(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
 
 @people.callback()
 def list_people(as_json: bool = JSON) -> None:
+    """Examples:
+    # List everyone on the server, with their role in each project.
+    benchyard people
+    # Make person 2 an admin of the whole server.
+    benchyard people edit 2 --server-admin
+    """
     columns: Columns = {"Id": "id", "Name": "name", "E-mail": "email", "Roles": _roles}
     columns["Verified"] = lambda each: "yes" if each["is_verified"] else "no"
     hint = "Nobody has joined yet. See `benchyard members invite`."
@@ -122,24 +170,35 @@ def _roles(person: dict[str, Any]) -> str:
 @people.command()
 def edit(
     person_id: int = PERSON_ID,
-    name: str | None = option("A new name."),
-    email: str | None = option("A new e-mail address. '' removes it."),
+    name: str | None = option("Change the person's name."),
+    email: str | None = option("Change the person's e-mail address. Give '' to remove it."),
     is_admin: bool | None = option(
-        "Whether they are an admin of the whole server.", "--server-admin/--no-server-admin"
+        "Make the person an admin of the whole server, or take that right away.",
+        "--server-admin/--no-server-admin",
     ),
     as_json: bool = JSON,
 ) -> None:
-    """Change a person's name, address or server admin rights."""
+    """Change a person's name, address or server admin rights.
+
+    Examples:
+        benchyard people edit 2 --email ann@example.org
+    """
     body = given({"name": name, "is_admin": is_admin})
     if email is not None:
         body["email"] = email or None
     person = connect().call("PATCH", f"/people/{person_id}", body)
-    confirm(f"{person['name']} is saved: {_roles(person) or 'no role'}.", person, as_json)
+    confirm(f"Saved {person['name']} ({_roles(person) or 'no role'}).", person, as_json)
 
 
 @people.command("remove")
 def remove_person(person_id: int = PERSON_ID, as_json: bool = JSON) -> None:
-    """Remove a person from the whole server. Their name stays on what they did."""
+    """Remove a person from the whole server.
+
+    Their name remains on their runs and notes.
+
+    Examples:
+        benchyard people remove 2
+    """
     person = connect().call("DELETE", f"/people/{person_id}")
     ended = "Their sessions, tokens and invitations have ended."
     confirm(f"{person['name']} is removed. {ended}", person, as_json)

@@ -12,14 +12,18 @@ from benchyard.core.projects import DEFAULT_PROJECT
 app = typer.Typer()
 projects = listing_group(app, "projects")
 
-PUBLIC = option("Let anyone read it without signing in, or only members.", "--public/--private")
+PUBLIC = option(
+    "Anyone can read a public project without signing in. Only members can read a private one.",
+    "--public/--private",
+)
 BRANCH = option(
-    "The branch that history, baselines and alerts follow. With '', Benchyard chooses it.",
+    "Set the branch that histories, baselines and alerts follow. Give '' to let Benchyard choose.",
     "--default-branch",
     metavar="BRANCH",
 )
 REPOSITORY = option(
-    "The repository's address, which makes commits into links. '' removes it.",
+    "Set the web address of the git repository, so that pages can link to commits. Give '' to "
+    "remove it.",
     "--repository",
     metavar="URL",
 )
@@ -27,6 +31,15 @@ REPOSITORY = option(
 
 @projects.callback()
 def list_projects(as_json: bool = JSON) -> None:
+    """If you work alone, you need only the project `default`, which always exists.
+
+    Examples:
+        # List the projects that you can read.
+        benchyard projects
+        # Create a project, and then submit a run in it.
+        benchyard projects create vision
+        benchyard submit stream --project vision
+    """
     columns: Columns = {
         "Name": "name",
         "Your role": "role",
@@ -40,11 +53,19 @@ def list_projects(as_json: bool = JSON) -> None:
 
 @projects.command()
 def create(
-    name: str = argument("Up to 64 letters, digits and . _ = -."),
+    name: str = argument(
+        "The new project's name. Use up to 64 letters, digits and the signs . _ = and -."
+    ),
     is_public: bool | None = PUBLIC,
     as_json: bool = JSON,
 ) -> None:
-    """Create a project. It is private unless you say otherwise. This needs a server admin."""
+    """Create a project.
+
+    The project is private unless you give --public. Only a server admin can create one.
+
+    Examples:
+        benchyard projects create vision
+    """
     created = connect().call("POST", "/projects", given({"name": name, "is_public": is_public}))
     hint = f"To add someone: benchyard members invite NAME --project {name}"
     confirm(f"The project {name} is created. {hint}", created, as_json)
@@ -52,23 +73,34 @@ def create(
 
 @projects.command()
 def edit(
-    name: str = argument("The project's present name."),
+    name: str = argument("The project's current name."),
     rename: str | None = option(
-        "A new name, which needs a server admin. The present one stops working.", metavar="NAME"
+        "Rename the project. The old name stops working. Only a server admin can do this.",
+        metavar="NAME",
     ),
     is_public: bool | None = PUBLIC,
     branch: str | None = BRANCH,
     repository: str | None = REPOSITORY,
     as_json: bool = JSON,
 ) -> None:
-    """Change a project's settings, and print them."""
+    """Change a project's settings, and print them.
+
+    Examples:
+        benchyard projects edit vision --default-branch develop
+    """
     changes = _changes(is_public, branch, repository) | given({"name": rename})
     _apply(f"/projects/{path_part(name)}", changes, as_json)
 
 
 @projects.command()
 def delete(name: str = argument("The project's name."), as_json: bool = JSON) -> None:
-    """Delete a project that has no data and no members. This needs a server admin."""
+    """Delete a project that has no data and no members.
+
+    Only a server admin can delete a project.
+
+    Examples:
+        benchyard projects delete vision
+    """
     deleted = connect().call("DELETE", f"/projects/{path_part(name)}")
     confirm(f"The project {name} is deleted, with its tokens and invitations.", deleted, as_json)
 
@@ -80,7 +112,14 @@ def show_or_change_settings(
     repository: str | None = REPOSITORY,
     as_json: bool = JSON,
 ) -> None:
-    """Without an option, it only prints them."""
+    """The settings are the default branch, the repository's address, and who may read the project.
+
+    Examples:
+        # Print the settings.
+        benchyard settings
+        # Let histories and alerts follow the branch develop.
+        benchyard settings --default-branch develop
+    """
     _apply("/settings", _changes(is_public, branch, repository), as_json)
 
 

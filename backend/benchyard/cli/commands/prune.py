@@ -27,21 +27,31 @@ def _days(age: str) -> float:
 @app.command()
 def prune(
     age: str = option(
-        "Prune only what is older than this, such as 90d, 12w or 1y.",
+        "Delete only data that is older than this, such as 90d, 12w or 1y.",
         "--older-than",
         default=...,
         metavar="AGE",
     ),
     only: Repeated = option(
-        "Prune only this kind: samples, logs or originals. This option can be repeated.",
+        "Delete only this kind of data: samples (raw timings), logs (of jobs) or originals "
+        "(imported files). This option can be repeated.",
         metavar="KIND",
     ),
     dry_run: bool = flag("--dry-run", "Count what would be removed, and remove nothing."),
-    all_projects: bool = flag("--all-projects", "Prune the whole server. This needs its admin."),
+    all_projects: bool = flag(
+        "--all-projects", "Prune all projects. Only a server admin can do this."
+    ),
     as_json: bool = JSON,
 ) -> None:
-    """Pruning cannot be undone. Every result keeps its summary, so histories, alerts and checks
-    stay as they are. If the command is interrupted, run it again."""
+    """Pruning cannot be undone. Every result keeps its summary, so histories, alerts and checks do
+    not change. If the command is interrupted, run it again.
+
+    Examples:
+        # See how much space the data older than a year takes.
+        benchyard prune --older-than 1y --dry-run
+        # Delete the job logs that are older than 90 days.
+        benchyard prune --older-than 90d --only logs
+    """
     if unknown := [kind for kind in only or () if kind not in _OWNERS]:
         raise BadInput.at("--only", f"must be one of {', '.join(_OWNERS)}; got {quote(unknown[0])}")
     kinds = [kind for kind in _OWNERS if kind in (only or _OWNERS)]

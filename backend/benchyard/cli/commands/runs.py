@@ -9,11 +9,12 @@ from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, argument, fl
 from benchyard.cli.output import Columns, confirm, format_time, print_list
 from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
-from benchyard.core.errors import BadInput
+from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, short_commit
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.text import parse_pairs
 from benchyard.core.unit_formatting import ByteUnits
+from benchyard.core.wording import plural
 
 app = typer.Typer()
 runs = options.listing_group(app, "runs")
@@ -21,7 +22,7 @@ jobs = options.listing_group(app, "jobs")
 RUN_ID = argument("The run's id, as `benchyard runs` lists it.", "ID")
 JOB_ID = argument("The job's id, as `benchyard jobs` lists it.", "ID")
 LIMIT = options.list_limit(20)
-UNDO = flag("--undo", "Include the results again.")
+UNDO = flag("--undo", "Undo an earlier exclusion, so that the results count again.")
 
 
 def _format_tags(run: Any) -> str:
@@ -61,6 +62,14 @@ def list_runs(
     limit: int = LIMIT,
     as_json: bool = JSON,
 ) -> None:
+    """A run is all the jobs that were submitted together, or the results of one import.
+
+    Examples:
+        # List the latest runs, with their ids.
+        benchyard runs
+        # Print the results of run 57.
+        benchyard runs show 57
+    """
     query = {"limit": limit, "tag": tag, "branch": branch, "repo": repo}
     page = connect().call("GET", "/runs", **given(query))
     columns: Columns = {
@@ -83,7 +92,12 @@ def show_run(
     as_csv: bool = CSV,
     units: ByteUnits = UNITS,
 ) -> None:
-    """Print a run's results and failures, and why any of its jobs wait."""
+    """Print a run's results, failures and waiting jobs.
+
+    Examples:
+        # Wait until run 57 has finished, and save its results as CSV.
+        benchyard runs show 57 --wait --csv > results.csv
+    """
     reporter, api = Reporter(as_json, as_csv, units), connect()
     run = api.call("GET", f"/runs/{run_id}")
     reporter.report_provenance("Run", run)
@@ -95,11 +109,15 @@ def show_run(
 
 @runs.command("cancel")
 def cancel_run(run_id: int = RUN_ID, as_json: bool = JSON) -> None:
-    """Cancel the jobs of a run that have not finished."""
+    """Cancel the jobs of a run that have not finished.
+
+    Examples:
+        benchyard runs cancel 57
+    """
     run = connect().call("POST", f"/runs/{run_id}/cancel")
-    text = f"Run {run_id} has {run['counts']['cancelled']} cancelled jobs."
+    text = f"Run {run_id} has {plural(run['counts']['cancelled'], 'cancelled job')}."
     if run["repo_kind"] == "list":
-        text = f"Cancelled all that was unfinished in the range of run {run_id}."
+        text = f"Cancelled the unfinished jobs of all commits that run {run_id} has queued."
     confirm(text, run, as_json)
 
 
@@ -110,7 +128,14 @@ def rerun(
     wait: bool = WAIT,
     as_json: bool = JSON,
 ) -> None:
-    """Submit a run's cases again, to the same targets, as a new run."""
+    """Submit a run's jobs again, as a new run.
+
+    The new run has the same cases, and the same choice of nodes (--on).
+
+    Examples:
+        # Repeat only the jobs that failed.
+        benchyard runs rerun 57 --failed --wait
+    """
     api = connect()
     run = api.call("POST", f"/runs/{run_id}/rerun", {"only_failed": failed})
     Reporter(as_json).report_new_run(api, run, wait)
@@ -124,7 +149,11 @@ def edit_run(
     untag: Repeated = option("Remove the tag that has this key.", metavar="KEY"),
     as_json: bool = JSON,
 ) -> None:
-    """Rename a run, or change its tags."""
+    """Rename a run, or change its tags.
+
+    Examples:
+        benchyard runs edit 57 --name "After the BIOS update" --tag bios=2.1
+    """
     tags: dict[str, Any] = dict.fromkeys(untag or []) | parse_pairs(tag or [], "--tag")
     run = connect().call("PATCH", f"/runs/{run_id}", {"name": name, "tags": tags})
     confirm(f"Run {run_id}: {run['name']} {_format_tags(run)}", run, as_json)
@@ -132,7 +161,13 @@ def edit_run(
 
 @runs.command("exclude")
 def exclude_run(run_id: int = RUN_ID, undo: bool = UNDO, as_json: bool = JSON) -> None:
-    """Leave a run's results out of charts and verdicts. Nothing is deleted."""
+    """Leave a run's results out of charts and verdicts.
+
+    Nothing is deleted, and --undo includes the results again.
+
+    Examples:
+        benchyard runs exclude 57
+    """
     run = connect().call("PATCH", f"/runs/{run_id}", {"is_excluded": not undo})
     confirm(f"Run {run_id} {'counts again' if undo else 'is excluded'}.", run, as_json)
 
@@ -147,6 +182,14 @@ def list_jobs(
     limit: int = LIMIT,
     as_json: bool = JSON,
 ) -> None:
+    """A job measures one case on one node.
+
+    Examples:
+        # List the jobs that failed, with the reasons.
+        benchyard jobs --state failed
+        # Print the results or the log of job 120.
+        benchyard jobs show 120
+    """
     query = {"limit": limit, "state": state, "tag": tag, "branch": branch}
     page = connect().call("GET", "/jobs", **given(query))
     columns: Columns = {
@@ -156,14 +199,18 @@ def list_jobs(
         "State": "state",
         "Where": lambda job: job["hostname"] or job["target"],
         **_provenance_columns(page),
-        "Why": lambda job: job["waiting"] or job["error"],
+        "Reason": lambda job: job["waiting"] or job["error"],
     }
     print_list(page, columns, as_json, "No job matches.")
 
 
 @jobs.command("show")
 def show_job(job_id: int = JOB_ID, as_json: bool = JSON, units: ByteUnits = UNITS) -> None:
-    """Print a job's results, its log if it failed, or why it waits."""
+    """Print a job's results, its log if it failed, or why it waits.
+
+    Examples:
+        benchyard jobs show 120
+    """
     reporter, api = Reporter(as_json, units=units), connect()
     job = api.call("GET", f"/jobs/{job_id}")
     reporter.report_provenance("Job", job)
@@ -172,14 +219,24 @@ def show_job(job_id: int = JOB_ID, as_json: bool = JSON, units: ByteUnits = UNIT
 
 @jobs.command("cancel")
 def cancel_job(job_id: int = JOB_ID, as_json: bool = JSON) -> None:
-    """Cancel a job, unless it has finished."""
+    """Cancel a job that has not finished.
+
+    Examples:
+        benchyard jobs cancel 120
+    """
     job = connect().call("POST", f"/jobs/{job_id}/cancel")
     confirm(f"Job {job_id}: {job['state']}.", job, as_json)
 
 
 @jobs.command("rerun")
 def rerun_job(job_id: int = JOB_ID, wait: bool = WAIT, as_json: bool = JSON) -> None:
-    """Submit a job's case again, to the same target, as a new run."""
+    """Submit a job again, as a new run.
+
+    The new job has the same case, and the same choice of nodes (--on).
+
+    Examples:
+        benchyard jobs rerun 120 --wait
+    """
     api = connect()
     Reporter(as_json).report_new_run(api, api.call("POST", f"/jobs/{job_id}/rerun"), wait)
 
@@ -191,12 +248,22 @@ def exclude_job(
     undo: bool = UNDO,
     as_json: bool = JSON,
 ) -> None:
-    """Leave a job's results out of charts and verdicts. Nothing is deleted."""
+    """Leave a job's results out of charts and verdicts.
+
+    Nothing is deleted, and --undo includes the results again.
+
+    Examples:
+        # Exclude only the job's result for triad.
+        benchyard jobs exclude 120 --result triad
+    """
     api, path = connect(), f"/jobs/{job_id}"
     if result:
         ids = {each["name"]: each["id"] for each in api.call("GET", path)["results"]}
         if result not in ids:
-            raise BadInput.at("--result", f"job {job_id} has {', '.join(ids) or 'no results'}")
+            raise BadInput.at(
+                "--result",
+                f"job {job_id} has no result {quote(result)}; it has {', '.join(ids) or 'none'}",
+            )
     api.call("PATCH", f"/results/{ids[result]}" if result else path, {"is_excluded": not undo})
     job = api.call("GET", path)
     excluded = ", ".join(each["name"] for each in job["results"] if each["is_excluded"])

@@ -33,9 +33,16 @@ def _item(name: str, runtime: Runtime, profile: RuntimeProfile) -> dict[str, Any
 
 @runtimes.callback()
 def list_runtimes(as_json: bool = JSON) -> None:
-    """A runtime is another Python, other package versions or other variables, under a name.
+    """A runtime is a named environment to measure in. It can have another Python, other package
+    versions or other environment variables. Choose one with --runtime. The environment that
+    Benchyard itself is installed in is called `default`.
 
-    Choose one with --runtime. The worker's own environment is `default`. Listing tries each one.
+    Examples:
+        # List the runtimes, and test that each one works.
+        benchyard runtimes
+        # Add a runtime with another numpy, and compare it with the default one.
+        benchyard runtimes add numpy-2.3 --with numpy==2.3.5
+        benchyard pair rnn -p backend=numpy -b runtime=numpy-2.3 --local
     """
     from benchyard_worker.agent.runtimes.launch import launcher_of
     from benchyard_worker.agent.runtimes.probing import probe_runtime
@@ -50,7 +57,9 @@ def list_runtimes(as_json: bool = JSON) -> None:
 
 @runtimes.command()
 def add(
-    name: str = argument("The name that jobs choose it by, such as numpy-2.3.", "NAME"),
+    name: str = argument(
+        "A name for the runtime, such as numpy-2.3, which you then use with --runtime.", "NAME"
+    ),
     requirements: Repeated = option(
         "Install this package, as in numpy==2.3.5. This option can be repeated.",
         "--with",
@@ -59,12 +68,19 @@ def add(
     python: str | None = option(
         "Use this Python: a version such as 3.13, or a path.", "--python", metavar="PYTHON"
     ),
-    env: Repeated = key_values("Set an environment variable. It never leaves this machine."),
+    env: Repeated = key_values(
+        "Set an environment variable. Its value is never sent to the server."
+    ),
     as_json: bool = JSON,
 ) -> None:
-    """Add a runtime, or replace the one of that name. All else stays as in the worker's own.
+    """Add a runtime, or replace the one with that name.
 
-    Example: benchyard runtimes add numpy-2.3 --with numpy==2.3.5
+    The runtime differs from Benchyard's own environment only in what you give here.
+
+    Examples:
+        benchyard runtimes add numpy-2.3 --with numpy==2.3.5
+        benchyard runtimes add python-3.13 --python 3.13
+        benchyard runtimes add old-kernels --env OPENBLAS_CORETYPE=Sandybridge
     """
     from benchyard_worker.agent.runtimes import declaring
 
@@ -77,17 +93,23 @@ def add(
     if former is None:
         done = f"Added the runtime {name}"
     elif (former.build, former.variables) == (runtime.build, runtime.variables):
-        done = f"The runtime {name} is already there"
+        done = f"The runtime {name} already exists with these settings"
     else:
         done = f"Replaced the runtime {name}"
     confirm(f"{done}: {profile.describe_versions()}.", _item(name, runtime, profile), as_json)
     for problem in profile.list_problems():
-        note(f"{problem}\nJobs that need it are refused in this runtime.")
+        note(f"{problem}\nThis runtime will refuse the jobs that need that.")
 
 
 @runtimes.command()
 def remove(name: str = argument("The runtime's name.", "NAME")) -> None:
-    """Remove a runtime from this machine. Its results stay, and a running job finishes."""
+    """Remove a runtime from this machine.
+
+    The runtime's results are kept, and a job that is running in it can finish.
+
+    Examples:
+        benchyard runtimes remove numpy-2.3
+    """
     from benchyard_worker.agent.runtimes import declaring
 
     declaring.remove_runtime(load_settings(), name)

@@ -10,7 +10,10 @@ from benchyard.cli.remote import connect
 app = typer.Typer()
 schedules = listing_group(app, "schedules")
 SCHEDULE_ID = argument("The schedule's id, as `benchyard schedules` lists it.", "ID")
-_CRON_HELP = "When to run, as cron's minute, hour, day, month and weekday, such as '30 2 * * *'."
+_CRON_HELP = (
+    "When to run, as a cron expression. For example, '30 2 * * *' is every day at 02:30. The "
+    "fields are minute, hour, day, month and weekday."
+)
 _ZONE_HELP = "The time zone of the schedule, such as Europe/Berlin."
 _REPO_HELP = "Follow a branch of this registered repository, and measure its new commits."
 _COLUMNS: Columns = {
@@ -27,7 +30,18 @@ _COLUMNS: Columns = {
 
 @schedules.callback()
 def list_schedules(as_json: bool = JSON) -> None:
-    print_list(list(connect().items("/schedules")), _COLUMNS, as_json, "Nothing is scheduled.")
+    """Examples:
+    # List the schedules, and when each one runs next.
+    benchyard schedules
+    # Run the suite "quick" on every node, each night at 02:30 UTC.
+    benchyard schedules add '30 2 * * *' --suite quick --on all
+    """
+    print_list(
+        list(connect().items("/schedules")),
+        _COLUMNS,
+        as_json,
+        "Nothing is scheduled. See `benchyard schedules add --help`.",
+    )
 
 
 @schedules.command(cls=requests.WorkloadCommand)
@@ -38,7 +52,9 @@ def add(
     param: Repeated = requests.PARAMS,
     suite: str | None = requests.SUITE,
     repo: str | None = option(_REPO_HELP, metavar="NAME"),
-    branch: str | None = option("With --repo, the branch to follow. The default is its HEAD."),
+    branch: str | None = option(
+        "With --repo, follow this branch instead of the repository's default branch."
+    ),
     benchmark: Repeated = repo_options.BENCHMARKS,
     backend: str = requests.BACKEND,
     runtime: Repeated = requests.RUNTIMES,
@@ -50,7 +66,13 @@ def add(
 ) -> None:
     """Submit a run regularly, or measure a branch's new commits.
 
-    Describe the run as for `submit`.
+    Describe the run with the same options as for `benchyard submit`.
+
+    Examples:
+        # Run the suite "quick" on every node, each night at 02:30 UTC.
+        benchyard schedules add '30 2 * * *' --suite quick --on all
+        # Every 15 minutes, measure the new commits of a repository.
+        benchyard schedules add '*/15 * * * *' --repo sort --branch main
     """
     run = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit, runtime)
     following = {"repo": repo, "branch": branch, "benchmarks": benchmark}
@@ -70,24 +92,45 @@ def edit(
     time_zone: str | None = option(_ZONE_HELP),
     as_json: bool = JSON,
 ) -> None:
-    """Change when a schedule is due."""
+    """Change when a schedule runs.
+
+    Examples:
+        # Run schedule 1 on Mondays at 06:00, Berlin time.
+        benchyard schedules edit 1 --cron '0 6 * * mon' --time-zone Europe/Berlin
+    """
     _change(schedule_id, as_json, cron=cron, time_zone=time_zone)
 
 
 @schedules.command()
 def pause(schedule_id: int = SCHEDULE_ID, as_json: bool = JSON) -> None:
-    """Stop a schedule until it is resumed."""
+    """Stop a schedule until it is resumed.
+
+    Examples:
+        benchyard schedules pause 1
+    """
     _change(schedule_id, as_json, is_paused=True)
 
 
 @schedules.command()
 def resume(schedule_id: int = SCHEDULE_ID, as_json: bool = JSON) -> None:
-    """Resume a paused schedule, from its next due time. If its author has left, you take over."""
+    """Resume a paused schedule.
+
+    Missed runs are not made up. If the schedule's author has left, you become its author.
+
+    Examples:
+        benchyard schedules resume 1
+    """
     _change(schedule_id, as_json, is_paused=False)
 
 
 @schedules.command()
 def delete(schedule_id: int = SCHEDULE_ID) -> None:
-    """Delete a schedule. Its runs are kept."""
+    """Delete a schedule.
+
+    The runs that it submitted are kept.
+
+    Examples:
+        benchyard schedules delete 1
+    """
     connect().call("DELETE", f"/schedules/{schedule_id}")
     note(f"Deleted schedule {schedule_id}.")

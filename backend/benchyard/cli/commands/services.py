@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 app = typer.Typer()
 PORT = option("The port to listen on. 0 picks any free port.", default=8000, min=0, max=65535)
 ALLOW_REPO = option(
-    "Build and run the code of this repository, in a sandbox. This option can be repeated.",
+    "Let jobs build and run this repository's code on this machine, in a sandbox. This option can "
+    "be repeated.",
     metavar="URL",
 )
 ALLOW_FORKS = flag(
     "--allow-fork-pull-requests",
-    "Also run those repositories' pull requests from forks, which anyone may have written.",
+    "Also run pull requests from forks of the allowed repositories. Anyone can write their code.",
 )
 NO_SANDBOX = flag(
     "--no-sandbox",
@@ -37,12 +38,13 @@ NO_SANDBOX = flag(
     "files of this user.",
 )
 SHARE_FOLDER = option(
-    "Let repositories read this folder, such as a toolchain's. Its `bin` goes on their PATH. "
-    "This option can be repeated.",
+    "Let code in the sandbox read this folder, such as that of a compiler. The folder's `bin` is "
+    "added to PATH. This option can be repeated.",
     metavar="PATH",
 )
 SHARE_VARIABLE = option(
-    "Pass this environment variable, such as CC, on to repositories. This option can be repeated.",
+    "Pass this environment variable, such as CC, to the repositories' builds and benchmarks. This "
+    "option can be repeated.",
     metavar="NAME",
 )
 
@@ -84,13 +86,23 @@ def _open_servers_database() -> "Engine":
 def up(
     context: typer.Context,
     port: int = PORT,
-    suite: str | None = option("Submit this suite at the start, such as quick."),
+    suite: str | None = option("Run this suite, such as quick, as soon as Benchyard has started."),
     allow_repo: Repeated = ALLOW_REPO,
     allow_fork_pull_requests: bool = ALLOW_FORKS,
     no_sandbox: bool = NO_SANDBOX,
     share_folder: Repeated = SHARE_FOLDER,
     share_variable: Repeated = SHARE_VARIABLE,
 ) -> None:
+    """This starts a server and a worker, which keep running until you press Ctrl-C. Open the link
+    in a browser, or use the other commands in a second terminal. The results are kept for the next
+    start, in the folder that BENCHYARD_DATA names, or else in your user's data folder.
+
+    Examples:
+        # Start Benchyard, and measure this machine once.
+        benchyard up --suite quick
+        # Use another port, if 8000 is taken.
+        benchyard up --port 8001
+    """
     from benchyard import embedded
 
     _start_logging()
@@ -99,9 +111,19 @@ def up(
 
 @app.command()
 def serve(
-    host: str = option("The address to listen on.", default="127.0.0.1"), port: int = PORT
+    host: str = option(
+        "The address to listen on. Use 0.0.0.0 to let other machines connect.", default="127.0.0.1"
+    ),
+    port: int = PORT,
 ) -> None:
-    """Set BENCHYARD_DATABASE_URL and BENCHYARD_BROKER_URL, and run `benchyard migrate` first."""
+    """First set BENCHYARD_DATABASE_URL (Postgres) and BENCHYARD_BROKER_URL (Redis). For a single
+    machine, `benchyard up` is simpler.
+
+    Examples:
+        # Prepare the database, and then start the server.
+        benchyard migrate
+        benchyard serve --port 8000
+    """
     from benchyard import server
 
     _start_logging()
@@ -111,10 +133,13 @@ def serve(
 @app.command()
 def worker(
     context: typer.Context,
-    label: Repeated = option("Give the node this label when it first joins."),
+    label: Repeated = option(
+        "Give the node this label when it first joins. This option can be repeated."
+    ),
     until_idle: bool = flag(
         "--until-idle",
-        "Take this node's waiting jobs over HTTP alone, and then exit, as in a batch allocation.",
+        "Run the jobs that are waiting for this node, and then exit. This suits a batch system "
+        "such as Slurm, and needs no connection to Redis.",
     ),
     allow_repo: Repeated = ALLOW_REPO,
     allow_fork_pull_requests: bool = ALLOW_FORKS,
@@ -124,6 +149,12 @@ def worker(
 ) -> None:
     """Set BENCHYARD_URL to the server's address. For the first start, also set BENCHYARD_TOKEN
     to a token from `benchyard token create NAME --role node`.
+
+    Examples:
+        # Join the fleet with the label "new", and keep taking jobs.
+        benchyard worker --label new
+        # Also measure the benchmarks of one repository.
+        benchyard worker --allow-repo https://github.com/acme/sort.git
     """
     from benchyard_worker.agent.worker import run_worker
 
@@ -133,6 +164,12 @@ def worker(
 
 @app.command()
 def migrate() -> None:
+    """Run this before a fleet's server first starts, and after each upgrade of Benchyard, with the
+    server's BENCHYARD_DATABASE_URL. `benchyard up` migrates its database automatically.
+
+    Examples:
+        benchyard migrate
+    """
     from benchyard.db import schema
 
     schema.migrate(_open_servers_database())
@@ -141,7 +178,11 @@ def migrate() -> None:
 
 @app.command()
 def backup(file: Path = argument("The file to write. It must not exist yet.")) -> None:
-    """The server may keep running meanwhile."""
+    """Run this on the server's machine. The server can keep running during the backup.
+
+    Examples:
+        benchyard backup benchyard-2027-01.sqlite
+    """
     from benchyard.db.backup import back_up
 
     note(f"Wrote {_describe_rows(back_up(_open_servers_database(), file))} to {file}.")
@@ -149,8 +190,17 @@ def backup(file: Path = argument("The file to write. It must not exist yet.")) -
 
 @app.command()
 def restore(
-    file: Path = argument("A backup, or the file benchyard.sqlite of `benchyard up`."),
+    file: Path = argument(
+        "A file from `benchyard backup`, or the file benchyard.sqlite from the data folder of "
+        "`benchyard up`."
+    ),
 ) -> None:
+    """The data goes into the database that BENCHYARD_DATABASE_URL names, or else into the data
+    folder of `benchyard up`. Restore before a server has run on that database.
+
+    Examples:
+        benchyard restore benchyard-2027-01.sqlite
+    """
     from benchyard.db import backup, engine
 
     settings = _server_settings()

@@ -21,6 +21,12 @@ NAME = argument("The suite's name.")
 
 @suites.callback()
 def list_suites(as_json: bool = JSON) -> None:
+    """Examples:
+    # List the built-in and the saved suites.
+    benchyard suites
+    # Run one of them.
+    benchyard submit --suite quick --wait
+    """
     columns: Columns = {
         "Name": "name",
         "Jobs": "jobs",
@@ -32,7 +38,11 @@ def list_suites(as_json: bool = JSON) -> None:
 
 @suites.command()
 def show(name: str = NAME, as_json: bool = JSON) -> None:
-    """Print a suite as TOML, which you can edit and save again."""
+    """Print a suite as TOML, which you can edit and save.
+
+    Examples:
+        benchyard suites show quick > nightly.toml
+    """
     suite = connect().call("GET", f"/suites/{path_part(name)}")
     toml = suite_toml(Suite(**{key: suite[key] for key in Suite.model_fields if key in suite}))
     print_json_or_text(suite, toml, as_json)
@@ -40,9 +50,19 @@ def show(name: str = NAME, as_json: bool = JSON) -> None:
 
 @suites.command()
 def save(
-    name: str = NAME, file: Path = argument("A TOML file of cases."), as_json: bool = JSON
+    name: str = NAME,
+    file: Path = argument(
+        "A TOML file that lists the cases. `benchyard suites show quick` prints an example."
+    ),
+    as_json: bool = JSON,
 ) -> None:
-    """Save a TOML file as a suite. It replaces a suite of the same name."""
+    """Save a TOML file as a suite of the project.
+
+    If a saved suite already has that name, it is replaced.
+
+    Examples:
+        benchyard suites save nightly nightly.toml
+    """
     saved = connect().call("PUT", f"/suites/{path_part(name)}", read_suite(file))
     confirm(f"Saved {name}, which makes {saved['jobs']} jobs on a node.", saved, as_json)
 
@@ -52,18 +72,24 @@ def expect(
     sources: Repeated = deliveries.SOURCES,
     tag: Repeated = deliveries.TAGS,
     name: str | None = deliveries.NAME,
-    suite: str | None = option("Draft for this suite. The default is the one that the run had."),
+    suite: str | None = option(
+        "Add the expected figures to this suite. The default is the suite that was measured."
+    ),
     margin: float = option(
-        "How much slower than the good node another may be.",
+        "Allow other nodes to be this much slower than the trusted node.",
         default=DEFAULT_MARGIN,
         metavar="PERCENT",
     ),
 ) -> None:
-    """Draft a suite's expectations from a good node's run.
+    """Draft a suite for `accept` from a trusted node's results.
 
-    It prints a suite that expects that node's inventory, and its figures less a margin.
+    The printed suite expects other nodes to have the same hardware as that node, and to reach its
+    figures within a margin.
 
-    Example: benchyard suites expect good.jsonl --margin 5 > delivery.toml
+    Examples:
+        # Measure a node that you trust, and allow others to be 5% slower.
+        benchyard bench --suite standard --output good.jsonl
+        benchyard suites expect good.jsonl --margin 5 > delivery.toml
     """
     if not 0 <= margin <= MAX_MARGIN:
         raise BadInput.at("--margin", f"must be from 0 to {MAX_MARGIN}")
@@ -77,6 +103,12 @@ def expect(
 
 @suites.command()
 def delete(name: str = NAME) -> None:
-    """Delete a saved suite. Its runs are kept."""
+    """Delete a saved suite.
+
+    The suite's runs and their results are kept.
+
+    Examples:
+        benchyard suites delete nightly
+    """
     connect().call("DELETE", f"/suites/{path_part(name)}")
     note(f"Deleted {name}.")

@@ -15,25 +15,49 @@ app, token = typer.Typer(), typer.Typer(no_args_is_help=True)
 app.add_typer(token, name="token")
 
 
+@token.callback()
+def _describe_group() -> None:
+    """A token is a secret that lets a script, a CI job or a worker use the server.
+
+    Examples:
+        # Create a token that lets a CI job submit runs.
+        benchyard token create ci --role submitter
+        # Print a link that signs your browser in.
+        benchyard token link
+    """
+
+
 @token.command()
 def create(
     name: str = argument("A name that says who or what will use the token."),
     role: Literal["viewer", "submitter", "node", "admin"] = option(
-        "What the token may do. A viewer reads, a submitter also submits runs and results, and an "
-        "admin also manages. A server admin's `--role admin` is for the whole server, unless a "
-        "project is named. 'node' makes a token with which workers join the fleet.",
+        "What the token may do. A viewer can read, a submitter can also submit runs and results, "
+        "and an admin can also manage the project. If a server admin names no project, an admin "
+        "token manages the whole server. A node token lets workers join the fleet.",
         default="viewer",
     ),
-    days: int | None = option("Let it expire after this many days.", min=1, max=MAX_TOKEN_DAYS),
+    days: int | None = option(
+        "Let the token expire after this many days.", min=1, max=MAX_TOKEN_DAYS
+    ),
     is_personal: bool | None = option(
-        "A personal token acts in your name, and ends when you are removed. A shared one, as for "
-        "CI, needs an admin. The default is personal if your own token is.",
+        "A personal token acts in your name, and stops working if you are removed. A shared token, "
+        "such as for CI, belongs to nobody, and only an admin can create one. The default is "
+        "personal if the token that you are using is personal.",
         "--personal/--shared",
     ),
     all_projects: bool = flag("--all-projects", "Let a personal token work in all your projects."),
     as_json: bool = JSON,
 ) -> None:
-    """Create a token and print it. It is shown only this once."""
+    """Create a token and print it.
+
+    The token is shown only once. To use it, set BENCHYARD_TOKEN.
+
+    Examples:
+        # Let a CI job submit runs for 90 days.
+        benchyard token create ci --role submitter --days 90
+        # Let new machines join the fleet.
+        benchyard token create nodes --role node
+    """
     api = connect(ignore_project_variable=all_projects or role == "node")
     expires_at = (now() + timedelta(days=days)).isoformat() if days else None
     body = {"name": name, "role": role, "is_personal": is_personal, "expires_at": expires_at}
@@ -56,7 +80,11 @@ def _role(token: dict[str, Any]) -> str:
 
 @token.command("list")
 def list_tokens(as_json: bool = JSON) -> None:
-    """List the tokens, without their secrets."""
+    """List the tokens, without their secrets.
+
+    Examples:
+        benchyard token list
+    """
     columns: Columns = {
         "Id": "id",
         "Name": "name",
@@ -72,16 +100,27 @@ def list_tokens(as_json: bool = JSON) -> None:
 
 @token.command()
 def revoke(
-    token_id: int = argument("The token's id, from `token list`.", "ID"), as_json: bool = JSON
+    token_id: int = argument("The token's id, as `benchyard token list` shows it.", "ID"),
+    as_json: bool = JSON,
 ) -> None:
-    """Revoke a token, and sign out the browsers that used it."""
+    """Revoke a token, and sign out the browsers that used it.
+
+    Examples:
+        benchyard token revoke 4
+    """
     revoked = connect().call("DELETE", f"/tokens/{token_id}")
     confirm(f"Token {token_id} ({revoked['name']}) is revoked.", revoked, as_json)
 
 
 @token.command()
 def link(as_json: bool = JSON) -> None:
-    """Print a link that signs a browser in. It works once, within an hour."""
+    """Print a link that signs a browser in.
+
+    The link works once, and expires after an hour.
+
+    Examples:
+        benchyard token link
+    """
     api = connect()
     url = api.url + api.call("POST", "/signin-links")["path"]
     print_json_or_text({"url": url}, url, as_json)

@@ -10,8 +10,9 @@ from typer.core import TyperCommand
 from benchyard.cli.options import option
 
 GIT = option(
-    "Record the commit, branch, parents and commit time of the checkout at PATH (by default the "
-    "current folder), or of the GitHub or GitLab pipeline. Beside other paths, write --git=PATH.",
+    "Record which commit and branch were measured. They are read from the checkout at PATH (by "
+    "default the current folder), or from the GitHub or GitLab pipeline. If the command has other "
+    "paths too, write --git=PATH.",
     "--git",
     metavar="[PATH]",
 )

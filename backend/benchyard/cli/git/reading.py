@@ -78,7 +78,7 @@ def _uncommitted(checkout: Checkout, head: Revision, changed: list[str]) -> Revi
     files = changed[0] + (f" and {len(changed) - 1} more" if len(changed) > 1 else "")
     note(
         f"The checkout has uncommitted changes ({files}), so the run's branch is {branch}. "
-        f"If those changes do not affect them, add --tag commit={head.commit[:12]}."
+        f"If those changes do not affect the results, add --tag commit={head.commit[:12]}."
     )
     name = f"{head.commit[:7]}-dirty-{checkout.digest_of_changes(head.commit)}"
     return Revision(name, branch, [head.commit])
