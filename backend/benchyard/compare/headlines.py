@@ -27,6 +27,7 @@ class Headline(NamedTuple):
     flops_per_second: float | None  # From float32 peak.
     flags: list[str]  # The flags of all results behind the two rates.
     few_threads: dict[str, str]  # For "triad" and "peak", the thread count unless it is all.
+    series_ids: list[int]  # For each of the two rates, the series of a typical node.
 
 
 def headlines(session: Session) -> list[Headline]:
@@ -55,6 +56,7 @@ def headlines(session: Session) -> list[Headline]:
             few_threads={
                 row.name: row.threads for row in used if _left_threads_idle(row, inventory)
             },
+            series_ids=[pool.median_row.series_id for pool in pools.values()],
         )
         found.append(headline)
     return found

@@ -65,3 +65,8 @@ def plural(count: int, noun: str) -> str:
 def one_of(choices: Sequence[str]) -> str:
     """Such as "auto, cupy or torch"."""
     return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))
+
+
+def all_of(items: Sequence[str]) -> str:
+    """Such as "copy, add and triad"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -93,11 +93,22 @@ def list_runs(session: Session, window: Window, which: RunFilter = _ANY_RUN) -> 
     return window.newest_first(session, query, key, lambda runs: summarise_runs(session, runs))
 
 
-def unfinished_runs(session: Session, limit: int) -> list[RunSummary]:
-    """Returns the oldest first."""
-    open_runs = sa.select(Job.run_id).where(Job.state.in_(UNFINISHED), in_project(session, Job))
-    query = sa.select(Run).where(Run.id.in_(open_runs)).order_by(Run.id).limit(limit)
-    return summarise_runs(session, session.scalars(query).all())
+def _unfinished_run_ids(session: Session) -> sa.Select[int]:
+    return sa.select(Job.run_id).where(Job.state.in_(UNFINISHED), in_project(session, Job))
+
+
+def unfinished_runs(session: Session, limit: int) -> tuple[list[RunSummary], int]:
+    """Returns the oldest of them, and how many there are in all."""
+    run_ids = sorted(session.scalars(_unfinished_run_ids(session).distinct()))
+    query = sa.select(Run).where(Run.id.in_(run_ids[:limit])).order_by(Run.id)
+    return summarise_runs(session, session.scalars(query).all()), len(run_ids)
+
+
+def finished_runs(session: Session, limit: int) -> list[RunSummary]:
+    """Returns the newest first."""
+    query, key = _ANY_RUN.select(session)
+    query = query.where(Run.id.not_in(_unfinished_run_ids(session))).order_by(key.desc())
+    return summarise_runs(session, session.scalars(query.limit(limit)).all())
 
 
 def jobs_of_run(

@@ -24,8 +24,10 @@ from benchyard.core.statistic_names import describe_values, statistic_of, value_
 from benchyard.core.wording import format_percent, plural
 from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.context import site_address
+from benchyard.web.navigation import Right, navigation
 from benchyard.web.project_links import links_in_project
 from benchyard.web.request_project import named_project
+from benchyard.web.sparklines import sparkline
 from benchyard.web.static import PLOTLY_PATH
 
 Units = Annotated[
@@ -61,6 +63,7 @@ _environment.globals.update(
     workloads=WORKLOADS,
     change_wording=change_wording,
     plural=plural,
+    sparkline=sparkline,
     shown_workload=shown_workload,
     describe=describe,
     with_runtime=with_runtime,
@@ -85,9 +88,16 @@ _environment.globals.update(
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
     role = getattr(request.state, "role", None)
+    may: dict[Right, bool] = {
+        "submit": includes(role, "submitter"),
+        "manage": includes(role, "admin"),
+        # An admin finds the tokens among the settings.
+        "own tokens": bool(caller and caller.user) and not includes(role, "admin"),
+    }
     rights = {
-        "may_submit": includes(role, "submitter"),
-        "may_manage": includes(role, "admin"),
+        "may_submit": may["submit"],
+        "may_manage": may["manage"],
+        "navigation": navigation(request.url.path, [right for right in may if may[right]]),
         "is_admin": is_server_admin(caller),
         "project": getattr(request.state, "project", None),
         "named_project": (name := named_project(request)),

@@ -1,5 +1,6 @@
 from fastapi import APIRouter, Request, Response
 
+from benchyard.compare.headlines import headlines
 from benchyard.core.errors import BadInput
 from benchyard.core.text import Label, split_values
 from benchyard.db.paging import Window
@@ -13,6 +14,7 @@ from benchyard.web.context import Database, Id
 from benchyard.web.fleet.api import NodeName
 from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
 from benchyard.web.node_styles import node_styles
+from benchyard.web.overview.hardware import describe_hardware
 from benchyard.web.templates import render
 
 router = APIRouter()
@@ -67,8 +69,15 @@ def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
     [view] = hardware.class_views(session, [visible_class(session, class_id)])
     members = [node for node in list_nodes(session, with_imported=True) if node.id in view.node_ids]
     saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
-    styles = node_styles(session)
-    return form.render("hardware.html", saved, hardware=view, nodes=members, node_styles=styles)
+    own = [each._replace(title="It") for each in headlines(session) if each.hardware_id == class_id]
+    return form.render(
+        "hardware.html",
+        saved,
+        hardware=view,
+        nodes=members,
+        speed=describe_hardware(own, "MB"),
+        node_styles=node_styles(session),
+    )
 
 
 @router.post("/hardware/{class_id}", dependencies=[MAY_ADMINISTER])

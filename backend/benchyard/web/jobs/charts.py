@@ -6,17 +6,14 @@ from statistics import quantiles
 from typing import Any, NamedTuple
 
 from benchyard.compare.numa import SlowNumaNode
-from benchyard.core.cases import describe_params
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
-from benchyard.core.labels import Labels, tell_apart
-from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
-from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView
 from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, scatter, themed
 from benchyard.web.comparing.row_charts import LEGEND_ABOVE_LABELS, SLOWER
+from benchyard.web.jobs.labels import job_labels
 from benchyard.web.node_styles import NodeStyles
 
 _ROW_PIXELS, _FRAME_PIXELS = 24, 84
@@ -38,20 +35,6 @@ class _Mark(NamedTuple):
     value: float
 
 
-def _labels(jobs: Sequence[JobView]) -> Labels:
-    has_runtimes = any(job.runtime != DEFAULT_RUNTIME for job in jobs)
-    described = {
-        f"job {job.id}": [
-            (job.hostname or "") + (f":{job.device}" if job.device != CPU else ""),
-            job.resolved_backend or "",
-            *[f"runtime={job.runtime}"] * has_runtimes,
-            *describe_params(job.workload, job.resolved_params or {}).split(),
-        ]
-        for job in jobs
-    }
-    return tell_apart(described)
-
-
 def run_charts(
     jobs: Sequence[JobView], slow: Sequence[SlowNumaNode], units: ByteUnits, styles: NodeStyles
 ) -> list[RunChart]:
@@ -61,7 +44,9 @@ def run_charts(
     slow_jobs = {each.slow.job.id: each for each in slow}
     charts = [
         RunChart(
-            workload, _labels(own).shared, _results_chart(workload, own, slow_jobs, units, styles)
+            workload,
+            job_labels(own).shared,
+            _results_chart(workload, own, slow_jobs, units, styles),
         )
         for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
         if (own := [job for job in charted if job.workload == workload.name])
@@ -79,8 +64,8 @@ def _results_chart(
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
     labels = [
-        f"{label} ({slow_jobs[job.id].loss:.0%} slower)" if job.id in slow_jobs else label
-        for job, label in zip(jobs, _labels(jobs).own, strict=True)
+        f"{label} (slow)" if job.id in slow_jobs else label
+        for job, label in zip(jobs, job_labels(jobs).own, strict=True)
     ]
     marks = [
         _Mark(label if len(jobs) > 1 else result.name, job, result, workload.value_of(result) or 0)

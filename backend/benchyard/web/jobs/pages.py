@@ -16,7 +16,9 @@ from benchyard.web.context import API_PREFIX, Database, Id, Paging
 from benchyard.web.forms import BlankForm, Entries, Posted, PostedForm, redirect, validated
 from benchyard.web.jobs.api import WhichRuns
 from benchyard.web.jobs.charts import loss_chart, run_charts, sample_charts
+from benchyard.web.jobs.findings import job_finding, run_finding, runs_finding
 from benchyard.web.jobs.form import read_tags
+from benchyard.web.jobs.labels import job_settings
 from benchyard.web.jobs.repo_answers import answer_of_job, answer_of_run
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import Units, csv_download, render
@@ -26,9 +28,21 @@ _JOBS_ON_A_PAGE, _RESULTS_OF_NODES = 50, 1000
 
 
 @router.get("/runs", dependencies=[MAY_READ])
-def runs_page(session: Database, form: BlankForm, window: Paging, which: WhichRuns) -> Response:
+def runs_page(
+    session: Database, form: BlankForm, window: Paging, which: WhichRuns, seen: str = ""
+) -> Response:
     runs = queries.list_runs(session, window, which)
-    return form.render("runs.html", {"branch": which.branch or ""}, runs=runs, which=which)
+    version = digest([run.model_dump(mode="json") for run in runs.items])[:12]
+    if seen == version:
+        return Response(status_code=204)
+    return form.render(
+        "runs.html",
+        {"branch": which.branch or ""},
+        runs=runs,
+        which=which,
+        finding=runs_finding(runs.items) if runs.items else None,
+        version=version,
+    )
 
 
 @router.get("/runs/{run_id}", dependencies=[MAY_READ])
@@ -64,6 +78,8 @@ def run_page(
         {"name": run.name, "tags": "\n".join(f"{key}={value}" for key, value in run.tags.items())},
         run=run,
         jobs=jobs,
+        finding=run_finding(run, jobs.items, units) if run.has_jobs else None,
+        settings=job_settings(jobs.items),
         answer=answer,
         results=results,
         import_ids=[] if run.has_jobs else import_ids_of_run(session, run_id),
@@ -137,6 +153,7 @@ def job_page(
         request,
         "job.html",
         job=job,
+        finding=job_finding(job, units),
         answer=answer,
         run=queries.run_summary(session, job.run_id),
         distributions=sample_charts(job, styles),
