@@ -69,7 +69,7 @@ def class_page(class_id: Id, session: Database, form: BlankForm) -> Response:
     [view] = hardware.class_views(session, [visible_class(session, class_id)])
     members = [node for node in list_nodes(session, with_imported=True) if node.id in view.node_ids]
     saved = {"name": view.name or "", "price": f"{view.price:.12g}" if view.price else ""}
-    own = [each._replace(title="It") for each in headlines(session) if each.hardware_id == class_id]
+    own = [each for each in headlines(session) if each.hardware_id == class_id]
     return form.render(
         "hardware.html",
         saved,

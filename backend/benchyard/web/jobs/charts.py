@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from statistics import quantiles
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from benchyard.core.job_results import JobResult
 from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.workload import Workload
 from benchyard.jobs.schemas import JobView
+from benchyard.results.comparing.rows import grouped
 from benchyard.web.charts import SYMBOLS, Figure, axis_title, plain, row_layout, scatter, themed
 from benchyard.web.comparing.row_charts import LEGEND_ABOVE_LABELS, SLOWER
 from benchyard.web.jobs.labels import job_labels
@@ -42,15 +44,11 @@ def run_charts(
     succeeded = (job for job in jobs if job.state == "succeeded")
     charted = [job for job in succeeded if not all(result.is_excluded for result in job.results)]
     slow_jobs = {each.slow.job.id: each for each in slow}
-    charts = [
-        RunChart(
-            workload,
-            job_labels(own).shared,
-            _results_chart(workload, own, slow_jobs, units, styles),
-        )
-        for workload in map(shown_workload, dict.fromkeys(job.workload for job in charted))
-        if (own := [job for job in charted if job.workload == workload.name])
-    ]
+    charts = []
+    for own in grouped(charted, attrgetter("workload")):
+        workload = shown_workload(own[0].workload)
+        figure = _results_chart(workload, own, slow_jobs, units, styles)
+        charts.append(RunChart(workload, job_labels(own).shared, figure))
     # A single bar adds nothing to the table, so it is drawn only if there is no larger chart.
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
 
@@ -64,7 +62,7 @@ def _results_chart(
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
     labels = [
-        f"{label} (slow)" if job.id in slow_jobs else label
+        f"{label} ({slow_jobs[job.id].loss:.0%} slower)" if job.id in slow_jobs else label
         for job, label in zip(jobs, job_labels(jobs).own, strict=True)
     ]
     marks = [
@@ -87,7 +85,7 @@ def _results_chart(
     rows = list(dict.fromkeys(mark.row for mark in marks))
     if is_bars := len(rows) == len(marks):
         colours = [styles[mark.job.node_id].colour for mark in marks]
-        style = {"texttemplate": "%{x:.4~g}", "textposition": "outside", "cliponaxis": False}
+        style = {"texttemplate": "%{x:.3~r}", "textposition": "outside", "cliponaxis": False}
         bars = {"type": "bar", "orientation": "h", "marker": {"color": colours}}
         traces = [trace(marks) | bars | style]
     else:

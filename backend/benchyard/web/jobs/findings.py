@@ -113,8 +113,9 @@ def describe_figures(jobs: Sequence[JobView], units: ByteUnits) -> str:
     parts = []
     for own in groups[:_MAX_WORKLOADS_QUOTED]:
         best = max(own, key=lambda each: each.speed)
+        is_best = len(own) > 1 or best.workload.headline == "min"
         verb = "took" if unit_of(best.workload.metric).is_time else "reached"
-        parts.append(f"{_name(best)} {verb} {best.format(units)}{' at best' * (len(own) > 1)}")
+        parts.append(f"{_name(best)} {verb} {best.format(units)}{' at best' * is_best}")
     return f"{all_of(parts)}." if parts else ""
 
 
@@ -127,11 +128,9 @@ def _main_figure(job: JobView) -> _Figure | None:
 
 
 def _name(figure: _Figure) -> str:
-    """For example "stream triad". A job's only result needs no name."""
-    workload, name = figure.workload.name, figure.result.name
-    return (
-        f"{workload} {name}" if len(figure.job.results) > 1 or name in _MAIN_RESULTS else workload
-    )
+    """For example "STREAM triad". A job's only result needs no name."""
+    title = figure.workload.title
+    return f"{title} {figure.result.name}" if len(figure.job.results) > 1 else title
 
 
 def _doubts(jobs: Sequence[JobView]) -> str:

@@ -46,7 +46,9 @@ def describe_hardware(headlines: Sequence[Headline], units: ByteUnits) -> str:
                 verb, phrase = "has", f"the most {rate.noun} ({figure})"
             else:
                 verb, phrase = "reaches", f"{figure} of {rate.noun}"
-            phrases.setdefault((best.title, verb), []).append(phrase)
+            alone = "The machine" if best.devices == 1 else "A typical node of this class"
+            subject = best.title if len(headlines) > 1 else alone
+            phrases.setdefault((subject, verb), []).append(phrase)
     return " ".join(f"{title} {verb} {all_of(own)}." for (title, verb), own in phrases.items())
 
 
