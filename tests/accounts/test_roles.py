@@ -11,7 +11,7 @@ EVERYONE = {"nobody", "viewer", "submitter", "admin", "join", "node"}
 SUBMITTERS = {"submitter", "admin"}
 READERS = {"viewer", *SUBMITTERS}
 NAMED_READERS = set(READERS)  # Even where anyone may read.
-WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs"
+WORK = "jobs|runs|suites|schedules|alerts|imports|checks|pairs|dashboards"
 READS = "workloads|nodes|hardware|series|history|exports|compar|scaling|roofline|rankings"
 READS += "|results|metrics|reference|projects|settings|repos|acceptance|precisions"
 # The first pattern that matches says who may call a route; a route that matches none fails.
@@ -26,6 +26,7 @@ ALLOWED = {
     r"(POST|PATCH|DELETE) (/api/v1)?/repos.*": {"admin"},
     r"POST /api/v1/prune.*": {"admin"},
     r"(POST|PATCH|DELETE) (/api/v1)?/series/.*|GET /series/\d+/rename": SUBMITTERS,
+    r"GET /dashboards/(add|\d+/edit)": SUBMITTERS,
     r"POST /api/v1/(signin-links|acceptance.*)": READERS,
     r"GET (/api/v1)?/imports/\d+/files/.*": NAMED_READERS,
     rf"GET /submit|(POST|PUT|PATCH|DELETE) (/api/v1)?/(submit|results|{WORK}).*": SUBMITTERS,

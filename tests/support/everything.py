@@ -36,6 +36,8 @@ def use_every_feature(app, api, sessions):
     with sessions() as session:
         fire_due(session, now() + timedelta(days=1))
     node.report(node.claim())
+    charts = [{"address": "/series/1?days=30"}, {"address": "/compare?by=node"}]
+    call("POST", "/dashboards", json={"name": "Nightly", "charts": charts})
     call("POST", "/signin-links")
     call("POST", "/invitations", json={"name": "Bob"})
     new_person(api, "Ann")

@@ -25,6 +25,7 @@ TABLES = {
     **{"import_id": "imports", "alert_id": "alerts", "schedule_id": "schedules"},
     **{"destination_id": "webhooks", "delivery_id": "deliveries", "class_id": "hardware"},
     **{"token_id": "tokens", "person_id": "users", "invitation_id": "invitations"},
+    **{"dashboard_id": "dashboards", "chart_id": "saved_charts"},
 }
 TIMES = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*")
 
@@ -50,6 +51,9 @@ def work(api, sessions, node, word, seconds):
     node.run(api, {"by_process": [[seconds]], "log": word}, name=word, tags={"ci": word})
     node.run(api, {"measurements": [], "error": word})
     call("PUT", f"/suites/{word}", json={"cases": [{"workload": "stream"}]})
+    call(
+        "POST", "/dashboards", json={"name": word, "charts": [{"address": f"/compare?name={word}"}]}
+    )
     call("POST", "/repos", json={"name": word, "url": f"/srv/{word}"})
     call("POST", "/repos/runs", json={"repo": word})
     report_repo(node, node.claim(), measured=measured(1, sort=seconds))
@@ -82,6 +86,7 @@ def requests_of(app, node, own, other):
         f"run={own['run_id']}&run={run}",
         f"series={own['series_id']}&series={series}",
         *(f"{name}={other[name]}" for name in ("series_id", "import_id", "schedule_id")),
+        f"address=/series/{series}",
         *("tag=ci=yes", "tag=ci=hidden", "branch=hidden", "baseline=commit=hidden1"),
         *(
             "hardware=hidden+box",
@@ -94,6 +99,7 @@ def requests_of(app, node, own, other):
     bodies = [
         *({}, {"is_excluded": True}, {"is_archived": True}, {"is_paused": True}, {"note": "x"}),
         *({"name": "x"}, {"url": "/srv/x"}, {"role": "viewer"}, {"to_id": own["series_id"]}),
+        *({"address": "/compare"}, {"title": "x"}),
     ]
     for route in iter_route_contexts(app.routes):
         if "/worker" in route.path or route.path.startswith(("/static", "/openapi", "/sign")):

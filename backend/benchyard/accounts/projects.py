@@ -24,7 +24,11 @@ PUBLIC_HELP = "Whether anyone may read it, without signing in."
 # A row in one of these tables keeps a project from being deleted. Users know it by this word.
 _CONTENTS = {
     **{name: name for name in ("runs", "imports", "series", "alerts", "schedules", "suites")},
-    **{"webhooks": "notification destinations", "memberships": "members"},
+    **{
+        "webhooks": "notification destinations",
+        "memberships": "members",
+        "dashboards": "dashboards",
+    },
 }
 
 

@@ -20,7 +20,7 @@ from benchyard.web.context import API_PREFIX
 _TABLES = {
     **{"run_id": "runs", "run": "runs", "job_id": "jobs", "result_id": "results"},
     **{"series_id": "series", "series": "series", "import_id": "imports", "alert_id": "alerts"},
-    **{"schedule_id": "schedules", "destination_id": "webhooks"},
+    **{"schedule_id": "schedules", "destination_id": "webhooks", "dashboard_id": "dashboards"},
 }
 
 

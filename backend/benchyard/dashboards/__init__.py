@@ -1,0 +1,1 @@
+"""Saved dashboards: named sets of charts, each kept as the address of its page."""
