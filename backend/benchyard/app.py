@@ -18,6 +18,7 @@ from benchyard.alerts import tasks as alerts_tasks
 from benchyard.alerts.notifications.tasks import notification_tasks
 from benchyard.core.settings import Settings
 from benchyard.db.engine import session_factory
+from benchyard.db.form_posts import EXPIRE_FORM_POSTS
 from benchyard.db.periodic_tasks import PING_DATABASE, PeriodicTask, TaskRunner
 from benchyard.db.write_health import WriteHealth
 from benchyard.imports.undoing import REMOVE_UNFINISHED
@@ -34,6 +35,7 @@ from benchyard.web.operations import api as operations_api
 from benchyard.web.operations.metrics import Metrics, TimeRequests
 from benchyard.web.problems import OPENAPI_RESPONSES, install_error_handlers
 from benchyard.web.project_links import RedirectsInProject
+from benchyard.web.repeated_forms import AddFormIds, AnswerRepeatedForms
 from benchyard.web.static import mount_static
 from benchyard.web.transactions import CommitOnSuccess
 
@@ -92,6 +94,7 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
         PeriodicTask("give nodes their Redis users", logins.update),
         FIRE_SCHEDULES,
         REMOVE_UNFINISHED,
+        EXPIRE_FORM_POSTS,
         *alerts_tasks.TASKS,
         *notification_tasks(settings),
     ]
@@ -102,8 +105,10 @@ def create_app(settings: Settings, engine: sa.Engine) -> FastAPI:
     app.router.routes.extend(_routes())
     mount_static(app)
     install_error_handlers(app)
-    app.add_middleware(CommitOnSuccess)
     app.add_middleware(RedirectsInProject)
+    app.add_middleware(AnswerRepeatedForms)
+    app.add_middleware(CommitOnSuccess)
+    app.add_middleware(AddFormIds)
     app.add_middleware(GZipMiddleware, minimum_size=4096, compresslevel=3)
     row_meter.install(engine)
     app.add_middleware(AdmissionControl, app)

@@ -13,6 +13,13 @@ function say(text) {
   outcome.replaceChildren(alert);
 }
 
+// Leaving the page would lose the chosen files.
+function askToSignIn() {
+  say("You are no longer signed in, so nothing was sent. ");
+  const link = Object.assign(document.createElement("a"), { href: "/signin", target: "_blank", textContent: "Sign in in a new tab" });
+  outcome.firstChild.append(link, ", and then try again here.");
+}
+
 async function send(address) {
   const body = new FormData(form);
   const files = [...form.elements.files.files];
@@ -21,6 +28,7 @@ async function send(address) {
   const wanted = chosen.some((file) => file.name === ASV_MACHINE_FILE) ? /\.json$/ : CRITERION_FILE;
   const inFolder = chosen.filter((file) => wanted.test(file.name));
   body.delete("folder");
+  body.delete("form_id"); // The page stays, so a repeat is meant, and it adds no result twice.
   for (const file of inFolder) body.append("files", file, file.webkitRelativePath);
   const turn = ++latest;
   if (form.elements.folder.files.length && !inFolder.length) return say("This folder has no results of Criterion or asv.");
@@ -30,6 +38,7 @@ async function send(address) {
   outcome.setAttribute("aria-busy", "true");
   try {
     const reply = await fetch(address, { method: "POST", body });
+    if (new URL(reply.url).pathname === "/signin") return askToSignIn();
     if (reply.redirected) return location.assign(reply.url);
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     if (turn === latest) outcome.replaceChildren(...page.querySelector(":is(#outcome, main:not(:has(#outcome)))").children);

@@ -11,6 +11,7 @@ async function refresh() {
   request?.abort();
   request = new AbortController();
   const body = new URLSearchParams(new FormData(form));
+  body.delete("form_id"); // A preview is never a repeat: the fleet may have changed.
   const reply = await fetch(inProject("/submit/preview"), { method: "POST", body, signal: request.signal });
   if (reply.ok && !reply.redirected) preview.innerHTML = await reply.text();
 }

@@ -27,7 +27,7 @@ TABLES = {
     **{"token_id": "tokens", "person_id": "users", "invitation_id": "invitations"},
     **{"dashboard_id": "dashboards", "chart_id": "saved_charts"},
 }
-TIMES = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*")
+TIMES_AND_FORM_IDS = re.compile(r'\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*|"form_id" value="\w+"')
 
 
 def work(api, sessions, node, word, seconds):
@@ -144,7 +144,7 @@ def replies(clients, requests):
         )
         assert reply.status_code < 500, (who, method, path)
         found[who, method, path, str(body)] = re.split(
-            "[\n,]", f"{reply.status_code},{TIMES.sub('', reply.text)}"
+            "[\n,]", f"{reply.status_code},{TIMES_AND_FORM_IDS.sub('', reply.text)}"
         )
     return found
 

@@ -63,7 +63,12 @@ def test_an_admin_registers_a_repository_and_learns_how_a_node_allows_it(app, pa
 
 
 def test_a_range_leads_to_each_commits_results_or_to_its_builds_log(api, node, pages):
-    form = {"action": "measure", "rev": "..main", "benchmarks": "sort*\r\nfind", "form_id": "1"}
+    form = {
+        "action": "measure",
+        "rev": "..main",
+        "benchmarks": "sort*\r\nfind",
+        "form_id": "1" * 32,
+    }
     refused = pages.post("/repos/sort/runs", data=form)
     assert re.search(r'id="rev-help">\s*<p class="error"[^>]*>a range looks like', refused.text)
     assert (refused.status_code, ">sort*\r\nfind</textarea>" in refused.text) == (422, True)

@@ -94,5 +94,5 @@ PostedForm = Annotated[PageForm, Depends(_posted_form)]
 
 def redirect(path: str) -> RedirectResponse:
     """Redirects after a POST, and only within this site, since the path may come from a form."""
-    is_local = re.fullmatch(r"/([\w?][\w/.?&=%+,:#-]*)?", path, re.ASCII)
+    is_local = re.fullmatch(r"/([\w?][\w/.?&=%+,:#*^~@()-]*)?", path, re.ASCII)
     return RedirectResponse(path if is_local else "/", 303)

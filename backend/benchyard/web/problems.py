@@ -1,6 +1,7 @@
 """Turns errors into RFC 9457 problem details for the API, and into pages for browsers."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from typing import Any
@@ -64,15 +65,22 @@ OPENAPI_RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
+def _to_signin(request: Request) -> Response:
+    """After a post, signing in leads back to the form, which static/forms.js fills in again."""
+    is_read = request.method == "GET"
+    page = str(request.url) if is_read else request.headers.get("referer", "")
+    back = {"next": re.sub(r"^\w+://[^/]*", "", page) or "/"}
+    query = urlencode(back if is_read else back | {"unsent": "true"})
+    return RedirectResponse(f"/signin?{query}", HTTPStatus.SEE_OTHER)
+
+
 def _respond(
     request: Request, status: int, detail: str, problems: Sequence[errors.Problem] = ()
 ) -> Response:
     title = HTTPStatus(status).phrase
     if not request.url.path.startswith(_JSON_PATHS):
         if status == HTTPStatus.UNAUTHORIZED and "authorization" not in request.headers:
-            back = request.url.path + (f"?{request.url.query}" if request.url.query else "")
-            query = urlencode({"next": back if request.method == "GET" else "/"})
-            return RedirectResponse(f"/signin?{query}", HTTPStatus.SEE_OTHER)
+            return _to_signin(request)
         return render(request, "error.html", status, title=title, detail=detail)
     fields = [FieldProblem(**problem._asdict()) for problem in problems[: errors.MAX_PROBLEMS]]
     body = ProblemDetails(title=title, status=status, detail=detail, errors=fields)

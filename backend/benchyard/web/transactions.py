@@ -10,9 +10,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _SESSION = "benchyard.session"
 
 
+def session_of(scope: Scope) -> Session:
+    if _SESSION not in scope:
+        scope[_SESSION] = scope["app"].state.sessions()
+    return scope[_SESSION]  # type: ignore[no-any-return]
+
+
 async def request_session(request: Request) -> AsyncIterator[Session]:
     """Closing the session rolls back whatever was not committed."""
-    request.scope[_SESSION] = session = request.app.state.sessions()
+    session = session_of(request.scope)
     try:
         yield session
     finally:

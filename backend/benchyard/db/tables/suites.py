@@ -15,5 +15,6 @@ class SavedSuite(InProject, Table):
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     definition: Mapped[dict[str, Any]]
+    toml: Mapped[str | None]  # As its author wrote it. Null if the suite came as JSON.
     jobs: Mapped[int]
     saved_at: Mapped[datetime] = mapped_column(default=now)

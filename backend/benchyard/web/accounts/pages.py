@@ -14,6 +14,10 @@ from benchyard.web.forms import redirect
 from benchyard.web.templates import render
 
 router = APIRouter()
+_UNSENT = (
+    "You are no longer signed in, so the form was not sent. "
+    "Sign in to return to it, with what you typed."
+)
 
 
 def signin_page(
@@ -39,14 +43,19 @@ def signin_page(
 
 @router.get("/signin")
 def open_link(
-    request: Request, session: Database, caller: Caller, code: str = "", next: str = "/"
+    request: Request,
+    session: Database,
+    caller: Caller,
+    code: str = "",
+    next: str = "/",
+    unsent: bool = False,
 ) -> Response:
     if token := code and signin.redeem_code(session, code):
         return signed_in(request, session, token, next)
     if caller and caller.role in READERS:
         return redirect(next)
     error = "This link was already used, or is over an hour old." if code else None
-    return signin_page(request, session, next, error)
+    return signin_page(request, session, next, error, notice=_UNSENT if unsent else None)
 
 
 @router.post("/signin", dependencies=[SAME_SITE])

@@ -89,6 +89,7 @@ class AdmissionControl:
             await self._credentials.check(request, policy, may_use_cache=is_small)
         body = new_spool()
         json_memory = 0 if is_read else await uploading.spool_body(request, policy, body)
+        request.state.body_bytes = body.size
         if name == "downloads":
             await self._download(request, send)
             return

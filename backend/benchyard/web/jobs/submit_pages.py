@@ -22,7 +22,6 @@ from benchyard.web.forms import (
     PageForm,
     Posted,
     PostedForm,
-    idempotency_key,
     redirect,
     validated,
 )
@@ -98,7 +97,7 @@ def submit(token: Submitter, session: Database, form: PostedForm) -> Response:
                 return redirect("/schedules")
         if entries.get("cron"):
             raise UserError("a schedule is filled in; press Schedule, or clear it to run once")
-        queued = submission.submit_run(session, run, token, idempotency_key(entries))
+        queued = submission.submit_run(session, run, token)
     except UserError as error:
         fields = blank_entries(entries.get("workload")).keys() - {"workload"}
         return _form_page(form.refused(error, *fields), session)

@@ -20,7 +20,6 @@ from benchyard.web.forms import (
     BlankForm,
     PageForm,
     PostedForm,
-    idempotency_key,
     redirect,
     validated,
 )
@@ -85,7 +84,7 @@ def submit(name: Name, token: Submitter, session: Database, form: PostedForm) ->
             schedule = create_schedule(session, read_schedule(name, form.entries), token)
             return redirect(f"/schedules/{schedule.id}")
         request = read_run(name, form.entries)
-        run = submission.submit_repo(session, request, token, idempotency_key(form.entries))
+        run = submission.submit_repo(session, request, token)
     except UserError as error:
         shown = with_form_names(error) if isinstance(error, BadInput) else error
         return _repository_page(name, session, form.refused(shown, *BLANK.keys() - {"action"}))
