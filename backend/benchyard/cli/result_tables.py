@@ -1,12 +1,14 @@
 """Prints the results in the API's replies as tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from benchyard.cli.output import Columns, print_rows, print_table
-from benchyard.core.cases import describe_params
+from benchyard.core.cases import describe_each_case
 from benchyard.core.catalogue import shown_workload
 from benchyard.core.job_results import JobResult
+from benchyard.core.machine import SHORT_NODE_ID_LENGTH
 from benchyard.core.measurements import FLAG_MEANINGS
 from benchyard.core.results import Times, describe
 from benchyard.core.runtimes import with_runtime
@@ -20,17 +22,29 @@ _TIMES = ("min", "median", "mean", "max")
 
 def print_job_results(jobs: Sequence[Any], units: ByteUnits) -> None:
     measured = [job for job in jobs if job["results"]]
-    for job in measured:
-        params = describe_params(job["workload"], job["resolved_params"])
+    described = describe_each_case([(job["workload"], job["resolved_params"]) for job in measured])
+    for job, params, place in zip(measured, described, name_devices(measured), strict=True):
         backend = with_runtime(job["resolved_backend"], job["runtime"])
         print(f"{job['workload']} on {backend}: {params}")
-        print(f"{job['hostname']}: {job['hardware_name']}")
+        print(f"{place}: {job['hardware_name']}")
         workload = shown_workload(job["workload"])
         columns = ("Result", *workload.headings, *map(str.capitalize, _TIMES), "Spread", "Flags")
         rows = [_job_row(workload, job, result, units) for result in job["results"]]
         print_rows(columns, rows, numeric=columns[1:-1])
         print()
     _explain_flags([result for job in measured for result in job["results"]])
+
+
+def name_devices(jobs: Sequence[Any]) -> list[str]:
+    """Such as "box:gpu0", or "box (1a2b3c)" if two nodes are called box. Empty before a start."""
+    hosts = Counter(host for host, _ in {(job["hostname"], job.get("node_id")) for job in jobs})
+    names = []
+    for job in jobs:
+        name = job["hostname"] or ""
+        if name and hosts[name] > 1:
+            name += f" ({job['node_id'][:SHORT_NODE_ID_LENGTH]})"
+        names.append(f"{name}:{job['device']}" if name and job["device"] != "cpu" else name)
+    return names
 
 
 def _job_row(workload: Workload, job: Any, result: Any, units: ByteUnits) -> list[str]:

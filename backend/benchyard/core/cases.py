@@ -326,6 +326,20 @@ def _axis(workload: Workload, name: str, value: object) -> list[Any]:
     return value or [None]
 
 
+def describe_each_case(cases: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
+    """Describes each (workload, parameters). It adds any parameter in which the cases differ."""
+    texts: dict[tuple[str, str], set[str]] = {}
+    for workload, params in cases:
+        for name, value in params.items():
+            texts.setdefault((workload, name), set()).add(as_text(value))
+    descriptions = []
+    for workload, params in cases:
+        differing = [f"{k}={as_text(v)}" for k, v in params.items() if len(texts[workload, k]) > 1]
+        words = [*describe_params(workload, params).split(), *differing]
+        descriptions.append(" ".join(dict.fromkeys(words)))
+    return descriptions
+
+
 def describe_params(workload_name: str, params: Mapping[str, Any]) -> str:
     """The parameters as KEY=VALUE words, without the controls and the options that are off."""
     fields = WORKLOADS[workload_name].fields if workload_name in WORKLOADS else {}

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from benchyard.core.text import Label
 
 CACHE_LINE_BYTES = 64
+SHORT_NODE_ID_LENGTH = 6  # Tables show this much of an id where a host name is ambiguous.
 # Many virtual machines, Arm servers and Apple's CPUs have a last-level cache that they do not
 # report. It is taken to be this large, and never recorded as a fact.
 UNREPORTED_L3_BYTES = 32 * 2**20

@@ -26,7 +26,7 @@ class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select ev
     backend: Name | None = None
     runtime: Name | None = None
     source: Name | None = None
-    hardware: Name | None = Field(None, description="The name of a hardware class.")
+    hardware: Name | None = Field(None, description="The name or the id of a hardware class.")
     node: Label | None = Field(None, description="An id or a host name.")
     tag: list[Label] = Field([], max_length=32, description="KEY=VALUE")
     branch: Label | None = Field(

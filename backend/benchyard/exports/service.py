@@ -25,8 +25,9 @@ from benchyard.formats.babelstream_layout import lay_out
 from benchyard.formats.blocks import BLOCK_SIZE
 from benchyard.formats.json_lines import to_line, to_run_line
 from benchyard.formats.result_spool import ResultSpool
+from benchyard.jobs.run_filter import split_off_short_commit
 from benchyard.results.filter import ResultFilter, only
-from benchyard.results.hardware import visible_class_titled
+from benchyard.results.hardware import visible_class_titled, visible_classes
 from benchyard.results.loading import matching_ids, require_ids
 
 _LINES_AT_ONCE = 200
@@ -44,9 +45,7 @@ def _filter(session: Session, request: Export) -> ResultFilter:
     """Raises if the request names a series, run, import, class or node that does not exist."""
     import_ids = only(request.import_id)
     require_ids(session, request.series_id, request.run_id, import_ids or [])
-    hardware_class = visible_class_titled(session, request.hardware) if request.hardware else None
-    if request.hardware and not hardware_class:
-        raise BadInput.at("hardware", f"no class is called {quote(request.hardware)}")
+    tags, commit_id = split_off_short_commit(session, parse_pairs(request.tag, "tag"))
     branch = request.branch and normal_branch(request.branch)
     is_default_branch = branch and branch == project_of(session).default_branch
     return ResultFilter(
@@ -59,14 +58,24 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         backends=only(request.backend),
         runtimes=only(request.runtime),
         sources=only(request.source),
-        hardware_ids=[hardware_class.id] if hardware_class else None,
+        hardware_ids=[_class_id(session, request.hardware)] if request.hardware else None,
         node_ids=only(request.node and find_node(request.node, visible_nodes(session)).id),
-        tags=parse_pairs(request.tag, "tag"),
+        tags=tags,
+        commit_ids=only(commit_id),
         branch=None if is_default_branch else branch,
         is_mainline=True if is_default_branch else None,
         since=request.since,
         before=request.before,
     )
+
+
+def _class_id(session: Session, name_or_id: str) -> int:
+    if found := visible_class_titled(session, name_or_id):
+        return found.id
+    if name_or_id in (str(each.id) for each in visible_classes(session)):
+        return int(name_or_id)
+    problem = f"no class is called {quote(name_or_id)}; `benchyard hardware` lists them"
+    raise BadInput.at("hardware", problem)
 
 
 def _blocks(session: Session, batches: Iterable[Iterable[bytes]]) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Finds nodes, and builds the views of them that the API and the pages show."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session, joinedload
 
 from benchyard.core.errors import BadInput, NotFound, quote
-from benchyard.core.machine import Capacity, Gpu, Hardware
+from benchyard.core.machine import SHORT_NODE_ID_LENGTH, Capacity, Gpu, Hardware
 from benchyard.core.runtimes import DEFAULT_RUNTIME, RuntimeProfile
 from benchyard.db.rows import view_of
 from benchyard.db.scope import in_project
@@ -17,6 +18,7 @@ from benchyard.db.tables.fleet import Duty, ImportedNode, Node, NodeKind
 from benchyard.db.tables.jobs import Job
 
 NodeState = Literal["online", "busy", "offline", "drained", "retired", "imported"]
+_HOST_AND_ID = re.compile(r"(.+) \((\w+)\)")  # As in "box (1a2b3c)".
 
 
 class DeviceView(BaseModel):
@@ -65,20 +67,39 @@ def visible_nodes(session: Session) -> list[Node]:
 
 
 def node_called(name: str, nodes: Sequence[Node], field: str) -> Node | None:
-    """Find a node by id or host name. A retired or imported one only if no other has its name."""
+    """Finds a node by its id, its host name or the start of its id.
+
+    A retired or imported node is found by its host name only if no other node has that name.
+    """
     found = [node for node in nodes if name in (node.id, node.hostname)]
     found = [node for node in found if node.duty != "retired"] or found
     found = [node for node in found if node.kind != "imported"] or found
+    problem = f"several nodes are called {quote(name)}"
+    if not found:
+        found, problem = _with_short_id(name, nodes), f"several nodes' ids match {quote(name)}"
     if len(found) > 1:
         ids = ", ".join(node.id for node in found)
-        raise BadInput.at(field, f"several nodes are called {quote(name)}; use an id: {ids}")
+        raise BadInput.at(field, f"{problem}; use an id: {ids}")
     return found[0] if found else None
+
+
+def _with_short_id(name: str, nodes: Sequence[Node]) -> list[Node]:
+    if label := _HOST_AND_ID.fullmatch(name):
+        nodes, name = [node for node in nodes if node.hostname == label[1]], label[2]
+    is_long_enough = len(name) >= SHORT_NODE_ID_LENGTH
+    return [node for node in nodes if is_long_enough and node.id.startswith(name)]
 
 
 def find_node(name: str, nodes: Sequence[Node], field: str = "node") -> Node:
     if node := node_called(name, nodes, field):
         return node
-    raise NotFound(f"There is no node {quote(name)}.")
+    raise NotFound(f"There is no node {quote(name)}. `benchyard nodes` lists them.")
+
+
+def full_node_id(session: Session, name: str) -> str:
+    """For a list's filter. An unknown name is returned as it is, and so matches nothing."""
+    node = node_called(name, visible_nodes(session), "node_id") if name else None
+    return node.id if node else name
 
 
 def runtime_names(session: Session) -> list[str]:

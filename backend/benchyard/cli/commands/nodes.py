@@ -21,7 +21,7 @@ app = typer.Typer()
 nodes = listing_group(app, "nodes")
 hardware = listing_group(app, "hardware")
 NODES = argument(
-    "The host names or ids of one or more nodes. The start of an id is enough.", "NODE"
+    "The host names or ids of one or more nodes. An id's first six characters are enough.", "NODE"
 )
 CLASS_ID = argument("The hardware class's id, as `benchyard hardware` lists it.", "ID")
 
@@ -61,7 +61,7 @@ def list_nodes(as_json: bool = JSON) -> None:
 
 @nodes.command()
 def show(
-    node: str = argument("The node's host name or id. The start of an id is enough."),
+    node: str = argument("The node's host name or id. An id's first six characters are enough."),
     as_json: bool = JSON,
 ) -> None:
     """Show a node's hardware, runtimes and software versions.

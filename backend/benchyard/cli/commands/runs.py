@@ -9,6 +9,8 @@ from benchyard.cli.options import CSV, JSON, UNITS, WAIT, Repeated, argument, fl
 from benchyard.cli.output import Columns, confirm, format_time, print_list
 from benchyard.cli.remote import connect, given
 from benchyard.cli.reporting import Reporter
+from benchyard.cli.result_tables import name_devices
+from benchyard.core.cases import describe_each_case
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, short_commit
 from benchyard.core.runtimes import with_runtime
@@ -52,6 +54,21 @@ def _format_workload(job: Any) -> str:
         return f"pair of {job['pair']['workload']}"
     subject = with_runtime(job["workload"], job["runtime"])
     return f"{subject} ({job['repo_kind']})" if job["repo"] else subject
+
+
+def _differing_settings(listed: list[Any]) -> dict[int, str]:
+    """By job id, the backend and parameters that are not the same in all jobs of its workload."""
+    plain = [job for job in listed if not (job["pair"] or job["repo"])]
+    described = describe_each_case([(job["workload"], job["params"]) for job in plain])
+    by_workload: dict[str, dict[int, list[str]]] = {}
+    for job, text in zip(plain, described, strict=True):
+        words = [f"backend={job['backend']}", *text.split()]
+        by_workload.setdefault(job["workload"], {})[job["id"]] = words
+    settings: dict[int, str] = {}
+    for group in by_workload.values():
+        shared = set.intersection(*map(set, group.values()))
+        settings |= {key: " ".join(w for w in own if w not in shared) for key, own in group.items()}
+    return settings
 
 
 @runs.callback()
@@ -192,12 +209,16 @@ def list_jobs(
     """
     query = {"limit": limit, "state": state, "tag": tag, "branch": branch}
     page = connect().call("GET", "/jobs", **given(query))
+    listed = page["items"]
+    settings = _differing_settings(listed)
+    devices = dict(zip((job["id"] for job in listed), name_devices(listed), strict=True))
     columns: Columns = {
         "Id": "id",
         "Run": "run_id",
         "Workload": _format_workload,
+        **({"Differs in": lambda job: settings.get(job["id"])} if any(settings.values()) else {}),
         "State": "state",
-        "Where": lambda job: job["hostname"] or job["target"],
+        "Where": lambda job: devices[job["id"]] or job["target"],
         **_provenance_columns(page),
         "Reason": lambda job: job["waiting"] or job["error"],
     }

@@ -9,6 +9,7 @@ from benchyard.core.text import Label, parse_pairs
 from benchyard.db.paging import Page
 from benchyard.db.rows import view_of
 from benchyard.db.tables.jobs import State
+from benchyard.fleet.nodes import full_node_id
 from benchyard.jobs import curation, estimates, lifecycle, queries, schemas, submission
 from benchyard.jobs.requests import MAX_TAGS, JobRequest, RunRequest
 from benchyard.jobs.run_filter import RunFilter
@@ -75,9 +76,9 @@ def list_jobs(
     window: Paging,
     of_runs: WhichRuns,
     state: State | None = None,
-    node_id: Label | None = None,
+    node_id: Annotated[Label | None, Query(description="A node's id or host name.")] = None,
 ) -> Page[schemas.JobView]:
-    return queries.list_jobs(session, window, state, node_id, of_runs)
+    return queries.list_jobs(session, window, state, full_node_id(session, node_id or ""), of_runs)
 
 
 @router.get("/jobs/{job_id}", dependencies=[MAY_READ])
