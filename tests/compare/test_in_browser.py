@@ -88,8 +88,8 @@ def test_choose_hardware_for_a_set_of_shapes(fleet, api, page):
     page.locator("#rows .heatmap-label").first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(re.compile("128×4096×11008.*Ash 9000"))
     # The GPU is 19 times as fast for 15 times the price; Ash 4 times, for 4.5.
-    for_the_money = [float(row.locator("td").nth(5).inner_text()[:-1]) for row in sides.all()]
-    assert for_the_money == pytest.approx([1.26, 0.89, 1], abs=0.03)
+    expect(sides.first).to_contain_text(re.compile(r"2\d% faster"))
+    expect(sides.nth(1)).to_contain_text(re.compile(r"1\d% slower"))
     page.locator("#overall .chart").hover()
     with page.expect_download() as saving:
         page.locator("#overall .modebar-btn[data-title*='ownload']").click()

@@ -42,7 +42,7 @@ def test_each_class_has_the_gain_of_each_precision(fleet, get, pages, capsys, ei
         },
         rel=0.01,
     )
-    assert view["sentence"] == "On Birch 500, 16 cores, int8 is 16.0× as fast as float32."
+    assert view["sentence"] == "On Birch 500, 16 cores, int8 is 16.0× faster than float32."
     assert (view["gains"][0]["instructions"], view["gains"][0]["error"]) == ("native (<b>)", 0.004)
     assert (view["workloads"], view["unmeasured"]) == (
         ["fully-connected", "peak"],

@@ -102,7 +102,7 @@ def test_the_mean_is_of_speeds_and_a_change_from_zero_has_no_ratio(api, pages, g
     ]
     assert check["counts"] == {"regression": 2, "pass": 2}
     assert "| `0 <i>¦%{x}` | `3 <i>¦%{x}` |" in check["markdown"]
-    assert "| 100 MB | 101 MB | +1.0% size |" in check["markdown"]
+    assert "| 100 MB | 101 MB | 1.0% worse |" in check["markdown"]
     assert get(f"/checks/{run}", threshold=5)["counts"] == {"regression": 1, "pass": 3}
     page = pages.get("/checks", params={"run": run, "threshold": ""})
     assert (page.status_code, "<i>" in page.text) == (200, False)

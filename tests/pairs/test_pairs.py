@@ -18,7 +18,7 @@ def test_a_pair_is_one_job_that_narrows_survives_a_lost_node_and_is_exported_who
     claimed = node.claim()
     assert node.renew(claimed, progress=progress(claimed, 0.8, rounds=3))
     running = get("/pairs/1")
-    assert running["sentence"].startswith("Round 3: B has 0.800× the speed of A (0.7")
+    assert running["sentence"] == "Round 3: so far, B is 25.0% slower (23.6 to 26.3%) than A."
     assert (running["verdict"], running["where"], running["progress"]) == (None, "alpha", 3 / 60)
     assert "No difference: within 2%" in pages.get("/pairs/1").text
 

@@ -122,7 +122,8 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
     for rounds in (2, 3):
         node.renew(claimed, paired=paired(rounds, 0.05))
         page = pages.get("/jobs/1", params={"seen": seen or "0"})
-        assert f"Round {rounds}: B has 0.800× the speed of A" in words(page)
+        progress = "it is too early to tell" if rounds == 2 else "so far, B is 25% slower"
+        assert f"Round {rounds}: {progress}" in words(page)
         seen = version(page)
     report_repo(node, claimed, paired=paired(6, 0.05))
     page = pages.get("/runs/1")
@@ -139,8 +140,8 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
     report_repo(node, claimed, bisection=found | {"culprit": paired(4, profiles=[PROFILE])})
     page = pages.get("/runs/2")
     assert f"It made {MARKUP} slower." in words(page)
-    assert "1 0202020 first slow 0.800× 0000000" in words(page)
-    assert f"partition{MARKUP} +25.0% 40.0% 65.0%" in words(page)
+    assert "1 0202020 first slow 25% slower 0000000" in words(page)
+    assert f"partition{MARKUP} 25 points more 40.0% 65.0%" in words(page)
     assert f'href="https://example.org/acme/sort/commit/{sha(2)}"' in page.text
     assert pages.get("/jobs/2/flame-graphs/1.svg").text.strip() in page.text
     assert pages.get("/jobs/2/flame-graphs/2.svg").status_code == 404

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from benchyard.core.change_wording import format_change
 from benchyard.core.expected_inventory import LABELS
 from benchyard.core.unit_formatting import UNKNOWN, format_duration, format_metric
-from benchyard.core.wording import format_percent
 from benchyard.stats.acceptance.schemas import (
     Acceptance,
     CheckedResult,
@@ -39,7 +39,8 @@ class TrendChart(NamedTuple):
 
 
 def format_margin(margin: float | None) -> str:
-    return format_percent(margin, signed=True)
+    """A margin or a drift in words: 0.15 is "15% faster"."""
+    return format_change(None if margin is None else 1 + margin)
 
 
 class Presentation:

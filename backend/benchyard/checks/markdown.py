@@ -60,10 +60,10 @@ def markdown(check: Check) -> str:
     # If all series passed, a few of them show the reader how large the noise is.
     shown = notable[:_MAX_ROWS] or check.results[:5]
     if shown:
-        figures = wording.Figures(check)
+        figures = wording.Figures()
         lines += [
             "",
-            f"| Verdict | Case | On | Baseline | Now | {figures.heading} | 95% interval, or why |",
+            "| Verdict | Case | On | Baseline | Now | Change | 95% interval, or why |",
             "|---|---|---|--:|--:|--:|---|",
             *(_row(series, figures) for series in shown),
             "",

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from benchyard.checks.schemas import Check, CheckedSeries, CommitLink, NextStep
+from benchyard.core.change_wording import NO_CHANGE, format_change, format_interval, needs_values
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import describe_values
 from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_pair
-from benchyard.core.units import relative_change, unit_of
-from benchyard.core.wording import format_change, format_percent
+from benchyard.core.units import unit_of
 
 _BASELINES = {
     "merge base": "its merge base ",
@@ -99,34 +99,24 @@ def values_note(check: Check) -> str:
 
 
 class Figures:
-    """Formats the figures of a check's rows. Only a speed's change is given as a speed-up."""
+    """Formats the figures of a check's rows."""
 
-    def __init__(self, check: Check, units: ByteUnits = "MB") -> None:
+    def __init__(self, units: ByteUnits = "MB") -> None:
         self._units = units
-        metrics = {each.metric for each in check.results}
-        self.has_only_speeds = all(unit_of(metric).is_speed for metric in metrics)
-        self.heading = "Speed" if self.has_only_speeds else "Change"
 
     def values(self, series: CheckedSeries) -> tuple[str, str]:
         return format_pair(series.metric, series.baseline, series.value, self._units)
 
     def change(self, series: CheckedSeries) -> str:
-        if series.baseline is None or series.value is None:
+        """Where a percentage would say little, as for a count from zero, this is a single word."""
+        before, after, unit = series.baseline, series.value, unit_of(series.metric)
+        if before is None or after is None:
             return UNKNOWN
-        if series.speedup and unit_of(series.metric).is_speed:
-            return format_change(series.speedup) + " speed" * (not self.has_only_speeds)
-        if series.baseline == series.value:
-            return "none"
-        if (change := relative_change(series.baseline, series.value)) is None:
-            return "to zero" if series.baseline else "from zero"
-        if not round(change, 3):
-            return "higher" if change > 0 else "lower"
-        return f"{format_percent(change, signed=True)} {unit_of(series.metric).quantity}"
+        if before == after:
+            return NO_CHANGE
+        if needs_values(series.metric, before, after):
+            return unit.worse_word if unit.is_worse(before, after) else unit.better_word
+        return format_change(series.speedup, unit, series.low, series.high)
 
     def interval(self, series: CheckedSeries) -> str:
-        if not (series.low and series.high) or series.low == series.high:
-            return ""
-        if (unit := unit_of(series.metric)).is_speed:
-            return f"{format_change(series.low)} to {format_change(series.high)}"
-        ends = sorted(unit.sped_up(1, each) - 1 for each in (series.low, series.high))
-        return " to ".join(format_percent(end, signed=True) for end in ends)
+        return format_interval(series.low, series.high, unit_of(series.metric))

@@ -7,11 +7,12 @@ import typer
 
 from benchyard.cli.options import EXIT_FAILED, EXIT_INCONCLUSIVE
 from benchyard.cli.output import Columns, note, print_rows, print_table
+from benchyard.core.change_wording import format_change, format_interval, unit_for_words
 from benchyard.core.differences import Difference
 from benchyard.core.statistic_names import describe_values
 from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_duration, format_metric
-from benchyard.core.units import unit_of
-from benchyard.core.wording import format_change, format_ratio, plural
+from benchyard.core.units import SECONDS, Unit, unit_of
+from benchyard.core.wording import plural
 
 
 def exit_with_verdict(*verdicts: str) -> None:
@@ -22,10 +23,18 @@ def exit_with_verdict(*verdicts: str) -> None:
         raise typer.Exit(EXIT_INCONCLUSIVE)
 
 
-def _interval(speedup: Any) -> str:
-    if not speedup or speedup["low"] is None:
+def _change(speedup: Any, unit: Unit = SECONDS) -> str:
+    if not speedup:
         return UNKNOWN
-    return f"{format_ratio(speedup['low'])} to {format_ratio(speedup['high'])}"
+    return format_change(speedup["ratio"], unit, speedup["low"], speedup["high"])
+
+
+def _interval(speedup: Any, unit: Unit = SECONDS) -> str:
+    return (speedup and format_interval(speedup["low"], speedup["high"], unit)) or UNKNOWN
+
+
+def _for_the_money(ratio: float | None) -> str:
+    return "reference" if ratio == 1 else format_change(ratio)
 
 
 def _differences(found: list[Any]) -> str:
@@ -35,7 +44,7 @@ def _differences(found: list[Any]) -> str:
 def _cell(row: Any, side: str, units: ByteUnits) -> str:
     if not (cell := row["cells"].get(side)):
         return str(row["absent"][side])
-    speedup = f" ({format_ratio(cell['speedup']['ratio'])})" if cell["speedup"] else ""
+    speedup = f" ({_change(cell['speedup'], unit_of(row['metric']))})" if cell["speedup"] else ""
     return format_metric(row["metric"], cell["value"], units) + speedup + _contention(cell)
 
 
@@ -56,15 +65,15 @@ def _print_means(comparison: Any) -> None:
     sides, baseline, case_count = comparison["sides"], comparison["baseline"], comparison["total"]
     has_only_speeds = all(unit_of(row["metric"]).is_speed for row in comparison["items"])
     if not has_only_speeds:
-        print("A ratio says how many times better a value is. A change from or to zero has none.")
+        print("A change from or to zero has no percentage.")
     mean = "Geometric mean" + ("" if has_only_speeds else f" of {comparison['mean_of']}")
     print(f"\n{mean} over the cases that each side shares with the baseline:")
-    heading = "Speed" if comparison["mean_of"] == "speed" else "Times better"
+    unit = unit_for_words(comparison["mean_of"] == "speed")
     columns: Columns = {
-        "Side": lambda s: s["label"] + " (baseline)" * (s["key"] == baseline) + _contention(s),
-        heading: lambda side: format_ratio(side["speedup"] and side["speedup"]["ratio"]),
-        "95% interval": lambda side: _interval(side["speedup"]),
-        "For the money": lambda side: format_ratio(side["speed_for_price"]),
+        "Side": lambda s: s["label"] + _contention(s),
+        "Overall": lambda s: "baseline" if s["key"] == baseline else _change(s["speedup"], unit),
+        "95% interval": lambda side: _interval(side["speedup"], unit),
+        "For the money": lambda side: _for_the_money(side["speed_for_price"]),
         "Cases": lambda side: f"{side['shared_cases']} of {case_count}",
         "Changed": lambda side: _differences(side["environment"]),
     }
@@ -102,7 +111,7 @@ def print_precisions(view: Any) -> None:
         "Hardware": lambda gain: gain["hardware_name"] + _contention(gain),
         "Backend": "backend",
         "Precision": "precision",
-        "Gain": lambda gain: format_ratio(gain["speedup"]["ratio"]),
+        "Gain": lambda gain: _change(gain["speedup"]),
         "95% interval": lambda gain: _interval(gain["speedup"]),
         "Cases": "counted_cases",
         "Instructions": lambda gain: gain["instructions"] or UNKNOWN,
@@ -126,9 +135,6 @@ def print_pair(pair: Any, units: ByteUnits) -> None:
 
 
 def print_pair_results(pair: Any, heading: str, units: ByteUnits) -> None:
-    from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
-    from benchyard.stats.verdicts.pair_report import PairSpeedup
-
     results = pair["results"]
     print(pair["sentence"])
     for result in results if pair["verdict"] and len(results) > 1 else ():
@@ -139,10 +145,10 @@ def print_pair_results(pair: Any, heading: str, units: ByteUnits) -> None:
         "Result": "title",
         "A": lambda result: format_metric(result["metric"], result["a"], units),
         "B": lambda result: format_metric(result["metric"], result["b"], units),
-        "B's speed over A's": lambda result: format_speedup(result["speedup"]["ratio"]),
-        "99% interval": lambda result: format_interval(PairSpeedup(**result["speedup"])) or UNKNOWN,
+        "B is": lambda result: _change(result["speedup"], unit_of(result["metric"])),
+        "99% interval": lambda result: _interval(result["speedup"], unit_of(result["metric"])),
         "Rounds": lambda result: len(result["rounds"]),
-        "B is": lambda result: result["verdict"] if pair["verdict"] else UNKNOWN,
+        "Verdict": lambda result: result["verdict"] if pair["verdict"] else UNKNOWN,
     }
     if results:
         print_table(columns, results, numeric=list(columns)[1:-1])

@@ -12,6 +12,7 @@ import typer
 from benchyard.cli.comparison_output import exit_with_verdict, print_pair_results
 from benchyard.cli.options import EXIT_FAILED
 from benchyard.cli.output import Columns, note, print_json, print_json_or_text, print_table
+from benchyard.core.change_wording import format_change, format_share_change
 from benchyard.core.errors import BadInput
 from benchyard.core.flame_graph import flame_graph
 from benchyard.core.measurements import FLAG_MEANINGS
@@ -97,7 +98,7 @@ def print_bisection(outcome: RepoOutcome, as_json: bool, profile_dir: Path | Non
     profiles = found.culprit.profiles if found.culprit else []
     columns: Columns = {
         "Commit": lambda step: step.revision.label,
-        "Time against the good one": lambda step: format_percent(1 / step.speedup - 1, signed=True),
+        "Against the good one": lambda step: format_change(step.speedup),
         "Counted as": lambda step: "slow" if step.is_slow else "fast",
         "Subject": lambda step: step.revision.subject,
     }
@@ -136,7 +137,7 @@ def _print_profiles(profiles: Sequence[ProfileDifference]) -> None:
         "Function": lambda each: each.function,
         "A": lambda each: format_percent(each.a),
         "B": lambda each: format_percent(each.b),
-        "Growth": lambda each: format_percent(each.b - each.a, signed=True),
+        "Change": lambda each: format_share_change(each.a, each.b),
         "": lambda each: "" if each.is_clear else "within the noise",
     }
     for profile in profiles:
@@ -144,7 +145,7 @@ def _print_profiles(profiles: Sequence[ProfileDifference]) -> None:
             note(f"There is no profile of {profile.benchmark}. {profile.problem}")
             continue
         print(f"\nEach function's own time in {profile.benchmark}, as a share of A's whole time:")
-        print_table(columns, profile.functions[:_SHOWN_FUNCTIONS], numeric=["A", "B", "Growth"])
+        print_table(columns, profile.functions[:_SHOWN_FUNCTIONS], numeric=["A", "B", "Change"])
 
 
 def _save(profiles: Sequence[ProfileDifference], folder: Path | None) -> dict[str, list[str]]:

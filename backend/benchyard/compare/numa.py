@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from benchyard.core.change_wording import format_change
 from benchyard.core.job_results import JobResult
 from benchyard.jobs import queries
 from benchyard.jobs.schemas import JobView, RunSummary
@@ -49,6 +50,11 @@ class SlowNumaNode(NamedTuple):
         return 1 - self.slow.speed / self.reference.speed
 
     @property
+    def change(self) -> str:
+        """For example "12% slower"."""
+        return format_change(self.slow.speed / self.reference.speed)
+
+    @property
     def is_clear(self) -> bool:
         own, theirs = self.slow.speeds, self.reference.speeds
         threshold = DEFAULT_THRESHOLD if len(own) > 1 else _SINGLE_PROCESS_THRESHOLD
@@ -59,7 +65,7 @@ class SlowNumaNode(NamedTuple):
         slow, reference = self
         case = " ".join(dict.fromkeys([slow.job.workload, slow.result.name]))
         sentence = (
-            f"NUMA node {slow.numa} of {slow.job.hostname} is {self.loss:.0%} slower than "
+            f"NUMA node {slow.numa} of {slow.job.hostname} is {self.change} than "
             f"NUMA node {reference.numa} in {case}."
         )
         if (memory := _memory(slow)) != _memory(reference):

@@ -17,7 +17,7 @@ def describe_gains(gains: Sequence[Gain], workload: str) -> tuple[str, str]:
         return finding, f"That covers {workload} in {measured}."
     # A float32 result that other programs slowed would inflate a gain.
     best = max(faster, key=lambda gain: ("contended" not in gain.flags, gain.speedup.ratio))
-    gain = f"{best.precision} is {best.speedup.ratio:.1f}× as fast as {BASELINE}"
+    gain = f"{best.precision} is {best.speedup.change()} than {BASELINE}"
     basis = f"That covers {plural(best.counted_cases, f'{workload} case')} on {best.backend}."
     is_largest = all(each.speedup.ratio <= best.speedup.ratio for each in gains)
     if is_largest and (classes := len({each.hardware_id for each in gains})) > 1:

@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 
 from benchyard.core.unit_formatting import UNKNOWN, ByteUnits, format_pair
-from benchyard.core.units import SECONDS, Metric, Unit, unit_of
+from benchyard.core.units import MEMORY, SECONDS, Metric, Unit, unit_of
 
 NO_CHANGE = "no change"
 NOT_KNOWN = "not known yet"
@@ -18,6 +18,12 @@ _FACTOR_FROM = math.log(2)  # From here on, "2.4× faster" reads better than "14
 _FROM_ZERO = math.log(1e15)  # A larger factor is a change from or to zero, which has no size.
 _WIDEST_INTERVAL = math.log(10)  # An interval whose ends are further apart tells a reader nothing.
 _SMALL_COUNT_CHANGE = 0.01
+_TWO_DIGITS = 0.3  # With a margin of this share of a number, `_rounded` keeps two of its digits.
+
+
+def unit_for_words(is_speed: bool) -> Unit:
+    """For a mean or an axis of several units: "faster" and "slower", or "better" and "worse"."""
+    return SECONDS if is_speed else MEMORY
 
 
 def format_change(
@@ -29,15 +35,18 @@ def format_change(
     """For example "15% slower". It has the digits that the interval supports, or else two."""
     if speedup is None:
         return UNKNOWN
-    size = abs(math.log(speedup))
+    size = _size(speedup)
     word = unit.better_word if speedup > 1 else unit.worse_word
     if size > _FROM_ZERO:
         return word
     value = _as_number(size, size)
-    margin = _as_number(size + _margin(low, high), size) - value if low and high else 0
+    margin = 0.0
+    if low and high:
+        margin = _as_number(size + min(_margin(low, high), _FROM_ZERO), size) - value
     # A change smaller than its margin keeps one digit, so that it does not read as zero.
-    [text] = _rounded([value], min(margin, 2.9 * value) or 0.29 * value, 2 if margin else 1)
-    return f"{text}{_sign(size)} {word}" if float(text) else NO_CHANGE
+    margin, most_decimals = (min(margin, 2.9 * value), 2) if margin else (_TWO_DIGITS * value, 1)
+    [text] = _rounded([value], margin, most_decimals)
+    return f"{text}{_sign(size)} {word}" if text.strip("0.") else NO_CHANGE
 
 
 def format_interval(low: float | None, high: float | None, unit: Unit = SECONDS) -> str:
@@ -48,6 +57,8 @@ def format_interval(low: float | None, high: float | None, unit: Unit = SECONDS)
     if low <= 1 <= high:
         return _both_ways(ends[0], ends[1], unit, "to")
     near, far = sorted(map(abs, ends))
+    if far > _FROM_ZERO:
+        return ""
     numbers = [_as_number(each, (near + far) / 2) for each in (near, far)]
     first, second = _rounded(numbers, (numbers[1] - numbers[0]) / 2)
     word = unit.better_word if low > 1 else unit.worse_word
@@ -65,7 +76,7 @@ def format_change_with_interval(
             return NOT_KNOWN
         return f"between {_both_ways(math.log(low), math.log(high), unit, 'and')}"
     change, interval = format_change(speedup, unit, low, high), format_interval(low, high, unit)
-    if not interval or abs(math.log(speedup)) > _FROM_ZERO:
+    if not interval:
         return change
     return f"{change} ({interval.rpartition(' ')[0]})"
 
@@ -88,6 +99,18 @@ def needs_values(metric: Metric, before: float, after: float) -> bool:
 def format_values(metric: Metric, before: float, after: float, units: ByteUnits = "MB") -> str:
     """For example "1,000 widgets → 1,001 widgets"."""
     return " → ".join(format_pair(metric, before, after, units))
+
+
+def format_share_change(before: float, after: float) -> str:
+    """The change between two shares of one whole. From 0.40 to 0.65 is "25 points more"."""
+    points = 100 * abs(after - before)
+    [text] = _rounded([points], _TWO_DIGITS * points, 1)
+    word = "more" if after > before else "less"
+    return f"{text} points {word}" if text.strip("0.") else NO_CHANGE
+
+
+def _size(speedup: float) -> float:
+    return abs(math.log(speedup)) if speedup else math.inf
 
 
 def _margin(low: float, high: float) -> float:
@@ -115,5 +138,9 @@ def _both_ways(low: float, high: float, unit: Unit, link: str) -> str:
 
 def _rounded(numbers: Sequence[float], margin: float, most_decimals: int = 2) -> list[str]:
     """Rounds to the margin's first digit, or to its second if the first is 1 or 2."""
-    decimals = min(most_decimals, max(0, -math.floor(math.log10(margin / 3)))) if margin else 0
-    return [f"{number:.{decimals}f}" for number in numbers]
+    decimals = min(most_decimals, -math.floor(math.log10(margin / 3))) if margin else 0
+    # A large factor is rounded to tens or more, as in 45,000×, but it keeps two digits.
+    return [
+        f"{round(number, max(decimals, min(0, 2 - len(f'{number:.0f}')))):,.{max(0, decimals)}f}"
+        for number in numbers
+    ]

@@ -1,13 +1,17 @@
 """The charts of a pair: how a result's interval narrowed, and all results' intervals."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from benchyard.core.change_wording import format_change_with_interval, unit_for_words
+from benchyard.core.units import Unit, unit_of
 from benchyard.stats.verdicts.pair_report import PairSpeedup, ResultVerdict
 from benchyard.web.charts import PALETTE, Figure, row_layout, scatter, themed
+from benchyard.web.comparing.row_charts import change_ticks
 
 _BLUE, _GREEN = PALETTE[0], PALETTE[2]
-_AXIS_TITLE = "B's speed relative to A's"
+_AXIS_TITLE = "B compared with A"
 _ROW_HEIGHT = 26
 _MAX_CHARTS = 12
 
@@ -35,13 +39,14 @@ def pair_charts(
     return PairCharts(
         intervals_chart(results, threshold) if len(results) > 1 else None,
         [
-            (result, narrowing_chart(intervals, threshold) if intervals else None)
+            (result, narrowing_chart(intervals, threshold, unit) if intervals else None)
             for result, intervals in zip(charted, narrowing, strict=True)
+            for unit in [unit_of(result.metric)]
         ],
     )
 
 
-def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float) -> Figure:
+def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float, unit: Unit) -> Figure:
     """`intervals` has one entry for each round so far. `threshold` is in percent."""
     rounds = list(range(1, len(intervals) + 1))
     trace = scatter(
@@ -51,14 +56,15 @@ def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float) -> Figur
         y=[each.ratio for each in intervals],
         error_y=_error_bars(intervals),
         line={"width": 1, "color": _BLUE},
-        hovertemplate="Round %{x}: %{y:.3f}×<extra></extra>",
+        hovertext=[format_change_with_interval(x.ratio, x.low, x.high, unit) for x in intervals],
+        hovertemplate="After round %{x}: %{hovertext}<extra></extra>",
     )
     x_axis: dict[str, Any] = {"title": {"text": "Round"}, "range": [0.5, max(len(rounds), 4) + 0.5]}
     figure = themed([trace], _AXIS_TITLE, x_axis | {"dtick": 1 + len(rounds) // 12})
     # The first intervals are so wide that they would flatten the rest, so they run off the chart.
     shown = [*intervals[3:], *(each for each in intervals[2:3] if len(intervals) == 3)]
-    limits = _limits([*shown, *(_without_interval(each) for each in intervals)], threshold)
-    figure["layout"]["yaxis"] |= {"range": limits, "rangemode": "normal", "ticksuffix": "×"}
+    y_axis = _change_axis([*shown, *map(_without_interval, intervals)], threshold, unit)
+    figure["layout"]["yaxis"] |= y_axis | {"rangemode": "normal"}
     figure["layout"] |= {"height": 300, "shapes": _threshold_band(threshold, "y", "x")}
     return figure
 
@@ -72,13 +78,15 @@ def intervals_chart(results: Sequence[ResultVerdict], threshold: float) -> Figur
         y=list(range(len(results))),
         error_x=_error_bars(speedups),
         marker={"color": _BLUE},
-        hovertemplate="%{x:.3f}×<extra></extra>",
+        hovertext=[result.change_with_interval() for result in results],
+        hoverinfo="text",
     )
     shown = [r.speedup if len(r.rounds) > 3 else _without_interval(r.speedup) for r in results]
-    x_axis = {"title": {"text": _AXIS_TITLE}, "range": _limits(shown, threshold), "ticksuffix": "×"}
+    unit = unit_for_words(all(unit_of(result.metric).is_speed for result in results))
+    x_axis = {"title": {"text": _AXIS_TITLE}, "tickangle": 0} | _change_axis(shown, threshold, unit)
     figure = themed([trace], "", x_axis)
     figure["layout"] |= row_layout([result.title for result in results])
-    figure["layout"] |= {"height": 110 + _ROW_HEIGHT * len(results)}
+    figure["layout"] |= {"height": 124 + _ROW_HEIGHT * len(results)}
     figure["layout"]["shapes"] = _threshold_band(threshold, "x", "y")
     return figure
 
@@ -94,12 +102,15 @@ def _error_bars(speedups: Sequence[PairSpeedup]) -> dict[str, Any]:
     return {"array": above, "arrayminus": below, "color": _BLUE, "thickness": 1.5, "width": 3}
 
 
-def _limits(speedups: Sequence[PairSpeedup], threshold: float) -> list[float]:
-    """An axis's range that holds the band and these intervals, up to a factor of two each way."""
+def _change_axis(speedups: Sequence[PairSpeedup], threshold: float, unit: Unit) -> dict[str, Any]:
+    """A log axis that holds the band and these intervals, up to a factor of two each way."""
     band = 1 + threshold / 100
     low = min(1 / band, *(max(each.low or each.ratio, each.ratio / 2) for each in speedups))
     high = max(band, *(min(each.high or each.ratio, each.ratio * 2) for each in speedups))
-    return [low - (high - low) / 12, high + (high - low) / 12]
+    room = (high / low) ** (1 / 12)
+    low, high = low / room, high * room
+    limits = [math.log10(low), math.log10(high)]
+    return {"type": "log", "range": limits, **change_ticks(low, high, unit)}
 
 
 def _threshold_band(threshold: float, axis: str, across: str) -> list[dict[str, Any]]:

@@ -22,7 +22,6 @@ from benchyard.core.results import describe
 from benchyard.core.runtimes import with_runtime
 from benchyard.core.statistic_names import describe_values, statistic_of, value_heading
 from benchyard.core.wording import format_percent, plural
-from benchyard.stats.verdicts.pair_findings import format_interval, format_speedup
 from benchyard.web.context import site_address
 from benchyard.web.navigation import Right, navigation
 from benchyard.web.project_links import links_in_project
@@ -75,8 +74,6 @@ _environment.globals.update(
     plotly_path=PLOTLY_PATH,
     format_metric=unit_formatting.format_metric,
     format_duration=unit_formatting.format_duration,
-    format_interval=format_interval,
-    format_speedup=format_speedup,
     unit_of=units.unit_of,
     commit_url=commit_url,
     short_commit=short_commit,

@@ -6,6 +6,8 @@ from typing import Annotated, Self
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
 from benchyard.core.bodies import RowId
+from benchyard.core.change_wording import format_change, format_interval
+from benchyard.core.units import SECONDS, Unit
 from benchyard.stats.estimates import Estimate
 from benchyard.stats.thresholds import DEFAULT_THRESHOLD
 
@@ -38,3 +40,11 @@ class Speedup(BaseModel):
     @property
     def is_significant(self) -> bool:
         return self.low is not None and self.high is not None and not self.low <= 1 <= self.high
+
+    def change(self, unit: Unit = SECONDS) -> str:
+        """For example "15% slower"."""
+        return format_change(self.ratio, unit, self.low, self.high)
+
+    def interval(self, unit: Unit = SECONDS) -> str:
+        """For example "12 to 18% slower". Empty if there is none, or if it says nothing."""
+        return format_interval(self.low, self.high, unit)

@@ -7,8 +7,9 @@ from statistics import median
 from typing import get_args
 
 from benchyard.core.acceptance_records import Terms
+from benchyard.core.change_wording import format_change
 from benchyard.core.units import unit_of
-from benchyard.core.wording import format_percent, plural
+from benchyard.core.wording import plural
 from benchyard.stats.acceptance import drift
 from benchyard.stats.acceptance.decisions import Verdict
 from benchyard.stats.acceptance.evidence import Evidence, NodeEvidence
@@ -110,8 +111,8 @@ def _mark_outliers(
                 node.is_outlier = result.is_outlier = True
                 title = requirements.all[result.requirement].title
                 title += "" if result.device == CPU else f", {result.device}"
-                gap = format_percent(abs(math.expm1(residual)))
-                node.warnings.append(f"{title} is {gap} {verdict}er than on the median node")
+                change = format_change(math.exp(residual))
+                node.warnings.append(f"{title} is {change} than on the median node")
 
 
 def _summaries(requirements: Requirements, judges: Sequence[NodeJudge]) -> list[RequirementSummary]:

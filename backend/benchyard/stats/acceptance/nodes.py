@@ -6,11 +6,12 @@ from typing import get_args
 
 from benchyard.core.burn_in import seconds_covered
 from benchyard.core.cases import Case
+from benchyard.core.change_wording import NO_CHANGE, format_change
 from benchyard.core.errors import BadInput
 from benchyard.core.expected_inventory import facts_of, show_fact
 from benchyard.core.text import as_label
 from benchyard.core.unit_formatting import format_duration, format_metric
-from benchyard.core.wording import format_percent, plural
+from benchyard.core.wording import plural
 from benchyard.stats.acceptance import drift
 from benchyard.stats.acceptance.decisions import Decision, Verdict, decide
 from benchyard.stats.acceptance.evidence import Failure, Figure, NodeEvidence, of_latest_run
@@ -159,8 +160,9 @@ class NodeJudge:
             speeds = self.speeds[result.requirement, result.device] = drift.speeds_in_order(figures)
             result.drift = drift.drift_of(speeds)
             if drift.has_slowed(speeds):
-                loss, title = format_percent(-(result.drift or 0)), requirement.title
-                self._warnings.append(f"{_on(result.device, title)} lost {loss} over the burn-in")
+                title = _on(result.device, requirement.title)
+                change = format_change(1 + (result.drift or 0))
+                self._warnings.append(f"{title} became {change} over the burn-in")
 
     def _add_missing(self) -> None:
         if unfinished := self._node.unfinished_jobs:
@@ -218,11 +220,11 @@ class NodeJudge:
 
 
 def _describe_miss(requirement: Requirement, decision: Decision, measurements: int) -> str:
-    metric, gap = requirement.metric, -(decision.margin or 0)
+    metric, change = requirement.metric, format_change(1 + (decision.margin or 0))
     value, limit = (format_metric(metric, each) for each in (decision.value, requirement.limit))
-    amount = format_percent(gap) if gap >= 0.0005 else "just"
+    amount = change if change != NO_CHANGE and (decision.margin or 0) < 0 else "just slower"
     attempts = f" ({measurements} measurements)" if measurements > 1 else ""
-    return f"{value} is {amount} slower than {limit}{attempts}{_EXPLANATIONS[decision.reason]}"
+    return f"{value} is {amount} than {limit}{attempts}{_EXPLANATIONS[decision.reason]}"
 
 
 def _title_of_failure(failure: Failure) -> str:

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 
 from benchyard.core.case_spec import CaseSpec
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.change_wording import NOT_KNOWN
 from benchyard.core.pairing import PairProgress, PairSpec
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.wording import format_ratio
-from benchyard.stats.verdicts.pair_report import PairReport, PairSpeedup, ResultVerdict
+from benchyard.stats.verdicts.pair_report import PairReport, ResultVerdict
 from benchyard.stats.verdicts.pair_wording import as_words, settings_of
 from benchyard.stats.verdicts.sequential import Verdict
 
@@ -21,7 +21,7 @@ _WITHOUT_VERDICT: dict[Stage, str] = {
     "running": "The verdict comes when the pair has ended.",
     "failed": "The pair failed, so there is no verdict.",
     "cancelled": "The pair was cancelled, so there is no verdict.",
-    "excluded": "The pair's run is excluded, so there is no verdict.",
+    "excluded": "The pair's run is excluded, so there is no verdict. Restore the run to see it.",
 }
 
 
@@ -88,25 +88,12 @@ def describe_progress(report: PairReport) -> str:
     shown = max(
         undecided or results, key=lambda each: (each.speedup.high or 0) / each.speedup.ratio
     )
-    speed = f"B has {format_speedup(shown.speedup.ratio)} the speed of A"
-    if interval := format_interval(shown.speedup):
-        speed += f" ({interval})"
+    change = shown.change_with_interval()
+    speed = "it is too early to tell" if change == NOT_KNOWN else f"so far, B is {change} than A"
     if len(results) == 1:
         return f"Round {len(shown.rounds)}: {speed}."
     decided = f"{len(results) - len(undecided)} of {len(results)} results decided"
     return f"{decided}. {shown.title}, round {len(shown.rounds)}: {speed}."
-
-
-def format_speedup(ratio: float) -> str:
-    """Near 1 it has three decimals, since a pair can tell tenths of a percent apart."""
-    return f"{ratio:.3f}×" if 0.5 <= ratio < 2 else format_ratio(ratio)
-
-
-def format_interval(speedup: PairSpeedup) -> str:
-    """Empty after a round or two, when the interval is too wide to say anything."""
-    if speedup.low is None or speedup.high is None or speedup.high > 100 * speedup.low:
-        return ""
-    return f"{format_speedup(speedup.low)} to {format_speedup(speedup.high)}"
 
 
 def share_done(spec: PairSpec, progress: PairProgress) -> float:

@@ -12,6 +12,11 @@ from pydantic import BaseModel, Field
 
 from benchyard.core.case_spec import CaseSpec
 from benchyard.core.catalogue import WORKLOADS
+from benchyard.core.change_wording import (
+    format_change,
+    format_change_with_interval,
+    format_interval,
+)
 from benchyard.core.pairing import (
     MIN_ROUNDS,
     Both,
@@ -27,7 +32,6 @@ from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts.pair_wording import as_words, describe, settings_of, side_names
 from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdict
 
-_MAX_MARGIN = 50  # Keeps the ends of an extremely wide interval finite.
 _WORST_FIRST: tuple[Verdict, ...] = ("slower", "inconclusive", "faster", "no difference")
 _NUMPY_IS_NOT_TIMED = (
     "Both sides ran the backend numba, whose kernels do not call numpy. "
@@ -59,6 +63,19 @@ class ResultVerdict(BaseModel):
         "Null if that is unknown, or if the noise is too large for the threshold."
     )
     note: str | None
+
+    def change(self) -> str:
+        """How B compares with A, as in "4.1% slower"."""
+        speedup = self.speedup
+        return format_change(speedup.ratio, unit_of(self.metric), speedup.low, speedup.high)
+
+    def interval(self) -> str:
+        """Such as "3.6 to 4.6% slower". Empty while the interval is too wide to say anything."""
+        return format_interval(self.speedup.low, self.speedup.high, unit_of(self.metric))
+
+    def change_with_interval(self) -> str:
+        speedup, unit = self.speedup, unit_of(self.metric)
+        return format_change_with_interval(speedup.ratio, speedup.low, speedup.high, unit)
 
 
 class PairReport(BaseModel):
@@ -126,12 +143,8 @@ def speedup_by_round(
 
 
 def _speedup(interval: Interval) -> PairSpeedup:
-    center, margin = interval.center, min(interval.margin, _MAX_MARGIN)
-    if interval.margin == math.inf:
-        return PairSpeedup(ratio=math.exp(center), low=None, high=None)
-    return PairSpeedup(
-        ratio=math.exp(center), low=math.exp(center - margin), high=math.exp(center + margin)
-    )
+    low, high = interval.ends()
+    return PairSpeedup(ratio=math.exp(interval.center), low=low, high=high)
 
 
 def _judge_result(

@@ -1,10 +1,16 @@
 """Names the sides of a pair by what differs, and writes a verdict as a sentence."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from benchyard.core.case_spec import CaseSpec
+from benchyard.core.change_wording import (
+    NO_CHANGE,
+    NOT_KNOWN,
+    format_change_with_interval,
+    format_interval,
+)
 from benchyard.core.differences import environment_differences
 from benchyard.core.machine import Environment
 from benchyard.core.pairing import Both
@@ -17,8 +23,6 @@ _MAX_NAMED_VERSIONS = 3
 # A package's wheel brings these along, so they are named only if nothing else differs.
 _BUNDLED = ("blas", "blas_kernel", "llvmlite")
 _VARIABLES = "variables"  # A hash of a runtime's variables, which tells a reader nothing.
-_FACTOR_FROM = math.log(2)  # From here on, "2.4× faster" reads better than "140% faster".
-_FROM_ZERO = math.log(1e15)  # A larger factor is a change from or to zero, which has no size.
 
 
 def settings_of(case: CaseSpec) -> dict[str, Any]:
@@ -63,58 +67,17 @@ def describe(
     names: Both[str], verdict: Verdict, interval: Interval, threshold: float, unit: Unit = SECONDS
 ) -> str:
     """For example "numpy 2.5 is 4.1% slower (3.6 to 4.6%) than numpy 2.4"."""
-    if verdict == "inconclusive" and interval.margin > _FACTOR_FROM:
-        return f"Inconclusive: the interval between {names.a} and {names.b} is still very wide."
-    difference = f"{names.b} is {_describe_difference(interval, unit)} than {names.a}"
+    ratio, (low, high) = math.exp(interval.center), interval.ends()
+    change = format_change_with_interval(ratio, low, high, unit)
+    difference = f"{names.b} is {change} than {names.a}"
     if verdict == "inconclusive":
+        if change == NOT_KNOWN or not format_interval(low, high):
+            return f"Inconclusive: it is too early to tell {names.a} and {names.b} apart."
         return f"Inconclusive: so far, {difference}."
     if verdict != "no difference":
         return f"{difference}."
     summary = f"No difference of {100 * threshold:g}% or more"
     if abs(interval.center) > interval.margin:
         return f"{summary}: {difference}."
-    return f"{summary} between {names.a} and {names.b} ({_both_ways(interval, unit)})."
-
-
-def describe_speedup(ratio: float, high: float | None, unit: Unit) -> str:
-    """For example "4.1% slower (3.6 to 4.6%)". `high` is the upper end of the ratio's interval."""
-    margin = math.log(high / ratio) if high else math.inf
-    if margin > _FACTOR_FROM and margin >= abs(math.log(ratio)):
-        return "not known yet"
-    return _describe_difference(Interval(math.log(ratio), margin), unit)
-
-
-def describe_slowdown(ratio: float, high: float | None, unit: Unit) -> str:
-    """For example "6.1% slower", with no more digits than the interval supports."""
-    margin = min(math.log((high or 2 * ratio) / ratio), abs(math.log(ratio)) / 2)
-    return _describe_difference(Interval(math.log(ratio), margin), unit).partition(" (")[0]
-
-
-def _describe_difference(interval: Interval, unit: Unit = SECONDS) -> str:
-    """At 10% slower, B takes 1.1 times as long. At 10% faster, it is 1.1 times as fast."""
-    size, margin = abs(interval.center), interval.margin
-    word = unit.better_word if interval.center > 0 else unit.worse_word
-    if size <= margin:
-        return f"between {_both_ways(interval, unit, 'and')}"
-    if size > _FROM_ZERO:
-        return word
-    logs = [size, size - margin, size + margin]
-    if size < _FACTOR_FROM:
-        sign, numbers = "%", [100 * math.expm1(each) for each in logs]
-    else:
-        sign, numbers = "×", [math.exp(each) for each in logs]
-    value, low, high = _rounded(numbers, numbers[0] - numbers[1])
-    return f"{value}{sign} {word} ({low} to {high}{sign})"
-
-
-def _both_ways(interval: Interval, unit: Unit, link: str = "to") -> str:
-    """An interval that includes zero, as in "0.4% slower to 0.7% faster"."""
-    ends = [100 * math.expm1(interval.margin + sign * interval.center) for sign in (-1, 1)]
-    slower, faster = _rounded(ends, sum(ends) / 2)
-    return f"{slower}% {unit.worse_word} {link} {faster}% {unit.better_word}"
-
-
-def _rounded(numbers: Sequence[float], margin: float) -> list[str]:
-    """Rounds to the margin's first digit, or to its second if the first is 1 or 2."""
-    decimals = min(2, max(0, -math.floor(math.log10(margin / 3))))
-    return [f"{number:.{decimals}f}" for number in numbers]
+    between = format_interval(low, high, unit) or NO_CHANGE
+    return f"{summary} between {names.a} and {names.b} ({between})."

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from benchyard.core.change_wording import format_share_change
 from benchyard.core.markdown import code, code_block
 from benchyard.core.repo_outcomes import LeftOut, ProfileDifference
 from benchyard.core.unit_formatting import format_bytes, format_duration, format_pair
 from benchyard.core.units import SPELLINGS, unit_of
 from benchyard.stats.verdicts.pair_report import ResultVerdict
-from benchyard.stats.verdicts.pair_wording import describe_speedup
 from benchyard.stats.verdicts.revision_pairs import RevisionReport
 
 _MAX_ROWS, _MAX_FUNCTIONS, _MAX_LOG = 50, 5, 6000
@@ -57,7 +57,7 @@ def _table(report: RevisionReport) -> Iterator[str]:
     if results:
         yield "\n".join(rows)
     if len(results) > _MAX_ROWS:
-        yield f"{len(results) - _MAX_ROWS} more are not listed; none is worse than these."
+        yield f"These are the worst {_MAX_ROWS} of {len(results):,} results."
 
 
 def _cells(result: ResultVerdict) -> list[str]:
@@ -67,7 +67,7 @@ def _cells(result: ResultVerdict) -> list[str]:
         words.get(result.verdict, result.verdict),
         code(result.title),
         *(values if unit.symbol in SPELLINGS else map(code, values)),
-        describe_speedup(result.speedup.ratio, result.speedup.high, unit),
+        result.change_with_interval(),
     ]
 
 
@@ -96,9 +96,9 @@ def _profile(profile: ProfileDifference) -> Iterator[str]:
         yield f"There is no profile: {code(profile.problem)}"
         return
     rows = [
-        f"| {code(each.function)} | {each.a:.1%} | {each.b:.1%} | {each.b - each.a:+.1%}"
-        f"{'' if each.is_clear else ', within the noise'} |"
+        f"| {code(each.function)} | {each.a:.1%} | {each.b:.1%} | "
+        f"{format_share_change(each.a, each.b)}{'' if each.is_clear else ', within the noise'} |"
         for each in profile.functions[:_MAX_FUNCTIONS]
     ]
-    yield "\n".join(["| Function | Base | Now | Growth |", "|---|--:|--:|---|", *rows])
+    yield "\n".join(["| Function | Base | Now | Change |", "|---|--:|--:|---|", *rows])
     yield "Each figure is the function's own time, as a share of the base's whole time."

@@ -21,6 +21,7 @@ _NEAR_THRESHOLD = 0.75
 _MIN_ROUNDS_WITH_VARIANCE = 2  # One unlucky process must not decide.
 
 Verdict = Literal["faster", "slower", "no difference", "inconclusive"]
+_MAX_MARGIN = 50  # Keeps the ends of an extremely wide interval finite.
 
 
 class Interval(NamedTuple):
@@ -28,6 +29,13 @@ class Interval(NamedTuple):
 
     center: float
     margin: float  # Infinite with a single round.
+
+    def ends(self) -> tuple[float, float] | tuple[None, None]:
+        """The lowest and the highest ratio of speeds. A single round has neither."""
+        if self.margin == math.inf:
+            return None, None
+        margin = min(self.margin, _MAX_MARGIN)
+        return math.exp(self.center - margin), math.exp(self.center + margin)
 
     def verdict(self, threshold: float) -> Verdict:
         size, limit = abs(self.center), math.log1p(threshold)

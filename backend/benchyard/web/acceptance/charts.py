@@ -1,5 +1,5 @@
 from benchyard.acceptance.service import RankedCase, Ranking
-from benchyard.core.wording import format_change
+from benchyard.core.change_wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import Mark
@@ -20,7 +20,7 @@ def ranking_chart(ranking: Ranking, case: RankedCase | None, styles: NodeStyles)
     if len(points) < 2:
         return None
     points.sort(key=lambda pair: pair[0].value)
-    title = "Speed relative to the median (higher is better)"
+    title = "Compared with the median node"
     figure = row_charts.ratio_dots([mark for mark, _ in points], title)
     figure["data"][0]["marker"]["symbol"] = [symbol for _, symbol in points]
     return figure

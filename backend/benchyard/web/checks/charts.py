@@ -1,5 +1,7 @@
 from benchyard.checks.schemas import Check
 from benchyard.checks.wording import Figures
+from benchyard.core.change_wording import unit_for_words
+from benchyard.core.units import unit_of
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, Mark
@@ -11,7 +13,7 @@ _COLOURS = {"regression": SLOWER, "improvement": FASTER}
 def check_chart(check: Check) -> Figure | None:
     """Plot the series that changed most. A change from or to zero has no ratio to plot."""
     several_nodes = len({each.where for each in check.results}) > 1
-    figures = Figures(check)
+    figures = Figures()
     marks = [
         Mark(
             " · ".join(
@@ -27,5 +29,5 @@ def check_chart(check: Check) -> Figure | None:
     ]
     marks.sort(key=lambda mark: -max(mark.value, 1 / mark.value))
     shown = sorted(marks[:_MAX_SERIES], key=lambda mark: mark.value)
-    title = row_charts.ratio_title(figures.has_only_speeds)
-    return row_charts.ratio_dots(shown, title) if shown else None
+    unit = unit_for_words(all(unit_of(each.metric).is_speed for each in check.results))
+    return row_charts.ratio_dots(shown, "Change from the baseline", unit) if shown else None

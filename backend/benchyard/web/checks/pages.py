@@ -52,7 +52,7 @@ def check_page(
         status,
         check=check,
         wording=wording,
-        figures=check and wording.Figures(check, query.units),
+        figures=wording.Figures(query.units),
         errors=errors,
         limit=_SERIES_ON_PAGE,
         runs=run_options(session, [query.run]),

@@ -2,9 +2,9 @@ import math
 from collections.abc import Callable, Sequence
 
 from benchyard.compare.schemas import ComparedCase, Comparison, MemoryRanking, Side
+from benchyard.core.change_wording import unit_for_words
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_metric
-from benchyard.core.units import unit_of
-from benchyard.core.wording import format_ratio
+from benchyard.core.units import Unit, unit_of
 from benchyard.results.comparing.schemas import Speedup
 from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
 from benchyard.web.comparing import row_charts
@@ -13,7 +13,8 @@ from benchyard.web.node_styles import NodeStyles
 
 # The colour scale is transparent in the middle, so that it suits the light and the dark theme.
 _DIVERGING = [[0, "rgba(213,94,0,0.6)"], [0.5, "rgba(139,148,158,0.1)"], [1, "rgba(0,114,178,0.6)"]]
-_MAX_LABELLED_SIDES = 12
+_MAX_LABELLED_SIDES = 8
+_AGAINST_BASELINE = "Compared with the baseline"
 
 
 def _colour(comparison: Comparison, side: Side, styles: NodeStyles) -> str:
@@ -32,25 +33,25 @@ def _contention(flags: Sequence[str]) -> list[str]:
     return [flag for flag in flags if flag == "contended"]
 
 
-def _speedup_mark(label: str, speedup: Speedup, colour: str, link: str = "") -> Mark:
-    text = format_ratio(speedup.ratio)
-    if speedup.low:
-        text += f" ({format_ratio(speedup.low)} to {format_ratio(speedup.high)})"
+def _speedup_mark(label: str, speedup: Speedup, unit: Unit, colour: str, link: str = "") -> Mark:
+    interval = speedup.interval(unit)
+    text = speedup.change(unit) + f" (95% interval: {interval})" * bool(interval)
     return Mark(label, speedup.ratio, speedup.low, speedup.high, text, colour, link)
 
 
 def overall_chart(comparison: Comparison, styles: NodeStyles) -> Figure | None:
     """Sides that lack most cases are hatched, and come last."""
-    marks = []
+    marks, unit = [], unit_for_words(comparison.mean_of == "speed")
     for side in comparison.sides:
         if side.speedup:
             coverage = [f"{side.shared_cases} of {comparison.total} cases"] * side.lacks_most_cases
             label = _with_notes(side.label, coverage + side.flags)
-            mark = _speedup_mark(label, side.speedup, _colour(comparison, side, styles))
+            mark = _speedup_mark(label, side.speedup, unit, _colour(comparison, side, styles))
+            if side.key == comparison.baseline:
+                mark = mark._replace(text="the baseline")
             marks.append(mark._replace(is_hatched=side.lacks_most_cases))
     marks.sort(key=lambda mark: (mark.is_hatched, -mark.value))
-    title = row_charts.ratio_title(comparison.mean_of == "speed")
-    return row_charts.bars(marks, title) if len(marks) > 1 else None
+    return row_charts.ratio_bars(marks, _AGAINST_BASELINE, unit) if len(marks) > 1 else None
 
 
 def case_chart(
@@ -78,32 +79,37 @@ def speedup_chart(comparison: Comparison, link_of: Callable[[ComparedCase], str]
     compared = [row for row in comparison.items if any(c.speedup for c in row.cells.values())]
     if not compared:
         return None
-    title = row_charts.ratio_title(comparison.has_only_speeds)
+    unit = unit_for_words(comparison.has_only_speeds)
     if len(others) > 1:
-        return _heat_map(compared, others, title)
+        return _heat_map(compared, others, unit)
     marks = []
     for row in compared:
         if speedup := row.cells[others[0].key].speedup:
             colour = (FASTER if speedup.ratio > 1 else SLOWER) if speedup.is_significant else GREY
-            marks.append(_speedup_mark(row.case, speedup, colour, link_of(row)))
-    return row_charts.ratio_dots(marks, title)
+            own_unit = unit_of(row.metric)
+            marks.append(_speedup_mark(row.case, speedup, own_unit, colour, link_of(row)))
+    return row_charts.ratio_dots(marks, _AGAINST_BASELINE, unit)
 
 
-def _heat_map(compared: list[ComparedCase], sides: list[Side], title: str) -> Figure:
-    ratios = [
-        [cell.speedup.ratio if cell and cell.speedup else None for cell in cells]
+def _heat_map(compared: list[ComparedCase], sides: list[Side], unit: Unit) -> Figure:
+    speedups = [
+        [cell.speedup if cell else None for cell in cells]
         for cells in ([row.cells.get(side.key) for side in sides] for row in compared)
     ]
+    ratios = [[each.ratio if each else None for each in row] for row in speedups]
     known = [ratio for row in ratios for ratio in row if ratio]
     # The scale ends at the 85th percentile, so that a few extremes do not wash out the rest.
     sizes = sorted(abs(math.log(ratio)) for ratio in known)
     limit = max(math.log(1.25), sizes[len(sizes) * 85 // 100])
-    ticks = row_charts.ratio_ticks([math.exp(limit)])
+    ticks = row_charts.change_ticks(math.exp(-limit), math.exp(limit), unit, " ")
     has_labels = len(sides) <= _MAX_LABELLED_SIDES
     trace = {
         "type": "heatmap",
         "z": [[ratio and round(math.log(ratio), 3) for ratio in row] for row in ratios],
-        "text": [[format_ratio(ratio) if ratio else "" for ratio in row] for row in ratios],
+        "text": [
+            [each.change(unit_of(case.metric)) if each else "" for each in row]
+            for case, row in zip(compared, speedups, strict=True)
+        ],
         "texttemplate": "%{text}" if has_labels else "",
         "textfont": {"size": 12},
         "hovertemplate": "%{y}<br>%{x}: %{text}<extra></extra>",
@@ -115,16 +121,15 @@ def _heat_map(compared: list[ComparedCase], sides: list[Side], title: str) -> Fi
         "xgap": 2,
         "ygap": 2,
         "colorbar": {
-            "title": {"text": "higher is better", "side": "right"},
-            "tickvals": [math.log(each) for each in ticks],
-            "ticktext": [f"{each:g}×" for each in ticks],
+            "tickvals": [math.log(each) for each in ticks["tickvals"]],
+            "ticktext": ticks["ticktext"],
             "thickness": 10,
             "outlinewidth": 0,
         },
     }
     columns = {
         "side": "top",
-        "title": {"text": title if has_labels else ""},
+        "title": {"text": _AGAINST_BASELINE if has_labels else ""},
         "ticks": "",
         "showgrid": False,
         "zeroline": False,
@@ -134,7 +139,7 @@ def _heat_map(compared: list[ComparedCase], sides: list[Side], title: str) -> Fi
     figure = row_charts.in_rows([trace], [row.case for row in compared], columns)
     figure["layout"]["height"] += 40
     figure["layout"]["meta"]["width"] = 160 + len(sides) * (
-        54 if has_labels else row_charts.COLUMN_PIXELS
+        86 if has_labels else row_charts.COLUMN_PIXELS
     )
     figure["layout"]["margin"]["b"] = 8
     figure["layout"]["yaxis"]["ticks"] = ""

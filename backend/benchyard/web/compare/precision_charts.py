@@ -2,13 +2,12 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from benchyard.compare.precision_schemas import BASELINE, Gain, PrecisionGains
-from benchyard.core.wording import format_ratio
 from benchyard.results.comparing.rows import PRECISION_ORDER, grouped
 from benchyard.web.charts import Figure, plain
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import GREY, PRECISION_COLOURS
 
-_BAR_PIXELS, _FRAME_PIXELS = 20, 120
+_BAR_PIXELS, _FRAME_PIXELS = 20, 134
 
 
 def _place(gain: Gain) -> str:
@@ -18,7 +17,7 @@ def _place(gain: Gain) -> str:
 def _bars(gains: Sequence[Gain], places: Sequence[str]) -> Figure:
     """One precision's bars. They are hatched where it was emulated."""
     spans = [(gain.speedup.ratio, gain.speedup.low, gain.speedup.high) for gain in gains]
-    facts = ([g.precision, format_ratio(g.speedup.ratio), g.instructions, *g.flags] for g in gains)
+    facts = ([g.precision, g.speedup.change(), g.instructions, *g.flags] for g in gains)
     return {
         "type": "bar",
         "orientation": "h",
@@ -43,9 +42,10 @@ def gains_chart(view: PrecisionGains) -> Figure | None:
     in_order = sorted(view.gains, key=lambda gain: PRECISION_ORDER.index(gain.precision))
     traces = [_bars(own, places) for own in grouped(in_order, attrgetter("precision"))]
     spans = [(1, None, None), *((g.speedup.ratio, g.speedup.low, g.speedup.high) for g in in_order)]
-    axis = {"title": {"text": f"Times as fast as {BASELINE}"}, "ticksuffix": "×"}
-    figure = row_charts.in_rows(traces, places, axis | {"range": row_charts.range_from_zero(spans)})
-    at_one = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1}
+    limits = row_charts.range_from_zero(spans)
+    axis = {"title": {"text": f"Compared with {BASELINE}"}, "range": limits}
+    figure = row_charts.in_rows(traces, places, axis | row_charts.ticks_from_zero(limits[1]))
+    at_one = row_charts.line_at_no_change() | {"layer": "above"}
     figure["layout"] |= {
         "showlegend": True,
         "height": _FRAME_PIXELS + _BAR_PIXELS * len(places) * max(2, len(traces)),

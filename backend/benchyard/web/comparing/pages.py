@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from benchyard.core.git import COMMIT_TAG, short_commit
 from benchyard.core.unit_formatting import ByteUnits, format_metric
-from benchyard.core.wording import format_change, format_ratio
 from benchyard.db.scope import project_of
 from benchyard.results.commits import branch_names
 from benchyard.results.comparing import queries
@@ -32,7 +31,6 @@ def render_page(
     request: Request, name: str, query: PageQuery, status: int = 200, **context: Any
 ) -> Response:
     context |= {"query": query, "units": query.units, "zip": zip}
-    context |= {"ratio": format_ratio, "change": format_change}
     context["format_value"] = lambda metric, value: format_metric(metric, value, query.units)
     return render(request, f"comparisons/{name}.html", status, **context)
 

@@ -1,9 +1,12 @@
 """Horizontal bar and dot charts, with one row for each item, which suit long labels."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from benchyard.core.change_wording import NO_CHANGE, format_change
+from benchyard.core.units import SECONDS, Unit
 from benchyard.results.comparing.rows import PRECISION_ORDER
 from benchyard.web.charts import COLOURS, Figure, plain, row_layout, themed
 
@@ -13,13 +16,15 @@ PRECISION_COLOURS = dict(
 )
 # Such a legend may use the whole width, where long labels leave little of it to the plot.
 LEGEND_ABOVE_LABELS = {"xref": "container", "yref": "container", "y": 1, "yanchor": "top"}
-_ROW_PIXELS, _FRAME_PIXELS = 22, 78
+_ROW_PIXELS, _FRAME_PIXELS = 22, 92
 _MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
 _MAX_HORIZONTAL_BARS = 16
-# Pairs of round ratios that lie about equally far above and below 1 on a log axis.
-_TICKS = {1.02: 0.98, 1.05: 0.95, 1.1: 0.9, 1.25: 0.8, 1.5: 0.67}
-_TICKS |= {ratio: 1 / ratio for ratio in (2, 4, 10, 100)}
+_MAX_TICK_GAPS = 5  # On a phone, more labels than this would overlap.
+_TICK_FACTORS = (
+    *(1.001, 1.002, 1.005, 1.01, 1.02, 1.05, 1.1, 1.2, 1.5),
+    *(2, 3, 4, 5, 10, 15, 20, 30, 50, 100, 200, 500, 1000),
+)
 
 Span = tuple[float, float | None, float | None]  # A value, and the ends of its interval.
 
@@ -66,7 +71,7 @@ def in_rows(traces: list[Figure], labels: Sequence[str], x_axis: dict[str, Any])
     figure["layout"]["xaxis"]["title"]["standoff"] = 8
     figure["layout"] |= {
         "showlegend": False,
-        "margin": {"l": 8, "r": 16, "t": 26, "b": 52},
+        "margin": {"l": 8, "r": 16, "t": 26, "b": 66},
         "height": _FRAME_PIXELS + _ROW_PIXELS * max(3, len(labels)),
         **row_layout(labels),
     }
@@ -110,36 +115,68 @@ def _upright(figure: Figure) -> Figure:
     return figure
 
 
-def ratio_ticks(ratios: Sequence[float]) -> list[float]:
-    """Choose up to three ticks on each side of 1, evenly spaced on a log axis."""
-    limit = max([abs(math.log(each)) for each in ratios] + [math.log(1.1)])
-    factors = [each for each in _TICKS if limit / 4.5 <= math.log(each) <= limit * 1.001][-3:]
-    return sorted([1, *factors, *(_TICKS[each] for each in factors)])
+def change_ticks(
+    low: float, high: float, unit: Unit = SECONDS, line_break: str = "<br>"
+) -> dict[str, Any]:
+    """Ticks such as "10% slower" for a log axis of speed-ups. They lie far enough apart to read."""
+    gap, ticks = math.log(max(high, 1) / min(low, 1)) / _MAX_TICK_GAPS, [1.0]
+    for factor in _TICK_FACTORS:
+        if math.log(factor / ticks[-1]) >= gap:
+            ticks.append(factor)
+    ticks = [1 / each for each in ticks[:0:-1]] + ticks
+    return _labelled([each for each in ticks if each == 1 or low <= each <= high], unit, line_break)
 
 
-def ratio_dots(marks: Sequence[Mark], axis_title: str) -> Figure:
-    """Plot ratios on a log axis, so that 2 and 0.5 lie equally far from the line at 1."""
+def _labelled(ticks: list[float], unit: Unit, line_break: str = "<br>") -> dict[str, Any]:
+    texts = (re.sub(r"\.0(?=\D)", "", format_change(each, unit)) for each in ticks)
+    labels = [text.replace(NO_CHANGE, "same").replace(" ", line_break) for text in texts]
+    return {"tickvals": ticks, "ticktext": labels}
+
+
+def change_axis(spans: Sequence[Span], title: str, unit: Unit = SECONDS) -> dict[str, Any]:
+    """A log axis of speed-ups, so that 2× faster and 2× slower lie equally far from the middle."""
+    values = [1, *(value for value, _, _ in spans)]
+    lowest, highest = min(values) / _MAX_AXIS_FACTOR, max(values) * _MAX_AXIS_FACTOR
+    ends = [min(max(end, lowest), highest) for span in spans for end in span if end]
+    low, high = math.log10(min([*ends, 1 / 1.1])), math.log10(max([*ends, 1.1]))
+    low, high = low - (high - low) / 25, high + (high - low) / 25
+    return {
+        "title": {"text": plain(title)},
+        "type": "log",
+        "range": [low, high],
+        "tickangle": 0,
+        **change_ticks(10**low, 10**high, unit),
+    }
+
+
+def line_at_no_change() -> Figure:
+    ends = {"x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1}
+    return {"type": "line", "layer": "below", "line": {"color": GREY, "width": 1}, **ends}
+
+
+def ratio_dots(marks: Sequence[Mark], axis_title: str, unit: Unit = SECONDS) -> Figure:
     trace: Figure = _trace(marks, 1) | {"type": "scatter", "mode": "markers"}
     trace["marker"]["size"] = 9
     trace["error_x"]["color"] = GREY
-    values = [1, *(mark.value for mark in marks)]
-    lowest, highest = min(values) / _MAX_AXIS_FACTOR, max(values) * _MAX_AXIS_FACTOR
-    ends = [min(max(end, lowest), highest) for mark in marks for end in mark.span if end]
-    low, high = math.log10(min([*ends, 0.9])), math.log10(max([*ends, 1.1]))
-    ticks = ratio_ticks(ends)
-    axis = {
-        "title": {"text": axis_title},
-        "type": "log",
-        "range": [low - (high - low) / 25, high + (high - low) / 25],
-        "tickvals": ticks,
-        "ticktext": [f"{each:g}×" for each in ticks],
-    }
+    axis = change_axis([mark.span for mark in marks], axis_title, unit)
     figure = in_rows([trace], [mark.label for mark in marks], axis)
-    at_one = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    figure["layout"]["shapes"] = [at_one | {"line": {"color": GREY, "width": 1}}]
+    figure["layout"]["shapes"] = [line_at_no_change()]
     return figure
 
 
-def ratio_title(has_only_speeds: bool) -> str:
-    """The title of an axis of speed-ups, or of their equivalent for units that are no speeds."""
-    return "Speed-up (higher is better)" if has_only_speeds else "Times better than the baseline"
+def ratio_bars(marks: Sequence[Mark], axis_title: str, unit: Unit = SECONDS) -> Figure:
+    """Bars from zero, so that their lengths compare as the speeds do. The baseline's is 1."""
+    figure = bars(marks, plain(axis_title))
+    trace = figure["data"][0]
+    axis = figure["layout"]["yaxis" if trace["orientation"] == "v" else "xaxis"]
+    axis |= ticks_from_zero(axis["range"][1], unit)
+    return figure
+
+
+def ticks_from_zero(highest: float, unit: Unit = SECONDS) -> dict[str, Any]:
+    """Ticks such as "2× faster" for a linear axis of speed-ups that starts at zero."""
+    gap, ticks = highest / _MAX_TICK_GAPS, [1.0]
+    for factor in _TICK_FACTORS:
+        if factor <= highest and factor - ticks[-1] >= gap:
+            ticks.append(factor)
+    return _labelled([0.5] * (gap <= 0.5) + ticks, unit) | {"tickangle": 0}

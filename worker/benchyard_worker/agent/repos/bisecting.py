@@ -20,11 +20,9 @@ from benchyard.core.repo_outcomes import (
     Revision,
     left_out,
 )
-from benchyard.core.units import unit_of
 from benchyard.stats.estimates import Variance, sample_variance
 from benchyard.stats.verdicts.bisection import CULPRIT_SHARE, narrow, path_between
 from benchyard.stats.verdicts.pair_report import ResultVerdict, log_speedups
-from benchyard.stats.verdicts.pair_wording import describe_slowdown
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
 from benchyard.stats.verdicts.sequential import SequentialTest
 from benchyard_worker.agent.repos.listing import Listed
@@ -88,7 +86,7 @@ class _Search:
         own = self._result(culprit)
         if not own or math.log(own.speedup.ratio) > CULPRIT_SHARE * self._size:
             return self._spread()
-        change = f"made {own.title} {self._slowdown(own)}"
+        change = f"made {own.title} {own.change()}"
         if len(candidates) > 1:
             span = f"{len(candidates)} commits from {candidates[0].label} to {candidates[-1].label}"
             sentence = f"One of the {span} {change}. All but the last could not be measured."
@@ -183,14 +181,11 @@ class _Search:
         if start + 1 == end:
             where = f"the commits that {last.label} merges, or it is too unsteady to follow"
         sentence = (
-            f"{self._followed.title} is {self._slowdown(self._followed)}, but no single commit "
+            f"{self._followed.title} is {self._followed.change()}, but no single commit "
             f"causes most of that. The slowdown is spread over several of {where}."
         )
         candidates = list(map(self._source.describe, path[start + 1 : end + 1][:100]))
         return self._ending("spread", sentence, candidates=candidates)
-
-    def _slowdown(self, result: ResultVerdict) -> str:
-        return describe_slowdown(result.speedup.ratio, result.speedup.high, unit_of(result.metric))
 
     def _ending(self, outcome: Any, sentence: str, **fields: Any) -> Bisection:
         culprit: Paired | None = fields.get("culprit")
