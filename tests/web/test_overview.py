@@ -96,14 +96,12 @@ def test_the_navigation_offers_only_what_the_role_can_use(app, api, pages):
             found = re.search(rf'aria-label="{label}">(.*?)</nav>', client.get(path).text, re.S)
             return re.findall(r'href="([^"]+)', found[1]) if found else []
 
-        return {
-            *links("/", "Main"),
-            *(p for g in links("/", "Main") for p in links(g, r"\w+ pages")),
-        }
+        return {path for group in links("/", "Main") for path in links(group, r"\w+ pages")}
 
     secret = api.post("/tokens", json={"name": "reader", "role": "viewer"}).json()["token"]
     viewer = TestClient(app, headers=bearer(secret))
-    assert offered(pages) - offered(viewer) == {"/submit", "/notifications", "/settings"}
+    assert offered(pages) - offered(viewer) == {"/submit", "/notifications"}
+    assert ['"/settings"' in each.get("/").text for each in (pages, viewer)] == [True, False]
     assert {path: viewer.get(path).status_code for path in offered(viewer)} == dict.fromkeys(
         offered(viewer), 200
     )

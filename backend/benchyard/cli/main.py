@@ -33,7 +33,7 @@ _COMMANDS_BY_TASK = {
     },
     "Compare": {
         "dashboards": ("dashboards", "List dashboards (saved sets of charts), or manage them."),
-    "compare": ("comparisons", "Compare stored results by hardware, software or run."),
+        "compare": ("comparisons", "Compare stored results by hardware, software or run."),
         "pair": ("pair", "Measure two variants in turn, and say which is faster."),
         "precisions": ("comparisons", "Show how much faster each precision is than float32."),
         "runtimes": ("runtimes", "List or manage this machine's Python environments."),

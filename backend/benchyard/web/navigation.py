@@ -28,11 +28,11 @@ class Group(NamedTuple):
 
 class Navigation(NamedTuple):
     groups: list[Group]
+    account: list[Link]  # These stand beside the reader's name.
     group: Group | None  # The group and the link of the page that is shown.
     link: Link | None
 
 
-_SETTINGS = ("/members", "/tokens", "/people", "/projects")
 _GROUPS = [
     Group("Overview", [Link("/", "Overview"), Link("/dashboards", "Dashboards")]),
     Group(
@@ -42,7 +42,7 @@ _GROUPS = [
             Link("/submit", "New run", needs="submit"),
             Link("/schedules", "Schedules"),
             Link("/suites", "Suites"),
-            Link("/imports", "Import and export", ("/exports",)),
+            Link("/imports", "Import", ("/exports",)),
         ],
     ),
     Group(
@@ -72,16 +72,17 @@ _GROUPS = [
         ],
     ),
     Group("Nodes", [Link("/nodes", "Nodes", ("/hardware",)), Link("/rankings", "Slow nodes")]),
-    Group("Settings", [Link("/settings", "Settings", _SETTINGS, needs="manage")]),
-    Group("Tokens", [Link("/tokens", "Tokens", needs="own tokens")]),
+]
+_ACCOUNT = [
+    Link("/settings", "Settings", ("/members", "/tokens", "/people", "/projects"), needs="manage"),
+    Link("/tokens", "Tokens", needs="own tokens"),
 ]
 
 
 def navigation(path: str, rights: Collection[Right]) -> Navigation:
-    groups = [
-        Group(group.label, links)
-        for group in _GROUPS
-        if (links := [link for link in group.links if not link.needs or link.needs in rights])
-    ]
+    def allowed(links: list[Link]) -> list[Link]:
+        return [link for link in links if not link.needs or link.needs in rights]
+
+    groups = [Group(group.label, allowed(group.links)) for group in _GROUPS]
     current = ((group, link) for group in groups for link in group.links if link.covers(path))
-    return Navigation(groups, *next(current, (None, None)))
+    return Navigation(groups, allowed(_ACCOUNT), *next(current, (None, None)))

@@ -15,7 +15,7 @@ from benchyard.jobs.schemas import JobView, RunSummary
 from benchyard.results.comparing.rows import grouped
 from benchyard.web.jobs.labels import job_labels
 
-_MAIN_RESULTS = ("triad", "train-step")  # Of a job with neither, its first result is quoted.
+_MAIN_RESULTS = ("triad", "im2col", "train-step")  # Without one of these, the first is quoted.
 _MAX_WORKLOADS_QUOTED = 4
 _DOUBTFUL_FLAGS = ("contended", "throttled", "noisy")
 
@@ -129,8 +129,8 @@ def _main_figure(job: JobView) -> _Figure | None:
 
 def _name(figure: _Figure) -> str:
     """For example "STREAM triad". A job's only result needs no name."""
-    title = figure.workload.title
-    return f"{title} {figure.result.name}" if len(figure.job.results) > 1 else title
+    title, name = figure.workload.title, figure.result.name
+    return f"{title} {name}" if len(figure.job.results) > 1 and name != title else title
 
 
 def _doubts(jobs: Sequence[JobView]) -> str:
