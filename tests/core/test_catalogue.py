@@ -72,17 +72,6 @@ def test_suites_hold_what_they_promise():
     }
 
 
-@pytest.mark.parametrize("text", ["1,000,000", "33,554,432", "65,536"])
-def test_thousands_separators_are_not_taken_for_a_sweep(text):
-    with pytest.raises(BadInput, match=f"write {text.replace(',', '')} for one value"):
-        sweep_values(text, "elements")
-    assert len(sweep_values(text.replace(",", ", "), "elements")) > 1
-
-
-def test_an_ordinary_sweep_of_three_digit_values_stays_a_sweep():
-    assert sweep_values("64,128,256", "batch") == ["64", "128", "256"]
-
-
 def test_a_strided_im2col_has_the_footprint_of_what_it_touches():
     sparse = Case.parse("im2col", {"batch": 256, "kernel": 1, "stride": 128, "padding": 0}).work()
     planes = 256 * 16

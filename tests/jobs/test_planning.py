@@ -101,7 +101,7 @@ def test_a_suite_reads_back_from_its_toml(name):
     [
         ("[[cases]\n", "not valid TOML.*line 1"),
         pytest.param("a = " + "9" * 5000, "not valid TOML", id="huge"),
-        ("", "cases: Field required"),
+        ("", "cases: is required"),
         ('[[cases]]\nworkload = "stream"\nelements = 5', "cases.0.elements"),
         ("cases = " + "[" * 5000, "nested"),
     ],

@@ -25,6 +25,7 @@ from benchyard.core.parameters import (
 )
 from benchyard.core.runtimes import DEFAULT_RUNTIME, check_runtime_name, runtime_key
 from benchyard.core.unit_formatting import format_bytes
+from benchyard.core.validation_wording import plain_message
 from benchyard.core.wording import one_of
 from benchyard.core.workload import GPU_BACKEND, Workload, as_text
 
@@ -67,7 +68,9 @@ class Case:
         except ValidationError as error:
             names = dict.fromkeys(str(item["loc"][0]) for item in error.errors() if item["loc"])
             problems += [_parameter_problem(workload, name, params.get(name)) for name in names]
-            raise BadInput(problems or [Problem("params", error.errors()[0]["msg"])]) from None
+            raise BadInput(
+                problems or [Problem("params", plain_message(error.errors()[0]))]
+            ) from None
         if problems:
             raise BadInput(problems)
         if backend not in ("auto", *(able := workload.backends_for(parsed.dtype))):

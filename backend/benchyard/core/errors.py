@@ -4,6 +4,8 @@ import errno
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
+from benchyard.core.validation_wording import plain_problems
+
 MAX_PROBLEMS = 20
 
 
@@ -78,12 +80,11 @@ def quote(value: object, limit: int = 60) -> str:
 def as_bad_input(items: Sequence[Any], skip: int = 0) -> BadInput:
     """Converts pydantic's errors. `skip` drops a leading "body" or "query" from their paths."""
     problems = []
-    for item in items[:MAX_PROBLEMS]:
-        path = ".".join(map(str, item["loc"][skip:]))
-        message = item["msg"].removeprefix("Value error, ")
-        if item["type"] == "json_invalid":
-            path, message = "", f"not valid JSON: {item['ctx']['error']} at character {path}"
-        elif not path:
+    for parts, message in plain_problems(items[: 5 * MAX_PROBLEMS])[:MAX_PROBLEMS]:
+        path = ".".join(map(str, parts[skip:]))
+        if items[0]["type"] == "json_invalid":
+            path, message = "", message.removeprefix("is ") + f" at character {path}" * bool(path)
+        elif skip and not path:
             message += "; send a JSON object, with Content-Type: application/json"
         problems.append(Problem(quote(path)[1:-1] or "body", message))
     return BadInput(problems)

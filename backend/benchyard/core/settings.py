@@ -21,6 +21,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from benchyard.core.errors import BadInput, Problem, UserError
 from benchyard.core.repo_urls import RepoUrl
+from benchyard.core.validation_wording import plain_message
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 # A token travels in a header, so it must be visible ASCII.
@@ -172,7 +173,7 @@ def load_settings(**options: Any) -> Settings:
     except ValidationError as error:
         # pydantic's own text would repeat the value, which may be a secret.
         raise BadInput(
-            [Problem(source_of(item["loc"][0]), item["msg"]) for item in error.errors()]
+            [Problem(source_of(item["loc"][0]), plain_message(item)) for item in error.errors()]
         ) from None
 
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, StringConstraints, WithJsonSchema
 
 from benchyard.core.errors import BadInput, quote
+from benchyard.core.typed_numbers import read_list
 
 MAX_LABEL = 200
 MAX_LOG = 20_000
 _WORD = r"^[A-Za-z0-9][A-Za-z0-9_.=-]{0,63}$"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_GROUPED = re.compile(r"\d{1,3}(,\d{3}){1,6}")
 
 
 def is_printable(text: str) -> bool:
@@ -70,18 +70,16 @@ def decode(content: bytes) -> str:
 
 
 def split_values(text: str) -> list[str]:
-    """The values of a sweep as typed in the form or on the command line."""
+    """Splits a typed list of names at its commas."""
     return [value.strip() for value in text.split(",")]
 
 
 def sweep_values(text: str, name: str) -> list[str]:
-    """Refuses what reads as one number with thousands separators, such as 1,000 or 65,536."""
-    if _GROUPED.fullmatch(text.strip()):
-        number = int(text.replace(",", ""))
-        if ",0" in text or number.bit_count() == 1:
-            advice = f"write {number} for one value, or put a space after each comma for several"
-            raise BadInput.at(f"params.{name}", f"commas separate values: {advice}")
-    return split_values(text)
+    """The values of the parameter `name`, as typed in the form or on the command line."""
+    try:
+        return read_list(text)
+    except ValueError as error:
+        raise BadInput.at(f"params.{name}", str(error)) from None
 
 
 def parse_pairs(words: Iterable[str], field: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import ValidationError
 
 from benchyard.core.results import FIRST_ERROR
+from benchyard.core.validation_wording import plain_problems
 from benchyard.formats.json_reader import JsonError, JsonReader
 from benchyard.formats.parsed_file import File
 from benchyard.formats.spool import Spool
@@ -65,6 +66,5 @@ def value_at(document: Any, *path: str) -> Any:
 def describe_error(error: Exception) -> str:
     if not isinstance(error, ValidationError):
         return str(error)
-    first = error.errors(include_input=False, include_url=False)[0]
-    message = first["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, first['loc'])) or 'the entry'}: {message}"
+    path, message = plain_problems(error.errors(include_input=False, include_url=False)[:10])[0]
+    return f"{'.'.join(map(str, path)) or 'the entry'}: {message}"

@@ -1,22 +1,26 @@
 """Reads posted forms into the API's own models, and turns refusals into errors beside fields."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ValidationError
+from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
-from benchyard.core.errors import BadInput, UserError, as_bad_input
+from benchyard.core.errors import BadInput, Problem, UserError, as_bad_input
+from benchyard.core.typed_numbers import without_separators
 from benchyard.web.templates import render
 
 # The text of each field, by name. The values of ticked boxes are joined with commas.
 Entries = Mapping[str, str]
 Model = TypeVar("Model", bound=BaseModel)
-_PLAINER = {"float_parsing": "must be a number", "int_parsing": "must be a whole number"}
+_NOT_A_NUMBER = ("float_parsing", "int_parsing")
 
 
 async def posted_entries(request: Request) -> Entries:
@@ -28,11 +32,59 @@ Posted = Annotated[Entries, Depends(posted_entries)]
 
 
 def validated(model: type[Model], /, **fields: Any) -> Model:
+    """A field that takes a number may have thousands separators, as in 12,000."""
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        items = [dict(item, msg=_PLAINER.get(item["type"], item["msg"])) for item in error.errors()]
-        raise as_bad_input(items) from None
+        items = error.errors()
+    unread = {str(item["loc"][0]) for item in items if item["type"] in _NOT_A_NUMBER}
+    texts = {name: text for name in unread if isinstance(text := fields.get(name), str)}
+    if (numbers := {name: without_separators(text) for name, text in texts.items()}) != texts:
+        return validated(model, **fields | numbers)
+    raise as_bad_input(items)
+
+
+@contextmanager
+def all_mistakes(
+    session: Session, check: Callable[[Entries], object], entries: Entries, stand_ins: Entries
+) -> Iterator[None]:
+    """If the block refuses the entries, this adds the mistakes that it did not get to.
+
+    Services stop at their first refusal. So each refused field gets its valid value from
+    `stand_ins`, and `check` is called again. Whatever that writes is rolled back.
+    """
+    try:
+        yield
+    except BadInput as error:
+        problems, newest = list(error.problems), error.problems
+        replaced: dict[str, str] = {}
+        while names := {_field_of(path, stand_ins) for path, _ in newest} & stand_ins.keys():
+            replaced |= {name: stand_ins[name] for name in names}
+            session.rollback()
+            found = _problems_of(partial(check, {**entries, **replaced}))
+            newest = [
+                each
+                for each in found
+                if each not in problems and _field_of(each.field, stand_ins) not in replaced
+            ]
+            problems += newest
+        session.rollback()
+        raise BadInput(problems) from None
+
+
+def _problems_of(check: Callable[[], object]) -> list[Problem]:
+    try:
+        check()
+    except UserError as error:
+        return error.problems if isinstance(error, BadInput) else []
+    return []
+
+
+def _field_of(path: str, fields: Collection[str]) -> str:
+    """The form's field for a path in a request, such as `threads` for `run.params.threads`."""
+    if path in fields:
+        return path
+    return path.removeprefix("run.").removeprefix("params.").split(".")[0]
 
 
 def idempotency_key(entries: Entries) -> str | None:
@@ -51,14 +103,14 @@ def field_errors(error: UserError | None, fields: Collection[str]) -> dict[str, 
     """The error's messages by field. A message for none of `fields` has the key "form"."""
     if not isinstance(error, BadInput):
         return {"form": str(error)} if error else {}
-    errors: dict[str, str] = {}
-    for path, message in error.problems:
-        name = path.removeprefix("run.").removeprefix("params.").split(".")[0]
-        if name in fields:
-            errors.setdefault(name, message)
+    messages: dict[str, list[str]] = {}
+    for path, message in dict.fromkeys(error.problems):
+        if (name := _field_of(path, fields)) in fields:
+            messages.setdefault(name, []).append(message)
         else:
-            errors.setdefault("form", message if path == "params" else f"{path}: {message}")
-    return errors
+            text = message if path == "params" else f"{path}: {message}"
+            messages.setdefault("form", []).append(text)
+    return {name: ";\n".join(dict.fromkeys(texts)) for name, texts in messages.items()}
 
 
 @dataclass(frozen=True)
