@@ -28,10 +28,14 @@ from tests.support.programs import require
 
 PAGES = {
     str(path.relative_to(ROOT)): MarkdownIt().enable("table").parse(path.read_text())
-    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
-# tests/imports/test_commands.py and tests/system/test_own_workloads.py run these pages whole.
-RUN_ELSEWHERE = {"docs/import-export.md", "docs/own-workloads.md"}
+# tests/imports/test_commands.py, tests/system/test_own_workloads.py and test_tutorials.py run these
+# pages whole.
+RUN_ELSEWHERE = {
+    f"docs/{name}.md" for name in ("import-export", "posting", "export", "own-workloads")
+}
+RUN_ELSEWHERE |= {page for page in PAGES if page.startswith("docs/tutorials/")}
 # These measure, build, serve, or open the database themselves. They are only parsed here.
 NOT_CLIENTS = {"up", "bench", "pair", "runtimes", "serve", "worker", "migrate", "backup", "restore"}
 

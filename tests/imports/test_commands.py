@@ -14,13 +14,15 @@ from tests.support.git import git
 from tests.support.processes import BENCHYARD, ROOT, cli
 from tests.support.programs import require
 
-MANUAL = (ROOT / "docs/import-export.md").read_text()
+FORMATS = (ROOT / "docs/tool-formats.md").read_text().partition("## STREAM")[0]
+MANUAL = "".join(
+    (ROOT / f"docs/{page}.md").read_text() for page in ("import-export", "posting", "export")
+)
+MANUAL += (ROOT / "docs/api.md").read_text().partition("## From Python")[2]
 
 
 def test_the_manuals_line_for_each_format_is_read_as_that_format():
-    rows = re.findall(
-        r"^\| `([\w-]+)`[^|]*\|[^|]+\| `(.+)` \|$", MANUAL.partition("### STREAM")[0], re.M
-    )
+    rows = re.findall(r"^\| `([\w-]+)`[^|]*\|[^|]+\| `(.+)` \|$", FORMATS, re.M)
     assert len(rows) == 15
     for name, example in rows:
         reading = read(example.replace("`<br>`", "\n") + "\n")

@@ -1,4 +1,4 @@
-"""The examples of docs/repositories.md."""
+"""The examples of docs/repositories.md and docs/repositories-ci.md."""
 
 import os
 import re
@@ -11,13 +11,12 @@ import yaml
 from benchyard.core.repo_config import parse_config
 from tests.cli.test_manual import blocks, parse
 
-PAGE = "docs/repositories.md"
-GITHUB, GITLAB = blocks(PAGE, "yaml")
+GITHUB, GITLAB = blocks("docs/repositories-ci.md", "yaml")
 GITHUB_SCRIPT = yaml.safe_load(GITHUB)["jobs"]["check"]["steps"][3]["run"]
 
 
 def test_the_configurations_and_the_commands_in_ci_are_valid():
-    assert all(parse_config(text.encode()) for text in blocks(PAGE, "toml"))
+    assert all(parse_config(text.encode()) for text in blocks("docs/repositories.md", "toml"))
     for script in (GITHUB_SCRIPT, yaml.safe_load(GITLAB)["benchmarks"]["script"][-1]):
         words = re.search(r"benchyard ([^>]*)", script.replace("\\\n", ""))[1].split()
         assert parse(words)["local"]
