@@ -28,14 +28,18 @@ class SettingsChange(Body):
     """A field that is left out stays as it is."""
 
     name: Word | None = Field(
-        None, description="A new name, which needs a server admin. The former one stops working."
+        None,
+        description="A new name for the project. Only a server admin may set it. "
+        "The old name stops working.",
     )
     is_public: bool | None = Field(None, description=PUBLIC_HELP)
     default_branch: Label | None = Field(
-        None, description="The branch that history follows. With null, it follows from the runs."
+        None,
+        description="The branch that histories and alerts follow. "
+        "With null, Benchyard infers it from the branches of the runs.",
     )
     repository_url: RepositoryUrl | None = Field(
-        None, description="It makes commits into links. Null removes it."
+        None, description="The repository's address, used to link to commits. Null removes it."
     )
 
 

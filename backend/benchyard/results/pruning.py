@@ -32,25 +32,26 @@ class PruneRequest(Body):
     older_than_days: float = Field(
         ge=0,
         le=36_500,
-        description="The age of a result's measurement, of a job's end, or of an import.",
+        description="Remove data that is older than this. Samples count from their measurement, "
+        "logs from the end of their job, and original files from their import.",
     )
     kinds: list[Kind] = Field(list(KINDS), min_length=1, max_length=len(KINDS))
-    dry_run: bool = Field(False, description="Count, and remove nothing.")
+    dry_run: bool = Field(False, description="Only count what would be removed.")
     cursor: Annotated[str, Field(pattern=rf"^({'|'.join(KINDS)}):[0-9]{{1,18}}$")] | None = Field(
-        None, description="The `next` of the previous step."
+        None, description="To continue, give the field `next` of the previous reply."
     )
     project: ProjectField = None
 
 
 class Amount(BaseModel):
-    count: int = Field(0, description="Of results with samples, of jobs with a log, or of imports.")
+    count: int = Field(0, description="How many results, jobs or imports had data of this kind.")
     bytes: int = 0
 
 
 class PruneStep(BaseModel):
-    pruned: dict[Kind, Amount] = Field(description="By this step alone.")
+    pruned: dict[Kind, Amount] = Field(description="What this request alone removed.")
     dry_run: bool
-    next: str | None = Field(description="Until it is null, send it as `cursor` to go on.")
+    next: str | None = Field(description="Send this as `cursor` to continue. Null at the end.")
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from benchyard.results.writing import joining
 
 MAX_JOINS = 200  # In one request, which is one transaction.
 EVERYWHERE_HELP = (
-    "Do the same for the benchmark's other series: on other hardware, with other parameters, "
-    "and of its counters."
+    "Do the same for the benchmark's other series: those on other hardware, those with other "
+    "parameters, and those of its counters."
 )
 _MAX_SUGGESTIONS = 5
 _MAX_CANDIDATES = 200
@@ -40,12 +40,16 @@ class Join(BaseModel):
 
 
 class JoinOutcome(BaseModel):
-    joins: list[Join] = Field(description="Those that this request made, or undid.")
+    joins: list[Join] = Field(description="The joins that this request made or undid.")
     remaining: int = Field(
-        0, description=f"How many more there are than the limit of {MAX_JOINS}. Send it again."
+        0,
+        description=f"How many joins are left, since one request handles at most {MAX_JOINS}. "
+        "Repeat the request until this is 0.",
     )
     unmatched_ids: list[int] = Field(
-        [], description="Series of the former name that have no counterpart with the new one yet."
+        [],
+        description="Series of the former name that were not joined, because the new name "
+        "has no results with their hardware and parameters yet.",
     )
 
 

@@ -53,9 +53,11 @@ class SeriesView(WithUnit):
         description="The latest result of the default branch, or else of any branch. "
         "Null while every result is excluded or invalid."
     )
-    is_branch_only: bool = Field(description="No result on the default branch counts.")
-    is_archived: bool = Field(description="It was archived, or joined to another series.")
-    joined_to_id: int | None = Field(description="The series that continues it after a rename.")
+    is_branch_only: bool = Field(
+        description="True if the series has usable results only outside the default branch."
+    )
+    is_archived: bool = Field(description="True if the series was archived, or joined to another.")
+    joined_to_id: int | None = Field(description="After a rename, the series with the new name.")
 
     @computed_field(description="Which statistic the latest result's `value` is.")  # type: ignore[prop-decorator]
     @property

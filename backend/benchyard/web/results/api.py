@@ -16,11 +16,13 @@ router = APIRouter(tags=["results"], dependencies=[MAY_READ])
 def list_series(
     session: Database, results: SeriesFilter, window: Paging
 ) -> Page[series.SeriesView]:
+    """Lists the series, newest first, each with its latest result."""
     return series.list_series(session, results, window)
 
 
 @router.get("/series/{series_id}")
 def read_series(series_id: Id, session: Database) -> series.SeriesView:
+    """Describes one series, with its latest result."""
     return series.series_view(session, series_id)
 
 
@@ -37,7 +39,7 @@ def read_history(
 ) -> Response:
     """A series' results on one branch, oldest first: by commit, and then by measurement.
 
-    A series that was joined to another after a rename gives that one's history.
+    If the series was joined to another after a rename, the reply is the joined history.
     """
     [current_id] = series.current_ids(session, [series_id])
     page = points.history(session, current_id, window, branch, full, with_excluded)
@@ -48,5 +50,5 @@ def read_history(
 def list_results(
     session: Database, window: Paging, run_id: RowId | None = None
 ) -> Page[points.Point]:
-    """The results of all branches, invalid and excluded ones too, with the last to arrive first."""
+    """Lists results, newest first by arrival. It includes all branches and excluded results."""
     return points.latest_arrivals(session, window, run_id)

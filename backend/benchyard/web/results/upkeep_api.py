@@ -21,20 +21,21 @@ router = APIRouter(tags=["results"])
 
 class SeriesChange(Body):
     is_archived: bool = Field(
-        description="An archived series leaves lists and comparisons, until it is measured again."
+        description="Lists and comparisons leave out an archived series until it gets a new result."
     )
     project: ProjectField = None
 
 
 @router.patch("/series/{series_id}", dependencies=[MAY_SUBMIT])
 def change_series(series_id: Id, change: SeriesChange, session: Database) -> SeriesView:
+    """Archives a series, or restores an archived one."""
     set_archived(session, [series_id], change.is_archived)
     return series_view(session, series_id)
 
 
 @router.get("/series/{series_id}/likely-former-series", dependencies=[MAY_READ])
 def list_likely_former_series(series_id: Id, session: Database) -> Page[SeriesView]:
-    """Series that may be this one under a former name, since they stopped before it began."""
+    """Suggests former names of this series: the series that ended before this one began."""
     return Page(items=renames.likely_former_series(session, series_id))
 
 
@@ -42,7 +43,7 @@ def list_likely_former_series(series_id: Id, session: Database) -> Page[SeriesVi
 def join_series(
     series_id: Id, request: renames.JoinRequest, session: Database
 ) -> renames.JoinOutcome:
-    """Gives this series' history to the series with its new name, and its later results too."""
+    """After a rename, moves this series' past and future results to the series of the new name."""
     return renames.join(session, series_id, request)
 
 
@@ -52,15 +53,16 @@ def undo_join(
     session: Database,
     everywhere: Annotated[bool, Query(description=renames.EVERYWHERE_HELP)] = False,
 ) -> renames.JoinOutcome:
-    """Gives a series that was joined to another its own results back."""
+    """Undoes a join, so that this series has its own results again."""
     return renames.unjoin(session, series_id, everywhere)
 
 
 @router.post("/prune", dependencies=[MAY_MANAGE])
 def prune(request: pruning.PruneRequest, session: Database) -> pruning.PruneStep:
-    """Removes old raw samples, job logs and imported originals for good. Summaries stay.
+    """Removes old raw samples, job logs and imported files permanently. Summaries are kept.
 
-    Each call does one step. Call it again with the reply's `next`, until that is null.
+    One call removes a limited amount. Call again with the reply's `next` as `cursor`, until `next`
+    is null.
     """
     return pruning.prune_step(session, request, project_id_of(session))
 
