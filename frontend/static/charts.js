@@ -1,18 +1,20 @@
 // Draws the figures that the server embeds. plotly.js is loaded only where there is one.
 
 import { inProject } from "./addresses.js";
+import { keepAddress } from "./history_address.js";
 
 const CONFIG = {
   responsive: true,
   displaylogo: false,
+  showTips: false,
   showSendToCloud: false, // That button would send the data to an outside service.
   modeBarButtonsToRemove: ["select2d", "lasso2d"],
 };
 
 const NARROW_PIXELS = 640;
-const RANGE_NAMES = ["days", "since", "until", "all"];
+const NARROW_NAME_LENGTH = 36;
+const LEGEND_PIXELS = 50; // A figure's own height has room for a legend of this size.
 
-const served = new URLSearchParams(location.search);
 let loading;
 
 function loadPlotly() {
@@ -34,63 +36,71 @@ function pageTheme() {
   const paper_bgcolor = style.getPropertyValue("--card");
   const bar = [{ error_x: { color: style.color }, error_y: { color: style.color } }];
   const heatmap = [{ textfont: { color: style.color } }];
-  return { data: { bar, heatmap }, layout: { font, modebar, paper_bgcolor, xaxis: axis, yaxis: axis } };
-}
-
-function withRange(address, range) {
-  const url = new URL(address);
-  for (const name of RANGE_NAMES) url.searchParams.delete(name);
-  for (const [name, value] of range) url.searchParams.set(name, value);
-  return url;
-}
-
-// On an axis of commits, the ends of a zoom are positions, and `times` has the time of each.
-function rangeQuery(since, until, times) {
-  if (!times) return Object.entries({ since, until });
-  const shown = times.slice(Math.max(0, Math.floor(since)), Math.max(1, Math.ceil(until) + 1));
-  return Object.entries({ since: shown[0] ?? times.at(-1), until: shown.at(-1) ?? times.at(-1) });
-}
-
-// A zoom goes into the address and the links. Where the server has more points for it, the page is loaded anew.
-function keepZoom(change, { zoom: how, axis, times }, [first, last]) {
-  const [since, until] = change["xaxis.range"] ?? [change["xaxis.range[0]"], change["xaxis.range[1]"]];
-  const isAll = change["xaxis.autorange"];
-  if (!isAll && (since === undefined || until === undefined)) return;
-  const servedRange = [...served].filter(([name]) => RANGE_NAMES.includes(name));
-  const isReset = since === first && until === last;
-  const range = isAll ? [] : isReset ? servedRange : rangeQuery(since, until, times);
-  // The axis says whether the range is one of measurements or of commits.
-  const newAxis = axis === "time" || isAll || isReset ? [] : [["axis", axis]];
-  const isWider = isAll || since < first || until > last;
-  const url = withRange(location, [...range, ...newAxis]);
-  if (isWider ? servedRange.length : how === "reload" && !isReset) return location.assign(url);
-  history.replaceState(null, "", url);
-  for (const link of document.querySelectorAll(".switch:not(.range) a, a[href*='history.csv']")) {
-    const isAxisSwitch = link.closest(".axis");
-    link.href = withRange(link.href, isAxisSwitch ? range : [...range, ...newAxis]);
-  }
+  // On a touch screen, a drag scrolls the page until the reader presses the Zoom button.
+  const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
+  return { data: { bar, heatmap }, layout: { dragmode, font, modebar, paper_bgcolor, xaxis: axis, yaxis: axis } };
 }
 
 function follow(link) {
   const url = inProject(link);
-  if (served.has("units")) url.searchParams.set("units", served.get("units"));
+  const units = new URLSearchParams(location.search).get("units");
+  if (units) url.searchParams.set("units", units);
   location.assign(url);
+}
+
+function fitPhone(data, layout) {
+  // A figure with long labels may bring shorter ones.
+  Object.assign(layout.yaxis ?? {}, layout.meta?.narrow);
+  // The blank title keeps a legend at the top clear of the buttons, which a touch screen always shows.
+  layout.legend = { font: { size: 11 }, title: { text: " ", side: "top" }, ...layout.legend };
+  const line = new RegExp(`(.{1,${NARROW_NAME_LENGTH}}|\\S+)(?: +|$)`, "g");
+  for (const trace of data) {
+    if (trace.name?.length > NARROW_NAME_LENGTH) trace.name = trace.name.replace(line, "$1<br>").replace(/<br>$/, "");
+  }
+}
+
+// A legend with many entries makes the figure taller. Plotly would shrink the plot instead.
+async function makeRoomForLegend(chart) {
+  const extra = (chart.querySelector(".legend .bg")?.getBBox().height ?? 0) - LEGEND_PIXELS;
+  if (extra <= 0 || chart.layout.legend?.orientation !== "h") return;
+  const height = chart.clientHeight + Math.ceil(extra);
+  chart.style.height = `${height}px`;
+  await Plotly.relayout(chart, { height });
+}
+
+// Plotly's legend answers only to the mouse. This makes each entry a checkbox for the keyboard.
+function labelLegend(chart) {
+  for (const entry of chart.querySelectorAll(".legend .traces")) {
+    const toggle = entry.querySelector(".legendtoggle");
+    if (!toggle || chart.layout.legend?.itemclick === false) continue;
+    const lines = [...entry.querySelectorAll(".legendtext .line")].map((line) => line.textContent);
+    toggle.setAttribute("tabindex", "0");
+    toggle.setAttribute("role", "checkbox");
+    toggle.setAttribute("aria-label", lines.join(" ") || entry.textContent);
+    toggle.setAttribute("aria-checked", Number(entry.style.opacity || 1) === 1);
+  }
+}
+
+function toggleByKey(event) {
+  if (!event.target.matches(".legendtoggle") || ![" ", "Enter"].includes(event.key)) return;
+  event.preventDefault();
+  for (const kind of ["mousedown", "mouseup"]) event.target.dispatchEvent(new MouseEvent(kind, { bubbles: true }));
 }
 
 export async function drawCharts(root) {
   for (const source of root.querySelectorAll(".chart > script")) {
     const chart = source.parentElement;
     const { data, layout } = JSON.parse(source.textContent);
-    // A figure with long labels may bring shorter ones for a phone.
-    if (innerWidth < NARROW_PIXELS) Object.assign(layout.yaxis ?? {}, layout.meta?.narrow);
+    if (innerWidth < NARROW_PIXELS) fitPhone(data, layout);
     await loadPlotly();
     const toImageButtonOptions = { filename: chart.getAttribute("aria-label"), scale: 2 };
     await Plotly.newPlot(chart, data, { ...layout, template: pageTheme() }, { ...CONFIG, toImageButtonOptions });
     chart.on("plotly_click", ({ points }) => points[0].customdata && follow(points[0].customdata));
-    if (layout.meta?.zoom) {
-      const range = [...layout.xaxis.range];
-      chart.on("plotly_relayout", (change) => keepZoom(change, layout.meta, range));
-    }
+    chart.on("plotly_afterplot", () => labelLegend(chart));
+    chart.addEventListener("keydown", toggleByKey);
+    labelLegend(chart);
+    await makeRoomForLegend(chart);
+    if (layout.meta?.zoom) keepAddress(chart);
   }
 }
 

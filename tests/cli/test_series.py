@@ -34,6 +34,8 @@ def test_series_are_joined_archived_and_pruned_by_commands(api, command, monkeyp
     assert ids(api) == [5]
     assert command("series restore a").exit_code == 0
     assert ids(api) == [5, 3, 2, 1]
+    found = json.loads(command("series --search 'B post' --hardware y --json").stdout)
+    assert [each["id"] for each in found["items"]] == [5]
 
     assert "dry run" in command("prune --older-than 0d --dry-run").output
     assert "90d, 12w or 1y" in str(command("prune --older-than 3m").exception)

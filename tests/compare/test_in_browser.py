@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from benchyard.core.suites import SUITES, expand_suite

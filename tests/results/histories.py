@@ -1,6 +1,9 @@
 """Posts short histories, and reads them back."""
 
 import random
+from datetime import timedelta
+
+from benchyard.core.moments import now
 
 _random = random.Random(0)
 
@@ -16,6 +19,21 @@ def post(api, value, name="sort", commit=None, branch=None, hardware="CI", git=N
     )
     assert reply.status_code == 201, reply.text
     return reply.json()
+
+
+def post_daily(api, name, values, unit="s"):
+    """One a day, up to today."""
+    results = [
+        {
+            "name": name,
+            "measured_at": (now() - timedelta(days=age + 0.5)).isoformat(),
+            "samples": [value],
+            "unit": unit,
+        }
+        for age, value in enumerate(reversed(values))
+    ]
+    reply = api.post("/results", json={"hardware": "Old", "results": results})
+    assert reply.status_code == 201, reply.text
 
 
 def items(api, path, **query):

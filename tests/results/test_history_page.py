@@ -59,6 +59,6 @@ def test_an_excluded_result_leaves_the_chart_and_can_be_restored(yard, pages):
     page = pages.post("/results/1/exclusion", data=form).text
     assert "Nothing to chart" in page
     assert 'name="is_excluded" value="false"' in page
-    assert "No result counts" in pages.get("/series").text
+    assert "All results are excluded" in pages.get("/series").text
     restored = pages.post("/results/1/exclusion", data=form | {"is_excluded": "false"})
     assert len(traces(restored)["Median time"].x) == 1

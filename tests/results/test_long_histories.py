@@ -8,23 +8,9 @@ from hypothesis import strategies as st
 
 from benchyard.core.moments import now
 from benchyard.stats.downsampling import downsample
+from tests.results.histories import post_daily as post
 from tests.results.test_history_page import traces
 from tests.support.api import SimulatedNode
-
-
-def post(api, name, values, unit="s"):
-    """One a day, up to today."""
-    results = [
-        {
-            "name": name,
-            "measured_at": (now() - timedelta(days=age + 0.5)).isoformat(),
-            "samples": [value],
-            "unit": unit,
-        }
-        for age, value in enumerate(reversed(values))
-    ]
-    reply = api.post("/results", json={"hardware": "Old", "results": results})
-    assert reply.status_code == 201, reply.text
 
 
 @given(st.integers(0, 3000), st.integers(8, 400), st.randoms(use_true_random=False))
@@ -88,6 +74,7 @@ def test_a_bad_range_or_choice_gives_a_page_that_says_so(api, pages):
         ("/history?series=1&series=9", 404, "no series 9"),
         ("/series/1?since=soon", 422, "since"),
         ("/series/1?since=0001-01-01T00:00:00%2B14:00", 422, "years 1900"),
+        ("/series/1?y=1,nan", 422, "such as 0.9,1.1"),
         ("/series?tag=bios", 422, "KEY=VALUE"),
     ]:
         page = pages.get(path)

@@ -5,7 +5,7 @@ import pytest
 from benchyard.results.recent_values import recent_values
 from benchyard.web.sparklines import sparkline
 from tests.alerts.yard import Yard, sqlite_only
-from tests.results import histories, test_long_histories
+from tests.results.histories import post, post_daily
 
 
 def heights(svg):
@@ -14,11 +14,11 @@ def heights(svg):
 
 
 def test_recent_values_are_the_end_of_each_history_on_the_default_branch(api, pages, sessions):
-    test_long_histories.post(api, "long", range(1, 41))
-    test_long_histories.post(api, "short", [7, 8, 9])
-    histories.post(api, 10, "short", branch="main", hardware="Old", unit="s")
-    histories.post(api, 99, "short", branch="topic", hardware="Old", unit="s")
-    histories.post(api, 99, "unmerged", branch="topic", hardware="Old", unit="s")
+    post_daily(api, "long", range(1, 41))
+    post_daily(api, "short", [7, 8, 9])
+    post(api, 10, "short", branch="main", hardware="Old", unit="s")
+    post(api, 99, "short", branch="topic", hardware="Old", unit="s")
+    post(api, 99, "unmerged", branch="topic", hardware="Old", unit="s")
     pages.post("/results/42/exclusion", data={"is_excluded": "true", "back": "/series/2"})
     with sessions() as session:
         recent = recent_values(session, [1, 2, 3])

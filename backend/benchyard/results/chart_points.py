@@ -43,8 +43,8 @@ _POINTS = bulk.ForEach(StoredResult.id, sa.select(*_STORED, *GIT_COLUMNS).order_
 @dataclass(frozen=True)
 class ChartPoints:
     points: list[ChartPoint]
-    count: int  # Of all results that were read, before downsampling.
-    median: float | None  # Also of all. Contended results are left out, unless all are contended.
+    count: int  # How many results were read, before downsampling.
+    median: float | None  # Of those results, without the contended ones unless all are.
     has_older: bool = False  # More results match than were read.
 
     @property
@@ -71,6 +71,13 @@ def mainline_points(
         ResultFilter(result_ids=result_ids, is_mainline=True).select_results(*columns)
     )
     return _read(session, [result_id for result_id, own_id in found if own_id == series_id])
+
+
+def median_value(session: Session, results: ResultFilter, max_read: int) -> float | None:
+    """The median of the latest `max_read` matching results, or None if there are none."""
+    query = results.select_results(StoredResult.value).order_by(*LATEST_FIRST).limit(max_read)
+    values = session.connection().scalars(query).all()
+    return median(values) if values else None
 
 
 def chart_points(

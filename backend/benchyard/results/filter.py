@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from benchyard.db.tables.jobs import Run
 from benchyard.db.tables.projects import InProject
 from benchyard.db.tables.results import COUNTS, Series, StoredResult
+from benchyard.results.series_words import has_word
 from benchyard.results.tags import runs_tagged
 
 T = TypeVar("T")
@@ -46,9 +47,11 @@ class ResultFilter:
     devices: Collection[str] | None = None
     is_archived: bool | None = None  # A series that was joined to another counts as archived.
     has_node: bool | None = None  # False for an imported or posted series.
+    words: Collection[str] = ()  # A text search. The series must have all of these words.
 
     # Properties of the result itself.
     result_ids: Collection[int] | None = None
+    last_result_id: int | None = None  # It arrived no later than this result.
     job_ids: Collection[int] | None = None
     run_ids: Collection[int] | sa.Select[Any] | None = None
     import_ids: Collection[int] | None = None
@@ -102,6 +105,8 @@ class ResultFilter:
         ):
             if ids is not None:
                 conditions.append(column.in_(ids))
+        if self.last_result_id is not None:
+            conditions.append(StoredResult.id <= self.last_result_id)
         return (
             conditions
             + self._time_conditions()
@@ -148,6 +153,7 @@ class ResultFilter:
     def _series_properties(self) -> list[Condition]:
         allowed = self._allowed_values().items()
         conditions = [getattr(Series, name).in_(values) for name, values in allowed]
+        conditions += map(has_word, self.words)
         return conditions + _as_wanted(
             (self.has_node, Series.node_id.is_not(None)),
             (self.is_archived, IS_ARCHIVED),

@@ -51,11 +51,12 @@ class Point(BriefPoint):
     """A result's whole summary."""
 
     import_id: int | None
-    is_mainline: bool = Field(description="It belongs to the history of the default branch.")
+    is_mainline: bool = Field(description="Whether the result is in the default branch's history.")
     ordered_at: datetime = Field(
-        description="Its place in history: about its commit's time, or else when it was measured."
+        description="The time by which histories are sorted: about the time of the result's "
+        "commit, or the time of its measurement if it has no commit."
     )
-    excluded_by: str | None = Field(description="Who excluded it or its run, if that is known.")
+    excluded_by: str | None = Field(description="Who excluded the result or its run, if known.")
 
 
 def _looked_up(column: Any, key: Any) -> sa.ColumnElement[Any]:
@@ -140,7 +141,7 @@ def _place_of(session: Session, result_id: int) -> tuple[Any, ...]:
     last = ResultFilter(project_id=project_id_of(session), result_ids=[result_id])
     if place := session.execute(last.select_results(*HISTORY_ORDER)).first():
         return tuple(place)
-    raise BadInput.at("cursor", "its result was removed; start again from the first page")
+    raise BadInput.at("cursor", "this result was removed; start again from the first page")
 
 
 def latest_arrivals(session: Session, window: Window, run_id: int | None) -> Page[Point]:
@@ -153,6 +154,12 @@ def latest_arrivals(session: Session, window: Window, run_id: int | None) -> Pag
         query = newest_first(query, StoredResult, project_id_of(session), before_id)
     rows = session.connection().execute(query).all()
     return window.page(rows, lambda shown: _points(session, shown))
+
+
+def last_result_id(session: Session) -> int | None:
+    """The id of the project's result that arrived last."""
+    ids = newest_first(sa.select(StoredResult.id), StoredResult, project_id_of(session), LARGEST_ID)
+    return session.scalar(ids.limit(1))
 
 
 def latest_points(session: Session, results: ResultFilter, limit: int | None = None) -> list[Point]:

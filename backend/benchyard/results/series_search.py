@@ -19,7 +19,7 @@ Choices = dict[str, list[tuple[str, str]]]
 
 _RECENT_RUNS = 100
 _MAX_NAMED_SERIES = 1000  # A query names at most this many series, and otherwise their range.
-_MAX_CHOICES = 200
+MAX_CHOICES = 200
 _MANY_SERIES = 1000  # The choices of a project with more series are cached.
 _CACHE_SECONDS = 60
 # By engine and project: the latest series' id and the period that they are for, and the choices.
@@ -87,7 +87,11 @@ def _finds(query: Query) -> sa.ColumnElement[bool]:
 
 
 def filter_choices(session: Session) -> Choices:
-    """For each drop-down list of the filter form, the values that occur, with their labels."""
+    """For each drop-down list of the filter form, the values that occur, with their labels.
+
+    A list with more than `MAX_CHOICES` entries is incomplete, so its form must let users type a
+    value. The list of nodes is always complete.
+    """
     newest_first = sa.select(Series.id).where(in_project(session, Series))
     newest_first = newest_first.order_by(Series.id.desc()).limit(1)
     if not session.scalar(newest_first.offset(_MANY_SERIES)):
@@ -104,9 +108,8 @@ def _read_choices(session: Session) -> Choices:
     choices: dict[str, list[Any]] = {}
     for name in ("workload", "name", "backend", "runtime", "source"):
         column = getattr(Series, name)
-        # An import can bring thousands of names; only those of the oldest series are offered.
         query = sa.select(column).where(*is_listed, column != "").group_by(column)
-        values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(_MAX_CHOICES))
+        values = session.scalars(query.order_by(sa.func.min(Series.id)).limit(MAX_CHOICES + 1))
         choices[name] = [(value, value) for value in sorted(values)]
     has_series = Node.id.in_(sa.select(Series.node_id).where(*is_listed))
     nodes = sa.select(Node.id, Node.hostname).where(has_series).order_by(Node.hostname)

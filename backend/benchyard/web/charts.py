@@ -69,7 +69,7 @@ def _in_two_lines(label: str) -> str:
 
 def row_layout(labels: Sequence[str]) -> dict[str, Any]:
     """An axis with a row for each label from the top down, and shorter labels for a phone."""
-    narrow = {"ticktext": list(map(_in_two_lines, labels)), "tickfont": {"size": 9}}
+    narrow = {"ticktext": list(map(_in_two_lines, labels)), "tickfont": {"size": 10}}
     return {
         "meta": {"narrow": narrow} if any(len(label) > _SHORT_LABEL for label in labels) else {},
         "yaxis": {
@@ -97,7 +97,13 @@ def themed(traces: list[Trace], y_title: str, x_axis: dict[str, Any]) -> Figure:
             "colorway": PALETTE,
             "plot_bgcolor": "rgba(0,0,0,0)",
             "margin": {"l": 56, "r": 12, "t": 12, "b": 36},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1.02,
+                "yanchor": "bottom",
+                "tracegroupgap": 0,
+            },
             "showlegend": True,  # Plotly would hide the legend of a single trace.
             "hovermode": "closest",
             "xaxis": {"automargin": True, "showgrid": False, **x_axis},

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 series = listing_group(app, "series")
-_ID_OR_NAME = "A series' id, or a benchmark's name for all of its series."
-SEVERAL = argument(_ID_OR_NAME, "SERIES")
+_ID_OR_NAME = "Give the id of one series, or a benchmark's name to mean all of its series."
+SEVERAL = argument(f"The series to change. {_ID_OR_NAME}", "SERIES")
 OLD = argument(f"The former name. {_ID_OR_NAME}", "OLD")
 # Two series are the same benchmark under two names if they agree in these fields.
 _SAME_BENCHMARK = ("source", "workload", "metric")
@@ -67,17 +67,32 @@ def _remarks(view: Any) -> str:
 
 @series.callback()
 def list_series(
-    name: str | None = option("List only the series with this name."),
+    search: str | None = option(
+        "List only the series with all these words in their name, parameters, node or hardware.",
+        metavar="WORDS",
+    ),
+    hardware: str | None = option("List only the series of this hardware class.", metavar="NAME"),
+    name: str | None = option("List only the series with exactly this name."),
     runtime: str | None = option("List only the series of this runtime."),
-    branch: str | None = option("List only those with a result on this branch."),
-    tag: str | None = option("List only those with a result that has it.", metavar="KEY=VALUE"),
-    archived: bool = flag("--archived", "List the archived and the joined series instead."),
+    branch: str | None = option("List only the series that have a result on this branch."),
+    tag: str | None = option(
+        "List only the series that were measured in a run with this tag.", metavar="KEY=VALUE"
+    ),
+    archived: bool = flag("--archived", "List the archived and the renamed series instead."),
     limit: int = list_limit(100),
     units: ByteUnits = UNITS,
     as_json: bool = JSON,
 ) -> None:
+    """A series is the history of one benchmark, with one set of parameters, on one machine.
+
+    Examples:
+        # List the newest series with their ids.
+        benchyard series
+        # Find the triad results that were measured with four threads.
+        benchyard series --search "triad threads=4"
+    """
     query = {"name": name, "branch": branch, "tag": tag, "state": "archived" if archived else None}
-    query |= {"runtime": runtime}
+    query |= {"runtime": runtime, "search": search, "hardware": hardware}
     page = connect().call("GET", "/series", limit=limit, **given(query))
     columns: output.Columns = {
         "Id": "id",
@@ -90,7 +105,7 @@ def list_series(
     }
     output.print_list(page, columns, as_json, "No series matches.")
     if page["next"]:
-        output.note(f"There are more than these {limit}; see --limit.")
+        output.note(f"Only the newest {limit} series are shown. Use --search or raise --limit.")
 
 
 @series.command()
@@ -100,7 +115,13 @@ def history(
     units: ByteUnits = UNITS,
     as_json: bool = JSON,
 ) -> None:
-    """Print a series' results, oldest first."""
+    """Print a series' results, oldest first.
+
+    Examples:
+        benchyard series history 1
+        # Print the results that were measured on a pull request's branch.
+        benchyard series history 1 --branch pr-7
+    """
     api = connect()
     view = api.call("GET", f"/series/{series_id}")
     points = _all_pages(api, f"/series/{series_id}/history", **given({"branch": branch}))
@@ -113,8 +134,10 @@ def history(
         "Run": "run_id",
         "Flags": lambda point: " ".join(point["flags"]),
     }
-    only_on = f" It is measured {_remarks(view)}; see --branch." if view["is_branch_only"] else ""
-    output.print_list(points, columns, as_json, f"No result on this branch counts.{only_on}")
+    if_empty = "This series has no results on this branch, apart from excluded or invalid ones."
+    if view["is_branch_only"]:
+        if_empty += f" It was measured {_where_measured(view['latest'])}; choose one with --branch."
+    output.print_list(points, columns, as_json, if_empty)
 
 
 def _one_for_each_benchmark(pairs: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -138,7 +161,14 @@ def join(
 ) -> None:
     """Join a renamed benchmark's history to its new name.
 
-    Example: benchyard series join sort sort_v2
+    A benchmark that gets a new name starts a new series. Joining moves the old results and alerts
+    into that series, so that regressions are found across the rename.
+
+    Examples:
+        # The benchmark `sort` is now called `sort_v2`, on all hardware.
+        benchyard series join sort sort_v2
+        # Join only series 4 to series 9.
+        benchyard series join 4 9
     """
     api = connect()
     olds, news = _find(api, old, "OLD"), _find(api, new, "NEW")
@@ -162,14 +192,19 @@ def join(
     if unmatched_ids:
         listed = ", ".join(map(str, unmatched_ids))
         lines.append(
-            f"Series {listed}: not measured under the new name yet. Join again after that."
+            f"Series {listed}: not measured under the new name yet, so not joined. "
+            "Run this command again once the new name has results there."
         )
     output.confirm("\n".join(lines), {"joins": joins, "unmatched_ids": unmatched_ids}, as_json)
 
 
 @series.command()
 def unjoin(old: str = OLD, as_json: bool = JSON) -> None:
-    """Undo a join, so that the former name has its own history again."""
+    """Undo a join, so that the former name has its own history again.
+
+    Examples:
+        benchyard series unjoin sort
+    """
     api, joins = connect(), []
     for view in _find(api, old, "OLD"):
         if view["joined_to_id"]:
@@ -187,16 +222,28 @@ def _set_archived(words: list[str], is_archived: bool, as_json: bool) -> None:
         changed.append(api.call("PATCH", f"/series/{series_id}", {"is_archived": is_archived}))
     done = "archived" if is_archived else "restored"
     lines = "\n".join(f"Series {view['id']} is {done}." for view in changed)
-    output.confirm(lines or "These series are joined; see `unjoin`.", {"items": changed}, as_json)
+    if_none = "These series are joined to others. Run `benchyard series unjoin` first."
+    output.confirm(lines or if_none, {"items": changed}, as_json)
 
 
 @series.command()
 def archive(words: list[str] = SEVERAL, as_json: bool = JSON) -> None:
-    """Hide series that are no longer measured. Their results stay, and a new one restores them."""
+    """Hide series that are no longer measured from lists and comparisons.
+
+    Their results are kept. An archived series comes back when it gets a new result.
+
+    Examples:
+        # Archive all series of the benchmark `sort`, and series 12.
+        benchyard series archive sort 12
+    """
     _set_archived(words, True, as_json)
 
 
 @series.command()
 def restore(words: list[str] = SEVERAL, as_json: bool = JSON) -> None:
-    """Bring archived series back into lists and comparisons."""
+    """Bring archived series back into lists and comparisons.
+
+    Examples:
+        benchyard series restore sort
+    """
     _set_archived(words, False, as_json)

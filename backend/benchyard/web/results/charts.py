@@ -154,7 +154,7 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     traces = [trace for trace in traces if trace["x"]]
     figure = themed(traces, axis_title(metric, axis.unit), positions.axis())
     layout = figure["layout"]
-    layout |= {"height": 420, "meta": positions.zooming(history.is_downsampled)}
+    layout |= {"height": 420, "meta": {}}
     if levels["x"]:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
     if not unit_of(metric).is_speed:  # Plotly would write 1,000,001 as 1.000001M.

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from benchyard.core.labels import tell_apart
-from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.units import unit_of
-from benchyard.results.chart_points import ChartPoints, chart_points
-from benchyard.results.monitoring import series_title
+from benchyard.results.chart_points import ChartPoints, chart_points, median_value
+from benchyard.results.filter import ResultFilter
 from benchyard.results.points import on_branch
 from benchyard.results.series import SeriesView, series_views
 from benchyard.web import charts
 from benchyard.web.charts import COLOURS, Figure, Style, Trace, nth_style
 from benchyard.web.node_styles import NodeStyles, node_styles
 from benchyard.web.results.charts import Axis
-from benchyard.web.results.filters import TimeRange
+from benchyard.web.results.filters import LATEST_CHARTED, TimeRange
 from benchyard.web.results.positions import Positions
+from benchyard.web.results.series_labels import label_series
+from benchyard.web.results.trends import Trend, read_trend
 
 MAX_SERIES = 12
 _MAX_POINTS = 1200  # For all series together.
@@ -31,24 +31,14 @@ class Line(NamedTuple):
     label: str
     drawn: ChartPoints
     style: Style
+    baseline: float | None  # What a relative chart divides by. None in an absolute chart.
+    trend: Trend | None  # None if the line has no points.
 
 
 class Overlay(NamedTuple):
     shared: str  # The words that all series have in common, which their labels leave out.
     lines: list[Line]
-
-
-def _label_words(view: SeriesView, branch: str | None, with_unit: bool) -> list[str]:
-    where, shown_branch = view.hostname or view.hardware_name, branch or view.only_branch
-    return [
-        f"{where}:{view.device}" if view.device.startswith("gpu") else where,
-        series_title(view),
-        view.backend if view.node_id else f"(imported: {view.source})",
-        *[f"in {view.runtime}"] * (view.runtime != DEFAULT_RUNTIME),
-        *view.description.split(),
-        *[f"({view.unit})"] * with_unit,
-        *[f"on branch {shown_branch}"] * bool(shown_branch),
-    ]
+    is_relative: bool
 
 
 def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]:
@@ -61,49 +51,75 @@ def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]
     return [styles[each] if each else next(spare) for each in node_ids]
 
 
+def _results_of_line(
+    session: Session, view: SeriesView, time_range: TimeRange, branch: str | None
+) -> ResultFilter:
+    results = time_range.results_of(view.id, counts=True, is_repeat=False)
+    return on_branch(session, results, branch or view.only_branch)
+
+
 def _points_to_draw(
-    session: Session, view: SeriesView, time_range: TimeRange, branch: str | None, limit: int
+    session: Session, results: ResultFilter, limit: int, max_read: int | None
 ) -> ChartPoints:
     """Contended results are drawn only for a series that has no others in the time range."""
-    results = time_range.results_of(view.id, counts=True, is_repeat=False)
-    results = on_branch(session, results, branch or view.only_branch)
-    clean = chart_points(session, replace(results, is_contended=False), limit, time_range.max_read)
-    return clean if clean.count else chart_points(session, results, limit, time_range.max_read)
+    clean = chart_points(session, replace(results, is_contended=False), limit, max_read)
+    return clean if clean.count else chart_points(session, results, limit, max_read)
+
+
+def _baseline(session: Session, results: ResultFilter) -> float | None:
+    """The median of the latest results, whatever the chart's range.
+
+    With the median of the range, a zoom into a slow period would make that period look normal.
+    """
+    whole = replace(results, since=None, before=None)
+    clean = median_value(session, replace(whole, is_contended=False), LATEST_CHARTED)
+    return median_value(session, whole, LATEST_CHARTED) if clean is None else clean
 
 
 def overlay(
-    session: Session, series_ids: Sequence[int], time_range: TimeRange, branch: str | None
+    session: Session,
+    series_ids: Sequence[int],
+    time_range: TimeRange,
+    branch: str | None,
+    is_relative: bool = False,
 ) -> Overlay:
-    """Without a `branch`, a series that has no result on the default branch shows its own."""
+    """Without a `branch`, a series that has no result on the default branch shows its own.
+
+    Series with different units can share only a relative axis, so their overlay is always relative.
+    """
     views = series_views(session, series_ids)
-    is_mixed = len({view.metric for view in views}) > 1
-    words = {f"series {view.id}": _label_words(view, branch, is_mixed) for view in views}
-    labels = tell_apart(words)
+    is_relative = is_relative or len({view.metric for view in views}) > 1
+    labels = label_series(views, branch)
     styles = _line_styles(views, node_styles(session))
-    limit = _MAX_POINTS // max(2, len(views))
-    lines = [
-        Line(view, label, _points_to_draw(session, view, time_range, branch, limit), style)
-        for view, label, style in zip(views, labels.own, styles, strict=True)
-    ]
-    return Overlay(labels.shared, lines)
+    limit, lines = _MAX_POINTS // max(2, len(views)), []
+    for view, label, style in zip(views, labels.own, styles, strict=True):
+        results = _results_of_line(session, view, time_range, branch)
+        drawn = _points_to_draw(session, results, limit, time_range.max_read)
+        baseline = trend = None
+        if is_relative:  # Without a range, the chart has read the very results of the baseline.
+            baseline = drawn.median if time_range.max_read else _baseline(session, results)
+        if points := drawn.points:
+            is_analysed = results.is_mainline
+            trend = read_trend(session, view.id, points) if is_analysed else Trend(points[-1])
+        lines.append(Line(view, label, drawn, style, baseline, trend))
+    return Overlay(labels.shared, lines, is_relative)
 
 
 def _relative_title(lines: Sequence[Line]) -> str:
     units = [unit_of(line.series.metric) for line in lines]
     if all(unit.is_speed for unit in units):
-        return "Speed over its median (higher is better)"
+        return "Relative speed (higher is better)"
     directions = {unit.better for unit in units}
-    return "Value over its median" + f" ({units[0].better} is better)" * (len(directions) == 1)
+    return "Relative value" + f" ({units[0].better} is better)" * (len(directions) == 1)
 
 
-def overlay_chart(
-    lines: Sequence[Line], positions: Positions, units: ByteUnits, is_relative: bool
-) -> Figure:
-    """A relative chart divides each line by its median, so any units can share it.
+def overlay_chart(lines: Sequence[Line], positions: Positions, units: ByteUnits) -> Figure:
+    """A relative chart divides each line by its baseline, so any units can share it.
 
     If all are speeds, times are inverted. Other units may be zero, which has no inverse.
     """
     lines = [line for line in lines if line.drawn.points]
+    is_relative = lines[0].baseline is not None
     largest = max(point.value for line in lines for point in line.drawn.points)
     metric = lines[0].series.metric
     shared = Axis(positions, metric, *axis_scale(metric, largest, units))
@@ -114,7 +130,7 @@ def overlay_chart(
     for line, (stroke, marker) in zip(lines, looks, strict=True):
         view, own, axis = line.series, line.drawn.points, shared
         if is_relative:
-            usual = line.drawn.median or max(point.value for point in own) or 1
+            usual = line.baseline or max(point.value for point in own) or 1
             axis = Axis(positions, view.metric, usual, "×", is_speed=are_speeds)
         colour = line.style.colour
         name = charts.plain(line.label) + f" ({view.better} is better)" * is_mixed
@@ -126,8 +142,7 @@ def overlay_chart(
         traces += [each | group for each in (*axis.band(own, colour), trace)]
     title = _relative_title(lines) if is_relative else charts.axis_title(metric, shared.unit)
     figure = charts.themed(traces, title, positions.axis())
-    is_downsampled = any(line.drawn.is_downsampled for line in lines)
-    figure["layout"] |= {"height": 460, "meta": positions.zooming(is_downsampled)}
+    figure["layout"]["height"] = 460
     if is_relative:
         figure["layout"]["yaxis"]["rangemode"] = "normal"
     return figure

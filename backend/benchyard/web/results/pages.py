@@ -1,3 +1,5 @@
+"""The pages of one series' history and of an overlay of several, and their CSV files."""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
@@ -16,8 +18,6 @@ from benchyard.core.unit_formatting import ByteUnits, format_metric
 from benchyard.core.units import Metric
 from benchyard.db.scope import project_of
 from benchyard.results import series
-from benchyard.results.commits import branch_names
-from benchyard.results.filter import ResultFilter
 from benchyard.results.monitoring import series_title
 from benchyard.results.points import (
     Point,
@@ -26,12 +26,18 @@ from benchyard.results.points import (
     other_branches,
 )
 from benchyard.results.series import SeriesView
-from benchyard.results.series_search import filter_choices
 from benchyard.web.auth import MAY_READ
-from benchyard.web.context import Database, Id, Paging
+from benchyard.web.context import Database, Id
 from benchyard.web.node_styles import node_styles
+from benchyard.web.results.chart_view import WantedView
 from benchyard.web.results.charts import history_chart, point_link
-from benchyard.web.results.filters import Branch, ChartRange, FilterText, SeriesFilter, TimeRange
+from benchyard.web.results.filters import (
+    LATEST_CHARTED,
+    Branch,
+    ChartRange,
+    FilterText,
+    TimeRange,
+)
 from benchyard.web.results.overlay import MAX_SERIES, overlay, overlay_chart
 from benchyard.web.results.positions import Positions
 from benchyard.web.results.series_history import read_history
@@ -58,37 +64,13 @@ def template_context(units: ByteUnits) -> dict[str, Any]:
     }
 
 
-@router.get("/series")
-def series_list_page(
-    request: Request,
-    session: Database,
-    results: SeriesFilter,
-    window: Paging,
-    ticked: SeriesIds = (),
-    units: Units = "MB",
-) -> Response:
-    page = series.list_series(session, results, window)
-    return render(
-        request,
-        "series_list.html",
-        page=page,
-        alerts=queries.open_states_of_series(session, [view.id for view in page.items]),
-        is_filtered=results != ResultFilter(project_id=results.project_id, is_archived=False),
-        ticked=ticked,
-        max_series=MAX_SERIES,
-        node_styles=node_styles(session),
-        choices=filter_choices(session),
-        branches=branch_names(session),
-        **template_context(units),
-    )
-
-
 @router.get("/series/{series_id}")
 def series_page(
     request: Request,
     series_id: Id,
     session: Database,
     time_range: ChartRange,
+    chart_view: WantedView,
     branches: Branches = (),
     units: Units = "MB",
 ) -> Response:
@@ -101,6 +83,8 @@ def series_page(
     history = read_history(session, view, time_range, laid_over)
     positions = Positions(history.lines, time_range)
     listed = time_range.results_of(series_id, is_excluded=False)
+    freezing = time_range.freezing(session)
+    chart = any(history.lines) and history_chart(history, positions, units)
     return render(
         request,
         "series.html",
@@ -110,7 +94,8 @@ def series_page(
         span=time_range,
         history=history,
         positions=positions,
-        chart=any(history.lines) and history_chart(history, positions, units),
+        freezing=freezing,
+        chart=chart and chart_view.apply(chart, positions, freezing),
         other_branches=other_branches(session, series_id),
         max_branches=_MAX_BRANCHES,
         listed={
@@ -130,7 +115,7 @@ def _other_than_default(session: Session, branches: Sequence[str]) -> list[str]:
     names = dict.fromkeys(map(normal_branch, filter(None, branches)))
     others = [name for name in names if name != project_of(session).default_branch]
     if len(others) > _MAX_BRANCHES:
-        raise BadInput.at("branch", f"choose at most {_MAX_BRANCHES}; got {len(others)}")
+        raise BadInput.at("branch", f"choose at most {_MAX_BRANCHES} branches; got {len(others)}")
     return others
 
 
@@ -139,16 +124,18 @@ def overlay_page(
     request: Request,
     session: Database,
     time_range: ChartRange,
+    chart_view: WantedView,
     series_ids: SeriesIds = (),
     branch: Branch = "",
     relative: bool = False,
     units: Units = "MB",
 ) -> Response:
-    shared, lines = overlay(session, _ticked(session, series_ids), time_range, branch)
-    is_mixed = len({line.series.metric for line in lines}) > 1
-    relative = relative or is_mixed  # Different units can share only a relative axis.
+    chosen = _ticked(session, series_ids)
+    shared, lines, is_relative = overlay(session, chosen, time_range, branch, relative)
     points = [line.drawn.points for line in lines]
     positions = Positions(points, time_range)
+    freezing = time_range.freezing(session)
+    chart = any(points) and overlay_chart(lines, positions, units)
     return render(
         request,
         "overlay.html",
@@ -156,19 +143,21 @@ def overlay_page(
         lines=lines,
         span=time_range,
         positions=positions,
-        is_mixed=is_mixed,
+        is_mixed=len({line.series.metric for line in lines}) > 1,
         figures=describe_values(
             (line.series.statistic or "median", line.series.metric) for line in lines
         ),
-        relative=relative,
-        chart=any(points) and overlay_chart(lines, positions, units, relative),
+        relative=is_relative,
+        max_baseline=LATEST_CHARTED,
+        freezing=freezing,
+        chart=chart and chart_view.apply(chart, positions, freezing),
         **template_context(units),
     )
 
 
 def _ticked(session: Session, series_ids: Sequence[int]) -> list[int]:
     if not 1 <= len(chosen := list(dict.fromkeys(series_ids))) <= MAX_SERIES:
-        problem = f"tick from 1 to {MAX_SERIES} in the list of series; got {len(chosen)}"
+        problem = f"tick from 1 to {MAX_SERIES} series in the list; got {len(chosen)}"
         raise BadInput.at("series", problem)
     return series.current_ids(session, chosen)
 

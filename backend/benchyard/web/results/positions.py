@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +17,7 @@ _MAX_TICKS = 12  # More would overlap on a phone.
 
 
 def time_text(moment: datetime) -> str:
-    return moment.isoformat(" ", "milliseconds")[:23].removesuffix(".000")
+    return moment.astimezone(UTC).isoformat(" ", "milliseconds")[:23].removesuffix(".000")
 
 
 class Positions:
@@ -80,14 +80,12 @@ class Positions:
         title = "UTC" if self.kind == "time" else "Time of the commit, UTC"
         return {"type": "date", "range": list(map(time_text, ends)), "title": {"text": title}}
 
-    def zooming(self, is_downsampled: bool) -> dict[str, Any]:
-        """Tells charts.js what to do after a zoom. On an axis of commits it needs their times."""
+    def zooming(self) -> dict[str, Any]:
+        """What the browser needs to turn a zoom into a range. For commits, that is their times."""
         if self.kind != "commit":
-            return {"zoom": "reload" if is_downsampled else "keep", "axis": self.kind}
-        if not is_downsampled:
-            return {}
+            return {"axis": self.kind}
         times = {_slot(each): f"{each.ordered_at:%Y-%m-%d %H:%M:%S.%f}" for each in self._points}
-        return {"zoom": "reload", "axis": self.kind, "times": list(times.values())}
+        return {"axis": self.kind, "times": list(times.values())}
 
 
 def _slot(point: ChartPoint) -> object:

@@ -12,6 +12,7 @@ from benchyard.results.chart_points import ChartPoint, ChartPoints, chart_points
 from benchyard.results.points import on_branch
 from benchyard.results.series import SeriesView
 from benchyard.web.results.filters import TimeRange
+from benchyard.web.results.trends import Trend, trend_of
 
 MAX_POINTS_CHARTED = 600
 _MAX_BRANCH_POINTS = 600  # For all other branches together.
@@ -41,9 +42,11 @@ class SeriesHistory:
         mainline = {point.id: point for point in self.drawn.points} | self.marked
         return [sorted(mainline.values()), *(drawn.points for drawn in self.branches.values())]
 
-    @property
-    def is_downsampled(self) -> bool:
-        return any(drawn.is_downsampled for drawn in (self.drawn, *self.branches.values()))
+    @cached_property
+    def trend(self) -> Trend | None:
+        """None if the chart has no result of the default branch."""
+        points = self.drawn.points
+        return trend_of(points, self.analysis, self.anchors) if points else None
 
 
 def read_history(
