@@ -104,7 +104,7 @@ def test_an_alert_ends_with_the_commit_and_the_function_everywhere(
 ):
     api.post("/webhooks", json={"url": receiver.url, "format": "slack"})
     story.history()
-    assert "A bisection will decide" in yard.alerts()[0]["outlook"]
+    assert "A bisection will confirm" in yard.alerts()[0]["outlook"]
     task = story.answer()
     asked = [task[key] for key in ("kind", "base", "rev", "benchmarks", "profile")]
     assert (asked, story.node.claim()) == (["bisect", sha(6), sha(10), ["sort"], True], None)
@@ -200,7 +200,10 @@ def test_later_results_decide_for_a_removed_repository(story, yard, api):
     assert api.delete("/repos/lib").is_success
     yard.analyse()
     [alert] = yard.alerts(state="suspected")
-    assert (alert["outlook"], story.node.claim()) == ("The next results will decide.", None)
+    assert (alert["outlook"], story.node.claim()) == (
+        "The next results will confirm or clear it.",
+        None,
+    )
 
 
 @sqlite_only

@@ -27,7 +27,7 @@ def test_detect_reads_files_as_people_save_them(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("\n", "holds no history"),
+        ("\n", "is empty"),
         (json.dumps(HISTORY, indent=2), "one on each line"),
         (json.dumps([HISTORY]), "one on each line"),
     ],

@@ -164,7 +164,7 @@ def test_a_build_number_is_no_new_software_unless_it_is_all_that_a_plugin_has(
     [alert] = yard.alerts()
     [checked] = yard.check(job(api, last)["run_id"])["results"]
     assert (alert["kind"], checked["has_same_software"]) == (kind, kind == "node")
-    assert ("change with every run differ (build)" in alert["control"]["text"]) == (kind == "node")
+    assert ("change with every run (build)" in alert["control"]["text"]) == (kind == "node")
 
 
 @sqlite_only
@@ -214,7 +214,7 @@ def test_benchmarks_that_slow_down_together_and_return_make_one_node_alert(yard,
     [alert] = yard.alerts()
     assert (alert["kind"], alert["state"], alert["counts"]["recovered"]) == ("node", "recovered", 3)
     assert alert["commits"]
-    assert "later fixed" in alert["control"]["text"]
+    assert "fixed later" in alert["control"]["text"]
     assert told() == [("regression" if is_live else "node_slow", 1)]
 
 

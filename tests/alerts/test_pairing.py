@@ -37,7 +37,7 @@ def test_a_slower_pair_confirms_the_regression_without_reruns(yard, api, node, r
     api.post("/webhooks", json={"url": receiver.url, "format": "slack"})
     add_runtime(node)
     upgrade(yard, node)
-    assert "A pair will decide" in yard.alerts()[0]["outlook"]
+    assert "A paired run will confirm" in yard.alerts()[0]["outlook"]
     alert = answer(yard, node, 0.9)
     control = alert["control"]
     assert (alert["kind"], alert["state"]) == ("regression", "confirmed")
@@ -46,7 +46,7 @@ def test_a_slower_pair_confirms_the_regression_without_reruns(yard, api, node, r
     assert f'href="/pairs/{control["pair_id"]}"' in pages.get("/alerts/1").text
     assert (node.claim(), api.get("/series/1/analysis").json()["point_count"]) == (None, 6)
     yard.send()
-    assert "confirms it" in receiver.received[0][1]
+    assert "confirms the slowdown" in receiver.received[0][1]
 
     # Two fast results would dismiss a suspect, but the pair's answer holds until the rollback.
     yard.nights(2, node, numpy="2.5")
@@ -91,8 +91,8 @@ def test_later_results_wait_for_the_pair(yard, node):
     [
         ({}, {"ratio": 0.8, "rounds": 1}, "was inconclusive"),
         ({}, {"ratio": 0.8, "is_b_wrong": True}, "failed"),
-        ({}, {"ratio": 1.0, "environments": (NEW, NEW)}, "runtime was changed"),
-        ({"commit": "bbb"}, {"ratio": 1.0}, "cannot run the former commit"),
+        ({}, {"ratio": 1.0, "environments": (NEW, NEW)}, "runtimes was changed"),
+        ({"commit": "bbb"}, {"ratio": 1.0}, "could not test that"),
     ],
 )
 @sqlite_only
@@ -114,7 +114,7 @@ def test_an_alert_names_the_runtime_that_would_decide_it_and_pairs_once_it_is_th
     yard.regress(node)
     access = {"BENCHYARD_URL": served, "BENCHYARD_TOKEN": ADMIN_TOKEN}
     shown = CliRunner().invoke(main.app, "alerts show 1", env=access).stdout
-    assert "not controlled" in shown
+    assert "cause is not known" in shown
     assert "`benchyard runtimes add numpy-2.4 --with numpy==2.4`" in shown
 
     add_runtime(node)

@@ -135,4 +135,4 @@ def test_a_suspect_says_what_it_waits_for(yard, api, node, pages, sessions):
         assert f"Its node, alpha, is {duty}" in pages.get("/alerts/1").text
     api.patch(f"/nodes/{node.id}", json={"duty": "active"})
     api.post(f"/runs/{yard.alerts()[0]['largest']['rerun_id']}/cancel")
-    assert "ended without deciding" in yard.alerts()[0]["outlook"]
+    assert "gave no clear answer" in yard.alerts()[0]["outlook"]

@@ -9,16 +9,15 @@ from tests.compare.test_in_browser import NAME
 @sqlite_only
 def test_triage_an_alert(yard, node, page):
     yard.regress(node, kernels=["copy", "triad"])
-    page.goto("/")
-    page.get_by_role("link", name="Alerts", exact=True).first.click()
+    page.goto("/alerts")
     page.get_by_role("link", name="and 1 more series").click()
-    state = page.locator(".heading")
+    state = page.locator(".heading").first
     expect(state).to_contain_text("confirmed")
-    expect(page.locator(".facts")).to_contain_text("numpy 2.4 → 2.5")
-
-    page.get_by_role("link", name="its history").click()
-    expect(page.locator(".chart .scatterlayer .point").first).to_be_visible()
-    page.go_back()
+    expect(page.locator(".finding")).to_contain_text("numpy 2.4 → 2.5")
+    expect(page.locator(".chart .textpoint")).to_contain_text("% slower")
+    expect(page.locator(".chart .legend")).to_contain_text("Rerun")
+    (other := page.locator("#series .subject a").last).click()
+    expect(page.locator("#chart h2")).to_contain_text(other.inner_text())
 
     page.get_by_label("Note").fill(NAME)
     page.get_by_role("button", name="Acknowledge").click()
@@ -30,8 +29,9 @@ def test_triage_an_alert(yard, node, page):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
     page.goto("/alerts")
-    expect(page.locator("main")).to_contain_text("No regression is open")
-    page.get_by_role("link", name="expected").click()
+    expect(page.locator("main")).to_contain_text("No alert is open")
+    page.get_by_text("More filters").click()
+    page.get_by_role("link", name="Expected").click()
     page.get_by_role("link", name="and 1 more series").click()
     page.get_by_role("button", name="Reopen").click()
     expect(state).to_contain_text("confirmed")

@@ -14,7 +14,7 @@ def test_one_upgrade_that_slows_200_series_is_one_alert_closed_once(yard, api):
     yard.analyse()
     [alert] = yard.alerts()
     assert alert["counts"]["confirmed"] == 200
-    assert alert["title"].endswith("time, and 199 more series")
+    assert alert["title"].endswith("% slower, and 199 more series")
     page = api.get("/alerts/1/changes", params={"limit": 150}).json()
     rest = api.get("/alerts/1/changes", params={"limit": 150, "cursor": page["next"]}).json()
     assert {change["series"] for change in page["items"] + rest["items"]} == set(names)
@@ -122,9 +122,9 @@ def test_the_command_closes_all_its_alerts_or_none(yard, served):
 
 @sqlite_only
 def test_an_alert_is_read_and_closed_on_its_page(yard, node, pages):
-    assert "No regression is open" in pages.get("/alerts").text
+    assert "No alert is open" in pages.get("/alerts").text
     yard.regress(node)
-    assert 'href="/alerts/1">stream triad on alpha: −20' in pages.get("/alerts").text
+    assert 'href="/alerts/1">stream triad on alpha: 25' in pages.get("/alerts").text
     assert "numpy 2.4 → 2.5" in pages.get("/alerts/1").text
     closed = pages.post("/alerts/1", data={"state": "expected", "note": "<b>known</b>\r\nissue"})
     assert "&lt;b&gt;known&lt;/b&gt;" in closed.text

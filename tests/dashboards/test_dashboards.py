@@ -22,7 +22,7 @@ def charts_of(api, field):
 
 def test_charts_are_saved_moved_and_removed_and_a_name_is_never_replaced(api):
     post(api, 1.0)
-    url = "https://bench.example/series/1?days=30&project=default#top"
+    url = "https://bench.example/series/1?days=30&last_result=1&project=default#top"
     assert create(api, "Nightly", url, "/compare?by=node").status_code == 201
     for _ in range(2):
         assert api.post("/dashboards/1/charts", json={"address": "/roofline"}).is_success

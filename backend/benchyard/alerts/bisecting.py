@@ -122,7 +122,7 @@ def queue(
     except UserError as error:  # The repository was removed, or the node no longer allows it.
         log.info("job %d: no %s: %s", job.id, task.kind, error)
         if is_search and not isinstance(error, QueueFull):
-            failure = pairing.failure(f"It could not be queued: {error}")
+            failure = pairing.failure(f"The run could not be queued: {error}")
             pairing.store(session, [(change, failure) for change in changes])
         return False
     for change in changes:
@@ -134,6 +134,6 @@ def cancel_unneeded(session: Session) -> None:
     """Cancels what is queued for slowdowns that have since recovered, or were closed."""
     if run_ids := session.scalars(UNNEEDED).all():
         which = (Job.run_id.in_(run_ids), Job.state == "queued")
-        lifecycle.cancel(session, *which, reason="Not needed: the suspect is decided.")
+        lifecycle.cancel(session, *which, reason="The alert is decided, so this job is not needed.")
         # If the slowdown returns, or its alert is reopened, it gets another.
         update_where(session, Change, Change.bisection_run_id.in_(run_ids), bisection_run_id=None)

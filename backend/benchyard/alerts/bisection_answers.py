@@ -46,7 +46,7 @@ def store_finished(session: Session) -> None:
         elif outcome and outcome.bisection:
             _store_bisection(session, job, changes, outcome.bisection)
         else:
-            failure = pairing.failure(job.error or "It was cancelled.")
+            failure = pairing.failure(job.error or "The run was cancelled.")
             pairing.store(session, [(change, failure) for change in changes])
 
 

@@ -11,9 +11,10 @@ from benchyard.fleet.former_software import command_to_add, is_software
 from benchyard.results.monitoring import SeriesInfo
 
 _MOVED_TOGETHER = (
-    "Most benchmarks on this machine slowed down together and then returned, which points to the "
-    "machine. If shared code was slowed and later fixed, it would look the same."
+    "Most benchmarks on this machine slowed down together and then recovered, which points to the "
+    "machine. However, a slowdown in shared code that was fixed later would look the same."
 )
+_UNKNOWN = "The cause is not known."
 
 
 def control_view(
@@ -26,23 +27,23 @@ def control_view(
     is_repository = series.source == REPO_SOURCE
     sides = "the two revisions" if is_repository else "the old and the new software"
     if pair and pair.verdict == "slower":  # Also in the seconds until the next analysis.
-        text = f"A pair of {sides} confirms it: {pair.full_sentence}"
+        text = f"A paired run of {sides} confirms the slowdown: {pair.full_sentence}"
         text = revision_wording.describe_slower(change, series, pair) if is_repository else text
     elif control == "pair_not_slower":
         ending = f": {pair.full_sentence}" if pair else "."
-        text = f"A pair of {sides} points to the machine{ending}"
+        text = f"A paired run of {sides} points to the machine{ending}"
     elif control == "same_software":
         text = _same_software(change)
     elif control == "moved_together":
         text = _MOVED_TOGETHER
     elif _is_pair_to_come(change, series, pair_id):
-        text = f"A pair of {sides} is still to run."
+        text = f"A paired run of {sides} will look for the cause."
         text += " If it confirms the slowdown, a bisection follows." if is_repository else ""
     elif is_repository and (why := revision_wording.why_uncontrolled(change, series)):
-        text = f"This is not controlled. {why}"
+        text = f"{_UNKNOWN} {why}"
     else:
         command = None if pair_id else _command(change, series)
-        text = f"This is not controlled. {_why_uncontrolled(change, series, pair_id, command)}"
+        text = f"{_UNKNOWN} {_why_uncontrolled(change, series, pair_id, command)}"
     is_shown = control == "pair_slower"
     commit = pair.bisection.first_slow if pair and pair.bisection else None
     return ControlView(
@@ -81,17 +82,17 @@ def _same_software(change: Change) -> str:
     has_other_commit = change.first_commit_id != change.previous_commit_id
     has_other_packages = any(is_software(each.name) for each in differences)
     if has_other_commit or has_other_packages or (change.tags and change.recovered_at):
-        return "The new software has also run at the former speed, so it was the machine."
+        return "The new software has also run at the former speed, so the machine is the cause."
     if differences:
         listed = "; ".join(map(str, differences))
         return f"The software is the same, but the machine's settings changed: {listed}."
     if change.tags:
         names = ", ".join(each["name"] for each in change.tags)
         return (
-            f"Only tags that change with every run differ ({names}), so it was the machine. "
-            "If the code changes between runs too, give each run its commit."
+            f"The only differences are tags that change with every run ({names}), so the machine "
+            "is the cause. If the code changes between runs too, give each run its commit."
         )
-    return "Nothing in the recorded software differs, so it was the machine."
+    return "The recorded software did not change, so the machine is the cause."
 
 
 def _why_uncontrolled(
@@ -99,14 +100,21 @@ def _why_uncontrolled(
 ) -> str:
     if pair := change.pair_evidence:
         if pair.is_not_slower:
-            limit = " It cannot run the former commit or tags." if _has_other_code(change) else ""
-            return f"A pair rules out the packages: {pair.full_sentence}{limit}"
+            text = f"A paired run rules out the changed packages: {pair.full_sentence}"
+            limit = " The commit or the tags changed too, and the paired run could not test that."
+            return text + limit * _has_other_code(change)
         outcome = "failed" if pair.verdict == "failed" else "was inconclusive"
-        return f"A pair of the old and the new software {outcome}: {pair.full_sentence}"
+        return f"A paired run of the old and the new software {outcome}: {pair.full_sentence}"
     if command:
-        return f"To let a pair decide it, run this on {series.where}: `{command}`"
+        return (
+            "Benchyard can find it by measuring the old and the new software side by side. "
+            f"To install the old software, run this on {series.where}: `{command}`"
+        )
     if not series.is_software_known:
-        return "Benchyard cannot run the software of posted results, so it may also be the machine."
+        return (
+            "These results were posted or imported, so Benchyard cannot run the old software "
+            "again to rule out the machine."
+        )
     if change.control is None:
-        return "It was raised before alerts told the software from the machine."
-    return "The former software was not run again, so it may also be the machine."
+        return "This alert is from an earlier version of Benchyard, which did not look for causes."
+    return "The old software was not run again, so the machine has not been ruled out."

@@ -12,32 +12,35 @@ from benchyard.results.monitoring import series_info
 from benchyard.results.neighbours import benchmarks_on_machine
 from benchyard.stats.changes.machine import majority
 
-_NODE_RULE = "It is dropped if the node reaches its former speed within an hour. "
+_NODE_RULE = "The alert is dropped if the node reaches its former speed within an hour. "
 
 
 def what_will_decide(session: Session, suspect: ChangeView) -> str:
     node = series_info(session, suspect.series_id).node
     if node and node.duty == "retired":
-        return f"Its node, {node.hostname}, is retired, so no result will decide it. Close it."
+        return (
+            f"Its node, {node.hostname}, is retired, so no new result will confirm or clear it. "
+            "You can close the alert."
+        )
     control = suspect.control
-    if control and (progress := _progress(session, control.pair_id, "It")):
-        return f"A pair will decide. {progress}"
+    if control and (progress := _progress(session, control.pair_id, "That run")):
+        return f"A paired run will confirm or clear it. {progress}"
     if (
         control
         and not control.pair
-        and (progress := _progress(session, control.bisection_id, "It"))
+        and (progress := _progress(session, control.bisection_id, "The bisection"))
     ):
-        return f"A bisection will decide. {progress}"
+        return f"A bisection will confirm or clear it. {progress}"
     if session.get_one(Change, suspect.id).awaits_bisection:
         return (
-            "A bisection will decide. It is queued once its range of commits has been measured, "
-            "and the node's earlier bisections have ended."
+            "A bisection will confirm or clear it. The bisection is queued after the range of "
+            "commits has been measured and the node's earlier bisections have ended."
         )
     rule = _NODE_RULE if suspect.kind == "node" else ""
-    if progress := _progress(session, suspect.rerun_id, "The next one"):
-        return f"{rule}Reruns will decide. {progress}"
-    ended = "Its reruns ended without deciding it. " if suspect.rerun_id else ""
-    return f"{rule}{ended}The next results will decide."
+    if progress := _progress(session, suspect.rerun_id, "The next rerun"):
+        return f"{rule}Reruns will confirm or clear it. {progress}"
+    ended = "The reruns gave no clear answer. " if suspect.rerun_id else ""
+    return f"{rule}{ended}The next results will confirm or clear it."
 
 
 def _progress(session: Session, run_id: int | None, subject: str) -> str | None:
@@ -51,7 +54,7 @@ def _progress(session: Session, run_id: int | None, subject: str) -> str | None:
 
 
 def broad_slowdown(session: Session, change: ChangeView) -> str | None:
-    """Warns if most of the machine is slow. Only its return will show that this was a spell."""
+    """Warns if most of the machine is slow. Only a recovery shows that it was the machine."""
     since = Analysis.last_measured_at > change.previous_measured_at
     measured = sa.select(Analysis.series_id).where(since)
     benchmarks = benchmarks_on_machine(session, change.series_id, measured)
@@ -60,7 +63,7 @@ def broad_slowdown(session: Session, change: ChangeView) -> str | None:
     if not (counts := majority((name, key in slowed) for key, name in benchmarks.items())):
         return None
     return (
-        f"{counts[0]} of this machine's {counts[1]} benchmarks slowed down at once, as they do "
-        "on a slow machine, or when shared code gets slower. If they return, this becomes a node "
-        "alert."
+        f"{counts[0]} of this machine's {counts[1]} benchmarks slowed down at once. That happens "
+        "when a machine gets slower, and also when shared code does. If they recover, this becomes "
+        "a node alert."
     )

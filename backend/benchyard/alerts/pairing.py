@@ -26,7 +26,7 @@ WANTS_PAIR = (
     & Change.verdict.in_(("suspected", "confirmed"))
     & (Change.control == "uncontrolled")
 )
-NOT_MEASURED = "It did not measure this result."
+NOT_MEASURED = "The run did not measure this result."
 _MAX_EXPLAINED = 1 / 4  # Software that can account for no more of a change did not cause it.
 
 
@@ -101,13 +101,14 @@ def _evidence(session: Session, change: Change, run_id: int) -> PairEvidence:
         pair = read_pair(session, run_id)
     if pair.report is None:
         return failure(
-            pair.error or ("It was cancelled." if pair.state == "cancelled" else "It is excluded.")
+            pair.error
+            or (f"The run was {'cancelled' if pair.state == 'cancelled' else 'excluded'}.")
         )
     result = next((each for each in pair.report.results if each.name == series.name), None)
     if result is None:
         return failure(NOT_MEASURED)
     if not _ran_software(pair, change.software or {}):
-        return failure("A runtime was changed before it ran.")
+        return failure("One of the two runtimes was changed before the run started.")
     return evidence_of(result, change.size, pair.report.threshold)
 
 

@@ -12,6 +12,7 @@ from benchyard.alerts.changes import change_views
 from benchyard.alerts.outlook import broad_slowdown, what_will_decide
 from benchyard.alerts.schemas import AlertDetail, AlertView, ChangeView, Kind, NodeShare
 from benchyard.alerts.states import OPEN, STATE, State
+from benchyard.alerts.summary import alert_summary, alert_title
 from benchyard.core.bodies import RowId
 from benchyard.core.errors import NotFound
 from benchyard.core.triage import TriageNote, Verdict
@@ -21,14 +22,14 @@ from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
 from benchyard.results.monitoring import SERIES
 
-_MAX_CHANGES_SHOWN = 200
+MAX_CHANGES_SHOWN = 200
 _BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
 
 
 @dataclass(frozen=True)
 class AlertFilter:
     state: Literal["open", "all"] | State = "all"
-    kind: Kind | None = None  # Regressions and node alerts.
+    kind: Kind | None = None  # None means both regressions and node alerts.
     series_id: RowId | None = None
 
 
@@ -45,7 +46,7 @@ def _largest_change_id() -> sa.ScalarSelect[int]:
     return query.limit(1).scalar_subquery()
 
 
-def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[AlertView]:
+def _matching(session: Session, wanted: AlertFilter) -> sa.Select[Alert]:
     query = sa.select(Alert).filter_by(is_worse=wanted.kind != "improvement")
     if wanted.kind:
         query = query.filter_by(is_node=wanted.kind == "node")
@@ -57,7 +58,17 @@ def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[A
     if wanted.series_id:
         of_series = sa.select(Change.alert_id).filter_by(series_id=wanted.series_id)
         query = query.where(Alert.id.in_(of_series))
+    return query
+
+
+def list_alerts(session: Session, wanted: AlertFilter, window: Window) -> Page[AlertView]:
+    query = _matching(session, wanted)
     return window.newest_first(session, query, Alert.id, lambda rows: _views(session, rows))
+
+
+def count_alerts(session: Session, wanted: AlertFilter) -> int:
+    counting = _matching(session, wanted).with_only_columns(sa.func.count(Alert.id))
+    return session.scalars(counting).one()
 
 
 def open_alerts(session: Session, limit: int = 10) -> Page[AlertView]:
@@ -95,7 +106,7 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
             kind=largest[alert.id].kind,
             state=states[alert.id],
             decision=alert.decision,
-            title=_title(largest[alert.id], counts[alert.id]),
+            title=alert_title(largest[alert.id], counts[alert.id]),
             created_at=alert.created_at,
             announced_at=alert.announced_at,
             counts=counts[alert.id],
@@ -108,15 +119,6 @@ def _views(session: Session, alerts: Sequence[Alert]) -> list[AlertView]:
     ]
 
 
-def _title(largest: ChangeView, counts: dict[Verdict, int]) -> str:
-    title = f"{largest.series} on {largest.where}: {largest.step.describe(largest.metric)}"
-    others = (sum(counts.values()) - counts["noise"] or counts["noise"]) - 1
-    if (found := largest.control.finding if largest.control else None) and found.first_slow:
-        title = found.sentence.removesuffix(".")
-        return f"{title} ({others} more series changed)" if others else title
-    return f"{title}, and {others} more series" if others else title
-
-
 def alert_view(session: Session, alert_id: int) -> AlertView:
     """If another alert has taken over all of this one's changes, that one is returned."""
     alert = session.get(Alert, alert_id, populate_existing=True)
@@ -127,11 +129,13 @@ def alert_view(session: Session, alert_id: int) -> AlertView:
     raise NotFound(f"There is no alert {alert_id}.")
 
 
-def alert_detail(session: Session, alert_id: int) -> AlertDetail:
+def alert_detail(
+    session: Session, alert_id: int, max_changes: int = MAX_CHANGES_SHOWN
+) -> AlertDetail:
     view = alert_view(session, alert_id)
     alert_id = view.id
     query = sa.select(Change).where(Change.alert_id == alert_id).order_by(*_largest_first(Change))
-    rows = session.scalars(query.limit(_MAX_CHANGES_SHOWN)).all()
+    rows = session.scalars(query.limit(max_changes)).all()
     changes = change_views(session, rows, with_siblings=True)
     notes = sa.select(Note.author, Note.written_at, Note.state, Note.text).order_by(Note.id)
     notes = notes.filter_by(alert_id=alert_id)
@@ -139,6 +143,7 @@ def alert_detail(session: Session, alert_id: int) -> AlertDetail:
     is_in_doubt = view.state in OPEN and control and control.evidence == "uncontrolled"
     return AlertDetail(
         **dict(view) | {"largest": changes[0]},
+        summary=alert_summary(view),
         caution=broad_slowdown(session, changes[0]) if is_in_doubt else None,
         changes=changes,
         outlook=what_will_decide(session, changes[0]) if view.state == "suspected" else None,
@@ -157,7 +162,8 @@ def alert_as_confirmed(session: Session, alert_id: int) -> AlertDetail:
     )
     alert.largest = alert.changes[0]
     alert.commits, alert.control = alert.largest.commits, alert.largest.control
-    alert.title = _title(alert.largest, alert.counts)
+    alert.title = alert_title(alert.largest, alert.counts)
+    alert.summary = alert_summary(alert)
     return alert
 
 

@@ -217,4 +217,4 @@ def cancel_unneeded(session: Session) -> None:
     unneeded = sa.select(Confirmation.run_id).where(is_queued, ~is_needed, ~awaits_analysis)
     if run_ids := session.scalars(unneeded).all():
         which = (Job.run_id.in_(run_ids), Job.state == "queued")
-        lifecycle.cancel(session, *which, reason="Not needed: the suspect is decided.")
+        lifecycle.cancel(session, *which, reason="The alert is decided, so this job is not needed.")

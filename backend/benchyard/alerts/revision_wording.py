@@ -12,7 +12,7 @@ from benchyard.results.monitoring import SeriesInfo
 
 def describe_slower(change: Change, series: SeriesInfo, pair: PairEvidence) -> str:
     if not (found := pair.bisection):
-        confirmed = f"A pair of the two revisions confirms it: {pair.full_sentence}"
+        confirmed = f"A paired run of the two revisions confirms the slowdown: {pair.full_sentence}"
         return f"{confirmed} {_how_to_bisect(change, series)}".strip()
     if found.benchmark == benchmark_of(series):
         return found.sentence
@@ -23,14 +23,14 @@ def why_uncontrolled(change: Change, series: SeriesInfo) -> str | None:
     """None if the commit did not change."""
     if pair := change.pair_evidence:
         if pair.is_not_slower:
-            return f"A pair rules out the commits: {pair.full_sentence}"
+            return f"A paired run rules out the commits: {pair.full_sentence}"
         outcome = "failed" if pair.verdict == "failed" else "was inconclusive"
         advice = _how_to_bisect(change, series)
-        return f"The pair of the two revisions {outcome}: {pair.full_sentence} {advice}".strip()
+        return f"A paired run of the two revisions {outcome}: {pair.full_sentence} {advice}".strip()
     if series.name.endswith(PEAK_MEMORY_SUFFIX):
-        return "A pair gives no verdict on a command's peak memory, so it is not bisected."
+        return "A paired run does not judge a command's peak memory, so Benchyard cannot bisect it."
     if change.revisions:
-        return f"The two revisions were not paired. {_how_to_bisect(change, series)}".strip()
+        return f"No paired run compared the two revisions. {_how_to_bisect(change, series)}".strip()
     return None
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from benchyard.alerts.states import State
+from benchyard.core.change_wording import format_values
 from benchyard.core.differences import Difference
 from benchyard.core.git import COMMIT_TAG, describe_range
 from benchyard.core.result_schemas import WithUnit
@@ -22,7 +23,7 @@ from benchyard.core.triage import (
 )
 from benchyard.core.unit_formatting import ByteUnits
 from benchyard.core.units import Metric
-from benchyard.core.wording import describe_siblings, format_values
+from benchyard.core.wording import describe_siblings
 
 Kind = Literal["regression", "node", "improvement"]
 
@@ -32,7 +33,9 @@ class Siblings(BaseModel):
 
     moved: list[str] = []
     steady: list[str] = []
-    unknown: list[str] = Field([], description="Not measured since, or with too little history.")
+    unknown: list[str] = Field(
+        [], description="Nodes with no result since the change, or too few results."
+    )
 
     def __str__(self) -> str:
         return describe_siblings(self.moved, self.steady, self.unknown)
@@ -43,7 +46,7 @@ class CommitRange(BaseModel):
 
     after: str | None = Field(description="The last commit measured before the change, if known.")
     through: str = Field(description="The first commit measured after the change.")
-    url: str | None = Field(description="Their page, if the project has a repository address.")
+    url: str | None = Field(description="The range's web page, if the repository's URL is known.")
     through_url: str | None = Field(description="The page of the commit `through`.")
 
     @property
@@ -55,15 +58,21 @@ class ControlView(BaseModel):
     """Whether the software or the machine got slower, and how that is known."""
 
     cause: Literal["software", "machine", "unknown"] = Field(
-        description="`software` once a pair has shown it, and `unknown` while nothing has."
+        description="It is `software` only after a paired run has reproduced the slowdown."
     )
     evidence: Control
-    text: str = Field(description="The same in a few sentences.")
-    pair: PairEvidence | None = Field(description="What a pair of old and new software found.")
-    pair_id: int | None = Field(description="That pair, which may still be waiting or running.")
+    text: str = Field(description="The evidence for the cause, in a few sentences.")
+    pair: PairEvidence | None = Field(
+        description="What a paired run of the old and the new software found."
+    )
+    pair_id: int | None = Field(
+        description="The id of the paired run, which may not have finished."
+    )
     bisection_id: int | None = Field(description="For a repository, the run that bisects it.")
     commit_url: str | None = Field(description="The page of the commit that the bisection found.")
-    command: str | None = Field(description="Run this on the node, and a pair will decide it.")
+    command: str | None = Field(
+        description="Run this on the node to install the old software for a paired run."
+    )
 
     @property
     def finding(self) -> BisectionFinding | None:
@@ -83,17 +92,20 @@ class ChangeView(WithUnit):
     statistic: Statistic = Field(description="Which statistic each result's value is.")
     kind: Kind
     verdict: Verdict
-    control: ControlView | None = Field(description="Null for an improvement.")
+    control: ControlView | None = Field(
+        description="The cause of a slowdown. Null for an improvement."
+    )
     step: Step
     first_step: Step | None = Field(
-        description="The size from the first seven results. Null unless the change was abrupt."
+        description="The size as measured from the first seven results after the change. "
+        "Null unless the change was abrupt."
     )
     first_result_id: int
     first_measured_at: datetime
     previous_measured_at: datetime
     run_id: int | None = Field(description="The first run after the change.")
     job_id: int | None
-    rerun_id: int | None = Field(description="The run of that job's reruns.")
+    rerun_id: int | None = Field(description="The run that repeats the first slow job.")
     recovered_at: datetime | None
     commits: CommitRange | None = Field(description="Null if the commit is unknown or unchanged.")
     environment: list[Difference]
@@ -121,8 +133,8 @@ class AlertView(BaseModel):
     announced_at: datetime | None = Field(description="When notifications were sent, if ever.")
     counts: dict[Verdict, int] = Field(description="The number of its series with each verdict.")
     largest: ChangeView
-    commits: CommitRange | None = Field(description="Those of its largest change.")
-    control: ControlView | None = Field(description="That of its largest change.")
+    commits: CommitRange | None = Field(description="The commits of the largest change.")
+    control: ControlView | None = Field(description="The cause of the largest change.")
 
     @property
     def kind_text(self) -> str:
@@ -139,9 +151,14 @@ class NodeShare(BaseModel):
 
 
 class AlertDetail(AlertView):
-    changes: list[ChangeView] = Field(description="The largest ones. `/changes` lists them all.")
+    summary: str = Field(description="What changed, where, when and why, in a few sentences.")
+    changes: list[ChangeView] = Field(
+        description="The largest changes. `/alerts/{alert_id}/changes` lists all of them."
+    )
     outlook: str | None = Field(description="What will decide a suspected alert.")
-    caution: str | None = Field(description="Why an open regression may well be the machine.")
+    caution: str | None = Field(
+        description="A warning if the machine may be the cause of an open regression."
+    )
     nodes: list[NodeShare]
     notes: list[TriageNote]
 

@@ -25,7 +25,7 @@ def triage(session: Session, alert_id: int, request: TriageRequest, token: Token
     """The decision applies to all of the alert's series, including those that join it later."""
     alert_id = alert_view(session, alert_id).id  # Raises NotFound.
     if not (request.state or request.note):
-        raise BadInput.at("note", "write a note, or choose a state")
+        raise BadInput.at("note", "write a note, or choose a decision such as Acknowledge")
     if request.state:
         decision = None if request.state == "open" else request.state
         update_where(session, Alert, Alert.id == alert_id, decision=decision)

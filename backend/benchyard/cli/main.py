@@ -32,7 +32,6 @@ _COMMANDS_BY_TASK = {
         "schedules": ("schedules", "List or manage runs that repeat on a schedule."),
     },
     "Compare": {
-        "dashboards": ("dashboards", "List dashboards (saved sets of charts), or manage them."),
         "compare": ("comparisons", "Compare stored results by hardware, software or run."),
         "pair": ("pair", "Measure two variants in turn, and say which is faster."),
         "precisions": ("comparisons", "Show how much faster each precision is than float32."),
@@ -46,6 +45,7 @@ _COMMANDS_BY_TASK = {
     },
     "Follow results over time": {
         "series": ("series", "List series, show a history, or join or archive series."),
+        "dashboards": ("dashboards", "List or manage dashboards, which are saved sets of charts."),
         "alerts": ("alerts", "List alerts about changes in speed, or act on them."),
         "notifications": (
             "notifications",

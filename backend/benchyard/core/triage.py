@@ -1,14 +1,16 @@
 """The parts of an alert that analysis, the API and exports share: its size, verdict and notes."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
 
+from benchyard.core import change_wording
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
-from benchyard.core.units import Metric, unit_of
-from benchyard.core.wording import format_percent, format_values, needs_values
+from benchyard.core.units import Metric, Unit, unit_of
+from benchyard.core.wording import format_percent
 
 Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
@@ -30,10 +32,10 @@ NoteText = Annotated[
 
 
 def describe_kind(kind: str, cause: str | None) -> str:
-    """An alert's kind for a list, with how well a regression is established."""
+    """An alert's kind for a list. For a regression, it says whether the cause is known."""
     if kind != "regression":
         return KIND_NAMES[kind]
-    return "regression, paired" if cause == "software" else "regression, not controlled"
+    return "software regression" if cause == "software" else "regression, cause unknown"
 
 
 def blames_machine(control: Control | None) -> bool:
@@ -61,19 +63,46 @@ class Step:
         return 1.0 if self.change is None else abs(self.change)
 
     @property
+    def factor(self) -> float:
+        """The larger value over the smaller, so that halving a rate equals doubling a time."""
+        smaller, larger = sorted((self.before, self.after))
+        return larger / smaller if smaller else math.inf
+
+    @property
     def interval(self) -> str:
-        if self.change is None:
-            return "no percentage, as one value is zero"
-        if self.low is not None and self.low == self.high:
-            return "no variation"
-        if self.low is None or self.high is None:
-            return "no interval yet"
+        """The interval of the value's change. `describe_interval` says "slower" or "faster"."""
+        if self.low is None or self.high is None or self.low == self.high:
+            return ""
         return " to ".join(format_percent(end, signed=True) for end in (self.low, self.high))
 
+    def needs_values(self, metric: Metric) -> bool:
+        """Whether it has no percentage, or one that would say too little."""
+        has_ratio = self.change is not None and self.change > -1
+        return not has_ratio or change_wording.needs_values(metric, self.before, self.after)
+
     def describe(self, metric: Metric) -> str:
-        if needs_values(metric, self.change):
-            return format_values(metric, self.before, self.after)
-        return f"{format_percent(self.change, signed=True)} {unit_of(metric).quantity}"
+        """For example "15% slower". Where a percentage would say little, it gives both values."""
+        if self.needs_values(metric):
+            return change_wording.format_values(metric, self.before, self.after)
+        unit = unit_of(metric)
+        speedup = _as_speedup(self.change, unit)
+        return change_wording.format_change(speedup, unit, *self._speedup_interval(unit))
+
+    def describe_interval(self, metric: Metric) -> str:
+        """For example "14 to 16% slower". It is empty if there is no interval worth showing."""
+        if self.needs_values(metric):
+            return ""
+        unit = unit_of(metric)
+        return change_wording.format_interval(*self._speedup_interval(unit), unit)
+
+    def _speedup_interval(self, unit: Unit) -> tuple[float | None, float | None]:
+        ends = _as_speedup(self.low, unit), _as_speedup(self.high, unit)
+        return ends[::-1] if unit.lower_is_better else ends
+
+
+def _as_speedup(change: float | None, unit: Unit) -> float | None:
+    """Turns a relative change of the value into the new speed over the old one."""
+    return None if change is None or change <= -1 else (1 + change) ** unit.speed_exponent
 
 
 class BisectionFinding(BaseModel):
@@ -81,22 +110,24 @@ class BisectionFinding(BaseModel):
 
     outcome: Literal["found", "spread", "skipped", "not slower", "inconclusive"]
     sentence: NoteText
-    benchmark: Label | None = Field(description="The result that the search followed.")
+    benchmark: Label | None = Field(description="The benchmark that was measured at each step.")
     first_slow: Label | None = Field(description="A full commit id, if the outcome is `found`.")
 
 
 class PairEvidence(BaseModel):
-    """What a pair of the former and the present software found for one series."""
+    """What a paired run of the old and the new software found for one series."""
 
     verdict: Literal["slower", "faster", "no difference", "inconclusive", "failed"]
     sentence: NoteText
-    speedup: FiniteFloat | None = Field(None, description="The new speed over the former one.")
+    speedup: FiniteFloat | None = Field(None, description="The new speed divided by the old speed.")
     low: FiniteFloat | None = Field(None, description="The lower end of the speedup's interval.")
     high: FiniteFloat | None = None
     is_not_slower: bool = Field(
         False, description="The pair rules out the new software as the cause of the change."
     )
-    bisection: BisectionFinding | None = Field(None, description="For a repository's series.")
+    bisection: BisectionFinding | None = Field(
+        None, description="Only a repository's series have this."
+    )
 
     @property
     def full_sentence(self) -> str:
@@ -113,9 +144,10 @@ class TriageNote:
 
 @dataclass(slots=True, kw_only=True)
 class Triage:
-    """What people or a pair decided about an alert. Other alerts are not exported, but found again.
+    """What people or a paired run decided about an alert, for an export.
 
-    It is exported with the first result after the change, in each of the alert's series.
+    It is exported with the first result after the change, in each of the alert's series. An alert
+    without a decision is not exported, because the analysis finds it again after an import.
     """
 
     alerted_at: Moment  # Equal on every server, so it identifies an alert imported before.

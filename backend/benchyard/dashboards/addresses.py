@@ -21,6 +21,8 @@ PAGE_NAMES = {
     "/precisions": "Precisions",
     "/rankings": "Slow nodes",
 }
+# `last_result` and `as_of` freeze a shared chart, but a saved one shows the current results.
+_NOT_FILTERS = ("project", "series", "last_result", "as_of")
 _ID = r"[1-9][0-9]{0,17}"
 
 
@@ -65,7 +67,7 @@ def parse_address(text: str) -> ChartAddress:
     return ChartAddress(
         page,
         tuple(map(int, ids)),
-        tuple(pair for pair in query if pair[0] not in ("project", "series")),
+        tuple(pair for pair in query if pair[0] not in _NOT_FILTERS),
         frozenset(value.lower() for name, value in query if name == "project" and value),
     )
 

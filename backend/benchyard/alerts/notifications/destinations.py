@@ -149,7 +149,7 @@ def retry(session: Session, destination_id: int, delivery_id: int) -> DeliveryVi
     if delivery is None or delivery.destination_id != destination.id:
         raise NotFound(f"Destination {destination_id} has no delivery {delivery_id}.")
     if delivery.state == "delivered":
-        raise Conflict(f"Delivery {delivery_id} has arrived already.")
+        raise Conflict(f"Delivery {delivery_id} was already delivered.")
     # One without an error is waiting or under way, and would be sent twice.
     has_failed = (Delivery.id == delivery_id, Delivery.error.is_not(None))
     update_where(session, Delivery, *has_failed, state="pending", due_at=now())

@@ -84,7 +84,7 @@ def _claim(session: Session, delivery: Delivery) -> Attempt | None:
         cause = "The alert no longer exists."
         if not isinstance(error, NotFound):
             log.exception("delivery %d: its message cannot be written", delivery_id)
-            cause = "Its message cannot be written. The server's log has the cause."
+            cause = "The message could not be composed. The server's log has the cause."
         session.rollback()
         with transaction(session):
             failed = {"state": "failed", "due_at": None, "error": cause}

@@ -12,7 +12,6 @@ from benchyard.alerts.notifications.sending.text import Text
 from benchyard.alerts.queries import alert_as_confirmed
 from benchyard.core.moments import now
 from benchyard.core.notifications import EVENT_TITLES
-from benchyard.core.wording import format_values
 from benchyard.db.rows import fetch
 from benchyard.db.scope import project_of
 from benchyard.db.tables.fleet import Node
@@ -78,11 +77,11 @@ def _first_few(lines: list[str], count: int) -> list[str]:
 def _slowdown(session: Session, alert_id: int) -> _Message:
     alert = alert_as_confirmed(session, alert_id)
     largest, step, links = alert.largest, alert.largest.step, {}
-    lines = [f"Before and after: {format_values(largest.metric, step.before, step.after)}"]
+    lines = [f"Before and after: {largest.describe_values('MB')}"]
     if alert.control and (found := alert.control.finding) and found.first_slow:
         lines.insert(0, f"{largest.series} on {largest.where}: {step.describe(largest.metric)}")
-    if step.low != step.high:
-        lines.append(f"95% interval: {step.interval}")
+    if interval := step.describe_interval(largest.metric):
+        lines.append(f"95% interval: {interval}")
     differences = [*largest.environment, *largest.other_tags]
     if commits := alert.commits:
         lines.append(f"Commits: {commits.text}")
@@ -91,7 +90,7 @@ def _slowdown(session: Session, alert_id: int) -> _Message:
         listed = "; ".join(map(str, differences[:_MAX_DIFFERENCES]))
         lines.append(f"What differs: {listed or 'nothing that is recorded'}")
     if largest.job_id:
-        lines.append(f"Nodes of its class: {largest.siblings}")
+        lines.append(f"Other nodes with the same hardware: {largest.siblings}")
     if alert.control:
         lines.append(f"Cause: {alert.control.text}")
         if alert.control.commit_url:
@@ -99,7 +98,7 @@ def _slowdown(session: Session, alert_id: int) -> _Message:
     if alert.caution:
         lines.append(alert.caution)
     if alert.state == "recovered":
-        lines.append("It has recovered since.")
+        lines.append("The slowdown has since ended.")
     data = alert.model_dump(mode="json", exclude={"notes"})
     del data["changes"][_MAX_IN_DATA:]
     regression = "Regression or slow machine" if alert.caution else "Regression confirmed"
@@ -130,7 +129,7 @@ def _failed_jobs(session: Session, run: Run) -> _Message:
     ]
     lines = _first_few(causes, failed)
     if unfinished:
-        lines.append(f"Not finished yet: {unfinished}. No more messages follow about this run.")
+        lines.append(f"Unfinished jobs: {unfinished}. This is the only message about this run.")
     return _Message(
         "job.failed",
         f"/runs/{run.id}",
@@ -151,7 +150,7 @@ def _offline_nodes(session: Session, node_ids: list[str]) -> _Message:
     lines = [
         f"Node {node.hostname} is back online."
         if node.online_until > now()
-        else f"Node {node.hostname} was last heard at {node.seen_at:%Y-%m-%d %H:%M} UTC."
+        else f"Node {node.hostname} last contacted the server at {node.seen_at:%Y-%m-%d %H:%M} UTC."
         for node in nodes
     ]
     listed = [{"id": n.id, "hostname": n.hostname, "seen_at": n.seen_at.isoformat()} for n in nodes]

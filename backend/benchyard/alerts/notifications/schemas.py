@@ -30,28 +30,32 @@ class DestinationRequest(Body):
 
 class DestinationChange(Body):
     name: Label | None = None
-    events: Events | None = Field(None, description="With an empty list, it gets nothing.")
+    events: Events | None = Field(
+        None, description="The events to send. An empty list sends nothing."
+    )
 
 
 class DestinationView(BaseModel):
     id: int
     name: str
     service: str = Field(description="Such as `Mail`, `Slack` or `Webhook`.")
-    origin: str = Field(description="The part of the URL that is no secret.")
+    origin: str = Field(description="The part of the URL that is not secret.")
     format: Format
     events: list[Event]
     created_at: datetime
 
 
 class NewDestination(DestinationView):
-    secret: str | None = Field(description="Signs a webhook's deliveries. Shown only this once.")
+    secret: str | None = Field(
+        description="The key that signs a webhook's deliveries. It is shown only once."
+    )
 
 
 class DeliveryView(BaseModel):
     id: int
     uid: str = Field(description="The `webhook-id` header, the same on every attempt.")
     webhook_id: int = Field(description="The destination's id.")
-    event: Event | None = Field(description="Null for a test.")
+    event: Event | None = Field(description="Null for a test message.")
     alert_id: int | None
     run_id: int | None = Field(description="The run whose jobs failed.")
     node_ids: list[str] | None = Field(description="The nodes that went offline.")

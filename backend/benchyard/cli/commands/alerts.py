@@ -7,7 +7,7 @@ import typer
 from benchyard.cli import output
 from benchyard.cli.options import JSON, UNITS, argument, flag, list_limit, listing_group, option
 from benchyard.cli.remote import connect, given
-from benchyard.core import wording
+from benchyard.core import change_wording, wording
 from benchyard.core.differences import Difference
 from benchyard.core.errors import BadInput
 from benchyard.core.git import COMMIT_TAG, describe_range
@@ -52,6 +52,15 @@ def list_alerts(
     limit: int = list_limit(100),
     as_json: bool = JSON,
 ) -> None:
+    """Benchyard raises an alert when a series gets slower. One alert covers all series that the
+    same event affected.
+
+    Examples:
+        # List the open alerts.
+        benchyard alerts
+        # List the alerts of series 12, also the closed ones.
+        benchyard alerts --series 12 --state all
+    """
     if kind and improvements:
         raise BadInput.at("--kind", "cannot be combined with --improvements")
     wanted = "improvement" if improvements else kind
@@ -69,15 +78,19 @@ def list_alerts(
         page,
         columns,
         as_json,
-        f"No {KIND_NAMES[wanted] if wanted else 'alert'} matches the state {state!r}.",
+        f"No {KIND_NAMES[wanted] if wanted else 'alert'} matches --state {state}.",
     )
     if page["next"]:
-        output.note(f"There are more than these {limit}; see --limit.")
+        output.note(f"Only the newest {limit} alerts are listed. Raise --limit to see more.")
 
 
 @alerts.command()
 def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSON) -> None:
-    """Show an alert's series, its possible causes and its notes."""
+    """Show an alert's series, its possible causes and its notes.
+
+    Examples:
+        benchyard alerts show 7
+    """
     alert = connect().call("GET", f"/alerts/{alert_id}")
     if as_json:
         output.print_json(alert)
@@ -85,18 +98,17 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
 
     def before_and_after(change: Any) -> str:
         values = (change["step"]["before"], change["step"]["after"])
-        return f"{wording.format_values(change['metric'], *values, units)} ({change['statistic']})"
+        text = change_wording.format_values(change["metric"], *values, units)
+        return f"{text} ({change['statistic']})"
 
-    def percentage(change: Any) -> str:
-        relative = change["step"]["change"]
-        if wording.needs_values(change["metric"], relative):
-            return ""
-        return wording.format_percent(relative, signed=True)
+    def in_words(change: Any) -> str:
+        step = Step(**change["step"])
+        return "" if step.needs_values(change["metric"]) else step.describe(change["metric"])
 
     largest = alert["largest"]
     run = f", run {largest['run_id']}" if largest["run_id"] else ""
     if alert["id"] != alert_id:
-        output.note(f"Alert {alert_id} proved to have another cause, and is now {alert['id']}.")
+        output.note(f"Alert {alert_id} was merged into alert {alert['id']}, which is shown here.")
     kind, state = KIND_NAMES[alert["kind"]], alert["state"]
     status = f"{kind} closed as {state}" if state in ("expected", "noise") else f"{state} {kind}"
     print(f"Alert {alert['id']}, {status}: {alert['title']}")
@@ -107,7 +119,7 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
     if control := alert["control"]:
         print(f"Cause: {control['text']}")
         if control["pair_id"]:
-            print(f"Pair: run {control['pair_id']}")
+            print(f"Paired run: {control['pair_id']}")
         if control["commit_url"]:
             print(f"First slow commit: {control['commit_url']}")
         if control["bisection_id"]:
@@ -117,7 +129,7 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
     for text in filter(None, (alert["caution"], alert["outlook"])):
         print(text)
     for node in alert["nodes"]:
-        print(f"On {node['hostname']}: {node['moved']} of {node['measured']} series moved")
+        print(f"On {node['hostname']}: {node['moved']} of {node['measured']} series changed")
     print()
     columns: output.Columns = {
         "Id": "series_id",
@@ -125,13 +137,13 @@ def show(alert_id: int = ALERT_ID, units: ByteUnits = UNITS, as_json: bool = JSO
         "Where": "where",
         "Verdict": "verdict",
         "Before → after": before_and_after,
-        "Change": percentage,
-        "95% interval": lambda change: Step(**change["step"]).interval,
-        "Nodes of its class": lambda change: wording.describe_siblings(**change["siblings"]),
+        "Change": in_words,
+        "95% interval": lambda change: Step(**change["step"]).describe_interval(change["metric"]),
+        "Same hardware": lambda change: wording.describe_siblings(**change["siblings"]),
     }
     output.print_table(columns, alert["changes"])
     if (total := sum(alert["counts"].values())) > len(alert["changes"]):
-        output.note(f"These are the {len(alert['changes'])} largest of {total}.")
+        output.note(f"These are the {len(alert['changes'])} largest of {total} changes.")
     for note in alert["notes"]:
         text = ": ".join(filter(None, (note["state"], note["text"])))
         print(f"\n{output.format_time(note['written_at'])}, {note['author']}: {text}")
@@ -150,7 +162,11 @@ def _triage(alert_ids: list[int], state: str | None, note: str, as_json: bool) -
 
 @alerts.command()
 def acknowledge(alert_ids: list[int] = ALERT_IDS, note: str = NOTE, as_json: bool = JSON) -> None:
-    """Mark alerts as being worked on. They stay open until they recover or are closed."""
+    """Mark alerts as being worked on. They stay open until they recover or are closed.
+
+    Examples:
+        benchyard alerts acknowledge 7 -m "Ann is looking at it."
+    """
     _triage(alert_ids, "acknowledged", note, as_json)
 
 
@@ -165,13 +181,24 @@ def close(
     note: str = NOTE,
     as_json: bool = JSON,
 ) -> None:
-    """Close alerts, for all of their series."""
+    """Close alerts, for all of their series.
+
+    Examples:
+        # Accept a slowdown that was intended.
+        benchyard alerts close 7 -m "The new checks cost 5%."
+        # Close two false alarms.
+        benchyard alerts close 8 9 --as noise
+    """
     _triage(alert_ids, state, note, as_json)
 
 
 @alerts.command()
 def reopen(alert_ids: list[int] = ALERT_IDS, note: str = NOTE, as_json: bool = JSON) -> None:
-    """Reopen alerts that were acknowledged or closed."""
+    """Reopen alerts that were acknowledged or closed.
+
+    Examples:
+        benchyard alerts reopen 7
+    """
     _triage(alert_ids, "open", note, as_json)
 
 
@@ -179,5 +206,9 @@ def reopen(alert_ids: list[int] = ALERT_IDS, note: str = NOTE, as_json: bool = J
 def note(
     alert_id: int = ALERT_ID, text: str = argument("The text of the note."), as_json: bool = JSON
 ) -> None:
-    """Add a note to an alert."""
+    """Add a note to an alert.
+
+    Examples:
+        benchyard alerts note 7 "This began with the BIOS update."
+    """
     _triage([alert_id], None, text, as_json)

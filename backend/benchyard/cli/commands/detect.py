@@ -33,13 +33,20 @@ class _CountsLine(_Line):
 def detect(
     file: Path = argument("A JSON Lines file, plain or gzipped (.gz). Use - for standard input."),
     are_counts: bool = flag(
-        "--counts", "The values are counts or sizes: they may be zero, and any exact step counts."
+        "--counts",
+        "Treat the values as counts or sizes. They may be zero, and without noise even a step "
+        "of 1 is reported.",
     ),
     as_json: bool = flag("--json", "This has no effect, because the output is always JSON."),
 ) -> None:
     """Each line of the file is one history, such as {"id": "sort", "values": [1.0, 1.1, 2.0]}. Its
     values must be positive, and the oldest comes first. For each id, the output lists the index of
     the first value after each change. No server is needed.
+
+    Examples:
+        benchyard detect histories.jsonl
+        # For exact counts, such as allocations.
+        benchyard detect counts.jsonl --counts
     """
     print_json(changes_in(file, are_counts))
 
@@ -79,9 +86,9 @@ def changes_in(path: Path, are_counts: bool = False) -> dict[str, list[int]]:
         if name in found:
             raise BadInput.at(f"line {number}", f"the id {quote(name)} was used before")
         if len(line.values) < MIN_DETECTION_POINTS and not are_counts:
-            points = f"{len(line.values)} of {MIN_DETECTION_POINTS} points"
-            note(f"{quote(name)}: too little history ({points})")
+            counts = f"it has {len(line.values)} of the {MIN_DETECTION_POINTS} values needed"
+            note(f"{quote(name)}: too little history to find changes; {counts}.")
         found[name] = _changes(line.values, are_counts)
     if not found:
-        raise BadInput.at(str(path), "holds no history")
+        raise BadInput.at(str(path), "is empty; each line must have one history")
     return found

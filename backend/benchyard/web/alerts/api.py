@@ -24,11 +24,13 @@ def list_alerts(session: Database, wanted: Filtering, window: Paging) -> Page[Al
 
 @router.get("/alerts/{alert_id}", dependencies=[MAY_READ])
 def read_alert(alert_id: Id, session: Database) -> AlertDetail:
+    """Read an alert, with its largest changes, its cause and its notes."""
     return queries.alert_detail(session, alert_id)
 
 
 @router.get("/alerts/{alert_id}/changes", dependencies=[MAY_READ])
 def list_changes(alert_id: Id, session: Database, window: Paging) -> Page[ChangeView]:
+    """List all changes of an alert. It has one for each series that it affected."""
     return queries.list_changes(session, alert_id, window)
 
 
@@ -43,5 +45,5 @@ def triage_alert(
 
 @router.get("/series/{series_id}/analysis", dependencies=[MAY_READ])
 def read_analysis(series_id: Id, session: Database) -> AnalysisView:
-    """A series' levels, the changes between them, and when its environment changed."""
+    """Read a series' steady levels, the steps between them, and its environment changes."""
     return changes.analysis_view(session, series_id)

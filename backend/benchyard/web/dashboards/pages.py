@@ -1,4 +1,5 @@
 from fastapi import APIRouter, Request, Response
+from pydantic import RootModel
 
 from benchyard.alerts.queries import open_states_of_series
 from benchyard.core.bodies import RowId
@@ -9,7 +10,6 @@ from benchyard.dashboards.schemas import (
     ChartRequest,
     ChartUpdate,
     DashboardRequest,
-    DashboardUpdate,
 )
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
 from benchyard.web.context import Database, Id
@@ -17,6 +17,10 @@ from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
 from benchyard.web.templates import render
 
 router = APIRouter(prefix="/dashboards")
+
+
+class _Labels(RootModel[dict[str, Label]]):
+    """The text fields of the form that edits a dashboard, by name."""
 
 
 class _SaveToNew(ChartRequest):
@@ -92,36 +96,26 @@ def edit_dashboard(
     """
     entries, author = form.entries, token.author
     charts = queries.dashboard_view(session, dashboard_id).charts
-    fields = {_title_field(chart.id): chart for chart in charts}
+    titles = {_title_field(chart.id): chart.title for chart in charts}
+    texts = {field: entries.get(field, saved) for field, saved in {"name": "", **titles}.items()}
     moved_id, _, position = entries.get("move", "").partition(":")
     try:
-        named = validated(DashboardUpdate, name=entries.get("name", ""))
-        updates = {
-            chart.id: _chart_update(
-                field,
-                entries.get(field, chart.title),
-                position if str(chart.id) == moved_id else None,
-            )
-            for field, chart in fields.items()
-        }
-        service.rename_dashboard(session, dashboard_id, named.name, author)
+        labels = validated(_Labels, **texts).model_dump()
+        move = validated(ChartUpdate, position=position or None)
+        service.rename_dashboard(session, dashboard_id, labels["name"], author)
     except (BadInput, Conflict) as error:
-        return edit_page(form.refused(error, "name", *fields), dashboard_id, session)
-    for chart_id, update in updates.items():
-        if str(chart_id) == entries.get("remove"):
-            service.remove_chart(session, dashboard_id, chart_id, author)
-        else:
-            service.update_chart(session, dashboard_id, chart_id, update, author)
+        return edit_page(form.refused(error, *texts), dashboard_id, session)
+    for chart in charts:
+        update = ChartUpdate(title=labels[_title_field(chart.id)])
+        if str(chart.id) == moved_id:
+            update.position = move.position
+        if str(chart.id) == entries.get("remove"):
+            service.remove_chart(session, dashboard_id, chart.id, author)
+        elif update.position or update.title != chart.title:
+            service.update_chart(session, dashboard_id, chart.id, update, author)
     if moved_id:
         return redirect(f"/dashboards/{dashboard_id}/edit#title-{moved_id}")
     return redirect(f"/dashboards/{dashboard_id}" + "/edit" * ("remove" in entries))
-
-
-def _chart_update(field: str, title: str, position: str | None) -> ChartUpdate:
-    try:
-        return validated(ChartUpdate, title=title, position=position)
-    except BadInput as error:
-        raise BadInput.at(field, error.problems[0].message) from None
 
 
 @router.post("/{dashboard_id}/delete", dependencies=[MAY_SUBMIT])
