@@ -1,10 +1,13 @@
 import json
 import re
+from datetime import timedelta
 
 import plotly.graph_objects as go
 import pytest
 
+from benchyard.core.moments import now
 from tests.alerts.yard import Yard, sqlite_only
+from tests.results.histories import post_daily
 
 
 @pytest.fixture
@@ -62,3 +65,34 @@ def test_an_excluded_result_leaves_the_chart_and_can_be_restored(yard, pages):
     assert "All results are excluded" in pages.get("/series").text
     restored = pages.post("/results/1/exclusion", data=form | {"is_excluded": "false"})
     assert len(traces(restored)["Median time"].x) == 1
+
+
+def finding(page):
+    sentence = re.search(r'<p class="finding.*?</p>', page.text, re.DOTALL)[0]
+    return " ".join(re.sub("<[^>]*>", "", sentence).split())
+
+
+@sqlite_only
+def test_pages_open_with_the_latest_level_and_its_last_change(yard, api, pages):
+    for name, values in {"steady": [1] * 20, "slowed": [2] * 10 + [3] * 10, "new": [4]}.items():
+        post_daily(api, name, values)
+    assert "not analysed yet" in finding(pages.get("/series/2"))
+    yard.analyse()
+    day, before = ((now() - timedelta(days=age)).date() for age in (9.5, 12))
+    expected = {
+        "/series": "1 of the 3 series has an open alert: slowed on Old.",
+        "/series?search=nothing": "No series matches. Try fewer words or filters.",
+        "/series/1": "The median time is about 1 s. No change was found in 20 results.",
+        "/series/2": f"The median time is about 3 s. It last changed on {day}: 50% slower.",
+        "/series/2?days=3": "The median time is about 3 s. "
+        f"It last changed before this range, on {day}: 50% slower.",
+        f"/series/2?since=&until={before}": "At the end of this view, the median time is about "
+        "2 s. No change was found up to there.",
+        "/series/3": "The latest median time is 4 s. "
+        "There are too few results to tell whether it has changed.",
+        "/history?series=1&series=2": "The latest values range from 1 s for steady to 3 s for "
+        f"slowed. One of the 2 series, slowed, changed on {day}: 50% slower.",
+        "/history?series=1&series=3": "The latest values range from 1 s for steady to 4 s for new. "
+        "No change was found in this range in the 1 series with enough analysed results.",
+    }
+    assert {path: finding(pages.get(path)) for path in expected} == expected

@@ -9,6 +9,7 @@ from typing import Any
 from benchyard.alerts.schemas import ChangeView, EnvironmentChange, Level
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import value_heading
+from benchyard.core.triage import Step
 from benchyard.core.unit_formatting import ByteUnits, axis_scale
 from benchyard.core.units import Metric, unit_of
 from benchyard.results.chart_points import ChartPoint
@@ -154,7 +155,7 @@ def history_chart(history: SeriesHistory, positions: Positions, units: ByteUnits
     traces = [trace for trace in traces if trace["x"]]
     figure = themed(traces, axis_title(metric, axis.unit), positions.axis())
     layout = figure["layout"]
-    layout |= {"height": 420, "meta": {}}
+    layout["height"] = 420
     if levels["x"]:  # On an axis that starts at zero, a step of a few per cent would be invisible.
         layout["yaxis"]["rangemode"] = "normal"
     if not unit_of(metric).is_speed:  # Plotly would write 1,000,001 as 1.000001M.
@@ -221,6 +222,11 @@ def _levels(axis: Axis, history: SeriesHistory) -> Trace:
     )
 
 
+def _step_text(step: Step, metric: Metric) -> str:
+    interval = step.describe_interval(metric)
+    return plain(step.describe(metric)) + f"<br>95% interval: {interval}" * bool(interval)
+
+
 def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, ChartPoint]) -> Trace:
     """Each marker is at the value before the step. An alert's marker is halfway up the step."""
     steps = [
@@ -232,7 +238,7 @@ def _change_points(axis: Axis, levels: Sequence[Level], marked: Mapping[int, Cha
         "Change point",
         (point for point, _ in steps),
         axis.scaled(step.before for _, step in steps),
-        [f"{plain(step.describe(axis.metric))}<br>{step.interval}" for _, step in steps],
+        [_step_text(step, axis.metric) for _, step in steps],
         color=_ORANGE,
         symbol="square",
         size=8,

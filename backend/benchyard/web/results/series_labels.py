@@ -54,7 +54,7 @@ def _properties(views: Sequence[SeriesView], branch: str | None) -> list[tuple[D
             "in the default runtime",
         ),
         *((_parameter(name, views), f"no {name}") for name in names),
-        (lambda view: f"(imported: {view.source})" * (not view.node_id), "(measured here)"),
+        (lambda view: f"imported: {view.source}" * (not view.node_id), "measured here"),
         (lambda view: _branch(view, branch), "on the default branch"),
     ]
 
