@@ -141,6 +141,8 @@ def _serve_without_worker(engine: sa.Engine, folder: NodeFolder, stopping: threa
     with Session(engine) as session:
         if folder.token and tokens.find(session, folder.token):
             raise UserError("The worker cannot run; its message above says why.")
-    log.warning("this machine's token was revoked: it takes no jobs until `up` is started again")
+    log.warning(
+        "this machine's token was revoked, so it takes no jobs until you restart `benchyard up`"
+    )
     while not stopping.is_set():
         time.sleep(0.25)

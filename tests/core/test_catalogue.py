@@ -23,7 +23,7 @@ from benchyard.core.text import sweep_values
         ("graph", {}, "numba", "backend: must be one of auto, numpy"),
         ("fully-connected", {"clamp_min": 2, "clamp_max": 1}, "auto", "must not exceed"),
         ("fully-connected", {"clamp_min": "nan"}, "auto", "params.clamp_min"),
-        ("pi-lstm", {"digits": 5}, "auto", "at least window"),
+        ("pi-lstm", {"digits": 5}, "auto", "which is window"),
     ],
 )
 def test_an_impossible_case_is_refused_with_the_reason(workload, params, backend, reason):

@@ -58,7 +58,7 @@ def test_a_migration_may_rebuild_a_table_but_not_orphan_rows(engine, api, node, 
             pass
 
     migrate_by(rebuild)
-    with pytest.raises(UserError, match="would lose their runs"):
+    with pytest.raises(UserError, match="refer to missing rows of runs"):
         migrate_by(lambda op: op.execute("DELETE FROM runs"))
     assert api.get("/runs/1").json()["results"]
     with engine.connect() as connection:

@@ -43,7 +43,9 @@ def test_both_formats_give_the_same_series_of_counters(text):
         "BM_copy [error]": ("error:lower", 0.25),
         "BM_idle [misses]": ("misses:lower", 0),
     }
-    assert [each.reason for each in parsed.skipped] == ["BM_idle [error]: -1 is no measurement"]
+    assert [each.reason for each in parsed.skipped] == [
+        "BM_idle [error]: -1 is not a valid measurement"
+    ]
     assert parse(text)[1] == {}
 
 

@@ -74,4 +74,6 @@ def test_what_would_fill_the_memory_is_refused_or_summarised():
     assert "an entry that is too large" in refusal(start + "{}," * 400_000 + "1]}}]}")
     parsed = read(start + "1," * (MAX_SAMPLES + 5) + "1]}}]}")
     assert [(each.value, each.samples) for each in parsed.results] == [(1, ())]
-    assert parsed.notes == ["Of a result with over 1,000,000 samples, the statistics are kept."]
+    assert parsed.notes == [
+        "For a result with over 1,000,000 samples, only the statistics are kept."
+    ]

@@ -82,7 +82,7 @@ def test_rows_of_inf_are_skipped_and_explained():
     )
     assert len(parsed.results) == 4
     assert [(skip.line, skip.reason) for skip in parsed.skipped] == [
-        (16, "dot: a rate of inf is no measurement")
+        (16, "dot: a rate of inf is not a valid measurement")
     ]
 
 
@@ -206,7 +206,7 @@ def test_a_table_from_a_spreadsheet_reads_as_the_original(saved):
 def test_a_table_from_a_spreadsheet_is_never_guessed_at():
     heading = "Function;MBytes/sec;Min (sec);Max;Average\n"
     assert "whether '536,912' has decimals" in refusal(f"{heading}Add;536,912;1,001;1,503;1,202\n")
-    assert "'' is no number" in refusal(f"{heading}Add;;0.1;0.3;0.2;5\n")
+    assert "'' is not a number" in refusal(f"{heading}Add;;0.1;0.3;0.2;5\n")
     assert "decimal commas" in refusal(f"{heading.replace(';', ',')}Add,536,9,0,1,0,3,0,2\n")
 
 
@@ -225,7 +225,10 @@ def test_a_forks_kernel_is_reported():
 def test_mccalpins_size_may_have_separators_and_a_missing_verdict_is_noted():
     assert results(STREAM.replace("20000000", "20,000,000")) == results(STREAM)
     assert read(STREAM).notes == []
-    assert "lacks the verdict" in read(STREAM.partition("Solution")[0]).notes[0]
+    assert (
+        "does not say whether its validation passed"
+        in read(STREAM.partition("Solution")[0]).notes[0]
+    )
 
 
 def test_a_scripts_own_columns_are_kept_and_said_to_make_no_series():

@@ -144,7 +144,7 @@ def test_results_before_a_panic_are_kept():
 )
 def test_cycles_never_become_seconds(content):
     assert refusal(content).startswith("log, line 1: no results: fib")
-    assert "'cycles', which is no unit of time" in refusal(content)
+    assert "'cycles', which is not a unit of time" in refusal(content)
 
 
 def test_the_bencher_format_gives_medians():

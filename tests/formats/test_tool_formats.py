@@ -102,7 +102,7 @@ EXPECTED = {
             ("copy, large", 1.5e9, "B/s"),
             ("misses", 0, "count"),
         ],
-        ["column 'better'", "is no number"],
+        ["column 'better'", "is not a number"],
     ),
 }
 

@@ -99,7 +99,7 @@ def test_the_page_previews_then_imports_then_undoes(api, pages):
         True,
         False,
     )
-    assert "all of them imported before" in pages.post("/imports", **form).text
+    assert "all there already" in pages.post("/imports", **form).text
     assert pages.post("/imports/1/undo").url.path == "/imports"
     assert api.get("/series").json()["items"] == []
     assert "choose at least one file" in pages.post("/imports", files={"files": ("", b"")}).text

@@ -15,7 +15,7 @@ def test_a_chosen_file_is_previewed_then_imported_and_undone(page, api):
     preview = page.locator("#outcome")
     expect(preview).to_contain_text("Fill in the hardware")
     expect(preview).to_contain_text("<b>stream.log")
-    expect(preview).to_contain_text("line 8 copy: a rate of inf is no measurement")
+    expect(preview).to_contain_text("line 8 copy: a rate of inf is not a valid measurement")
     expect(preview.locator("td strong")).to_have_text(["16 GB/s", "16 GB/s", "12 GB/s"])
     assert api.get("/imports").json()["items"] == []
 

@@ -65,7 +65,7 @@ def test_bad_requests_name_their_field_and_queue_nothing(app, api, builder):
         "rev: must be one": {"rev": "--output=x"},
         "a range looks like": {"rev": "a...b"},
         "base: a bisect needs": {"kind": "bisect"},
-        "base: goes with": {"base": "main"},
+        "base: can only be used in": {"base": "main"},
         "rev: name the branch": {"kind": "check", "base": "main"},
         "tags.commit": {"tags": {"commit": "a"}},
         "leave out `all`": {"kind": "pair", "on": "all"},

@@ -63,7 +63,7 @@ def test_a_target_that_nothing_could_serve_is_refused_with_the_reason(api, fleet
         ({"on": "cpu", "backend": "cupy"}, "the target is a CPU"),
         ({"on": "gpu", "backend": "numba"}, "must be auto, cupy or torch on a GPU"),
         ({"on": "gpu", "workload": "graph"}, "graph does not run on a GPU"),
-        ({"on": "g:gpu2"}, "has cpu, gpu0, gpu1"),
+        ({"on": "g:gpu2"}, "has the devices cpu, gpu0, gpu1"),
         ({"on": "gpu", "params": {"elements": 2**33}}, "gpu1 of the best-suited node g has 80 GiB"),
         ({"on": "label:rack=3"}, "the fleet has rack=2"),
         ({"on": "class:9"}, "there is no hardware class '9'"),
@@ -83,7 +83,7 @@ def test_a_gpu_job_waits_for_its_card_and_never_falls_back(api, fleet):
     assert job(api, job_id)["waiting"] == "Every node that can run it is offline."
     fleet["g"].register(gpus=[])
     assert [node.claim() for node in fleet.values()] == [None] * 3
-    assert job(api, job_id)["waiting"] == "No node matches its target any longer."
+    assert job(api, job_id)["waiting"] == "No node matches the job's target any longer."
 
 
 def test_each_card_has_its_own_series_which_a_failed_probe_keeps(api, fleet):

@@ -32,7 +32,7 @@ def test_a_torch_job_keeps_its_kind_of_device(app, api):
     waiting = submit(api, backend="torch", on="gpu")
     node.register(gpus=[])
     assert node.claim() is None
-    assert job(api, waiting)["waiting"] == "No node matches its target any longer."
+    assert job(api, waiting)["waiting"] == "No node matches the job's target any longer."
 
 
 @sqlite_only

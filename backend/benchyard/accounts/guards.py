@@ -32,4 +32,6 @@ def require_lasting_admin(session: Session) -> None:
     token = sa.exists().where(IS_LIVE, is_shared, Token.role == "admin", Token.expires_at.is_(None))
     person = sa.exists().where(User.is_admin, User.removed_at.is_(None))
     if not session.scalar(sa.select(token | person)):
-        raise Conflict("That would leave the server without an admin. Make another one first.")
+        raise Conflict(
+            "That would leave the server without an admin. Make someone else an admin first."
+        )

@@ -33,14 +33,23 @@ MAX_OPEN_INVITATIONS = 1000  # In one project.
 
 
 class InvitationRequest(Body):
-    name: PersonName = Field(description="The name that is shown beside what the person does.")
+    name: PersonName = Field(
+        description="The person's name. It is shown as the author of their runs and notes."
+    )
     email: Email | None = Field(
-        None, description="With it, they can also sign in by OpenID Connect, without the link."
+        None,
+        description="The person's e-mail address. It lets them sign in by OpenID Connect, without "
+        "the link.",
     )
     role: ProjectRole = "viewer"
-    is_admin: bool = Field(False, description="Also make them an admin of the whole server.")
+    is_admin: bool = Field(
+        False, description="Whether to make the person an admin of the whole server too."
+    )
     days: int = Field(
-        INVITATION_DAYS, ge=1, le=MAX_INVITATION_DAYS, description="Until it expires."
+        INVITATION_DAYS,
+        ge=1,
+        le=MAX_INVITATION_DAYS,
+        description="The number of days until the link expires.",
     )
     project: ProjectField = None
 
@@ -49,7 +58,10 @@ class InvitationView(BaseModel):
     id: int
     name: str
     email: str | None
-    role: ProjectRole | None = Field(description="Null for the sign-in link of an existing person.")
+    role: ProjectRole | None = Field(
+        description="The role that the link gives. It is null for an existing person's "
+        "sign-in link."
+    )
     is_admin: bool
     project: str
     invited_by: str
@@ -66,7 +78,7 @@ def invite(
     """It replaces the project's open invitation to the same address."""
     lock_accounts(session, caller)
     if request.is_admin and not is_server_admin(caller):
-        raise Forbidden("Only an admin of the whole server can invite another.")
+        raise Forbidden("Only an admin of the whole server can invite another such admin.")
     for earlier in _managed(session, project, caller):
         if request.email and (earlier.email, earlier.user_id) == (request.email, None):
             session.delete(earlier)

@@ -50,7 +50,9 @@ class PersonChange(Body):
     """A field that is left out stays as it is."""
 
     name: PersonName | None = None
-    email: Email | None = Field(None, description="Null removes the address.")
+    email: Email | None = Field(
+        None, description="The person's new e-mail address. Null removes the address."
+    )
     is_admin: bool | None = Field(None, description="Whether they are an admin of the server.")
 
 
@@ -60,9 +62,13 @@ class PersonView(BaseModel):
     email: str | None
     is_admin: bool = Field(description="Whether they are an admin of the whole server.")
     is_verified: bool = Field(
-        description="False while only a project's admin has vouched for who this is."
+        description="Whether the person's identity is confirmed. An invitation by a project's "
+        "admin does "
+        "not confirm it."
     )
-    roles: dict[str, ProjectRole] = Field(description="Their role in each project, by its name.")
+    roles: dict[str, ProjectRole] = Field(
+        description="The person's role in each project, by the project's name."
+    )
     created_at: datetime
 
 

@@ -41,8 +41,14 @@ class ProjectView(BaseModel):
     id: int
     name: str
     is_public: bool = Field(description=PUBLIC_HELP)
-    default_branch: str | None = Field(description="Null until a run or an admin names a branch.")
-    is_default_branch_chosen: bool = Field(description="False if it follows from the runs.")
+    default_branch: str | None = Field(
+        description="The branch that histories and alerts follow. It is null until a run or an "
+        "admin names one."
+    )
+    is_default_branch_chosen: bool = Field(
+        description="Whether an admin set the default branch. Otherwise Benchyard chose it from "
+        "the runs."
+    )
     repository_url: str | None
     created_at: datetime
     role: ProjectRole | None = Field(description="The caller's role in the project.")

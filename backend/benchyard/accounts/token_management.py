@@ -26,7 +26,8 @@ MAX_PERSONAL_TOKENS = 100
 class TokenRequest(Body):
     name: Label
     role: Role = Field(
-        description="`node` makes a join token. If a server admin names no project, `admin` makes "
+        description="What the token may do. `node` lets workers join the fleet. If a server admin "
+        "names no project, `admin` makes "
         "an admin of the whole server."
     )
     project: ProjectField = None
@@ -35,9 +36,13 @@ class TokenRequest(Body):
         description="A personal token acts in your name, and ends when you are removed. A shared "
         "one needs an admin. The default is personal if a person asks, and else shared.",
     )
-    all_projects: bool = Field(False, description="A personal token for all of your projects.")
+    all_projects: bool = Field(
+        False, description="Whether a personal token works in all of your projects."
+    )
     expires_at: AwareDatetime | None = Field(
-        None, description="The default, and the latest, is when the calling token expires, if ever."
+        None,
+        description="When the token expires. It cannot outlive the calling token, which also sets "
+        "the default.",
     )
 
 
@@ -77,7 +82,9 @@ def create_token(
 def _owner_id(session: Session, request: TokenRequest, caller: Token) -> int | None:
     may_be_personal = caller.user is not None and request.role != "node"
     if request.is_personal and not may_be_personal:
-        raise BadInput.at("is_personal", "only a person has such tokens, and not for nodes")
+        raise BadInput.at(
+            "is_personal", "only a person can create a personal token, and not with the role node"
+        )
     if request.is_personal is False or not may_be_personal:
         return None
     count = sa.select(sa.func.count(Token.id)).filter_by(user_id=caller.user_id)

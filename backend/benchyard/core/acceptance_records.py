@@ -44,7 +44,9 @@ class NodeInRun(BaseModel, defer_build=True):
 
 class AcceptanceRecord(BaseModel, defer_build=True):
     terms: Terms
-    nodes: dict[Label, NodeInRun] = Field({}, max_length=MAX_NODES, description="By their ids.")
+    nodes: dict[Label, NodeInRun] = Field(
+        {}, max_length=MAX_NODES, description="Each node's record, by the node's id."
+    )
 
 
 def requested_in_place(ran: dict[str, Any], requested: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class Body(BaseModel):
             if field not in cls.model_fields:
                 known = ", ".join(sorted(cls.model_fields))
                 name = quote(field)[1:-1]
-                raise BadInput.at(name, f"a request has no such field; it takes {known}")
+                raise BadInput.at(name, f"this request has no such field; it takes {known}")
         return body
 
 

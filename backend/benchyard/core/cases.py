@@ -37,7 +37,7 @@ _GPU_CONTEXT_BYTES = 750_000_000
 # What torch's libraries add: on the host, and with CUDA and cuDNN on both the host and the GPU.
 _TORCH_BYTES = 300_000_000
 _TORCH_CUDA_BYTES = 750_000_000
-_NUMA_IS_FOR_CPUS = "confines a case to some of the CPUs, so it cannot go with a GPU"
+_NUMA_IS_FOR_CPUS = "selects some of the CPUs, so it cannot be used on a GPU"
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Case:
     def refuse_numa_sweep(self) -> None:
         if self.params.numa == EACH_NUMA_NODE:
             advice = "give one NUMA node's number, or submit it as a run"
-            raise BadInput.at("params.numa", f"'each' is a sweep; {advice}")
+            raise BadInput.at("params.numa", f"'each' is a sweep of several jobs; {advice}")
 
     @property
     def possible_backends(self) -> tuple[str, ...]:

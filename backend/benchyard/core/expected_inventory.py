@@ -77,15 +77,25 @@ class Mismatch(NamedTuple):
 
 
 class ExpectedInventory(BaseModel, extra="forbid"):
-    cpu_model: Label | None = Field(None, description="Words of its name, such as EPYC 9654.")
+    cpu_model: Label | None = Field(
+        None, description="Words that the CPU's name must contain, such as EPYC 9654."
+    )
     sockets: _Count | None = None
-    cores: _Count | None = Field(None, description="Physical cores, of all sockets together.")
-    memory: _Memory | None = Field(None, description="As installed, or a bound on what is usable.")
+    cores: _Count | None = Field(
+        None, description="The number of physical cores, over all sockets."
+    )
+    memory: _Memory | None = Field(
+        None,
+        description="The installed memory, such as 768 GiB, or a bound on the usable memory, "
+        "such as >= 750 GiB.",
+    )
     gpu_count: _Count | None = None
     gpu_model: Label | None = None
     driver: _Driver | None = Field(None, description="The version of NVIDIA's driver.")
     nodes: Annotated[StrictInt, Field(ge=1)] | None = Field(
-        None, description="How many nodes were delivered. With fewer, the delivery does not pass."
+        None,
+        description="How many nodes were delivered. If fewer were measured, the delivery does "
+        "not pass.",
     )
 
     def given(self) -> dict[str, int | str]:

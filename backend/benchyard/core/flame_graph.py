@@ -8,7 +8,7 @@ from benchyard.core.repo_outcomes import ProfileDifference
 
 _WIDTH, _MARGIN, _ROW, _HEADING, _LETTER = 1200, 10, 18, 54, 7.3  # In pixels.
 _MIN_BOX = 2  # Narrower boxes could not be read, and would only make the picture tall.
-_LEGEND = "Width is the time in the newer revision. Red grew and blue shrank, in its own code."
+_LEGEND = "A box's width is its time in the newer revision. Red functions got slower, blue faster."
 
 
 @dataclass

@@ -69,7 +69,7 @@ def _storable_time(moment: datetime) -> datetime:
 
 
 class CommitInfo(Body):
-    """A commit. Its parents and its time put it in its place in history."""
+    """A commit. Benchyard uses its parents and its time to sort results into commit order."""
 
     commit: Label = Field(description="A full or abbreviated hash, or another name of a revision.")
     parents: list[Label] | None = Field(
@@ -84,13 +84,15 @@ class GitInfo(CommitInfo):
     """The commit that a run measured."""
 
     branch: Label | None = Field(
-        default=None, description="Without one, the run is on the default branch."
+        default=None,
+        description="The branch that was measured. The default is the project's default branch.",
     )
     ancestors: list[CommitInfo] = Field(
         default=[],
         max_length=MAX_ANCESTORS,
         exclude_if=lambda ancestors: not ancestors,
-        description="The commits behind this one, which link it to those measured before.",
+        description="Earlier commits in this one's history, which link it to commits that were "
+        "measured before.",
     )
 
 

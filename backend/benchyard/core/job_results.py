@@ -26,7 +26,9 @@ class Seconds(BaseModel, from_attributes=True):
 class StoredSamples(ProcessSamples):
     """One kernel in one process. Times are seconds for one call."""
 
-    seconds: list[float] = Field(description="Empty if the raw samples were pruned.")
+    seconds: list[float] = Field(
+        description="The time of each sample. The list is empty if the raw samples were pruned."
+    )
 
 
 @with_result_fields(
@@ -35,11 +37,15 @@ class StoredSamples(ProcessSamples):
     optional=("series_id", "sample_count", "is_excluded"),
 )
 class JobResult(ResultSchema):
-    id: int | None = Field(None, description="Null until stored.")
+    id: int | None = Field(
+        None, description="The result's id. It is null if the result is not stored."
+    )
     seconds: Seconds
     check: Check
-    samples: list[StoredSamples] | None = Field(None, description="Null in lists of jobs.")
-    excluded_by: str | None = Field(None, description="Who excluded it or its run.")
+    samples: list[StoredSamples] | None = Field(
+        None, description="Each process's raw samples. Lists of jobs give null here."
+    )
+    excluded_by: str | None = Field(None, description="Who excluded this result or its run.")
 
     @property
     def is_pruned(self) -> bool:

@@ -12,13 +12,13 @@ from benchyard.core.text import Label, Log
 
 Flag = Literal["in-cache", "noisy", "contended", "throttled", "multi-rank", "partial"]
 FLAG_MEANINGS: dict[Flag, str] = {
-    "in-cache": "The data is under four times the size of the caches, "
+    "in-cache": "The data is less than four times the size of the CPU's caches, "
     "so this is not the speed of main memory.",
-    "noisy": "Samples or processes disagree by more than 5%.",
+    "noisy": "Repeated measurements differ by more than 5%, so small changes cannot be seen.",
     "contended": "Other programs or virtual machines took CPU time during the measurement, "
     "or another program was on the GPU.",
-    "throttled": "The CPU was held back by heat or by its container's quota, "
-    "or the GPU by heat or by its power limit.",
+    "throttled": "The CPU or GPU was slowed down during the measurement, "
+    "by heat, a power limit or a container's CPU quota.",
     "multi-rank": "Several MPI ranks ran at once, perhaps on several machines, "
     "so this is not the speed of one machine.",
     "partial": "The worker could use only some of the node's cores, as in a shared allocation "
@@ -32,12 +32,14 @@ Duration = Annotated[float, Field(gt=1e-15, lt=1e9)]
 
 
 class ProcessSamples(BaseModel):
-    """One kernel in one process. Times are seconds for one call."""
+    """The timings of one kernel in one process, in seconds for one call."""
 
     model_config = ConfigDict(from_attributes=True)
 
     seconds: list[Duration] = Field(min_length=1, fail_fast=True)
-    first_pass: Duration = Field(description="Kept apart, and left out of every statistic.")
+    first_pass: Duration = Field(
+        description="The time of the first pass, which is left out of every statistic."
+    )
     calls_per_sample: Count
     clock: Label
     stop_reason: StopReason
@@ -47,7 +49,8 @@ class Check(BaseModel):
     """How the timed kernel's output compares with the reference."""
 
     error: float | None = Field(
-        allow_inf_nan=False, description="The largest relative error; null if it is not finite."
+        allow_inf_nan=False,
+        description="The largest relative error. It is null if it is not finite.",
     )
     tolerance: float = Field(allow_inf_nan=False)
     problem: Log | None = Field(None, description="What was wrong, if anything.")

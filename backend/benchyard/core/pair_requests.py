@@ -39,7 +39,7 @@ class PairQuestion(Body):
     """A workload, a suite or a list of cases, and how the two sides differ."""
 
     workload: WorkloadName | None = None
-    suite: Label | None = Field(None, description="A built-in or saved suite.")
+    suite: Label | None = Field(None, description="The name of a built-in or saved suite.")
     cases: Entries | None = Field(None, description="A list of cases, written as in a suite.")
     params: Params = Field({}, description="The parameters of both sides.")
     backend: Label = "auto"
@@ -50,11 +50,11 @@ class PairQuestion(Body):
         100 * pairing.DEFAULT_THRESHOLD,
         ge=100 * pairing.MIN_THRESHOLD,
         le=100 * pairing.MAX_THRESHOLD,
-        description="The smallest difference that matters, in percent.",
+        description="Differences smaller than this many percent are ignored.",
     )
     time: Annotated[float, Field(ge=pairing.MIN_SECONDS, le=pairing.MAX_SECONDS)] | None = Field(
         None,
-        description="The seconds after which the pair ends undecided. "
+        description="The pair stops after this many seconds, even without a verdict. "
         "The default is 30 for each case, and at least 60.",
     )
     rounds: Annotated[int, Field(ge=pairing.MIN_ROUNDS, le=pairing.MAX_ROUNDS)] | None = Field(
@@ -140,7 +140,10 @@ def _parse_side(question: PairQuestion, side: Side, base: Entry) -> Case:
     runtime = base.runtime if question.runtime == DEFAULT_RUNTIME else question.runtime
     try:
         if "processes" in params:
-            raise BadInput.at("params.processes", "a round is one process; use more rounds instead")
+            raise BadInput.at(
+                "params.processes",
+                "cannot be set in a pair, where each round is one process; set the rounds instead",
+            )
         software = str(variant.backend or backend), str(variant.runtime or runtime)
         case = Case.parse(base.workload, base.params | params, *software)
         case.refuse_numa_sweep()

@@ -44,25 +44,30 @@ class Both(BaseModel, Generic[T]):
 
 
 class PairLimits(BaseModel):
-    """When a pair stops."""
+    """The settings that say when a pair stops measuring."""
 
     threshold: float = Field(
         DEFAULT_THRESHOLD,
         ge=MIN_THRESHOLD,
         le=MAX_THRESHOLD,
-        description="The smallest difference that matters, as a fraction.",
+        description="Differences smaller than this fraction are ignored. 0.02 is 2%.",
     )
     seconds: float | None = Field(
         None, ge=MIN_SECONDS, le=MAX_SECONDS, description="How long the pair may take to decide."
     )
     rounds: int | None = Field(
-        None, ge=MIN_ROUNDS, le=MAX_ROUNDS, description="Measure this many, and never stop early."
+        None,
+        ge=MIN_ROUNDS,
+        le=MAX_ROUNDS,
+        description="Measure this many rounds, and do not stop early.",
     )
 
 
 class PairSpec(PairLimits):
     cases: list[Both[CaseSpec]] = Field(
-        min_length=1, max_length=MAX_CASES, description="Resolved for the device that runs them."
+        min_length=1,
+        max_length=MAX_CASES,
+        description="The cases, with their `auto` values resolved for the device that runs them.",
     )
 
     @property
@@ -78,7 +83,7 @@ def default_seconds(case_count: int, rounds: int | None = None) -> float:
 
 
 class Round(BaseModel):
-    a: Value = Field(description="A's median, in the result's metric.")
+    a: Value = Field(description="Side A's median, in the result's metric.")
     b: Value
     log_speedup: float = Field(
         ge=-MAX_LOG_SPEEDUP,
@@ -98,10 +103,18 @@ class ResultRounds(BaseModel):
 
 class CaseRounds(BaseModel):
     results: list[ResultRounds] = Field(max_length=1000)
-    environments: Both[Environment] | None = Field(None, description="Null before its first round.")
-    seconds: Elapsed = Field(0, description="The time that its rounds took, with their start-up.")
+    environments: Both[Environment] | None = Field(
+        None,
+        description="Each side's software and settings. It is null before the case's first round.",
+    )
+    seconds: Elapsed = Field(
+        0,
+        description="The time that the case's rounds took, including the start of their processes.",
+    )
     is_interleaved: bool = Field(
-        True, description="False if it is too large to hold twice, so whole processes alternated."
+        True,
+        description="It is false if both sides did not fit in memory together, so that whole "
+        "processes took turns instead of single samples.",
     )
 
 
@@ -110,7 +123,9 @@ class PairProgress(BaseModel):
 
     seconds: Elapsed = 0
     cases: list[CaseRounds] = Field(
-        [], max_length=MAX_BENCHMARKS, description="One for each case of the spec, in its order."
+        [],
+        max_length=MAX_BENCHMARKS,
+        description="The progress of each case, in the order of the pair's cases.",
     )
 
 

@@ -48,16 +48,26 @@ class NodeProfile(BaseModel):
         {}, max_length=200, description="For each added workload, its package and version."
     )
     gpus: Annotated[list[Gpu], Field(max_length=64)] | None = Field(
-        [], description="Null if the probe failed. The node then keeps the GPUs that it had."
+        [],
+        description="The node's GPUs. If it is null, they could not be listed, and the "
+        "server keeps "
+        "its earlier list.",
     )
-    runtimes: RuntimeProfiles = Field({}, description="By name. Every node has `default`.")
+    runtimes: RuntimeProfiles = Field(
+        {}, description="The node's runtimes, by name. Every node has `default`."
+    )
     allowed_repos: list[RepoUrl] = Field(
         [], max_length=MAX_ALLOWED_REPOS, description="The URLs given to `--allow-repo`."
     )
     repo_refusal: Text | None = Field(
-        None, description="Why the node runs none of them, such as a sandbox that cannot start."
+        None,
+        description="Why the node refuses all repositories, such as a sandbox that cannot start.",
     )
-    is_batch: bool = Field(False, description="It exits when idle, so going offline is no fault.")
+    is_batch: bool = Field(
+        False,
+        description="Whether the worker exits when it is idle. Nobody is notified when such a "
+        "node goes offline.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -75,7 +85,11 @@ class NodeProfile(BaseModel):
 class JoinRequest(BaseModel):
     key: Label = Field(min_length=32)
     profile: NodeProfile
-    labels: list[Word] = Field([], max_length=MAX_LABELS, description="Used only for a new node.")
+    labels: list[Word] = Field(
+        [],
+        max_length=MAX_LABELS,
+        description="The node's labels. They are used only when it first joins.",
+    )
 
 
 class Joined(BaseModel):
@@ -95,7 +109,9 @@ class Assignment(BaseModel):
     job_id: int
     attempt_token: str
     case: CaseSpec | None = Field(
-        None, description="Of a pair, the first case of side A. A repository's job has none."
+        None,
+        description="The case to measure. For a pair, it is side A's first case. A repository's "
+        "job has none.",
     )
     lease_seconds: float
     time_limit_seconds: float
@@ -109,17 +125,25 @@ class Attempt(BaseModel):
 
 class Renewal(Attempt):
     processes_done: int = Field(0, ge=0, le=1000)
-    progress: PairProgress | None = Field(None, description="A pair's, if it has new rounds.")
-    paired: Paired | None = Field(None, description="The same, of a pair of two revisions.")
+    progress: PairProgress | None = Field(
+        None, description="A pair's progress, if it has finished new rounds."
+    )
+    paired: Paired | None = Field(
+        None, description="The progress of a pair of two revisions, if it has finished new rounds."
+    )
 
 
 class Renewed(BaseModel):
-    proceed: bool = Field(description="False once the job is cancelled or claimed again.")
+    proceed: bool = Field(
+        description="Whether to go on. It is false once the job is cancelled or claimed again."
+    )
 
 
 class Report(Attempt):
     outcome: Outcome = Field(
-        description="Of a pair or a repository's job, only the time, the error and the log."
+        description="What was measured. For a pair or a repository's job, it has only the time, "
+        "the error "
+        "and the log."
     )
     pair: PairOutcome | None = None
     repo: RepoOutcome | None = None

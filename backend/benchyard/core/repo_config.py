@@ -62,9 +62,11 @@ class BenchmarkEntry(BaseModel, extra="forbid", strict=True, frozen=True):
             examples = f"{_EXAMPLES['command']} or {_EXAMPLES['python']}"
             raise ValueError(f"needs exactly one of command and python, such as {examples}")
         if self.read and not self.command:
-            raise ValueError("has read, which goes with a command; remove that line")
+            raise ValueError("has read, which can only be used with command; remove that line")
         if self.interpreter and not self.python:
-            raise ValueError("has interpreter, which goes with python; name it in the command")
+            raise ValueError(
+                "has interpreter, which can only be used with python; name it in the command"
+            )
         return self
 
     @property

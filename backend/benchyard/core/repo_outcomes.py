@@ -32,8 +32,8 @@ class BuildFailed(RepoFailure):
 
 
 class Revision(CommitInfo):
-    subject: Text = Field("", description="The first line of its message.")
-    label: Label = Field(description='How a report names it, such as "main (1a2b3c4)".')
+    subject: Text = Field("", description="The first line of the commit's message.")
+    label: Label = Field(description='The revision\'s name in reports, such as "main (1a2b3c4)".')
 
 
 class LeftOut(BaseModel):
@@ -83,17 +83,25 @@ class Stack(BaseModel):
 
 class FunctionGrowth(BaseModel):
     function: Label
-    a: FiniteFloat = Field(description="A's time in the function itself, over A's whole time.")
-    b: FiniteFloat = Field(description="B's time in the function itself, over A's whole time.")
-    is_clear: bool = Field(description="Whether it grew by more than the profile's noise.")
+    a: FiniteFloat = Field(
+        description="Side A's time in the function itself, as a fraction of A's total time."
+    )
+    b: FiniteFloat = Field(
+        description="Side B's time in the function itself, as a fraction of A's total time."
+    )
+    is_clear: bool = Field(
+        description="Whether the function's time grew by more than the profile's noise."
+    )
 
 
 class ProfileDifference(BaseModel):
     benchmark: Label
-    tool: Label | None = Field(None, description="py-spy or perf.")
+    tool: Label | None = Field(None, description="The profiler that was used: py-spy or perf.")
     problem: Text | None = Field(None, description="Why there is no profile.")
     functions: list[FunctionGrowth] = Field(
-        [], max_length=MAX_FUNCTIONS, description="Those that grew most come first."
+        [],
+        max_length=MAX_FUNCTIONS,
+        description="The functions, starting with those whose time grew most.",
     )
     stacks: list[Stack] = Field([], max_length=MAX_STACKS + 1)
 
@@ -108,35 +116,49 @@ class Paired(WithOmissions):
         [], max_length=MAX_RESULTS, description="The benchmarks that side A cannot run."
     )
     peak_memory_bytes: dict[Label, Both[Amount]] = Field(
-        {}, max_length=MAX_RESULTS, description="Of each timed command. It gets no verdict."
+        {},
+        max_length=MAX_RESULTS,
+        description="The peak memory of each timed command. It does not affect the verdict.",
     )
-    has_other_benchmarks: bool = Field(False, description="A ran B's benchmarks, not its own.")
+    has_other_benchmarks: bool = Field(
+        False, description="Whether side A ran side B's benchmark files instead of its own."
+    )
     notes: list[Text] = Field([], max_length=20)
     profiles: list[ProfileDifference] = Field([], max_length=MAX_PROFILES)
 
 
 class BisectionStep(BaseModel):
     revision: Revision
-    baseline: Label = Field(description="The commit that it was paired with.")
-    speedup: FiniteFloat = Field(description="Its speed over the baseline's.")
+    baseline: Label = Field(description="The commit that this one was compared with.")
+    speedup: FiniteFloat = Field(description="This commit's speed divided by the baseline's speed.")
     is_slow: bool
 
 
 class Bisection(BaseModel):
     outcome: Literal["found", "spread", "skipped", "not slower", "inconclusive"] = Field(
-        description="`spread`: several commits share the slowdown. "
-        "`skipped`: the first slow commit is one of several that could not be measured apart."
+        description="How the search ended. `spread` means that several commits share the slowdown. "
+        "`skipped` means that the first slow commit is one of several that could not be measured."
     )
     sentence: Log
-    first_slow: Label | None = Field(None, description="A full commit id, if it was found.")
-    benchmark: Label | None = Field(None, description="The result that was followed.")
+    first_slow: Label | None = Field(
+        None, description="The full id of the first slow commit, if it was found."
+    )
+    benchmark: Label | None = Field(None, description="The result whose slowdown was searched for.")
     candidates: list[Revision] = Field(
-        [], max_length=100, description="The commit, or the first that may share the slowdown."
+        [],
+        max_length=100,
+        description="The slow commit, or the first few commits that may share the slowdown.",
     )
     steps: list[BisectionStep] = Field([], max_length=1000)
-    skipped: list[LeftOut] = Field([], max_length=1000, description="Commits, by their full ids.")
-    whole: Paired = Field(description="The bad commit against the good one.")
-    culprit: Paired | None = Field(None, description="The first slow commit against its parent.")
+    skipped: list[LeftOut] = Field(
+        [],
+        max_length=1000,
+        description="The commits that could not be measured, by their full ids.",
+    )
+    whole: Paired = Field(description="The comparison of the bad commit with the good one.")
+    culprit: Paired | None = Field(
+        None, description="The comparison of the first slow commit with its parent."
+    )
 
 
 def title_of(name: str, params: Mapping[str, Any]) -> str:

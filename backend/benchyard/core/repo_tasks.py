@@ -24,13 +24,20 @@ class RepoTask(BaseModel):
     )
     rev: Label | None = Field(
         None,
-        description="The revision to measure, side B, or the bad commit. The default is the "
+        description="The revision to measure. It is side B of a pair, and the slow commit of a "
+        "bisection. The default is the "
         "default branch, or with a checkout its working tree.",
     )
-    base: Label | None = Field(None, description="Side A, or the good commit. The same default.")
+    base: Label | None = Field(
+        None,
+        description="Side A of a pair, or the fast commit of a bisection. The default is as "
+        "for `rev`.",
+    )
     runtimes: Both[RuntimeName] = Both[RuntimeName](a=DEFAULT_RUNTIME, b=DEFAULT_RUNTIME)
     benchmarks: list[Label] = Field(
-        [], max_length=MAX_PATTERNS, description="Names, with * as a wildcard. The default is all."
+        [],
+        max_length=MAX_PATTERNS,
+        description="The names of the benchmarks to run, with * as a wildcard. The default is all.",
     )
     limits: PairLimits = PairLimits()
     profile: bool = Field(False, description="Also find the functions whose time grew most.")
@@ -45,13 +52,20 @@ class RepoOutcome(BaseModel):
     listed: list[Revision] | None = Field(None, max_length=MAX_LISTED, description="Oldest first.")
     branch: Label | None = Field(
         None,
-        description="From a node: the branch of `rev`, which is the default branch if that has it.",
+        description="The branch that contains `rev`, preferably the default branch. Only a node "
+        "reports it.",
     )
-    default_branch: Label | None = Field(None, description="From a node: the remote's HEAD.")
+    default_branch: Label | None = Field(
+        None, description="The remote's default branch. Only a node reports it."
+    )
     ancestors: list[CommitInfo] = Field(
-        [], max_length=MAX_ANCESTORS, description="From a node: the commits behind a measured one."
+        [],
+        max_length=MAX_ANCESTORS,
+        description="The commits before the measured one. Only a node reports them.",
     )
-    failure: Log | None = Field(None, description="Such as a build that failed.")
+    failure: Log | None = Field(
+        None, description="Why the task failed, such as an error in the build."
+    )
     log: Log = ""
 
 

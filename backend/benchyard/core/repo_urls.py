@@ -35,7 +35,8 @@ def checked_url(url: str) -> str:
     has_login = parts.username is not None and parts.scheme != "ssh"
     if has_login or parts.password is not None or parts.query or parts.fragment:
         raise ValueError(
-            "must hold no user name, password or query; a node fetches with its own git credentials"
+            "must hold no user name, password or query, because each node uses its own git "
+            "credentials"
         )
     is_on_node = parts.scheme == "file"
     if not parts.path or (parts.netloc if is_on_node else not _AUTHORITY.fullmatch(parts.netloc)):

@@ -63,7 +63,11 @@ _Param = bool | int | FiniteFloat | Text | Annotated[list[Label], FIRST_ERROR]
 Params = Annotated[dict[Label, _Param], Field(max_length=MAX_FACTS), FIRST_ERROR]
 _OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
 _HeadlineRate = Annotated[
-    Rate | None, Field(description="At the best time for STREAM, else at the median.")
+    Rate | None,
+    Field(
+        description="The rate at the best time for STREAM, and at the median time for other "
+        "workloads."
+    ),
 ]
 
 
@@ -158,7 +162,7 @@ class HasUnit:
     def unit(self) -> str:
         return unit_of(self.metric).symbol
 
-    @computed_field(description="Which values are better.")  # type: ignore[prop-decorator]
+    @computed_field(description="Whether higher or lower values are better.")  # type: ignore[prop-decorator]
     @property
     def better(self) -> Better:
         return unit_of(self.metric).better
@@ -174,20 +178,34 @@ class Result(HasUnit):
     value: Rate
     seconds: Times
     series_id: Annotated[
-        Amount | None, Field(description="Null until stored, and if the job failed.")
+        Amount | None,
+        Field(
+            description="The id of the result's series. It is null if the result is not stored, "
+            "or its job failed."
+        ),
     ] = None
     backend: Text = ""
     runtime: RuntimeName = DEFAULT_RUNTIME
-    params: Annotated[Params, Field(description="Other values make another series.")] = field(
-        default_factory=dict
-    )
+    params: Annotated[
+        Params,
+        Field(
+            description="The case's parameters. Results with other values belong to another series."
+        ),
+    ] = field(default_factory=dict)
     hardware: Name | None = None
     device: Text = ""
     measured_at: AwareDatetime | None = None
     metric: Metric = "seconds"
-    sample_count: Annotated[Amount | None, Field(description="Without first passes.")] = None
-    bytes: Annotated[Amount | None, Field(description="Useful bytes moved by one call.")] = None
-    flops: Annotated[Amount | None, Field(description="Useful operations of one call.")] = None
+    sample_count: Annotated[
+        Amount | None,
+        Field(description="The number of samples, not counting each process's first pass."),
+    ] = None
+    bytes: Annotated[Amount | None, Field(description="The bytes that one call has to move.")] = (
+        None
+    )
+    flops: Annotated[
+        Amount | None, Field(description="The arithmetic operations that one call has to do.")
+    ] = None
     bytes_per_second: _HeadlineRate = None
     flops_per_second: _HeadlineRate = None
     valid: bool = True
@@ -200,7 +218,11 @@ class Result(HasUnit):
     process_medians: Annotated[tuple[Value, ...], FIRST_ERROR] = ()
     spread: Annotated[
         Rate | None,
-        Field(description="Range of the processes' medians over their median; null with only one."),
+        Field(
+            description="The range of the processes' medians, as a fraction of their median. It "
+            "is null for "
+            "a single process."
+        ),
     ] = None
     curve: Annotated[
         Annotated[list[FiniteFloat], FIRST_ERROR] | None,
@@ -212,13 +234,18 @@ class Result(HasUnit):
     node: Annotated[NodeRecord | None, _OMITTED_IF_NONE] = None
     requested: Annotated[
         Params | None,
-        Field(description="What was requested in place of values that the node chose."),
+        Field(
+            description="The settings that were left to the node, such as threads=all, as they "
+            "were requested."
+        ),
         _OMITTED_IF_NONE,
     ] = None
     run: RunLabel | None = None
     problem_key: Label | None = None
     is_repeat: bool = False
-    is_excluded: Annotated[bool, Field(description="Left out of charts and verdicts.")] = False
+    is_excluded: Annotated[
+        bool, Field(description="Whether the result is left out of charts and verdicts.")
+    ] = False
     is_excluded_with_run: bool = False  # True if restoring its run would restore it.
     # Identifies the result on the server that first stored it. Exports of 0.1.0 have none.
     origin: Label | None = None
@@ -226,11 +253,15 @@ class Result(HasUnit):
     joined_to: Annotated[
         tuple[SeriesLabel, ...],
         Field(
-            max_length=MAX_RENAMES, description="Its series' successors after renames, in order."
+            max_length=MAX_RENAMES,
+            description="The series that this result's series was joined to after renames, "
+            "in order.",
         ),
         FIRST_ERROR,
     ] = ()
-    is_archived: Annotated[bool, Field(description="Whether its series is archived.")] = False
+    is_archived: Annotated[bool, Field(description="Whether the result's series is archived.")] = (
+        False
+    )
 
     @model_validator(mode="after")
     def _check_value(self) -> Self:

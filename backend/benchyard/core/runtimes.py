@@ -56,13 +56,21 @@ def runtime_field(description: str) -> Any:
 class RuntimeProfile(BaseModel):
     """What a node found when it tried one of its runtimes."""
 
-    environment: Environment = Field({}, description="What a result on a CPU would record.")
-    problem: Label | None = Field(None, description="Why nothing runs in it. Null if it works.")
+    environment: Environment = Field(
+        {}, description="The software versions and settings that a result on a CPU would record."
+    )
+    problem: Label | None = Field(
+        None, description="Why nothing can run in this runtime. It is null if the runtime works."
+    )
     backend_problems: dict[Label, Label] = Field(
-        {}, max_length=200, description="The backends that do not work in it, with the causes."
+        {},
+        max_length=200,
+        description="The backends that do not work in this runtime, with the causes.",
     )
     workload_problems: dict[Label, Label] = Field(
-        {}, max_length=200, description="The added workloads that do not, with the causes."
+        {},
+        max_length=200,
+        description="The added workloads that do not work in this runtime, with the causes.",
     )
 
     def describe_versions(self) -> str:
@@ -72,10 +80,16 @@ class RuntimeProfile(BaseModel):
 
     def list_problems(self) -> list[str]:
         if self.problem:
-            return [f"It is broken: {self.problem}"]
+            return [f"This runtime is broken: {self.problem}"]
         return [
-            *(f"No backend {name}: {cause}" for name, cause in self.backend_problems.items()),
-            *(f"No workload {name}: {cause}" for name, cause in self.workload_problems.items()),
+            *(
+                f"The backend {name} does not work: {cause}"
+                for name, cause in self.backend_problems.items()
+            ),
+            *(
+                f"The workload {name} does not work: {cause}"
+                for name, cause in self.workload_problems.items()
+            ),
         ]
 
 

@@ -50,13 +50,17 @@ def _verify_tls(url: str) -> str:
 def _secure_issuer(url: str) -> str:
     """Whoever could change a provider's replies on their way could sign in as anyone."""
     if not re.fullmatch(r"https://\S+|http://(localhost|127\.0\.0\.1|\[::1])(:\d+)?(/\S*)?", url):
-        raise ValueError("must be an https:// address, or an http:// address on loopback")
+        raise ValueError(
+            "must be an https:// address; http:// is allowed only for a loopback address"
+        )
     return url
 
 
 def _shareable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", name) or name.upper().startswith("BENCHYARD_"):
-        raise ValueError("must be the name of a variable, without a value, and none of Benchyard's")
+        raise ValueError(
+            "must be the name of a variable, such as CC, and must not start with BENCHYARD_"
+        )
     return name
 
 
@@ -156,7 +160,11 @@ class Settings(BaseSettings):
         elif last_started := self.read_local_access():
             url = last_started.url
         else:
-            raise UserError("No server is known: run `benchyard up`, or set BENCHYARD_URL.")
+            raise UserError(
+                "This command needs a server. Start one with `benchyard up`, or set "
+                "BENCHYARD_URL and "
+                "BENCHYARD_TOKEN to use one on another machine."
+            )
         local = self.local_access_to(url)
         return url, self.token or (local.token if local else None)
 

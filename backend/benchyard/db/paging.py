@@ -22,7 +22,14 @@ class Page(BaseModel, Generic[T]):
 class Window:
     """Which page of a list is wanted."""
 
-    cursor: Annotated[int | None, Field(ge=1, le=LARGEST_ID, description="A page's `next`.")] = None
+    cursor: Annotated[
+        int | None,
+        Field(
+            ge=1,
+            le=LARGEST_ID,
+            description="To get the next page, pass the previous page's `next`.",
+        ),
+    ] = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 100
 
     def page(self, rows: Sequence[Any], view: Callable[[Sequence[Any]], list[T]]) -> Page[T]:

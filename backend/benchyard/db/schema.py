@@ -55,7 +55,7 @@ def _is_current(connection: sa.Connection) -> bool:
         return False
     found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     if found and found not in known:
-        raise UserError("The database was written by a newer Benchyard; upgrade this one.")
+        raise UserError("The database was written by a newer Benchyard; upgrade this installation.")
     return bool(found == known[-1])
 
 
@@ -76,7 +76,8 @@ def migrate(engine: sa.Engine) -> None:
             raise_counters(connection, last_ids)  # A table that SQLite copied lost its counter.
             if is_sqlite and (orphan := run("PRAGMA foreign_key_check").first()):
                 raise UserError(
-                    f"Rows of {orphan[0]} would lose their {orphan[2]}; nothing changed."
+                    f"The database was not upgraded, because rows of the table {orphan[0]} would "
+                    f"refer to missing rows of {orphan[2]}. Nothing was changed."
                 )
 
 

@@ -27,10 +27,12 @@ class Export(BaseModel, extra="forbid"):  # A misspelt filter must not select ev
     runtime: Name | None = None
     source: Name | None = None
     hardware: Name | None = Field(None, description="The name or the id of a hardware class.")
-    node: Label | None = Field(None, description="An id or a host name.")
+    node: Label | None = Field(None, description="A node's id or host name.")
     tag: list[Label] = Field([], max_length=32, description="KEY=VALUE")
     branch: Label | None = Field(
-        None, description="The default branch gives its history, with the runs that name no branch."
+        None,
+        description="Export only this branch. The default branch includes the runs that name "
+        "no branch.",
     )
     since: Date | None = None
     before: Date | None = None

@@ -60,7 +60,7 @@ def _count(text: str) -> int:
             return int(count)
     except ValueError:
         pass
-    raise ValueError(f"{quote(text)} is no count")
+    raise ValueError(f"{quote(text)} is not a whole number")
 
 
 class _Table:
@@ -132,7 +132,9 @@ class _Table:
     def _facts(self, header: _Header, cells: list[str]) -> RunFacts:
         counts = {key: _count(cells[index]) for key, index in header.counts.items() if cells[index]}
         if counts.get("sizeof", 8) not in DTYPES:
-            raise ValueError(f"elements of {counts['sizeof']} bytes are no float32 or float64")
+            raise ValueError(
+                f"elements of {counts['sizeof']} bytes are neither float32 nor float64"
+            )
         others = {key: cells[index] for key, index in header.others.items() if index < len(cells)}
         if details := as_facts(others):
             kept = f"Other columns ({', '.join(details)}) are kept as details."

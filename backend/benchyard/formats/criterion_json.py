@@ -73,7 +73,7 @@ def parse_folder(files: dict[str, File], parsed: ParsedFile) -> None:
 def _document(file: File) -> dict[str, Any]:
     for _, document in documents(file):
         return document
-    raise file.error(1, "the file is empty, or is no JSON object")
+    raise file.error(1, "the file is empty, or is not a JSON object")
 
 
 def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> None:
@@ -85,7 +85,9 @@ def _add(file: File, parsed: ParsedFile, line: int, message: dict[str, Any]) -> 
     pairs = zip(benchmark.measured_values, benchmark.iteration_count, strict=False)
     samples = [total / count * scale if count else 0.0 for total, count in pairs]
     if not all(map(is_in_range, samples)):
-        parsed.note("Some samples are no times, so only their benchmarks' estimates are kept.")
+        parsed.note(
+            "Some samples are not valid times. For those benchmarks, only the estimates are kept."
+        )
         samples = []
     estimate = benchmark.typical.point * scale
     amounts = benchmark.throughput or ()

@@ -51,7 +51,7 @@ def read_date(text: str) -> datetime:
             moment = parser.parse(spaced, default=datetime.min, tzinfos=_offset)  # noqa: DTZ901
         moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
-        raise ValueError("is no date") from None
+        raise ValueError("is not a date") from None
     if moment < EARLIEST:
         raise ValueError("is before 1970")
     return moment
@@ -74,5 +74,7 @@ def date_of_timestamp(parsed: ParsedFile, count: object, per_second: int = 1) ->
     try:
         return plausible_moment(datetime.fromtimestamp(count / per_second, UTC))
     except (ValueError, ArithmeticError, OSError):
-        parsed.note(f"The file's time stamp {quote(count)} is no past date, so it was not used.")
+        parsed.note(
+            f"The file's time stamp {quote(count)} is not a date in the past, so it was not used."
+        )
         return None

@@ -65,7 +65,7 @@ class Figures:
             return self.skip(where, name, "it has no values")
         for value in values:
             if not is_valid_value(unit, value):
-                return self.skip(where, name, f"{value:g} is no measurement")
+                return self.skip(where, name, f"{value:g} is not a valid measurement")
         if len(values) > 1:
             fields["samples"] = tuple(SampleSet(each, unit.metric) for each in processes if each)
         times = Times.of(values) if unit is SECONDS else Times()

@@ -22,7 +22,7 @@ from benchyard.formats.gbench_counters import SOURCE, FollowedCounter
 from benchyard.formats.memory_limits import MAX_ROWS
 from benchyard.formats.parsed_file import File, ParsedFile
 
-COMPLEXITY = "a fitted complexity is no measurement"
+COMPLEXITY = "a fitted complexity (BigO or RMS) is not a measurement"
 _USUAL_AGGREGATES = ("median", "stddev", "cv")
 # Rows whose times differ by more than this factor are repetitions only if the file says so.
 _MAX_REPETITION_RATIO = 4
@@ -126,7 +126,7 @@ class Run:
         samples = [entry.seconds or 0.0 for entry in repetitions]
         for sample in samples:
             if not is_in_range(sample):
-                reason = f"{benchmark.name}: a time of {sample:g} is no measurement"
+                reason = f"{benchmark.name}: a time of {sample:g} is not a valid measurement"
                 return parsed.skip(file, first.where, reason)
         times = Times.of(samples) if samples else Times()
         # The console rounds each row, so its own aggregates are the more exact.
@@ -174,11 +174,11 @@ class Run:
         self.parsed.found_counters.add(counter.name)
         name, metric = f"{benchmark.name} [{counter.name}]", counter.unit.metric
         if not (len(name) <= MAX_NAME and is_printable(name)):
-            reason = f"a name takes up to {MAX_NAME} printable characters, with its counter's"
+            reason = f"a name and its counter's name may have up to {MAX_NAME} printable characters"
             return self.parsed.skip(self.file, where, reason)
         for value in values:
             if not is_valid_value(counter.unit, value):
-                reason = f"{name}: {value:g} is no measurement"
+                reason = f"{name}: {value:g} is not a valid measurement"
                 return self.parsed.skip(self.file, where, reason)
         result = Result(
             name=name,

@@ -161,6 +161,8 @@ class Parser(LineParser):
                     **shared,
                 )
             else:
-                self.figures.skip(line, name, f"it has no {_TIME}; --counter follows other units")
+                self.figures.skip(
+                    line, name, f"it has no {_TIME}; to import its other units, use --counter"
+                )
             if self.parsed.counters:
                 self.figures.add_counters(line, name, others, **shared)

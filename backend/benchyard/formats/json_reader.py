@@ -27,7 +27,7 @@ _SPACE = re.compile(r"[ \t\n\r]*+")
 _NUMBERS = re.compile(r"[-+.\deE, \t\n\r]{1000,}+")
 _BETWEEN_OBJECTS = re.compile(r"(?s:.*)\}(?=[ \t\n\r]*+,[ \t\n\r]*+\{)")  # The last such place.
 _TOO_LARGE = f"has an entry that is too large; a result takes up to {MAX_SAMPLES:,} samples"
-_TOO_DEEP = "is nested too deeply, or has an endless number"
+_TOO_DEEP = "is nested too deeply, or has a number that is too long"
 
 
 class JsonError(Exception):

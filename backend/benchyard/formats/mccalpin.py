@@ -24,7 +24,7 @@ _PREAMBLE = re.compile(
     re.I,
 )
 _HPCC_TIME = re.compile(r"Current time \((\d{1,10})\) is ")
-_NO_VERDICT = "A run lacks the verdict of its validation: the file may be cut short."
+_NO_VERDICT = "A run does not say whether its validation passed: the file may be cut short."
 
 
 class Parser(TableParser):

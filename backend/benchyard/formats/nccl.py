@@ -145,7 +145,9 @@ class Parser(LineParser):
         ratio = float(fastest["busbw"]) / (float(fastest["algbw"]) or 1)
         factor = bus_factor(names[0], run.ranks) if run.ranks else ratio
         if not factor:
-            self.parsed.note("One GPU has no bus bandwidth, so the algorithm's is followed.")
+            self.parsed.note(
+                "A single GPU has no bus bandwidth, so the algorithm bandwidth is stored."
+            )
         place = as_params({"ranks": run.ranks or None, "nodes": len(run.hosts) or None})
         shared = {
             "hardware": as_hardware(*run.models) if len(run.models) == 1 else None,
@@ -167,7 +169,7 @@ class Parser(LineParser):
         shared: dict[str, Any],
     ) -> None:
         if not (seconds := float(row["time"]) / 1e6):
-            return self.figures.skip(line, name, "a time of 0 is no measurement")
+            return self.figures.skip(line, name, "a time of 0 is not a valid measurement")
         rate = float(row["busbw" if factor else "algbw"])
         # Two decimals say little of a small rate, and often are 0.00. The time is more exact.
         if rate < 1 and is_rounded(exact := size / seconds * (factor or 1) / 1e9, rate):

@@ -26,7 +26,7 @@ def seconds_in(unit: str) -> float:
         return SECONDS_IN[unit]
     if "\ufffd" in unit:
         raise ValueError(UNIT_NOT_UTF8)
-    raise ValueError(f"it is measured in {quote(unit)}, which is no unit of time")
+    raise ValueError(f"it is measured in {quote(unit)}, which is not a unit of time")
 
 
 def decimal_mark(text: str) -> str | None:
@@ -70,5 +70,5 @@ def read_number(text: str, mark: str = ".") -> float:
     """Reads a number with or without thousands separators. Raises ValueError."""
     digits = _SPACES.sub("", text)
     if not _WRITTEN_WITH[mark].fullmatch(digits):
-        raise ValueError(f"{quote(text)} is no number")
+        raise ValueError(f"{quote(text)} is not a number")
     return float(digits.replace("," if mark == "." else ".", "").replace(mark, "."))

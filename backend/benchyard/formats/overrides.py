@@ -39,12 +39,23 @@ _PastDate = Annotated[Moment, BeforeValidator(_read_date)]
 
 
 class ImportOverrides(BaseModel, defer_build=True):
-    git: GitInfo | None = Field(None, description="Its commit and branch are in `tags` too.")
-    hardware: Label | None = Field(None, description="For results whose file names none.")
-    date: _PastDate | None = Field(None, description="For results whose file gives none.")
-    backend: Label | None = Field(None, description="Sets a build or a variant apart as a series.")
+    git: GitInfo | None = Field(
+        None, description="The commit that was measured. Its hash and branch also appear in `tags`."
+    )
+    hardware: Label | None = Field(
+        None, description="The hardware's name, for files that do not give one."
+    )
+    date: _PastDate | None = Field(
+        None, description="The date of the measurement, for files that do not give one."
+    )
+    backend: Label | None = Field(
+        None,
+        description="A name for the build or variant, which gives its results separate series.",
+    )
     tags: dict[Label, Label] = Field({}, max_length=32)
-    counter: _Counters = Field([], description="The tool's counters to follow as series.")
+    counter: _Counters = Field(
+        [], description="The tool's counters to store as series too, such as B/op."
+    )
 
     @property
     def followed_counters(self) -> list[FollowedCounter]:
@@ -66,14 +77,14 @@ class ImportOverrides(BaseModel, defer_build=True):
         if self.date and parsed.dated_count:
             parsed.note("The file gives its own date, so that date is used.")
         if not self.date and parsed.needs_date:
-            parsed.note("No date is given, so the time of the import stands in for it.")
+            parsed.note("No date is given, so the time of the import is used.")
         if COMMIT_TAG in self.tags and parsed.names_commits and parsed.format != EXPORT:
             parsed.note("The file names its own commit, so that commit is used.")
         for counter in parsed.counters:
             if counter.name not in parsed.found_counters:
                 parsed.note(f"No benchmark of this file has the counter {quote(counter.name)}.")
         if invalid := parsed.invalid_count:
-            parsed.note(f"Marked invalid and left out of charts and rankings: {invalid} of these.")
+            parsed.note(f"Results marked invalid, and left out of charts and rankings: {invalid}.")
 
     def applied_to(self, parsed: ParsedFile) -> Iterator[list[Result]]:
         """Yields the file's results in batches. Its own hardware and date take priority."""

@@ -170,7 +170,9 @@ class ParsedFile:
             figure = None if is_valid_value(unit, result.value) else figure  # A count may be 0.
         for value in (figure, *seconds, result.bytes_per_second, result.flops_per_second):
             if value is not None and not MIN_VALUE < value < MAX_VALUE:
-                return self.skip(file, where, f"{clean_text(name)}: {value:g} is no measurement")
+                return self.skip(
+                    file, where, f"{clean_text(name)}: {value:g} is not a valid measurement"
+                )
         return self.add_validated(result)
 
     def add_validated(self, result: Result) -> None:
@@ -187,7 +189,9 @@ class ParsedFile:
         self.invalid_count += not result.valid
         if result.samples and any(len(each.values) > MAX_SAMPLES for each in result.samples):
             result.samples = ()
-            self.note(f"Of a result with over {MAX_SAMPLES:,} samples, the statistics are kept.")
+            self.note(
+                f"For a result with over {MAX_SAMPLES:,} samples, only the statistics are kept."
+            )
         self.results.append(result, result.size)
 
     def note_acceptance(self, run: RunLabel) -> None:

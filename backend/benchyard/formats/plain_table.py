@@ -49,7 +49,9 @@ def parse(file: File, parsed: ParsedFile) -> None:
         return
     header = table.header
     if not (table.unit or "unit" in table.columns):
-        raise file.error(header.line, "the table has no column 'unit'; add one, with ms or GB/s")
+        raise file.error(
+            header.line, "the table has no column 'unit'; add one, with units such as ms or GB/s"
+        )
     if table.params:
         titles = ", ".join(quote(header.titles[at]) for at in table.params[:5])
         parsed.note(f"Each value of these columns makes a series of its own: {titles}.")

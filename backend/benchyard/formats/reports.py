@@ -25,7 +25,7 @@ class ImportView:
 
 @dataclass(kw_only=True)
 class FileReport(ImportView):
-    """`added` is below `result_count` where the server already had results."""
+    """What was read from a file. `added` leaves out the results that the server already had."""
 
     added: int = 0
 

@@ -90,7 +90,7 @@ class Run:
     def add(self, row: Row, failures: list[str]) -> None:
         line, name, rate, seconds = row
         if not 0 < rate < MAX_VALUE:
-            reason = f"{name}: a rate of {rate:g} is no measurement"
+            reason = f"{name}: a rate of {rate:g} is not a valid measurement"
             return self._parsed.skip(self._file, line, reason)
         facts, problem = self._facts, _problem(name, failures) if failures else None
         result = Result(

@@ -51,9 +51,16 @@ class PostedResult(ResultSchema):
 
     name: Name
     samples: list[Sample] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
-    measured_at: Moment | None = Field(None, description="Needs a time zone; the default is now.")
-    unit: UnitText | None = Field(None, description="The default is the batch's.")
-    better: _Direction = Field(None, description="Needed if the unit does not imply it.")
+    measured_at: Moment | None = Field(
+        None, description="When the result was measured, with a time zone. The default is now."
+    )
+    unit: UnitText | None = Field(
+        None, description="The unit of the samples. The default is the batch's unit."
+    )
+    better: _Direction = Field(
+        None,
+        description="Whether higher or lower is better. Give it if the unit does not imply it.",
+    )
 
 
 class Batch(Body):
@@ -62,20 +69,34 @@ class Batch(Body):
     results: list[PostedResult] = Field(min_length=1, max_length=MAX_RESULTS, fail_fast=True)
     unit: UnitText = Field("s", description="Any unit, such as ms, GB/s, MiB, tokens/s or count.")
     better: _Direction = Field(
-        None, description="For the batch's unit, and for any other that implies no direction."
+        None,
+        description="Whether higher or lower is better, for the batch's unit and for any other "
+        "unit that "
+        "does not imply it.",
     )
-    source: Label = Field(POSTED, description="The name of the harness.")
+    source: Label = Field(POSTED, description="The name of the tool that measured the results.")
     workload: Label | None = Field(
         None,
-        description="A group's name; `stream` joins the memory ranking. The default is source.",
+        description="A name for this group of results. The default is `source`. Results of "
+        "`stream` appear "
+        "in the ranking of memory bandwidth.",
     )
     backend: Label | None = None
     device: Label | None = None
-    environment: Facts = Field(default_factory=dict, description="Versions and settings.")
-    run: Label | None = Field(None, description="A name, tags or git make the batch a run.")
+    environment: Facts = Field(
+        default_factory=dict,
+        description="The software versions and settings, such as the compiler's.",
+    )
+    run: Label | None = Field(
+        None,
+        description="A name for the run. The batch is stored as a run if it has a name, tags "
+        "or `git`.",
+    )
     tags: Annotated[Tags, FIRST_ERROR] = Field(default_factory=dict)
     git: Annotated[GitInfo | None, _LEFT_OUT_IF_NULL] = None
-    run_id: RowId | None = Field(None, description="Add to the run of an earlier batch.")
+    run_id: RowId | None = Field(
+        None, description="The id of an earlier batch's run, to add these results to."
+    )
 
     def digest(self) -> str:
         """Tells a repeat of this request from another one. It is stored, so it must not change."""
@@ -158,7 +179,7 @@ def _rate(wanted: Metric, amount: int | None, unit: Unit, median: float) -> floa
     if not (amount and unit.is_time):
         return None
     if not is_in_range(amount / median):
-        raise BadInput.at(wanted, "gives no possible rate with these samples")
+        raise BadInput.at(wanted, "divided by the samples gives a rate that is out of range")
     return amount / median
 
 

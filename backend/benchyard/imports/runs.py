@@ -34,7 +34,9 @@ def run_of_batch(session: Session, batch: Batch, token_id: int) -> Run | None:
         name = batch.run or batch.source
         return _new_run(session, batch.git, name=name, tags=tags, token_id=token_id)
     if batch.run or batch.tags or batch.git:
-        raise BadInput.at("run_id", "names a run that has its name, tags and commit already")
+        raise BadInput.at(
+            "run_id", "cannot be combined with run, tags or git, because the run has those already"
+        )
     run = session.scalar(sa.select(Run).where(Run.id == batch.run_id, in_project(session, Run)))
     if run is None or run.origin != "import" or run.token_id != token_id:
         raise BadInput.at("run_id", "must be the run of a batch that this token posted")

@@ -86,8 +86,10 @@ class BrokerLogins:
         except redis.ResponseError as error:
             if not self._is_refused:
                 log.warning(
-                    "Redis does not let the server create users, so nodes learn of jobs only at "
-                    "their heartbeats, unless they have their own BENCHYARD_BROKER_URL: %s",
+                    "Redis does not let the server create users, so jobs start late: nodes "
+                    "learn of "
+                    "them only at their heartbeats. Set BENCHYARD_BROKER_URL on each node to avoid "
+                    "that. Redis said: %s",
                     error,
                 )
             self._is_refused, self._is_redis_down = True, False

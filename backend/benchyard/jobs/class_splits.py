@@ -20,7 +20,9 @@ from benchyard.results.series import class_has_series
 
 class Split(Body):
     name: Label
-    nodes: list[Label] = Field(min_length=1, max_length=1000, description="Ids or host names.")
+    nodes: list[Label] = Field(
+        min_length=1, max_length=1000, description="The ids or host names of the nodes to move."
+    )
 
 
 def split_class(session: Session, class_id: int, split: Split) -> HardwareView:
@@ -45,7 +47,7 @@ def merge_class(session: Session, class_id: int) -> HardwareView:
     parent_id = part.split_from_id
     using = sa.select(Schedule.id).where(Schedule.target.endswith(f"class:{part.id}"))
     if schedule_id := session.scalar(using):  # It may be of any project.
-        raise Conflict(f"Schedule {schedule_id} runs on {part.title}; delete that first.")
+        raise Conflict(f"Schedule {schedule_id} runs on {part.title}; delete that schedule first.")
     move_devices(session, nodes_with_history_in(session, part.id), part.id, parent_id)
     update_where(session, Job, Job.target == f"class:{part.id}", target=f"class:{parent_id}")
     is_split_from_part = HardwareClass.split_from_id == part.id

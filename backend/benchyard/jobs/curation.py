@@ -20,13 +20,19 @@ from benchyard.results.writing.commits import record_git
 class RunChange(Body):
     name: Label | None = None
     tags: dict[Label, Label | None] = Field(
-        {}, max_length=2 * MAX_TAGS, description="Merged into the run's; null removes a tag."
+        {},
+        max_length=2 * MAX_TAGS,
+        description="Tags to add or change. A null value removes the tag.",
     )
-    is_excluded: bool | None = Field(None, description="Whether charts and verdicts leave it out.")
+    is_excluded: bool | None = Field(
+        None, description="Whether to leave the results out of charts and verdicts."
+    )
 
 
 class Exclusion(Body):
-    is_excluded: bool = Field(description="Whether charts and verdicts leave it out.")
+    is_excluded: bool = Field(
+        description="Whether to leave the results out of charts and verdicts."
+    )
 
 
 def change_run(session: Session, run_id: int, change: RunChange, token: Token) -> None:
@@ -65,7 +71,9 @@ def _exclude(
     session: Session, results: ResultFilter, run_id: int | None, is_excluded: bool, token: Token
 ) -> None:
     if run_id and session.get(Pair, run_id):
-        raise BadInput.at("is_excluded", f"a pair counts whole or not at all; exclude run {run_id}")
+        raise BadInput.at(
+            "is_excluded", f"a pair can only be excluded as a whole; exclude run {run_id}"
+        )
     if not is_excluded and run_id and fetch(session, Run, run_id).is_excluded:
         raise BadInput.at("is_excluded", f"all of run {run_id} is excluded; restore the run first")
     exclusion.exclude_individually(session, results, is_excluded, token.id)

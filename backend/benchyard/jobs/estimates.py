@@ -36,10 +36,17 @@ _REPO_SECONDS = {"list": 5, "measure": 60, "pair": 180, "check": 180, "bisect": 
 class Estimate(BaseModel):
     jobs: int
     nodes: int = Field(description="The number of nodes that the jobs would run on.")
-    seconds: float = Field(description="Until the last job ends, if the nodes do nothing else.")
+    seconds: float = Field(
+        description="The time until the last job ends, if the nodes do nothing else."
+    )
     node_seconds: float = Field(description="The sum of the times of all jobs.")
-    jobs_with_history: int = Field(description="Jobs whose time is known from an earlier run.")
-    jobs_ahead: int = Field(description="The project's queued jobs. Runs take turns on nodes.")
+    jobs_with_history: int = Field(
+        description="The number of jobs whose time is known from an earlier run."
+    )
+    jobs_ahead: int = Field(
+        description="The number of jobs that the project has queued already. The new run takes "
+        "turns with them."
+    )
     summary: str
 
 

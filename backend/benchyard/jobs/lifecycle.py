@@ -147,7 +147,7 @@ def release(session: Session, job_id: int, node_id: str, token: str) -> None:
     held = (_attempt(job_id, node_id, token), Job.state == "running")
     values = {"state": "queued", "attempts": Job.attempts - 1, "attempt_token": None}
     if update_where(session, Job, *held, **values):
-        log.info("job %d: handed back", job_id)
+        log.info("job %d: handed back by its node, and queued again", job_id)
         wake_nodes_after_commit(session)
 
 
@@ -208,7 +208,10 @@ def _finish(session: Session, job: Job, attempt: sa.ColumnElement[bool], outcome
     if not is_first:
         if session.scalar(sa.select(Job.is_reported).where(attempt)):
             return False
-        raise Conflict(f"Job {job.id} was cancelled, given up or claimed again.")
+        raise Conflict(
+            f"Job {job.id} no longer needs this report: it was cancelled, given up or "
+            "claimed again."
+        )
     session.refresh(job, ["hardware_id"])  # Its class may have changed before the job was locked.
     ending = f"failed: {outcome.failure!r}" if outcome.failure else "succeeded"
     log.info("job %d: %s", job.id, ending)
@@ -263,8 +266,12 @@ def _requeue_lost_jobs(session: Session, condition: sa.ColumnElement[bool]) -> N
     for job_id, attempts in session.execute(sa.select(Job.id, Job.attempts).where(lost)).all():
         values: dict[str, Any] = {"state": "queued"}
         if attempts >= MAX_ATTEMPTS:
-            error = f"Its worker was lost on each of {attempts} attempts."
+            error = f"The job's worker stopped answering on each of {attempts} attempts."
             values = {"state": "failed", "finished_at": now(), "error": error}
         if update_where(session, Job, lost, Job.id == job_id, Job.attempts == attempts, **values):
-            log.warning("job %d: its worker was lost; now %s", job_id, values["state"])
+            log.warning(
+                "job %d: its worker stopped answering, so the job is now %s",
+                job_id,
+                values["state"],
+            )
             wake_nodes_after_commit(session)

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 class NodeChange(Body):
     duty: Duty | None = Field(
         None,
-        description="A drained node finishes its job and takes no other. "
-        "Retiring one also cancels the jobs that were aimed at it.",
+        description="A drained node finishes its current job and takes no new one. "
+        "Retiring a node also cancels the jobs that were submitted to it.",
     )
     labels: list[Word] | None = Field(None, max_length=MAX_LABELS)
 

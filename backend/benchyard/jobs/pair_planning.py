@@ -30,7 +30,7 @@ def plan_pair_request(session: Session, request: PairRequest) -> Plan:
 def plan_pair(session: Session, name: str, spec: PairSpec, on: str) -> Plan:
     plan = plan_cases(session, name, all_sides(spec), on)
     if plan.target.is_every:
-        raise BadInput.at("on", "a pair runs on one device")
+        raise BadInput.at("on", "a pair runs on one device, so leave out `all`")
     cases = [job.case for job in plan.require_all().jobs]  # On a GPU, their backend is now fixed.
     if len({case.is_for_gpu for case in cases}) > 1:
         raise BadInput.at("backend", "one device runs a pair, so it cannot mix a CPU and a GPU")

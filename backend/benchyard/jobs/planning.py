@@ -163,7 +163,7 @@ def _assign_targets(plan: Plan, cases: Sequence[Case]) -> Plan:
 
 def _on_numa_nodes(case: Case, target: Target, offers: Sequence[Offer]) -> list[PlannedJob]:
     """The node is chosen now, so that all of a sweep's NUMA nodes are those of one machine."""
-    jobs, problem = [], Problem("on", "no node has joined yet")
+    jobs, problem = [], Problem("on", "no node has joined yet; start `benchyard worker` on one")
     for offer in sorted(
         offers, key=lambda o: (o.node.duty != "active", o.node.online_until < now())
     ):
@@ -186,7 +186,7 @@ def _for_target(case: Case, target: Target) -> Case:
     if target.kind != "gpu":
         return case
     if case.params.numa != UNCONFINED:
-        raise BadInput.at("params.numa", "is for CPUs, and the target is a GPU")
+        raise BadInput.at("params.numa", "applies only to CPUs, and the target is a GPU")
     if not case.workload.gpu_backends:
         raise BadInput.at("on", f"{case.workload.name} does not run on a GPU")
     return case.for_gpu()
@@ -199,9 +199,9 @@ def _eligible_devices(case: Case, target: Target, pool: DevicePool) -> list[Offe
             whose = "in the fleet" if target.address == ANY else "of this target"
             raise BadInput.at("on", f"no node {whose} has a GPU")
         if pool.nodes:
-            raise BadInput.at("on", "no node in service matches")
+            raise BadInput.at("on", "no node in service matches this target")
         if target.is_every or target.address != ANY:
-            raise BadInput.at("on", "no node has joined yet")
+            raise BadInput.at("on", "no node has joined yet; start `benchyard worker` on one")
         return []
     if not (able := pool.capable(target.address, Requirements.of_case(case))):
         raise BadInput([closest_fit_problem(case, matching)])

@@ -104,7 +104,7 @@ def _flaw(job: Job, outcome: RepoOutcome) -> str | None:
     if len({each.commit for each in outcome.listed or ()}) < len(outcome.listed or ()):
         return "lists a commit twice"
     if outcome.paired and outcome.paired.limits.threshold != job.repo.task.limits.threshold:
-        return "has another threshold than the job"
+        return "has a different threshold from the job"
     return None
 
 

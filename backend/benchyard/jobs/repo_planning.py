@@ -144,7 +144,7 @@ def eligible_devices(
     if not pool.nodes and target.address == ANY and not target.is_every:
         return []
     if not (matching := pool.matching(target.address, False)):
-        raise BadInput.at("on", "no node in service matches")
+        raise BadInput.at("on", "no node in service matches this target")
     needs = requirements_of(repository, task)
     if not (able := pool.capable(target.address, needs)):
         raise BadInput([closest_repo_problem(needs, repository.url, matching)])

@@ -53,13 +53,19 @@ class RunRequest(AcceptanceFields, Submission):
     """A workload, a suite, or a list of cases."""
 
     workload: WorkloadName | None = None
-    suite: Label | None = Field(None, description="A built-in or saved suite.")
+    suite: Label | None = Field(None, description="The name of a built-in or saved suite.")
     cases: Entries | None = Field(None, description="A list of cases, written as in a suite.")
-    params: Params = Field({}, description="The workload's parameters. A list of values is swept.")
+    params: Params = Field(
+        {}, description="The workload's parameters. A list of values makes one job for each value."
+    )
     backend: Backends = "auto"
-    runtime: Runtimes = runtime_field("A runtime that a node has declared. A list is swept.")
+    runtime: Runtimes = runtime_field(
+        "The name of a node's runtime. A list makes one job for each name."
+    )
     references: References = omitted_if_empty(
-        {}, "For each name in the suite's expectations, a run's id or name. The key '' is for all."
+        {},
+        "The run (an id or a name) that each reference in the suite's expectations means, "
+        'as in {"golden": "41"}. The key \'\' applies to every reference.',
     )
 
 
@@ -76,18 +82,27 @@ class RepoRequest(Submission):
     )
     rev: Label | None = Field(
         None,
-        description="A branch, tag or commit: the one to measure, side B, or the bad one. "
+        description="The branch, tag or commit to measure. It is side B of a pair, and the slow "
+        "commit of a bisection. "
         "The default is the default branch. To measure a range of commits, give `A..B`.",
     )
-    base: Label | None = Field(None, description="Side A, the target branch, or the good commit.")
+    base: Label | None = Field(
+        None,
+        description="Side A of a pair, the target branch of a check, or the fast commit of a "
+        "bisection.",
+    )
     benchmarks: list[Label] = Field(
-        [], max_length=MAX_PATTERNS, description="Names, with * as a wildcard. The default is all."
+        [],
+        max_length=MAX_PATTERNS,
+        description="The names of the benchmarks to run, with * as a wildcard. The default is all.",
     )
     runtimes: Both[RuntimeName] = Field(
         Both[RuntimeName](a=DEFAULT_RUNTIME, b=DEFAULT_RUNTIME),
         description="Each side's runtime. A revision that is measured alone uses `b`.",
     )
-    limits: PairLimits = Field(PairLimits(), description="When each pair stops.")
+    limits: PairLimits = Field(
+        PairLimits(), description="The settings that say when each pair stops measuring."
+    )
     profile: bool = Field(False, description="Also find the functions whose time grew most.")
 
     def as_task(self) -> RepoTask:
@@ -114,7 +129,7 @@ class RepoRequest(Submission):
         }
         for field, is_given in of_pairs.items():
             if is_given:
-                raise BadInput.at(field, "goes with a pair, a check or a bisection")
+                raise BadInput.at(field, "can only be used in a pair, a check or a bisection")
         task.runtimes = Both[RuntimeName](a=self.runtimes.b, b=self.runtimes.b)
         after, dots, through = (self.rev or "").partition("..")
         if dots and (not after or through.startswith(".")):

@@ -221,7 +221,7 @@ def closest_fit_problem(case: Case, offers: Sequence[Offer]) -> Problem:
         )
     label = "node" if len(offers) == 1 else "the best-suited node"
     problem = fit_problem(case, max(offers, key=suitability).device, label)
-    return problem or Problem("on", "no node is large enough")
+    return problem or Problem("on", "no node has enough threads or memory for this case")
 
 
 def closest_pair_problem(sides: Sequence[Case], offers: Sequence[Offer]) -> Problem:
@@ -271,7 +271,7 @@ class DevicePool:
         if not self.nodes:
             return "No node has joined yet."
         if not (matching := self.matching(job.target, job.is_for_gpu)):
-            return "No node matches its target any longer."
+            return "No node matches the job's target any longer."
         if not (able := self.capable(job.target, Requirements.of_job(job))):
             try:
                 if job.is_repo:

@@ -15,21 +15,32 @@ from benchyard.stats.verdicts.pair_findings import PairFindings
 
 
 class NodeDetail(NodeView):
-    environment: dict[str, str | None] | None = Field(description="Of your latest job on it.")
+    environment: dict[str, str | None] | None = Field(
+        description="The software and settings of your project's latest job on this node."
+    )
 
 
 class Provenance(BaseModel):
     """Who submitted a run, and which commit it measured."""
 
-    author: str | None = Field(description="A person or a token. Null if Benchyard submitted it.")
-    branch: str | None = Field(description="A run without one is on the default branch.")
+    author: str | None = Field(
+        description="The person or token that submitted the run. It is null if Benchyard did."
+    )
+    branch: str | None = Field(description="The run's branch. Null means the default branch.")
     commit: str | None
-    commit_url: str | None = Field(description="Null unless the repository's address is set.")
+    commit_url: str | None = Field(
+        description="The commit's web page. It is null unless the repository's address is set."
+    )
     parents: list[str] | None = Field(description="The commit's parents, if they are known.")
     committed_at: datetime | None
-    repo: str | None = Field(None, description="The registered repository that it runs, if any.")
+    repo: str | None = Field(
+        None, description="The registered repository that is measured, if any."
+    )
     repo_kind: str | None = Field(
-        None, description="Then measure, pair, check or bisect; or list, for a range of commits."
+        None,
+        description="What is done with the repository: measure, pair, check, bisect, or "
+        "list (for a "
+        "range of commits).",
     )
 
     @property
@@ -44,13 +55,19 @@ class JobView(Provenance):
     waiting: str | None = Field(description="Why a queued job has not started.")
     error: str | None
     workload: str
-    params: dict[str, Any] = Field(description="As submitted, with the defaults filled in.")
+    params: dict[str, Any] = Field(
+        description="The parameters as submitted, with the defaults filled in."
+    )
     backend: str
     runtime: str
-    target: str = Field(description="Where it may run, in words.")
+    target: str = Field(description="Where the job may run, in words.")
     target_node_id: str | None
-    time_limit_seconds: float | None = Field(description="Null for the server's default.")
-    resolved_params: dict[str, Any] | None = Field(description="With `auto` values resolved.")
+    time_limit_seconds: float | None = Field(
+        description="The job's time limit. Null means the server's default."
+    )
+    resolved_params: dict[str, Any] | None = Field(
+        description="The parameters that the node used, with `auto` and `all` replaced by numbers."
+    )
     resolved_backend: str | None
     tags: dict[str, str]
     node_id: str | None
@@ -63,8 +80,13 @@ class JobView(Provenance):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    results: list[JobResult] = Field(description="Empty for a pair or a repository; see its run.")
-    pair: PairFindings | None = Field(description="Null unless the job is a pair.")
+    results: list[JobResult] = Field(
+        description="The job's results. For a pair or a repository the list is empty; read the "
+        "run instead."
+    )
+    pair: PairFindings | None = Field(
+        description="The pair's verdicts. It is null unless the job is a pair."
+    )
 
 
 class JobDetail(JobView):
@@ -87,7 +109,7 @@ class RunSummary(Provenance):
     )
     counts: dict[State, int]
     progress: float = Field(
-        description="From 0 to 1, counting the processes of running jobs, or a pair's time."
+        description="How much of the run is done, from 0 to 1. Running jobs count in part."
     )
     waiting: str | None = Field(None, description="If no job is running, why the next one waits.")
 
@@ -129,7 +151,7 @@ class ImportedResult(WithUnit, ResultSchema):
     params: dict[str, Any]
     measured_at: datetime
     statistic: Statistic = Field(description="Which statistic `value` is.")
-    excluded_by: str | None = Field(None, description="Who excluded it or its run.")
+    excluded_by: str | None = Field(None, description="Who excluded this result or its run.")
 
 
 class RunView(RunSummary):
@@ -139,5 +161,7 @@ class RunView(RunSummary):
         "posted or paired, or that measured a repository."
     )
     results_next: str | None = Field(
-        None, description="If there are more: the `cursor` for `/runs/{id}/imported-results`."
+        None,
+        description="If the run has more results, pass this as `cursor` to "
+        "`/runs/{id}/imported-results`.",
     )

@@ -49,7 +49,9 @@ def submit_job(session: Session, request: JobRequest, token: Token, key: str | N
         case.refuse_numa_sweep()
         planned = plan_cases(session, request.name or request.workload, [case], request.on)
         if planned.target.is_every:
-            raise BadInput.at("on", "a job runs on one node; submit a run to use them all")
+            raise BadInput.at(
+                "on", "a job runs on one node; to use all of them, submit a run (POST /runs)"
+            )
         return planned.require_all()
 
     run = _submit(session, request, plan, token, key)

@@ -17,7 +17,7 @@ from benchyard.results.hardware import visible_classes
 ANY, GPU, EVERY = "any", "gpu", "all"
 FORMS = (
     "any, cpu, gpu, gpu:MODEL, class:NAME, label:NAME, a node's id or host name, or NODE:gpu0; "
-    "all, or all: before any of these, means every match"
+    "to run on every match, write all, or put all: in front"
 )
 
 
@@ -119,7 +119,9 @@ def _node_target(text: str, nodes: Sequence[Node]) -> Target:
     name, _, device_name = text.partition(":")
     node = node_called(name, nodes, "on")
     if node is None:
-        raise BadInput.at("on", f"must be {FORMS} (see `benchyard nodes`); got {quote(text)}")
+        raise BadInput.at(
+            "on", f"no node is called {quote(name)} (see `benchyard nodes`); a target is {FORMS}"
+        )
     if node.duty == "retired":
         raise BadInput.at("on", f"node {node.hostname} is retired")
     if device_name in ("", GPU):
@@ -128,7 +130,9 @@ def _node_target(text: str, nodes: Sequence[Node]) -> Target:
         if device.name == device_name:
             return target_of(device)
     names = ", ".join(device.name for device in node.devices)
-    raise BadInput.at("on", f"node {node.hostname} has {names}; got {quote(device_name)}")
+    raise BadInput.at(
+        "on", f"node {node.hostname} has the devices {names}; got {quote(device_name)}"
+    )
 
 
 def describe_address(

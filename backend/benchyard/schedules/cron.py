@@ -34,7 +34,7 @@ def next_due(expression: str, time_zone: str, after: datetime) -> datetime:
         # When clocks go back and an hour repeats, its first occurrence may be in the past.
         if moment.astimezone(UTC) > after:
             return moment.astimezone(UTC)
-    raise BadInput.at("cron", f"{quote(expression)} is never due")
+    raise BadInput.at("cron", f"{quote(expression)} is never due, because no date matches it")
 
 
 def in_words(expression: str) -> str:

@@ -17,10 +17,16 @@ from benchyard.jobs.targets import Target
 class ScheduledRun(RunRequest):
     """A workload, a suite, a list of cases, or the new commits of a repository's branch."""
 
-    repo: Label | None = omitted_if_empty(None, "A registered repository to follow.")
-    branch: Label | None = omitted_if_empty(None, "Its branch. The default is its default branch.")
+    repo: Label | None = omitted_if_empty(
+        None, "The name of a registered repository whose new commits are measured."
+    )
+    branch: Label | None = omitted_if_empty(
+        None, "The branch to follow, if it is not the repository's default branch."
+    )
     benchmarks: list[Label] = omitted_if_empty(
-        [], "Its benchmarks, with * as a wildcard. The default is all.", max_length=MAX_PATTERNS
+        [],
+        "The names of the benchmarks to run, with * as a wildcard. The default is all.",
+        max_length=MAX_PATTERNS,
     )
 
 
@@ -42,9 +48,13 @@ def _refuse_other_fields(run: ScheduledRun) -> None:
     given = {name: getattr(run, name) for name in names}
     for field, value in (given | {"backend": run.backend not in ("auto", ["auto"])}).items():
         if value:
-            raise BadInput.at(f"run.{field}", "does not go with `repo`; leave one of them out")
+            raise BadInput.at(
+                f"run.{field}", "cannot be combined with `repo`; leave one of them out"
+            )
     for tag in {COMMIT_TAG, BRANCH_TAG} & run.tags.keys():
-        raise BadInput.at(f"run.tags.{tag}", "the node reports it; choose the branch with `branch`")
+        raise BadInput.at(
+            f"run.tags.{tag}", "is set by the node that measures; choose the branch with `branch`"
+        )
     require_few_tags(dict.fromkeys([COMMIT_TAG, BRANCH_TAG], "") | run.tags)
 
 

@@ -29,7 +29,9 @@ MAX_SCHEDULES = 1000  # In each project.
 class ScheduleRequest(Body):
     cron: Label = Field(examples=["30 2 * * *"])
     time_zone: Label = Field("UTC", examples=["Europe/Berlin"])
-    run: ScheduledRun = Field(description="What to submit. Its target is matched anew each time.")
+    run: ScheduledRun = Field(
+        description="The run to submit. Its nodes are chosen again each time."
+    )
 
 
 class ScheduleChange(Body):
@@ -41,7 +43,7 @@ class ScheduleChange(Body):
 class ScheduleView(BaseModel):
     id: int
     name: str
-    author: str | None = Field(description="Its runs have this author too.")
+    author: str | None = Field(description="The author of the schedule and of its runs.")
     cron: str
     in_words: str
     time_zone: str
@@ -50,12 +52,12 @@ class ScheduleView(BaseModel):
     next_at: datetime | None
     fired_at: datetime | None
     last_run_id: int | None
-    note: str | None = Field(description="Which jobs its last run left out, and why.")
+    note: str | None = Field(description="Which jobs the schedule's last run left out, and why.")
 
 
 def create_schedule(session: Session, request: ScheduleRequest, token: Token) -> ScheduleView:
     if request.run.git:
-        problem = "is one commit, and a schedule runs many times; give it the tag branch instead"
+        problem = "names one commit, but a schedule runs many times; use the tag `branch` instead"
         raise BadInput.at("run.git", problem)
     next_at = next_due(request.cron, request.time_zone, now())
     run, name, target = _planned(session, request.run)  # A bad run is refused before it is due.
@@ -85,7 +87,9 @@ def _planned(session: Session, run: ScheduledRun) -> tuple[ScheduledRun, str, Ta
         return plan_following(session, run)
     for field in ("branch", "benchmarks"):
         if getattr(run, field):
-            raise BadInput.at(f"run.{field}", "goes with `repo`, the repository to follow")
+            raise BadInput.at(
+                f"run.{field}", "can only be used with `repo`, the repository to follow"
+            )
     plan = plan_run(session, run).require_all()
     return run, plan.name, plan.target
 

@@ -38,7 +38,10 @@ class ApiClient:
         timeout: float = 30,
     ) -> None:
         if token is None:
-            raise UserError(f"No token for {url}: set BENCHYARD_TOKEN.")
+            raise UserError(
+                f"No token for {url} is known. Set BENCHYARD_TOKEN to a token from "
+                "`benchyard token create`."
+            )
         self.url = url
         try:
             self._http = httpx2.Client(
@@ -49,7 +52,7 @@ class ApiClient:
                 mounts={"all://127.0.0.1": None, "all://localhost": None},
             )
         except httpx2.InvalidURL as error:
-            raise UserError(f"BENCHYARD_URL is no valid address: {error}") from None
+            raise UserError(f"BENCHYARD_URL is not a valid address: {error}") from None
 
     def call(self, method: str, path: str, body: object = None, **query: Any) -> Any:
         """The reply's JSON, or None for a reply without content."""
@@ -95,7 +98,10 @@ class ApiClient:
         try:
             yield
         except httpx2.HTTPError as error:
-            raise Unavailable(f"Cannot reach the server at {self.url}: {error}") from None
+            advice = "Check that it is running, and that BENCHYARD_URL is right if you set it."
+            raise Unavailable(
+                f"Cannot reach the server at {self.url} ({error}). {advice}"
+            ) from None
         except UnicodeEncodeError as error:
             raise UserError(f"An argument is not valid UTF-8: {error.reason}.") from None
 
@@ -109,7 +115,10 @@ class ApiClient:
         if content_type != "application/problem+json":
             if (status := reply.status_code) == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
                 raise Refused(status, f"The request is too large for {self.url}.")
-            raise Unavailable(f"{self.url} does not answer as Benchyard does (HTTP {status}).")
+            raise Unavailable(
+                f"{self.url} does not answer as Benchyard does (HTTP {status}). "
+                "Check that BENCHYARD_URL is the server's address."
+            )
         if reply.status_code == HTTPStatus.INTERNAL_SERVER_ERROR:
             raise ServerFault(reply.json()["detail"])
         if reply.is_server_error or reply.status_code == HTTPStatus.REQUEST_TIMEOUT:

@@ -128,7 +128,7 @@ class JobRunner:
             log.info("job %d: cancelled, or given to another node", job.job_id)
             return
         except _Stopping:
-            log.info("job %d: handed back", job.job_id)
+            log.info("job %d: handed back to the server, which queues it again", job.job_id)
             attempt = Attempt(attempt_token=job.attempt_token).model_dump()
             with suppress(UserError):  # If this fails, the lease expires, with the same effect.
                 self._api.call("POST", f"/worker/jobs/{job.job_id}/release", attempt)
@@ -207,7 +207,7 @@ class JobRunner:
                     job_id, report, error
                 ):
                     return self._spool.set_aside(job_id)
-                log.warning("job %d: its report waits: %s", job_id, error)
+                log.warning("job %d: its report waits until the server answers: %s", job_id, error)
                 time.sleep(RETRY_SECONDS)
                 self._raise_if_stopping()
             except Refused as refusal:
@@ -217,7 +217,7 @@ class JobRunner:
                 if refusal.status == HTTPStatus.CONFLICT:
                     log.info("%s", refusal)
                     return self._spool.remove(job_id)
-                log.warning("job %d: its report was not taken: %s", job_id, refusal)
+                log.warning("job %d: the server refused its report: %s", job_id, refusal)
                 self._report_failure_instead(job_id, report, refusal)
                 return self._spool.set_aside(job_id)
             else:
@@ -228,7 +228,7 @@ class JobRunner:
 
     def _report_failure_instead(self, job_id: int, report: Report, cause: UserError) -> bool:
         """Fail the job with the cause, so that it does not run again with the same outcome."""
-        failure = f"The server did not take its results, which the node has kept: {cause}"
+        failure = f"The server did not take the job's results, which the node has kept: {cause}"
         try:
             self._send(
                 job_id, Report(attempt_token=report.attempt_token, outcome=Outcome.failed(failure))

@@ -62,7 +62,9 @@ class Lease:
             reply = self._api.call("POST", f"/worker/jobs/{job.job_id}/renew", renewal)
         except Unavailable as error:
             # Keep measuring, because a late report is still accepted.
-            log.warning("job %d: lease not renewed: %s", job.job_id, error)
+            log.warning(
+                "job %d: cannot tell the server that it is still running: %s", job.job_id, error
+            )
         else:
             if not Renewed.model_validate(reply).proceed:
                 raise Withdrawn

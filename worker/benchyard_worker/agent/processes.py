@@ -57,5 +57,5 @@ def signal_group(leader: int, number: signal.Signals = signal.SIGKILL) -> None:
 def cause_of_death(status: int) -> str:
     if status >= 0:
         return f"The measuring process ended with status {status} and no result; see its log."
-    hint = ", perhaps for want of memory" if -status == signal.SIGKILL else ""
+    hint = ", perhaps because memory ran out" if -status == signal.SIGKILL else ""
     return f"The measuring process died of signal {-status} ({signal.strsignal(-status)}){hint}."

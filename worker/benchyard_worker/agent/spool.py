@@ -30,7 +30,9 @@ class Spool:
         try:
             write_private(self._path(job_id), report.model_dump_json())
         except OSError as error:
-            log.warning("job %d: its report is kept in memory only: %s", job_id, error)
+            log.warning(
+                "job %d: cannot save its report, so it is kept in memory only: %s", job_id, error
+            )
 
     def remove(self, job_id: int) -> None:
         del self.waiting[job_id]

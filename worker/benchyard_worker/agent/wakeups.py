@@ -84,7 +84,7 @@ def _wait_for_broker(celery: Any, node_id: str) -> None:
         except Exception as error:  # Each transport has its own exception classes.
             if not has_warned:
                 log.warning(
-                    "Cannot use the broker, so jobs start only at heartbeats for now (if this node "
+                    "Cannot use the broker (Redis), so jobs may start late for now (if this node "
                     "reaches it by another address, set BENCHYARD_BROKER_URL): %s",
                     error,
                 )

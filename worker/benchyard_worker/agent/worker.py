@@ -54,7 +54,7 @@ def _broker_url(settings: Settings, url: str, membership: Membership) -> str | N
     if broker_url := settings.broker_url or membership.registration.broker_url or local:
         check_broker_url(broker_url)
     else:
-        log.warning("the server offers no Redis, so jobs start only at this node's heartbeats")
+        log.warning("the server has no Redis, so jobs start late, at this node's next heartbeat")
     return broker_url
 
 
@@ -74,7 +74,9 @@ def _retry_until_available(attempt: Callable[[], T], patience_seconds: float) ->
             if refusal.status != HTTPStatus.LOCKED or lock_refusal not in (None, str(refusal)):
                 raise
             if lock_refusal is None:
-                log.info("another worker held this node; waiting to see whether it is alive")
+                log.info(
+                    "another worker was registered as this node; waiting to see whether it is alive"
+                )
             lock_refusal = str(refusal)
         time.sleep(RETRY_SECONDS)
 
@@ -155,5 +157,7 @@ def _drain_until_idle(runner: JobRunner, stopping: threading.Event) -> None:
         if runner.jobs_taken > jobs_before or deadline == math.inf:
             deadline = time.monotonic() + BATCH_PATIENCE_SECONDS
         elif time.monotonic() > deadline:
-            raise UserError("This worker cannot take jobs, so it ends. The log above says why.")
+            raise UserError(
+                "This worker cannot take jobs, so it has stopped. The log above says why."
+            )
         stopping.wait(RETRY_SECONDS)

@@ -62,7 +62,7 @@ class FunctionBenchmark(linux.OwnProcess):
         functions = asv_suite.functions_of(importlib.import_module(benchmark["module"]))
         named = {function.name: function for function in functions}
         if benchmark["name"] not in named:
-            raise Failed("Its module does not define it.")
+            raise Failed("The benchmark's module does not define it.")
         self._function: Function = named[benchmark["name"]]
 
     def fill_cache(self) -> None:
@@ -138,7 +138,7 @@ class FunctionBenchmark(linux.OwnProcess):
         function, wanted = self._function, self._request["params"]
         values = next((own for texts, own in function.combinations() if texts == wanted), None)
         if values is None:
-            raise Failed("It does not have these parameters.")
+            raise Failed("The benchmark does not have these parameters.")
         skipped = function.setting("skip_params", [])
         if getattr(function.call, "skip_benchmark", False) or (skipped and values in skipped):
             raise Skipped("It is marked to be skipped.")

@@ -27,29 +27,37 @@ class FullyConnectedParameters(Parameters):
     dtype: AnyDtype = Field(
         "float32",
         title="Precision",
-        description="The type of x, W and y. bfloat16 and float16 are summed in float32, and int8 "
-        "exactly in int32.",
+        description="The number type of the input, the weights and the output. bfloat16 and "
+        "float16 "
+        "are summed in float32, and int8 is summed in int32.",
     )
-    batch: Integer = Field(196, ge=1, le=2**32, description="Rows of the input x.")
-    inputs: Integer = Field(512, ge=1, le=2**20, description="Columns of the input x.")
-    outputs: Integer = Field(512, ge=1, le=2**24, description="Columns of the output y.")
+    batch: Integer = Field(196, ge=1, le=2**32, description="The number of rows of the input.")
+    inputs: Integer = Field(512, ge=1, le=2**20, description="The number of columns of the input.")
+    outputs: Integer = Field(
+        512, ge=1, le=2**24, description="The number of columns of the output."
+    )
     weights: Literal["packed", "dynamic"] = Field(
         "packed",
-        description="'packed' are laid out once, before timing; 'dynamic' are taken as they are "
-        "on every call, so any packing is timed.",
+        description="With 'packed', the weights are rearranged for the kernel once, before timing. "
+        "With 'dynamic', any rearranging happens in every call, and is timed.",
     )
     cache: Literal["cold", "warm"] = Field(
         "cold",
-        description="'cold' rotates over copies of weights, bias and output, so that they come "
-        "from main memory; 'warm' uses one copy.",
+        description="With 'cold', calls cycle through many copies of the weights, bias and output, "
+        "so these come from main memory. With 'warm', one copy stays in the cache if it fits.",
     )
     rotation: Annotated[int, Field(ge=1, le=256), NUMBER] | Literal["auto"] = Field(
         "auto",
-        description="The copies of a cold layer fill the caches this many times. "
+        description="With cache=cold, the copies together are this many times the size of the "
+        "caches. "
         f"'auto' is {COLD_ROTATION}, or less if that would take over half the memory.",
     )
-    clamp_min: Bound = Field("none", title="Lowest output", description="Clamps y from below.")
-    clamp_max: Bound = Field("none", title="Highest output", description="Clamps y from above.")
+    clamp_min: Bound = Field(
+        "none", title="Lowest output", description="Smaller outputs are raised to this value."
+    )
+    clamp_max: Bound = Field(
+        "none", title="Highest output", description="Larger outputs are lowered to this value."
+    )
     tf32: Tf32 = False
 
     @model_validator(mode="after")
@@ -136,7 +144,8 @@ class FullyConnectedParameters(Parameters):
 FULLY_CONNECTED = Workload(
     name="fully-connected",
     title="Fully connected",
-    description="y = x·Wᵀ + bias, after XNNPACK's operator benchmark.",
+    description="Measures one dense layer of a neural network, y = x·Wᵀ + bias. It is modelled on "
+    "XNNPACK's operator benchmark.",
     parameters=FullyConnectedParameters,
     metric="flops",
     backends=(*ALL_BACKENDS, TORCH),

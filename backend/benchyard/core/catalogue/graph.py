@@ -15,7 +15,8 @@ class GraphParameters(Parameters):
 GRAPH = Workload(
     name="graph",
     title="Graph",
-    description="The overhead of each operation in a small graph that caches its values.",
+    description="Measures the overhead of each operation in a small computation graph that caches "
+    "its values.",
     parameters=GraphParameters,
     metric="seconds",
     backends=("numpy",),

@@ -30,7 +30,7 @@ def _write_pair(pair: tuple[int, int]) -> int | str:
 def _pair_annotations(lowest: int) -> tuple[Any, ...]:
     """For a pair given as one number for both directions, or as height x width."""
     number = {"type": "integer", "minimum": lowest, "maximum": _MAX_PAIR_VALUE}
-    both = {"type": "string", "pattern": r"^\d+x\d+$", "description": "two such as height x width"}
+    both = {"type": "string", "pattern": r"^\d+x\d+$", "description": "height x width, as in 1x7"}
     return (
         BeforeValidator(_read_pair),
         PlainSerializer(_write_pair),
@@ -47,13 +47,19 @@ Padding = Annotated[tuple[_NonNegative, _NonNegative], *_pair_annotations(0)]
 class Im2colParameters(Parameters):
     dtype: FloatDtype = Field("float32", title="Precision", description=HALVES_NEED_TORCH)
     batch: Integer = Field(32, ge=1, le=2**24, description="The number of images.")
-    channels: Integer = Field(16, ge=1, le=2**16, description="Channels in each image.")
-    height: Integer = Field(128, ge=1, le=2**16, description="Image height in pixels.")
-    width: Integer = Field(128, ge=1, le=2**16, description="Image width in pixels.")
-    kernel: Extent = Field((3, 3), description="The window's size, such as 3 or 1x7.")
-    stride: Extent = Field((1, 1), description="The step between windows, such as 2 or 1x2.")
+    channels: Integer = Field(
+        16, ge=1, le=2**16, description="The number of channels in each image."
+    )
+    height: Integer = Field(128, ge=1, le=2**16, description="The images' height in pixels.")
+    width: Integer = Field(128, ge=1, le=2**16, description="The images' width in pixels.")
+    kernel: Extent = Field(
+        (3, 3), description="The size of the convolution's window, such as 3 or 1x7."
+    )
+    stride: Extent = Field(
+        (1, 1), description="How many pixels the window moves at each step, such as 2 or 1x2."
+    )
     padding: Padding = Field(
-        (1, 1), description="Zeros on each side of an image, such as 1 or 0x3."
+        (1, 1), description="How many zeros are added on each side of an image, such as 1 or 0x3."
     )
 
     @model_validator(mode="after")
@@ -111,7 +117,8 @@ class Im2colParameters(Parameters):
 IM2COL = Workload(
     name="im2col",
     title="im2col",
-    description="Zero padding of NCHW images, and their unfolding into a convolution's matrix.",
+    description="Measures two steps that prepare a convolution: padding NCHW images with zeros, "
+    "and unfolding them into a matrix.",
     parameters=Im2colParameters,
     metric="bytes",
     backends=(*ALL_BACKENDS, TORCH),

@@ -46,7 +46,8 @@ class PeakParameters(Parameters):
 PEAK = Workload(
     name="peak",
     title="Peak",
-    description="Fused multiply-adds that never leave the registers: the compute roof.",
+    description="Measures the highest arithmetic rate (FLOP/s), with fused multiply-adds that "
+    "need no memory access.",
     parameters=PeakParameters,
     metric="flops",
     backends=ALL_BACKENDS,

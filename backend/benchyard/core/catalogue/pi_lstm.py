@@ -12,13 +12,19 @@ _PROGRAM_BYTES = 12_000  # The numba backend's program takes this for each step 
 
 
 class PiLstmParameters(Parameters):
-    digits: Integer = Field(100, ge=3, le=1000, description="How many decimals of π to learn.")
-    window: Integer = Field(4, ge=1, le=32, description="How many digits predict the next one.")
+    digits: Integer = Field(
+        100, ge=3, le=1000, description="How many digits of π the network learns."
+    )
+    window: Integer = Field(
+        4, ge=1, le=32, description="How many digits the network sees to predict the next one."
+    )
 
     @model_validator(mode="after")
     def _check_window_fits(self) -> Self:
         if self.windows < 1:
-            raise BadInput.at("params.digits", f"must be at least window + 2, {self.window + 2}")
+            raise BadInput.at(
+                "params.digits", f"must be at least {self.window + 2}, which is window + 2"
+            )
         return self
 
     @property
@@ -35,7 +41,7 @@ class PiLstmParameters(Parameters):
 PI_LSTM = Workload(
     name="pi-lstm",
     title="π LSTM",
-    description="One epoch of a tiny LSTM that predicts the next decimal of π.",
+    description="Measures one training epoch of a tiny LSTM that predicts the next digit of π.",
     parameters=PiLstmParameters,
     metric="seconds",
     backends=ALL_BACKENDS,

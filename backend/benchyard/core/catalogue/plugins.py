@@ -49,9 +49,11 @@ def _load(entry: EntryPoint) -> Workload:
     if not isinstance(workload, Workload) or workload.prepare is None:
         raise TypeError("it must be a Workload with `prepare`")
     if workload.name != entry.name:
-        raise ValueError(f"it calls itself {quote(workload.name)}, unlike its entry point")
+        raise ValueError(
+            f"it calls itself {quote(workload.name)}, but its entry point has another name"
+        )
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,39}", workload.name):
-        raise ValueError("its name must be up to 40 small letters, digits and hyphens")
+        raise ValueError("its name must be up to 40 lower-case letters, digits and hyphens")
     if workload.metric not in get_args(WorkloadMetric):
         raise ValueError(f"its metric must be one of {', '.join(get_args(WorkloadMetric))}")
     if not workload.backends or not all(

@@ -16,11 +16,15 @@ _PROGRAM_BYTES = 20_000
 
 class RnnParameters(Parameters):
     dtype: FloatDtype = Field("float32", title="Precision", description=HALVES_NEED_TORCH)
-    cell: Literal["lstm", "gru", "relu", "tanh"] = Field("lstm", description="The kind of cell.")
-    steps: Integer = Field(32, ge=1, le=2**14, description="Time steps in each sequence.")
+    cell: Literal["lstm", "gru", "relu", "tanh"] = Field(
+        "lstm", description="The kind of recurrent cell. relu and tanh are plain RNNs."
+    )
+    steps: Integer = Field(32, ge=1, le=2**14, description="The length of each sequence.")
     batch: Integer = Field(32, ge=1, le=2**20, description="The number of sequences.")
-    inputs: Integer = Field(256, ge=1, le=2**16, description="Features of the input.")
-    hidden: Integer = Field(256, ge=1, le=2**16, description="Hidden units in each layer.")
+    inputs: Integer = Field(256, ge=1, le=2**16, description="The number of input features.")
+    hidden: Integer = Field(
+        256, ge=1, le=2**16, description="The number of hidden units in each layer."
+    )
     layers: Integer = Field(1, ge=1, le=256, description="The number of stacked layers.")
     bidirectional: bool = Field(False, description="Also run each layer backwards in time.")
     tf32: Tf32 = False
@@ -76,7 +80,8 @@ class RnnParameters(Parameters):
 RNN = Workload(
     name="rnn",
     title="RNN",
-    description="Training an LSTM, a GRU or a plain RNN: each pass, and a whole step.",
+    description="Measures the training of an LSTM, a GRU or a plain RNN: the forward pass, the "
+    "backward passes, and a whole training step.",
     parameters=RnnParameters,
     metric="flops",
     backends=(*ALL_BACKENDS, TORCH),

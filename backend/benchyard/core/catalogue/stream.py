@@ -49,8 +49,8 @@ _MIN_AUTO_ELEMENTS = 2**16
 class StreamParameters(Parameters):
     elements: Annotated[int, Field(ge=1, le=2**40), NUMBER] | Literal["auto"] = Field(
         "auto",
-        description="Length of each array, such as 1000000 or 2^25. "
-        "'auto' is well beyond the node's caches.",
+        description="The length of each array, such as 1000000 or 2^25. "
+        "'auto' makes the arrays much larger than the node's caches.",
     )
     kernels: tuple[KernelName, ...] = Field(
         get_args(KernelName), min_length=1, description="The kernels to run, such as triad,dot."
@@ -124,7 +124,9 @@ class StreamParameters(Parameters):
 STREAM = Workload(
     name="stream",
     title="STREAM",
-    description="Memory bandwidth, after BabelStream: copy, mul, add, triad, dot and nstream.",
+    description="Measures memory bandwidth with the kernels copy, mul, add, triad, dot and "
+    "nstream. "
+    "It is modelled on BabelStream.",
     parameters=StreamParameters,
     metric="bytes",
     backends=(*ALL_BACKENDS, TORCH),

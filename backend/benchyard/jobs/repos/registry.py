@@ -28,7 +28,7 @@ from benchyard.jobs.targets import ANY
 from benchyard.jobs.wakeups import wake_nodes_after_commit
 
 MAX_REPOSITORIES = 200  # In each project.
-_URL_HELP = "What nodes fetch: an https or ssh URL without credentials, or a path on the node."
+_URL_HELP = "Where nodes fetch it from: an https or ssh URL without credentials, or a path."
 
 
 class NewRepository(Body):
@@ -43,10 +43,10 @@ class RepositoryChange(Body):
 class RepositoryView(BaseModel):
     name: str
     url: str
-    page: str | None = Field(description="Its web page, if the URL implies one.")
+    page: str | None = Field(description="The repository's web page, if its URL implies one.")
     created_at: datetime
     nodes: list[str] = Field(description="The host names of the nodes that can run it.")
-    problem: str | None = Field(description="If there are none, why not.")
+    problem: str | None = Field(description="If no node can run the repository, the reason.")
 
 
 class SavedRepository(RepositoryView):
@@ -82,7 +82,9 @@ def _existing(session: Session, name: str) -> Repository:
     try:
         return find_repository(session, name)
     except BadInput:
-        raise NotFound(f"There is no repository {quote(name)}.") from None
+        raise NotFound(
+            f"There is no repository {quote(name)}. `benchyard repos` lists them."
+        ) from None
 
 
 def add_repository(session: Session, new: NewRepository, access: Access) -> SavedRepository:

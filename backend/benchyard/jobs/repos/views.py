@@ -28,10 +28,13 @@ class RepoRunView(BaseModel):
     error: str | None
     where: str | None = Field(description="The host name of the node that took the job.")
     outcome: RepoOutcome | None = Field(
-        description="While a pair runs, its rounds so far. `measured.results` is always empty."
+        description="What the job has found so far. `measured.results` is always empty here; see "
+        "`results`."
     )
-    verdict: RevisionReport | None = Field(description="Of a pair or a check.")
-    results: list[ImportedResult] = Field(description="The first 1,000 of a measured revision.")
+    verdict: RevisionReport | None = Field(description="The verdict of a pair or a check.")
+    results: list[ImportedResult] = Field(
+        description="The first 1,000 results of a measured revision."
+    )
     run_ids: list[int] = Field(description="The runs that a range has queued, oldest first.")
 
 

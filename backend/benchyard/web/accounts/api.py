@@ -13,7 +13,9 @@ router = APIRouter(tags=["access"])
 
 
 class SigninLink(BaseModel):
-    path: str = Field(description="A path on this server. It works once, within an hour.")
+    path: str = Field(
+        description="The link, as a path on this server. It works once, within an hour."
+    )
 
 
 @router.post("/tokens", status_code=201)
@@ -24,7 +26,7 @@ def create_token(
     session: Database,
     request: Request,
 ) -> NewToken:
-    """The new token has no more rights than the caller's, and does not outlive it."""
+    """Create a token. It has no more rights than the caller's token, and expires no later."""
     return token_management.create_token(session, body, caller, project, is_project_given(request))
 
 
@@ -32,13 +34,14 @@ def create_token(
 def list_tokens(
     caller: TokenOwner, project: CurrentProject, session: Database, window: Paging, request: Request
 ) -> Page[TokenView]:
-    """The caller's own tokens, and those that they manage as an admin."""
+    """List the caller's own tokens, and those that the caller manages as an admin."""
     only = project if is_project_given(request) else None
     return token_management.list_tokens(session, window, caller, only)
 
 
 @router.delete("/tokens/{token_id}")
 def revoke_token(token_id: Id, caller: TokenOwner, session: Database) -> TokenView:
+    """Revoke a token, and sign out the browsers that used it."""
     return token_management.revoke_token(session, token_id, caller)
 
 
@@ -46,6 +49,6 @@ def revoke_token(token_id: Id, caller: TokenOwner, session: Database) -> TokenVi
 def create_signin_link(
     token: Person, project: CurrentProject, session: Database, request: Request
 ) -> SigninLink:
-    """A link that signs a browser in with the caller's rights, for as long as its token works."""
+    """Create a link that signs a browser in with the caller's rights, while their token works."""
     path = start_page(project) if is_project_given(request) else None
     return SigninLink(path=signin.signin_path(session, token, path))

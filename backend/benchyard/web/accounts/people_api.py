@@ -28,7 +28,7 @@ def invite(
     project: CurrentProject,
     session: Database,
 ) -> InvitationLink:
-    """Makes a link with which one person becomes a member. Benchyard does not send it."""
+    """Create a link that lets one person join the project. Benchyard does not send it."""
     return _with_url(request, invitations.invite(session, project, body, caller))
 
 
@@ -36,7 +36,7 @@ def invite(
 def list_invitations(
     caller: Manager, project: CurrentProject, session: Database
 ) -> Page[InvitationView]:
-    """The invitations and sign-in links that can still be used."""
+    """List the invitations and sign-in links that can still be used."""
     return Page(items=invitations.list_invitations(session, project, caller))
 
 
@@ -44,11 +44,13 @@ def list_invitations(
 def revoke_invitation(
     invitation_id: Id, caller: Manager, project: CurrentProject, session: Database
 ) -> InvitationView:
+    """Revoke an invitation or a sign-in link."""
     return invitations.revoke_invitation(session, project, invitation_id, caller)
 
 
 @router.get("/members", dependencies=[MAY_MANAGE])
 def list_members(project: CurrentProject, session: Database, window: Paging) -> Page[MemberView]:
+    """List the project's members, with their roles."""
     return members.list_members(session, project, window)
 
 
@@ -56,7 +58,7 @@ def list_members(project: CurrentProject, session: Database, window: Paging) -> 
 def set_role(
     person_id: Id, body: MemberChange, caller: Manager, project: CurrentProject, session: Database
 ) -> MemberView:
-    """Changes a member's role. A server admin can also add a person of another project."""
+    """Change a member's role. A server admin can also add a person from another project."""
     return members.set_role(session, project, person_id, body.role, caller)
 
 
@@ -64,7 +66,7 @@ def set_role(
 def remove_member(
     person_id: Id, caller: Manager, project: CurrentProject, session: Database
 ) -> MemberView:
-    """Ends their access to the project. If it was their last, their sessions and tokens end."""
+    """Remove a member. If this was their last project, their sessions and tokens stop working."""
     return members.remove_member(session, project, person_id, caller)
 
 
@@ -72,15 +74,16 @@ def remove_member(
 def create_signin_link_for(
     request: Request, person_id: Id, caller: Manager, project: CurrentProject, session: Database
 ) -> InvitationLink:
-    """A link for someone who has lost their session.
+    """Create a sign-in link for someone who is signed out.
 
-    A project's admin gets one only for an unverified person who is in no other project.
+    A project's admin can do this only for an unverified person who is in no other project.
     """
     return _with_url(request, invitations.make_signin_link(session, project, person_id, caller))
 
 
 @router.get("/people")
 def list_people(_: ServerAdmin, session: Database, window: Paging) -> Page[PersonView]:
+    """List the people of all projects."""
     return people.list_people(session, window)
 
 
@@ -88,10 +91,14 @@ def list_people(_: ServerAdmin, session: Database, window: Paging) -> Page[Perso
 def change_person(
     person_id: Id, body: PersonChange, caller: ServerAdmin, session: Database
 ) -> PersonView:
+    """Change a person's name, e-mail address or server admin rights."""
     return people.change_person(session, person_id, body, caller)
 
 
 @router.delete("/people/{person_id}")
 def remove_person(person_id: Id, caller: ServerAdmin, session: Database) -> PersonView:
-    """Ends their sessions, tokens and invitations. Their name stays on what they did."""
+    """Remove a person from the server, with their sessions, tokens and invitations.
+
+    Their name remains on their runs and notes.
+    """
     return people.remove_person(session, person_id, caller)

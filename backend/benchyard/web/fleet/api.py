@@ -14,16 +14,20 @@ from benchyard.web.auth import MAY_ADMINISTER, MAY_READ
 from benchyard.web.context import Database, Id
 
 router = APIRouter(tags=["nodes"])
-NodeName = Annotated[Label, Path(description="An id or a host name.")]
+NodeName = Annotated[
+    Label, Path(description="The node's host name or id. Six characters of the id are enough.")
+]
 
 
 @router.get("/nodes", dependencies=[MAY_READ])
 def list_nodes(session: Database) -> Page[nodes.NodeView]:
+    """List the fleet's nodes, and the nodes that the project has imported results from."""
     return Page(items=nodes.list_nodes(session, with_imported=True))
 
 
 @router.get("/nodes/{node}", dependencies=[MAY_READ])
 def read_node(node: NodeName, session: Database) -> NodeDetail:
+    """Read a node's hardware, runtimes and latest software versions."""
     return node_detail(session, node)
 
 
@@ -35,12 +39,13 @@ def change_node(node: NodeName, change: node_duty.NodeChange, session: Database)
 
 @router.get("/hardware", dependencies=[MAY_READ])
 def list_classes(session: Database) -> Page[HardwareView]:
+    """List the hardware classes, which are groups of nodes with the same hardware."""
     return Page(items=hardware.class_views(session, visible_classes(session)))
 
 
 @router.patch("/hardware/{class_id}", dependencies=[MAY_ADMINISTER])
 def change_class(class_id: Id, change: HardwareChange, session: Database) -> HardwareView:
-    """Name or price a hardware class."""
+    """Rename a hardware class, or set its price."""
     return hardware.change_class(session, class_id, change)
 
 
@@ -52,5 +57,5 @@ def split_class(class_id: Id, split: class_splits.Split, session: Database) -> H
 
 @router.post("/hardware/{class_id}/merge", dependencies=[MAY_ADMINISTER])
 def merge_class(class_id: Id, session: Database) -> HardwareView:
-    """Undo a split. A class that has imported results stays, with only those."""
+    """Undo a split. If results were imported into the class, it remains and keeps only those."""
     return class_splits.merge_class(session, class_id)

@@ -103,7 +103,7 @@ def import_files(
         int, Query(ge=0, le=LARGEST_ID, description="How many results to list.")
     ] = 1000,
 ) -> Response:
-    """Imports another tool's files, and recognises their formats. All are stored, or none."""
+    """Import other tools' files. The formats are detected. If one file fails, none is stored."""
     files, overrides = sent.uploads, sent.overrides
     if dry_run:
         outcome = service.preview(session, files, overrides, limit)
@@ -117,13 +117,17 @@ def import_files(
 def list_imports(
     session: Database,
     window: Paging,
-    posted: Annotated[bool, Query(description="List posted batches instead of files.")] = False,
+    posted: Annotated[
+        bool, Query(description="List the batches that were posted to the API, instead of files.")
+    ] = False,
 ) -> Page[ImportView]:
+    """List the project's imports, the latest first."""
     return queries.list_imports(session, window, posted)
 
 
 @router.get("/imports/{import_id}", dependencies=[MAY_READ])
 def read_import(import_id: Id, session: Database) -> queries.ImportDetail:
+    """Read an import's file names, notes and skipped rows."""
     return queries.import_detail(session, import_id)
 
 
@@ -138,7 +142,7 @@ def read_original(
     position: Annotated[int, Path(ge=0, le=LARGEST_ID)],
     session: Database,
 ) -> Response:
-    """The file as it was sent. It may hold host and user names, so only members can fetch it."""
+    """Download a file as it was uploaded. Only members may, as it can hold host and user names."""
     file = queries.original(session, import_id, position, token)
     name = quote(file.name.rpartition("/")[2], safe="")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
@@ -149,6 +153,7 @@ def read_original(
 
 @router.delete("/imports/{import_id}", status_code=204)
 def undo_import(import_id: Id, token: Submitter, session: Database) -> None:
+    """Delete an import and its results, except those that another import also contains."""
     undoing.undo(session, import_id, token)
 
 

@@ -20,7 +20,11 @@ from benchyard.web.jobs.replies import run_reply
 router = APIRouter(tags=["runs"])
 IdempotencyKey = Annotated[
     Label | None,
-    Header(alias="Idempotency-Key", description="If repeated, the first run or job is returned."),
+    Header(
+        alias="Idempotency-Key",
+        description="Any unique text. A second request with the same key returns the first one's "
+        "run or job.",
+    ),
 ]
 
 
@@ -28,10 +32,14 @@ def _run_filter(
     tag: Annotated[list[Label], Query(max_length=MAX_TAGS, description="KEY=VALUE")] = [],  # noqa: B006
     branch: Annotated[
         Label | Literal[""] | None,
-        Query(description="A run without a branch is on the default branch."),
+        Query(
+            description="List only this branch. A run without a branch is on the default branch."
+        ),
     ] = None,
     schedule_id: RowId | None = None,
-    repo: Annotated[Label | None, Query(description="A repository's name.")] = None,
+    repo: Annotated[
+        Label | None, Query(description="List only the repository with this name.")
+    ] = None,
 ) -> RunFilter:
     return RunFilter(parse_pairs(tag, "tag"), branch, schedule_id, repo)
 
@@ -48,11 +56,12 @@ class WorkloadView(BaseModel):
     title: str
     description: str
     backends: list[str]
-    params: dict[str, Any] = Field(description="A JSON Schema.")
+    params: dict[str, Any] = Field(description="The workload's parameters, as a JSON Schema.")
 
 
 @router.get("/workloads", dependencies=[MAY_READ])
 def list_workloads() -> Page[WorkloadView]:
+    """List the workloads, with their backends and parameters."""
     views = [view_of(WorkloadView, each, params=each.schema) for each in WORKLOADS.values()]
     return Page(items=views)
 
@@ -65,6 +74,7 @@ def submit_job(
     response: Response,
     key: IdempotencyKey = None,
 ) -> schemas.JobDetail:
+    """Queue one case for one node. Poll the job until its state is final."""
     job = submission.submit_job(session, request, token, key)
     response.headers["Location"] = f"{API_PREFIX}/jobs/{job.id}"
     return queries.job_detail(session, job.id)
@@ -78,16 +88,19 @@ def list_jobs(
     state: State | None = None,
     node_id: Annotated[Label | None, Query(description="A node's id or host name.")] = None,
 ) -> Page[schemas.JobView]:
+    """List the project's jobs, the latest first."""
     return queries.list_jobs(session, window, state, full_node_id(session, node_id or ""), of_runs)
 
 
 @router.get("/jobs/{job_id}", dependencies=[MAY_READ])
 def read_job(job_id: Id, session: Database) -> schemas.JobDetail:
+    """Read a job's state, results with raw samples, environment and log."""
     return queries.job_detail(session, job_id)
 
 
 @router.post("/jobs/{job_id}/cancel", dependencies=[MAY_SUBMIT])
 def cancel_job(job_id: Id, session: Database) -> schemas.JobDetail:
+    """Cancel a job that has not finished."""
     lifecycle.cancel_job(session, job_id)
     return queries.job_detail(session, job_id)
 
@@ -126,17 +139,20 @@ def estimate_run(request: RunRequest, session: Database) -> estimates.Estimate:
 def submit_run(
     request: RunRequest, token: Submitter, session: Database, key: IdempotencyKey = None
 ) -> Response:
+    """Queue a workload, a sweep or a suite as one run, with a job for each case."""
     run = submission.submit_run(session, request, token, key)
     return run_reply(session, run.id, 202, {"Location": f"{API_PREFIX}/runs/{run.id}"})
 
 
 @router.get("/runs", dependencies=[MAY_READ])
 def list_runs(session: Database, window: Paging, which: WhichRuns) -> Page[schemas.RunSummary]:
+    """List the project's runs, the latest first."""
     return queries.list_runs(session, window, which)
 
 
 @router.get("/runs/{run_id}", dependencies=[MAY_READ], response_model=schemas.RunView)
 def read_run(run_id: Id, session: Database) -> Response:
+    """Read a run with its jobs and results."""
     return run_reply(session, run_id)
 
 
@@ -144,18 +160,19 @@ def read_run(run_id: Id, session: Database) -> Response:
 def list_imported_results(
     run_id: Id, session: Database, window: Paging
 ) -> Page[schemas.ImportedResult]:
-    """The results of an imported or posted run, in the order of their arrival."""
+    """List the results of an imported or posted run, in the order in which they arrived."""
     return queries.imported_results(session, run_id, window)
 
 
 @router.get("/runs/{run_id}/summary", dependencies=[MAY_READ])
 def read_run_summary(run_id: Id, session: Database) -> schemas.RunSummary:
-    """The run without its jobs: cheap enough to poll."""
+    """Read a run's state and job counts, without its jobs. Use this call for polling."""
     return queries.run_summary(session, run_id)
 
 
 @router.post("/runs/{run_id}/cancel", dependencies=[MAY_SUBMIT], response_model=schemas.RunView)
 def cancel_run(run_id: Id, session: Database) -> Response:
+    """Cancel the jobs of a run that have not finished."""
     lifecycle.cancel_run(session, run_id)
     return run_reply(session, run_id)
 

@@ -40,6 +40,7 @@ def register(
     settings: Config,
     request: Request,
 ) -> protocol.Registered:
+    """Report a node's hardware and software. A worker repeats this call as its heartbeat."""
     node = registration.register(session, node_id, holder, profile, settings.lease_seconds)
     return protocol.Registered(
         lease_seconds=settings.lease_seconds,
@@ -50,6 +51,7 @@ def register(
 
 @router.delete("", status_code=204)
 def sign_off(node_id: CallingNode, holder: Holder, session: Database) -> None:
+    """Mark the node as offline, when its worker stops."""
     registration.sign_off(session, node_id, holder)
 
 
@@ -57,6 +59,7 @@ def sign_off(node_id: CallingNode, holder: Holder, session: Database) -> None:
 def claim(
     node_id: CallingNode, holder: Holder, session: Database, settings: Config
 ) -> protocol.Assignment | Response:
+    """Take the next job that is waiting for this node, if there is one."""
     node = registration.held_node(session, node_id, holder)
     return lifecycle.claim(session, node, settings) or Response(status_code=204)
 
@@ -65,17 +68,20 @@ def claim(
 def renew(
     node_id: CallingNode, job_id: Id, renewal: protocol.Renewal, session: Database, request: Request
 ) -> protocol.Renewed:
+    """Report that a job is still running, and learn whether to go on with it."""
     is_held = request.app.state.leases.renew(session, job_id, node_id, renewal)
     return protocol.Renewed(proceed=is_held)
 
 
 @router.post("/jobs/{job_id}/release", status_code=204, max_body_size=_MAX_ATTEMPT_BYTES)
 def release(node_id: CallingNode, job_id: Id, attempt: protocol.Attempt, session: Database) -> None:
+    """Hand back an unfinished job, so that it is queued again."""
     lifecycle.release(session, job_id, node_id, attempt.attempt_token)
 
 
 @router.post("/jobs/{job_id}/report", status_code=204, max_body_size=MAX_REPORT_BYTES)
 def report(node_id: CallingNode, job_id: Id, report: protocol.Report, session: Database) -> None:
+    """Report a job's results, or its failure."""
     moment = report.outcome.measured_at
     # A wrong clock on the node must neither lose the result nor put it at an end of its history.
     if not is_plausible(moment) or moment.year < _CLOCK_WAS_RESET_BEFORE:

@@ -39,16 +39,19 @@ def edit_destination(
 
 @_routes.delete("/{destination_id}", dependencies=[MAY_MANAGE])
 def delete_destination(destination_id: Id, session: Database) -> DestinationView:
+    """Delete a destination and its unsent messages."""
     return destinations.delete(session, destination_id)
 
 
 @_routes.post("/{destination_id}/test", status_code=202, dependencies=[MAY_MANAGE])
 def send_test(destination_id: Id, session: Database) -> DeliveryView:
+    """Queue a test message for a destination."""
     return destinations.send_test(session, destination_id)
 
 
 @_routes.get("/{destination_id}/deliveries", dependencies=[MAY_MANAGE])
 def list_deliveries(destination_id: Id, session: Database, window: Paging) -> Page[DeliveryView]:
+    """List the latest messages to a destination, and whether they arrived."""
     return destinations.list_deliveries(session, window, destination_id)
 
 
@@ -56,6 +59,7 @@ def list_deliveries(destination_id: Id, session: Database, window: Paging) -> Pa
     "/{destination_id}/deliveries/{delivery_id}/retry", status_code=202, dependencies=[MAY_MANAGE]
 )
 def retry_delivery(destination_id: Id, delivery_id: Id, session: Database) -> DeliveryView:
+    """Send a message again now, with the same delivery id."""
     return destinations.retry(session, destination_id, delivery_id)
 
 

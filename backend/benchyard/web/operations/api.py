@@ -38,7 +38,11 @@ async def _require_moving_lanes() -> None:
 
 @router.get("/readyz", dependencies=[Depends(_require_moving_lanes)])
 def readiness(request: Request, session: Database, settings: Config) -> Health:
-    """503 while the server cannot read, write or keep up. `degraded` if a task fails."""
+    """Check the server's health.
+
+    The reply is 503 while the server cannot read or write its database, or is overloaded. Its
+    status is `degraded` if a background task is failing.
+    """
     session.execute(sa.select(1))
     if fault := request.app.state.write_health.fault(session):
         raise Busy(f"{fault}, so nothing can be stored.")
@@ -62,7 +66,7 @@ def metrics(
     settings: Config,
     project: ProjectName = None,
 ) -> Response:
-    """Counts the named project, or else all that the caller may read.
+    """Read Prometheus metrics for the named project, or for all that the caller may read.
 
     The server's own figures, such as its requests, are included only if that covers every project.
     """

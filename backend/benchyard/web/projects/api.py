@@ -23,12 +23,13 @@ _NAMED = Depends(_declare_name)
 
 @router.post("/projects", status_code=201)
 def create_project(body: ProjectRequest, caller: ServerAdmin, session: Database) -> ProjectView:
+    """Create a project. Only an admin of the whole server can do this."""
     return project_view(Access(caller), projects.create_project(session, body))
 
 
 @router.get("/projects")
 def list_projects(session: Database, access: Rights) -> Page[ProjectView]:
-    """The projects that the caller may read. Without a token, those are the public ones."""
+    """List the projects that the caller may read. Without a token, those are the public ones."""
     if not (readable := access.readable_projects(session)):
         access.require_reader()
     return Page(items=[project_view(access, each) for each in readable])
@@ -37,7 +38,7 @@ def list_projects(session: Database, access: Rights) -> Page[ProjectView]:
 @router.get("/settings", dependencies=[MAY_READ])
 @router.get("/projects/{project_name}", dependencies=[MAY_READ, _NAMED])
 def read_settings(project: CurrentProject, access: Rights) -> ProjectView:
-    """One project. `/settings` is that of the request."""
+    """Read a project's settings. `/settings` reads those of the request's current project."""
     return project_view(access, project)
 
 
@@ -46,12 +47,12 @@ def read_settings(project: CurrentProject, access: Rights) -> ProjectView:
 def change_project_settings(
     body: SettingsChange, caller: Manager, session: Database, access: Rights
 ) -> ProjectView:
-    """Changes one project. `/settings` is that of the request."""
+    """Change a project's settings. `/settings` changes those of the request's current project."""
     return project_view(access, change_settings(session, body, caller))
 
 
 @router.delete("/projects/{project_name}", dependencies=[MAY_ADMINISTER, _NAMED])
 def delete_project(project: CurrentProject, session: Database, access: Rights) -> ProjectView:
-    """Deletes a project that has no data and no members, with its tokens and invitations."""
+    """Delete a project that has no data and no members, with its tokens and invitations."""
     projects.delete_project(session, project)
     return project_view(access, project)

@@ -22,6 +22,7 @@ RepoName = Annotated[Word, Path()]
 
 @router.get("/repos", dependencies=[MAY_READ])
 def list_repositories(session: Database) -> Page[registry.RepositoryView]:
+    """List the project's repositories, and the nodes that can measure each one."""
     return Page(items=registry.list_repositories(session))
 
 
@@ -50,6 +51,7 @@ def estimate_repository_run(request: RepoRequest, session: Database) -> estimate
 
 @router.get("/repos/{name}", dependencies=[MAY_READ])
 def read_repository(name: RepoName, session: Database) -> registry.RepositoryView:
+    """Read a repository's URL, and the nodes that can measure it."""
     return registry.repository_view(session, name)
 
 
@@ -57,19 +59,19 @@ def read_repository(name: RepoName, session: Database) -> registry.RepositoryVie
 def change_repository(
     name: RepoName, change: registry.RepositoryChange, session: Database, access: Rights
 ) -> registry.SavedRepository:
-    """Give a repository that has moved its new URL. Its series go on."""
+    """Change the URL of a repository that has moved. It keeps its history of results."""
     return registry.change_repository(session, name, change, access)
 
 
 @router.delete("/repos/{name}", status_code=204, dependencies=[MAY_MANAGE])
 def remove_repository(name: RepoName, session: Database) -> None:
-    """Its unfinished jobs are cancelled, and its results stay."""
+    """Remove a repository, and cancel its unfinished jobs. Its results are kept."""
     registry.remove_repository(session, name)
 
 
 @router.get("/runs/{run_id}/repo", dependencies=[MAY_READ])
 def read_repository_run(run_id: Id, session: Database) -> views.RepoRunView:
-    """What the run's first job has found. To follow it cheaply, poll the run's summary."""
+    """Read what a repository's run has found. While it runs, poll the run's summary instead."""
     if not (view := views.repo_run(session, run_id)):
         raise NotFound(f"Run {run_id} is not a repository's run.")
     return view
@@ -77,6 +79,7 @@ def read_repository_run(run_id: Id, session: Database) -> views.RepoRunView:
 
 @router.get("/jobs/{job_id}/repo", dependencies=[MAY_READ])
 def read_repository_job(job_id: Id, session: Database) -> views.RepoRunView:
+    """Read what one job of a repository's run has found."""
     if not (job := fetch(session, Job, job_id)).is_repo:
         raise NotFound(f"Job {job_id} is not a repository's job.")
     return views.repo_job(session, job)

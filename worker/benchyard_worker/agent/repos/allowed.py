@@ -61,7 +61,11 @@ class AllowedRepos:
         # The node's own spelling is fetched, so nothing that the server sends gets to git as a URL.
         url = next((each for each in self.urls if is_same_url(each, assignment.url)), None)
         if not url or self.refusal:
-            reason = self.refusal if url else "Start its worker with --allow-repo and this URL."
+            reason = (
+                self.refusal
+                if url
+                else "To allow it, start the node's worker with --allow-repo and this URL."
+            )
             return RepoOutcome(failure=f"This node refuses {assignment.url}. {reason}")
         deadline = time.monotonic() + time_limit
 

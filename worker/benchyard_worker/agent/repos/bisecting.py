@@ -49,7 +49,7 @@ def bisect(workspace: Workspace, request: PairRequest) -> Bisection:
         problems = [f"{each.name}: {each.reason}" for each in report.failed or report.new]
         raise RepoFailure(f"{report.sentence} {' '.join(problems[:1])}", whole.log)
     if report.verdict == "inconclusive":
-        sentence = f"Whether there is a slowdown to bisect is undecided. {report.sentence}"
+        sentence = f"It is not clear whether there is a slowdown to bisect. {report.sentence}"
         return Bisection(outcome="inconclusive", sentence=sentence, whole=whole)
     sentence = f"There is no slowdown to bisect. {report.sentence}"
     return Bisection(outcome="not slower", sentence=sentence, whole=whole)
@@ -126,7 +126,9 @@ class _Search:
             return None
         if not (result := self._result(paired)):
             reasons = [each.reason for each in (*paired.failed, *paired.skipped, *paired.new)]
-            self._skipped.append(left_out(commit, next(iter(reasons), "It lacks the benchmark.")))
+            self._skipped.append(
+                left_out(commit, next(iter(reasons), "This commit does not have the benchmark."))
+            )
             return None
         speedup = result.speedup.ratio
         is_slow = math.log(speedup) < self._size / 2

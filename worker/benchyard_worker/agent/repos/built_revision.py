@@ -209,7 +209,9 @@ class BuiltRevision:
         )
         if found := next((each for each in candidates if each and os.path.lexists(each)), None):
             return os.path.normpath(found)
-        raise RepoFailure(f"The interpreter {name} does not exist. `build` should make it.")
+        raise RepoFailure(
+            f"The interpreter {name} does not exist. The `build` in benchyard.toml must create it."
+        )
 
     def _asv_variables(self) -> dict[str, str]:
         root = str(self._root)

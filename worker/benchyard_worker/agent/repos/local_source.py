@@ -130,5 +130,5 @@ def open_checkout(path: Path, poll: Callable[[], None] = lambda: None) -> Iterat
         try:
             source = LocalSource(path.resolve(), Path(scratch), poll)
         except GitError as error:
-            raise BadInput.at("--repo", f"{path} is no git checkout ({error})") from None
+            raise BadInput.at("--repo", f"{path} is not a git checkout ({error})") from None
         yield source

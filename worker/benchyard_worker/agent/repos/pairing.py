@@ -49,7 +49,9 @@ def pair_revisions(
         b = builds.enter_context(workspace.open(revisions.b, suite, request.runtimes.b))
         listed = request.benchmarks or workspace.list_benchmarks(b, suite)
         if len(listed) > MAX_BENCHMARKS:
-            problem = f"a pair takes at most {MAX_BENCHMARKS:,}, and there are {len(listed):,}"
+            problem = (
+                f"a pair takes at most {MAX_BENCHMARKS:,} benchmarks, and there are {len(listed):,}"
+            )
             raise BadInput.at("benchmark", f"{problem}; choose some")
         try:
             a = builds.enter_context(workspace.open(revisions.a, suite, request.runtimes.a))
@@ -62,7 +64,9 @@ def pair_revisions(
         if workspace.foreign_files(revisions.a, suite):
             paired.has_other_benchmarks = True
             paths = ", ".join(suite.config.python_paths)[:500]
-            paired.notes.append(f"Both sides ran {paths} as {suite.revision.label} has it.")
+            paired.notes.append(
+                f"Both sides ran the version of {paths} from {suite.revision.label}."
+            )
         sides: Sides = {"a": a, "b": b}
         threshold = request.limits.threshold
         candidates = [PairedBenchmark(each, suite, sides, threshold) for each in listed]

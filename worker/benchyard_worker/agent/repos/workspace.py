@@ -49,7 +49,9 @@ class Workspace:
             return Suite(revision, config, patterns)
         if config := source.config(latest := source.latest()):
             return Suite(latest, config, patterns)
-        where = f"the folder {source.prefix}" if source.prefix.parts else "the repository's top"
+        where = (
+            f"the folder {source.prefix}" if source.prefix.parts else "the repository's top folder"
+        )
         raise BadInput.at(CONFIG_FILE, f"there is none in {where}; `benchyard init` writes one")
 
     @contextmanager

@@ -21,7 +21,7 @@ from benchyard.core.errors import BadInput, UserError, quote
 from benchyard_worker.agent.runtimes.launch import WORKER_SITES_VARIABLE
 
 _OLDEST_PYTHON = (3, 11)
-_OWN_BENCHYARD = "every runtime runs the worker's own Benchyard"
+_OWN_BENCHYARD = "every runtime runs the worker's own Benchyard, so it cannot install another"
 _SHOWN_LINES = 10  # Of each end of an error.
 # Built from source, these would take minutes, and numpy would quietly lack a fast BLAS.
 _WHEELS_ONLY = ("numpy", "scipy", "numba", "llvmlite")
