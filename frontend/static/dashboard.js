@@ -2,14 +2,12 @@
 
 import { showSavedChart } from "./saved_charts.js";
 
-const waiting = new Set(document.querySelectorAll(".saved-chart:has(.source)"));
-
-function load(card) {
-  if (waiting.delete(card)) showSavedChart(card, card.dataset.figure);
+function loadVisible(entries, observer) {
+  for (const { target: card } of entries.filter((entry) => entry.isIntersecting)) {
+    observer.unobserve(card);
+    showSavedChart(card, card.dataset.figure);
+  }
 }
 
-const observer = new IntersectionObserver(
-  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => load(entry.target)),
-  { rootMargin: "200px" },
-);
-waiting.forEach((card) => observer.observe(card));
+const observer = new IntersectionObserver(loadVisible, { rootMargin: "200px" });
+document.querySelectorAll(".saved-chart:has(.source)").forEach((card) => observer.observe(card));

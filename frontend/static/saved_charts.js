@@ -81,5 +81,7 @@ export async function showSavedChart(card, label) {
   discardCharts(shown);
   shown.replaceChildren(...content);
   shown.removeAttribute("aria-busy");
+  // A chart with a bar for each of fifty nodes needs a whole row of the dashboard.
+  if (content.some((each) => each.scrollWidth > each.clientWidth)) card.classList.add("wide");
   await drawCharts(shown);
 }

@@ -1,5 +1,6 @@
 import json
 
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from benchyard.cli.main import app as commands
@@ -120,3 +121,29 @@ def test_commands_manage_a_dashboard_by_its_name(api, served, monkeypatch):
     assert "Nightly has 2 charts" in str(run("remove Nightly 3").exception)
     run("delete Nightly")
     assert "no dashboard yet" in run("").output
+
+
+@sqlite_only
+def test_a_saved_chart_keeps_its_address_and_shows_later_results(api, page):
+    other = new_project(api, "other")
+    for value in (1, 2, 3):
+        post(other, value)
+    page.goto("/series/1")
+    # Hiding a line or zooming changes the address after the page was made.
+    page.evaluate("history.replaceState(null, '', '?days=7&last_result=2')")
+    page.get_by_role("link", name="Save to a dashboard").click()
+    page.get_by_label("Name of the new dashboard").fill("Nightly")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Nightly")
+
+    post(other, 4)
+    other.post("/dashboards/1/charts", json={"address": "/series/1?days=7", "figure": "Gone"})
+    page.reload()
+    address, saved = page.url, page.locator(".saved-chart").first
+    expect(saved.locator(".finding")).to_be_visible()
+    expect(saved.locator(".scatterlayer .point")).to_have_count(4)
+    expect(saved.get_by_role("link", name="Open in")).to_have_attribute("href", "/series/1?days=7")
+    expect(page.locator(".notice")).to_contain_text("no longer has the chart “Gone”")
+    saved.locator(".chart").hover()
+    saved.locator('[data-title="Zoom in"]').click()
+    assert page.url == address

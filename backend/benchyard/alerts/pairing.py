@@ -100,10 +100,8 @@ def _evidence(session: Session, change: Change, run_id: int) -> PairEvidence:
     with scoped_to(session, series.project_id):
         pair = read_pair(session, run_id)
     if pair.report is None:
-        return failure(
-            pair.error
-            or (f"The run was {'cancelled' if pair.state == 'cancelled' else 'excluded'}.")
-        )
+        fate = "cancelled" if pair.state == "cancelled" else "excluded"
+        return failure(pair.error or f"The run was {fate}.")
     result = next((each for each in pair.report.results if each.name == series.name), None)
     if result is None:
         return failure(NOT_MEASURED)

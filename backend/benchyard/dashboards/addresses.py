@@ -41,6 +41,12 @@ class ChartAddress:
             query[:0] = [("series", str(each)) for each in self.series_ids]
         return f"{path}?{urlencode(query)}" if query else path
 
+    @property
+    def zoom_note(self) -> str | None:
+        if any(name in ("until", "y") and value for name, value in self.filters):
+            return "This chart is zoomed to a fixed range, so new results may lie outside it."
+        return None
+
     def with_series(self, current_ids: Mapping[int, int]) -> Self | None:
         """Replaces each series by its current id. Returns None if none of them is left."""
         ids = dict.fromkeys(current_ids[each] for each in self.series_ids if each in current_ids)

@@ -58,7 +58,7 @@ def _chart_view(chart: SavedChart, address: ChartAddress, states: _SeriesStates)
         page=PAGE_NAMES[address.page],
         current_address=current and str(current),
         series_ids=current.series_ids if current else [],
-        notes=list(states.notes(address)),
+        notes=list(filter(None, [*states.notes(address), address.zoom_note])),
     )
 
 

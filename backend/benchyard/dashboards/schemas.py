@@ -53,7 +53,9 @@ class ChartView(BaseModel):
         "and is null if all of the chart's series were removed."
     )
     series_ids: list[int] = Field(description="The series that a history chart shows now.")
-    notes: list[str] = Field(description="What has happened to its series since it was saved.")
+    notes: list[str] = Field(
+        description="Sentences about a fixed zoom, and about renamed, archived or removed series."
+    )
 
 
 class DashboardSummary(BaseModel):

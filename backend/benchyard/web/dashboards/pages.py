@@ -45,7 +45,7 @@ def save_page(form: BlankForm, session: Database, address: str = "", title: str 
         "title": as_label(title) or service.default_title(session, checked),
         "dashboard": str(latest.id) if latest else "",
     }
-    return form.render("dashboards/add.html", defaults, address=str(checked), dashboards=dashboards)
+    return form.render("dashboards/add.html", defaults, address=checked, dashboards=dashboards)
 
 
 @router.post("/add")
