@@ -10,7 +10,6 @@ from benchyard.core import change_wording
 from benchyard.core.moments import Moment
 from benchyard.core.text import Label
 from benchyard.core.units import Metric, Unit, unit_of
-from benchyard.core.wording import format_percent
 
 Verdict = Literal["suspected", "confirmed", "noise", "recovered"]  # What analysis found.
 Decision = Literal["acknowledged", "expected", "noise"]
@@ -67,13 +66,6 @@ class Step:
         """The larger value over the smaller, so that halving a rate equals doubling a time."""
         smaller, larger = sorted((self.before, self.after))
         return larger / smaller if smaller else math.inf
-
-    @property
-    def interval(self) -> str:
-        """The interval of the value's change. `describe_interval` says "slower" or "faster"."""
-        if self.low is None or self.high is None or self.low == self.high:
-            return ""
-        return " to ".join(format_percent(end, signed=True) for end in (self.low, self.high))
 
     def needs_values(self, metric: Metric) -> bool:
         """Whether it has no percentage, or one that would say too little."""
