@@ -175,7 +175,7 @@ def test_the_page_leads_from_the_verdict_to_a_node_the_report_and_a_draft(api, p
     page.get_by_role("button", name="Judge").click()
     assert "1 of 2 nodes passes; <b>slow</b> fails." in page.inner_text("#verdict")
     page.locator("#failures").get_by_role("link", name="<b>slow</b>").click()
-    assert "60 GB/s is 67% slower than 100 GB/s" in page.inner_text("#node")
+    assert "60 GB/s is 1.7× slower than 100 GB/s" in page.inner_text("#node")
     with page.expect_download() as report:
         page.get_by_role("link", name="Report").click()
     assert "1 of 2 nodes passes" in report.value.path().read_text()

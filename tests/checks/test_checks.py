@@ -49,8 +49,8 @@ def test_a_case_that_either_run_lacks_never_passes(fleet, api, get, before):
     api.patch(f"/runs/{excluded}", json={"is_excluded": True})
     elsewhere = fleet.run(SUITE, on=fleet.add("ash"))
     for run, reason in [
-        (fewer, "Only the baseline has it."),
-        (more, "The baseline lacks it."),
+        (fewer, "Only the baseline has this result."),
+        (more, "The baseline has no such result."),
         (excluded, "Its result is excluded."),
         (elsewhere, "The baseline has it only on another node, backend or size."),
     ]:

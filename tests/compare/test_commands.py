@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -45,12 +46,13 @@ def test_compare_and_rank_print_tables_or_json(fleet, benchyard):
     after = fleet.run(SUITE)
 
     table = benchyard("compare", "--workload", "stream").stdout
-    assert "Birch 500, 16 cores" in table
+    assert re.match(r"Ash 9000, 32 cores is 2\.\d+× faster than Birch 500, 16 cores", table)
     assert "Memory bandwidth: triad, float64, best rate" in table
     runs = json.loads(benchyard("compare", before, after, "--json").stdout)
     assert runs["items"][0]["case"].endswith("ash-01")
     ranking = benchyard("rank")
-    [line] = [line for line in ranking.stdout.splitlines() if "slow" in line]
+    [line] = [line for line in ranking.stdout.splitlines() if " slow " in line]
+    assert ranking.stdout.startswith("Of the 5 nodes of Ash 9000, 32 cores, 1 is slow: ash-01 (")
     assert (ranking.returncode, line.split()[0]) == (1, "ash-01")
     assert "governor performance → powersave" in line
     assert benchyard("rank", "--run", before).returncode == 0

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import sqlalchemy as sa
 
@@ -261,4 +263,4 @@ def test_a_headline_from_part_of_a_machine_says_so(fleet, pages):
     fleet.run(cases("peak", threads=1))
     assert "on 1 thread<" in pages.get("/").text
     fleet.run(cases("peak", threads=32))
-    assert " thread" not in pages.get("/").text
+    assert not re.search(r"on \d+ threads?<", pages.get("/").text)

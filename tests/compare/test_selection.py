@@ -1,5 +1,7 @@
 """Every comparison keeps to its project, the default branch and the series that are in use."""
 
+import re
+
 import pytest
 
 from tests.support.fleet import cases
@@ -18,7 +20,8 @@ def test_another_project_changes_no_view_and_its_ids_do_not_exist(api, fleet, ei
     own = fleet.run(SUITE)
 
     def views():
-        return [vision.get(path).text for path in VIEWS] + [pages.get(path).text for path in PAGES]
+        texts = [vision.get(path).text for path in VIEWS] + [pages.get(path).text for path in PAGES]
+        return [re.sub(r'name="form_id" value="\w+"', "", text) for text in texts]  # It is random.
 
     before = views()
     fleet.project_id = 1

@@ -1,5 +1,6 @@
 import json
 
+from tests.compare.reading import finding
 from tests.support.api import SimulatedNode, expire_all_leases
 from tests.support.pairs import progress, report_pair
 
@@ -126,7 +127,7 @@ def test_a_pair_that_cannot_run_is_refused_by_field(api, get, node):
     assert get("/runs")["items"] == []
 
 
-def test_the_form_keeps_its_input_beside_an_error_and_then_submits(pages, node):
+def test_the_form_keeps_its_input_beside_an_error_and_then_submits(api, pages, node):
     form = {
         "workload": "stream",
         "params": "kernels=triad",
@@ -137,7 +138,7 @@ def test_the_form_keeps_its_input_beside_an_error_and_then_submits(pages, node):
     assert refused.status_code == 422
     assert 'value="elements=lots"' in refused.text
     assert 'id="b_params-error">elements: must be' in refused.text
-    form |= {"b_params": "", "b_backend": "numpy", "form_id": "1", "threshold": "3 %"}
+    form |= {"b_params": "", "b_backend": "numpy", "form_id": "1" * 32, "threshold": "3 %"}
     form |= {"params": "kernels = triad, threads=1,dtype=float32", "time": "30s"}
     for _click in range(2):
         waiting = pages.post("/pairs", data=form)
@@ -145,3 +146,11 @@ def test_the_form_keeps_its_input_beside_an_error_and_then_submits(pages, node):
     report_pair(node, node.claim(), 0.5)
     assert ">slower<" in pages.get("/pairs/1").text
     assert len(pages.get("/pairs/1/rounds.csv").text.splitlines()) == 5
+    listed = pages.get("/pairs")
+    assert "pair 1, of stream. backend=numpy is 2.00× slower" in finding(listed)
+    for cell in (">B is slower<", "<code>backend=auto</code>", "<code>backend=numpy</code>"):
+        assert cell in listed.text
+    api.patch("/runs/1", json={"is_excluded": True})
+    for page in (pages.get("/pairs"), pages.get("/pairs/1")):
+        assert "is excluded, so there is no verdict" in finding(page)
+        assert ">excluded<" in page.text

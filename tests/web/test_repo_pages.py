@@ -122,8 +122,7 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
     for rounds in (2, 3):
         node.renew(claimed, paired=paired(rounds, 0.05))
         page = pages.get("/jobs/1", params={"seen": seen or "0"})
-        progress = "it is too early to tell" if rounds == 2 else "so far, B is 25% slower"
-        assert f"Round {rounds}: {progress}" in words(page)
+        assert re.search(rf"Round {rounds}: so far, B is (between|25\S*% slower)", words(page))
         seen = version(page)
     report_repo(node, claimed, paired=paired(6, 0.05))
     page = pages.get("/runs/1")

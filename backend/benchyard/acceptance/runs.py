@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated
 
+import sqlalchemy as sa
 from pydantic import Field
 from sqlalchemy.orm import Session
 
@@ -68,6 +69,12 @@ def draft(session: Session, request: DraftRequest) -> str:
 def has_terms(session: Session, run_id: int) -> bool:
     """Whether the run expects anything of its nodes, or came from a node file."""
     return session.get(RunTerms, run_id) is not None
+
+
+def latest_run_with_terms(session: Session) -> int | None:
+    query = sa.select(sa.func.max(Run.id)).join(RunTerms, RunTerms.run_id == Run.id)
+    counts = ~Run.is_excluded & Run.origin.not_in(REPEATING)
+    return session.scalar(query.where(in_project(session, Run), counts))
 
 
 def _suite(session: Session, delivery: Delivery) -> Suite | None:

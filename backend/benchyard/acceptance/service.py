@@ -5,17 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
-from typing import Literal, get_args
+from typing import get_args
 
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
+from benchyard.acceptance.ranking_finding import describe_ranking
+from benchyard.acceptance.ranking_schemas import (
+    RankedCase,
+    RankedNode,
+    Ranking,
+    RankingQuery,
+    Verdict,
+)
 from benchyard.core.cases import digest
 from benchyard.core.differences import Facts
-from benchyard.core.result_schemas import WithUnit
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.units import Metric, unit_of
+from benchyard.core.units import unit_of
 from benchyard.db.rows import fetch
 from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Run
@@ -25,76 +31,26 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.queries import result_rows
 from benchyard.results.comparing.rows import ResultRow
-from benchyard.results.comparing.schemas import (
-    DEFAULT_PERCENT,
-    Branch,
-    OptionalRunId,
-    Percent,
-    Text,
-)
 from benchyard.results.comparing.stale import drop_partly_cold
 from benchyard.results.filter import ResultFilter
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts import outliers
 
-Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]  # Worst first.
-
-
-class RankingQuery(BaseModel):
-    hardware: Text = Field("", description="A class's id or name. Defaults to the largest class.")
-    run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
-    branch: Branch = ""
-    threshold: Percent = DEFAULT_PERCENT
-
-
-class RankedNode(BaseModel):
-    node_id: str
-    device: str
-    name: str
-    verdict: Verdict
-    ratio: float | None = Field(description="The geometric mean of its `ratios` in all cases.")
-    failed_job_id: int | None
-    flags: list[str] = Field(description="`contended` if it has no clean result in some case.")
-    differences: list[environments.ReferenceDifference] = Field(
-        description="How its environment differs from that of most nodes of the class."
-    )
-
-
-class RankedCase(WithUnit):
-    key: str
-    title: str
-    metric: Metric
-    flags: list[str]
-    median: float | None = Field(description="The median over the nodes, preferring clean results.")
-    fails_on_most: bool = Field(description="The case failed on most of the nodes that ran it.")
-    ratios: list[float | None] = Field(description="Each node's speed divided by the median.")
-    verdicts: list[Verdict | None] = Field(description="Null if a node lacks a case that few have.")
-    contended: list[bool] = Field(description="Whether each node has only a contended result.")
-
-
-class Ranking(BaseModel):
-    hardware_id: int | None
-    hardware_name: str | None
-    nodes: list[RankedNode] = Field(description="Worst first. The cases' lists have this order.")
-    cases: list[RankedCase]
-
-    def cases_where(self, node_index: int, verdict: Verdict) -> list[RankedCase]:
-        """List the cases in which a node has this verdict, its slowest first."""
-        cases = [case for case in self.cases if case.verdicts[node_index] == verdict]
-        return sorted(cases, key=lambda case: case.ratios[node_index] or 0)
-
-    def slowest_first(
-        self, case: RankedCase | None
-    ) -> list[tuple[RankedNode, float | None, Verdict | None, bool]]:
-        """List each node with its ratio, verdict and contention, in one case or in all."""
-        ratios = case.ratios if case else [node.ratio for node in self.nodes]
-        verdicts = case.verdicts if case else [node.verdict for node in self.nodes]
-        contended = case.contended if case else [bool(node.flags) for node in self.nodes]
-        rows = zip(self.nodes, ratios, verdicts, contended, strict=True)
-        return sorted(rows, key=lambda row: row[1] or math.inf)
+_DRAINED = "It is drained, so it gets no new jobs until it is resumed."
+_LACKING: dict[str | None, str] = {
+    "excluded": "A result of this run is excluded.",
+    "cancelled": "A job of this run was cancelled.",
+    "unfinished": "A job of this run has not finished.",
+}
 
 
 def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
+    ranking = _rank(session, inventory, query)
+    ranking.sentence = describe_ranking(ranking, query.threshold)
+    return ranking
+
+
+def _rank(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
     classes, rows = inventory.members, []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
@@ -122,6 +78,8 @@ def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> R
     nodes = {}
     for key, device in members.items():
         verdict, failed_job_id = verdicts.of_device(key, device)
+        is_drained = device.node.duty == "drained"
+        notes = {_LACKING.get(row.missing_reason) for row in verdicts.lacking(device)}
         nodes[key] = RankedNode(
             node_id=device.node.id,
             device=device.name,
@@ -129,6 +87,8 @@ def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> R
             verdict=verdict,
             ratio=math.exp(verdicts.mean_gaps[key]) if key in verdicts.mean_gaps else None,
             failed_job_id=failed_job_id,
+            is_drained=is_drained,
+            notes=[_DRAINED] * is_drained + sorted(filter(None, notes)),
             flags=["contended"] * (key in verdicts.contended),
             differences=environments.differences(facts[key], usual),
         )
@@ -165,10 +125,13 @@ class _ClassVerdicts:
         self.mean_gaps = {key: mean(gaps) for key, gaps in (self.contended | clean).items()}
         self._overall = outliers.overall({key: self.mean_gaps[key] for key in clean}, threshold)
 
+    def lacking(self, device: Device) -> list[ResultRow]:
+        """The chosen run's jobs without a usable result. One that has not begun has no device."""
+        return [row for row in self._required[device.node.id] if row.device in ("", device.name)]
+
     def of_device(self, key: str, device: Device) -> tuple[Verdict, int | None]:
         """Also return a failed job's id. A failure that most nodes share never hides a slow one."""
-        # A job that has not begun has no device yet.
-        lacking = [row for row in self._required[device.node.id] if row.device in ("", device.name)]
+        lacking = self.lacking(device)
         failures = [row for row in lacking if row.missing_reason in FAILURES]
         found: set[Verdict] = {"missing"} if lacking or key not in self.mean_gaps else set()
         found |= {self._overall[key].verdict} if key in self._overall else set()

@@ -1,7 +1,7 @@
 """Gives each series of a checked run its verdict, against a baseline run or its history."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import dropwhile
 from statistics import median
@@ -29,7 +29,7 @@ from benchyard.results.comparing import missing, queries
 from benchyard.results.comparing.ancestry import Base, base_of, position_of
 from benchyard.results.comparing.histories import earlier_tries
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.labels import CaseTitles, describe_configuration
+from benchyard.results.comparing.labels import CaseTitles, describe_configuration, differences
 from benchyard.results.comparing.rows import ResultRow, grouped, prefer_clean
 from benchyard.results.comparing.runs import previous_run
 from benchyard.results.filter import ResultFilter
@@ -85,6 +85,7 @@ class Checker:
         self._slow_nodes = slow_nodes(session, run.id)
         self._inventory = Inventory(session)
         self._titles = CaseTitles(self.rows + self.baseline_rows)
+        self._details = _details_of_twins([r[0] for r in (self._before | self._current).values()])
 
     def uses_history(self, series_id: int | None) -> bool:
         """With a baseline run, only a series whose baseline is part of an open slowdown does.
@@ -167,9 +168,11 @@ class Checker:
         in_baseline = {row.problem_key for row in self.baseline_rows if not row.missing_reason}
         unmatched = [rows[0] for key, rows in self._current.items() if not self._has_baseline(key)]
         verdict: Verdict = "new" if self._only_adds else "inconclusive"
+        unusable_before = {row.series_id: row.missing_reason for row in self.baseline_rows}
         for row in unmatched:
             reason = self._why_unmatched(is_elsewhere=row.problem_key in in_baseline)
             reason = reasons.OTHER_RUNTIME if self._in_other_runtime(row) else reason
+            reason = reasons.UNUSABLE_BASELINE.get(unusable_before.get(row.series_id), reason)
             yield self._entry(row, verdict, reason, value=row.value)
         reported = {row.problem_key for row in unmatched + unusable}
         for series_id, [row, *_] in self._before.items():
@@ -221,7 +224,7 @@ class Checker:
             reason=reason,
             case=self._titles.of(row),
             where=self._inventory.location_of(row),
-            how=describe_configuration(row),
+            how=f"{describe_configuration(row)} {self._details.get(row.series_id, '')}".strip(),
             metric=row.metric,
             statistic=row.statistic,
             series_id=row.series_id or None,
@@ -232,6 +235,22 @@ class Checker:
 
 def _case_on_device(row: ResultRow) -> tuple[Any, ...]:
     return row.problem_key, row.threads, row.backend, row.node_id, row.device
+
+
+def _details_of_twins(rows: Sequence[ResultRow]) -> dict[int, str]:
+    """By series id. A STREAM kernel has a series for each set of kernels that it ran with."""
+
+    def label(row: ResultRow) -> Hashable:
+        place = row.hardware_id, row.node_id, row.device, row.backend, row.runtime
+        return row.problem_key, row.source, row.metric, row.threads, place
+
+    return {
+        row.series_id: detail
+        for alike in grouped(rows, label)
+        if len(alike) > 1
+        for twins in grouped(alike, describe_configuration)
+        for row, detail in zip(twins, differences(twins), strict=True)
+    }
 
 
 def _expected_rows(session: Session, baseline: Run, current: _BySeries) -> list[ResultRow]:

@@ -8,6 +8,7 @@ from benchyard.core.unit_formatting import UNKNOWN
 from benchyard.core.units import SPELLINGS, unit_of
 
 _MAX_ROWS = 50
+_MIN_ROWS = 20  # Series that passed fill the table up to this, and show how large the noise is.
 
 
 def _written(phrase: wording.Phrase) -> str:
@@ -34,12 +35,18 @@ def _row(series: CheckedSeries, figures: wording.Figures) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def _is_notable(series: CheckedSeries) -> bool:
+    return series.verdict != "pass" or bool(series.follow_up_id)
+
+
 def markdown(check: Check) -> str:
     baseline = f"run {check.baseline_id}" if check.baseline_id else ""
     baseline += _written(wording.baseline_phrase(check))
     counts = ", ".join(f"{count} {verdict}" for verdict, count in check.counts.items())
     lines = [
         f"## Benchyard check: {check.verdict}",
+        "",
+        _written(wording.finding(check)),
         "",
         f"Run {check.run_id} ({code(check.run_name)}){_written(wording.own_revision(check))} "
         f"against {baseline}, with a threshold of {check.threshold:g}%: {counts or 'no results'}.",
@@ -56,9 +63,9 @@ def markdown(check: Check) -> str:
         lines += [f"- {wording.describe_step(s)} {code(s.command)}" for s in check.next_steps]
     if check.advice:
         lines += ["", check.advice]
-    notable = [each for each in check.results if each.verdict != "pass" or each.follow_up_id]
-    # If all series passed, a few of them show the reader how large the noise is.
-    shown = notable[:_MAX_ROWS] or check.results[:5]
+    notable = sum(map(_is_notable, check.results))
+    shown = sorted(check.results, key=_is_notable, reverse=True)
+    shown = shown[: min(_MAX_ROWS, max(_MIN_ROWS, notable))]
     if shown:
         figures = wording.Figures()
         lines += [
@@ -69,6 +76,7 @@ def markdown(check: Check) -> str:
             "",
             wording.values_note(check),
         ]
-    if rest := len(check.results) - len(shown):
-        lines += ["", f"{rest} more are not listed; none is worse than these."]
+    if len(shown) < (total := len(check.results)):
+        rest = "The others passed." if notable <= _MAX_ROWS else "None of the others is worse."
+        lines += ["", f"The table shows {len(shown)} of {total:,} series. {rest}"]
     return "\n".join(lines) + "\n"

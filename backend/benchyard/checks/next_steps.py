@@ -22,11 +22,14 @@ from benchyard.results.comparing.commands import command_line
 _MAX_PAIR_COMMANDS = 10
 _RERUN = "runs rerun {run} --wait"
 _MORE_HISTORY = (
-    "There is too little history to know the noise. Each run on the default branch adds a point; "
-    "check the new one.",
+    "There is too little history to know the noise. Run it again and check the new run. "
+    "Each run on the default branch adds to the history.",
     _RERUN,
 )
-_MORE_RUNS = "Another run may meet less noise, and adds to the history. Check the new one.", _RERUN
+_MORE_RUNS = (
+    "Run it again and check the new run. It may be less noisy, and it adds to the history.",
+    _RERUN,
+)
 _NO_BASELINE = (
     "There is nothing to compare with yet. Run it again, and check that run against this one.",
     _RERUN,
@@ -42,14 +45,23 @@ _STEPS: dict[str | None, tuple[str, str]] = {
     reasons.SHORT_HISTORY: _MORE_HISTORY,
     reasons.NO_EARLIER_RESULT: _NO_BASELINE,
     reasons.NOT_IN_BASELINE: _NO_BASELINE,
+    reasons.BASELINE_EXCLUDED: (
+        "Choose another baseline, or restore the baseline's excluded run or results. "
+        "This shows them.",
+        "runs show {baseline}",
+    ),
+    reasons.BASELINE_WRONG: (
+        "Choose another baseline, since this one gave a wrong answer. This shows its results.",
+        "runs show {baseline}",
+    ),
     reasons.NOT_ON_DEFAULT_BRANCH: (
         "Measure these cases on the default branch, or run them again and check that run against "
         "this one.",
         _RERUN,
     ),
     reasons.ELSEWHERE: (
-        "Only results of one node compare. Submit both runs with the same --on and backend; "
-        "this shows the baseline's.",
+        "Results are compared only if they come from the same node. Submit both runs with the "
+        "same --on and backend. This command shows where the baseline ran.",
         "runs show {baseline}",
     ),
     reasons.ONLY_IN_BASELINE: (

@@ -11,15 +11,17 @@ from benchyard.stats.verdicts.past_runs import MIN_RUNS_FOR_NOISE
 EXCLUDED = "Its result is excluded."
 CANCELLED = "Its job was cancelled."
 UNFINISHED = "Its job has not finished."
-ONLY_IN_BASELINE = "Only the baseline has it."
-NOT_IN_BASELINE = "The baseline lacks it."
+ONLY_IN_BASELINE = "Only the baseline has this result."
+NOT_IN_BASELINE = "The baseline has no such result."
+BASELINE_EXCLUDED = "The baseline's result is excluded."
+BASELINE_WRONG = "The baseline's answer was wrong."
 ELSEWHERE = "The baseline has it only on another node, backend or size."
 OTHER_RUNTIME = "The baseline has it only in another runtime."
 NO_EARLIER_RESULT = "It has no earlier result."
 NOT_ON_DEFAULT_BRANCH = (
     "The default branch has no earlier result of it. If it was renamed, join the series."
 )
-ADDED = "The branch adds it."
+ADDED = "This result is new on the branch."
 SHORT_HISTORY = f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results."
 MISSING: dict[str | None, tuple[Verdict, str]] = {
     "failed": ("failed", "Its job failed."),
@@ -28,16 +30,20 @@ MISSING: dict[str | None, tuple[Verdict, str]] = {
     "cancelled": ("missing", CANCELLED),
     "unfinished": ("missing", UNFINISHED),
 }
+UNUSABLE_BASELINE: dict[str | None, str] = {
+    "excluded": BASELINE_EXCLUDED,
+    "invalid": BASELINE_WRONG,
+}
 _DOUBTS: dict[checks.NoiseSource | checks.Doubt, str] = {
     "none": SHORT_HISTORY,
-    "earlier dips": "It has been about this bad before, and recovered. Run it again.",
+    "earlier dips": "This series has dipped about this far before, and recovered. Run it again.",
     "heavy tails": "These series have had outliers of this size before. Run it again.",
     "not recovered": "An earlier run failed, and this one is not a clear recovery. Run it again.",
 }
 INHERITED = "The baseline's last result was nearly as bad. Run that commit and this one again."
 CONTENDED = "Other programs disturbed the measurement. Run it again when the machine is idle."
 CONTENDED_BASELINE = "Other programs disturbed every result that it can be compared with."
-SLOW_NODE = "Its node has a node alert, which explains this slowdown."
+SLOW_NODE = "An alert says that the whole node has become slower, which explains this slowdown."
 _MAX_ALERTS_NAMED = 20
 _TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
 # The inconclusive series that further measurements can decide, by their reasons.

@@ -49,7 +49,9 @@ class CheckedSeries(WithUnit):
     statistic: Statistic
     series_id: int | None
     job_id: int | None
-    alert_id: int | None = Field(None, description="The alert of its unaccepted slowdown.")
+    alert_id: int | None = Field(
+        None, description="The alert for its slowdown, unless that was accepted."
+    )
     value: float | None = Field(None, description="The geometric mean of its processes' medians.")
     baseline: float | None = None
     speedup: float | None = Field(
@@ -57,7 +59,9 @@ class CheckedSeries(WithUnit):
     )
     low: float | None = Field(None, description="The lower end of the speed-up's 95% interval.")
     high: float | None = None
-    baseline_commit: str | None = Field(None, description="The last commit behind `baseline`.")
+    baseline_commit: str | None = Field(
+        None, description="The latest commit that `baseline` includes."
+    )
     has_same_software: bool = Field(
         False,
         description="Set if it did not pass although nothing in the software, nor a commit or tag, "
@@ -98,12 +102,18 @@ class Check(BaseModel):
         "as it was at the time. A run on the default branch has `earlier commits` or `history`."
     )
     baseline_branch: str | None
-    baseline_commit: CommitLink | None = Field(description="The last commit behind the baseline.")
-    merge_base: CommitLink | None = Field(description="It may have no results. Null if unknown.")
+    baseline_commit: CommitLink | None = Field(
+        description="The latest commit that the baseline includes."
+    )
+    merge_base: CommitLink | None = Field(
+        description="The commit that the branch started from, even if it has no results. Null if unknown."
+    )
     threshold: float
     counts: dict[Verdict, int]
     environment: list[ReferenceDifference] = Field(description="Changes since the baseline run.")
     advice: str | None = Field(description="How to accept a slowdown against the history.")
     next_steps: list[NextStep] = Field([], description="What would decide an inconclusive check.")
-    measuring_run_ids: list[int] = Field([], description="Its follow-ups that have not finished.")
-    results: list[CheckedSeries] = Field(description="Worst first.")
+    measuring_run_ids: list[int] = Field(
+        [], description="The unfinished runs that were queued to decide this check."
+    )
+    results: list[CheckedSeries] = Field(description="The checked series, with the worst first.")

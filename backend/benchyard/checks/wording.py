@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchyard.checks.schemas import Check, CheckedSeries, CommitLink, NextStep
+from benchyard.checks.schemas import Check, CheckedSeries, CommitLink, NextStep, Verdict
 from benchyard.core.change_wording import NO_CHANGE, format_change, format_interval, needs_values
 from benchyard.core.git import short_commit
 from benchyard.core.statistic_names import describe_values
@@ -54,6 +54,35 @@ def baseline_phrase(check: Check) -> Phrase:
     return [_BASELINES[kind], _commit(commit), *on_branch]
 
 
+def finding(check: Check) -> Phrase:
+    """The check's answer in a sentence or two."""
+    run, total, counts = f"Run {check.run_id}", len(check.results), check.counts
+    if not total:
+        return [f"{run} has no results to check."]
+
+    def share(*verdicts: Verdict) -> str:
+        count = sum(counts.get(verdict, 0) for verdict in verdicts)
+        return f"{count:,} of {total:,} series" if total > 1 else "its only series"
+
+    worst = check.results[0]
+    named: Phrase = [Name(worst.case), " on ", Name(worst.where)]
+    if check.verdict == "regression":
+        word, change = unit_of(worst.metric).worse_word, Figures().change(worst)
+        opening = f"{run} got {word} in {share('regression')}"
+        link = ". The largest change is in " if counts["regression"] > 1 else ": "
+        return [opening, link, *named, "." if change == word else f", which is {change}."]
+    if check.verdict == "failed":
+        link = ", such as " if counts["failed"] > 1 else ": "
+        return [f"{run} failed in {share('failed')}{link}", *named, f". {worst.reason}"]
+    if check.verdict == "inconclusive":
+        opening = f"{run} cannot be judged yet in {share('missing', 'inconclusive')}"
+        if total == 1:
+            return [f"{opening}. {worst.reason}"]
+        return [f"{opening}. The first is ", *named, f". {worst.reason}"]
+    improved = f", and an improvement in {share('improvement')}" * ("improvement" in counts)
+    return [f"{run} passes: it has no regression in {total:,} series{improved}."]
+
+
 def baseline_note(check: Check) -> Phrase:
     """Says why a branch was not compared with its merge base, if it was not."""
     if check.baseline_kind not in ("nearest measured ancestor", "default branch"):
@@ -87,9 +116,11 @@ def describe_step(step: NextStep) -> str:
 
 def reason_or_interval(series: CheckedSeries, figures: "Figures") -> str:
     """A pair's verdict has both."""
-    if series.follow_up_id and not series.has_same_software and series.verdict != "inconclusive":
-        return f"{figures.interval(series)} (99%). {series.reason}"
-    return series.reason or figures.interval(series)
+    interval = figures.interval(series)
+    is_paired = series.follow_up_id and not series.has_same_software
+    if interval and is_paired and series.verdict != "inconclusive":
+        return f"{interval} (99% interval). {series.reason}"
+    return series.reason or interval
 
 
 def values_note(check: Check) -> str:

@@ -82,12 +82,13 @@ def _print_means(comparison: Any) -> None:
         print(f"The mean leaves out {plural(confined, 'case')} that ran on one NUMA node.")
     for side in sides:
         if side["lacks_most_cases"] and side["speedup"]:
-            whose = "every mean here rests" if side["key"] == baseline else "its mean rests"
-            print(f"{side['label']} lacks most cases, and {whose} on the few that it has.")
+            whose = "every mean here covers" if side["key"] == baseline else "its mean covers"
+            print(f"{side['label']} lacks most cases, so {whose} only the few that it has.")
 
 
 def print_comparison(comparison: Any, units: ByteUnits) -> None:
     if sides := comparison["sides"]:
+        print(comparison["sentence"], end="\n\n")
         _print_cases(comparison["items"], sides, units)
         _print_means(comparison)
     columns: Columns = {
@@ -159,10 +160,11 @@ def print_pair_results(pair: Any, heading: str, units: ByteUnits) -> None:
 
 def print_ranking(ranking: Any) -> None:
     if not ranking["nodes"]:
-        note("There is no node to rank.")
+        note(ranking["sentence"])
         return
+    print(ranking["sentence"], end="\n\n")
     compared = sum(case["median"] is not None for case in ranking["cases"])
-    print(f"{ranking['hardware_name']}, against the median in {compared} cases")
+    print(f"{ranking['hardware_name']}, against the median in {plural(compared, 'case')}")
     rows = []
     for index, node in enumerate(ranking["nodes"]):
         counts = Counter(case["verdicts"][index] for case in ranking["cases"])
@@ -170,7 +172,10 @@ def print_ranking(ranking: Any) -> None:
         cases = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
         speed, differences = format_change(node["ratio"]), _differences(node["differences"])
         rows.append([node["name"], node["verdict"] + _contention(node), speed, cases, differences])
-    print_rows(("Node", "Verdict", "Speed", "Cases", "Differs from the class"), rows, ["Speed"])
+    print_rows(("Node", "Verdict", "Overall", "Cases", "Differs from the class"), rows, ["Overall"])
+    for node in ranking["nodes"]:
+        if node["notes"]:
+            print(f"{node['name']}:", *node["notes"])
     for case in ranking["cases"]:
         if case["fails_on_most"]:
             print(f"Failed on most nodes, so the cause is probably the case: {case['title']}")

@@ -37,7 +37,8 @@ class OverallSpeeds:
         self.is_of_speeds = bool(averaged) or not metrics
         averaged = averaged or {metric for metric, _ in metrics.most_common(1)}
         self.quantity = "speed" if self.is_of_speeds else unit_of(*averaged).quantity
-        self._comparable = [case.pools for case in comparable if case.example.metric in averaged]
+        self.cases = [case for case in comparable if case.example.metric in averaged]
+        self._comparable = [case.pools for case in self.cases]
         self.comparable_counts = Counter(chain.from_iterable(self._comparable))
         self._largest_count = max((self.comparable_counts[side] for side in sides), default=0)
 

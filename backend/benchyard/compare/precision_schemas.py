@@ -51,7 +51,9 @@ class PrecisionGains(BaseModel):
     sentence: str = Field(description="The finding, in words.")
     basis: str = Field(description="What the finding rests on, in words.")
     workload: str
-    workloads: list[str] = Field(description="All that ran in float32 and in another precision.")
+    workloads: list[str] = Field(
+        description="The workloads that ran in float32 and in another precision."
+    )
     gains: list[Gain]
     unmeasured: list[str] = Field(description="The hardware classes in service that have no gain.")
     commands: list[str] = Field(description="What to run for the gains that are missing.")

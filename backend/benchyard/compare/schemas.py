@@ -87,6 +87,7 @@ class MemoryRanking(BaseModel):
 
 
 class Comparison(BaseModel):
+    sentence: str = Field(description="Which side wins, by how much, and where it does not.")
     by: Dimension
     baseline: str | None
     sides: list[Side]

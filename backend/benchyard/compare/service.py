@@ -1,14 +1,12 @@
 """Builds a comparison: selects the results, matches them into cases, sorts those and pages them."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, groupby, islice
-from typing import Any
 
 from sqlalchemy.orm import Session
 
+from benchyard.compare.finding import describe_comparison
 from benchyard.compare.matching import MatchedCase
 from benchyard.compare.memory import memory_rankings
 from benchyard.compare.schemas import Cell, ComparedCase, Comparison, IncompleteCase
@@ -17,7 +15,12 @@ from benchyard.compare.sides import Sides
 from benchyard.core.cases import digest
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.labels import CaseTitles, describe_configuration, format_shape
+from benchyard.results.comparing.labels import (
+    CaseTitles,
+    describe_configuration,
+    format_shape,
+    natural_sort_key,
+)
 from benchyard.results.comparing.rows import MissingReason
 from benchyard.results.comparing.schemas import Speedup
 
@@ -60,7 +63,7 @@ class ComparisonTable:
 
     def _in_order(self, cases: Iterable[MatchedCase]) -> Iterator[MatchedCase]:
         """Titles break ties. They are made lazily, since a page shows few of many cases."""
-        title_key = _natural_sort_key if self._order == "case" else lambda title: [title]
+        title_key = natural_sort_key if self._order == "case" else lambda title: [title]
         for _, tied in groupby(sorted(cases, key=self._rank), self._rank):
             yield from sorted(tied, key=lambda case: title_key(self._title(case)))
 
@@ -75,10 +78,12 @@ class ComparisonTable:
         harmless = {"in-cache", "multi-rank", "partial"}
         incomplete.sort(key=lambda case: harmless.issuperset(case.missing_reasons.values()))
         memory_rows = self._selected.rows if selection.dimension == "hardware" else []
+        summaries = self.sides.summaries(self._session)
         return Comparison(
+            sentence=describe_comparison(self.sides, summaries, selection.dimension, self._title),
             by=selection.dimension,
             baseline=self.sides.baseline,
-            sides=self.sides.summaries(self._session),
+            sides=summaries,
             mean_of=self.sides.speeds.quantity,
             without_results=self.sides.without_results,
             source=self._source,
@@ -98,6 +103,11 @@ class ComparisonTable:
 
     def all_cases(self) -> Iterator[ComparedCase]:
         return map(self._compare, self._in_order(self.sides.cases))
+
+    def find_case(self, key: str) -> ComparedCase | None:
+        """The case with this key, on whichever page it is."""
+        found = (case for case in self.sides.cases if _key_of(self._title(case)) == key)
+        return next(map(self._compare, found), None)
 
     def _absent(self, case: MatchedCase) -> dict[str, MissingReason]:
         lacking = (side for side in self.sides.rows if side not in case.pools)
@@ -122,7 +132,7 @@ class ComparisonTable:
             )
         title = self._title(case)
         return ComparedCase(
-            key=digest(title)[:12],
+            key=_key_of(title),
             case=title,
             workload=case.example.workload,
             name=case.example.name,
@@ -133,8 +143,5 @@ class ComparisonTable:
         )
 
 
-@lru_cache(maxsize=4096)
-def _natural_sort_key(title: str) -> list[Any]:
-    """Sort batch=2 before batch=16."""
-    parts = re.split(r"([0-9]{1,18})", title)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def _key_of(title: str) -> str:
+    return digest(title)[:12]

@@ -42,7 +42,7 @@ class Sides:
             groups[key], self.labels[key] = group, label
         if len(groups) > MAX_SIDES:
             count = f"{len(groups)} sides, and at most {MAX_SIDES} can be compared"
-            raise BadInput.at(self._by, f"this makes {count}; name some, or one hardware class")
+            raise BadInput.at(self._by, f"this makes {count}; choose fewer, or filter by hardware")
         positions = {key: index for index, key in enumerate(named)}
         order = sorted(
             groups,

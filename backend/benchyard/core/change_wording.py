@@ -14,7 +14,9 @@ from benchyard.core.units import MEMORY, SECONDS, Metric, Unit, unit_of
 
 NO_CHANGE = "no change"
 NOT_KNOWN = "not known yet"
-_FACTOR_FROM = math.log(2)  # From here on, "2.4× faster" reads better than "140% faster".
+# From here on a change is a factor, since "99% slower" could be read as a hundred times as slow.
+_FACTOR_FROM = math.log(1.55)
+_UNDECIDED_MARGIN = math.log(2)  # An interval this wide on both sides of no change says nothing.
 _FROM_ZERO = math.log(1e15)  # A larger factor is a change from or to zero, which has no size.
 _WIDEST_INTERVAL = math.log(10)  # An interval whose ends are further apart tells a reader nothing.
 _SMALL_COUNT_CHANGE = 0.01
@@ -72,7 +74,7 @@ def format_change_with_interval(
     if not (low and high):
         return NOT_KNOWN
     if low <= 1 <= high and low < high:
-        if _margin(low, high) > _FACTOR_FROM:
+        if _margin(low, high) > _UNDECIDED_MARGIN:
             return NOT_KNOWN
         return f"between {_both_ways(math.log(low), math.log(high), unit, 'and')}"
     change, interval = format_change(speedup, unit, low, high), format_interval(low, high, unit)

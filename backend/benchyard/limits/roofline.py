@@ -68,8 +68,10 @@ class Roofline(BaseModel):
     devices: dict[str, str] = Field(description="The names of the devices that have results.")
     device: str | None = None
     hardware_name: str | None = None
-    numa: int | None = Field(None, description="Null for the whole device.")
-    numa_nodes: list[int] = Field([], description="Those that have results of their own.")
+    numa: int | None = Field(
+        None, description="The NUMA node that is shown. Null for the whole device."
+    )
+    numa_nodes: list[int] = Field([], description="The NUMA nodes that have results of their own.")
     bandwidth: Roof | None = None
     compute: dict[str, Roof] = Field({}, description="A roof for each precision that peak ran in.")
     cases: list[RooflineCase] = []

@@ -24,7 +24,7 @@ from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Run
 from benchyard.limits.sweeps import Sweep, find_sweeps, fixed_params, line_params
 from benchyard.results.comparing.inventory import Inventory, device_key
-from benchyard.results.comparing.labels import format_params, tool_label
+from benchyard.results.comparing.labels import format_params, natural_sort_key, tool_label
 from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.pooling import Pool
 from benchyard.results.comparing.problems import measured_json
@@ -69,6 +69,7 @@ class ScalingLine(BaseModel):
     label: str
     hardware_id: int
     node_id: str | None
+    threads: int | None = Field(description="The thread count that `caches` is for.")
     caches: dict[str, int] = Field(description="The bytes of each cache that its threads can use.")
     points: list[ScalingPoint]
 
@@ -87,7 +88,7 @@ class Scaling(BaseModel):
     sweep: Sweep | None = None
     name: str | None = None
     metric: Metric | None = None
-    metrics: list[Metric] = Field([], description="All in which this result was measured.")
+    metrics: list[Metric] = Field([], description="Every metric in which this result was measured.")
     lines: list[ScalingLine] = []
     crossovers: list[Crossover] = []
 
@@ -197,16 +198,18 @@ def _lines(
             machine += f", NUMA node {numa}"
         details = " ".join(filter(None, [*how, f"({tool})" * first.is_imported]))
         device = inventory.devices.get((first.node_id, first.device))
+        threads = count if isinstance(count := first.params.get("threads"), int) else 1
         points = (_point(group, sweep) for group in at_each_x)
         line = ScalingLine(
             label=f"{machine} · {details}".removesuffix(" · "),
             hardware_id=first.hardware_id,
             node_id=first.node_id if is_by_node else None,
-            caches=_cache_sizes(device, first.params.get("threads", 1), numa) if device else {},
+            threads=threads if device and not device.gpu else None,
+            caches=_cache_sizes(device, threads, numa) if device else {},
             points=sorted(points, key=lambda point: _numbers_first(point.x)),
         )
         lines.append(line)
-    return sorted(lines, key=lambda line: line.label)
+    return sorted(lines, key=lambda line: natural_sort_key(line.label))
 
 
 def _point(rows: Sequence[ResultRow], sweep: Sweep) -> ScalingPoint:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -26,12 +27,27 @@ Rounds = list[tuple[ResultRow, ResultRow]]  # A's and B's result in each round.
 _WORST_FIRST = ["slower", "inconclusive", "faster", "no difference"]
 
 
-def findings(session: Session, run: RunSummary) -> PairFindings:
-    jobs = session.scalars(sa.select(Job).filter_by(run_id=run.id).order_by(Job.id)).all()
+def findings(session: Session, runs: Sequence[RunSummary]) -> dict[int, PairFindings]:
+    """By run id."""
+    if not (ids := [run.id for run in runs]):
+        return {}
+    jobs, rows, inventory = defaultdict(list), defaultdict(list), Inventory(session)
+    for job in session.scalars(sa.select(Job).where(Job.run_id.in_(ids)).order_by(Job.id)):
+        jobs[job.run_id].append(job)
+    for row in result_rows(session, ResultFilter(run_ids=ids, counts=True)):
+        rows[row.run_id].append(row)
+    return {
+        run.id: _of_run(run, jobs[run.id], rows[run.id], inventory) for run in runs if jobs[run.id]
+    }
+
+
+def _of_run(
+    run: RunSummary, jobs: Sequence[Job], rows: Sequence[ResultRow], inventory: Inventory
+) -> PairFindings:
     order = pairs.abba_order(len(jobs) // 2)
     round_and_side = {job.id: (index // 2, order[index]) for index, job in enumerate(jobs)}
     rounds: dict[str, dict[int, dict[int, ResultRow]]] = defaultdict(lambda: defaultdict(dict))
-    for row in result_rows(session, ResultFilter(run_ids=[run.id], counts=True)):
+    for row in rows:
         number, side = round_and_side[row.job_id or 0]
         rounds[row.name][number][side] = row
     spec = spec_of_many_jobs(jobs).model_copy(update={"threshold": pairs.EQUIVALENCE_THRESHOLD})
@@ -55,7 +71,7 @@ def findings(session: Session, run: RunSummary) -> PairFindings:
     )
     stage: Stage = "excluded" if run.is_excluded and run.state == "succeeded" else run.state
     device = jobs[0].target.rpartition(":")[2]
-    where = Inventory(session).device_name(jobs[0].target_node_id, device)
+    where = inventory.device_name(jobs[0].target_node_id, device)
     return pair_findings(
         spec, report, stage, where, next(filter(None, (j.error for j in jobs)), None)
     )

@@ -1,5 +1,7 @@
 """Lists pairs, and shows one with what it has found."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
@@ -31,9 +33,12 @@ def pair_view(session: Session, run_id: int) -> Pair:
     summary = queries.run_summary(session, run_id)
     if summary.origin != "paired":
         raise NotFound(f"Run {run_id} is not a paired run.")
-    if not (findings := findings_of_runs(session, [run_id]).get(run_id)):
-        findings = many_jobs.findings(session, summary)
-    return Pair(**dict(summary), **dict(findings))
+    return Pair(**dict(summary), **dict(findings_by_run(session, [summary])[run_id]))
+
+
+def findings_by_run(session: Session, runs: Sequence[RunSummary]) -> dict[int, PairFindings]:
+    found = findings_of_runs(session, [run.id for run in runs])
+    return found | many_jobs.findings(session, [run for run in runs if run.id not in found])
 
 
 def narrowing(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from benchyard.core.change_wording import format_change_with_interval, unit_for_words
 from benchyard.core.units import Unit, unit_of
 from benchyard.stats.verdicts.pair_report import PairSpeedup, ResultVerdict
-from benchyard.web.charts import PALETTE, Figure, row_layout, scatter, themed
-from benchyard.web.comparing.row_charts import change_ticks
+from benchyard.web.charts import PALETTE, Figure, scatter, themed
+from benchyard.web.comparing.row_charts import change_ticks, distinct_rows
 
 _BLUE, _GREEN = PALETTE[0], PALETTE[2]
 _AXIS_TITLE = "B compared with A"
@@ -85,7 +85,7 @@ def intervals_chart(results: Sequence[ResultVerdict], threshold: float) -> Figur
     unit = unit_for_words(all(unit_of(result.metric).is_speed for result in results))
     x_axis = {"title": {"text": _AXIS_TITLE}, "tickangle": 0} | _change_axis(shown, threshold, unit)
     figure = themed([trace], "", x_axis)
-    figure["layout"] |= row_layout([result.title for result in results])
+    figure["layout"] |= distinct_rows([result.title for result in results])
     figure["layout"] |= {"height": 124 + _ROW_HEIGHT * len(results)}
     figure["layout"]["shapes"] = _threshold_band(threshold, "x", "y")
     return figure

@@ -139,5 +139,5 @@ def test_a_result_without_a_round_keeps_the_pair_undecided():
     assert report.verdict == "inconclusive"
     assert report.sentence == (
         "Compared with backend=numpy, backend=numba is faster in 1, no different in 1 "
-        "and undecided in 1 of 3 results."
+        "and undecided in 1 of 3 results. The largest gain is in stream add: 9.90% faster."
     )

@@ -27,24 +27,24 @@ _WITHOUT_VERDICT: dict[Stage, str] = {
 
 class PairFindings(BaseModel):
     outcome: Literal["waiting", "decided", "inconclusive", "failed"] = Field(
-        description="`decided` means that every result is."
+        description="`decided` means that every result has a clear verdict."
     )
     verdict: Verdict | None = Field(
-        description="The worst of the results': slower, then inconclusive, then faster. "
+        description="The worst verdict of any result: slower, then inconclusive, then faster. "
         "Null unless the pair has succeeded."
     )
-    sentence: str = Field(description="The verdict, or else how far the pair has come.")
+    sentence: str = Field(description="The verdict in words, or else the progress so far.")
     error: str | None = Field(description="Why it failed. A wrong answer names its side.")
-    workload: str = Field(description="A suite's are separated by commas.")
+    workload: str = Field(description="The workload, or a suite's workloads separated by commas.")
     shared: str = Field(description="The settings of both sides that are not defaults.")
     a: str = Field(description="The settings in which side A differs.")
-    b: str
-    where: str = Field(description="The device, or until it starts, where it may run.")
-    threshold: float = Field(description="In percent.")
+    b: str = Field(description="The settings in which side B differs.")
+    where: str = Field(description="The device that ran it. Before it starts, where it may run.")
+    threshold: float = Field(description="The smallest change that counts, in percent.")
     rounds: int = Field(description="The fixed number of rounds, or else the most of any result.")
     seconds: float = Field(description="How long it has measured.")
     results: list[ResultVerdict] = Field(
-        description="Their verdicts are `inconclusive` until the pair has succeeded."
+        description="Every result's verdict is `inconclusive` until the pair has succeeded."
     )
 
 

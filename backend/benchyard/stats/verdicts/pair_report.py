@@ -37,7 +37,7 @@ _NUMPY_IS_NOT_TIMED = (
     "Both sides ran the backend numba, whose kernels do not call numpy. "
     "To time the two numpy versions, set backend=numpy for both sides."
 )
-_WHOLE_PROCESSES = "The case is too large to hold twice, so whole processes alternated."
+_WHOLE_PROCESSES = "Both sides do not fit in memory at once, so whole processes alternated."
 
 
 class PairSpeedup(BaseModel):
@@ -48,7 +48,9 @@ class PairSpeedup(BaseModel):
 
 class ResultVerdict(BaseModel):
     case: int = Field(description="The position of its case in the pair, from 0.")
-    title: str = Field(description="The result, with what tells its case from the pair's others.")
+    title: str = Field(
+        description="The result's name, with the settings that are special to its case."
+    )
     name: str
     metric: Metric
     verdict: Verdict = Field(description="How B compares with A.")
@@ -79,11 +81,13 @@ class ResultVerdict(BaseModel):
 
 
 class PairReport(BaseModel):
-    verdict: Verdict = Field(description="The worst: slower, then inconclusive, then faster.")
+    verdict: Verdict = Field(
+        description="The worst verdict of any result: slower, then inconclusive, then faster."
+    )
     sentence: str
-    threshold: float = Field(description="As a fraction.")
+    threshold: float = Field(description="The smallest change that counts, as a fraction.")
     seconds: float = Field(description="How long it has measured.")
-    results: list[ResultVerdict] = Field(description="Those that have finished a round.")
+    results: list[ResultVerdict] = Field(description="The results that have finished a round.")
 
 
 class CaseLabels(NamedTuple):
@@ -236,4 +240,13 @@ def _summary(results: list[ResultVerdict], counts: Counter[Verdict], threshold: 
     order: tuple[Verdict, ...] = ("slower", "faster", "no difference", "inconclusive")
     parts = [f"{phrases.get(each, each)} in {counts[each]}" for each in order if counts[each]]
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Compared with {a}, {b} is {listed} of {total} results."
+    return f"Compared with {a}, {b} is {listed} of {total} results.{_largest_change(results)}"
+
+
+def _largest_change(results: Sequence[ResultVerdict]) -> str:
+    """A loss matters more than a gain, so it is named even if a gain is larger."""
+    for verdict, word in (("slower", "loss"), ("faster", "gain")):
+        if own := [each for each in results if each.verdict == verdict]:
+            largest = max(own, key=lambda each: abs(math.log(each.speedup.ratio)))
+            return f" The largest {word} is in {largest.title}: {largest.change()}."
+    return ""

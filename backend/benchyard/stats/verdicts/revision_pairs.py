@@ -12,13 +12,15 @@ from benchyard.stats.verdicts.pair_report import CaseLabels, PairReport, judge_r
 class RevisionReport(PairReport):
     outcome: Literal["decided", "inconclusive", "failed"]
     check: Literal["pass", "regression", "inconclusive", "failed"] = Field(
-        description="As a check: a benchmark that failed goes first, then one that is slower."
+        description="The verdict as `check` gives it. A failed benchmark outweighs a slower one."
     )
     revisions: Both[Revision]
     new: list[LeftOut] = Field(description="The benchmarks that side A cannot run.")
     skipped: list[LeftOut]
     failed: list[LeftOut]
-    peak_memory_bytes: dict[str, Both[int]] = Field(description="Of each timed command.")
+    peak_memory_bytes: dict[str, Both[int]] = Field(
+        description="The peak memory of each timed command."
+    )
     log: str
     notes: list[str]
     profiles: list[ProfileDifference]

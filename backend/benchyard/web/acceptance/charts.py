@@ -1,4 +1,4 @@
-from benchyard.acceptance.service import RankedCase, Ranking
+from benchyard.acceptance.ranking_schemas import RankedCase, Ranking
 from benchyard.core.change_wording import format_change
 from benchyard.web.charts import Figure
 from benchyard.web.comparing import row_charts

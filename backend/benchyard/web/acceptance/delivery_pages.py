@@ -71,6 +71,7 @@ def acceptance_page(request: Request, session: Database, query: Chosen) -> Respo
         view=answer and Presentation(answer),
         node=next((node for node in nodes if node.node_id == query.node), None),
         refusal=refusal,
+        latest_run=None if answer else runs.latest_run_with_terms(session),
         version=version,
         runs=run_options(session, query.run),
         suites=[suite.name for suite in list_suites(session) if not suite.is_built_in],

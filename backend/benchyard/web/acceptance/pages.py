@@ -1,13 +1,14 @@
-"""The Slow nodes page and its CSV file."""
+"""The Rankings page and its CSV file."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from benchyard.acceptance.service import RankingQuery, rank_nodes
+from benchyard.acceptance.ranking_schemas import RankingQuery
+from benchyard.acceptance.service import rank_nodes
 from benchyard.core.spreadsheet import to_csv
 from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.schemas import Text
+from benchyard.results.comparing.schemas import DEFAULT_PERCENT, Text
 from benchyard.web.acceptance.charts import ranking_chart
 from benchyard.web.auth import MAY_READ
 from benchyard.web.comparing.pages import PageQuery, branch_options, render_page, run_options
@@ -36,6 +37,7 @@ def ranking_page(
         query,
         ranking=ranking,
         case=case,
+        default_threshold=DEFAULT_PERCENT,
         classes=[(str(k), title) for k, title in inventory.class_titles.items() if k in in_service],
         runs=run_options(session, [query.run]),
         branches=branch_options(session),

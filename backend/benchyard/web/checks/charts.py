@@ -1,4 +1,6 @@
-from benchyard.checks.schemas import Check
+import math
+
+from benchyard.checks.schemas import Check, CheckedSeries
 from benchyard.checks.wording import Figures
 from benchyard.core.change_wording import unit_for_words
 from benchyard.core.units import unit_of
@@ -10,24 +12,26 @@ _MAX_SERIES = 20
 _COLOURS = {"regression": SLOWER, "improvement": FASTER}
 
 
+def _label(series: CheckedSeries, how: str, names_node: bool) -> str:
+    return " · ".join(filter(None, [series.case, how, series.where * names_node]))
+
+
 def check_chart(check: Check) -> Figure | None:
     """Plot the series that changed most. A change from or to zero has no ratio to plot."""
+    changed = [each for each in check.results if each.speedup]
+    changed.sort(key=lambda each: -abs(math.log(each.speedup or 1)))
+    changed = sorted(changed[:_MAX_SERIES], key=lambda each: each.speedup or 1)
     several_nodes = len({each.where for each in check.results}) > 1
-    figures = Figures()
-    marks = [
+    short_labels = [_label(each, each.how.partition(" ")[0], several_nodes) for each in changed]
+    shown = [
         Mark(
-            " · ".join(
-                filter(None, [each.case, each.how.partition(" ")[0], each.where * several_nodes])
-            ),
-            *(each.speedup, each.low, each.high),
-            f"{figures.change(each)}: {each.verdict}",
+            label if short_labels.count(label) == 1 else _label(each, each.how, several_nodes),
+            *(each.speedup or 1, each.low, each.high),
+            f"{Figures().change(each)}: {each.verdict}",
             _COLOURS.get(each.verdict, GREY),
             f"/series/{each.series_id}",
         )
-        for each in check.results
-        if each.speedup
+        for each, label in zip(changed, short_labels, strict=True)
     ]
-    marks.sort(key=lambda mark: -max(mark.value, 1 / mark.value))
-    shown = sorted(marks[:_MAX_SERIES], key=lambda mark: mark.value)
     unit = unit_for_words(all(unit_of(each.metric).is_speed for each in check.results))
     return row_charts.ratio_dots(shown, "Change from the baseline", unit) if shown else None

@@ -65,6 +65,7 @@ def measure_for_check(token: Submitter, session: Database, entries: Posted) -> R
     given = {name: entries.get(name, "") for name in ("run", "baseline", "threshold")}
     query = validated(CheckDownloadQuery, **given)
     measure_doubts(session, query.run, query, Measuring(), token)
+    given |= {"units": "MiB"} if entries.get("units") == "MiB" else {}
     return redirect(f"/checks?{urlencode(given)}")
 
 

@@ -1,12 +1,13 @@
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
-from benchyard.compare.schemas import ComparedCase, Comparison, MemoryRanking, Side
+from benchyard.compare.schemas import Bandwidth, ComparedCase, Comparison, MemoryRanking, Side
 from benchyard.core.change_wording import unit_for_words
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_metric
 from benchyard.core.units import Unit, unit_of
 from benchyard.results.comparing.schemas import Speedup
-from benchyard.web.charts import Figure, axis_title, hardware_colour, shortened
+from benchyard.web.charts import Figure, axis_title, hardware_colour
 from benchyard.web.comparing import row_charts
 from benchyard.web.comparing.row_charts import FASTER, GREY, SLOWER, Mark
 from benchyard.web.node_styles import NodeStyles
@@ -129,12 +130,12 @@ def _heat_map(compared: list[ComparedCase], sides: list[Side], unit: Unit) -> Fi
     }
     columns = {
         "side": "top",
-        "title": {"text": _AGAINST_BASELINE if has_labels else ""},
+        "title": {"text": ""},
         "ticks": "",
         "showgrid": False,
         "zeroline": False,
         "tickvals": list(range(len(sides))),
-        "ticktext": [shortened(side.label, 30) for side in sides],
+        "ticktext": row_charts.short_labels([side.label for side in sides], 30),
     }
     figure = row_charts.in_rows([trace], [row.case for row in compared], columns)
     figure["layout"]["height"] += 40
@@ -147,11 +148,17 @@ def _heat_map(compared: list[ComparedCase], sides: list[Side], unit: Unit) -> Fi
 
 
 def memory_chart(ranking: MemoryRanking, units: ByteUnits) -> Figure:
+    counts = Counter(each.hardware_id for each in ranking.entries)
+
+    def label(entry: Bandwidth) -> str:
+        names_tool = entry.is_imported or counts[entry.hardware_id] > 1
+        return _with_notes(
+            entry.hardware_name, [entry.tool] * names_tool + _contention(entry.flags)
+        )
+
     marks = [
         Mark(
-            _with_notes(
-                each.hardware_name, [each.tool] * each.is_imported + _contention(each.flags)
-            ),
+            label(each),
             *(each.bytes_per_second, each.low, each.high),
             f"{format_metric('bytes', each.bytes_per_second, units)}, {each.how}",
             hardware_colour(each.hardware_id),

@@ -2,6 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import field_validator
+from sqlalchemy.orm import Session
 
 from benchyard.compare.schemas import ComparedCase
 from benchyard.compare.selection import Selection
@@ -14,7 +15,7 @@ from benchyard.results.comparing.inventory import Inventory
 from benchyard.results.comparing.schemas import Speedup, Text
 from benchyard.web.auth import MAY_READ
 from benchyard.web.compare import charts
-from benchyard.web.comparing.pages import Cursor, PageQuery, filter_options, render_page
+from benchyard.web.comparing.pages import Cursor, Options, PageQuery, filter_options, render_page
 from benchyard.web.context import Database
 from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import csv_download
@@ -36,6 +37,22 @@ class ComparePageQuery(FormSelection, PageQuery):
     case: Text = ""
 
 
+def _table(session: Session, inventory: Inventory, selection: FormSelection) -> ComparisonTable:
+    """The form keeps the baseline. While the filters leave it out, the default one stands in."""
+    try:
+        return ComparisonTable(session, inventory, selection)
+    except BadInput as error:
+        options = filter_options(session, inventory, selection.run)
+        if not ("baseline" in dict(error.problems) and _baseline_label(options, selection)):
+            raise
+    return ComparisonTable(session, inventory, selection.model_copy(update={"baseline": ""}))
+
+
+def _baseline_label(options: dict[str, Options], selection: Selection) -> str | None:
+    """None if the baseline is no hardware class, node, backend, runtime or run of the form."""
+    return dict(options[selection.dimension]).get(selection.baseline.partition(":")[0])
+
+
 @router.get("/compare")
 def compare_page(
     request: Request, session: Database, query: Annotated[ComparePageQuery, Query()]
@@ -44,7 +61,7 @@ def compare_page(
     options = filter_options(session, inventory, query.run)
     options["network"] = [(name, name) for name in NETWORK_SHAPES]
     try:
-        table = ComparisonTable(session, inventory, query)
+        table = _table(session, inventory, query)
     except BadInput as error:
         errors = dict(error.problems)
         return render_page(
@@ -53,7 +70,12 @@ def compare_page(
     limit = min(_MAX_ROWS, max(_MIN_ROWS, _CELLS_ON_PAGE // (len(table.sides.labels) or 1)))
     view = table.page(query.cursor, limit)
     measured = [row for row in view.items if row.cells]
-    case = next((row for row in measured if row.key == query.case), next(iter(measured), None))
+    case = next((row for row in measured if row.key == query.case), None)
+    if query.case and not case:
+        case = table.find_case(query.case)
+    case = case if case and case.cells else next(iter(measured), None)
+    asked = query.baseline.casefold()
+    is_shown = any(asked in (side.key.casefold(), side.label.casefold()) for side in view.sides)
     styles = node_styles(session)
     other_params = request.url.remove_query_params("case").query
 
@@ -70,6 +92,7 @@ def compare_page(
         limit=limit,
         kernels=list(KERNELS),
         case=case,
+        absent_baseline=None if is_shown else _baseline_label(options, query),
         link_of=link_of,
         overall_chart=charts.overall_chart(view, styles),
         case_chart=case and charts.case_chart(view, case, query.units, styles),
@@ -84,7 +107,7 @@ def _speedup_columns(speedup: Speedup | None) -> dict[str, float | None]:
 
 @router.get("/compare/cases.csv")
 def cases_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Response:
-    table = ComparisonTable(session, Inventory(session), query)
+    table = _table(session, Inventory(session), query)
     rows = (
         {
             "case": case.case,
@@ -106,7 +129,7 @@ def cases_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Re
 
 @router.get("/compare/sides.csv")
 def sides_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Response:
-    view = ComparisonTable(session, Inventory(session), query).page(0, 0)
+    view = _table(session, Inventory(session), query).page(0, 0)
     rows = (
         {
             "side": side.label,
@@ -122,7 +145,7 @@ def sides_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Re
 
 @router.get("/compare/memory.csv")
 def memory_csv(session: Database, query: Annotated[FormSelection, Query()]) -> Response:
-    view = ComparisonTable(session, Inventory(session), query).page(0, 0)
+    view = _table(session, Inventory(session), query).page(0, 0)
     rows = (
         {"kernel": query.kernel, "method": ranking.method, **entry.model_dump()}
         for ranking in view.memory

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from benchyard.core.change_wording import NO_CHANGE, format_change
 from benchyard.core.units import SECONDS, Unit
-from benchyard.results.comparing.rows import PRECISION_ORDER
-from benchyard.web.charts import COLOURS, Figure, plain, row_layout, themed
+from benchyard.results.comparing.rows import PRECISION_ORDER, grouped
+from benchyard.web.charts import COLOURS, Figure, plain, row_layout, shortened, themed
 
 GREY, FASTER, SLOWER = "#8b949e", "#0072b2", "#d55e00"
 PRECISION_COLOURS = dict(
@@ -20,7 +20,7 @@ _ROW_PIXELS, _FRAME_PIXELS = 22, 92
 _MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
 _MAX_HORIZONTAL_BARS = 16
-_MAX_TICK_GAPS = 5  # On a phone, more labels than this would overlap.
+_MAX_TICK_GAPS = 4  # On a phone, more labels than this would overlap.
 _TICK_FACTORS = (
     *(1.001, 1.002, 1.005, 1.01, 1.02, 1.05, 1.1, 1.2, 1.5),
     *(2, 3, 4, 5, 10, 15, 20, 30, 50, 100, 200, 500, 1000),
@@ -66,6 +66,34 @@ def range_from_zero(spans: Sequence[Span], divisor: float = 1) -> list[float]:
     return [0, rounded(1.05 * limit / divisor) or 1]
 
 
+def _told_apart(labels: Sequence[str], shortened_labels: Sequence[str]) -> list[str]:
+    """Where shortening makes labels equal, moves the words that differ to the front."""
+    found = list(labels)
+    for places in grouped(range(len(labels)), shortened_labels.__getitem__):
+        words = [labels[place].split() for place in places]
+        if len(set(map(tuple, words))) > 1:
+            shared = set(words[0]).intersection(*words)
+            for place, own in zip(places, words, strict=True):
+                found[place] = " ".join(sorted(own, key=shared.__contains__)).strip(" ·")
+    return found
+
+
+def short_labels(labels: Sequence[str], length: int = 60) -> list[str]:
+    apart = _told_apart(labels, [shortened(label, length) for label in labels])
+    return [shortened(label, length) for label in apart]
+
+
+def distinct_rows(labels: Sequence[str]) -> dict[str, Any]:
+    """A `row_layout` in which different labels stay different, on a phone too."""
+    layout = row_layout(labels)
+    layout["yaxis"]["ticktext"] = short_labels(labels)
+    narrow = layout["meta"].get("narrow")
+    if narrow and (apart := _told_apart(labels, narrow["ticktext"])) != list(labels):
+        again = row_layout(apart)
+        narrow["ticktext"] = again["meta"].get("narrow", again["yaxis"])["ticktext"]
+    return layout
+
+
 def in_rows(traces: list[Figure], labels: Sequence[str], x_axis: dict[str, Any]) -> Figure:
     figure = themed(traces, "", {"showgrid": True, "fixedrange": True, **x_axis})
     figure["layout"]["xaxis"]["title"]["standoff"] = 8
@@ -73,7 +101,7 @@ def in_rows(traces: list[Figure], labels: Sequence[str], x_axis: dict[str, Any])
         "showlegend": False,
         "margin": {"l": 8, "r": 16, "t": 26, "b": 66},
         "height": _FRAME_PIXELS + _ROW_PIXELS * max(3, len(labels)),
-        **row_layout(labels),
+        **distinct_rows(labels),
     }
     figure["layout"]["yaxis"] |= {"fixedrange": True, "showgrid": False, "zeroline": False}
     return figure
@@ -130,7 +158,7 @@ def change_ticks(
 def _labelled(ticks: list[float], unit: Unit, line_break: str = "<br>") -> dict[str, Any]:
     texts = (re.sub(r"\.0(?=\D)", "", format_change(each, unit)) for each in ticks)
     labels = [text.replace(NO_CHANGE, "same").replace(" ", line_break) for text in texts]
-    return {"tickvals": ticks, "ticktext": labels}
+    return {"tickvals": ticks, "ticktext": labels, "tickfont": {"size": 10}}
 
 
 def change_axis(spans: Sequence[Span], title: str, unit: Unit = SECONDS) -> dict[str, Any]:

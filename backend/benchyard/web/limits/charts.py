@@ -1,13 +1,15 @@
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import cycle
 from operator import attrgetter
 from typing import Any
 
 from benchyard.core.catalogue.stream import STREAM
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_bytes
-from benchyard.core.wording import format_percent
+from benchyard.core.wording import plural
 from benchyard.limits.roofline import Roofline, RooflineCase
-from benchyard.limits.scaling import Scaling
+from benchyard.limits.scaling import Scaling, ScalingLine
 from benchyard.results.comparing.rows import grouped
 from benchyard.web import charts
 from benchyard.web.charts import Figure, Style, axis_title, hardware_colour, plain, scatter, themed
@@ -17,12 +19,15 @@ from benchyard.web.comparing.row_charts import (
     error_bars,
     range_from_zero,
     rounded,
+    short_labels,
 )
 from benchyard.web.node_styles import NodeStyles
 
 _MAX_LINES_IN_LEGEND = 12
 _MAX_CLASSES_WITH_CACHES = 4
 _MAX_TICKS = 9
+_ROOM_FOR_LABELS = 1.15
+_LABEL_ROWS = 4  # The labels of neighbouring cache marks are staggered over this many rows.
 _MEMORY = "memory"
 _ROOF_DASHES = ("dot", "solid", "longdash", "dashdot", "dash")
 
@@ -38,16 +43,12 @@ def scaling_chart(
     is_by_size = all(point.footprint_bytes for point in points)
     is_crowded = len(view.lines) > _MAX_LINES_IN_LEGEND
     traces: list[Figure] = []
-    looks = charts.line_looks(
-        styles[line.node_id]
-        if styles and line.node_id
-        else Style(hardware_colour(line.hardware_id))
-        for line in view.lines
-    )
-    for line, (stroke, marker) in zip(view.lines, looks, strict=True):
+    looks = charts.line_looks(_line_styles(view.lines, styles))
+    names = short_labels([line.label for line in view.lines])
+    for line, name, (stroke, marker) in zip(view.lines, names, looks, strict=True):
         trace = scatter(
             "lines" if is_crowded else "lines+markers",
-            name=charts.shortened(line.label),
+            name=name,
             x=[point.footprint_bytes if is_by_size else point.x for point in line.points],
             y=[rounded(point.value / divisor) for point in line.points],
             customdata=[f"/series/{point.series_id}" for point in line.points],
@@ -74,7 +75,20 @@ def scaling_chart(
     figure["layout"]["yaxis"]["range"] = range_from_zero(spans, divisor)
     if is_by_size:
         figure["layout"] |= _cache_marks(view, min(xs), max(xs))
+        figure["layout"]["yaxis"]["range"][1] *= _ROOM_FOR_LABELS
     return figure
+
+
+def _line_styles(lines: Sequence[ScalingLine], styles: NodeStyles | None) -> list[Style]:
+    """A line has its machine's colour. The lines of a single machine get a colour each."""
+    if len(lines) > 1 and len({(line.hardware_id, line.node_id) for line in lines}) == 1:
+        return list(map(charts.nth_style, range(len(lines))))
+    return [
+        styles[line.node_id]
+        if styles and line.node_id
+        else Style(hardware_colour(line.hardware_id))
+        for line in lines
+    ]
 
 
 def _value_axis(xs: set[Any], traces: list[dict[str, Any]]) -> dict[str, Any]:
@@ -99,28 +113,45 @@ def _size_axis(smallest: float, largest: float, units: ByteUnits) -> dict[str, A
     }
 
 
+def _cache_labels(lines: Sequence[ScalingLine]) -> dict[int, str]:
+    """A label for each cache size of one class. Per-core caches grow with the threads in use."""
+    sizes: dict[str, dict[int, int | None]] = defaultdict(dict)  # Each level's, with the threads.
+    for line in sorted(lines, key=lambda line: line.threads or 0, reverse=True):
+        for level, size in line.caches.items():
+            sizes[level][size] = line.threads
+    labels: dict[int, str] = {}
+    for level, own in sizes.items():
+        for size in {min(own), max(own)}:  # Marks for every thread count would hide the lines.
+            label = f"{level}, {plural(own[size] or 1, 'thread')}" if len(own) > 1 else level
+            labels[size] = f"{labels[size]}; {label}" if size in labels else label
+    return labels
+
+
 def _cache_marks(view: Scaling, smallest: float, largest: float) -> dict[str, list[Figure]]:
-    caches = sorted({(each.hardware_id, tuple(each.caches.items())) for each in view.lines})
-    caches = [(hardware_id, own) for hardware_id, own in caches if own]
+    classes = grouped((line for line in view.lines if line.caches), attrgetter("hardware_id"))
     # A mark has its class's colour. Lines for nodes have other colours, so they allow one class.
-    max_classes = 1 if view.lines[0].node_id else _MAX_CLASSES_WITH_CACHES
+    if len(classes) > (1 if view.lines[0].node_id else _MAX_CLASSES_WITH_CACHES):
+        return {"shapes": [], "annotations": []}
+    marks = sorted(
+        (size, label, GREY if len(classes) == 1 else hardware_colour(lines[0].hardware_id))
+        for lines in classes
+        for size, label in _cache_labels(lines).items()
+        if smallest / 2 <= size <= largest * 2
+    )
     shapes, labels = [], []
-    for index, (hardware_id, own) in enumerate(caches):
-        colour = GREY if len(caches) == 1 else hardware_colour(hardware_id)
-        for level, size in own:
-            if smallest / 2 <= size <= largest * 2 and len(caches) <= max_classes:
-                line = {"color": colour, "width": 1, "dash": "dot"}
-                ends = {"x0": size, "x1": size, "yref": "paper", "y0": 0, "y1": 1}
-                shapes.append({"type": "line", "layer": "below", "line": line, **ends})
-                # Unlike a shape, an annotation takes its position on a log axis as an exponent.
-                at = {"x": math.log10(size), "xanchor": "left", "yref": "paper", "y": 1}
-                text = {"text": level, "font": {"color": colour, "size": 11}}
-                labels.append({"showarrow": False, "yshift": -13 * index, **at, **text})
+    for index, (size, label, colour) in enumerate(marks):
+        line = {"color": colour, "width": 1, "dash": "dot"}
+        ends = {"x0": size, "x1": size, "yref": "paper", "y0": 0, "y1": 1}
+        shapes.append({"type": "line", "layer": "below", "line": line, **ends})
+        # Unlike a shape, an annotation takes its position on a log axis as an exponent.
+        at = {"x": math.log10(size), "xanchor": "left", "yref": "paper", "y": 1}
+        text = {"text": label, "font": {"color": colour, "size": 11}}
+        labels.append({"showarrow": False, "yshift": -13 * (index % _LABEL_ROWS), **at, **text})
     return {"shapes": shapes, "annotations": labels}
 
 
 def _hover_text(case: RooflineCase) -> str:
-    share = case.share and f"{format_percent(case.share)} of its limit"
+    share = case.share and f"{case.share:.0%} of its limit"
     lines = case.case, " ".join([case.how, *case.flags]), share, case.note
     return "<br>".join(plain(line) for line in lines if line)
 

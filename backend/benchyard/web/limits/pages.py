@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query, Request, Response
 from benchyard.core.precisions import FULL_PRECISIONS, PRECISIONS
 from benchyard.core.spreadsheet import to_csv
 from benchyard.core.units import unit_of
+from benchyard.limits.findings import describe_roofline, describe_scaling, format_x
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.limits.scaling import ScalingQuery, scaling
 from benchyard.results.comparing.inventory import Inventory
@@ -35,7 +36,15 @@ def scaling_page(
     chart = scaling_chart(view, query.units, node_styles(session))
     symbols = [unit_of(metric).symbol for metric in view.metrics]
     return render_page(
-        request, "scaling", query, view=view, options=options, chart=chart, symbols=symbols
+        request,
+        "scaling",
+        query,
+        sentence=describe_scaling(view, query.units),
+        format_x=format_x,
+        view=view,
+        options=options,
+        chart=chart,
+        symbols=symbols,
     )
 
 
@@ -61,7 +70,15 @@ def roofline_page(
     chart = roofline_chart(view, query.units)
     used = {*FULL_PRECISIONS, *view.compute, *(case.precision for case in view.cases)}
     precisions = [name for name in PRECISIONS if name in used]
-    return render_page(request, "roofline", query, view=view, chart=chart, precisions=precisions)
+    return render_page(
+        request,
+        "roofline",
+        query,
+        sentence=describe_roofline(view),
+        view=view,
+        chart=chart,
+        precisions=precisions,
+    )
 
 
 @router.get("/roofline/cases.csv")

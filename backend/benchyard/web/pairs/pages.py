@@ -15,7 +15,6 @@ from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
 from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
-from benchyard.jobs.pair_views import findings_of_runs
 from benchyard.jobs.queries import run_summary
 from benchyard.jobs.requests import PairRequest
 from benchyard.jobs.suites import list_suites
@@ -24,7 +23,7 @@ from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import idempotency_key, read_pair_limits, redirect, validated
+from benchyard.web.forms import read_pair_limits, redirect, validated
 from benchyard.web.pair_charts import charted_results, pair_charts
 from benchyard.web.templates import csv_download
 
@@ -47,7 +46,6 @@ class PairForm(BaseModel):
     threshold: str = ""
     time: str = ""
     rounds: str = ""
-    form_id: str = ""
 
     def request(self) -> PairRequest:
         body: dict[str, Any] = {"on": self.on, **read_pair_limits(dict(self))}
@@ -104,7 +102,7 @@ def _list_page(
         PageQuery(),
         422 if error else 200,
         page=page,
-        findings=findings_of_runs(session, [run.id for run in page.items]),
+        findings=service.findings_by_run(session, page.items),
         form=form,
         errors=_errors_by_field(error),
         targets=targets,
@@ -123,7 +121,7 @@ def submit_pair(
     request: Request, form: Annotated[PairForm, Form()], token: Submitter, session: Database
 ) -> Response:
     try:
-        run = submission.submit_pair(session, form.request(), token, idempotency_key(dict(form)))
+        run = submission.submit_pair(session, form.request(), token)
     except UserError as error:
         return _list_page(request, session, Window(), form, error)
     return redirect(f"/pairs/{run.id}")
