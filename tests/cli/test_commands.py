@@ -61,6 +61,8 @@ def test_bench_waits_for_the_machines_lock(processes):
         ("bench stream -p repeats=1", ["params.repeats", "from 2 to"]),
         ("bench stream -p elements", ["KEY=VALUE"]),
         ("bench stream -p elements=2^40", ["needs 24 TiB", "this machine has"]),
+        ("bench stream -p threads=1,2", ["params.threads", "is a sweep"]),
+        ("bench quick", ["--suite quick"]),
         ("up --suite slow", ["suite", "one of quick"]),
         ("submit stream", ["benchyard up", "BENCHYARD_URL"]),
         ("serve --port 0", ["benchyard migrate"]),

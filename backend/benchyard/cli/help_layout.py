@@ -18,6 +18,7 @@ _RANGE, _LOWER_BOUND = re.compile(r"(\d+)<=x<=(\d+)"), re.compile(r"\bx>=(\d+)")
 
 def lay_out_help(command: Any) -> None:
     _move_examples_to_end(command)
+    command.short_help = command.help.partition("\n\n")[0]  # Typer would cut off a long summary.
     for parameter in command.params:
         _hide_python_notation(parameter)
 

@@ -17,6 +17,7 @@ from benchyard.cli.help_layout import lay_out_help
 from benchyard.cli.options import EXIT_BAD_INPUT, flag, option
 from benchyard.cli.remote import use_project
 from benchyard.cli.terminal import filtered_streams
+from benchyard.cli.usage_errors import plain_usage_errors
 from benchyard.core.errors import UserError, is_disk_full
 
 # Under each heading of the help: each command's module in `commands`, and its summary.
@@ -151,6 +152,14 @@ class _LazyGroup(TyperGroup):
             with formatter.section(task):
                 formatter.write_dl([(name.ljust(width), row[1]) for name, row in rows.items()])
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_help = args[:1] == ["help"]  # As in `benchyard help runs`.
+        return super().parse_args(ctx, [*args[1:], "--help"] if is_help else args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with plain_usage_errors():
+            return super().invoke(ctx)
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, _, other_args = super().resolve_command(ctx, args)
         return name, name and load_command(name), other_args
@@ -166,6 +175,7 @@ app = typer.Typer(
     "The exit status is 0 for success, 1 for a failed job or a regression, 2 for bad input or "
     "set-up, and 3 for an inconclusive result.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["--help", "-h"]},
     add_completion=False,
     rich_markup_mode=None,  # Rich's help takes longer to import than all the rest.
     pretty_exceptions_enable=False,

@@ -126,6 +126,16 @@ def run_request(
     return request
 
 
+def require_one_source(workload: str | None, suite: str | None) -> None:
+    """For a command that was not given --repo."""
+    if workload and suite:
+        raise BadInput.at("WORKLOAD", "cannot be combined with --suite")
+    if not (workload or suite):
+        raise BadInput.at("WORKLOAD", "name a workload, such as stream, or give --suite or --repo")
+    if workload in SUITES and workload not in WORKLOADS:
+        raise BadInput.at("WORKLOAD", f"{workload} is a suite, so write --suite {workload}")
+
+
 def runtime_names(option_values: list[str] | None) -> list[str]:
     """--runtime may be repeated, and may hold several names with commas."""
     return runtime_axis(split_values(",".join(option_values or [DEFAULT_RUNTIME])))

@@ -277,7 +277,8 @@ def _parameter_problem(workload: Workload, name: str, value: object) -> Problem:
     # Plain repr would follow nesting of any depth.
     got = reprlib.repr(value) if isinstance(value, list | dict) else quote(value)
     message = f"must be {field.allowed}; got {got}"
-    if isinstance(value, list) and not field.is_subset:
+    is_several = isinstance(value, list) or (isinstance(value, str) and "," in value)
+    if is_several and not field.is_subset:
         message += " (a list of values is a sweep: submit it as a run)"
     return Problem(f"params.{name}", message)
 

@@ -84,4 +84,6 @@ def migrate(engine: sa.Engine) -> None:
 def require_current(engine: sa.Engine) -> None:
     with _transaction(engine) as connection:
         if not _is_current(connection):
-            raise UserError("The database's schema is not up to date: run `benchyard migrate`.")
+            raise UserError(
+                "The database is new, or its schema is not up to date: run `benchyard migrate`."
+            )

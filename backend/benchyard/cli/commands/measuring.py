@@ -84,12 +84,9 @@ def bench(
         return _bench_repo(repo, rev, benchmark, runtime, time_limit, reporter)
     of_repos = {"--rev": rev, "--benchmark": benchmark, "--time-limit": time_limit}
     repo_options.refuse_given(of_repos, repo_options.NEEDS_REPO)
-    if suite:
-        repo_options.refuse_given(
-            {"WORKLOAD": workload, "--param": param}, "cannot be combined with --suite"
-        )
-    elif not workload:
-        raise BadInput.at("WORKLOAD", "name a workload, such as stream, or give --suite or --repo")
+    requests.require_one_source(workload, suite)
+    if suite and param:
+        raise BadInput.at("--param", "cannot be combined with --suite")
     params, runtimes = parse_pairs(param or [], "--param"), requests.runtime_names(runtime)
     if not workload or any(of_suites.values()):
         from benchyard.cli import local_suite
@@ -184,6 +181,7 @@ def submit(
         request = repo_options.server_request(repo, task, time_limit, on, tag, name)
     else:
         repo_options.refuse_given({"--rev": rev, "--benchmark": benchmark}, repo_options.NEEDS_REPO)
+        requests.require_one_source(workload, suite)
         request = requests.run_request(
             workload, param, suite, backend, on, tag, name, time_limit, runtime
         )

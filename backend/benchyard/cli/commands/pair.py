@@ -102,6 +102,9 @@ def pair(
         return print_paired(outcome, as_json, units, profile_dir)
     of_repos = {"--benchmark": benchmark, "--profile": profile, "--profile-dir": profile_dir}
     repo_options.refuse_given(of_repos, repo_options.NEEDS_REPO)
+    requests.require_one_source(workload, suite)
+    if not (a or b):
+        note("Neither -a nor -b is given, so both sides are the same, and only noise is measured.")
     run = requests.run_request(workload, None, suite, "auto", on or "any", tag, name, time_limit)
     fields = {field: run.get(field) for field in ("workload", "suite", "cases")}
     fields |= {"a": _side(a, "-a"), "b": _side(b, "-b"), **_side(param, "--param")}

@@ -74,6 +74,8 @@ def add(
         # Every 15 minutes, measure the new commits of a repository.
         benchyard schedules add '*/15 * * * *' --repo sort --branch main
     """
+    if not repo:
+        requests.require_one_source(workload, suite)
     run = requests.run_request(workload, param, suite, backend, on, tag, name, time_limit, runtime)
     following = {"repo": repo, "branch": branch, "benchmarks": benchmark}
     run |= {field: value for field, value in following.items() if value}
