@@ -106,7 +106,7 @@ class Check(BaseModel):
         description="The latest commit that the baseline includes."
     )
     merge_base: CommitLink | None = Field(
-        description="The commit that the branch started from, even if it has no results. Null if unknown."
+        description="The commit that the branch started from. It may have no results, or be null."
     )
     threshold: float
     counts: dict[Verdict, int]
