@@ -10,7 +10,7 @@ from benchyard.core.bodies import omitted_if_empty
 from benchyard.core.burn_in import Duration, parse_duration
 from benchyard.core.cases import MAX_JOBS_IN_RUN, Case, expand_sweep, runtime_axis
 from benchyard.core.catalogue import BUILT_IN, WORKLOADS, find_workload
-from benchyard.core.errors import BadInput, Problem, quote
+from benchyard.core.errors import MAX_PROBLEMS, BadInput, Problem, quote
 from benchyard.core.expectations import ExpectationText, check_expectation, parse_expectation
 from benchyard.core.expected_inventory import ExpectedInventory
 from benchyard.core.runtimes import DEFAULT_RUNTIME, Runtimes, runtime_field
@@ -206,11 +206,20 @@ def expand_suite(
 def expand_entries(entries: Mapping[int, Entry]) -> list[Case]:
     """Takes the entries by their index in the suite, which errors name."""
     cases: list[Case] = []
+    problems: list[Problem] = []
     for index, entry in entries.items():
-        with _in_case(index):
-            cases += entry.expand()
+        try:
+            with _in_case(index):
+                cases += entry.expand()
+        except BadInput as error:
+            problems += error.problems
         if len(cases) > MAX_JOBS_IN_RUN:
-            raise BadInput.at("cases", f"these make more jobs than a run holds ({MAX_JOBS_IN_RUN})")
+            message = f"these make more jobs than a run holds ({MAX_JOBS_IN_RUN})"
+            raise BadInput([*problems, Problem("cases", message)])
+        if len(problems) >= MAX_PROBLEMS:
+            break
+    if problems:
+        raise BadInput(problems)
     return cases
 
 

@@ -8,12 +8,13 @@ from tempfile import SpooledTemporaryFile
 
 from sqlalchemy.orm import Session
 
-from benchyard.core.errors import BadInput, quote
+from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.core.git import normal_branch
 from benchyard.core.results import Result
 from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
 from benchyard.core.text import parse_pairs
 from benchyard.db.bulk import chunks
+from benchyard.db.paging import Window
 from benchyard.db.scope import project_id_of, project_of
 from benchyard.db.transactions import release_connection
 from benchyard.exports import reading
@@ -28,7 +29,7 @@ from benchyard.formats.result_spool import ResultSpool
 from benchyard.jobs.run_filter import split_off_short_commit
 from benchyard.results.filter import ResultFilter, only
 from benchyard.results.hardware import visible_class_titled, visible_classes
-from benchyard.results.loading import matching_ids, require_ids
+from benchyard.results.loading import matching_ids, require_ids, result_page
 
 _LINES_AT_ONCE = 200
 _BYTES_IN_MEMORY = 5_000_000
@@ -39,6 +40,14 @@ def export(session: Session, request: Export) -> Iterator[bytes]:
     results = _filter(session, request)
     release_connection(session)  # The reply may have to wait for the client.
     return _blocks(session, _batches_of_lines(session, request, results))
+
+
+def require_results(session: Session, request: Export) -> None:
+    """Raises if the request is bad, or would give a file without results."""
+    first = result_page(session, _filter(session, request), Window(limit=1), lambda id_, _: id_)
+    # JSON Lines also describe a run that has no results.
+    if not (first.items or (request.run_id and request.format == "jsonl")):
+        raise NotFound("No result fits all of these fields.")
 
 
 def _filter(session: Session, request: Export) -> ResultFilter:
@@ -74,7 +83,7 @@ def _class_id(session: Session, name_or_id: str) -> int:
         return found.id
     if name_or_id in (str(each.id) for each in visible_classes(session)):
         return int(name_or_id)
-    problem = f"no class is called {quote(name_or_id)}; `benchyard hardware` lists them"
+    problem = f"no hardware is called {quote(name_or_id)}; `benchyard hardware` lists them"
     raise BadInput.at("hardware", problem)
 
 

@@ -32,7 +32,12 @@ from benchyard.imports.runs import assign_runs, complete_commit
 from benchyard.imports.steps import Steps, exclusive_steps
 from benchyard.imports.triage import restore_triage
 from benchyard.imports.undoing import remove_unfinished
-from benchyard.imports.versions import EarlierVersion, match_earlier_version, overrides_json
+from benchyard.imports.versions import (
+    EarlierVersion,
+    import_with_same_text,
+    match_earlier_version,
+    overrides_json,
+)
 from benchyard.results.import_queries import results_by_id, run_of_last_shared_result
 from benchyard.results.writing.ingest import FromImport, ingest, replace_values
 
@@ -45,6 +50,7 @@ class ImportOutcome:
     imports: list[FileReport] = field(default_factory=list)
     results: ResultSpool = field(default_factory=ResultSpool)
     needs_hardware: bool = False
+    stored_count: int = 0  # In a preview, the results that the server has already.
 
     @property
     def room(self) -> int:
@@ -58,6 +64,12 @@ def preview(
     files = _parse(session, uploads, overrides)
     outcome = ImportOutcome(limit, list(map(file_report, files)))
     outcome.needs_hardware = any(map(overrides.lacks_hardware_for, files))
+    for parsed, report in zip(files, outcome.imports, strict=True):
+        with closing(Matches()) as matches:
+            file = IncomingFile(parsed, overrides, matches)
+            note = _note_on_earlier_import(session, file, _match_with_stored(session, file))
+            outcome.stored_count += matches.count
+        report.notes = [note, *report.notes] if note else report.notes
     batches = (batch for file in files for batch in overrides.applied_to(file))
     for result in islice(chain.from_iterable(batches), limit):
         result.series_id = None  # In an export, it is the id on another server.
@@ -106,12 +118,34 @@ def _parse(session: Session, uploads: list[Upload], overrides: ImportOverrides) 
     return files
 
 
-def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: ImportOutcome) -> None:
-    session, report = steps.session, file_report(file.parsed)
+def _match_with_stored(session: Session, file: IncomingFile) -> EarlierVersion:
     if file.is_export:
         match_by_origin(session, file)
         match_old_exports(session, file)
-    earlier = match_earlier_version(session, file)
+    return match_earlier_version(session, file)
+
+
+def _note_on_earlier_import(session: Session, file: IncomingFile, earlier: EarlierVersion) -> str:
+    stored, total = file.matches.count, len(file.parsed.results)
+    if not stored:
+        if not (import_id := import_with_same_text(session, file)):
+            return ""
+        return (
+            f"This file was imported before, as import {import_id}, but with other hardware, "
+            "another date or backend, or other tags. Its results would be added a second time."
+        )
+    added = f"Importing it adds only the other {total - stored:,}."
+    if stored == total:
+        added = "Importing it adds nothing."
+    if earlier.relation == "same":
+        return f"This file was already imported, as import {earlier.import_ids[0]}. {added}"
+    source = f", from import {earlier.import_ids[0]}" if earlier.import_ids else ""
+    return f"The server already has {stored:,} of this file's results{source}. {added}"
+
+
+def _import_file(steps: Steps, file: IncomingFile, token_id: int, outcome: ImportOutcome) -> None:
+    session, report = steps.session, file_report(file.parsed)
+    earlier = _match_with_stored(session, file)
     is_same_file = earlier.relation == "same"
 
     entry = None  # An export that holds only this server's own results gets none.

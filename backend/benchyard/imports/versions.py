@@ -92,6 +92,12 @@ def match_earlier_version(session: Session, file: IncomingFile) -> EarlierVersio
     return EarlierVersion("none", [])
 
 
+def import_with_same_text(session: Session, file: IncomingFile) -> int | None:
+    """The first import of this very file, whatever the overrides were."""
+    files = _VersionSearch(session, file).files_with([file.fingerprints[0].text_digest])
+    return min((each.import_id for each in files), default=None)
+
+
 def _match_results(session: Session, file: IncomingFile, earlier: EarlierVersion) -> None:
     """The files start alike, so the first result of a name is the first stored one of that name.
 
@@ -166,7 +172,7 @@ class _VersionSearch:
         return longer if longer and not longer[0].is_pruned else longer + self._shorter_files()
 
     def _same_file(self) -> list[EarlierVersion]:
-        files = self._files_with([self._fingerprint.text_digest])
+        files = self.files_with([self._fingerprint.text_digest])
         ids = [file.import_id for file in files if self._has_same_overrides(file.overrides)]
         return [EarlierVersion("same", [min(ids)])] if ids else []
 
@@ -202,7 +208,7 @@ class _VersionSearch:
         beginnings = {each.text_digest: each for each in shorter}
         candidates = [
             (file.text_size, self._has_same_overrides(file.overrides), file.import_id)
-            for file in self._files_with(list(beginnings))
+            for file in self.files_with(list(beginnings))
             if is_version_of(beginnings[file.text_digest], Fingerprint(*file[:4]))
             and self._has_same_series(file.overrides)
         ]
@@ -230,7 +236,7 @@ class _VersionSearch:
         ]
         return [EarlierVersion("overlapping", ids)] if ids else []
 
-    def _files_with(self, digests: list[str]) -> Iterator[Any]:
+    def files_with(self, digests: list[str]) -> Iterator[Any]:
         files = _WITH_DIGESTS.run(self._session, digests, **self._project).all()
         return (file for file in files if file.format != CRITERION_FOLDER)
 

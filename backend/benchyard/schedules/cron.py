@@ -8,6 +8,7 @@ from cronsim import CronSim, CronSimError
 
 from benchyard.core.errors import BadInput, quote
 
+ANY_CRON = "0 0 * * *"  # A valid expression, for checking the other fields of a form.
 _FORM = "five fields (minute, hour, day, month, weekday), such as '30 2 * * mon-fri'"
 
 

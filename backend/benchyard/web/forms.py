@@ -19,6 +19,7 @@ from benchyard.web.templates import render
 
 # The text of each field, by name. The values of ticked boxes are joined with commas.
 Entries = Mapping[str, str]
+T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 _NOT_A_NUMBER = ("float_parsing", "int_parsing")
 
@@ -120,6 +121,11 @@ class PageForm:
     request: Request
     entries: Entries = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
+
+    def attempt(self, session: Session, act: Callable[[Entries], T], stand_ins: Entries) -> T:
+        """Calls `act` with the entries. If it refuses them, the error has all their mistakes."""
+        with all_mistakes(session, act, self.entries, stand_ins):
+            return act(self.entries)
 
     def refused(self, error: UserError, *fields: str) -> Self:
         return replace(self, errors=field_errors(error, fields))

@@ -74,11 +74,19 @@ def _to_signin(request: Request) -> Response:
     return RedirectResponse(f"/signin?{query}", HTTPStatus.SEE_OTHER)
 
 
+def _wants_page(request: Request) -> bool:
+    """A browser also opens some addresses of the API, such as a link to an export."""
+    is_browser = "application/xhtml+xml" in request.headers.get("accept", "")
+    is_link = is_browser and request.method == "GET" and "authorization" not in request.headers
+    path = request.url.path
+    return (is_link and path.startswith(API_PREFIX)) or not path.startswith(_JSON_PATHS)
+
+
 def _respond(
     request: Request, status: int, detail: str, problems: Sequence[errors.Problem] = ()
 ) -> Response:
     title = HTTPStatus(status).phrase
-    if not request.url.path.startswith(_JSON_PATHS):
+    if _wants_page(request):
         if status == HTTPStatus.UNAUTHORIZED and "authorization" not in request.headers:
             return _to_signin(request)
         return render(request, "error.html", status, title=title, detail=detail)
@@ -88,7 +96,8 @@ def _respond(
 
 
 def _user_error(request: Request, error: Any) -> Response:
-    return _respond(request, _STATUS[type(error)], str(error), getattr(error, "problems", ()))
+    status = next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS)
+    return _respond(request, status, str(error), getattr(error, "problems", ()))
 
 
 def _invalid_request(request: Request, error: Any) -> Response:

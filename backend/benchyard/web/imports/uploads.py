@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request
 from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
-from benchyard.core.errors import MAX_PROBLEMS, BadInput, as_bad_input
+from benchyard.core.errors import MAX_PROBLEMS, BadInput, Problem, as_bad_input
 from benchyard.core.git import BRANCH_TAG, COMMIT_TAG, GitInfo, tags_with_git
 from benchyard.core.text import parse_pairs, split_values
 from benchyard.formats.blocks import BLOCK_SIZE, Content
@@ -44,16 +44,25 @@ class SentFiles(NamedTuple):
     @property
     def overrides(self) -> ImportOverrides:
         given = {name: text for name, text in self.fields.items() if text.strip()}
-        git, tags = _read_git(given.pop("git", None)), parse_pairs(self.tags, "tag")
+        git, tags, problems = _read_git(given.pop("git", None)), {}, []
+        try:
+            tags = parse_pairs(self.tags, "tag")
+        except BadInput as error:
+            problems += error.problems
         for name in (COMMIT_TAG, BRANCH_TAG):
             if (text := given.pop(name, "").strip()) and tags.setdefault(name, text) != text:
-                raise BadInput.at(name, f"differs from the tag {name}; give only one of them")
+                problems.append(
+                    Problem(name, f"differs from the tag {name}; give only one of them")
+                )
         try:
-            return ImportOverrides.model_validate(
+            overrides = ImportOverrides.model_validate(
                 given | {"tags": tags_with_git(tags, git), "git": git, "counter": self.counters}
             )
         except ValidationError as error:
-            raise as_bad_input(error.errors()) from None
+            problems += as_bad_input(error.errors()).problems
+        if problems:
+            raise BadInput(problems)
+        return overrides
 
 
 def _read_git(text: str | None) -> GitInfo | None:

@@ -9,6 +9,7 @@ from benchyard.core.git import BRANCH_TAG, COMMIT_TAG
 from benchyard.core.runtimes import DEFAULT_RUNTIME
 from benchyard.core.text import parse_pairs, split_values, sweep_values
 from benchyard.jobs.requests import RunRequest
+from benchyard.schedules.service import ScheduleRequest
 from benchyard.web.forms import Entries, validated
 
 # The dot keeps these fields apart from a workload's own parameters.
@@ -24,6 +25,29 @@ def blank_entries(workload_name: str | None) -> dict[str, str]:
         return _COMMON | {"suite": "quick"}
     fields = find_workload(workload_name).fields
     return _COMMON | {"workload": workload_name} | {n: f.default_text for n, f in fields.items()}
+
+
+def filled_entries(workload_name: str | None, given: Entries) -> dict[str, str]:
+    """The blank form with the values of an address, which may be written as on the command line."""
+    blank = blank_entries(workload_name)
+    entries = blank | {name: given[name] for name in blank if given.get(name)}
+    entries["runtime"] = ",".join(split_values(entries["runtime"]))
+    for name, field in find_workload(workload_name).fields.items() if workload_name else ():
+        if field.is_subset:
+            words = split_values(entries[name])
+            entries[name] = ",".join(field.choices if words == ["all"] else words)
+    return entries
+
+
+def run_entries(entries: Entries) -> dict[str, str]:
+    """What was typed about the run, which a suite cannot hold: where, when and under which name."""
+    names = [name for name in _COMMON if name not in ("backend", "runtime", _BURN_IN)]
+    return {name: entries[name] for name in names if entries.get(name)}
+
+
+def read_schedule(entries: Entries) -> ScheduleRequest:
+    when = {name: entries.get(name) for name in ("cron", "time_zone")}
+    return validated(ScheduleRequest, run=dict(read_entries(entries)), **when)
 
 
 def read_tags(text: str, separator: str = ",") -> dict[str, str]:

@@ -59,11 +59,13 @@ def webhooks_page() -> Response:
 
 @router.post(_PAGE, dependencies=[MAY_MANAGE])
 def add_destination(form: PostedForm, token: Caller, session: Database) -> Response:
+    def create(entries: Entries) -> NewDestination:
+        given = {name: entries[name] for name in _TEXT_FIELDS if entries.get(name)}
+        asked = validated(DestinationRequest, **{"url": ""} | given, events=_ticked_events(entries))
+        return destinations.create(session, asked, token, site_address(form.request))
+
     try:
-        given = {name: form.entries[name] for name in _TEXT_FIELDS if form.entries.get(name)}
-        events = _ticked_events(form.entries)
-        asked = validated(DestinationRequest, **{"url": ""} | given, events=events)
-        created = destinations.create(session, asked, token, site_address(form.request))
+        created = form.attempt(session, create, {"name": "", "events": DEFAULT_EVENTS[0]})
     except (BadInput, Conflict) as error:
         without_url = replace(form, entries={**form.entries, "url": ""})  # It may hold a password.
         return _render(without_url.refused(error, *_TEXT_FIELDS, "events"), session, Window())

@@ -12,7 +12,7 @@ from benchyard.results.project_settings import SettingsChange, change_settings
 from benchyard.web.accounts.settings_tabs import settings_tabs
 from benchyard.web.auth import MAY_ADMINISTER, MAY_MANAGE, MAY_READ, Manager, Rights
 from benchyard.web.context import Database
-from benchyard.web.forms import BlankForm, PageForm, PostedForm, redirect, validated
+from benchyard.web.forms import BlankForm, Entries, PageForm, PostedForm, redirect, validated
 from benchyard.web.project_links import address_in_project
 from benchyard.web.request_project import CurrentProject
 
@@ -28,16 +28,19 @@ def settings_page(form: BlankForm, session: Database, project: CurrentProject) -
 def save_settings(
     caller: Manager, form: PostedForm, session: Database, project: CurrentProject
 ) -> Response:
-    entries = form.entries
-    fields = {name: entries.get(name) or None for name in ("default_branch", "repository_url")}
-    try:
+    fields = ("default_branch", "repository_url")
+
+    def save(entries: Entries) -> Project:
         change = validated(
             SettingsChange,
             name=entries.get("name"),
             is_public=entries.get("readers") == "anyone",
-            **fields,
+            **{name: entries.get(name) or None for name in fields},
         )
-        saved = change_settings(session, change, caller)
+        return change_settings(session, change, caller)
+
+    try:
+        saved = form.attempt(session, save, dict.fromkeys(fields, "") | {"name": project.name})
     except (BadInput, Conflict) as error:
         return _settings_page(form.refused(error, "name", *fields), session, project)
     path = "/settings?saved"

@@ -20,7 +20,7 @@ class Action(NamedTuple):
     revisions: dict[str, tuple[str, str]]  # The label and the help of each field, by its name.
 
 
-_OR_DEFAULT = "If it is blank, the default branch."
+_OR_DEFAULT = "Leave it blank for the default branch."
 ACTIONS = {
     "measure": Action(
         "Measure",
@@ -36,7 +36,7 @@ ACTIONS = {
     ),
     "check": Action(
         "Check",
-        "Did a branch make anything slower? It is paired with the commit where it left its base.",
+        "Did a branch make anything slower? This compares it with the commit it started from.",
         "Check",
         {
             "base": ("Base", f"The branch that it would be merged into. {_OR_DEFAULT}"),
@@ -63,7 +63,7 @@ ACTIONS = {
     ),
     "follow": Action(
         "Follow a branch",
-        "A schedule looks at the branch, and measures each commit that is new since its last look.",
+        "Check the branch on a schedule, and measure each new commit.",
         "Follow",
         {"branch": ("Branch", _OR_DEFAULT)},
     ),
@@ -79,6 +79,9 @@ BLANK = dict.fromkeys(
     "cron": "*/15 * * * *",
     "time_zone": "UTC",
 }
+# Valid values, for checking the other fields.
+STAND_INS = {name: text for name, text in BLANK.items() if name != "action"}
+STAND_INS |= {"rev": "HEAD", "base": "HEAD"}
 # The form's names for the fields of a request that it names otherwise.
 _FIELD_OF_PATH = {
     "runtimes.a": "base_runtime",

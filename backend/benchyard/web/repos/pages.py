@@ -10,6 +10,7 @@ from benchyard.db.paging import Window
 from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
 from benchyard.jobs.queries import list_runs
+from benchyard.jobs.repo_planning import plan_repo_request
 from benchyard.jobs.repos import registry
 from benchyard.jobs.run_filter import RunFilter
 from benchyard.schedules.cron import time_zones
@@ -18,13 +19,22 @@ from benchyard.web.auth import MAY_MANAGE, MAY_READ, Rights, Submitter
 from benchyard.web.context import Database
 from benchyard.web.forms import (
     BlankForm,
+    Entries,
     PageForm,
     PostedForm,
+    all_mistakes,
     redirect,
     validated,
 )
 from benchyard.web.jobs.target_choices import EVERY_NODE, target_choices
-from benchyard.web.repos.form import ACTIONS, BLANK, read_run, read_schedule, with_form_names
+from benchyard.web.repos.form import (
+    ACTIONS,
+    BLANK,
+    STAND_INS,
+    read_run,
+    read_schedule,
+    with_form_names,
+)
 
 router = APIRouter(prefix="/repos")
 Name = Annotated[Label, Path()]
@@ -38,10 +48,12 @@ def repositories_page(session: Database, form: BlankForm) -> Response:
 
 @router.post("", dependencies=[MAY_MANAGE])
 def add_repository(session: Database, access: Rights, form: PostedForm) -> Response:
+    def add(entries: Entries) -> registry.SavedRepository:
+        fields = {name: entries.get(name, "") for name in ("name", "url")}
+        return registry.add_repository(session, validated(registry.NewRepository, **fields), access)
+
     try:
-        fields = {name: form.entries.get(name, "") for name in ("name", "url")}
-        new = validated(registry.NewRepository, **fields)
-        registry.add_repository(session, new, access)
+        new = form.attempt(session, add, {"name": "any", "url": "https://example.org/any"})
     except UserError as error:
         return repositories_page(session, form.refused(error, "name", "url"))
     return redirect(f"/repos/{new.name}")
@@ -79,12 +91,19 @@ def _repository_page(name: str, session: Database, form: PageForm) -> Response:
 
 @router.post("/{name}/runs")
 def submit(name: Name, token: Submitter, session: Database, form: PostedForm) -> Response:
+    is_schedule = form.entries.get("action") == "follow"
+
+    def check(entries: Entries) -> object:
+        if is_schedule:
+            return create_schedule(session, read_schedule(name, entries), token)
+        return plan_repo_request(session, read_run(name, entries))
+
     try:
-        if form.entries.get("action") == "follow":
-            schedule = create_schedule(session, read_schedule(name, form.entries), token)
-            return redirect(f"/schedules/{schedule.id}")
-        request = read_run(name, form.entries)
-        run = submission.submit_repo(session, request, token)
+        with all_mistakes(session, check, form.entries, STAND_INS):
+            if is_schedule:
+                schedule = create_schedule(session, read_schedule(name, form.entries), token)
+                return redirect(f"/schedules/{schedule.id}")
+            run = submission.submit_repo(session, read_run(name, form.entries), token)
     except UserError as error:
         shown = with_form_names(error) if isinstance(error, BadInput) else error
         return _repository_page(name, session, form.refused(shown, *BLANK.keys() - {"action"}))

@@ -5,10 +5,10 @@ from benchyard.db.paging import Window
 from benchyard.jobs.queries import list_runs
 from benchyard.jobs.run_filter import RunFilter
 from benchyard.schedules import service
-from benchyard.schedules.cron import time_zones
+from benchyard.schedules.cron import ANY_CRON, time_zones
 from benchyard.web.auth import MAY_READ, MAY_SUBMIT, Submitter
-from benchyard.web.context import Database, Id
-from benchyard.web.forms import BlankForm, PostedForm, redirect, validated
+from benchyard.web.context import Database, Id, Paging
+from benchyard.web.forms import BlankForm, Entries, PostedForm, redirect, validated
 from benchyard.web.jobs.commands import cli_line
 from benchyard.web.jobs.target_choices import target_choices
 from benchyard.web.request_project import named_project
@@ -23,9 +23,10 @@ def _target_labels(session: Database) -> dict[str, str]:
 
 
 @router.get("", dependencies=[MAY_READ])
-def schedules_page(request: Request, session: Database) -> Response:
+def schedules_page(request: Request, session: Database, window: Paging) -> Response:
     schedules, labels = service.list_schedules(session), _target_labels(session)
-    return render(request, "schedules.html", schedules=schedules, target_labels=labels)
+    page = window.page([each for each in schedules if each.id > (window.cursor or 0)], list)
+    return render(request, "schedules.html", schedules=schedules, page=page, target_labels=labels)
 
 
 @router.get("/{schedule_id}", dependencies=[MAY_READ])
@@ -49,9 +50,12 @@ def schedule_page(schedule_id: Id, session: Database, form: BlankForm) -> Respon
 def change_schedule(
     schedule_id: Id, token: Submitter, session: Database, form: PostedForm
 ) -> Response:
+    def change(entries: Entries) -> None:
+        asked = validated(service.ScheduleChange, **entries)
+        service.change_schedule(session, schedule_id, asked, token)
+
     try:
-        change = validated(service.ScheduleChange, **form.entries)
-        service.change_schedule(session, schedule_id, change, token)
+        form.attempt(session, change, {"cron": ANY_CRON, "time_zone": "UTC"})
     except BadInput as error:
         return schedule_page(schedule_id, session, form.refused(error, "cron", "time_zone"))
     return redirect("/schedules")
