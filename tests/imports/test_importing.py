@@ -99,7 +99,15 @@ def test_the_page_previews_then_imports_then_undoes(api, pages):
         True,
         False,
     )
-    assert "all there already" in pages.post("/imports", **form).text
+    again = pages.post("/imports/preview", **form).text
+    assert "already imported, as import 1. Importing it adds nothing." in again
+    retagged = pages.post("/imports/preview", **form | {"data": {"hardware": "Box"}}).text
+    assert "imported before, as import 1, but" in retagged
+    longer = form | {
+        "files": {"files": ("b.txt", hostile + "test new ... bench: 5 ns/iter (+/- 1)\n")}
+    }
+    assert "Importing would add 1 result." in pages.post("/imports/preview", **longer).text
+    assert "all of them imported before" in pages.post("/imports", **form).text
     assert pages.post("/imports/1/undo").url.path == "/imports"
     assert api.get("/series").json()["items"] == []
     assert "choose at least one file" in pages.post("/imports", files={"files": ("", b"")}).text

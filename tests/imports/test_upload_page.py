@@ -38,4 +38,4 @@ def test_the_undo_button_counts_only_the_results_that_would_go(api, pages):
     text = pages.get("/imports/1").text
     assert "2 of its results will stay" in text
     assert "Remove 1 result<" in text
-    assert "Run, for compare and check" in pages.get("/imports/2").text
+    assert "To compare or check" in pages.get("/imports/2").text

@@ -2,6 +2,7 @@
 
 from benchyard.jobs import submission
 from tests.support.api import SimulatedNode, job, submit
+from tests.support.forms import without_form_ids
 from tests.support.projects import new_project, signed_in
 
 SUITE = {"cases": [{"workload": "stream"}]}
@@ -38,7 +39,7 @@ def test_a_project_learns_nothing_of_another_and_cannot_affect_it(api, node, mon
         replies += [vision.post(path) for path in ("/runs/2/cancel", "/jobs/2/cancel")]
         replies += [pages.post("/runs/2/cancel"), pages.post("/jobs/2/rerun")]
         metrics = [line for line in pages.get("/metrics").text.split("\n") if "nodes" not in line]
-        return [(reply.status_code, reply.text) for reply in replies], metrics
+        return [(reply.status_code, without_form_ids(reply.text)) for reply in replies], metrics
 
     before = observe()
     result_id = node.run(secret, tags={"chip": "x"})["results"][0]["id"]

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.results.test_long_histories import post
-from tests.support.api import SimulatedNode, submit
+from tests.support.api import ADMIN_TOKEN, SimulatedNode, submit
 
 NAME = "<img src=x onerror=alert(1)>"
 
@@ -26,7 +26,9 @@ def test_from_the_form_to_the_chart(browser, processes):
     page.on("request", lambda request: requests.append(request))
 
     page.goto(link)
-    page.get_by_role("link", name="Submit", exact=True).click()
+    page.get_by_role("link", name="Submit a run").first.click()
+    for fold in ("How long to measure", "Label the run"):
+        page.get_by_text(fold).click()
     for label, text in {"Elements": "2^12", "Repeats": "1", "Processes": "2", "Name": NAME}.items():
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_label("nstream").uncheck()
@@ -61,6 +63,50 @@ def test_from_the_form_to_the_chart(browser, processes):
     expect(page.locator("h1")).to_have_text("Job 1")
     assert errors == []
     assert all(each.url.startswith(server.url) for each in requests)
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_the_submit_form_keeps_what_was_typed_and_does_nothing_twice(api, page):
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    def expect_the_typed_entries():
+        expect(page.get_by_label("Batch")).to_have_value("12544")
+        expect(page.get_by_label("Precision")).to_have_value("float64")
+        expect(page.get_by_label("Name", exact=True)).to_have_value("mine")
+        expect(page.locator("#preview")).to_contain_text("-p batch=12544")
+
+    page.goto("/submit?name=mine")
+    page.get_by_role("link", name="Fully connected").click()
+    page.get_by_text("More settings").click()
+    page.get_by_label("Precision").select_option("float64")
+    page.get_by_text("Take a shape").click()
+    page.get_by_role("link", name="12544×27×32").click()
+    expect_the_typed_entries()
+
+    page.context.clear_cookies()
+    press("Submit")
+    page.get_by_label("Token").fill(ADMIN_TOKEN)
+    press("Sign in")
+    expect(page.locator(".notice")).to_contain_text("was not sent")
+    expect_the_typed_entries()
+
+    press("Submit")
+    expect(page).to_have_url("/runs/1")
+    page.go_back()
+    expect_the_typed_entries()
+    press("Submit")
+    expect(page.locator(".notice").first).to_contain_text("nothing was done twice")
+    expect(page).to_have_url("/runs/1")
+
+    page.go_back()
+    page.get_by_text("Repeat on a schedule").click()
+    page.get_by_label("Cron expression").fill("30 2 * * *")
+    page.keyboard.press("Enter")
+    for name in ("Pause", "Resume", "Pause"):
+        press(name)
+    expect(page.locator(".finding")).to_contain_text("the only schedule is paused")
+    assert len(api.get("/runs").json()["items"]) == 1
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)

@@ -16,6 +16,7 @@ from fastapi.testclient import TestClient
 from tests.alerts.yard import Yard
 from tests.support.api import SimulatedNode
 from tests.support.everything import BENCHER_LINE
+from tests.support.forms import without_form_ids
 from tests.support.projects import client_with, new_person, new_project, project_token, signed_in
 from tests.support.repo_jobs import measured, report_repo
 
@@ -27,7 +28,7 @@ TABLES = {
     **{"token_id": "tokens", "person_id": "users", "invitation_id": "invitations"},
     **{"dashboard_id": "dashboards", "chart_id": "saved_charts"},
 }
-TIMES_AND_FORM_IDS = re.compile(r'\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*|"form_id" value="\w+"')
+TIMES = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[.\d]*")
 
 
 def work(api, sessions, node, word, seconds):
@@ -144,7 +145,7 @@ def replies(clients, requests):
         )
         assert reply.status_code < 500, (who, method, path)
         found[who, method, path, str(body)] = re.split(
-            "[\n,]", f"{reply.status_code},{TIMES_AND_FORM_IDS.sub('', reply.text)}"
+            "[\n,]", f"{reply.status_code},{TIMES.sub('', without_form_ids(reply.text))}"
         )
     return found
 

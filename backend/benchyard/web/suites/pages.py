@@ -30,7 +30,7 @@ def suites_page(
     """The submit form drafts a suite in `toml`. `run` has its other fields, as a query string."""
     if new:
         form = PageForm(request, {"toml": toml, "run": run})
-        return form.render("suite.html", suite=None, other=None)
+        return form.render("suite.html", suite=None)
     return render(request, "suites.html", suites=suites.list_suites(session))
 
 
@@ -40,7 +40,7 @@ def suite_page(name: SuiteName, session: Database, form: BlankForm) -> Response:
     saved = {"toml": suite.toml}
     if not suite.is_built_in:
         saved |= {"name": name, "opened": name, "version": suite.version}
-    return form.render("suite.html", saved, suite=suite, other=None)
+    return form.render("suite.html", saved, suite=suite)
 
 
 @router.post("", dependencies=[MAY_SUBMIT])
