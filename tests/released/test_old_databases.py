@@ -27,6 +27,8 @@ READS = (
     *("/results", "/runs", "/jobs/1", "/jobs/2", "/series/1", "/series/1/history", "/nodes"),
     *("/hardware", "/suites/own", "/schedules", "/alerts", "/webhooks", "/imports", "/tokens"),
 )
+# Text that is not stored, and that a later release words differently. The changelog says so.
+REWORDED = {"stream triad on slowed: −20.0% bandwidth": "stream triad on slowed: 25.0% slower"}
 
 
 def answers(api):
@@ -77,6 +79,8 @@ def test_an_earlier_database_opens_whole_and_carries_on(dump, settings, tmp_path
     app = create_app(settings, engine)
     api = TestClient(app, base_url="http://testserver/api/v1", headers=bearer(ADMIN_TOKEN))
     then = json.loads(dump.with_suffix(".json").read_text())
+    for alert in then["/alerts"]["items"]:
+        alert["title"] = REWORDED.get(alert["title"], alert["title"])
     assert as_far_as(answers(api), then) == then
 
     # Analysing everything again keeps each alert with its decision, and notifies nobody.

@@ -22,7 +22,7 @@ from benchyard.db.tables.alerts import Alert, Analysis, Change, Note
 from benchyard.db.tables.fleet import Node
 from benchyard.results.monitoring import SERIES
 
-MAX_CHANGES_SHOWN = 200
+_MAX_CHANGES_SHOWN = 200
 _BY_SEVERITY: tuple[Verdict, ...] = ("confirmed", "suspected", "recovered", "noise")
 
 
@@ -130,7 +130,7 @@ def alert_view(session: Session, alert_id: int) -> AlertView:
 
 
 def alert_detail(
-    session: Session, alert_id: int, max_changes: int = MAX_CHANGES_SHOWN
+    session: Session, alert_id: int, max_changes: int = _MAX_CHANGES_SHOWN
 ) -> AlertDetail:
     view = alert_view(session, alert_id)
     alert_id = view.id

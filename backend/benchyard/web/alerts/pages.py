@@ -16,8 +16,8 @@ from benchyard.web.node_styles import node_styles
 from benchyard.web.templates import Units, render
 
 router = APIRouter()
-_SERIES_AT_FIRST = 20
-Listed = Annotated[int, Query(ge=1, le=queries.MAX_CHANGES_SHOWN)]
+_SERIES_AT_FIRST, _MAX_SERIES = 20, 100
+Listed = Annotated[int, Query(ge=1, le=_MAX_SERIES)]
 
 
 @router.get("/alerts", dependencies=[MAY_READ])
@@ -48,7 +48,7 @@ def alert_page(
     """It lists the `listed` largest changes, and charts `change` or else the largest."""
     alert = queries.alert_detail(session, alert_id, listed)
     if change and all(each.id != change for each in alert.changes):  # Others have become larger.
-        alert = queries.alert_detail(session, alert_id)
+        alert = queries.alert_detail(session, alert_id, _MAX_SERIES)
     shown = next((each for each in alert.changes if each.id == change), alert.largest)
     run_id = alert.control.bisection_id if alert.control and alert.control.finding else None
     return form.render(
@@ -58,7 +58,7 @@ def alert_page(
         chart=step_chart(session, shown, units),
         results_on_each_side=RESULTS_ON_EACH_SIDE,
         sparklines=change_sparklines(session, alert.changes, units) if alert.changes[1:] else {},
-        max_listed=queries.MAX_CHANGES_SHOWN,
+        max_listed=_MAX_SERIES,
         search=repo_run(session, run_id) if run_id else None,
         node_styles=node_styles(session),
         units=units,
