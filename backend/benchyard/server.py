@@ -1,7 +1,9 @@
 """Serves the application on a port with Uvicorn."""
 
+import asyncio
 import errno
 import gc
+import logging
 import socket
 import sys
 import tempfile
@@ -55,8 +57,14 @@ def grant_local_access(
     return access
 
 
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A stopping server cancels the requests that take too long, and says so in one line."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 def http_server(settings: Settings, engine: sa.Engine) -> uvicorn.Server:
     heap.manage()
+    logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
     # A short request releases the GIL dozens of times, and each time may wait this long for it.
     sys.setswitchinterval(0.0002)
     BoundedConnection.max_connections = allow_enough_files()

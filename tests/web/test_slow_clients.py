@@ -179,6 +179,23 @@ def test_unread_downloads_hold_up_nobody(served, api, node, connect, monkeypatch
 
 
 @ON_SQLITE
+def test_aborted_requests_leave_nothing_in_the_log(served, api, connect, lost, caplog):
+    api.post("/imports?hardware=Box", content=LINE).raise_for_status()
+    reads = ["/", "/api/v1/exports", "/api/v1/imports/1/files/0", PLOTLY_PATH]
+    requests = [("GET", path, 0) for path in reads]
+    requests += [("POST", path, 100) for path in ("/api/v1/jobs", "/imports", "/submit", "/none")]
+    for request in requests:
+        connect().start(*request).socket.close()
+    halfway = connect().start("GET", PLOTLY_PATH)
+    halfway.socket.recv(100)
+    halfway.socket.close()
+    wait_until(lambda: len(lost) > len(requests), "the server to notice")
+    assert_serving(served)
+    assert api.get("/imports/1/files/0").content == LINE  # It waits in the same lane.
+    assert [record.message for record in caplog.records if record.levelname != "INFO"] == []
+
+
+@ON_SQLITE
 def test_one_token_cannot_fill_the_room_for_uploads(served, api, connect, monkeypatch):
     monkeypatch.setattr(spool, "_TOKEN_ON_DISK_BYTES", 1_500_000)
     token = api.post("/tokens", json={"name": "a", "role": "submitter"}).json()["token"]

@@ -95,14 +95,18 @@ class AdmissionControl:
             return
 
         reply, names = HeldReply(send, new_spool), _lanes_for(name, body.size, json_memory)
+        is_large = False
         try:
             await self._run(request, body, reply, names, metered=name not in _SELF_BOUNDED)
         except memory.StartAgainAsLarge as interruption:
             traceback.clear_frames(interruption.__traceback__)  # They hold the rows read so far.
-        if reply.status is None:
+            is_large = True
+        if is_large and reply.status is None:
             await self._run(request, body, reply, _large_lanes(name), metered=True)
+        if reply.status is None:  # A streamed reply does not start if its client has gone.
+            raise ClientDisconnect
         body.close()
-        if is_small and not is_read and 400 <= (reply.status or 0) < 500:
+        if is_small and not is_read and 400 <= reply.status < 500:
             await self._credentials.check(request, policy)  # It may have been revoked lately.
         await reply.deliver()
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
+from anyio.lowlevel import checkpoint
 from starlette.types import Message, Send
 
 from benchyard.core.errors import Busy, TooSlow
@@ -18,6 +19,12 @@ def _body(piece: bytes, more_body: bool) -> Message:
     return {"type": "http.response.body", "body": piece, "more_body": more_body}
 
 
+async def _send_piece(send: Send, piece: bytes, more_body: bool) -> None:
+    await send(_body(piece, more_body))
+    if more_body:  # Lets the server notice a lost connection, or each piece would log a warning.
+        await checkpoint()
+
+
 def in_pieces(send: Send) -> Send:
     """The connection would otherwise keep a copy of all that its client has not read yet."""
 
@@ -28,7 +35,7 @@ def in_pieces(send: Send) -> Send:
             return
         for start in range(0, len(body), PIECE_BYTES):
             is_last = start + PIECE_BYTES >= len(body) and not message.get("more_body")
-            await send(_body(body[start : start + PIECE_BYTES], not is_last))
+            await _send_piece(send, body[start : start + PIECE_BYTES], not is_last)
 
     return send_in_pieces
 
@@ -74,7 +81,7 @@ class HeldReply:
             await self._send(self._start)
             for piece in self._spool.pieces() if self._spool else ():
                 if last:
-                    await self._send(_body(last, True))
+                    await _send_piece(self._send, last, True)
                 last = piece
         await self._send(_body(last, more_body))
 
