@@ -10,11 +10,11 @@ const postForms = () => [...document.querySelectorAll('form[method="post"]')];
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 const address = () => location.pathname + location.search;
 
+const NOT_KEPT = '[type="password"], [type="file"], [data-secret], [type="hidden"]:not([data-keep])';
+
 // Hidden fields describe the page as it is now, so they are kept only if they are marked.
-const keptFields = (form) =>
-  [...form.elements].filter(
-    (field) => field.name && field.matches(':is(input, select, textarea):not([type="password"], [type="file"], [data-secret], [type="hidden"]:not([data-keep]))'),
-  );
+// `form.elements` would not do: the stream workload has a field of that name.
+const keptFields = (form) => [...form.querySelectorAll(`:is(input, select, textarea)[name]:not(${NOT_KEPT})`)];
 
 // Forms with the same address differ in their hidden fields, such as the project of a table's row.
 function keyOf(form) {
@@ -65,6 +65,9 @@ function notify(text) {
   document.querySelector("main").prepend(notice);
 }
 
+// Unlike `randomUUID`, this also works on a page that was loaded over plain HTTP.
+const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
 let hasReturned = false;
 
 function onSubmit(event) {
@@ -79,8 +82,9 @@ function onSubmit(event) {
   const content = JSON.stringify([drafts, submitter?.value, submitter?.getAttribute("formaction")]);
   // Only the tab's latest post can be repeated. After Pause and Resume, a second Pause is meant.
   const isRepeat = Boolean(last.id) && last.id === history.state.postId && last.content === content;
-  const id = isRepeat ? last.id : crypto.getRandomValues(new Uint32Array(4)).reduce((text, part) => text + part.toString(16).padStart(8, "0"), "");
-  const isSureRepeat = isRepeat && hasReturned && last.isDone && !form.querySelector('[type="file"], [data-secret]');
+  const id = isRepeat ? last.id : newId();
+  // Files and secrets are not part of `content`, so only the server knows whether they are the same.
+  const isSureRepeat = isRepeat && hasReturned && !form.querySelector('[type="file"], [data-secret]');
   if (!setLastPost({ id, content, drafts, page: address(), isSureRepeat })) return;
   remember({ postId: id });
   for (const field of form.querySelectorAll('[name="form_id"]')) field.value = id;
@@ -99,9 +103,9 @@ function followUpLastPost() {
     // The address that a form posts to may have no page, and lacks the choices of the form's own.
     remember({ drafts: last.drafts }, last.page);
     setLastPost({});
-  } else if (last.id && !last.isDone) {
+  } else if (last.id) {
     if (last.isSureRepeat) notify(REPEAT_NOTICE);
-    setLastPost({ id: last.id, content: last.content, isDone: true });
+    setLastPost({ id: last.id, content: last.content });
   }
 }
 

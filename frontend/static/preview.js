@@ -36,7 +36,7 @@ form.addEventListener("click", (event) => {
   if (!event.target.matches(".preset") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   const shape = new URL(event.target.href).searchParams;
-  for (const name of ["batch", "inputs", "outputs"]) form.elements[name].value = shape.get(name);
+  for (const name of ["batch", "inputs", "outputs"]) document.getElementById(name).value = shape.get(name);
   form.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
