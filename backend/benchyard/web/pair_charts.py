@@ -60,7 +60,9 @@ def narrowing_chart(intervals: Sequence[PairSpeedup], threshold: float, unit: Un
         hovertemplate="After round %{x}: %{hovertext}<extra></extra>",
     )
     x_axis: dict[str, Any] = {"title": {"text": "Round"}, "range": [0.5, max(len(rounds), 4) + 0.5]}
-    figure = themed([trace], _AXIS_TITLE, x_axis | {"dtick": 1 + len(rounds) // 12})
+    figure = themed(
+        [trace], _AXIS_TITLE, x_axis | {"dtick": 1 + len(rounds) // 12, "fixedrange": True}
+    )
     # The first intervals are so wide that they would flatten the rest, so they run off the chart.
     shown = [*intervals[3:], *(each for each in intervals[2:3] if len(intervals) == 3)]
     y_axis = _change_axis([*shown, *map(_without_interval, intervals)], threshold, unit)
@@ -86,6 +88,7 @@ def intervals_chart(results: Sequence[ResultVerdict], threshold: float) -> Figur
     x_axis = {"title": {"text": _AXIS_TITLE}, "tickangle": 0} | _change_axis(shown, threshold, unit)
     figure = themed([trace], "", x_axis)
     figure["layout"] |= distinct_rows([result.title for result in results])
+    figure["layout"]["yaxis"]["fixedrange"] = True
     figure["layout"] |= {"height": 124 + _ROW_HEIGHT * len(results)}
     figure["layout"]["shapes"] = _threshold_band(threshold, "x", "y")
     return figure
@@ -110,7 +113,7 @@ def _change_axis(speedups: Sequence[PairSpeedup], threshold: float, unit: Unit) 
     room = (high / low) ** (1 / 12)
     low, high = low / room, high * room
     limits = [math.log10(low), math.log10(high)]
-    return {"type": "log", "range": limits, **change_ticks(low, high, unit)}
+    return {"type": "log", "range": limits, "fixedrange": True, **change_ticks(low, high, unit)}
 
 
 def _threshold_band(threshold: float, axis: str, across: str) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ def ranking_chart(ranking: Ranking, case: RankedCase | None, styles: NodeStyles)
     if len(points) < 2:
         return None
     points.sort(key=lambda pair: pair[0].value)
-    title = "Compared with the median node"
+    title = "Against the median node"
     figure = row_charts.ratio_dots([mark for mark, _ in points], title)
     figure["data"][0]["marker"]["symbol"] = [symbol for _, symbol in points]
     return figure

@@ -34,4 +34,4 @@ def check_chart(check: Check) -> Figure | None:
         for each, label in zip(changed, short_labels, strict=True)
     ]
     unit = unit_for_words(all(unit_of(each.metric).is_speed for each in check.results))
-    return row_charts.ratio_dots(shown, "Change from the baseline", unit) if shown else None
+    return row_charts.ratio_dots(shown, "Against the baseline", unit) if shown else None

@@ -15,7 +15,7 @@ from benchyard.web.node_styles import NodeStyles
 # The colour scale is transparent in the middle, so that it suits the light and the dark theme.
 _DIVERGING = [[0, "rgba(213,94,0,0.6)"], [0.5, "rgba(139,148,158,0.1)"], [1, "rgba(0,114,178,0.6)"]]
 _MAX_LABELLED_SIDES = 8
-_AGAINST_BASELINE = "Compared with the baseline"
+_AGAINST_BASELINE = "Against the baseline"
 
 
 def _colour(comparison: Comparison, side: Side, styles: NodeStyles) -> str:

@@ -43,7 +43,7 @@ def gains_chart(view: PrecisionGains) -> Figure | None:
     traces = [_bars(own, places) for own in grouped(in_order, attrgetter("precision"))]
     spans = [(1, None, None), *((g.speedup.ratio, g.speedup.low, g.speedup.high) for g in in_order)]
     limits = row_charts.range_from_zero(spans)
-    axis = {"title": {"text": f"Compared with {BASELINE}"}, "range": limits}
+    axis = {"title": {"text": f"Against {BASELINE}"}, "range": limits}
     figure = row_charts.in_rows(traces, places, axis | row_charts.ticks_from_zero(limits[1]))
     at_one = row_charts.line_at_no_change() | {"layer": "above"}
     figure["layout"] |= {

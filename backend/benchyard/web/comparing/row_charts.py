@@ -16,7 +16,7 @@ PRECISION_COLOURS = dict(
 )
 # Such a legend may use the whole width, where long labels leave little of it to the plot.
 LEGEND_ABOVE_LABELS = {"xref": "container", "yref": "container", "y": 1, "yanchor": "top"}
-_ROW_PIXELS, _FRAME_PIXELS = 22, 92
+_ROW_PIXELS, _FRAME_PIXELS = 26, 92
 _MAX_AXIS_FACTOR = 1.5  # An axis extends at most this far beyond the values to fit their intervals.
 COLUMN_PIXELS = 14
 _MAX_HORIZONTAL_BARS = 16
