@@ -12,7 +12,6 @@ from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, ValidationError
 from sqlalchemy.orm import Session
 
-from benchyard.core.cases import digest
 from benchyard.core.errors import BadInput, Problem, UserError, as_bad_input
 from benchyard.core.typed_numbers import without_separators
 from benchyard.web.templates import render
@@ -86,11 +85,6 @@ def _field_of(path: str, fields: Collection[str]) -> str:
     if path in fields:
         return path
     return path.removeprefix("run.").removeprefix("params.").split(".")[0]
-
-
-def idempotency_key(entries: Entries) -> str | None:
-    """It is the same if one page posts the same entries again, as after a double click."""
-    return digest(dict(entries)) if entries.get("form_id") else None
 
 
 def read_pair_limits(entries: Entries) -> dict[str, str]:
