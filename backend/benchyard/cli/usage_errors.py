@@ -33,7 +33,7 @@ def plain_usage_errors() -> Iterator[None]:
 def _advice(error: Any) -> str | None:
     command, path = error.ctx.command, error.ctx.command_path
     if getattr(error, "param", None) and not error.message:  # A required value is missing.
-        return str(error.param.help)
+        return None if "Choose from" in error.format_message() else str(error.param.help)
     if unknown := re.match(r"No such command '(.*?)'", error.message):
         if unknown[1] in ("list", "ls") and command.invoke_without_command:
             return f"For the list, run `{path}` alone."

@@ -51,7 +51,7 @@ def export(
     """A result is exported if it matches every filter that you give. Write dates as 2024-05-31.
 
     Examples:
-        # Export this year's STREAM results for a spreadsheet.
+        # Export the STREAM results since a date, for a spreadsheet.
         benchyard export --workload stream --since 2027-01-01 --output stream.csv
         # Export everything, in a form that another server can import.
         benchyard export --output everything.jsonl
