@@ -22,7 +22,10 @@ from benchyard.db.tables.results import Series, StoredResult
 from tests.support.fleet import MadeUpFleet, cases
 
 ROUNDS = 20
-_ALL_DRAWN = "[...document.querySelectorAll('.chart')].every(c => c.querySelector('.main-svg g'))"
+# A dashboard loads a chart when that comes near the screen, and marks it as busy until then.
+_ALL_DRAWN = """[...document.querySelectorAll('.chart')].every(c => c.querySelector('.main-svg g'))
+    && [...document.querySelectorAll('[aria-busy]')]
+        .every(c => c.getBoundingClientRect().top > innerHeight)"""
 
 
 def nightly_cases() -> list[Case]:
@@ -99,7 +102,9 @@ def main(load: Callable[[sa.Engine, int], list[tuple[str, float | None]]] = load
     parser = argparse.ArgumentParser(description=__doc__)
     add_database_option(parser)
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--chromium", default=shutil.which("chromium"))
+    parser.add_argument(
+        "--chromium", default=shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    )
     options = parser.parse_args()
     for kind in options.database:
         with empty_database(kind) as url:

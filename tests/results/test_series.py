@@ -1,3 +1,5 @@
+import pytest
+
 from benchyard.core.unit_formatting import format_metric
 
 TRIAD = {"kernels": "triad", "elements": 1000}
@@ -64,3 +66,18 @@ def test_a_series_shows_one_statistic_and_names_it(api, node, pages):
         assert (median in text, best in text, "median" in text) == (True, False, True)
     assert api.get("/series/1").json()["statistic"] == "median"
     assert ",median,B/s,higher," in pages.get("/series/1/history.csv").text.splitlines()[1]
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+def test_the_list_takes_the_short_ids_that_tables_print(api, node):
+    node.run(api, params={"kernels": "dot"})
+    for name, commit in (("sort", "1a2b3c4" + "d" * 33), ("merge", "f" * 40)):
+        results = [{"name": name, "samples": [1.0], "unit": "s"}]
+        batch = {"hardware": "CI", "git": {"commit": commit}, "results": results}
+        api.post("/results", json=batch).raise_for_status()
+
+    def listed(**query):
+        return [each["name"] for each in api.get("/series", params=query).json()["items"]]
+
+    assert listed(node_id=node.id[:6]) == listed(hardware="1") == ["dot"]
+    assert listed(tag="commit=1a2b3c4") == ["sort"]

@@ -82,8 +82,9 @@ def states_of(session: Session, alert_ids: Collection[int]) -> dict[int, State]:
 
 
 def open_states_of_series(session: Session, series_ids: Collection[int]) -> dict[int, Any]:
-    """The id and state of the latest open alert, for each of these series that has one."""
-    query = sa.select(Change.series_id, Alert.id, STATE.label("state")).join(Alert)
+    """The id, state and first slow result of the latest open alert of each series."""
+    step = (Change.series_id, Change.first_result_id)
+    query = sa.select(*step, Alert.id, STATE.label("state")).join(Alert)
     is_slow = Change.is_worse & Change.verdict.in_(("suspected", "confirmed"))
     query = query.where(Change.series_id.in_(series_ids), is_slow, STATE.in_(OPEN))
     return {row.series_id: row for row in session.execute(query.order_by(Alert.id))}

@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 
 from sqlalchemy.orm import Session
 
-from benchyard.core.errors import BadInput, NotFound, quote
+from benchyard.core.errors import NotFound
 from benchyard.core.git import normal_branch
 from benchyard.core.results import Result
 from benchyard.core.spreadsheet import EXPORT_COLUMNS, csv_lines, result_row
@@ -28,7 +28,7 @@ from benchyard.formats.json_lines import to_line, to_run_line
 from benchyard.formats.result_spool import ResultSpool
 from benchyard.jobs.run_filter import split_off_short_commit
 from benchyard.results.filter import ResultFilter, only
-from benchyard.results.hardware import visible_class_titled, visible_classes
+from benchyard.results.hardware import class_id_called
 from benchyard.results.loading import matching_ids, require_ids, result_page
 
 _LINES_AT_ONCE = 200
@@ -67,7 +67,7 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         backends=only(request.backend),
         runtimes=only(request.runtime),
         sources=only(request.source),
-        hardware_ids=[_class_id(session, request.hardware)] if request.hardware else None,
+        hardware_ids=[class_id_called(session, request.hardware)] if request.hardware else None,
         node_ids=only(request.node and find_node(request.node, visible_nodes(session)).id),
         tags=tags,
         commit_ids=only(commit_id),
@@ -76,15 +76,6 @@ def _filter(session: Session, request: Export) -> ResultFilter:
         since=request.since,
         before=request.before,
     )
-
-
-def _class_id(session: Session, name_or_id: str) -> int:
-    if found := visible_class_titled(session, name_or_id):
-        return found.id
-    if name_or_id in (str(each.id) for each in visible_classes(session)):
-        return int(name_or_id)
-    problem = f"no hardware is called {quote(name_or_id)}; `benchyard hardware` lists them"
-    raise BadInput.at("hardware", problem)
 
 
 def _blocks(session: Session, batches: Iterable[Iterable[bytes]]) -> Iterator[bytes]:

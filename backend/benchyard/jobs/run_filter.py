@@ -8,6 +8,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from benchyard.core.git import COMMIT_TAG, may_be_abbreviation, normal_branch
 from benchyard.db.scope import in_project, project_of
+from benchyard.db.tables.commits import Commit
 from benchyard.db.tables.jobs import Run, RunTag
 from benchyard.db.tables.repositories import RepoJob, Repository
 from benchyard.results.commits import find_commit
@@ -62,6 +63,12 @@ def split_off_short_commit(
     if may_be_abbreviation(name) and (commit := find_commit(session, name)):
         return {key: value for key, value in tags.items() if key != COMMIT_TAG}, commit.id
     return tags, None
+
+
+def with_full_commit(session: Session, tags: Mapping[str, str]) -> Mapping[str, str]:
+    """The same, for a filter that matches only tags: the hash is written out in full."""
+    others, commit_id = split_off_short_commit(session, tags)
+    return {**others, COMMIT_TAG: session.get_one(Commit, commit_id).sha} if commit_id else tags
 
 
 def _rarest_first(session: Session, tags: Mapping[str, str]) -> list[tuple[str, str]]:

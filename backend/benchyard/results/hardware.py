@@ -7,7 +7,7 @@ secret, shows only in the projects that have such results.
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from benchyard.core.errors import NotFound
+from benchyard.core.errors import BadInput, NotFound, quote
 from benchyard.db.scope import in_project
 from benchyard.db.tables.fleet import HardwareClass, Node, NodeGpu
 from benchyard.db.tables.results import Series
@@ -40,3 +40,13 @@ def visible_class(session: Session, class_id: int) -> HardwareClass:
 def visible_class_titled(session: Session, title: str) -> HardwareClass | None:
     """Finds the class with this title, ignoring letter case."""
     return next((c for c in visible_classes(session) if c.title_key == title.casefold()), None)
+
+
+def class_id_called(session: Session, name_or_id: str) -> int:
+    """For a filter called `hardware`, which takes a class's name or its id."""
+    if found := visible_class_titled(session, name_or_id):
+        return found.id
+    if name_or_id in (str(each.id) for each in visible_classes(session)):
+        return int(name_or_id)
+    problem = f"no hardware is called {quote(name_or_id)}; `benchyard hardware` lists the names"
+    raise BadInput.at("hardware", problem)

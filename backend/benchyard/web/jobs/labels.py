@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from benchyard.core.cases import describe_params
+from benchyard.core.cases import describe_each_case
 from benchyard.core.labels import Labels, tell_apart
 from benchyard.core.runtimes import DEFAULT_RUNTIME
-from benchyard.core.workload import as_text
 from benchyard.db.tables.fleet import CPU
 from benchyard.jobs.schemas import JobView
 
@@ -28,15 +27,5 @@ def job_labels(jobs: Sequence[JobView]) -> Labels:
 
 def job_settings(jobs: Sequence[JobView]) -> dict[int, str]:
     """By job id, its usual KEY=VALUE words, and any others in which a workload's jobs differ."""
-    params = {job.id: job.params | (job.resolved_params or {}) for job in jobs}
-    texts: dict[tuple[str, str], set[str]] = {}
-    for job in jobs:
-        for name, value in params[job.id].items():
-            texts.setdefault((job.workload, name), set()).add(as_text(value))
-    settings = {}
-    for job in jobs:
-        usual = describe_params(job.workload, params[job.id]).split()
-        own = params[job.id].items()
-        differing = [f"{k}={as_text(v)}" for k, v in own if len(texts[job.workload, k]) > 1]
-        settings[job.id] = " ".join(dict.fromkeys([*usual, *differing]))
-    return settings
+    cases = [(job.workload, job.params | (job.resolved_params or {})) for job in jobs]
+    return dict(zip((job.id for job in jobs), describe_each_case(cases), strict=True))

@@ -9,6 +9,7 @@ from benchyard.fleet.nodes import list_nodes
 from benchyard.jobs import queries
 from benchyard.limits.roofline import RooflineQuery, roofline
 from benchyard.results.comparing.inventory import Inventory
+from benchyard.web.alerts.sparklines import alert_sparklines
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database
 from benchyard.web.overview import hardware
@@ -45,6 +46,7 @@ def overview_page(
         active_count=active_count,
         recent=recent,
         attention=attention(alerts, nodes, recent),
+        alert_sparklines=alert_sparklines(session, alerts.items, units),
         headlines=classes,
         hardware_sentence=hardware.describe_hardware(classes, units),
         hardware_charts=hardware.hardware_charts(classes, units),

@@ -9,13 +9,15 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy.orm import Session
 
 from benchyard.core.bodies import RowId
-from benchyard.core.errors import BadInput, quote
+from benchyard.core.errors import BadInput
 from benchyard.core.moments import now
 from benchyard.core.results import MAX_NAME
 from benchyard.core.text import parse_pairs
 from benchyard.db.scope import project_id_of
+from benchyard.fleet.nodes import full_node_id
+from benchyard.jobs.run_filter import with_full_commit
 from benchyard.results.filter import ResultFilter, only
-from benchyard.results.hardware import visible_class_titled
+from benchyard.results.hardware import class_id_called
 from benchyard.results.points import last_result_id, on_branch
 from benchyard.web.context import Database
 
@@ -38,13 +40,6 @@ def _search_words(text: str) -> tuple[str, ...]:
     return words
 
 
-def _hardware_id(session: Session, title: str) -> int:
-    if found := visible_class_titled(session, title):
-        return found.id
-    problem = f"no hardware class is called {quote(title)}; `benchyard hardware` lists their names"
-    raise BadInput.at("hardware", problem)
-
-
 def _series_filter(
     session: Database,
     search: Annotated[
@@ -55,7 +50,7 @@ def _series_filter(
             "host name or hardware name."
         ),
     ] = "",
-    hardware: Annotated[FilterText, Query(description="The name of a hardware class.")] = "",
+    hardware: Annotated[FilterText, Query(description="A hardware class's name or id.")] = "",
     workload: FilterText = "",
     name: FilterText = "",
     backend: FilterText = "",
@@ -76,14 +71,14 @@ def _series_filter(
         project_id=project_id_of(session),
         is_archived=None if state == "all" else state == "archived",
         words=_search_words(search),
-        hardware_ids=[_hardware_id(session, hardware)] if hardware else None,
+        hardware_ids=[class_id_called(session, hardware)] if hardware else None,
         workloads=only(workload),
         names=only(name),
         backends=only(backend),
         runtimes=only(runtime),
-        node_ids=only(node_id),
+        node_ids=only(full_node_id(session, node_id)),
         sources=only(source),
-        tags=parse_pairs([tag], "tag") if tag else {},
+        tags=with_full_commit(session, parse_pairs([tag], "tag")) if tag else {},
     )
     return on_branch(session, results, branch) if branch else results
 
