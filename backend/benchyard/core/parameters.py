@@ -40,12 +40,12 @@ Tf32 = Annotated[
     bool,
     Field(
         title="TF32",
-        description="On a GPU, let float32 products round their inputs to 10 bits of mantissa.",
+        description="Use TF32 on a GPU: faster float32 products, with 10 bits of mantissa.",
     ),
 ]
 
 # The help for `dtype` in a workload whose 16-bit precisions only torch has.
-HALVES_NEED_TORCH = "The type of the numbers. bfloat16 and float16 need the backend torch."
+HALVES_NEED_TORCH = "The data type to compute with. bfloat16 and float16 need the backend torch."
 
 
 class Work(NamedTuple):
@@ -61,29 +61,36 @@ class Parameters(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    dtype: Dtype = Field("float32", title="Precision", description="The type of the numbers.")
+    dtype: Dtype = Field("float32", title="Precision", description="The data type to compute with.")
     threads: Annotated[int, Field(ge=1, le=4096), NUMBER] | Literal["all"] = Field(
         "all",
-        description="Threads, each pinned to a CPU. 'all' is every CPU that the worker may use.",
+        description="How many threads to use. Each is pinned to its own CPU. "
+        "'all' uses every CPU that the worker may use.",
     )
     numa: Annotated[int, Field(ge=0, le=MAX_NUMA_NODE), NUMBER] | Literal["none", "each"] = Field(
         UNCONFINED,
         title="NUMA node",
-        description="Confine threads and memory to this NUMA node. 'each' makes a job for each.",
+        description="Keep the threads and their memory on this NUMA node, such as 0. "
+        "'each' makes one job for each NUMA node.",
         exclude_if=lambda value: value == UNCONFINED,  # Other results keep their stored form.
     )
     repeats: Annotated[int, Field(ge=2, le=10_000), NUMBER] | Literal["auto"] = Field(
         "auto",
-        description="Timed passes in each process. The first is left out of the statistics. "
-        "'auto' stops when the median is steady.",
+        description="How many times each process runs the benchmark. The first time is a "
+        "warm-up, and is not counted. 'auto' stops when the median is steady.",
     )
     processes: Integer = Field(
-        3, ge=1, le=20, description="How many fresh processes measure. Error bars need two or more."
+        3,
+        ge=1,
+        le=20,
+        description="How many separate processes repeat the measurement. "
+        "Error bars need two or more.",
     )
     budget: Annotated[float, Field(ge=0.01, le=600), NUMBER] = Field(
         3.0,
         title="Time budget",
-        description="With repeats=auto, the seconds that a process may sample a group of kernels.",
+        description="With repeats=auto, each process stops measuring a group of kernels "
+        "after this many seconds.",
     )
 
     @property

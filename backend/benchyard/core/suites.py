@@ -68,10 +68,10 @@ class Entry(BaseModel, extra="forbid"):
     backend: Backends = "auto"
     runtime: Runtimes = runtime_field("A runtime's name, or a list of them for a sweep.")
     device: Literal["gpu"] | None = omitted_if_empty(
-        None, "'gpu' runs the case on GPUs. The backend cupy needs no such setting; torch does."
+        None, "Set this to 'gpu' to run the backend torch on a GPU. cupy always runs on one."
     )
     expect: Annotated[dict[Label, ExpectationText], Field(max_length=64)] = omitted_if_empty(
-        {}, "By a result's name, what `accept` expects of it, such as >= 380 GB/s."
+        {}, "The figure that `accept` expects of each result, such as triad: >= 380 GB/s."
     )
 
     def expand(self) -> list[Case]:
@@ -125,7 +125,7 @@ SUITES = {
         cases=[Entry(workload=name, params={"processes": 1}) for name in BUILT_IN],
     ),
     "standard": Suite(
-        description="Every workload on numba and numpy, all cells, and a spread of network shapes.",
+        description="Every workload on numba and numpy, with all RNN cells and some real layers.",
         cases=[
             *(
                 Entry(workload=name, backend=list(workload.automatic_backends))
@@ -166,7 +166,9 @@ def with_overrides(
     asked = [backends] if isinstance(backends, str) else backends
     known = sorted({"auto"}.union(*(workload.backends for workload in WORKLOADS.values())))
     if not asked or not set(asked) <= set(known):
-        raise BadInput.at("backend", f"must be among {', '.join(known)}; got {quote(backends)}")
+        raise BadInput.at(
+            "backend", f"must be one or more of {', '.join(known)}; got {quote(backends)}"
+        )
     kept = {}
     for index, entry in enumerate(entries):
         changes: dict[str, Any] = {}

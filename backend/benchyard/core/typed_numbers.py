@@ -29,7 +29,7 @@ def _read_part(text: str) -> list[str]:
         return [number]
     if number.isdecimal() and not _is_surely_a_list(list(map(int, values)), int(number)):
         raise ValueError(
-            f"{text} could be one number or {len(values)}, because commas separate values; "
+            f"{text} could be one number or a list, because commas separate values; "
             f"write {number} for one value, or {', '.join(values)} with spaces for several"
         )
     return values

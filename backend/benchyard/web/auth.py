@@ -128,13 +128,13 @@ def _joiner(token: Token | None) -> None:
     if joiner.role == "admin":
         _server_admin(joiner)
     if joiner.node_id:
-        raise Forbidden("A node's own token cannot join other nodes; use a join token.")
+        raise Forbidden("A node's own token cannot add other nodes; use a join token.")
 
 
 def _calling_node(token: Token | None) -> str:
     if node_id := _require(token, ("node",)).node_id:
         return node_id
-    raise Forbidden("A join token can only join; exchange it for the node's own token.")
+    raise Forbidden("A join token can only add a node. Use the token that the node got then.")
 
 
 # All but MAY_JOIN, ServerAdmin and CallingNode also scope the session to the request's project.

@@ -82,9 +82,9 @@ def _problems_of(check: Callable[[], object]) -> list[Problem]:
 
 def _field_of(path: str, fields: Collection[str]) -> str:
     """The form's field for a path in a request, such as `threads` for `run.params.threads`."""
-    if path in fields:
-        return path
-    return path.removeprefix("run.").removeprefix("params.").split(".")[0]
+    parts = path.split(".")
+    inner = path.removeprefix("run.").removeprefix("params.").split(".")[0]
+    return next((name for name in (path, "_".join(parts[:2]), parts[0]) if name in fields), inner)
 
 
 def read_pair_limits(entries: Entries) -> dict[str, str]:

@@ -75,16 +75,18 @@ def _read_git(text: str | None) -> GitInfo | None:
 
 async def _read_request(
     request: Request,
-    hardware: Annotated[str, Query(description="Used if the file names no hardware.")] = "",
-    date: Annotated[str, Query(description="Used if the file gives no date.")] = "",
+    hardware: Annotated[str, Query(description="The hardware, if the file does not name it.")] = "",
+    date: Annotated[str, Query(description="The date, if the file does not give one.")] = "",
     backend: Annotated[str, Query(description="A label for the build or variant.")] = "",
     tag: Annotated[list[str], Query(description="KEY=VALUE")] = [],  # noqa: B006
     counter: Annotated[
         list[str], Query(description="A Google Benchmark counter to follow: NAME[:higher|lower]")
     ] = [],  # noqa: B006
     commit: Annotated[str, Query(description="The commit that was measured.")] = "",
-    branch: Annotated[str, Query(description="The default is the default branch.")] = "",
-    git: Annotated[str, Query(description="JSON, as a posted batch's `git`.")] = "",
+    branch: Annotated[str, Query(description="The branch, unless it is the default one.")] = "",
+    git: Annotated[
+        str, Query(description="The commit as JSON, like `git` in a posted batch.")
+    ] = "",
     name: Annotated[str, Query(description="The file name, if sent as the body.")] = "upload",
 ) -> AsyncIterator[SentFiles]:
     """The body is the file, or a form with files. A form's fields may replace the query."""
