@@ -102,9 +102,8 @@ def main(load: Callable[[sa.Engine, int], list[tuple[str, float | None]]] = load
     parser = argparse.ArgumentParser(description=__doc__)
     add_database_option(parser)
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument(
-        "--chromium", default=shutil.which("chromium") or shutil.which("chromium-headless-shell")
-    )
+    chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    parser.add_argument("--chromium", default=chromium)
     options = parser.parse_args()
     for kind in options.database:
         with empty_database(kind) as url:

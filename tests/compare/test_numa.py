@@ -1,7 +1,5 @@
 """Results that were confined to one NUMA node, on every page that could mistake them."""
 
-import re
-
 import pytest
 
 from benchyard.compare.headlines import headlines
@@ -62,6 +60,6 @@ def test_a_slow_socket_stands_out_on_the_page_of_its_run(fleet, pages, monkeypat
     assert text.count("slower than NUMA node") == 1
     assert "NUMA node 1 of birch-01 is 14% slower than NUMA node 0" in text
     assert "It has 112 GiB of memory, against 128 GiB." in text
-    assert re.search(r"numa=1 \(1\d% slower\)", text)
+    assert "numa=1 (14% slower)" in text
     monkeypatch.setattr("benchyard.web.jobs.pages._JOBS_ON_A_PAGE", 1)
     assert "NUMA node 1 of birch-01 is 14% slower" in pages.get(f"/runs/{run}").text

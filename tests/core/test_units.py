@@ -4,11 +4,11 @@ from types import SimpleNamespace
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
+from benchyard.core.change_wording import describe_change
 from benchyard.core.errors import BadInput
 from benchyard.core.results import Result
 from benchyard.core.unit_formatting import axis_scale, format_bytes
 from benchyard.core.units import BYTES, FLOPS, SECONDS, SPELLINGS, parse_unit, unit_of
-from benchyard.core.wording import describe_change
 
 
 @pytest.mark.parametrize(("unit", "twice_as_fast"), [(SECONDS, 4), (BYTES, 16), (FLOPS, 16)])
@@ -78,8 +78,8 @@ def test_zero_has_a_finite_log_speed_but_no_ratio():
 @pytest.mark.parametrize(
     ("metric", "before", "after", "text"),
     [
-        ("seconds", 1, 1.001, "+0.1% time"),
-        ("B:lower", 100, 150, "+50.0% size"),
+        ("seconds", 1, 1.001, "0.1% slower"),
+        ("B:lower", 100, 150, "50% worse"),
         ("B:lower", 1_000_000, 1_000_001, "1 MB → 1.000001 MB"),
         ("count:lower", 0, 3, "0 → 3"),
         ("nodes:lower", 12_345_678, 12_345_679, "12,345,678 nodes → 12,345,679 nodes"),

@@ -1,28 +1,10 @@
-from benchyard.core.wording import format_change, format_percent, format_ratio
+from benchyard.core.wording import all_of, format_percent
 
 
-def test_ratios_read_plainly():
-    assert list(map(format_change, [0.9, 1.00001, 0.99999, 3, None])) == [
-        "−10.0%",
-        "0.0%",
-        "0.0%",
-        "3.00×",
-        "–",
-    ]
-    assert list(map(format_ratio, [0.0512, 1, 12.34, 1234.4])) == [
-        "0.051×",
-        "1.00×",
-        "12.3×",
-        "1234×",
-    ]
-
-
-def test_a_percentage_has_a_plus_sign_only_on_request_and_never_at_zero():
+def test_a_percentage_that_rounds_to_zero_has_no_sign():
     fractions = [0.1234, -0.05, -0.0001, None]
     assert [format_percent(each) for each in fractions] == ["12.3%", "−5.0%", "0.0%", "–"]
-    assert [format_percent(each, signed=True) for each in fractions] == [
-        "+12.3%",
-        "−5.0%",
-        "0.0%",
-        "–",
-    ]
+
+
+def test_a_list_reads_as_in_a_sentence():
+    assert [all_of("abc"[:count]) for count in (1, 2, 3)] == ["a", "a and b", "a, b and c"]

@@ -9,7 +9,6 @@ from benchyard.db.engine import create_engine, open_database, session_factory
 from tests.support.api import ADMIN_TOKEN, SimulatedNode, bearer, submit
 from tests.support.everything import use_every_feature
 from tests.support.processes import cli
-from tests.support.projects import signed_in
 
 
 def contents(engine):
@@ -24,8 +23,6 @@ def test_a_backup_restores_every_row_into_the_other_kind_of_database(
     app, api, sessions, engine, settings, postgres_databases, tmp_path, request
 ):
     use_every_feature(app, api, sessions)
-    form = {"form_id": "1" * 32, "name": "ci", "role": "viewer"}
-    assert signed_in(api).post("/tokens", data=form).is_success
     before = contents(engine)
     assert [name for name, rows in before.items() if not rows] == []
     file = tmp_path / "a backup?.sqlite"

@@ -40,6 +40,8 @@ def use_every_feature(app, api, sessions):
     call("POST", "/dashboards", json={"name": "Nightly", "charts": charts})
     call("POST", "/signin-links")
     call("POST", "/invitations", json={"name": "Bob"})
+    invitee = {"name": "Cy", "role": "viewer", "form_id": "0" * 32}
+    call("POST", "http://testserver/members", data=invitee)
     new_person(api, "Ann")
     batch = {"hardware": "Old", "git": {"commit": "b", "branch": "main", "parents": ["a"]}}
     counted = {"name": "allocations", "samples": [0], "unit": "count", "better": "lower"}

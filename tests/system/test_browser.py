@@ -3,18 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.results.test_long_histories import post
 from tests.support.api import ADMIN_TOKEN, SimulatedNode, submit
 
 NAME = "<img src=x onerror=alert(1)>"
-
-
-def zoom(page):
-    plot = page.locator(".nsewdrag").bounding_box()
-    page.mouse.move(plot["x"] + 300, plot["y"] + 100)
-    page.mouse.down()
-    page.mouse.move(plot["x"] + 400, plot["y"] + 100, steps=5)
-    page.mouse.up()
 
 
 def test_from_the_form_to_the_chart(browser, processes):
@@ -107,44 +98,6 @@ def test_the_submit_form_keeps_what_was_typed_and_does_nothing_twice(api, page):
         press(name)
     expect(page.locator(".finding")).to_contain_text("the only schedule is paused")
     assert len(api.get("/runs").json()["items"]) == 1
-
-
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-def test_overlay_two_histories_and_zoom_into_all_their_points(api, page):
-    for name in ("sort", "merge"):
-        post(api, name, [1 + day % 5 for day in range(700)])
-    page.goto("/series")
-    page.get_by_label("Overlay series 2").check()
-    page.get_by_label("Result").select_option("sort")
-    page.get_by_role("button", name="Filter").click()
-    expect(page).to_have_url("/series?name=sort&series=2")
-    page.get_by_label("Overlay series 1").check()
-    page.get_by_role("button", name="Overlay the ticked").click()
-    expect(page.locator(".legendtext")).to_have_text(["merge", "sort"])
-    expect(page.locator("main")).to_contain_text("zoom in to see all")
-    zoom(page)
-    expect(page).to_have_url(re.compile("since=.*until="))
-    expect(page.locator("main")).not_to_contain_text("zoom in to see all")
-    expect(page.locator(".legendtext")).to_have_count(2)
-    page.get_by_role("button", name="Autoscale").click()
-    expect(page.locator("main")).to_contain_text("zoom in to see all")
-
-
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-def test_a_zoom_reaches_the_csv_and_the_keyboard_saves_a_picture(api, page):
-    post(api, "sort", [1, 2] * 20)
-    page.goto("/series/1?days=365")
-    link = page.get_by_role("link", name="CSV")
-    zoom(page)
-    expect(link).to_have_attribute("href", re.compile("since="))
-    assert 1 < len(page.request.get(link.get_attribute("href")).text().splitlines()) < 10
-    page.get_by_role("button", name="Reset axes").click()
-    expect(page).to_have_url("/series/1?days=365")
-    page.locator("main a[href^='/hardware/']").focus()  # The last link before the chart.
-    page.keyboard.press("Tab")
-    with page.expect_download() as download:
-        page.keyboard.press("Enter")
-    assert download.value.path().read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)

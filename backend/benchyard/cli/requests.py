@@ -161,6 +161,10 @@ def read_suite(path: Path) -> dict[str, Any]:
 
 
 def _parse_file(path: Path, is_for_server: bool = True) -> Suite:
+    return parse_suite(read_suite_text(path), str(path), is_for_server)
+
+
+def read_suite_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_SUITE_BYTES + 1)
@@ -168,4 +172,4 @@ def _parse_file(path: Path, is_for_server: bool = True) -> Suite:
         raise BadInput.at(str(path), f"cannot be read: {error.strerror}") from None
     if len(content) > _MAX_SUITE_BYTES:
         raise BadInput.at(str(path), "is over 1 MB, the limit for a suite")
-    return parse_suite(decode(content), str(path), is_for_server)
+    return decode(content)

@@ -109,8 +109,8 @@ def test_detect_prints_the_first_index_after_each_change(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('{"id": "a", "values": [1, 0]}', "line 1: values.1: Input should be greater than 0"),
-        ('{"id": "a", "values": [NaN]}', "line 1: values.0: Input should be a finite number"),
+        ('{"id": "a", "values": [1, 0]}', "line 1: values.1: must be more than 0"),
+        ('{"id": "a", "values": [NaN]}', "line 1: values.0: must be a finite number"),
         ('{"id": "a", "values": []}\n{"id": "a", "values": []}', "line 2: the id 'a' was used"),
         ("[1, 2", "line 1: must be"),
     ],

@@ -21,6 +21,7 @@ from benchyard.core.errors import BadInput, Conflict, NotFound
 from benchyard.core.moments import now
 from benchyard.core.notifications import EVENT_TITLES, Event
 from benchyard.core.text import MAX_LABEL
+from benchyard.core.validation_wording import plain_message
 from benchyard.db.paging import Page, Window
 from benchyard.db.periodic_tasks import run_after_commit
 from benchyard.db.rows import fetch, insert_unless_present, update_where, view_of
@@ -66,7 +67,7 @@ def _read_url(request: DestinationRequest) -> dict[str, Any]:
     try:
         url = HttpUrl(request.url)
     except ValidationError as error:
-        raise BadInput.at("url", error.errors()[0]["msg"]) from None
+        raise BadInput.at("url", plain_message(error.errors()[0])) from None
     names = {"name": url.host, "host": url.host}
     return {"url": str(url), "format": format_, "secret": webhook.new_secret(), **names}
 

@@ -14,6 +14,7 @@ from benchyard.cli.options import argument, flag
 from benchyard.cli.output import note, print_json
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.text import decode
+from benchyard.core.validation_wording import plain_message
 from benchyard.stats.thresholds import MIN_DETECTION_POINTS
 
 app = typer.Typer()
@@ -81,7 +82,7 @@ def changes_in(path: Path, are_counts: bool = False) -> dict[str, list[int]]:
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"])) or _SHAPE
-            raise BadInput.at(f"line {number}", f"{field}: {first['msg']}") from None
+            raise BadInput.at(f"line {number}", f"{field}: {plain_message(first)}") from None
         name = str(line.id)
         if name in found:
             raise BadInput.at(f"line {number}", f"the id {quote(name)} was used before")

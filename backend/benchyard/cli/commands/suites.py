@@ -8,10 +8,10 @@ from benchyard.cli import deliveries
 from benchyard.cli.options import JSON, Repeated, argument, listing_group, option
 from benchyard.cli.output import Columns, confirm, note, print_json_or_text, print_list
 from benchyard.cli.remote import connect, path_part
-from benchyard.cli.requests import read_suite
+from benchyard.cli.requests import read_suite_text
 from benchyard.core.errors import BadInput
-from benchyard.core.suite_toml import suite_toml
-from benchyard.core.suites import Suite
+from benchyard.core.suite_toml import parse_suite
+from benchyard.core.wording import plural
 from benchyard.stats.acceptance.drafting import DEFAULT_MARGIN, MAX_MARGIN, draft_expectations
 
 app = typer.Typer()
@@ -44,8 +44,7 @@ def show(name: str = NAME, as_json: bool = JSON) -> None:
         benchyard suites show quick > nightly.toml
     """
     suite = connect().call("GET", f"/suites/{path_part(name)}")
-    toml = suite_toml(Suite(**{key: suite[key] for key in Suite.model_fields if key in suite}))
-    print_json_or_text(suite, toml, as_json)
+    print_json_or_text(suite, suite["toml"], as_json)
 
 
 @suites.command()
@@ -58,13 +57,16 @@ def save(
 ) -> None:
     """Save a TOML file as a suite of the project.
 
-    If a saved suite already has that name, it is replaced.
+    The file's comments are kept. If a saved suite already has that name, it is replaced.
 
     Examples:
         benchyard suites save nightly nightly.toml
     """
-    saved = connect().call("PUT", f"/suites/{path_part(name)}", read_suite(file))
-    confirm(f"Saved {name}, which makes {saved['jobs']} jobs on a node.", saved, as_json)
+    toml = read_suite_text(file)
+    request = parse_suite(toml, str(file)).model_dump(mode="json") | {"toml": toml}
+    saved = connect().call("PUT", f"/suites/{path_part(name)}", request)
+    text = f"Saved {name}, which makes {plural(saved['jobs'], 'job')} on a node."
+    confirm(text + " It replaced the suite of that name." * saved["has_replaced"], saved, as_json)
 
 
 @suites.command()

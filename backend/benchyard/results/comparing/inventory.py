@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, joinedload, lazyload, load_only
 
 from benchyard.core.errors import NotFound, quote
+from benchyard.core.machine import SHORT_NODE_ID_LENGTH
 from benchyard.db.tables.fleet import CPU, Device, Node
 from benchyard.fleet.nodes import find_node, is_visible
 from benchyard.results.comparing.rows import ResultRow
@@ -74,7 +75,7 @@ class Inventory:
         if node_id not in self.nodes:
             return ""
         name = self.nodes[node_id].hostname
-        name += f" ({node_id[:6]})" if self._hostname_counts[name] > 1 else ""
+        name += f" ({node_id[:SHORT_NODE_ID_LENGTH]})" if self._hostname_counts[name] > 1 else ""
         return device_key(name, device)
 
     def target_name(self, node_id: str, device: str) -> str:

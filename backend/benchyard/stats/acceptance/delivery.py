@@ -8,6 +8,7 @@ from typing import get_args
 
 from benchyard.core.acceptance_records import Terms
 from benchyard.core.change_wording import format_change
+from benchyard.core.machine import SHORT_NODE_ID_LENGTH
 from benchyard.core.units import unit_of
 from benchyard.core.wording import plural
 from benchyard.stats.acceptance import drift
@@ -70,8 +71,8 @@ def judge(terms: Terms, evidence: Evidence) -> Acceptance:
 
 
 def _name_of(node: NodeEvidence, hostnames: Mapping[str, int]) -> str:
-    hostname = node.record.hostname
-    return f"{hostname} ({node.node_id[:6]})" if hostnames[hostname] > 1 else hostname
+    hostname, short_id = node.record.hostname, node.node_id[:SHORT_NODE_ID_LENGTH]
+    return f"{hostname} ({short_id})" if hostnames[hostname] > 1 else hostname
 
 
 def _worst_first(node: JudgedNode) -> tuple[int, bool, float, str]:

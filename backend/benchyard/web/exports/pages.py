@@ -8,7 +8,7 @@ from benchyard.exports import service
 from benchyard.exports.schemas import Export
 from benchyard.results.commits import branch_names
 from benchyard.results.hardware import visible_classes
-from benchyard.results.series_search import filter_choices
+from benchyard.results.series_search import MAX_CHOICES, filter_choices
 from benchyard.web.auth import MAY_READ
 from benchyard.web.context import API_PREFIX, Database
 from benchyard.web.forms import Entries, PageForm, redirect, validated
@@ -29,7 +29,7 @@ def _page(form: PageForm, session: Session) -> Response:
     hardware = [(each.title, each.title) for each in visible_classes(session)]
     branches = [(name, name) for name in branch_names(session)]
     choices = filter_choices(session) | {"hardware": hardware, "branch": branches}
-    return form.render("export.html", choices=choices)
+    return form.render("export.html", choices=choices, max_choices=MAX_CHOICES)
 
 
 @router.get("")

@@ -62,7 +62,7 @@ def _results_chart(
 ) -> Figure:
     """A bar for each row; where jobs have several results each, a dot for each result."""
     labels = [
-        f"{label} ({slow_jobs[job.id].loss:.0%} slower)" if job.id in slow_jobs else label
+        f"{label} ({slow_jobs[job.id].change})" if job.id in slow_jobs else label
         for job, label in zip(jobs, job_labels(jobs).own, strict=True)
     ]
     marks = [

@@ -117,10 +117,14 @@ def rerun(run_id: Id, token: Submitter, session: Database, entries: Posted) -> R
 @router.post("/runs/{run_id}/labels")
 def relabel_run(run_id: Id, token: Submitter, session: Database, form: PostedForm) -> Response:
     run = queries.run_summary(session, run_id)
-    try:
-        tags = dict.fromkeys(run.tags) | read_tags(form.entries.get("tags", ""), "\n")
-        change = validated(curation.RunChange, name=form.entries.get("name"), tags=tags)
+
+    def relabel(entries: Entries) -> None:
+        tags = dict.fromkeys(run.tags) | read_tags(entries.get("tags", ""), "\n")
+        change = validated(curation.RunChange, name=entries.get("name"), tags=tags)
         curation.change_run(session, run_id, change, token)
+
+    try:
+        form.attempt(session, relabel, {"name": run.name, "tags": ""})
     except BadInput as error:
         return run_page(run_id, session, form.refused(error, "name", "tags"), Window())
     return redirect(f"/runs/{run_id}")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy.orm import Session
 
+from benchyard.core.machine import SHORT_NODE_ID_LENGTH
 from benchyard.fleet.nodes import NodeView, list_nodes
 from benchyard.jobs.targets import ANY, EVERY, GPU
 
@@ -36,7 +37,7 @@ def choices_among(nodes: Sequence[NodeView], with_gpus: bool = True) -> Choices:
         "This node": [
             (f"{node.id}:{device.name}", f"{node.hostname}:{device.name} ({device.hardware_name})")
             if device.gpu
-            else (node.id, f"{node.hostname} ({node.state}, {node.id[:6]})")
+            else (node.id, f"{node.hostname} ({node.state}, {node.id[:SHORT_NODE_ID_LENGTH]})")
             for node, device in devices
         ],
     }

@@ -15,6 +15,7 @@ from benchyard.core.text import parse_pairs
 from benchyard.db.paging import Window
 from benchyard.fleet.nodes import runtime_names
 from benchyard.jobs import submission
+from benchyard.jobs.estimates import estimate_pair
 from benchyard.jobs.queries import run_summary
 from benchyard.jobs.requests import PairRequest
 from benchyard.jobs.suites import list_suites
@@ -23,7 +24,7 @@ from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.web.auth import MAY_READ, Submitter
 from benchyard.web.comparing.pages import PageQuery, render_page
 from benchyard.web.context import Database, Id, Paging
-from benchyard.web.forms import read_pair_limits, redirect, validated
+from benchyard.web.forms import Entries, all_mistakes, read_pair_limits, redirect, validated
 from benchyard.web.pair_charts import charted_results, pair_charts
 from benchyard.web.templates import csv_download
 
@@ -120,8 +121,12 @@ def pairs_page(request: Request, session: Database, window: Paging) -> Response:
 def submit_pair(
     request: Request, form: Annotated[PairForm, Form()], token: Submitter, session: Database
 ) -> Response:
+    def check(entries: Entries) -> object:
+        return estimate_pair(session, PairForm(**entries).request())
+
     try:
-        run = submission.submit_pair(session, form.request(), token)
+        with all_mistakes(session, check, dict(form), dict(PairForm())):
+            run = submission.submit_pair(session, form.request(), token)
     except UserError as error:
         return _list_page(request, session, Window(), form, error)
     return redirect(f"/pairs/{run.id}")

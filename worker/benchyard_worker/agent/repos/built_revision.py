@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from benchyard.core.cases import digest
 from benchyard.core.repo_config import BenchmarkEntry
 from benchyard.core.repo_outcomes import RepoFailure, Revision
+from benchyard.core.validation_wording import plain_message
 from benchyard_worker.agent.repos.build_cache import Slot
 from benchyard_worker.agent.repos.confinement import Confinement
 from benchyard_worker.agent.repos.limits import DiskGuard, Limits
@@ -69,7 +70,7 @@ class BuiltRevision:
         except ValidationError as error:
             problem = error.errors()[0]
             raise RepoFailure(
-                f"Its {problem['loc'][-1]} is not usable: {problem['msg']}."
+                f"Its {problem['loc'][-1]} is not usable: it {plain_message(problem)}."
             ) from None
         if not found.benchmarks:
             raise RepoFailure(
