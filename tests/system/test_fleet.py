@@ -52,14 +52,14 @@ def test_a_day_of_fleet_work_from_the_command_line(fleet, tmp_path):
     node = worker.wait_for(r"node (\w+) is ready")[1]
     suite = tmp_path / "accept.toml"
     lines = ["[[cases]]", 'workload = "stream"', 'backend = "numpy"', "[cases.params]"]
-    lines += ["elements = [1000, 2000]", "repeats = 3", "processes = 1"]
+    lines += ["elements = [1000, 2000]  # Two sizes.", "repeats = 3", "processes = 1"]
     suite.write_text("\r\n".join(lines), encoding="utf-16")  # As PowerShell saves it.
     assert run("submit", "--suite", suite, "--dry-run").startswith("2 jobs, about ")
     done = run("submit", "--suite", suite, "--on", "all:label:new", "--wait", "--json")
     assert (done["id"], done["name"], len(done["results"])) == (1, "accept suite", 12)
 
     run("suites", "save", "accept", suite)
-    assert "params.elements = [1000, 2000]" in run("suites", "show", "accept")
+    assert "elements = [1000, 2000]  # Two sizes." in run("suites", "show", "accept")
     run("runs", "edit", 1, "--tag", "bios=2")
     assert "Excluded results of job 1: dot." in run("jobs", "exclude", 1, "--result", "dot")
     assert "drained" in run("nodes", "drain", node)

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 # These addresses give a file or a redirect, or need an outside sign-in service.
 NOT_PAGES = re.compile(r"\.(csv|html|md|xml|svg|js|json)$|^/webhooks|^/signin/|/(draft|download)$")
-# These pages are a form and nothing else, or are read as a document.
-WITHOUT_FINDING = ("/signin", "/invitation", "/series/1/rename")
+# These pages are a form and nothing else.
+WITHOUT_FINDING = ("/signin", "/invitation", "/series/1/rename", "/dashboards/1/edit")
 ALL_DRAWN = "() => [...document.querySelectorAll('.chart')].every(c => c.querySelector('svg g'))"
 SERIOUS_FINDINGS = """async (only) => {
     const { violations } = await axe.run({ resultTypes: ["violations"], ...only });
@@ -32,6 +32,7 @@ def addresses(api, node_id):
 
     run, pair = latest("/runs", name="made up"), latest("/runs", origin="paired")
     delivery = latest("/runs", name="delivery")
+    invitation = api.post("/invitations", json={"name": "Di"}).json()["path"]
     return [
         *("/", "/runs", "/runs/1", "/jobs/1", "/submit", "/schedules", "/schedules/1", "/suites"),
         *("/suites/own", "/imports", "/imports/1", "/exports", "/series", "/series/1"),
@@ -40,7 +41,7 @@ def addresses(api, node_id):
         *(f"/pairs/{pair}", f"/checks?run={run}", "/repos", "/repos/sort", "/rankings"),
         *(f"/acceptance?run={delivery}", "/nodes"),
         *(f"/nodes/{node_id}", "/hardware/1", "/settings", "/members", "/tokens", "/people"),
-        *("/people/1", "/projects", "/reference", "/signin", "/invitation"),
+        *("/people/1", "/projects", "/reference", "/signin", invitation),
         *(
             "/dashboards",
             "/dashboards/1",
@@ -75,7 +76,7 @@ def test_every_page_opens_with_its_finding_passes_axe_and_fits_a_phone(app, api,
         found += page.evaluate(SERIOUS_FINDINGS, {"runOnly": ["color-contrast"]})
         if page.evaluate("() => document.documentElement.scrollWidth > innerWidth"):
             found.append("it is wider than a phone")
-        if not (path in WITHOUT_FINDING or page.locator(".finding").count()):
+        if not (path.startswith(WITHOUT_FINDING) or page.locator(".finding").count()):
             found.append("it has no finding")
         problems += [f"{path}: {each}" for each in found]
     assert not problems, "\n".join(problems)
