@@ -1,7 +1,7 @@
 """The change detector's cross-validated score on a set of real histories, and its speed.
 
 A set is gzipped JSON Lines of {"id", "source", "kind", "values", "changes"}; see
-docs/regressions.md.
+docs/regression-method.md.
 """
 
 import argparse

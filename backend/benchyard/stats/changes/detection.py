@@ -1,4 +1,4 @@
-"""Kernel change point detection. docs/regressions.md describes the method step by step."""
+"""Kernel change point detection. docs/regression-method.md describes the method step by step."""
 
 import functools
 from collections.abc import Sequence
