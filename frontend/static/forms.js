@@ -81,7 +81,10 @@ function onSubmit(event) {
   const drafts = { [keyOf(form)]: typedIn(form) };
   const content = JSON.stringify([drafts, submitter?.value, submitter?.getAttribute("formaction")]);
   // Only the tab's latest post can be repeated. After Pause and Resume, a second Pause is meant.
-  const isRepeat = Boolean(last.id) && last.id === history.state.postId && last.content === content;
+  // So is a lone button that is pressed after Back, since someone else may have resumed meanwhile.
+  const isMeantAgain = hasReturned && !keptFields(form).length;
+  const isRepeat = !isMeantAgain && Boolean(last.id) && last.id === history.state.postId && last.content === content;
+  if (isMeantAgain) hasReturned = false; // The second half of a double click is still a repeat.
   const id = isRepeat ? last.id : newId();
   // Files and secrets are not part of `content`, so only the server knows whether they are the same.
   const isSureRepeat = isRepeat && hasReturned && !form.querySelector('[type="file"], [data-secret]');

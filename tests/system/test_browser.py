@@ -97,6 +97,10 @@ def test_the_submit_form_keeps_what_was_typed_and_does_nothing_twice(api, page):
     for name in ("Pause", "Resume", "Pause"):
         press(name)
     expect(page.locator(".finding")).to_contain_text("the only schedule is paused")
+    api.patch("/schedules/1", json={"is_paused": False}).raise_for_status()
+    page.go_back()
+    press("Pause")
+    expect(page.locator(".finding")).to_contain_text("the only schedule is paused")
     assert len(api.get("/runs").json()["items"]) == 1
 
 

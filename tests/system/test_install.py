@@ -91,5 +91,5 @@ def test_an_installed_copy_runs_a_job_and_serves_its_pages(source, processes, tm
     assert "Submit a run" in browser.get(link).text
     page = browser.get(f"/series/{done['results'][0]['series_id']}").text
     assets = set(re.findall(r'"(/static/[^"]+)"', page))
-    assert len(assets) == 5
+    assert len(assets) == 7
     assert {browser.get(path).status_code for path in assets} == {200}

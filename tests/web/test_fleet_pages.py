@@ -35,8 +35,9 @@ def test_the_form_schedules_and_never_runs_once_what_was_meant_to_repeat(api, pa
     wrong = pages.post("/submit", data=form | {"action": "schedule", "time_zone": "Berlin"})
     assert re.search(r'id="time_zone-help">\s*<p class="error"', wrong.text)
     assert "At 02:30" in pages.post("/submit", data=form | {"action": "schedule"}).text
-    pages.post("/schedules/1", data={"is_paused": "True"})
-    assert api.get("/schedules/1").json()["is_paused"]
+    [schedule] = api.get("/schedules").json()["items"]
+    pages.post(f"/schedules/{schedule['id']}", data={"is_paused": "True"})
+    assert api.get(f"/schedules/{schedule['id']}").json()["is_paused"]
     assert api.get("/runs").json()["items"] == []
 
 

@@ -40,7 +40,7 @@ def test_one_machine_is_set_against_its_own_limits(sessions, pages):
     fleet = MadeUpFleet(sessions, noise=0)
     fleet.add("birch")
     fleet.run([*LIMITS, *cases("fully-connected")])
-    reached = "The machine reaches 100 GB/s of memory bandwidth and 1 TFLOP/s of float32 compute."
+    reached = "The machine sustains 100 GB/s of memory bandwidth and 1 TFLOP/s of float32 compute."
     assert reached in finding(pages, "/")
     page = pages.get("/").text
     assert "fully-connected, of the compute limit" in page
@@ -105,3 +105,12 @@ def test_the_navigation_offers_only_what_the_role_can_use(app, api, pages):
     assert {path: viewer.get(path).status_code for path in offered(viewer)} == dict.fromkeys(
         offered(viewer), 200
     )
+
+
+def test_a_project_with_only_posted_results_names_their_hardware(api, node, pages):
+    for hardware in ("P", "Q", "P"):
+        results = [{"name": "sort", "samples": [1.0], "unit": "s"}]
+        api.post("/results", json={"hardware": hardware, "results": results}).raise_for_status()
+    assert finding(pages, "/") == "This project has results from P and Q. Nothing needs attention."
+    page = pages.get("/").text
+    assert ("Hardware class" in page, page.count('class="sparkline"')) == (False, 1)

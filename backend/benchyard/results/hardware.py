@@ -48,5 +48,5 @@ def class_id_called(session: Session, name_or_id: str) -> int:
         return found.id
     if name_or_id in (str(each.id) for each in visible_classes(session)):
         return int(name_or_id)
-    problem = f"no hardware is called {quote(name_or_id)}; `benchyard hardware` lists the names"
+    problem = f"no hardware class is called {quote(name_or_id)}; `benchyard hardware` lists them"
     raise BadInput.at("hardware", problem)

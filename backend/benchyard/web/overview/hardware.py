@@ -1,5 +1,9 @@
 """The overview's sentence and charts about the hardware."""
 
+from sqlalchemy.orm import Session
+from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.latest import current_series
+from benchyard.results.comparing.queries import distinct_values
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +16,7 @@ from benchyard.results.comparing.rows import grouped
 from benchyard.web.charts import COLOURS, Figure, axis_title, hardware_colour
 from benchyard.web.comparing.row_charts import Mark, bars
 
-MAX_CLASSES_CHARTED = 12
+_MAX_CLASSES_CHARTED, _MAX_CLASSES_NAMED = 12, 3
 _MAX_CASES_CHARTED = 12
 _LIMIT_COLOURS = {"memory": COLOURS[0], "compute": COLOURS[1], None: ""}
 
@@ -45,18 +49,21 @@ def describe_hardware(headlines: Sequence[Headline], units: ByteUnits) -> str:
             if len(ranked) > 1:
                 verb, phrase = "has", f"the most {rate.noun} ({figure})"
             else:
-                verb, phrase = "reaches", f"{figure} of {rate.noun}"
+                verb, phrase = "sustains", f"{figure} of {rate.noun}"
             alone = "The machine" if best.devices == 1 else "A typical node of this class"
             subject = best.title if len(headlines) > 1 else alone
             phrases.setdefault((subject, verb), []).append(phrase)
-    return " ".join(f"{title} {verb} {all_of(own)}." for (title, verb), own in phrases.items())
+    sentences = [f"{title} {verb} {all_of(own)}." for (title, verb), own in phrases.items()]
+    if any("contended" in each.flags for each in headlines):
+        sentences.append("Other programs disturbed some of these measurements.")
+    return " ".join(sentences)
 
 
 def hardware_charts(headlines: Sequence[Headline], units: ByteUnits) -> dict[str, Figure]:
     """For each rate that several classes have, their bars side by side."""
     charts = {}
     for rate in _RATES:
-        if len(ranked := rate.ranked(headlines)[:MAX_CLASSES_CHARTED]) > 1:
+        if len(ranked := rate.ranked(headlines)[:_MAX_CLASSES_CHARTED]) > 1:
             marks = [
                 Mark(
                     *(each.title, value, None, None),
@@ -92,3 +99,13 @@ def limits_chart(cases: Sequence[RooflineCase]) -> Figure:
     figure = bars(marks, "Share of the limit (%)")
     figure["layout"]["xaxis"]["range"] = [0, max(100, *(mark.value for mark in marks))]
     return figure
+
+
+def describe_measured(session: Session) -> str:
+    """For a project that has no bandwidth or peak, such as one with only imported results."""
+    inventory = Inventory(session)
+    class_ids = distinct_values(session, current_series(session), "hardware_id")
+    if not (titles := sorted(inventory.class_titles[each] for (each,) in class_ids)):
+        return ""
+    where = all_of(titles) if len(titles) <= _MAX_CLASSES_NAMED else f"{len(titles)} kinds of hardware"
+    return f"This project has results from {where}."

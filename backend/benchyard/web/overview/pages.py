@@ -37,6 +37,7 @@ def overview_page(
     classes = headlines(session)
     # With one kind of hardware there is nothing to compare it with, except its own limits.
     limits = roofline(session, Inventory(session), RooflineQuery()) if len(classes) == 1 else None
+    rates = hardware.describe_hardware(classes, units)
     cases = hardware.best_cases(limits) if limits else []
     return render(
         request,
@@ -47,8 +48,8 @@ def overview_page(
         recent=recent,
         attention=attention(alerts, nodes, recent),
         alert_sparklines=alert_sparklines(session, alerts.items, units),
-        headlines=classes,
-        hardware_sentence=hardware.describe_hardware(classes, units),
+        headlines=classes if rates else [],
+        hardware_sentence=rates or hardware.describe_measured(session),
         hardware_charts=hardware.hardware_charts(classes, units),
         limits=limits,
         limits_chart=hardware.limits_chart(cases) if cases else None,
