@@ -1,5 +1,6 @@
 import pytest
 
+from tests.compare.reading import finding
 from tests.support.api import SimulatedNode
 from tests.support.fleet import cases
 
@@ -27,7 +28,8 @@ def test_slow_failed_and_missing_nodes_are_listed_as_such(fleet, api, get, eithe
 
     found = get("/rankings")
     assert verdicts(found) == {"ash-02": "failed", "ash-01": "slow", "ash-03": "missing"}
-    assert found == get("/rankings", hardware=slow.hardware_id, run=run)
+    of_run = get("/rankings", hardware=slow.hardware_id, run=run)
+    assert (found["nodes"], found["cases"]) == (of_run["nodes"], of_run["cases"])
     assert found["nodes"][1]["differences"] == [
         {"name": "governor", "value": "powersave", "reference": "performance"}
     ]
@@ -42,6 +44,25 @@ def test_slow_failed_and_missing_nodes_are_listed_as_such(fleet, api, get, eithe
     assert set(verdicts(get("/rankings", hardware="Birch 500, 16 cores")).values()) == {
         "inconclusive"
     }
+
+
+def test_without_a_chosen_class_a_slow_node_of_any_class_is_named(fleet, get, pages):
+    fleet.add("ash", 5), fleet.add("cedar")
+    slow, *_ = fleet.add("birch", 4)
+    slow.speed, fleet.noise = 0.6, 0
+    run = fleet.run(cases("peak"))
+    sentence = (
+        "Of the 4 nodes of Birch 500, 16 cores, 1 is slow: birch-01 (1.7× slower). None of the 5 "
+        "nodes of Ash 9000, 32 cores is clearly more than 5% below the median speed. "
+        "1 other hardware class has too few nodes with results to tell."
+    )
+    for found in (get("/rankings"), get("/rankings", run=run)):
+        assert (found["sentence"], found["hardware_name"]) == (sentence, "Ash 9000, 32 cores")
+        assert [each["verdict"] for each in found["other_classes"]] == ["slow", None]
+    page = pages.get("/rankings")
+    assert finding(page).startswith("Of the 4 nodes of Birch 500, 16 cores, 1 is slow")
+    assert f'href="/nodes/{slow.id}"' in page.text
+    assert "birch" not in get("/rankings", hardware="Ash 9000, 32 cores")["sentence"]
 
 
 def test_a_node_that_lost_half_its_threads_is_slow_and_says_so(fleet, get):

@@ -8,6 +8,7 @@ from benchyard.core.units import unit_of
 from benchyard.core.wording import plural
 from benchyard.stats.verdicts.outliers import MIN_NODES
 
+NO_NODES = "There is no node to rank."
 _MAX_NAMED = 3
 # For one node, and for several.
 _OTHER_VERDICTS: dict[Verdict, tuple[str, str]] = {
@@ -21,7 +22,7 @@ def describe_ranking(ranking: Ranking, threshold: float) -> str:
     """`threshold` is in percent."""
     nodes, measured = ranking.nodes, sum(bool(node.ratio) for node in ranking.nodes)
     if not nodes:
-        return "There is no node to rank."
+        return NO_NODES
     of_class = f"{plural(len(nodes), 'node')} of {ranking.hardware_name}"
     slow = [_slow_node(ranking, at) for at, node in enumerate(nodes) if node.verdict == "slow"]
     if slow:
@@ -42,6 +43,27 @@ def describe_ranking(ranking: Ranking, threshold: float) -> str:
             names = [node.name + " (drained)" * node.is_drained for node in own]
             sentences.append(f"{_listed(names)} {of_one if len(own) == 1 else of_several}.")
     return " ".join(sentences)
+
+
+def describe_classes(shown: Ranking, others: Sequence[Ranking]) -> str:
+    """Joins the classes' own sentences, slow nodes first, and counts the unremarkable classes."""
+    flagged = [each for each in others if each.verdict not in (None, "typical")]
+    ordered = sorted([shown, *flagged], key=_urgency)
+    sentences = [each.sentence for each in ordered[:_MAX_NAMED]]
+    counts = {
+        "nodes that need attention": sum(each in flagged for each in ordered[_MAX_NAMED:]),
+        "no slow node": sum(each.verdict == "typical" for each in others),
+        "too few nodes with results to tell": sum(each.verdict is None for each in others),
+    }
+    for what, count in counts.items():
+        if count:
+            classes = "class has" if count == 1 else "classes have"
+            sentences.append(f"{count:,} other hardware {classes} {what}.")
+    return " ".join(sentences)
+
+
+def _urgency(ranking: Ranking) -> tuple[bool, bool]:
+    return all(node.verdict != "slow" for node in ranking.nodes), ranking.verdict != "failed"
 
 
 def _slow_node(ranking: Ranking, index: int) -> str:

@@ -15,12 +15,17 @@ from benchyard.results.comparing.schemas import (
     Percent,
     Text,
 )
+from benchyard.stats.verdicts.outliers import MIN_NODES
 
 Verdict = Literal["failed", "slow", "missing", "inconclusive", "fast", "typical"]  # Worst first.
 
 
 class RankingQuery(BaseModel):
-    hardware: Text = Field("", description="A class's id or name. Defaults to the largest class.")
+    hardware: Text = Field(
+        "",
+        description="A class's id or name. Without one, `nodes` and `cases` are the largest "
+        "class's, and `sentence` and `other_classes` cover the others too.",
+    )
     run: OptionalRunId = Field(None, description="Without a run, the latest results are used.")
     branch: Branch = ""
     threshold: Percent = DEFAULT_PERCENT
@@ -53,6 +58,15 @@ class RankedCase(WithUnit):
     contended: list[bool] = Field(description="Whether each node has only a contended result.")
 
 
+class OtherClass(BaseModel):
+    hardware_id: int
+    hardware_name: str
+    verdict: Verdict | None = Field(
+        description="Its worst node's. Null if too few nodes have results, and none has failed."
+    )
+    sentence: str
+
+
 class Ranking(BaseModel):
     sentence: str = Field("", description="Which nodes are slow, failed or lack results.")
     hardware_id: int | None
@@ -61,6 +75,15 @@ class Ranking(BaseModel):
         description="The worst node comes first. Each case's lists are in the same order."
     )
     cases: list[RankedCase]
+    other_classes: list[OtherClass] = Field([], description="Empty if the query names a class.")
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """The worst node's. Where too few nodes have results, only a failure counts."""
+        worst = self.nodes[0].verdict if self.nodes else None
+        if worst != "failed" and sum(bool(node.ratio) for node in self.nodes) < MIN_NODES:
+            return None
+        return "typical" if worst == "fast" else worst
 
     def cases_where(self, node_index: int, verdict: Verdict) -> list[RankedCase]:
         """List the cases in which a node has this verdict, its slowest first."""

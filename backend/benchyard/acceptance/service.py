@@ -1,17 +1,19 @@
-"""Ranks the nodes of one hardware class against its median, to find the slow ones."""
+"""Ranks the nodes of each hardware class against its median, to find the slow ones."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import median
 from typing import get_args
 
 from sqlalchemy.orm import Session
 
 from benchyard.acceptance.cases import FAILURES, ClassCase, class_cases, last_job, standings
-from benchyard.acceptance.ranking_finding import describe_ranking
+from benchyard.acceptance.ranking_finding import NO_NODES, describe_classes, describe_ranking
 from benchyard.acceptance.ranking_schemas import (
+    OtherClass,
     RankedCase,
     RankedNode,
     Ranking,
@@ -27,10 +29,10 @@ from benchyard.db.tables.fleet import Device
 from benchyard.db.tables.jobs import Run
 from benchyard.results.comparing import environments, missing
 from benchyard.results.comparing.aligning import aligned
-from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.inventory import Inventory, device_key
 from benchyard.results.comparing.latest import current_series, latest_rows
 from benchyard.results.comparing.queries import result_rows
-from benchyard.results.comparing.rows import ResultRow
+from benchyard.results.comparing.rows import ResultRow, grouped
 from benchyard.results.comparing.stale import drop_partly_cold
 from benchyard.results.filter import ResultFilter
 from benchyard.stats.estimates import mean
@@ -44,39 +46,66 @@ _LACKING: dict[str | None, str] = {
 }
 
 
-def rank_nodes(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
-    ranking = _rank(session, inventory, query)
-    ranking.sentence = describe_ranking(ranking, query.threshold)
-    return ranking
+def rank_nodes(
+    session: Session, inventory: Inventory, query: RankingQuery, prefers_slow: bool = False
+) -> Ranking:
+    """Without a chosen class, all are judged, and the reply lists the nodes of the largest.
+
+    With `prefers_slow`, it lists those of a class that has a slow or failed node, if any has.
+    """
+    rows_by_class, required = _rows_by_class(session, inventory, query)
+    judged = []
+    for class_id, rows in rows_by_class.items():
+        cases = class_cases(rows, inventory.members.get(class_id, {}))
+        verdicts = _ClassVerdicts(cases, required, query.threshold / 100)
+        ranking = _ranking(inventory, class_id, verdicts)
+        ranking.sentence = describe_ranking(ranking, query.threshold)
+        judged.append((ranking, verdicts))
+    if not judged:
+        return Ranking(sentence=NO_NODES, hardware_id=None, hardware_name=None, nodes=[], cases=[])
+    if prefers_slow:
+        judged.sort(key=lambda each: each[0].verdict not in ("slow", "failed"))
+    (shown, verdicts), others = judged[0], [ranking for ranking, _ in judged[1:]]
+    facts = _device_facts(session, inventory.members.get(shown.hardware_id or 0, {}), verdicts)
+    usual = _most_common(facts.values())
+    for node in shown.nodes:
+        own = facts[device_key(node.node_id, node.device)]
+        node.differences = environments.differences(own, usual)
+    shown.other_classes = [OtherClass.model_validate(x, from_attributes=True) for x in others]
+    shown.sentence = describe_classes(shown, others)
+    return shown
 
 
-def _rank(session: Session, inventory: Inventory, query: RankingQuery) -> Ranking:
-    classes, rows = inventory.members, []
+def _rows_by_class(
+    session: Session, inventory: Inventory, query: RankingQuery
+) -> tuple[dict[int, list[ResultRow]], list[ResultRow]]:
+    """The rows of each class to judge, the largest first, and those that the chosen run lacks."""
+    members = inventory.members
+    class_ids = sorted(members, key=lambda key: (-len(members[key]), key))
+    chosen_id = inventory.find_class_id(query.hardware) if query.hardware else None
+    class_ids = [chosen_id] if chosen_id else class_ids
+    required = []
     if query.run:
         run_ids = [fetch(session, Run, query.run).id]
         rows = missing.of_runs(session, run_ids)
         rows += result_rows(session, ResultFilter(run_ids=run_ids))
-    # Every job of a chosen run counts, however few nodes have its case.
-    required = [row for row in rows if row.missing_reason]
-    if query.hardware:
-        class_id = inventory.find_class_id(query.hardware)
-    elif classes:
+        # Every job of a chosen run counts, however few nodes have its case.
+        required = [row for row in rows if row.missing_reason]
         in_run = {row.hardware_id for row in rows}
-        class_id = max(classes, key=lambda key: (key in in_run, len(classes[key]), -key))
+        class_ids = [key for key in class_ids if key in in_run] or class_ids[:1]
     else:
-        return Ranking(hardware_id=None, hardware_name=None, nodes=[], cases=[])
-    if query.run:
-        rows = aligned([row for row in rows if row.hardware_id == class_id], inventory)
-    else:
-        wanted = replace(current_series(session, query.branch), hardware_ids=[class_id])
-        rows = missing.recent_failures(session, wanted, class_id) + latest_rows(session, wanted)
-        rows = drop_partly_cold(aligned(rows, inventory))
-    members = classes.get(class_id, {})
-    verdicts = _ClassVerdicts(class_cases(rows, members), required, query.threshold / 100)
-    facts = _device_facts(session, members, verdicts)
-    usual = _most_common(facts.values())
+        wanted = replace(current_series(session, query.branch), hardware_ids=class_ids)
+        rows = missing.recent_failures(session, wanted, chosen_id) + latest_rows(session, wanted)
+    groups = {own[0].hardware_id: own for own in grouped(rows, attrgetter("hardware_id"))}
+    found = {key: aligned(groups.get(key, []), inventory) for key in class_ids}
+    if not query.run:
+        found = {key: drop_partly_cold(own) for key, own in found.items()}
+    return found, required
+
+
+def _ranking(inventory: Inventory, class_id: int, verdicts: "_ClassVerdicts") -> Ranking:
     nodes = {}
-    for key, device in members.items():
+    for key, device in inventory.members.get(class_id, {}).items():
         verdict, failed_job_id = verdicts.of_device(key, device)
         is_drained = device.node.duty == "drained"
         notes = {_LACKING.get(row.missing_reason) for row in verdicts.lacking(device)}
@@ -90,7 +119,7 @@ def _rank(session: Session, inventory: Inventory, query: RankingQuery) -> Rankin
             is_drained=is_drained,
             notes=[_DRAINED] * is_drained + sorted(filter(None, notes)),
             flags=["contended"] * (key in verdicts.contended),
-            differences=environments.differences(facts[key], usual),
+            differences=[],  # They take a query, so only the class that is shown gets them.
         )
     order = sorted(nodes, key=lambda key: _worst_first(nodes[key]))
     return Ranking(

@@ -179,3 +179,7 @@ def print_ranking(ranking: Any) -> None:
     for case in ranking["cases"]:
         if case["fails_on_most"]:
             print(f"Failed on most nodes, so the cause is probably the case: {case['title']}")
+    for other in ranking["other_classes"]:
+        if other["verdict"] not in (None, "typical"):
+            name, class_id = other["hardware_name"], other["hardware_id"]
+            print(f"{name} needs attention. To see its nodes, run: benchyard rank {class_id}")

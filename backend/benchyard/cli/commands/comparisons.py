@@ -121,8 +121,8 @@ def precisions(
 @app.command()
 def rank(
     hardware: str | None = argument(
-        "The id or name of the hardware class to rank. The default is the class with the most "
-        "nodes.",
+        "The id or name of the hardware class to rank. Without one, every class is judged, and "
+        "the table shows the class with the most nodes.",
         default=None,
     ),
     run: int | None = option("Use this run's results instead of each node's latest results."),
@@ -147,4 +147,5 @@ def rank(
         print_json(ranking)
     else:
         print_ranking(ranking)
-    exit_with_verdict(*({node["verdict"] for node in ranking["nodes"]} or {"missing"}))
+    verdicts = {node["verdict"] for node in ranking["nodes"]} or {"missing"}
+    exit_with_verdict(*verdicts, *(other["verdict"] for other in ranking["other_classes"]))

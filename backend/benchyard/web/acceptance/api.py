@@ -18,5 +18,8 @@ class StrictRankingQuery(RankingQuery, extra="forbid"):
 
 @router.get("/rankings", dependencies=[MAY_READ])
 def rank_nodes(session: Database, query: Annotated[StrictRankingQuery, Query()]) -> Ranking:
-    """Rank the nodes of a hardware class against its median, and flag the slow ones."""
+    """Rank the nodes of a hardware class against its median, and flag the slow ones.
+
+    Without `hardware`, every class is judged.
+    """
     return service.rank_nodes(session, Inventory(session), query)

@@ -28,7 +28,7 @@ def ranking_page(
     request: Request, session: Database, query: Annotated[RankingPageQuery, Query()]
 ) -> Response:
     inventory = Inventory(session)
-    ranking = rank_nodes(session, inventory, query)
+    ranking = rank_nodes(session, inventory, query, prefers_slow=True)
     case = next((each for each in ranking.cases if each.key == query.case), None)
     in_service = inventory.members.keys() | {ranking.hardware_id}
     return render_page(
@@ -47,7 +47,7 @@ def ranking_page(
 
 @router.get("/rankings/nodes.csv")
 def ranking_csv(session: Database, query: Annotated[RankingQuery, Query()]) -> Response:
-    ranking = rank_nodes(session, Inventory(session), query)
+    ranking = rank_nodes(session, Inventory(session), query, prefers_slow=True)
     rows = (
         {
             "node": node.name,
