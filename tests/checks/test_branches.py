@@ -140,7 +140,7 @@ def test_series_that_the_merge_base_lacks_and_links_to_commits(repo, api, pages)
     run = repo.measure(repo.commit("f", "m4"), "<b>|`x", rare=4, new=1)
     found = repo.check(run)
     assert [
-        (r["case"].split()[1], r["verdict"], r["baseline_commit"]) for r in found["results"]
+        (r["case"].split()[0], r["verdict"], r["baseline_commit"]) for r in found["results"]
     ] == [
         ("rare", "regression", "m3"),
         ("new", "new", None),

@@ -100,8 +100,8 @@ def test_the_mean_is_of_speeds_and_a_change_from_zero_has_no_ratio(api, pages, g
     run = post("A", 1, 101, 3)
     check = get(f"/checks/{run}")
     assert [(r["case"], r["verdict"], r["baseline"], r["value"]) for r in check["results"][:2]] == [
-        ("posted leaks", "regression", 0, 3),
-        ("posted sort (B)", "regression", 100e6, 101e6),
+        ("leaks", "regression", 0, 3),
+        ("sort (B)", "regression", 100e6, 101e6),
     ]
     assert check["counts"] == {"regression": 2, "pass": 2}
     assert "| `0 <i>¦%{x}` | `3 <i>¦%{x}` |" in check["markdown"]

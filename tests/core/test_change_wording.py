@@ -75,6 +75,8 @@ def test_an_interval_is_in_words_unless_it_says_nothing(low, high, text):
     [
         (1 / 1.041, 1 / 1.046, 1 / 1.036, "4.1% slower (3.6 to 4.6%)"),
         (1.001, 1 / 1.004, 1.007, "between 0.4% slower and 0.7% faster"),
+        (1.05, 1 / 1.003, 1.1, "between 0.3% slower and 10% faster"),
+        (1.05, 1, 1.1, "between 0.01% slower and 10% faster"),
         (5.1, 0.00059, 44_667, "not known yet"),
         (5.1, None, None, "not known yet"),
         (30, 3, 300, "30× faster"),

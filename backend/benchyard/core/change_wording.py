@@ -20,6 +20,7 @@ _UNDECIDED_MARGIN = math.log(2)  # An interval this wide on both sides of no cha
 _FROM_ZERO = math.log(1e15)  # A larger factor is a change from or to zero, which has no size.
 _WIDEST_INTERVAL = math.log(10)  # An interval whose ends are further apart tells a reader nothing.
 _SMALL_COUNT_CHANGE = 0.01
+_SMALLEST_PERCENT = 0.01
 _TWO_DIGITS = 0.3  # With a margin of this share of a number, `_rounded` keeps two of its digits.
 
 
@@ -131,11 +132,15 @@ def _as_number(logarithm: float, size: float) -> float:
 def _both_ways(low: float, high: float, unit: Unit, link: str) -> str:
     """An interval that includes no change, as in "0.4% slower to 0.7% faster"."""
     margin = 50 * (math.expm1(-low) + math.expm1(high))
-    texts = [
-        _rounded([_as_number(size, size)], margin if size < _FACTOR_FROM else 1)[0] + _sign(size)
-        for size in (abs(low), high)
-    ]
-    return f"{texts[0]} {unit.worse_word} {link} {texts[1]} {unit.better_word}"
+    worse, better = (_interval_end(size, margin) for size in (abs(low), high))
+    return f"{worse} {unit.worse_word} {link} {better} {unit.better_word}"
+
+
+def _interval_end(size: float, margin: float) -> str:
+    """An end that is close to no change gets more decimals, so that it does not read "0%"."""
+    value = max(_as_number(size, size), _SMALLEST_PERCENT)
+    [text] = _rounded([value], margin if size < _FACTOR_FROM else 1)
+    return (text if text.strip("0.") else f"{value:.1g}") + _sign(size)
 
 
 def _rounded(numbers: Sequence[float], margin: float, most_decimals: int = 2) -> list[str]:

@@ -61,6 +61,12 @@ def _lists_every_choice(workload: str, name: str, value: object) -> bool:
     return field is not None and field.is_subset and value == field.choices
 
 
+def _names(row: ResultRow) -> tuple[str, ...]:
+    """A result without a workload is stored under its tool's name, which names no benchmark."""
+    is_tool = row.workload == row.source and row.workload not in WORKLOADS
+    return (row.name,) if is_tool or row.workload == row.name else (row.workload, row.name)
+
+
 class CaseTitles:
     """Titles for the cases of one reply. A parameter is left out if all have its default.
 
@@ -71,9 +77,9 @@ class CaseTitles:
         self._shown_params: dict[str, set[str]] = defaultdict(set)  # By workload.
         self._titles: dict[Hashable, str] = {}
         first_rows = {_case_of(row): row for row in reversed(list(rows))}.values()
-        self._namesakes: dict[tuple[str, str], list[ResultRow]] = defaultdict(list)
+        self._namesakes: dict[tuple[str, ...], list[ResultRow]] = defaultdict(list)
         for row in first_rows:
-            self._namesakes[row.workload, row.name].append(row)
+            self._namesakes[_names(row)].append(row)
         # One name may be measured in several units, such as time and memory.
         self._unit_counts = Counter(name for name, _ in {(r.name, r.metric) for r in first_rows})
         # Thousands of posted problems may differ only in their names.
@@ -83,7 +89,7 @@ class CaseTitles:
 
     def of(self, row: ResultRow) -> str:
         if (case := _case_of(row)) not in self._titles:
-            for twins in grouped(self._namesakes[row.workload, row.name], self._plain_title):
+            for twins in grouped(self._namesakes[_names(row)], self._plain_title):
                 title = self._plain_title(twins[0])
                 for twin, detail in zip(twins, differences(twins), strict=True):
                     self._titles[_case_of(twin)] = f"{title} ({detail})" if detail else title
@@ -96,7 +102,7 @@ class CaseTitles:
             for name, value in row.problem_params.items()
             if name in shown and not _lists_every_choice(row.workload, name, value)
         }
-        names = list(dict.fromkeys([row.workload, row.name]))
+        names = list(_names(row))
         if row.workload == FULLY_CONNECTED.name and not row.is_imported:
             names.append(format_shape(shape_of(row)))
             params = {name: params[name] for name in params if name not in _SHAPE_PARAMS}
