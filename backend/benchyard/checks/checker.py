@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from benchyard.checks import baselines, reasons
 from benchyard.checks.baseline_runs import clean_substitutes, find_baseline_run
+from benchyard.checks.dated_imports import LatestResults
 from benchyard.checks.doubts import Compared, Origin
 from benchyard.checks.node_alerts import slow_nodes
 from benchyard.checks.reasons import INHERITED, MISSING, conclude
@@ -56,12 +57,14 @@ class Checker:
             raise Conflict(
                 f"Run {partial.pop()} is still being imported or undone. Try again later."
             )
-        self._current = _by_series(self.rows)
+        latest = LatestResults(session, run, _by_series(self.rows))
+        self._current = latest.by_series
         self.baseline_rows: list[ResultRow] = []
         self._before: _BySeries = {}
         if baseline:
             self.baseline_rows = _expected_rows(session, baseline.run, self._current)
-            self._before = _by_series(self.baseline_rows)
+            before = _by_series(self.baseline_rows)
+            self._before = LatestResults(session, baseline.run, before).by_series
             contended = [key for key, results in self._before.items() if results[0].is_contended]
             substitutes = clean_substitutes(session, run, baseline, contended)
             self._before |= {row.series_id: [row] for row in substitutes}
@@ -69,9 +72,9 @@ class Checker:
         base = base_of(session, run, position)
         current, threshold = self._current, self._threshold or DEFAULT_THRESHOLD
         if position.is_mainline:
-            self._histories = baselines.of_default_branch(
-                session, current, run, position, threshold
-            )
+            self._histories: dict[int, baselines.Baseline] = {}
+            for place, own in latest.by_position(position):
+                self._histories |= baselines.of_default_branch(session, own, run, place, threshold)
         else:
             self._histories = baselines.of_branch(session, current, base.before, threshold)
         is_adding = (
@@ -166,7 +169,7 @@ class Checker:
         unusable = [row for row in self.rows if row.missing_reason]
         yield from (self._entry(row, *MISSING[row.missing_reason]) for row in unusable)
         in_baseline = {row.problem_key for row in self.baseline_rows if not row.missing_reason}
-        unmatched = [rows[0] for key, rows in self._current.items() if not self._has_baseline(key)]
+        unmatched = [own[-1] for key, own in self._current.items() if not self._has_baseline(key)]
         verdict: Verdict = "new" if self._only_adds else "inconclusive"
         unusable_before = {row.series_id: row.missing_reason for row in self.baseline_rows}
         for row in unmatched:

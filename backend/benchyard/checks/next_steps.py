@@ -16,6 +16,7 @@ from benchyard.core.errors import BadInput
 from benchyard.core.parameters import CONTROLS
 from benchyard.core.repo_outcomes import REPO_SOURCE
 from benchyard.core.workload import as_text
+from benchyard.db.tables.jobs import Run
 from benchyard.fleet.former_software import command_to_add
 from benchyard.results.comparing.commands import command_line
 
@@ -87,6 +88,26 @@ _STEPS: dict[str | None, tuple[str, str]] = {
         _RERUN,
     ),
 }
+# An imported or posted run has no jobs, so Benchyard cannot run it again.
+_IMPORT = "import FILE"
+_IMPORT_AGAIN = "Measure it again, import or post the new results, and check their run.", _IMPORT
+_IMPORT_BASELINE = "Measure the baseline again, import it, and check against that run.", _IMPORT
+_STEPS_OF_IMPORT = _STEPS | {
+    reasons.ELSEWHERE: (
+        "Results are compared only if they have the same hardware name, backend and parameters. "
+        "This command shows the baseline's.",
+        "runs show {baseline}",
+    ),
+    reasons.ONLY_IN_BASELINE: (
+        "Import or post the baseline's other cases too, or archive their series if they were "
+        "dropped on purpose.",
+        "series archive {series}",
+    ),
+    reasons.EXCLUDED: (
+        "Restore the excluded results, or import or post new ones and check their run.",
+        "runs show {run}",
+    ),
+}
 
 
 class _Step(NamedTuple):
@@ -108,10 +129,16 @@ def next_steps(session: Session, check: Check, doubts: Sequence[Doubt]) -> list[
     return [NextStep(**step._asdict(), series=count) for step, count in counts.items()]
 
 
+def _is_imported(session: Session, run_id: int | None) -> bool:
+    return run_id is not None and session.get_one(Run, run_id).origin == "import"
+
+
 class _Writer:
     def __init__(self, session: Session, check: Check, doubts: Sequence[Doubt]) -> None:
         self._session, self._check = session, check
         self._doubts = {doubt.row.series_id: doubt for doubt in doubts}
+        self._is_imported = _is_imported(session, check.run_id)
+        self._is_baseline_imported = _is_imported(session, check.baseline_id)
         self._pair_commands: dict[int | None, str] = {}  # By job id.
         self._first_series: dict[str | None, int | None] = {}  # By reason.
         self._add_commands: dict[tuple[str, str], str | None] = {}
@@ -125,15 +152,21 @@ class _Writer:
             )
         if doubt and (step := self._measurement(doubt)):
             return step
-        text, words = _STEPS.get(entry.reason, _MORE_RUNS)
-        if words == _RERUN_BASELINE and not self._check.baseline_id:
-            text, words = _WHEN_IDLE
+        text, words = self._usual_step(entry.reason)
         series_id = self._first_series.setdefault(entry.reason, entry.series_id)
         ids = {"run": self._check.run_id, "baseline": self._check.baseline_id, "series": series_id}
         is_automatic = bool(doubt and is_measurable(doubt))
         if entry.has_same_software and (is_automatic or entry.follow_up_id):
             text = "Only the machine can differ, so run it again to see whether its speed returns."
         return _Step(text, command_line(self._session, words.format(**ids)), is_automatic)
+
+    def _usual_step(self, reason: str | None) -> tuple[str, str]:
+        text, words = (_STEPS_OF_IMPORT if self._is_imported else _STEPS).get(reason, _MORE_RUNS)
+        if words == _RERUN_BASELINE and self._is_baseline_imported:
+            return _IMPORT_BASELINE
+        if words == _RERUN_BASELINE and not self._check.baseline_id:
+            text, words = _WHEN_IDLE
+        return _IMPORT_AGAIN if words == _RERUN and self._is_imported else (text, words)
 
     def _measurement(self, doubt: Doubt) -> _Step | None:
         """A pair, or else the runtime that a pair lacks."""

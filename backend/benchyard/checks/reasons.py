@@ -22,7 +22,7 @@ NOT_ON_DEFAULT_BRANCH = (
     "The default branch has no earlier result of it. If it was renamed, join the series."
 )
 ADDED = "This result is new on the branch."
-SHORT_HISTORY = f"It has only one process, and fewer than {MIN_RUNS_FOR_NOISE} earlier results."
+SHORT_HISTORY = f"It has only one value, and fewer than {MIN_RUNS_FOR_NOISE} earlier results."
 MISSING: dict[str | None, tuple[Verdict, str]] = {
     "failed": ("failed", "Its job failed."),
     "invalid": ("failed", "Its answer was wrong."),
@@ -46,6 +46,7 @@ CONTENDED_BASELINE = "Other programs disturbed every result that it can be compa
 SLOW_NODE = "An alert says that the whole node has become slower, which explains this slowdown."
 _MAX_ALERTS_NAMED = 20
 _TOO_NOISY = "Too noisy to tell. Use more processes, or a higher threshold."
+_TOO_NOISY_IMPORT = "Too noisy to tell. Add more results, or use a higher threshold."
 # The inconclusive series that further measurements can decide, by their reasons.
 _NOISE = {*_DOUBTS.values(), _TOO_NOISY, CONTENDED, CONTENDED_BASELINE}
 DECIDED_BY_RERUNS = _NOISE - {_DOUBTS["not recovered"]}
@@ -65,7 +66,8 @@ def conclude(
     if result.is_contended and finding.verdict in ("regression", "inconclusive"):
         return "inconclusive", CONTENDED
     if finding.verdict == "inconclusive":
-        return "inconclusive", _DOUBTS.get(finding.basis, _TOO_NOISY)
+        too_noisy = _TOO_NOISY if result.job_id else _TOO_NOISY_IMPORT
+        return "inconclusive", _DOUBTS.get(finding.basis, too_noisy)
     if finding.verdict != "pass" and finding.basis == "exact":
         return finding.verdict, "Its earlier results are all equal, so any step is a change."
     return finding.verdict, None

@@ -126,7 +126,9 @@ def reason_or_interval(series: CheckedSeries, figures: "Figures") -> str:
 def values_note(check: Check) -> str:
     """Says which statistic the check's values are."""
     shown = describe_values({(each.statistic, each.metric) for each in check.results})
-    return f"Values are {shown}. With several processes, a value is their geometric mean."
+    if any(each.job_id for each in check.results):
+        return f"Values are {shown}. With several processes, a value is their geometric mean."
+    return f"Values are {shown}. Where the run has several dates, only the latest is checked."
 
 
 class Figures:

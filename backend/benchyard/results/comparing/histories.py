@@ -168,6 +168,12 @@ def place_of(result_id: Any) -> sa.ColumnElement[datetime]:
     return sa.select(_PLACED.ordered_at).where(_PLACED.id == result_id).scalar_subquery()
 
 
+def places_in_run(session: Session, run_id: int) -> dict[int, datetime]:
+    """The `ordered_at` of each of a run's results, by its id."""
+    query = sa.select(StoredResult.id, StoredResult.ordered_at).filter_by(run_id=run_id)
+    return dict(session.execute(query).all())
+
+
 def earlier_measured_at(
     series_id: Any, before: datetime, skipped: int
 ) -> sa.ColumnElement[datetime]:
