@@ -33,16 +33,57 @@ def test_compare_names_the_winner_where_it_loses_and_the_best_buy(fleet, api, ge
     )
     assert get("/comparisons", limit=1)["sentence"] == sentence
     assert get("/comparisons", baseline=cedar.hardware_id)["sentence"] == sentence
+    api.patch(f"/hardware/{cedar.hardware_id}", json={"price": None})
+    left_out = " That leaves out Cedar 7, 64 cores, which has no price."
+    assert get("/comparisons")["sentence"] == sentence + left_out
+
+
+def post_days(api, hardware, values, first_day=1):
+    results = [
+        {"name": "sort", "samples": [value], "measured_at": f"2026-01-{day:02}T00:00:00Z"}
+        for day, value in enumerate(values, first_day)
+    ]
+    api.post("/results", json={"hardware": hardware, "results": results}).raise_for_status()
+
+
+def test_single_values_name_a_winner_only_beyond_their_recent_noise(api, get):
+    post_days(api, "P", [11.5], first_day=20)
+    post_days(api, "Q", [10], first_day=20)
+    assert get("/comparisons")["sentence"] == (
+        "Q (posted, imported) seems 15% faster than P (posted, imported), in one case. This rests "
+        "on single values with no interval, so noise may explain a difference, or hide one."
+    )
+    for hardware in "PQ":
+        post_days(api, hardware, [10, 11.5, 11, 9.5, 10.5, 12, 9])
+    noisy = get("/comparisons")
+    assert re.match(r"Q .* is between \d+% slower and [\d.]+[%×] faster than P", noisy["sentence"])
+    assert [each["case"] for each in noisy["items"]] == ["sort"]
+    post_days(api, "P", [40] * 9, first_day=21)
+    assert re.match(r"Q .* is 4(\.0)?× faster than P .*one case.$", get("/comparisons")["sentence"])
+
+
+def test_one_machine_is_set_against_a_posted_memory_bandwidth(fleet, api, get):
+    fleet.add("ash")
+    fleet.run(SUITE)
+    triad = {"name": "triad", "samples": [3000], "unit": "GB/s"}
+    api.post("/results", json={"hardware": "H100", "workload": "stream", "results": [triad]})
+    assert get("/comparisons")["sentence"] == (
+        "In memory bandwidth, H100 has the highest figure: 15× faster than Ash 9000, 32 cores. "
+        "This rests on single values with no interval, so noise may explain part of the difference."
+    )
 
 
 def test_compare_claims_no_winner_among_equals(fleet, get):
     fleet.add("ash", 3)
     fleet.run(SUITE)
     sentence = get("/comparisons", by="node")["sentence"]
-    assert sentence == "None of the 3 nodes is clearly faster than another overall."
+    assert sentence.startswith(
+        "None of the 3 nodes is clearly faster than another overall. "
+        "ash-01 is between 6% slower and 6% faster than ash-03"
+    )
     fleet.run(SUITE, on=fleet.add("birch"))
     sentence = get("/comparisons", by="node")["sentence"]
-    assert "are about level at the top of 4 nodes" in sentence
+    assert re.match(r"Of 4 nodes, ash-0. comes first, with no clear lead over ash-0.", sentence)
     assert "3.17× faster than the last, birch-01" in sentence
 
 
@@ -52,8 +93,9 @@ def test_a_run_is_described_against_its_baseline_and_an_excluded_one_is_explaine
     speeds = {"stream": 0.8, "peak": 1.25, "fully-connected": 1}
     after = fleet.run(SUITE, speed=lambda _, case: speeds[case.workload.name])
     assert get("/comparisons", run=after)["sentence"] == (
-        "Run 2 shows no clear difference from Run 1, on average over 3 cases. It is slower in "
-        "stream triad (25% slower). It is faster in peak (25% faster)."
+        "Run 2 is between 6% slower and 6% faster than Run 1, on average over 3 cases, which does "
+        "not rule out a real loss. It is slower in stream triad (25% slower). It is faster in peak "
+        "(25% faster). A check against the history, or a pair, can decide it."
     )
     api.patch(f"/runs/{before}", json={"is_excluded": True})
     assert get("/comparisons", run=[before, after])["sentence"].endswith(

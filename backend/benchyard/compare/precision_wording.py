@@ -17,17 +17,20 @@ def describe_gains(gains: Sequence[Gain], workload: str) -> tuple[str, str]:
         return finding, f"That covers {workload} in {measured}."
     # A float32 result that other programs slowed would inflate a gain.
     best = max(faster, key=lambda gain: ("contended" not in gain.flags, gain.speedup.ratio))
-    gain = f"{best.precision} is {best.speedup.change()} than {BASELINE}"
+    verb = "is" if best.speedup.low else "seems"
+    gain = f"{best.precision} {verb} {best.speedup.change()} than {BASELINE}"
     basis = f"That covers {plural(best.counted_cases, f'{workload} case')} on {best.backend}."
     is_largest = all(each.speedup.ratio <= best.speedup.ratio for each in gains)
     if is_largest and (classes := len({each.hardware_id for each in gains})) > 1:
         basis += f" It is the largest gain among {classes} hardware classes."
+    if not best.speedup.low:
+        basis += " It rests on single values with no interval, so noise may explain the gain."
     if "contended" in best.flags:
         basis += " Other programs were running, so measure it again."
     return f"On {best.hardware_name}, {gain}.", basis
 
 
 def _is_faster(gain: Gain) -> bool:
-    """With a single process there is no interval, and the ratio alone decides."""
+    """With a single process there is no interval, and the ratio alone decides what is mentioned."""
     speedup = gain.speedup
     return speedup.ratio > 1 + DEFAULT_THRESHOLD and (speedup.low is None or speedup.low > 1)

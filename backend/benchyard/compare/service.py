@@ -6,9 +6,10 @@ from itertools import chain, groupby, islice
 
 from sqlalchemy.orm import Session
 
-from benchyard.compare.finding import describe_comparison
+from benchyard.compare.finding import Finding
 from benchyard.compare.matching import MatchedCase
 from benchyard.compare.memory import memory_rankings
+from benchyard.compare.recent_noise import add_recent_noise
 from benchyard.compare.schemas import Cell, ComparedCase, Comparison, IncompleteCase
 from benchyard.compare.selection import Selection, select
 from benchyard.compare.sides import Sides
@@ -38,6 +39,7 @@ class ComparisonTable:
         self._source = source = None if selection.dimension == "run" else source
         rows = [row for row in selected.rows if row.source == source] if source else selected.rows
         self.sides = Sides(rows, selection, selected.named_sides, inventory)
+        add_recent_noise(session, (p for case in self.sides.cases for p in case.pools.values()))
         self._titles = CaseTitles(chain(*self.sides.rows.values()))
         self._order = selection.order
 
@@ -79,8 +81,10 @@ class ComparisonTable:
         incomplete.sort(key=lambda case: harmless.issuperset(case.missing_reasons.values()))
         memory_rows = self._selected.rows if selection.dimension == "hardware" else []
         summaries = self.sides.summaries(self._session)
+        memory = memory_rankings(memory_rows, selection.kernel, self._inventory)
+        finding = Finding(self.sides, selection.dimension, self._title)
         return Comparison(
-            sentence=describe_comparison(self.sides, summaries, selection.dimension, self._title),
+            sentence=finding.describe(summaries, memory),
             by=selection.dimension,
             baseline=self.sides.baseline,
             sides=summaries,
@@ -96,7 +100,7 @@ class ComparisonTable:
                 for case in incomplete[:_MAX_INCOMPLETE_CASES]
             ],
             unmeasured_shapes=list(map(format_shape, self._selected.unmeasured_shapes)),
-            memory=memory_rankings(memory_rows, selection.kernel, self._inventory),
+            memory=memory,
             items=[self._compare(case) for case in islice(self._in_order(cases), offset, end)],
             next=str(end) if end < len(cases) else None,
         )

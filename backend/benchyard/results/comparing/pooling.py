@@ -31,6 +31,15 @@ class Pool:
                 self._estimate = self.rows[0].estimate
         return self._estimate
 
+    @estimate.setter
+    def estimate(self, estimate: Estimate) -> None:
+        self._estimate = estimate
+
+    @property
+    def is_single_value(self) -> bool:
+        """Whether it is one result of one process, which cannot show its own noise."""
+        return len(self.rows) == 1 and "," not in self.rows[0].process_medians_json
+
     @property
     def has_zero(self) -> bool:
         return not (self.rows[0].value if len(self.rows) == 1 else all(r.value for r in self.rows))

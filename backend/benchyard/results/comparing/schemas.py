@@ -29,7 +29,7 @@ Percent = Annotated[
 
 class Speedup(BaseModel):
     ratio: float = Field(description="The speed divided by the baseline's. Above 1 is faster.")
-    low: float | None = Field(description="The 95% interval's low end. Null with a single process.")
+    low: float | None = Field(description="The 95% interval's low end. Null if noise is unknown.")
     high: float | None
 
     @classmethod

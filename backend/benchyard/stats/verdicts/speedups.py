@@ -1,7 +1,8 @@
-"""Estimates speeds from results alone, without a history, and averages speed-ups."""
+"""Estimates speeds from results, with their variances, and averages speed-ups."""
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 from benchyard.stats import estimates
@@ -32,6 +33,17 @@ def of_result(log_speed: float, processes: Sequence[float]) -> Estimate:
     """Runs differ by more than their processes do. With one process, the variance is unknown."""
     within_run = variance_of_median(sample_variance(processes), len(processes) or 1)
     return Estimate(log_speed, within_run.plus(_BETWEEN_RUNS))
+
+
+def in_history(log_speed: float, history: Sequence[float]) -> Estimate:
+    """A single value is as noisy as its series, and at least as noisy as runs are assumed to be.
+
+    The noise comes from the differences between neighbours, which a lasting change hardly affects.
+    Those overlap, so each is worth two thirds of a degree of freedom.
+    """
+    halves = [(after - before) ** 2 / 2 for before, after in pairwise(history)]
+    variance = max(mean(halves), _BETWEEN_RUNS.value)
+    return Estimate(log_speed, Variance(variance, 2 * len(halves) / 3))
 
 
 def of_results(log_speeds: Sequence[float]) -> Estimate:
