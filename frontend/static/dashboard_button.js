@@ -4,7 +4,7 @@ function useCurrentAddress({ target }) {
   const link = target.closest?.("#save-to-dashboard");
   if (!link) return;
   const url = new URL(link.href);
-  url.searchParams.set("address", location.pathname + location.search);
+  url.searchParams.set("address", location.pathname + location.search + location.hash);
   link.href = url;
 }
 

@@ -1,6 +1,7 @@
 // Shows a saved chart: it fetches the chart's page, and takes that page's finding and figure.
 
 import { discardCharts, drawCharts } from "./charts.js";
+import { restoreView } from "./view_in_address.js";
 
 const MAX_FIGURES = 3; // Several figures of a page can have the same label.
 const pages = new Map();
@@ -37,6 +38,8 @@ function copyOfFinding(finding, address) {
 function copyOfFigure(figure, address, cardTitle) {
   const copy = document.importNode(figure, true);
   const source = copy.querySelector("script");
+  // The zoom after the # of an address belongs to the first chart of its page.
+  if (figure === figuresOf(figure.ownerDocument)[0]) copy.dataset.view = new URL(address).hash;
   // A link such as "?case=3" is relative to the chart's own page.
   const withPage = (_, value) => (typeof value === "string" && /^\?\w+=/.test(value) ? new URL(value, address).href : value);
   const { data, layout } = JSON.parse(source.textContent);
@@ -84,4 +87,6 @@ export async function showSavedChart(card, label) {
   // A chart with a bar for each of fifty nodes needs a whole row of the dashboard.
   if (content.some((each) => each.scrollWidth > each.clientWidth)) card.classList.add("wide");
   await drawCharts(shown);
+  const chart = shown.querySelector("[data-view]");
+  if (chart) await restoreView(chart, chart.dataset.view);
 }

@@ -1,4 +1,5 @@
 import json
+import re
 
 from playwright.sync_api import expect
 from typer.testing import CliRunner
@@ -9,6 +10,7 @@ from tests.alerts.yard import sqlite_only
 from tests.results.histories import post
 from tests.support.api import ADMIN_TOKEN
 from tests.support.everything import BENCHER_LINE
+from tests.support.fleet import MadeUpFleet, cases
 from tests.support.projects import client_with, new_project, project_token, signed_in
 
 
@@ -147,3 +149,22 @@ def test_a_saved_chart_keeps_its_address_and_shows_later_results(api, page):
     saved.locator(".chart").hover()
     saved.locator('[data-title="Zoom in"]').click()
     assert page.url == address
+
+
+@sqlite_only
+def test_a_saved_scaling_chart_keeps_its_zoom_and_hidden_lines(sessions, page):
+    fleet = MadeUpFleet(sessions, noise=0.005)
+    fleet.add("ash"), fleet.add("birch")
+    fleet.run(cases("fully-connected", batch=[1, 64, 512]))
+    page.goto("/scaling#xaxis=1_2")
+    expect(page.locator(".chart .xtick")).to_have_text(["64"])
+    birch = page.get_by_role("checkbox", name=re.compile("Birch"))
+    birch.press("Enter")
+    expect(page).to_have_url(re.compile("hide=Birch"))
+    page.get_by_role("link", name="Save to a dashboard").click()
+    page.get_by_label("Name of the new dashboard").fill("Nightly")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Nightly")
+    expect(page.locator(".chart .xtick")).to_have_text(["64"])
+    expect(birch).not_to_be_checked()
+    expect(page.locator(".saved-chart")).to_contain_text("zoomed to a fixed range")

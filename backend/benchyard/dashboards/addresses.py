@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from benchyard.core.errors import BadInput, quote
 from benchyard.core.wording import one_of
@@ -23,6 +23,9 @@ PAGE_NAMES = {
 }
 # `last_result` and `as_of` freeze a shared chart, but a saved one shows the current results.
 _NOT_FILTERS = ("project", "series", "last_result", "as_of")
+# These pages keep their zoom and their hidden lines after the #.
+_PAGES_WITH_VIEW = ("/scaling", "/roofline")
+_VIEW_AXES = ("xaxis", "yaxis")
 _ID = r"[1-9][0-9]{0,17}"
 
 
@@ -31,6 +34,7 @@ class ChartAddress:
     page: str  # A key of PAGE_NAMES.
     series_ids: tuple[int, ...]
     filters: tuple[tuple[str, str], ...]
+    view: tuple[tuple[str, str], ...]  # The zoom and the hidden lines that follow the #.
     projects: frozenset[str]  # The names that the address gave. They are not written back.
 
     def __str__(self) -> str:
@@ -39,11 +43,12 @@ class ChartAddress:
             path = f"/series/{self.series_ids[0]}"
         else:
             query[:0] = [("series", str(each)) for each in self.series_ids]
-        return f"{path}?{urlencode(query)}" if query else path
+        return urlunsplit(("", "", path, urlencode(query), urlencode(self.view)))
 
     @property
     def zoom_note(self) -> str | None:
-        if any(name in ("until", "y") and value for name, value in self.filters):
+        fixing = ("until", "y", *_VIEW_AXES)
+        if any(name in fixing and value for name, value in (*self.filters, *self.view)):
             return "This chart is zoomed to a fixed range, so new results may lie outside it."
         return None
 
@@ -70,10 +75,12 @@ def parse_address(text: str) -> ChartAddress:
     has_ids = 0 < len(ids) <= _MAX_SERIES_IDS and all(re.fullmatch(_ID, each) for each in ids)
     if page == _OVERLAY and not has_ids:
         raise BadInput.at("address", "must name its series by id, as in /history?series=3&series=4")
+    view = parse_qsl(parts.fragment) if page in _PAGES_WITH_VIEW else []
     return ChartAddress(
         page,
         tuple(map(int, ids)),
         tuple(pair for pair in query if pair[0] not in _NOT_FILTERS),
+        tuple(pair for pair in view if pair[0] in ("hide", *_VIEW_AXES)),
         frozenset(value.lower() for name, value in query if name == "project" and value),
     )
 
