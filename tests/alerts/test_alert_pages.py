@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -36,6 +37,23 @@ def test_the_chart_shows_30_results_on_each_side_of_an_old_step(yard, pages):
     assert re.search(r"sort on CI became 2\.50?× slower on \d{4}-.*It is not known whether", page)
     values = traces_of(page)["Median time"]["y"]
     assert [round(value, 1) for value in values] == [1] * 30 + [2.5] * 30
+
+    listed = pages.get("/alerts").text
+    heights = [point.split(",")[1] for point in re.search('points="(.*?)"', listed)[1].split()]
+    assert [float(each) < 12 for each in heights] == [False] * 15 + [True] * 15
+    assert 'd="M48 0v24"' in listed  # The mark of the step is in the middle.
+
+
+@sqlite_only
+def test_results_are_evenly_spaced_even_if_one_is_months_older(yard, pages):
+    yard.clock -= timedelta(days=300)
+    yard.post([1])
+    yard.clock += timedelta(days=300)
+    yard.post([1] * 10 + [2] * 8)
+    yard.analyse()
+    page = pages.get("/alerts/1").text
+    assert '"type":"category"' in page.replace(" ", "")
+    assert len(set(traces_of(page)["Median time"]["x"])) == 19
 
 
 @sqlite_only

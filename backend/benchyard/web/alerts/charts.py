@@ -25,12 +25,12 @@ def step_chart(session: Session, change: ChangeView, units: ByteUnits) -> Figure
     first = next(iter(mainline_points(session, change.series_id, [change.first_result_id])), None)
     moment = first.ordered_at if first else change.first_measured_at
     since, until = range_around(session, change.series_id, moment, RESULTS_ON_EACH_SIDE)
-    # A series with commits is drawn by commit. Any other falls back to a time axis.
     time_range = TimeRange(since=since, until=until, axis="commit")
     history = read_history(session, series_view(session, change.series_id), time_range, [])
     if not (points := history.lines[0]):
         return None
-    positions = Positions(history.lines, TimeRange(axis="commit"))
+    # On a time axis, one result from months earlier would squeeze the step into a few pixels.
+    positions = Positions(history.lines, TimeRange(), is_even=True)
     figure = history_chart(history, positions, units)
     figure["data"] = [trace for trace in figure["data"] if trace.get("name") not in _LEFT_OUT]
     figure["layout"]["yaxis"]["rangemode"] = "normal"  # From zero, a small step would not show.

@@ -1,4 +1,4 @@
-"""Sparklines of the recent results of alerts' series. The step is marked if it is among them."""
+"""Sparklines of the results around the steps of alerts, however old those are."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,19 @@ from sqlalchemy.orm import Session
 
 from benchyard.alerts.schemas import AlertView, ChangeView
 from benchyard.core.unit_formatting import ByteUnits
-from benchyard.results.recent_values import recent_values
+from benchyard.results.recent_values import values_around
 from benchyard.web.sparklines import sparkline
 
 
 def change_sparklines(
     session: Session, changes: Sequence[ChangeView], units: ByteUnits = "MB"
 ) -> dict[int, Markup]:
-    """By the change's id. It takes one query."""
-    recent = recent_values(session, {change.series_id for change in changes})
+    """By the change's id. It takes two queries."""
+    around = values_around(session, {change.first_result_id for change in changes})
     return {
-        change.id: sparkline(own.values, change.metric, units, own.index_of(change.first_result_id))
+        change.id: sparkline(before + after, change.metric, units, len(before) if after else None)
         for change in changes
-        for own in [recent[change.series_id]]
+        for before, after in [around[change.first_result_id]]
     }
 
 

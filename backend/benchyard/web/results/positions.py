@@ -14,6 +14,7 @@ from benchyard.web.results.filters import AxisKind, TimeRange
 _MIN_MARGIN = timedelta(minutes=1)
 _MAX_LABEL = 24
 _MAX_TICKS = 12  # More would overlap on a phone.
+_MAX_TIME_TICKS = 6  # A date with its time is twice as long as a commit id.
 
 
 def time_text(moment: datetime) -> str:
@@ -26,15 +27,22 @@ class Positions:
     If old commits were measured late, a time axis therefore shows the times of the commits.
     """
 
-    def __init__(self, lines: Sequence[Sequence[ChartPoint]], time_range: TimeRange) -> None:
-        """Each line's points are in the order of history."""
+    def __init__(
+        self, lines: Sequence[Sequence[ChartPoint]], time_range: TimeRange, is_even: bool = False
+    ) -> None:
+        """Each line's points are in the order of history.
+
+        With `is_even`, results without commits are evenly spaced too, as if each were a commit.
+        """
         self._range = time_range
         self._points = sorted(point for line in lines for point in line)
         self.has_commits = any(point.commit for point in self._points)
         has_late = any(a.measured_at > b.measured_at for line in lines for a, b in pairwise(line))
         # Commits without a time would crowd together on a time axis.
         self.kind: AxisKind = time_range.axis or ("commit" if has_late else "time")
-        if not self.has_commits:
+        if is_even:
+            self.kind = "commit"
+        elif not self.has_commits:
             self.kind = "time"
         elif has_late and self.kind == "time":
             self.kind = "commit-time"
@@ -67,8 +75,8 @@ class Positions:
                 "categoryorder": "array",
                 "categoryarray": list(self._labels.values()),
                 "range": [-0.5, len(self._labels) - 0.5],
-                "nticks": _MAX_TICKS,
-                "title": {"text": "Commit"},
+                "nticks": _MAX_TICKS if self.has_commits else _MAX_TIME_TICKS,
+                "title": {"text": "Commit" if self.has_commits else "Results in order, UTC"},
             }
         times = list(map(self._time, self._points))
         first, last = min(times), max(times)
