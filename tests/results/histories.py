@@ -21,7 +21,7 @@ def post(api, value, name="sort", commit=None, branch=None, hardware="CI", git=N
     return reply.json()
 
 
-def post_daily(api, name, values, unit="s"):
+def post_daily(api, name, values, unit="s", **fields):
     """One a day, up to today."""
     results = [
         {
@@ -29,6 +29,7 @@ def post_daily(api, name, values, unit="s"):
             "measured_at": (now() - timedelta(days=age + 0.5)).isoformat(),
             "samples": [value],
             "unit": unit,
+            **fields,
         }
         for age, value in enumerate(reversed(values))
     ]

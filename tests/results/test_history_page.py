@@ -96,3 +96,58 @@ def test_pages_open_with_the_latest_level_and_its_last_change(yard, api, pages):
         "No change was found in this range in the 1 series with enough analysed results.",
     }
     assert {path: finding(pages.get(path)) for path in expected} == expected
+
+
+@sqlite_only
+def test_a_slowdown_is_named_before_it_is_confirmed(yard, api, pages):
+    post_daily(api, "new", [1] * 20 + [3])
+    post_daily(api, "again", [1] * 20 + [2] * 10 + [4] * 2)
+    post_daily(api, "faster", [2] * 20 + [1])
+    yard.analyse()
+    today, yesterday = ((now() - timedelta(days=age)).date() for age in (0.5, 1.5))
+    expected = {
+        "/series/1": f"The median time is about 3 s. It may have changed on {today}: 3.0× slower. "
+        "This is not confirmed yet.",
+        "/series/2": f"The median time is about 4 s. It may have changed on {yesterday}: "
+        "2.0× slower. This is not confirmed yet.",
+        "/series/3": "The median time is about 2 s, but the latest result is 1 s. "
+        "No lasting change was found in 21 results.",
+        "/history?series=1&series=2": "The latest values range from 3 s for new to 4 s for again. "
+        "Each of the 2 series shows a change in this range. "
+        f"The newest was in new on {today}: 3.0× slower, which is not confirmed yet.",
+    }
+    assert {path: finding(pages.get(path)) for path in expected} == expected
+    yard.triage(yard.alerts(series_id=1)[0]["id"], state="noise")
+    assert finding(pages.get("/series/1")).endswith("Its alert was closed as a false alarm.")
+
+
+@sqlite_only
+def test_a_level_has_only_the_digits_that_its_noise_supports(yard, api, pages):
+    post_daily(api, "noisy", [9.708, 6, 14, 7, 13, 9.708, 15, 5] * 3)
+    post_daily(api, "zero", [0] * 20, "count", better="lower")
+    post_daily(api, "constant", [1234567] * 20, "count", better="lower")
+    yard.analyse()
+    assert [finding(pages.get(f"/series/{each}")).split(". ")[0] for each in (1, 2, 3)] == [
+        "The median time is about 10 s",
+        "The median count is 0",
+        "The median count is 1,234,567",
+    ]
+    assert "The lines show medians." in pages.get("/history?series=1&series=2").text
+
+
+@sqlite_only
+def test_too_few_or_too_many_ticks_keep_the_list_with_its_ticks_and_filters(yard, pages):
+    yard.post([1], [f"sort {number}" for number in range(13)])
+    for count, words in [(0, "No series is ticked."), (13, "Untick at least 1.")]:
+        query = {"overlay": "true", "search": "sort", "series": list(range(1, count + 1))}
+        page = pages.get("/series", params=query)
+        assert (page.url.path, words in page.text) == ("/series", True)
+        assert (page.text.count(" checked>"), 'value="sort"' in page.text) == (count, True)
+
+
+@sqlite_only
+def test_the_format_of_a_file_is_no_part_of_a_title(yard, pages):
+    yard.post([1] * 10 + [2] * 10, source="table")
+    yard.analyse()
+    assert "<h1>sort</h1>" in pages.get("/series/1").text
+    assert yard.alerts()[0]["title"].startswith("sort on CI: ")

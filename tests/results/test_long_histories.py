@@ -70,7 +70,7 @@ def test_series_are_found_by_a_tag_of_their_runs(api, node):
 def test_a_bad_range_or_choice_gives_a_page_that_says_so(api, pages):
     post(api, "sort", [1])
     for path, status, words in [
-        ("/history", 422, "tick from 1 to 12"),
+        ("/history", 422, "No series is ticked"),
         ("/history?series=1&series=9", 404, "no series 9"),
         ("/series/1?since=soon", 422, "since"),
         ("/series/1?since=0001-01-01T00:00:00%2B14:00", 422, "years 1900"),

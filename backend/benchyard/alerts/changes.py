@@ -1,7 +1,7 @@
 """Reads stored changes and analyses for the API and the pages."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -129,9 +129,13 @@ def _sibling_status(change: Change, sibling: Any, its_changes: Sequence[Change])
     return "steady" if has_baseline and sibling.last_measured_at >= moment else "unknown"
 
 
-def changes_of_series(session: Session, series_id: int, limit: int) -> list[ChangeView]:
-    """The latest first, without those that proved to be noise."""
+def changes_of_series(
+    session: Session, series_id: int, limit: int, not_starting_at: Collection[int] = ()
+) -> list[ChangeView]:
+    """The latest first, without those that proved to be noise. `not_starting_at` has result ids."""
     query = sa.select(Change).where(Change.series_id == series_id, Change.verdict != "noise")
+    if not_starting_at:
+        query = query.where(Change.first_result_id.not_in(not_starting_at))
     query = query.order_by(Change.first_measured_at.desc()).limit(limit)
     return change_views(session, session.scalars(query).all())
 

@@ -9,6 +9,7 @@ Statistic = Literal["median", "mean", "best", "estimate"]
 # These tools print one rate for each kernel and no samples, so there is no median.
 _MEAN_RATE_TOOLS = ("fio", "hpl", "jmh", "nccl-tests", "osu")
 _STREAM_TOOLS = ("babelstream", "stream")
+_PLURALS = {"median": "medians", "mean": "means", "best": "best results", "estimate": "estimates"}
 
 
 class _Times(Protocol):  # `core.results.Times`, which cannot be imported without a cycle.
@@ -28,11 +29,21 @@ def statistic_of(
 
 
 def value_heading(statistic: Statistic, metric: Metric) -> str:
-    """For example "Median time" or "Best rate"."""
+    """For example "Median time", "Best rate" or "Median count"."""
     adjective = "Estimated" if statistic == "estimate" else statistic.capitalize()
-    return f"{adjective} {unit_of(metric).kind}"
+    unit = unit_of(metric)
+    return f"{adjective} {'count' if unit.symbol == 'count' else unit.kind}"
 
 
 def describe_values(shown: Iterable[tuple[Statistic, Metric]]) -> str:
-    """Says what a view of many results shows, such as "median rates and median times"."""
-    return " and ".join(sorted({f"{value_heading(*each).lower()}s" for each in shown}))
+    """Says what a view of many results shows, such as "median rates and median times".
+
+    Sizes and counts are only "medians", and that word then covers the median speeds too.
+    """
+    pairs = set(shown)
+    bare = {statistic for statistic, metric in pairs if not unit_of(metric).is_speed}
+    names = {
+        _PLURALS[statistic] if statistic in bare else f"{value_heading(statistic, metric).lower()}s"
+        for statistic, metric in pairs
+    }
+    return " and ".join(sorted(names))

@@ -49,7 +49,9 @@ def _find(api: "Client", word: str, field: str) -> list[Any]:
 
 def _describe_case(view: Any) -> str:
     backend = with_runtime(view["backend"], view["runtime"])
-    return f"{view['workload']} {backend} {view['description']}"
+    # An imported workload is often only the name of the tool or of the file's format.
+    workload = "imported: " * (view["workload"] == view["source"]) + view["workload"]
+    return f"{workload} {backend} {view['description']}"
 
 
 def _where_measured(latest: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import Session
 
 from benchyard.alerts import queries
@@ -18,7 +19,7 @@ from benchyard.web.auth import MAY_READ
 from benchyard.web.context import Database, Paging
 from benchyard.web.node_styles import node_styles
 from benchyard.web.results.filters import SeriesFilter
-from benchyard.web.results.overlay import MAX_SERIES
+from benchyard.web.results.overlay import MAX_SERIES, problem_with_choice
 from benchyard.web.results.pages import SeriesIds, template_context
 from benchyard.web.results.series_labels import place_of
 from benchyard.web.sparklines import sparkline
@@ -36,7 +37,12 @@ def series_list_page(
     window: Paging,
     ticked: SeriesIds = (),
     units: Units = "MB",
+    overlay: bool = False,
 ) -> Response:
+    """With `overlay`, it leads on to the overlay of the ticked series, or says why it cannot."""
+    problem = problem_with_choice(ticked) if overlay else None
+    if overlay and not problem:
+        return RedirectResponse(f"/history?{request.url.remove_query_params('overlay').query}", 303)
     page = list_series(session, results, window)
     ids = [view.id for view in page.items]
     return render(
@@ -50,6 +56,7 @@ def series_list_page(
         sparkline=sparkline,
         is_filtered=results != ResultFilter(project_id=results.project_id, is_archived=False),
         ticked=ticked,
+        problem=problem,
         ticked_elsewhere=_views(session, [each for each in ticked if each not in ids]),
         place_of=place_of,
         max_series=MAX_SERIES,

@@ -1,6 +1,6 @@
 """Several series' histories in one chart."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -39,6 +39,16 @@ class Overlay(NamedTuple):
     shared: str  # The words that all series have in common, which their labels leave out.
     lines: list[Line]
     is_relative: bool
+
+
+def problem_with_choice(series_ids: Collection[int]) -> str | None:
+    """Says why these series cannot be overlaid, if there are none or too many."""
+    if (chosen := len(set(series_ids))) > MAX_SERIES:
+        return (
+            f"An overlay can show up to {MAX_SERIES} series, and {chosen} are ticked. "
+            f"Untick at least {chosen - MAX_SERIES}."
+        )
+    return None if chosen else "No series is ticked. Tick the series to overlay in the list."
 
 
 def _line_styles(views: Sequence[SeriesView], styles: NodeStyles) -> list[Style]:

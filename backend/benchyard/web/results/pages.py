@@ -38,7 +38,7 @@ from benchyard.web.results.filters import (
     FilterText,
     TimeRange,
 )
-from benchyard.web.results.overlay import MAX_SERIES, overlay, overlay_chart
+from benchyard.web.results.overlay import overlay, overlay_chart, problem_with_choice
 from benchyard.web.results.positions import Positions
 from benchyard.web.results.series_history import read_history
 from benchyard.web.templates import Units, csv_download, render
@@ -156,10 +156,9 @@ def overlay_page(
 
 
 def _ticked(session: Session, series_ids: Sequence[int]) -> list[int]:
-    if not 1 <= len(chosen := list(dict.fromkeys(series_ids))) <= MAX_SERIES:
-        problem = f"tick from 1 to {MAX_SERIES} series in the list; got {len(chosen)}"
+    if problem := problem_with_choice(series_ids):
         raise BadInput.at("series", problem)
-    return series.current_ids(session, chosen)
+    return series.current_ids(session, list(dict.fromkeys(series_ids)))
 
 
 def _history_csv(

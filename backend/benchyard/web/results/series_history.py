@@ -12,11 +12,10 @@ from benchyard.results.chart_points import ChartPoint, ChartPoints, chart_points
 from benchyard.results.points import on_branch
 from benchyard.results.series import SeriesView
 from benchyard.web.results.filters import TimeRange
-from benchyard.web.results.trends import Trend, trend_of
+from benchyard.web.results.trends import MAX_CHANGES, Trend, trend_of
 
 MAX_POINTS_CHARTED = 600
 _MAX_BRANCH_POINTS = 600  # For all other branches together.
-_MAX_CHANGES = 100
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class SeriesHistory:
     def trend(self) -> Trend | None:
         """None if the chart has no result of the default branch."""
         points = self.drawn.points
-        return trend_of(points, self.analysis, self.anchors) if points else None
+        return trend_of(points, self.analysis, self.changes, self.anchors) if points else None
 
 
 def read_history(
@@ -57,7 +56,7 @@ def read_history(
         return chart_points(session, results, limit, time_range.max_read)
 
     analysis = analysis_view(session, series.id)
-    changes = changes_of_series(session, series.id, _MAX_CHANGES)
+    changes = changes_of_series(session, series.id, MAX_CHANGES)
     ids = {each.first_result_id for each in analysis.levels} | {c.first_result_id for c in changes}
     return SeriesHistory(
         series,
