@@ -30,7 +30,7 @@ _FIRST_BYTES = b'{"run":{'
 class NodeFile:
     """Each job is appended as it ends, so a file stays valid if its allocation is cut short.
 
-    With no path, nothing is written.
+    The file's folder is made if it is missing. With no path, nothing is written.
     """
 
     def __init__(
@@ -89,6 +89,8 @@ class NodeFile:
         if not self._path:
             return
         try:
+            if not self._path.parent.exists():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.open("ab") as file:
                 file.write(lines)
         except OSError as error:
