@@ -70,6 +70,24 @@ def test_a_uniformly_slow_delivery_fails_with_its_margins():
     assert [node["margin"] for node in answer["nodes"]] == pytest.approx([-0.1] * 5)
 
 
+def test_the_sentence_gives_the_largest_miss_of_the_worst_node():
+    suite = SUITE.replace('["triad"]', '["copy", "triad"]') + 'expect.copy = ">= 50 GB/s"\n'
+    one = judge(node_file("a", 20, suite=suite))["sentence"]
+    assert re.fullmatch(r"a fails\. The worst of 2 reasons: .*triad.* 5\.0× slower.*", one)
+    two = judge(node_file("a", 80), node_file("b", 40))["sentence"]
+    assert re.search(r"fail\. The worst is b: .*40 GB/s is 2\.5× slower", two)
+
+
+@pytest.mark.parametrize(("speed", "is_cut_off"), [(42, False), (20, True)])
+def test_the_reports_scale_reaches_a_miss_or_says_that_it_is_cut_off(speed, is_cut_off):
+    speeds = [speed + minute / 10 for minute in range(9)]
+    accept(node_file("a", *speeds, suite=BURN_IN), options=("--report", "report.html"))
+    report = Path("report.html").read_text()
+    assert "3.0× slower</span> <strong>limit</strong> <span>3.0× faster" in report
+    assert ("<polygon" in report, "beyond the end of the scale" in report) == (is_cut_off,) * 2
+    assert '<td class="number">none</td>' in report  # A node that sped up has no slowdown.
+
+
 def test_a_node_that_passes_far_behind_its_peers_is_named():
     files = (node_file(f"n{number}", 150 + number / 10) for number in range(8))
     answer = judge(node_file("laggard", 105), *files)
@@ -182,7 +200,7 @@ def test_drafted_expectations_pass_the_good_node_and_fail_one_beyond_the_margin(
     assert 'cpu_model = "Test CPU"' in drafted
     Path("drafted.toml").write_text(drafted)
     answer = judge(node_file("a", 201), node_file("b", 160), options=("--suite", "drafted.toml"))
-    assert answer["sentence"] == "1 of 2 nodes passes; b fails."
+    assert answer["sentence"].startswith("1 of 2 nodes passes; b fails. The ")
 
 
 @pytest.mark.parametrize(
@@ -243,6 +261,7 @@ def test_bench_measures_a_miss_again_and_records_a_case_that_does_not_fit():
         '[[cases]]\nworkload = "peak"\nparams.threads = 999\n'
     )
     assert cli("bench", "--suite", "s.toml", "--output", "s.toml").returncode == 2
+    Path("nodes").rmdir()  # `bench` makes it.
     assert cli("bench", "--suite", "s.toml", "--output", "nodes/own.jsonl").returncode == 1
     [node] = judge()["nodes"]
     assert [(each["verdict"], each["measurements"]) for each in node["results"]] == [

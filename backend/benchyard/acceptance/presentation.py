@@ -18,8 +18,7 @@ from benchyard.stats.acceptance.schemas import (
 )
 
 _BINS = 100
-_WIDEST_MARGIN = 0.5  # A larger one is drawn at the edge.
-_MARGIN_STEP = 0.05
+_AXIS_FACTORS = (1.1, 1.25, 1.5, 2, 3)  # The axis ends at one of these, on each side of the limit.
 
 
 class Bar(NamedTuple):
@@ -29,6 +28,7 @@ class Bar(NamedTuple):
     height: float
     verdict: str
     count: int  # type: ignore[assignment]
+    beyond: int  # -1 or 1 if its devices lie beyond the left or the right end of the axis, else 0.
 
 
 class TrendChart(NamedTuple):
@@ -71,6 +71,12 @@ class Presentation:
         seconds = node.burn_in.seconds if node.burn_in else 0
         return format_duration(seconds) if seconds else UNKNOWN
 
+    @staticmethod
+    def burn_in_slowdown(node: JudgedNode) -> str:
+        """The most that any result slowed down over the burn-in."""
+        drift = node.burn_in.drift if node.burn_in else None
+        return "none" if drift is not None and drift >= 0 else format_margin(drift)
+
     @property
     def period(self) -> str | None:
         first, last = self.answer.first_measured_at, self.answer.last_measured_at
@@ -103,33 +109,30 @@ class Presentation:
         return margins
 
     @cached_property
-    def margin_range(self) -> tuple[float, float]:
-        """All requirements share one axis, so that their limits are on one line."""
-        margins = [margin for own in self._margins.values() for margin, _ in own]
-        low, high = (
-            min(_WIDEST_MARGIN, _MARGIN_STEP * math.floor(1 + max(0, extreme) / _MARGIN_STEP))
-            for extreme in (-min(margins, default=0), max(margins, default=0))
-        )
-        return -low, high
-
-    def position(self, margin: float) -> float:
-        low, high = self.margin_range
-        return 100 * (margin - low) / (high - low)
+    def axis_factor(self) -> float:
+        """All requirements share one logarithmic axis, which has the limit in its middle."""
+        speeds = [1 + margin for own in self._margins.values() for margin, _ in own]
+        wide_enough = (f for f in _AXIS_FACTORS if all(1 / f <= each <= f for each in speeds))
+        return next(wide_enough, _AXIS_FACTORS[-1])
 
     def bars(self, requirement_index: int) -> list[Bar]:
         """A histogram of the devices' margins. A single device is still high enough to see."""
-        width, limit = 100 / _BINS, self.position(0)
-        # The bins start at the limit, so that none lies on both sides of it.
-        first, last = math.ceil(-limit / width), math.floor((100 - limit) / width) - 1
-        counts = Counter(
-            (min(last, max(first, math.floor((self.position(margin) - limit) / width))), verdict)
-            for margin, verdict in self._margins.get(requirement_index, ())
-        )
+        margins = self._margins.get(requirement_index, ())
+        counts = Counter((*self._bin_of(1 + margin), verdict) for margin, verdict in margins)
         most = max(counts.values(), default=1)
         return [
-            Bar(round(limit + step * width, 2), round(30 + 60 * count / most), verdict, count)
-            for (step, verdict), count in counts.most_common()
+            Bar(100 * step / _BINS, round(30 + 60 * count / most), verdict, count, beyond)
+            for (step, beyond, verdict), count in counts.most_common()
         ]
+
+    def _bin_of(self, speed: float) -> tuple[int, int]:
+        """A bin starts at the limit, so that none lies on both sides of it."""
+        if speed < 1 / self.axis_factor:
+            return 0, -1
+        if speed > self.axis_factor:
+            return _BINS, 1
+        step = _BINS // 2 + math.floor(_BINS / 2 * math.log(speed, self.axis_factor))
+        return min(_BINS - 1, max(0, step)), 0
 
     @staticmethod
     def trend_chart(trends: Sequence[Trend]) -> TrendChart:

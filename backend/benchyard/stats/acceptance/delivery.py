@@ -10,7 +10,7 @@ from benchyard.core.acceptance_records import Terms
 from benchyard.core.change_wording import format_change
 from benchyard.core.machine import SHORT_NODE_ID_LENGTH
 from benchyard.core.units import unit_of
-from benchyard.core.wording import plural
+from benchyard.core.wording import all_of, plural
 from benchyard.stats.acceptance import drift
 from benchyard.stats.acceptance.decisions import Verdict
 from benchyard.stats.acceptance.evidence import Evidence, NodeEvidence
@@ -162,16 +162,25 @@ def _sentence(nodes: Sequence[JudgedNode], counts: Mapping[Verdict, int], absent
     if absent:
         text += f", but {absent:,} of the {total + absent:,} delivered nodes "
         text += f"{'has' if absent == 1 else 'have'} no results"
+    if counts["pass"] < total:
+        text += f". {_worst_reason(nodes[0], total - counts['pass'])}"
     if names := [node.name for node in nodes if node.is_outlier]:
         passes = "passes, but is an outlier" if len(names) == 1 else "pass, but are outliers"
         text += f". {_subject(names)} {passes}"
     return f"{text}."
 
 
+def _worst_reason(node: JudgedNode, not_passing: int) -> str:
+    reason, count = node.problems[0].text.rstrip("."), len(node.problems)
+    if not_passing > 1:
+        return f"The worst is {node.name}: {reason}"
+    return f"The reason: {reason}" if count == 1 else f"The worst of {count} reasons: {reason}"
+
+
 def _subject(names: Sequence[str]) -> str:
     if len(names) > _NAMES_IN_SENTENCE:
         return f"{len(names):,}"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return all_of(names)
 
 
 def _notes(terms: Terms, evidence: Evidence) -> list[str]:

@@ -56,6 +56,7 @@ class NodeJudge:
             for index, requirement in enumerate(requirements.all)
             for device in self._devices(requirement)
         ]
+        self._add_misses(results)
         self._add_missing()
         burn_in = self._burn_in(results) if requirements.burn_in_seconds else None
         self._add_flags()
@@ -140,10 +141,15 @@ class NodeJudge:
         elif not figures:
             result.problem = "no result"
             self._missing.append(_on(device, requirement.title))
-        elif result.problem:
-            text = f"{_on(device, requirement.title)}: {result.problem}"
-            self._problems.append(Problem(result.verdict, text))
         return result
+
+    def _add_misses(self, results: Sequence[CheckedResult]) -> None:
+        """The largest miss comes first."""
+        for result in sorted(results, key=lambda each: each.margin or 0):
+            requirement, device = self._requirements.all[result.requirement], result.device
+            if result.problem and result.measurements and (requirement, device) not in self._failed:
+                text = f"{_on(device, requirement.title)}: {result.problem}"
+                self._problems.append(Problem(result.verdict, text))
 
     def _decide(
         self, result: CheckedResult, requirement: Requirement, figures: Sequence[Figure]
