@@ -80,10 +80,11 @@ def test_a_range_leads_to_each_commits_results_or_to_its_builds_log(api, node, p
     assert listing["repo"]["task"]["benchmarks"] == ["sort*", "find"]
     report_repo(node, listing, listed=[revision(1) | {"subject": MARKUP}, revision(2)])
     waiting = pages.get("/runs/1")
-    assert "0 of 2 commits' runs have ended" in words(waiting)
+    assert "2 of 2 commits are still to be measured" in words(waiting)
     assert pages.get("/runs/1", params={"seen": version(waiting)}).status_code == 204
     report_repo(node, node.claim(), measured=measured(1, sort=0.25))
-    assert "1 of 2" in words(pages.get("/runs/1", params={"seen": version(waiting)}))
+    halfway = pages.get("/runs/1", params={"seen": version(waiting)})
+    assert "sort measures 250 ms. 1 of 2 commits is still" in words(halfway)
     report_repo(node, node.claim(), failure="The build failed.", log=f"sort.c:3: {MARKUP}")
     assert version(pages.get("/runs/1")) == ""
 
@@ -95,6 +96,65 @@ def test_a_range_leads_to_each_commits_results_or_to_its_builds_log(api, node, p
         assert "sort" in words(pages.get(path)), path
     excluded = pages.post("/jobs/2/exclusion", data={"is_excluded": "true"})
     assert re.search("Restore all .* sort excluded 250 ms", words(excluded))
+
+
+def measure_range(node, pages, seconds):
+    """Commits 1, 2 and so on, at which `sort` takes these times and `find` takes 2 s."""
+    page = pages.post("/repos/sort/runs", data={"action": "measure", "rev": "v1..main"})
+    report_repo(node, node.claim(), listed=[revision(n + 1) for n in range(len(seconds))])
+    for number, each in enumerate(seconds, 1):
+        if claimed := node.claim():
+            report_repo(node, claimed, measured=measured(number, find=2, sort=each))
+    return pages.get(page.url.path)
+
+
+def test_a_range_says_what_changed_most_also_when_it_is_submitted_again(node, pages):
+    finding = (
+        "sort became 8.0× slower across this range, from 250 ms to 2 s. "
+        "The largest step shows at commit 0202020 : 7.6× slower."
+    )
+    for _submission in range(2):
+        page = measure_range(node, pages, [0.25, 1.9, 2])
+        assert finding in words(page)
+        assert "0202020 1.9 s 7.6× slower run 3" in words(page)
+        assert page.text.count('class="sparkline"') == 2
+        assert "sort" in words(pages.get(re.search(r'href="(/series/\d+)', page.text)[1]))
+        assert f"sort from v1 to main : {finding}" in words(pages.get("/repos/sort"))
+    assert "alpha, find measures 2 s and sort measures 250 ms." in words(pages.get("/runs/2"))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "finding"),
+    [
+        ([1, 1.02], "This range shows no clear change. sort went from 1 s to 1.02 s."),
+        ([1, 3, 1], "sort became 3.0× slower at commit 0202020 , but ends this range about where"),
+        ([1, 0.5], "sort became 2.0× faster across this range"),
+        ([], "This range has no commits."),
+    ],
+)
+def test_a_ranges_sentence_tells_a_change_from_noise(node, pages, seconds, finding):
+    assert finding in words(measure_range(node, pages, seconds))
+
+
+def test_a_range_counts_the_change_from_the_commit_before_it(node, pages):
+    pages.post("/repos/sort/runs", data={"action": "measure"})
+    report_repo(node, node.claim(), measured=measured(0, sort=1) | {"revision": revision(0, 9)})
+    assert "sort became 4.0× slower" in words(measure_range(node, pages, [4]))
+
+
+def test_a_check_names_its_worst_benchmark_on_its_page_and_on_the_repositorys(node, pages):
+    pages.post("/repos/sort/runs", data={"action": "check", "base": "main", "rev": "pr"})
+    found = paired(6)
+    steady = [{"a": 1, "b": 1, "log_speedup": 1e-4 * (-1) ** n, "samples": 9} for n in range(6)]
+    case = {"results": [{"name": MARKUP, "metric": "seconds", "rounds": steady}]}
+    found["progress"]["cases"].insert(0, case)
+    report_repo(node, node.claim(), paired=found)
+    sentence = r"sort is 25\S*% slower in 0202020 than in 0101010\. The other result is unchanged\."
+    for path in ("/runs/1", "/repos/sort"):
+        assert re.search(sentence, words(pages.get(path)))
+    listed = words(pages.get("/repos/sort")).partition("Latest runs")[2]
+    assert re.search(r"regression sort is 25\S*% slower", listed)
+    assert "succeeded" not in listed
 
 
 def test_a_revision_on_every_node_shows_each_nodes_figure(app, node, pages):
@@ -126,7 +186,7 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
         seen = version(page)
     report_repo(node, claimed, paired=paired(6, 0.05))
     page = pages.get("/runs/1")
-    assert re.search(r"regression .{0,20}0202020 is 25\S*% slower", words(page))
+    assert re.search(r"regression sort is 25\S*% slower in 0202020 than in 0101010", words(page))
 
     link = html.unescape(re.search(r'href="([^"]+)">Find the first slow', page.text)[1])
     assert f'value="{sha(2)}"' in pages.get(link).text

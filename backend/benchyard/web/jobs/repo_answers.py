@@ -1,47 +1,56 @@
 """Gathers what the pages of a repository's run and job show first: the answer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from benchyard.core.cases import digest
-from benchyard.core.repo_outcomes import Paired, ProfileDifference
+from benchyard.core.repo_outcomes import PEAK_MEMORY_SUFFIX, Paired, ProfileDifference
 from benchyard.db.rows import fetch
-from benchyard.db.tables.jobs import UNFINISHED, Job, Run
-from benchyard.jobs.queries import summarise_runs
+from benchyard.db.tables.jobs import UNFINISHED, Job
+from benchyard.jobs.repos.range_commits import range_commits
 from benchyard.jobs.repos.views import RepoRunView, repo_job, repo_run
-from benchyard.jobs.schemas import RunSummary
+from benchyard.jobs.schemas import ImportedResult, RunSummary
 from benchyard.stats.verdicts.pair_findings import describe_progress
 from benchyard.stats.verdicts.pair_report import speedup_by_round
 from benchyard.stats.verdicts.revision_pairs import RevisionReport, judge_revisions
+from benchyard.web.jobs.repo_range import RangeAnswer
 from benchyard.web.pair_charts import PairCharts, charted_results, pair_charts
 
 _WORST_FIRST = ("slower", "inconclusive", "faster", "no difference")
+_MAIN_RESULTS = 3
 
 
 @dataclass(frozen=True)
 class Answer:
     job: RepoRunView
-    runs: Sequence[RunSummary]  # Those that a range has queued, oldest first.
+    range: RangeAnswer | None  # Once the commits of a range have been listed.
 
     @property
     def is_finished(self) -> bool:
         return self.job.state not in UNFINISHED
 
     @property
-    def unfinished_runs(self) -> int:
-        return sum(not run.is_finished for run in self.runs)
+    def may_cancel_range(self) -> bool:
+        """Whether any run that this range has queued is unfinished."""
+        own, commits = set(self.job.run_ids), self.range.commits if self.range else []
+        return any(each.is_unfinished and each.run_ids[-1] in own for each in commits)
+
+    @property
+    def main_results(self) -> list[ImportedResult]:
+        """The first few of a measured revision, without the peak memory of its commands."""
+        counted = (each for each in self.job.results if each.valid and not each.is_excluded)
+        return [r for r in counted if not r.name.endswith(PEAK_MEMORY_SUFFIX)][:_MAIN_RESULTS]
 
     @property
     def version(self) -> str | None:
         """Changes whenever the answer does. None once it is final."""
-        if self.is_finished and not self.unfinished_runs:
+        if self.is_finished and not (self.range and self.range.unfinished):
             return None
         rounds = self.paired and self.paired.progress.seconds
-        return digest([self.job.state, rounds, [run.counts for run in self.runs]])
+        commits = self.range and [each.state for each in self.range.commits]
+        return digest([self.job.state, rounds, commits])
 
     @property
     def paired(self) -> Paired | None:
@@ -89,6 +98,7 @@ def answer_of_run(session: Session, run: RunSummary) -> Answer | None:
 
 
 def _answer(session: Session, view: RepoRunView) -> Answer:
-    queued = sa.select(Run).where(Run.id.in_(view.run_ids)).order_by(Run.id)
-    runs = summarise_runs(session, session.scalars(queued).all()) if view.run_ids else []
-    return Answer(view, runs)
+    if view.state != "succeeded" or not view.outcome or view.outcome.listed is None:
+        return Answer(view, None)
+    before, commits = range_commits(session, session.get_one(Job, view.job_id), view.outcome.listed)
+    return Answer(view, RangeAnswer(session, before, commits))

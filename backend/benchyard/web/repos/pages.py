@@ -35,6 +35,7 @@ from benchyard.web.repos.form import (
     read_schedule,
     with_form_names,
 )
+from benchyard.web.repos.run_verdicts import latest_answer, run_verdicts
 
 router = APIRouter(prefix="/repos")
 Name = Annotated[Label, Path()]
@@ -76,6 +77,7 @@ def _repository_page(name: str, session: Database, form: PageForm) -> Response:
         del targets[EVERY_NODE]
     # A bisection's user wants to know why, and the profile is of one commit only.
     is_profiled = action == "bisect" and not form.errors
+    runs = list_runs(session, Window(limit=_LATEST_RUNS), RunFilter(repo=repository.name))
     return form.render(
         "repos/repository.html",
         BLANK | {"url": repository.url, "profile": "true" * is_profiled},
@@ -85,7 +87,10 @@ def _repository_page(name: str, session: Database, form: PageForm) -> Response:
         runtimes=runtime_names(session),
         time_zones=time_zones() if action == "follow" else [],
         schedules=[each for each in list_schedules(session) if each.run.repo == repository.name],
-        runs=list_runs(session, Window(limit=_LATEST_RUNS), RunFilter(repo=repository.name)),
+        runs=runs,
+        verdicts=run_verdicts(session, runs.items),
+        latest=latest_answer(session, runs.items),
+        units="MB",
     )
 
 
