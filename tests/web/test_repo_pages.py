@@ -84,7 +84,7 @@ def test_a_range_leads_to_each_commits_results_or_to_its_builds_log(api, node, p
     assert pages.get("/runs/1", params={"seen": version(waiting)}).status_code == 204
     report_repo(node, node.claim(), measured=measured(1, sort=0.25))
     halfway = pages.get("/runs/1", params={"seen": version(waiting)})
-    assert "sort measures 250 ms. 1 of 2 commits is still" in words(halfway)
+    assert "sort on alpha measures 250 ms. 1 of 2 commits is still" in words(halfway)
     report_repo(node, node.claim(), failure="The build failed.", log=f"sort.c:3: {MARKUP}")
     assert version(pages.get("/runs/1")) == ""
 
@@ -110,7 +110,7 @@ def measure_range(node, pages, seconds):
 
 def test_a_range_says_what_changed_most_also_when_it_is_submitted_again(node, pages):
     finding = (
-        "sort became 8.0× slower across this range, from 250 ms to 2 s. "
+        "sort on alpha became 8.0× slower across this range, from 250 ms to 2 s. "
         "The largest step shows at commit 0202020 : 7.6× slower."
     )
     for _submission in range(2):
@@ -126,9 +126,9 @@ def test_a_range_says_what_changed_most_also_when_it_is_submitted_again(node, pa
 @pytest.mark.parametrize(
     ("seconds", "finding"),
     [
-        ([1, 1.02], "This range shows no clear change. sort went from 1 s to 1.02 s."),
-        ([1, 3, 1], "sort became 3.0× slower at commit 0202020 , but ends this range about where"),
-        ([1, 0.5], "sort became 2.0× faster across this range"),
+        ([1, 1.02], "This range shows no clear change. sort on alpha went from 1 s to 1.02 s."),
+        ([1, 3, 1], "sort on alpha became 3.0× slower at commit 0202020 , but ends this range"),
+        ([1, 0.5], "sort on alpha became 2.0× faster across this range"),
         ([], "This range has no commits."),
     ],
 )
@@ -139,7 +139,7 @@ def test_a_ranges_sentence_tells_a_change_from_noise(node, pages, seconds, findi
 def test_a_range_counts_the_change_from_the_commit_before_it(node, pages):
     pages.post("/repos/sort/runs", data={"action": "measure"})
     report_repo(node, node.claim(), measured=measured(0, sort=1) | {"revision": revision(0, 9)})
-    assert "sort became 4.0× slower" in words(measure_range(node, pages, [4]))
+    assert "sort on alpha became 4.0× slower" in words(measure_range(node, pages, [4]))
 
 
 def test_a_check_names_its_worst_benchmark_on_its_page_and_on_the_repositorys(node, pages):
