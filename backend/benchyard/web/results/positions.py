@@ -14,7 +14,8 @@ from benchyard.web.results.filters import AxisKind, TimeRange
 _MIN_MARGIN = timedelta(minutes=1)
 _MAX_LABEL = 24
 _MAX_TICKS = 12  # More would overlap on a phone.
-_MAX_TIME_TICKS = 6  # A date with its time is twice as long as a commit id.
+# Slanted dates would take a third of a phone's width from the plot.
+_WITHOUT_COMMITS = {"nticks": 3, "tickangle": 0, "title": {"text": "Results in order, UTC"}}
 
 
 def time_text(moment: datetime) -> str:
@@ -59,6 +60,8 @@ class Positions:
             if (slot := _slot(point)) not in labels:
                 name = short_commit(point.commit or f"{point.measured_at:%Y-%m-%d %H:%M}")
                 label = shortened(name, _MAX_LABEL)
+                if not self.has_commits:
+                    label = label.replace(" ", "<br>")
                 labels[slot] = label + "\u200b" * used[label]  # A space without width.
                 used[label] += 1
         return labels
@@ -70,14 +73,15 @@ class Positions:
 
     def axis(self) -> dict[str, Any]:
         if self.kind == "commit":
-            return {
+            axis = {
                 "type": "category",
                 "categoryorder": "array",
                 "categoryarray": list(self._labels.values()),
                 "range": [-0.5, len(self._labels) - 0.5],
-                "nticks": _MAX_TICKS if self.has_commits else _MAX_TIME_TICKS,
-                "title": {"text": "Commit" if self.has_commits else "Results in order, UTC"},
+                "nticks": _MAX_TICKS,
+                "title": {"text": "Commit"},
             }
+            return axis if self.has_commits else axis | _WITHOUT_COMMITS
         times = list(map(self._time, self._points))
         first, last = min(times), max(times)
         # By default, Plotly would give a single point an axis of one millisecond.
