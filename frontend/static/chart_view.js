@@ -1,20 +1,11 @@
 // Keeps a chart's zoom and hidden lines in the address, after the #, so that a shared address shows them.
 // A change of filter draws other data, and so starts without them.
 
+import { restoreView } from "./view_in_address.js";
+
 const AXES = ["xaxis", "yaxis"];
 const chart = document.querySelector("main .chart");
 const rangeOf = (axis) => chart.layout[axis].range.map((end) => Number(end.toPrecision(6))).join("_");
-
-async function restore() {
-  const view = new URLSearchParams(location.hash.slice(1));
-  const hidden = view.getAll("hide");
-  const places = chart.data.flatMap((trace, place) => (hidden.includes(trace.name) ? [place] : []));
-  if (places.length) await Plotly.restyle(chart, { visible: "legendonly" }, places);
-  for (const axis of AXES) {
-    const range = view.get(axis)?.split("_").map(Number);
-    if (range?.length === 2 && range.every(Number.isFinite)) await Plotly.relayout(chart, { [`${axis}.range`]: range });
-  }
-}
 
 function save(served) {
   const view = new URLSearchParams();
@@ -30,7 +21,7 @@ const drawing = new MutationObserver(async () => {
   if (!chart.querySelector(".main-svg .trace")) return;
   drawing.disconnect();
   const served = Object.fromEntries(AXES.map((axis) => [axis, rangeOf(axis)]));
-  await restore();
+  await restoreView(chart, location.hash);
   for (const event of ["plotly_relayout", "plotly_restyle"]) chart.on(event, () => save(served));
 });
 if (chart) drawing.observe(chart, { childList: true, subtree: true });

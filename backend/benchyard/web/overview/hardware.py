@@ -1,17 +1,18 @@
 """The overview's sentence and charts about the hardware."""
 
-from sqlalchemy.orm import Session
-from benchyard.results.comparing.inventory import Inventory
-from benchyard.results.comparing.latest import current_series
-from benchyard.results.comparing.queries import distinct_values
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from sqlalchemy.orm import Session
 
 from benchyard.compare.headlines import Headline
 from benchyard.core.unit_formatting import ByteUnits, axis_scale, format_metric
 from benchyard.core.units import Metric
 from benchyard.core.wording import all_of
 from benchyard.limits.roofline import Roofline, RooflineCase
+from benchyard.results.comparing.inventory import Inventory
+from benchyard.results.comparing.latest import current_series
+from benchyard.results.comparing.queries import distinct_values
 from benchyard.results.comparing.rows import grouped
 from benchyard.web.charts import COLOURS, Figure, axis_title, hardware_colour
 from benchyard.web.comparing.row_charts import Mark, bars
@@ -107,5 +108,7 @@ def describe_measured(session: Session) -> str:
     class_ids = distinct_values(session, current_series(session), "hardware_id")
     if not (titles := sorted(inventory.class_titles[each] for (each,) in class_ids)):
         return ""
-    where = all_of(titles) if len(titles) <= _MAX_CLASSES_NAMED else f"{len(titles)} kinds of hardware"
+    where = (
+        all_of(titles) if len(titles) <= _MAX_CLASSES_NAMED else f"{len(titles)} kinds of hardware"
+    )
     return f"This project has results from {where}."

@@ -11,6 +11,7 @@ from benchyard.compare.headlines import Headline
 from benchyard.core.results import OWN_SOURCE
 from benchyard.db.paging import Window
 from benchyard.results.comparing.latest import current_series
+from benchyard.results.monitoring import series_title
 from benchyard.results.recent_values import recent_values
 from benchyard.results.series import SeriesView, list_series
 
@@ -21,6 +22,10 @@ _CANDIDATES = Window(limit=40)
 class Trend(NamedTuple):
     series: SeriesView
     values: list[float]  # The oldest first.
+
+    @property
+    def title(self) -> str:
+        return series_title(self.series)
 
     @property
     def median(self) -> float:
