@@ -61,7 +61,7 @@ def _print_nodes(view: Presentation, nodes: list[JudgedNode]) -> None:
     }
     if view.answer.burn_in:
         columns["Burn-in"] = view.burn_in_time
-        columns["Worst drift"] = lambda node: format_margin(node.burn_in.drift)
+        columns["Slowdown in burn-in"] = view.burn_in_slowdown
         columns["Throttled"] = lambda node: node.burn_in.throttled
         columns["Wrong answers"] = lambda node: node.burn_in.wrong_answers
     print_table(columns, nodes, numeric=list(columns)[2:])

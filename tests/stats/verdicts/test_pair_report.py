@@ -138,6 +138,6 @@ def test_a_result_without_a_round_keeps_the_pair_undecided():
     report = judge(*pair_of([0, 0.01] * 2, [-9, -9.01] * 2, [], b={"backend": "numba"}))
     assert report.verdict == "inconclusive"
     assert report.sentence == (
-        "Compared with backend=numpy, backend=numba is faster in 1, no different in 1 "
-        "and undecided in 1 of 3 results. The largest gain is in stream add: 9.90% faster."
+        "stream add is 9.90% faster in backend=numba than in backend=numpy. "
+        "Of the other 2 results, 1 is undecided and 1 is unchanged."
     )

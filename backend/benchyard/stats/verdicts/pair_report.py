@@ -28,11 +28,18 @@ from benchyard.core.pairing import (
 )
 from benchyard.core.unit_formatting import format_duration
 from benchyard.core.units import Metric, unit_of
+from benchyard.core.wording import all_of
 from benchyard.stats.estimates import mean
 from benchyard.stats.verdicts.pair_wording import as_words, describe, settings_of, side_names
 from benchyard.stats.verdicts.sequential import Interval, SequentialTest, Verdict
 
 _WORST_FIRST: tuple[Verdict, ...] = ("slower", "inconclusive", "faster", "no difference")
+_STATES: dict[Verdict, str] = {
+    "slower": "slower",
+    "faster": "faster",
+    "inconclusive": "undecided",
+    "no difference": "unchanged",
+}
 _NUMPY_IS_NOT_TIMED = (
     "Both sides ran the backend numba, whose kernels do not call numpy. "
     "To time the two numpy versions, set backend=numpy for both sides."
@@ -236,17 +243,35 @@ def _summary(results: list[ResultVerdict], counts: Counter[Verdict], threshold: 
     if counts["no difference"] == total:
         limit = f"{100 * threshold:g}%"
         return f"No difference of {limit} or more between {a} and {b} in any of {total} results."
-    phrases = {"no difference": "no different", "inconclusive": "undecided"}
-    order: tuple[Verdict, ...] = ("slower", "faster", "no difference", "inconclusive")
-    parts = [f"{phrases.get(each, each)} in {counts[each]}" for each in order if counts[each]]
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Compared with {a}, {b} is {listed} of {total} results.{_largest_change(results)}"
+    if main := main_result(results):
+        lead = f"{main.title} is {main.change()} in {main.sides.b} than in {main.sides.a}."
+    elif undecided := [each for each in results if each.verdict == "inconclusive"]:
+        main = min(undecided, key=lambda each: each.speedup.ratio)
+        lead = f"It is not clear whether {main.title} differs between {a} and {b}."
+    else:  # The undecided results have not finished a round.
+        main = results[0]
+        lead = f"{main.title} is unchanged between {a} and {b}."
+    return f"{lead} {_describe_others(counts - Counter([main.verdict]))}"
 
 
-def _largest_change(results: Sequence[ResultVerdict]) -> str:
-    """A loss matters more than a gain, so it is named even if a gain is larger."""
-    for verdict, word in (("slower", "loss"), ("faster", "gain")):
-        if own := [each for each in results if each.verdict == verdict]:
-            largest = max(own, key=lambda each: abs(math.log(each.speedup.ratio)))
-            return f" The largest {word} is in {largest.title}: {largest.change()}."
-    return ""
+def main_result(results: Sequence[ResultVerdict]) -> ResultVerdict | None:
+    """The largest loss, or else the largest gain."""
+    changed = [each for each in results if each.verdict in ("slower", "faster")]
+    return max(
+        changed,
+        key=lambda each: (each.verdict == "slower", abs(math.log(each.speedup.ratio))),
+        default=None,
+    )
+
+
+def _describe_others(counts: Counter[Verdict]) -> str:
+    total = counts.total()
+    if len(counts) == 1:
+        subject = "result is" if total == 1 else f"{total:,} results are"
+        return f"The other {subject} {_STATES[next(iter(counts))]}."
+    parts = [
+        f"{count:,} {'is' if count == 1 else 'are'} {word}"
+        for verdict, word in _STATES.items()
+        if (count := counts[verdict])
+    ]
+    return f"Of the other {total:,} results, {all_of(parts)}."

@@ -7,7 +7,6 @@ from pydantic import Field
 from benchyard.core.pairing import Both
 from benchyard.core.repo_outcomes import LeftOut, Paired, ProfileDifference, Revision
 from benchyard.stats.verdicts.pair_report import CaseLabels, PairReport, judge_rounds
-from benchyard.stats.verdicts.revision_wording import revision_sentence
 
 
 class RevisionReport(PairReport):
@@ -33,7 +32,7 @@ def judge_revisions(paired: Paired) -> RevisionReport:
     cases = paired.progress.cases
     report = judge_rounds(paired.limits, paired.progress, [CaseLabels(names)] * len(cases))
     check = {"slower": "regression", "inconclusive": "inconclusive"}.get(report.verdict, "pass")
-    sentence = revision_sentence(report) if cases else f"No benchmark ran on both {a} and {b}."
+    sentence = report.sentence if cases else f"No benchmark ran on both {a} and {b}."
     shown = ("revisions", "new", "skipped", "failed", "peak_memory_bytes", "notes", "profiles")
     is_decided = cases and all(result.verdict != "inconclusive" for result in report.results)
     verdicts = {"outcome": "decided" if is_decided else "inconclusive", "check": check}

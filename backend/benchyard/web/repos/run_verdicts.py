@@ -12,8 +12,8 @@ from benchyard.core.wording import plural
 from benchyard.db.tables.repositories import RepoJob
 from benchyard.jobs.queries import run_summary
 from benchyard.jobs.schemas import RunSummary
+from benchyard.stats.verdicts.pair_report import main_result
 from benchyard.stats.verdicts.revision_pairs import judge_revisions
-from benchyard.stats.verdicts.revision_wording import main_result
 from benchyard.web.jobs.repo_answers import Answer, answer_of_job
 
 
