@@ -80,7 +80,7 @@ def test_choose_hardware_for_a_set_of_shapes(fleet, api, page):
     page.get_by_label("Shapes").fill("128x4096x11008 784x4608x512")
     page.get_by_role("button", name="Compare").click()
     sides = page.locator("#overall tbody tr")
-    expect(page.locator("#overall h2")).to_contain_text("2 of 2 cases")
+    expect(page.locator("#overall h2")).to_contain_text("over both cases")
     expect(sides.locator("th")).to_contain_text(["Dart", "Ash", "Birch"])
     sides.last.get_by_role("link", name="Make baseline").click()
     page.get_by_label("Workload").select_option("fully-connected")
