@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from operator import attrgetter
 from statistics import median
 from typing import get_args
@@ -56,8 +57,11 @@ def rank_nodes(
     rows_by_class, required = _rows_by_class(session, inventory, query)
     judged = []
     for class_id, rows in rows_by_class.items():
-        cases = class_cases(rows, inventory.members.get(class_id, {}))
-        verdicts = _ClassVerdicts(cases, required, query.threshold / 100)
+        keys, threshold = frozenset(inventory.members.get(class_id, ())), query.threshold / 100
+        if query.run:
+            verdicts = _ClassVerdicts(class_cases(rows, keys), required, threshold)
+        else:
+            verdicts = _judge_latest(tuple(rows), keys, threshold)
         ranking = _ranking(inventory, class_id, verdicts)
         ranking.sentence = describe_ranking(ranking, query.threshold)
         judged.append((ranking, verdicts))
@@ -203,6 +207,14 @@ class _ClassVerdicts:
             verdicts=[verdicts.get(key, otherwise) for key in order],
             contended=[key in judged and case.results[key].is_contended for key in order],
         )
+
+
+@lru_cache(maxsize=16)
+def _judge_latest(
+    rows: tuple[ResultRow, ...], device_keys: frozenset[str], threshold: float
+) -> _ClassVerdicts:
+    """Judging is half of a ranking's time, and a class's latest results seldom change."""
+    return _ClassVerdicts(class_cases(rows, device_keys), (), threshold)
 
 
 def _worst_first(node: RankedNode) -> tuple[int, float, str]:
