@@ -59,7 +59,7 @@ def load(engine: sa.Engine, runs: int) -> list[tuple[str, float | None]]:
     paths += ["/series", "/series?search=triad+cedar", "/series/1", "/series/5", overlay]
     paths += ["/alerts", "/alerts/1", "/dashboards", "/dashboards/1", "/submit", "/schedules"]
     paths += ["/suites", "/imports", "/exports", "/pairs", "/repos", "/acceptance", "/reference"]
-    return [(path, 100) for path in paths]
+    return [(path, 100) for path in (*paths, "/reference/types")]
 
 
 if __name__ == "__main__":

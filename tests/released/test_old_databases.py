@@ -26,7 +26,9 @@ TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlit
 READS = (
     *("/results", "/runs", "/jobs/1", "/jobs/2", "/series/1", "/series/1/history", "/nodes"),
     *("/hardware", "/suites/own", "/schedules", "/alerts", "/webhooks", "/imports", "/tokens"),
+    *("/projects", "/repos", "/dashboards"),
 )
+ANALYSED_AGAIN = ("0.1.0",)  # The releases whose series a migration marks for a new analysis.
 # Text that is not stored, and that a later release words differently. The changelog says so.
 REWORDED = {"stream triad on slowed: −20.0% bandwidth": "stream triad on slowed: 25.0% slower"}
 
@@ -83,9 +85,10 @@ def test_an_earlier_database_opens_whole_and_carries_on(dump, settings, tmp_path
         alert["title"] = REWORDED.get(alert["title"], alert["title"])
     assert as_far_as(answers(api), then) == then
 
-    # Analysing everything again keeps each alert with its decision, and notifies nobody.
+    # Analysing what is pending keeps each alert with its decision, and notifies nobody.
     yard, deliveries = Yard(api, session_factory(engine)), api.get("/webhooks/1/deliveries").json()
-    assert api.get("/series/1/analysis").json()["status"] == "pending"
+    is_pending = api.get("/series/1/analysis").json()["status"] == "pending"
+    assert is_pending == (dump.stem in ANALYSED_AGAIN)
     yard.analyse()
     assert yard.states() == [alert["state"] for alert in then["/alerts"]["items"]]
     assert api.get("/webhooks/1/deliveries").json() == deliveries

@@ -41,7 +41,7 @@ def addresses(api, node_id):
         *(f"/pairs/{pair}", f"/checks?run={run}", "/repos", "/repos/sort", "/rankings"),
         *(f"/acceptance?run={delivery}", "/nodes"),
         *(f"/nodes/{node_id}", "/hardware/1", "/settings", "/members", "/tokens", "/people"),
-        *("/people/1", "/projects", "/reference", "/signin", invitation),
+        *("/people/1", "/projects", "/reference", "/reference/types", "/signin", invitation),
         *(
             "/dashboards",
             "/dashboards/1",

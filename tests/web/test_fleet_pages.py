@@ -108,4 +108,7 @@ def test_the_reference_has_every_call(pages):
     for path, methods in pages.get("/openapi.json").json()["paths"].items():
         for method in methods:
             assert f"<b>{method.upper()}</b> {path}<" in text
-    assert set(re.findall(r'href="#([^"]+)', text)) <= set(re.findall(r'id="([^"]+)', text))
+    types = pages.get("/reference/types").text
+    linked = set(re.findall(r'href="/reference/types#([^"]+)', text + types))
+    assert "JobView" in linked
+    assert linked <= set(re.findall(r'id="([^"]+)', types))

@@ -186,7 +186,7 @@ def test_a_check_narrows_while_it_runs_and_leads_to_a_bisection_with_its_profile
         seen = version(page)
     report_repo(node, claimed, paired=paired(6, 0.05))
     page = pages.get("/runs/1")
-    assert re.search(r"regression sort is 25\S*% slower in 0202020 than in 0101010", words(page))
+    assert re.search(r"regression 0202020 is 25\S*% slower \(.*\) than 0101010", words(page))
 
     link = html.unescape(re.search(r'href="([^"]+)">Find the first slow', page.text)[1])
     assert f'value="{sha(2)}"' in pages.get(link).text

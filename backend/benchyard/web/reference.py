@@ -1,4 +1,4 @@
-"""The API reference: the OpenAPI schema as a page, with no script and no other host."""
+"""The API reference: the OpenAPI schema as two pages, with no script and no other host."""
 
 from collections import defaultdict
 from typing import Any
@@ -51,5 +51,10 @@ def reference_page(request: Request) -> Response:
                 | {"takes": _content(call.get("requestBody", {}))}
                 | {"gives": _content(call["responses"][status])}
             )
-    schemas = schema["components"]["schemas"]
-    return render(request, "reference.html", groups=groups, schemas=schemas, type_words=_type_words)
+    return render(request, "reference/calls.html", groups=groups, type_words=_type_words)
+
+
+@router.get("/reference/types")
+def types_page(request: Request) -> Response:
+    schemas = request.app.openapi()["components"]["schemas"]
+    return render(request, "reference/types.html", schemas=schemas, type_words=_type_words)
