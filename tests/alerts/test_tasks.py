@@ -26,7 +26,8 @@ def test_triage_an_alert(yard, node, page):
     page.get_by_role("button", name="Close as expected").click()
     expect(state).to_contain_text("expected")
     page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    # The chart is drawn again for the new width, which takes a moment.
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 390)
 
     page.goto("/alerts")
     expect(page.locator("main")).to_contain_text("No alert is open")

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -56,7 +57,8 @@ def test_approving_an_upgrade_gives_a_verdict_on_the_two_numpy_versions(follow):
     statuses, (_, paired, _) = follow("approve-an-upgrade")
     # Nobody knows in advance which version is faster here, and a busy machine may not tell.
     assert statuses in ([0, 0, 0], [0, INCONCLUSIVE, 0])
-    assert re.search(r"numpy [\d.]+ .*numpy 2\.3\.5", paired.splitlines()[0])
+    versions = set(re.findall(r"numpy (\d+\.\d+\.\d+)", paired.splitlines()[0]))
+    assert versions == {"2.3.5", version("numpy")}
     assert re.search(r"^fully-connected .*FLOP/s .*FLOP/s", paired, re.M)
 
 
