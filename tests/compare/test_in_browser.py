@@ -39,7 +39,7 @@ def test_accept_new_nodes_and_find_the_slow_one(fleet, page):
     points.first.hover(force=True)
     expect(page.locator(".hovertext")).to_contain_text(NAME)
     page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 390)
 
 
 def test_compare_runs_before_and_after_an_upgrade(fleet, page):
