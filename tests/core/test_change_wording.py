@@ -4,14 +4,14 @@ import re
 import pytest
 
 from benchyard.core.change_wording import (
-    describe_change,
     format_change,
     format_change_with_interval,
     format_interval,
     format_share_change,
     unit_for_words,
 )
-from benchyard.core.units import MEMORY
+from benchyard.core.triage import Step
+from benchyard.core.units import MEMORY, relative_change
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_change_and_its_interval_read_as_one_phrase(speedup, low, high, text):
     ],
 )
 def test_times_rates_and_counts_read_alike(metric, before, after, text):
-    assert describe_change(metric, before, after) == text
+    assert Step(before, after, relative_change(before, after), None, None).describe(metric) == text
 
 
 def test_a_change_and_its_reversal_have_the_same_size_and_never_a_sign_or_an_exponent():

@@ -4,11 +4,19 @@ from types import SimpleNamespace
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from benchyard.core.change_wording import describe_change
 from benchyard.core.errors import BadInput
 from benchyard.core.results import Result
+from benchyard.core.triage import Step
 from benchyard.core.unit_formatting import axis_scale, format_bytes
-from benchyard.core.units import BYTES, FLOPS, SECONDS, SPELLINGS, parse_unit, unit_of
+from benchyard.core.units import (
+    BYTES,
+    FLOPS,
+    SECONDS,
+    SPELLINGS,
+    parse_unit,
+    relative_change,
+    unit_of,
+)
 
 
 @pytest.mark.parametrize(("unit", "twice_as_fast"), [(SECONDS, 4), (BYTES, 16), (FLOPS, 16)])
@@ -88,7 +96,7 @@ def test_zero_has_a_finite_log_speed_but_no_ratio():
     ],
 )
 def test_a_change_shows_its_values_where_a_percentage_would_hide_it(metric, before, after, text):
-    assert describe_change(metric, before, after) == text
+    assert Step(before, after, relative_change(before, after), None, None).describe(metric) == text
 
 
 def test_a_result_from_json_may_be_zero_unless_it_is_a_time():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from benchyard.acceptance.ranking_schemas import Ranking, Verdict
 from benchyard.core.change_wording import format_change
 from benchyard.core.units import unit_of
-from benchyard.core.wording import plural
+from benchyard.core.wording import all_of, plural
 from benchyard.stats.verdicts.outliers import MIN_NODES
 
 NO_NODES = "There is no node to rank."
@@ -77,4 +77,4 @@ def _slow_node(ranking: Ranking, index: int) -> str:
 def _listed(names: Sequence[str]) -> str:
     if len(names) > _MAX_NAMED + 1:
         names = [*names[:_MAX_NAMED], f"{len(names) - _MAX_NAMED:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return all_of(names)

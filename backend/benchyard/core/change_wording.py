@@ -84,14 +84,6 @@ def format_change_with_interval(
     return f"{change} ({interval.rpartition(' ')[0]})"
 
 
-def describe_change(metric: Metric, before: float, after: float, units: ByteUnits = "MB") -> str:
-    """The change between two values. Where a percentage would say little, it gives both values."""
-    if needs_values(metric, before, after):
-        return format_values(metric, before, after, units)
-    unit = unit_of(metric)
-    return format_change((after / before) ** unit.speed_exponent, unit)
-
-
 def needs_values(metric: Metric, before: float, after: float) -> bool:
     """Whether a change is from or to zero, or is a count's step that a percentage would hide."""
     if not (before and after):

@@ -47,8 +47,9 @@ def run_charts(
     charts = []
     for own in grouped(charted, attrgetter("workload")):
         workload = shown_workload(own[0].workload)
-        figure = _results_chart(workload, own, slow_jobs, units, styles)
-        charts.append(RunChart(workload, job_labels(own).shared, figure))
+        shared, labels = job_labels(own)
+        figure = _results_chart(workload, own, labels, slow_jobs, units, styles)
+        charts.append(RunChart(workload, shared, figure))
     # A single bar adds nothing to the table, so it is drawn only if there is no larger chart.
     return [c for c in charts if sum(len(trace["x"]) for trace in c.figure["data"]) > 1] or charts
 
@@ -56,6 +57,7 @@ def run_charts(
 def _results_chart(
     workload: Workload,
     jobs: Sequence[JobView],
+    labels: Sequence[str],
     slow_jobs: Mapping[int, SlowNumaNode],
     units: ByteUnits,
     styles: NodeStyles,
@@ -63,7 +65,7 @@ def _results_chart(
     """A bar for each row; where jobs have several results each, a dot for each result."""
     labels = [
         f"{label} ({slow_jobs[job.id].change})" if job.id in slow_jobs else label
-        for job, label in zip(jobs, job_labels(jobs).own, strict=True)
+        for job, label in zip(jobs, labels, strict=True)
     ]
     marks = [
         _Mark(label if len(jobs) > 1 else result.name, job, result, workload.value_of(result) or 0)

@@ -17,6 +17,13 @@ from benchyard.web.jobs.labels import job_labels
 
 _MAIN_RESULTS = ("triad", "im2col", "train-step")  # Without one of these, the first is quoted.
 _MAX_WORKLOADS_QUOTED = 4
+_JOB_STATES: dict[State, str] = {
+    "queued": "has not started",
+    "running": "has not finished",
+    "succeeded": "succeeded",
+    "failed": "failed",
+    "cancelled": "was cancelled",
+}
 _DOUBTFUL_FLAGS = ("contended", "throttled", "noisy")
 
 
@@ -68,27 +75,27 @@ def run_finding(run: RunSummary, jobs: Sequence[JobView], units: ByteUnits) -> F
     figures = describe_figures(jobs, units)
     if figures and len(jobs) < total:
         figures = f"Among the jobs on this page, {figures}"
-    tone = "bad" if run.counts["failed"] else "caution" if _doubts(jobs) else ""
-    sentences = [_describe_progress(run, total), figures, _doubts(jobs)]
+    doubts = _doubts(jobs)
+    tone = "bad" if run.counts["failed"] else "caution" if doubts else ""
+    sentences = [_describe_progress(run, total), figures, doubts]
     return Finding(" ".join(filter(None, sentences)), tone)
 
 
 def job_finding(job: JobView, units: ByteUnits) -> Finding:
     if job.state != "succeeded":
-        states = {"queued": "has not started", "running": "has not finished", "failed": "failed"}
-        text = f"This job {states.get(job.state, 'was cancelled')}."
+        text = f"This job {_JOB_STATES[job.state]}."
         return Finding(text, "bad" if job.state == "failed" else "")
     if not (figures := describe_figures([job], units)):
         return Finding("This job succeeded." + " Its results are excluded." * bool(job.results))
-    text = f"{figures} Every answer passed its check. {_doubts([job])}"
-    return Finding(text.strip(), "caution" if _doubts([job]) else "")
+    doubts = _doubts([job])
+    text = f"{figures} Every answer passed its check. {doubts}"
+    return Finding(text.strip(), "caution" if doubts else "")
 
 
 def _describe_progress(run: RunSummary, total: int) -> str:
     counts = run.counts
     if total == 1:
-        states = {"queued": "has not started", "running": "has not finished"}
-        return f"The job {states.get(run.state, run.state.replace('cancelled', 'was cancelled'))}."
+        return f"The job {_JOB_STATES[run.state]}."
     if counts["succeeded"] == total:
         return f"All {total:,} jobs succeeded."
     outcomes = {

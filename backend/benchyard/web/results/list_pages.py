@@ -22,7 +22,6 @@ from benchyard.web.results.filters import SeriesFilter
 from benchyard.web.results.overlay import MAX_SERIES, problem_with_choice
 from benchyard.web.results.pages import SeriesIds, template_context
 from benchyard.web.results.series_labels import place_of
-from benchyard.web.sparklines import sparkline
 from benchyard.web.templates import Units, render
 
 router = APIRouter(dependencies=[MAY_READ])
@@ -53,7 +52,6 @@ def series_list_page(
         alerts=queries.open_states_of_series(session, ids),
         recent=recent_values(session, ids),
         max_values=MAX_VALUES,
-        sparkline=sparkline,
         is_filtered=results != ResultFilter(project_id=results.project_id, is_archived=False),
         ticked=ticked,
         problem=problem,
